@@ -2,6 +2,7 @@ import org.jspecify.annotations.NullMarked;
 
 /** The kernel and its JDBC driver. */
 @NullMarked
+@SuppressWarnings("module") // The proxy is built later.
 module io.kerf.engine {
     requires static org.jspecify;
     requires transitive io.kerf.api;
@@ -13,6 +14,22 @@ module io.kerf.engine {
     requires org.snakeyaml.engine.v2;
 
     exports io.kerf.engine;
+    exports io.kerf.engine.config to
+            io.kerf.proxy;
+    exports io.kerf.engine.execute to
+            io.kerf.proxy;
+    exports io.kerf.engine.jdbc to
+            io.kerf.proxy;
+    exports io.kerf.engine.logical to
+            io.kerf.proxy;
+    exports io.kerf.engine.parse to
+            io.kerf.proxy;
+    exports io.kerf.engine.plugin to
+            io.kerf.proxy;
+    exports io.kerf.engine.session to
+            io.kerf.proxy;
+    exports io.kerf.engine.source to
+            io.kerf.proxy;
 
     uses io.kerf.api.KerfPlugin;
     uses java.sql.Driver;

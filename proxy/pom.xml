@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.kerf</groupId>
+    <artifactId>kerf-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>proxy</artifactId>
+  <description>Serves the kernel over the MySQL and PostgreSQL wire protocols.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.kerf</groupId>
+      <artifactId>kernel-engine</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-handler</artifactId>
+      <version>${netty.version}</version>
+    </dependency>
+  </dependencies>
+</project>

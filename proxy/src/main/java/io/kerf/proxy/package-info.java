@@ -1,0 +1,2 @@
+/** Starts and stops a proxy. */
+package io.kerf.proxy;

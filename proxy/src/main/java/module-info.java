@@ -1,0 +1,16 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The wire proxy. */
+@NullMarked
+module io.kerf.proxy {
+    requires static org.jspecify;
+    requires io.kerf.engine;
+    requires io.netty.buffer;
+    requires io.netty.codec;
+    requires io.netty.common;
+    requires io.netty.handler;
+    requires io.netty.transport;
+    requires org.slf4j;
+
+    exports io.kerf.proxy;
+}
