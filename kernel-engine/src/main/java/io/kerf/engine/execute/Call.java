@@ -18,6 +18,7 @@ public final class Call implements Execution {
     private @Nullable Lexed text;
     private int timeoutSeconds;
     private int fetchSize;
+    private boolean streaming;
     private long maxRows;
     private @Nullable KeyRequest keys;
     private Yield wanted = Yield.UNKNOWN;
@@ -105,6 +106,15 @@ public final class Call implements Execution {
 
     public void fetchSize(int value) {
         fetchSize = value;
+    }
+
+    /** Whether the result of one shard must take constant memory too, as a merged one does. */
+    public boolean streaming() {
+        return streaming;
+    }
+
+    public void streaming(boolean value) {
+        streaming = value;
     }
 
     public long maxRows() {
