@@ -14,6 +14,8 @@ module io.kerf.engine {
     requires org.snakeyaml.engine.v2;
 
     exports io.kerf.engine;
+    exports io.kerf.engine.access to
+            io.kerf.proxy;
     exports io.kerf.engine.config to
             io.kerf.proxy;
     exports io.kerf.engine.execute to
