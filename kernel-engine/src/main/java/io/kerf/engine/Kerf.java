@@ -5,7 +5,9 @@ import io.kerf.engine.config.Configuration;
 import io.kerf.engine.jdbc.Database;
 import io.kerf.engine.plugin.PluginInfo;
 import io.kerf.engine.plugin.Plugins;
-import io.kerf.engine.session.Engine;
+import io.kerf.engine.session.Origin;
+import io.kerf.engine.session.Origin.Loader;
+import io.kerf.engine.session.Processes;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -56,10 +58,6 @@ public final class Kerf {
 
     /** Needs a configuration or at least one data source. Of the calls that give the same thing, the last one counts. */
     public static final class Builder {
-        private interface Loader<T> {
-            T load() throws SQLException;
-        }
-
         private Loader<Configuration> configuration = () -> Configuration.parse("{}", "the configuration");
         private Loader<Plugins> plugins = () -> Plugins.discover(null);
         private String location = "";
@@ -119,8 +117,8 @@ public final class Kerf {
 
         /** Starts a Kerf that shares nothing with any other. The caller closes it. */
         public KerfDataSource build() throws SQLException {
-            Engine engine = Engine.open(configuration.load(), plugins.load(), new LinkedHashMap<>(dataSources));
-            return new KerfDataSource(new Database(engine, KerfDriver.PREFIX + location));
+            Origin origin = new Origin(configuration, plugins, new LinkedHashMap<>(dataSources));
+            return new KerfDataSource(new Database(origin, KerfDriver.PREFIX + location, new Processes()));
         }
     }
 }

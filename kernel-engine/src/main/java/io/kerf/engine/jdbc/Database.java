@@ -6,7 +6,11 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.session.Caller;
 import io.kerf.engine.session.Engine;
+import io.kerf.engine.session.Origin;
+import io.kerf.engine.session.Processes;
+import io.kerf.engine.session.Session;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
@@ -19,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** One logical database: what its JDBC connections share. Safe for any number of threads. */
 public final class Database implements AutoCloseable {
     private final Engine engine;
+    private final Processes processes;
     private final String url;
 
     /** What the default source has said about itself, so that frameworks may ask again for each statement. */
@@ -29,21 +34,32 @@ public final class Database implements AutoCloseable {
     private volatile boolean closed;
 
     /** The URL is for {@link DatabaseMetaData#getURL()}. */
-    public Database(Engine engine, String url) {
-        this.engine = engine;
+    public Database(Origin origin, String url, Processes processes) throws SQLException {
+        this.engine = Engine.open(origin.configuration().load(), origin.plugins().load(), origin.supplied());
+        this.processes = processes;
         this.url = url;
     }
 
+    public Processes processes() {
+        return processes;
+    }
+
+    /** The rules in force. RELOAD replaces them, so do not keep the result. */
     public Engine engine() {
         return engine;
     }
 
     /** Touches no database. */
     public Connection connect() throws SQLException {
+        return new KerfConnection(this, open(Caller.EMBEDDED));
+    }
+
+    /** Touches no database. */
+    public Session open(Caller caller) throws SQLException {
         if (closed) {
             throw new KerfException(ErrorCode.CLOSED, "The Kerf data source is closed");
         }
-        return new KerfConnection(this, engine.connect());
+        return engine.connect(caller);
     }
 
     public boolean inTransaction(Connection connection) throws SQLException {

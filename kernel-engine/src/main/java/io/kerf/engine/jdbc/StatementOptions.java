@@ -22,7 +22,7 @@ abstract class StatementOptions extends Unwrappable implements Statement {
     /** A holdability of 0 is the database's default. */
     StatementOptions(ConnectionStatements connection, boolean scrollable, int holdability, boolean poolable) {
         this.connection = connection;
-        this.call = new Call(connection.session.executor());
+        this.call = connection.session.newCall();
         this.scrollable = scrollable;
         this.holdability = (byte) holdability;
         this.poolable = poolable;

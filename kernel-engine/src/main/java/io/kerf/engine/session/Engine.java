@@ -108,11 +108,11 @@ public final class Engine implements AutoCloseable {
         }
     }
 
-    public Session connect() throws SQLException {
+    public Session connect(Caller caller) throws SQLException {
         if (closed) {
             throw new KerfException(ErrorCode.CLOSED, "Kerf has been closed");
         }
-        return new Session(this, executors.open());
+        return new Session(this, executors.open(), caller);
     }
 
     /** What is wrong with the configuration, given the live databases. */

@@ -38,8 +38,10 @@ public final class Session implements AutoCloseable, Statements {
     private final Engine engine;
     private final Executor executor;
     private final Lender lender;
+    private final Caller caller;
 
-    Session(Engine engine, Executor executor) {
+    Session(Engine engine, Executor executor, Caller caller) {
+        this.caller = caller;
         this.engine = engine;
         this.executor = executor;
         this.lender = new Lender() {
@@ -56,6 +58,15 @@ public final class Session implements AutoCloseable, Statements {
 
     public Executor executor() {
         return executor;
+    }
+
+    public Caller caller() {
+        return caller;
+    }
+
+    /** For one statement object of the client, to be used for each of its runs. */
+    public Call newCall() {
+        return new Call(executor);
     }
 
     public Prepared prepare(String sql) throws SQLException {
