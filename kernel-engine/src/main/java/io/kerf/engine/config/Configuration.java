@@ -31,7 +31,11 @@ public final class Configuration implements Settings {
     private @Nullable KerfException unreadableGlobal;
 
     private Configuration(String yaml, String fileName, Placeholders.Type placeholders) throws KerfException {
-        root = Place.root(fileName, YamlReader.read(yaml, fileName, placeholders));
+        this(Place.root(fileName, YamlReader.read(yaml, fileName, placeholders)));
+    }
+
+    Configuration(Place root) throws KerfException {
+        this.root = root;
         databaseName = root.either("databaseName", "schemaName").optionalText().orElse(DEFAULT_NAME);
         props = root.get("props");
         sourceList = root.get("dataSources");

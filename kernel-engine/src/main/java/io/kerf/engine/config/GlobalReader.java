@@ -4,11 +4,12 @@ import io.kerf.api.config.Setting;
 import io.kerf.api.error.KerfException;
 import java.util.List;
 
-/** Reads the global keys. Those of ShardingSphere that change no answer are checked and then left unused. */
+/** Reads the global keys. Those of the proxy, and those of ShardingSphere that change no answer, are only checked. */
 final class GlobalReader {
     private static final List<String> UNUSED_FLAGS = List.of(
             "agent-plugins-enabled",
             "proxy-frontend-ssl-enabled",
+            "proxy-frontend-ssl-required",
             "proxy-hint-enabled",
             "proxy-meta-data-collector-enabled",
             "persist-schemas-to-repository-enabled",
@@ -18,6 +19,9 @@ final class GlobalReader {
             "cdc-server-port",
             "proxy-default-port",
             "proxy-netty-backlog",
+            "proxy-login-timeout-milliseconds",
+            "proxy-shutdown-timeout-milliseconds",
+            "proxy-max-packet-bytes",
             "proxy-backend-query-fetch-size",
             "proxy-frontend-flush-threshold",
             "proxy-frontend-executor-size",
@@ -26,6 +30,8 @@ final class GlobalReader {
             "system-log-level",
             "proxy-mysql-default-version",
             "proxy-frontend-database-protocol-type",
+            "proxy-frontend-ssl-cert-file",
+            "proxy-frontend-ssl-key-file",
             "proxy-frontend-ssl-version",
             "proxy-frontend-ssl-cipher");
 

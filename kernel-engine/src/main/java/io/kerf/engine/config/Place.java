@@ -59,7 +59,9 @@ final class Place implements Setting {
         Place child = asked.get(key);
         if (child == null) {
             Yaml.Member member = members().get(key);
-            child = member == null ? absent(key) : new Place(file, this, key, member.line(), member.value()).untagged();
+            child = member == null
+                    ? absent(key)
+                    : new Place(member.fileOr(file), this, key, member.line(), member.value()).untagged();
             asked.put(key, child);
         }
         return child;
@@ -193,11 +195,11 @@ final class Place implements Setting {
         // A misspelt key often shows up as something missing elsewhere.
         String hint =
                 root.anySlip().map(slip -> ". See also " + slip.getMessage()).orElse("");
-        return error(ErrorCode.BAD_CONFIGURATION, line, message + hint);
+        return error(ErrorCode.BAD_CONFIGURATION, message + hint);
     }
 
     KerfException error(ErrorCode code, String message) {
-        return error(code, line, message);
+        return error(code, file, line, message);
     }
 
     @Override
@@ -275,6 +277,7 @@ final class Place implements Setting {
                 || Spelling.slipOf(key, valid).isPresent();
         return error(
                 ErrorCode.BAD_CONFIGURATION,
+                member.fileOr(file),
                 member.line(),
                 show
                         ? "unknown key '" + key + "'" + Spelling.advice(key, valid)
@@ -282,7 +285,7 @@ final class Place implements Setting {
                                 + " that contains a comma");
     }
 
-    private Map<String, Yaml.Member> members() throws KerfException {
+    Map<String, Yaml.Member> members() throws KerfException {
         if (value instanceof Yaml.Mapping mapping) {
             return mapping.members();
         }
@@ -303,8 +306,8 @@ final class Place implements Setting {
         return error("expected " + what + (Spelling.isWord(text) ? ", not '" + text + "'" : ""));
     }
 
-    private KerfException error(ErrorCode code, int at, String message) {
-        return new KerfException(code, file + ":" + at + ": " + (parent == null ? "" : path() + ": ") + message);
+    private KerfException error(ErrorCode code, String in, int at, String message) {
+        return new KerfException(code, in + ":" + at + ": " + (parent == null ? "" : path() + ": ") + message);
     }
 
     private String path() {

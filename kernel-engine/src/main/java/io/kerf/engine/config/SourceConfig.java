@@ -1,5 +1,6 @@
 package io.kerf.engine.config;
 
+import io.kerf.api.sql.Dialect;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +49,17 @@ public record SourceConfig(
                 MAX_LIFETIME,
                 Map.of(),
                 Map.of());
+    }
+
+    /** What the URL says of its dialect, if anything. */
+    public @Nullable Dialect dialect() {
+        if (url.startsWith("jdbc:mysql:") || url.startsWith("jdbc:mariadb:")) {
+            return Dialect.MYSQL;
+        }
+        if (url.startsWith("jdbc:postgresql:")) {
+            return Dialect.POSTGRESQL;
+        }
+        return url.startsWith("jdbc:h2:") ? Dialect.H2 : null;
     }
 
     /** The URL without its options and user information, where passwords may be. For messages. */

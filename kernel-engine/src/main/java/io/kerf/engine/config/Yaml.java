@@ -19,8 +19,16 @@ sealed interface Yaml {
 
     record Mapping(int line, @Nullable String tag, Map<String, Member> members) implements Yaml {}
 
-    /** A mapping's value, with the line of its key. */
-    record Member(int line, Yaml value) {}
+    /** A mapping's value, with the line of its key. It names its file if that is not the mapping's. */
+    record Member(int line, Yaml value, @Nullable String file) {
+        Member(int line, Yaml value) {
+            this(line, value, null);
+        }
+
+        String fileOr(String ofMapping) {
+            return file == null ? ofMapping : file;
+        }
+    }
 
     default boolean isEmpty() {
         return this instanceof Scalar scalar && scalar.text() == null;

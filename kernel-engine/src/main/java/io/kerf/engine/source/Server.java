@@ -8,7 +8,6 @@ import io.kerf.engine.parse.Syntax;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
-import org.jspecify.annotations.Nullable;
 
 /** What kind of database answers, and how it reads SQL. */
 record Server(Source source, Syntax syntax) {
@@ -68,16 +67,5 @@ record Server(Source source, Syntax syntax) {
                 ErrorCode.BAD_CONFIGURATION,
                 "All data sources must share a dialect, but " + one + " is " + ofOne + " and " + other + " is "
                         + ofOther);
-    }
-
-    /** What a URL says of its dialect, if anything. */
-    static @Nullable Dialect dialectOf(String url) {
-        if (url.startsWith("jdbc:mysql:") || url.startsWith("jdbc:mariadb:")) {
-            return Dialect.MYSQL;
-        }
-        if (url.startsWith("jdbc:postgresql:")) {
-            return Dialect.POSTGRESQL;
-        }
-        return url.startsWith("jdbc:h2:") ? Dialect.H2 : null;
     }
 }

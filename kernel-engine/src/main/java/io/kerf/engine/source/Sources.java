@@ -76,7 +76,7 @@ public final class Sources implements AutoCloseable {
         String firstName = "";
         Dialect first = null;
         for (SourceConfig config : configs) {
-            Dialect dialect = Server.dialectOf(config.url());
+            Dialect dialect = config.dialect();
             if (first == null) {
                 first = dialect;
                 firstName = config.name();
