@@ -6,6 +6,7 @@ module io.kerf.cli {
     requires static org.jspecify;
     requires info.picocli;
     requires io.kerf.engine;
+    requires io.kerf.proxy;
     requires java.logging;
     requires org.jline.reader;
     requires org.jline.terminal;

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.kerf.proxy {
     requires static org.jspecify;
+    requires transitive io.kerf.api;
     requires io.kerf.engine;
     requires io.netty.buffer;
     requires io.netty.codec;

@@ -28,6 +28,7 @@ public final class Main {
         int status = new CommandLine(new Main())
                 .addSubcommand(new DemoCommand(streams))
                 .addSubcommand(new SqlCommand(streams))
+                .addSubcommand(new ProxyCommand(streams))
                 .addSubcommand(new CheckCommand(streams))
                 .addSubcommand(new PluginsCommand(streams))
                 .setExpandAtFiles(false)

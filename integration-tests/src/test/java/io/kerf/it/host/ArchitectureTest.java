@@ -55,7 +55,12 @@ class ArchitectureTest {
 
     @Test
     void theCommandLineUsesOnlyWhatAnApplicationCan() {
-        assertUsesOnly("io.kerf.cli..", "io.kerf.api..", "io.kerf.engine", "picocli..", "org.jline..");
+        assertUsesOnly("io.kerf.cli..", "io.kerf.api..", "io.kerf.engine", "io.kerf.proxy", "picocli..", "org.jline..");
+    }
+
+    @Test
+    void theProxyKnowsNoPlugin() {
+        assertUsesOnly("io.kerf.proxy..", "io.kerf.api..", "io.kerf.engine..", "io.netty..", "org.slf4j..");
     }
 
     @Test

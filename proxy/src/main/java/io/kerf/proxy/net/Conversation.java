@@ -20,7 +20,7 @@ public interface Conversation {
     /** Whether there is no transaction and no half-done command, so that a shutdown need not wait. */
     boolean isIdle();
 
-    /** Writes the protocol's fatal error. It may come in place of {@link #start}. */
+    /** Writes the protocol's fatal error. */
     void refuse(Farewell why);
 
     /** Stops the running statement, since its client has gone. Any thread, also after {@link #close}. */

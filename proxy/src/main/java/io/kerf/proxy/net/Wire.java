@@ -30,7 +30,11 @@ public interface Wire {
     /** The most bytes that a message may have: few until {@link #loggedIn}. */
     int messageLimit();
 
-    /** Lifts the limits on time and size that hold before login. */
+    /**
+     * Lifts the limits on time and size that hold before login. Call it before the client is told so.
+     *
+     * @throws Closed if the proxy is full, after {@link Conversation#refuse}
+     */
     void loggedIn();
 
     /** Sends what has gathered, and ends the connection. Nothing more is received. */

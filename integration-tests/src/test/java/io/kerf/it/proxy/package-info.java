@@ -1,0 +1,2 @@
+/** The wire proxy, driven by real clients. */
+package io.kerf.it.proxy;
