@@ -6,6 +6,7 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.result.Vendor;
 import io.kerf.engine.session.Caller;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.session.Origin;
@@ -35,7 +36,8 @@ public final class Database implements AutoCloseable {
 
     /** The URL is for {@link DatabaseMetaData#getURL()}. */
     public Database(Origin origin, String url, Processes processes) throws SQLException {
-        this.engine = Engine.open(origin.configuration().load(), origin.plugins().load(), origin.supplied());
+        this.engine =
+                Engine.open(origin.configuration().load(), origin.plugins().load(), origin.supplied());
         this.processes = processes;
         this.url = url;
     }

@@ -5,6 +5,9 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.MemoryRows;
+import io.kerf.engine.result.CellValue;
+import io.kerf.engine.result.ColumnGetters;
+import io.kerf.engine.result.Errors;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -20,7 +23,7 @@ class KerfResultSet extends ColumnGetters {
     private final Rows rows;
     private final long limit;
 
-    /** The database's result on the current row, if there is one. */
+    /** The database's result that the last value was read from, if any. */
     private @Nullable ResultSet current;
 
     /** A copy of the current row, once {@link #rows} has been moved on to see whether another follows. */
@@ -52,7 +55,6 @@ class KerfResultSet extends ColumnGetters {
         ahead = null;
         if (found) {
             position++;
-            current = rows.current();
         }
         onRow = found;
         ended = !found;
@@ -81,7 +83,7 @@ class KerfResultSet extends ColumnGetters {
     }
 
     @Override
-    final @Nullable ResultSet row(int column) throws SQLException {
+    protected final @Nullable ResultSet row(int column) throws SQLException {
         if (!onRow) {
             checkOpen();
             throw new KerfException(ErrorCode.NOT_ON_A_ROW, "The result set is not on a row: call next() and check it");
@@ -89,6 +91,8 @@ class KerfResultSet extends ColumnGetters {
         if (column < 1 || column > width()) {
             throw Errors.noColumn(column, width());
         }
+        // Another statement may have moved the rest of a stream, with this row, out of its driver.
+        current = passed == null ? rows.current() : null;
         return current;
     }
 
@@ -100,7 +104,7 @@ class KerfResultSet extends ColumnGetters {
     }
 
     @Override
-    final CellValue cell(int column) throws SQLException {
+    protected final CellValue cell(int column) throws SQLException {
         Cell cell = passed != null ? passed[column - 1] : rows.cell(column);
         cellWasNull = cell.value() == null;
         return new CellValue(cell, database.vendor());

@@ -1,5 +1,6 @@
 package io.kerf.engine.jdbc;
 
+import io.kerf.engine.result.Errors;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;

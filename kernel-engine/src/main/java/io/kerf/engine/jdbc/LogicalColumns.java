@@ -3,6 +3,8 @@ package io.kerf.engine.jdbc;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.result.Errors;
+import io.kerf.engine.result.Unwrappable;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.HashMap;

@@ -1,5 +1,8 @@
 package io.kerf.engine.jdbc;
 
+import io.kerf.engine.result.Errors;
+import io.kerf.engine.result.MemoryBlob;
+import io.kerf.engine.result.Snapshots;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.ResultSet;

@@ -3,6 +3,7 @@ package io.kerf.engine.jdbc;
 import io.kerf.api.run.Operand;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Parameters.Setter;
+import io.kerf.engine.result.Snapshots;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.Reader;

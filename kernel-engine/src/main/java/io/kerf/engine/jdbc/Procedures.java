@@ -1,6 +1,7 @@
 package io.kerf.engine.jdbc;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.result.Errors;
 import java.sql.CallableStatement;
 import java.sql.SQLException;
 import java.util.Objects;

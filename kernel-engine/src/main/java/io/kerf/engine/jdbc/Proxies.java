@@ -1,5 +1,6 @@
 package io.kerf.engine.jdbc;
 
+import io.kerf.engine.result.Unwrappable;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;

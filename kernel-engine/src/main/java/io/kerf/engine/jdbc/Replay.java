@@ -1,6 +1,9 @@
 package io.kerf.engine.jdbc;
 
 import io.kerf.api.run.Operand;
+import io.kerf.engine.result.MemoryBlob;
+import io.kerf.engine.result.MemoryClob;
+import io.kerf.engine.result.Snapshots;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.Reader;

@@ -2,6 +2,8 @@ package io.kerf.engine.jdbc;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
+import io.kerf.engine.result.Errors;
+import io.kerf.engine.result.Unwrappable;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

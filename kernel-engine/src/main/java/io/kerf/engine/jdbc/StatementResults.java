@@ -5,6 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Yield;
+import io.kerf.engine.result.Errors;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;

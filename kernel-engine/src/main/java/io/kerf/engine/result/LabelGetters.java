@@ -1,4 +1,4 @@
-package io.kerf.engine.jdbc;
+package io.kerf.engine.result;
 
 import java.io.InputStream;
 import java.io.Reader;
@@ -20,7 +20,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Turns each getter by label into the getter by position. */
-abstract class LabelGetters extends ReadOnlyResultSet {
+public abstract class LabelGetters extends ReadOnlyResultSet {
     @Override
     public final @Nullable String getString(String label) throws SQLException {
         return getString(findColumn(label));

@@ -1,4 +1,4 @@
-package io.kerf.engine.jdbc;
+package io.kerf.engine.result;
 
 import java.io.InputStream;
 import java.io.Reader;
@@ -17,7 +17,7 @@ import java.sql.Time;
 import java.sql.Timestamp;
 
 /** Refuses every call that would change rows through a result set. */
-abstract class ReadOnlyResultSet extends Unwrappable implements ResultSet {
+public abstract class ReadOnlyResultSet extends Unwrappable implements ResultSet {
     private static SQLException readOnly() {
         return Errors.unsupported("changing rows through a result set", "use INSERT, UPDATE or DELETE");
     }

@@ -1,4 +1,4 @@
-package io.kerf.engine.jdbc;
+package io.kerf.engine.result;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
@@ -39,7 +39,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Converts a cell as the database's driver converts a value of its own results. */
-record CellValue(Cell cell, Vendor vendor) {
+public record CellValue(Cell cell, Vendor vendor) {
     private static final Set<String> TRUE = Set.of("1", "true", "t", "yes", "y", "on");
     private static final Set<String> FALSE = Set.of("0", "false", "f", "no", "n", "off");
 

@@ -1,4 +1,4 @@
-package io.kerf.engine.jdbc;
+package io.kerf.engine.result;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -10,11 +10,11 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** A Blob that belongs to no connection, so that it can be sent to any shard. Positions count from 1. */
-final class MemoryBlob implements Blob {
+public final class MemoryBlob implements Blob {
     private byte @Nullable [] data;
     private int length;
 
-    MemoryBlob(byte[] data) {
+    public MemoryBlob(byte[] data) {
         this.data = data;
         this.length = data.length;
     }
@@ -27,7 +27,7 @@ final class MemoryBlob implements Blob {
     }
 
     /** The index of a position that lies within the value, or just after it. */
-    static int index(long position, int length) throws SQLException {
+    public static int index(long position, int length) throws SQLException {
         if (position < 1 || position > length + 1L) {
             throw Errors.badArgument("Position " + position + " is outside a value of length " + length);
         }

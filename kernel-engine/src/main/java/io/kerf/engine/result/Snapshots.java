@@ -1,4 +1,4 @@
-package io.kerf.engine.jdbc;
+package io.kerf.engine.result;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
@@ -9,15 +9,15 @@ import java.sql.SQLException;
 import java.util.Calendar;
 
 /** Copies what the application may change or use up after it has set a parameter. */
-final class Snapshots {
+public final class Snapshots {
     /** As a length: up to the end of the stream. */
-    static final long ALL = Long.MAX_VALUE;
+    public static final long ALL = Long.MAX_VALUE;
 
     private Snapshots() {}
 
     /** A copy of a date, a calendar or an array; any other value as it is. */
     @SuppressWarnings("JavaUtilDate") // JDBC's dates and times have no other common type.
-    static Object of(Object value) {
+    public static Object of(Object value) {
         if (value instanceof java.util.Date date) {
             return date.clone();
         }
@@ -42,7 +42,7 @@ final class Snapshots {
         return value;
     }
 
-    static byte[] read(InputStream stream, long length) throws SQLException {
+    public static byte[] read(InputStream stream, long length) throws SQLException {
         Errors.requireNotNegative(length, "length of a stream");
         try {
             return stream.readNBytes((int) Math.min(length, Integer.MAX_VALUE));
@@ -51,7 +51,7 @@ final class Snapshots {
         }
     }
 
-    static String read(Reader reader, long length) throws SQLException {
+    public static String read(Reader reader, long length) throws SQLException {
         Errors.requireNotNegative(length, "length of a stream");
         StringBuilder text = new StringBuilder();
         char[] buffer = new char[(int) Math.min(length, 4096)];

@@ -1,4 +1,4 @@
-package io.kerf.engine.jdbc;
+package io.kerf.engine.result;
 
 import java.io.InputStream;
 import java.io.Reader;
@@ -25,12 +25,12 @@ import org.jspecify.annotations.Nullable;
  * The getters by position. A row that a database's result stands on is read through its own driver; a row of cells is
  * converted here.
  */
-abstract class ColumnGetters extends LabelGetters {
+public abstract class ColumnGetters extends LabelGetters {
     /** Checks that the column can be read now. Gives the database's result on this row, or null for a row of cells. */
-    abstract @Nullable ResultSet row(int column) throws SQLException;
+    protected abstract @Nullable ResultSet row(int column) throws SQLException;
 
     /** A value of a row of cells, noted for {@link #wasNull()}. */
-    abstract CellValue cell(int column) throws SQLException;
+    protected abstract CellValue cell(int column) throws SQLException;
 
     @Override
     public final @Nullable String getString(int column) throws SQLException {

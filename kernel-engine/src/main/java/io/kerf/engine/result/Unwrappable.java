@@ -1,10 +1,10 @@
-package io.kerf.engine.jdbc;
+package io.kerf.engine.result;
 
 import java.sql.SQLException;
 import java.sql.Wrapper;
 
 /** Unwraps to itself only: an object of one shard's driver would bypass routing and transactions. */
-abstract class Unwrappable implements Wrapper {
+public abstract class Unwrappable implements Wrapper {
     @Override
     public final <T> T unwrap(Class<T> type) throws SQLException {
         return unwrap(this, type);
@@ -15,7 +15,7 @@ abstract class Unwrappable implements Wrapper {
         return type.isInstance(this);
     }
 
-    static <T> T unwrap(Object self, Class<T> type) throws SQLException {
+    public static <T> T unwrap(Object self, Class<T> type) throws SQLException {
         if (!type.isInstance(self)) {
             throw Errors.badArgument(
                     "Cannot unwrap to " + type.getName() + ": Kerf does not hand out the objects of a shard's driver");

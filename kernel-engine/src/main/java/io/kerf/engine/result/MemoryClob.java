@@ -1,4 +1,4 @@
-package io.kerf.engine.jdbc;
+package io.kerf.engine.result;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -14,10 +14,10 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** A Clob that belongs to no connection, so that it can be sent to any shard. Positions count from 1. */
-final class MemoryClob implements NClob {
+public final class MemoryClob implements NClob {
     private @Nullable StringBuilder text;
 
-    MemoryClob(String text) {
+    public MemoryClob(String text) {
         this.text = new StringBuilder(text);
     }
 

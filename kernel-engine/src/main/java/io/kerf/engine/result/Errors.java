@@ -1,40 +1,40 @@
-package io.kerf.engine.jdbc;
+package io.kerf.engine.result;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import java.sql.SQLFeatureNotSupportedException;
 
 /** The errors that several of the JDBC objects raise. */
-final class Errors {
+public final class Errors {
     private Errors() {}
 
-    static SQLFeatureNotSupportedException unsupported(String feature, String remedy) {
+    public static SQLFeatureNotSupportedException unsupported(String feature, String remedy) {
         ErrorCode code = ErrorCode.NOT_SUPPORTED;
         return new SQLFeatureNotSupportedException(
                 "Kerf does not support " + feature + ": " + remedy, code.sqlState(), code.number());
     }
 
-    static KerfException badArgument(String message) {
+    public static KerfException badArgument(String message) {
         return new KerfException(ErrorCode.BAD_ARGUMENT, message);
     }
 
-    static KerfException badState(String message) {
+    public static KerfException badState(String message) {
         return new KerfException(ErrorCode.BAD_STATE, message);
     }
 
-    static KerfException noColumn(int column, int width) {
+    public static KerfException noColumn(int column, int width) {
         return new KerfException(
                 ErrorCode.NO_SUCH_COLUMN, "There is no column " + column + ": the result has " + width);
     }
 
-    static void requireNotNegative(long value, String what) throws KerfException {
+    public static void requireNotNegative(long value, String what) throws KerfException {
         if (value < 0) {
             throw badArgument("The " + what + " must not be negative: " + value);
         }
     }
 
     /** Closes on the way out of a failure, which stays the one that is reported. */
-    static void closeAfter(Throwable failure, AutoCloseable resource) {
+    public static void closeAfter(Throwable failure, AutoCloseable resource) {
         try {
             resource.close();
         } catch (Exception e) {
