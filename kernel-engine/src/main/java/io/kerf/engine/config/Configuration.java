@@ -12,6 +12,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The configuration of one logical database. It records what is asked of it, so it serves one start-up. */
@@ -91,6 +92,11 @@ public final class Configuration implements Settings {
     /** The sources that the file defines, in its order. */
     public List<SourceConfig> sources() {
         return List.copyOf(sources);
+    }
+
+    /** Changes how the sources are reached. Call it before they are opened. */
+    public void adjustSources(UnaryOperator<SourceConfig> change) {
+        sources.replaceAll(change);
     }
 
     public KernelOptions options() {

@@ -7,6 +7,8 @@ import io.kerf.api.run.Hints;
 import io.kerf.api.schema.Catalog;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.source.Source;
+import io.kerf.api.merge.Cell;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,7 @@ public final class Call implements Execution {
     private HintSet hints = HintSet.NONE;
     private @Nullable Detour detour;
     private @Nullable Locking locking;
+    private @Nullable Tap tap;
 
     public Call(Executor executor) {
         this.executor = executor;
@@ -146,6 +149,25 @@ public final class Call implements Execution {
 
     public void locking(@Nullable Locking value) {
         locking = value;
+    }
+
+    /** Null but for a client of the proxy. */
+    public @Nullable Tap tap() {
+        return tap;
+    }
+
+    public void tap(Tap value) {
+        tap = value;
+    }
+
+    @Override
+    public Cell cell(ResultSet row, int column) throws SQLException {
+        return tap == null ? Cell.read(row, column) : tap.cell(row, column);
+    }
+
+    @Override
+    public boolean wantsServerText() {
+        return tap != null;
     }
 
     public Yield wanted() {

@@ -42,6 +42,10 @@ final class Client {
     @Nullable
     Long foundRowsBefore;
 
+    /** Of the latest call. */
+    @Nullable
+    Tap tap;
+
     private boolean autoCommit = true;
     private Characteristics characteristics = Characteristics.DEFAULT;
     /** MySQL's SET TRANSACTION, for the next one only. */

@@ -334,6 +334,7 @@ public final class Executor implements AutoCloseable {
         if (depth++ == 0) {
             running = call;
             if (call != null) {
+                client.tap = call.tap();
                 client.foundRowsBefore = client.foundRows;
                 client.foundRows = null;
             }
@@ -396,6 +397,29 @@ public final class Executor implements AutoCloseable {
     /** Whether a statement would now be part of a transaction. */
     public boolean inTransaction() {
         return client.inTransaction();
+    }
+
+    /** Whether a transaction has begun, which turning auto-commit off does not do by itself. */
+    public boolean hasBegun() {
+        return client.begun() != null;
+    }
+
+    /** Gives a variable a value that is known to be valid, without asking a source. Null is each source's own. */
+    public void assume(String variable, @Nullable String value) throws SQLException {
+        locked(() -> {
+            client.settings.change(state -> state.with(variable, value), false);
+            return true;
+        });
+    }
+
+    /** Takes over the settings of a client's session in another logical database, which is in no transaction. */
+    public void inherit(Executor earlier) throws SQLException {
+        act(() -> {
+            client.settings.change(state -> earlier.client.settings.current().withSchema(null), false);
+            client.characteristics(earlier.client.characteristics());
+            client.autoCommit(earlier.client.autoCommit());
+            client.lastInsertId = earlier.client.lastInsertId;
+        });
     }
 
     public boolean hasUncommittedDdl() {

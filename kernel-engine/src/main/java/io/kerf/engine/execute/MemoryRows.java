@@ -11,31 +11,48 @@ import org.jspecify.annotations.Nullable;
 
 /** Rows that hold no connection: generated keys, and answers that Kerf makes itself. */
 public final class MemoryRows implements Rows {
-    private final MemoryMetaData metaData;
+    private final ResultSetMetaData metaData;
+    private final int width;
     private final List<List<Cell>> rows;
     private int position = -1;
 
     public MemoryRows(List<MemoryMetaData.Column> columns, List<List<Cell>> rows) {
-        this.metaData = new MemoryMetaData(columns);
+        this(new MemoryMetaData(columns), columns.size(), rows);
+    }
+
+    private MemoryRows(ResultSetMetaData metaData, int width, List<List<Cell>> rows) {
+        this.metaData = metaData;
+        this.width = width;
         this.rows = rows;
     }
 
     /** Reads the rest of a result, and leaves it open. */
     public static MemoryRows copyOf(ResultSet results) throws SQLException {
-        List<MemoryMetaData.Column> columns = MemoryMetaData.columnsOf(results.getMetaData());
+        return copyOf(results, (Tap) Cell::read);
+    }
+
+    /** A copy that is to reach the call's client. */
+    public static MemoryRows copyOf(ResultSet results, Call call) throws SQLException {
+        Tap tap = call.tap();
+        return tap == null ? copyOf(results) : copyOf(results, tap);
+    }
+
+    private static MemoryRows copyOf(ResultSet results, Tap tap) throws SQLException {
+        ResultSetMetaData about = tap.metaData(results);
+        int width = about.getColumnCount();
         List<List<Cell>> rows = new ArrayList<>();
         while (results.next()) {
-            List<Cell> row = new ArrayList<>(columns.size());
-            for (int i = 1; i <= columns.size(); i++) {
-                row.add(Cell.read(results, i));
+            List<Cell> row = new ArrayList<>(width);
+            for (int i = 1; i <= width; i++) {
+                row.add(tap.cell(results, i));
             }
             rows.add(row);
         }
-        return new MemoryRows(columns, rows);
+        return new MemoryRows(about, width, rows);
     }
 
-    public List<MemoryMetaData.Column> columns() {
-        return metaData.columns();
+    public List<MemoryMetaData.Column> columns() throws SQLException {
+        return metaData instanceof MemoryMetaData own ? own.columns() : MemoryMetaData.columnsOf(metaData);
     }
 
     /** All rows, wherever the cursor stands. */
@@ -50,7 +67,7 @@ public final class MemoryRows implements Rows {
 
     @Override
     public int width() {
-        return metaData.getColumnCount();
+        return width;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.engine.source.StatementCache;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -24,6 +25,7 @@ public final class Parameters {
     private final int count;
     private @Nullable Object[] values;
     private @Nullable Setter[] setters;
+    private StatementCache.@Nullable Way way;
 
     public Parameters(int count) {
         this(count, new Object[count], new Setter[count]);
@@ -38,6 +40,15 @@ public final class Parameters {
     /** How many the application must set. */
     public int count() {
         return count;
+    }
+
+    /** How a statement that takes these is prepared, unless it asks for keys; null for the driver's usual way. */
+    public void way(StatementCache.@Nullable Way value) {
+        way = value;
+    }
+
+    StatementCache.@Nullable Way way() {
+        return way;
     }
 
     /** Sets one of the application's, counted from 0. */

@@ -37,7 +37,7 @@ final class Sender {
         try {
             entry = slots == null
                     ? link.statements().plain()
-                    : link.statements().prepared(unit.sql(), keys);
+                    : link.statements().prepared(unit.sql(), keys != null ? keys : parameters.way());
             entry.limit(maxRows, fetchSize < 0 ? streamingSize(link) : fetchSize);
             if (slots != null) {
                 bind((PreparedStatement) entry.statement(), slots, parameters);
@@ -96,7 +96,7 @@ final class Sender {
                             || (stop.endsTransaction() && lease.inTransaction()))) {
                 borrower.checkStop();
             }
-            outcome = collect(client, lease, entry, hasRows, effect, keys != null);
+            outcome = collect(client, lease, entry, unit, hasRows, effect, keys != null);
         } catch (SQLException | RuntimeException e) {
             throw failed(client, lease, entry, unit, start, e);
         } catch (Error e) {
@@ -136,7 +136,7 @@ final class Sender {
     }
 
     private static Outcome collect(
-            Client client, Lease lease, StatementCache.Entry entry, boolean hasRows, Effect effect, boolean wantsKeys)
+            Client client, Lease lease, StatementCache.Entry entry, Unit unit, boolean hasRows, Effect effect, boolean wantsKeys)
             throws SQLException {
         Statement statement = entry.statement();
         boolean reads = effect == Effect.READ || effect == Effect.LOCK;
@@ -152,6 +152,7 @@ final class Sender {
             all.add(statement.getResultSet());
         } else {
             long rows = statement.getLargeUpdateCount();
+            rows = client.tap == null ? rows : client.tap.counted(statement, unit, rows);
             count = Done.of(rows, wantsKeys && !reads ? keys(statement) : null, statement.getWarnings());
         }
         while (!single) {

@@ -61,11 +61,11 @@ final class StagedQuery {
     }
 
     /** A side connection must not wait for the application: Kerf needs it to plan, and sees no deadlock there. */
-    private static Outcome copy(Outcome outcome) throws SQLException {
+    private Outcome copy(Outcome outcome) throws SQLException {
         try (outcome) {
             ResultSet rows = Objects.requireNonNull(
                     Objects.requireNonNull(outcome.rows()).current());
-            return new Copied(MemoryRows.copyOf(rows));
+            return new Copied(MemoryRows.copyOf(rows, call));
         }
     }
 

@@ -29,7 +29,7 @@ record NumberColumn(Dialect dialect, Form form, int precision, int scale, boolea
         }
         boolean decfloat = dialect == Dialect.H2 && results.typeName(column).equals("DECFLOAT");
         boolean javaText =
-                dialect == Dialect.H2 || results.metaData().getClass().getName().startsWith("com.mysql.");
+                dialect == Dialect.H2 || (results.metaData().getClass().getName().startsWith("com.mysql.") && !results.execution().wantsServerText());
         return new NumberColumn(dialect, form, results.precision(column), results.scale(column), decfloat, javaText);
     }
 

@@ -15,6 +15,8 @@ import io.kerf.engine.route.Selection;
 import io.kerf.engine.write.LockingReads;
 import io.kerf.engine.write.Stock;
 import java.sql.Connection;
+import io.kerf.api.merge.Cell;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,6 +57,16 @@ public final class Run implements Execution {
     @Override
     public boolean inTransaction() {
         return call.executor().inTransaction();
+    }
+
+    @Override
+    public Cell cell(ResultSet row, int column) throws SQLException {
+        return call.cell(row, column);
+    }
+
+    @Override
+    public boolean wantsServerText() {
+        return call.wantsServerText();
     }
 
     @Override

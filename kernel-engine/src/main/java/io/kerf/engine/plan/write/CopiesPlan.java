@@ -129,7 +129,7 @@ final class CopiesPlan implements Plan {
     private Outcome compared(List<Unit> units, Run run) throws SQLException {
         Outcome first = detached(run.executor()
                 .all(units.subList(0, 1), Effect.WRITE, run.call())
-                .get(0));
+                .get(0), run);
         long wanted = count(first);
         if (wanted == 0) {
             return first;
@@ -138,12 +138,12 @@ final class CopiesPlan implements Plan {
         List<Outcome> outcomes = run.executor().all(others, Effect.WRITE, run.call());
         Patience patience = new Patience();
         for (int i = 0; i < others.size(); i++) {
-            long count = count(detached(outcomes.get(i)));
+            long count = count(detached(outcomes.get(i), run));
             // The commit that brought the row may not have reached this copy yet.
             while (count == 0 && !inserts && patience.await()) {
                 count = count(detached(run.executor()
                         .all(others.subList(i, i + 1), Effect.WRITE, run.call())
-                        .get(0)));
+                        .get(0), run));
             }
             requireAlike(count, wanted, table);
         }
@@ -151,13 +151,13 @@ final class CopiesPlan implements Plan {
     }
 
     /** With its rows in memory, so that they can be counted. */
-    private static Outcome detached(Outcome outcome) throws SQLException {
+    private static Outcome detached(Outcome outcome, Run run) throws SQLException {
         Rows rows = outcome.rows();
         if (rows == null) {
             return outcome;
         }
         try (outcome) {
-            return new CombinedOutcome(MemoryRows.copyOf(Objects.requireNonNull(rows.current())), -1, null, List.of());
+            return new CombinedOutcome(MemoryRows.copyOf(Objects.requireNonNull(rows.current()), run.call()), -1, null, List.of());
         }
     }
 

@@ -1,0 +1,23 @@
+package io.kerf.engine.execute;
+
+import io.kerf.api.merge.Cell;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+
+/** Lets a wire protocol take from a source's driver what JDBC would lose. A call's tap may run on several threads at once. */
+public interface Tap {
+    /** Copies a value that has to outlive its row. A number's value must be a Number, and a text's a String. */
+    Cell cell(ResultSet row, int column) throws SQLException;
+
+    /** What describes a result that is copied. The driver's own will do only if it needs no connection. */
+    default ResultSetMetaData metaData(ResultSet results) throws SQLException {
+        return new MemoryMetaData(MemoryMetaData.columnsOf(results.getMetaData()));
+    }
+
+    /** A unit has just given a count, and nothing has been sent since. Returns the count in JDBC's sense: of rows found. */
+    default long counted(Statement statement, Unit unit, long count) throws SQLException {
+        return count;
+    }
+}
