@@ -1,7 +1,7 @@
 package io.kerf.api.run;
 
-import io.kerf.api.schema.Catalog;
 import io.kerf.api.merge.Cell;
+import io.kerf.api.schema.Catalog;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;

@@ -1,5 +1,6 @@
 package io.kerf.engine.execute;
 
+import io.kerf.api.merge.Cell;
 import io.kerf.api.run.ClientState;
 import io.kerf.api.run.Execution;
 import io.kerf.api.run.HintSet;
@@ -7,7 +8,6 @@ import io.kerf.api.run.Hints;
 import io.kerf.api.schema.Catalog;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.source.Source;
-import io.kerf.api.merge.Cell;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Objects;

@@ -136,7 +136,13 @@ final class Sender {
     }
 
     private static Outcome collect(
-            Client client, Lease lease, StatementCache.Entry entry, Unit unit, boolean hasRows, Effect effect, boolean wantsKeys)
+            Client client,
+            Lease lease,
+            StatementCache.Entry entry,
+            Unit unit,
+            boolean hasRows,
+            Effect effect,
+            boolean wantsKeys)
             throws SQLException {
         Statement statement = entry.statement();
         boolean reads = effect == Effect.READ || effect == Effect.LOCK;

@@ -28,8 +28,9 @@ record NumberColumn(Dialect dialect, Form form, int precision, int scale, boolea
             throw results.unexpected(column);
         }
         boolean decfloat = dialect == Dialect.H2 && results.typeName(column).equals("DECFLOAT");
-        boolean javaText =
-                dialect == Dialect.H2 || (results.metaData().getClass().getName().startsWith("com.mysql.") && !results.execution().wantsServerText());
+        boolean javaText = dialect == Dialect.H2
+                || (results.metaData().getClass().getName().startsWith("com.mysql.")
+                        && !results.execution().wantsServerText());
         return new NumberColumn(dialect, form, results.precision(column), results.scale(column), decfloat, javaText);
     }
 

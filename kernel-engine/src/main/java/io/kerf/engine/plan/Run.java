@@ -1,5 +1,6 @@
 package io.kerf.engine.plan;
 
+import io.kerf.api.merge.Cell;
 import io.kerf.api.run.ClientState;
 import io.kerf.api.run.Execution;
 import io.kerf.api.run.HintSet;
@@ -15,7 +16,6 @@ import io.kerf.engine.route.Selection;
 import io.kerf.engine.write.LockingReads;
 import io.kerf.engine.write.Stock;
 import java.sql.Connection;
-import io.kerf.api.merge.Cell;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;

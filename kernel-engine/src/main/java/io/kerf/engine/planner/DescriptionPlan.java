@@ -24,8 +24,10 @@ record DescriptionPlan(Unit unit, Expansion.@Nullable Renaming renaming) impleme
         }
         MemoryRows actual;
         try (outcome) {
-            actual = MemoryRows.copyOf(Objects.requireNonNull(
-                    Objects.requireNonNull(outcome.rows()).current()), run.call());
+            actual = MemoryRows.copyOf(
+                    Objects.requireNonNull(
+                            Objects.requireNonNull(outcome.rows()).current()),
+                    run.call());
         }
         for (List<Cell> row : actual.all()) {
             for (int i = 0; i < row.size(); i++) {

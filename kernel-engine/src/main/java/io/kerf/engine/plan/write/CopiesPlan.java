@@ -127,9 +127,11 @@ final class CopiesPlan implements Plan {
     }
 
     private Outcome compared(List<Unit> units, Run run) throws SQLException {
-        Outcome first = detached(run.executor()
-                .all(units.subList(0, 1), Effect.WRITE, run.call())
-                .get(0), run);
+        Outcome first = detached(
+                run.executor()
+                        .all(units.subList(0, 1), Effect.WRITE, run.call())
+                        .get(0),
+                run);
         long wanted = count(first);
         if (wanted == 0) {
             return first;
@@ -141,9 +143,11 @@ final class CopiesPlan implements Plan {
             long count = count(detached(outcomes.get(i), run));
             // The commit that brought the row may not have reached this copy yet.
             while (count == 0 && !inserts && patience.await()) {
-                count = count(detached(run.executor()
-                        .all(others.subList(i, i + 1), Effect.WRITE, run.call())
-                        .get(0), run));
+                count = count(detached(
+                        run.executor()
+                                .all(others.subList(i, i + 1), Effect.WRITE, run.call())
+                                .get(0),
+                        run));
             }
             requireAlike(count, wanted, table);
         }
@@ -157,7 +161,8 @@ final class CopiesPlan implements Plan {
             return outcome;
         }
         try (outcome) {
-            return new CombinedOutcome(MemoryRows.copyOf(Objects.requireNonNull(rows.current()), run.call()), -1, null, List.of());
+            return new CombinedOutcome(
+                    MemoryRows.copyOf(Objects.requireNonNull(rows.current()), run.call()), -1, null, List.of());
         }
     }
 
