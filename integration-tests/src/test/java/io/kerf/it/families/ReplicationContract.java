@@ -50,7 +50,7 @@ abstract class ReplicationContract {
     private static final String DISCOVERY = """
             - !DB_DISCOVERY
               dataSources:
-                found: {dataSourceNames: [n_0, n_1, n_2], discoveryHeartbeatName: often, discoveryTypeName: probe}
+                found: {dataSourceNames: 'n_${0..2}', discoveryHeartbeatName: often, discoveryTypeName: probe}
               discoveryHeartbeats: {often: {props: {interval-milliseconds: 100}}}
               discoveryTypes: {probe: {type: TYPE, props: {delay-milliseconds-threshold: 0}}}
             """;
@@ -143,11 +143,13 @@ abstract class ReplicationContract {
                                     where + " FOR NO KEY UPDATE SKIP LOCKED",
                                     where + " WHERE n IN (SELECT n FROM one FOR UPDATE)",
                                     where + " WHERE txid_current() > 0",
+                                    where + ", counter",
                                     where + " WHERE nextval('counter') > 0",
                                     "WITH gone AS (DELETE FROM log WHERE id < 0 RETURNING id) " + where)
                             : List.of(
                                     where + " LOCK IN SHARE MODE",
                                     where + " WHERE LAST_INSERT_ID() = 0",
+                                    where + ", counter",
                                     where + " WHERE IS_FREE_LOCK('x')",
                                     where + " WHERE nextval(counter) > 0",
                                     where + " WHERE (NEXT VALUE FOR counter) > 0"));

@@ -182,11 +182,14 @@ class SeamsTest {
                 backend,
                 "CREATE TABLE whole (id INT PRIMARY KEY, k INT)",
                 "CREATE VIEW v AS SELECT id, k FROM whole",
-                "CREATE VIEW renamed AS SELECT id, k AS other FROM v")) {
+                "CREATE VIEW renamed AS SELECT id, k AS other FROM v",
+                "CREATE VIEW listed (a, b) AS SELECT id, other FROM renamed")) {
             Connection client = twin.client();
             update(client, "INSERT INTO whole VALUES (1, 1), (2, 7)");
             for (String sql : List.of(
                     "SELECT id FROM v WHERE k = 7",
+                    "SELECT id FROM renamed WHERE other = 7",
+                    "SELECT a FROM listed WHERE b = 7",
                     "INSERT INTO v VALUES (3, 1), (4, 7)",
                     "UPDATE v SET k = 7",
                     "INSERT INTO renamed VALUES (5, 7)")) {
@@ -195,6 +198,8 @@ class SeamsTest {
             try (Hints hints = Hints.open().writeRouteOnly(true)) {
                 assertThat(numbers(client, "SELECT id FROM v WHERE k = 1")).containsExactly(1);
                 assertThat(numbers(client, "SELECT id FROM renamed")).containsExactly(1);
+                assertThat(numbers(client, "SELECT a FROM listed WHERE a IN (1, 7) AND b = 1"))
+                        .containsExactly(1);
                 assertThat(numbers(client, SHADOW + "SELECT id FROM renamed")).containsExactly(2);
             }
             if (backend != Backend.H2) {

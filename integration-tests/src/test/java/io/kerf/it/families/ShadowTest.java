@@ -178,6 +178,9 @@ class ShadowTest {
                 refused SELECT * FROM t WHERE name LIKE 'test%'
                 refused SELECT id FROM t WHERE k = 7 UNION SELECT id FROM t WHERE k = 1
                 refused WITH c AS (SELECT * FROM t) SELECT * FROM c WHERE k = 7
+                refused WITH c AS (SELECT k AS z FROM t) SELECT * FROM c WHERE z = 7
+                refused WITH c (y, z) AS (SELECT id, k FROM t) SELECT * FROM c WHERE z = 7
+                real    WITH c (y, z) AS (SELECT id, k FROM t) SELECT * FROM c WHERE y = 7
                 refused UPDATE t SET k = 7 WHERE k = 1
                 refused INSERT INTO t VALUES (1, ABS(7), '')
                 refused INSERT INTO t VALUES (1, 6.9, '')
@@ -210,6 +213,47 @@ class ShadowTest {
                     .contains("cannot be told");
             assertThat(twin.ranOn("SELECT * FROM t WHERE k = ANY(?)", (Object) new Integer[] {1, 2}))
                     .containsExactly("ds_1");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void codeThatCanReachAMarkedTableNeedsAHint(Backend backend) throws SQLException {
+        boolean postgres = backend == Backend.POSTGRESQL;
+        String procedure = postgres
+                ? "CREATE PROCEDURE %s(n INT) LANGUAGE plpgsql AS $$ BEGIN %s; END $$"
+                : "CREATE PROCEDURE %s(n INT) BEGIN %s; END";
+        String computed =
+                postgres ? "EXECUTE 'DELETE FROM ' || chr(116)" : "EXECUTE IMMEDIATE CONCAT('DELETE FROM ', CHAR(116))";
+        try (Twin twin = start(backend)) {
+            for (String ddl : List.of(
+                    procedure.formatted("put", "INSERT INTO t (id, k) VALUES (n, n)"),
+                    procedure.formatted("wrapper", "CALL put(n)"),
+                    procedure.formatted("computing", computed),
+                    procedure.formatted("harmless", "INSERT INTO other VALUES (n)"),
+                    postgres
+                            ? "CREATE FUNCTION tally(n INT) RETURNS BIGINT LANGUAGE sql STABLE"
+                                    + " AS 'SELECT COUNT(*) FROM t WHERE k = n'"
+                            : "CREATE FUNCTION tally(n INT) RETURNS INT READS SQL DATA"
+                                    + " RETURN (SELECT COUNT(*) FROM t WHERE k = n)")) {
+                answer(twin.source(0), ddl);
+                answer(twin.source(1), ddl);
+            }
+            List<String> doubtful =
+                    new ArrayList<>(List.of("CALL put(7)", "CALL wrapper(7)", "CALL computing(7)", "SELECT tally(7)"));
+            doubtful.addAll(
+                    postgres
+                            ? List.of("DO $$ BEGIN " + computed + "; END $$", "DO $$ BEGIN CALL put(7); END $$")
+                            : List.of(computed, "PREPARE s FROM @text", "PREPARE s FROM 'CALL put(7)'"));
+            for (String sql : doubtful) {
+                assertThat(twin.assertRefused(sql)).as(sql).contains("cannot be told");
+            }
+            answer(twin.client(), "CALL harmless(7)");
+            answer(twin.client(), postgres ? "PREPARE s AS SELECT 1" : "PREPARE s FROM 'SELECT 1'");
+            assertThat(numbers(twin.client(), "EXECUTE s")).containsExactly(1);
+            answer(twin.client(), "/* kerf: SHADOW=true */ CALL wrapper(7)");
+            answer(twin.client(), "/* kerf: SHADOW=false */ CALL wrapper(1)");
+            assertIds(twin, List.of(1), List.of(7));
         }
     }
 

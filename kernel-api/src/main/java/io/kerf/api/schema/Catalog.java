@@ -71,6 +71,11 @@ public interface Catalog {
     /** The tables and views that a source has now, without Kerf's own. */
     List<DataNode> tables(String source, @Nullable String schema) throws SQLException;
 
+    /** The functions and procedures that users have made, on any source that is up. They are not remembered. */
+    default List<Routine> routines() throws SQLException {
+        return List.of();
+    }
+
     /** The traits of a built-in or user-defined function, taking the worst of its overloads. */
     FunctionTraits function(@Nullable String schema, String name) throws SQLException;
 

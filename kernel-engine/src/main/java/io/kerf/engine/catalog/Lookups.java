@@ -8,6 +8,7 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.schema.FunctionTraits.Dependence;
 import io.kerf.api.schema.IndexSchema;
+import io.kerf.api.schema.Routine;
 import io.kerf.api.schema.ShardNames;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
@@ -288,6 +289,17 @@ class Lookups implements Catalog {
                 .reduce(Lookups::worse);
         worst.ifPresent(traits -> known.functions.put(key, traits));
         return worst.orElse(UNKNOWN);
+    }
+
+    @Override
+    public List<Routine> routines() throws SQLException {
+        Dialect dialect = dialect();
+        // An empty list is an answer too.
+        Survey.Question<List<Routine>> question =
+                source -> lender.reading(source, connection -> List.of(RoutineTexts.read(source, connection, dialect)));
+        return Survey.of(sources(), threads, question).stream()
+                .flatMap(List::stream)
+                .toList();
     }
 
     private static FunctionTraits worse(FunctionTraits one, FunctionTraits other) {

@@ -2,6 +2,7 @@ package io.kerf.plugin.discovery;
 
 import io.kerf.api.KerfPlugin;
 import io.kerf.api.Registry;
+import io.kerf.api.config.NameLists;
 import io.kerf.api.config.Setting;
 import io.kerf.api.config.Settings;
 import io.kerf.api.error.KerfException;
@@ -30,7 +31,7 @@ public final class DiscoveryPlugin implements KerfPlugin {
                 settings.rule(TAG).get("dataSources").entries().entrySet()) {
             List<String> members = new ArrayList<>();
             for (Setting item : group.getValue().get("dataSourceNames").oneOrMore()) {
-                for (String member : item.text().strip().split("\\s*,\\s*", -1)) {
+                for (String member : NameLists.expand(item.text(), item)) {
                     if (!settings.dataSources().contains(member)) {
                         throw item.unknown("data source", member, settings.dataSources());
                     }

@@ -1,5 +1,6 @@
 package io.kerf.plugin.readwrite;
 
+import io.kerf.api.config.NameLists;
 import io.kerf.api.config.Setting;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.route.Groups;

@@ -60,9 +60,16 @@ final class ReadRouter implements SQLRouter {
         return statement.effect() == Effect.READ
                 && statement.syntax() instanceof Query
                 && statement.tables().stream()
-                        .noneMatch(table -> table.placement().provisional() || table.isSystem())
+                        .noneMatch(table -> table.placement().provisional() || table.isSystem() || isSequence(table))
                 && statement.syntax().descendants().stream().noneMatch(ReadRouter::needsPrimary)
                 && viewsOnlyRead(statement);
+    }
+
+    /** A replica knows only how far ahead the primary has reserved values. */
+    private static boolean isSequence(TableScan table) {
+        return table.schema()
+                .flatMap(schema -> schema.column("log_cnt").or(() -> schema.column("next_not_cached_value")))
+                .isPresent();
     }
 
     private static boolean viewsOnlyRead(BoundStatement statement) throws SQLException {

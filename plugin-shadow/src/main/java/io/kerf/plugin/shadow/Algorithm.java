@@ -18,7 +18,11 @@ sealed interface Algorithm {
     record ByHint() implements Algorithm {}
 
     /** It goes by a value, in one operation: {@code insert}, {@code update}, {@code delete} or {@code select}. */
-    record ByColumn(String column, String operation, Predicate<Object> marks) implements Algorithm {}
+    record ByColumn(String column, String operation, Predicate<Object> marks) implements Algorithm {
+        ByColumn on(String other) {
+            return new ByColumn(other, operation, marks);
+        }
+    }
 
     static Algorithm read(Setting entry, List<ShadowAlgorithm> provided) throws KerfException {
         Setting name = entry.get("type");

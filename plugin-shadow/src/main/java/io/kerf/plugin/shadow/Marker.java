@@ -9,6 +9,7 @@ import java.math.BigDecimal;
 import java.time.temporal.Temporal;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -16,9 +17,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * One column of one mention of a table, with the algorithms that watch it.
  *
+ * @param aliases the names that it may go by in the statement
  * @param family null if the table is not known
  */
-record Marker(TableScan table, String column, @Nullable TypeFamily family, List<Predicate<Object>> tests) {
+record Marker(
+        TableScan table,
+        String column,
+        Set<String> aliases,
+        @Nullable TypeFamily family,
+        List<Predicate<Object>> tests) {
     static final int MAX_DIGITS = 1_000;
 
     /** NULL is unmarked. A value counts as what the database makes of it, so that 7, '07' and 7.0 go one way. */
@@ -104,7 +111,7 @@ record Marker(TableScan table, String column, @Nullable TypeFamily family, List<
         return statement
                 .column(named)
                 .map(found -> found.table() == table && found.column().name().equalsIgnoreCase(column))
-                .orElseGet(() -> named.name().name().equalsIgnoreCase(column));
+                .orElseGet(() -> aliases.contains(named.name().name()));
     }
 
     String describe() {

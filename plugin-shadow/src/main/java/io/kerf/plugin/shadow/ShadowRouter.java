@@ -9,6 +9,7 @@ import io.kerf.api.route.Redirect;
 import io.kerf.api.route.SQLRouter;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;
+import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.QueryBody;
@@ -24,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +35,13 @@ final class ShadowRouter implements SQLRouter {
             Set.of("SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "LOAD", "COPY");
     private static final Set<String> SCHEMA_VERBS =
             Set.of("CREATE", "ALTER", "DROP", "GRANT", "REVOKE", "COMMENT", "SHOW");
+
+    /** An EXECUTE by name runs what a PREPARE has shown already. */
+    private static final Pattern COMPUTES = Pattern.compile(
+            "(?i)\\bPREPARE\\s++\\S++\\s++FROM\\b|\\bEXECUTE\\s++IMMEDIATE\\b|(?s:^DO\\b.*\\bEXECUTE\\b)");
+
+    private static final Pattern LITERAL_SQL = Pattern.compile(
+            "(?is)(?:PREPARE\\s++\\S++\\s++FROM|EXECUTE\\s++IMMEDIATE)\\s*+'(?:[^'\\\\]++|'')*+'\\s*+(?:USING\\b[^;]*+)?");
 
     private final ShadowRule rule;
 
@@ -62,15 +71,35 @@ final class ShadowRouter implements SQLRouter {
                 witness(scan, table.columns(), statement).ifPresent(witnesses::add);
                 continue;
             }
-            for (ShadowRule.Table viewed : ViewedTables.of(scan, statement, rule)) {
+            Reach reach = Reach.ofView(scan, statement.catalog());
+            for (ShadowRule.Table viewed : reached(reach)) {
                 shadows.putAll(viewed.shadows());
                 takesHint |= viewed.hinted();
-                witness(scan, viewed.columns(), statement)
-                        .ifPresent(witness -> witnesses.add(throughView(witness, scan, viewed)));
+                List<Algorithm.ByColumn> shown = new ArrayList<>();
+                boolean hidden = false;
+                for (Algorithm.ByColumn algorithm : viewed.columns()) {
+                    List<String> names = Renames.behind(scan, reach, algorithm.column(), statement.catalog());
+                    names.forEach(name -> shown.add(algorithm.on(name)));
+                    hidden |= names.isEmpty();
+                }
+                if (hidden && scan.written()) {
+                    witnesses.add(
+                            doubt("a column that the view " + scan.name().last().name() + " hides"));
+                }
+                witness(scan, shown, statement).map(ShadowRouter::throughView).ifPresent(witnesses::add);
             }
         }
-        if (statement.syntax() instanceof Statement.Unparsed unparsed) {
-            opaque(unparsed).ifPresent(witnesses::add);
+        if (!definesSchema(statement.syntax())) {
+            Reach called = Reach.ofCalls(statement);
+            for (ShadowRule.Table table : reached(called)) {
+                takesHint |= table.hinted();
+                if (!table.columns().isEmpty()) {
+                    witnesses.add(doubt("a column that " + String.join(" or ", called.routines()) + " can reach"));
+                }
+            }
+            if (statement.syntax() instanceof Statement.Unparsed unparsed) {
+                opaque(unparsed, statement).ifPresent(witnesses::add);
+            }
         }
         boolean reads = statement.effect() == Effect.READ && !(statement.syntax() instanceof Statement.Unparsed);
         ShadowRedirect.Hinted hinted = takesHint
@@ -109,7 +138,12 @@ final class ShadowRouter implements SQLRouter {
                     .flatMap(schema -> schema.column(column.getKey()))
                     .map(ColumnSchema::family)
                     .orElse(null);
-            markers.add(new Marker(scan, column.getKey(), family, column.getValue()));
+            markers.add(new Marker(
+                    scan,
+                    column.getKey(),
+                    Renames.within(statement.syntax(), column.getKey()),
+                    family,
+                    column.getValue()));
         }
         List<Evidence> evidence = markers.stream()
                 .map(marker -> scan.written() && write instanceof Dml.Insert insert
@@ -120,18 +154,21 @@ final class ShadowRouter implements SQLRouter {
         return markers.isEmpty() ? Optional.empty() : Optional.of(new ShadowRedirect.Witness(subject, evidence));
     }
 
-    /**
-     * A view's column of the marker's name may be another one, so a mark there only raises doubt. A view that lacks the
-     * name may have the marker under another, and a write could then store a marked row.
-     */
-    private static ShadowRedirect.Witness throughView(
-            ShadowRedirect.Witness witness, TableScan view, ShadowRule.Table table) {
-        boolean blind = view.written()
-                && table.columns().stream().anyMatch(algorithm -> view.schema()
-                        .flatMap(schema -> schema.column(algorithm.column()))
-                        .isEmpty());
+    private List<ShadowRule.Table> reached(Reach reach) {
+        return rule.tables().entrySet().stream()
+                .filter(table -> reach.includes(table.getKey()))
+                .map(Map.Entry::getValue)
+                .toList();
+    }
+
+    private static ShadowRedirect.Witness doubt(String subject) {
+        return new ShadowRedirect.Witness(subject, List.of((execution, row) -> Side.DOUBT));
+    }
+
+    /** A view's column that seems to be the marker may be another one, so a mark there only raises doubt. */
+    private static ShadowRedirect.Witness throughView(ShadowRedirect.Witness witness) {
         Evidence evidence = (execution, row) -> {
-            Side side = blind ? Side.DOUBT : witness.side(execution, row);
+            Side side = witness.side(execution, row);
             return side == Side.SHADOW || side == Side.DOUBT ? Side.DOUBT : Side.UNMARKED;
         };
         return new ShadowRedirect.Witness(
@@ -168,20 +205,31 @@ final class ShadowRouter implements SQLRouter {
         return write instanceof Dml.Insert ? "insert" : write instanceof Dml.Update ? "update" : "delete";
     }
 
-    /** A statement that Kerf cannot parse may hold any value. */
-    private Optional<ShadowRedirect.Witness> opaque(Statement.Unparsed statement) {
-        List<String> words = statement.words().stream()
+    private static boolean definesSchema(Statement statement) {
+        return statement instanceof Ddl
+                || (statement instanceof Statement.Unparsed unparsed
+                        && words(unparsed).stream().limit(1).anyMatch(SCHEMA_VERBS::contains));
+    }
+
+    private static List<String> words(Statement.Unparsed statement) {
+        return statement.words().stream()
                 .map(word -> word.name().toUpperCase(Locale.ROOT))
                 .toList();
-        if (words.isEmpty() || SCHEMA_VERBS.contains(words.get(0)) || Collections.disjoint(words, ROW_VERBS)) {
-            return Optional.empty();
-        }
+    }
+
+    /** A statement that Kerf cannot parse may hold any value, and SQL that it computes may name any table. */
+    private Optional<ShadowRedirect.Witness> opaque(Statement.Unparsed unparsed, BoundStatement statement) {
+        List<String> words = words(unparsed);
+        String text = statement.text(unparsed.span());
+        boolean computes =
+                COMPUTES.matcher(text).find() && !LITERAL_SQL.matcher(text).matches();
         return rule.tables().entrySet().stream()
-                .filter(table -> !table.getValue().columns().isEmpty()
-                        && words.contains(table.getKey().toUpperCase(Locale.ROOT)))
+                .filter(table -> !table.getValue().columns().isEmpty())
+                .map(Map.Entry::getKey)
+                .filter(table -> computes
+                        || (words.contains(table.toUpperCase(Locale.ROOT)) && !Collections.disjoint(words, ROW_VERBS)))
                 .findFirst()
-                .map(table -> new ShadowRedirect.Witness(
-                        "a column of " + table.getKey() + " in SQL that Kerf cannot parse",
-                        List.of((execution, row) -> Side.DOUBT)));
+                .map(table ->
+                        doubt("a column of " + table + " in SQL that Kerf cannot " + (computes ? "see" : "parse")));
     }
 }

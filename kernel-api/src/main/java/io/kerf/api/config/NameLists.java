@@ -1,6 +1,5 @@
-package io.kerf.plugin.readwrite;
+package io.kerf.api.config;
 
-import io.kerf.api.config.Setting;
 import io.kerf.api.error.KerfException;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,7 +10,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Expands names with ranges and lists in them, such as {@code read_${0..1}_${['a', 'b']}, spare}. */
-final class NameLists {
+public final class NameLists {
     private static final int MAX_NAMES = 10_000;
     private static final int MAX_LENGTH = 65_536;
     private static final Pattern PREFIX = Pattern.compile("(?i)^<(?:GROOVY|ESPRESSO|LITERAL)>");
@@ -21,8 +20,8 @@ final class NameLists {
 
     private NameLists() {}
 
-    /** The last hole of a name varies fastest. */
-    static List<String> expand(String expression, Setting place) throws KerfException {
+    /** The names, of which the last hole varies fastest. A mistake is an error about the place. */
+    public static List<String> expand(String expression, Setting place) throws KerfException {
         if (expression.length() > MAX_LENGTH) {
             throw place.error("a list of names is longer than " + MAX_LENGTH + " characters");
         }

@@ -1,0 +1,140 @@
+package io.kerf.plugin.shadow;
+
+import io.kerf.api.bind.BoundStatement;
+import io.kerf.api.bind.TableScan;
+import io.kerf.api.schema.Catalog;
+import io.kerf.api.schema.DataNode;
+import io.kerf.api.schema.FunctionTraits.Dependence;
+import io.kerf.api.schema.Routine;
+import io.kerf.api.sql.Ddl;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Statement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What a database may reach through its own views and routines, going by the names in their texts. */
+final class Reach {
+    /** SQL that is put together when it runs. */
+    private static final Pattern COMPUTED = Pattern.compile("(?is)\\b(?:EXECUTE|PREPARE|QUERY_TO_XML\\w*)\\b");
+
+    private final Catalog catalog;
+    private final @Nullable String schema;
+    private final List<String> texts = new ArrayList<>();
+    private final List<DataNode> views = new ArrayList<>();
+    private final Set<String> routines = new TreeSet<>();
+    private boolean boundless;
+
+    private Reach(Catalog catalog, @Nullable String schema) {
+        this.catalog = catalog;
+        this.schema = schema;
+    }
+
+    /** Nothing, for what is not a view that a database answers itself. */
+    static Reach ofView(TableScan scan, Catalog catalog) throws SQLException {
+        Reach reach = new Reach(catalog, scan.schemaName());
+        // Only a table that has an index is surely no view.
+        if (!scan.isSystem()
+                && scan.placement().nodes().size() == 1
+                && scan.schema().filter(table -> table.indexes().isEmpty()).isPresent()) {
+            DataNode view = scan.placement().nodes().get(0);
+            reach.addView(view);
+            reach.follow(List.of(view.source()));
+        }
+        return reach;
+    }
+
+    /** That of the routines which a statement calls. */
+    static Reach ofCalls(BoundStatement statement) throws SQLException {
+        List<String> names = new ArrayList<>();
+        if (statement.syntax() instanceof Statement.Unparsed unparsed) {
+            unparsed.words().stream().map(Identifier::name).forEach(names::add);
+        } else if (!(statement.syntax() instanceof Ddl)) {
+            for (Node node : statement.syntax().descendants()) {
+                if (node instanceof Expr.Call call
+                        && statement.function(call).dependence().compareTo(Dependence.READS) >= 0) {
+                    names.add(call.name().last().name());
+                }
+            }
+        }
+        Reach reach = new Reach(statement.catalog(), null);
+        if (!names.isEmpty()) {
+            List<Routine> called = reach.catalog.routines().stream()
+                    .filter(routine -> names.stream().anyMatch(routine.name()::equalsIgnoreCase))
+                    .toList();
+            called.forEach(reach::add);
+            reach.follow(called.stream().map(Routine::source).distinct().toList());
+        }
+        return reach;
+    }
+
+    private void addView(DataNode node) throws SQLException {
+        catalog.viewDefinition(schema, node).ifPresent(text -> {
+            views.add(node);
+            texts.add(text);
+            boundless |= text.isBlank();
+        });
+    }
+
+    private void add(Routine routine) {
+        routines.add(routine.name());
+        if (!texts.contains(routine.text())) {
+            texts.add(routine.text());
+        }
+        boundless |=
+                routine.text().isBlank() || COMPUTED.matcher(routine.text()).find();
+    }
+
+    private void follow(Collection<String> sources) throws SQLException {
+        if (texts.isEmpty()) {
+            return;
+        }
+        List<Routine> unseenRoutines = new ArrayList<>(catalog.routines());
+        List<DataNode> unseenTables = new ArrayList<>();
+        for (String source : sources) {
+            unseenTables.addAll(catalog.tables(source, schema));
+        }
+        unseenTables.removeAll(views);
+        for (int i = 0; i < texts.size(); i++) {
+            String text = texts.get(i);
+            List<Routine> called = unseenRoutines.stream()
+                    .filter(routine -> names(text, routine.name()))
+                    .toList();
+            unseenRoutines.removeAll(called);
+            called.forEach(this::add);
+            List<DataNode> named = unseenTables.stream()
+                    .filter(node -> names(text, node.table()))
+                    .toList();
+            unseenTables.removeAll(named);
+            for (DataNode node : named) {
+                addView(node);
+            }
+        }
+    }
+
+    boolean includes(String table) {
+        return boundless || texts.stream().anyMatch(text -> names(text, table));
+    }
+
+    /** The outermost comes first. */
+    List<DataNode> views() {
+        return views;
+    }
+
+    Set<String> routines() {
+        return routines;
+    }
+
+    private static boolean names(String text, String name) {
+        return Pattern.compile("(?iU)(?<![\\w$])" + Pattern.quote(name) + "(?![\\w$])")
+                .matcher(text)
+                .find();
+    }
+}
