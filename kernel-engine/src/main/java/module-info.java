@@ -16,6 +16,8 @@ module io.kerf.engine {
     exports io.kerf.engine;
     exports io.kerf.engine.access to
             io.kerf.proxy;
+    exports io.kerf.engine.catalog to
+            io.kerf.proxy;
     exports io.kerf.engine.config to
             io.kerf.proxy;
     exports io.kerf.engine.execute to

@@ -422,6 +422,27 @@ public final class Executor implements AutoCloseable {
         });
     }
 
+    /** Whether the transaction takes no more statements. */
+    public boolean hasFailed() {
+        Transaction begun = client.begun();
+        return begun != null && begun.hasFailed();
+    }
+
+    /** Gives an error that no source has seen the effect on the transaction that a database's own would have. */
+    public void fail(SQLException e) throws SQLException {
+        locked(() -> client.failed(e));
+    }
+
+    /** What the client has SET. */
+    public SessionVariables variables() {
+        return client.settings.variables();
+    }
+
+    /** Whether it keeps a connection of its own, which may have temporary tables. */
+    public boolean hasPins() {
+        return client.hasPins();
+    }
+
     public boolean hasUncommittedDdl() {
         return client.hasUncommittedDdl();
     }

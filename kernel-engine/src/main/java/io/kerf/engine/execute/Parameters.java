@@ -6,6 +6,8 @@ import io.kerf.engine.source.StatementCache;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +28,10 @@ public final class Parameters {
     private @Nullable Object[] values;
     private @Nullable Setter[] setters;
     private StatementCache.@Nullable Way way;
+    private @Nullable Numbering numbering;
+
+    /** The slots that {@link #repeat} has filled, if there is a numbering. */
+    private @Nullable Map<Integer, Integer> repeated;
 
     public Parameters(int count) {
         this(count, new Object[count], new Setter[count]);
@@ -70,12 +76,33 @@ public final class Parameters {
         }
         values[slot] = value;
         setters[slot] = COMPUTED;
+        if (repeated != null) {
+            repeated.remove(slot);
+        }
     }
 
     /** Makes a slot after the application's the same as one of theirs, with its setter. */
     public void repeat(int index, int slot) throws KerfException {
         setComputed(slot, value(index));
         setters[slot] = setters[index];
+        if (numbering != null) {
+            repeated = repeated == null ? new HashMap<>() : repeated;
+            repeated.put(slot, index);
+        }
+    }
+
+    /** Which of the application's a slot is or repeats; -1 for none. */
+    int origin(int slot) {
+        return slot < count ? slot : repeated == null ? -1 : repeated.getOrDefault(slot, -1);
+    }
+
+    /** Null unless they came as PostgreSQL's {@code $n}. */
+    public @Nullable Numbering numbering() {
+        return numbering;
+    }
+
+    public void numbering(Numbering value) {
+        numbering = value;
     }
 
     public @Nullable Object value(int slot) throws KerfException {

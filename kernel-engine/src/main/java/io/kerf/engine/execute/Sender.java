@@ -32,6 +32,10 @@ final class Sender {
             Lease lease, Unit unit, Parameters parameters, @Nullable KeyRequest keys, long maxRows, int fetchSize)
             throws SQLException {
         Link link = lease.link();
+        Numbering numbering = parameters.numbering();
+        if (numbering != null) {
+            unit = numbering.share(unit, parameters);
+        }
         int[] slots = unit.slots();
         StatementCache.Entry entry = null;
         try {

@@ -6,12 +6,14 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.DataNode;
 import io.kerf.engine.bind.Placer;
+import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.catalog.ShardComparison;
 import io.kerf.engine.catalog.SourceCatalog;
 import io.kerf.engine.config.Configuration;
 import io.kerf.engine.config.KernelOptions;
 import io.kerf.engine.execute.Executors;
 import io.kerf.engine.logical.LogicalNames;
+import io.kerf.engine.logical.LogicalOids;
 import io.kerf.engine.merge.StreamingMerger;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Syntax;
@@ -173,6 +175,16 @@ public final class Engine implements AutoCloseable {
             names = known;
         }
         return known;
+    }
+
+    /** It changes whenever the schema may have. */
+    public long generation() {
+        return plans.generation();
+    }
+
+    /** The logical OIDs, as the connections of the lender see the sources. */
+    public LogicalOids oids(Lender lender) throws SQLException {
+        return new LogicalOids(placer, defaultSource.name(), catalog.through(null, lender), syntax(), lender);
     }
 
     Prepared prepare(String sql, Syntax syntax) throws SQLException {

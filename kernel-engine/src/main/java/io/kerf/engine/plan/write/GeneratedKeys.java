@@ -230,7 +230,7 @@ final class GeneratedKeys {
                 }
                 if (fill.slot() >= 0) {
                     GeneratedColumn.Generator generator = missing ? column.generator() : null;
-                    if (!missing && fill.parameter() >= 0 && use != Use.DESCRIBE) {
+                    if (!missing && fill.parameter() >= 0 && (use != Use.DESCRIBE || parameters.numbering() != null)) {
                         parameters.repeat(fill.parameter(), fill.slot());
                     } else {
                         parameters.setComputed(fill.slot(), generator != null ? generator.next() : given);

@@ -1,0 +1,82 @@
+package io.kerf.engine.parse;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a text token by token, as the database would, for code that needs no syntax tree. It starts on the first. */
+public final class Scanner {
+    private final String sql;
+    private final Syntax syntax;
+    private final Lexer lexer;
+    private Lexeme kind;
+
+    public Scanner(String sql, Syntax syntax) {
+        this.sql = sql;
+        this.syntax = syntax;
+        this.lexer = new Lexer(sql, syntax, false);
+        this.kind = lexer.next();
+    }
+
+    public void next() {
+        kind = lexer.next();
+    }
+
+    public boolean atEnd() {
+        return kind == Lexeme.END;
+    }
+
+    public int start() {
+        return lexer.start;
+    }
+
+    public int end() {
+        return lexer.position;
+    }
+
+    public String text() {
+        return lexer.text();
+    }
+
+    /** Whether the token is this word or symbol, in any case. */
+    public boolean is(String word) {
+        return lexer.is(word);
+    }
+
+    /** Moves past the token if it is this word or symbol. */
+    public boolean accept(String word) {
+        boolean found = is(word);
+        if (found) {
+            next();
+        }
+        return found;
+    }
+
+    /** Whether it is an operator or a mark of punctuation, as PostgreSQL's {@code $1} is too. */
+    public boolean isSymbol() {
+        return kind == Lexeme.SYMBOL;
+    }
+
+    /** An unquoted word in upper case; empty for any other token. */
+    public String word() {
+        return kind == Lexeme.WORD ? text().toUpperCase(Locale.ROOT) : "";
+    }
+
+    /** What the database makes of a word or a quoted name; null for any other token. */
+    public @Nullable String name() {
+        if (kind == Lexeme.WORD) {
+            return syntax.fold(text());
+        }
+        String quote = kind == Lexeme.QUOTED_NAME ? sql.substring(end() - 1, end()) : null;
+        return quote != null && sql.startsWith(quote, start())
+                ? sql.substring(start() + 1, end() - 1).replace(quote + quote, quote)
+                : null;
+    }
+
+    /** A string's or a number's value as text, or else the {@link #name}. */
+    public @Nullable String value() {
+        if (kind == Lexeme.STRING) {
+            return Literals.value(sql, start(), end(), kind, syntax) instanceof String text ? text : null;
+        }
+        return kind == Lexeme.INTEGER || kind == Lexeme.DECIMAL ? text() : name();
+    }
+}
