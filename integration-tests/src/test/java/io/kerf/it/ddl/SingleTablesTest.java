@@ -119,8 +119,9 @@ class SingleTablesTest {
                     "CREATE TABLE shadow LIKE far",
                     "RENAME TABLE far TO spare, shadow TO far, spare TO shadow");
             twin.assertSame("SELECT * FROM shadow");
-            twin.assertRefused("RENAME TABLE far TO a, near TO b");
-            twin.assertRefused("RENAME TABLE orders TO b");
+            twin.execute("RENAME TABLE far TO a, near TO b");
+            twin.assertSame("SELECT * FROM a, b");
+            twin.assertRefused("RENAME TABLE orders TO c");
         }
     }
 }

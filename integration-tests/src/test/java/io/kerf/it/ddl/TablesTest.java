@@ -62,11 +62,10 @@ class TablesTest {
                     "ALTER TABLE products RENAME TO archive",
                     "ALTER TABLE near RENAME TO notes",
                     "ALTER TABLE near RENAME TO far",
-                    "CREATE TABLE copied AS SELECT * FROM orders",
-                    "CREATE TABLE notes AS SELECT * FROM near",
+                    "CREATE TEMPORARY TABLE copied AS SELECT * FROM orders",
                     "CREATE VIEW notes AS SELECT * FROM near",
                     "CREATE TEMPORARY TABLE notes (id INT)",
-                    "CREATE TRIGGER t BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION f()",
+                    "CREATE TRIGGER t BEFORE INSERT ON orders EXECUTE FUNCTION f()",
                     "CREATE DATABASE other",
                     "DROP DATABASE other")) {
                 twin.assertRefused(sql);
@@ -118,7 +117,8 @@ class TablesTest {
             twin.assertSame("SELECT * FROM far");
             twin.execute("DROP TABLE notes", "CREATE TABLE brands (id INT, name INT UNIQUE)");
             assertThat(twin.assertRefused(like.formatted("notes", "brands"))).contains("unique key (name)");
-            assertThat(twin.assertRefused(like.formatted("notes", "far"))).contains("not on ds_0");
+            twin.execute(like.formatted("notes", "far"), "INSERT INTO notes VALUES (4, 1)");
+            assertBothFail(twin, "INSERT INTO notes VALUES (4, 2)");
         }
     }
 
@@ -136,7 +136,7 @@ class TablesTest {
             assertThat(Schemas.tables(twin, 1)).contains("priced", "copied");
             twin.assertSame("SELECT * FROM copied");
             twin.assertSame("SELECT * FROM cheap");
-            twin.assertRefused("CREATE VIEW v AS SELECT far.id FROM far, near");
+
             // It would change one copy only.
             assertThatThrownBy(() -> Twin.execute(twin.client(), "UPDATE cheap SET price = 0"))
                     .isInstanceOf(SQLException.class);

@@ -34,7 +34,7 @@ class ViewsTest {
             assertThat(twin.ranOn("SELECT qty FROM big WHERE id = 3")).containsExactly("ds_1");
 
             twin.assertRefused("DELETE FROM big");
-            twin.assertRefused("CREATE TABLE copy AS SELECT * FROM big");
+            twin.assertSame("CREATE TABLE copy AS SELECT * FROM big");
             twin.assertRefused("CREATE VIEW checked AS SELECT id FROM orders WHERE qty > 1 WITH CHECK OPTION");
             assertThat(Answer.of(twin.source(0), "SELECT * FROM big")).isInstanceOf(Answer.Failure.class);
             assertThat(Store.column(

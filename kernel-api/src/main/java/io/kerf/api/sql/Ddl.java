@@ -69,6 +69,14 @@ public sealed interface Ddl extends Statement {
         }
     }
 
+    /**
+     * MySQL's LOCK TABLES, and PostgreSQL's LOCK. With no table it is UNLOCK TABLES.
+     *
+     * @param modes in MySQL what follows each table; in PostgreSQL what follows the last
+     * @param writes whether one of MySQL's is WRITE
+     */
+    record LockTables(Span span, List<Name> tables, List<Span> modes, boolean writes) implements Ddl {}
+
     /** Upkeep that names tables and changes no row: ANALYZE, VACUUM, OPTIMIZE, and COMMENT ON a table or column. */
     record Maintain(Span span, List<Name> tables) implements Ddl {}
 

@@ -33,6 +33,7 @@ public final class Executor implements AutoCloseable {
     private final Client client;
     private final Borrower borrower;
 
+    private @Nullable TableLocks tableLocks;
     private int depth;
     private @Nullable Future<?> deadline;
     /** Written before the run begins and read after it is seen, so it needs no fence of its own. */
@@ -319,6 +320,17 @@ public final class Executor implements AutoCloseable {
         act(() -> client.pin(client.primary(source)));
     }
 
+    public TableLocks tableLocks() {
+        if (tableLocks == null) {
+            tableLocks = new TableLocks(this, executors);
+        }
+        return tableLocks;
+    }
+
+    public boolean holdsTableLocks() {
+        return tableLocks != null && tableLocks.areHeld();
+    }
+
     private void enter(@Nullable Call call) throws SQLException {
         client.lock.lock();
         Source lost = client.lostPin();
@@ -563,6 +575,9 @@ public final class Executor implements AutoCloseable {
             awaitRunningCall();
         }
         try {
+            if (tableLocks != null) {
+                tableLocks.close();
+            }
             client.close();
         } finally {
             client.lock.unlock();

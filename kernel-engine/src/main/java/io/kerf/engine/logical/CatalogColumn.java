@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
 record CatalogColumn(String label, String type) {
     private static final Pattern NAME = Pattern.compile(
             "(referenced_)?table_name|view_name|event_object_table|object_name"
-                    + "|(unique_)?constraint_name|index_name|sequence_name|(table|view|matview|sequence|index|rel|con|typ)name");
+                    + "|(unique_)?constraint_name|index_name|trigger_name|sequence_name|stxname|(table|view|matview|sequence|index|rel|con|typ)name");
     private static final Pattern DEFINITION =
             Pattern.compile("column_default|view_definition|check_clause|indexdef|definition");
     private static final Set<String> SIZES = Set.of(

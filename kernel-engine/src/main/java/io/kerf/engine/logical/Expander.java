@@ -4,6 +4,9 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Query;
+import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Binder;
@@ -47,12 +50,38 @@ public final class Expander {
             return new ShowStatements(reading, binder, sql, unparsed).expand();
         }
         Splice splice = new Splice(sql);
+        String creation = selectInto(bound, span);
+        if (creation != null) {
+            return new Expansion.Text(creation, false, false);
+        }
         ViewQueries.rewrite(bound, splice);
         if (!splice.isEmpty()) {
             return new Expansion.Text(splice.apply(span), false, true);
         }
         new CatalogQueries(reading, bound, splice).rewrite();
         return splice.isEmpty() ? null : new Expansion.Text(splice.apply(span), true, !reading.tookInventory());
+    }
+
+    /** PostgreSQL's SELECT … INTO as CREATE TABLE … AS; null for any other statement, and for a temporary table. */
+    private static @Nullable String selectInto(Bound bound, Span span) {
+        for (Select select : bound.syntax() instanceof Query && bound.dialect() == Dialect.POSTGRESQL
+                ? bound.all(Select.class)
+                : List.<Select>of()) {
+            Select.Into into = select.into();
+            Name table = into == null ? null : into.table();
+            if (into != null && table != null) {
+                String sql = bound.lexed().sql();
+                String kind =
+                        sql.substring(into.span().start(), table.span().start()).toUpperCase(Locale.ROOT);
+                return kind.contains("TEMP")
+                        ? null
+                        : (kind.contains("UNLOGGED") ? "CREATE UNLOGGED TABLE " : "CREATE TABLE ")
+                                + bound.text(table.span()) + " AS "
+                                + sql.substring(span.start(), into.span().start())
+                                + sql.substring(into.span().end(), span.end());
+            }
+        }
+        return null;
     }
 
     private static void refuseUnseenUse(List<Identifier> words, String problem) throws KerfException {

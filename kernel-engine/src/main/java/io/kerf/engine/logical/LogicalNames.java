@@ -21,7 +21,7 @@ public final class LogicalNames {
     private static final Pattern H2_INDEX = Pattern.compile("_INDEX_[0-9A-F]+$");
     private static final Pattern TOKEN = Pattern.compile(
             "'(?:[^']++|'')*+'(?<regclass>::regclass)?|\"(?:[^\"]++|\"\")++\"|`(?:[^`]++|``)++`|[\\p{L}\\w$]++");
-    private static final Set<String> BEFORE_PART = Set.of("index", "key", "constraint");
+    private static final Set<String> BEFORE_PART = Set.of("index", "key", "constraint", "trigger");
 
     private final Placer placer;
     private final Syntax syntax;

@@ -3,6 +3,7 @@ package io.kerf.engine.logical;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.DataNode;
+import io.kerf.api.schema.ShardNames;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
@@ -259,6 +260,10 @@ final class ShowStatements {
             return null;
         }
         String view = kind.equals("TRIGGER") || kind.equals("EVENT") ? kind : "ROUTINE";
+        Expansion trigger = kind.equals("TRIGGER") ? shardTrigger(name.last().name()) : null;
+        if (trigger != null) {
+            return trigger;
+        }
         String query = "SELECT 1 FROM information_schema.%1$sS WHERE %1$s_SCHEMA = DATABASE() AND %1$s_NAME = %2$s"
                 .formatted(view, reading.syntax.literal(name.last().name()));
         for (String source : reading.sources()) {
@@ -268,6 +273,24 @@ final class ShowStatements {
                         "SHOW CREATE " + kind + " "
                                 + Dialect.MYSQL.quote(name.last().name()),
                         null);
+            }
+        }
+        return null;
+    }
+
+    private @Nullable Expansion shardTrigger(String name) throws SQLException {
+        String query =
+                "SELECT TRIGGER_NAME, EVENT_OBJECT_TABLE FROM information_schema.TRIGGERS WHERE TRIGGER_SCHEMA = DATABASE()";
+        for (String source : reading.sources()) {
+            for (Reading.Row row : reading.rows(source, query)) {
+                if (ShardNames.isFormOf(row.text(0), name, row.text(1), Dialect.MYSQL)) {
+                    return new Expansion.Description(
+                            source,
+                            "SHOW CREATE TRIGGER " + Dialect.MYSQL.quote(row.text(0)),
+                            (column, value) -> column == 0
+                                    ? name
+                                    : column == 2 ? reading.names().definition(value, row.text(1)) : value);
+                }
             }
         }
         return null;

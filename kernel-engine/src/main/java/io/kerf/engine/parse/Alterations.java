@@ -85,6 +85,9 @@ final class Alterations {
         if (source.dialect == Dialect.H2 && afterDrop && tokens.size() == 1) {
             return new Alteration.DropColumn(source.identifier(tokens.get(0)));
         }
+        if (source.wordsOf(context).matches("(CLUSTER ON|REPLICA IDENTITY USING INDEX) \\S*")) {
+            return new Alteration.UseConstraint(List.of(source.identifier(tokens.get(tokens.size() - 1))), true);
+        }
         // An action on a column or a key that the grammar could not read must not pass for a harmless one.
         SqlToken second = source.tokens.get(tokens.get(0).getTokenIndex() + 1);
         if (STRUCTURAL.contains(tokens.get(0).word) && !NOT_COLUMNS.contains(second.word)) {

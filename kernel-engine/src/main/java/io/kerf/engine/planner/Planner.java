@@ -38,6 +38,7 @@ import io.kerf.engine.plan.control.SessionPlan;
 import io.kerf.engine.plan.control.UnparsedStatements;
 import io.kerf.engine.plan.ddl.DdlPlanner;
 import io.kerf.engine.plan.ddl.Recognizer;
+import io.kerf.engine.plan.ddl.SingleSequences;
 import io.kerf.engine.plan.query.FoundRows;
 import io.kerf.engine.plan.query.QueryPlan;
 import io.kerf.engine.plan.write.CountingInsert;
@@ -139,7 +140,7 @@ public final class Planner {
             return new Planned(script, Yield.UNKNOWN, new BitSet(), true);
         }
         if (statement instanceof Statement.Unparsed unparsed && !placer.passThrough()) {
-            statement = Recognizer.recognize(unparsed, text.sql());
+            statement = Recognizer.recognize(unparsed, text);
         }
         if (statement instanceof Statement.Preview preview) {
             Span span = new Span(preview.statement().span().start(), text.sql().length());
@@ -170,7 +171,9 @@ public final class Planner {
             Plan plan = new SchemaPlan(change, span, binder, ddl, sources, writes);
             return new Planned(redirected(plan, statement, bound), Yield.of(statement), new BitSet(), false);
         }
+        List<Integer> sequences = SingleSequences.bind(statement, text, binder);
         Bound bound = binder.bind();
+        sequences.forEach(bound.tiedLiterals()::set);
         if (context.refresh() != null && doubtsColumns(bound)) {
             context.refresh().run();
             return plan(text, statement, span, new Context(context.catalog(), null, context.session()), expansions);

@@ -30,9 +30,12 @@ record SchemaPlan(Ddl statement, Span span, Binder binder, DdlPlanner planner, S
         implements Plan {
 
     private DdlPlanner.Steps steps(Run run) throws SQLException {
-        Call call = run.call();
+        return planner.plan(statement, span, context(run.call()), run.call());
+    }
+
+    private Binder context(Call call) throws SQLException {
         Catalog catalog = RedirectedCatalog.of(sources, binder.catalog(), targets(call.detour()));
-        return planner.plan(statement, span, new Binder(call.text(), statement, binder.placer(), catalog), call);
+        return new Binder(call.text(), statement, binder.placer(), catalog);
     }
 
     private Map<String, String> targets(@Nullable Detour detour) throws SQLException {
@@ -65,6 +68,10 @@ record SchemaPlan(Ddl statement, Span span, Binder binder, DdlPlanner planner, S
     }
 
     private Outcome send(Run run) throws SQLException {
+        Outcome stepped = planner.runInSteps(statement, span, context(run.call()), run);
+        if (stepped != null) {
+            return stepped;
+        }
         DdlPlanner.Steps steps = steps(run);
         if (steps.units().isEmpty() || new Completion(steps, binder, run.call()).run(statement)) {
             return new Outcome.Count(0);
@@ -87,6 +94,6 @@ record SchemaPlan(Ddl statement, Span span, Binder binder, DdlPlanner planner, S
 
     @Override
     public boolean changesSchema() {
-        return true;
+        return !(statement instanceof Ddl.LockTables);
     }
 }

@@ -233,6 +233,9 @@ public final class Session implements AutoCloseable, Statements {
 
     Outcome run(Prepared.Compiled compiled, Call call, Stock stock) throws SQLException {
         compiled.yields().require(call);
+        if (executor.holdsTableLocks()) {
+            executor.tableLocks().admit(compiled.text(), call);
+        }
         Plan plan = compiled.plan();
         if (plan.changesSchema()) {
             // DDL is planned now, and must go by what exists, whoever made it.

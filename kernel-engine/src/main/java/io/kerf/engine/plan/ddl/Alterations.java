@@ -15,9 +15,11 @@ import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -185,7 +187,17 @@ final class Alterations {
     }
 
     void rename(Ddl.RenameTable rename) throws SQLException {
-        if (namesRule(rename.from()) || namesRule(rename.to())) {
+        Set<String> sources = new HashSet<>();
+        for (Name name :
+                Stream.concat(rename.from().stream(), rename.to().stream()).toList()) {
+            Scan table = change.lookUp(name);
+            if (table.schema().isPresent()) {
+                sources.add(Change.sourceOf(table));
+            }
+        }
+        if (namesRule(rename.from())
+                || namesRule(rename.to())
+                || (sources.size() > 1 && rename.from().size() > 1)) {
             new Renames(change).plan(rename.from(), rename.to());
             return;
         }
@@ -214,12 +226,7 @@ final class Alterations {
         String source = Change.sourceOf(first);
         Predicate<Scan> elsewhere =
                 table -> !change.isUnplaced(table) && !Change.sourceOf(table).equals(source);
-        Scan apart = from.stream().filter(elsewhere).findFirst().orElse(null);
-        if (apart != null) {
-            throw KerfException.refused(
-                    "renaming " + first.table() + " and " + apart.table() + " at once",
-                    "they are on different data sources. Rename them one by one");
-        }
+
         Scan table = to.stream().filter(elsewhere).findFirst().orElse(null);
         if (table != null) {
             throw table.schema().isPresent()

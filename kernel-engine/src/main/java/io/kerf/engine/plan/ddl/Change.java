@@ -15,6 +15,7 @@ import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Unit;
+import io.kerf.engine.logical.ViewQueries;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.rewrite.EditSet;
@@ -22,6 +23,9 @@ import io.kerf.engine.rewrite.Rewriter;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -30,6 +34,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -46,6 +51,8 @@ final class Change {
     private final Call call;
     private final List<Unit> units = new ArrayList<>();
     private final Map<Unit, DataNode> targets = new HashMap<>();
+    private final Map<Unit, String> objects = new HashMap<>();
+    private final Lexed text;
     private Binder binder;
     private @Nullable Bound bound;
     private @Nullable EditSet edits;
@@ -58,11 +65,12 @@ final class Change {
         this.rewriter = rewriter;
         this.sources = sources;
         this.call = call;
+        this.text = call.text();
         this.binder = newBinder(catalog);
     }
 
     private Binder newBinder(Catalog through) {
-        return new Binder(call.text(), statement, placer, through);
+        return new Binder(text, statement, placer, through);
     }
 
     Placer placer() {
@@ -74,7 +82,7 @@ final class Change {
     }
 
     Syntax syntax() {
-        return call.text().syntax();
+        return text.syntax();
     }
 
     Dialect dialect() {
@@ -82,11 +90,11 @@ final class Change {
     }
 
     Lexed lexed() {
-        return call.text();
+        return text;
     }
 
     String text(int start, int end) {
-        return call.text().sql().substring(start, end);
+        return text.sql().substring(start, end);
     }
 
     String between(Span before, Span after) {
@@ -97,6 +105,10 @@ final class Change {
 
     String text(Span part) {
         return text(part.start(), part.end());
+    }
+
+    Code code(Span part) {
+        return Code.within(part, text.sql(), syntax());
     }
 
     /** Lets the routers and checkers see another catalog. Call it before any table is named. */
@@ -133,6 +145,20 @@ final class Change {
     boolean isSpread(Scan table) {
         List<DataNode> nodes = table.placement().nodes();
         return nodes.size() > 1 || !nodes.get(0).table().equalsIgnoreCase(table.table());
+    }
+
+    /** Whether no one source has all of its rows. */
+    boolean isDivided(Scan table) throws SQLException {
+        return table.keyed() != null || ViewQueries.of(table, catalog).isPresent();
+    }
+
+    /** Whether every source has a whole table of this name. */
+    boolean isBroadcast(Identifier name) throws SQLException {
+        List<DataNode> nodes = placer.ruleTables().getOrDefault(name.name(), List.of());
+        return nodes.size() == catalog.sources().size()
+                && placer.isSpread(name.name())
+                && nodes.stream().allMatch(node -> node.table().equalsIgnoreCase(name.name()))
+                && placer.isReplicated(name.name(), catalog);
     }
 
     /** Whether the table was found nowhere, and no rule says where it belongs. */
@@ -273,6 +299,46 @@ final class Change {
     /** Works on the client's own connection, with its settings and within its transaction. */
     <T> T inSession(String source, Catalog.Work<T> work) throws SQLException {
         return call.executor().withConnection(call.route(sources.get(source)), work);
+    }
+
+    /** The answer to a query {@link #inSession}, as text. NULL is empty. */
+    List<List<String>> rows(String source, String sql, String... parameters) throws SQLException {
+        return inSession(source, connection -> rows(connection, sql, parameters));
+    }
+
+    static List<List<String>> rows(Connection connection, String sql, String... parameters) throws SQLException {
+        try (PreparedStatement query = connection.prepareStatement(sql)) {
+            for (int i = 0; i < parameters.length; i++) {
+                query.setString(i + 1, parameters[i]);
+            }
+            List<List<String>> rows = new ArrayList<>();
+            try (ResultSet found = query.executeQuery()) {
+                while (found.next()) {
+                    List<String> row = new ArrayList<>();
+                    for (int i = 1; i <= found.getMetaData().getColumnCount(); i++) {
+                        row.add(Objects.requireNonNullElse(found.getString(i), ""));
+                    }
+                    rows.add(row);
+                }
+            }
+            return rows;
+        }
+    }
+
+    /** The sources on which a query has a row. */
+    List<String> sourcesWith(String sql, String... parameters) throws SQLException {
+        List<String> found = new ArrayList<>();
+        for (String source : catalog.sources()) {
+            if (!rows(source, sql, parameters).isEmpty()) {
+                found.add(source);
+            }
+        }
+        return found;
+    }
+
+    /** The actual name of the routine or trigger that each unit creates. */
+    Map<Unit, String> objects() {
+        return objects;
     }
 
     List<Unit> units() {

@@ -37,6 +37,17 @@ public final class Completion {
 
     private static final String EXISTS =
             "SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?";
+    private static final String TRIGGER = """
+            SELECT ACTION_TIMING, EVENT_MANIPULATION, ACTION_STATEMENT FROM information_schema.TRIGGERS
+            WHERE TRIGGER_SCHEMA = DATABASE() AND TRIGGER_NAME = ?""";
+
+    private static final String ROUTINE = """
+            SELECT ROUTINE_DEFINITION, DTD_IDENTIFIER FROM information_schema.ROUTINES
+            WHERE ROUTINE_SCHEMA = DATABASE() AND ROUTINE_NAME = ? AND ROUTINE_TYPE = ?""";
+
+    private static final Pattern REPEATABLE = Pattern.compile(
+            "(?i)\\bCREATE\\s+OR\\s+REPLACE\\b|\\b(FUNCTION|PROCEDURE|TRIGGER)\\s+IF\\s+NOT\\s+EXISTS\\b");
+
     private static final Pattern INCIDENTAL = Pattern.compile(" AUTO_INCREMENT=[0-9]+|_[0-9a-f]{8}(?=`)");
 
     private final DdlPlanner.Steps steps;
@@ -64,8 +75,14 @@ public final class Completion {
             send(units, DONE_TO_ACCOUNT);
             return finish(true);
         }
+        if (statement instanceof Ddl.Other other
+                && other.verb().equals("CREATE")
+                && steps.objects().keySet().containsAll(units)) {
+            return createCode(other.kind());
+        }
         boolean defines = !(statement instanceof Ddl.Truncate
                 || statement instanceof Ddl.Maintain
+                || statement instanceof Ddl.Other
                 || (statement instanceof Ddl.CreateTable create && create.orReplace()));
         if (!defines || !steps.nodes().keySet().containsAll(units)) {
             return false;
@@ -105,6 +122,48 @@ public final class Completion {
         done.addAll(where(definitions, definition -> !definition.isEmpty()));
         send(missing.subList(1, missing.size()), Set.of());
         return true;
+    }
+
+    /** A routine or a trigger that some nodes have already, with this very definition. */
+    private boolean createCode(String kind) throws SQLException {
+        List<String> definitions = new ArrayList<>();
+        for (Unit unit : steps.units()) {
+            definitions.add(code(unit, kind));
+        }
+        List<Unit> missing = where(definitions, String::isEmpty);
+        if (missing.isEmpty()
+                || areAlike(definitions)
+                || REPEATABLE.matcher(missing.get(0).sql()).find()) {
+            return false;
+        }
+        Unit first = missing.get(0);
+        send(List.of(first), Set.of());
+        if (!definitions.contains(code(first, kind))) {
+            String name =
+                    Dialect.MYSQL.quote(Objects.requireNonNull(steps.objects().get(first)));
+            call.executor()
+                    .one(new Unit(first.source(), "DROP " + kind + " " + name, null), Effect.DDL, call)
+                    .close();
+            throw new SQLException(
+                    "This " + kind + " already exists with another definition, though not on " + nodes(missing)
+                            + ". Drop it first",
+                    "42000",
+                    kind.equals("TRIGGER") ? 1359 : 1304);
+        }
+        done.addAll(where(definitions, definition -> !definition.isEmpty()));
+        send(missing.subList(1, missing.size()), Set.of());
+        return true;
+    }
+
+    private String code(Unit unit, String kind) throws SQLException {
+        String name = Objects.requireNonNull(steps.objects().get(unit));
+        List<List<String>> rows = call.executor()
+                .withConnection(
+                        unit.source(),
+                        connection -> kind.equals("TRIGGER")
+                                ? Change.rows(connection, TRIGGER, name)
+                                : Change.rows(connection, ROUTINE, name, kind));
+        return rows.isEmpty() ? "" : rows.toString();
     }
 
     private List<Unit> where(List<String> definitions, Predicate<String> test) {

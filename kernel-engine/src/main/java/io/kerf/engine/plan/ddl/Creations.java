@@ -3,12 +3,13 @@ package io.kerf.engine.plan.ddl;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.DataNode;
+import io.kerf.api.sql.Constraint;
 import io.kerf.api.sql.Ddl;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.logical.Expander;
-import io.kerf.engine.logical.ViewQueries;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -17,10 +18,15 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** CREATE TABLE and CREATE VIEW. A new table without a rule goes where the tables that it depends on are. */
 final class Creations {
     private static final Pattern LIKE = Pattern.compile("(?i)\\bLIKE\\s*\\z");
+
+    private static final String CHILDREN = """
+            SELECT 1 FROM information_schema.REFERENTIAL_CONSTRAINTS
+            WHERE CONSTRAINT_SCHEMA = DATABASE() AND UNIQUE_CONSTRAINT_SCHEMA = DATABASE() AND REFERENCED_TABLE_NAME = ?""";
 
     private final Change change;
 
@@ -58,7 +64,7 @@ final class Creations {
 
     private void define(Ddl.CreateTable create, String defaultSource) throws SQLException {
         if (change.placer().isSpread(create.table().last().name())) {
-            change.bindThrough(ExpectedTable.catalog(change, create));
+            change.bindThrough(ExpectedTable.withParents(change, create, ExpectedTable.catalog(change, create)));
         }
         Scan table = change.table(create.table(), true, true);
         List<Scan> related = new ArrayList<>();
@@ -71,7 +77,12 @@ final class Creations {
             for (Scan other : related) {
                 requireLikeIfSpread(other, other);
             }
-            onOneSource(create, table, related, create.query() == null ? "CREATE TABLE" : "CREATE TABLE ... AS SELECT");
+            onOneSource(
+                    create,
+                    table,
+                    related,
+                    homes(change, table),
+                    create.query() == null ? "CREATE TABLE" : "CREATE TABLE ... AS SELECT");
             return;
         }
         if (isTemporary(create)) {
@@ -81,8 +92,8 @@ final class Creations {
         if (create.query() != null) {
             throw KerfException.refused(
                     "CREATE TABLE ... AS SELECT",
-                    table.table()
-                            + " has a sharding or broadcast rule. Create it with its columns, and then insert the rows");
+                    "with a foreign key or a write in it, it has to be made on one data source. Create " + table.table()
+                            + " with its columns, and then insert the rows");
         }
         Map<Scan, int[]> partners = keys.parents();
         for (Scan other : related) {
@@ -96,11 +107,22 @@ final class Creations {
 
     /** A parent table shows its children's rows, which would pass by the rules. */
     private void requireLikeIfSpread(Scan related, Scan suspect) throws KerfException {
-        if (change.isSpread(suspect)
-                && !LIKE.matcher(change.text(0, related.name().span().start())).find()) {
+        if (change.isSpread(suspect) && !isLike(change, related.name())) {
             throw KerfException.refused(
                     "INHERITS and PARTITION OF", suspect.table() + " has a sharding or broadcast rule");
         }
+    }
+
+    /** The sources where a new table without a rule may lie, the usual one first. */
+    static List<String> homes(Change change, Scan table) {
+        Stream<String> others = change.isUnplaced(table) ? change.catalog().sources().stream() : Stream.empty();
+        return Stream.concat(Stream.of(Change.sourceOf(table)), others)
+                .distinct()
+                .toList();
+    }
+
+    static boolean isLike(Change change, Name related) {
+        return LIKE.matcher(change.text(0, related.span().start())).find();
     }
 
     private static int[] modelNodes(Scan table, Scan model) throws KerfException {
@@ -118,13 +140,42 @@ final class Creations {
         return chosen;
     }
 
+    /** With foreign_key_checks off, MySQL takes a key to a table that is yet to come. That table will follow its child. */
+    private boolean isLaterParent(Ddl create, Scan other) {
+        return change.dialect() == Dialect.MYSQL
+                && change.isUnplaced(other)
+                && create instanceof Ddl.CreateTable table
+                && table.constraints().stream()
+                        .map(Constraint::references)
+                        .anyMatch(parent -> parent != null && parent.table().equals(other.name()));
+    }
+
+    private void joinChildren(Scan parent, Set<String> possible) throws SQLException {
+        if (change.dialect() != Dialect.MYSQL
+                || change.placer().passThrough()
+                || parent.schemaName() != null
+                || parent.schema().isPresent()) {
+            return;
+        }
+        List<String> children = change.sourcesWith(CHILDREN, parent.table());
+        if (children.size() > 1 || !possible.containsAll(children)) {
+            throw new KerfException(
+                    ErrorCode.UNENFORCEABLE_CONSTRAINT,
+                    "Kerf refuses the table " + parent.table() + ": foreign keys on " + String.join(" and ", children)
+                            + " refer to it. Put it and those tables on one data source, or make it a broadcast table");
+        }
+        if (!children.isEmpty()) {
+            possible.retainAll(children);
+        }
+    }
+
     /** Sends the statement to the one source that has every table that it names. Of a model, any shard will do. */
-    void onOneSource(Ddl create, Scan subject, List<Scan> models, String construct) throws SQLException {
+    void onOneSource(Ddl create, Scan subject, List<Scan> models, List<String> homes, String construct)
+            throws SQLException {
         // Only the default source is asked for a table that the catalog cannot see, as a temporary one.
-        boolean movable = change.isUnplaced(subject) && !isTemporary(create);
-        Set<String> possible = new LinkedHashSet<>(List.of(Change.sourceOf(subject)));
-        if (movable) {
-            possible.addAll(change.catalog().sources());
+        Set<String> possible = new LinkedHashSet<>(isTemporary(create) ? List.of(Change.sourceOf(subject)) : homes);
+        if (create instanceof Ddl.CreateTable && !isTemporary(create)) {
+            joinChildren(subject, possible);
         }
         List<Scan> others = new ArrayList<>(change.bound().scans());
         others.removeIf(scan ->
@@ -133,8 +184,10 @@ final class Creations {
             if (!change.placer().passThrough()) {
                 Expander.refuseCatalog(other, change.dialect(), construct);
             }
-            boolean divided = other.keyed() != null
-                    || ViewQueries.of(other, change.catalog()).isPresent();
+            if (isLaterParent(create, other)) {
+                continue;
+            }
+            boolean divided = change.isDivided(other);
             if ((divided && !models.contains(other)) || (other.written() && other.replicated())) {
                 throw KerfException.refused(construct, "it needs " + other.table() + ", which lies on several shards");
             }
@@ -153,7 +206,7 @@ final class Creations {
         }
         String source = possible.iterator().next();
         int[] nodes = change.firstNodes();
-        others.forEach(other -> nodes[other.index()] = Change.nodeOn(other, source));
+        others.forEach(other -> nodes[other.index()] = Math.max(0, Change.nodeOn(other, source)));
         change.send(source, change.template(), nodes);
     }
 }

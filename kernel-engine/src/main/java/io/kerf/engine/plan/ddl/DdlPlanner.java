@@ -5,13 +5,16 @@ import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Unit;
+import io.kerf.engine.plan.Run;
 import io.kerf.engine.rewrite.Rewriter;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Works out which SQL each source gets for a DDL statement. */
 public final class DdlPlanner {
@@ -20,8 +23,9 @@ public final class DdlPlanner {
      *
      * @param temporary whether they leave state on their connections
      * @param nodes the node of each unit, where the statement goes to each node of one table
+     * @param objects the actual name of the routine or trigger that each unit creates
      */
-    public record Steps(List<Unit> units, boolean temporary, Map<Unit, DataNode> nodes) {}
+    public record Steps(List<Unit> units, boolean temporary, Map<Unit, DataNode> nodes, Map<Unit, String> objects) {}
 
     private final Rewriter rewriter;
     private final Sources sources;
@@ -41,8 +45,28 @@ public final class DdlPlanner {
      */
     public Steps plan(Ddl statement, Span span, Binder context, Call call) throws SQLException {
         Change change = new Change(statement, span, context, rewriter, sources, call);
+        TableCopy copy = copy(statement, span, context, call);
+        if (copy != null) {
+            return new Steps(copy.plan().subList(0, 1), false, Map.of(), Map.of());
+        }
         addUnits(change, statement);
-        return new Steps(change.units(), isTemporary(statement), change.nodes());
+        return new Steps(change.units(), isTemporary(statement), change.nodes(), change.objects());
+    }
+
+    /** Runs a statement that takes more than sending its units; null for any other. */
+    public @Nullable Outcome runInSteps(Ddl statement, Span span, Binder context, Run run) throws SQLException {
+        if (statement instanceof Ddl.LockTables locks) {
+            return new Locks(new Change(statement, span, context, rewriter, sources, run.call()), locks)
+                    .run(run.call());
+        }
+        TableCopy copy = copy(statement, span, context, run.call());
+        return copy == null ? null : copy.run(run);
+    }
+
+    private @Nullable TableCopy copy(Ddl statement, Span span, Binder context, Call call) throws SQLException {
+        return statement instanceof Ddl.CreateTable create
+                ? TableCopy.of(new Change(statement, span, context, rewriter, sources, call), create)
+                : null;
     }
 
     /** Whether it leaves state on its connection. */
@@ -73,6 +97,8 @@ public final class DdlPlanner {
             new Indexes(change, defaultSource.name()).drop(drop);
         } else if (statement instanceof Ddl.AlterIndex alter) {
             new Indexes(change, defaultSource.name()).alter(alter);
+        } else if (statement instanceof Ddl.LockTables locks) {
+            new Locks(change, locks).plan();
         } else if (Privileges.covers((Ddl.Other) statement) && !change.placer().passThrough()) {
             new Privileges(change, (Ddl.Other) statement).plan();
         } else {

@@ -13,6 +13,7 @@ import io.kerf.api.schema.IndexSchema;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.ColumnDefinition;
+import io.kerf.api.sql.Constraint;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
@@ -85,6 +86,35 @@ final class ExpectedTable implements Catalog {
             columns.add(isCounted(column) ? counted(described) : described);
         }
         return new ExpectedTable(change.catalog(), table, new TableSchema(table.table(), columns, indexes));
+    }
+
+    /**
+     * MySQL takes a key to a table that is yet to come, while foreign_key_checks is off. The columns that it refers to will
+     * have the types of the child's.
+     */
+    static Catalog withParents(Change change, Ddl.CreateTable create, Catalog withChild) throws SQLException {
+        Catalog catalog = withChild;
+        for (Constraint key : change.dialect() == Dialect.MYSQL ? create.constraints() : List.<Constraint>of()) {
+            Constraint.Reference reference = key.references();
+            if (reference == null || reference.columns().size() != key.columns().size()) {
+                continue;
+            }
+            Scan parent = change.lookUpThrough(catalog, reference.table());
+            Optional<TableSchema> child =
+                    change.lookUpThrough(withChild, create.table()).schema();
+            if (parent.schema().isPresent() || parent.keyed() == null || child.isEmpty()) {
+                continue;
+            }
+            List<ColumnSchema> columns = new ArrayList<>();
+            for (int i = 0; i < key.columns().size(); i++) {
+                String name = reference.columns().get(i).name();
+                child.get()
+                        .column(key.columns().get(i).name())
+                        .ifPresent(own -> columns.add(column(name, own.family(), own.type(), own.collation())));
+            }
+            catalog = new ExpectedTable(catalog, parent, new TableSchema(parent.table(), columns, List.of()));
+        }
+        return catalog;
     }
 
     private static boolean isCounted(ColumnDefinition column) {

@@ -112,7 +112,7 @@ final class Privileges {
     }
 
     /** Connector/J can be set to call a database a schema. */
-    private static String database(Connection connection) throws SQLException {
+    static String database(Connection connection) throws SQLException {
         String catalog = connection.getCatalog();
         return catalog == null || catalog.equals("def") ? connection.getSchema() : catalog;
     }

@@ -2,15 +2,20 @@ package io.kerf.engine.plan.ddl;
 
 import io.kerf.api.sql.Alteration;
 import io.kerf.api.sql.Ddl;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
+import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.parse.Syntax;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,19 +25,25 @@ public final class Recognizer {
 
     private static final Pattern NO_CODE = Pattern.compile("(?s)'[^']*'|--[^\\n]*|/\\*.*?\\*/");
 
+    private static final String MYSQL_LOCK = "(AS )?([^\\s.]+ )?(READ( LOCAL)?|(LOW_PRIORITY )?WRITE( CONCURRENT)?)";
+    private static final String POSTGRES_LOCK = "(IN [A-Z ]+ MODE)? ?(NOWAIT)?";
+
     private final Span span;
     private final List<Identifier> words;
     private final String sql;
+    private final Syntax syntax;
 
-    private Recognizer(Span span, List<Identifier> words, String sql) {
+    private Recognizer(Span span, List<Identifier> words, String sql, Syntax syntax) {
+        this.syntax = syntax;
         this.span = span;
         this.words = words;
         this.sql = sql;
     }
 
     /** The statement as DDL, or else as it is. */
-    public static Statement recognize(Statement.Unparsed statement, String sql) {
-        Recognizer whole = new Recognizer(statement.span(), statement.words(), sql);
+    public static Statement recognize(Statement.Unparsed statement, Lexed text) {
+        String sql = text.sql();
+        Recognizer whole = new Recognizer(statement.span(), statement.words(), sql, text.syntax());
         if (whole.definesOnlyTypes()) {
             return new Ddl.Other(whole.span, "DO", "TYPE", whole.words);
         }
@@ -44,7 +55,7 @@ public final class Recognizer {
             return Objects.requireNonNullElse(whole.ddl(), statement);
         }
         Span rest = new Span(whole.words.get(1).span().start(), whole.span.end());
-        Ddl inner = new Recognizer(rest, whole.words.subList(1, whole.words.size()), sql).ddl();
+        Ddl inner = new Recognizer(rest, whole.words.subList(1, whole.words.size()), sql, text.syntax()).ddl();
         return inner == null ? statement : new Statement.Preview(whole.span, inner);
     }
 
@@ -95,10 +106,49 @@ public final class Recognizer {
         if (verb.equals("GRANT") || verb.equals("REVOKE") || ON_ACCOUNTS.contains(verb + " " + keyword(1))) {
             return new Ddl.Other(span, verb, keyword(1), words);
         }
+        if (verb.equals("LOCK") || verb.equals("UNLOCK")) {
+            return locks(Code.within(span, sql, syntax));
+        }
+        if (syntax.mariaDb() && text(span).matches("(?is)DO\\s+SETVAL\\s*\\([^(),]+(,\\s*-?\\w+\\s*)+\\)")) {
+            return new Ddl.Other(span, "ALTER", "SEQUENCE", words);
+        }
         if (verb.equals("REINDEX") && keyword(1).equals("INDEX")) {
             return index(keyword(2).equals("CONCURRENTLY") ? 3 : 2);
         }
         return verb.equals("COMMENT") && keyword(1).equals("ON") ? comment() : null;
+    }
+
+    private @Nullable Ddl locks(Code code) {
+        boolean mysql = syntax.dialect() == Dialect.MYSQL;
+        int at = code.at(1).is("TABLE", "TABLES") ? 2 : 1;
+        if (syntax.dialect() == Dialect.H2 || (mysql && at == 1) || code.at(1).is("DATABASE")) {
+            return null;
+        }
+        if (code.at(0).is("UNLOCK")) {
+            return mysql && code.size() == 2 ? new Ddl.LockTables(span, List.of(), List.of(), false) : null;
+        }
+        List<Name> tables = new ArrayList<>();
+        List<Span> modes = new ArrayList<>();
+        while (at <= code.size()) {
+            Name table = code.name(at);
+            int comma = code.find(at, ",");
+            int end = comma < 0 ? code.size() : comma;
+            if (table == null) {
+                return null;
+            }
+            Span mode = new Span(table.span().end(), code.at(end - 1).span().end());
+            String words = code.tokens().subList(at + Code.length(table), end).stream()
+                    .map(token -> token.word().isEmpty() ? "?" : token.word())
+                    .collect(Collectors.joining(" "));
+            if (!words.matches(mysql ? MYSQL_LOCK : comma < 0 ? POSTGRES_LOCK : "")) {
+                return null;
+            }
+            tables.add(table);
+            modes.add(mode);
+            at = end + 1;
+        }
+        return new Ddl.LockTables(
+                span, tables, mysql ? modes : List.of(modes.get(modes.size() - 1)), mysql && code.has("WRITE"));
     }
 
     private @Nullable Ddl index(int at) {

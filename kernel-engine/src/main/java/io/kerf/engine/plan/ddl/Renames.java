@@ -18,10 +18,12 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +41,9 @@ final class Renames {
     /** The table that each new name has by now, for a later pair of the same statement. */
     private final Map<String, Scan> origins = new HashMap<>();
 
+    /** Where an earlier run of the statement, which then failed, has renamed all. */
+    private final Set<String> done = new HashSet<>();
+
     Renames(Change change) {
         this.change = change;
         this.dialect = change.dialect();
@@ -46,6 +51,9 @@ final class Renames {
     }
 
     void plan(List<Name> from, List<Name> to) throws SQLException {
+        if (dialect == Dialect.MYSQL) {
+            findDone(from, to);
+        }
         for (int i = 0; i < from.size(); i++) {
             add(from.get(i), to.get(i));
         }
@@ -61,6 +69,31 @@ final class Renames {
         }
     }
 
+    /** A source is done if it lacks the names that the statement gives up, and has those that it brings in. */
+    private void findDone(List<Name> from, List<Name> to) throws SQLException {
+        Set<String> behind = new HashSet<>();
+        for (boolean old : new boolean[] {true, false}) {
+            for (Name name : old ? from : to) {
+                if ((old ? to : from).stream().anyMatch(other -> other.last()
+                        .name()
+                        .equals(name.last().name()))) {
+                    continue;
+                }
+                Scan table = change.lookUp(name);
+                List<DataNode> existing = change.existingNodes(table);
+                for (DataNode node : change.isUnplaced(table)
+                        ? List.<DataNode>of()
+                        : table.placement().nodes()) {
+                    (existing.contains(node) == old ? behind : done).add(node.source());
+                }
+            }
+        }
+        done.removeAll(behind);
+        if (behind.isEmpty()) {
+            done.clear();
+        }
+    }
+
     private void send(String source, List<String> statements) throws SQLException {
         for (String sql : statements) {
             change.sendText(source, sql);
@@ -69,6 +102,13 @@ final class Renames {
 
     private void add(Name from, Name to) throws SQLException {
         Scan old = change.lookUp(from);
+        if (!done.isEmpty()
+                && change.lookUp(to).schema().isPresent()
+                && !change.isSpread(old)
+                && done.contains(Change.sourceOf(change.lookUp(to)))) {
+            return;
+        }
+
         TableSchema schema = old.schema()
                 .orElseThrow(() -> origins.containsKey(old.table())
                         ? KerfException.refused(
@@ -78,8 +118,14 @@ final class Renames {
         Scan present = change.lookUp(target);
         boolean vacated =
                 origins.values().stream().anyMatch(origin -> origin.table().equals(present.table()));
-        if (!vacated && !change.existingNodes(present).isEmpty()) {
+        if (!vacated && change.existingNodes(present).stream().anyMatch(node -> !done.contains(node.source()))) {
             throw new KerfException(ErrorCode.TABLE_EXISTS, "Table " + present.table() + " already exists");
+        }
+        if (!change.isSpread(old) && change.isUnplaced(present)) {
+            origins.put(present.table(), old);
+            DataNode node = old.placement().nodes().get(0);
+            rename(old, node, present, new DataNode(node.source(), present.table()));
+            return;
         }
         Scan renamed = change.lookUpThrough(ExpectedTable.renamed(change, present, schema), target);
         origins.put(renamed.table(), old);
@@ -115,6 +161,12 @@ final class Renames {
     }
 
     private void rename(Scan old, DataNode node, Scan renamed, DataNode place) throws SQLException {
+        if (done.contains(node.source())) {
+            return;
+        }
+        if (dialect == Dialect.MYSQL) {
+            TableParts.refuseRenaming(change, old, node);
+        }
         TableSchema actual = change.catalog()
                 .table(old.schemaName(), node)
                 .orElseThrow(() -> new KerfException(ErrorCode.UNKNOWN_TABLE, "Shard " + node + " is missing"));

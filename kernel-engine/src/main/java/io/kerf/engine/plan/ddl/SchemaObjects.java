@@ -2,6 +2,7 @@ package io.kerf.engine.plan.ddl;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
@@ -78,16 +79,34 @@ final class SchemaObjects {
                 Views.refuseRenaming(change, view.last(), null);
             }
         }
-        change.sendTo(change.placer().passThrough() ? List.of(defaultSource) : targets());
+        if (change.placer().passThrough()) {
+            change.sendTo(List.of(defaultSource));
+        } else if (LogicalDatabase.covers(statement, change.dialect())) {
+            LogicalDatabase.plan(change, statement);
+        } else if (!new TableParts(change, statement).plan()
+                && !(kind.equals("SEQUENCE") && SingleSequences.follow(change, statement))) {
+            send(targets());
+        }
+    }
+
+    private void send(Collection<String> targets) throws SQLException {
+        Code code = change.code(statement.span());
+        Name name = change.dialect() == Dialect.MYSQL ? code.name(code.after(kind)) : null;
+        Identifier database = name == null ? null : name.qualifier();
+        boolean own = database == null || change.placer().isLogicalDatabase(database);
+        if (name != null && database != null && own) {
+            change.edits()
+                    .replace(name.span(), SqlText.of(change.text(name.last().span())));
+        }
+        change.sendTo(targets);
+        if (name != null && own && ROUTINES.contains(kind)) {
+            change.units()
+                    .forEach(unit -> change.objects().put(unit, name.last().name()));
+        }
     }
 
     private Collection<String> targets() throws SQLException {
-        if (kind.equals("DATABASE") || (kind.equals("SCHEMA") && change.dialect() == Dialect.MYSQL)) {
-            throw KerfException.refused(
-                    construct,
-                    "the configuration says which databases make up the logical one."
-                            + " Run it directly on each server");
-        }
+
         if (EVERYWHERE.contains(kind)) {
             if (kind.equals("SCHEMA")
                     && words.stream().skip(1).map(SchemaObjects::keyword).anyMatch("CREATE"::equals)) {
@@ -105,7 +124,9 @@ final class SchemaObjects {
                     construct, "Kerf cannot tell which data sources it is meant for. Run it directly on those");
         }
         boolean dropsRoutine = statement.verb().equals("DROP") && ROUTINES.contains(kind);
-        if (!dropsRoutine) {
+        if (statement.verb().equals("CREATE") && (ROUTINES.contains(kind) || kind.equals("TRIGGER"))) {
+            new StoredCodeCheck(change, statement).check(construct);
+        } else if (!ROUTINES.contains(kind)) {
             change.refuseSpread(words, construct);
         }
         if (dropsRoutine && words.stream().map(SchemaObjects::keyword).anyMatch("EXISTS"::equals)) {
@@ -183,7 +204,7 @@ final class SchemaObjects {
         for (Name name : names) {
             try {
                 Scan table = change.lookUp(name);
-                if (table.schema().isPresent()) {
+                if (table.schema().isPresent() && !change.isSpread(table)) {
                     found.add(Change.sourceOf(table));
                 }
             } catch (KerfException e) {

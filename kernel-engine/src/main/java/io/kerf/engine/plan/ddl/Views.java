@@ -6,6 +6,7 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
@@ -18,7 +19,6 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +34,9 @@ final class Views {
             Pattern.compile("(?i)\\b(MATERIALIZED|RECURSIVE|CHECK\\s+OPTION|FORCE)\\b");
     private static final Pattern COLUMN_LIST = Pattern.compile("(?s)\\s*\\((.*?)\\)\\s*(?i:WITH|AS)\\b.*");
 
+    private static final String READERS =
+            "SELECT 1 FROM information_schema.VIEWS WHERE TABLE_SCHEMA = DATABASE() AND INSTR(VIEW_DEFINITION, CONCAT(DATABASE(), ?))";
+
     private final Change change;
 
     Views(Change change) {
@@ -45,31 +48,58 @@ final class Views {
         if (change.isSpread(view)) {
             throw KerfException.refused("the view " + view.table(), "that name has a sharding or broadcast rule");
         }
-        List<Scan> parts = new ArrayList<>();
-        for (Scan scan : change.bound().scans()) {
-            if (scan != view
-                    && (scan.keyed() != null
-                            || ViewQueries.of(scan, change.catalog()).isPresent())) {
-                parts.add(scan);
-            }
+        List<Scan> tables =
+                change.bound().scans().stream().filter(scan -> scan != view).toList();
+        List<String> homes = homes(view);
+        boolean stored = !StandIns.anyHasAll(homes, tables)
+                && tables.stream().allMatch(table -> table.schema().isPresent());
+        for (Scan table : tables) {
+            stored |= change.isDivided(table) || (isStorable(create) && isPlaceholder(table));
         }
-        if (!parts.isEmpty()) {
+        if (stored) {
             store(create, view);
-        } else if (couldWriteOneCopy(create.query())) {
+            String source = StandIns.best(homes, tables);
+            int[] nodes = StandIns.place(change, source, tables, "CREATE VIEW");
+            change.send(source, change.template(), nodes);
+            return;
+        }
+        if (couldWriteOneCopy(create.query())) {
             makeReadOnly(create);
         }
-        new Creations(change).onOneSource(create, view, parts, "CREATE VIEW");
+        new Creations(change).onOneSource(create, view, List.of(), homes, "CREATE VIEW");
+    }
+
+    /** Where it may lie, the best first. MySQL lets a view be dropped under others, which need it again beside them. */
+    private List<String> homes(Scan view) throws SQLException {
+        boolean lookForReaders = change.dialect() == Dialect.MYSQL && change.isUnplaced(view);
+        List<String> readers = lookForReaders ? change.sourcesWith(READERS, "`.`" + view.table() + "`") : List.of();
+        return readers.size() == 1 ? readers : Creations.homes(change, view);
+    }
+
+    /** A view of no table, which mariadb-dump later replaces with the real one. That may be a stored one. */
+    private boolean isPlaceholder(Scan table) throws SQLException {
+        return change.dialect() == Dialect.MYSQL
+                && ViewQueries.mayBeView(table)
+                && change.catalog()
+                        .viewQuery(table.schemaName(), table.placement().nodes().get(0))
+                        .filter(query -> query instanceof Query
+                                && query.descendants().stream().noneMatch(From.class::isInstance))
+                        .isPresent();
+    }
+
+    private boolean isStorable(Ddl.CreateView create) {
+        String around = change.text(create.span().start(), create.view().span().start()) + " "
+                + change.text(create.query().span().end(), create.span().end());
+        return !NOT_STORABLE.matcher(around).find() && !Creations.isTemporary(create);
     }
 
     private void store(Ddl.CreateView create, Scan view) throws SQLException {
         Span query = create.query().span();
         Span name = create.view().span();
-        Matcher option = NOT_STORABLE.matcher(change.text(create.span().start(), name.start()) + " "
-                + change.text(query.end(), create.span().end()));
-        if (option.find() || Creations.isTemporary(create)) {
+        if (!isStorable(create)) {
             throw KerfException.refused(
                     "the view " + view.table(),
-                    "over a sharded table a view can only be a plain and lasting one, which is read-only");
+                    "over a sharded table, or tables of several data sources, a view can only be a plain and lasting one, which is read-only");
         }
         Matcher columns = COLUMN_LIST.matcher(change.between(name, query));
         String logical = ViewQueries.selfContained(
@@ -139,12 +169,14 @@ final class Views {
                     .replace(query, SqlText.of("SELECT * FROM (").copy(query).text(") AS read_only"));
         } else if (change.dialect() == Dialect.MYSQL) {
             Matcher head = HEAD.matcher(change.text(create.span()));
-            if (!head.lookingAt()) {
+            if (!head.find()) {
                 throw KerfException.refused("this view of a broadcast table", "Kerf cannot make it read-only");
             }
             int start = create.span().start();
             change.edits()
-                    .replace(new Span(start, start + head.end()), SqlText.of(head.group(1) + " ALGORITHM = TEMPTABLE"));
+                    .replace(
+                            new Span(start + head.start(), start + head.end()),
+                            SqlText.of(head.group(1) + " ALGORITHM = TEMPTABLE"));
         }
     }
 

@@ -1,0 +1,124 @@
+package io.kerf.engine.execute;
+
+import io.kerf.api.bind.Effect;
+import io.kerf.api.error.KerfException;
+import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.parse.Token;
+import io.kerf.engine.source.Source;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a client holds by MySQL's LOCK TABLES. A connection that has locked tables cannot take part in a commit on several
+ * sources, so only tables that lie on one are locked on the client's own.
+ */
+public final class TableLocks {
+
+    private static final Set<String> TELLING = Set.of("SELECT", "FROM", "KEYS", "UPDATE");
+
+    private final Executor owner;
+    private final Executors executors;
+    private List<Source> own = List.of();
+    private @Nullable Executor keeper;
+    private boolean loading;
+
+    TableLocks(Executor owner, Executors executors) {
+        this.owner = owner;
+        this.executors = executors;
+    }
+
+    /** Locks whole tables on the client's own connections. There is one unit for each source. */
+    public void lock(List<Unit> units, Call call) throws SQLException {
+        unlock(call);
+        own = units.stream().map(Unit::source).toList();
+        take(owner, units, call, call);
+    }
+
+    /** Keeps every writer from the tables, by connections apart, so that the client's queries run as ever. */
+    public void lockForReading(List<Unit> units, Call call) throws SQLException {
+        unlock(call);
+        owner.commit();
+        keeper = new Executor(executors);
+        Call apart = new Call(keeper);
+        apart.timeoutSeconds(call.timeoutSeconds());
+        take(keeper, units, apart, call);
+    }
+
+    /** Takes no lock, and until the unlocking admits only statements that could not rely on one. */
+    public void load(Call call) throws SQLException {
+        unlock(call);
+        owner.commit();
+        loading = true;
+    }
+
+    private void take(Executor holder, List<Unit> units, Call through, Call call) throws SQLException {
+        try {
+            for (Unit unit : units) {
+                holder.pin(unit.source());
+                holder.one(unit, Effect.DDL, through).close();
+            }
+        } catch (SQLException e) {
+            try {
+                unlock(call);
+            } catch (SQLException second) {
+                e.addSuppressed(second);
+            }
+            throw e;
+        }
+    }
+
+    /** Commits, if there were locks. */
+    public void unlock(Call call) throws SQLException {
+        List<Source> locked = own;
+        own = List.of();
+        try {
+            if (loading || keeper != null) {
+                owner.commit();
+            }
+            for (Source source : locked) {
+                owner.one(new Unit(source, "UNLOCK TABLES", null), Effect.DDL, call)
+                        .close();
+            }
+        } finally {
+            close();
+        }
+    }
+
+    public boolean areHeld() {
+        return loading || keeper != null || !own.isEmpty();
+    }
+
+    /** Call this before each statement while they {@link #areHeld}. */
+    public void admit(Lexed text, Call call) throws SQLException {
+        List<String> words = Token.verbAnd(TELLING, text.sql(), text.syntax());
+        String verb = words.isEmpty() ? "" : words.get(0);
+        if (verb.matches("BEGIN|START")) {
+            unlock(call);
+        } else if (words.isEmpty() || verb.matches("LOCK|UNLOCK|COMMIT|ROLLBACK|SHOW|DESC(RIBE)?|USE|PREVIEW")) {
+            return;
+        } else if (keeper != null && (!verb.matches("SELECT|WITH|SET|EXPLAIN|") || words.contains("UPDATE"))) {
+            throw new SQLException("The tables were locked with a READ lock and can't be updated", "HY000", 1099);
+        } else if (loading && !isBlind(verb, words)) {
+            throw KerfException.refused(
+                    "this " + verb + " under LOCK TABLES",
+                    "a sharded or broadcast table cannot be locked for writing, so until UNLOCK TABLES only rows can be"
+                            + " inserted, as a dump does. Use a transaction, with SELECT ... FOR UPDATE");
+        }
+    }
+
+    private static boolean isBlind(String verb, List<String> words) {
+        return verb.equals("ALTER")
+                ? words.contains("KEYS")
+                : verb.matches("INSERT|REPLACE|SET|SELECT") && !words.contains("FROM");
+    }
+
+    void close() {
+        loading = false;
+        if (keeper != null) {
+            keeper.close();
+            keeper = null;
+        }
+    }
+}

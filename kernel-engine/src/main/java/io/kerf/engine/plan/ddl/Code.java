@@ -1,0 +1,100 @@
+package io.kerf.engine.plan.ddl;
+
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Span;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.parse.Token;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The tokens of a statement or of a routine's body. */
+record Code(List<Token> tokens) {
+
+    static Code of(String sql, Syntax syntax) {
+        return new Code(Token.all(sql, syntax));
+    }
+
+    static Code within(Span span, String sql, Syntax syntax) {
+        return new Code(Token.all(sql, syntax).stream()
+                .filter(token -> span.contains(token.span()))
+                .toList());
+    }
+
+    int size() {
+        return tokens.size();
+    }
+
+    Token at(int index) {
+        return index < 0 || index >= tokens.size() ? Token.NONE : tokens.get(index);
+    }
+
+    Code from(int index) {
+        return new Code(tokens.subList(Math.min(index, size()), size()));
+    }
+
+    /** Where these words first follow each other, from an index on; or -1. */
+    int find(int from, String... words) {
+        return IntStream.range(from, size())
+                .filter(start -> IntStream.range(0, words.length)
+                        .allMatch(i -> at(start + i).is(words[i])))
+                .findFirst()
+                .orElse(-1);
+    }
+
+    boolean has(String... words) {
+        return find(0, words) >= 0;
+    }
+
+    /** The index after the first such word, and after any IF [NOT] EXISTS that follows it. */
+    int after(String word) {
+        int at = find(0, word) + 1;
+        return !at(at).is("IF") ? at : at(at + 1).is("NOT") ? at + 3 : at + 2;
+    }
+
+    /** The qualified name that starts at an index. */
+    @Nullable
+    Name name(int index) {
+        List<Identifier> parts = new ArrayList<>();
+        for (int at = index; at == index || at(at - 1).is("."); at += 2) {
+            Identifier part = at(at).name();
+            if (part == null) {
+                return null;
+            }
+            parts.add(part);
+        }
+        int end = parts.get(parts.size() - 1).span().end();
+        return new Name(new Span(parts.get(0).span().start(), end), parts);
+    }
+
+    /** How many tokens a name takes. */
+    static int length(Name name) {
+        return name.parts().size() * 2 - 1;
+    }
+
+    /** The index of the parenthesis that a token is within, or -1. */
+    int opening(int index) {
+        int depth = 0;
+        for (int at = index - 1; at >= 0; at--) {
+            depth += at(at).is(")") ? 1 : at(at).is("(") ? -1 : 0;
+            if (depth < 0) {
+                return at;
+            }
+        }
+        return -1;
+    }
+
+    /** The index of the parenthesis that closes one, or else the end. */
+    int closing(int index) {
+        int depth = 0;
+        for (int at = index; at < size(); at++) {
+            depth += at(at).is("(") ? 1 : at(at).is(")") ? -1 : 0;
+            if (depth == 0) {
+                return at;
+            }
+        }
+        return size();
+    }
+}

@@ -1,0 +1,117 @@
+package io.kerf.engine.plan.ddl;
+
+import io.kerf.api.sql.Ddl;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Query;
+import io.kerf.engine.bind.Binder;
+import io.kerf.engine.bind.Scan;
+import io.kerf.engine.parse.Lexed;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** PostgreSQL's sequences that serve a single table away from the default source. They lie with that table. */
+public final class SingleSequences {
+
+    private static final String DEFINITION = """
+            SELECT format('%I.%I', n.nspname, c.relname), format('AS %s INCREMENT %s MINVALUE %s MAXVALUE %s START %s CACHE %s %s',
+              s.seqtypid::regtype, seqincrement, seqmin, seqmax, seqstart, seqcache, CASE WHEN seqcycle THEN 'CYCLE' END),
+              c.relowner::regrole
+            FROM pg_sequence s JOIN pg_class c ON c.oid = s.seqrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+            WHERE s.seqrelid = to_regclass(?) AND c.relacl IS NULL""";
+
+    private SingleSequences() {}
+
+    /** For ALTER SEQUENCE … OWNED BY, by which a dump says whose it is. False if it need not move. */
+    static boolean follow(Change change, Ddl.Other statement) throws SQLException {
+        Code code = change.code(statement.span());
+        int owned = code.find(0, "OWNED", "BY");
+        Name sequence = code.name(code.after("SEQUENCE"));
+        Name column = owned < 0 ? null : code.name(owned + 2);
+        if (!statement.verb().equals("ALTER") || sequence == null || column == null || column.qualifier() == null) {
+            return false;
+        }
+        Scan table = change.lookUp(
+                new Name(column.span(), column.parts().subList(0, column.parts().size() - 1)));
+        if (change.isSpread(table) || table.schema().isEmpty()) {
+            return false;
+        }
+        String home = Change.sourceOf(table);
+        List<String> holders = new ArrayList<>();
+        List<String> found = List.of();
+        for (String source : change.catalog().sources()) {
+            for (List<String> row : change.rows(source, DEFINITION, change.text(sequence.span()))) {
+                holders.add(source);
+                found = row;
+            }
+        }
+        if (holders.size() != 1 || holders.contains(home)) {
+            return false;
+        }
+        String name = found.get(0);
+        List<String> state = change.rows(holders.get(0), "SELECT last_value, is_called::text FROM " + name)
+                .get(0);
+        // It fails if a table there draws from it.
+        change.sendText(holders.get(0), "DROP SEQUENCE " + name);
+        String body =
+                "BEGIN CREATE SEQUENCE %1$s %2$s; PERFORM setval(%3$s, %4$s, %5$s); ALTER SEQUENCE %1$s OWNER TO %6$s; END"
+                        .formatted(
+                                name,
+                                found.get(1),
+                                change.syntax().literal(name),
+                                state.get(0),
+                                state.get(1),
+                                found.get(2));
+        change.sendText(home, "DO " + change.syntax().literal(body));
+        change.sendTo(List.of(home));
+        return true;
+    }
+
+    /** Makes a query without tables go to the one source that has the sequence which it draws from or sets. */
+    public static List<Integer> bind(io.kerf.api.sql.Statement statement, Lexed text, Binder binder)
+            throws SQLException {
+        List<Integer> slots = new ArrayList<>();
+        if (text.syntax().dialect() != Dialect.POSTGRESQL
+                || binder.placer().passThrough()
+                || !(statement instanceof Query)) {
+            return slots;
+        }
+        List<Node> nodes = statement.descendants();
+        for (Node node : nodes.stream().anyMatch(From.Table.class::isInstance) ? List.<Node>of() : nodes) {
+            if (node instanceof Expr.Call call
+                    && call.function().matches("(NEXT|SET)VAL")
+                    && !call.arguments().isEmpty()
+                    && (call.arguments().get(0) instanceof Expr.Cast cast
+                                    ? cast.value()
+                                    : call.arguments().get(0))
+                            instanceof Expr.Literal literal) {
+                slots.add(literal.slot());
+                Name name = Code.of(String.valueOf(text.literalValue(literal.slot())), text.syntax())
+                        .name(0);
+                if (name != null && name.parts().size() < 3 && liesOnOneSource(name, binder)) {
+                    List<Identifier> parts = name.parts().stream()
+                            .map(part -> new Identifier(literal.span(), part.name(), true))
+                            .toList();
+                    binder.table(new Name(literal.span(), parts), false, false);
+                }
+            }
+        }
+        return slots;
+    }
+
+    private static boolean liesOnOneSource(Name name, Binder binder) throws SQLException {
+        Identifier schema = name.qualifier();
+        return binder.catalog()
+                                .findTable(
+                                        schema == null ? null : schema.name(),
+                                        name.last().name())
+                                .size()
+                        == 1
+                && !name.last().name().startsWith("kerf_");
+    }
+}

@@ -1,0 +1,103 @@
+package io.kerf.engine.plan.ddl;
+
+import io.kerf.api.sql.Ddl;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Span;
+import io.kerf.engine.bind.Scan;
+import io.kerf.engine.parse.Lexed;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Stored code runs within one database, so it must not need a table that is spread. It may read a broadcast table. */
+final class StoredCodeCheck {
+
+    private static final String TRIGGERS = """
+            SELECT DISTINCT n.nspname, c.relname, t.tgname FROM pg_catalog.pg_trigger t
+            JOIN pg_catalog.pg_class c ON c.oid = t.tgrelid JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+            WHERE t.tgfoid = pg_catalog.to_regprocedure(?)""";
+
+    private final Change change;
+    private final Ddl.Other statement;
+    private final Code whole;
+
+    StoredCodeCheck(Change change, Ddl.Other statement) {
+        this.change = change;
+        this.statement = statement;
+        this.whole = change.code(statement.span());
+    }
+
+    /** For CREATE of a routine, or of what is attached to a table without a rule. */
+    void check(String construct) throws SQLException {
+        Code body = body();
+        if (body == null || RowCode.runsText(body)) {
+            change.refuseSpread(statement.words(), construct);
+        } else {
+            boolean writes = RowCode.writes(body);
+            for (Code code : List.of(whole, body)) {
+                for (int at = 0; at < code.size(); at++) {
+                    Identifier name = code.at(at).name();
+                    if (name != null && !RowCode.isField(code, at) && (writes || !change.isBroadcast(name))) {
+                        change.refuseSpread(List.of(name), construct);
+                    }
+                }
+            }
+        }
+        Name name = whole.name(whole.after("FUNCTION"));
+        if (change.dialect() == Dialect.POSTGRESQL && whole.has("RETURNS", "TRIGGER") && name != null) {
+            checkTriggers(name, body);
+        }
+    }
+
+    /** Null if it is not SQL that Kerf can read. */
+    private @Nullable Code body() {
+        if (change.dialect() == Dialect.H2) {
+            return null;
+        }
+        if (change.dialect() == Dialect.MYSQL) {
+            return whole.from(statement.kind().equals("TRIGGER") ? whole.after("ROW") : whole.after(statement.kind()));
+        }
+        int language = whole.find(0, "LANGUAGE");
+        String name = language < 0 ? "" : change.text(whole.at(language + 1).span());
+        if (!name.matches("(?i)['\"]?(plpg)?sql['\"]?")) {
+            return null;
+        }
+        Lexed text = change.lexed();
+        for (int as = whole.find(0, "AS"); as >= 0; as = whole.find(as + 1, "AS")) {
+            for (int slot = 0; slot < text.literalCount(); slot++) {
+                if (text.literalStart(slot) == whole.at(as + 1).span().start()
+                        && text.literalValue(slot) instanceof String body) {
+                    return Code.of(body, change.syntax());
+                }
+            }
+        }
+        return null;
+    }
+
+    /** A function that is replaced has to suit the triggers that call it. */
+    private void checkTriggers(Name function, @Nullable Code body) throws SQLException {
+        Set<String> checked = new HashSet<>();
+        for (String source : change.catalog().sources()) {
+            for (List<String> row : change.rows(source, TRIGGERS, change.text(function.span()) + "()")) {
+                String logical = change.placer().logicalTable(row.get(1));
+                if (!change.placer().isSpread(logical) || !checked.add(row.get(0) + "." + logical)) {
+                    continue;
+                }
+                Span span = function.span();
+                Scan table = change.lookUp(new Name(
+                        span,
+                        List.of(
+                                new Identifier(span, row.get(0), true),
+                                new Identifier(span, change.syntax().fold(logical), false))));
+                RowCode code = new RowCode(
+                        change, table, body == null ? whole : body, "this function for the trigger " + row.get(2));
+                code.check();
+                code.checkReturns();
+            }
+        }
+    }
+}
