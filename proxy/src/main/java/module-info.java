@@ -5,12 +5,15 @@ import org.jspecify.annotations.NullMarked;
 module io.kerf.proxy {
     requires static org.jspecify;
     requires transitive io.kerf.api;
+    requires com.github.benmanes.caffeine;
+    requires com.ongres.saslprep;
     requires io.kerf.engine;
     requires io.netty.buffer;
     requires io.netty.codec;
     requires io.netty.common;
     requires io.netty.handler;
     requires io.netty.transport;
+    requires org.postgresql.jdbc;
     requires org.slf4j;
 
     exports io.kerf.proxy;

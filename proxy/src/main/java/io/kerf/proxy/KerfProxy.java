@@ -7,6 +7,7 @@ import io.kerf.proxy.config.Tls;
 import io.kerf.proxy.net.Limits;
 import io.kerf.proxy.net.Protocol;
 import io.kerf.proxy.net.Server;
+import io.kerf.proxy.postgres.PostgresProtocol;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
@@ -68,7 +69,7 @@ public final class KerfProxy implements AutoCloseable {
             throw new UnsupportedOperationException("MySQL's protocol");
         }
         // Both lines are replaced as the protocols land.
-        throw new UnsupportedOperationException("PostgreSQL's protocol");
+        return new PostgresProtocol(databases);
     }
 
     private static SslContext context(Tls tls) throws IOException {

@@ -60,7 +60,15 @@ class ArchitectureTest {
 
     @Test
     void theProxyKnowsNoPlugin() {
-        assertUsesOnly("io.kerf.proxy..", "io.kerf.api..", "io.kerf.engine..", "io.netty..", "org.slf4j..");
+        assertUsesOnly(
+                "io.kerf.proxy..",
+                "io.kerf.api..",
+                "io.kerf.engine..",
+                "io.netty..",
+                "org.slf4j..",
+                "org.postgresql..",
+                "com.ongres..",
+                "com.github.benmanes.caffeine..");
     }
 
     @Test

@@ -11,6 +11,7 @@ import io.kerf.engine.session.Origin;
 import io.kerf.engine.session.Processes;
 import io.kerf.engine.session.Session;
 import io.kerf.proxy.config.Authority;
+import io.kerf.proxy.config.PostgresSources;
 import io.kerf.proxy.config.ProxyConfiguration;
 import io.kerf.proxy.config.ProxyOptions;
 import io.kerf.proxy.config.User;
@@ -59,6 +60,9 @@ public final class Databases implements AutoCloseable {
     private Configuration read(ConfigurationFile file) throws SQLException {
         Configuration read = file.read();
         ProxyConfiguration.requireDialect(read, dialect());
+        if (dialect() == Dialect.POSTGRESQL) {
+            read.adjustSources(PostgresSources::adjust);
+        }
         return read;
     }
 

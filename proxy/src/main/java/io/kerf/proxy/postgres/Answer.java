@@ -1,0 +1,146 @@
+package io.kerf.proxy.postgres;
+
+import io.kerf.api.merge.Rows;
+import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.Outcome;
+import io.kerf.proxy.postgres.type.Pgjdbc;
+import io.kerf.proxy.postgres.type.RowCells;
+import io.kerf.proxy.postgres.wire.Column;
+import io.kerf.proxy.postgres.wire.Formats;
+import io.kerf.proxy.postgres.wire.ServerError;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What a statement has given, and how much of it is still to be sent. */
+final class Answer {
+    private static final Logger LOG = LoggerFactory.getLogger(Answer.class);
+
+    private final Client client;
+    private final String tag;
+    private final @Nullable Outcome outcome;
+    private final @Nullable Call call;
+    private final @Nullable Rows rows;
+    private final @Nullable List<Column> columns;
+
+    /** For a FETCH: whose rows these are. */
+    private final @Nullable Answer cursor;
+
+    private long count;
+    private long remaining = Long.MAX_VALUE;
+    private boolean closed;
+
+    /** An answer without rows. */
+    Answer(Client client, String tag, long count) {
+        this(client, tag, null, null, null, null, null);
+        this.count = count;
+    }
+
+    private Answer(
+            Client client,
+            String tag,
+            @Nullable Outcome outcome,
+            @Nullable Call call,
+            @Nullable Rows rows,
+            @Nullable List<Column> columns,
+            @Nullable Answer cursor) {
+        this.client = client;
+        this.tag = tag;
+        this.outcome = outcome;
+        this.call = call;
+        this.rows = rows;
+        this.columns = columns;
+        this.cursor = cursor;
+    }
+
+    /** It takes the outcome over, also if it fails. */
+    static Answer of(Client client, String tag, Outcome outcome, Call call) throws SQLException {
+        try {
+            Rows rows = outcome.rows();
+            Answer answer = new Answer(client, tag, outcome, call, rows, columns(client, rows), null);
+            answer.count = Math.max(0, outcome.count());
+            return answer;
+        } catch (SQLException | RuntimeException e) {
+            outcome.close();
+            throw e;
+        }
+    }
+
+    static Answer of(Client client, String tag, Rows rows) throws SQLException {
+        return new Answer(client, tag, null, null, rows, columns(client, rows), null);
+    }
+
+    private static @Nullable List<Column> columns(Client client, @Nullable Rows rows) throws SQLException {
+        return rows == null ? null : Pgjdbc.columns(rows.metaData(), rows.width(), client.types);
+    }
+
+    /** The next rows of a cursor. */
+    Answer part(String partTag, long size) {
+        Answer part = new Answer(client, partTag, null, call, rows, columns, this);
+        part.remaining = size;
+        return part;
+    }
+
+    /** Null if it has no rows. */
+    @Nullable
+    List<Column> columns() {
+        return columns;
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    /** Moves to the next row, and gives the rows that stand on it. After the last it sends the notices, and closes. */
+    @Nullable
+    Rows next() throws SQLException {
+        client.checkCancel();
+        if (!closed && rows != null && remaining-- > 0 && (cursor != null ? cursor.next() != null : rows.next())) {
+            return rows;
+        }
+        if (!closed && outcome != null) {
+            for (SQLWarning notice = outcome.warnings(); notice != null; notice = notice.getNextWarning()) {
+                client.replies.notice(ServerError.of(notice));
+            }
+            closed = true;
+            outcome.close();
+        }
+        closed = true;
+        return null;
+    }
+
+    /** Sends up to this many rows, or for 0 all. Returns the command tag, or null if more rows may follow. */
+    @Nullable
+    String send(Formats formats, int limit) throws SQLException {
+        if (call != null) {
+            client.resume(call);
+        }
+        if (columns == null) {
+            next();
+        } else {
+            RowCells cells = client.cells(columns, formats, client.replies.encoding());
+            count = 0;
+            for (Rows row = next(); row != null; row = next()) {
+                client.replies.row(cells.of(row));
+                if (++count == limit) {
+                    return null;
+                }
+            }
+        }
+        return tag.endsWith(" ") ? tag + count : tag;
+    }
+
+    void close() {
+        try {
+            if (!closed && outcome != null) {
+                outcome.close();
+            }
+        } catch (SQLException e) {
+            LOG.debug("Closing a result failed", e);
+        }
+        closed = true;
+    }
+}

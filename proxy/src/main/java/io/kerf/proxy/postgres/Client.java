@@ -1,0 +1,166 @@
+package io.kerf.proxy.postgres;
+
+import io.kerf.api.merge.Cell;
+import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.Executor;
+import io.kerf.engine.execute.Tap;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.session.Session;
+import io.kerf.proxy.config.User;
+import io.kerf.proxy.net.Wire;
+import io.kerf.proxy.postgres.type.BinaryForms;
+import io.kerf.proxy.postgres.type.Pgjdbc;
+import io.kerf.proxy.postgres.type.RowCells;
+import io.kerf.proxy.postgres.type.TypeCatalog;
+import io.kerf.proxy.postgres.wire.Column;
+import io.kerf.proxy.postgres.wire.Encoding;
+import io.kerf.proxy.postgres.wire.Formats;
+import io.kerf.proxy.postgres.wire.Replies;
+import io.kerf.proxy.postgres.wire.ServerError;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A client that has logged in, and all that it holds. Only {@link #cancel} and {@link #abort} may come from other threads. */
+final class Client {
+    private static final Logger LOG = LoggerFactory.getLogger(Client.class);
+    private static final int MAX_STATEMENTS = 10_000;
+    private static final int MAX_PORTALS = 1_000;
+
+    /** Rows that Kerf copies keep the source's text, and its OIDs. */
+    private static final Tap TAP = new Tap() {
+        @Override
+        public Cell cell(ResultSet row, int column) throws SQLException {
+            return Pgjdbc.cell(row, column);
+        }
+
+        @Override
+        public ResultSetMetaData metaData(ResultSet results) throws SQLException {
+            return results.getMetaData();
+        }
+    };
+
+    final Wire wire;
+    final Replies replies;
+    final Session session;
+    final User user;
+    final TypeCatalog types;
+    final ClientSettings settings = new ClientSettings(this);
+    final Blocks blocks = new Blocks(this);
+    final Named<Parsed> statements = new Named<>("prepared statement", "26000", "42P05", MAX_STATEMENTS, parsed -> {});
+    final Named<Portal> portals = new Named<>("portal", "34000", "42P03", MAX_PORTALS, Portal::close);
+
+    private final PostgresProtocol protocol;
+    private Shared shared;
+    private long key;
+    private volatile @Nullable Call running;
+    private volatile boolean cancelled;
+    private volatile boolean gone;
+
+    Client(PostgresProtocol protocol, Wire wire, Replies replies, Session session, User user) {
+        this.protocol = protocol;
+        this.wire = wire;
+        this.replies = replies;
+        this.session = session;
+        this.user = user;
+        this.shared = protocol.shared(session.engine());
+        this.types = new TypeCatalog(session, () -> shared().snapshots);
+    }
+
+    static long key(int id, int secret) {
+        return (long) id << 32 | Integer.toUnsignedLong(secret);
+    }
+
+    void start(int id, Map<String, String> startUp) throws SQLException {
+        settings.start(startUp, protocol.databases.serverVersion());
+        int secret = protocol.random.nextInt();
+        key = key(id, secret);
+        protocol.cancellable.put(key, this);
+        replies.cancelKey(id, secret);
+        ready();
+    }
+
+    void ready() {
+        settings.report();
+        replies.ready(!executor().inTransaction() ? 'I' : executor().hasFailed() ? 'E' : 'T');
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    Shared shared() {
+        if (shared.engine != session.engine()) {
+            shared = protocol.shared(session.engine());
+        }
+        return shared;
+    }
+
+    Executor executor() {
+        return session.executor();
+    }
+
+    Syntax syntax() throws SQLException {
+        return executor().syntax();
+    }
+
+    RowCells cells(List<Column> columns, Formats formats, Encoding encoding) throws SQLException {
+        return new RowCells(columns, formats, new BinaryForms(types, encoding, settings.hasExactFloats()));
+    }
+
+    Call newCall() throws ServerError {
+        Call call = session.newCall();
+        call.streaming(true);
+        call.tap(TAP);
+        resume(call);
+        return call;
+    }
+
+    /** Makes it the call that a cancel request stops. */
+    void resume(Call call) throws ServerError {
+        running = call;
+        checkCancel();
+    }
+
+    /** Runs a statement of the proxy's own, which gives no rows. */
+    void run(String sql) throws SQLException {
+        session.execute(sql, session.newCall()).close();
+    }
+
+    /** A cancel request that has come while the client was idle counts for nothing. */
+    void forgetCancel() {
+        cancelled = false;
+    }
+
+    void checkCancel() throws ServerError {
+        if (cancelled || gone) {
+            throw ServerError.cancelled();
+        }
+    }
+
+    void cancel() {
+        cancelled = true;
+        Call call = running;
+        if (call != null) {
+            call.cancel();
+        }
+    }
+
+    void abort() {
+        gone = true;
+        cancel();
+    }
+
+    void close() {
+        protocol.cancellable.remove(key, this);
+        try {
+            session.close();
+        } catch (SQLException e) {
+            LOG.debug("Closing the session of {} failed", user, e);
+        } finally {
+            portals.clear();
+        }
+    }
+}

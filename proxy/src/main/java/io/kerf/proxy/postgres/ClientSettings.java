@@ -1,0 +1,228 @@
+package io.kerf.proxy.postgres;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.engine.execute.Executor;
+import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.source.SessionVariables;
+import io.kerf.proxy.postgres.sql.Assignment;
+import io.kerf.proxy.postgres.sql.Request;
+import io.kerf.proxy.postgres.wire.Encoding;
+import io.kerf.proxy.postgres.wire.ServerError;
+import java.sql.SQLException;
+import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The run-time parameters that a client starts with, those that the proxy keeps itself, and those that it reports. */
+final class ClientSettings {
+    private static final String ENCODING = "client_encoding";
+    private static final String APPLICATION = "application_name";
+    private static final String FLOAT_DIGITS = "extra_float_digits";
+    private static final String DATE_STYLE = "datestyle";
+    private static final String TIME_ZONE = "TimeZone";
+    private static final Pattern NAME = Pattern.compile("[a-z_][\\w$]*+(?:\\.[a-z_][\\w$]*+)*+");
+    private static final Pattern OTHER_STYLE = Pattern.compile("(?i)sql|postgres|german");
+
+    /** With what is said while no source answers. */
+    private static final Map<String, String> REPORTED = Map.of(
+            "DateStyle",
+            "ISO, MDY",
+            "IntervalStyle",
+            "postgres",
+            TIME_ZONE,
+            "UTC",
+            "integer_datetimes",
+            "on",
+            "server_encoding",
+            "UTF8",
+            "standard_conforming_strings",
+            "on");
+
+    private final Client client;
+    private final Map<String, String> startUp = new LinkedHashMap<>();
+    private final Map<String, String> initial = new HashMap<>();
+    private final Map<String, String> told = new HashMap<>();
+
+    /**
+     * Nearly every client sets these, and they change no result. The sources get them only once a statement asks, so that
+     * a connection changes hands without a round trip.
+     */
+    private final Map<String, String> held = new HashMap<>();
+
+    private Encoding committed = Encoding.UTF8;
+    private Encoding lasting = Encoding.UTF8;
+    private @Nullable SessionVariables reportedFor;
+    private boolean reportedReadOnly;
+
+    ClientSettings(Client client) {
+        this.client = client;
+    }
+
+    void start(Map<String, String> given, String serverVersion) throws SQLException {
+        Map<String, String> defaults = client.shared().defaults();
+        REPORTED.forEach((name, otherwise) -> initial.put(name, defaults.getOrDefault(name, otherwise)));
+        initial.put("server_version", serverVersion);
+        initial.put("is_superuser", client.user.admin() ? defaults.getOrDefault("is_superuser", "off") : "off");
+        initial.put("session_authorization", client.user.name());
+        initial.put("in_hot_standby", "off");
+        initial.put(APPLICATION, "");
+        startUp.put(APPLICATION, "");
+        startUp.put(ENCODING, Encoding.UTF8.name());
+        startUp.putAll(given);
+        defaults.forEach((name, value) -> {
+            if (REPORTED.containsKey(name)) {
+                startUp.remove(name.toLowerCase(Locale.ROOT), value);
+            }
+        });
+        startUp.remove(DATE_STYLE, "ISO");
+        reset(null);
+        report();
+    }
+
+    /** Goes back to the start-up value of one parameter or, for null, of all. The kernel has already forgotten its own. */
+    void reset(@Nullable String only) throws SQLException {
+        held.keySet().removeIf(name -> only == null || name.equals(only));
+        for (Map.Entry<String, String> entry : startUp.entrySet()) {
+            String name = entry.getKey();
+            if ((only == null || name.equals(only)) && !keeps(new Assignment(name, entry.getValue(), false), true)) {
+                set(name, entry.getValue());
+            }
+        }
+        reportedFor = null;
+    }
+
+    private void set(String name, String value) throws SQLException {
+        if (!NAME.matcher(name).matches()) {
+            throw new ServerError("42704", "unrecognized configuration parameter \"" + name + "\"");
+        }
+        Syntax syntax = client.syntax();
+        client.run(
+                "SET " + name + " = " + (name.equals("search_path") ? schemas(value, syntax) : syntax.literal(value)));
+    }
+
+    /** SET would take the whole list for one name. */
+    private static String schemas(String list, Syntax syntax) {
+        StringJoiner literals = new StringJoiner(", ").setEmptyValue("''");
+        for (String item : list.split(",(?=(?:[^\"]*+\"[^\"]*+\")*+[^\"]*+$)", -1)) {
+            String name = item.strip();
+            if (!name.isEmpty()) {
+                String quoted = name.startsWith("\"") ? new Scanner(name, syntax).name() : null;
+                literals.add(syntax.literal(quoted != null ? quoted : syntax.fold(name)));
+            }
+        }
+        return literals.toString();
+    }
+
+    /** Returns whether the proxy has dealt with a SET or RESET, so that the kernel must not run it. */
+    boolean keeps(Assignment set) throws SQLException {
+        return keeps(set, !set.local() && !client.executor().inTransaction());
+    }
+
+    private boolean keeps(Assignment set, boolean forGood) throws SQLException {
+        String name = set.name();
+        String value = set.value();
+        if (name.equals(ENCODING)) {
+            Encoding encoding = Encoding.named(value != null ? value : Objects.requireNonNull(startUp.get(ENCODING)));
+            boolean inTransaction = client.executor().inTransaction();
+            lasting = set.local() ? lasting : encoding;
+            committed = inTransaction ? committed : lasting;
+            use(inTransaction ? encoding : lasting);
+            return true;
+        }
+        if (value == null) {
+            return false;
+        }
+        if (name.equals(DATE_STYLE) && OTHER_STYLE.matcher(value).find()) {
+            throw KerfException.refused("DateStyle " + value, "it reads the sources' dates in ISO style. Use to_char");
+        }
+        boolean inert = name.equals(APPLICATION) || (name.equals(FLOAT_DIGITS) && value.matches("[123]"));
+        if (inert && forGood && client.executor().variables().get(name) == null) {
+            String printable = value.replaceAll("[^ -~]", "?");
+            held.put(name, printable.substring(0, Math.min(printable.length(), 63)));
+            reportedFor = null;
+            return true;
+        }
+        return false;
+    }
+
+    private void use(Encoding encoding) {
+        if (!encoding.equals(client.replies.encoding())) {
+            client.replies.encoding(encoding);
+            reportedFor = null;
+        }
+    }
+
+    void transactionEnded(boolean commit) {
+        committed = commit ? lasting : committed;
+        lasting = committed;
+        use(committed);
+    }
+
+    /** What SHOW gives; null if only a source knows. */
+    @Nullable
+    String show(String name) {
+        if (name.equals(ENCODING)) {
+            return client.replies.encoding().name();
+        }
+        return client.executor().variables().get(name) == null ? held.get(name) : null;
+    }
+
+    /** Gives the kernel the held values that a statement might read. */
+    void revealTo(Request request) throws SQLException {
+        for (Map.Entry<String, String> entry : held.entrySet()) {
+            if (request.sql().contains(entry.getKey())
+                    && client.executor().variables().get(entry.getKey()) == null) {
+                set(entry.getKey(), entry.getValue());
+            }
+        }
+    }
+
+    boolean hasExactFloats() {
+        String digits = client.executor().variables().get(FLOAT_DIGITS);
+        return digits == null || !(digits.startsWith("-") || digits.equals("0"));
+    }
+
+    /** Only to route by: any zone will do where Java does not know the session's. */
+    ZoneId zone() {
+        try {
+            String name = value(TIME_ZONE);
+            return name.contains("/") ? ZoneId.of(name) : ZoneOffset.UTC;
+        } catch (DateTimeException e) {
+            return ZoneOffset.UTC;
+        }
+    }
+
+    private String value(String name) {
+        String key = name.toLowerCase(Locale.ROOT);
+        String set = client.executor().variables().get(key);
+        return set != null ? set : held.getOrDefault(key, initial.getOrDefault(name, ""));
+    }
+
+    /** Sends a ParameterStatus for each value that the client has not heard of. */
+    @SuppressWarnings("ReferenceEquality") // They are immutable, and a change makes another.
+    void report() {
+        Executor executor = client.executor();
+        if (executor.variables() != reportedFor || executor.readOnly() != reportedReadOnly) {
+            reportedFor = executor.variables();
+            reportedReadOnly = executor.readOnly();
+            tell(ENCODING, client.replies.encoding().name());
+            tell("default_transaction_read_only", reportedReadOnly ? "on" : "off");
+            initial.keySet().forEach(name -> tell(name, value(name)));
+        }
+    }
+
+    private void tell(String name, String value) {
+        if (!value.equals(told.put(name, value))) {
+            client.replies.parameter(name, value);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+package io.kerf.proxy.postgres;
+
+import io.kerf.api.merge.Rows;
+import io.kerf.api.sql.Dialect;
+import io.kerf.proxy.postgres.copy.CopyFormat;
+import io.kerf.proxy.postgres.copy.CopyStatement;
+import io.kerf.proxy.postgres.copy.RowWriter;
+import io.kerf.proxy.postgres.sql.Request;
+import io.kerf.proxy.postgres.type.RowCells;
+import io.kerf.proxy.postgres.wire.Column;
+import io.kerf.proxy.postgres.wire.Formats;
+import io.kerf.proxy.postgres.wire.ServerError;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** Starts a COPY from the client, and runs one to it. */
+final class Copies {
+    private final Client client;
+    private final Describer describer;
+
+    Copies(Client client, Describer describer) {
+        this.client = client;
+        this.describer = describer;
+    }
+
+    CopyIn start(CopyStatement copy) throws SQLException {
+        client.blocks.open();
+        Describer.Table table = describer.table(copy.hints(), copy.subject());
+        List<Column> columns = chosen(copy, table);
+        CopyFormat format = new CopyFormat(copy, names(columns), client.replies.encoding());
+        boolean overrides = !Collections.disjoint(table.identities(), names(columns));
+        String insert = copy.hints() + "INSERT INTO " + copy.subject() + " (" + list(columns) + ")"
+                + (overrides ? " OVERRIDING SYSTEM VALUE" : "") + " VALUES ";
+        CopyIn in = new CopyIn(client, String.valueOf(copy.table()), insert, columns, format);
+        client.replies.startCopy(true, format.isBinary(), columns.size());
+        return in;
+    }
+
+    /** Returns how many rows it has sent. */
+    long send(CopyStatement copy, Request request) throws SQLException {
+        String sql = copy.subject();
+        if (copy.table() != null) {
+            Describer.Table table = describer.table(copy.hints(), copy.subject());
+            sql = "SELECT " + list(chosen(copy, table)) + " FROM " + (table.inherited() ? "ONLY " : "")
+                    + copy.subject();
+        }
+        Request query = request.within(copy.hints() + sql, client.syntax(), 0);
+        if (query.kind() != Request.Kind.PLANNED || !query.isCounted()) {
+            throw new ServerError("42601", "COPY takes a table, a query, or a write with RETURNING");
+        }
+        if (!query.tag().startsWith("SELECT")) {
+            client.blocks.open();
+        }
+        Answer answer = new Runner(client).run(new Portal(query, null, null, Formats.TEXT));
+        try {
+            List<Column> columns = answer.columns();
+            if (columns == null) {
+                throw new ServerError("0A000", "COPY query must have a RETURNING clause");
+            }
+            CopyFormat format = new CopyFormat(copy, names(columns), client.replies.encoding());
+            RowCells cells =
+                    client.cells(columns, format.isBinary() ? Formats.BINARY : Formats.TEXT, format.encoding());
+            RowWriter writer = new RowWriter(format, client.replies);
+            writer.start();
+            long count = 0;
+            for (Rows row = answer.next(); row != null; row = answer.next()) {
+                writer.row(cells.of(row));
+                count++;
+            }
+            writer.finish();
+            return count;
+        } finally {
+            answer.close();
+        }
+    }
+
+    private static List<Column> chosen(CopyStatement copy, Describer.Table table) throws ServerError {
+        if (copy.columns().isEmpty()) {
+            return table.columns().stream()
+                    .filter(column -> !table.generated().contains(column.name()))
+                    .toList();
+        }
+        List<String> existing = names(table.columns());
+        List<Column> columns = new ArrayList<>();
+        for (String name : copy.columns()) {
+            if (!existing.contains(name)) {
+                throw new ServerError(
+                        "42703", "column \"" + name + "\" of relation \"" + copy.table() + "\" does not exist");
+            }
+            if (table.generated().contains(name)) {
+                throw new ServerError("42P10", "column \"" + name + "\" is a generated column");
+            }
+            Column column = table.columns().get(existing.indexOf(name));
+            if (columns.contains(column)) {
+                throw new ServerError("42701", "column \"" + name + "\" specified more than once");
+            }
+            columns.add(column);
+        }
+        return columns;
+    }
+
+    private static List<String> names(List<Column> columns) {
+        return columns.stream().map(Column::name).toList();
+    }
+
+    private static String list(List<Column> columns) {
+        return names(columns).stream().map(Dialect.POSTGRESQL::quote).collect(Collectors.joining(", "));
+    }
+}

@@ -1,0 +1,186 @@
+package io.kerf.proxy.postgres;
+
+import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.Executor;
+import io.kerf.engine.execute.Parameters;
+import io.kerf.engine.execute.Unit;
+import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.source.Sql;
+import io.kerf.proxy.postgres.sql.CursorSyntax;
+import io.kerf.proxy.postgres.sql.Placeholders;
+import io.kerf.proxy.postgres.sql.Request;
+import io.kerf.proxy.postgres.type.Argument;
+import io.kerf.proxy.postgres.type.Pgjdbc;
+import io.kerf.proxy.postgres.wire.Column;
+import io.kerf.proxy.postgres.wire.Formats;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.Field;
+
+/** Tells a statement's parameters and columns before it runs, by asking one shard. */
+final class Describer {
+    private static final String ATTRIBUTES = """
+            SELECT attname, to_jsonb(a) ->> 'attgenerated', attidentity, (relkind = 'r' AND relhassubclass)::text
+            FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = attrelid
+            WHERE attrelid = CAST(? AS oid) AND attnum > 0""";
+
+    /** All that a description depends on. The user is there because describing checks their rights. */
+    record Key(
+            String sql,
+            List<Integer> numbers,
+            List<Integer> declared,
+            long generation,
+            String user,
+            @Nullable String searchPath) {}
+
+    /**
+     * What Describe says.
+     *
+     * @param parameters 0 where a type is not known
+     * @param columns null if it gives no rows
+     */
+    @SuppressWarnings("ArrayRecordComponent") // never compared or changed
+    record Description(int[] parameters, @Nullable List<Column> columns) {
+        int weight() {
+            return 200 + 20 * parameters.length + (columns == null ? 0 : 100 * columns.size());
+        }
+    }
+
+    /**
+     * What COPY needs to know of a table.
+     *
+     * @param identities the columns that are GENERATED ALWAYS AS IDENTITY
+     * @param inherited whether other tables inherit from it
+     */
+    record Table(List<Column> columns, Set<String> generated, Set<String> identities, boolean inherited) {}
+
+    private final Client client;
+
+    Describer(Client client) {
+        this.client = client;
+    }
+
+    Description describe(Parsed parsed) throws SQLException {
+        Request request = parsed.request;
+        Placeholders text = parsed.placeholders;
+        if (text != null && request.kind() == Request.Kind.PREVIEW) {
+            Scanner tokens = new Scanner(request.sql(), client.syntax());
+            Placeholders inner = new Placeholders(request.sql().substring(tokens.end()), client.syntax(), Map.of());
+            Request any = request.within("PREVIEW SELECT 1", client.syntax(), 0);
+            return new Description(remembered(inner, parsed.declared).parameters(), byRunning(any));
+        }
+        if (text != null) {
+            Description query = remembered(text, parsed.declared);
+            return request.kind() == Request.Kind.DECLARE ? new Description(query.parameters(), null) : query;
+        }
+        return new Description(parsed.declared, columnsOfUtility(request));
+    }
+
+    private @Nullable List<Column> columnsOfUtility(Request request) throws SQLException {
+        if (request.kind() == Request.Kind.SHOW) {
+            return byRunning(request);
+        }
+        if (request.kind() == Request.Kind.FETCH) {
+            Portal cursor = client.portals.find(
+                    CursorSyntax.fetch(request, client.syntax()).name());
+            if (cursor != null) {
+                return cursor.answer == null || !request.tag().startsWith("FETCH") ? null : cursor.answer.columns();
+            }
+        } else if (request.kind() != Request.Kind.EXECUTE) {
+            return null;
+        }
+        return ask(new Placeholders(request.sql(), client.syntax(), Map.of()), new int[0])
+                .columns();
+    }
+
+    private @Nullable List<Column> byRunning(Request harmless) throws SQLException {
+        Answer answer = new Runner(client).run(new Portal(harmless, null, null, Formats.TEXT));
+        answer.close();
+        return answer.columns();
+    }
+
+    private Description remembered(Placeholders text, int[] declared) throws SQLException {
+        Executor executor = client.executor();
+        if (executor.hasUncommittedDdl() || executor.hasPins()) {
+            return ask(text, declared);
+        }
+        Key key = new Key(
+                text.sql(),
+                text.numbers(),
+                IntStream.of(declared).boxed().toList(),
+                client.session.engine().generation(),
+                client.user.toString(),
+                executor.variables().get("search_path"));
+        Description known = client.shared().descriptions.getIfPresent(key);
+        if (known == null) {
+            known = ask(text, declared);
+            client.shared().descriptions.put(key, known);
+        }
+        return known;
+    }
+
+    private Description ask(Placeholders text, int[] declared) throws SQLException {
+        Parameters nulls = text.bind(Collections.nCopies(text.count(), Argument.ofText(null, 0)));
+        Unit unit = representative(text, nulls);
+        int[] numbers = IntStream.of(Objects.requireNonNullElse(unit.slots(), new int[0]))
+                .map(slot -> text.numbering().of(slot, nulls))
+                .toArray();
+        int[] sent = IntStream.of(numbers)
+                .map(n -> n == 0 ? 0 : Argument.portable(declared[n - 1]))
+                .toArray();
+        Pgjdbc.Described found =
+                client.executor().withConnection(unit.source(), connection -> Pgjdbc.describe(connection, unit, sent));
+        int[] types = declared.clone();
+        for (int i = 0; i < numbers.length; i++) {
+            if (numbers[i] > 0 && types[numbers[i] - 1] == 0) {
+                types[numbers[i] - 1] = client.types.type(found.url(), found.parameters()[i]);
+            }
+        }
+        Field[] fields = found.fields();
+        return new Description(types, fields == null ? null : client.types.columns(found.url(), fields, fields.length));
+    }
+
+    private Unit representative(Placeholders text, Parameters parameters) throws SQLException {
+        Call call = client.newCall();
+        call.parameters(parameters);
+        return text.numbering()
+                .share(client.session.representative(client.session.prepare(text.sql()), call), parameters);
+    }
+
+    Table table(String hints, String name) throws SQLException {
+        Placeholders text = new Placeholders(hints + "SELECT * FROM " + name, client.syntax(), Map.of());
+        Unit unit = representative(text, text.bind(List.of()));
+        List<List<String>> attributes = new ArrayList<>();
+        Pgjdbc.Described found = client.executor().withConnection(unit.source(), connection -> {
+            Pgjdbc.Described all = Pgjdbc.describe(connection, unit, new int[0]);
+            Field[] fields = all.fields();
+            if (fields != null && fields.length > 0) {
+                attributes.addAll(Sql.rows(connection, ATTRIBUTES, Integer.toUnsignedString(fields[0].getTableOid())));
+            }
+            return all;
+        });
+        List<Column> columns = new ArrayList<>();
+        for (Field field : Objects.requireNonNullElse(found.fields(), new Field[0])) {
+            int type = client.types.type(found.url(), field.getOID());
+            columns.add(new Column(field.getColumnLabel(), 0, 0, type, field.getLength(), field.getMod()));
+        }
+        return new Table(
+                columns,
+                names(attributes, row -> !row.get(1).isEmpty()),
+                names(attributes, row -> row.get(2).equals("a")),
+                attributes.stream().anyMatch(row -> row.get(3).equals("true")));
+    }
+
+    private static Set<String> names(List<List<String>> attributes, Predicate<List<String>> test) {
+        return attributes.stream().filter(test).map(row -> row.get(0)).collect(Collectors.toSet());
+    }
+}

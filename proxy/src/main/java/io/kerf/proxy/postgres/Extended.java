@@ -1,0 +1,243 @@
+package io.kerf.proxy.postgres;
+
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
+import io.kerf.proxy.postgres.sql.Placeholders;
+import io.kerf.proxy.postgres.sql.Request;
+import io.kerf.proxy.postgres.type.Argument;
+import io.kerf.proxy.postgres.wire.Column;
+import io.kerf.proxy.postgres.wire.Encoding;
+import io.kerf.proxy.postgres.wire.Formats;
+import io.kerf.proxy.postgres.wire.Malformed;
+import io.kerf.proxy.postgres.wire.Message;
+import io.kerf.proxy.postgres.wire.Replies;
+import io.kerf.proxy.postgres.wire.ServerError;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The messages of the extended query protocol. Some wait for the next, which tells what they need not do: a Parse that is
+ * bound at once is checked by its run, the run of a portal also describes it, and an Execute before a Sync needs no
+ * transaction. So Parse, Bind, Describe, Execute and Sync cost one round trip.
+ */
+final class Extended {
+    private sealed interface Waiting {}
+
+    private record Unchecked(String name, Parsed parsed) implements Waiting {}
+
+    private record Undescribed(String name, Portal portal) implements Waiting {}
+
+    private record Unrun(Portal portal, boolean describes, int limit) implements Waiting {}
+
+    private final Client client;
+    private final Describer describer;
+    private final Performer performer;
+    private @Nullable Waiting waiting;
+
+    Extended(Client client, Describer describer, Performer performer) {
+        this.client = client;
+        this.describer = describer;
+        this.performer = performer;
+    }
+
+    void take(char type, Message message, boolean syncIsNext) throws SQLException {
+        if (type == 'E') {
+            execute(message);
+            return;
+        }
+        if (type == 'B' && waiting instanceof Unchecked) {
+            waiting = null;
+            client.replies.send(Replies.Signal.PARSED);
+        }
+        settle(syncIsNext && (type == 'H' || type == 'C'));
+        switch (type) {
+            case 'P' -> parse(message);
+            case 'B' -> bind(message);
+            case 'D' -> describe(message);
+            case 'C' -> close(message);
+            default -> message.end();
+        }
+    }
+
+    /** Does what is waiting. */
+    void settle(boolean beforeSync) throws SQLException {
+        Waiting due = waiting;
+        waiting = null;
+        if (due instanceof Unrun run) {
+            performer.run(
+                    run.portal(),
+                    run.describes(),
+                    run.limit(),
+                    beforeSync ? Performer.Next.SYNC : Performer.Next.STATEMENT);
+        } else if (due instanceof Undescribed asked) {
+            client.replies.describe(columns(asked.portal()), asked.portal().formats);
+        } else if (due instanceof Unchecked statement) {
+            check(statement.name(), statement.parsed());
+            client.replies.send(Replies.Signal.PARSED);
+        }
+    }
+
+    private String string(Message message) throws SQLException {
+        return message.string(client.replies.encoding());
+    }
+
+    private void parse(Message message) throws SQLException {
+        String name = string(message);
+        String sql = string(message);
+        int[] types = new int[message.int16()];
+        Arrays.setAll(types, i -> message.int32());
+        message.end();
+        if (name.isEmpty()) {
+            client.statements.remove(name);
+        }
+        Parsed parsed = new Parsed(client, sql, types, !name.isEmpty());
+        performer.request = parsed.request;
+        client.statements.put(name, parsed, 2L * sql.length() + 8L * parsed.declared.length);
+        waiting = new Unchecked(name, parsed);
+    }
+
+    /** Reports what a database would. What only keeps Kerf from describing a statement need not keep it from running. */
+    private void check(String name, Parsed parsed) throws SQLException {
+        try {
+            if (parsed.request.kind() == Request.Kind.PLANNED) {
+                parsed.types = describer.describe(parsed).parameters();
+            }
+        } catch (SQLException e) {
+            boolean aboutText = !(e instanceof KerfException kerf)
+                    || kerf.code() == ErrorCode.UNKNOWN_TABLE
+                    || kerf.code() == ErrorCode.CANNOT_PARSE;
+            if (aboutText || client.executor().hasFailed()) {
+                client.statements.remove(name);
+                throw e;
+            }
+        }
+    }
+
+    private void bind(Message message) throws SQLException {
+        String name = string(message);
+        String statement = string(message);
+        Parsed parsed = client.statements.get(statement);
+        performer.request = parsed.request;
+        client.blocks.checkUsable(parsed.request);
+        Formats formats = Formats.read(message);
+        int count = message.int16();
+        formats.require(count, "parameters");
+        if (count != parsed.types.length) {
+            throw new ServerError(
+                    "08P01",
+                    "bind message supplies %d parameters, but prepared statement \"%s\" requires %d"
+                            .formatted(count, statement, parsed.types.length));
+        }
+        List<Argument> arguments = new ArrayList<>(count);
+        long size = 0;
+        for (int i = 0; i < count; i++) {
+            byte[] value = message.value();
+            size += 100 + (value == null ? 0 : value.length);
+            arguments.add(argument(parsed, i, value, formats.isBinary(i)));
+        }
+        Formats results = Formats.read(message);
+        message.end();
+        Placeholders text = parsed.placeholders;
+        client.portals.put(
+                name, new Portal(parsed.request, parsed, text == null ? null : text.bind(arguments), results), size);
+        client.replies.send(Replies.Signal.BOUND);
+    }
+
+    private Argument argument(Parsed parsed, int index, byte @Nullable [] value, boolean binary) throws SQLException {
+        Encoding encoding = client.replies.encoding();
+        if (value == null || !binary) {
+            return Argument.ofText(value == null ? null : encoding.decode(value), parsed.types[index]);
+        }
+        if (parsed.types[index] == 0) {
+            described(parsed);
+        }
+        return Argument.ofBinary(value, parsed.types[index], encoding, client.types, client.settings::zone);
+    }
+
+    private Describer.Description described(Parsed parsed) throws SQLException {
+        performer.request = parsed.request;
+        Describer.Description description = describer.describe(parsed);
+        int[] types = description.parameters();
+        for (int i = 0; i < types.length; i++) {
+            if (types[i] == 0) {
+                throw new ServerError("42P18", "could not determine data type of parameter $" + (i + 1));
+            }
+        }
+        // The client encodes by the types that it heard first.
+        if (IntStream.of(parsed.types).anyMatch(type -> type == 0)) {
+            parsed.types = types;
+        }
+        return description;
+    }
+
+    private void describe(Message message) throws SQLException {
+        boolean isStatement = isStatement(message);
+        String name = string(message);
+        message.end();
+        if (!isStatement) {
+            waiting = new Undescribed(name, client.portals.get(name));
+            return;
+        }
+        Parsed parsed = client.statements.get(name);
+        client.blocks.checkUsable(parsed.request);
+        List<Column> columns = described(parsed).columns();
+        parsed.promise(client, columns);
+        client.replies.parameterTypes(parsed.types);
+        client.replies.describe(columns, Formats.TEXT);
+    }
+
+    private @Nullable List<Column> columns(Portal portal) throws SQLException {
+        if (portal.answer != null) {
+            return portal.answer.columns();
+        }
+        Parsed parsed = Objects.requireNonNull(portal.parsed);
+        client.blocks.checkUsable(parsed.request);
+        List<Column> columns = described(parsed).columns();
+        parsed.promise(client, columns);
+        return columns;
+    }
+
+    private static boolean isStatement(Message message) {
+        char kind = message.kind();
+        if (kind != 'S' && kind != 'P') {
+            throw new Malformed("invalid message subtype " + (int) kind);
+        }
+        return kind == 'S';
+    }
+
+    private void execute(Message message) throws SQLException {
+        Waiting before = waiting;
+        if (!(before instanceof Undescribed)) {
+            settle(false);
+        }
+        waiting = null;
+        String name = string(message);
+        int limit = Math.max(0, message.int32());
+        message.end();
+        boolean describes = before instanceof Undescribed asked && asked.name().equals(name);
+        if (before instanceof Undescribed && !describes) {
+            waiting = before;
+            settle(false);
+        }
+        Portal portal = client.portals.get(name);
+        waiting = new Unrun(portal, describes, limit);
+        if (client.executor().inTransaction()) {
+            settle(false);
+        } else if (portal.request.kind() == Request.Kind.COPY) {
+            // What follows it is data. It begins a transaction itself, if it needs one.
+            settle(true);
+        }
+    }
+
+    private void close(Message message) throws SQLException {
+        Named<?> kept = isStatement(message) ? client.statements : client.portals;
+        kept.remove(string(message));
+        message.end();
+        client.replies.send(Replies.Signal.CLOSED);
+    }
+}

@@ -1,0 +1,83 @@
+package io.kerf.proxy.postgres;
+
+import io.kerf.proxy.postgres.wire.ServerError;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A client's statements or portals, bounded in number and size. The one with the empty name gives way to the next. */
+final class Named<T> {
+    private static final long MAX_BYTES = 64 << 20;
+
+    private record Entry<T>(T value, long bytes) {}
+
+    private final Map<String, Entry<T>> entries = new HashMap<>();
+    private final String noun;
+    private final String missingState;
+    private final String takenState;
+    private final int limit;
+    private final Consumer<T> closer;
+    private long bytes;
+
+    Named(String noun, String missingState, String takenState, int limit, Consumer<T> closer) {
+        this.noun = noun;
+        this.missingState = missingState;
+        this.takenState = takenState;
+        this.limit = limit;
+        this.closer = closer;
+    }
+
+    void put(String name, T value, long size) throws ServerError {
+        if (name.isEmpty()) {
+            remove(name);
+            entries.put(name, new Entry<>(value, 0));
+            return;
+        }
+        if (entries.containsKey(name)) {
+            throw new ServerError(takenState, noun + " \"" + name + "\" already exists");
+        }
+        long weight = size + name.length();
+        if (entries.size() >= limit || bytes + weight > MAX_BYTES) {
+            throw new ServerError(
+                    "54000",
+                    "a client may keep " + limit + " " + noun + "s, of " + (MAX_BYTES >> 20)
+                            + " MB in all. Close some");
+        }
+        entries.put(name, new Entry<>(value, weight));
+        bytes += weight;
+    }
+
+    @Nullable
+    T find(String name) {
+        Entry<T> entry = entries.get(name);
+        return entry == null ? null : entry.value();
+    }
+
+    T get(String name) throws ServerError {
+        T value = find(name);
+        if (value == null) {
+            throw missing(name);
+        }
+        return value;
+    }
+
+    ServerError missing(String name) {
+        return new ServerError(missingState, noun + " \"" + name + "\" does not exist");
+    }
+
+    boolean remove(String name) {
+        Entry<T> entry = entries.remove(name);
+        if (entry != null) {
+            bytes -= entry.bytes();
+            closer.accept(entry.value());
+        }
+        return entry != null;
+    }
+
+    void clear() {
+        entries.values().forEach(entry -> closer.accept(entry.value()));
+        entries.clear();
+        bytes = 0;
+    }
+}

@@ -1,0 +1,136 @@
+package io.kerf.proxy.postgres;
+
+import io.kerf.proxy.postgres.copy.CopyStatement;
+import io.kerf.proxy.postgres.sql.Request;
+import io.kerf.proxy.postgres.wire.Column;
+import io.kerf.proxy.postgres.wire.Message;
+import io.kerf.proxy.postgres.wire.Replies;
+import io.kerf.proxy.postgres.wire.ServerError;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a portal, within the transaction that it needs, and sends its answer. */
+final class Performer {
+    /** What follows a statement. */
+    enum Next {
+        STATEMENT,
+        SYNC,
+        /** That of a simple query, whose last statement is complete only when it is committed. */
+        END
+    }
+
+    /** The statement that an error would be about. */
+    @Nullable
+    Request request;
+
+    private final Client client;
+    private final Describer describer;
+    private final Runner runner;
+    private final Copies copies;
+    private @Nullable CopyIn copy;
+
+    Performer(Client client, Describer describer) {
+        this.client = client;
+        this.describer = describer;
+        this.runner = new Runner(client);
+        this.copies = new Copies(client, describer);
+    }
+
+    /** @param limit 0 for all rows */
+    void run(Portal portal, boolean describes, int limit, Next next) throws SQLException {
+        request = portal.request;
+        client.blocks.checkUsable(portal.request);
+        if (next == Next.STATEMENT) {
+            client.blocks.holdFor(portal.request);
+        }
+        Answer answer = portal.answer;
+        if (answer != null && answer.columns() == null) {
+            throw new ServerError("55000", "the portal has already run");
+        }
+        Request.Kind kind = portal.request.kind();
+        CopyStatement copying =
+                kind == Request.Kind.COPY ? CopyStatement.parse(portal.request.sql(), client.syntax()) : null;
+        if (kind == Request.Kind.EMPTY || copying != null) {
+            describe(portal, null, describes);
+            runWithoutRows(portal.request, copying, next);
+            return;
+        }
+        answer = answer != null ? answer : start(portal);
+        describe(portal, answer.columns(), describes);
+        String tag = answer.send(portal.formats, limit);
+        if (tag == null) {
+            client.replies.send(Replies.Signal.SUSPENDED);
+        } else {
+            complete(tag, next == Next.END);
+        }
+    }
+
+    private Answer start(Portal portal) throws SQLException {
+        Parsed parsed = portal.parsed;
+        // A write must not have run by the time that its columns turn out to have changed.
+        if (parsed != null
+                && parsed.promised != null
+                && parsed.generation != client.session.engine().generation()
+                && !portal.request.tag().startsWith("SELECT")) {
+            parsed.promise(client, describer.describe(parsed).columns());
+        }
+        Answer answer = runner.run(portal);
+        portal.answer = answer;
+        if (parsed != null) {
+            parsed.promise(client, answer.columns());
+        }
+        return answer;
+    }
+
+    private void describe(Portal portal, @Nullable List<Column> columns, boolean wanted) throws ServerError {
+        if (wanted && (columns != null || portal.parsed != null)) {
+            client.replies.describe(columns, portal.formats);
+        }
+    }
+
+    private void runWithoutRows(Request statement, @Nullable CopyStatement copying, Next next) throws SQLException {
+        if (copying == null) {
+            client.replies.send(Replies.Signal.EMPTY_QUERY);
+        } else if (copying.in()) {
+            copy = copies.start(copying);
+        } else {
+            complete("COPY " + copies.send(copying, statement), next == Next.END);
+        }
+    }
+
+    private void complete(String tag, boolean commitsFirst) throws SQLException {
+        if (commitsFirst) {
+            client.blocks.finish();
+        }
+        client.replies.complete(tag);
+    }
+
+    boolean isCopying() {
+        return copy != null;
+    }
+
+    void abandonCopy() {
+        copy = null;
+    }
+
+    /** Takes a message during COPY FROM STDIN. */
+    void copy(char type, Message message, boolean endsQuery) throws SQLException {
+        CopyIn running = Objects.requireNonNull(copy);
+        switch (type) {
+            case 'd' -> running.take(message.rest());
+            case 'c' -> {
+                copy = null;
+                complete("COPY " + running.finish(), endsQuery);
+            }
+            case 'f' ->
+                throw new ServerError("57014", "COPY from stdin failed: " + message.string(client.replies.encoding()));
+            // A driver sends these behind every Execute, before it knows that this one is a COPY.
+            case 'H', 'S' -> {}
+            default ->
+                throw new ServerError(
+                        "08P01", "unexpected message type 0x%02X during COPY from stdin".formatted((int) type));
+        }
+    }
+}

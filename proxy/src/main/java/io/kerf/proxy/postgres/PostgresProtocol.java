@@ -1,0 +1,39 @@
+package io.kerf.proxy.postgres;
+
+import io.kerf.engine.session.Engine;
+import io.kerf.proxy.access.Databases;
+import io.kerf.proxy.net.Conversation;
+import io.kerf.proxy.net.Protocol;
+import io.kerf.proxy.net.Wire;
+import java.security.SecureRandom;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What the PostgreSQL clients of one proxy share. */
+public final class PostgresProtocol implements Protocol {
+    final Databases databases;
+    final SecureRandom random = new SecureRandom();
+    final byte[] saltKey = random.generateSeed(32);
+
+    /** By their process id and secret. */
+    final Map<Long, Client> cancellable = new ConcurrentHashMap<>();
+
+    private final Map<String, Shared> shared = new ConcurrentHashMap<>();
+
+    public PostgresProtocol(Databases databases) {
+        this.databases = databases;
+    }
+
+    @Override
+    public Conversation open(Wire wire) {
+        return new PostgresConversation(this, wire);
+    }
+
+    /** After a RELOAD nothing of the earlier engine is kept. */
+    @SuppressWarnings("ReferenceEquality")
+    Shared shared(Engine engine) {
+        return shared.compute(
+                engine.databaseName(),
+                (name, known) -> known != null && known.engine == engine ? known : new Shared(engine));
+    }
+}

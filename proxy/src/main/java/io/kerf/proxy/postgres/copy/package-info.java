@@ -1,0 +1,2 @@
+/** The syntax of COPY, and its three formats. */
+package io.kerf.proxy.postgres.copy;

@@ -1,0 +1,2 @@
+/** The server's side of PostgreSQL's protocol. */
+package io.kerf.proxy.postgres;

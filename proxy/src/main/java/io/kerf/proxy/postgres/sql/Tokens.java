@@ -1,0 +1,49 @@
+package io.kerf.proxy.postgres.sql;
+
+import io.kerf.engine.parse.Scanner;
+import io.kerf.proxy.postgres.wire.ServerError;
+import org.jspecify.annotations.Nullable;
+
+/** Steps of the small grammars here, with PostgreSQL's error where the text does not fit. */
+public final class Tokens {
+    private Tokens() {}
+
+    public static ServerError unexpected(Scanner tokens) {
+        return new ServerError(
+                "42601",
+                tokens.atEnd() ? "syntax error at end of input" : "syntax error at or near \"" + tokens.text() + "\"");
+    }
+
+    public static void expect(Scanner tokens, String word) throws ServerError {
+        if (!tokens.accept(word)) {
+            throw unexpected(tokens);
+        }
+    }
+
+    public static void expectEnd(Scanner tokens) throws ServerError {
+        if (!tokens.atEnd()) {
+            throw unexpected(tokens);
+        }
+    }
+
+    public static String name(Scanner tokens) throws ServerError {
+        return taken(tokens, tokens.name());
+    }
+
+    public static String value(Scanner tokens) throws ServerError {
+        return taken(tokens, tokens.value());
+    }
+
+    private static String taken(Scanner tokens, @Nullable String found) throws ServerError {
+        if (found == null) {
+            throw unexpected(tokens);
+        }
+        tokens.next();
+        return found;
+    }
+
+    /** How the token changes the depth of parentheses. */
+    public static int nesting(Scanner tokens) {
+        return tokens.is("(") ? 1 : tokens.is(")") ? -1 : 0;
+    }
+}

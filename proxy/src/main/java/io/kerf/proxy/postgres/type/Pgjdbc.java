@@ -1,0 +1,142 @@
+package io.kerf.proxy.postgres.type;
+
+import io.kerf.api.merge.Cell;
+import io.kerf.engine.execute.Unit;
+import io.kerf.proxy.postgres.wire.Column;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.Field;
+import org.postgresql.core.ParameterList;
+import org.postgresql.core.Query;
+import org.postgresql.core.QueryExecutor;
+import org.postgresql.core.ResultCursor;
+import org.postgresql.core.ResultHandlerBase;
+import org.postgresql.core.Tuple;
+import org.postgresql.jdbc.PgConnection;
+import org.postgresql.jdbc.PgResultSet;
+import org.postgresql.jdbc.PgResultSetMetaData;
+
+/** What the proxy needs of PostgreSQL's driver and JDBC does not offer: OIDs and modifiers, both ways. */
+public final class Pgjdbc {
+    private static final Class<? extends PreparedStatement> STATEMENT = statementClass();
+    private static final VarHandle PARAMETERS = field(STATEMENT, "preparedParameters", ParameterList.class);
+    private static final VarHandle FIELDS = field(PgResultSetMetaData.class, "fields", Field[].class);
+    private static final VarHandle CONNECTION = field(PgResultSetMetaData.class, "connection", BaseConnection.class);
+
+    private static final Set<Builtin> COMPUTABLE = EnumSet.of(
+            Builtin.BOOL,
+            Builtin.INT2,
+            Builtin.INT4,
+            Builtin.INT8,
+            Builtin.OID,
+            Builtin.FLOAT4,
+            Builtin.FLOAT8,
+            Builtin.NUMERIC);
+
+    /**
+     * A statement as its source sees it.
+     *
+     * @param parameters the source's OID for each question mark
+     * @param fields null if it gives no rows
+     */
+    @SuppressWarnings("ArrayRecordComponent") // never compared or changed
+    public record Described(String url, int[] parameters, Field @Nullable [] fields) {}
+
+    private Pgjdbc() {}
+
+    private static Class<? extends PreparedStatement> statementClass() {
+        try {
+            return Class.forName("org.postgresql.jdbc.PgPreparedStatement").asSubclass(PreparedStatement.class);
+        } catch (ClassNotFoundException e) {
+            throw unsuited(e);
+        }
+    }
+
+    private static VarHandle field(Class<?> owner, String name, Class<?> type) {
+        try {
+            return MethodHandles.privateLookupIn(owner, MethodHandles.lookup()).findVarHandle(owner, name, type);
+        } catch (ReflectiveOperationException e) {
+            throw unsuited(e);
+        }
+    }
+
+    private static IllegalStateException unsuited(Exception cause) {
+        return new IllegalStateException("The proxy cannot work with this version of PostgreSQL's driver", cause);
+    }
+
+    static ParameterList parameters(PreparedStatement statement) throws SQLException {
+        return (ParameterList) PARAMETERS.get(statement.unwrap(STATEMENT));
+    }
+
+    /** Copies a value as its text. Only one that a merge may compute with is converted. */
+    public static Cell cell(ResultSet row, int column) throws SQLException {
+        String text = row.getString(column);
+        Builtin type = Builtin.of(row.unwrap(PgResultSet.class).getColumnOID(column));
+        return new Cell(COMPUTABLE.contains(type) ? row.getObject(column) : text, text);
+    }
+
+    /** Asks no source, unless the OID of a table or type is new. */
+    public static List<Column> columns(ResultSetMetaData about, int width, TypeCatalog catalog) throws SQLException {
+        if (about instanceof PgResultSetMetaData driver) {
+            String url = ((PgConnection) CONNECTION.get(driver)).getURL();
+            return catalog.columns(url, (Field[]) FIELDS.get(driver), width);
+        }
+        List<Column> columns = new ArrayList<>(width);
+        for (int i = 1; i <= width; i++) {
+            columns.add(ownColumn(about.getColumnLabel(i), about.getColumnType(i)));
+        }
+        return columns;
+    }
+
+    /** A column of an answer that Kerf makes itself. */
+    private static Column ownColumn(String label, int jdbcType) {
+        return switch (jdbcType) {
+            case Types.BIGINT -> new Column(label, 0, 0, Builtin.INT8.oid(), 8, -1);
+            case Types.INTEGER -> new Column(label, 0, 0, Builtin.INT4.oid(), 4, -1);
+            case Types.DOUBLE -> new Column(label, 0, 0, Builtin.FLOAT8.oid(), 8, -1);
+            case Types.DECIMAL, Types.NUMERIC -> new Column(label, 0, 0, Builtin.NUMERIC.oid(), -1, -1);
+            default -> new Column(label, 0, 0, Builtin.TEXT.oid(), -1, -1);
+        };
+    }
+
+    /** In one round trip. A declared type of 0 is left to the server. */
+    public static Described describe(Connection connection, Unit unit, int[] declared) throws SQLException {
+        PgConnection driver = connection.unwrap(PgConnection.class);
+        Query query = driver.createQuery(unit.sql(), false, unit.slots() != null).query;
+        ParameterList parameters = query.createParameterList();
+        for (int i = 0; i < declared.length; i++) {
+            parameters.setNull(i + 1, declared[i]);
+        }
+        var handler = new ResultHandlerBase() {
+            Field @Nullable [] found;
+
+            @Override
+            public void handleResultRows(
+                    Query from, Field[] fields, List<Tuple> tuples, @Nullable ResultCursor cursor) {
+                found = fields;
+            }
+        };
+        int flags = QueryExecutor.QUERY_ONESHOT | QueryExecutor.QUERY_DESCRIBE_ONLY;
+        driver.getQueryExecutor()
+                .execute(
+                        query,
+                        parameters,
+                        handler,
+                        0,
+                        0,
+                        driver.getAutoCommit() ? flags | QueryExecutor.QUERY_SUPPRESS_BEGIN : flags);
+        return new Described(driver.getURL(), parameters.getTypeOIDs(), handler.found);
+    }
+}

@@ -1,0 +1,117 @@
+package io.kerf.proxy.postgres.type;
+
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
+import io.kerf.api.schema.Catalog;
+import io.kerf.engine.catalog.Lender;
+import io.kerf.engine.session.Engine;
+import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The {@link Snapshot} that the clients of a logical database share. A thread of its own reads it, so that a source which
+ * does not answer cannot hold up the queries of the others.
+ */
+public final class Snapshots {
+    private static final long PATIENCE = TimeUnit.SECONDS.toNanos(3);
+    private static final long RETRY = TimeUnit.SECONDS.toNanos(30);
+
+    private record Load(long generation, long started, CompletableFuture<Snapshot> result) {}
+
+    private final Engine engine;
+    private volatile @Nullable Load load;
+    private volatile @Nullable Snapshot last;
+
+    public Snapshots(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** That of the present schema or, while a source is away, an earlier one if there is any. */
+    @Nullable
+    Snapshot current() {
+        Load latest = load;
+        if (latest == null || latest.generation() != engine.generation()) {
+            latest = replace(latest);
+        }
+        Snapshot known = last;
+        if (known != null && known.generation == latest.generation()) {
+            return known;
+        }
+        try {
+            return await(latest, PATIENCE - (System.nanoTime() - latest.started()));
+        } catch (SQLException away) {
+            missed();
+            return known;
+        }
+    }
+
+    /** It lacks something that can be done without. Another process may have made that, so it is read again now and then. */
+    void missed() {
+        Load latest = load;
+        if (latest != null && latest.result().isDone() && System.nanoTime() - latest.started() > RETRY) {
+            replace(latest);
+        }
+    }
+
+    Snapshot fresh() throws SQLException {
+        return await(replace(load), Long.MAX_VALUE);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Has another thread been first?
+    private synchronized Load replace(@Nullable Load seen) {
+        Load latest = load;
+        if (latest != null && latest != seen) {
+            return latest;
+        }
+        Load next = new Load(engine.generation(), System.nanoTime(), new CompletableFuture<>());
+        load = next;
+        Thread reader = new Thread(() -> read(next.result()), "kerf-oids");
+        reader.setDaemon(true);
+        reader.start();
+        return next;
+    }
+
+    private void read(CompletableFuture<Snapshot> result) {
+        try {
+            Snapshot snapshot = new Snapshot(engine, new Lender() {
+                @Override
+                public <T> T withConnection(String source, Catalog.Work<T> work) throws SQLException {
+                    return engine.sources().withAnyCopy(engine.sources().outermost(source), work);
+                }
+            });
+            keep(snapshot);
+            result.complete(snapshot);
+        } catch (SQLException | RuntimeException | Error e) {
+            result.completeExceptionally(e);
+        }
+    }
+
+    private synchronized void keep(Snapshot snapshot) {
+        Snapshot known = last;
+        if (known == null || known.generation <= snapshot.generation) {
+            last = snapshot;
+        }
+    }
+
+    private static Snapshot await(Load load, long nanos) throws SQLException {
+        try {
+            return load.result().get(nanos, TimeUnit.NANOSECONDS);
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof SQLException cause ? cause : unread(e);
+        } catch (TimeoutException e) {
+            throw unread(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw unread(e);
+        }
+    }
+
+    private static SQLException unread(Exception cause) {
+        return new KerfException(
+                ErrorCode.SOURCE_UNAVAILABLE, "Kerf could not read the sources' types: " + cause, cause);
+    }
+}

@@ -1,0 +1,124 @@
+package io.kerf.proxy.postgres.type;
+
+import io.kerf.api.schema.Catalog;
+import io.kerf.engine.catalog.Lender;
+import io.kerf.engine.session.Session;
+import io.kerf.engine.source.Sources;
+import io.kerf.proxy.postgres.wire.Column;
+import io.kerf.proxy.postgres.wire.ServerError;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.Field;
+
+/** One client's view of the tables and types, whose OIDs differ from source to source. */
+public final class TypeCatalog {
+    private final Session session;
+    private final Supplier<Snapshots> shared;
+
+    /** While the client's transaction has DDL that nobody else sees. */
+    private @Nullable Snapshot own;
+
+    public TypeCatalog(Session session, Supplier<Snapshots> shared) {
+        this.session = session;
+        this.shared = shared;
+    }
+
+    /** The columns of a source's result, as the logical database has them. */
+    public List<Column> columns(String url, Field[] fields, int width) throws SQLException {
+        List<Column> columns = new ArrayList<>(width);
+        for (int i = 0; i < width; i++) {
+            Field field = fields[i];
+            int table = table(url, field.getTableOid());
+            columns.add(new Column(
+                    field.getColumnLabel(),
+                    table,
+                    table == 0 ? 0 : field.getPositionInTable(),
+                    type(url, field.getOID()),
+                    field.getLength(),
+                    field.getMod()));
+        }
+        return columns;
+    }
+
+    /** Zero, as for an expression, where it is not known. */
+    private int table(String url, int oid) {
+        if (Builtin.isFixed(oid) || session.engine().sources().isDirect()) {
+            return oid;
+        }
+        Snapshot snapshot =
+                session.executor().hasUncommittedDdl() ? null : shared.get().current();
+        int logical = snapshot == null ? 0 : snapshot.logical(url, oid);
+        if (logical == 0) {
+            shared.get().missed();
+        }
+        return logical;
+    }
+
+    public int type(String url, int oid) throws SQLException {
+        if (Builtin.isFixed(oid) || session.engine().sources().isDirect()) {
+            return oid;
+        }
+        return find(oid, snapshot -> snapshot.type(snapshot.logical(url, oid))).oid();
+    }
+
+    public TypeFacts facts(int oid) throws SQLException {
+        return find(oid, snapshot -> snapshot.type(oid));
+    }
+
+    /** The type itself, unless it is a domain. */
+    public int base(int oid) throws SQLException {
+        if (Builtin.isFixed(oid)) {
+            return oid;
+        }
+        TypeFacts facts = facts(oid);
+        return facts.kind() == TypeFacts.DOMAIN ? base(facts.parts().get(0)) : oid;
+    }
+
+    private TypeFacts find(int oid, Function<Snapshot, @Nullable TypeFacts> lookUp) throws SQLException {
+        boolean apart = session.executor().hasUncommittedDdl();
+        Snapshot known = apart ? own() : shared.get().current();
+        TypeFacts facts = known == null ? null : lookUp.apply(known);
+        if (facts == null && !apart) {
+            facts = lookUp.apply(shared.get().fresh());
+        }
+        if (facts == null) {
+            throw new ServerError("42704", "type with OID " + Integer.toUnsignedString(oid) + " does not exist");
+        }
+        return facts;
+    }
+
+    private Snapshot own() throws SQLException {
+        if (own == null || own.generation != session.engine().generation()) {
+            own = new Snapshot(session.engine(), new Lender() {
+                @Override
+                public <T> T withConnection(String source, Catalog.Work<T> work) throws SQLException {
+                    return session.executor()
+                            .withConnection(session.engine().sources().outermost(source), work);
+                }
+            });
+        }
+        return own;
+    }
+
+    /** Has the default source give a value's binary form. */
+    byte[] send(TypeFacts type, String text) throws SQLException {
+        Sources sources = session.engine().sources();
+        return sources.withAnyCopy(session.engine().defaultSource(), connection -> {
+            try (PreparedStatement query =
+                    connection.prepareStatement("SELECT " + type.send() + "(CAST(? AS " + type.name() + "))")) {
+                query.setObject(1, text, Types.OTHER);
+                try (ResultSet row = query.executeQuery()) {
+                    row.next();
+                    return row.getBytes(1);
+                }
+            }
+        });
+    }
+}

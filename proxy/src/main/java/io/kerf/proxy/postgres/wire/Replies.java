@@ -1,0 +1,178 @@
+package io.kerf.proxy.postgres.wire;
+
+import io.kerf.proxy.net.Wire;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the server's messages. */
+public final class Replies {
+    /** The messages that have no body. */
+    public enum Signal {
+        PARSED('1'),
+        BOUND('2'),
+        CLOSED('3'),
+        NO_DATA('n'),
+        SUSPENDED('s'),
+        EMPTY_QUERY('I'),
+        COPY_DONE('c');
+
+        private final char type;
+
+        Signal(char type) {
+            this.type = type;
+        }
+    }
+
+    private final Wire wire;
+    private Encoding encoding = Encoding.UTF8;
+    private int lengthAt;
+
+    public Replies(Wire wire) {
+        this.wire = wire;
+    }
+
+    public Encoding encoding() {
+        return encoding;
+    }
+
+    public void encoding(Encoding changed) {
+        encoding = changed;
+    }
+
+    private ByteBuf begin(char type) {
+        ByteBuf out = wire.out().writeByte(type);
+        lengthAt = out.writerIndex();
+        return out.writeInt(0);
+    }
+
+    private void end(ByteBuf out) {
+        out.setInt(lengthAt, out.writerIndex() - lengthAt);
+    }
+
+    private ByteBuf string(ByteBuf out, String text) {
+        // A zero would end the string early, and what follows would be read as fields.
+        out.writeCharSequence(text.replace('\0', ' '), encoding.charset());
+        return out.writeByte(0);
+    }
+
+    public void send(Signal signal) {
+        end(begin(signal.type));
+    }
+
+    public void authentication(int step, byte[] data) {
+        end(begin('R').writeInt(step).writeBytes(data));
+    }
+
+    /** Says that the server speaks version 3.0, and none of these options. */
+    public void negotiate(List<String> unknownOptions) {
+        ByteBuf out = begin('v').writeInt(3 << 16).writeInt(unknownOptions.size());
+        unknownOptions.forEach(option -> string(out, option));
+        end(out);
+    }
+
+    public void cancelKey(int id, int secret) {
+        end(begin('K').writeInt(id).writeInt(secret));
+    }
+
+    public void parameter(String name, String value) {
+        end(string(string(begin('S'), name), value));
+    }
+
+    public void ready(char status) {
+        end(begin('Z').writeByte(status));
+    }
+
+    public void complete(String tag) {
+        end(string(begin('C'), tag));
+    }
+
+    public void parameterTypes(int[] types) {
+        ByteBuf out = begin('t').writeShort(types.length);
+        for (int type : types) {
+            out.writeInt(type);
+        }
+        end(out);
+    }
+
+    /** Null columns are those of a statement that gives no rows. */
+    public void describe(@Nullable List<Column> columns, Formats formats) throws ServerError {
+        if (columns == null) {
+            send(Signal.NO_DATA);
+            return;
+        }
+        formats.require(columns.size(), "columns");
+        ByteBuf out = begin('T').writeShort(columns.size());
+        for (int i = 0; i < columns.size(); i++) {
+            Column column = columns.get(i);
+            string(out, column.name())
+                    .writeInt(column.table())
+                    .writeShort(column.position())
+                    .writeInt(column.type())
+                    .writeShort(column.size())
+                    .writeInt(column.modifier())
+                    .writeShort(formats.isBinary(i) ? 1 : 0);
+        }
+        end(out);
+    }
+
+    public void row(byte[] @Nullable [] cells) {
+        end(cells(begin('D'), cells));
+        wire.drain();
+    }
+
+    /** The form of a row in both DataRow and binary COPY. */
+    public static ByteBuf cells(ByteBuf out, byte[] @Nullable [] cells) {
+        out.writeShort(cells.length);
+        for (byte[] cell : cells) {
+            if (cell == null) {
+                out.writeInt(-1);
+            } else {
+                out.writeInt(cell.length).writeBytes(cell);
+            }
+        }
+        return out;
+    }
+
+    public void startCopy(boolean in, boolean binary, int width) {
+        ByteBuf out = begin(in ? 'G' : 'H').writeByte(binary ? 1 : 0).writeShort(width);
+        for (int i = 0; i < width; i++) {
+            out.writeShort(binary ? 1 : 0);
+        }
+        end(out);
+    }
+
+    public void copyData(Consumer<ByteBuf> body) {
+        ByteBuf out = begin('d');
+        body.accept(out);
+        end(out);
+        wire.drain();
+    }
+
+    /** Never FATAL, whatever a source said of its own connection. */
+    public void error(ServerError error) {
+        report('E', "ERROR", error);
+    }
+
+    public void fatal(ServerError error) {
+        report('E', "FATAL", error);
+    }
+
+    public void notice(ServerError notice) {
+        report('N', Objects.requireNonNullElse(notice.field(ServerError.SEVERITY), "WARNING"), notice);
+    }
+
+    private void report(char type, String severity, ServerError error) {
+        ByteBuf out = begin(type);
+        string(out.writeByte(ServerError.SEVERITY), severity);
+        string(out.writeByte('V'), severity);
+        error.fields().forEach((field, value) -> {
+            if (field != ServerError.SEVERITY) {
+                string(out.writeByte(field), value);
+            }
+        });
+        end(out.writeByte(0));
+    }
+}

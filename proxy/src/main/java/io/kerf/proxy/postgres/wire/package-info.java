@@ -1,0 +1,2 @@
+/** The bytes of PostgreSQL's messages, version 3. */
+package io.kerf.proxy.postgres.wire;
