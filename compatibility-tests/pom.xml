@@ -12,6 +12,7 @@
   <description>Compares Kerf with ShardingSphere itself, whose many jars are kept off the other tests' class path.</description>
 
   <properties>
+    <kerf.unpublished>true</kerf.unpublished>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 

@@ -12,6 +12,7 @@
   <description>Runs MyBatis, Hibernate, Flyway, Spring and the example shop on Kerf.</description>
 
   <properties>
+    <kerf.unpublished>true</kerf.unpublished>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 

@@ -10,4 +10,8 @@
   </parent>
   <artifactId>kernel-api</artifactId>
   <description>The extension points, and all that a plugin sees of Kerf.</description>
+
+  <properties>
+    <doclint>all,-missing</doclint>
+  </properties>
 </project>

@@ -13,6 +13,7 @@
   <description>A Spring Boot shop whose code knows nothing of sharding.</description>
 
   <properties>
+    <kerf.unpublished>true</kerf.unpublished>
     <maven.install.skip>true</maven.install.skip>
     <maven.compiler.parameters>true</maven.compiler.parameters>
   </properties>

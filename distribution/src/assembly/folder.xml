@@ -30,6 +30,55 @@
     <file>
       <source>../LICENSE</source>
     </file>
+    <!-- repository/ is a Maven repository, so that an installation is all that a plugin's author needs. -->
+    <file>
+      <source>../pom.xml</source>
+      <destName>repository/io/kerf/kerf-parent/${project.version}/kerf-parent-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../bom/pom.xml</source>
+      <destName>repository/io/kerf/kerf-bom/${project.version}/kerf-bom-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../parent-for-plugins/pom.xml</source>
+      <destName>repository/io/kerf/kerf-plugin-parent/${project.version}/kerf-plugin-parent-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../test-kit/pom.xml</source>
+      <destName>repository/io/kerf/kerf-test-kit/${project.version}/kerf-test-kit-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../kernel-api/pom.xml</source>
+      <destName>repository/io/kerf/kernel-api/${project.version}/kernel-api-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../kernel-engine/pom.xml</source>
+      <destName>repository/io/kerf/kernel-engine/${project.version}/kernel-engine-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../plugin-sharding/pom.xml</source>
+      <destName>repository/io/kerf/plugin-sharding/${project.version}/plugin-sharding-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../plugin-single/pom.xml</source>
+      <destName>repository/io/kerf/plugin-single/${project.version}/plugin-single-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../plugin-readwrite/pom.xml</source>
+      <destName>repository/io/kerf/plugin-readwrite/${project.version}/plugin-readwrite-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../plugin-discovery/pom.xml</source>
+      <destName>repository/io/kerf/plugin-discovery/${project.version}/plugin-discovery-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../plugin-shadow/pom.xml</source>
+      <destName>repository/io/kerf/plugin-shadow/${project.version}/plugin-shadow-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../plugin-federation/pom.xml</source>
+      <destName>repository/io/kerf/plugin-federation/${project.version}/plugin-federation-${project.version}.pom</destName>
+    </file>
   </files>
   <dependencySets>
     <dependencySet>
@@ -46,6 +95,17 @@
       <useProjectArtifact>false</useProjectArtifact>
       <includes>
         <include>io.kerf:plugin-*</include>
+      </includes>
+    </dependencySet>
+    <dependencySet>
+      <outputDirectory>repository/io/kerf</outputDirectory>
+      <outputFileNameMapping>${artifact.artifactId}/${artifact.version}/${artifact.artifactId}-${artifact.version}.jar</outputFileNameMapping>
+      <useProjectArtifact>false</useProjectArtifact>
+      <scope>test</scope>
+      <includes>
+        <include>io.kerf:kernel-*</include>
+        <include>io.kerf:plugin-*</include>
+        <include>io.kerf:kerf-test-kit</include>
       </includes>
     </dependencySet>
   </dependencySets>

@@ -7,6 +7,7 @@ module io.kerf.cli {
     requires info.picocli;
     requires io.kerf.engine;
     requires io.kerf.proxy;
+    requires java.compiler;
     requires java.logging;
     requires org.jline.reader;
     requires org.jline.terminal;

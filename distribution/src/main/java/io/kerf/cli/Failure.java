@@ -7,6 +7,10 @@ final class Failure extends Exception {
     private static final long serialVersionUID = 1L;
     private static final String START_UP = "F0000";
 
+    Failure(String message) {
+        super(message);
+    }
+
     Failure(String message, Throwable cause) {
         super(message, cause);
     }

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Optional;
 import java.util.logging.Level;
-import java.util.logging.LogManager;
+import java.util.logging.Logger;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -18,11 +18,16 @@ import picocli.CommandLine.ScopeType;
         scope = ScopeType.INHERIT,
         versionProvider = Main.Version.class)
 public final class Main {
+    /** A logger keeps its level only while someone holds it. */
+    private static final Logger POSTGRESQL_LOG = Logger.getLogger("org.postgresql");
+
     private Main() {}
 
     public static void main(String[] arguments) {
         // PostgreSQL's driver logs a malformed URL there, password and all. The error reaches the user anyway.
-        LogManager.getLogManager().getLogger("").setLevel(Level.SEVERE);
+        POSTGRESQL_LOG.setLevel(Level.SEVERE);
+        Logger.getLogger("").setLevel(Level.WARNING);
+        System.getProperties().putIfAbsent("java.util.logging.SimpleFormatter.format", "%4$s %5$s%6$s%n");
         Streams streams = Streams.system();
         System.setErr(streams.err());
         int status = new CommandLine(new Main())
@@ -31,6 +36,9 @@ public final class Main {
                 .addSubcommand(new ProxyCommand(streams))
                 .addSubcommand(new CheckCommand(streams))
                 .addSubcommand(new PluginsCommand(streams))
+                .addSubcommand(
+                        new CommandLine(new NewPluginCommand.Group()).addSubcommand(new NewPluginCommand(streams)))
+                .addSubcommand(new CompletionCommand(streams))
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler((failure, command, parsed) -> report(failure, streams))

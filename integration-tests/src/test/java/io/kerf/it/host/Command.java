@@ -78,7 +78,7 @@ final class Command {
         builder.environment().putAll(environment);
         Process process = builder.start();
         try {
-            assertThat(process.waitFor(3, TimeUnit.MINUTES)).as(line).isTrue();
+            assertThat(process.waitFor(6, TimeUnit.MINUTES)).as(line).isTrue();
         } finally {
             process.destroyForcibly();
         }

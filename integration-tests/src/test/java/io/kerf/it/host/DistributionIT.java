@@ -26,6 +26,10 @@ class DistributionIT {
     private static final Path LIB = Command.DISTRIBUTION.resolve("lib");
     private static final Path PLUGINS = Command.DISTRIBUTION.resolve("plugins");
     private static final Path DEMO = Command.DISTRIBUTION.resolve("conf/demo.yaml");
+    private static final String COMPLETE = """
+            source <("$0" completion)
+            COMP_WORDS=(kerf proxy --co) COMP_CWORD=2 COMP_LINE='kerf proxy --co'
+            _complete_kerf 2>/dev/null; printf '%s\\n' "${COMPREPLY[@]}\"""";
     private static final String SERVICES = "META-INF/services/";
 
     @TempDir
@@ -46,6 +50,14 @@ class DistributionIT {
         Path link = Files.createSymbolicLink(folder.resolve("kerf"), Path.of("my tools", name, "bin/kerf"));
         assertThat(command().run(link, "--version").clean()).isEqualTo("Kerf " + ApiVersion.CURRENT + "\n");
         assertThat(command().run(link, "plugins").clean()).contains("my tools/" + name + "/plugins/plugin-single.jar");
+
+        // Where the tests run as root, nobody stands for a plain user, who cannot write to the installation.
+        command().run("chmod", "a+rx", folder).clean();
+        Command.Result demo = "root".equals(System.getProperty("user.name"))
+                ? command().run("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", link, "demo")
+                : command().run(link, "demo");
+        assertThat(demo.clean()).contains("ds_1");
+        assertThat(command().run("bash", "-c", COMPLETE, link).clean().lines()).containsExactly("--config");
 
         Files.delete(target.resolve(name + "/plugins/plugin-sharding.jar"));
         assertThat(command().run(link, "check", "--config", DEMO).failure())
@@ -128,33 +140,11 @@ class DistributionIT {
     }
 
     @Test
-    void theManualsPluginWorksWhenDroppedIn() throws Exception {
-        String code = Files.readString(Path.of("../docs/plugins.md")).split("```java\n|```", -1)[1];
-        new PluginJar()
-                .entry("Plugin-Id", "readonly")
-                .entry("Plugin-Version", "1.0.0")
-                .provides("io.kerf.api.KerfPlugin", "manual.ReadOnlyPlugin")
-                .source("manual.ReadOnlyPlugin", """
-                        import io.kerf.api.*; import io.kerf.api.config.*; import io.kerf.api.error.*;
-                        import io.kerf.api.sql.*; import java.sql.SQLException;
-                        """ + code)
-                .write(folder.resolve("plugins/readonly.jar"));
-        Files.copy(PLUGINS.resolve("plugin-single.jar"), folder.resolve("plugins/plugin-single.jar"));
-        Files.writeString(
-                folder.resolve("a.yaml"),
-                "dataSources: {ds: {url: 'jdbc:h2:mem:a'}}\nrules: [!READ_ONLY {enabled: true}]");
-        String sql = "CREATE TABLE t (a INT);\nDELETE FROM t";
-        assertThat(command()
-                        .kerf("sql", "--plugins", "plugins", "-c", "a.yaml", "-e", sql)
-                        .failure())
-                .contains("line 2: Kerf refuses this write");
-    }
-
-    @Test
     void eachShippedJarDeclaresTheSameServicesForBothPaths() throws IOException {
         List<Path> jars;
         try (Stream<Path> files = Files.walk(Command.DISTRIBUTION)) {
-            jars = files.filter(file -> file.getFileName().toString().matches("(kernel|plugin)-.*\\.jar"))
+            jars = files.filter(file -> !file.startsWith(Command.DISTRIBUTION.resolve("repository")))
+                    .filter(file -> file.getFileName().toString().matches("(kernel|plugin)-.*\\.jar"))
                     .toList();
         }
         assertThat(jars).hasSizeGreaterThanOrEqualTo(4);

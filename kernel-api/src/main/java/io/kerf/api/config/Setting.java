@@ -1,6 +1,7 @@
 package io.kerf.api.config;
 
 import io.kerf.api.error.KerfException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,24 @@ public interface Setting {
 
     /** The scalar as written. It is an error if there is none. */
     String text() throws KerfException;
+
+    /** The scalar, which must be one of these names; {@code what} says what they name, for the error. */
+    default String oneOf(String what, Collection<String> valid) throws KerfException {
+        String name = text().strip();
+        if (!valid.contains(name)) {
+            throw unknown(what, name, valid);
+        }
+        return name;
+    }
+
+    /** The scalars of a list, or a scalar as the only one; none if absent. */
+    default List<String> texts() throws KerfException {
+        List<String> texts = new ArrayList<>();
+        for (Setting item : oneOrMore()) {
+            texts.add(item.text());
+        }
+        return texts;
+    }
 
     /** The scalar as written, if there is one. */
     Optional<String> optionalText() throws KerfException;

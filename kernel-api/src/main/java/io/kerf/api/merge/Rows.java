@@ -3,10 +3,16 @@ package io.kerf.api.merge;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of an answer, read forward by one thread. Columns count from 1. */
 public interface Rows extends AutoCloseable {
+    /** Rows that a merger has computed. The metadata is usually that of a shard's result. */
+    static Rows of(ResultSetMetaData metaData, List<List<Cell>> rows) {
+        return new ListedRows(metaData, rows);
+    }
+
     /** Describes at least the first {@link #width()} columns. */
     ResultSetMetaData metaData() throws SQLException;
 

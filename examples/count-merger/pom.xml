@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.kerf</groupId>
+    <artifactId>kerf-plugin-parent</artifactId>
+    <version>0.1.0</version>
+    <relativePath/>
+  </parent>
+  <groupId>example</groupId>
+  <artifactId>count</artifactId>
+  <version>1.0.0</version>
+  <description>Answers SELECT COUNT(...) over several shards by adding up their counts.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.kerf</groupId>
+      <artifactId>plugin-sharding</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
