@@ -58,6 +58,16 @@ class DerivedTablesTest {
             }
             twin.assertSame("SELECT twice FROM archive WHERE id = 3");
 
+            if (backend == Backend.POSTGRESQL) {
+                assertThat(Store.failure(twin.client(), "DROP TABLE far").getSQLState())
+                        .isEqualTo("2BP01");
+                twin.execute("DROP TABLE far CASCADE");
+                twin.assertSame("SELECT viewname FROM pg_views WHERE schemaname = 'public'");
+            } else if (backend == Backend.MARIADB) {
+                twin.execute("ALTER VIEW pairs AS SELECT id FROM orders");
+                twin.assertSame("SELECT * FROM pairs");
+            }
+
             twin.assertRefused("CREATE TABLE items AS SELECT qty FROM orders");
             Store.failure(twin.client(), "CREATE TABLE items AS SELECT NULLIF(id, 3) AS order_id FROM orders");
             twin.assertSame("CREATE TABLE items AS SELECT id AS order_id FROM orders");

@@ -66,7 +66,7 @@ final class Definitions {
         for (int i = 0; i < create.getChildCount() - 1; i++) {
             words.add(source.tokensOf(create).get(i).word);
         }
-        boolean replace = words.contains("REPLACE");
+        boolean replace = words.contains("REPLACE") || words.contains("ALTER");
         boolean temporary = words.contains("TEMP") || words.contains("TEMPORARY");
         if (create.createTable() != null) {
             return createTable(span, create.createTable(), replace, temporary);

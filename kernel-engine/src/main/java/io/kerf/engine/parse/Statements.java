@@ -3,6 +3,7 @@ package io.kerf.engine.parse;
 import static io.kerf.engine.parse.Reading.first;
 
 import io.kerf.api.sql.Ddl;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
@@ -55,6 +56,11 @@ final class Statements {
         SqlToken kind = tokens.get(index);
         if (kind.is("TABLE") || kind.is("TABLES") || kind.is("INDEX")) {
             kind.setType(kind.is("INDEX") ? SqlParser.INDEX : SqlParser.TABLE);
+            return null;
+        }
+        if (kind.is("VIEW") && verb.is("ALTER") && source.dialect == Dialect.MYSQL) {
+            // MySQL's is a whole new definition.
+            verb.setType(SqlParser.CREATE);
             return null;
         }
         if (index > tokens.last() || (kind.is("VIEW") && !verb.is("ALTER"))) {

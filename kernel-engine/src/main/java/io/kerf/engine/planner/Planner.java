@@ -37,8 +37,8 @@ import io.kerf.engine.plan.control.ControlPlan;
 import io.kerf.engine.plan.control.SessionPlan;
 import io.kerf.engine.plan.control.UnparsedStatements;
 import io.kerf.engine.plan.ddl.DdlPlanner;
+import io.kerf.engine.plan.ddl.Homes;
 import io.kerf.engine.plan.ddl.Recognizer;
-import io.kerf.engine.plan.ddl.SingleSequences;
 import io.kerf.engine.plan.query.FoundRows;
 import io.kerf.engine.plan.query.QueryPlan;
 import io.kerf.engine.plan.write.CountingInsert;
@@ -171,9 +171,9 @@ public final class Planner {
             Plan plan = new SchemaPlan(change, span, binder, ddl, sources, writes);
             return new Planned(redirected(plan, statement, bound), Yield.of(statement), new BitSet(), false);
         }
-        List<Integer> sequences = SingleSequences.bind(statement, text, binder);
+        BitSet sequences = Homes.bind(statement, text, binder);
         Bound bound = binder.bind();
-        sequences.forEach(bound.tiedLiterals()::set);
+        bound.tiedLiterals().or(sequences);
         if (context.refresh() != null && doubtsColumns(bound)) {
             context.refresh().run();
             return plan(text, statement, span, new Context(context.catalog(), null, context.session()), expansions);

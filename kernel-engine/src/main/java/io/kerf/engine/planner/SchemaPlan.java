@@ -4,6 +4,8 @@ import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Ddl;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.catalog.RedirectedCatalog;
@@ -80,6 +82,16 @@ record SchemaPlan(Ddl statement, Span span, Binder binder, DdlPlanner planner, S
             for (Unit unit : steps.units()) {
                 run.executor().pin(unit.source());
             }
+        }
+        if (statement instanceof Ddl.Maintain maintain
+                && run.call().text().syntax().dialect() == Dialect.MYSQL
+                && !binder.placer().passThrough()
+                && maintain.tables().stream()
+                        .map(Name::qualifier)
+                        .allMatch(
+                                database -> database == null || binder.placer().isLogicalDatabase(database))) {
+            return MaintenanceReport.of(
+                    run.executor().all(steps.units(), Effect.DDL, run.call()), binder.placer(), run.call());
         }
         if (steps.units().size() == 1) {
             return run.executor().one(steps.units().get(0), Effect.DDL, run.call());

@@ -84,7 +84,7 @@ final class Batch {
             call.parameters(own);
         }
         if (failure != null) {
-            throw report(failure);
+            throw session.logical(report(failure));
         }
         return done;
     }

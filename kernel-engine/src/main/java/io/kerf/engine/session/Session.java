@@ -11,6 +11,7 @@ import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Unit;
+import io.kerf.engine.logical.LogicalFailures;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.plan.Freshness;
@@ -246,6 +247,8 @@ public final class Session implements AutoCloseable, Statements {
             Outcome outcome = plan.run(start(compiled, call, stock));
             count = outcome.lastCount();
             return outcome;
+        } catch (SQLException e) {
+            throw logical(e);
         } catch (RuntimeException e) {
             throw unexpected(e);
         } finally {
@@ -280,6 +283,16 @@ public final class Session implements AutoCloseable, Statements {
             throw failure;
         }
         executor.retrying();
+    }
+
+    SQLException logical(SQLException failure) {
+        try {
+            return engine.ruleTables().isEmpty()
+                    ? failure
+                    : new LogicalFailures(engine.names(), engine.databaseName()).of(failure);
+        } catch (SQLException whileRenaming) {
+            return failure;
+        }
     }
 
     static KerfException unexpected(RuntimeException e) {

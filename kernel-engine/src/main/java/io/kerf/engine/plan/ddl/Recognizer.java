@@ -115,7 +115,23 @@ public final class Recognizer {
         if (verb.equals("REINDEX") && keyword(1).equals("INDEX")) {
             return index(keyword(2).equals("CONCURRENTLY") ? 3 : 2);
         }
-        return verb.equals("COMMENT") && keyword(1).equals("ON") ? comment() : null;
+        return verb.equals("COMMENT") && keyword(1).equals("ON") ? comment() : upkeep(Code.within(span, sql, syntax));
+    }
+
+    private @Nullable Ddl upkeep(Code code) {
+        boolean mysql = syntax.dialect() == Dialect.MYSQL;
+        int at = code.at(0).is("CLUSTER") ? 1 : code.at(1).is("TABLE") ? 2 : -1;
+        if (at < 0 || !(mysql ? code.at(0).is("CHECK", "REPAIR") : code.at(0).is("REINDEX", "CLUSTER"))) {
+            return null;
+        }
+        at += code.at(at).is("CONCURRENTLY", "VERBOSE") && !mysql ? 1 : 0;
+        List<Name> tables = new ArrayList<>();
+        for (Name table = code.name(at); table != null; table = code.at(at - 1).is(",") ? code.name(at) : null) {
+            tables.add(table);
+            at += Code.length(table) + 1;
+        }
+        // CLUSTER ... USING names an index, which has another name on each shard.
+        return tables.isEmpty() || code.has("USING") ? null : new Ddl.Maintain(span, tables);
     }
 
     private @Nullable Ddl locks(Code code) {

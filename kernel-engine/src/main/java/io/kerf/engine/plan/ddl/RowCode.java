@@ -86,7 +86,7 @@ final class RowCode {
             boolean field = isField(code, at);
             if (!field
                     && (OF_ONE_NODE.matcher(token.word()).matches()
-                            || code.at(at + 1).is("VALUE") && token.is("NEXT"))) {
+                            || (code.at(at + 1).is("VALUE") && token.is("NEXT")))) {
                 throw refused(
                         (token.is("@") ? "a variable of the session" : token.word()) + " is another on each node");
             }

@@ -1,22 +1,14 @@
 package io.kerf.engine.plan.ddl;
 
 import io.kerf.api.sql.Ddl;
-import io.kerf.api.sql.Dialect;
-import io.kerf.api.sql.Expr;
-import io.kerf.api.sql.From;
-import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
-import io.kerf.api.sql.Node;
-import io.kerf.api.sql.Query;
-import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.parse.Lexed;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 
 /** PostgreSQL's sequences that serve a single table away from the default source. They lie with that table. */
-public final class SingleSequences {
+final class SingleSequences {
 
     private static final String DEFINITION = """
             SELECT format('%I.%I', n.nspname, c.relname), format('AS %s INCREMENT %s MINVALUE %s MAXVALUE %s START %s CACHE %s %s',
@@ -70,48 +62,5 @@ public final class SingleSequences {
         change.sendText(home, "DO " + change.syntax().literal(body));
         change.sendTo(List.of(home));
         return true;
-    }
-
-    /** Makes a query without tables go to the one source that has the sequence which it draws from or sets. */
-    public static List<Integer> bind(io.kerf.api.sql.Statement statement, Lexed text, Binder binder)
-            throws SQLException {
-        List<Integer> slots = new ArrayList<>();
-        if (text.syntax().dialect() != Dialect.POSTGRESQL
-                || binder.placer().passThrough()
-                || !(statement instanceof Query)) {
-            return slots;
-        }
-        List<Node> nodes = statement.descendants();
-        for (Node node : nodes.stream().anyMatch(From.Table.class::isInstance) ? List.<Node>of() : nodes) {
-            if (node instanceof Expr.Call call
-                    && call.function().matches("(NEXT|SET)VAL")
-                    && !call.arguments().isEmpty()
-                    && (call.arguments().get(0) instanceof Expr.Cast cast
-                                    ? cast.value()
-                                    : call.arguments().get(0))
-                            instanceof Expr.Literal literal) {
-                slots.add(literal.slot());
-                Name name = Code.of(String.valueOf(text.literalValue(literal.slot())), text.syntax())
-                        .name(0);
-                if (name != null && name.parts().size() < 3 && liesOnOneSource(name, binder)) {
-                    List<Identifier> parts = name.parts().stream()
-                            .map(part -> new Identifier(literal.span(), part.name(), true))
-                            .toList();
-                    binder.table(new Name(literal.span(), parts), false, false);
-                }
-            }
-        }
-        return slots;
-    }
-
-    private static boolean liesOnOneSource(Name name, Binder binder) throws SQLException {
-        Identifier schema = name.qualifier();
-        return binder.catalog()
-                                .findTable(
-                                        schema == null ? null : schema.name(),
-                                        name.last().name())
-                                .size()
-                        == 1
-                && !name.last().name().startsWith("kerf_");
     }
 }

@@ -15,6 +15,8 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.StoredViews;
 import io.kerf.engine.logical.ViewQueries;
+import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.parse.Parser;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -29,13 +31,17 @@ import org.jspecify.annotations.Nullable;
 /** CREATE VIEW. One that needs a sharded table is stored: see {@link StoredViews}. */
 final class Views {
     private static final Pattern HEAD =
-            Pattern.compile("(?i)(CREATE(?:\\s+OR\\s+REPLACE)?)(\\s+ALGORITHM\\s*=\\s*\\w+)?");
+            Pattern.compile("(?i)(ALTER|CREATE(?:\\s+OR\\s+REPLACE)?)(\\s+ALGORITHM\\s*=\\s*\\w+)?");
     private static final Pattern NOT_STORABLE =
             Pattern.compile("(?i)\\b(MATERIALIZED|RECURSIVE|CHECK\\s+OPTION|FORCE)\\b");
     private static final Pattern COLUMN_LIST = Pattern.compile("(?s)\\s*\\((.*?)\\)\\s*(?i:WITH|AS)\\b.*");
 
     private static final String READERS =
             "SELECT 1 FROM information_schema.VIEWS WHERE TABLE_SCHEMA = DATABASE() AND INSTR(VIEW_DEFINITION, CONCAT(DATABASE(), ?))";
+
+    private static final String STORED = """
+            SELECT viewname, format('%I.%I', schemaname, viewname), definition FROM pg_catalog.pg_views
+            WHERE schemaname NOT IN ('pg_catalog', 'information_schema') AND definition LIKE '%kerf_view%'""";
 
     private final Change change;
 
@@ -201,6 +207,48 @@ final class Views {
                 }
             }
         }
+    }
+
+    /** PostgreSQL does not know that a stored view depends on a table of another source. */
+    static void dropReaders(Change change, Ddl.DropTable drop) throws SQLException {
+        if (change.dialect() != Dialect.POSTGRESQL || change.placer().passThrough()) {
+            return;
+        }
+        for (String source : change.catalog().sources()) {
+            for (List<String> view : change.rows(source, STORED)) {
+                String query = StoredViews.queryIn(view.get(2)).orElse("");
+                boolean listed = drop.tables().stream()
+                        .anyMatch(name -> name.last().name().equals(view.get(0)));
+                for (Name name : listed ? List.<Name>of() : drop.tables()) {
+                    if (!names(query, name.last()) || !readsFromAfar(change, source, query, change.lookUp(name))) {
+                        continue;
+                    }
+                    if (!drop.cascade()) {
+                        throw new SQLException(
+                                "Cannot drop " + name.last().name() + " because view " + view.get(0)
+                                        + " depends on it. Use DROP ... CASCADE",
+                                "2BP01");
+                    }
+                    change.sendText(source, "DROP VIEW IF EXISTS " + view.get(1) + " CASCADE");
+                }
+            }
+        }
+    }
+
+    private static boolean readsFromAfar(Change change, String source, String query, Scan table) throws SQLException {
+        if (table.schema().isEmpty() || Change.nodeOn(table, source) >= 0) {
+            return false;
+        }
+        String actual = table.schema().get().name();
+        String schema = table.schemaName() != null
+                ? table.schemaName()
+                : change.inSession(
+                        Change.sourceOf(table), connection -> new Views(change).schemaOf(connection, actual));
+        return Parser.parse(Lexed.of(query, change.syntax(), false)).descendants().stream()
+                .anyMatch(node -> node instanceof From.Table from
+                        && from.name().last().name().equals(table.table())
+                        && from.name().qualifier() != null
+                        && from.name().qualifier().name().equals(schema));
     }
 
     private static boolean names(String query, Identifier name) {

@@ -1,0 +1,131 @@
+package io.kerf.engine.logical;
+
+import java.lang.reflect.Constructor;
+import java.sql.BatchUpdateException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Gives an error of a source the names that the client knows. It stays of its class, since applications go by that. */
+public final class LogicalFailures {
+
+    /** Which shard is missing, or was left behind, is just what these have to tell. */
+    private static final Pattern ABOUT_SHARDS = Pattern.compile("42S0[234]|42P01");
+
+    private static final String PARTLY_DONE = "The statement cannot be undone";
+
+    /** A name, after the database that MySQL may put before it. */
+    private static final Pattern NAME = Pattern.compile("(`[^`]++`\\.`)?([\\p{L}\\w$]++)");
+
+    /** The fields of PostgreSQL's errors, by their code and their getter in its driver. */
+    private static final List<String> FIELDS = List.of(
+            "SSeverity",
+            "CSQLState",
+            "MMessage",
+            "DDetail",
+            "HHint",
+            "PPosition",
+            "WWhere",
+            "sSchema",
+            "tTable",
+            "cColumn",
+            "dDatatype",
+            "nConstraint",
+            "FFile",
+            "LLine",
+            "RRoutine",
+            "qInternalQuery",
+            "pInternalPosition");
+
+    private final LogicalNames names;
+    private final String database;
+
+    public LogicalFailures(LogicalNames names, String database) {
+        this.names = names;
+        this.database = database;
+    }
+
+    public SQLException of(SQLException error) throws SQLException {
+        String message = String.valueOf(error.getMessage());
+        if (error.getClass().getName().startsWith("io.kerf.")
+                || message.startsWith(PARTLY_DONE)
+                || ABOUT_SHARDS.matcher(String.valueOf(error.getSQLState())).matches()) {
+            return error;
+        }
+        String logical = rename(message);
+        if (logical.equals(message)) {
+            return error;
+        }
+        try {
+            SQLException renamed = rebuild(error, logical);
+            renamed.setStackTrace(error.getStackTrace());
+            Stream.of(error.getSuppressed()).forEach(renamed::addSuppressed);
+            if (error.getNextException() != null) {
+                renamed.setNextException(of(error.getNextException()));
+            }
+            return renamed;
+        } catch (ReflectiveOperationException e) {
+            return error;
+        }
+    }
+
+    private SQLException rebuild(SQLException error, String message) throws ReflectiveOperationException, SQLException {
+        if (error instanceof BatchUpdateException batch) {
+            Throwable cause = error.getCause() instanceof SQLException inner ? of(inner) : error.getCause();
+            return new BatchUpdateException(
+                    message, error.getSQLState(), error.getErrorCode(), batch.getLargeUpdateCounts(), cause);
+        }
+        Class<?> type = error.getClass();
+        if (type.getName().equals("org.postgresql.util.PSQLException")) {
+            return postgres(error);
+        }
+        while (!type.getPackageName().equals("java.sql")) {
+            type = type.getSuperclass();
+        }
+        return (SQLException) type.getConstructor(String.class, String.class, int.class, Throwable.class)
+                .newInstance(message, error.getSQLState(), error.getErrorCode(), error);
+    }
+
+    /** The engine does not depend on the driver, whose errors are made from the server's own message. */
+    private SQLException postgres(SQLException error) throws ReflectiveOperationException, SQLException {
+        Object sent = error.getClass().getMethod("getServerErrorMessage").invoke(error);
+        if (sent == null) {
+            throw new NoSuchFieldException("not an error of the server");
+        }
+        StringBuilder fields = new StringBuilder();
+        for (String field : FIELDS) {
+            Object value = sent.getClass().getMethod("get" + field.substring(1)).invoke(sent);
+            char code = field.charAt(0);
+            if (value != null && !value.equals(0)) {
+                // The detail of a violated constraint shows a row, which is the user's text.
+                boolean named = "MHWtn".indexOf(code) >= 0
+                        || (code == 'D' && !value.toString().matches("(?s)Failing row.*|.*already exists\\."));
+                fields.append(code)
+                        .append(named ? rename(value.toString()) : value)
+                        .append('\0');
+            }
+        }
+        Object renamed = sent.getClass().getConstructor(String.class).newInstance(fields.toString());
+        Constructor<?> constructor = error.getClass().getConstructor(sent.getClass(), boolean.class);
+        return (SQLException) constructor.newInstance(
+                renamed, String.valueOf(error.getMessage()).contains("\n"));
+    }
+
+    private String rename(String text) throws SQLException {
+        StringBuilder renamed = new StringBuilder();
+        Matcher name = NAME.matcher(text);
+        while (name.find()) {
+            String word = name.group(2);
+            boolean table = names.hasRule(word);
+            String qualifier = name.group(1) == null ? "" : table ? "`" + database + "`.`" : name.group(1);
+            boolean value = text.startsWith("entry '", name.start() - "entry '".length());
+            name.appendReplacement(
+                    renamed,
+                    Matcher.quoteReplacement(
+                            value ? name.group() : qualifier + (table ? names.table(word) : names.part(word))));
+        }
+        return name.appendTail(renamed).toString();
+    }
+}

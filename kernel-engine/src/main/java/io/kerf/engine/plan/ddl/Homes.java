@@ -1,0 +1,132 @@
+package io.kerf.engine.plan.ddl;
+
+import io.kerf.api.schema.FunctionTraits;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Query;
+import io.kerf.api.sql.Span;
+import io.kerf.api.sql.Statement;
+import io.kerf.engine.bind.Binder;
+import io.kerf.engine.parse.Lexed;
+import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A statement without tables would run on the default source. This sends it to the single table or the sequence that it
+ * reaches through a routine, or through PostgreSQL's nextval and setval.
+ */
+public final class Homes {
+
+    private static final String MYSQL =
+            "SELECT ROUTINE_DEFINITION FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = DATABASE() AND ROUTINE_NAME = ?";
+
+    private static final String POSTGRESQL =
+            "SELECT prosrc FROM pg_catalog.pg_proc WHERE proname = ?::name AND oid >= 16384";
+
+    private final Lexed text;
+    private final Binder binder;
+    private final BitSet tied = new BitSet();
+
+    private Homes(Lexed text, Binder binder) {
+        this.text = text;
+        this.binder = binder;
+    }
+
+    /** Adds those tables to the statement, and returns the slots of the literals that named them. */
+    public static BitSet bind(Statement statement, Lexed text, Binder binder) throws SQLException {
+        Homes homes = new Homes(text, binder);
+        if (text.syntax().dialect() == Dialect.H2 || binder.catalog().sources().size() == 1) {
+            return homes.tied;
+        }
+        if (statement instanceof Statement.Unparsed unparsed
+                && !unparsed.words().isEmpty()
+                && unparsed.words().get(0).name().equalsIgnoreCase("CALL")) {
+            Name procedure = Code.of(text.sql(), text.syntax()).name(1);
+            if (procedure != null) {
+                homes.routine(procedure);
+            }
+        } else if (statement instanceof Query) {
+            List<Node> nodes = statement.descendants();
+            for (Node node : nodes.stream().anyMatch(From.Table.class::isInstance) ? List.<Node>of() : nodes) {
+                if (node instanceof Expr.Call call) {
+                    homes.call(call);
+                }
+            }
+        }
+        return homes.tied;
+    }
+
+    private void call(Expr.Call call) throws SQLException {
+        Identifier schema = call.name().qualifier();
+        if (!call.function().matches("(NEXT|SET)VAL")) {
+            FunctionTraits traits = binder.catalog()
+                    .function(
+                            schema == null ? null : schema.name(),
+                            call.name().last().name());
+            if (traits.dependence().compareTo(FunctionTraits.Dependence.READS) >= 0
+                    && !call.function().matches("PG_.*|SET_CONFIG|.*_LOCK")) {
+                routine(call.name());
+            }
+        } else if (text.syntax().dialect() == Dialect.POSTGRESQL
+                && !call.arguments().isEmpty()) {
+            Expr argument = call.arguments().get(0);
+            if ((argument instanceof Expr.Cast cast ? cast.value() : argument) instanceof Expr.Literal literal) {
+                tied.set(literal.slot());
+                add(
+                        Code.of(String.valueOf(text.literalValue(literal.slot())), text.syntax())
+                                .name(0),
+                        literal.span());
+            }
+        }
+    }
+
+    private void routine(Name name) throws SQLException {
+        String sql = text.syntax().dialect() == Dialect.MYSQL ? MYSQL : POSTGRESQL;
+        for (String source : binder.catalog().sources()) {
+            List<List<String>> bodies = binder.catalog()
+                    .withAnyCopy(
+                            source,
+                            connection ->
+                                    Change.rows(connection, sql, name.last().name()));
+            for (List<String> body : bodies) {
+                Code code = Code.of(body.get(0), text.syntax());
+                for (int at = 0; at < code.size(); at++) {
+                    if (code.at(at).is("FROM", "JOIN", "INTO", "UPDATE") && add(code.name(at + 1), name.span())) {
+                        return;
+                    }
+                }
+            }
+            if (!bodies.isEmpty()) {
+                return;
+            }
+        }
+    }
+
+    /** False unless it is a table without a rule, which one source has. */
+    private boolean add(@Nullable Name table, Span mention) throws SQLException {
+        Identifier schema = table == null ? null : table.qualifier();
+        if (table == null || table.parts().size() > (text.syntax().dialect() == Dialect.MYSQL ? 1 : 2)) {
+            return false;
+        }
+        String name = table.last().name();
+        if (name.startsWith("kerf_")
+                || binder.placer().isSpread(binder.placer().logicalTable(name))
+                || binder.catalog()
+                                .findTable(schema == null ? null : schema.name(), name)
+                                .size()
+                        != 1) {
+            return false;
+        }
+        List<Identifier> parts = table.parts().stream()
+                .map(part -> new Identifier(mention, part.name(), true))
+                .toList();
+        binder.table(new Name(mention, parts), false, false);
+        return true;
+    }
+}
