@@ -11,8 +11,9 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import org.junit.jupiter.api.Test;
 
-/** MariaDB streams one result for each connection, so a scan with a fetch size asks each source only once. */
+/** MariaDB streams one result for each connection, so a streamed scan asks each source only once. */
 class StreamedScanTest {
+    private static final int STREAM = Integer.MIN_VALUE;
     private static final String SCAN = "SELECT id, mood, s FROM m WHERE id > ? ORDER BY mood DESC, s, id";
 
     private static long unions(Twin twin, int fetchSize, String sql, Object... parameters) {
@@ -26,13 +27,13 @@ class StreamedScanTest {
     @Test
     void onlyWhereItHelpsAndChangesNoValue() throws SQLException {
         Twin twin = Samples.shared(Backend.MARIADB);
-        assertThat(unions(twin, 10, SCAN, 3)).isEqualTo(2);
-        assertThat(unions(twin, 10, "SELECT id FROM m")).isEqualTo(2);
+        assertThat(unions(twin, STREAM, SCAN, 3)).isEqualTo(2);
+        assertThat(unions(twin, STREAM, "SELECT id FROM m")).isEqualTo(2);
         assertThat(unions(twin, 0, SCAN, 3)).isZero();
-        assertThat(unions(twin, 10, SCAN + " LIMIT 5", 3)).isZero();
-        assertThat(unions(twin, 10, SCAN + " FOR UPDATE", 3)).isZero();
-        assertThat(unions(twin, 10, "SELECT flag FROM m")).isZero();
-        assertThat(unions(twin, 10, "SELECT id FROM m WHERE k IN (0, 1)")).isZero();
+        assertThat(unions(twin, STREAM, SCAN + " LIMIT 5", 3)).isZero();
+        assertThat(unions(twin, STREAM, SCAN + " FOR UPDATE", 3)).isZero();
+        assertThat(unions(twin, STREAM, "SELECT flag FROM m")).isZero();
+        assertThat(unions(twin, STREAM, "SELECT id FROM m WHERE k IN (0, 1)")).isZero();
         assertThat(unions(Samples.shared(Backend.POSTGRESQL), 10, "SELECT id FROM m"))
                 .isZero();
     }
@@ -45,10 +46,10 @@ class StreamedScanTest {
             for (boolean autoCommit : new boolean[] {true, false}) {
                 client.setAutoCommit(autoCommit);
                 for (int from : new int[] {0, 100}) {
-                    Shown.fetching(10, client, SCAN, from)
+                    Shown.fetching(STREAM, client, SCAN, from)
                             .assertAgrees(Shown.of(twin.oracle(), SCAN, from), Agreement.IN_ORDER, SCAN);
                 }
-                statement.setFetchSize(10);
+                statement.setFetchSize(STREAM);
                 try (ResultSet rows = statement.executeQuery("SELECT id FROM m ORDER BY id")) {
                     assertThat(rows.getMetaData().getTableName(1)).isEqualTo("m");
                 }

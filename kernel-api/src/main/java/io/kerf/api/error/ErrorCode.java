@@ -57,7 +57,8 @@ public enum ErrorCode {
     UNEXPECTED_RESULT(50409, "07005"),
     /** Raised as a {@link java.sql.SQLFeatureNotSupportedException}. */
     NOT_SUPPORTED(50410, "0A000"),
-    UNREADABLE_STREAM(50411, "HY000");
+    UNREADABLE_STREAM(50411, "HY000"),
+    SPOOL_FAILED(50412, "58030");
 
     private final int number;
     private final String sqlState;

@@ -7,10 +7,12 @@ import io.kerf.api.run.HintSet;
 import io.kerf.api.run.Hints;
 import io.kerf.api.schema.Catalog;
 import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.source.Source;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** What one run of a statement brings along. There is one for each JDBC statement, reused for each run. */
@@ -21,6 +23,7 @@ public final class Call implements Execution {
     private int timeoutSeconds;
     private int fetchSize;
     private boolean streaming;
+    private final AtomicInteger cancels = new AtomicInteger();
     private long maxRows;
     private @Nullable KeyRequest keys;
     private Yield wanted = Yield.UNKNOWN;
@@ -162,6 +165,10 @@ public final class Call implements Execution {
 
     @Override
     public Cell cell(ResultSet row, int column) throws SQLException {
+        if (row instanceof RowsResultSet view) {
+            ResultSet driver = view.rows().current();
+            return driver == null ? view.rows().cell(column) : cell(driver, column);
+        }
         return tap == null ? Cell.read(row, column) : tap.cell(row, column);
     }
 
@@ -180,7 +187,13 @@ public final class Call implements Execution {
 
     /** Stops this call on every shard, if it is running. Any thread. */
     public void cancel() {
+        cancels.incrementAndGet();
         executor.cancel(this);
+    }
+
+    /** Rises with each cancel, which also ends the results that are still arriving. */
+    int cancels() {
+        return cancels.get();
     }
 
     @Override

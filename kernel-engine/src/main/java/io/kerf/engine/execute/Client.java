@@ -91,6 +91,9 @@ final class Client {
     /** A lease that is ready for a statement, within the transaction if there is one. The caller drops it. */
     Lease lease(Source wanted, Effect effect) throws SQLException {
         Source source = primary(wanted);
+        if (effect == Effect.DDL) {
+            vacate();
+        }
         Lease lease = leaseOn(source, effect);
         if (Units.writes(effect)) {
             past.wrote();
@@ -99,6 +102,17 @@ final class Client {
             }
         }
         return lease;
+    }
+
+    /** DDL would wait for the client's own cursors, on whichever connection they are. */
+    private void vacate() throws SQLException {
+        for (Held held = open; held != null; held = held.following) {
+            try {
+                held.lease.vacate();
+            } catch (SQLException e) {
+                throw failedLater(held.lease, e);
+            }
+        }
     }
 
     private Lease leaseOn(Source source, Effect effect) throws SQLException {

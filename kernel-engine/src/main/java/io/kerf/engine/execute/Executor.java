@@ -126,9 +126,27 @@ public final class Executor implements AutoCloseable {
         }
     }
 
-    /** How many results on one source {@link #all} can stream side by side. It buffers any more. */
-    public int streamsPerSource(Call call) throws SQLException {
-        if (call.fetchSize() == 0 || client.dialect() != Dialect.MYSQL) {
+    /** As {@link #all}, in constant memory. With {@code whole} it is one unit that answers the call, as for {@link #one}. */
+    public List<Outcome> read(Read read, boolean whole, Call call) throws SQLException {
+        if (!Reads.canStream(client, read.effect(), call)) {
+            return whole
+                    ? List.of(one(read.units().get(0), read.effect(), call))
+                    : all(read.units(), read.effect(), call);
+        }
+        enter(call);
+        try {
+            if (executors.trace.showing) {
+                executors.trace.show(call.sql(), read.units(), call.parameters());
+            }
+            return new Reads(client, read, call).run(whole ? call.maxRows() : 0);
+        } finally {
+            exit();
+        }
+    }
+
+    /** How many results on one source {@link #read} can stream side by side. It spools any more. */
+    public int streamsPerSource() throws SQLException {
+        if (client.dialect() != Dialect.MYSQL) {
             return Integer.MAX_VALUE;
         }
         return client.inTransaction() ? 1 : executors.options.maxConnectionsPerQuery();
@@ -587,6 +605,7 @@ public final class Executor implements AutoCloseable {
     private void awaitRunningCall() {
         do {
             borrower.interrupt(borrower.run(), Stop.CLOSE);
+            borrower.cutStreams();
             LockSupport.parkNanos(1_000_000);
         } while (!client.lock.tryLock());
     }

@@ -4,10 +4,11 @@ import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.StatementCache;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
+import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
 /** An outcome that keeps a statement, and a use of its lease, until it is closed. */
-abstract sealed class Held implements Outcome permits Result, Results {
+abstract sealed class Held implements Outcome permits Result, Results, Cursor {
     final Client client;
     final Lease lease;
     private final StatementCache.Entry entry;
@@ -26,14 +27,19 @@ abstract sealed class Held implements Outcome permits Result, Results {
         this.entry = entry;
     }
 
-    /** Its rows may still be arriving. */
-    final void streamFor(Call call) {
-        lease.beginStream(entry.statement(), call);
+    @Override
+    public @Nullable SQLWarning warnings() throws SQLException {
+        return closed ? null : entry.statement().getWarnings();
     }
 
-    @Override
-    public final @Nullable SQLWarning warnings() throws SQLException {
-        return closed ? null : entry.statement().getWarnings();
+    final Statement statement() {
+        return entry.statement();
+    }
+
+    /** In place of {@link #close}, for one that has failed before it became the client's. */
+    final void discard() throws SQLException {
+        entry.discard();
+        closeRows();
     }
 
     final boolean isClosed() {
@@ -64,7 +70,6 @@ abstract sealed class Held implements Outcome permits Result, Results {
             entry.discard();
             client.failedLater(lease, e);
         } finally {
-            lease.endStream(entry.statement());
             client.closed(this);
         }
     }

@@ -1,15 +1,22 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.merge.Rows;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What a statement gave. It may hold a connection until it is closed. */
 public interface Outcome extends AutoCloseable {
-    /** Null if the result is a count. Where they come straight from a database, {@link Rows#current()} is its result from the start. */
+    /** Null if the result is a count. */
     @Nullable
     Rows rows() throws SQLException;
+
+    /** The rows of one unit, for Kerf's own reading. */
+    default ResultSet resultSet() throws SQLException {
+        return Objects.requireNonNull(Objects.requireNonNull(rows()).current());
+    }
 
     /** The update count; -1 if there are rows, or no more results. */
     long count() throws SQLException;

@@ -1,15 +1,17 @@
 package io.kerf.engine.execute;
 
-import io.kerf.api.merge.Rows;
 import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.Occupant;
 import io.kerf.engine.source.StatementCache;
 import java.sql.ResultSet;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
 /** The rows of a query, as its driver holds or streams them. */
-final class Result extends Held implements Rows {
+final class Result extends Held implements DriverRows, Occupant {
     private final ResultSet results;
+    private boolean arriving;
+    private @Nullable SQLException failure;
 
     Result(Client client, Lease lease, StatementCache.Entry entry, ResultSet results) {
         super(client, lease, entry);
@@ -17,27 +19,48 @@ final class Result extends Held implements Rows {
     }
 
     @Override
-    public Rows rows() {
-        return this;
+    public ResultSet results() {
+        return results;
+    }
+
+    /** Its rows may still be arriving from MySQL. */
+    void streamFor(Call call) {
+        arriving = true;
+        lease.occupy(this, statement(), call);
     }
 
     @Override
-    public long count() {
-        return -1;
+    public boolean isAskedFor() {
+        return true;
     }
 
+    /** MariaDB's driver would do this within the next statement, and after an error be one answer behind for good. */
     @Override
-    public ResultSetMetaData metaData() throws SQLException {
-        return results.getMetaData();
+    public void vacate() throws SQLException {
+        try {
+            results.setFetchSize(0);
+        } catch (SQLException e) {
+            failure = lease.failed(e);
+            if (lease.inTransaction()) {
+                throw failure;
+            }
+        } finally {
+            leave();
+        }
     }
 
-    @Override
-    public int width() throws SQLException {
-        return results.getMetaData().getColumnCount();
+    private void leave() {
+        if (arriving) {
+            arriving = false;
+            lease.afterCursor(this);
+        }
     }
 
     @Override
     public boolean next() throws SQLException {
+        if (failure != null) {
+            throw failure;
+        }
         try {
             return results.next();
         } catch (SQLException e) {
@@ -52,12 +75,11 @@ final class Result extends Held implements Rows {
     }
 
     @Override
-    public ResultSet current() {
-        return results;
-    }
-
-    @Override
     void closeRows() throws SQLException {
-        results.close();
+        try {
+            results.close();
+        } finally {
+            leave();
+        }
     }
 }

@@ -4,7 +4,6 @@ import io.kerf.api.merge.Rows;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.StatementCache;
 import java.sql.ResultSet;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** The results of a statement that may write, such as INSERT ... RETURNING or CALL. All have arrived. */
 final class Results extends Held {
     /** One result of rows. Closing the only one closes the whole. */
-    private final class Part implements Outcome, Rows {
+    private final class Part implements DriverRows {
         private final ResultSet results;
 
         Part(ResultSet results) {
@@ -21,33 +20,13 @@ final class Results extends Held {
         }
 
         @Override
-        public Rows rows() {
-            return this;
-        }
-
-        @Override
-        public long count() {
-            return -1;
-        }
-
-        @Override
-        public ResultSetMetaData metaData() throws SQLException {
-            return results.getMetaData();
-        }
-
-        @Override
-        public int width() throws SQLException {
-            return results.getMetaData().getColumnCount();
+        public ResultSet results() {
+            return results;
         }
 
         @Override
         public boolean next() throws SQLException {
             return results.next();
-        }
-
-        @Override
-        public ResultSet current() {
-            return results;
         }
 
         @Override

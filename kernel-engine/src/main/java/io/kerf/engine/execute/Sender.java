@@ -2,6 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
@@ -27,9 +28,34 @@ final class Sender {
         this.trace = trace;
     }
 
+    /** Makes the outcome of a query from its result, while the statement still counts as running. */
+    interface Receiver {
+        Held receive(ResultSet results) throws SQLException;
+    }
+
     /** Prepares and binds. Nothing has reached the database if this fails. */
     StatementCache.Entry ready(
             Lease lease, Unit unit, Parameters parameters, @Nullable KeyRequest keys, long maxRows, int fetchSize)
+            throws SQLException {
+        return ready(lease, unit, parameters, keys != null ? keys : parameters.way(), false, maxRows, fetchSize);
+    }
+
+    /** For a buffered result whose rows can be counted. */
+    StatementCache.Entry readyToScroll(Lease lease, Unit unit, Parameters parameters, long maxRows)
+            throws SQLException {
+        StatementCache.Way way = parameters.way();
+        return ready(
+                lease, unit, parameters, way == null ? StatementCache.SCROLLING : way.scrolling(), true, maxRows, 0);
+    }
+
+    private StatementCache.Entry ready(
+            Lease lease,
+            Unit unit,
+            Parameters parameters,
+            StatementCache.@Nullable Way way,
+            boolean scrolling,
+            long maxRows,
+            int fetchSize)
             throws SQLException {
         Link link = lease.link();
         Numbering numbering = parameters.numbering();
@@ -40,9 +66,10 @@ final class Sender {
         StatementCache.Entry entry = null;
         try {
             entry = slots == null
-                    ? link.statements().plain()
-                    : link.statements().prepared(unit.sql(), keys != null ? keys : parameters.way());
-            entry.limit(maxRows, fetchSize < 0 ? streamingSize(link) : fetchSize);
+                    ? link.statements().plain(scrolling)
+                    : link.statements().prepared(unit.sql(), way);
+            entry.limit(
+                    maxRows, fetchSize < 0 && link.vendor() != Vendor.CONNECTOR_J ? STREAMING_FETCH_SIZE : fetchSize);
             if (slots != null) {
                 bind((PreparedStatement) entry.statement(), slots, parameters);
             }
@@ -55,20 +82,13 @@ final class Sender {
         }
     }
 
-    private static int streamingSize(Link link) throws SQLException {
-        return link.dialect() == Dialect.MYSQL
-                        && link.connection().getMetaData().getDriverName().startsWith("MySQL")
-                ? Integer.MIN_VALUE
-                : STREAMING_FETCH_SIZE;
-    }
-
     static void bind(PreparedStatement statement, int[] slots, Parameters parameters) throws SQLException {
         for (int i = 0; i < slots.length; i++) {
             parameters.bind(slots[i], statement, i + 1);
         }
     }
 
-    private static SQLException checked(Lease lease, Exception e) {
+    static SQLException checked(Lease lease, Exception e) {
         return e instanceof SQLException sql
                 ? sql
                 : new SQLException("The driver of " + lease.source() + " failed: " + e, "HY000", e);
@@ -78,16 +98,38 @@ final class Sender {
     Outcome send(
             Client client, Lease lease, StatementCache.Entry entry, Unit unit, Effect effect, @Nullable KeyRequest keys)
             throws SQLException {
+        return send(client, lease, entry, unit, effect, keys, null);
+    }
+
+    /** As above, for a query. */
+    Outcome query(Client client, Lease lease, StatementCache.Entry entry, Unit unit, Effect effect, Receiver receiver)
+            throws SQLException {
+        return send(client, lease, entry, unit, effect, null, receiver);
+    }
+
+    private Outcome send(
+            Client client,
+            Lease lease,
+            StatementCache.Entry entry,
+            Unit unit,
+            Effect effect,
+            @Nullable KeyRequest keys,
+            @Nullable Receiver receiver)
+            throws SQLException {
         Borrower borrower = client.borrower;
         long start = trace.listening ? trace.started(unit) : 0;
         Outcome outcome;
         try {
             Statement statement = entry.statement();
             boolean hasRows;
+            Held received = null;
             lease.begin(statement);
             try {
                 borrower.checkStop();
                 hasRows = execute(statement, unit, keys);
+                if (hasRows && receiver != null) {
+                    received = receiver.receive(statement.getResultSet());
+                }
             } finally {
                 lease.end();
             }
@@ -100,7 +142,7 @@ final class Sender {
                             || (stop.endsTransaction() && lease.inTransaction()))) {
                 borrower.checkStop();
             }
-            outcome = collect(client, lease, entry, unit, hasRows, effect, keys != null);
+            outcome = received != null ? received : collect(client, lease, entry, unit, hasRows, effect, keys != null);
         } catch (SQLException | RuntimeException e) {
             throw failed(client, lease, entry, unit, start, e);
         } catch (Error e) {

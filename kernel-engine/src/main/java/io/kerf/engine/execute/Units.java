@@ -45,8 +45,8 @@ final class Units {
         }
         if (outcome instanceof Held held) {
             client.opened(held);
-            if (size != 0 && client.dialect() == Dialect.MYSQL) {
-                held.streamFor(call);
+            if (size != 0 && client.dialect() == Dialect.MYSQL && held instanceof Result result) {
+                result.streamFor(call);
             }
         }
         return outcome;
@@ -105,19 +105,41 @@ final class Units {
         Sender sender = client.executors.sender;
         boolean sharesStreams = fetchSize == 0 || client.dialect() != Dialect.MYSQL;
         Parameters parameters = call.parameters();
+        return each(client, units, effect, (lease, unit, last) -> {
+            // A MySQL connection streams one result at a time.
+            int size = sharesStreams || last ? fetchSize : 0;
+            StatementCache.Entry entry = sender.ready(lease, unit, parameters, call.keys(), 0, size);
+            Outcome outcome = sender.send(client, lease, entry, unit, effect, call.keys());
+            if (size != 0 && !sharesStreams && outcome instanceof Result result) {
+                result.streamFor(call);
+            }
+            return outcome;
+        });
+    }
+
+    /** Sends one unit, on whichever thread. */
+    interface Job {
+        /** @param last whether no other unit follows on this lease */
+        Outcome send(Lease lease, Unit unit, boolean last) throws SQLException;
+    }
+
+    /** The outcomes are in the units' order; after a failure none stays open. */
+    static List<Outcome> each(Client client, List<Unit> units, Effect effect, Job job) throws SQLException {
+        if (units.size() == 1) {
+            Lease lease = client.lease(units.get(0).source(), effect);
+            try {
+                return adopt(client, new Outcome[] {job.send(lease, units.get(0), true)});
+            } catch (SQLException e) {
+                throw client.failed(e);
+            } finally {
+                client.borrower.drop(lease);
+            }
+        }
         @Nullable Outcome[] outcomes = new Outcome[units.size()];
         try (Lanes lanes = Lanes.open(client, units, effect, client.executors.options.maxConnectionsPerQuery())) {
             SQLException failure = lanes.run(Lanes.Policy.of(effect), (lease, positions) -> {
                 for (int i = 0; i < positions.length; i++) {
-                    Unit unit = units.get(positions[i]);
-                    // A MySQL connection streams one result at a time.
-                    int size = sharesStreams || i == positions.length - 1 ? fetchSize : 0;
-                    StatementCache.Entry entry = sender.ready(lease, unit, parameters, call.keys(), 0, size);
-                    Outcome outcome = sender.send(client, lease, entry, unit, effect, call.keys());
-                    outcomes[positions[i]] = outcome;
-                    if (size != 0 && !sharesStreams && outcome instanceof Held held) {
-                        held.streamFor(call);
-                    }
+                    outcomes[positions[i]] = job.send(lease, units.get(positions[i]), i == positions.length - 1);
                 }
             });
             List<Outcome> done = adopt(client, outcomes);

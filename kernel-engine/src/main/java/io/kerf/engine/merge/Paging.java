@@ -88,6 +88,13 @@ record Paging(Dialect dialect, Operand offset, Operand count, boolean withTies) 
         return value == null || value instanceof Number || value instanceof String ? value : (Object) 0L;
     }
 
+    /** How many rows a shard returns at most under {@link #forShards}. */
+    long mostRows(Execution execution) throws SQLException {
+        long skipped = rows(offset.value(execution), 0);
+        long taken = rows(count.value(execution), Long.MAX_VALUE);
+        return withTies || skipped == INVALID || taken == INVALID ? Long.MAX_VALUE : Page.end(skipped, taken);
+    }
+
     Page page(Execution execution) throws SQLException {
         Object counted = count.value(execution);
         long skipped = rows(offset.value(execution), 0);

@@ -116,6 +116,7 @@ final class Planning {
                 shard.hiddenColumns(),
                 names.assumedWidth(),
                 paging,
+                shard.isLimited(),
                 parts.limit() != null && query.effect() == Effect.LOCK,
                 merge,
                 String.join(", ", all));

@@ -12,6 +12,7 @@ import java.util.List;
  * Runs one query on the shards and merges its results.
  *
  * @param assumedWidth how many columns the stars were taken to give in all; 0 if the plan does not depend on that
+ * @param limited whether the shards apply the page's limit
  * @param locksPage whether it is a locking read of a page
  */
 record StreamingPlan(
@@ -19,6 +20,7 @@ record StreamingPlan(
         int hiddenColumns,
         int assumedWidth,
         Paging paging,
+        boolean limited,
         boolean locksPage,
         Merge merge,
         String describe)
@@ -39,8 +41,12 @@ record StreamingPlan(
                     "each shard would keep rows locked that are not returned; "
                             + "name the sharding key, or select the keys first and lock those rows");
         }
-        ShardResults results =
-                new ShardResults(paging.dialect(), shards.run(execution), hiddenColumns, execution, new MemoryBudget());
+        ShardResults results = new ShardResults(
+                paging.dialect(),
+                shards.run(execution, limited ? paging.mostRows(execution) : ShardQuery.OPEN),
+                hiddenColumns,
+                execution,
+                new MemoryBudget());
         if (assumedWidth != 0 && assumedWidth != results.width()) {
             throw KerfException.refused("merging a star", "its table has changed since Kerf read the metadata");
         }

@@ -178,15 +178,18 @@ public final class Run implements Execution {
         KeyRequest keys = call.keys();
         long maxRows = call.maxRows();
         int fetchSize = call.fetchSize();
+        boolean streaming = call.streaming();
         call.keys(null);
         call.maxRows(0);
         call.fetchSize(0);
+        call.streaming(false);
         try {
             return step.run();
         } finally {
             call.keys(keys);
             call.maxRows(maxRows);
             call.fetchSize(fetchSize);
+            call.streaming(streaming);
         }
     }
 

@@ -109,11 +109,13 @@ final class ScriptPlan implements Plan {
         Lexed text = call.text();
         Parameters parameters = call.parameters();
         int fetchSize = call.fetchSize();
+        boolean streaming = call.streaming();
         Yield wanted = call.wanted();
         List<Outcome> outcomes = new ArrayList<>();
         try {
             // A stream would keep the next statement from its connection.
             call.fetchSize(0);
+            call.streaming(false);
             call.wanted(Yield.UNKNOWN);
             int first = 0;
             for (Lexed statement : statements) {
@@ -135,6 +137,7 @@ final class ScriptPlan implements Plan {
             call.text(text);
             call.parameters(parameters);
             call.fetchSize(fetchSize);
+            call.streaming(streaming);
             call.wanted(wanted);
         }
     }

@@ -55,7 +55,7 @@ public final class Borrower {
         } else if (lease.isBroken() && !lease.isBound()) {
             lease = pool.acquire(this);
         }
-        if (lease.isStreaming() && !lease.isBound()) {
+        if (lease.isStreaming() && !lease.isBound() && !lease.streamsUnasked()) {
             // Sharing a connection would make its driver buffer the open result, or refuse.
             Lease other = pool.tryAcquire(this);
             if (other == null) {
@@ -233,6 +233,15 @@ public final class Borrower {
         for (Lease lease : leases()) {
             if (lease.isStreaming()) {
                 sources.threads().run(() -> lease.cancelStream(statement));
+            }
+        }
+    }
+
+    /** Cuts the connections on which rows are arriving, lest their reader keep the client from closing. */
+    public void cutStreams() {
+        for (Lease lease : leases()) {
+            if (lease.isStreaming()) {
+                lease.cut(this, run);
             }
         }
     }

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * again, in place of HikariCP's backing off for seconds: a dead source is reported at once, and used as soon as it is back.
  */
 final class Connector implements DataSource {
+    /** Connector/J would set net_write_timeout around each stream. Kerf sets it once. */
+    private static final String STREAM_TIMEOUT = "netTimeoutForStreamingResults";
+
     private final SourceConfig config;
     private final Drivers.Found driver;
     private @Nullable SQLException failure;
@@ -46,6 +49,9 @@ final class Connector implements DataSource {
     @Override
     public Connection getConnection() throws SQLException {
         Properties properties = new Properties();
+        if (driver.url().startsWith("jdbc:mysql:") && !driver.url().contains(STREAM_TIMEOUT)) {
+            properties.setProperty(STREAM_TIMEOUT, "0");
+        }
         properties.putAll(config.driverProperties());
         if (config.username() != null) {
             properties.setProperty("user", config.username());

@@ -2,11 +2,13 @@ package io.kerf.engine.source;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import java.io.IOException;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLRecoverableException;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Tells a lost connection from a failed statement. */
 public final class Failures {
@@ -21,7 +23,14 @@ public final class Failures {
         String state = state(e);
         return state.startsWith("08")
                 || LOSS_STATES.contains(state)
+                // So Connector/J reports it within a stream.
+                || (state.equals("S1000")
+                        && (e.getCause() instanceof IOException || cause(e.getCause()) instanceof IOException))
                 || (e.getErrorCode() == MARIADB_CONNECTION_KILLED && state.equals("70100"));
+    }
+
+    private static @Nullable Throwable cause(@Nullable Throwable e) {
+        return e == null ? null : e.getCause();
     }
 
     /** The SQLSTATE, or the empty text. */

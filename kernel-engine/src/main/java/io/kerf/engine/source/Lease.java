@@ -2,9 +2,12 @@ package io.kerf.engine.source;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
@@ -53,6 +56,9 @@ public final class Lease {
     private volatile boolean locking;
     private volatile boolean pinned;
     private int lossesSeen;
+    private List<Occupant> occupants = List.of();
+    /** Whether PostgreSQL has a transaction only for the sake of cursors. */
+    private boolean cursorTransaction;
     /** The client whose state the connection has. */
     private @Nullable Borrower user;
 
@@ -82,6 +88,10 @@ public final class Lease {
 
     /** The connection, with what Kerf knows of its state. */
     public Link link() throws SQLException {
+        // MySQL takes no statement until the last one's rows have been read.
+        if (!occupants.isEmpty() && sources.knownDialect() == Dialect.MYSQL) {
+            vacate();
+        }
         Link current = link;
         if (current == null || broken) {
             pool.checkOpen();
@@ -292,6 +302,7 @@ public final class Lease {
 
     /** Readies the connection, which is in no transaction: for one statement, or if manual for a transaction. */
     public void prepare(SessionVariables variables, Characteristics mode, boolean manual) throws SQLException {
+        vacate();
         try {
             link().prepare(variables, mode, manual, pinned);
         } catch (SQLException e) {
@@ -367,16 +378,76 @@ public final class Lease {
         running = statement;
     }
 
-    /** Keeps a statement cancellable while its rows arrive, until {@link #endStream} or the next statement. */
+    /** Keeps a statement cancellable while its rows arrive, until {@link #afterCursor} or the next statement. */
     public void beginStream(Statement statement, Object caller) {
         running = statement;
         streamingFor = caller;
     }
 
-    public void endStream(Statement statement) {
-        if (streamingFor != null && statement.equals(running)) {
-            end();
+    /** As {@link #begin}, for the rest of a stream. */
+    public void resume(Statement statement) {
+        running = statement;
+        streamingFor = null;
+    }
+
+    /** Call this before a query whose rows are to be streamed, and {@link #afterCursor} when they no longer are. */
+    public void beforeCursor() throws SQLException {
+        if (!inTransaction && sources.knownDialect() == Dialect.POSTGRESQL) {
+            link().autoCommit(false);
+            cursorTransaction = true;
         }
+    }
+
+    /** The occupant makes way when the connection is needed. */
+    public void occupy(Occupant occupant, Statement statement, Object caller) {
+        occupants = new ArrayList<>(occupants);
+        occupants.add(occupant);
+        beginStream(statement, caller);
+    }
+
+    /** The occupant is null if it never came to occupy the connection. */
+    public void afterCursor(@Nullable Occupant occupant) {
+        if (occupant != null && occupants.contains(occupant)) {
+            occupants.remove(occupant);
+        }
+        if (!occupants.isEmpty()) {
+            return;
+        }
+        end();
+        if (cursorTransaction) {
+            cursorTransaction = false;
+            try {
+                // The database takes it for a rollback if a cursor has failed, which the driver's own commit would
+                // report.
+                Sql.run(connection(), "COMMIT");
+                link().autoCommit(true);
+            } catch (SQLException e) {
+                failed(e);
+                abort();
+            }
+        }
+    }
+
+    /** Has the results that are still arriving take their rest off the connection. */
+    public void vacate() throws SQLException {
+        while (!occupants.isEmpty()) {
+            occupants.get(0).vacate();
+        }
+    }
+
+    /** Before a rollback, to which a result's failure does not matter. Its reader is told. */
+    public void vacateQuietly() {
+        while (!occupants.isEmpty()) {
+            try {
+                vacate();
+            } catch (SQLException e) {
+                LOG.debug("An open result on {} has failed", source, e);
+            }
+        }
+    }
+
+    boolean streamsUnasked() {
+        return !occupants.isEmpty() && !occupants.get(0).isAskedFor();
     }
 
     /** After this no cancel can reach the connection. */
@@ -446,13 +517,20 @@ public final class Lease {
         }
     }
 
-    void cancelStream(Object caller) {
+    /** Stops the rows that are arriving for a caller, or by a statement. Any thread. */
+    public void cancelStream(Object callerOrStatement) {
         intruders.incrementAndGet();
         try {
-            Statement statement = running;
-            if (statement != null && caller.equals(streamingFor)) {
-                send(statement);
+            Object caller = streamingFor;
+            Link current = link;
+            if (caller != null
+                    && current != null
+                    && (callerOrStatement.equals(caller) || callerOrStatement.equals(running))) {
+                cancelled = true;
+                current.cancelFromOutside();
             }
+        } catch (SQLException e) {
+            LOG.debug("Cancelling a result on {} failed", source, e);
         } finally {
             intruders.decrementAndGet();
         }

@@ -1,8 +1,10 @@
 package io.kerf.engine.source;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.result.Vendor;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Locale;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,6 +17,7 @@ public final class Link {
     private final Sources sources;
     private final LeasePool pool;
     private final Dialect dialect;
+    private final Vendor vendor;
     private final ServerSession session;
     private final StatementCache statements;
     private final VariableSync variables;
@@ -35,6 +38,7 @@ public final class Link {
         }
         pool.admit(connection);
         dialect = sources.dialect();
+        vendor = Vendor.of(dialect, connection.getMetaData().getDriverName());
         session = pool.session(connection, dialect);
         statements = new StatementCache(connection);
         variables = new VariableSync(connection, dialect);
@@ -55,6 +59,10 @@ public final class Link {
 
     public Dialect dialect() {
         return dialect;
+    }
+
+    public Vendor vendor() {
+        return vendor;
     }
 
     ServerSession session() {
@@ -196,6 +204,15 @@ public final class Link {
                 LOG.trace("A late cancel was absorbed", e);
             }
         }
+    }
+
+    /** Once a statement has returned its first rows, a driver's own cancel does nothing. */
+    void cancelFromOutside() throws SQLException {
+        String sql = dialect == Dialect.MYSQL ? "KILL QUERY %d" : "SELECT pg_catalog.pg_cancel_backend(%d)";
+        pool.withSideConnection(side -> {
+            Sql.run(side, String.format(Locale.ROOT, sql, session.id()));
+            return true;
+        });
     }
 
     void abort() throws SQLException {

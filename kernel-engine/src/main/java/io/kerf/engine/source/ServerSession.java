@@ -32,6 +32,10 @@ public final class ServerSession {
                     case POSTGRESQL -> "SELECT pg_backend_pid(), current_setting('lock_timeout')";
                     case H2 -> "SELECT SESSION_ID(), 1";
                 };
+        if (dialect == Dialect.MYSQL) {
+            // Rows are taken off the socket only as fast as the application reads them.
+            Sql.run(connection, "SET SESSION net_write_timeout = 31536000");
+        }
         List<String> row = Sql.rows(connection, sql).get(0);
         return new ServerSession(Long.parseLong(row.get(0)), row.get(1).equals("0"), schemaChanges);
     }

@@ -2,6 +2,7 @@ package io.kerf.engine.source;
 
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Iterator;
@@ -20,7 +21,15 @@ public final class StatementCache {
     /** How to prepare a statement. Equal ways give statements that can stand in for each other. */
     public interface Way {
         PreparedStatement prepare(Connection connection, String sql) throws SQLException;
+
+        /** The same way, for results that scroll. */
+        default Way scrolling() {
+            return SCROLLING;
+        }
     }
+
+    public static final Way SCROLLING = (connection, sql) ->
+            connection.prepareStatement(sql, ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY);
 
     /** A statement that is lent until {@link #giveBack} or {@link #discard}. */
     public static final class Entry {
@@ -97,6 +106,7 @@ public final class StatementCache {
     private final Connection connection;
     private final LinkedHashMap<String, Entry> prepared = new LinkedHashMap<>(16, 0.75f, true);
     private @Nullable Entry plain;
+    private boolean plainScrolls;
 
     StatementCache(Connection connection) {
         this.connection = connection;
@@ -124,14 +134,23 @@ public final class StatementCache {
     }
 
     public Entry plain() throws SQLException {
+        return plain(false);
+    }
+
+    public Entry plain(boolean scrolling) throws SQLException {
         Entry entry = plain;
-        if (entry != null && entry.lend()) {
+        if (entry != null && plainScrolls == scrolling && entry.lend()) {
             return entry;
         }
         if (entry != null) {
             entry.evict();
         }
-        entry = new Entry(connection.createStatement(), null);
+        entry = new Entry(
+                scrolling
+                        ? connection.createStatement(ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY)
+                        : connection.createStatement(),
+                null);
+        plainScrolls = scrolling;
         entry.cached = true;
         plain = entry;
         return entry;

@@ -238,6 +238,7 @@ final class Branch {
 
     /** Rolls back what has not ended, and lets go of the lease. */
     void leave() {
+        lease.vacateQuietly();
         rollback();
         if (dialect == Dialect.POSTGRESQL && !lease.isBroken()) {
             settingsUndone();

@@ -340,6 +340,7 @@ public final class Transaction {
             throw Rollbacks.after(Objects.requireNonNull(failure));
         }
         requireSavepoint(name);
+        branches.forEach(branch -> branch.lease.vacateQuietly());
         try {
             savepoints.rollbackTo(name);
             failure = null;
@@ -384,6 +385,7 @@ public final class Transaction {
         }
         boolean committed = false;
         try {
+            vacate();
             commitWriters();
             PlainCommit.readers(branches);
             committed = true;
@@ -391,6 +393,13 @@ public final class Transaction {
             end(committed);
         }
         return true;
+    }
+
+    /** Open results outlive the transaction, as buffered ones do. */
+    private void vacate() throws SQLException {
+        for (int i = 0; i < branches.size(); i++) {
+            branches.get(i).lease.vacate();
+        }
     }
 
     private void commitWriters() throws SQLException {

@@ -19,6 +19,8 @@ import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.execute.Read;
+import io.kerf.engine.execute.ResultSize;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Clock;
 import io.kerf.engine.plan.Draft;
@@ -46,6 +48,7 @@ final class PlannedRoute implements Route {
     private final EditSet edits;
     private final Routing routing;
     private final @Nullable String obstacle;
+    private final ResultSize size;
     private MergeChoice refusal;
     private boolean finishes;
 
@@ -54,6 +57,7 @@ final class PlannedRoute implements Route {
         this.edits = draft.spreadEdits();
         this.routing = routing;
         this.obstacle = obstacle;
+        this.size = Widths.of((Bound.OfQuery) draft.bound());
         this.refusal = new MergeChoice(
                 null, "this query across shards", Objects.requireNonNullElse(obstacle, "no merger accepts it"));
     }
@@ -73,13 +77,13 @@ final class PlannedRoute implements Route {
 
     @Override
     public ShardQuery prepare(SqlText sql) {
-        return new Prepared(compile(sql), null, draft.bound().effect(), hasStar());
+        return new Prepared(compile(sql), null, draft.bound().effect(), hasStar(), size);
     }
 
     @Override
     public ShardQuery prepare(SqlText sql, Union union) {
         ShardUnion combined = new ShardUnion(compile(union.select()), compile(union.order()));
-        return new Prepared(compile(sql), combined, draft.bound().effect(), hasStar());
+        return new Prepared(compile(sql), combined, draft.bound().effect(), hasStar(), size);
     }
 
     private ShardSql compile(SqlText sql) {
@@ -153,21 +157,28 @@ final class PlannedRoute implements Route {
     }
 
     /** With {@code star} each shard's own table decides the columns. */
-    record Prepared(ShardSql sql, @Nullable ShardUnion union, Effect effect, boolean star) implements ShardQuery {
+    record Prepared(ShardSql sql, @Nullable ShardUnion union, Effect effect, boolean star, ResultSize size)
+            implements ShardQuery {
+        /** As they are sent, unless the results turn out to be large. */
         List<Unit> units(Run run) throws SQLException {
             List<Unit> units = sql.units(run.shards(), run);
+            return run.call().fetchSize() >= 0 ? units : streamed(units, run);
+        }
+
+        private List<Unit> streamed(List<Unit> units, Run run) throws SQLException {
             return union == null ? units : union.combine(units, run);
         }
 
         @Override
-        public List<ResultSet> run(Execution execution) throws SQLException {
+        public List<ResultSet> run(Execution execution, long limit) throws SQLException {
             Run run = (Run) execution;
-            List<Outcome> outcomes = run.executor().all(units(run), effect, run.call());
+            List<Unit> units = sql.units(run.shards(), run);
+            Read read = new Read(units, effect, size, limit, () -> streamed(units, run));
+            List<Outcome> outcomes = run.executor().read(read, false, run.call());
             run.opened().addAll(outcomes);
             List<ResultSet> results = new ArrayList<>(outcomes.size());
             for (Outcome outcome : outcomes) {
-                results.add(Objects.requireNonNull(
-                        Objects.requireNonNull(outcome.rows()).current()));
+                results.add(outcome.resultSet());
             }
             if (star && results.size() > 1) {
                 requireSameColumns(results);

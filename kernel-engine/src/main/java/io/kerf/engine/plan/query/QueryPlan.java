@@ -7,9 +7,14 @@ import io.kerf.api.merge.MergePlan;
 import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.merge.Sent;
 import io.kerf.api.merge.ShardQuery;
+import io.kerf.api.run.Operand;
+import io.kerf.api.sql.Limit;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
+import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.execute.Read;
+import io.kerf.engine.execute.ResultSize;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
@@ -18,6 +23,7 @@ import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.plan.Statements;
+import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
 import io.kerf.engine.source.Sources;
@@ -32,11 +38,18 @@ public final class QueryPlan implements Plan {
     private static final Selection.Apart SEQUENCE =
             new Selection.Apart("it draws from a sequence, and each data source would count by itself");
 
+    private static final Operand NO_LIMIT = execution -> null;
+
     private final Sources sources;
     private final boolean draws;
     private final Routing routing;
     private final ShardSql whole;
     private final Effect effect;
+    private final ResultSize size;
+    private final Operand limit;
+    /** Whether a LIMIT can be appended. */
+    private final boolean open;
+
     private final boolean rowsProveHome;
     private final MergeChoice scatter;
     private final MergeChoice apart;
@@ -46,6 +59,12 @@ public final class QueryPlan implements Plan {
         sources = draft.sources();
         whole = draft.whole();
         effect = query.effect();
+        size = Widths.of(query);
+        Limit page = query.syntax().limit();
+        open = page == null && query.syntax().body() instanceof Select;
+        limit = page == null || page.count() == null || page.withTies()
+                ? NO_LIMIT
+                : query.operand(page.count()).orElse(NO_LIMIT);
         draws = Hazards.drawsForShardedRows(query);
         boolean shardwise = !draws && !routing.alwaysOneShard() && routing.obstacle() == null;
         String hazard = shardwise ? Hazards.ofSpreading(query) : null;
@@ -75,9 +94,28 @@ public final class QueryPlan implements Plan {
     public Outcome run(Run run) throws SQLException {
         Selection selection = draws ? SEQUENCE : routing.select(run);
         if (selection instanceof Selection.Shard shard) {
-            return run.executor().one(whole.unit(shard, run), effect, run.call());
+            return one(shard, run);
         }
         return selection instanceof Selection.Scatter several ? scatter(several, run) : merge(apart, selection, run);
+    }
+
+    /** The driver's application gets the result as from the database's own driver. */
+    private Outcome one(Selection.Shard shard, Run run) throws SQLException {
+        Unit unit = whole.unit(shard, run);
+        Call call = run.call();
+        if (!call.streaming() && call.fetchSize() >= 0) {
+            return run.executor().one(unit, effect, call);
+        }
+        List<Unit> units = List.of(unit);
+        long most = limit.value(run) instanceof Number rows && rows.doubleValue() < Integer.MAX_VALUE
+                ? rows.longValue()
+                : Long.MAX_VALUE;
+        return run.executor()
+                .read(
+                        new Read(units, effect, size, open ? ShardQuery.OPEN : Math.max(0, most), () -> units),
+                        true,
+                        call)
+                .get(0);
     }
 
     private Outcome scatter(Selection.Scatter selection, Run run) throws SQLException {
@@ -87,14 +125,12 @@ public final class QueryPlan implements Plan {
             run.shards(shards);
             return merge(scatter, selection, run);
         }
-        Outcome found = CombinedOutcome.ifAnyRow(run.executor().one(whole.unit(home, run), effect, run.call()));
+        Outcome found = CombinedOutcome.ifAnyRow(one(home, run));
         if (found != null) {
             return found;
         }
         run.shards(shards.stream().filter(shard -> shard != home).toList());
-        return run.shards().size() == 1
-                ? run.executor().one(whole.unit(run.shards().get(0), run), effect, run.call())
-                : merge(scatter, selection, run);
+        return run.shards().size() == 1 ? one(run.shards().get(0), run) : merge(scatter, selection, run);
     }
 
     private Outcome merge(MergeChoice choice, Selection selection, Run run) throws SQLException {
@@ -126,7 +162,7 @@ public final class QueryPlan implements Plan {
     private static Outcome merge(MergePlan plan, Run run) throws SQLException {
         run.freshness().confirm();
         try {
-            return new CombinedOutcome(plan.run(run), -1, null, run.opened());
+            return new CombinedOutcome(RowsResultSet.unwrapping(plan.run(run)), -1, null, run.opened());
         } catch (SQLException | RuntimeException | Error e) {
             CombinedOutcome.closeAfter(e, run.opened());
             throw e;

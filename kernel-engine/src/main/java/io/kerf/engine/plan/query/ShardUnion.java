@@ -24,7 +24,7 @@ record ShardUnion(ShardSql select, ShardSql order) {
 
     /** The units to send in place of these, which are one for each shard of the run. */
     List<Unit> combine(List<Unit> units, Run run) throws SQLException {
-        int streams = run.executor().streamsPerSource(run.call());
+        int streams = run.executor().streamsPerSource();
         if (units.size() <= streams) {
             return units;
         }

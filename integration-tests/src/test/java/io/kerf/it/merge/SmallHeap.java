@@ -1,0 +1,70 @@
+package io.kerf.it.merge;
+
+import static io.kerf.it.merge.LargeTable.ROWS;
+import static io.kerf.it.merge.LargeTable.WIDTH;
+
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.Kerf;
+import io.kerf.engine.KerfDataSource;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.BitSet;
+
+/** Reads results that are larger than its heap, with default settings, from each configuration that it is given. */
+final class SmallHeap {
+    private static final String PAD = "REPEAT('x', " + WIDTH + ")";
+
+    private SmallHeap() {}
+
+    public static void main(String[] configurations) throws SQLException {
+        for (String yaml : configurations) {
+            try (KerfDataSource kerf = Kerf.builder().yaml(yaml).build();
+                    Connection connection = kerf.getConnection()) {
+                scan(connection, "SELECT id, " + PAD + " FROM big ORDER BY id", ROWS, true, false);
+                scan(connection, "SELECT id, " + PAD + " FROM big", ROWS, false, false);
+                scan(
+                        connection,
+                        "SELECT id, REPEAT('x', 300000) FROM big WHERE id < 300 ORDER BY id",
+                        300,
+                        true,
+                        false);
+                connection.setAutoCommit(false);
+                // MySQL's union would change the flag, so the shards of a source are asked in turn.
+                scan(connection, "SELECT id, " + PAD + ", flag FROM big ORDER BY id", ROWS, true, true);
+                if (kerf.dialect() == Dialect.POSTGRESQL) {
+                    scan(
+                            connection,
+                            "SELECT n, MIN(" + PAD + " COLLATE \"C\") FROM big GROUP BY n ORDER BY n",
+                            ROWS / 2,
+                            true,
+                            false);
+                }
+                connection.commit();
+            }
+        }
+    }
+
+    private static void scan(Connection connection, String sql, int expected, boolean sorted, boolean interrupted)
+            throws SQLException {
+        BitSet seen = new BitSet();
+        int count = 0;
+        try (java.sql.Statement statement = connection.createStatement();
+                java.sql.Statement other = connection.createStatement();
+                ResultSet rows = statement.executeQuery(sql)) {
+            for (; rows.next(); count++) {
+                if (interrupted && count == 10) {
+                    other.execute("UPDATE big SET s = 'new' WHERE id IN (0, 1)");
+                    connection.commit();
+                }
+                seen.set(rows.getInt(1));
+                if ((sorted && rows.getInt(1) != count) || rows.getString(2).length() < WIDTH) {
+                    throw new AssertionError("Row " + count + " is wrong: " + sql);
+                }
+            }
+        }
+        if (count != expected || seen.cardinality() != expected) {
+            throw new AssertionError(count + " rows: " + sql);
+        }
+    }
+}

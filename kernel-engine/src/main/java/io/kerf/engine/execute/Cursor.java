@@ -1,0 +1,254 @@
+package io.kerf.engine.execute;
+
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.Cell;
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.result.RowsResultSet;
+import io.kerf.engine.result.Spool;
+import io.kerf.engine.result.Vendor;
+import io.kerf.engine.source.Failures;
+import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.Occupant;
+import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.source.Threads;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.Objects;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** Rows that are still arriving. If their connection is needed before the last, the rest goes to a {@link Spool}. */
+final class Cursor extends Held implements DriverRows, Occupant {
+    /** Reading the unwanted rest for this long is cheaper than stopping it. */
+    private static final long DRAIN_MILLIS = 20;
+
+    private final ResultSet results;
+    private final ResultSetMetaData metaData;
+    private final int width;
+    /** A protocol copies values in its own way, and a merger needs them in JDBC's as well. */
+    private final int copies;
+
+    private final Vendor vendor;
+    private final Dialect dialect;
+    private final Streamed run;
+
+    /** Whether the driver stands on a row that the reader has yet to move to. */
+    private boolean ahead;
+
+    private boolean arriving;
+    private long rows;
+    private @Nullable Spool spool;
+    private Cell @Nullable [] row;
+    private boolean failed;
+
+    /** Waits for the first row, so that a source that fails before it fails the statement, which can then run elsewhere. */
+    Cursor(Client client, Lease lease, StatementCache.Entry entry, ResultSet results, Streamed run)
+            throws SQLException {
+        super(client, lease, entry);
+        this.results = results;
+        this.metaData = results.getMetaData();
+        this.width = metaData.getColumnCount();
+        this.copies = run.call.wantsServerText() ? 2 : 1;
+        this.vendor = lease.link().vendor();
+        this.dialect = lease.link().dialect();
+        this.run = run;
+        arriving = results.next();
+        ahead = arriving;
+    }
+
+    void occupy() {
+        if (arriving) {
+            lease.occupy(this, statement(), run.call);
+        } else {
+            run.onEnd.accept(0);
+            lease.afterCursor(null);
+        }
+    }
+
+    @Override
+    public boolean isAskedFor() {
+        return run.asked;
+    }
+
+    @Override
+    public ResultSet results() {
+        return results;
+    }
+
+    @Override
+    public ResultSet resultSet() {
+        return new RowsResultSet(this, column -> cell((copies - 1) * width + column), vendor);
+    }
+
+    @Override
+    public ResultSetMetaData metaData() {
+        return metaData;
+    }
+
+    @Override
+    public @Nullable ResultSet current() {
+        return spool == null ? results : null;
+    }
+
+    @Override
+    public Cell cell(int column) {
+        return Objects.requireNonNull(row)[column - 1];
+    }
+
+    /** Asking MySQL sooner would pull the rest into memory. */
+    @Override
+    public @Nullable SQLWarning warnings() throws SQLException {
+        return vendor != Vendor.POSTGRESQL && (arriving || spool != null || failed) ? null : super.warnings();
+    }
+
+    @Override
+    public boolean next() throws SQLException {
+        client.lock.lock();
+        try {
+            if (isClosed()) {
+                throw new KerfException(ErrorCode.CLOSED, "The result is closed");
+            }
+            if (spool == null) {
+                return fetch();
+            }
+            run.check(dialect);
+            row = spool.next();
+            return row != null;
+        } finally {
+            client.lock.unlock();
+        }
+    }
+
+    private boolean fetch() throws SQLException {
+        if (!arriving) {
+            if (failed) {
+                run.check(dialect);
+            }
+            return false;
+        }
+        try {
+            run.check(dialect);
+            if (ahead || results.next()) {
+                ahead = false;
+                rows++;
+                return true;
+            }
+        } catch (SQLException e) {
+            SQLException reported = fail(lease.failed(e));
+            throw lease.inTransaction() ? client.failed(reported) : reported;
+        }
+        ended();
+        return false;
+    }
+
+    private SQLException fail(SQLException e) {
+        failed = true;
+        run.failed(e);
+        lease.beginStream(statement(), run.call);
+        try {
+            stop();
+        } catch (SQLException also) {
+            lease.failed(also);
+        }
+        return e;
+    }
+
+    private void ended() {
+        arriving = false;
+        run.onEnd.accept(rows);
+        lease.afterCursor(this);
+    }
+
+    @Override
+    public void vacate() throws SQLException {
+        try {
+            run.check(dialect);
+        } catch (SQLException unwanted) {
+            fail(unwanted);
+        }
+        try {
+            spoolRest();
+        } catch (SQLException e) {
+            // It may have taken the transaction with it. Otherwise it concerns only the reader.
+            if (lease.inTransaction()) {
+                throw e;
+            }
+        }
+    }
+
+    void spoolRest() throws SQLException {
+        if (!arriving) {
+            return;
+        }
+        Spool rest = new Spool(copies * width);
+        spool = rest;
+        // It is now a part of the statement that needs the connection, and is stopped with that.
+        lease.resume(statement());
+        try {
+            if (!ahead) {
+                row = copy();
+            }
+            for (boolean more = ahead || results.next(); more; more = results.next()) {
+                client.borrower.checkStop();
+                rest.add(copy());
+                rows++;
+            }
+        } catch (SQLException | RuntimeException e) {
+            throw fail(client.borrower.explain(lease.failed(Sender.checked(lease, e))));
+        } finally {
+            lease.end();
+        }
+        ended();
+    }
+
+    private Cell[] copy() throws SQLException {
+        Cell[] cells = new Cell[copies * width];
+        for (int i = 0; i < cells.length; i++) {
+            cells[i] = i < width ? run.call.cell(results, i + 1) : Cell.read(results, i - width + 1);
+        }
+        return cells;
+    }
+
+    /** MySQL sends every row unless it is told to stop. */
+    private void stop() throws SQLException {
+        AtomicBoolean killed = new AtomicBoolean();
+        Threads threads = client.executors.sources.threads();
+        Future<?> kill = vendor == Vendor.POSTGRESQL
+                ? null
+                : threads.after(
+                        DRAIN_MILLIS,
+                        () -> threads.run(() -> {
+                            killed.set(true);
+                            lease.cancelStream(statement());
+                        }));
+        try {
+            results.close();
+        } catch (SQLException e) {
+            if (!(killed.get() || run.isCancelled()) || Failures.isConnectionLoss(e)) {
+                throw e;
+            }
+        } finally {
+            if (kill != null) {
+                kill.cancel(false);
+            }
+            arriving = false;
+            lease.afterCursor(this);
+        }
+    }
+
+    @Override
+    void closeRows() throws SQLException {
+        if (spool != null) {
+            spool.close();
+        }
+        if (arriving) {
+            stop();
+        } else {
+            results.close();
+        }
+    }
+}
