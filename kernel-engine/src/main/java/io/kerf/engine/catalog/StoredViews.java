@@ -19,7 +19,14 @@ import java.util.regex.Pattern;
  */
 public final class StoredViews {
     private static final String MARK = "kerf_view_1:";
-    private static final Pattern LITERAL = Pattern.compile("'" + MARK + "((?:[0-9a-f]{2})++)'");
+
+    /** With the rest of the tail up to the end, which a client of the proxy cannot write, so that it cannot forge one. */
+    private static final Pattern LITERAL =
+            Pattern.compile("'" + MARK + "((?:[0-9a-f]{2})++)'[^']*+'read it through Kerf'"
+                    + "[^']*\\)\\s+([`\"]?)(?i:kerf_query)\\2\\)\\s*<>\\s*\\w*''[^'`\"]*+$");
+
+    /** H2's views go on after the tail. No proxy serves it, and only it starts a definition with SELECT and a line feed. */
+    private static final Pattern H2_LITERAL = Pattern.compile("(?s)\\A\\(*SELECT\\n.*?'" + MARK + "((?:[0-9a-f]{2})++)'");
 
     private StoredViews() {}
 
@@ -34,7 +41,7 @@ public final class StoredViews {
     /** The logical query, if the definition of a view holds one. */
     public static Optional<String> queryIn(String definition) {
         Matcher literal = LITERAL.matcher(definition);
-        return literal.find()
+        return literal.find() || literal.usePattern(H2_LITERAL).find(0)
                 ? Optional.of(new String(HexFormat.of().parseHex(literal.group(1)), StandardCharsets.UTF_8))
                 : Optional.empty();
     }

@@ -8,6 +8,7 @@ import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.parse.Viewer;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -46,16 +47,30 @@ final class CatalogQueries {
     }
 
     void rewrite() throws SQLException {
+        Viewer viewer = bound.lexed().viewer();
         Map<Scan, List<CatalogColumn>> relations = new LinkedHashMap<>();
         for (Scan scan : bound.scans()) {
             String schema = schemaOf(scan, reading.dialect());
-            List<CatalogColumn> columns = schema == null ? List.of() : CatalogColumn.of(reading, schema, scan.table());
+            if (POSTGRES.equals(schema)
+                    && viewer != null
+                    && !viewer.admin()
+                    && scan.table().equals("pg_settings")) {
+                splice.derive(bound, scan, ViewerQueries.visibleSettings(reading));
+                continue;
+            }
+            // The catalog of the only source is the logical one, but for the names of databases.
+            boolean asItIs = reading.placer.passThrough()
+                    && POSTGRES.equals(schema)
+                    && !scan.table().equals("pg_database");
+            List<CatalogColumn> columns =
+                    schema == null || asItIs ? List.of() : CatalogColumn.of(reading, schema, scan.table());
             if (!columns.isEmpty()) {
                 relations.put(scan, columns);
             }
         }
         Oids oids = new Oids(reading);
         Set<String> pretty = reading.dialect() == Dialect.POSTGRESQL
+                        && !reading.placer.passThrough()
                         && (!relations.isEmpty() || bound.scans().isEmpty() || callsToRegclass())
                 ? new OidFunctions(reading, oids, bound, splice).rewrite()
                 : Set.of();
@@ -72,12 +87,21 @@ final class CatalogQueries {
                     schemaOf(scan, reading.dialect()) + "." + reading.dialect().quote(scan.table());
             String sql = derived.get(relation);
             if (sql == null) {
-                sql = new DerivedRelation(reading, oids, relation, used(entry.getValue()), pretty).sql(ownership);
+                sql = new DerivedRelation(reading, oids, relation, used(entry.getValue()), pretty)
+                        .sql(ownership, viewer);
                 derived.put(relation, sql);
             }
             splice.derive(bound, scan, sql);
         }
-        bound.all(Expr.Call.class).stream().filter(this::asksForDatabase).forEach(this::nameDatabase);
+        boolean readsCatalog = bound.scans().stream().anyMatch(scan -> schemaOf(scan, reading.dialect()) != null);
+        for (Expr.Call call : bound.all(Expr.Call.class)) {
+            String name = asksForDatabase(call)
+                    ? reading.syntax.literal(reading.placer.databaseName())
+                    : ViewerQueries.user(call, bound, readsCatalog);
+            if (name != null) {
+                answer(call, name);
+            }
+        }
         if (reading.dialect() == Dialect.MYSQL) {
             keepLabels(bound, splice);
         }
@@ -138,8 +162,7 @@ final class CatalogQueries {
                 && (schema == null || schema.name().equalsIgnoreCase(POSTGRES));
     }
 
-    private void nameDatabase(Expr.Call call) {
-        String name = reading.syntax.literal(reading.placer.databaseName());
+    private void answer(Expr.Call call, String name) {
         splice.replace(call.span(), reading.dialect() == Dialect.POSTGRESQL ? "CAST(" + name + " AS name)" : name);
         for (Select.Item item : bound.all(Select.Item.class)) {
             if (item.expr() == call && item.alias() == null && reading.dialect() != Dialect.MYSQL) {

@@ -3,6 +3,7 @@ package io.kerf.engine.logical;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.logical.Inventory.Relation;
 import io.kerf.engine.logical.Inventory.Role;
+import io.kerf.engine.parse.Viewer;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -45,9 +46,9 @@ final class DerivedRelation {
         this.mysql = reading.dialect() == Dialect.MYSQL;
     }
 
-    String sql(Ownership ownership) throws SQLException {
+    String sql(Ownership ownership, @Nullable Viewer viewer) throws SQLException {
         if (ownership instanceof Ownership.Databases databases) {
-            return databases(databases.name());
+            return viewer == null ? databases(databases.name()) : databases(databases.name(), viewer);
         }
         String own = "TRUE";
         if (ownership instanceof Ownership.ByTable table) {
@@ -85,10 +86,25 @@ final class DerivedRelation {
         return reading.syntax.literal(reading.placer.databaseName());
     }
 
-    private String databases(String nameColumn) throws SQLException {
+    private String actualDatabase() throws SQLException {
         String asked = mysql ? "SELECT DATABASE()" : "SELECT current_database()";
-        String actual =
-                reading.syntax.literal(reading.rows(reading.home, asked).get(0).text(0));
+        return reading.syntax.literal(reading.rows(reading.home, asked).get(0).text(0));
+    }
+
+    /** A copy of the default source's row for each logical database of a proxy's client. */
+    private String databases(String nameColumn, Viewer viewer) throws SQLException {
+        // By way of the column, so that the name has its type and collation.
+        String name = "CASE WHEN kerf_oid < 0 THEN r." + nameColumn + " ELSE "
+                + (mysql ? "CONVERT(kerf_name USING utf8mb3)" : "kerf_name::name") + " END";
+        return select(column -> column.name().equals(nameColumn)
+                        ? name
+                        : column.name().equals("oid") ? "COALESCE(NULLIF(kerf_oid, 0)::oid, r.oid)" : portable(column))
+                + ", %s WHERE r.%s = %s"
+                        .formatted(ViewerQueries.databases(reading, viewer), nameColumn, actualDatabase());
+    }
+
+    private String databases(String nameColumn) throws SQLException {
+        String actual = actualDatabase();
         String name = "r." + nameColumn;
         String renamed = "CASE WHEN %s = %s THEN %s ELSE %1$s END".formatted(name, actual, database());
         return select(column -> column.name().equals(nameColumn) ? renamed : portable(column))

@@ -39,7 +39,7 @@ public final class Expander {
      * @param session lends the client's own connections
      */
     public @Nullable Expansion expand(Binder binder, Bound bound, Span span, Lender session) throws SQLException {
-        if (placer.passThrough()) {
+        if (placer.passThrough() && bound.lexed().viewer() == null) {
             return null;
         }
         String sql = bound.lexed().sql();

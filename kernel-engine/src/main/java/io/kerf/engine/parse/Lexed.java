@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A statement's text, with the places of its literals and parameters. It is immutable. */
 public final class Lexed {
@@ -37,6 +38,7 @@ public final class Lexed {
     private String typed;
     private HintSet hints = HintSet.NONE;
     private HintSet planHints = HintSet.NONE;
+    private @Nullable Viewer viewer;
 
     private Lexed(String sql, Syntax syntax, boolean prepared) {
         this.sql = sql;
@@ -75,6 +77,18 @@ public final class Lexed {
         return text;
     }
 
+    /** The same text, to be planned for one client of a proxy. */
+    public Lexed seenBy(Viewer client) {
+        Lexed text = withSameHints(sql);
+        text.viewer = client;
+        return text;
+    }
+
+    /** Null unless its plan is for one client of a proxy alone. */
+    public @Nullable Viewer viewer() {
+        return viewer;
+    }
+
     /** The statement that some pieces of this one make up. */
     public Lexed excerpt(List<Span> pieces) {
         StringBuilder kept = new StringBuilder();
@@ -96,6 +110,7 @@ public final class Lexed {
         text.typed = typed;
         text.hints = hints;
         text.planHints = planHints;
+        text.viewer = viewer;
         return text;
     }
 

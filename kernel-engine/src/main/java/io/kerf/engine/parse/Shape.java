@@ -59,6 +59,7 @@ public final class Shape {
                 || slots != other.slots
                 || text.prepared() != other.text.prepared()
                 || !Objects.equals(text.planHints(), other.text.planHints())
+                || !Objects.equals(text.viewer(), other.text.viewer())
                 || !Objects.equals(text.syntax(), other.text.syntax())) {
             return false;
         }

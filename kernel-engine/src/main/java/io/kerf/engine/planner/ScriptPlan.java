@@ -9,6 +9,7 @@ import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Yield;
 import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.parse.PlainText;
 import io.kerf.engine.parse.Scripts;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Freshness;
@@ -55,6 +56,10 @@ final class ScriptPlan implements Plan {
             return null;
         }
         List<Lexed> statements = new ArrayList<>();
+        if (text.viewer() != null) {
+            new PlainText(text).statements().forEach(span -> statements.add(text.excerpt(List.of(span))));
+            return statements.size() > 1 ? new ScriptPlan(List.copyOf(statements), sources, source) : null;
+        }
         Scripts script = new Scripts(new StringReader(text.sql()), text.syntax());
         try {
             for (Scripts.Entry entry = script.next(); entry != null; entry = script.next()) {

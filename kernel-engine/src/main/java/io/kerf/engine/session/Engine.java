@@ -5,6 +5,7 @@ import io.kerf.api.Inspector;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.DataNode;
+import io.kerf.engine.access.Gate;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.catalog.ShardComparison;
@@ -50,6 +51,7 @@ public final class Engine implements AutoCloseable {
     private final Placer placer;
     private final Planner planner;
     private final PlanCache plans;
+    private final Gate gate;
     private final Cache<String, Prepared> prepared;
     private final Executors executors;
     private final Source defaultSource;
@@ -85,6 +87,7 @@ public final class Engine implements AutoCloseable {
         placer = new Placer(databaseName, extensions.routers(), extensions.groups(), defaultSource.name(), passThrough);
         planner = new Planner(placer, extensions, sources);
         plans = new PlanCache(planner, options.planCacheSize());
+        gate = new Gate(placer, sources, plans::generation);
         prepared = PlanCache.builder(options.planCacheSize())
                 .<String, Prepared>weigher((sql, text) -> PlanCache.weight(sql.length()))
                 .build();
@@ -198,6 +201,10 @@ public final class Engine implements AutoCloseable {
 
     SourceCatalog catalog() {
         return catalog;
+    }
+
+    Gate gate() {
+        return gate;
     }
 
     Planner planner() {

@@ -1,5 +1,6 @@
 package io.kerf.engine.session;
 
+import io.kerf.engine.access.Verdict;
 import io.kerf.engine.execute.Yield;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.plan.Freshness;
@@ -22,6 +23,8 @@ public final class Prepared {
 
     private final Lexed text;
     private volatile @Nullable Compiled compiled;
+    private volatile @Nullable Verdict forAll;
+    private volatile @Nullable Verdict forAdmins;
 
     Prepared(Lexed text) {
         this.text = text;
@@ -33,6 +36,19 @@ public final class Prepared {
 
     public int parameterCount() {
         return text.parameterCount();
+    }
+
+    @Nullable
+    Verdict verdict(boolean admin) {
+        return admin ? forAdmins : forAll;
+    }
+
+    void verdict(boolean admin, Verdict given) {
+        if (admin) {
+            forAdmins = given;
+        } else {
+            forAll = given;
+        }
     }
 
     Lexed text() {

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** One logical connection: finds each statement's plan and runs it. For one thread at a time. */
 public final class Session implements AutoCloseable, Statements {
@@ -39,12 +40,17 @@ public final class Session implements AutoCloseable, Statements {
     private final Engine engine;
     private final Executor executor;
     private final Lender lender;
+
+    /** Null for the application that embeds Kerf, which is trusted. */
+    private final @Nullable Admission admission;
+
     private final Caller caller;
 
     Session(Engine engine, Executor executor, Caller caller) {
         this.caller = caller;
         this.engine = engine;
         this.executor = executor;
+        this.admission = caller.isEmbedded() ? null : new Admission(caller);
         this.lender = new Lender() {
             @Override
             public <T> T withConnection(String source, Catalog.Work<T> work) throws SQLException {
@@ -76,24 +82,24 @@ public final class Session implements AutoCloseable, Statements {
 
     /** The hot path. */
     public Outcome execute(Prepared prepared, Call call) throws SQLException {
-        Prepared.Compiled compiled = compile(prepared);
+        Prepared.Compiled compiled = compile(prepared, call);
         try {
             return run(compiled, call);
         } catch (SQLException e) {
             heal(compiled, e);
-            return run(compile(prepared), call);
+            return run(compile(prepared, call), call);
         }
     }
 
     public Outcome execute(String sql, Call call) throws SQLException {
-        return run(Lexed.of(sql, executor.syntax(), false), call);
+        return run(admitted(Lexed.of(sql, executor.syntax(), false), call), call);
     }
 
     /** One outcome for each entry, in their order. */
     public List<Outcome> executeBatch(Prepared prepared, List<Parameters> entries, Call call) throws SQLException {
         return runBatch(call, entries.size(), List.of(prepared.sql()), i -> {
             call.parameters(entries.get(i));
-            return compile(prepared);
+            return compile(prepared, call);
         });
     }
 
@@ -101,7 +107,7 @@ public final class Session implements AutoCloseable, Statements {
     public List<Outcome> executeBatch(List<String> statements, Call call) throws SQLException {
         return runBatch(call, statements.size(), statements, i -> {
             call.parameters(new Parameters(0));
-            return compile(Lexed.of(statements.get(i), executor.syntax(), false));
+            return compile(admitted(Lexed.of(statements.get(i), executor.syntax(), false), call));
         });
     }
 
@@ -141,11 +147,24 @@ public final class Session implements AutoCloseable, Statements {
 
     /** The statement on some shard, for its metadata. */
     public Unit representative(Prepared prepared, Call call) throws SQLException {
-        Prepared.Compiled compiled = compile(prepared);
+        Prepared.Compiled compiled = compile(prepared, null);
         return compiled.plan().representative(start(compiled, call, Stock.NONE));
     }
 
-    private Prepared.Compiled compile(Prepared prepared) throws SQLException {
+    /** What to plan for a text that has come from the client. The call is null if the text is only described. */
+    private Lexed admitted(Lexed text, @Nullable Call call) throws SQLException {
+        return admission == null ? text : admission.admit(engine.gate(), text, call);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private Prepared.Compiled compile(Prepared prepared, @Nullable Call call) throws SQLException {
+        if (admission != null) {
+            Prepared current = sameSyntax(prepared.text(), executor.syntax()) ? prepared : prepare(prepared.sql());
+            Lexed text = admission.admit(engine.gate(), current, call);
+            if (text != current.text()) {
+                return compile(text);
+            }
+        }
         Prepared.Compiled last = prepared.compiled();
         Syntax syntax = executor.syntax();
         // The kept plan serves every thread, so it is the one without a thread's hints.

@@ -1,0 +1,112 @@
+package io.kerf.engine.access;
+
+import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Select;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * A PostgreSQL connection leaves its database only through built-in functions and catalogs. These go by their names
+ * alone, wherever they stand, so that no search path or schema hides one.
+ */
+final class PostgresNames {
+    static final String CATALOG = "pg_catalog";
+    static final Set<String> TEXT_TYPES = Set.of("text", "varchar");
+
+    private static final String STANDARD = "information_schema";
+    private static final Pattern RELATIONS = Pattern.compile("pg_(aggregate|am|amop|amproc|attrdef|attribute"
+            + "|auth_members|available_extension\\w+|cast|class|collation|constraint|conversion|database|default_acl"
+            + "|depend|description|enum|event_trigger|extension|foreign_(data_wrapper|server|table)|group|index|indexes"
+            + "|inherits|init_privs|language|largeobject_metadata|matviews|namespace|opclass|operator|opfamily"
+            + "|partitioned_table|policies|policy|proc|publication\\w*|range|rewrite|roles|rules|seclabel|sequences?"
+            + "|settings|statistic_ext|stat(io)?_(xact_)?(all|user)_(tables|indexes|sequences|functions)|tables"
+            + "|tablespace|timezone_\\w+|transform|trigger|ts_\\w+|type|user|views)");
+    private static final Pattern HIDDEN =
+            Pattern.compile("pg_toast\\w*|pg_temp_\\d+|_pg_user_mappings|user_mapping_options");
+    private static final Pattern FILES_AND_LINKS = Pattern.compile(
+            "dblink\\w*|pg_file_(read|write|rename|unlink|sync)|pg_logdir_ls|lo_(import|export)|pg_read_\\w*file\\w*|pg_ls_\\w+|pg_stat_file");
+    private static final Set<String> PERSONAL = Review.words(
+            "pg_database pg_settings information_schema current_database current_catalog current_user current_role session_user user");
+
+    private final Review review;
+
+    /** Whether the planner keeps what it reads of the catalog to the logical database. */
+    private final boolean query;
+
+    private PostgresNames(Review review) {
+        this.review = review;
+        query = review.isQueryOrWrite() && review.all(Select.class).stream().allMatch(select -> select.into() == null);
+    }
+
+    static void judge(Review review) throws SQLException {
+        PostgresNames names = new PostgresNames(review);
+        for (int i = 0; i < review.tokens.size(); i++) {
+            if (review.at(i).isName()) {
+                names.relation(i);
+                names.function(i);
+            }
+        }
+        names.refuseCatalogWrites();
+    }
+
+    private void relation(int at) throws SQLException {
+        String name = review.at(at).value();
+        review.personal |= query && PERSONAL.contains(name);
+        if (HIDDEN.matcher(name).matches()) {
+            review.needsAdmin(Denial.TABLE, name);
+        } else if (name.equals(STANDARD)
+                || (name.equals(CATALOG)
+                        && !review.at(at + 1).is(".")
+                        && !review.at(0).is("SET"))
+                || RELATIONS.matcher(name).matches()) {
+            if (!query) {
+                review.needsAdmin(Denial.TABLE, name + " outside a query");
+            }
+        } else if (name.startsWith("pg_")
+                && !name.equals(CATALOG)
+                && review.servers.names().isSystemRelation(name)) {
+            review.needsAdmin(Denial.TABLE, name);
+        }
+    }
+
+    /** {@code value.function} is a call too. */
+    private void function(int at) throws SQLException {
+        String name = review.at(at).value();
+        boolean call = review.at(at + 1).is("(");
+        if (!call && !review.at(at - 1).is(".")) {
+            return;
+        }
+        if (name.equals("set_config") || name.equals("current_setting")) {
+            Variables.call(review, at);
+        } else if (call && FILES_AND_LINKS.matcher(name).matches()) {
+            review.outside(Denial.FUNCTION, name + "()");
+        } else if (review.servers.names().isRestrictedFunction(name)) {
+            review.needsAdmin(Denial.FUNCTION, "the function " + name + "()");
+        }
+    }
+
+    private void refuseCatalogWrites() throws SQLException {
+        List<From> targets = new ArrayList<>();
+        review.all(Dml.Insert.class).forEach(insert -> targets.add(insert.table()));
+        review.all(Dml.Update.class)
+                .forEach(update -> targets.add(update.tables().get(0)));
+        review.all(Dml.Delete.class)
+                .forEach(delete -> targets.add(delete.tables().get(0)));
+        for (From target : targets) {
+            if (!(target instanceof From.Table table)) {
+                review.needsAdmin(Denial.OPERATION, "a write to something other than a table");
+            } else if (table.name().parts().stream()
+                    .map(Identifier::name)
+                    .anyMatch(part ->
+                            part.equals(STANDARD) || RELATIONS.matcher(part).matches())) {
+                review.needsAdmin(
+                        Denial.TABLE, "a write to " + table.name().last().name());
+            }
+        }
+    }
+}

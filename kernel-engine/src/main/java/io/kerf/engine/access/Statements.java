@@ -1,0 +1,102 @@
+package io.kerf.engine.access;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Control;
+import io.kerf.api.sql.Ddl;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Statement;
+import io.kerf.engine.parse.ValuedToken;
+import java.sql.SQLException;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** The kinds of statement that need no administrator. Their names are judged apart. */
+final class Statements {
+    private static final Pattern MYSQL_SHOW = Pattern.compile("SHOW (EXTENDED )?(FULL )?(TABLES|TABLE STATUS|COLUMNS"
+            + "|FIELDS|INDEX|INDEXES|KEYS|DATABASES|SCHEMAS|TRIGGERS|EVENTS|(PROCEDURE|FUNCTION) STATUS"
+            + "|CREATE (TABLE|VIEW|SEQUENCE|PROCEDURE|FUNCTION|TRIGGER|EVENT|DATABASE|SCHEMA))( .*)?");
+    private static final Pattern MYSQL_SHOW_SERVER =
+            Pattern.compile("SHOW (((GLOBAL|SESSION|LOCAL) )?(VARIABLES|STATUS)"
+                    + "|WARNINGS|ERRORS|COUNT|CHARSET|CHAR(ACTER)? SET|COLLATION|(STORAGE )?ENGINES|PRIVILEGES)( .*)?");
+    private static final Pattern MYSQL_OTHERS =
+            Pattern.compile("(CALL|DO|HELP|(UN)?LOCK TABLES?|(CHECK|CHECKSUM) TABLE|GET (CURRENT )?DIAGNOSTICS)( .*)?");
+    private static final Pattern POSTGRES_OTHERS =
+            Pattern.compile("(CALL|LOCK|LISTEN|UNLISTEN|NOTIFY|DISCARD|DEALLOCATE"
+                    + "|DECLARE|FETCH|MOVE|CLOSE|CLUSTER|REFRESH MATERIALIZED VIEW|REINDEX (TABLE|INDEX))( .*)?");
+    private static final Set<String> ADMINISTRATION = Review.words("""
+            GRANT REVOKE REASSIGN SECURITY FLUSH RESET PURGE INSTALL UNINSTALL SHUTDOWN RESTART CHANGE STOP BINLOG BACKUP
+            CACHE CLONE XA KILL HANDLER LOAD COPY IMPORT CHECKPOINT PREPARE EXECUTE DO REPAIR REINDEX SHOW RENAME""");
+
+    private Statements() {}
+
+    static void judge(Review review) throws SQLException {
+        Statement statement = review.statement;
+        boolean mysql = review.dialect == Dialect.MYSQL;
+        ValuedToken verb = review.at(0);
+        String head = review.head(5);
+        if (review.isQueryOrWrite() || review.tokens.isEmpty()) {
+            return;
+        }
+        if (statement instanceof Control.SetVariables set) {
+            Variables.judge(review, set);
+        } else if (statement instanceof Control.Use use) {
+            MySqlNames.requireOwnDatabase(review, use.database().name());
+        } else if (statement instanceof Control) {
+            return;
+        } else if (verb.is("CREATE", "ALTER", "DROP", "COMMENT")) {
+            Definitions.judge(review);
+        } else if (statement instanceof Ddl && verb.is("TRUNCATE", "RENAME", "ANALYZE", "OPTIMIZE", "VACUUM")) {
+            return;
+        } else if (mysql && MYSQL_SHOW.matcher(head).matches()) {
+            show(review);
+        } else if (mysql && verb.is("DESCRIBE", "DESC", "EXPLAIN") && review.afterName(1) + 1 >= review.tokens.size()) {
+            review.personal = true;
+        } else if (!mysql && verb.is("SHOW")) {
+            Variables.show(review);
+        } else if (mysql
+                && verb.is("LOAD")
+                && review.at(review.find(0, "INFILE") - 1).is("LOCAL")) {
+            throw KerfException.refused(
+                    "LOAD DATA LOCAL through the proxy",
+                    "it would read a file of the proxy's machine, not the client's. Send INSERT statements");
+        } else if (!(mysql ? MYSQL_OTHERS : POSTGRES_OTHERS).matcher(head).matches()
+                && !(mysql && MYSQL_SHOW_SERVER.matcher(head).matches())) {
+            refuse(review);
+        }
+    }
+
+    static void refuse(Review review) throws SQLException {
+        ValuedToken verb = review.at(0);
+        review.needsAdmin(
+                Denial.OPERATION,
+                review.statement instanceof Statement.Unparsed unparsed && !ADMINISTRATION.contains(verb.word())
+                        ? "a statement that Kerf cannot parse (" + unparsed.problem() + ")"
+                        : review.head(verb.is("SHOW", "RENAME", "LOAD", "REINDEX") ? 2 : 1));
+    }
+
+    /** A SHOW of the objects of a database, which may be named after FROM or IN. */
+    private static void show(Review review) throws SQLException {
+        review.personal = true;
+        int subject = review.skip(1, "EXTENDED", "FULL");
+        if (review.at(subject).is("CREATE")) {
+            if (review.at(subject + 1).is("DATABASE", "SCHEMA")) {
+                MySqlNames.requireOwnDatabase(
+                        review, review.at(review.tokens.size() - 1).value());
+            }
+            return;
+        }
+        int from = review.at(subject).is("COLUMNS", "FIELDS", "INDEX", "INDEXES", "KEYS")
+                ? review.afterName(subject + 2)
+                : review.skip(subject + 1, "STATUS");
+        if (review.at(from).is("FROM", "IN")) {
+            String database = review.at(from + 1).value();
+            if (!database.equalsIgnoreCase(MySqlNames.CATALOG)) {
+                MySqlNames.requireOwnDatabase(review, database);
+            }
+            from += 2;
+        }
+        if (from < review.tokens.size() && !review.at(from).is("LIKE", "WHERE")) {
+            review.needsAdmin(Denial.OPERATION, "a SHOW that Kerf cannot parse");
+        }
+    }
+}
