@@ -1,7 +1,10 @@
 package io.kerf.cli;
 
+import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
+import io.kerf.proxy.KerfProxy;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
@@ -18,7 +21,7 @@ final class CheckCommand implements Callable<Integer> {
             names = {"-c", "--config"},
             required = true,
             paramLabel = "FILE",
-            description = "The YAML configuration.")
+            description = "The YAML configuration, or a proxy's folder.")
     private @Nullable Path config;
 
     @Mixin
@@ -33,12 +36,23 @@ final class CheckCommand implements Callable<Integer> {
     @Override
     public Integer call() throws SQLException, IOException {
         Path file = Objects.requireNonNull(config);
-        try (KerfDataSource kerf = plugins.builder().configuration(file).build()) {
+        if (!Files.isDirectory(file)) {
+            return check(plugins.builder().configuration(file), file.toString());
+        }
+        int status = 0;
+        for (String name : KerfProxy.databaseNames(file)) {
+            status |= check(plugins.builder().configuration(file, name), file + ", database " + name);
+        }
+        return status;
+    }
+
+    private int check(Kerf.Builder builder, String label) throws SQLException, IOException {
+        try (KerfDataSource kerf = builder.build()) {
             List<String> problems = kerf.check();
             for (String problem : problems) {
                 streams.line("- " + Text.printable(problem));
             }
-            streams.line(file + ": " + (problems.isEmpty() ? "no problems" : Text.count(problems.size(), "problem")));
+            streams.line(label + ": " + (problems.isEmpty() ? "no problems" : Text.count(problems.size(), "problem")));
             return problems.isEmpty() ? 0 : 1;
         }
     }

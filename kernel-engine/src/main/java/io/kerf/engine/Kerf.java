@@ -2,6 +2,7 @@ package io.kerf.engine;
 
 import io.kerf.api.KerfPlugin;
 import io.kerf.engine.config.Configuration;
+import io.kerf.engine.config.ConfigurationFile;
 import io.kerf.engine.jdbc.Database;
 import io.kerf.engine.plugin.PluginInfo;
 import io.kerf.engine.plugin.Plugins;
@@ -69,6 +70,13 @@ public final class Kerf {
         public Builder configuration(Path file) {
             location = "absolutepath:" + file.toAbsolutePath();
             configuration = () -> Configuration.read(file);
+            return this;
+        }
+
+        /** Takes the configuration of one logical database from a proxy's folder, with what its global file adds. */
+        public Builder configuration(Path folder, String databaseName) {
+            location = "";
+            configuration = () -> ConfigurationFile.read(folder, databaseName);
             return this;
         }
 

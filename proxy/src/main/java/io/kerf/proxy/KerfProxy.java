@@ -2,6 +2,7 @@ package io.kerf.proxy;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.proxy.access.Databases;
+import io.kerf.proxy.config.ProxyConfiguration;
 import io.kerf.proxy.config.ProxyOptions;
 import io.kerf.proxy.config.Tls;
 import io.kerf.proxy.net.Limits;
@@ -16,6 +17,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 
@@ -62,6 +64,11 @@ public final class KerfProxy implements AutoCloseable {
             databases.close();
             throw e;
         }
+    }
+
+    /** The logical databases that it would serve. Throws for a mistake in its users or props, and touches no source. */
+    public static List<String> databaseNames(Path configuration) throws SQLException {
+        return List.copyOf(ProxyConfiguration.read(configuration).databases().keySet());
     }
 
     private static Protocol protocol(Databases databases) {

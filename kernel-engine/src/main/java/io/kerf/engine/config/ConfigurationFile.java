@@ -50,6 +50,16 @@ public record ConfigurationFile(Path file, @Nullable Path global) {
         return List.copyOf(found);
     }
 
+    public static Configuration read(Path folder, String databaseName) throws KerfException {
+        for (ConfigurationFile file : at(folder)) {
+            Configuration configuration = file.read();
+            if (configuration.databaseName().equalsIgnoreCase(databaseName)) {
+                return configuration;
+            }
+        }
+        throw error(folder, "no file here has the databaseName " + databaseName);
+    }
+
     /** Reads the files as they are now. A database's own keys, and its own {@code props}, win over the shared ones. */
     public Configuration read() throws KerfException {
         if (global == null) {
