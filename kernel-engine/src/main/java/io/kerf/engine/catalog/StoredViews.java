@@ -26,7 +26,8 @@ public final class StoredViews {
                     + "[^']*\\)\\s+([`\"]?)(?i:kerf_query)\\2\\)\\s*<>\\s*\\w*''[^'`\"]*+$");
 
     /** H2's views go on after the tail. No proxy serves it, and only it starts a definition with SELECT and a line feed. */
-    private static final Pattern H2_LITERAL = Pattern.compile("(?s)\\A\\(*SELECT\\n.*?'" + MARK + "((?:[0-9a-f]{2})++)'");
+    private static final Pattern H2_LITERAL =
+            Pattern.compile("(?s)\\A\\(*SELECT\\n.*?'" + MARK + "((?:[0-9a-f]{2})++)'");
 
     private StoredViews() {}
 
