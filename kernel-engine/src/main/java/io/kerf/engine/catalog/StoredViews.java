@@ -1,13 +1,21 @@
 package io.kerf.engine.catalog;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Node;
+import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.parse.Parser;
+import io.kerf.engine.parse.Syntax;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HexFormat;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -45,6 +53,21 @@ public final class StoredViews {
         return literal.find() || literal.usePattern(H2_LITERAL).find(0)
                 ? Optional.of(new String(HexFormat.of().parseHex(literal.group(1)), StandardCharsets.UTF_8))
                 : Optional.empty();
+    }
+
+    /** The schema and name of each table that a stored view of PostgreSQL reads; none for another view. */
+    public static Set<List<String>> tablesOf(String definition, Syntax syntax) throws KerfException {
+        Set<List<String>> tables = new LinkedHashSet<>();
+        Optional<String> query = queryIn(definition);
+        for (Node node : query.isEmpty()
+                ? List.<Node>of()
+                : Parser.parse(Lexed.of(query.get(), syntax, false)).descendants()) {
+            if (node instanceof From.Table table && table.name().qualifier() != null) {
+                tables.add(List.of(
+                        table.name().qualifier().name(), table.name().last().name()));
+            }
+        }
+        return tables;
     }
 
     static Optional<String> definition(Connection connection, Dialect dialect, MetadataReader.Located view)

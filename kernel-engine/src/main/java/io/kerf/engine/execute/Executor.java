@@ -19,7 +19,9 @@ import io.kerf.engine.source.Stop;
 import io.kerf.engine.transaction.Transaction;
 import java.math.BigInteger;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,7 @@ public final class Executor implements AutoCloseable {
     private final Borrower borrower;
 
     private @Nullable TableLocks tableLocks;
+    private @Nullable Map<String, String> namedQueries;
     private int depth;
     private @Nullable Future<?> deadline;
     /** Written before the run begins and read after it is seen, so it needs no fence of its own. */
@@ -219,6 +222,7 @@ public final class Executor implements AutoCloseable {
     /** PostgreSQL's DISCARD ALL. */
     public void discardAll() throws SQLException {
         act(() -> new Assignments(client).discardAll());
+        namedQueries = null;
     }
 
     /** Null if it is not known. */
@@ -336,6 +340,14 @@ public final class Executor implements AutoCloseable {
      */
     public void pin(Source source) throws SQLException {
         act(() -> client.pin(client.primary(source)));
+    }
+
+    /** The queries of PostgreSQL's PREPARE that Kerf keeps itself, by name. */
+    public Map<String, String> namedQueries() {
+        if (namedQueries == null) {
+            namedQueries = new HashMap<>();
+        }
+        return namedQueries;
     }
 
     public TableLocks tableLocks() {

@@ -69,7 +69,7 @@ record CatalogColumn(String label, String type) {
 
     /** Such a column is given as SQL text, since PostgreSQL takes no tree as input. */
     static boolean isTree(String name) {
-        return TREES.containsKey(name);
+        return TREES.containsKey(name) || name.equals("typdefaultbin");
     }
 
     /** The type in which its values can be sent. */
@@ -81,7 +81,8 @@ record CatalogColumn(String label, String type) {
     String portable(Dialect dialect, boolean pretty) {
         String value = "r." + dialect.quote(label);
         if (isTree(name())) {
-            return "pg_catalog.pg_get_expr(%s, r.%s, %s)".formatted(value, TREES.get(name()), pretty);
+            String table = TREES.containsKey(name()) ? "r." + TREES.get(name()) : "0";
+            return "pg_catalog.pg_get_expr(%s, %s, %s)".formatted(value, table, pretty);
         }
         return portableType().equals(type) ? value : value + "::text";
     }
@@ -91,7 +92,8 @@ record CatalogColumn(String label, String type) {
         if (reading.dialect() == Dialect.POSTGRESQL) {
             String sql = """
                     SELECT attname, pg_catalog.format_type(atttypid, atttypmod) FROM pg_catalog.pg_attribute
-                    WHERE attrelid = pg_catalog.to_regclass(%s) AND attnum > 0 ORDER BY attnum""";
+                    WHERE attrelid = pg_catalog.to_regclass(%s) AND (attnum > 0 OR attname = 'tableoid')
+                    ORDER BY attnum""";
             String name = schema + "." + Dialect.POSTGRESQL.quote(relation);
             return reading.rows(reading.home, sql.formatted(reading.syntax.literal(name))).stream()
                     .map(row -> new CatalogColumn(row.text(0), row.text(1)))

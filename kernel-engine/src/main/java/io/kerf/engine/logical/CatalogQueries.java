@@ -6,6 +6,7 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.parse.Viewer;
@@ -16,6 +17,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 final class CatalogQueries {
     private static final String STANDARD = "information_schema";
     private static final String POSTGRES = "pg_catalog";
+
+    private static final Pattern GUARDED_SETTING =
+            Pattern.compile("SELECT set_config\\((name), '[^']*', false\\) FROM pg_settings WHERE name = ('\\w+');?");
 
     private final Reading reading;
     private final Bound bound;
@@ -68,6 +74,7 @@ final class CatalogQueries {
                 relations.put(scan, columns);
             }
         }
+        nameSetting();
         Oids oids = new Oids(reading);
         Set<String> pretty = reading.dialect() == Dialect.POSTGRESQL
                         && !reading.placer.passThrough()
@@ -104,6 +111,14 @@ final class CatalogQueries {
         }
         if (reading.dialect() == Dialect.MYSQL) {
             keepLabels(bound, splice);
+        }
+    }
+
+    /** pg_dump sets a setting only where the server has it: {@code set_config(name, …) FROM pg_settings WHERE name = 'x'}. */
+    private void nameSetting() {
+        Matcher guarded = GUARDED_SETTING.matcher(bound.lexed().sql());
+        if (reading.dialect() == Dialect.POSTGRESQL && guarded.matches()) {
+            splice.replace(new Span(guarded.start(1), guarded.end(1)), guarded.group(2));
         }
     }
 
@@ -146,7 +161,12 @@ final class CatalogQueries {
         String text = LogicalNames.lower(bound.lexed().sql());
         List<CatalogColumn> named =
                 columns.stream().filter(column -> text.contains(column.name())).toList();
-        return all ? columns : named.isEmpty() ? columns.subList(0, 1) : named;
+        // A star leaves out the system column.
+        return all
+                ? columns.stream()
+                        .filter(column -> !column.name().equals("tableoid") || named.contains(column))
+                        .toList()
+                : named.isEmpty() ? columns.subList(0, 1) : named;
     }
 
     private boolean asksForDatabase(Expr.Call call) {

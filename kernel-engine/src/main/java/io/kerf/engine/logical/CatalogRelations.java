@@ -16,7 +16,7 @@ final class CatalogRelations {
     private static final Pattern H2_SERVER = Pattern.compile("sessions|session_state|locks|in_doubt|query_statistics");
     private static final Pattern POSTGRESQL_SHARED = Pattern.compile("pg_(aggregate|am|amop|amproc|auth_members|authid"
             + "|available_extension.*|cast|collation|config|conversion|db_role_setting|default_acl|enum|event_trigger"
-            + "|extension|file_settings|foreign_data_wrapper|foreign_server|group|hba_file_rules|language|namespace"
+            + "|extension|file_settings|foreign_data_wrapper|foreign_server|group|hba_file_rules|language|largeobject_metadata|namespace"
             + "|opclass|operator|opfamily|parameter_acl|publication|publication_namespace|range|roles|settings|shadow"
             + "|shdescription|shseclabel|tablespace|timezone_.*|transform|ts_.*|user|user_mappings?)");
 
@@ -39,6 +39,7 @@ final class CatalogRelations {
             Map.entry("pg_type", "oid"),
             Map.entry("pg_description", "objoid"),
             Map.entry("pg_seclabel", "objoid"),
+            Map.entry("pg_seclabels", "objoid"),
             Map.entry("pg_init_privs", "objoid"),
             Map.entry("pg_depend", "objid"));
 
@@ -83,6 +84,9 @@ final class CatalogRelations {
         if (name != null) {
             return new Ownership.ByTable("r.schemaname", "r." + name);
         }
+        if (relation.equals("pg_subscription")) {
+            return new Ownership.Nothing();
+        }
         if (relation.equals("pg_database")) {
             return new Ownership.Databases("datname");
         }
@@ -98,9 +102,10 @@ final class CatalogRelations {
         if (mysql && relation.startsWith("schemata")) {
             return new Ownership.Databases("schema_name");
         }
-        if (relation.startsWith("innodb_")
-                || relation.equals("files")
-                || H2_SERVER.matcher(relation).matches()) {
+        if (mysql && relation.equals("files")) {
+            return new Ownership.Nothing();
+        }
+        if (relation.startsWith("innodb_") || H2_SERVER.matcher(relation).matches()) {
             return null;
         }
         // Where a constraint uses a table, that is the parent of a foreign key.

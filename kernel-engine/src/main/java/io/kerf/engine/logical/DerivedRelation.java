@@ -50,7 +50,7 @@ final class DerivedRelation {
         if (ownership instanceof Ownership.Databases databases) {
             return viewer == null ? databases(databases.name()) : databases(databases.name(), viewer);
         }
-        String own = "TRUE";
+        String own = ownership instanceof Ownership.Nothing ? "FALSE" : "TRUE";
         if (ownership instanceof Ownership.ByTable table) {
             own = byTable(table);
         } else if (ownership instanceof Ownership.ByRoutine routine) {
@@ -185,6 +185,13 @@ final class DerivedRelation {
             }
         }
         sizes.finish();
+        if (relation.endsWith("\"pg_depend\"")) {
+            for (Map<String, String> row : ViewDependencies.of(reading, oids)) {
+                List<@Nullable String> values = new ArrayList<>();
+                columns.forEach(column -> values.add(row.get(column.name())));
+                fetched.add(values);
+            }
+        }
         Set<Long> withheld =
                 oids.objects(reading.home, Role.SPEAKS, Role.SHARD, Role.HIDDEN).keySet();
         return owner + " <> ALL (" + Oids.array(withheld) + ")";

@@ -11,6 +11,7 @@ import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
+import io.kerf.engine.catalog.StoredViews;
 import io.kerf.engine.logical.Inventory.Relation;
 import io.kerf.engine.logical.Inventory.Role;
 import java.sql.SQLException;
@@ -38,7 +39,7 @@ final class OidFunctions {
                     + "|pg_(relation|table|indexes|total_relation)_size");
     private static final Pattern OF_OBJECT =
             Pattern.compile("pg_get_(constraint|trigger|rule|function|statisticsobj)def"
-                    + "|pg_get_statisticsobjdef_columns|pg_get_function_(arguments|identity_arguments|result)|obj_description"
+                    + "|pg_get_statisticsobjdef_columns|pg_get_function_(arguments|identity_arguments|result|sqlbody)|obj_description"
                     + "|pg_(type|function)_is_visible|has_function_privilege");
     private static final Pattern UNANSWERABLE = Pattern.compile("pg_database_size|pg_stat_get_\\w+|pg_relation_file\\w+"
             + "|pg_(describe|identify)_object\\w*|has_column_privilege|pg_index(_column)?_has_property");
@@ -125,6 +126,12 @@ final class OidFunctions {
     private void regclass(Expr whole, Expr name, String label) throws SQLException {
         Node parent = parents.get(whole);
         if (parent instanceof Expr.Call call && SEQUENCES.contains(LogicalNames.lower(call.function()))) {
+            return;
+        }
+        // The catalog's own relations are the same on every source.
+        if (name instanceof Expr.Literal
+                && bound.text(name.span())
+                        .matches("'(pg_catalog\\.pg_\\w+|pg_(class|proc|type|extension|rewrite|am\\w*|op\\w+))'")) {
             return;
         }
         if (isShown(parent)) {
@@ -291,11 +298,13 @@ final class OidFunctions {
                 Optional<Relation> owner = objects.getOrDefault(row.number(0), Optional.empty());
                 if (answer != null) {
                     boolean renamed = name.startsWith("pg_get_") && owner.isPresent();
+                    // As PostgreSQL's own, a stored query starts with a space and ends with a semicolon.
+                    String form = StoredViews.queryIn(answer).isPresent() && renamed ? " %s;" : "%s";
                     answers.merge(
                             oids.translate(source, row.number(0)) + (ofColumn ? "." + row.text(1) : ""),
                             renamed
-                                    ? reading.names()
-                                            .definition(answer, owner.get().table())
+                                    ? form.formatted(reading.names()
+                                            .definition(answer, owner.get().table()))
                                     : answer,
                             (one, other) -> size ? String.valueOf(Long.parseLong(one) + Long.parseLong(other)) : one);
                 }

@@ -5,6 +5,9 @@ sealed interface Ownership {
     /** They are about the server, or about what every source has alike. */
     record Shared() implements Ownership {}
 
+    /** They are about what the logical database does not have, such as files of its own. */
+    record Nothing() implements Ownership {}
+
     /** They are about databases. */
     record Databases(String name) implements Ownership {}
 

@@ -15,8 +15,6 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.StoredViews;
 import io.kerf.engine.logical.ViewQueries;
-import io.kerf.engine.parse.Lexed;
-import io.kerf.engine.parse.Parser;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -220,7 +218,8 @@ final class Views {
                 boolean listed = drop.tables().stream()
                         .anyMatch(name -> name.last().name().equals(view.get(0)));
                 for (Name name : listed ? List.<Name>of() : drop.tables()) {
-                    if (!names(query, name.last()) || !readsFromAfar(change, source, query, change.lookUp(name))) {
+                    if (!names(query, name.last())
+                            || !readsFromAfar(change, source, view.get(2), change.lookUp(name))) {
                         continue;
                     }
                     if (!drop.cascade()) {
@@ -235,7 +234,8 @@ final class Views {
         }
     }
 
-    private static boolean readsFromAfar(Change change, String source, String query, Scan table) throws SQLException {
+    private static boolean readsFromAfar(Change change, String source, String definition, Scan table)
+            throws SQLException {
         if (table.schema().isEmpty() || Change.nodeOn(table, source) >= 0) {
             return false;
         }
@@ -244,11 +244,7 @@ final class Views {
                 ? table.schemaName()
                 : change.inSession(
                         Change.sourceOf(table), connection -> new Views(change).schemaOf(connection, actual));
-        return Parser.parse(Lexed.of(query, change.syntax(), false)).descendants().stream()
-                .anyMatch(node -> node instanceof From.Table from
-                        && from.name().last().name().equals(table.table())
-                        && from.name().qualifier() != null
-                        && from.name().qualifier().name().equals(schema));
+        return StoredViews.tablesOf(definition, change.syntax()).contains(List.of(schema, table.table()));
     }
 
     private static boolean names(String query, Identifier name) {
