@@ -12,6 +12,7 @@ import io.kerf.proxy.postgres.PostgresProtocol;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
+import io.kerf.proxy.mysql.MySqlProtocol;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -73,7 +74,7 @@ public final class KerfProxy implements AutoCloseable {
 
     private static Protocol protocol(Databases databases) {
         if (databases.dialect() == Dialect.MYSQL) {
-            throw new UnsupportedOperationException("MySQL's protocol");
+            return new MySqlProtocol(databases);
         }
         // Both lines are replaced as the protocols land.
         return new PostgresProtocol(databases);

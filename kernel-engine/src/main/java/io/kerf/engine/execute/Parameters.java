@@ -48,13 +48,13 @@ public final class Parameters {
         return count;
     }
 
-    /** How a statement that takes these is prepared, unless it asks for keys; null for the driver's usual way. */
-    public void way(StatementCache.@Nullable Way value) {
+    /** How a statement that takes these is prepared, which must be able to give keys; null for the driver's usual way. */
+    public void prepareBy(StatementCache.@Nullable Way value) {
         way = value;
     }
 
-    StatementCache.@Nullable Way way() {
-        return way;
+    StatementCache.@Nullable Way way(@Nullable KeyRequest keys) {
+        return way != null ? way : keys;
     }
 
     /** Sets one of the application's, counted from 0. */

@@ -37,13 +37,13 @@ final class Sender {
     StatementCache.Entry ready(
             Lease lease, Unit unit, Parameters parameters, @Nullable KeyRequest keys, long maxRows, int fetchSize)
             throws SQLException {
-        return ready(lease, unit, parameters, keys != null ? keys : parameters.way(), false, maxRows, fetchSize);
+        return ready(lease, unit, parameters, parameters.way(keys), false, maxRows, fetchSize);
     }
 
     /** For a buffered result whose rows can be counted. */
     StatementCache.Entry readyToScroll(Lease lease, Unit unit, Parameters parameters, long maxRows)
             throws SQLException {
-        StatementCache.Way way = parameters.way();
+        StatementCache.Way way = parameters.way(null);
         return ready(
                 lease, unit, parameters, way == null ? StatementCache.SCROLLING : way.scrolling(), true, maxRows, 0);
     }

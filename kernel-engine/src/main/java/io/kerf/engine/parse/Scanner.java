@@ -11,9 +11,15 @@ public final class Scanner {
     private Lexeme kind;
 
     public Scanner(String sql, Syntax syntax) {
+        this(sql, syntax, 0);
+    }
+
+    /** Starts at an offset between two statements. */
+    public Scanner(String sql, Syntax syntax, int offset) {
         this.sql = sql;
         this.syntax = syntax;
         this.lexer = new Lexer(sql, syntax, false);
+        lexer.moveTo(offset, -1);
         this.kind = lexer.next();
     }
 
@@ -54,6 +60,25 @@ public final class Scanner {
     /** Whether it is an operator or a mark of punctuation, as PostgreSQL's {@code $1} is too. */
     public boolean isSymbol() {
         return kind == Lexeme.SYMBOL;
+    }
+
+    public boolean isVariable() {
+        return kind == Lexeme.VARIABLE;
+    }
+
+    public boolean isLiteral() {
+        return kind.literal != null;
+    }
+
+    /** Whether it stands in an executable comment. */
+    public boolean isInComment() {
+        return lexer.codeStart >= 0;
+    }
+
+    /** What the quotes of a literal hold, whatever goes before them; null for any other token. */
+    public @Nullable String string() {
+        char last = isLiteral() ? sql.charAt(end() - 1) : ' ';
+        return last == '\'' || last == '"' ? Literals.string(sql, start(), end(), syntax) : null;
     }
 
     /** An unquoted word in upper case; empty for any other token. */

@@ -15,6 +15,7 @@ import io.kerf.proxy.config.PostgresSources;
 import io.kerf.proxy.config.ProxyConfiguration;
 import io.kerf.proxy.config.ProxyOptions;
 import io.kerf.proxy.config.User;
+import io.kerf.proxy.mysql.driver.DriverOptions;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -60,9 +61,7 @@ public final class Databases implements AutoCloseable {
     private Configuration read(ConfigurationFile file) throws SQLException {
         Configuration read = file.read();
         ProxyConfiguration.requireDialect(read, dialect());
-        if (dialect() == Dialect.POSTGRESQL) {
-            read.adjustSources(PostgresSources::adjust);
-        }
+        read.adjustSources(dialect() == Dialect.MYSQL ? DriverOptions::apply : PostgresSources::adjust);
         return read;
     }
 

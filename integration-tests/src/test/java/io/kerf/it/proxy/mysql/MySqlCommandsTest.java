@@ -1,0 +1,212 @@
+package io.kerf.it.proxy.mysql;
+
+import io.kerf.it.proxy.RunningProxy;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import static io.kerf.it.proxy.mysql.RawClient.*;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Counts, flags, warnings and errors are those of a direct connection. */
+class MySqlCommandsTest {
+    private static final Stage STAGE = Stage.MARIADB_DRIVER;
+
+    @ParameterizedTest
+    @EnumSource
+    void affectedRowsAreFoundOrChanged(Stage stage) throws IOException {
+        for (int capabilities : new int[] {0, FOUND_ROWS}) {
+            try (Pair pair = stage.pair(capabilities, UTF8MB4)) {
+                pair.origins(false);
+                for (String table : List.of("item", "copied", "plain")) {
+                    pair.succeed("DELETE FROM " + table);
+                    for (String sql : List.of(
+                            "INSERT INTO %s (id, n) VALUES (1, 1), (2, 2), (3, 3), (4, 3)",
+                            "UPDATE %s SET n = 1 WHERE id = 1",
+                            "UPDATE %s SET n = 1 WHERE id = 99",
+                            "UPDATE %s SET n = 3",
+                            "UPDATE %s SET n = id ORDER BY id DESC LIMIT 3",
+                            "INSERT INTO %s (id, n) VALUES (4, 4) ON DUPLICATE KEY UPDATE n = 4",
+                            "INSERT INTO %s (id, n) VALUES (4, 4) ON DUPLICATE KEY UPDATE n = 5",
+                            "INSERT INTO %s (id, n) VALUES (5, 5) ON DUPLICATE KEY UPDATE n = 5",
+                            "INSERT INTO %s (id) VALUES (2), (4), (5), (6), (7), (3) ON DUPLICATE KEY UPDATE n = 5",
+                            "INSERT IGNORE INTO %s (id) VALUES (1)",
+                            "INSERT IGNORE INTO %s (id) VALUES (1), (8), (2)",
+                            "REPLACE INTO %s (id, n) VALUES (1, 9), (10, 9)",
+                            "DELETE FROM %s WHERE id > 2")) {
+                        pair.same(sql.formatted(table));
+                        pair.same("ROW_COUNT after " + sql, client -> List.of(client.value("SELECT ROW_COUNT()")));
+                    }
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void insertIds(Stage stage) throws IOException {
+        try (Pair pair = stage.pair(0, UTF8MB4)) {
+            for (String table : List.of("sbtest1", "counted")) {
+                pair.succeed("CREATE TABLE " + table + " (id bigint AUTO_INCREMENT PRIMARY KEY, n int)");
+                pair.same(
+                        "INSERT INTO " + table + " (n) VALUES (1)",
+                        "INSERT INTO " + table + " (n) VALUES (1), (2), (3)",
+                        "INSERT INTO " + table + " VALUES (500, 1)",
+                        "UPDATE " + table + " SET n = LAST_INSERT_ID(77) WHERE id = 500");
+                pair.succeed("DROP TABLE " + table);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void warningsAndErrors(Stage stage) throws IOException {
+        try (Pair pair = stage.pair(0, UTF8MB4)) {
+            pair.succeed("DELETE FROM item", "INSERT INTO item (id) VALUES (1)");
+            for (String sql : List.of(
+                    "INSERT IGNORE INTO item (id, s) VALUES (2, 'too long')",
+                    "INSERT INTO item (id, s) VALUES (3, 'too long')",
+                    "INSERT INTO item (id) VALUES (1)",
+                    "SELECT 1 / 0, CAST('x' AS SIGNED)",
+                    "SELECT id FROM item WHERE id = 1",
+                    "SELECT nothing FROM plain",
+                    "CREATE TABLE IF NOT EXISTS plain (id int)",
+                    "SELEC 1")) {
+                pair.same(sql);
+                for (String question : List.of("SHOW COUNT(*) WARNINGS", "SELECT @@warning_count", "SHOW WARNINGS", "SHOW ERRORS LIMIT 1")) {
+                    pair.same(question + " after " + sql, client -> Pair.rows(client.query(question)));
+                }
+            }
+            pair.same("", "-- nothing", "/*!999999 no */");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void statusFlags(Stage stage) throws IOException {
+        try (Pair pair = stage.pair(DEPRECATE_EOF, UTF8MB4)) {
+            pair.same("BEGIN", "SELECT id FROM kinds WHERE id = 1", "COMMIT", "SET autocommit = 0");
+            pair.same("SELECT id FROM kinds WHERE id = 1", "ROLLBACK", "SET autocommit = 1");
+            pair.same("mode", client -> List.of(client.value("SELECT @@sql_mode")));
+            pair.same("SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES'", "SELECT '\\' a");
+            pair.same("ping", client -> client.command(0x0E));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void severalStatementsAndResults(Stage stage) throws IOException {
+        try (Pair pair = stage.pair(MULTI_STATEMENTS, UTF8MB4)) {
+            pair.same("SELECT ';' a; DO 1; SELECT id FROM kinds WHERE id = 2;", "SELECT 1; SELECT nothing; SELECT 3");
+            pair.same("""
+                    CREATE PROCEDURE two(x int, OUT y int) BEGIN
+                      DECLARE CONTINUE HANDLER FOR 1062 BEGIN END;
+                      IF x > 0 THEN SELECT CASE x WHEN 1 THEN IF(x, 1, 2) END a; END IF;
+                      l: LOOP LEAVE l; END LOOP l;
+                      CASE x WHEN 1 THEN SELECT 2 b; ELSE DO 0; END CASE;
+                      SET y = 7;
+                    END; CALL two(1, @y); SELECT @y + 0 y""");
+            pair.same("""
+                    CREATE TRIGGER IF NOT EXISTS t BEFORE INSERT ON plain FOR EACH ROW
+                    IF NEW.n = 0 THEN SET NEW.n = 1; ELSEIF NEW.n = 1 THEN SET NEW.n = 2; END IF; DROP TRIGGER t""");
+            if (stage == Stage.MARIADB_DRIVER) {
+                pair.origins(false);
+                pair.samePrepared("CALL two(?, ?)", join(integer(3, 2), integer(1, 4)), join(integer(3, 2), integer(0, 4)));
+            }
+            pair.same("DROP PROCEDURE two");
+            pair.same("off", client -> client.command(0x1B, integer(1, 2)));
+            pair.succeed("DELETE FROM plain");
+            assertThat(pair.proxied().query("INSERT INTO plain (id) VALUES (1); DO 1")).singleElement().asString().startsWith("error 1064 #42000");
+            pair.same("SELECT id FROM plain;");
+        }
+    }
+
+    @Test
+    void fieldListGivesColumnsAndDefaults() throws IOException {
+        try (RawClient client = STAGE.client(0, UTF8MB4)) {
+            assertThat(client.fieldList("item", "")).hasSize(4);
+            assertThat(client.fieldList("item", "n%")).singleElement().asString().contains("shop, item, item, n, n").endsWith("default \u00015");
+            assertThat(client.fieldList("nothing", "")).singleElement().asString().contains("#42S02");
+        }
+    }
+
+    @Test
+    void longDataWaitsForOneExecution() throws IOException {
+        try (Pair pair = STAGE.pair(0, UTF8MB4)) {
+            pair.succeed("DELETE FROM item");
+            pair.same("long data", client -> {
+                List<String> lines = new ArrayList<>(client.prepare("REPLACE INTO item (id, b) VALUES (1, ?)"));
+                client.send(0x18, client.statement(), integer(0, 2), utf8("dropped"));
+                lines.addAll(client.command(0x1A, client.statement()));
+                client.send(0x18, client.statement(), integer(0, 2), latin1("\u00ff'"));
+                client.send(0x18, client.statement(), integer(0, 2), latin1("\0b"));
+                lines.addAll(client.execute(integer(252, 2)));
+                lines.addAll(client.query("SELECT b FROM item WHERE id = 1"));
+                client.send(0x18, client.statement(), integer(1, 2), utf8("no such parameter"));
+                lines.add(client.execute(join(integer(252, 2), latin1("\1x"))).get(0).substring(0, 10));
+                client.send(0x19, client.statement());
+                lines.add(client.execute().get(0).substring(0, 10));
+                return lines;
+            });
+            pair.same("unknown column", client -> client.prepare("SELECT nothing FROM plain"));
+        }
+    }
+
+    @Test
+    void preparedStatementsAreBounded() throws IOException {
+        try (RawClient client = STAGE.client(DEPRECATE_EOF, UTF8MB4)) {
+            for (int i = 0; i < 16382; i++) {
+                assertThat(client.prepare("COMMIT")).isEmpty();
+            }
+            assertThat(client.prepare("COMMIT").get(0)).startsWith("error 1461");
+            client.send(0x19, client.statement());
+            assertThat(client.prepare("COMMIT")).isEmpty();
+        }
+    }
+
+    @Test
+    void resetForgetsTheSession() throws IOException {
+        try (Pair pair = STAGE.pair(0, LATIN1)) {
+            pair.succeed("DELETE FROM item", "SET @a = 1, NAMES utf8mb4, autocommit = 0", "INSERT INTO item (id) VALUES (1)");
+            pair.same("reset", client -> {
+                client.prepare("SELECT 1");
+                return List.of(
+                        client.command(0x1F).get(0),
+                        client.execute().get(0).substring(0, 10),
+                        client.value("SELECT CONCAT(@a IS NULL, @@character_set_client, COUNT(*)) FROM item WHERE id = 1"));
+            });
+        }
+    }
+
+    @Test
+    void aClientMayChooseItsDatabaseLater() throws IOException {
+        try (RawClient client = new RawClient(STAGE.proxy().port())) {
+            assertThat(client.login("app", RunningProxy.PASSWORD, "", 0, UTF8MB4)).startsWith("ok");
+            assertThat(client.value("SELECT DATABASE() IS NULL")).isEqualTo("1");
+            assertThat(client.value("SELECT COUNT(*) FROM shop.kinds")).isEqualTo("4");
+            assertThat(client.value("SHOW DATABASES LIKE 'sh%'")).isEqualTo("shop");
+            for (String sql : List.of("SELECT * FROM kinds", "SHOW TABLES", "DROP TABLE kinds", "DELETE FROM kinds", "DESC kinds")) {
+                assertThat(client.query(sql).get(0)).as(sql).startsWith("error 1046");
+            }
+            assertThat(client.command(2, utf8("nothing")).get(0)).startsWith("error 1049");
+            assertThat(client.query("USE `shop`;").get(0)).startsWith("ok");
+            assertThat(client.value("SELECT DATABASE()")).isEqualTo("shop");
+        }
+    }
+
+    @Test
+    void whatIsNotSupportedGetsAnErrorAndNoMore() throws IOException {
+        try (RawClient client = STAGE.client(0, UTF8MB4)) {
+            for (int command : new int[] {0, 5, 8, 9, 0x11, 0x12, 0xFA}) {
+                assertThat(client.command(command).get(0)).startsWith("error 1047");
+            }
+            assertThat(client.query("LOAD DATA LOCAL INFILE 'x' INTO TABLE plain").get(0)).contains("refuses LOAD DATA LOCAL");
+            assertThat(client.query("SET NAMES swe7").get(0)).contains("refuses the character set swe7");
+            client.prepare("SELECT 1");
+            assertThat(client.command(0x1C, client.statement(), integer(1, 4)).get(0)).startsWith("error 1421");
+            assertThat(client.value("SELECT 1")).isEqualTo("1");
+        }
+    }
+}

@@ -1,0 +1,181 @@
+package io.kerf.it.proxy.mysql;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Random;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import static io.kerf.it.proxy.mysql.RawClient.*;
+import static io.kerf.it.proxy.mysql.Pair.rows;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Columns and rows are the packets of a direct connection. */
+class MySqlValuesTest {
+    /** All but the FLOAT and DOUBLE columns whose text is rounded, and for which the source prepares the statement. */
+    private static final String UNROUNDED = columns("c%d", 8, 9, 11);
+
+    private static String columns(String form, Integer... but) {
+        return IntStream.range(0, Stage.COLUMNS)
+                .filter(i -> !List.of(but).contains(i))
+                .mapToObj(form::formatted)
+                .collect(Collectors.joining(", "));
+    }
+
+    private static void both(Pair pair, String sql) throws IOException {
+        assertThat(pair.same(sql, client -> client.query(sql))).as(sql).anyMatch(line -> line.startsWith("row"));
+        pair.samePrepared(sql);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void rowsOfOneShardOrOfSeveral(Stage stage) throws IOException {
+        for (int collation : new int[] {UTF8MB4, UTF8MB3, LATIN1}) {
+            int extended = stage == Stage.MARIADB_DRIVER ? EXTENDED : 0;
+            try (Pair pair = stage.pair(collation == UTF8MB4 ? DEPRECATE_EOF | extended : 0, collation)) {
+                for (String list : List.of("*", UNROUNDED)) {
+                    both(pair, "SELECT " + list + " FROM kinds WHERE id = 1");
+                    both(pair, "SELECT " + list + " FROM kinds k WHERE id = 2");
+                    both(pair, "SELECT " + list + " FROM kinds ORDER BY id DESC");
+                }
+                pair.same("prepare", client -> client.prepare("SELECT * FROM kinds WHERE id = ?"));
+                pair.same("SELECT * FROM kinds WHERE id = 9", "SELECT 1, 'a', NULL, 1.50, 1e0, x'ff'");
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void computedAndFederatedRows(Stage stage) throws IOException {
+        try (Pair pair = stage.pair(0, UTF8MB4)) {
+            pair.origins(false);
+            both(pair, "SELECT COUNT(*), SUM(c6), AVG(c7), SUM(c10), SUM(c8), AVG(c2), SUM(c0 * 1e0) FROM kinds");
+            pair.same("SELECT SUM(c9), AVG(c11) FROM kinds");
+            for (int i = 0; i < Stage.COLUMNS; i++) {
+                both(pair, "SELECT id, c8 FROM kinds ORDER BY c" + i + ", id");
+            }
+            both(pair, "SELECT " + columns("MIN(c%1$d), MAX(c%1$d)", 12, 13, 28, 29, 30, 31, 32, 33) + " FROM kinds");
+            both(pair, "SELECT " + UNROUNDED + ", COUNT(*) FROM kinds GROUP BY id ORDER BY id");
+            both(pair, "SELECT " + columns("c%d") + ", COUNT(*) FROM kinds GROUP BY id ORDER BY id");
+            both(pair, "SELECT a.* FROM kinds a JOIN kinds b ON a.id = b.id + 1 OR a.id = 1 AND b.id = 1 ORDER BY a.id");
+        }
+    }
+
+    private static byte[] parameter(int type, byte[]... value) {
+        return join(integer(type, 2), join(value));
+    }
+
+    private static byte[] sized(int type, String bytes) {
+        return parameter(type, integer(bytes.length(), 1), latin1(bytes));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void parametersOfEveryType(Stage stage) throws IOException {
+        List<byte[]> values = List.of(
+                parameter(1, integer(-5, 1)),
+                parameter(0x8001, integer(200, 1)),
+                parameter(2, integer(-300, 2)),
+                parameter(0x8003, integer(4294967295L, 4)),
+                parameter(8, integer(Long.MIN_VALUE, 8)),
+                parameter(0x8008, integer(-1, 8)),
+                parameter(4, integer(Float.floatToIntBits(0.1f), 4)),
+                parameter(5, integer(Double.doubleToLongBits(1e22), 8)),
+                parameter(5, integer(Double.doubleToLongBits(3), 8)),
+                sized(246, "-0.00000000100"),
+                sized(253, "it's \\ ? \0 \u00c3\u00a9"),
+                sized(252, "\u00ff\0'\\"),
+                sized(10, "\u00e4\7\2\35"),
+                sized(10, "\u00e4\7\0\0"),
+                sized(12, "\u00e5\7\3\16\2\36\0\1\0\0\0"),
+                sized(11, "\1\2\0\0\0\3\4\5"));
+        try (Pair pair = stage.pair(0, UTF8MB4)) {
+            pair.origins(false);
+            pair.succeed("DELETE FROM item");
+            for (int id = 0; id < values.size(); id++) {
+                pair.samePrepared("REPLACE INTO item (id, b) VALUES (?, ?)", parameter(3, integer(id, 4)), values.get(id));
+            }
+            pair.same("SELECT id, b FROM item ORDER BY id");
+            pair.samePrepared("SELECT ? / 3, ?", values.get(8), values.get(4));
+            pair.samePrepared("SELECT id FROM kinds ORDER BY id LIMIT ?", parameter(8, integer(2, 8)));
+            pair.samePrepared("SELECT id FROM kinds WHERE c8 = ?", parameter(4, integer(Float.floatToIntBits(1.2345678f), 4)));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void characterSets(Stage stage) throws IOException {
+        String variables = "SELECT @@character_set_client, @@session.character_set_results AS r, @@collation_connection";
+        try (Pair pair = stage.pair(MULTI_STATEMENTS, LATIN1)) {
+            for (String set : List.of(
+                    "DO 0",
+                    "SET NAMES cp1251",
+                    "SET NAMES 'utf8mb4' COLLATE 'utf8mb4_bin'",
+                    "SET @saved = @@character_set_client, NAMES gbk, @x = 1",
+                    "/*!40101 SET character_set_client = @saved, character_set_results = @saved */",
+                    "SET CHARACTER SET koi8r",
+                    "SET NAMES nothing",
+                    "SET NAMES latin1 COLLATE utf8mb4_bin",
+                    "SET NAMES latin1, no_such = 1",
+                    "SET NAMES utf8")) {
+                pair.same(set);
+                pair.same(set + " then text", client -> client.query("SELECT c21, c22, c24 FROM kinds WHERE id = 1"));
+                pair.same(set + " then variables", client -> rows(client.query(variables)));
+                pair.same(set + " then SHOW", client -> rows(client.query("SHOW VARIABLES LIKE 'character_set_client'")));
+            }
+            pair.same("SET character_set_results = NULL");
+            pair.same("NULL", client -> rows(client.query(variables)));
+            pair.same("SELECT c22, c24 FROM kinds WHERE id = 1");
+            pair.origins(false);
+            pair.same("latin1", client -> client.command(3, latin1("SET NAMES latin1; SELECT '\u00e9\u0080\u0081' \u00e4, HEX('\u00e9') h")));
+            pair.same("gbk", client -> client.command(3, latin1("SET NAMES gbk; SELECT HEX('\u0095\\') h, 'a;' a")));
+            assertThat(stage.client(0, UTF8MB4).value("SELECT c21 FROM kinds WHERE id = 2")).isEqualTo("\u00c3\u00a9\u00e2\u0082\u00ac");
+        }
+    }
+
+
+    private static String literal(byte[] bytes) {
+        return "'" + new String(bytes, java.nio.charset.StandardCharsets.ISO_8859_1).replace("\\", "\\\\").replace("'", "\\'") + "'";
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void bytesInStringsArriveIntact(Stage stage) throws IOException {
+        Random random = new Random(7);
+        for (int collation : new int[] {UTF8MB4, UTF8MB3, LATIN1}) {
+            try (Pair pair = stage.pair(0, collation)) {
+                pair.succeed("DELETE FROM item");
+                StringJoiner insert = new StringJoiner(",", "INSERT /* \u00ff */ INTO item (id, b) VALUES ", "");
+                for (int id = 0; id < 60; id++) {
+                    byte[] bytes = id < 2 ? utf8("😀é") : new byte[random.nextInt(id % 5 == 0 ? 600 : 6)];
+                    if (id >= 2) {
+                        random.nextBytes(bytes);
+                    }
+                    insert.add("(" + id + "," + (id % 2 == 0 ? "_binary " : "") + literal(bytes) + ")");
+                }
+                pair.same("insert", client -> client.command(3, latin1(insert.toString())));
+                pair.same("SELECT id, b FROM item ORDER BY id");
+            }
+        }
+    }
+
+    @Test
+    void messagesOfSeveralPackets() throws IOException {
+        try (Pair pair = Stage.MARIADB_DRIVER.pair(DEPRECATE_EOF, UTF8MB4)) {
+            pair.origins(false);
+            // The first row fills its packet exactly, so an empty one follows.
+            pair.same("SELECT REPEAT('a', 16777211) a", "SELECT REPEAT('a', 9000000) a, REPEAT('b', 9000000) b");
+            byte[] bytes = new byte[9_000_000];
+            new Random(1).nextBytes(bytes);
+            pair.succeed("DELETE FROM item");
+            pair.same("blob", client -> client.command(3, latin1("INSERT INTO item (id, b) VALUES (1, " + literal(bytes) + ")")));
+            pair.same("SELECT MD5(b) FROM item WHERE id = 1");
+            pair.succeed("DELETE FROM item");
+            // The server's own limit is 16 MB, but the proxy sends it neither the comment nor both at once.
+            assertThat(pair.proxied().value("SELECT 'whole'; -- " + "x".repeat(17 << 20))).isEqualTo("whole");
+        }
+    }
+}

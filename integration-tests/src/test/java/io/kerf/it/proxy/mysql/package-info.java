@@ -1,0 +1,2 @@
+/** The proxy's MySQL protocol. */
+package io.kerf.it.proxy.mysql;

@@ -1,0 +1,68 @@
+package io.kerf.proxy.mysql;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.engine.execute.Executor;
+import io.kerf.proxy.mysql.text.ClientCharset;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The character sets that a client speaks. They stay in the proxy, since a source's driver must go on in utf8mb4. Only
+ * the collation of the connection reaches the sources, and gives literals the type that they would have there.
+ */
+final class Charsets {
+    static final String CLIENT = "character_set_client";
+    static final String RESULTS = "character_set_results";
+    static final String CONNECTION = "collation_connection";
+
+    /**
+     * How results are sent.
+     *
+     * @param charset null if the client has asked for no conversion
+     * @param collation the number that the columns of text report
+     */
+    record Results(@Nullable ClientCharset charset, int collation) {
+        static final Results UNCONVERTED = new Results(null, 0);
+
+        ClientCharset sent() {
+            return charset == null ? ClientCharset.UTF8MB4 : charset;
+        }
+    }
+
+    ClientCharset client = ClientCharset.UTF8MB4;
+    Results results = Results.UNCONVERTED;
+
+    /** A number that the server does not know is most likely that of a later server's utf8mb4. */
+    void start(int id, ServerDefaults defaults, Executor executor) throws SQLException {
+        ServerDefaults.Collation known = defaults.find(one -> one.id() == id).orElse(null);
+        ServerDefaults.Collation collation = known != null ? known : defaults.defaultOf(ClientCharset.UTF8MB4);
+        client = supported(collation.charset(), defaults);
+        results = new Results(client, collation.id());
+        assume(collation.name(), defaults, executor);
+    }
+
+    static void assume(String collation, ServerDefaults defaults, Executor executor) throws SQLException {
+        executor.assume(CONNECTION, collation.equals(defaults.collation()) ? null : "'" + collation + "'");
+    }
+
+    static ClientCharset supported(String name, ServerDefaults defaults) throws SQLException {
+        ClientCharset charset = ClientCharset.named(name);
+        if (charset != null) {
+            return charset;
+        }
+        throw defaults.find(one -> one.charset().equalsIgnoreCase(name)).isEmpty()
+                ? ServerDefaults.unknownCharset(name)
+                : KerfException.refused("the character set " + name, "the proxy cannot convert it. Use utf8mb4");
+    }
+
+    String name(byte[] bytes) {
+        return client.decode(bytes, 0, bytes.length).text();
+    }
+
+    /** The value of one of the two variables that the proxy keeps. */
+    @Nullable
+    String variable(String name) {
+        ClientCharset charset = name.equals(CLIENT) ? client : results.charset();
+        return charset == null ? null : charset.sqlName();
+    }
+}

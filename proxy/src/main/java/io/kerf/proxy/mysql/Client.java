@@ -1,0 +1,191 @@
+package io.kerf.proxy.mysql;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.Executor;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.session.Session;
+import io.kerf.proxy.config.User;
+import io.kerf.proxy.mysql.packet.Capability;
+import io.kerf.proxy.mysql.packet.Status;
+import io.kerf.proxy.net.Wire;
+import java.sql.SQLException;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A client that has logged in. It always has a session: until it chooses a database, one in any that it may use, for
+ * the statements that need none.
+ */
+final class Client {
+    private static final Logger LOG = LoggerFactory.getLogger(Client.class);
+
+    final MySqlProtocol protocol;
+    final Wire wire;
+    final Charsets charsets = new Charsets();
+    final Diagnostics diagnostics = new Diagnostics();
+    final Tally tally = new Tally();
+    boolean multiStatements;
+
+    private final User user;
+    private final Login.Request request;
+    private volatile Session session;
+    private volatile Call call;
+    private volatile boolean aborted;
+    private boolean chosen;
+
+    private Client(MySqlProtocol protocol, Wire wire, User user, Login.Request request) throws SQLException {
+        this.protocol = protocol;
+        this.wire = wire;
+        this.user = user;
+        this.request = request;
+        chosen = !request.database().isEmpty();
+        multiStatements = can(Capability.MULTI_STATEMENTS);
+        session = connect(chosen ? request.database() : protocol.databases.names(user).stream().findFirst().orElse(""));
+        call = newCall(session);
+    }
+
+    static Client open(MySqlProtocol protocol, Wire wire, User user, Login.Request request) throws SQLException {
+        Client client = new Client(protocol, wire, user, request);
+        try {
+            client.applyHandshake();
+            return client;
+        } catch (SQLException | RuntimeException e) {
+            client.close();
+            throw e;
+        }
+    }
+
+    private Session connect(String database) throws SQLException {
+        return protocol.databases.connect(request.id(), user, wire.peer(), database, wire::kill);
+    }
+
+    private Call newCall(Session of) {
+        Call fresh = of.newCall();
+        fresh.streaming(true);
+        fresh.tap(tally);
+        return fresh;
+    }
+
+    /** Asks no source: the settings reach a connection with the first statement that needs it. */
+    private void applyHandshake() throws SQLException {
+        ServerDefaults defaults = defaults();
+        charsets.start(request.collation(), defaults, session.executor());
+        if (can(Capability.IGNORE_SPACE) && !defaults.sqlMode().contains("IGNORE_SPACE")) {
+            String mode = defaults.sqlMode().isEmpty() ? "" : defaults.sqlMode() + ",";
+            session.executor().assume("sql_mode", "'" + mode + "IGNORE_SPACE'");
+        }
+    }
+
+    boolean can(long capability) {
+        return (request.capabilities() & capability) != 0;
+    }
+
+    Session session() {
+        return session;
+    }
+
+    Call call() {
+        return call;
+    }
+
+    Syntax syntax() throws SQLException {
+        return session.executor().syntax();
+    }
+
+    ServerDefaults defaults() throws SQLException {
+        return protocol.defaults(session.engine());
+    }
+
+    int status() throws SQLException {
+        Executor executor = session.executor();
+        Syntax syntax = executor.syntax();
+        return (executor.hasBegun() ? Status.IN_TRANSACTION : 0)
+                | (executor.autoCommit() ? Status.AUTOCOMMIT : 0)
+                | (syntax.backslashEscapes() ? 0 : Status.NO_BACKSLASH_ESCAPES)
+                | (syntax.ansiQuotes() && syntax.mariaDb() ? Status.ANSI_QUOTES : 0);
+    }
+
+    boolean hasDatabase() {
+        return chosen;
+    }
+
+    /** That of its session, chosen or not. */
+    String database() {
+        return session.engine().databaseName();
+    }
+
+    List<String> databases() {
+        return protocol.databases.names(user);
+    }
+
+    static SQLException noDatabase() {
+        return new SQLException("No database selected", "3D000", 1046);
+    }
+
+    void use(String database) throws SQLException {
+        if (database.isEmpty()) {
+            throw noDatabase();
+        }
+        moveTo(database);
+        chosen = true;
+    }
+
+    /** Its variables go with it. */
+    void moveTo(String database) throws SQLException {
+        if (database.equalsIgnoreCase(database())) {
+            return;
+        }
+        Session next = connect(database);
+        try {
+            if (session.executor().hasBegun() || session.executor().hasPins()) {
+                throw KerfException.refused(
+                        "a change of database here",
+                        "the transaction, temporary tables and locks of " + database() + " would be lost");
+            }
+            next.executor().inherit(session.executor());
+        } catch (SQLException | RuntimeException e) {
+            next.close();
+            throw e;
+        }
+        replace(next);
+    }
+
+    /** As if it had just logged in, to the database that it is in. */
+    void reset() throws SQLException {
+        replace(connect(database()));
+        diagnostics.clear();
+        applyHandshake();
+    }
+
+    private void replace(Session next) throws SQLException {
+        Session earlier = session;
+        call = newCall(next);
+        session = next;
+        earlier.close();
+    }
+
+    /** So that a client that goes idle does not keep its last statement in memory. */
+    void forgetStatement() {
+        call = newCall(session);
+    }
+
+    /** Any thread. */
+    void abort() {
+        aborted = true;
+        call.cancel();
+    }
+
+    boolean isAborted() {
+        return aborted;
+    }
+
+    void close() {
+        try {
+            session.close();
+        } catch (SQLException e) {
+            LOG.debug("A session has failed to close", e);
+        }
+    }
+}

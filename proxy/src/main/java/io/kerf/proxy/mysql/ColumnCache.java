@@ -1,0 +1,87 @@
+package io.kerf.proxy.mysql;
+
+import io.kerf.engine.logical.LogicalNames;
+import io.kerf.engine.session.Engine;
+import io.kerf.proxy.mysql.driver.SourceDriver;
+import io.kerf.proxy.mysql.packet.Capability;
+import io.kerf.proxy.mysql.packet.Column;
+import io.kerf.proxy.mysql.packet.FieldType;
+import io.kerf.proxy.mysql.text.ClientCharset;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+
+/** Turns a source's definition of a column into a client's, and remembers that by the source's very bytes. Any thread. */
+final class ColumnCache {
+    private static final int SIZE = 4096;
+    private static final long UNLIMITED = 0xFFFFFFFFL;
+    private static final Set<String> SYSTEM = Set.of("", "information_schema", "performance_schema", "mysql", "sys");
+
+    /** A column as a client gets it. */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Defined(Column column, byte[] packet) {}
+
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Entry(byte[] actual, LogicalNames names, Charsets.Results results, boolean extended, Defined defined) {}
+
+    /** Each definition has one place, and takes it from the last. */
+    private final AtomicReferenceArray<Entry> entries = new AtomicReferenceArray<>(SIZE);
+
+    /** @param column from 1 */
+    Defined define(ResultSetMetaData about, int column, Client client) throws SQLException {
+        SourceDriver driver = SourceDriver.of(about);
+        if (driver == null) {
+            return encode(converted(Column.of(about, column), client.charsets.results), client);
+        }
+        byte[] actual = driver.definition(about, column);
+        Engine engine = client.session().engine();
+        LogicalNames names = engine.names();
+        Charsets.Results results = client.charsets.results;
+        boolean extended = client.can(Capability.EXTENDED_METADATA);
+        int hash = (Arrays.hashCode(actual) * 31 + results.collation()) * 2 + (extended ? 1 : 0);
+        int place = (hash ^ hash >>> 12) & (SIZE - 1);
+        Entry entry = entries.get(place);
+        if (entry == null
+                || entry.names() != names
+                || entry.extended() != extended
+                || !entry.results().equals(results)
+                || !Arrays.equals(entry.actual(), actual)) {
+            Defined defined = encode(converted(logical(Column.read(actual), engine), results), client);
+            entry = new Entry(actual, names, results, extended, defined);
+            entries.set(place, entry);
+        }
+        return entry.defined();
+    }
+
+    static Defined encode(Column column, Client client) {
+        return new Defined(
+                column, column.encode(client.charsets.results.sent()::encode, client.can(Capability.EXTENDED_METADATA)));
+    }
+
+    private static Column logical(Column column, Engine engine) throws SQLException {
+        Column.Names actual = column.names();
+        LogicalNames names = engine.names();
+        String table = names.table(actual.originalTable());
+        return column.named(new Column.Names(
+                SYSTEM.contains(actual.schema()) ? actual.schema() : engine.databaseName(),
+                actual.table().equals(actual.originalTable()) ? table : actual.table(),
+                table,
+                actual.label(),
+                actual.original()));
+    }
+
+    /** The source has reckoned four bytes for a character, or for a TEXT for each of its bytes. */
+    private static Column converted(Column column, Charsets.Results results) {
+        if (!column.isText()) {
+            return column;
+        }
+        ClientCharset charset = results.charset();
+        boolean asStored = charset == null || charset == ClientCharset.BINARY;
+        int bytes = !asStored ? results.sent().maxBytes() : FieldType.isBlob(column.type()) ? 1 : 4;
+        return column.in(
+                asStored ? column.collation() : results.collation(),
+                column.length() == UNLIMITED ? UNLIMITED : column.length() / 4 * bytes);
+    }
+}

@@ -1,0 +1,175 @@
+package io.kerf.proxy.mysql;
+
+import io.kerf.proxy.config.User;
+import io.kerf.proxy.mysql.packet.Capability;
+import io.kerf.proxy.mysql.packet.Payload;
+import io.kerf.proxy.mysql.packet.Status;
+import io.kerf.proxy.net.Wire;
+import io.netty.buffer.ByteBuf;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** The handshake, up to the client's being let in. Every exception ends the connection. */
+final class Login {
+    private static final long OFFERED = Capability.FOUND_ROWS
+            | Capability.LONG_FLAG
+            | Capability.CONNECT_WITH_DB
+            | Capability.IGNORE_SPACE
+            | Capability.PROTOCOL_41
+            | Capability.TRANSACTIONS
+            | Capability.SECURE_CONNECTION
+            | Capability.MULTI_STATEMENTS
+            | Capability.MULTI_RESULTS
+            | Capability.PS_MULTI_RESULTS
+            | Capability.PLUGIN_AUTH
+            | Capability.CONNECT_ATTRS
+            | Capability.LONG_AUTH_DATA
+            | Capability.DEPRECATE_EOF;
+    private static final int NONCE_LENGTH = 20;
+    private static final int UTF8MB4_GENERAL_CI = 45;
+    private static final int UTF8MB4_0900_AI_CI = 255;
+
+    /** What the client has asked for. The database is empty if it has named none. */
+    record Request(long id, long capabilities, int collation, String user, String database) {}
+
+    /** The client has been asked to answer again, by this method. */
+    private record Switched(Request request, Scramble method) {}
+
+    private final MySqlProtocol protocol;
+    private final Wire wire;
+    private final Replies replies;
+    private final byte[] nonce = new byte[NONCE_LENGTH];
+    private long id;
+    private long offered;
+    private Scramble usual = Scramble.NATIVE;
+    private @Nullable Switched switched;
+
+    Login(MySqlProtocol protocol, Wire wire, Replies replies) {
+        this.protocol = protocol;
+        this.wire = wire;
+        this.replies = replies;
+    }
+
+    void greet() {
+        String version = protocol.databases.serverVersion();
+        boolean mariaDb = version.contains("MariaDB");
+        id = protocol.databases.nextId();
+        offered = OFFERED
+                | (mariaDb ? Capability.EXTENDED_METADATA : Capability.MYSQL)
+                | (wire.offersTls() ? Capability.SSL : 0);
+        boolean old = mariaDb || version.startsWith("5.");
+        usual = old ? Scramble.NATIVE : Scramble.CACHING_SHA2;
+        protocol.random.nextBytes(nonce);
+        for (int i = 0; i < NONCE_LENGTH; i++) {
+            // Some clients take it for text.
+            nonce[i] = (byte) ('!' + (nonce[i] & 0xFF) % ('~' - '!'));
+        }
+        ByteBuf out = replies.packets.begin().writeByte(10);
+        // As MariaDB 10 does, for clients that would take its number for MySQL's.
+        writeName(out, mariaDb && version.startsWith("10.") ? "5.5.5-" + version : version);
+        out.writeIntLE((int) id).writeBytes(nonce, 0, 8).writeByte(0);
+        out.writeShortLE((int) offered).writeByte(old ? UTF8MB4_GENERAL_CI : UTF8MB4_0900_AI_CI);
+        out.writeShortLE(Status.AUTOCOMMIT).writeShortLE((int) (offered >>> 16));
+        out.writeByte(NONCE_LENGTH + 1).writeZero(6).writeIntLE((int) (offered >>> 32));
+        out.writeBytes(nonce, 8, NONCE_LENGTH - 8).writeByte(0);
+        writeName(out, usual.plugin);
+        replies.packets.end();
+    }
+
+    private static void writeName(ByteBuf out, String name) {
+        out.writeBytes(name.getBytes(StandardCharsets.UTF_8)).writeByte(0);
+    }
+
+    private static String readName(Payload in) {
+        return new String(in.terminated(), StandardCharsets.UTF_8);
+    }
+
+    /** Null until the client is let in. The caller then writes the OK. */
+    @Nullable
+    Client receive(Payload message) throws SQLException {
+        if (switched != null) {
+            return verify(switched.request(), switched.method(), message.bytes(message.remaining()));
+        }
+        try {
+            return response(message);
+        } catch (SQLException e) {
+            throw Payload.isMalformed(e) ? badHandshake() : e;
+        }
+    }
+
+    private static SQLException badHandshake() {
+        return new SQLException("Bad handshake", "08S01", 1043);
+    }
+
+    private @Nullable Client response(Payload in) throws SQLException {
+        long asked = in.integer(4);
+        if ((asked & Capability.PROTOCOL_41) == 0 || (asked & Capability.SECURE_CONNECTION) == 0) {
+            throw unsupportedClient();
+        }
+        in.skip(4);
+        int collation = in.int1();
+        in.skip(19);
+        long extended = in.integer(4);
+        asked |= (asked & Capability.MYSQL) == 0 ? extended << 32 : 0;
+        if (in.remaining() == 0) {
+            if ((asked & offered & Capability.SSL) == 0 || wire.isSecure()) {
+                throw badHandshake();
+            }
+            wire.startTls();
+            return null;
+        }
+        if (protocol.databases.options().requiresTls() && !wire.isSecure()) {
+            throw new SQLException("Connections using insecure transport are prohibited: use TLS", "08004", 3159);
+        }
+        String name = readName(in);
+        byte[] answer = in.bytes((asked & Capability.LONG_AUTH_DATA) != 0 ? in.length() : in.int1());
+        String database = (asked & Capability.CONNECT_WITH_DB) != 0 ? readName(in) : "";
+        boolean plugins = (asked & Capability.PLUGIN_AUTH) != 0;
+        Scramble used = plugins && in.remaining() > 0 ? Scramble.named(readName(in)) : Scramble.NATIVE;
+        Request request = new Request(id, asked & offered, collation, name, database);
+
+        User user = protocol.databases.user(name, wire.peer());
+        Scramble wanted = user == null ? null : Scramble.named(user.authenticationMethod());
+        wanted = wanted != null ? wanted : used != null ? used : usual;
+        // A client that prefers another method than the greeting's may wait to be asked.
+        if (wanted == used && (used == usual || answer.length > 0 || !plugins)) {
+            return verify(request, wanted, answer);
+        }
+        if (!plugins) {
+            throw unsupportedClient();
+        }
+        switched = new Switched(request, wanted);
+        ByteBuf out = replies.packets.begin().writeByte(0xFE);
+        writeName(out, wanted.plugin);
+        out.writeBytes(nonce).writeByte(0);
+        replies.packets.end();
+        return null;
+    }
+
+    private static SQLException unsupportedClient() {
+        return new SQLException(
+                "Client does not support authentication protocol requested by server", "08004", 1251);
+    }
+
+    private Client verify(Request request, Scramble method, byte[] answer) throws SQLException {
+        User user = protocol.databases.user(request.user(), wire.peer());
+        // An unknown user costs the same work, and gets the same answer.
+        boolean proven = method.proves(answer, user == null ? "unknown" : user.password(), nonce);
+        if (user == null || !proven) {
+            throw new SQLException(
+                    "Access denied for user '%.128s'@'%s' (using password: %s)"
+                            .formatted(request.user(), wire.peer().getHostAddress(), Scramble.isEmpty(answer) ? "NO" : "YES"),
+                    "28000",
+                    1045);
+        }
+        wire.loggedIn();
+        Client client = Client.open(protocol, wire, user, request);
+        replies.address(client);
+        if (method == Scramble.CACHING_SHA2 && !Scramble.isEmpty(answer)) {
+            // "Fast authentication has succeeded". The proxy knows the password, and so never needs the full one.
+            replies.packets.send(new byte[] {1, 3});
+        }
+        return client;
+    }
+}

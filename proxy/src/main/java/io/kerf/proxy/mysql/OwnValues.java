@@ -1,0 +1,86 @@
+package io.kerf.proxy.mysql;
+
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.parse.Scanner;
+import io.kerf.proxy.mysql.driver.RowValues;
+import io.kerf.proxy.mysql.text.Verb;
+import java.sql.SQLException;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Writes into a statement the values that only the proxy knows, and that a shared connection would get wrong. */
+final class OwnValues {
+    private static final Pattern SYSTEM = Pattern.compile("(?i)@@(?:session\\.|local\\.)?`?(\\w+)`?");
+    private static final Set<String> AFTER_ITEM = Set.of("FROM", "LIMIT", "UNION");
+
+    private OwnValues() {}
+
+    /** The same instance if it needs none. */
+    static String fill(String sql, Verb verb, Client client) throws SQLException {
+        if ((client.hasDatabase() && !sql.contains("@@")) || !(verb == Verb.QUERY || verb == Verb.SET || verb.changesRows())) {
+            return sql;
+        }
+        StringBuilder out = new StringBuilder();
+        int copied = 0;
+        int depth = 0;
+        boolean startsItem = false;
+        Scanner token = new Scanner(sql, client.syntax());
+        while (!token.atEnd()) {
+            int start = token.start();
+            int end = token.end();
+            boolean first = startsItem;
+            depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+            startsItem = depth == 0 && (token.is(",") || token.is(verb == Verb.SET ? "SET" : "SELECT"));
+            String value = token.isVariable() && !(first && verb == Verb.SET) ? variable(token.text(), client) : null;
+            boolean asksDatabase = !client.hasDatabase() && (token.is("DATABASE") || token.is("SCHEMA"));
+            token.next();
+            if (asksDatabase && token.accept("(")) {
+                end = token.end();
+                value = token.accept(")") ? text(null) : null;
+            }
+            if (value != null) {
+                out.append(sql, copied, start).append(value);
+                copied = end;
+                if (first && verb == Verb.QUERY && (token.atEnd() || token.is(",") || AFTER_ITEM.contains(token.word()))) {
+                    out.append(" AS ").append(Dialect.MYSQL.quote(sql.substring(start, end)));
+                }
+            }
+        }
+        return copied == 0 ? sql : out.append(sql, copied, sql.length()).toString();
+    }
+
+    private static @Nullable String variable(String token, Client client) {
+        Matcher system = SYSTEM.matcher(token);
+        String name = system.matches() ? system.group(1).toLowerCase(Locale.ROOT) : "";
+        return switch (name) {
+            case Charsets.CLIENT, Charsets.RESULTS -> text(client.charsets.variable(name));
+            case "autocommit" -> flag(client.session().executor().autoCommit());
+            case "in_transaction" -> flag(client.session().executor().hasBegun());
+            case "warning_count" -> client.diagnostics.recalledCount(false);
+            case "error_count" -> client.diagnostics.recalledCount(true);
+            default -> null;
+        };
+    }
+
+    private static String flag(boolean value) {
+        return value ? "(1)" : "(0)";
+    }
+
+    private static String text(@Nullable String value) {
+        return value == null ? "NULLIF(_utf8'', _utf8'')" : "(_utf8'" + value + "')";
+    }
+
+    /** Corrects a row of SHOW VARIABLES. */
+    static void correct(RowValues row, Client client) {
+        String name = row.text(0);
+        if (name.equals(Charsets.CLIENT) || name.equals(Charsets.RESULTS)) {
+            row.setText(1, Objects.requireNonNullElse(client.charsets.variable(name), ""));
+        } else if (name.equals("autocommit")) {
+            row.setText(1, client.session().executor().autoCommit() ? "ON" : "OFF");
+        }
+    }
+}

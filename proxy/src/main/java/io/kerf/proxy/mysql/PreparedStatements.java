@@ -1,0 +1,187 @@
+package io.kerf.proxy.mysql;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.engine.execute.Parameters;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.session.Prepared;
+import io.kerf.proxy.mysql.packet.Column;
+import io.kerf.proxy.mysql.packet.Payload;
+import io.kerf.proxy.mysql.text.BinaryLiterals;
+import io.kerf.proxy.mysql.text.ClientCharset;
+import io.kerf.proxy.mysql.text.StatementEnds;
+import io.kerf.proxy.mysql.text.Verb;
+import io.netty.buffer.ByteBuf;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The statements that one client has prepared. They hold nothing on any source. */
+final class PreparedStatements {
+    /** A server's default limit, there for all its clients together. */
+    private static final int MAX_STATEMENTS = 16382;
+
+    private static final int MAX_PARAMETERS = 0xFFFF;
+
+    /** MariaDB's name for the one that was prepared last, so that a client need not wait for its number. */
+    private static final int LAST = -1;
+
+    /** @param exact whether only a statement that the source has prepared too gives the same answer */
+    private record Entry(
+            String sql, Verb verb, Prepared prepared, String database, boolean exact, ParameterValues values) {}
+
+    private final Client client;
+    private final Runner runner;
+    private final Replies replies;
+    private final Map<Integer, Entry> entries = new HashMap<>();
+    private int latest;
+    private int last;
+
+    /** The size of their texts, and of the long data that waits. Each may reach that of one message. */
+    private long textSize;
+
+    private long dataSize;
+
+    PreparedStatements(Client client, Runner runner, Replies replies) {
+        this.client = client;
+        this.runner = runner;
+        this.replies = replies;
+    }
+
+    void prepare(Payload message) throws SQLException {
+        last = 0;
+        String sql = text(message);
+        if (entries.size() >= MAX_STATEMENTS || textSize + sql.length() > client.wire.messageLimit()) {
+            throw new SQLException(
+                    "Can't create more than %d prepared statements, or %d characters of them, on one connection"
+                            .formatted(MAX_STATEMENTS, client.wire.messageLimit()),
+                    "42000",
+                    1461);
+        }
+        Verb verb = Verb.of(sql, client.syntax());
+        if (!client.hasDatabase()) {
+            NoDatabase.admit(sql, verb, true, client);
+        }
+        Prepared prepared = client.session().prepare(sql);
+        int count = prepared.parameterCount();
+        if (count > MAX_PARAMETERS) {
+            throw new SQLException("Prepared statement contains too many placeholders", "HY000", 1390);
+        }
+        List<ColumnCache.Defined> columns = Description.of(sql, verb, client);
+        boolean exact = verb == Verb.CALL
+                || columns.stream()
+                        .map(ColumnCache.Defined::column)
+                        .anyMatch(column -> column.isRoundedAsText() || column.names().label().contains("?"));
+        do {
+            latest = latest % Integer.MAX_VALUE + 1;
+        } while (entries.containsKey(latest));
+        last = latest;
+        entries.put(last, new Entry(sql, verb, prepared, client.database(), exact, new ParameterValues(count)));
+        textSize += sql.length();
+
+        ByteBuf out = replies.packets.begin().writeByte(0).writeIntLE(last);
+        out.writeShortLE(columns.size()).writeShortLE(count).writeZero(3);
+        replies.packets.end();
+        describe(Collections.nCopies(count, ColumnCache.encode(Column.parameter(), client)));
+        describe(columns);
+    }
+
+    private String text(Payload message) throws SQLException {
+        ClientCharset charset = client.charsets.client;
+        ClientCharset.Decoded decoded = charset.decode(message.array(), message.position(), message.array().length);
+        if (decoded.text().isBlank()) {
+            throw new SQLException("Query was empty", "42000", 1065);
+        }
+        Syntax syntax = client.syntax();
+        int end = StatementEnds.next(decoded.text(), 0, syntax);
+        if (StatementEnds.anyAfter(decoded.text(), end, syntax)) {
+            throw Runner.severalStatements(decoded.text(), end);
+        }
+        String sql = decoded.text().substring(0, end);
+        return decoded.plain() ? sql : BinaryLiterals.of(sql, charset, syntax, false).sql();
+    }
+
+    private void describe(List<ColumnCache.Defined> columns) throws SQLException {
+        if (!columns.isEmpty()) {
+            columns.forEach(column -> replies.packets.send(column.packet()));
+            replies.endOfColumns(client.status());
+        }
+    }
+
+    private int id(Payload message) throws SQLException {
+        int id = message.int4();
+        return id == LAST ? last : id;
+    }
+
+    private Entry required(int id, String command) throws SQLException {
+        Entry entry = entries.get(id);
+        if (entry == null) {
+            throw new SQLException(
+                    "Unknown prepared statement handler (" + Integer.toUnsignedString(id) + ") given to " + command,
+                    "HY000",
+                    1243);
+        }
+        return entry;
+    }
+
+    void execute(Payload message) throws SQLException {
+        Entry entry = required(id(message), "mysqld_stmt_execute");
+        // A wish for a cursor, which a server is free to answer with all rows; and a count that is always 1.
+        message.skip(5);
+        Parameters parameters;
+        long hadLongData;
+        try {
+            parameters = entry.values().read(message, client.charsets.client, entry.exact());
+        } finally {
+            hadLongData = entry.values().dropLongData();
+            dataSize -= hadLongData;
+        }
+        if (!client.hasDatabase()) {
+            client.moveTo(entry.database());
+        } else if (!entry.database().equals(client.database())) {
+            throw KerfException.refused(
+                    "a statement that was prepared in " + entry.database(),
+                    "the connection is in " + client.database() + " now. Prepare it again");
+        }
+        runner.run(new Runner.Request(entry.sql(), entry.verb(), entry.prepared(), parameters, true, false));
+        if (hadLongData > 0) {
+            client.forgetStatement();
+        }
+    }
+
+    /** It has no answer, so an error waits for the execution. */
+    void longData(Payload message) throws SQLException {
+        Entry entry = entries.get(id(message));
+        int index = message.int2();
+        if (entry != null) {
+            dataSize += entry.values().append(index, message, client.wire.messageLimit() - dataSize);
+        }
+    }
+
+    void reset(Payload message) throws SQLException {
+        dataSize -= required(id(message), "mysqld_stmt_reset").values().dropLongData();
+        replies.ok(client.status());
+    }
+
+    void fetch(Payload message) throws SQLException {
+        int id = id(message);
+        required(id, "mysqld_stmt_fetch");
+        throw new SQLException("The statement (" + id + ") has no open cursor", "HY000", 1421);
+    }
+
+    /** It has no answer. */
+    void close(Payload message) throws SQLException {
+        Entry entry = entries.remove(id(message));
+        if (entry != null) {
+            textSize -= entry.sql().length();
+            dataSize -= entry.values().dropLongData();
+        }
+    }
+
+    void clear() {
+        entries.clear();
+        textSize = 0;
+        dataSize = 0;
+    }
+}

@@ -1,0 +1,95 @@
+package io.kerf.proxy.mysql;
+
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
+import io.kerf.proxy.mysql.packet.Capability;
+import io.kerf.proxy.mysql.packet.Packets;
+import io.kerf.proxy.mysql.text.ClientCharset;
+import io.netty.buffer.ByteBuf;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The packets that end an answer: OK, EOF and ERR. */
+final class Replies {
+    /** What the drivers put before the server's message. */
+    private static final Pattern PREFIX = Pattern.compile("^(?:\\(conn=-?\\d+\\) |Data truncation: )");
+
+    private static final Pattern STATE = Pattern.compile("[0-9A-Z]{5}");
+    private static final int UNKNOWN_ERROR = 1105;
+    private static final int INTERRUPTED = 1317;
+    private static final int MAX_MESSAGE = 4096;
+
+    final Packets packets;
+    private @Nullable Client client;
+
+    Replies(Packets packets) {
+        this.packets = packets;
+    }
+
+    /** From here on, packets are as this client wants them. */
+    void address(Client admitted) {
+        client = admitted;
+    }
+
+    private boolean wantsEof() {
+        return client == null || !client.can(Capability.DEPRECATE_EOF);
+    }
+
+    private byte[] encode(String text) {
+        return (client == null ? ClientCharset.UTF8MB4 : client.charsets.results.sent()).encode(text);
+    }
+
+    void ok(int status) {
+        ok(0, 0, status, 0, "");
+    }
+
+    void ok(long affected, long insertId, int status, int warnings, String info) {
+        ByteBuf out = packets.begin().writeByte(0);
+        Packets.writeLength(out, affected);
+        Packets.writeLength(out, insertId);
+        out.writeShortLE(status).writeShortLE(Math.min(warnings, 0xFFFF));
+        if (!info.isEmpty()) {
+            Packets.writeSized(out, encode(info));
+        }
+        packets.end();
+    }
+
+    void endOfColumns(int status) {
+        if (wantsEof()) {
+            endOfRows(status, 0);
+        }
+    }
+
+    void endOfRows(int status, int warnings) {
+        ByteBuf out = packets.begin().writeByte(0xFE);
+        if (wantsEof()) {
+            out.writeShortLE(Math.min(warnings, 0xFFFF)).writeShortLE(status);
+        } else {
+            out.writeShortLE(0).writeShortLE(status).writeShortLE(Math.min(warnings, 0xFFFF));
+        }
+        packets.end();
+    }
+
+    void error(SQLException e) {
+        String state = code(e) == INTERRUPTED ? "70100" : String.valueOf(e.getSQLState());
+        ByteBuf out = packets.begin().writeByte(0xFF).writeShortLE(code(e)).writeByte('#');
+        out.writeCharSequence(STATE.matcher(state).matches() ? state : "HY000", StandardCharsets.US_ASCII);
+        out.writeBytes(encode(message(e)));
+        packets.end();
+    }
+
+    /** A driver's own errors have no number, and 0xFFFF would announce a progress report. */
+    static int code(SQLException e) {
+        if (e instanceof KerfException own && own.code() == ErrorCode.CANCELLED) {
+            return INTERRUPTED;
+        }
+        return e.getErrorCode() > 0 && e.getErrorCode() < 0xFFFF ? e.getErrorCode() : UNKNOWN_ERROR;
+    }
+
+    static String message(SQLException e) {
+        String message = PREFIX.matcher(String.valueOf(e.getMessage())).replaceFirst("");
+        return message.length() > MAX_MESSAGE ? message.substring(0, MAX_MESSAGE) : message;
+    }
+}

@@ -1,0 +1,149 @@
+package io.kerf.proxy.mysql;
+
+import io.kerf.api.merge.Rows;
+import io.kerf.proxy.mysql.driver.RowValues;
+import io.kerf.proxy.mysql.driver.SourceDriver;
+import io.kerf.proxy.mysql.packet.BinaryValues;
+import io.kerf.proxy.mysql.packet.Column;
+import io.kerf.proxy.mysql.packet.FieldType;
+import io.kerf.proxy.mysql.packet.Packets;
+import io.kerf.proxy.mysql.text.ClientCharset;
+import io.netty.buffer.ByteBuf;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Writes one result, but for the packet that ends it. */
+final class ResultWriter {
+    private final Client client;
+    private final Replies replies;
+    private final Packets packets;
+    private final Rows rows;
+    private final boolean binary;
+    private final ClientCharset charset;
+    private final ColumnCache.Defined[] columns;
+
+    /** Whether a row that has come in the client's form can go on as it is. */
+    private boolean verbatim;
+
+    private boolean variables;
+    private @Nullable RowValues values;
+
+    // Of the source's result that the last row came from.
+    private @Nullable ResultSet source;
+    private @Nullable SourceDriver driver;
+    private boolean cameBinary;
+
+    ResultWriter(Client client, Replies replies, Rows rows, boolean binary) throws SQLException {
+        this.client = client;
+        this.replies = replies;
+        this.packets = replies.packets;
+        this.rows = rows;
+        this.binary = binary;
+        charset = client.charsets.results.sent();
+        ResultSetMetaData about = rows.metaData();
+        columns = new ColumnCache.Defined[rows.width()];
+        verbatim = about.getColumnCount() == columns.length;
+        for (int i = 0; i < columns.length; i++) {
+            columns[i] = client.protocol.columns.define(about, i + 1, client);
+            verbatim &= charset.needsNoConversion() || !columns[i].column().isText();
+        }
+    }
+
+    /** A value of the current row, for the proxy's own use. */
+    static @Nullable String text(Rows rows, int column) throws SQLException {
+        ResultSet current = rows.current();
+        return current != null ? current.getString(column) : rows.cell(column).text();
+    }
+
+    /** The rows are those of SHOW VARIABLES. */
+    void correctVariables() {
+        variables = columns.length == 2;
+        verbatim = false;
+    }
+
+    void writeColumns(int status) {
+        Packets.writeLength(packets.begin(), columns.length);
+        packets.end();
+        for (ColumnCache.Defined column : columns) {
+            packets.send(column.packet());
+        }
+        replies.endOfColumns(status);
+    }
+
+    void writeRows() throws SQLException {
+        while (rows.next()) {
+            writeRow(rows.current());
+            packets.drain();
+        }
+    }
+
+    private void writeRow(@Nullable ResultSet current) throws SQLException {
+        if (current != source) {
+            source = current;
+            driver = current == null ? null : SourceDriver.of(current);
+            cameBinary = current != null && driver != null && driver.isBinary(current);
+        }
+        byte[] packet = verbatim && cameBinary == binary && current != null && driver != null ? driver.packet(current) : null;
+        if (packet != null) {
+            packets.send(packet);
+            return;
+        }
+        RowValues row = load(current);
+        if (variables) {
+            OwnValues.correct(row, client);
+        }
+        ByteBuf out = packets.begin();
+        int nulls = out.writerIndex() + 1;
+        if (binary) {
+            out.writeZero(1 + RowValues.nullsSize(columns.length));
+        }
+        for (int i = 0; i < columns.length; i++) {
+            if (!row.isNull(i)) {
+                writeValue(out, row, i);
+            } else if (binary) {
+                int at = nulls + (i + 2) / 8;
+                out.setByte(at, out.getByte(at) | 1 << (i + 2) % 8);
+            } else {
+                out.writeByte(0xFB);
+            }
+        }
+        packets.end();
+    }
+
+    private RowValues load(@Nullable ResultSet current) throws SQLException {
+        if (values == null) {
+            int[] types = new int[columns.length];
+            Arrays.setAll(types, i -> columns[i].column().type());
+            values = new RowValues(types);
+        }
+        if (current != null && driver != null) {
+            values.load(driver, current, cameBinary);
+        } else {
+            for (int i = 0; i < columns.length; i++) {
+                values.load(i, current == null ? rows.cell(i + 1) : RowValues.cell(current, i + 1));
+            }
+        }
+        return values;
+    }
+
+    private void writeValue(ByteBuf out, RowValues row, int i) {
+        Column column = columns[i].column();
+        byte[] bytes = row.array(i);
+        int start = row.start(i);
+        int end = row.end(i);
+        if (binary && !row.isBinary(i) && BinaryValues.write(out, column.type(), bytes, start, end)) {
+            return;
+        }
+        if (column.isText() && !charset.needsNoConversion() && !ClientCharset.isAscii(bytes, start, end)) {
+            Packets.writeSized(out, charset.encode(row.text(i)));
+            return;
+        }
+        if (!binary || FieldType.size(column.type()) < 0) {
+            Packets.writeLength(out, end - start);
+        }
+        out.writeBytes(bytes, start, end - start);
+    }
+}

@@ -1,0 +1,253 @@
+package io.kerf.proxy.mysql;
+
+import io.kerf.api.merge.Rows;
+import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.KeyRequest;
+import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.execute.Parameters;
+import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.session.Prepared;
+import io.kerf.proxy.mysql.driver.SourceDriver;
+import io.kerf.proxy.mysql.packet.Capability;
+import io.kerf.proxy.mysql.packet.Payload;
+import io.kerf.proxy.mysql.packet.Status;
+import io.kerf.proxy.mysql.text.BinaryLiterals;
+import io.kerf.proxy.mysql.text.ClientCharset;
+import io.kerf.proxy.mysql.text.StatementEnds;
+import io.kerf.proxy.mysql.text.Verb;
+import io.kerf.proxy.net.Wire;
+import java.math.BigInteger;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a client's statements, and writes their results. An error is thrown, and ends the command. */
+final class Runner {
+    private static final Pattern UNSIGNED = Pattern.compile("-?[0-9]{1,20}");
+
+    /**
+     * One statement to run.
+     *
+     * @param prepared null unless its question marks are parameters
+     * @param binary whether its rows go by the binary protocol
+     * @param more whether another statement's results will follow
+     */
+    record Request(
+            String sql, Verb verb, @Nullable Prepared prepared, Parameters parameters, boolean binary, boolean more) {}
+
+    private final Client client;
+    private final Replies replies;
+
+    Runner(Client client, Replies replies) {
+        this.client = client;
+        this.replies = replies;
+    }
+
+    /** COM_QUERY. */
+    void query(Payload message) throws SQLException {
+        ClientCharset charset = client.charsets.client;
+        ClientCharset.Decoded decoded = charset.decode(message.array(), message.position(), message.array().length);
+        if (decoded.text().isBlank()) {
+            throw new SQLException("Query was empty", "42000", 1065);
+        }
+        String sql = decoded.text();
+        int start = 0;
+        for (boolean more = true; more; ) {
+            Syntax syntax = client.syntax();
+            int end = StatementEnds.next(sql, start, syntax);
+            more = StatementEnds.anyAfter(sql, end, syntax);
+            if (more && !client.multiStatements) {
+                throw severalStatements(sql, end);
+            }
+            text(sql.substring(start, end), decoded.plain() ? null : charset, more);
+            start = end + 1;
+            if (more && client.isAborted()) {
+                throw new Wire.Closed();
+            }
+            if (more && charset != client.charsets.client) {
+                byte[] rest = charset.encode(sql.substring(start));
+                charset = client.charsets.client;
+                decoded = charset.decode(rest, 0, rest.length);
+                sql = decoded.text();
+                start = 0;
+            }
+            if (more) {
+                replies.packets.drain();
+            }
+        }
+    }
+
+    static SQLException severalStatements(String sql, int end) {
+        return new SQLException(
+                "You have an error in your SQL syntax: this call takes one statement, but there is another near '%.80s'"
+                        .formatted(sql.substring(end + 1).strip()),
+                "42000",
+                1064);
+    }
+
+    /** @param charset null if the text can go to a source as it is */
+    private void text(String sql, @Nullable ClientCharset charset, boolean more) throws SQLException {
+        Verb verb = Verb.of(sql, client.syntax());
+        BinaryLiterals safe = charset == null
+                ? new BinaryLiterals(sql, List.of())
+                : BinaryLiterals.of(sql, charset, client.syntax(), verb.changesRows() || verb == Verb.QUERY);
+        Parameters parameters = new Parameters(safe.parameters().size());
+        for (int i = 0; i < parameters.count(); i++) {
+            parameters.set(i, safe.parameters().get(i), ParameterValues.BYTES);
+        }
+        if (!client.hasDatabase() && verb != Verb.USE) {
+            NoDatabase.admit(safe.sql(), verb, parameters.count() > 0, client);
+        }
+        Prepared prepared = parameters.count() == 0 ? null : client.session().prepare(safe.sql());
+        run(new Request(safe.sql(), verb, prepared, parameters, false, more));
+    }
+
+    void run(Request request) throws SQLException {
+        String sql = OwnValues.fill(request.sql(), request.verb(), client);
+        switch (request.verb()) {
+            case NONE -> done(request);
+            case USE -> use(request, sql);
+            case SET -> set(request, sql);
+            case SHOW -> show(request, sql);
+            case LOAD -> {
+                if (Verb.mentions(sql, client.syntax(), "LOCAL", "INFILE")) {
+                    throw new SQLException(
+                            "Kerf refuses LOAD DATA LOCAL: it cannot route the rows of a file. Use INSERT", "42000", 1148);
+                }
+                answer(request, execute(request, sql));
+            }
+            default -> answer(request, execute(request, sql));
+        }
+    }
+
+    private int status(boolean more) throws SQLException {
+        return client.status() | (more ? Status.MORE_RESULTS : 0);
+    }
+
+    private void done(Request request) throws SQLException {
+        replies.ok(status(request.more()));
+    }
+
+    private void use(Request request, String sql) throws SQLException {
+        Scanner token = new Scanner(sql, client.syntax());
+        token.next();
+        String database = token.name();
+        token.next();
+        if (database == null || !token.atEnd()) {
+            throw new SQLException("You have an error in your SQL syntax: USE takes a database's name", "42000", 1064);
+        }
+        client.use(database);
+        done(request);
+    }
+
+    private void set(Request request, String sql) throws SQLException {
+        CharsetAssignments charsets = CharsetAssignments.of(sql, request.prepared() != null, client);
+        if (charsets == null) {
+            answer(request, execute(request, sql));
+            return;
+        }
+        if (!charsets.rest().isEmpty()) {
+            execute(request, charsets.rest()).close();
+        }
+        charsets.apply();
+        done(request);
+    }
+
+    private void show(Request request, String sql) throws SQLException {
+        Rows own = client.diagnostics.show(new Scanner(sql, client.syntax()));
+        if (own == null) {
+            answer(request, execute(request, sql));
+            return;
+        }
+        ResultWriter writer = new ResultWriter(client, replies, own, request.binary());
+        writer.writeColumns(status(request.more()));
+        writer.writeRows();
+        replies.endOfRows(status(request.more()), 0);
+    }
+
+    private Outcome execute(Request request, String sql) throws SQLException {
+        Call call = client.call();
+        call.parameters(request.parameters());
+        call.keys(request.verb() == Verb.INSERT ? KeyRequest.DEFAULT : null);
+        client.tally.begin(client.syntax());
+        Prepared prepared = request.prepared();
+        if (prepared == null) {
+            return client.session().execute(sql, call);
+        }
+        return client.session().execute(sql.equals(request.sql()) ? prepared : client.session().prepare(sql), call);
+    }
+
+    private void answer(Request request, Outcome outcome) throws SQLException {
+        try (outcome) {
+            for (boolean another = true; another; ) {
+                Rows rows = outcome.rows();
+                another = rows == null ? count(request, outcome) : rows(request, outcome, rows);
+            }
+        }
+    }
+
+    /** Returns whether the outcome has moved on to another result. */
+    private boolean rows(Request request, Outcome outcome, Rows rows) throws SQLException {
+        Verb verb = request.verb();
+        if (verb == Verb.CALL && !client.can(Capability.MULTI_RESULTS | Capability.MULTI_STATEMENTS)) {
+            throw new SQLException("PROCEDURE can't return a result set in the given context", "0A000", 1312);
+        }
+        ResultWriter writer = new ResultWriter(client, replies, rows, request.binary());
+        if (verb == Verb.SHOW
+                && Verb.mentions(request.sql(), client.syntax(), "VARIABLES")
+                && !Verb.mentions(request.sql(), client.syntax(), "GLOBAL")) {
+            writer.correctVariables();
+        }
+        int flags = verb == Verb.CALL && holdsParameters(rows.current()) ? Status.OUT_PARAMETERS : 0;
+        writer.writeColumns(status(request.more() || verb == Verb.CALL) | flags);
+        writer.writeRows();
+        boolean another = outcome.advance();
+        List<Diagnostics.Entry> warnings = another ? List.of() : Diagnostics.of(outcome.warnings());
+        if (!another) {
+            outcome.close();
+            client.diagnostics.ended(warnings, warnings.size(), false);
+        }
+        replies.endOfRows(status(another || request.more()) | flags, warnings.size());
+        return another;
+    }
+
+    private static boolean holdsParameters(@Nullable ResultSet results) {
+        SourceDriver driver = results == null ? null : SourceDriver.of(results);
+        return results != null && driver != null && driver.holdsParameters(results);
+    }
+
+    /** As {@link #rows}. */
+    private boolean count(Request request, Outcome outcome) throws SQLException {
+        Verb verb = request.verb();
+        long found = Math.max(0, outcome.count());
+        Tally.Total total = client.tally.total(verb, found, client.can(Capability.FOUND_ROWS));
+        long insertId = insertId(outcome.keys(), total.insertId());
+        boolean another = outcome.advance();
+        List<Diagnostics.Entry> warnings =
+                total.warnings() > 0 || another ? total.entries() : Diagnostics.of(outcome.warnings());
+        int count = Math.max(total.warnings(), warnings.size());
+        long affected = client.can(Capability.FOUND_ROWS) ? found : total.changed();
+        if (affected != found) {
+            // For ROW_COUNT().
+            client.session().executor().ended(affected);
+        }
+        if (!another) {
+            outcome.close();
+        }
+        client.diagnostics.ended(warnings, count, verb == Verb.SET || verb == Verb.TRANSACTION);
+        replies.ok(affected, insertId, status(another || request.more()), count, total.info());
+        return another;
+    }
+
+    /** The first key that Kerf or the source has made. One that is no number cannot be told. */
+    private static long insertId(@Nullable Rows keys, long reported) throws SQLException {
+        if (keys == null || !keys.next()) {
+            return reported;
+        }
+        String key = ResultWriter.text(keys, 1);
+        return key != null && UNSIGNED.matcher(key).matches() ? new BigInteger(key).longValue() : reported;
+    }
+}

@@ -1,0 +1,154 @@
+package io.kerf.proxy.mysql;
+
+import io.kerf.api.merge.Cell;
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.Tap;
+import io.kerf.engine.execute.Unit;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.source.Sql;
+import io.kerf.proxy.mysql.driver.RowValues;
+import io.kerf.proxy.mysql.driver.SourceDriver;
+import io.kerf.proxy.mysql.text.Verb;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Gathers what the sources say of one statement's units.
+ *
+ * <p>A client chooses whether a write counts the rows that it has found or those that it has changed. The sources count
+ * the changed ones, and tell enough to work out the others, by which the kernel goes.
+ */
+final class Tally implements Tap {
+    private static final Pattern NUMBERS = Pattern.compile("\\D*(\\d+)\\D+(\\d+)\\D+\\d+\\D*");
+
+    /** What an OK packet says of a whole statement. */
+    record Total(long changed, long insertId, int warnings, List<Diagnostics.Entry> entries, String info) {}
+
+    /** The two numbers are the first of the info: matched and changed, or records and duplicates. */
+    private record Part(
+            Verb verb, long found, long changed, long first, long second, SourceDriver.Ok ok, List<Diagnostics.Entry> entries) {}
+
+    private final List<Part> parts = new ArrayList<>(1);
+    private volatile Syntax syntax = Syntax.of(Dialect.MYSQL);
+
+    synchronized void begin(Syntax current) {
+        syntax = current;
+        parts.clear();
+    }
+
+    @Override
+    public Cell cell(ResultSet row, int column) throws SQLException {
+        return RowValues.cell(row, column);
+    }
+
+    @Override
+    public ResultSetMetaData metaData(ResultSet results) throws SQLException {
+        return results.getMetaData();
+    }
+
+    @Override
+    public long counted(Statement statement, Unit unit, long count) throws SQLException {
+        SourceDriver.Ok ok = SourceDriver.required(statement).ok(statement);
+        Matcher info = NUMBERS.matcher(ok.info());
+        boolean told = info.matches();
+        long first = told ? Long.parseLong(info.group(1)) : 1;
+        long second = told ? Long.parseLong(info.group(2)) : count == 1 ? 0 : 1;
+        // The info may be in another language.
+        Verb verb = ok.info().startsWith("Rows matched") ? Verb.UPDATE : Verb.of(unit.sql(), syntax);
+        long found = count;
+        if (verb == Verb.UPDATE && told) {
+            found = first;
+        } else if (verb == Verb.INSERT && (told ? count < first + second : count == 0)) {
+            found = foundByInsert(unit.sql(), count, first, second, ok.warnings());
+        }
+        List<Diagnostics.Entry> entries = ok.warnings() == 0 ? List.of() : warnings(statement.getConnection());
+        synchronized (this) {
+            parts.add(new Part(verb, found, count, first, second, ok, entries));
+        }
+        return found;
+    }
+
+    /** A row that an upsert leaves as it is counts as one found. */
+    private long foundByInsert(String sql, long changed, long records, long duplicates, int warnings) {
+        if (!Verb.mentions(sql, syntax, "DUPLICATE", "KEY", "UPDATE")) {
+            return changed;
+        }
+        if (Verb.mentions(sql, syntax, "IGNORE", "INTO") || Verb.mentions(sql, syntax, "INSERT", "IGNORE")) {
+            // Here the duplicates are the rows that were not written, and each that was skipped has a warning.
+            return changed + Math.max(0, duplicates - warnings);
+        }
+        return changed == 0 ? records : records + duplicates;
+    }
+
+    private static List<Diagnostics.Entry> warnings(Connection connection) throws SQLException {
+        return Sql.rows(connection, "SHOW WARNINGS").stream()
+                .map(row -> new Diagnostics.Entry(row.get(0), Integer.parseInt(row.get(1)), row.get(2)))
+                .toList();
+    }
+
+    /**
+     * Adds up.
+     *
+     * @param found the kernel's count for the statement
+     * @param countsFound whether the client has asked for the rows found
+     */
+    synchronized Total total(Verb verb, long found, boolean countsFound) {
+        if (parts.size() == 1 && parts.get(0).found() == found && (verb != Verb.INSERT || parts.get(0).changed() == found)) {
+            Part only = parts.get(0);
+            return new Total(only.changed(), only.ok().insertId(), only.ok().warnings(), only.entries(), only.ok().info());
+        }
+        return verb.changesRows() ? ofWrite(verb, found, countsFound) : ofOther(found);
+    }
+
+    private Total ofWrite(Verb verb, long found, boolean countsFound) {
+        long seen = 0;
+        long unchanged = 0;
+        long records = 0;
+        long duplicates = 0;
+        long insertId = 0;
+        int warnings = 0;
+        List<Diagnostics.Entry> entries = new ArrayList<>();
+        for (Part part : parts) {
+            // Once the count is explained, what follows went to other copies of the same rows.
+            boolean copy = found > 0 && seen + part.found() > found;
+            if (copy || !part.verb().changesRows()) {
+                continue;
+            }
+            if (part.verb() == verb || part.verb() == Verb.UPDATE) {
+                seen += part.found();
+                unchanged += part.found() - part.changed();
+                records += part.first();
+                duplicates += part.second();
+            }
+            insertId = part.ok().insertId() != 0 ? part.ok().insertId() : insertId;
+            warnings += part.ok().warnings();
+            entries.addAll(part.entries());
+        }
+        String info = "";
+        if (verb == Verb.UPDATE) {
+            info = "Rows matched: " + found + "  Changed: " + (found - unchanged) + "  Warnings: " + warnings;
+        } else if (verb == Verb.INSERT && records > 1) {
+            duplicates = Math.min(records, duplicates + (countsFound ? unchanged : 0));
+            info = "Records: " + records + "  Duplicates: " + duplicates + "  Warnings: " + warnings;
+        }
+        return new Total(found - unchanged, insertId, warnings, entries, info);
+    }
+
+    /** Each shard has the same to say of DDL, under its own name. */
+    private Total ofOther(long found) {
+        List<Diagnostics.Entry> entries = new ArrayList<>();
+        for (Part part : parts) {
+            entries.addAll(part.entries().stream()
+                    .filter(entry -> entries.stream().noneMatch(earlier -> earlier.code() == entry.code()))
+                    .toList());
+        }
+        return new Total(found, 0, entries.size(), entries, "");
+    }
+}

@@ -1,0 +1,82 @@
+package io.kerf.proxy.mysql.driver;
+
+import java.lang.invoke.MethodHandle;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
+import static io.kerf.proxy.mysql.driver.Internals.field;
+import static io.kerf.proxy.mysql.driver.Internals.get;
+import static io.kerf.proxy.mysql.driver.Internals.method;
+
+/** MySQL Connector/J 8 and 9. */
+final class ConnectorJDriver implements SourceDriver {
+    static final ConnectorJDriver INSTANCE = new ConnectorJDriver();
+
+    private static final String ROOT = "com.mysql.cj.";
+    private static final String RESULT = ROOT + "protocol.a.result.NativeResultset";
+
+    private static final MethodHandle COLUMNS = method(ROOT + "jdbc.result.ResultSetMetaData", "getFields");
+    private static final MethodHandle LABEL = field(ROOT + "result.Field", "columnName");
+    private static final MethodHandle DEFINITION = field(ROOT + "util.LazyString", "buffer");
+    private static final MethodHandle ROW = field(RESULT, "thisRow");
+    private static final MethodHandle BINARY = method(ROOT + "protocol.ResultsetRow", "isBinaryEncoded");
+    private static final MethodHandle OUTCOME = method(ROOT + "jdbc.StatementImpl", "getResultSetInternal");
+    private static final MethodHandle INSERT_ID = method(RESULT, "getUpdateID");
+    private static final MethodHandle INFO = field(RESULT, "serverInfo");
+    private static final MethodHandle SESSION = method(ROOT + "jdbc.result.ResultSetImpl", "getSession");
+    private static final MethodHandle PROTOCOL = method(ROOT + "NativeSession", "getProtocol");
+    private static final MethodHandle WARNINGS = method(ROOT + "protocol.a.NativeProtocol", "getWarningCount");
+    private static final MethodHandle PREPARE =
+            method(ROOT + "jdbc.JdbcConnection", "serverPrepareStatement", String.class, int.class);
+
+    private ConnectorJDriver() {}
+
+    /** The driver edits lengths and flags, but decodes the names lazily, from the packet. */
+    @Override
+    public byte[] definition(ResultSetMetaData about, int column) {
+        return (byte[]) get(DEFINITION, get(LABEL, ((Object[]) get(COLUMNS, about))[column - 1]));
+    }
+
+    @Override
+    public boolean isBinary(ResultSet row) {
+        return (Boolean) get(BINARY, get(ROW, row));
+    }
+
+    @Override
+    public byte @Nullable [] packet(ResultSet row) {
+        return null;
+    }
+
+    /** The driver keeps no such mark. */
+    @Override
+    public boolean holdsParameters(ResultSet results) {
+        return false;
+    }
+
+    @Override
+    public Ok ok(Statement statement) {
+        Object outcome = get(OUTCOME, statement);
+        String info = get(INFO, outcome) instanceof String text ? text : "";
+        // Without session tracking, it takes the byte with the length for a part of the text.
+        if (!info.isEmpty() && info.charAt(0) == info.length() - 1) {
+            info = info.substring(1);
+        }
+        return new Ok(
+                (Long) get(INSERT_ID, outcome), (Integer) get(WARNINGS, get(PROTOCOL, get(SESSION, outcome))), info);
+    }
+
+    @Override
+    public PreparedStatement prepareOnServer(Connection connection, String sql) throws SQLException {
+        return (PreparedStatement) Internals.call(PREPARE, connection, sql, Statement.RETURN_GENERATED_KEYS);
+    }
+
+    /** As text, since it takes MariaDB for a server too old for fractions of a second. */
+    @Override
+    public void setTime(PreparedStatement statement, int position, Object value, String text) throws SQLException {
+        statement.setString(position, text);
+    }
+}

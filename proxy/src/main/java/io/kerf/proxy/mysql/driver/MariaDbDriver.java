@@ -1,0 +1,93 @@
+package io.kerf.proxy.mysql.driver;
+
+import io.kerf.proxy.mysql.packet.Payload;
+import java.lang.invoke.MethodHandle;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import static io.kerf.proxy.mysql.driver.Internals.field;
+import static io.kerf.proxy.mysql.driver.Internals.get;
+import static io.kerf.proxy.mysql.driver.Internals.method;
+
+/** MariaDB Connector/J 3. On the module path, the launcher opens the packages that are named here. */
+final class MariaDbDriver implements SourceDriver {
+    static final MariaDbDriver INSTANCE = new MariaDbDriver();
+
+    private static final String ROOT = "org.mariadb.jdbc.";
+    private static final String RESULT = ROOT + "client.result.Result";
+    private static final String BUFFER = ROOT + "client.impl.StandardReadableByteBuf";
+
+    private static final MethodHandle COLUMNS = field(ROOT + "client.result.ResultSetMetaData", "fieldPackets");
+    private static final MethodHandle DEFINITION = field(ROOT + "message.server.ColumnDefinitionPacket", "buf");
+    private static final MethodHandle ROW = field(RESULT, "rowBuf");
+    private static final MethodHandle DECODER = field(RESULT, "rowDecoder");
+    private static final MethodHandle OUTPUT = field(RESULT, "outputParameter");
+    private static final MethodHandle BYTES = field(BUFFER, "buf");
+    private static final MethodHandle LIMIT = field(BUFFER, "limit");
+    private static final MethodHandle CLIENT = method(ROOT + "Connection", "getClient");
+    private static final MethodHandle CURRENT_CLIENT = field(ROOT + "client.impl.MultiPrimaryClient", "currentClient");
+    private static final MethodHandle READER = field(ROOT + "client.impl.StandardClient", "reader");
+    private static final MethodHandle LAST_PACKET = field(ROOT + "client.socket.impl.PacketReader", "readBuf");
+    private static final MethodHandle PREPARE = method(
+            ROOT + "Connection", "prepareInternal", String.class, int.class, int.class, int.class, boolean.class);
+
+    private MariaDbDriver() {}
+
+    @Override
+    public byte[] definition(ResultSetMetaData about, int column) {
+        return (byte[]) get(BYTES, get(DEFINITION, ((Object[]) get(COLUMNS, about))[column - 1]));
+    }
+
+    @Override
+    public boolean isBinary(ResultSet row) {
+        return get(DECODER, row).getClass().getName().endsWith(".BinaryRowDecoder");
+    }
+
+    @Override
+    public byte[] packet(ResultSet row) {
+        return (byte[]) get(BYTES, get(ROW, row));
+    }
+
+    @Override
+    public boolean holdsParameters(ResultSet results) {
+        return (Boolean) get(OUTPUT, results);
+    }
+
+    /** The driver skips the info, but the packet is still in its buffer. */
+    @Override
+    public Ok ok(Statement statement) throws SQLException {
+        Object client = get(CLIENT, statement.getConnection());
+        if (client.getClass().getName().contains(".MultiPrimary")) {
+            client = get(CURRENT_CLIENT, client);
+        }
+        Object last = get(LAST_PACKET, get(READER, client));
+        Payload ok = new Payload((byte[]) get(BYTES, last), (Integer) get(LIMIT, last));
+        if (ok.int1() != 0) {
+            throw new IllegalStateException("The driver no longer has the server's OK packet");
+        }
+        ok.length();
+        long insertId = ok.length();
+        ok.skip(2);
+        return new Ok(insertId, ok.int2(), ok.remaining() > 0 ? ok.text() : "");
+    }
+
+    @Override
+    public PreparedStatement prepareOnServer(Connection connection, String sql) throws SQLException {
+        return (PreparedStatement) Internals.call(
+                PREPARE,
+                connection,
+                sql,
+                Statement.RETURN_GENERATED_KEYS,
+                ResultSet.TYPE_FORWARD_ONLY,
+                ResultSet.CONCUR_READ_ONLY,
+                true);
+    }
+
+    @Override
+    public void setTime(PreparedStatement statement, int position, Object value, String text) throws SQLException {
+        statement.setObject(position, value);
+    }
+}

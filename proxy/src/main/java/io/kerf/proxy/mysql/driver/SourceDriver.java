@@ -1,0 +1,61 @@
+package io.kerf.proxy.mysql.driver;
+
+import io.kerf.api.error.KerfException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
+
+/** A source's JDBC driver, and the ways into it that give the server's own bytes. */
+public sealed interface SourceDriver permits MariaDbDriver, ConnectorJDriver {
+    /**
+     * What the server has said of a statement without rows.
+     *
+     * @param info such as "Rows matched: 1  Changed: 0  Warnings: 0"; may be empty
+     */
+    record Ok(long insertId, int warnings, String info) {}
+
+    /** The driver that made a connection, statement, result or its metadata; null if Kerf made it. */
+    static @Nullable SourceDriver of(Object made) {
+        String name = made.getClass().getName();
+        if (name.startsWith("org.mariadb.")) {
+            return MariaDbDriver.INSTANCE;
+        }
+        return name.startsWith("com.mysql.") ? ConnectorJDriver.INSTANCE : null;
+    }
+
+    /** As {@link #of}, for what only a driver can have made. */
+    static SourceDriver required(Object made) throws SQLException {
+        SourceDriver driver = of(made);
+        if (driver == null) {
+            throw KerfException.refused(
+                    "the source's driver (" + made.getClass().getName() + ")",
+                    "the proxy works with MariaDB Connector/J and MySQL Connector/J");
+        }
+        return driver;
+    }
+
+    /** The packet that defines a column, counted from 1. */
+    byte[] definition(ResultSetMetaData about, int column);
+
+    /** Whether the rows have come by the binary protocol. */
+    boolean isBinary(ResultSet row);
+
+    /** The current row as it has come; null if the driver has taken it apart, and {@code getBytes} gives the parts. */
+    byte @Nullable [] packet(ResultSet row);
+
+    /** Whether the result holds the OUT parameters of a procedure. */
+    boolean holdsParameters(ResultSet results);
+
+    /** Call this before the connection sends anything else. */
+    Ok ok(Statement statement) throws SQLException;
+
+    /** Has the server prepare a statement, so that parameters and rows go by the binary protocol. It gives its keys. */
+    PreparedStatement prepareOnServer(Connection connection, String sql) throws SQLException;
+
+    /** Binds a date or time without any conversion between zones. */
+    void setTime(PreparedStatement statement, int position, Object value, String text) throws SQLException;
+}

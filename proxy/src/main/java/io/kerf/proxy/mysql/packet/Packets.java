@@ -1,0 +1,120 @@
+package io.kerf.proxy.mysql.packet;
+
+import io.kerf.proxy.net.Wire;
+import io.netty.buffer.ByteBuf;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts one client's bytes into messages and back. A message of 16 MB or more is several packets. */
+public final class Packets {
+    private static final int HEADER = 4;
+    private static final int FULL = 0xFFFFFF;
+
+    private final Wire wire;
+    private int sequence;
+
+    /** Where the packet that is being written starts; -1 if there is none. */
+    private int start = -1;
+
+    public Packets(Wire wire) {
+        this.wire = wire;
+    }
+
+    /**
+     * The first message, if all of it has arrived. After an exception the stream cannot be read on.
+     *
+     * @param command whether it opens an exchange, whose packets count from zero
+     */
+    public @Nullable Payload read(ByteBuf in, boolean command) throws SQLException {
+        int expected = command ? 0 : sequence;
+        long total = 0;
+        long at = in.readerIndex();
+        for (int length = FULL; length == FULL; at += HEADER + length) {
+            if (at + HEADER > in.writerIndex()) {
+                return null;
+            }
+            length = in.getUnsignedMediumLE((int) at);
+            total += length;
+            int number = in.getUnsignedByte((int) at + 3);
+            if (number != (expected++ & 0xFF)) {
+                sequence = number + 1;
+                throw new SQLException("Got packets out of order", "08S01", 1156);
+            }
+            if (total > wire.messageLimit()) {
+                sequence = expected;
+                throw new SQLException(
+                        "Got a packet bigger than the proxy's limit of " + wire.messageLimit() + " bytes",
+                        "08S01",
+                        1153);
+            }
+        }
+        if (at > in.writerIndex()) {
+            return null;
+        }
+        byte[] message = new byte[(int) total];
+        for (int filled = 0; in.readerIndex() < at; filled += FULL) {
+            in.skipBytes(HEADER).readBytes(message, filled, Math.min(FULL, message.length - filled));
+        }
+        sequence = expected;
+        return new Payload(message);
+    }
+
+    /** For a packet that answers nothing. */
+    public void restart() {
+        sequence = 0;
+    }
+
+    /** Starts a message, in place of any that a failure has left unfinished. */
+    public ByteBuf begin() {
+        ByteBuf out = wire.out();
+        if (start >= 0) {
+            out.writerIndex(start);
+        }
+        start = out.writerIndex();
+        return out.writeIntLE(0);
+    }
+
+    public void end() {
+        ByteBuf out = wire.out();
+        int from = start;
+        start = -1;
+        int length = out.writerIndex() - from - HEADER;
+        out.setIntLE(from, Math.min(length, FULL) | sequence++ << 24);
+        if (length >= FULL) {
+            byte[] rest = new byte[length - FULL];
+            out.getBytes(from + HEADER + FULL, rest).writerIndex(from + HEADER + FULL);
+            for (int at = 0; at <= rest.length; at += FULL) {
+                int part = Math.min(rest.length - at, FULL);
+                out.writeIntLE(part | sequence++ << 24).writeBytes(rest, at, part);
+            }
+        }
+    }
+
+    public void send(byte[] message) {
+        begin().writeBytes(message);
+        end();
+    }
+
+    /** Call this between rows. */
+    public void drain() {
+        wire.drain();
+    }
+
+    /** An unsigned integer of variable size. */
+    public static void writeLength(ByteBuf out, long value) {
+        if (value < 0 || value > FULL) {
+            out.writeByte(0xFE).writeLongLE(value);
+        } else if (value < 0xFB) {
+            out.writeByte((int) value);
+        } else if (value <= 0xFFFF) {
+            out.writeByte(0xFC).writeShortLE((int) value);
+        } else {
+            out.writeByte(0xFD).writeMediumLE((int) value);
+        }
+    }
+
+    public static void writeSized(ByteBuf out, byte[] bytes) {
+        writeLength(out, bytes.length);
+        out.writeBytes(bytes);
+    }
+}

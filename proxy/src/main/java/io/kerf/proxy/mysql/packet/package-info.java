@@ -1,0 +1,2 @@
+/** The MySQL protocol's packets and values, as bytes. */
+package io.kerf.proxy.mysql.packet;

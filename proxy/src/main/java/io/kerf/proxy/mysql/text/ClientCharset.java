@@ -1,0 +1,177 @@
+package io.kerf.proxy.mysql.text;
+
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CoderResult;
+import java.nio.charset.StandardCharsets;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A character set that a client may speak. The sources' connections always speak utf8mb4.
+ *
+ * <p>A statement may hold bytes that are no text. Each is decoded to a lone low surrogate, which no text has.
+ */
+public enum ClientCharset {
+    UTF8MB4("UTF-8", 4),
+    UTF8MB3("UTF-8", 3),
+    BINARY("UTF-8", 4),
+    ASCII("US-ASCII", 1),
+    LATIN1("windows-1252", 1),
+    LATIN2("ISO-8859-2", 1),
+    LATIN5("ISO-8859-9", 1),
+    LATIN7("ISO-8859-13", 1),
+    GREEK("ISO-8859-7", 1),
+    HEBREW("ISO-8859-8", 1),
+    CP850("IBM850", 1),
+    CP852("IBM852", 1),
+    CP866("IBM866", 1),
+    CP1250("windows-1250", 1),
+    CP1251("windows-1251", 1),
+    CP1256("windows-1256", 1),
+    CP1257("windows-1257", 1),
+    KOI8R("KOI8-R", 1),
+    KOI8U("KOI8-U", 1),
+    MACCE("x-MacCentralEurope", 1),
+    MACROMAN("x-MacRoman", 1),
+    TIS620("TIS-620", 1),
+    BIG5("Big5", 2),
+    GB2312("GB2312", 2),
+    GBK("GBK", 2),
+    GB18030("GB18030", 4),
+    SJIS("Shift_JIS", 2),
+    CP932("windows-31j", 2),
+    UJIS("EUC-JP", 3),
+    EUCJPMS("x-eucJP-Open", 3),
+    EUCKR("x-windows-949", 2);
+
+    private static final char FIRST_BYTE = '\uDC00';
+
+    /** MySQL's latin1 has control characters where Windows has none. */
+    private static final String LATIN1_GAPS = "\u0081\u008D\u008F\u0090\u009D";
+
+    /**
+     * A client's bytes as text.
+     *
+     * @param plain whether the text, sent as UTF-8, is those bytes again
+     */
+    public record Decoded(String text, boolean plain) {}
+
+    private final String javaName;
+    private final int maxBytes;
+
+    ClientCharset(String javaName, int maxBytes) {
+        this.javaName = javaName;
+        this.maxBytes = maxBytes;
+    }
+
+    /** Null if the proxy has no such set. */
+    public static @Nullable ClientCharset named(String name) {
+        return name.equalsIgnoreCase("utf8")
+                ? UTF8MB3
+                : Stream.of(values())
+                        .filter(set -> set.name().equalsIgnoreCase(name))
+                        .findAny()
+                        .orElse(null);
+    }
+
+    public String sqlName() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    public int maxBytes() {
+        return maxBytes;
+    }
+
+    public boolean isUtf8() {
+        return this == UTF8MB4 || this == UTF8MB3 || this == BINARY;
+    }
+
+    /** Whether what the server sends is already in this set. */
+    public boolean needsNoConversion() {
+        return this == UTF8MB4 || this == BINARY;
+    }
+
+    public static boolean isAscii(byte[] bytes, int start, int end) {
+        int bits = 0;
+        for (int i = start; i < end; i++) {
+            bits |= bytes[i];
+        }
+        return bits >= 0;
+    }
+
+    /** Whether the character at an index stands for a byte that is no text. */
+    public static boolean isByte(CharSequence text, int index) {
+        char c = text.charAt(index);
+        return c >= FIRST_BYTE && c <= FIRST_BYTE + 0xFF && (index == 0 || !Character.isHighSurrogate(text.charAt(index - 1)));
+    }
+
+    public static boolean hasBytes(CharSequence text, int start, int end) {
+        for (int i = start; i < end; i++) {
+            if (isByte(text, i)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public Decoded decode(byte[] bytes, int start, int end) {
+        if (isAscii(bytes, start, end)) {
+            return new Decoded(new String(bytes, start, end - start, StandardCharsets.ISO_8859_1), true);
+        }
+        CharsetDecoder decoder = Charset.forName(javaName).newDecoder();
+        ByteBuffer in = ByteBuffer.wrap(bytes, start, end - start);
+        CharBuffer out = CharBuffer.allocate(end - start);
+        for (CoderResult result; (result = decoder.decode(in, out, true)).isError(); ) {
+            // The second byte of an unknown character may look like a backslash, and is none.
+            boolean pair = !isUtf8() && result.length() == 2 && (in.get(in.position() + 1) & 0xFF) >= '@';
+            for (int i = pair ? 2 : 1; i > 0; i--) {
+                int bad = in.get() & 0xFF;
+                out.put((char) (this == LATIN1 ? bad : FIRST_BYTE + bad));
+            }
+        }
+        String text = out.flip().toString();
+        if (this == UTF8MB3) {
+            text = withoutSupplementary(text);
+        }
+        return new Decoded(text, isUtf8() && !hasBytes(text, 0, text.length()));
+    }
+
+    private static String withoutSupplementary(String text) {
+        StringBuilder kept = new StringBuilder(text.length());
+        text.codePoints().forEach(point -> {
+            if (Character.isBmpCodePoint(point)) {
+                kept.append((char) point);
+            } else {
+                for (byte part : Character.toString(point).getBytes(StandardCharsets.UTF_8)) {
+                    kept.append((char) (FIRST_BYTE + (part & 0xFF)));
+                }
+            }
+        });
+        return kept.toString();
+    }
+
+    /** The reverse of {@link #decode}. A character that the set lacks becomes a question mark, as in the server. */
+    public byte[] encode(String text) {
+        Charset charset = Charset.forName(javaName);
+        ByteArrayOutputStream out = new ByteArrayOutputStream(text.length());
+        int from = 0;
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            boolean lacks = this == UTF8MB3 && Character.isHighSurrogate(c) && i + 1 < text.length();
+            if (c >= 0x80 && (lacks || isByte(text, i) || (this == LATIN1 && LATIN1_GAPS.indexOf(c) >= 0))) {
+                if (from < i) {
+                    out.writeBytes(text.substring(from, i).getBytes(charset));
+                }
+                out.write(lacks ? '?' : c & 0xFF);
+                from = i + (lacks ? 2 : 1);
+            }
+        }
+        out.writeBytes(text.substring(from).getBytes(charset));
+        return out.toByteArray();
+    }
+}

@@ -1,0 +1,57 @@
+package io.kerf.proxy.mysql.text;
+
+import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.parse.Syntax;
+import java.util.List;
+
+/** What a statement's first word tells the proxy. */
+public enum Verb {
+    QUERY("SELECT", "(", "WITH", "VALUES", "TABLE"),
+    INSERT("INSERT", "REPLACE"),
+    UPDATE("UPDATE"),
+    DELETE("DELETE"),
+    TRANSACTION("BEGIN", "COMMIT", "ROLLBACK", "START"),
+    SET("SET"),
+    SHOW("SHOW"),
+    DESCRIBE("DESCRIBE", "DESC", "EXPLAIN"),
+    USE("USE"),
+    CALL("CALL"),
+    LOAD("LOAD"),
+    /** Nothing but comments. */
+    NONE,
+    OTHER;
+
+    private static final List<Verb> ALL = List.of(values());
+
+    @SuppressWarnings("ImmutableEnumChecker")
+    private final String[] words;
+
+    Verb(String... words) {
+        this.words = words;
+    }
+
+    public static Verb of(String sql, Syntax syntax) {
+        Scanner first = new Scanner(sql, syntax);
+        for (int i = 0; i < ALL.size(); i++) {
+            for (String word : ALL.get(i).words) {
+                if (first.is(word)) {
+                    return ALL.get(i);
+                }
+            }
+        }
+        return first.atEnd() ? NONE : OTHER;
+    }
+
+    public boolean changesRows() {
+        return this == INSERT || this == UPDATE || this == DELETE;
+    }
+
+    /** Whether a word occurs in a statement, outside its strings and comments. */
+    public static boolean mentions(String sql, Syntax syntax, String... phrase) {
+        int matched = 0;
+        for (Scanner token = new Scanner(sql, syntax); !token.atEnd() && matched < phrase.length; token.next()) {
+            matched = token.is(phrase[matched]) ? matched + 1 : token.is(phrase[0]) ? 1 : 0;
+        }
+        return matched == phrase.length;
+    }
+}
