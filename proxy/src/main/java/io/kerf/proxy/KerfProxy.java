@@ -5,6 +5,7 @@ import io.kerf.proxy.access.Databases;
 import io.kerf.proxy.config.ProxyConfiguration;
 import io.kerf.proxy.config.ProxyOptions;
 import io.kerf.proxy.config.Tls;
+import io.kerf.proxy.mysql.MySqlProtocol;
 import io.kerf.proxy.net.Limits;
 import io.kerf.proxy.net.Protocol;
 import io.kerf.proxy.net.Server;
@@ -12,7 +13,6 @@ import io.kerf.proxy.postgres.PostgresProtocol;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
-import io.kerf.proxy.mysql.MySqlProtocol;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -73,11 +73,7 @@ public final class KerfProxy implements AutoCloseable {
     }
 
     private static Protocol protocol(Databases databases) {
-        if (databases.dialect() == Dialect.MYSQL) {
-            return new MySqlProtocol(databases);
-        }
-        // Both lines are replaced as the protocols land.
-        return new PostgresProtocol(databases);
+        return databases.dialect() == Dialect.MYSQL ? new MySqlProtocol(databases) : new PostgresProtocol(databases);
     }
 
     private static SslContext context(Tls tls) throws IOException {

@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 final class CharsetAssignments {
     private static final Set<String> OWN = Set.of("names", "charset", Charsets.CLIENT, Charsets.RESULTS);
     private static final Pattern MAY_HAVE = Pattern.compile("(?i)names|char");
-    private static final Pattern UNPARSED = Pattern.compile(
-            "(?i)\\b(NAMES|CHARSET|CHAR(ACTER)?\\s+SET|character_set_client|character_set_results)\\b");
+    private static final Pattern UNPARSED =
+            Pattern.compile("(?i)\\b(NAMES|CHARSET|CHAR(ACTER)?\\s+SET|character_set_client|character_set_results)\\b");
 
     private final Client client;
     private final ServerDefaults defaults;
@@ -67,7 +67,8 @@ final class CharsetAssignments {
     }
 
     private static boolean isOwn(Control.Variable variable) {
-        boolean ofConnection = variable.name().equals("names") || variable.name().equals("charset");
+        boolean ofConnection =
+                variable.name().equals("names") || variable.name().equals("charset");
         return variable.scope() != Control.Scope.USER
                 && (ofConnection || variable.scope() == Control.Scope.SESSION)
                 && OWN.contains(variable.name());

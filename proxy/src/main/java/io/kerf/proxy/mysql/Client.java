@@ -42,7 +42,10 @@ final class Client {
         this.request = request;
         chosen = !request.database().isEmpty();
         multiStatements = can(Capability.MULTI_STATEMENTS);
-        session = connect(chosen ? request.database() : protocol.databases.names(user).stream().findFirst().orElse(""));
+        session = connect(
+                chosen
+                        ? request.database()
+                        : protocol.databases.names(user).stream().findFirst().orElse(""));
         call = newCall(session);
     }
 

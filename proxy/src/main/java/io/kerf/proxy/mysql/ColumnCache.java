@@ -24,7 +24,8 @@ final class ColumnCache {
     record Defined(Column column, byte[] packet) {}
 
     @SuppressWarnings("ArrayRecordComponent")
-    private record Entry(byte[] actual, LogicalNames names, Charsets.Results results, boolean extended, Defined defined) {}
+    private record Entry(
+            byte[] actual, LogicalNames names, Charsets.Results results, boolean extended, Defined defined) {}
 
     /** Each definition has one place, and takes it from the last. */
     private final AtomicReferenceArray<Entry> entries = new AtomicReferenceArray<>(SIZE);
@@ -57,7 +58,8 @@ final class ColumnCache {
 
     static Defined encode(Column column, Client client) {
         return new Defined(
-                column, column.encode(client.charsets.results.sent()::encode, client.can(Capability.EXTENDED_METADATA)));
+                column,
+                column.encode(client.charsets.results.sent()::encode, client.can(Capability.EXTENDED_METADATA)));
     }
 
     private static Column logical(Column column, Engine engine) throws SQLException {

@@ -61,7 +61,9 @@ final class Diagnostics {
     }
 
     private long count(boolean errors) {
-        return errors ? entries.stream().filter(entry -> entry.level().equals(ERROR)).count() : count;
+        return errors
+                ? entries.stream().filter(entry -> entry.level().equals(ERROR)).count()
+                : count;
     }
 
     /** As SQL. */

@@ -44,7 +44,8 @@ final class FieldList {
                 if (value != null) {
                     ByteBuf out = replies.packets.begin().writeBytes(defined.packet());
                     value.ifPresentOrElse(
-                            text -> Packets.writeSized(out, client.charsets.results.sent().encode(text)),
+                            text -> Packets.writeSized(
+                                    out, client.charsets.results.sent().encode(text)),
                             () -> out.writeByte(0xFB));
                     replies.packets.end();
                 }

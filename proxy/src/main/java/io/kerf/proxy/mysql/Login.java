@@ -148,8 +148,7 @@ final class Login {
     }
 
     private static SQLException unsupportedClient() {
-        return new SQLException(
-                "Client does not support authentication protocol requested by server", "08004", 1251);
+        return new SQLException("Client does not support authentication protocol requested by server", "08004", 1251);
     }
 
     private Client verify(Request request, Scramble method, byte[] answer) throws SQLException {
@@ -159,7 +158,10 @@ final class Login {
         if (user == null || !proven) {
             throw new SQLException(
                     "Access denied for user '%.128s'@'%s' (using password: %s)"
-                            .formatted(request.user(), wire.peer().getHostAddress(), Scramble.isEmpty(answer) ? "NO" : "YES"),
+                            .formatted(
+                                    request.user(),
+                                    wire.peer().getHostAddress(),
+                                    Scramble.isEmpty(answer) ? "NO" : "YES"),
                     "28000",
                     1045);
         }

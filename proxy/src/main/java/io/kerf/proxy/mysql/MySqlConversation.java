@@ -4,7 +4,6 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.proxy.mysql.packet.Packets;
 import io.kerf.proxy.mysql.packet.Payload;
-import io.kerf.proxy.mysql.packet.Status;
 import io.kerf.proxy.net.Conversation;
 import io.kerf.proxy.net.Farewell;
 import io.kerf.proxy.net.Wire;

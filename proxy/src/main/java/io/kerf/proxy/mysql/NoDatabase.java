@@ -33,7 +33,8 @@ final class NoDatabase {
             String name = token.name();
             String word = token.word();
             token.next();
-            boolean isDatabase = token.is(".") || (BEFORE_DATABASE.contains(previous) && (verb == Verb.SHOW || verb == Verb.OTHER));
+            boolean isDatabase =
+                    token.is(".") || (BEFORE_DATABASE.contains(previous) && (verb == Verb.SHOW || verb == Verb.OTHER));
             if (name != null && isDatabase) {
                 boolean own = client.databases().stream().anyMatch(name::equalsIgnoreCase);
                 named = named == null && own ? name : named;

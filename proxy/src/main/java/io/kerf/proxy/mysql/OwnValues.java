@@ -21,7 +21,8 @@ final class OwnValues {
 
     /** The same instance if it needs none. */
     static String fill(String sql, Verb verb, Client client) throws SQLException {
-        if ((client.hasDatabase() && !sql.contains("@@")) || !(verb == Verb.QUERY || verb == Verb.SET || verb.changesRows())) {
+        if ((client.hasDatabase() && !sql.contains("@@"))
+                || !(verb == Verb.QUERY || verb == Verb.SET || verb.changesRows())) {
             return sql;
         }
         StringBuilder out = new StringBuilder();
@@ -45,7 +46,9 @@ final class OwnValues {
             if (value != null) {
                 out.append(sql, copied, start).append(value);
                 copied = end;
-                if (first && verb == Verb.QUERY && (token.atEnd() || token.is(",") || AFTER_ITEM.contains(token.word()))) {
+                if (first
+                        && verb == Verb.QUERY
+                        && (token.atEnd() || token.is(",") || AFTER_ITEM.contains(token.word()))) {
                     out.append(" AS ").append(Dialect.MYSQL.quote(sql.substring(start, end)));
                 }
             }

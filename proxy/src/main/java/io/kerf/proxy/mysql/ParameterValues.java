@@ -28,12 +28,14 @@ final class ParameterValues {
     static final StatementCache.Way ON_SERVER =
             (connection, sql) -> SourceDriver.required(connection).prepareOnServer(connection, sql);
 
-    private static final Parameters.Setter NULL = (statement, position, value) -> statement.setNull(position, Types.NULL);
-    private static final Parameters.Setter TEXT = (statement, position, value) -> statement.setString(position, (String) value);
-    private static final Parameters.Setter LONG =
-            (statement, position, value) -> statement.setLong(position, ((Number) Objects.requireNonNull(value)).longValue());
-    private static final Parameters.Setter INT =
-            (statement, position, value) -> statement.setInt(position, ((Number) Objects.requireNonNull(value)).intValue());
+    private static final Parameters.Setter NULL =
+            (statement, position, value) -> statement.setNull(position, Types.NULL);
+    private static final Parameters.Setter TEXT =
+            (statement, position, value) -> statement.setString(position, (String) value);
+    private static final Parameters.Setter LONG = (statement, position, value) ->
+            statement.setLong(position, ((Number) Objects.requireNonNull(value)).longValue());
+    private static final Parameters.Setter INT = (statement, position, value) ->
+            statement.setInt(position, ((Number) Objects.requireNonNull(value)).intValue());
     private static final Parameters.Setter OBJECT = PreparedStatement::setObject;
 
     private static final int UNSIGNED = 0x8000;
@@ -60,13 +62,15 @@ final class ParameterValues {
         if (index >= count) {
             deferred = wrongArguments("mysqld_stmt_send_long_data");
         } else if (size > room) {
-            deferred = new SQLException("The long data of parameters is longer than the proxy's limit for a packet", "HY000", 1105);
+            deferred = new SQLException(
+                    "The long data of parameters is longer than the proxy's limit for a packet", "HY000", 1105);
         }
         if (deferred != null) {
             return 0;
         }
         longData = longData.isEmpty() ? new HashMap<>() : longData;
-        longData.computeIfAbsent(index, absent -> new ByteArrayOutputStream()).write(message.array(), message.position(), size);
+        longData.computeIfAbsent(index, absent -> new ByteArrayOutputStream())
+                .write(message.array(), message.position(), size);
         longDataSize += size;
         return size;
     }
@@ -116,7 +120,12 @@ final class ParameterValues {
         int type = flagged & 0xFF;
         switch (type) {
             case FieldType.NULL -> parameters.set(index, null, NULL);
-            case FieldType.TINY, FieldType.SHORT, FieldType.YEAR, FieldType.LONG, FieldType.INT24, FieldType.LONGLONG -> {
+            case FieldType.TINY,
+                    FieldType.SHORT,
+                    FieldType.YEAR,
+                    FieldType.LONG,
+                    FieldType.INT24,
+                    FieldType.LONGLONG -> {
                 int size = FieldType.size(type);
                 long bits = in.integer(size);
                 boolean unsigned = (flagged & UNSIGNED) != 0;
@@ -128,7 +137,9 @@ final class ParameterValues {
                 }
             }
             case FieldType.FLOAT, FieldType.DOUBLE -> {
-                double value = type == FieldType.FLOAT ? Float.intBitsToFloat(in.int4()) : Double.longBitsToDouble(in.integer(8));
+                double value = type == FieldType.FLOAT
+                        ? Float.intBitsToFloat(in.int4())
+                        : Double.longBitsToDouble(in.integer(8));
                 if (!Double.isFinite(value)) {
                     throw new SQLException("A parameter is " + value + ", which no column can hold", "22003", 1264);
                 }
@@ -159,7 +170,10 @@ final class ParameterValues {
         }
         boolean raw = FieldType.isBlob(type) || type == FieldType.BIT || type == FieldType.GEOMETRY;
         ClientCharset.Decoded decoded = raw ? null : charset.decode(bytes, 0, bytes.length);
-        if (decoded == null || (!decoded.plain() && ClientCharset.hasBytes(decoded.text(), 0, decoded.text().length()))) {
+        if (decoded == null
+                || (!decoded.plain()
+                        && ClientCharset.hasBytes(
+                                decoded.text(), 0, decoded.text().length()))) {
             parameters.set(index, bytes, BYTES);
         } else {
             parameters.set(index, decoded.text(), TEXT);
@@ -179,12 +193,11 @@ final class ParameterValues {
         String text = (dayAlone ? spelled : clock(spelled.append(' '), hour, minute, second, micros)).toString();
         try {
             LocalDate date = LocalDate.of(year, month, day);
-            Object value = dayAlone ? date : date.atTime(hour, minute, second, (int) Math.min(micros * 1000, Integer.MAX_VALUE));
-            parameters.set(
-                    index,
-                    value,
-                    (statement, position, same) -> SourceDriver.required(statement)
-                            .setTime(statement, position, year == 0 ? text : value, text));
+            Object value = dayAlone
+                    ? date
+                    : date.atTime(hour, minute, second, (int) Math.min(micros * 1000, Integer.MAX_VALUE));
+            parameters.set(index, value, (statement, position, same) -> SourceDriver.required(statement)
+                    .setTime(statement, position, year == 0 ? text : value, text));
         } catch (DateTimeException zeroOrInvalid) {
             parameters.set(index, text, TEXT);
         }
@@ -192,7 +205,8 @@ final class ParameterValues {
 
     private static String time(Payload in) throws SQLException {
         StringBuilder text = new StringBuilder(in.int1() != 0 ? "-" : "");
-        return clock(text, in.integer(4) * 24 + in.int1(), in.int1(), in.int1(), in.integer(4)).toString();
+        return clock(text, in.integer(4) * 24 + in.int1(), in.int1(), in.int1(), in.integer(4))
+                .toString();
     }
 
     private static StringBuilder clock(StringBuilder text, long hours, int minutes, int seconds, long micros) {

@@ -72,7 +72,8 @@ final class PreparedStatements {
         boolean exact = verb == Verb.CALL
                 || columns.stream()
                         .map(ColumnCache.Defined::column)
-                        .anyMatch(column -> column.isRoundedAsText() || column.names().label().contains("?"));
+                        .anyMatch(column -> column.isRoundedAsText()
+                                || column.names().label().contains("?"));
         do {
             latest = latest % Integer.MAX_VALUE + 1;
         } while (entries.containsKey(latest));
@@ -99,7 +100,9 @@ final class PreparedStatements {
             throw Runner.severalStatements(decoded.text(), end);
         }
         String sql = decoded.text().substring(0, end);
-        return decoded.plain() ? sql : BinaryLiterals.of(sql, charset, syntax, false).sql();
+        return decoded.plain()
+                ? sql
+                : BinaryLiterals.of(sql, charset, syntax, false).sql();
     }
 
     private void describe(List<ColumnCache.Defined> columns) throws SQLException {

@@ -86,7 +86,8 @@ final class ResultWriter {
             driver = current == null ? null : SourceDriver.of(current);
             cameBinary = current != null && driver != null && driver.isBinary(current);
         }
-        byte[] packet = verbatim && cameBinary == binary && current != null && driver != null ? driver.packet(current) : null;
+        byte[] packet =
+                verbatim && cameBinary == binary && current != null && driver != null ? driver.packet(current) : null;
         if (packet != null) {
             packets.send(packet);
             return;

@@ -115,7 +115,9 @@ final class Runner {
             case LOAD -> {
                 if (Verb.mentions(sql, client.syntax(), "LOCAL", "INFILE")) {
                     throw new SQLException(
-                            "Kerf refuses LOAD DATA LOCAL: it cannot route the rows of a file. Use INSERT", "42000", 1148);
+                            "Kerf refuses LOAD DATA LOCAL: it cannot route the rows of a file. Use INSERT",
+                            "42000",
+                            1148);
                 }
                 answer(request, execute(request, sql));
             }
@@ -177,7 +179,8 @@ final class Runner {
         if (prepared == null) {
             return client.session().execute(sql, call);
         }
-        return client.session().execute(sql.equals(request.sql()) ? prepared : client.session().prepare(sql), call);
+        return client.session()
+                .execute(sql.equals(request.sql()) ? prepared : client.session().prepare(sql), call);
     }
 
     private void answer(Request request, Outcome outcome) throws SQLException {

@@ -42,7 +42,10 @@ record ServerDefaults(String sqlMode, String collation, String serverCharset, Li
                                 + " FROM information_schema.collations WHERE id IS NOT NULL")
                 .stream()
                 .map(row -> new Collation(
-                        Integer.parseInt(row.get(0)), row.get(1), row.get(2), row.get(3).equals("Yes")))
+                        Integer.parseInt(row.get(0)),
+                        row.get(1),
+                        row.get(2),
+                        row.get(3).equals("Yes")))
                 .toList();
         return new ServerDefaults(own.get(0), own.get(1), own.get(2), collations);
     }

@@ -33,7 +33,13 @@ final class Tally implements Tap {
 
     /** The two numbers are the first of the info: matched and changed, or records and duplicates. */
     private record Part(
-            Verb verb, long found, long changed, long first, long second, SourceDriver.Ok ok, List<Diagnostics.Entry> entries) {}
+            Verb verb,
+            long found,
+            long changed,
+            long first,
+            long second,
+            SourceDriver.Ok ok,
+            List<Diagnostics.Entry> entries) {}
 
     private final List<Part> parts = new ArrayList<>(1);
     private volatile Syntax syntax = Syntax.of(Dialect.MYSQL);
@@ -100,9 +106,16 @@ final class Tally implements Tap {
      * @param countsFound whether the client has asked for the rows found
      */
     synchronized Total total(Verb verb, long found, boolean countsFound) {
-        if (parts.size() == 1 && parts.get(0).found() == found && (verb != Verb.INSERT || parts.get(0).changed() == found)) {
+        if (parts.size() == 1
+                && parts.get(0).found() == found
+                && (verb != Verb.INSERT || parts.get(0).changed() == found)) {
             Part only = parts.get(0);
-            return new Total(only.changed(), only.ok().insertId(), only.ok().warnings(), only.entries(), only.ok().info());
+            return new Total(
+                    only.changed(),
+                    only.ok().insertId(),
+                    only.ok().warnings(),
+                    only.entries(),
+                    only.ok().info());
         }
         return verb.changesRows() ? ofWrite(verb, found, countsFound) : ofOther(found);
     }

@@ -1,5 +1,8 @@
 package io.kerf.it.proxy.mysql;
 
+import static io.kerf.it.proxy.mysql.RawClient.*;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.kerf.it.proxy.RunningProxy;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -7,8 +10,6 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import static io.kerf.it.proxy.mysql.RawClient.*;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Counts, flags, warnings and errors are those of a direct connection. */
 class MySqlCommandsTest {
@@ -75,7 +76,8 @@ class MySqlCommandsTest {
                     "CREATE TABLE IF NOT EXISTS plain (id int)",
                     "SELEC 1")) {
                 pair.same(sql);
-                for (String question : List.of("SHOW COUNT(*) WARNINGS", "SELECT @@warning_count", "SHOW WARNINGS", "SHOW ERRORS LIMIT 1")) {
+                for (String question : List.of(
+                        "SHOW COUNT(*) WARNINGS", "SELECT @@warning_count", "SHOW WARNINGS", "SHOW ERRORS LIMIT 1")) {
                     pair.same(question + " after " + sql, client -> Pair.rows(client.query(question)));
                 }
             }
@@ -113,12 +115,16 @@ class MySqlCommandsTest {
                     IF NEW.n = 0 THEN SET NEW.n = 1; ELSEIF NEW.n = 1 THEN SET NEW.n = 2; END IF; DROP TRIGGER t""");
             if (stage == Stage.MARIADB_DRIVER) {
                 pair.origins(false);
-                pair.samePrepared("CALL two(?, ?)", join(integer(3, 2), integer(1, 4)), join(integer(3, 2), integer(0, 4)));
+                pair.samePrepared(
+                        "CALL two(?, ?)", join(integer(3, 2), integer(1, 4)), join(integer(3, 2), integer(0, 4)));
             }
             pair.same("DROP PROCEDURE two");
             pair.same("off", client -> client.command(0x1B, integer(1, 2)));
             pair.succeed("DELETE FROM plain");
-            assertThat(pair.proxied().query("INSERT INTO plain (id) VALUES (1); DO 1")).singleElement().asString().startsWith("error 1064 #42000");
+            assertThat(pair.proxied().query("INSERT INTO plain (id) VALUES (1); DO 1"))
+                    .singleElement()
+                    .asString()
+                    .startsWith("error 1064 #42000");
             pair.same("SELECT id FROM plain;");
         }
     }
@@ -127,8 +133,15 @@ class MySqlCommandsTest {
     void fieldListGivesColumnsAndDefaults() throws IOException {
         try (RawClient client = STAGE.client(0, UTF8MB4)) {
             assertThat(client.fieldList("item", "")).hasSize(4);
-            assertThat(client.fieldList("item", "n%")).singleElement().asString().contains("shop, item, item, n, n").endsWith("default \u00015");
-            assertThat(client.fieldList("nothing", "")).singleElement().asString().contains("#42S02");
+            assertThat(client.fieldList("item", "n%"))
+                    .singleElement()
+                    .asString()
+                    .contains("shop, item, item, n, n")
+                    .endsWith("default \u00015");
+            assertThat(client.fieldList("nothing", ""))
+                    .singleElement()
+                    .asString()
+                    .contains("#42S02");
         }
     }
 
@@ -145,7 +158,9 @@ class MySqlCommandsTest {
                 lines.addAll(client.execute(integer(252, 2)));
                 lines.addAll(client.query("SELECT b FROM item WHERE id = 1"));
                 client.send(0x18, client.statement(), integer(1, 2), utf8("no such parameter"));
-                lines.add(client.execute(join(integer(252, 2), latin1("\1x"))).get(0).substring(0, 10));
+                lines.add(client.execute(join(integer(252, 2), latin1("\1x")))
+                        .get(0)
+                        .substring(0, 10));
                 client.send(0x19, client.statement());
                 lines.add(client.execute().get(0).substring(0, 10));
                 return lines;
@@ -169,13 +184,17 @@ class MySqlCommandsTest {
     @Test
     void resetForgetsTheSession() throws IOException {
         try (Pair pair = STAGE.pair(0, LATIN1)) {
-            pair.succeed("DELETE FROM item", "SET @a = 1, NAMES utf8mb4, autocommit = 0", "INSERT INTO item (id) VALUES (1)");
+            pair.succeed(
+                    "DELETE FROM item",
+                    "SET @a = 1, NAMES utf8mb4, autocommit = 0",
+                    "INSERT INTO item (id) VALUES (1)");
             pair.same("reset", client -> {
                 client.prepare("SELECT 1");
                 return List.of(
                         client.command(0x1F).get(0),
                         client.execute().get(0).substring(0, 10),
-                        client.value("SELECT CONCAT(@a IS NULL, @@character_set_client, COUNT(*)) FROM item WHERE id = 1"));
+                        client.value(
+                                "SELECT CONCAT(@a IS NULL, @@character_set_client, COUNT(*)) FROM item WHERE id = 1"));
             });
         }
     }
@@ -183,11 +202,13 @@ class MySqlCommandsTest {
     @Test
     void aClientMayChooseItsDatabaseLater() throws IOException {
         try (RawClient client = new RawClient(STAGE.proxy().port())) {
-            assertThat(client.login("app", RunningProxy.PASSWORD, "", 0, UTF8MB4)).startsWith("ok");
+            assertThat(client.login("app", RunningProxy.PASSWORD, "", 0, UTF8MB4))
+                    .startsWith("ok");
             assertThat(client.value("SELECT DATABASE() IS NULL")).isEqualTo("1");
             assertThat(client.value("SELECT COUNT(*) FROM shop.kinds")).isEqualTo("4");
             assertThat(client.value("SHOW DATABASES LIKE 'sh%'")).isEqualTo("shop");
-            for (String sql : List.of("SELECT * FROM kinds", "SHOW TABLES", "DROP TABLE kinds", "DELETE FROM kinds", "DESC kinds")) {
+            for (String sql : List.of(
+                    "SELECT * FROM kinds", "SHOW TABLES", "DROP TABLE kinds", "DELETE FROM kinds", "DESC kinds")) {
                 assertThat(client.query(sql).get(0)).as(sql).startsWith("error 1046");
             }
             assertThat(client.command(2, utf8("nothing")).get(0)).startsWith("error 1049");
@@ -202,10 +223,13 @@ class MySqlCommandsTest {
             for (int command : new int[] {0, 5, 8, 9, 0x11, 0x12, 0xFA}) {
                 assertThat(client.command(command).get(0)).startsWith("error 1047");
             }
-            assertThat(client.query("LOAD DATA LOCAL INFILE 'x' INTO TABLE plain").get(0)).contains("refuses LOAD DATA LOCAL");
+            assertThat(client.query("LOAD DATA LOCAL INFILE 'x' INTO TABLE plain")
+                            .get(0))
+                    .contains("refuses LOAD DATA LOCAL");
             assertThat(client.query("SET NAMES swe7").get(0)).contains("refuses the character set swe7");
             client.prepare("SELECT 1");
-            assertThat(client.command(0x1C, client.statement(), integer(1, 4)).get(0)).startsWith("error 1421");
+            assertThat(client.command(0x1C, client.statement(), integer(1, 4)).get(0))
+                    .startsWith("error 1421");
             assertThat(client.value("SELECT 1")).isEqualTo("1");
         }
     }

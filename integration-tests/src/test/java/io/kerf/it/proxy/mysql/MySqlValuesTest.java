@@ -1,5 +1,9 @@
 package io.kerf.it.proxy.mysql;
 
+import static io.kerf.it.proxy.mysql.Pair.rows;
+import static io.kerf.it.proxy.mysql.RawClient.*;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;
@@ -9,9 +13,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import static io.kerf.it.proxy.mysql.RawClient.*;
-import static io.kerf.it.proxy.mysql.Pair.rows;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Columns and rows are the packets of a direct connection. */
 class MySqlValuesTest {
@@ -60,7 +61,9 @@ class MySqlValuesTest {
             both(pair, "SELECT " + columns("MIN(c%1$d), MAX(c%1$d)", 12, 13, 28, 29, 30, 31, 32, 33) + " FROM kinds");
             both(pair, "SELECT " + UNROUNDED + ", COUNT(*) FROM kinds GROUP BY id ORDER BY id");
             both(pair, "SELECT " + columns("c%d") + ", COUNT(*) FROM kinds GROUP BY id ORDER BY id");
-            both(pair, "SELECT a.* FROM kinds a JOIN kinds b ON a.id = b.id + 1 OR a.id = 1 AND b.id = 1 ORDER BY a.id");
+            both(
+                    pair,
+                    "SELECT a.* FROM kinds a JOIN kinds b ON a.id = b.id + 1 OR a.id = 1 AND b.id = 1 ORDER BY a.id");
         }
     }
 
@@ -96,19 +99,22 @@ class MySqlValuesTest {
             pair.origins(false);
             pair.succeed("DELETE FROM item");
             for (int id = 0; id < values.size(); id++) {
-                pair.samePrepared("REPLACE INTO item (id, b) VALUES (?, ?)", parameter(3, integer(id, 4)), values.get(id));
+                pair.samePrepared(
+                        "REPLACE INTO item (id, b) VALUES (?, ?)", parameter(3, integer(id, 4)), values.get(id));
             }
             pair.same("SELECT id, b FROM item ORDER BY id");
             pair.samePrepared("SELECT ? / 3, ?", values.get(8), values.get(4));
             pair.samePrepared("SELECT id FROM kinds ORDER BY id LIMIT ?", parameter(8, integer(2, 8)));
-            pair.samePrepared("SELECT id FROM kinds WHERE c8 = ?", parameter(4, integer(Float.floatToIntBits(1.2345678f), 4)));
+            pair.samePrepared(
+                    "SELECT id FROM kinds WHERE c8 = ?", parameter(4, integer(Float.floatToIntBits(1.2345678f), 4)));
         }
     }
 
     @ParameterizedTest
     @EnumSource
     void characterSets(Stage stage) throws IOException {
-        String variables = "SELECT @@character_set_client, @@session.character_set_results AS r, @@collation_connection";
+        String variables =
+                "SELECT @@character_set_client, @@session.character_set_results AS r, @@collation_connection";
         try (Pair pair = stage.pair(MULTI_STATEMENTS, LATIN1)) {
             for (String set : List.of(
                     "DO 0",
@@ -124,21 +130,29 @@ class MySqlValuesTest {
                 pair.same(set);
                 pair.same(set + " then text", client -> client.query("SELECT c21, c22, c24 FROM kinds WHERE id = 1"));
                 pair.same(set + " then variables", client -> rows(client.query(variables)));
-                pair.same(set + " then SHOW", client -> rows(client.query("SHOW VARIABLES LIKE 'character_set_client'")));
+                pair.same(
+                        set + " then SHOW", client -> rows(client.query("SHOW VARIABLES LIKE 'character_set_client'")));
             }
             pair.same("SET character_set_results = NULL");
             pair.same("NULL", client -> rows(client.query(variables)));
             pair.same("SELECT c22, c24 FROM kinds WHERE id = 1");
             pair.origins(false);
-            pair.same("latin1", client -> client.command(3, latin1("SET NAMES latin1; SELECT '\u00e9\u0080\u0081' \u00e4, HEX('\u00e9') h")));
+            pair.same(
+                    "latin1",
+                    client -> client.command(
+                            3, latin1("SET NAMES latin1; SELECT '\u00e9\u0080\u0081' \u00e4, HEX('\u00e9') h")));
             pair.same("gbk", client -> client.command(3, latin1("SET NAMES gbk; SELECT HEX('\u0095\\') h, 'a;' a")));
-            assertThat(stage.client(0, UTF8MB4).value("SELECT c21 FROM kinds WHERE id = 2")).isEqualTo("\u00c3\u00a9\u00e2\u0082\u00ac");
+            assertThat(stage.client(0, UTF8MB4).value("SELECT c21 FROM kinds WHERE id = 2"))
+                    .isEqualTo("\u00c3\u00a9\u00e2\u0082\u00ac");
         }
     }
 
-
     private static String literal(byte[] bytes) {
-        return "'" + new String(bytes, java.nio.charset.StandardCharsets.ISO_8859_1).replace("\\", "\\\\").replace("'", "\\'") + "'";
+        return "'"
+                + new String(bytes, java.nio.charset.StandardCharsets.ISO_8859_1)
+                        .replace("\\", "\\\\")
+                        .replace("'", "\\'")
+                + "'";
     }
 
     @ParameterizedTest
@@ -171,11 +185,14 @@ class MySqlValuesTest {
             byte[] bytes = new byte[9_000_000];
             new Random(1).nextBytes(bytes);
             pair.succeed("DELETE FROM item");
-            pair.same("blob", client -> client.command(3, latin1("INSERT INTO item (id, b) VALUES (1, " + literal(bytes) + ")")));
+            pair.same(
+                    "blob",
+                    client -> client.command(3, latin1("INSERT INTO item (id, b) VALUES (1, " + literal(bytes) + ")")));
             pair.same("SELECT MD5(b) FROM item WHERE id = 1");
             pair.succeed("DELETE FROM item");
             // The server's own limit is 16 MB, but the proxy sends it neither the comment nor both at once.
-            assertThat(pair.proxied().value("SELECT 'whole'; -- " + "x".repeat(17 << 20))).isEqualTo("whole");
+            assertThat(pair.proxied().value("SELECT 'whole'; -- " + "x".repeat(17 << 20)))
+                    .isEqualTo("whole");
         }
     }
 }

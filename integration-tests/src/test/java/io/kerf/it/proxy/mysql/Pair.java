@@ -1,10 +1,11 @@
 package io.kerf.it.proxy.mysql;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Two clients that are alike: one of the proxy, and one of the unsharded database. Closing it reports all differences. */
 record Pair(RawClient proxied, RawClient direct, List<String> differences) implements AutoCloseable {
@@ -18,7 +19,9 @@ record Pair(RawClient proxied, RawClient direct, List<String> differences) imple
 
     /** An answer without its columns. */
     static List<String> rows(List<String> lines) {
-        return lines.stream().filter(line -> line.startsWith("row") || line.startsWith("error")).toList();
+        return lines.stream()
+                .filter(line -> line.startsWith("row") || line.startsWith("error"))
+                .toList();
     }
 
     void origins(boolean compared) {
@@ -36,7 +39,8 @@ record Pair(RawClient proxied, RawClient direct, List<String> differences) imple
             String other = i < found.size() ? found.get(i) : "nothing";
             if (!one.equals(other)) {
                 shown++;
-                differences.add("%.120s%n  wanted %s%n  found  %s".formatted(what, excerpt(one, other), excerpt(other, one)));
+                differences.add(
+                        "%.120s%n  wanted %s%n  found  %s".formatted(what, excerpt(one, other), excerpt(other, one)));
             }
         }
         return wanted;

@@ -80,7 +80,12 @@ final class RawClient implements AutoCloseable {
     }
 
     static byte[] integer(long value, int size) {
-        return Arrays.copyOf(ByteBuffer.allocate(8).order(ByteOrder.LITTLE_ENDIAN).putLong(value).array(), size);
+        return Arrays.copyOf(
+                ByteBuffer.allocate(8)
+                        .order(ByteOrder.LITTLE_ENDIAN)
+                        .putLong(value)
+                        .array(),
+                size);
     }
 
     static byte[] packet(int number, byte[] payload) {
@@ -246,7 +251,11 @@ final class RawClient implements AutoCloseable {
         String counts = "ok rows " + length(packet) + " id " + length(packet);
         int status = packet.getChar() & STATUS;
         lines.add("%s warnings %d status %x %s"
-                .formatted(counts, (int) packet.getChar(), status, packet.hasRemaining() ? text(packet, length(packet)) : ""));
+                .formatted(
+                        counts,
+                        (int) packet.getChar(),
+                        status,
+                        packet.hasRemaining() ? text(packet, length(packet)) : ""));
         return status;
     }
 
@@ -273,11 +282,14 @@ final class RawClient implements AutoCloseable {
             names.add(logical(text(packet, length(packet))));
         }
         packet.get();
-        String type = " collation %d length %d type %d".formatted((int) packet.getChar(), packet.getInt(), packet.get() & 0xFF);
+        String type = " collation %d length %d type %d"
+                .formatted((int) packet.getChar(), packet.getInt(), packet.get() & 0xFF);
         int flags = packet.getChar();
         type += " decimals " + packet.get();
         packet.getChar();
-        return origins ? "column " + names + type + " flags " + Integer.toHexString(flags) : "column " + names.get(4) + type;
+        return origins
+                ? "column " + names + type + " flags " + Integer.toHexString(flags)
+                : "column " + names.get(4) + type;
     }
 
     private static long length(ByteBuffer packet) {

@@ -1,5 +1,7 @@
 package io.kerf.it.proxy.mysql;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.kerf.it.proxy.RunningProxy;
 import io.kerf.it.support.Backend;
 import java.io.IOException;
@@ -9,7 +11,6 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A proxy over two sources beside one unsharded database, once for each driver that the sources may have. */
 enum Stage {
@@ -98,7 +99,9 @@ enum Stage {
                 String sources = RunningProxy.sources(Backend.MARIADB, 2, 8).replace("jdbc:mariadb", "jdbc:" + scheme);
                 URI oracle = URI.create(Backend.MARIADB.createDatabase("oracle").substring("jdbc:".length()));
                 running = new Running(
-                        RunningProxy.start(sources + RULES + RunningProxy.USERS), oracle.getPort(), oracle.getPath().substring(1));
+                        RunningProxy.start(sources + RULES + RunningProxy.USERS),
+                        oracle.getPort(),
+                        oracle.getPath().substring(1));
             } catch (SQLException e) {
                 throw new IOException(e);
             }
@@ -108,11 +111,13 @@ enum Stage {
     }
 
     private void fill() throws IOException {
-        List<String[]> kinds = KINDS.lines().map(line -> line.split(" \\| ", -1)).toList();
+        List<String[]> kinds =
+                KINDS.lines().map(line -> line.split(" \\| ", -1)).toList();
         try (Pair pair = pair(0, RawClient.UTF8MB4)) {
             pair.succeed(IntStream.range(0, COLUMNS)
                     .mapToObj(i -> "c" + i + " " + kinds.get(i)[0])
-                    .collect(Collectors.joining(", ", "CREATE TABLE kinds (id int PRIMARY KEY, ", ") CHARSET utf8mb4")));
+                    .collect(
+                            Collectors.joining(", ", "CREATE TABLE kinds (id int PRIMARY KEY, ", ") CHARSET utf8mb4")));
             for (int id = 1; id <= 3; id++) {
                 int row = id;
                 pair.succeed(kinds.stream()
@@ -133,13 +138,19 @@ enum Stage {
 
     RawClient client(int capabilities, int collation) throws IOException {
         RawClient client = new RawClient(proxy().port());
-        assertThat(client.login("root", RunningProxy.PASSWORD, "shop", capabilities, collation)).startsWith("ok");
+        assertThat(client.login("root", RunningProxy.PASSWORD, "shop", capabilities, collation))
+                .startsWith("ok");
         return client;
     }
 
     Pair pair(int capabilities, int collation) throws IOException {
         RawClient direct = new RawClient(running().serverPort());
-        assertThat(direct.login(Backend.MARIADB.user(), Backend.MARIADB.password(), running().oracle(), capabilities, collation))
+        assertThat(direct.login(
+                        Backend.MARIADB.user(),
+                        Backend.MARIADB.password(),
+                        running().oracle(),
+                        capabilities,
+                        collation))
                 .startsWith("ok");
         return new Pair(client(capabilities, collation), direct);
     }

@@ -1,5 +1,9 @@
 package io.kerf.proxy.mysql.driver;
 
+import static io.kerf.proxy.mysql.driver.Internals.field;
+import static io.kerf.proxy.mysql.driver.Internals.get;
+import static io.kerf.proxy.mysql.driver.Internals.method;
+
 import java.lang.invoke.MethodHandle;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -8,9 +12,6 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
-import static io.kerf.proxy.mysql.driver.Internals.field;
-import static io.kerf.proxy.mysql.driver.Internals.get;
-import static io.kerf.proxy.mysql.driver.Internals.method;
 
 /** MySQL Connector/J 8 and 9. */
 final class ConnectorJDriver implements SourceDriver {

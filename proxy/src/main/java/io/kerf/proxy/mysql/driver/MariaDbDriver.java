@@ -1,5 +1,9 @@
 package io.kerf.proxy.mysql.driver;
 
+import static io.kerf.proxy.mysql.driver.Internals.field;
+import static io.kerf.proxy.mysql.driver.Internals.get;
+import static io.kerf.proxy.mysql.driver.Internals.method;
+
 import io.kerf.proxy.mysql.packet.Payload;
 import java.lang.invoke.MethodHandle;
 import java.sql.Connection;
@@ -8,9 +12,6 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
-import static io.kerf.proxy.mysql.driver.Internals.field;
-import static io.kerf.proxy.mysql.driver.Internals.get;
-import static io.kerf.proxy.mysql.driver.Internals.method;
 
 /** MariaDB Connector/J 3. On the module path, the launcher opens the packages that are named here. */
 final class MariaDbDriver implements SourceDriver {

@@ -55,10 +55,18 @@ public final class RowValues {
         }
         byte[] bytes = Arrays.copyOfRange(values.array(at), values.start(at), values.end(at));
         return switch (about.getColumnType(column)) {
-            case Types.TINYINT, Types.SMALLINT, Types.INTEGER, Types.BIGINT, Types.REAL, Types.FLOAT, Types.DOUBLE,
-                    Types.DECIMAL, Types.NUMERIC -> {
+            case Types.TINYINT,
+                    Types.SMALLINT,
+                    Types.INTEGER,
+                    Types.BIGINT,
+                    Types.REAL,
+                    Types.FLOAT,
+                    Types.DOUBLE,
+                    Types.DECIMAL,
+                    Types.NUMERIC -> {
                 // MariaDB's driver reads a binary YEAR as if it were text.
-                Object number = types[at] == FieldType.YEAR ? (Object) new Payload(bytes).int2() : row.getObject(column);
+                Object number =
+                        types[at] == FieldType.YEAR ? (Object) new Payload(bytes).int2() : row.getObject(column);
                 yield new Cell(
                         number,
                         binary && FieldType.size(types[at]) > 0
@@ -127,7 +135,8 @@ public final class RowValues {
 
     /** Empty for NULL. */
     public String text(int column) {
-        return new String(arrays[column], starts[column], Math.max(0, ends[column] - starts[column]), StandardCharsets.UTF_8);
+        return new String(
+                arrays[column], starts[column], Math.max(0, ends[column] - starts[column]), StandardCharsets.UTF_8);
     }
 
     public boolean isNull(int column) {

@@ -16,8 +16,7 @@ import java.util.function.Function;
  * @param extension MariaDB's word on types such as JSON and UUID, a character for each byte
  * @param length the most bytes that a value has
  */
-public record Column(
-        Names names, String extension, int collation, long length, int type, int flags, int decimals) {
+public record Column(Names names, String extension, int collation, long length, int type, int flags, int decimals) {
     public static final int BINARY_COLLATION = 63;
 
     /** From here on, a FLOAT or DOUBLE has no fixed number of decimals. */

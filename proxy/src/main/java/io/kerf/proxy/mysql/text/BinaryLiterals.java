@@ -2,7 +2,6 @@ package io.kerf.proxy.mysql.text;
 
 import io.kerf.engine.parse.Scanner;
 import io.kerf.engine.parse.Syntax;
-import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HexFormat;

@@ -107,7 +107,9 @@ public enum ClientCharset {
     /** Whether the character at an index stands for a byte that is no text. */
     public static boolean isByte(CharSequence text, int index) {
         char c = text.charAt(index);
-        return c >= FIRST_BYTE && c <= FIRST_BYTE + 0xFF && (index == 0 || !Character.isHighSurrogate(text.charAt(index - 1)));
+        return c >= FIRST_BYTE
+                && c <= FIRST_BYTE + 0xFF
+                && (index == 0 || !Character.isHighSurrogate(text.charAt(index - 1)));
     }
 
     public static boolean hasBytes(CharSequence text, int start, int end) {
@@ -126,7 +128,9 @@ public enum ClientCharset {
         CharsetDecoder decoder = Charset.forName(javaName).newDecoder();
         ByteBuffer in = ByteBuffer.wrap(bytes, start, end - start);
         CharBuffer out = CharBuffer.allocate(end - start);
-        for (CoderResult result; (result = decoder.decode(in, out, true)).isError(); ) {
+        for (CoderResult result = decoder.decode(in, out, true);
+                result.isError();
+                result = decoder.decode(in, out, true)) {
             // The second byte of an unknown character may look like a backslash, and is none.
             boolean pair = !isUtf8() && result.length() == 2 && (in.get(in.position() + 1) & 0xFF) >= '@';
             for (int i = pair ? 2 : 1; i > 0; i--) {

@@ -82,7 +82,8 @@ public final class StatementEnds {
             case "CASE" -> push(word, true);
             case "LOOP", "WHILE" -> push(word, outside);
             case "REPEAT" -> push(word, outside && !token.is("("));
-            case "FOR" -> push(word, outside && Set.of("", ";", "ROW", "DO", "THEN").contains(previous));
+            case "FOR" ->
+                push(word, outside && Set.of("", ";", "ROW", "DO", "THEN").contains(previous));
             case "IF" -> inCondition = outside;
             case "THEN" -> {
                 // Only now is it sure that the IF was neither the function nor that of IF EXISTS.
@@ -111,7 +112,8 @@ public final class StatementEnds {
             }
             token.next();
         } else if (innermost.equals("CASE")
-                || (innermost.equals("BEGIN") && (afterStatement || previous.equals("BEGIN") || previous.equals("ATOMIC")))) {
+                || (innermost.equals("BEGIN")
+                        && (afterStatement || previous.equals("BEGIN") || previous.equals("ATOMIC")))) {
             open.pop();
         }
     }
