@@ -14,7 +14,7 @@ public sealed interface From extends Node {
      *
      * @param aliasOffset where an alias would go: after the name and any PARTITION list
      * @param indexHints the indexes that USE, FORCE and IGNORE INDEX name
-     * @param sampled whether it has TABLESAMPLE
+     * @param sampled whether TABLESAMPLE or FOR SYSTEM_TIME gives other rows than those that it has
      */
     record Table(
             Span span, Name name, @Nullable Alias alias, int aliasOffset, List<Identifier> indexHints, boolean sampled)

@@ -8,8 +8,9 @@
 parser grammar SqlParser;
 
 @header {
-// Hides the class of that name in this package.
+// Hide the classes of those names in this package.
 import org.antlr.v4.runtime.Parser;
+import org.antlr.v4.runtime.Token;
 }
 
 tokens {
@@ -20,6 +21,8 @@ tokens {
     Arrow, Equal, Star, Sign, Operator,
     // Families of words, and words in one of their uses.
     Unit, TypeSuffix, Modifier, TrimSide, Lifetime, Skip, InMode, OnUpsert, JoinUsing, SetList, UnitInterval,
+    // What SpecialForms marks.
+    Filler, Divider, CallFor, ForHistory, Normalized,
     // Keywords. An upper-case name is the word itself.
     ABORT, ADD, AGAINST, ALL, ALTER, ANALYZE, AND, ARRAY, AS, ASC, ASYMMETRIC, AT, BEGIN, BETWEEN, BINARY, BY, CASCADE,
     CASE, CHAIN, CHANGE, CHARACTER, CHARACTERISTICS, CHECK, COLLATE, COLUMN, COLUMNS, COMMENT, COMMIT, COMMITTED,
@@ -72,13 +75,13 @@ cteOption
     | CYCLE identifier (Comma identifier)* (RESTRICT | SET identifier (TO constant DEFAULT constant)? USING identifier)
     ;
 
-constant: Number | Text | TRUE | FALSE;
+constant: Sign? Number | (TypeWord Filler*)? Text | TRUE | FALSE;
 
-queryRest: term (setOperator term)* orderBy? (limit | lock | into)*;
+queryRest: term (setOperator term)* orderBy? (limit | lock | into | FOR READ ONLY)*;
 
 setOperator: (UNION | INTERSECT | EXCEPT) (ALL | DISTINCT)?;
 
-term: select | subquery | values | TABLE name;
+term: select | subquery | values | TABLE ONLY? name Star?;
 
 subquery: QueryOpen query Close;
 
@@ -114,7 +117,7 @@ groupBy: GROUP BY (ALL | DISTINCT)? sortKey (Comma sortKey)* (WITH ROLLUP)?;
 
 orderBy: ORDER BY sortKey (Comma sortKey)*;
 
-sortKey: expr (ASC | DESC | USING Operator)? (NULLS (FIRST | LAST))?;
+sortKey: expr (ASC | DESC | USING (Operator | namedOperator))? (NULLS (FIRST | LAST))?;
 
 limit
     : LIMIT (ALL | count=expr (Comma second=expr)?)
@@ -144,19 +147,26 @@ joined: factor (join factor | joinCondition)*;
 
 join: NATURAL? (INNER | CROSS | (LEFT | RIGHT | FULL) OUTER?)? JOIN | STRAIGHT_JOIN;
 
-joinCondition: ON expr | JoinUsing identifiers;
+joinCondition: ON expr | JoinUsing identifiers (AS identifier)?;
 
 factor
     : LATERAL? subquery alias?
-    | (LATERAL | ONLY)? name (call (WITH ORDINALITY)? alias? | Star? partitions? alias? indexHint* sample?)
-    | LATERAL? ROWS FROM Open exprs Close (WITH ORDINALITY)? alias?
+    | (LATERAL | ONLY)? name
+      (call (WITH ORDINALITY)? (alias | AS aliasColumns)? | Star? partitions? history? alias? indexHint* sample?)
+    | ONLY Open name Close alias? sample?
+    | LATERAL? ROWS FROM Open expr (AS aliasColumns)? (Comma expr (AS aliasColumns)?)* Close (WITH ORDINALITY)? alias?
     | Open tables Close alias?
     | OpenBrace Word joined CloseBrace
     ;
 
-alias: (AS identifier | bareAlias) (Open aliasColumn (Comma aliasColumn)* Close)?;
+alias: (AS identifier | bareAlias) aliasColumns?;
 
-aliasColumn: identifier typeName?;
+aliasColumns: Open aliasColumn (Comma aliasColumn)* Close;
+
+aliasColumn: identifier (typeName (COLLATE name)?)?;
+
+// The AND of BETWEEN is a part of the expression.
+history: ForHistory Word (ALL | AS OF Filler? expr | BETWEEN expr | FROM expr TO expr);
 
 partitions: PARTITION identifiers;
 
@@ -219,7 +229,7 @@ infix
 namedOperator: OPERATOR Open (identifier Dot)? (Equal | Star | Sign | Operator) Close;
 
 postfix
-    : IS NOT? (NULL | TRUE | FALSE | Word)
+    : IS NOT? (NULL | TRUE | FALSE | Word Normalized?)
     | ISNULL
     | NOTNULL
     | COLLATE (name | BINARY | DEFAULT)
@@ -239,7 +249,7 @@ primary
     | Variable                                                                           # variablePrimary
     | Star                                                                               # starPrimary
     | parens field*                                                                      # parensPrimary
-    | (TypeWord | identifier (TypeSuffix | timeZone)) Text                               # typedPrimary
+    | (TypeWord Filler* | identifier (TypeSuffix | timeZone)) Text                       # typedPrimary
     | INTERVAL Sign? (Text | Number | Parameter) units?                                  # intervalPrimary
     | UnitInterval expr Unit                                                             # unitIntervalPrimary
     | NEXT VALUE FOR name                                                                # nextValuePrimary
@@ -262,14 +272,14 @@ units: Unit group? (TO Unit group?)?;
 searchMode: (InMode | WITH) (Word | NATURAL | MODE | WITH)+;
 
 call
-    : (Open (DISTINCT | ALL)? TrimSide? FROM? arguments? orderBy? callOption* Close | subquery)
+    : (CallFor? Open (DISTINCT | ALL)? TrimSide? FROM? arguments? orderBy? callOption* Close | subquery)
       (WITHIN GROUP Open within=orderBy Close)? (FILTER Open where Close)? ((IGNORE | RESPECT) NULLS)?
       (OVER (identifier | window))?
     ;
 
-arguments: argument ((Comma | FROM | FOR | PLACING | Colon | VALUE | Arrow) argument)*;
+arguments: argument ((Comma | FROM | FOR | PLACING | Colon | VALUE | Arrow | Divider) argument)*;
 
-argument: (VARIADIC | KEY)? expr (AS castType)?;
+argument: Filler+ (expr (AS castType)? Filler*)? | (VARIADIC | KEY)? expr (AS castType)? Filler*;
 
 // None of these can hold a column or a query.
 callOption

@@ -69,7 +69,26 @@ final class MySqlFunctions {
                     st_isclosed st_isempty st_issimple st_isvalid st_latitude st_length st_linefromtext st_longitude
                     st_makeenvelope st_numgeometries st_numpoints st_overlaps st_pointfromtext st_pointfromwkb st_pointn
                     st_polyfromtext st_polygonfromtext st_simplify st_srid st_startpoint st_symdifference st_touches
-                    st_transform st_union st_within st_x st_y""");
+                    st_transform st_union st_within st_x st_y
+
+                    area asbinary astext aswkb aswkt boundary buffer centroid contains convexhull crosses dimension
+                    disjoint endpoint envelope equals exteriorring geomcollfromtext geomcollfromwkb
+                    geometrycollectionfromtext geometrycollectionfromwkb geometryfromtext geometryfromwkb geometryn
+                    geometrytype geomfromtext geomfromwkb glength interiorringn intersects isclosed isempty isring issimple
+                    linefromtext linefromwkb linestringfromtext linestringfromwkb mbrequal mlinefromtext mlinefromwkb
+                    mpointfromtext mpointfromwkb mpolyfromtext mpolyfromwkb multilinestringfromtext
+                    multilinestringfromwkb multipointfromtext multipointfromwkb multipolygonfromtext multipolygonfromwkb
+                    numgeometries numinteriorrings numpoints overlaps pointfromtext pointfromwkb pointn pointonsurface
+                    polyfromtext polyfromwkb polygonfromtext polygonfromwkb srid startpoint touches within x y
+                    st_boundary st_geomcollfromtext st_geomcollfromwkb st_geometrycollectionfromtext
+                    st_geometrycollectionfromwkb st_geometryfromwkb st_interiorringn st_isring st_linefromwkb
+                    st_linestringfromtext st_linestringfromwkb st_mlinefromtext st_mlinefromwkb st_mpointfromtext
+                    st_mpointfromwkb st_mpolyfromtext st_mpolyfromwkb st_multilinestringfromtext
+                    st_multilinestringfromwkb st_multipointfromtext st_multipointfromwkb st_multipolygonfromtext
+                    st_multipolygonfromwkb st_numinteriorrings st_pointonsurface st_polyfromwkb st_polygonfromwkb st_relate
+
+                    concat_operator_oracle decode_histogram des_decrypt des_encrypt lpad_oracle ltrim_oracle replace_oracle
+                    rpad_oracle rtrim_oracle substr_oracle trim_oracle""");
 
     private MySqlFunctions() {}
 }

@@ -17,7 +17,7 @@ final class PostgresFunctions {
                     array cast coalesce collation extract greatest json json_array json_exists json_object json_query
                     json_scalar json_serialize json_table json_value least normalize nullif overlay position row substring
                     treat trim xmlconcat xmlelement xmlexists xmlforest xmlparse xmlpi xmlroot xmlserialize xmltable
-                    xmlattributes""");
+                    xmlattributes xmlnamespaces""");
 
     /** Built in, or from the extensions that PostgreSQL ships, where the declared volatility says too much or too little. */
     private static final FunctionList NATIVE = new FunctionList()

@@ -99,6 +99,9 @@ final class Calls {
         List<Expr> arguments = new ArrayList<>();
         boolean wordFirst = WORD_FIRST.getOrDefault(source.dialect, Set.of()).contains(function);
         for (ArgumentContext argument : call.arguments().argument()) {
+            if (argument.expr() == null) {
+                continue;
+            }
             Expr value = expressions.expr(argument.expr());
             boolean word = wordFirst
                     || source.tokens.get(last(argument).getTokenIndex() + 1).is(SqlParser.Arrow);

@@ -40,6 +40,7 @@ final class Neighbours {
                 list.get(i).setType(neighbours.wordType(i));
             }
         }
+        SpecialForms.settle(tokens, dialect);
         for (int i = list.size() - 1; i >= 0; i--) {
             if (list.get(i).is(SqlParser.Open) && neighbours.opensQuery(i)) {
                 list.get(i).setType(SqlParser.QueryOpen);

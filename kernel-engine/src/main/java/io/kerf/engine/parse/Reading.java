@@ -189,13 +189,13 @@ final class Reading {
             if (token.getTokenIndex() <= skipTo) {
                 continue;
             }
-            if (token.is(SqlParser.Open)) {
+            if (token.close >= 0) {
                 sized = true;
                 skipTo = token.close;
             } else if (token.is(SqlParser.OpenBracket) || token.is(SqlParser.ARRAY)) {
                 array = true;
             } else if (token.isName()) {
-                boolean qualified = tokens.get(token.getTokenIndex() - 1).is(SqlParser.Dot);
+                boolean qualified = tokens.get(token.getTokenIndex() - 1).is(".");
                 name.append(name.isEmpty() ? "" : qualified ? "." : " ");
                 name.append(identifier(token).name().toUpperCase(Locale.ROOT));
             }

@@ -80,7 +80,7 @@ final class Selects {
                 Set.of(),
                 List.of(new Select.Item(word, new Expr.Star(word, null), null)),
                 null,
-                List.of(tables.plain(term.name())),
+                List.of(tables.whole(term)),
                 null,
                 null,
                 null,

@@ -17,6 +17,7 @@ import io.kerf.engine.parse.SqlParser.JoinContext;
 import io.kerf.engine.parse.SqlParser.JoinedContext;
 import io.kerf.engine.parse.SqlParser.NameContext;
 import io.kerf.engine.parse.SqlParser.TablesContext;
+import io.kerf.engine.parse.SqlParser.TermContext;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -40,6 +41,14 @@ final class Tables {
 
     From.Table plain(NameContext name) {
         return new From.Table(span(name), source.name(name), null, last(name).end(), List.of(), false);
+    }
+
+    /** The table of {@code TABLE t}, with any ONLY and star. */
+    From.Table whole(TermContext term) {
+        SqlToken start = source.tokensOf(term).get(1);
+        int end = last(term).end();
+        return new From.Table(
+                new Span(start.getStartIndex(), end), source.name(term.name()), null, end, List.of(), false);
     }
 
     /**
@@ -114,8 +123,8 @@ final class Tables {
         if (factor.name() != null) {
             return table(factor, alias);
         }
-        if (factor.exprs() != null) {
-            return new From.Function(span, expressions.exprs(factor.exprs()), alias);
+        if (factor.ROWS() != null) {
+            return new From.Function(span, each(factor.expr(), expressions::expr), alias);
         }
         return factor.joined() != null ? joined(factor.joined()) : nested(factor, alias);
     }
@@ -125,6 +134,18 @@ final class Tables {
                 .end();
         if (factor.Star() != null) {
             aliasOffset = Reading.token(factor.Star()).end();
+        }
+        if (factor.Close() != null) {
+            aliasOffset = Reading.token(factor.Close()).end();
+        }
+        if (factor.history() != null) {
+            aliasOffset = last(factor.history()).end();
+            // Its expressions have no nodes, so a table within them would go unseen.
+            for (SqlToken token : source.tokensOf(factor.history())) {
+                if (token.is(SqlParser.QueryOpen)) {
+                    throw source.unexpected(token);
+                }
+            }
         }
         List<Identifier> hints = new ArrayList<>();
         for (IndexHintContext hint : factor.indexHint()) {
@@ -136,7 +157,7 @@ final class Tables {
                 alias,
                 aliasOffset,
                 List.copyOf(hints),
-                factor.sample() != null);
+                factor.sample() != null || factor.history() != null);
     }
 
     /** Tables within parentheses. */
@@ -161,7 +182,11 @@ final class Tables {
         if (context == null) {
             return null;
         }
-        Identifier name = source.identifier(context.AS() == null ? context.bareAlias() : context.identifier());
-        return new From.Alias(name, each(context.aliasColumn(), source::identifier));
+        Identifier name = source.identifier(context.identifier() == null ? context.bareAlias() : context.identifier());
+        return new From.Alias(
+                name,
+                context.aliasColumns() == null
+                        ? List.of()
+                        : each(context.aliasColumns().aliasColumn(), source::identifier));
     }
 }

@@ -71,7 +71,7 @@ public final class Hazards {
             return "INTO or := would assign on each shard by itself";
         }
         return bound.all(From.Table.class).stream().anyMatch(From.Table::sampled)
-                ? "TABLESAMPLE would draw anew on each shard"
+                ? "TABLESAMPLE and FOR SYSTEM_TIME give other rows than the table has"
                 : null;
     }
 

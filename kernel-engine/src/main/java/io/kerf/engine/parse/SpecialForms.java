@@ -1,0 +1,234 @@
+package io.kerf.engine.parse;
+
+import io.kerf.api.sql.Dialect;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Marks the words of constructs with a syntax of their own, such as {@code xmlelement(NAME a, …)}, so that the grammar can
+ * read them as plain calls: a Filler holds no value, and a Divider parts two values as a comma does.
+ */
+final class SpecialForms {
+    /** Reserved words that PostgreSQL takes for a label without AS. */
+    private static final Set<String> BARE_LABELS = ReservedWords.words("""
+            ALL AND ASC BETWEEN BOTH CASE CHECK COLLATE COLUMN CONSTRAINT CROSS DEFAULT DESC ELSE FOREIGN FULL ILIKE IN
+            INNER IS JOIN LEADING LEFT LIKE NATURAL NOT ONLY OR OUTER PRIMARY REFERENCES RIGHT SET TABLE THEN TRAILING
+            UNIQUE USING WHEN
+            """);
+
+    private static final Set<String> NORMAL_FORMS = Set.of("NFC", "NFD", "NFKC", "NFKD");
+    private static final Set<String> COLUMN_OPTIONS = Set.of("PATH", "DEFAULT");
+
+    private final Tokens tokens;
+
+    private SpecialForms(Tokens tokens) {
+        this.tokens = tokens;
+    }
+
+    static void settle(Tokens tokens, Dialect dialect) {
+        SpecialForms forms = new SpecialForms(tokens);
+        if (dialect == Dialect.POSTGRESQL) {
+            forms.bareLabels();
+        }
+        for (int i = 0; i < tokens.list().size(); i++) {
+            if (dialect == Dialect.POSTGRESQL) {
+                forms.postgres(i);
+            } else if (dialect == Dialect.MYSQL) {
+                forms.mysql(i);
+            }
+        }
+    }
+
+    private void mysql(int i) {
+        SqlToken token = tokens.get(i);
+        SqlToken previous = tokens.get(i - 1);
+        SqlToken next = tokens.get(i + 1);
+        if (token.is(SqlParser.UNIQUE) && previous.is(SqlParser.SELECT)) {
+            token.setType(SqlParser.DISTINCT);
+        } else if (token.is(SqlParser.UnitInterval) && previous.is(SqlParser.AS) && next.is(SqlParser.Unit)) {
+            token.setType(SqlParser.Word);
+        } else if (token.is(SqlParser.FOR) && next.is("SYSTEM_TIME")) {
+            token.setType(SqlParser.ForHistory);
+        } else if (token.is("TIMESTAMP") && previous.is("OF") && token.is(SqlParser.Word) && !next.opensParentheses()) {
+            token.setType(SqlParser.Filler);
+        } else if (isCall(i, "WEIGHT_STRING")) {
+            members(i + 1).stream()
+                    .filter(at ->
+                            tokens.get(at).is("LEVEL") && tokens.get(at + 1).is(SqlParser.Number))
+                    .findFirst()
+                    .ifPresent(level -> fill(level, next.close));
+        }
+    }
+
+    private void postgres(int i) {
+        SqlToken token = tokens.get(i);
+        SqlToken previous = tokens.get(i - 1);
+        if (token.is(SqlParser.Text)) {
+            typeBefore(i);
+        } else if (token.is(SqlParser.FOR)
+                && previous.is("COLLATION")
+                && tokens.get(i + 1).is(SqlParser.Open)) {
+            token.setType(SqlParser.CallFor);
+        } else if (token.is("UESCAPE") && previous.is(SqlParser.Text)) {
+            token.setType(SqlParser.Operator);
+        } else if (token.is("NORMALIZED") && NORMAL_FORMS.contains(previous.word)) {
+            token.setType(SqlParser.Normalized);
+        } else if (isCall(i, token.word) && (token.word.startsWith("XML") || token.is("SUBSTRING"))) {
+            call(token.word, i + 1);
+        }
+    }
+
+    private boolean isCall(int i, String function) {
+        SqlToken next = tokens.get(i + 1);
+        return tokens.get(i).is(function)
+                && next.is(SqlParser.Open)
+                && next.close > i + 2
+                && !tokens.get(i - 1).is(SqlParser.Dot);
+    }
+
+    private void call(String function, int open) {
+        int close = tokens.get(open).close;
+        List<Integer> members = members(open);
+        switch (function) {
+            case "XMLELEMENT", "XMLPI" -> fill(open + 1, Math.min(open + 3, close));
+            case "XMLSERIALIZE" -> fill(open + 1, open + 2);
+            case "XMLPARSE" -> {
+                fill(open + 1, open + 2);
+                fill(tokens.get(close - 1).is("WHITESPACE") ? close - 2 : close, close);
+            }
+            case "XMLATTRIBUTES", "XMLFOREST", "XMLNAMESPACES" ->
+                members.forEach(
+                        at -> fill(at, at + (is(at, "AS") ? 2 : tokens.get(at).is(SqlParser.DEFAULT) ? 1 : 0)));
+            case "XMLROOT" ->
+                members.stream().filter(at -> is(at, ",")).forEach(comma -> {
+                    boolean noValue = is(comma + 2, "NO") && is(comma + 3, "VALUE");
+                    fill(comma + 1, is(comma + 1, "STANDALONE") ? close : comma + (noValue ? 4 : 2));
+                });
+            case "XMLEXISTS", "XMLTABLE" -> passing(members, close);
+            case "SUBSTRING" -> {
+                if (members.stream().anyMatch(at -> is(at, "SIMILAR") && !is(at + 1, "TO"))) {
+                    members.stream()
+                            .filter(at -> is(at, "SIMILAR") || is(at, "ESCAPE"))
+                            .forEach(this::divide);
+                }
+            }
+            default -> {}
+        }
+    }
+
+    /** PASSING, and then XMLTABLE's columns, of which only the paths and defaults are values. */
+    private void passing(List<Integer> members, int close) {
+        boolean columns = false;
+        int definition = -1;
+        for (int at : members) {
+            if (definition >= 0) {
+                if (at > definition && (is(at, ",") || COLUMN_OPTIONS.contains(tokens.get(at).word))) {
+                    fill(definition, at);
+                    definition = -1;
+                } else {
+                    continue;
+                }
+            }
+            if (is(at, "COLUMNS") || (columns && is(at, ","))) {
+                divide(at);
+                columns = true;
+                definition = at + 1;
+            } else if (columns ? COLUMN_OPTIONS.contains(tokens.get(at).word) : is(at, "PASSING")) {
+                divide(at);
+            } else if (is(at, "BY") || (is(at, "NOT") && is(at + 1, "NULL"))) {
+                fill(at, at + 2);
+            } else if (is(at, "NULL") && !tokens.get(at - 1).is(SqlParser.Divider)) {
+                fill(at, at + 1);
+            }
+        }
+        fill(definition < 0 ? close : definition, close);
+    }
+
+    /** The type of a literal that is more than a word, as in {@code numeric(5,2) '1.5'} or {@code public.mood 'ok'}. */
+    private void typeBefore(int text) {
+        int at = text - 1;
+        if (is(at, "ZONE") && is(at - 1, "TIME") && (is(at - 2, "WITH") || is(at - 2, "WITHOUT"))) {
+            at -= 3;
+        }
+        if (tokens.get(at).is(SqlParser.Close)) {
+            do {
+                at--;
+            } while (tokens.get(at).is(SqlParser.Number) || tokens.get(at).is(SqlParser.Comma));
+            if (!tokens.get(at--).is(SqlParser.Open)) {
+                return;
+            }
+        }
+        at -= tokens.get(at).is(SqlParser.TypeSuffix) ? 1 : 0;
+        SqlToken name = tokens.get(at);
+        boolean sized = at < text - 1 && (name.is("TIME") || name.is("INTERVAL"));
+        if (!(sized || name.is(SqlParser.Word) || name.is(SqlParser.Quoted) || name.is(SqlParser.CHARACTER))
+                || is(at - 1, "{")
+                || !isQuery()) {
+            return;
+        }
+        at -= is(at - 1, "NATIONAL") ? 1 : 0;
+        while (tokens.get(at - 1).is(SqlParser.Dot)) {
+            at -= 2;
+        }
+        tokens.get(at).setType(SqlParser.TypeWord);
+        IntStream.range(at + 1, text).forEach(part -> tokens.get(part).setType(SqlParser.Filler));
+    }
+
+    /** DDL and settings have words before texts that are no types. */
+    private boolean isQuery() {
+        return Stream.of("SELECT", "WITH", "VALUES", "INSERT", "UPDATE", "DELETE", "PREVIEW", "EXPLAIN", "(")
+                .anyMatch(tokens.get(0)::is);
+    }
+
+    private void bareLabels() {
+        BitSet inItems = new BitSet();
+        int depth = 0;
+        for (int i = 0; i < tokens.list().size(); i++) {
+            SqlToken token = tokens.get(i);
+            if (token.is(SqlParser.Open) || token.is(SqlParser.OpenBracket)) {
+                inItems.clear(++depth);
+            } else if (token.is(SqlParser.Close) || token.is(SqlParser.CloseBracket)) {
+                depth = Math.max(0, depth - 1);
+            } else if (token.is(SqlParser.SELECT) || token.is(SqlParser.FROM) || token.is(SqlParser.BY)) {
+                inItems.set(depth, token.is(SqlParser.SELECT) || (inItems.get(depth) && is(i - 1, "DISTINCT")));
+            } else if (inItems.get(depth)
+                    && BARE_LABELS.contains(token.word)
+                    && (is(i + 1, ",") || is(i + 1, "FROM"))
+                    && !is(i - 1, "SELECT")) {
+                token.setType(SqlParser.Word);
+            }
+        }
+    }
+
+    /** The tokens within parentheses, without those within further ones. */
+    private List<Integer> members(int open) {
+        List<Integer> members = new ArrayList<>();
+        for (int at = open + 1; at < tokens.get(open).close; at = Math.max(at, tokens.get(at).close) + 1) {
+            members.add(at);
+        }
+        return members;
+    }
+
+    private boolean is(int at, String word) {
+        return tokens.get(at).is(word) && !tokens.get(at - 1).is(SqlParser.Dot);
+    }
+
+    private void divide(int at) {
+        tokens.get(at).setType(SqlParser.Divider);
+    }
+
+    /** A query stays what it is, so that the statement fails to parse rather than hides a table. */
+    private void fill(int from, int to) {
+        for (int at = from; at < Math.min(to, tokens.list().size() - 1); at++) {
+            boolean opensQuery =
+                    is(at, "(") && Stream.of("SELECT", "WITH", "TABLE").anyMatch(tokens.get(at + 1)::is);
+            if (!opensQuery) {
+                tokens.get(at).setType(SqlParser.Filler);
+            }
+        }
+    }
+}
