@@ -1,6 +1,7 @@
 package io.kerf.it.federation;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertAll;
 
 import io.kerf.api.merge.Sent;
 import io.kerf.it.support.Answer;
@@ -63,13 +64,107 @@ class MovedRowsTest {
                 12,
                 "SELECT k.label, SUM(a.price * b.price) + 1 AS n FROM one a JOIN two b ON b.id = a.id JOIN kinds k ON k.kind = a.kind GROUP BY k.label");
         assertMoves(12, "SELECT MOD(kind, 3) AS rest, COUNT(*) * 2 AS n FROM one GROUP BY MOD(kind, 3)");
-        assertMoves(20, "SELECT label FROM kinds WHERE kind NOT IN (SELECT kind FROM one)");
+        // The five kinds that are asked for, and those of each shard.
+        assertMoves(5 + 20, "SELECT label FROM kinds WHERE kind NOT IN (SELECT kind FROM one)");
 
         assertMoves(2, join + "a.id = 6");
         assertThat(gathered())
                 .as("the key prunes the shards of the other table")
                 .hasSize(2);
         assertThat(gathered()).allMatch(sent -> !sent.sql().contains("price"));
+
+        assertAll(this::pagesOfJoins, this::pagesOfUnions, this::computedKeys, this::subqueries);
+        if (backend == Backend.MARIADB) {
+            foundRows();
+        } else if (backend == Backend.POSTGRESQL) {
+            assertMoves(
+                    6,
+                    "SELECT b.note FROM unnest(ARRAY[5, 6, 7]) AS u (id) JOIN one a ON a.id = u.id JOIN two b ON b.id = a.ref");
+            assertMoves(3, "SELECT a.note FROM generate_series(1, 3) g LEFT JOIN one a ON a.ref = g");
+        }
+    }
+
+    private void pagesOfJoins() {
+        String join = "SELECT a.id, b.note FROM one a JOIN two b ON b.id = a.ref ";
+        assertMoves(104, join + "ORDER BY a.price DESC, a.id LIMIT 10");
+        assertMoves(160, join + "ORDER BY b.note DESC LIMIT 10 OFFSET 5");
+        assertMoves(170, join + "ORDER BY a.ref, b.price LIMIT 10");
+        assertMoves(20, join + "WHERE b.ref BETWEEN 9000 AND 9009 ORDER BY a.id LIMIT 5");
+        assertMoves(1500, join + "WHERE b.kind = 1 AND a.price <= b.price ORDER BY a.id DESC LIMIT 10");
+        assertMoves(
+                160,
+                "SELECT a.id, c.note FROM one a JOIN two b ON b.id = a.ref JOIN one c ON c.id = b.ref ORDER BY b.id LIMIT 10");
+        assertMoves(
+                104,
+                "SELECT a.id FROM one a WHERE EXISTS (SELECT 1 FROM two b WHERE b.id = a.ref) ORDER BY a.id LIMIT 10");
+        assertMoves(104, "SELECT a.id FROM one a WHERE a.ref IN (SELECT id FROM two) ORDER BY a.id LIMIT 10");
+        assertMoves(
+                520,
+                "SELECT a.id FROM one a WHERE a.ref NOT IN (SELECT id FROM two WHERE kind = 1) ORDER BY a.id LIMIT 10");
+        assertMoves(
+                520,
+                "SELECT a.id FROM one a LEFT JOIN two b ON b.id = a.ref AND b.kind = 1 WHERE b.id IS NULL ORDER BY a.id LIMIT 10");
+        assertMoves(
+                104,
+                "SELECT a.id, COUNT(b.id) AS n FROM one a LEFT JOIN two b ON b.ref = a.id GROUP BY a.id ORDER BY a.id LIMIT 10");
+        assertMoves(
+                520,
+                "SELECT a.id, SUM(b.price) AS n FROM one a JOIN two b ON b.ref = a.id GROUP BY a.id HAVING COUNT(*) = 1 ORDER BY a.id LIMIT 10");
+        assertMoves(104, "SELECT DISTINCT a.id, a.note FROM one a JOIN two b ON b.id = a.ref ORDER BY a.id LIMIT 10");
+        assertMoves(104, "SELECT COUNT(*) AS n FROM (" + join + "LIMIT 10) page");
+        assertMoves(104, "SELECT * FROM (" + join + ") joined ORDER BY id LIMIT 10");
+    }
+
+    private void pagesOfUnions() {
+        String union = "SELECT id, price, 1 AS side FROM one UNION ALL SELECT ref, price, 2 FROM two";
+        assertMoves(80, union + " ORDER BY price DESC, id LIMIT 10");
+        assertMoves(170, union + " ORDER BY id, side LIMIT 10");
+        assertMoves(
+                80,
+                "WITH u AS (SELECT * FROM one UNION ALL SELECT * FROM two) SELECT note FROM u ORDER BY ref DESC LIMIT 10");
+        assertMoves(20, "SELECT * FROM (" + union + ") u WHERE id BETWEEN 100 AND 109");
+        assertMoves(30, "SELECT a.note, u.side FROM one a JOIN (" + union + ") u ON u.id = a.ref WHERE a.id < 10");
+    }
+
+    private void computedKeys() {
+        String join = "SELECT a.id, b.note FROM one a JOIN two b ON ";
+        assertMoves(20, join + "b.id = a.ref + 1 WHERE a.id BETWEEN 100 AND 109");
+        assertMoves(20, join + "b.id = a.ref + 1 WHERE b.id BETWEEN 100 AND 109");
+        assertMoves(20, join + "b.id - 3 = a.ref + a.kind * 5 WHERE a.id BETWEEN 100 AND 109");
+        assertMoves(20, join + "UPPER(b.note) = UPPER(a.note) WHERE a.id BETWEEN 100 AND 109");
+        assertMoves(104, join + "b.id = a.ref + 1 ORDER BY a.id LIMIT 10");
+        assertMoves(
+                20,
+                "SELECT a.id FROM one a WHERE a.id < 10 AND NOT EXISTS (SELECT 1 FROM two b WHERE b.id = a.ref * 2)");
+    }
+
+    private void subqueries() {
+        String mean = twin.backend() == Backend.H2 ? "SUM(ref) / COUNT(*)" : "AVG(ref)";
+        assertMoves(20, "SELECT note FROM one WHERE ref > (SELECT " + mean + " FROM two) * 2 - 10");
+        assertMoves(
+                20,
+                "SELECT note FROM one WHERE ref + 5 < (SELECT AVG(ref) / 500 FROM two WHERE kind = 1 AND id IN (1, 9991))");
+        assertMoves(
+                20, "SELECT a.note FROM one a, (SELECT " + mean + " AS mean FROM two) s WHERE a.ref < s.mean / 500");
+        assertMoves(
+                20, "WITH s AS (SELECT COUNT(*) - 10 AS n FROM two) SELECT note FROM one WHERE id > (SELECT n FROM s)");
+        assertMoves(20, "SELECT note FROM one WHERE id IN (SELECT ref * 2 FROM two WHERE id < 10)");
+        assertMoves(
+                20,
+                "SELECT note FROM one WHERE id IN (SELECT ref FROM two WHERE id < 5 UNION SELECT id FROM two WHERE ref < 5)");
+        assertMoves(20, "SELECT note FROM one WHERE id < 10 AND ref NOT IN (SELECT ref FROM two)");
+        assertMoves(20, "SELECT id, ref IN (SELECT ref FROM two) AS known FROM one WHERE id < 10");
+        assertMoves(20, "SELECT COUNT(*) AS n FROM one a JOIN two b ON b.id = a.ref WHERE a.id < 10");
+    }
+
+    private void foundRows() {
+        for (String from : List.of("one WHERE kind < 4", "one a LEFT JOIN kinds k ON k.kind = a.kind")) {
+            log.sent.clear();
+            twin.assertSameInOrder("SELECT SQL_CALC_FOUND_ROWS id FROM " + from + " ORDER BY id LIMIT ?", 10);
+            assertThat(log.sent).isNotEmpty().allMatch(sent -> sent.sql()
+                    .matches("(?s)SELECT COUNT\\(.*|.* LIMIT (10|\\?)"));
+            twin.assertSame("SELECT FOUND_ROWS()");
+        }
     }
 
     private List<Sent> gathered() {

@@ -24,6 +24,7 @@ final class Pair {
               autoTables:
                 one: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: by_id}}}
                 two: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: by_id}}}
+                three: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: by_id}}}
               shardingAlgorithms:
                 by_id: {type: MOD, props: {sharding-count: 4}}
             - !BROADCAST

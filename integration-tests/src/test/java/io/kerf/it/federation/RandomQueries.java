@@ -36,6 +36,7 @@ final class RandomQueries {
     private final List<Relation> ctes = new ArrayList<>();
     private final List<Object> parameters = new ArrayList<>();
     private final String sql;
+    private final String fenced;
     private boolean ordered;
     private int aliases;
     private int budget;
@@ -46,12 +47,28 @@ final class RandomQueries {
         this.backend = backend;
         this.budget = 2 + shape.nextInt(5);
         boolean prepared = chance(30);
-        sql = MARKED.matcher(statement()).replaceAll(number -> {
+        String marked = MARKED.matcher(statement()).replaceAll(number -> {
             if (prepared) {
                 parameters.add(Integer.valueOf(number.group(1)));
             }
             return prepared ? "?" : number.group(1);
         });
+        sql = marked.replaceAll("[⟦⟧]", "");
+        String fence =
+                switch (backend) {
+                    case MARIADB -> "LIMIT 18446744073709551615";
+                    case POSTGRESQL, H2 -> "OFFSET 0 ROWS";
+                };
+        fenced = marked.replace("⟦", "SELECT * FROM (SELECT * FROM (").replace("⟧", ") fenced " + fence + ") fenced");
+    }
+
+    /** The same query, with subqueries that the database has to compute before what is around them. */
+    String fenced() {
+        return fenced;
+    }
+
+    private static String fence(String query) {
+        return "⟦" + query + "⟧";
     }
 
     String sql() {
@@ -72,7 +89,8 @@ final class RandomQueries {
         if (backend != Backend.H2 && chance(20)) {
             boolean recursive = chance(25);
             Relation body = recursive ? recursion() : query(types(), List.of(), 1, false);
-            with = "WITH " + (recursive ? "RECURSIVE " : "") + "cte AS (" + body.sql() + ") ";
+            with = "WITH " + (recursive ? "RECURSIVE " : "") + "cte AS (" + (recursive ? body.sql() : fence(body.sql()))
+                    + ") ";
             ctes.add(new Relation("cte", body.types()));
         }
         if (chance(4)) {
@@ -111,6 +129,7 @@ final class RandomQueries {
         }
         if (chance(top ? 35 : 15)) {
             ordered |= top;
+            text = top ? fence(text) : text;
             List<Integer> order =
                     new ArrayList<>(IntStream.range(0, types.size()).boxed().toList());
             Collections.shuffle(order, shape);
@@ -312,7 +331,7 @@ final class RandomQueries {
 
     private String derived(String prefix, List<Value> columns, List<Value> outer, int depth) {
         Relation query = query(types(), outer, depth, false);
-        return prefix + named(new Relation("(" + query.sql() + ")", query.types()), columns);
+        return prefix + named(new Relation("(" + fence(query.sql()) + ")", query.types()), columns);
     }
 
     private String named(Relation relation, List<Value> columns) {
@@ -362,12 +381,16 @@ final class RandomQueries {
             case 0, 1 ->
                 (chance(40) ? "NOT " : "") + "EXISTS (SELECT " + pick(List.of("1", "*"))
                         + fromWhere(new ArrayList<>(), columns, depth - 1) + ")";
-            case 2, 3 -> column + (chance(30) ? " NOT" : "") + " IN (" + select(List.of(type), outer, depth - 1) + ")";
-            case 4 ->
-                column + pick(List.of(" > ALL (", " = ANY (", " <= ANY (")) + select(List.of(type), outer, depth - 1)
-                        + ")";
+            case 2, 3 -> column + (chance(30) ? " NOT" : "") + " IN (" + list(type, outer, depth - 1) + ")";
+            case 4 -> column + pick(List.of(" > ALL (", " = ANY (", " <= ANY (")) + list(type, outer, depth - 1) + ")";
             default -> column + pick(List.of(" = ", " > ", " <= ")) + scalar(type, columns, depth - 1);
         };
+    }
+
+    /** A derived table cannot be correlated. */
+    private String list(Type type, List<Value> outer, int depth) {
+        String select = select(List.of(type), outer, depth);
+        return outer.isEmpty() ? fence(select) : select;
     }
 
     private String comparison(List<Value> columns) {

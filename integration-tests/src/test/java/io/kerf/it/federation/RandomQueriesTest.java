@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /**
@@ -22,32 +23,72 @@ class RandomQueriesTest {
     private static final int FIRST = Integer.getInteger("kerf.seed", 0);
     private static final int PER_LAYOUT = 200;
 
+    private final List<String> wrong = new ArrayList<>();
+    private int valid;
+    private int contradictions;
+
     @ParameterizedTest
     @EnumSource
     void answersAsOneDatabaseDoes(Backend backend) throws SQLException {
-        List<String> wrong = new ArrayList<>();
-        int valid = 0;
         for (int seed = FIRST; seed < FIRST + QUERIES; ) {
             int layout = seed / PER_LAYOUT;
             try (Twin twin = RandomLayout.start(backend, layout)) {
                 for (; seed < FIRST + QUERIES && seed / PER_LAYOUT == layout; seed++) {
-                    // Every tenth has the shape of the one before it, with other values.
-                    RandomQueries query = new RandomQueries(seed % 10 == 9 ? seed - 1 : seed, seed, backend);
-                    Answer wanted = Answer.of(twin.oracle(), query.sql(), query.parameters());
-                    if (wanted instanceof Answer.Table) {
-                        valid++;
-                        Answer found = Answer.of(twin.client(), query.sql(), query.parameters());
-                        if (!blurred(found, backend).agreesWith(blurred(wanted, backend), query.ordered())) {
-                            wrong.add("seed %d: %s %s%n  wanted %.400s%n  found  %.400s"
-                                    .formatted(seed, query.sql(), Arrays.toString(query.parameters()), wanted, found));
-                        }
-                    }
+                    compare(twin, seed);
                 }
             }
         }
-        System.out.printf("%s: %d valid queries, %d differ%n", backend, valid, wrong.size());
+        System.out.printf(
+                "%s: %d valid queries, %d differ; the database contradicts itself in %d%n",
+                backend, valid, wrong.size(), contradictions);
         assertThat(String.join("\n", wrong)).isEmpty();
         assertThat(valid).as("queries that one database accepts").isGreaterThan(QUERIES * 8 / 10);
+    }
+
+    /** Windows within IN, a lost alias, a missorted rollup, and a condition that H2 moves past a union's limit. */
+    @ParameterizedTest
+    @CsvSource({
+        "MARIADB,2293",
+        "MARIADB,5847",
+        "MARIADB,10696",
+        "MARIADB,15238",
+        "MARIADB,16277",
+        "MARIADB,17959",
+        "MARIADB,8756",
+        "POSTGRESQL,5375",
+        "H2,1381"
+    })
+    void avoidsTheFaultsOfTheDatabase(Backend backend, int seed) throws SQLException {
+        try (Twin twin = RandomLayout.start(backend, seed / PER_LAYOUT)) {
+            compare(twin, seed);
+        }
+        assertThat(valid).isOne();
+        assertThat(wrong).isEmpty();
+    }
+
+    private void compare(Twin twin, int seed) {
+        Backend backend = twin.backend();
+        // Every tenth has the shape of the one before it, with other values.
+        RandomQueries query = new RandomQueries(seed % 10 == 9 ? seed - 1 : seed, seed, backend);
+        Answer wanted = blurred(Answer.of(twin.oracle(), query.sql(), query.parameters()), backend);
+        if (!(wanted instanceof Answer.Table)) {
+            return;
+        }
+        valid++;
+        Answer found = blurred(Answer.of(twin.client(), query.sql(), query.parameters()), backend);
+        if (found.agreesWith(wanted, query.ordered())) {
+            return;
+        }
+        // A query has one right answer, so a database that gives Kerf's for an equivalent one has shown a fault of its
+        // own.
+        Answer second = blurred(Answer.of(twin.oracle(), query.fenced(), query.parameters()), backend);
+        if (second instanceof Answer.Table && found.agreesWith(second, query.ordered())) {
+            contradictions++;
+            System.out.printf("%s contradicts itself at seed %d: %s%n", backend, seed, query.sql());
+        } else {
+            wrong.add("seed %d: %s %s%n  wanted %.400s%n  found  %.400s"
+                    .formatted(seed, query.sql(), Arrays.toString(query.parameters()), wanted, found));
+        }
     }
 
     /** MariaDB may show any of the texts that it calls equal. */

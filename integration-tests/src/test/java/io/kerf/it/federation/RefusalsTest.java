@@ -38,7 +38,8 @@ class RefusalsTest {
             twin.execute(
                     "ALTER TABLE two ADD due DATE NOT NULL DEFAULT '2024-01-01'",
                     "UPDATE two SET due = '0000-00-00' WHERE id = 3");
-            assertThat(twin.assertRefused("SELECT DEFAULT(b.due) FROM one a JOIN two b ON b.id = a.ref"))
+            twin.assertSame("SELECT DEFAULT(b.due) FROM one a JOIN two b ON b.id = a.ref");
+            assertThat(twin.assertRefused("SELECT DEFAULT(b.due) FROM one a LEFT JOIN two b ON b.id = a.ref"))
                     .contains("DEFAULT()");
             twin.assertSame(JOIN + " WHERE b.due = DEFAULT(b.due)");
 

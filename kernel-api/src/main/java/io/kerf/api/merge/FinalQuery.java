@@ -20,6 +20,16 @@ public interface FinalQuery {
      */
     Rows run(Execution execution, IntFunction<String> blanks, @Nullable Staging staging) throws SQLException;
 
+    /** Runs it as {@link #run} does, but for the merger itself: the application's limits do not apply, and it is closed afterwards. */
+    <T> T read(Execution execution, IntFunction<String> blanks, @Nullable Staging staging, Reader<T> reader)
+            throws SQLException;
+
+    /** Takes a result. */
+    @FunctionalInterface
+    interface Reader<T> {
+        T read(Rows rows) throws SQLException;
+    }
+
     /** What a run would send. */
     Sent preview(Execution execution, IntFunction<String> blanks) throws SQLException;
 

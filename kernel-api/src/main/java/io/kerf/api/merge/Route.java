@@ -63,6 +63,9 @@ public interface Route {
      */
     FinalQuery finish(String source, List<TableScan> kept, Consumer<Edits> editor) throws SQLException;
 
+    /** As above, but for a query of the merger's own, which copies parts of the edited one. */
+    FinalQuery finish(String source, List<TableScan> kept, Consumer<Edits> editor, SqlText sql) throws SQLException;
+
     /** Notes why this merger gives no plan, for the refusal if no other does. Return the result. */
     Optional<MergePlan> decline(String construct, String reason);
 }

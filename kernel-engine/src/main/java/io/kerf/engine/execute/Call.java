@@ -159,7 +159,7 @@ public final class Call implements Execution {
         return tap;
     }
 
-    public void tap(Tap value) {
+    public void tap(@Nullable Tap value) {
         tap = value;
     }
 

@@ -204,6 +204,20 @@ public final class Executor implements AutoCloseable {
         client.past.ended(count);
     }
 
+    /** Runs a query that uses its session only for SQL_CALC_FOUND_ROWS, with a count that Kerf makes itself. */
+    public <T> T finding(Step<Long> count, Step<T> query) throws SQLException {
+        SessionUse use = client.use;
+        client.use = null;
+        try {
+            Long found = count.run();
+            T result = query.run();
+            client.foundRows = found;
+            return result;
+        } finally {
+            client.use = use;
+        }
+    }
+
     /** A failed statement runs again, and must not take its own failure for the statement before. */
     public void retrying() {
         client.past.ended(Past.UNKNOWN);

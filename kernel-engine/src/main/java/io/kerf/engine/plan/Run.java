@@ -11,6 +11,7 @@ import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.KeyRequest;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Step;
+import io.kerf.engine.execute.Tap;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.route.Selection;
 import io.kerf.engine.write.LockingReads;
@@ -190,6 +191,17 @@ public final class Run implements Execution {
             call.maxRows(maxRows);
             call.fetchSize(fetchSize);
             call.streaming(streaming);
+        }
+    }
+
+    /** As {@link #reading}, for values that no client gets, and so as JDBC gives them. */
+    public <T> T consulting(Step<T> step) throws SQLException {
+        Tap tap = call.tap();
+        call.tap(null);
+        try {
+            return reading(step);
+        } finally {
+            call.tap(tap);
         }
     }
 

@@ -10,6 +10,8 @@ import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.route.Selection;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -27,12 +29,51 @@ record PlannedFinal(Selection.Shard shard, ShardSql sql) implements FinalQuery {
     @Override
     public Rows run(Execution execution, IntFunction<String> blanks, @Nullable Staging staging) throws SQLException {
         Run run = (Run) execution;
+        Outcome outcome = send(run, blanks, staging);
+        run.opened().add(outcome);
+        Rows rows = outcome.rows();
+        return rows != null ? rows : new Assigned(outcome.count());
+    }
+
+    /** Stands for the result that SELECT INTO does not have. */
+    record Assigned(long count) implements Rows {
+        @Override
+        public ResultSetMetaData metaData() {
+            throw new IllegalStateException("SELECT INTO has no result");
+        }
+
+        @Override
+        public int width() {
+            return 0;
+        }
+
+        @Override
+        public boolean next() {
+            return false;
+        }
+
+        @Override
+        public @Nullable ResultSet current() {
+            return null;
+        }
+    }
+
+    @Override
+    public <T> T read(Execution execution, IntFunction<String> blanks, @Nullable Staging staging, Reader<T> reader)
+            throws SQLException {
+        Run run = (Run) execution;
+        return run.consulting(() -> {
+            try (Outcome outcome = send(run, blanks, staging)) {
+                return reader.read(Objects.requireNonNull(outcome.rows()));
+            }
+        });
+    }
+
+    private Outcome send(Run run, IntFunction<String> blanks, @Nullable Staging staging) throws SQLException {
         Unit unit = sql.units(List.of(shard), run, blanks).get(0);
-        Outcome outcome = staging == null
+        return staging == null
                 ? run.executor().one(unit, Effect.READ, run.call())
                 : run.executor().staged(staging, onPrimary(unit, run), run.call());
-        run.opened().add(outcome);
-        return Objects.requireNonNull(outcome.rows());
     }
 
     @Override

@@ -120,6 +120,12 @@ final class PlannedRoute implements Route {
 
     @Override
     public FinalQuery finish(String source, List<TableScan> kept, Consumer<Edits> editor) throws SQLException {
+        return finish(source, kept, editor, SqlText.EMPTY.copy(draft.span()));
+    }
+
+    @Override
+    public FinalQuery finish(String source, List<TableScan> kept, Consumer<Edits> editor, SqlText sql)
+            throws SQLException {
         Selection.Shard shard =
                 draft.routing(scans(kept), List.of()).on(draft.sources().get(source));
         if (shard == null) {
@@ -129,7 +135,7 @@ final class PlannedRoute implements Route {
         draft.bound().scans().stream().filter(scan -> !kept.contains(scan)).forEach(own::dropAlias);
         editor.accept(own);
         finishes = true;
-        return new PlannedFinal(shard, draft.sql(own.compile(draft.span())));
+        return new PlannedFinal(shard, draft.sql(own.compile(sql)));
     }
 
     private static List<Scan> scans(List<TableScan> tables) {

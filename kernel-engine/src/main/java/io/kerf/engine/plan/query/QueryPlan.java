@@ -5,6 +5,7 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.MergePlan;
 import io.kerf.api.merge.ResultMerger;
+import io.kerf.api.merge.Rows;
 import io.kerf.api.merge.Sent;
 import io.kerf.api.merge.ShardQuery;
 import io.kerf.api.run.Operand;
@@ -32,6 +33,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** A query: handed through where a run needs one shard, and else merged or refused. */
 public final class QueryPlan implements Plan {
@@ -53,6 +55,7 @@ public final class QueryPlan implements Plan {
     private final boolean rowsProveHome;
     private final MergeChoice scatter;
     private final MergeChoice apart;
+    private final @Nullable CountedPage counted;
 
     public QueryPlan(Draft draft, Bound.OfQuery query, List<ResultMerger> mergers) throws SQLException {
         routing = draft.routing(query.spine());
@@ -66,6 +69,7 @@ public final class QueryPlan implements Plan {
                 ? NO_LIMIT
                 : query.operand(page.count()).orElse(NO_LIMIT);
         draws = Hazards.drawsForShardedRows(query);
+        counted = routing.alwaysOneShard() ? null : CountedPage.of(draft, query);
         boolean shardwise = !draws && !routing.alwaysOneShard() && routing.obstacle() == null;
         String hazard = shardwise ? Hazards.ofSpreading(query) : null;
         rowsProveHome = shardwise
@@ -95,6 +99,9 @@ public final class QueryPlan implements Plan {
         Selection selection = draws ? SEQUENCE : routing.select(run);
         if (selection instanceof Selection.Shard shard) {
             return one(shard, run);
+        }
+        if (counted != null) {
+            return counted.run(run);
         }
         return selection instanceof Selection.Scatter several ? scatter(several, run) : merge(apart, selection, run);
     }
@@ -162,7 +169,10 @@ public final class QueryPlan implements Plan {
     private static Outcome merge(MergePlan plan, Run run) throws SQLException {
         run.freshness().confirm();
         try {
-            return new CombinedOutcome(RowsResultSet.unwrapping(plan.run(run)), -1, null, run.opened());
+            Rows rows = plan.run(run);
+            return rows instanceof PlannedFinal.Assigned assigned
+                    ? new CombinedOutcome(null, assigned.count(), null, run.opened())
+                    : new CombinedOutcome(RowsResultSet.unwrapping(rows), -1, null, run.opened());
         } catch (SQLException | RuntimeException | Error e) {
             CombinedOutcome.closeAfter(e, run.opened());
             throw e;
@@ -174,6 +184,9 @@ public final class QueryPlan implements Plan {
         Selection selection = draws ? SEQUENCE : routing.select(run);
         if (selection instanceof Selection.Shard shard) {
             return new Preview(List.of(whole.unit(shard, run)), Preview.ONE_SHARD);
+        }
+        if (counted != null) {
+            return counted.preview(run);
         }
         MergePlan plan = (selection instanceof Selection.Scatter ? scatter : apart).plan(selection);
         String first = "";

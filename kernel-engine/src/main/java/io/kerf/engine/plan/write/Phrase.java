@@ -16,7 +16,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** SQL that a run puts together, from pieces of its statement and from values that it has read. */
-final class Phrase {
+public final class Phrase {
     private static final int[] NO_NODES = {};
     /** A longer text is rows of data, whose plan would only push others out of the cache. */
     private static final int LONGEST_KEPT = 8192;
@@ -25,7 +25,7 @@ final class Phrase {
     private final StringBuilder sql = new StringBuilder();
     private final List<Integer> slots = new ArrayList<>();
 
-    Phrase(Run run) {
+    public Phrase(Run run) {
         this.run = run;
     }
 
@@ -35,7 +35,7 @@ final class Phrase {
     }
 
     /** A piece with the logical names of its tables. */
-    Phrase add(Template template) throws SQLException {
+    public Phrase add(Template template) throws SQLException {
         return add(template, NO_NODES);
     }
 
@@ -76,12 +76,12 @@ final class Phrase {
 
     /** Something to do with the plan of a phrase. */
     @FunctionalInterface
-    interface Use<T> {
+    public interface Use<T> {
         T apply(Plan plan, Run run) throws SQLException;
     }
 
     /** Plans it as a statement on logical tables. The call has its text and parameters meanwhile. */
-    <T> T planned(Use<T> use) throws SQLException {
+    public <T> T planned(Use<T> use) throws SQLException {
         Call call = run.call();
         Lexed outerText = call.text();
         Parameters outerParameters = call.parameters();

@@ -1,19 +1,16 @@
 package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.bind.TableScan;
-import io.kerf.api.merge.FinalQuery;
 import io.kerf.api.place.Distribution;
+import io.kerf.api.rewrite.Edits;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
-import io.kerf.api.sql.Node;
-import io.kerf.api.sql.Query;
-import io.kerf.api.sql.QueryBody;
-import io.kerf.api.sql.Select;
 import io.kerf.plugin.federation.run.Input;
 import io.kerf.plugin.federation.run.Layout;
+import io.kerf.plugin.federation.run.Probe;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -61,24 +59,19 @@ final class Assembly {
             cluster.needed.addAll(summary.columns());
             return;
         }
-        cluster.top = TopRows.of(outline, cluster);
+        // One sorted input of a select is enough, and a second would cut off the partners of the first.
+        boolean sorted =
+                clusters.all().stream().anyMatch(other -> other.block() == cluster.block() && other.top != null);
+        cluster.top = sorted ? null : TopRows.of(outline, clusters, cluster);
         Set<Slot> read = new HashSet<>(own.unsure());
         own.names().forEach(column -> read.add(Objects.requireNonNull(outline.slot(column))));
         for (Leaf leaf : cluster.members) {
             leaf.slots().stream().filter(read::contains).forEach(cluster.needed::add);
-            if (Uses.wantsWholeRow(outline, leaf)
-                    && leaf.slots().stream()
-                            .anyMatch(slot ->
-                                    read.contains(slot) && !slot.schema().visible())) {
-                throw new Declined(
-                        "a star beside an invisible column of " + leaf.name(),
-                        "once gathered, the column would show. List the columns");
-            }
         }
     }
 
     Layout layout(String source) throws SQLException {
-        refuseDefaults();
+        checkColumnFunctions();
         List<Shipment> shipments = new ArrayList<>();
         for (Cluster cluster : clusters.all()) {
             List<Slot> lent = links.edges().stream()
@@ -93,85 +86,132 @@ final class Assembly {
                 shipments.add(new Shipment(outline, cluster, joined(cluster, lent), () -> blanks++));
             }
         }
-        List<Input> inputs = new ArrayList<>();
         for (Shipment shipment : shipments) {
-            inputs.add(input(shipment, shipments));
+            shipment.blank = shipment.cluster.local ? -1 : blanks;
+            blanks += 2;
         }
         List<TableScan> kept = clusters.all().stream()
                 .filter(cluster -> cluster.local)
                 .map(cluster -> cluster.host().table())
                 .toList();
-        List<Query> windowed = windowedLists();
-        FinalQuery finish = outline.route.finish(source, kept, edits -> {
+        ServerFaults faults = new ServerFaults(outline, clusters);
+        Map<Expr, SqlText> stars = stars();
+        Finish finish = new Finish(source, kept, shipments, edits -> {
             FinalEdits editor = new FinalEdits(outline, edits);
-            windowed.forEach(query -> edits.replace(
-                    query.span(),
-                    SqlText.of("SELECT * FROM (").copy(query.span()).text(") AS kerf_windowed")));
-            for (int i = 0; i < inputs.size(); i++) {
-                Cluster cluster = shipments.get(i).cluster;
-                if (!cluster.local) {
-                    editor.apply(
-                            shipments.get(i), Objects.requireNonNull(uses.get(cluster)), rows(cluster, inputs.get(i)));
-                }
-            }
+            stars.forEach((star, columns) -> edits.replace(star.span(), columns));
+            shipments.stream()
+                    .filter(shipment -> !shipment.cluster.local)
+                    .forEach(shipment -> editor.apply(shipment, Objects.requireNonNull(uses.get(shipment.cluster))));
             editor.keepLabels();
+            faults.avoid(edits);
         });
+        List<Input> inputs = new ArrayList<>();
+        for (Shipment shipment : shipments) {
+            inputs.add(input(shipment, finish));
+        }
         Set<ColumnSchema> nullTested = ZeroDates.testedIn(outline, outline.query.syntax())
                 .filter(column -> !clusters.isAbsorbed(column))
                 .flatMap(column -> ZeroDates.schema(outline, column))
                 .collect(Collectors.toUnmodifiableSet());
-        return new Layout(inputs, finish, source, !kept.isEmpty(), nullTested);
+        return new Layout(
+                inputs, outline.route.finish(source, kept, finish.editor()), source, !kept.isEmpty(), nullTested);
     }
 
-    private void refuseDefaults() throws Declined {
-        for (Expr.Call call : outline.all(Expr.Call.class)) {
-            if (call.function().equals("DEFAULT") && !clusters.isAbsorbed(call)) {
-                throw new Declined("DEFAULT() across shards", "a gathered column has no default. Write the value");
-            }
+    /** The tables in place by which a page is sorted: gathered, their first rows would narrow the others. */
+    List<TableScan> sortedInPlace() {
+        return clusters.all().stream()
+                .filter(cluster ->
+                        cluster.local && !cluster.host().columns.isEmpty() && lendsToGathered(cluster, new HashSet<>()))
+                .filter(cluster -> clusters.all().stream()
+                        .noneMatch(other -> other.block() == cluster.block() && other.top != null))
+                .filter(cluster -> TopRows.of(outline, clusters, cluster) != null)
+                .map(cluster -> cluster.host().table())
+                .toList();
+    }
+
+    /** Where the query is finished, and how it is edited for that. */
+    private record Finish(String source, List<TableScan> kept, List<Shipment> shipments, Consumer<Edits> editor) {
+        int indexOf(Cluster cluster) {
+            return shipments.stream().map(shipment -> shipment.cluster).toList().indexOf(cluster);
         }
     }
 
-    /** MariaDB may move the comparison of IN or ANY into its subquery, before a window is computed; not so into a derived table. */
-    private List<Query> windowedLists() throws Declined {
-        List<Query> lists = new ArrayList<>();
-        for (Query query : outline.dialect == Dialect.MYSQL ? outline.all(Query.class) : List.<Query>of()) {
-            Node parent = outline.parent(query);
-            boolean compared = parent instanceof Expr.InQuery
-                    || (parent instanceof Expr.Subquery && outline.parent(parent) instanceof Expr.Quantified);
-            if (!compared || clusters.isAbsorbed(query) || !hasWindows(query)) {
+    private Probe probe(Finish finish, Excerpt excerpt, Consumer<Edits> more, SqlText sql) throws SQLException {
+        return new Probe(
+                outline.route.finish(
+                        finish.source(), finish.kept(), finish.editor().andThen(more), sql),
+                excerpt.clusters().stream().map(finish::indexOf).toList());
+    }
+
+    /** A gathered column has neither a default nor a full-text index. */
+    private void checkColumnFunctions() throws Declined {
+        for (Expr.Call call : outline.all(Expr.Call.class)) {
+            Slot slot = call.arguments().isEmpty()
+                    ? null
+                    : outline.slot(call.arguments().get(0));
+            Cluster cluster = slot == null ? null : clusters.of(slot.leaf());
+            if (outline.dialect != Dialect.MYSQL || clusters.isAbsorbed(call) || (cluster != null && cluster.local)) {
                 continue;
             }
-            if (Outline.within(query, Expr.Column.class).stream()
-                    .map(outline::slot)
-                    .anyMatch(slot -> slot != null && !Outline.holds(query, slot.leaf().from))) {
+            if (call.function().equals("MATCH")) {
                 throw new Declined(
-                        "a window function in a correlated IN or ANY",
-                        "MariaDB can miscompute it. Use a join with a derived table");
+                        "MATCH … AGAINST in this condition",
+                        "the shards cannot apply it, and a gathered column has no index");
             }
-            lists.add(query);
+            if (!call.function().equals("DEFAULT")) {
+                continue;
+            }
+            if (slot == null
+                    || cluster == null
+                    || slot.leaf().region != cluster.block().root()
+                    || outline.mayAggregate(cluster.block())
+                    || !Set.of(ColumnSchema.Default.NONE, ColumnSchema.Default.CONSTANT)
+                            .contains(slot.schema().defaultValue())) {
+                throw new Declined(
+                        "this DEFAULT() across shards",
+                        "only a constant default is gathered, and not with groups or an outer join. Write the value");
+            }
+            cluster.defaults.add(call);
         }
-        return lists;
     }
 
-    private boolean hasWindows(QueryBody body) {
-        if (body instanceof Select select) {
-            return outline.blocks.stream()
-                    .anyMatch(block -> block.select.span().equals(select.span()) && outline.hasWindows(block));
+    /** What takes the place of the stars that would show too much. */
+    private Map<Expr, SqlText> stars() throws Declined {
+        Predicate<Leaf> hiding = leaf -> {
+            Cluster cluster = clusters.of(leaf);
+            return cluster != null
+                    && !cluster.local
+                    && cluster.needed.stream()
+                            .anyMatch(slot ->
+                                    slot.leaf() == leaf && !slot.schema().visible());
+        };
+        Map<Expr, SqlText> stars = new HashMap<>();
+        for (Block block : outline.blocks) {
+            for (Leaf leaf : block.leaves) {
+                if (hiding.test(leaf) && Uses.wantsWholeRow(outline, leaf)) {
+                    stars.putAll(Stars.of(outline, leaf, hiding));
+                }
+            }
         }
-        return body.children().stream().anyMatch(child -> child instanceof QueryBody inner && hasWindows(inner));
+        return stars;
     }
 
     private boolean lendsToGathered(Cluster cluster, Set<Cluster> seen) {
         return seen.add(cluster)
                 && links.edges().stream()
                         .anyMatch(edge -> edge.source() == cluster
-                                && (!edge.target().local || lendsToGathered(edge.target(), seen)));
+                                && (!edge.target().cluster().local
+                                        || lendsToGathered(edge.target().cluster(), seen)));
     }
 
     /** The columns that are worth an index. */
     private Set<Slot> joined(Cluster cluster, List<Slot> lent) {
         Set<Slot> slots = new HashSet<>(lent);
-        links.edges().stream().filter(edge -> edge.target() == cluster).forEach(edge -> slots.add(edge.targetSlot()));
+        Stream.concat(
+                        links.edges().stream().map(Links.Edge::target),
+                        links.probes().stream().map(Probes.Edge::target))
+                .filter(target -> target.cluster() == cluster)
+                .forEach(target -> Stream.ofNullable(target.slot()).forEach(slots::add));
         for (Expr.Compare compare : Outline.within(cluster.block().whole(), Expr.Compare.class)) {
             if (compare.operator() == Comparison.EQUAL && !clusters.isAbsorbed(compare)) {
                 Stream.of(compare.left(), compare.right())
@@ -182,51 +222,76 @@ final class Assembly {
         return slots;
     }
 
-    private SqlText rows(Cluster cluster, Input input) {
-        SqlText rows = SqlText.EMPTY.blank(input.blank());
-        return input.lookup() < 0
-                ? rows
-                : rows.copy(Objects.requireNonNull(links.correlation(cluster))
-                                .outer()
-                                .span())
-                        .blank(input.blank() + 1);
-    }
-
-    private Input input(Shipment shipment, List<Shipment> all) throws SQLException {
+    private Input input(Shipment shipment, Finish finish) throws SQLException {
         Cluster cluster = shipment.cluster;
         List<Input.Link> inbound = new ArrayList<>();
+        List<SqlText> tests = new ArrayList<>();
         for (Links.Edge edge : links.edges()) {
-            for (int source = 0; edge.target() == cluster && source < all.size(); source++) {
-                int column = all.get(source).cluster == edge.source()
-                        ? all.get(source).position(edge)
-                        : -1;
-                if (column >= 0) {
-                    inbound.add(new Input.Link(
-                            source,
-                            column,
-                            cluster.sql(edge.targetSlot(), outline.dialect),
-                            edge.targetSlot().schema(),
-                            edge.operator(),
-                            shardingColumn(cluster, edge.targetSlot())));
-                }
+            int source = edge.target().cluster() == cluster ? finish.indexOf(edge.source()) : -1;
+            int column = source < 0 ? -1 : finish.shipments().get(source).position(edge);
+            if (column >= 0) {
+                inbound.add(new Input.Link(
+                        new Input.Lent(source, column),
+                        target(edge.target(), tests),
+                        edge.operator(),
+                        edge.seesNulls()));
             }
         }
-        Links.Correlation correlation =
-                outline.dialect == Dialect.POSTGRESQL && !cluster.local ? links.correlation(cluster) : null;
-        ShardSelect select = new ShardSelect(outline.dialect, cluster, shipment.items);
-        blanks += 2;
+        for (Probes.Edge edge : links.probes()) {
+            if (edge.target().cluster() == cluster) {
+                Input.Origin origin =
+                        new Input.Computed(probe(finish, edge.excerpt(), edits -> {}, edge.sql()), edge.rounded());
+                inbound.add(new Input.Link(origin, target(edge.target(), tests), edge.operator(), false));
+            }
+        }
+        ShardSelect select = new ShardSelect(outline.dialect, cluster, shipment.items, tests);
         return new Input(
                 cluster.tables(),
                 shipment.items.stream().map(ShardSelect.Item::column).toList(),
                 cluster.fragment.prepare(select.fetch()),
                 cluster.fragment.prepare(select.count()),
                 !cluster.pushed.isEmpty() || !cluster.implied.isEmpty(),
-                cluster.top == null ? null : cluster.top.rows(),
+                cluster.top == null ? null : cluster.top.page().rows(),
+                check(cluster, finish),
                 inbound,
                 keyed(cluster).map(Distribution.Keyed::partitioner).orElse(null),
                 Guesses.of(outline, cluster),
-                cluster.local ? -1 : blanks - 2,
-                correlation == null ? -1 : cluster.needed.indexOf(correlation.slot()));
+                shipment.blank,
+                cluster.correlation == null ? -1 : cluster.needed.indexOf(cluster.correlation.slot()));
+    }
+
+    /** An expression is added to the tests. */
+    private Input.Target target(Target target, List<SqlText> tests) {
+        Slot slot = target.slot();
+        if (slot != null) {
+            return new Input.Target(
+                    target.cluster().sql(slot, outline.dialect),
+                    -1,
+                    target.schema(),
+                    shardingColumn(target.cluster(), slot));
+        }
+        int blank = Input.TARGETS + 2 * tests.size();
+        tests.add(SqlText.of("(")
+                .blank(blank)
+                .append(target.sql())
+                .blank(blank + 1)
+                .text(")"));
+        return new Input.Target("", blank, target.schema(), null);
+    }
+
+    private Input.@Nullable Check check(Cluster cluster, Finish finish) throws SQLException {
+        TopRows top = cluster.top;
+        if (top == null || top.check() == null) {
+            return null;
+        }
+        int batch = blanks++;
+        int page = blanks++;
+        Probe probe = probe(
+                finish,
+                top.check(),
+                edits -> edits.replace(cluster.host().from.span(), top.sureRows(cluster, outline.dialect, batch)),
+                top.count(outline, cluster, page));
+        return new Input.Check(probe, !top.settles(), batch, page);
     }
 
     private static Optional<Distribution.Keyed> keyed(Cluster cluster) {

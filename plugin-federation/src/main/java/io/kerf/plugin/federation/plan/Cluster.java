@@ -22,6 +22,9 @@ final class Cluster {
     /** The columns that the final query reads as they are. */
     final List<Slot> needed = new ArrayList<>();
 
+    /** The calls of MySQL's DEFAULT() on its columns that the final query reads. */
+    final List<Expr.Call> defaults = new ArrayList<>();
+
     Fragment fragment;
     /** Whether the finishing source reads it in place. */
     boolean local;
@@ -31,6 +34,9 @@ final class Cluster {
 
     @Nullable
     TopRows top;
+
+    /** In PostgreSQL, how a correlated subquery looks up its rows. */
+    Links.@Nullable Correlation correlation;
 
     Cluster(Leaf table, Fragment fragment, boolean local) {
         this.region = table.region;
@@ -64,6 +70,11 @@ final class Cluster {
                         .toList();
     }
 
+    /** Whether a limit bounds what its shards send. */
+    boolean hasFewRows() {
+        return top != null && top.check() == null;
+    }
+
     boolean isSharded() {
         return members.stream().anyMatch(Leaf::isSharded);
     }
@@ -84,6 +95,11 @@ final class Cluster {
         return isShared(slot.name(), members)
                 ? "kerf_" + members.indexOf(slot.leaf()) + "_" + slot.position()
                 : slot.name();
+    }
+
+    /** The same with the name of the input, as SQL. */
+    String qualified(Slot slot, Dialect dialect) {
+        return dialect.quote(alias()) + "." + dialect.quote(nameOf(slot));
     }
 
     /** A column on the shards. A table without an alias keeps its name only if the query uses that as a qualifier. */

@@ -1,18 +1,18 @@
 package io.kerf.plugin.federation.plan;
 
-import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Expr;
-import io.kerf.api.sql.From;
 import io.kerf.api.sql.Query;
+import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
-import io.kerf.api.sql.With;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Follows a column down through derived tables to the table whose rows may be dropped if a condition on it fails. */
@@ -26,40 +26,61 @@ final class Descent {
      * @param unchanged whether any condition carries over: no outer join adds NULLs on the way, and no grouping blurs
      *     values. Otherwise only a comparison with a value of its type does
      */
-    record End(Cluster cluster, Slot slot, boolean unchanged) {}
+    record End(Cluster cluster, Slot slot, boolean unchanged) {
+        End unchangedIf(boolean further) {
+            return new End(cluster, slot, unchanged && further);
+        }
+    }
 
     Descent(Outline outline, Clusters clusters) {
         this.outline = outline;
         this.clusters = clusters;
     }
 
-    /** For a column that a conjunct of the region names. */
-    @Nullable
-    End from(@Nullable Slot slot, Region region) {
+    /** For a column that a conjunct of the region names: one end for each operand of a union that it leads through. */
+    List<End> from(@Nullable Slot slot, Region region) {
         if (slot == null || !region.encloses(slot.leaf().region)) {
-            return null;
+            return List.of();
         }
         Leaf leaf = slot.leaf();
         if (leaf.scan != null) {
             Cluster cluster = clusters.of(leaf);
-            return cluster == null || cluster.top != null ? null : new End(cluster, slot, cluster.region == region);
+            return cluster == null || cluster.hasFewRows()
+                    ? List.of()
+                    : List.of(new End(cluster, slot, cluster.region == region));
         }
-        Query query = leaf.from instanceof From.Derived derived
-                ? derived.query()
-                : leaf.from instanceof From.Table table ? soleUse(table) : null;
-        End end = query == null ? null : into(query, slot.position());
-        return end == null ? null : new End(end.cluster(), end.slot(), end.unchanged() && leaf.region == region);
+        Query query = outline.soleQuery(leaf);
+        return query == null
+                ? List.of()
+                : into(query, slot.position()).stream()
+                        .map(end -> end.unchangedIf(leaf.region == region))
+                        .toList();
     }
 
     /** For a column of a query's result. */
-    @Nullable
-    End into(Query query, int position) {
-        Block block = outline.block(query);
-        if (block == null || block.limit() != null || outline.hasWindows(block) || !outline.isPortable(query)) {
-            return null;
+    List<End> into(QueryBody body, int position) {
+        if (body instanceof Query query) {
+            return query.limit() == null && outline.isPortable(query) ? into(query.body(), position) : List.of();
         }
-        List<BoundQuery.Output> outputs = outline.query.outputs(block.select).orElse(List.of());
-        Slot slot = position < outputs.size() ? slotOf(outputs.get(position), block) : null;
+        if (body instanceof QueryBody.SetOperation operation) {
+            boolean keepsEach = operation.all() && operation.operator() == QueryBody.SetOperation.Operator.UNION;
+            return Unions.keepsValues(outline, operation, position)
+                    ? operation.operands().stream()
+                            .flatMap(operand -> into(operand, position).stream())
+                            .map(end -> end.unchangedIf(Unions.keepsType(outline, operation, position)
+                                    && (keepsEach || end.slot().isExact(outline.dialect))))
+                            .toList()
+                    : List.of();
+        }
+        return outline.blocks.stream()
+                .filter(block -> block.select.span().equals(body.span()) && !outline.hasWindows(block))
+                .flatMap(block -> into(block, position).stream())
+                .toList();
+    }
+
+    private List<End> into(Block block, int position) {
+        BoundQuery.Output output = outline.output(block.select, position);
+        Slot slot = output == null ? null : outline.slotOf(output, block);
         boolean folds = outline.mayAggregate(block);
         Select.GroupBy groupBy = block.select.groupBy();
         if (folds
@@ -67,45 +88,11 @@ final class Descent {
                         || !groupBy.plain()
                         || slot == null
                         || !outline.groupSlots(block).contains(slot))) {
-            return null;
+            return List.of();
         }
-        End end = from(slot, block.root());
-        return end == null
-                ? null
-                : new End(
-                        end.cluster(),
-                        end.slot(),
-                        end.unchanged()
-                                && (end.slot().isExact(outline.dialect) || !(folds || block.select.distinct())));
-    }
-
-    private @Nullable Slot slotOf(BoundQuery.Output output, Block block) {
-        BoundColumn origin = output.column();
-        if (!(output.item().expr() instanceof Expr.Star) || origin == null) {
-            return outline.slot(output.item().expr());
-        }
-        return block.leaves.stream()
-                .filter(leaf -> origin.table().equals(leaf.scan))
-                .map(leaf -> new Slot(leaf, leaf.columns.indexOf(origin.column())))
-                .findFirst()
-                .orElse(null);
-    }
-
-    /** The body of a CTE that is read nowhere else. */
-    private @Nullable Query soleUse(From.Table table) {
-        String name = table.name().last().name();
-        List<With.Cte> named = outline.all(With.Cte.class).stream()
-                .filter(cte -> cte.name().name().equalsIgnoreCase(name))
+        return from(slot, block.root()).stream()
+                .map(end -> end.unchangedIf(end.slot().isExact(outline.dialect) || !(folds || block.select.distinct())))
                 .toList();
-        long uses = outline.all(From.Table.class).stream()
-                .filter(each -> each.name().last().name().equalsIgnoreCase(name))
-                .count();
-        return named.size() == 1
-                        && uses == 1
-                        && named.get(0).body() instanceof Query body
-                        && !Outline.holds(body, table)
-                ? body
-                : null;
     }
 
     /** Hands each condition on the columns of a derived table to the cluster that they come from. */
@@ -120,29 +107,61 @@ final class Descent {
     }
 
     private void push(Expr conjunct, Region region) {
-        List<Expr.Column> columns = new ArrayList<>(Outline.within(conjunct, Expr.Column.class));
-        columns.sort(Comparator.comparingInt(column -> column.span().start()));
-        Slot first = columns.isEmpty() ? null : outline.slot(columns.get(0));
-        if (first == null
-                || first.leaf().scan != null
-                || Outline.hasSubquery(conjunct)
-                || !outline.isOver(conjunct, List.of(first.leaf()))) {
-            return;
+        Slot first = Outline.within(conjunct, Expr.Column.class).stream()
+                .findFirst()
+                .map(outline::slot)
+                .orElse(null);
+        if (first != null && first.leaf().scan == null && outline.isOver(conjunct, List.of(first.leaf()))) {
+            move(conjunct, region).forEach((cluster, sql) -> cluster.implied.add(sql));
         }
-        Cluster cluster = null;
-        SqlText sql = SqlText.of("(");
-        int from = conjunct.span().start();
+    }
+
+    /** For a value that a conjunct of the region compares with another. */
+    List<Target> targets(Expr value, Region region) {
+        if (value instanceof Expr.Column) {
+            return targets(from(outline.slot(value), region));
+        }
+        ColumnSchema type = Types.of(outline, value).orElse(null);
+        return type == null || !outline.isPortable(value) || Partiality.mayFail(outline, value)
+                ? List.of()
+                : move(value, region).entrySet().stream()
+                        .map(moved -> new Target(moved.getKey(), null, moved.getValue(), type))
+                        .toList();
+    }
+
+    List<Target> targets(List<End> ends) {
+        return ends.stream()
+                .map(end -> new Target(
+                        end.cluster(),
+                        end.slot(),
+                        SqlText.of(end.cluster().sql(end.slot(), outline.dialect)),
+                        end.slot().schema()))
+                .toList();
+    }
+
+    /** An expression as the shards can evaluate it, for each cluster that has all its columns. */
+    private Map<Cluster, SqlText> move(Expr expr, Region region) {
+        List<Expr.Column> columns =
+                new ArrayList<>(Outline.hasSubquery(expr) ? List.of() : Outline.within(expr, Expr.Column.class));
+        columns.sort(Comparator.comparingInt(column -> column.span().start()));
+        Map<Cluster, SqlText> moved = new LinkedHashMap<>();
+        int from = expr.span().start();
         for (Expr.Column column : columns) {
-            End end = from(outline.slot(column), region);
-            if (end == null || !end.unchanged() || (cluster != null && cluster != end.cluster())) {
-                return;
+            Map<Cluster, SqlText> longer = new LinkedHashMap<>();
+            for (End end : from(outline.slot(column), region)) {
+                SqlText before = column.equals(columns.get(0)) ? SqlText.of("(") : moved.get(end.cluster());
+                if (before != null && end.unchanged()) {
+                    longer.put(
+                            end.cluster(),
+                            before.copy(new Span(from, column.span().start()))
+                                    .text(end.cluster().sql(end.slot(), outline.dialect)));
+                }
             }
-            cluster = end.cluster();
-            sql = sql.copy(new Span(from, column.span().start())).text(cluster.sql(end.slot(), outline.dialect));
+            moved = longer;
             from = column.span().end();
         }
-        Objects.requireNonNull(cluster)
-                .implied
-                .add(sql.copy(new Span(from, conjunct.span().end())).text(")"));
+        Span rest = new Span(from, expr.span().end());
+        moved.replaceAll((cluster, sql) -> sql.copy(rest).text(")"));
+        return moved;
     }
 }

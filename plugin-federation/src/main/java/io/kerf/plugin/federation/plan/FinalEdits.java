@@ -33,12 +33,8 @@ final class FinalEdits {
         this.edits = edits;
     }
 
-    /**
-     * Edits for one input. The shards' SQL is made from the unedited text, so a replaced span simply hides the edits within it.
-     *
-     * @param rows the table or derived table that holds its rows
-     */
-    void apply(Shipment shipment, Uses uses, SqlText rows) {
+    /** Edits for one input. The shards' SQL is made from the unedited text, so a replaced span simply hides the edits within it. */
+    void apply(Shipment shipment, Uses uses) {
         Cluster cluster = shipment.cluster;
         gathered.addAll(cluster.members);
         for (Leaf leaf : cluster.members) {
@@ -46,7 +42,7 @@ final class FinalEdits {
             edits.replace(
                     leaf.from.span(),
                     leaf == cluster.host()
-                            ? SqlText.of(" ").append(rows).text(" AS " + dialect.quote(cluster.alias()))
+                            ? SqlText.of(" ").append(shipment.rows()).text(" AS " + dialect.quote(cluster.alias()))
                             : SqlText.of(" (SELECT 1 AS kerf_none) AS "
                                     + dialect.quote(cluster.alias() + "_" + cluster.members.indexOf(leaf))));
         }
@@ -76,9 +72,7 @@ final class FinalEdits {
         boolean renamed = !cluster.nameOf(slot).equals(slot.name());
         if (qualifier != null
                 && (cluster.members.size() > 1 || qualifier.parts().size() > 1)) {
-            edits.replace(
-                    column.span(),
-                    SqlText.of(" " + dialect.quote(cluster.alias()) + "." + dialect.quote(cluster.nameOf(slot))));
+            edits.replace(column.span(), SqlText.of(" " + cluster.qualified(slot, dialect)));
         }
         // MySQL labels the column of a table as it was typed, and that of a derived table as it was defined.
         if (renamed || (dialect == Dialect.MYSQL && !column.name().name().equals(slot.name()))) {
@@ -104,7 +98,7 @@ final class FinalEdits {
             if (grouped.contains(slot) || !slot.leaf().isKey(grouped, true)) {
                 continue;
             }
-            String sql = dialect.quote(cluster.alias()) + "." + dialect.quote(cluster.nameOf(slot));
+            String sql = cluster.qualified(slot, dialect);
             List<Expr.Column> own = used.stream()
                     .filter(column -> slot.equals(outline.slot(column)))
                     .toList();

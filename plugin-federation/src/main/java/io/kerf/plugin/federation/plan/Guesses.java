@@ -30,7 +30,7 @@ final class Guesses {
                 }
             }
         }
-        boolean few = cluster.top != null
+        boolean few = cluster.hasFewRows()
                 || (cluster.summary != null
                         && cluster.summary.columns().isEmpty()
                         && cluster.summary.keys().isEmpty())

@@ -3,8 +3,10 @@ package io.kerf.plugin.federation.plan;
 import io.kerf.api.bind.TableScan;
 import io.kerf.api.place.Distribution;
 import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.IndexSchema;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.From;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -19,7 +21,7 @@ final class Leaf {
     final Region region;
     /** Null for a derived table, a CTE or a function. */
     final @Nullable TableScan scan;
-    /** A table's columns, by the positions that references give. */
+    /** A table's columns, by the positions that references give, and then the system columns that the query names. */
     final List<ColumnSchema> columns;
 
     private final From.@Nullable Alias alias;
@@ -35,12 +37,21 @@ final class Leaf {
         this.columns = all.stream()
                 .filter(column ->
                         column.visible() || alias == null || alias.columns().isEmpty())
-                .toList();
+                .collect(Collectors.toCollection(ArrayList::new));
     }
 
     /** The name by which the query knows a table. */
     String name() {
         return alias != null ? alias.name().name() : table().name().last().name();
+    }
+
+    boolean isCalled(String name) {
+        From.Alias own = from instanceof From.Derived derived
+                ? derived.alias()
+                : from instanceof From.Function function ? function.alias() : alias;
+        return own != null
+                ? own.name().name().equalsIgnoreCase(name)
+                : from instanceof From.Table table && table.name().last().name().equalsIgnoreCase(name);
     }
 
     String columnName(int position) {
@@ -78,11 +89,23 @@ final class Leaf {
                 .filter(slot -> slot.leaf() == this)
                 .map(slot -> slot.schema().name())
                 .collect(Collectors.toSet());
-        return table().schema().stream()
+        return !(from instanceof From.Table table && table.sampled())
+                && table().schema().stream()
+                        .flatMap(schema -> schema.indexes().stream())
+                        .anyMatch(index -> (primary ? index.primary() : index.unique())
+                                && !index.partial()
+                                && !index.columns().isEmpty()
+                                && names.containsAll(index.columns()));
+    }
+
+    List<Slot> primaryKey() {
+        List<String> names = table().schema().stream()
                 .flatMap(schema -> schema.indexes().stream())
-                .anyMatch(index -> (primary ? index.primary() : index.unique())
-                        && !index.partial()
-                        && !index.columns().isEmpty()
-                        && names.containsAll(index.columns()));
+                .filter(IndexSchema::primary)
+                .flatMap(index -> index.columns().stream())
+                .toList();
+        return slots().stream()
+                .filter(slot -> names.contains(slot.schema().name()))
+                .toList();
     }
 }

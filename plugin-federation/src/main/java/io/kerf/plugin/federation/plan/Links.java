@@ -10,15 +10,12 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Query;
-import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.stream.Stream;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the comparisons along which one input's keys can narrow another. */
@@ -28,17 +25,18 @@ final class Links {
     private static final Set<TypeFamily> NUMBERS = Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL);
 
     /**
-     * The target's rows matter only if its column compares in this way with a value of the source's.
+     * The target's rows matter only if it compares in this way with a value of the source's.
      *
      * @param extreme the aggregate of the source's column that it equals, if it is MIN or MAX
+     * @param seesNulls whether a NULL on either side matters too
      */
     record Edge(
             Cluster source,
             Slot sourceSlot,
             Expr.@Nullable Call extreme,
-            Cluster target,
-            Slot targetSlot,
-            Comparison operator) {}
+            Target target,
+            Comparison operator,
+            boolean seesNulls) {}
 
     /** The column of a subquery's table that equals a column of the query around it. */
     record Correlation(Slot slot, Expr outer) {}
@@ -46,88 +44,91 @@ final class Links {
     private final Outline outline;
     private final Clusters clusters;
     private final Descent descent;
-    private final List<Edge> edges = new ArrayList<>();
-    private final Map<Cluster, Correlation> correlations = new HashMap<>();
+    private final Set<Edge> edges = new LinkedHashSet<>();
+    private final Probes probes;
 
     Links(Outline outline, Clusters clusters, Descent descent) {
         this.outline = outline;
         this.clusters = clusters;
         this.descent = descent;
+        this.probes = new Probes(outline, clusters);
+        if (outline.dialect == Dialect.POSTGRESQL) {
+            eachConjunct(this::correlate);
+        }
+        eachConjunct(this::read);
+        outline.blocks.stream()
+                .flatMap(block -> block.regions.stream())
+                .forEach(region -> region.sharing.forEach(join -> readShared(join, region)));
+        outline.all(Expr.InQuery.class).stream()
+                .filter(in -> !clusters.isAbsorbed(in))
+                .forEach(this::readMembership);
+    }
+
+    private void eachConjunct(BiConsumer<Expr, Region> action) {
         for (Block block : outline.blocks) {
             for (Region region : block.regions) {
                 region.conjuncts.stream()
                         .filter(conjunct -> !clusters.isAbsorbed(conjunct))
-                        .forEach(conjunct -> read(conjunct, region));
-                region.sharing.forEach(join -> readShared(join, region));
+                        .forEach(conjunct -> action.accept(conjunct, region));
             }
         }
     }
 
-    List<Edge> edges() {
+    Set<Edge> edges() {
         return edges;
     }
 
-    @Nullable
-    Correlation correlation(Cluster cluster) {
-        return correlations.get(cluster);
+    List<Probes.Edge> probes() {
+        return probes.edges();
     }
 
     private void read(Expr conjunct, Region region) {
-        for (Equality equality : Equality.of(outline, conjunct)) {
-            Descent.End target = descent.from(outline.slot(equality.one()), region);
-            if (equality.other() instanceof Expr.Subquery subquery) {
-                readSubquery(equality.one(), Comparison.EQUAL, subquery.query(), region, false);
-            } else if (target != null) {
-                add(target, outline.query.column(equality.other()).orElse(null));
-                correlate(target, equality.other(), region);
-            }
-        }
+        Equality.of(outline, conjunct)
+                .forEach(equality -> readValue(equality.one(), Comparison.EQUAL, equality.other(), region));
         if (conjunct instanceof Expr.Compare compare && BOUNDS.contains(compare.operator())) {
-            readBound(compare.left(), compare.operator(), compare.right(), region);
-            readBound(compare.right(), compare.operator().swapped(), compare.left(), region);
-        } else if (conjunct instanceof Expr.Between between && !between.negated() && isAlike(between)) {
-            readBound(between.value(), Comparison.GREATER_OR_EQUAL, between.low(), region);
-            readBound(between.value(), Comparison.LESS_OR_EQUAL, between.high(), region);
+            readValue(compare.left(), compare.operator(), compare.right(), region);
+            readValue(compare.right(), compare.operator().swapped(), compare.left(), region);
+        } else if (conjunct instanceof Expr.Between between && !between.negated() && comparesInPairs(between)) {
+            readValue(between.value(), Comparison.GREATER_OR_EQUAL, between.low(), region);
+            readValue(between.value(), Comparison.LESS_OR_EQUAL, between.high(), region);
         } else if (conjunct instanceof Expr.InQuery in && !in.negated()) {
             readSubquery(in.value(), Comparison.EQUAL, in.query(), region, true);
         } else if (conjunct instanceof Expr.Quantified any
                 && !any.all()
-                && any.operator() == Comparison.EQUAL
+                && (any.operator() == Comparison.EQUAL
+                        || (BOUNDS.contains(any.operator()) && !(any.value() instanceof Expr.Row)))
                 && any.source() instanceof Expr.Subquery subquery) {
-            readSubquery(any.value(), Comparison.EQUAL, subquery.query(), region, true);
+            readSubquery(any.value(), any.operator(), subquery.query(), region, any.operator() == Comparison.EQUAL);
         } else if (conjunct instanceof Expr.Operation exists
                 && exists.operator().equals("EXISTS")
                 && exists.operands().get(0) instanceof Expr.Subquery subquery) {
             Block inner = outline.block(subquery.query());
             if (inner != null && !outline.mayAggregate(inner)) {
-                for (Equality equality : Equality.in(outline, inner.root())) {
-                    add(
-                            descent.from(outline.slot(equality.one()), region),
-                            outline.query.column(equality.other()).orElse(null));
-                }
+                Equality.in(outline, inner.root()).stream()
+                        .filter(equality -> !Outline.hasSubquery(equality.other()))
+                        .forEach(equality -> readValue(equality.one(), Comparison.EQUAL, equality.other(), region));
             }
         }
     }
 
     /** MySQL compares all three as one type. */
-    private boolean isAlike(Expr.Between between) {
-        List<ColumnSchema> columns = Stream.of(between.value(), between.low(), between.high())
-                .flatMap(expr -> outline.query.column(expr).stream())
-                .map(BoundColumn::column)
+    private boolean comparesInPairs(Expr.Between between) {
+        List<Expr> all = List.of(between.value(), between.low(), between.high());
+        List<ColumnSchema> types = all.stream()
+                .flatMap(expr ->
+                        outline.query.column(expr).map(BoundColumn::column).or(() -> Types.of(outline, expr)).stream())
                 .toList();
-        return columns.size() == 3
-                && columns.stream().allMatch(column -> alike(columns.get(0), column, outline.dialect));
+        return outline.dialect != Dialect.MYSQL
+                || (types.size() == 3 && types.stream().allMatch(type -> alike(types.get(0), type, outline.dialect)));
     }
 
-    private void readBound(Expr value, Comparison operator, Expr bound, Region region) {
-        if (value instanceof Expr.Column && bound instanceof Expr.Subquery subquery) {
+    private void readValue(Expr value, Comparison operator, Expr other, Region region) {
+        if (other instanceof Expr.Subquery subquery && (operator == Comparison.EQUAL || !(value instanceof Expr.Row))) {
             readSubquery(value, operator, subquery.query(), region, false);
         } else {
-            add(
-                    descent.from(outline.slot(value), region),
-                    operator,
-                    outline.query.column(bound).orElse(null),
-                    null);
+            List<Target> targets = descent.targets(value, region);
+            add(targets, operator, outline.query.column(other).orElse(null), null, false);
+            targets.forEach(target -> probes.addValue(target, operator, other, region));
         }
     }
 
@@ -138,21 +139,65 @@ final class Links {
         List<BoundQuery.Output> outputs =
                 inner == null ? List.of() : outline.query.outputs(inner.select).orElse(List.of());
         for (int i = 0; outputs.size() == values.size() && i < values.size(); i++) {
-            Descent.End outer = descent.from(outline.slot(values.get(i)), region);
-            if (outputs.get(i).item().expr() instanceof Expr.Call call
+            List<Target> outer = descent.targets(values.get(i), region);
+            Expr item = outputs.get(i).item().expr();
+            if (item instanceof Expr.Call call
                     && outline.isAggregate(call)
                     && Summary.extremeOf(outline, call) != null) {
                 add(
                         outer,
                         operator,
                         outline.query.column(call.arguments().get(0)).orElse(null),
-                        call);
+                        call,
+                        false);
             } else {
-                add(outer, operator, outputs.get(i).column(), null);
+                add(outer, operator, outputs.get(i).column(), null, false);
             }
-            if (any) {
-                add(descent.into(query, i), outline.query.column(values.get(i)).orElse(null));
-            }
+        }
+        for (int i = 0; any && i < values.size(); i++) {
+            Expr asked = values.get(i);
+            List<Target> listed = listed(query, i);
+            add(listed, outline.query.column(asked).orElse(null));
+            listed.forEach(target -> probes.addValue(target, Comparison.EQUAL, asked, region));
+        }
+        if (values.size() == 1) {
+            descent.targets(values.get(0), region).forEach(target -> probes.addList(target, operator, query));
+        }
+    }
+
+    /** A column of a subquery's result. */
+    private List<Target> listed(Query query, int position) {
+        Block block = outline.block(query);
+        if (block == null
+                || block.select.items().stream().anyMatch(item -> item.expr() instanceof Expr.Star)
+                || position >= block.select.items().size()
+                || block.select.items().get(position).expr() instanceof Expr.Column) {
+            return descent.targets(descent.into(query, position));
+        }
+        return block.limit() == null && !outline.mayAggregate(block) && outline.isRowByRow(block)
+                ? descent.targets(block.select.items().get(position).expr(), block.root())
+                : List.of();
+    }
+
+    /** NOT IN, and IN where it is no conjunct: of the list only those values count that are asked for, and NULL. */
+    private void readMembership(Expr.InQuery in) {
+        Slot asked = outline.slot(in.value());
+        Block block = outline.blockAround(in);
+        if (asked == null || block == null || asked.leaf().scan == null || asked.leaf().region != block.root()) {
+            return;
+        }
+        List<Descent.End> ends = descent.into(in.query(), 0).stream()
+                .filter(Descent.End::unchanged)
+                .toList();
+        // An aggregate over no rows, or a rollup, makes NULLs of its own.
+        boolean asksAsGathered = !block.isEvaluated(in) || !outline.mayAggregate(block);
+        if (asksAsGathered && (in.negated() || !block.root().conjuncts.contains(in))) {
+            add(
+                    descent.targets(ends),
+                    Comparison.EQUAL,
+                    outline.query.column(in.value()).orElse(null),
+                    null,
+                    true);
         }
     }
 
@@ -171,56 +216,63 @@ final class Links {
             for (int i = 0; both.size() == 2 && i < 2; i++) {
                 Slot source = both.get(1 - i);
                 add(
-                        descent.from(both.get(i), region),
+                        descent.targets(descent.from(both.get(i), region)),
                         new BoundColumn(source.leaf().table(), source.schema()));
             }
         }
     }
 
-    private void add(Descent.@Nullable End target, @Nullable BoundColumn origin) {
-        add(target, Comparison.EQUAL, origin, null);
+    private void add(List<Target> targets, @Nullable BoundColumn origin) {
+        add(targets, Comparison.EQUAL, origin, null, false);
     }
 
     private void add(
-            Descent.@Nullable End target,
+            List<Target> targets,
             Comparison operator,
             @Nullable BoundColumn origin,
-            Expr.@Nullable Call extreme) {
-        if (target == null || origin == null || !alike(target.slot().schema(), origin.column(), outline.dialect)) {
+            Expr.@Nullable Call extreme,
+            boolean seesNulls) {
+        if (origin == null) {
             return;
         }
         for (Cluster source : clusters.all()) {
-            for (Leaf leaf : source.members) {
-                if (source != target.cluster() && origin.table().equals(leaf.scan)) {
-                    Edge edge = new Edge(
-                            source,
-                            new Slot(leaf, leaf.columns.indexOf(origin.column())),
-                            extreme,
-                            target.cluster(),
-                            target.slot(),
-                            operator);
-                    if (!edges.contains(edge)) {
-                        edges.add(edge);
-                    }
-                }
-            }
+            source.members.stream()
+                    .filter(leaf -> origin.table().equals(leaf.scan))
+                    .map(leaf -> new Slot(leaf, leaf.columns.indexOf(origin.column())))
+                    .flatMap(slot -> targets.stream()
+                            .filter(target -> target.cluster() != source
+                                    && alike(target.schema(), origin.column(), outline.dialect))
+                            .map(target -> new Edge(source, slot, extreme, target, operator, seesNulls)))
+                    .forEach(edges::add);
         }
     }
 
     /** Only for types whose equal values have one text. */
-    private void correlate(Descent.End target, Expr other, Region region) {
-        Slot outer = outline.slot(other);
-        ColumnSchema own = target.slot().schema();
-        Optional<ColumnSchema> theirs = outline.query.column(other).map(BoundColumn::column);
-        if (outer != null
-                && !Outline.holds(region.block.whole(), outer.leaf().from)
-                && target.cluster().block() == region.block
-                && theirs.isPresent()
-                && theirs.get().family() == own.family()
-                && alike(own, theirs.get(), outline.dialect)
-                && own.family() != TypeFamily.DECIMAL
-                && target.slot().isExact(outline.dialect)) {
-            correlations.putIfAbsent(target.cluster(), new Correlation(target.slot(), other));
+    private void correlate(Expr conjunct, Region region) {
+        for (Equality equality : Equality.of(outline, conjunct)) {
+            Descent.End target = descent.from(outline.slot(equality.one()), region).stream()
+                    .findFirst()
+                    .orElse(null);
+            Slot outer = outline.slot(equality.other());
+            ColumnSchema theirs = outline.query
+                    .column(equality.other())
+                    .map(BoundColumn::column)
+                    .orElse(null);
+            if (target == null || outer == null || theirs == null) {
+                continue;
+            }
+            Cluster cluster = target.cluster();
+            ColumnSchema own = target.slot().schema();
+            if (!Outline.holds(region.block.whole(), outer.leaf().from)
+                    && cluster.block() == region.block
+                    && !cluster.local
+                    && cluster.correlation == null
+                    && theirs.family() == own.family()
+                    && alike(own, theirs, outline.dialect)
+                    && own.family() != TypeFamily.DECIMAL
+                    && target.slot().isExact(outline.dialect)) {
+                cluster.correlation = new Correlation(target.slot(), equality.other());
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 package io.kerf.plugin.federation.plan;
 
+import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.bind.TableScan;
 import io.kerf.api.merge.Route;
@@ -7,10 +8,13 @@ import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
+import io.kerf.api.sql.With;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,6 +38,7 @@ final class Outline {
     private final IdentityHashMap<Node, Node> parents = new IdentityHashMap<>();
     private final IdentityHashMap<From, Leaf> leaves = new IdentityHashMap<>();
     private final IdentityHashMap<Expr.Call, FunctionTraits> traits = new IdentityHashMap<>();
+    private final IdentityHashMap<Expr.Column, Slot> systemColumns = new IdentityHashMap<>();
     private final List<Node> unportable = new ArrayList<>();
 
     Outline(BoundQuery query, Route route) throws SQLException {
@@ -65,6 +70,43 @@ final class Outline {
                             && operation.operator().equals(":="))) {
                 unportable.add(node);
             }
+        }
+        all(Expr.Column.class).stream().filter(column -> slot(column) == null).forEach(this::bindSystemColumn);
+    }
+
+    /** Only where the name can mean nothing else. */
+    private void bindSystemColumn(Expr.Column column) {
+        String name = column.name().name();
+        Name qualifier = column.table();
+        for (Node around = parents.get(column); around != null; around = parents.get(around)) {
+            Node scope = around instanceof Query sorted ? sorted.body() : around;
+            Block block = blocks.stream()
+                    .filter(each -> each.select.span().equals(scope.span()) && scope instanceof Select)
+                    .findFirst()
+                    .orElse(null);
+            List<Leaf> named = block == null
+                    ? List.of()
+                    : block.leaves.stream()
+                            .filter(leaf -> qualifier == null
+                                    || leaf.isCalled(qualifier.last().name()))
+                            .toList();
+            if (block == null || named.isEmpty()) {
+                continue;
+            }
+            Leaf leaf = named.get(0);
+            boolean sure = named.size() == 1
+                    && !leaf.columns.isEmpty()
+                    && !block.hidesNames()
+                    && (qualifier != null || block.aliased(name).isEmpty());
+            if (sure && leaf.named(name).isEmpty()) {
+                SystemColumns.of(leaf, name, dialect).ifPresent(leaf.columns::add);
+            }
+            (sure ? leaf.named(name) : List.<Slot>of())
+                    .stream()
+                            .filter(slot ->
+                                    SystemColumns.of(leaf, name, dialect).isPresent())
+                            .forEach(slot -> systemColumns.put(column, slot));
+            return;
         }
     }
 
@@ -131,8 +173,87 @@ final class Outline {
         return expr instanceof Expr.Column column
                 ? query.reference(column)
                         .map(found -> new Slot(leaf(found.item()), found.position()))
-                        .orElse(null)
+                        .orElse(systemColumns.get(column))
                 : null;
+    }
+
+    /** Null if it is not known. */
+    BoundQuery.@Nullable Output output(Select select, int position) {
+        List<BoundQuery.Output> outputs = query.outputs(select).orElse(List.of());
+        return position >= 0 && position < outputs.size() ? outputs.get(position) : null;
+    }
+
+    /** The FROM item's column that a select returns as it is. */
+    @Nullable
+    Slot slotOf(BoundQuery.Output output, Block block) {
+        BoundColumn origin = output.column();
+        if (!(output.item().expr() instanceof Expr.Star) || origin == null) {
+            return slot(output.item().expr());
+        }
+        return block.leaves.stream()
+                .filter(leaf -> origin.table().equals(leaf.scan))
+                .map(leaf -> new Slot(leaf, leaf.columns.indexOf(origin.column())))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** The FROM item that a name surely belongs to, also if that is a function, whose columns are not known. */
+    @Nullable
+    Leaf leafOf(Expr.Column column) {
+        Slot slot = slot(column);
+        Block block = blockAround(column);
+        if (slot != null || block == null) {
+            return slot == null ? null : slot.leaf();
+        }
+        String name = column.name().name();
+        boolean elsewhere = column.table() == null
+                && (block.sharesColumns()
+                        || block.leaves.stream()
+                                .anyMatch(leaf -> !leaf.named(name).isEmpty()));
+        for (Leaf leaf : elsewhere ? List.<Leaf>of() : block.leaves) {
+            if (leaf.from instanceof From.Function function && function.alias() != null && !holds(function, column)) {
+                From.Alias alias = function.alias();
+                List<Identifier> names =
+                        column.table() != null || alias.columns().isEmpty() ? List.of(alias.name()) : alias.columns();
+                String wanted = column.table() != null ? column.table().last().name() : name;
+                if (names.stream().anyMatch(each -> each.name().equals(wanted))) {
+                    return leaf;
+                }
+            }
+        }
+        return null;
+    }
+
+    /** The CTE that a name means, if no other has that name. */
+    With.@Nullable Cte cte(From.Table table) {
+        List<With.Cte> named = all(With.Cte.class).stream()
+                .filter(cte ->
+                        cte.name().name().equalsIgnoreCase(table.name().last().name()))
+                .toList();
+        return named.size() == 1 && leaf(table).scan == null ? named.get(0) : null;
+    }
+
+    /** The query of a derived table, or of a CTE that is read nowhere else. */
+    @Nullable
+    Query soleQuery(Leaf leaf) {
+        if (!(leaf.from instanceof From.Table table) || leaf.scan != null) {
+            return leaf.from instanceof From.Derived derived ? derived.query() : null;
+        }
+        With.Cte cte = cte(table);
+        long uses = all(From.Table.class).stream()
+                .filter(each -> each.name()
+                        .last()
+                        .name()
+                        .equalsIgnoreCase(table.name().last().name()))
+                .count();
+        return cte != null && uses == 1 && cte.body() instanceof Query body && !holds(body, table) ? body : null;
+    }
+
+    /** Whether each row or group of a block gives one row, whichever others there are. */
+    boolean isRowByRow(Block block) {
+        return !hasWindows(block)
+                && isPortable(block.whole())
+                && calls(block).stream().noneMatch(call -> traits(call).returnsRows());
     }
 
     FunctionTraits traits(Expr.Call call) {
@@ -203,7 +324,7 @@ final class Outline {
         return namesAny && isPortable(expr);
     }
 
-    private boolean isAliasWithin(Expr expr, Expr.Column column) {
+    boolean isAliasWithin(Node expr, Expr.Column column) {
         Block block = blockAround(column);
         return column.table() == null
                 && block != null

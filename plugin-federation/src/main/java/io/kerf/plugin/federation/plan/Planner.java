@@ -11,6 +11,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Query;
+import io.kerf.api.sql.Select;
 import io.kerf.plugin.federation.run.FederatedPlan;
 import io.kerf.plugin.federation.run.Layout;
 import io.kerf.plugin.federation.run.Resources;
@@ -57,7 +58,16 @@ public final class Planner {
     }
 
     private FederatedPlan.Choice choice(String source, Predicate<TableScan> inPlace) throws SQLException {
-        Layout best = new Assembly(outline, inPlace, true).layout(source);
+        Assembly assembly = new Assembly(outline, inPlace, true);
+        List<TableScan> sorted = assembly.sortedInPlace();
+        if (!sorted.isEmpty()) {
+            try {
+                return choice(source, inPlace.and(table -> !sorted.contains(table)));
+            } catch (Declined stays) {
+                // The query uses the table in a way that gathered rows do not allow.
+            }
+        }
+        Layout best = assembly.layout(source);
         return new FederatedPlan.Choice(
                 best, best.computes() ? new Assembly(outline, inPlace, false).layout(source) : best);
     }
@@ -72,8 +82,10 @@ public final class Planner {
         if (!outline.all(Dml.class).isEmpty()) {
             throw new Declined("a write within WITH", "the query reads several shards");
         }
-        if (outline.blocks.stream().anyMatch(block -> block.select.into() != null)) {
-            throw new Declined("SELECT INTO", "the query reads several shards. Select the values, and then set them");
+        if (outline.blocks.stream()
+                .anyMatch(block -> block.select.into() != null && !isIntoVariables(block.select.into()))) {
+            throw new Declined(
+                    "SELECT INTO a file or a table", "the query reads several shards, and no one server is its place");
         }
         for (Expr.Column column : outline.all(Expr.Column.class)) {
             if (outline.dialect != Dialect.MYSQL
@@ -88,6 +100,10 @@ public final class Planner {
                 throw new Declined(call.function() + "()", "it depends on the connection, and the query needs several");
             }
         }
+    }
+
+    private boolean isIntoVariables(Select.Into into) {
+        return outline.query.text(into.span()).matches("(?is)INTO\\s*@.*");
     }
 
     private static boolean hasCopy(TableScan table, String source) {

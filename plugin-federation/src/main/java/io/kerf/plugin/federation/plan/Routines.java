@@ -45,6 +45,11 @@ final class Routines {
                 Identifier schema = call.name().qualifier();
                 String name = call.name().last().name();
                 List<String> bodies = bodies(schema == null ? null : schema.name(), name);
+                if (call.function().equals("MATCH")) {
+                    throw new Declined(
+                            "MATCH … AGAINST across shards",
+                            "its relevance depends on all of a table's rows. Use it IN BOOLEAN MODE, as a condition of WHERE");
+                }
                 if (bodies.isEmpty()) {
                     throw unreadable(name);
                 }

@@ -24,8 +24,11 @@ final class ShardSelect {
     private final Dialect dialect;
     private final Cluster cluster;
     private final List<Item> items;
+    private final List<SqlText> tests;
 
-    ShardSelect(Dialect dialect, Cluster cluster, List<Item> items) {
+    /** {@code tests} are conditions with blanks, which a run fills. */
+    ShardSelect(Dialect dialect, Cluster cluster, List<Item> items, List<SqlText> tests) {
+        this.tests = tests;
         this.dialect = dialect;
         this.cluster = cluster;
         this.items = items;
@@ -105,8 +108,9 @@ final class ShardSelect {
                                     .map(ShardSelect::enclosed)
                                     .toList()));
         }
-        List<SqlText> where = Stream.concat(
-                        cluster.pushed.stream().map(ShardSelect::enclosed), cluster.implied.stream())
+        List<SqlText> where = Stream.of(
+                        cluster.pushed.stream().map(ShardSelect::enclosed).toList(), cluster.implied, tests)
+                .flatMap(List::stream)
                 .toList();
         sql = sql.text(where.isEmpty() ? "" : " WHERE ")
                 .append(SqlText.join(" AND ", where))
@@ -115,8 +119,7 @@ final class ShardSelect {
             sql = sql.append(grouping(cluster.summary));
         }
         if (cluster.top != null) {
-            sql = sql.text(cluster.top.order().isEmpty() ? "" : " ORDER BY ")
-                    .append(SqlText.join(", ", cluster.top.order()))
+            sql = sql.append(cluster.top.orderBy(slot -> cluster.sql(slot, dialect)))
                     .append(Wire.limit(dialect, SqlText.EMPTY.blank(Input.TOP)));
         }
         return sql;

@@ -8,10 +8,13 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Span;
 import io.kerf.plugin.federation.run.Input;
 import io.kerf.plugin.federation.run.Wire;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -21,20 +24,25 @@ final class Shipment {
     final List<ShardSelect.Item> items = new ArrayList<>();
     final IdentityHashMap<Expr, SqlText> replacements = new IdentityHashMap<>();
 
+    /** Where its rows go in the final query; -1 if they stay in place. */
+    int blank = -1;
+
     private final Outline outline;
     private final Dialect dialect;
     private final java.util.function.IntSupplier blanks;
     private final IdentityHashMap<Expr.Call, Integer> extremes = new IdentityHashMap<>();
 
     /** {@code blanks} gives out the blanks of the final query. */
-    Shipment(Outline outline, Cluster cluster, Collection<Slot> joined, java.util.function.IntSupplier blanks) {
+    Shipment(Outline outline, Cluster cluster, Collection<Slot> joined, java.util.function.IntSupplier blanks)
+            throws SQLException {
         this.outline = outline;
         this.dialect = outline.dialect;
         this.cluster = cluster;
         this.blanks = blanks;
+        Map<Slot, String> domains = Domains.of(outline, cluster.local ? List.of() : cluster.needed);
         for (Slot slot : cluster.needed) {
             items.add(new ShardSelect.Item(
-                    new Input.Column(cluster.nameOf(slot), slot.schema(), joined.contains(slot), -1),
+                    new Input.Column(cluster.nameOf(slot), slot.schema(), joined.contains(slot), -1, domains.get(slot)),
                     SqlText.of(cluster.sql(slot, dialect)),
                     true));
         }
@@ -45,9 +53,23 @@ final class Shipment {
             }
             cluster.summary.aggregates().forEach(call -> replacements.put(call, split(call)));
         }
+        for (Expr.Call call : cluster.defaults) {
+            Slot slot = Objects.requireNonNull(outline.slot(call.arguments().get(0)));
+            SqlText value = SqlText.of("DEFAULT(" + cluster.sql(slot, dialect) + ")");
+            replacements.put(call, SqlText.of(add(value, slot.schema(), -1, true)));
+        }
         if (items.isEmpty()) {
             add(SqlText.of("1"), Wire.column("", TypeFamily.INTEGER, "int", null), -1, false);
         }
+    }
+
+    /** The table or derived table that holds its rows. */
+    SqlText rows() {
+        SqlText rows = SqlText.EMPTY.blank(blank);
+        Links.Correlation correlation = cluster.correlation;
+        return correlation == null || !cluster.needed.contains(correlation.slot())
+                ? rows
+                : rows.copy(correlation.outer().span()).blank(blank + 1);
     }
 
     /** The position of the column that holds an edge's keys, or -1. */
@@ -59,7 +81,7 @@ final class Shipment {
     /** Returns the column's name in the final query. */
     private String add(SqlText sql, @Nullable ColumnSchema schema, int typeBlank, boolean groups) {
         String name = "kerf_v" + (items.size() + 1);
-        items.add(new ShardSelect.Item(new Input.Column(name, schema, false, typeBlank), sql, groups));
+        items.add(new ShardSelect.Item(new Input.Column(name, schema, false, typeBlank, null), sql, groups));
         return dialect.quote(cluster.alias()) + "." + dialect.quote(name);
     }
 

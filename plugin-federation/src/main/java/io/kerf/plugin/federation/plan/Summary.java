@@ -7,7 +7,6 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
-import io.kerf.api.value.Carrier;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -124,7 +123,7 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
                     || mayFailInVain(call)
                     || (IDEMPOTENT.contains(function)
                             && extremeOf(outline, call) == null
-                            && (!hasPlainCollation(call) || becomesJson(call)))) {
+                            && (!Types.hasPlainCollation(outline, call) || becomesJson(call)))) {
                 return false;
             }
             // Where an outer join finds no row, only a column is sure to be NULL.
@@ -139,7 +138,7 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
                 // A quotient has more digits within the server than it shows, and a part would lose them.
                 case MYSQL ->
                     function.equals("COUNT")
-                            || (!divides(call)
+                            || (!Types.divides(call)
                                     && (!function.equals("AVG") || Averages.staysExact(outline, block, call)));
             };
         }
@@ -159,24 +158,6 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
             return outline.dialect == Dialect.MYSQL
                     && outline.calls(block).stream()
                             .anyMatch(call -> call.function().startsWith("JSON_") && Outline.holds(call, value));
-        }
-
-        private static boolean divides(Expr expr) {
-            return Outline.within(expr, Expr.Operation.class).stream()
-                    .anyMatch(operation -> operation.operator().equals("/"));
-        }
-
-        /** PostgreSQL does not tell the collation of a computed column. */
-        private boolean hasPlainCollation(Expr expr) {
-            return outline.dialect != Dialect.POSTGRESQL
-                    || (Outline.within(expr, Expr.Collate.class).isEmpty()
-                            && Outline.within(expr, Expr.Cast.class).stream()
-                                    .noneMatch(cast -> cast.type().name().equals("NAME"))
-                            && Outline.within(expr, Expr.Column.class).stream()
-                                    .flatMap(column -> Stream.ofNullable(outline.slot(column)))
-                                    .allMatch(slot -> Carrier.of(outline.dialect, slot.schema())
-                                            .collate()
-                                            .isEmpty()));
         }
 
         /** Whether the select's labels can be kept when this expression is replaced. */
@@ -214,10 +195,10 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
                     && !Outline.hasSubquery(expr)
                     && outline.isOver(expr, cluster.members)
                     && !outline.isShadowed(block, expr)
-                    && hasPlainCollation(expr)
+                    && Types.hasPlainCollation(outline, expr)
                     && !mayFailInVain(expr)
                     && !(outline.dialect == Dialect.MYSQL
-                            && (divides(expr)
+                            && (Types.divides(expr)
                                     || !Outline.within(expr, Expr.Collate.class).isEmpty()))
                     && Outline.within(expr, Expr.Call.class).stream()
                             .noneMatch(call -> call.over() != null

@@ -1,85 +1,183 @@
 package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.rewrite.SqlText;
-import io.kerf.api.run.Operand;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
-import io.kerf.api.sql.Limit;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Select;
 import io.kerf.api.sql.SortKey;
+import io.kerf.plugin.federation.run.Wire;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets each shard send only its first rows. Every row of the cluster has to give at least one of the select's, so other
- * tables may only be left-joined to it.
+ * Lets each shard send only its first rows. As many as the page has are enough if each gives at least one of the select's,
+ * and they settle its order. Otherwise a run takes more and more of them, until a check shows that the page is full.
  *
- * @param rows a Long, or anything else where the run's values do not tell
+ * @param keys those at the start of the page's order that the cluster's shards can sort by
+ * @param check the select's FROM, WHERE and HAVING; null if there is nothing to check
  */
-record TopRows(List<SqlText> order, Operand rows) {
+record TopRows(Page page, List<Page.Key> keys, @Nullable Excerpt check) {
 
-    static @Nullable TopRows of(Outline outline, Cluster cluster) {
+    static @Nullable TopRows of(Outline outline, Clusters clusters, Cluster cluster) {
         Block block = cluster.block();
-        Limit limit = block.limit();
-        if (limit == null || limit.withTies() || limit.percent() || !keepsEachRow(outline, cluster)) {
+        Page page = cluster.region == block.root() && !block.hidesNames() && outline.isRowByRow(block)
+                ? Page.of(outline, block)
+                : null;
+        if (page == null) {
             return null;
         }
-        Optional<Operand> count = limit.count() != null
-                ? outline.query.operand(limit.count())
-                : limit.oneRow() ? Optional.of(run -> 1) : Optional.empty();
-        Optional<Operand> offset =
-                limit.offset() == null ? Optional.of(run -> 0) : outline.query.operand(limit.offset());
-        List<SqlText> order = new ArrayList<>();
-        for (SortKey key : block.orderBy()) {
-            Expr expr = outline.meaning(block, key.expr(), true);
-            if (expr == null
-                    || key.direction() == SortKey.Direction.USING
-                    || Outline.hasSubquery(expr)
-                    || !outline.isOver(expr, cluster.members)) {
-                return null;
-            }
-            order.add(ShardSelect.enclosed(expr)
-                    .text(key.direction() == SortKey.Direction.DESCENDING ? " DESC" : "")
-                    .text(key.nulls() == SortKey.Nulls.DEFAULT ? "" : " NULLS " + key.nulls()));
-        }
-        if (count.isEmpty() || offset.isEmpty()) {
+        List<Page.Key> keys = page.keys().stream()
+                .takeWhile(key -> canSort(outline, cluster, key))
+                .toList();
+        boolean settles = keys.size() == page.keys().size();
+        if ((keys.isEmpty() && !settles) || (folds(outline, block) && !foldsEachRowApart(outline, cluster))) {
             return null;
         }
-        Operand taken = count.get();
-        Operand skipped = offset.get();
-        return new TopRows(order, run -> sum(taken.value(run), skipped.value(run)));
+        if (settles && keepsEachRow(cluster)) {
+            return new TopRows(page, keys, null);
+        }
+        List<Node> parts = new ArrayList<>(block.select.from());
+        Stream.of(block.select.where(), block.select.having())
+                .filter(Objects::nonNull)
+                .forEach(parts::add);
+        keys.forEach(key -> Stream.ofNullable(key.expr()).forEach(parts::add));
+        Excerpt check = Excerpt.of(outline, clusters, parts, List.of());
+        return check == null ? null : new TopRows(page, keys, check);
     }
 
-    private static boolean keepsEachRow(Outline outline, Cluster cluster) {
+    private static boolean canSort(Outline outline, Cluster cluster, Page.Key key) {
+        Expr expr = key.expr();
+        if (key.sort().direction() == SortKey.Direction.USING) {
+            return false;
+        }
+        return expr == null
+                ? key.slot() != null && cluster.members.contains(key.slot().leaf())
+                : !Outline.hasSubquery(expr)
+                        && outline.isOver(expr, cluster.members)
+                        && expr.descendants().stream().noneMatch(outline::isAggregate)
+                        && (keepsEachRow(cluster) || !Partiality.mayFail(outline, expr))
+                        // MySQL sorts by all the digits of a quotient, or by those that it shows, as its plan has it.
+                        && (outline.dialect != Dialect.MYSQL || keepsEachRow(cluster) || !Types.divides(expr));
+    }
+
+    /** Other tables may only be left-joined to it. */
+    private static boolean keepsEachRow(Cluster cluster) {
         Block block = cluster.block();
         Region root = block.root();
-        return cluster.region == root
-                && cluster.inner().size() == root.leaves.size()
+        return cluster.inner().size() == root.leaves.size()
                 && cluster.pushed.size() == root.conjuncts.size()
                 && root.sharing.isEmpty()
-                && block.joins.stream().noneMatch(join -> join.kind() == From.Join.Kind.FULL)
-                && !block.hidesNames()
-                && !block.isSortedOutside()
-                && !block.select.distinct()
-                && !block.select.modifiers().contains("SQL_CALC_FOUND_ROWS")
-                && !outline.mayAggregate(block)
-                && !outline.hasWindows(block)
-                && outline.isPortable(block.whole())
-                && outline.calls(block).stream()
-                        .noneMatch(call -> outline.traits(call).returnsRows());
+                && block.select.having() == null
+                && block.joins.stream().noneMatch(join -> join.kind() == From.Join.Kind.FULL);
     }
 
-    private static Object sum(@Nullable Object count, @Nullable Object offset) {
-        if (count instanceof Number one && offset instanceof Number other && isPlain(one) && isPlain(other)) {
-            return one.longValue() + other.longValue();
+    private static boolean folds(Outline outline, Block block) {
+        return block.select.distinct() || outline.mayAggregate(block);
+    }
+
+    /** Whether GROUP BY or DISTINCT has the table's primary key, so that its rows stand for whole groups. */
+    private static boolean foldsEachRowApart(Outline outline, Cluster cluster) {
+        Block block = cluster.block();
+        Leaf table = cluster.host();
+        Select.GroupBy groupBy = block.select.groupBy();
+        Expr having = block.select.having();
+        List<Slot> grouped = outline.groupSlots(block);
+        List<Slot> selected = outline.query.outputs(block.select).orElse(List.of()).stream()
+                .flatMap(output -> Stream.ofNullable(outline.slotOf(output, block)))
+                .toList();
+        if (cluster.members.size() > 1 || (block.select.distinct() && !table.isKey(selected, true))) {
+            return false;
         }
-        return Operand.UNKNOWN;
+        if (groupBy == null) {
+            return !outline.mayAggregate(block);
+        }
+        // The check groups by the key alone.
+        boolean checkable = having == null
+                || (grouped.size() == groupBy.keys().size()
+                        && grouped.stream().allMatch(slot -> slot.leaf() == table)
+                        && !outline.isShadowed(block, having)
+                        && Outline.within(having, Expr.Column.class).stream()
+                                .allMatch(column -> outline.calls(block).stream()
+                                        .anyMatch(call -> outline.isAggregate(call) && Outline.holds(call, column))));
+        return groupBy.plain() && table.isKey(grouped, true) && checkable;
     }
 
-    private static boolean isPlain(Number number) {
-        return (number instanceof Integer || number instanceof Long)
-                && number.longValue() >= 0
-                && number.longValue() <= Integer.MAX_VALUE;
+    /** Whether the cluster's rows settle the page's order, so that it does not matter which ties are left behind. */
+    boolean settles() {
+        return keys.size() == page.keys().size();
+    }
+
+    /** The ORDER BY clause, if there is one. {@code names} spells a column that the query does not. */
+    SqlText orderBy(Function<Slot, String> names) {
+        List<SqlText> order = keys.stream()
+                .map(key -> (key.expr() != null
+                                ? ShardSelect.enclosed(key.expr())
+                                : SqlText.of(names.apply(Objects.requireNonNull(key.slot()))))
+                        .text(key.sort().direction() == SortKey.Direction.DESCENDING ? " DESC" : "")
+                        .text(
+                                key.sort().nulls() == SortKey.Nulls.DEFAULT
+                                        ? ""
+                                        : " NULLS " + key.sort().nulls()))
+                .toList();
+        return SqlText.of(order.isEmpty() ? "" : " ORDER BY ").append(SqlText.join(", ", order));
+    }
+
+    /**
+     * Stands for the cluster in the check: the gathered rows that surely precede all that were left behind. A shard that
+     * has more has sent a whole batch, so those are the first of one batch's length.
+     */
+    SqlText sureRows(Cluster cluster, Dialect dialect, int batchBlank) {
+        String alias = dialect.quote(cluster.alias());
+        SqlText order = orderBy(slot -> cluster.qualified(slot, dialect));
+        SqlText batch = SqlText.EMPTY.blank(batchBlank);
+        if (settles()) {
+            return SqlText.of(" (SELECT * FROM ")
+                    .copy(cluster.host().from.span())
+                    .append(order)
+                    .append(Wire.limit(dialect, batch))
+                    .text(") AS " + alias);
+        }
+        // The count includes a row's ties, of which none may then be missing.
+        return SqlText.of(" (SELECT * FROM (SELECT " + alias + ".*, COUNT(*) OVER (")
+                .append(order)
+                .text(") AS kerf_place FROM ")
+                .copy(cluster.host().from.span())
+                .text(") AS kerf_placed WHERE kerf_place < ")
+                .append(batch)
+                .append(Wire.limit(dialect, batch))
+                .text(") AS " + alias);
+    }
+
+    /** Counts the select's rows, up to the page's end. */
+    SqlText count(Outline outline, Cluster cluster, int pageBlank) {
+        Select select = cluster.block().select;
+        SqlText sql = Objects.requireNonNull(check)
+                .with()
+                .text("SELECT COUNT(*) FROM (SELECT 1 AS kerf_one FROM ")
+                .append(SqlText.join(
+                        ", ",
+                        select.from().stream()
+                                .map(item -> SqlText.EMPTY.copy(item.span()))
+                                .toList()));
+        if (select.where() != null) {
+            sql = sql.text(" WHERE ").append(ShardSelect.enclosed(select.where()));
+        }
+        if (folds(outline, cluster.block())) {
+            sql = sql.text(cluster.host().primaryKey().stream()
+                    .map(slot -> cluster.qualified(slot, outline.dialect))
+                    .collect(Collectors.joining(", ", " GROUP BY ", "")));
+        }
+        if (select.having() != null) {
+            sql = sql.text(" HAVING ").append(ShardSelect.enclosed(select.having()));
+        }
+        return sql.append(Wire.limit(outline.dialect, SqlText.EMPTY.blank(pageBlank)))
+                .text(") AS kerf_page");
     }
 }

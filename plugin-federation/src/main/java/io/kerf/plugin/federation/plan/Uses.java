@@ -5,6 +5,7 @@ import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Where the final query reads the columns of a cluster.
@@ -51,13 +52,18 @@ record Uses(List<Expr.Column> names, List<Slot> unsure) {
 
     /** Whether the query may read all of a table's columns, or count on their positions. */
     static boolean wantsWholeRow(Outline outline, Leaf leaf) {
+        return wantsWholeRow(outline, leaf, Set.of());
+    }
+
+    /** The same, were it not for these stars. */
+    static boolean wantsWholeRow(Outline outline, Leaf leaf, Set<Expr> spelled) {
         Block block = leaf.region.block;
         if (block.hidesNames() || block.joins.stream().anyMatch(From.Join::natural)) {
             return true;
         }
         for (Node node : block.whole().descendants()) {
             boolean whole = false;
-            if (node instanceof Expr.Star star) {
+            if (node instanceof Expr.Star star && !spelled.contains(star)) {
                 whole = star.table() != null
                         ? star.table().last().name().equalsIgnoreCase(leaf.name())
                         : !outline.isExistence(block)

@@ -48,6 +48,12 @@ final class Budget implements AutoCloseable {
         }
     }
 
+    /** Takes back rows that are no longer held. */
+    void release(long someRows, long theirBytes) {
+        rows -= someRows;
+        bytes -= theirBytes;
+    }
+
     private static KerfException tooLarge(String tables, String cap, String setting) {
         return KerfException.refused(
                 "to gather more of " + tables,

@@ -1,19 +1,17 @@
 package io.kerf.plugin.federation.run;
 
-import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.MergePlan;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.merge.Sent;
 import io.kerf.api.merge.ShardQuery;
 import io.kerf.api.run.Execution;
-import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 
 /** Gathers the inputs, and lets one source answer from them. */
@@ -55,47 +53,9 @@ public final class FederatedPlan implements MergePlan {
 
     private Rows run(Layout layout, Execution execution) throws SQLException {
         try (Budget budget = new Budget(resources)) {
-            Map<Integer, String> blanks = new HashMap<>();
-            StagedRows staged = new StagedRows(dialect);
-            boolean mayStage = dialect != Dialect.POSTGRESQL
-                    && (!layout.keepsTables() || layout.finish().canStage(execution));
-            for (Gathered rows : new Gathering(dialect, layout.inputs(), resources.sizes, budget, execution).run()) {
-                refuseZeroDates(layout, rows);
-                Input input = rows.input();
-                boolean inline = InlineRows.canHold(dialect, rows);
-                if (input.lookup() >= 0) {
-                    blanks.put(input.blank(), InlineRows.lookup(rows, input.lookup()));
-                    blanks.put(input.blank() + 1, InlineRows.AFTER_KEY);
-                } else if (mayStage && (!inline || rows.characters() > resources.maxInlineBytes)) {
-                    blanks.put(input.blank(), staged.add(rows));
-                } else if (inline) {
-                    blanks.put(input.blank(), InlineRows.relation(dialect, rows));
-                } else {
-                    throw KerfException.refused(
-                            "this query in a read-only transaction",
-                            "the rows of " + input.tables()
-                                    + " need a temporary table, and another of its tables needs this connection");
-                }
-                for (int i = 0; i < rows.width(); i++) {
-                    blanks.put(
-                            input.columns().get(i).typeBlank(),
-                            Wire.castType(dialect, rows.carrier(i).column()));
-                }
-            }
-            return layout.finish().run(execution, blank -> Objects.requireNonNull(blanks.get(blank)), staged.staging());
-        }
-    }
-
-    private static void refuseZeroDates(Layout layout, Gathered rows) throws KerfException {
-        for (int i = 0; i < rows.width(); i++) {
-            ColumnSchema column = rows.carrier(i).column();
-            if (layout.nullTested().contains(column)
-                    && rows.values(i).anyMatch(date -> date.startsWith("0000-00-00"))) {
-                throw KerfException.refused(
-                        "IS NULL on " + column.name() + " of " + rows.input().tables() + " across shards",
-                        "the column is NOT NULL and holds a zero date, which MySQL takes for NULL in some plans."
-                                + " Write (x <=> NULL) or (x = '0000-00-00'), whichever is meant");
-            }
+            Finisher finisher = new Finisher(dialect, layout, resources.maxInlineBytes, execution);
+            return finisher.finish(
+                    new Gathering(dialect, layout.inputs(), resources.sizes, budget, finisher, execution).run());
         }
     }
 
@@ -111,23 +71,50 @@ public final class FederatedPlan implements MergePlan {
         List<Sent> all = new ArrayList<>();
         Map<Integer, String> blanks = new HashMap<>();
         for (Input input : layout.inputs()) {
-            String keys = input.links().stream()
-                    .map(link -> link.target() + " " + Keys.symbol(link.operator()) + " (<keys of "
-                            + layout.inputs().get(link.sourceInput()).tables() + ">)")
-                    .collect(Collectors.joining(" AND "));
-            String top = Gathering.top(input, execution);
-            all.addAll(input.fetch().preview(execution, blank -> switch (blank) {
-                case Input.KEYS -> keys.isEmpty() ? "" : (input.filtered() ? " AND " : " WHERE ") + keys;
-                case Input.TOP -> top;
-                default -> "<cap>";
-            }));
             blanks.put(input.blank(), "<rows of " + input.tables() + (input.lookup() < 0 ? ">" : " for "));
             if (input.lookup() >= 0) {
                 blanks.put(input.blank() + 1, ">");
             }
         }
-        all.add(layout.finish().preview(execution, blank -> blanks.getOrDefault(blank, "<type>")));
+        IntFunction<String> filled = blank -> blanks.getOrDefault(blank, "<type>");
+        List<Sent> probes = new ArrayList<>();
+        for (Input input : layout.inputs()) {
+            for (Input.Link link : input.links()) {
+                if (link.origin() instanceof Input.Computed computed
+                        && !input.guess().few()) {
+                    probes.add(computed.probe().query().preview(execution, filled));
+                }
+            }
+            all.addAll(preview(input, layout, execution));
+            Input.Check check = input.check();
+            if (check != null) {
+                blanks.put(check.batchBlank(), "<batch>");
+                blanks.put(check.pageBlank(), Long.toString(input.page(execution)));
+                probes.add(check.probe().query().preview(execution, filled));
+            }
+        }
+        all.addAll(probes);
+        all.add(layout.finish().preview(execution, filled));
         return all;
+    }
+
+    private static List<Sent> preview(Input input, Layout layout, Execution execution) throws SQLException {
+        Map<Integer, String> blanks = new HashMap<>();
+        List<String> predicates = new ArrayList<>();
+        for (Input.Link link : input.links()) {
+            String keys = link.origin() instanceof Input.Lent lent
+                    ? "keys of " + layout.inputs().get(lent.input()).tables()
+                    : "computed keys";
+            String test = Restriction.symbol(link.operator()) + " (<" + keys + ">)";
+            if (link.target().isExpression()) {
+                link.target().test(test, blanks);
+            } else {
+                predicates.add(link.target().column() + " " + test);
+            }
+        }
+        blanks.put(Input.KEYS, input.conditions(predicates));
+        blanks.put(Input.TOP, input.check() == null ? Long.toString(input.page(execution)) : "<batch>");
+        return input.fetch().preview(execution, blank -> blanks.getOrDefault(blank, "<cap>"));
     }
 
     @Override

@@ -20,6 +20,8 @@ final class Gathered {
     private final List<Carrier> carriers = new ArrayList<>();
     private final List<@Nullable String[]> rows = new ArrayList<>();
     private long characters;
+    private long bytes;
+    private int mostOfOneShard;
 
     Gathered(Dialect dialect, Input input) {
         this.dialect = dialect;
@@ -33,6 +35,7 @@ final class Gathered {
             positions[i] = position;
             position += Wire.width(dialect, input.columns().get(i));
         }
+        int before = rows.size();
         boolean onRow = result.next();
         if (rows.isEmpty()) {
             describe(result, positions, onRow);
@@ -45,10 +48,21 @@ final class Gathered {
                 row[i] = value;
                 length += value == null ? 0 : escapedLength(value);
             }
-            budget.add(Character.BYTES * length + (long) Budget.VALUE_BYTES * row.length, input.tables());
+            long rowBytes = Character.BYTES * length + (long) Budget.VALUE_BYTES * row.length;
+            budget.add(rowBytes, input.tables());
+            bytes += rowBytes;
             characters += length + 4L * row.length;
             rows.add(row);
         }
+        mostOfOneShard = Math.max(mostOfOneShard, rows.size() - before);
+    }
+
+    void release(Budget budget) {
+        budget.release(rows.size(), bytes);
+    }
+
+    int mostOfOneShard() {
+        return mostOfOneShard;
     }
 
     private static long escapedLength(String value) {
@@ -66,7 +80,12 @@ final class Gathered {
             Input.Column column = input.columns().get(i);
             ColumnSchema schema = column.schema() != null
                     ? column.schema()
-                    : Wire.describe(dialect, column.name(), result, positions[i], onRow);
+                    : Wire.describe(
+                            dialect,
+                            column.name(),
+                            result.getMetaData(),
+                            positions[i],
+                            onRow && dialect == Dialect.MYSQL ? result.getString(positions[i] + 2) : null);
             carriers.add(Carrier.of(dialect, schema));
         }
     }

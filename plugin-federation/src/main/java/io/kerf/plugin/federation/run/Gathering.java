@@ -3,22 +3,23 @@ package io.kerf.plugin.federation.run;
 import io.kerf.api.place.Condition;
 import io.kerf.api.place.ShardSet;
 import io.kerf.api.run.Execution;
-import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Dialect;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.IntFunction;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Gathers the inputs of one run, the small ones first, so that their keys narrow the others. */
 final class Gathering {
@@ -26,43 +27,87 @@ final class Gathering {
     private static final int FEW_KEYS = 100;
     /** An input that may be larger is counted first, if another could narrow it. */
     private static final int SMALL = 1000;
+    /** By how much a batch of sorted rows grows when it does not fill the page. */
+    private static final int GROWTH = 4;
 
     private final Dialect dialect;
     private final List<Input> inputs;
     private final Sizes sizes;
     private final Budget budget;
+    private final Finisher finisher;
     private final Execution execution;
     private final Set<Integer> pending = new TreeSet<>();
-    private final Map<Integer, Gathered> gathered = new TreeMap<>();
-    private final Map<List<Integer>, Optional<Keys>> keys = new HashMap<>();
-    private final Map<Integer, Double> tableSizes = new HashMap<>();
+    /** The others, in the order in which they were dealt with. */
+    private final List<Integer> done = new ArrayList<>();
 
-    Gathering(Dialect dialect, List<Input> inputs, Sizes sizes, Budget budget, Execution execution) {
+    private final Map<Integer, Gathered> gathered = new TreeMap<>();
+    private final IdentityHashMap<Input.Link, Optional<Restriction>> restrictions = new IdentityHashMap<>();
+    private final Map<Integer, Double> tableSizes = new HashMap<>();
+    private final Map<Integer, Long> grownBatches = new HashMap<>();
+
+    Gathering(Dialect dialect, List<Input> inputs, Sizes sizes, Budget budget, Finisher finisher, Execution execution) {
         this.dialect = dialect;
         this.inputs = inputs;
         this.sizes = sizes;
         this.budget = budget;
+        this.finisher = finisher;
         this.execution = execution;
         IntStream.range(0, inputs.size()).forEach(pending::add);
     }
 
     /** Those that the final query needs. */
     List<Gathered> run() throws SQLException {
-        while (!pending.isEmpty()) {
+        while (!pending.isEmpty() || growsShortPage()) {
             List<Integer> feeders = pending.stream().filter(this::feedsAny).toList();
             int next = feeders.isEmpty() ? pending.iterator().next() : choose(feeders);
             if (!inputs.get(next).staysInPlace() || (!feeders.isEmpty() && isWorthAsking(next))) {
                 fetch(next);
             }
             pending.remove(next);
+            done.add(next);
         }
         return gathered.values().stream()
                 .filter(rows -> !rows.input().staysInPlace())
                 .toList();
     }
 
+    /** If a sorted input's batch was too short, it is due again with all that may have been narrowed by it. */
+    private boolean growsShortPage() throws SQLException {
+        for (int i = 0; i < done.size(); i++) {
+            int index = done.get(i);
+            Input input = inputs.get(index);
+            Input.Check check = input.check();
+            long batch = batch(index);
+            if (check != null
+                    && Objects.requireNonNull(gathered.get(index)).mostOfOneShard() >= batch
+                    && !finisher.fillsPage(check, rowsOf(check.probe().inputs()), batch, input.page(execution))) {
+                grownBatches.put(index, Math.min(batch * GROWTH, Integer.MAX_VALUE));
+                List<Integer> again = done.subList(i, done.size());
+                again.forEach(each -> Stream.ofNullable(gathered.remove(each)).forEach(rows -> rows.release(budget)));
+                pending.addAll(again);
+                again.clear();
+                restrictions.clear();
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** How many of its sorted rows each shard sends. */
+    private long batch(int index) throws SQLException {
+        Long grown = grownBatches.get(index);
+        return grown != null ? grown : inputs.get(index).firstBatch(execution);
+    }
+
+    private List<Gathered> rowsOf(List<Integer> indexes) {
+        return indexes.stream()
+                .map(index -> Objects.requireNonNull(gathered.get(index)))
+                .toList();
+    }
+
     private boolean feeds(int source, int target) {
-        return inputs.get(target).links().stream().anyMatch(link -> link.sourceInput() == source);
+        return inputs.get(target).links().stream()
+                .anyMatch(link -> link.origin().inputs().contains(source));
     }
 
     private boolean feedsAny(int source) {
@@ -73,6 +118,11 @@ final class Gathering {
         for (int input : feeders) {
             if (feeders.size() == 1 || inputs.get(input).guess().few()) {
                 return input;
+            }
+        }
+        for (int input : feeders) {
+            if (inputs.get(input).check() != null && batch(input) <= Sizes.COUNTED) {
+                return sortedOrSmaller(input, feeders);
             }
         }
         Map<Integer, Double> estimates = new HashMap<>();
@@ -97,6 +147,19 @@ final class Gathering {
         return best;
     }
 
+    /** Few of a sorted input's first rows would find a partner in one that filters or keys have made small. */
+    private int sortedOrSmaller(int sorted, List<Integer> feeders) throws SQLException {
+        long most = Math.max(FEW_KEYS, batch(sorted) * GROWTH);
+        for (int rival : feeders) {
+            boolean narrowed = inputs.get(rival).guess().share() < 1
+                    || !restrictions(rival).isEmpty();
+            if (rival != sorted && narrowed && hasAtMost(rival, Math.min(most, Probe.MOST_KEYS))) {
+                return rival;
+            }
+        }
+        return sorted;
+    }
+
     private boolean isWorthAsking(int input) throws SQLException {
         return inputs.get(input).guess().few()
                 || estimate(input) <= SMALL
@@ -119,12 +182,13 @@ final class Gathering {
     /** The rows that the known keys leave. */
     private double unfiltered(int input) throws SQLException {
         double share = 1;
-        for (Input.Link link : inputs.get(input).links()) {
-            Optional<Keys> known = keys(link);
-            if (known.isPresent() && link.operator() == Comparison.EQUAL) {
-                share = Math.min(
-                        share,
-                        known.get().values().size() / Math.max(1, Math.min(size(link.sourceInput()), size(input))));
+        for (Known known : restrictions(input)) {
+            if (known.restriction().listed() >= 0) {
+                double smaller = size(input);
+                for (int source : known.link().origin().inputs()) {
+                    smaller = Math.min(smaller, size(source));
+                }
+                share = Math.min(share, known.restriction().listed() / Math.max(1, smaller));
             }
         }
         return size(input) * share;
@@ -143,41 +207,73 @@ final class Gathering {
         return total[0] <= most;
     }
 
-    private Optional<Keys> keys(Input.Link link) {
-        Gathered source = gathered.get(link.sourceInput());
-        return source == null
-                ? Optional.empty()
-                : keys.computeIfAbsent(
-                                List.of(link.sourceInput(), link.sourceColumn()),
-                                absent -> Keys.of(source, link.sourceColumn()))
-                        .flatMap(known -> dialect == Dialect.H2 ? known.within(link) : Optional.of(known))
-                        .filter(known -> known.suit(link.operator()));
+    private record Known(Input.Link link, Restriction restriction) {}
+
+    /** What the inputs gathered so far tell of one. The links that cost no statement come first. */
+    private List<Known> restrictions(int index) throws SQLException {
+        List<Known> all = new ArrayList<>();
+        for (Input.Link link : inputs.get(index).links()) {
+            if (!gathered.keySet().containsAll(link.origin().inputs())) {
+                continue;
+            }
+            Optional<Restriction> found = restrictions.get(link);
+            if (found == null) {
+                found = keys(index, link, all).flatMap(keys -> Restriction.of(dialect, keys, link));
+                restrictions.put(link, found);
+            }
+            found.ifPresent(restriction -> all.add(new Known(link, restriction)));
+        }
+        return all;
     }
 
-    private record Narrowing(String sql, ShardSet shards) {}
+    private Optional<Keys> keys(int index, Input.Link link, List<Known> earlier) throws SQLException {
+        List<Gathered> sources = rowsOf(link.origin().inputs());
+        if (link.origin() instanceof Input.Lent lent) {
+            return Keys.of(sources.get(0), lent.column());
+        }
+        boolean needless = inputs.get(index).guess().few()
+                || earlier.stream()
+                        .filter(known -> known.link().target().equals(link.target()))
+                        .anyMatch(known -> known.restriction().listed() >= 0
+                                && known.restriction().listed() <= FEW_KEYS);
+        long sent = sources.stream().mapToLong(rows -> rows.rows().size()).sum();
+        return needless || (sent > SMALL && sent * 2.0 > size(index))
+                ? Optional.empty()
+                : finisher.keys(((Input.Computed) link.origin()).probe(), sources);
+    }
+
+    private record Narrowing(Map<Integer, String> blanks, ShardSet shards) {}
 
     private Narrowing narrow(int index) throws SQLException {
         Input input = inputs.get(index);
-        StringJoiner sql = new StringJoiner(" AND ", input.filtered() ? " AND " : " WHERE ", "").setEmptyValue("");
+        List<String> predicates = new ArrayList<>();
         List<Condition> conditions = new ArrayList<>();
+        Map<Integer, String> blanks = new HashMap<>();
+        input.links().forEach(link -> link.target().leaveOpen(blanks));
         ShardSet shards = input.fetch().shards(execution);
-        for (Input.Link link : input.links()) {
-            Keys known = keys(link).orElse(null);
-            if (known != null
-                    && (known.values().size() <= FEW_KEYS || known.values().size() * 2.0 <= size(index))) {
-                sql.add(known.predicate(dialect, link.target(), link.operator()));
-                if (known.values().isEmpty()) {
-                    shards = ShardSet.NONE;
-                } else if (link.shardingColumn() != null) {
-                    conditions.add(known.condition(link.shardingColumn(), link.operator()));
-                }
+        for (Known known : restrictions(index)) {
+            Restriction restriction = known.restriction();
+            Input.Target target = known.link().target();
+            if (restriction.listed() > FEW_KEYS && restriction.listed() * 2.0 > size(index)) {
+                continue;
+            }
+            if (target.isExpression() && !restriction.tests().isEmpty()) {
+                target.test(restriction.tests().get(0), blanks);
+            } else {
+                predicates.add(restriction.predicate(target.column()));
+            }
+            if (restriction.tests().isEmpty()) {
+                shards = ShardSet.NONE;
+            } else if (target.shardingColumn() != null) {
+                conditions.add(restriction.condition());
             }
         }
         if (input.partitioner() != null && !conditions.isEmpty() && shards.size() > 0) {
             shards = shards.intersect(
                     input.partitioner().selector(new Condition.All(conditions)).select(execution));
         }
-        return new Narrowing(sql.toString(), shards);
+        blanks.put(Input.KEYS, input.conditions(predicates));
+        return new Narrowing(blanks, shards);
     }
 
     private void fetch(int index) throws SQLException {
@@ -185,7 +281,8 @@ final class Gathering {
         Narrowing narrowing = narrow(index);
         Gathered rows = new Gathered(dialect, input);
         LongSupplier limit = () -> input.staysInPlace()
-                ? Math.min(Keys.MOST + 1, budget.rowsToPass(input.columns().size()))
+                ? Math.min(
+                        Probe.MOST_KEYS + 1, budget.rowsToPass(input.columns().size()))
                 : budget.rowsToPass(input.columns().size());
         input.fetch()
                 .read(
@@ -193,24 +290,20 @@ final class Gathering {
                         narrowing.shards(),
                         blanks(index, narrowing, limit),
                         (shard, result) -> rows.read(result, budget));
-        if (!input.staysInPlace() || rows.rows().size() <= Keys.MOST) {
+        if (!input.staysInPlace() || rows.rows().size() <= Probe.MOST_KEYS) {
             gathered.put(index, rows);
+        } else {
+            rows.release(budget);
         }
     }
 
     private IntFunction<String> blanks(int input, Narrowing narrowing, LongSupplier rows) throws SQLException {
-        String top = top(inputs.get(input), execution);
+        long batch = batch(input);
         return blank -> switch (blank) {
-            case Input.KEYS -> narrowing.sql();
-            case Input.TOP -> top;
+            case Input.TOP -> Long.toString(batch);
             case Input.ROWS -> Long.toString(rows.getAsLong());
-            default -> Long.toString(budget.bytesLeft() / Character.BYTES);
+            case Input.BYTES -> Long.toString(budget.bytesLeft() / Character.BYTES);
+            default -> Objects.requireNonNull(narrowing.blanks().get(blank));
         };
-    }
-
-    static String top(Input input, Execution execution) throws SQLException {
-        // No cap lets an input have as many rows as this.
-        return Long.toString(
-                input.top() != null && input.top().value(execution) instanceof Long rows ? rows : Integer.MAX_VALUE);
     }
 }

@@ -85,10 +85,16 @@ final class InlineRows {
     }
 
     private static String casts(Gathered rows, IntFunction<String> value) {
-        return each(
-                rows,
-                i -> "CAST(" + value.apply(i) + " AS " + rows.carrier(i).type() + ")"
-                        + rows.carrier(i).collate() + " AS " + rows.name(i));
+        return each(rows, i -> cast(value.apply(i), rows, i) + rows.carrier(i).collate() + " AS " + rows.name(i));
+    }
+
+    private static String cast(String value, Gathered rows, int column) {
+        String domain = rows.input().columns().get(column).domain();
+        // The NULL of an outer join must not meet the domain's constraints.
+        return domain == null
+                ? "CAST(" + value + " AS " + rows.carrier(column).type() + ")"
+                : "CASE WHEN " + value + " IS NULL THEN (CAST('{}' AS " + domain + "[]))[1] ELSE CAST(" + value + " AS "
+                        + domain + ") END";
     }
 
     /**

@@ -6,13 +6,13 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.value.Carrier;
-import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -73,11 +73,11 @@ public final class Wire {
     /**
      * The type of a computed column whose first item is at this position.
      *
-     * @param onRow whether the result stands on a row, without which MySQL does not tell a collation
+     * @param collated what its last item gives in MySQL; null if there is no row to tell
      */
-    static ColumnSchema describe(Dialect dialect, String name, ResultSet rows, int position, boolean onRow)
+    static ColumnSchema describe(
+            Dialect dialect, String name, ResultSetMetaData about, int position, @Nullable String collated)
             throws SQLException {
-        ResultSetMetaData about = rows.getMetaData();
         int probe = dialect == Dialect.H2 ? position : position + 1;
         String reported = about.getColumnTypeName(probe).toLowerCase(Locale.ROOT);
         String base = reported.replace(" unsigned", "");
@@ -97,7 +97,7 @@ public final class Wire {
             type = base + "(" + scale + ")";
         } else if (dialect == Dialect.MYSQL && family == TypeFamily.TEXT) {
             type = "longtext";
-            collation = new Collation(onRow ? rows.getString(position + 2) : "utf8mb4_general_ci", false, false, true);
+            collation = new Collation(Objects.requireNonNullElse(collated, "utf8mb4_general_ci"), false, false, true);
         } else {
             type = reported;
         }

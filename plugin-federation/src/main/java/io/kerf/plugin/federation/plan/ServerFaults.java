@@ -1,0 +1,87 @@
+package io.kerf.plugin.federation.plan;
+
+import io.kerf.api.rewrite.Edits;
+import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Query;
+import io.kerf.api.sql.QueryBody;
+import io.kerf.api.sql.Select;
+import io.kerf.api.sql.With;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Keeps the final query from plans in which a server is known to give a wrong answer, on plain tables too. */
+final class ServerFaults {
+    private final Outline outline;
+    private final List<Query> windowedLists = new ArrayList<>();
+
+    ServerFaults(Outline outline, Clusters clusters) throws Declined {
+        this.outline = outline;
+        for (Query query : outline.dialect == Dialect.MYSQL ? outline.all(Query.class) : List.<Query>of()) {
+            Node parent = outline.parent(query);
+            boolean compared = parent instanceof Expr.InQuery
+                    || (parent instanceof Expr.Subquery && outline.parent(parent) instanceof Expr.Quantified);
+            if (!compared || clusters.isAbsorbed(query) || !hasWindows(query)) {
+                continue;
+            }
+            if (Outline.within(query, Expr.Column.class).stream()
+                    .map(outline::slot)
+                    .anyMatch(slot -> slot != null && !Outline.holds(query, slot.leaf().from))) {
+                throw new Declined(
+                        "a window function in a correlated IN or ANY",
+                        "MariaDB can miscompute it. Use a join with a derived table");
+            }
+            windowedLists.add(query);
+        }
+    }
+
+    private boolean hasWindows(QueryBody body) {
+        return Unions.operands(body).stream().anyMatch(operand -> outline.blocks.stream()
+                .anyMatch(block -> block.select.span().equals(operand.span()) && outline.hasWindows(block)));
+    }
+
+    void avoid(Edits edits) {
+        // MariaDB may move the comparison of IN or ANY into its subquery, before a window is computed; not so into a
+        // derived table.
+        windowedLists.forEach(query -> enclose(query, "", edits));
+        if (outline.dialect == Dialect.H2) {
+            // H2 moves conditions into a union, past its limit.
+            derived()
+                    .filter(query -> query.limit() != null && query.body() instanceof QueryBody.SetOperation)
+                    .forEach(query -> enclose(query, " OFFSET 0 ROWS", edits));
+        } else if (outline.dialect == Dialect.MYSQL && groupsByDerivedColumn()) {
+            // Where MariaDB merges a derived table, the items that stand for one of its subqueries come to share one
+            // alias.
+            derived()
+                    .filter(query -> query.limit() == null && selectsSubquery(query))
+                    .forEach(query -> edits.insert(query.span().end(), SqlText.of(" LIMIT 18446744073709551615")));
+        }
+    }
+
+    private static void enclose(Query query, String end, Edits edits) {
+        edits.replace(
+                query.span(), SqlText.of("SELECT * FROM (").copy(query.span()).text(") AS kerf_enclosed" + end));
+    }
+
+    private Stream<Query> derived() {
+        return outline.all(Query.class).stream()
+                .filter(query ->
+                        outline.parent(query) instanceof From.Derived || outline.parent(query) instanceof With.Cte);
+    }
+
+    private boolean groupsByDerivedColumn() {
+        return outline.blocks.stream()
+                .flatMap(block -> outline.groupSlots(block).stream())
+                .anyMatch(slot -> slot.leaf().scan == null);
+    }
+
+    private static boolean selectsSubquery(Query query) {
+        return query.body() instanceof Select select
+                && !select.from().isEmpty()
+                && select.items().stream().anyMatch(Outline::hasSubquery);
+    }
+}

@@ -1,0 +1,39 @@
+package io.kerf.plugin.federation.plan;
+
+import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.TypeFamily;
+import io.kerf.api.sql.Dialect;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The columns that a table has without declaring them. They are gathered as invisible ones. */
+final class SystemColumns {
+    private static final Map<String, String> POSTGRESQL =
+            Map.of("xmin", "xid", "xmax", "xid", "cmin", "cid", "cmax", "cid");
+
+    private SystemColumns() {}
+
+    /** Empty if the table surely has none of that name. */
+    static Optional<ColumnSchema> of(Leaf table, String name, Dialect dialect) {
+        if (dialect == Dialect.POSTGRESQL) {
+            return Optional.ofNullable(POSTGRESQL.get(name))
+                    .map(type -> invisible(name, TypeFamily.OTHER, type, 0, -1));
+        }
+        if (dialect == Dialect.MYSQL
+                && name.equalsIgnoreCase("_rowid")
+                && table.primaryKey().size() == 1) {
+            ColumnSchema key = table.primaryKey().get(0).schema();
+            return Optional.of(invisible(name, key.family(), key.type(), key.precision(), key.scale()))
+                    .filter(column -> column.family() == TypeFamily.INTEGER);
+        }
+        return dialect == Dialect.MYSQL && (name.equalsIgnoreCase("row_start") || name.equalsIgnoreCase("row_end"))
+                ? Optional.of(invisible(name, TypeFamily.INSTANT, "timestamp(6)", 0, 6))
+                : Optional.empty();
+    }
+
+    private static ColumnSchema invisible(String name, TypeFamily family, String type, int precision, int scale) {
+        return new ColumnSchema(
+                name, family, type, precision, scale, null, List.of(), false, false, ColumnSchema.Default.NONE, false);
+    }
+}

@@ -1,0 +1,109 @@
+package io.kerf.plugin.federation.plan;
+
+import io.kerf.api.bind.BoundColumn;
+import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.TypeFamily;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Node;
+import io.kerf.api.value.Carrier;
+import io.kerf.plugin.federation.run.Wire;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Tells how an expression compares with a literal, for the few forms where that is plain. */
+final class Types {
+    static final Set<TypeFamily> NUMBERS = Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL, TypeFamily.FLOAT);
+
+    private static final Set<String> ARITHMETIC = Set.of("+", "-", "*", "/", "%", "DIV", "MOD");
+    private static final Set<String> OF_NUMBERS =
+            Set.of("ABS", "MOD", "ROUND", "FLOOR", "CEIL", "CEILING", "COALESCE", "IFNULL", "GREATEST", "LEAST");
+    private static final Set<String> OF_TEXTS =
+            Set.of("LOWER", "UPPER", "TRIM", "LEFT", "RIGHT", "SUBSTRING", "SUBSTR", "CONCAT", "REPLACE");
+
+    private Types() {}
+
+    static Optional<ColumnSchema> of(Outline outline, Expr expr) {
+        if (isNumber(outline, expr)) {
+            return Optional.of(Wire.column("", TypeFamily.DECIMAL, "numeric", null));
+        }
+        if ((expr instanceof Expr.Cast cast && cast.type().name().equals("DATE"))
+                || (expr instanceof Expr.Call call && isBuiltIn(call, Set.of("DATE")))) {
+            return Optional.of(Wire.column("", TypeFamily.DATE, "date", null));
+        }
+        return text(outline, expr);
+    }
+
+    private static boolean isNumber(Outline outline, Expr expr) {
+        if (expr instanceof Expr.Operation operation) {
+            return ARITHMETIC.contains(operation.operator())
+                    && operation.operands().stream()
+                            .allMatch(operand -> operand instanceof Expr.Parameter || isNumber(outline, operand));
+        }
+        if (expr instanceof Expr.Call call) {
+            return isBuiltIn(call, OF_NUMBERS) && call.arguments().stream().allMatch(each -> isNumber(outline, each));
+        }
+        if (expr instanceof Expr.Literal literal) {
+            return literal.kind() == Expr.Literal.Kind.INTEGER || literal.kind() == Expr.Literal.Kind.DECIMAL;
+        }
+        return outline.query
+                .column(expr)
+                .filter(found -> NUMBERS.contains(found.column().family()))
+                .isPresent();
+    }
+
+    /** The column whose collation a function of one text and of constants has. */
+    private static Optional<ColumnSchema> text(Outline outline, Expr expr) {
+        if (expr instanceof Expr.Call call && isBuiltIn(call, OF_TEXTS)) {
+            List<Expr> varying = call.arguments().stream()
+                    .filter(argument ->
+                            !(argument instanceof Expr.Literal literal) || literal.kind() == Expr.Literal.Kind.OTHER)
+                    .toList();
+            return varying.size() == 1 ? text(outline, varying.get(0)) : Optional.empty();
+        }
+        // Elsewhere than in MySQL, a function drops the padding of a CHAR, and the rules of a caseless type.
+        return outline.query
+                .column(expr)
+                .map(BoundColumn::column)
+                .filter(column -> column.family() == TypeFamily.TEXT
+                        && column.collation() != null
+                        && (outline.dialect == Dialect.MYSQL
+                                || column.collation().exact()));
+    }
+
+    private static boolean isBuiltIn(Expr.Call call, Set<String> names) {
+        return call.name().parts().size() == 1 && call.over() == null && names.contains(call.function());
+    }
+
+    /** Whether it is NULL wherever all its columns are, as on the side of an outer join that found no row. */
+    static boolean isStrict(Expr expr) {
+        if (expr instanceof Expr.Operation operation) {
+            return ARITHMETIC.contains(operation.operator())
+                    && operation.operands().stream().anyMatch(Types::isStrict);
+        }
+        if (expr instanceof Expr.Call call) {
+            return isBuiltIn(call, Set.of("ABS", "MOD", "LOWER", "UPPER", "DATE"))
+                    && call.arguments().stream().anyMatch(Types::isStrict);
+        }
+        return expr instanceof Expr.Cast cast ? isStrict(cast.value()) : expr instanceof Expr.Column;
+    }
+
+    static boolean divides(Node node) {
+        return Outline.within(node, Expr.Operation.class).stream()
+                .anyMatch(operation -> operation.operator().equals("/"));
+    }
+
+    /** PostgreSQL does not tell the collation of a computed column. */
+    static boolean hasPlainCollation(Outline outline, Node node) {
+        return outline.dialect != Dialect.POSTGRESQL
+                || (Outline.within(node, Expr.Collate.class).isEmpty()
+                        && Outline.within(node, Expr.Cast.class).stream()
+                                .noneMatch(cast -> cast.type().name().equals("NAME"))
+                        && Outline.within(node, Expr.Column.class).stream()
+                                .flatMap(column -> outline.query.column(column).stream())
+                                .allMatch(found -> Carrier.of(outline.dialect, found.column())
+                                        .collate()
+                                        .isEmpty()));
+    }
+}

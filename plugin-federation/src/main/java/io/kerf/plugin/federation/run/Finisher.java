@@ -1,0 +1,139 @@
+package io.kerf.plugin.federation.run;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.FinalQuery;
+import io.kerf.api.merge.Rows;
+import io.kerf.api.run.Execution;
+import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.TypeFamily;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.value.Carrier;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Hands gathered rows to the source that finishes the query, in one run. */
+final class Finisher {
+    private final Dialect dialect;
+    private final Layout layout;
+    private final long maxInlineBytes;
+    private final Execution execution;
+
+    private record Handover(Map<Integer, String> blanks, FinalQuery.@Nullable Staging staging) {
+        String blank(int index) {
+            return Objects.requireNonNull(blanks.get(index));
+        }
+    }
+
+    Finisher(Dialect dialect, Layout layout, long maxInlineBytes, Execution execution) {
+        this.dialect = dialect;
+        this.layout = layout;
+        this.maxInlineBytes = maxInlineBytes;
+        this.execution = execution;
+    }
+
+    Rows finish(List<Gathered> inputs) throws SQLException {
+        Handover handover = handOver(inputs);
+        return layout.finish().run(execution, handover::blank, handover.staging());
+    }
+
+    /** Empty if they cannot be sent to a shard. */
+    Optional<Keys> keys(Probe probe, List<Gathered> inputs) throws SQLException {
+        Handover handover = handOver(inputs);
+        return probe.query().read(execution, handover::blank, handover.staging(), this::keys);
+    }
+
+    private Optional<Keys> keys(Rows rows) throws SQLException {
+        List<String> values = new ArrayList<>();
+        String collation = null;
+        boolean nulls = false;
+        while (rows.next()) {
+            String value = text(rows, 1);
+            nulls |= value == null;
+            Stream.ofNullable(value).forEach(values::add);
+            collation = dialect == Dialect.MYSQL ? text(rows, 3) : null;
+        }
+        try {
+            ColumnSchema type = Wire.describe(dialect, "", rows.metaData(), 1, collation);
+            // MySQL's SQL mode may have made NULL of a date with a zero in it.
+            boolean lost = nulls
+                    && dialect == Dialect.MYSQL
+                    && (type.family() == TypeFamily.DATE || type.family() == TypeFamily.DATETIME);
+            return lost || values.size() + (nulls ? 1 : 0) > Probe.MOST_KEYS
+                    ? Optional.empty()
+                    : Keys.of(Carrier.of(dialect, type), values, nulls);
+        } catch (Wire.Uncarriable e) {
+            return Optional.empty();
+        }
+    }
+
+    /** Whether the rows of a sorted input, of which each shard has sent a batch, fill a page of this length. */
+    boolean fillsPage(Input.Check check, List<Gathered> inputs, long batch, long page) throws SQLException {
+        Handover handover = handOver(inputs);
+        handover.blanks().put(check.batchBlank(), Long.toString(batch));
+        handover.blanks().put(check.pageBlank(), Long.toString(page));
+        return check.probe()
+                .query()
+                .read(
+                        execution,
+                        handover::blank,
+                        handover.staging(),
+                        rows -> rows.next() && Long.toString(page).equals(text(rows, 1)));
+    }
+
+    private static @Nullable String text(Rows rows, int column) throws SQLException {
+        ResultSet current = rows.current();
+        return current == null ? rows.cell(column).text() : current.getString(column);
+    }
+
+    private Handover handOver(List<Gathered> inputs) throws SQLException {
+        Map<Integer, String> blanks = new HashMap<>();
+        StagedRows staged = new StagedRows(dialect);
+        boolean mayStage = dialect != Dialect.POSTGRESQL
+                && (!layout.keepsTables() || layout.finish().canStage(execution));
+        for (Gathered rows : inputs) {
+            refuseZeroDates(rows);
+            Input input = rows.input();
+            boolean inline = InlineRows.canHold(dialect, rows);
+            if (input.lookup() >= 0) {
+                blanks.put(input.blank(), InlineRows.lookup(rows, input.lookup()));
+                blanks.put(input.blank() + 1, InlineRows.AFTER_KEY);
+            } else if (mayStage && (!inline || rows.characters() > maxInlineBytes)) {
+                blanks.put(input.blank(), staged.add(rows));
+            } else if (inline) {
+                blanks.put(input.blank(), InlineRows.relation(dialect, rows));
+            } else {
+                throw KerfException.refused(
+                        "this query in a read-only transaction",
+                        "the rows of " + input.tables()
+                                + " need a temporary table, and another of its tables needs this connection");
+            }
+            for (int i = 0; i < rows.width(); i++) {
+                blanks.put(
+                        input.columns().get(i).typeBlank(),
+                        Wire.castType(dialect, rows.carrier(i).column()));
+            }
+        }
+        return new Handover(blanks, staged.staging());
+    }
+
+    private void refuseZeroDates(Gathered rows) throws KerfException {
+        for (int i = 0; i < rows.width(); i++) {
+            ColumnSchema column = rows.carrier(i).column();
+            if (layout.nullTested().contains(column)
+                    && rows.values(i).anyMatch(date -> date.startsWith("0000-00-00"))) {
+                throw KerfException.refused(
+                        "IS NULL on " + column.name() + " of " + rows.input().tables() + " across shards",
+                        "the column is NOT NULL and holds a zero date, which MySQL takes for NULL in some plans."
+                                + " Write (x <=> NULL) or (x = '0000-00-00'), whichever is meant");
+            }
+        }
+    }
+}
