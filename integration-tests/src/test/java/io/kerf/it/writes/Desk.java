@@ -21,7 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
-/** Tables for each test to create: a and b lie on four shards by k, n by id, and r on both sources. */
+/** Tables for each test to create: a, b and g (whose id is generated) lie on four shards by k, n by id, and r on both sources. */
 final class Desk {
     private static final String RULES = """
             rules:
@@ -29,6 +29,10 @@ final class Desk {
               autoTables:
                 a: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: k, shardingAlgorithmName: four}}}
                 b: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: k, shardingAlgorithmName: four}}}
+                g:
+                  actualDataSources: 'ds_0,ds_1'
+                  shardingStrategy: {standard: {shardingColumn: k, shardingAlgorithmName: four}}
+                  keyGenerateStrategy: {column: id}
                 n: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: four}}}
               shardingAlgorithms:
                 four: {type: MOD, props: {sharding-count: 4}}
@@ -50,7 +54,7 @@ final class Desk {
         Twin twin = TWINS.get(backend);
         twin.client().setAutoCommit(true);
         twin.oracle().setAutoCommit(true);
-        for (String table : List.of("b", "a", "n", "r", "s")) {
+        for (String table : List.of("b", "a", "g", "n", "r", "s")) {
             twin.execute("DROP TABLE IF EXISTS " + table);
         }
         twin.execute(statements);

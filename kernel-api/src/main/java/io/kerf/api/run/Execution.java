@@ -5,6 +5,8 @@ import io.kerf.api.schema.Catalog;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a plan. It is reused, so keep no reference to it. */
@@ -39,6 +41,11 @@ public interface Execution {
     /** Whether a cell's text is to be the server's, whatever its driver would make of it. */
     default boolean wantsServerText() {
         return false;
+    }
+
+    /** A place for what a plugin remembers from row to row, under keys of its own. The entries of a batch share it. */
+    default Map<Object, Object> notes() {
+        return new HashMap<>();
     }
 
     /** The hints of the thread, and those of the statement's comment. */

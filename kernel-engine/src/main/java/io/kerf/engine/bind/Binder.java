@@ -39,6 +39,11 @@ public final class Binder {
         return scan;
     }
 
+    /** One for the same statement, with no table yet. */
+    public Binder blank() {
+        return new Binder(bound.lexed(), bound.syntax(), placer, bound.catalog());
+    }
+
     public Catalog catalog() {
         return bound.catalog();
     }

@@ -139,6 +139,26 @@ public final class Call implements Execution {
         keys = value;
     }
 
+    /** Runs a step whose results are Kerf's own, so that the application's limits and keys do not apply. */
+    public <T> T reading(Step<T> step) throws SQLException {
+        KeyRequest asked = keys;
+        long most = maxRows;
+        int size = fetchSize;
+        boolean streamed = streaming();
+        streaming(false);
+        keys = null;
+        maxRows = 0;
+        fetchSize = 0;
+        try {
+            return step.run();
+        } finally {
+            streaming(streamed);
+            keys = asked;
+            maxRows = most;
+            fetchSize = size;
+        }
+    }
+
     /** Turns a unit that reads into one that also locks. */
     @FunctionalInterface
     public interface Locking {

@@ -8,7 +8,6 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
-import io.kerf.engine.execute.KeyRequest;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Step;
 import io.kerf.engine.execute.Tap;
@@ -20,7 +19,10 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +37,7 @@ public final class Run implements Execution {
     private @Nullable List<String> clock;
     private Freshness freshness = Freshness.NONE;
     private @Nullable String timestamp;
+    private @Nullable Map<Object, Object> notes;
     private boolean derived;
 
     /** {@code rendered} belongs to the exact text and the plan, if the text is a prepared one. */
@@ -88,6 +91,14 @@ public final class Run implements Execution {
     @Override
     public ClientState client() {
         return call.client();
+    }
+
+    @Override
+    public Map<Object, Object> notes() {
+        if (notes == null) {
+            notes = Objects.requireNonNullElseGet(stock.notes(), HashMap::new);
+        }
+        return notes;
     }
 
     /** Has a merge make sure of the tables first. */
@@ -174,24 +185,9 @@ public final class Run implements Execution {
         return derived;
     }
 
-    /** Runs a step whose results are Kerf's own, so that the application's limits and keys do not apply. */
+    /** As {@link Call#reading}. */
     public <T> T reading(Step<T> step) throws SQLException {
-        KeyRequest keys = call.keys();
-        long maxRows = call.maxRows();
-        int fetchSize = call.fetchSize();
-        boolean streaming = call.streaming();
-        call.keys(null);
-        call.maxRows(0);
-        call.fetchSize(0);
-        call.streaming(false);
-        try {
-            return step.run();
-        } finally {
-            call.keys(keys);
-            call.maxRows(maxRows);
-            call.fetchSize(fetchSize);
-            call.streaming(streaming);
-        }
+        return call.reading(step);
     }
 
     /** As {@link #reading}, for values that no client gets, and so as JDBC gives them. */

@@ -184,7 +184,9 @@ public final class Planner {
             context.refresh().run();
             return plan(text, statement, span, new Context(context.catalog(), null, context.session()), expansions);
         }
-        Expansion expansion = expansions == EXPANDED ? null : expander.expand(binder, bound, span, context.session());
+        Expansion expansion = expansions == EXPANDED || writes.computesSequenceName(bound)
+                ? null
+                : expander.expand(binder, bound, span, context.session());
         if (expansion instanceof Expansion.Description description) {
             int[] slots =
                     text.prepared() ? IntStream.range(0, text.parameterCount()).toArray() : null;
@@ -246,6 +248,12 @@ public final class Planner {
     }
 
     private Plan drafted(Statement statement, Draft draft, Placer places) throws SQLException {
+        return statement instanceof Statement.Explain
+                ? whole(statement, draft, places)
+                : writes.inParts(draft, () -> whole(statement, draft, places));
+    }
+
+    private Plan whole(Statement statement, Draft draft, Placer places) throws SQLException {
         Bound bound = draft.bound();
         return statement instanceof Statement.Unparsed unparsed
                 ? UnparsedStatements.plan(draft, unparsed, places)
@@ -325,7 +333,6 @@ public final class Planner {
             Hazards.refuseSequences(bound);
         }
         FoundRows.answer(draft);
-        writes.answerDraws(draft, placer);
         for (Dml nested : bound.all(Dml.class)) {
             if (nested != bound.syntax()) {
                 refuseSpreadWrites(bound, "a write within WITH");
@@ -336,14 +343,6 @@ public final class Planner {
         if (creates) {
             refuseSpreadWrites(bound, "SELECT INTO");
             return new OneShardPlan(draft.routing(List.of()), draft.whole(), Effect.DDL, "SELECT INTO", true, true);
-        }
-        // A counter reads its column's sequence again when the schema has changed.
-        if (bound instanceof Bound.OfQuery
-                && bound.dialect() == Dialect.POSTGRESQL
-                && bound.scans().stream().allMatch(Scan::replicated)
-                && bound.all(Expr.Call.class).stream()
-                        .anyMatch(call -> call.function().equals("SETVAL"))) {
-            return new OneShardPlan(draft.routing(List.of()), draft.whole(), Effect.WRITE, "setval()", false, true);
         }
         if (bound instanceof Bound.OfQuery query) {
             return new QueryPlan(draft, query, mergers);

@@ -21,6 +21,7 @@ import io.kerf.engine.plan.ddl.DdlPlanner;
 import io.kerf.engine.plan.write.Writes;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
+import io.kerf.engine.write.Counter;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -56,15 +57,10 @@ record SchemaPlan(Ddl statement, Span span, Binder binder, DdlPlanner planner, S
 
     @Override
     public Outcome run(Run run) throws SQLException {
-        List<Runnable> restarts = writes.restarts(statement, binder, run.call());
+        List<Counter.Restart> restarts = writes.restarts(statement, binder, run.call());
         Outcome outcome = send(run);
-        for (Runnable restart : restarts) {
-            // PostgreSQL may yet roll the change back.
-            if (run.executor().hasUncommittedDdl()) {
-                run.executor().onTransactionEnd(restart);
-            } else {
-                restart.run();
-            }
+        for (Counter.Restart restart : restarts) {
+            restart.run();
         }
         return outcome;
     }

@@ -11,7 +11,9 @@ import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Step;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.write.GivenValues;
 import io.kerf.engine.write.Stock;
+import java.math.BigInteger;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -22,6 +24,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -72,6 +75,7 @@ final class Batch {
     /** {@code onlyWrites} says that each entry may run within a transaction, and leaves that open. */
     List<Outcome> run(BooleanSupplier onlyWrites) throws SQLException {
         Parameters own = call.parameters();
+        BigInteger idBefore = session.executor().lastInsertId();
         try {
             continues = session.executor().syntax().dialect() != Dialect.POSTGRESQL;
             unwrapped = !continues && !session.executor().inTransaction() && onlyWrites.getAsBoolean();
@@ -82,8 +86,13 @@ final class Batch {
             failure = first(Session.unexpected(e));
         } finally {
             call.parameters(own);
+            stock.release(call);
         }
         if (failure != null) {
+            // An entry that has failed may have been taken for the last to generate a key.
+            if (!Objects.equals(idBefore, session.executor().lastInsertId())) {
+                session.executor().lastInsertId(null);
+            }
             throw session.logical(report(failure));
         }
         return done;
@@ -140,7 +149,7 @@ final class Batch {
         if (!pending.isEmpty() && compiled.plan() != pendingTexts.get(0).plan()) {
             return () -> again(index);
         }
-        stock.expect(alike ? size - index : 1);
+        stock.expect(alike ? size - index : 1, index == size - 1);
         BatchEntry entry;
         Plan.Attempt attempt;
         try {
@@ -203,11 +212,15 @@ final class Batch {
 
     /** Returns if the error is about one entry's data, and the database would go on with the others. */
     private void goOnAfter(SQLException e) throws SQLException {
-        String state = String.valueOf(e.getSQLState());
-        if (!continues || !(state.startsWith("22") || state.startsWith("23"))) {
+        if (!isOfOneEntry(e)) {
             throw e;
         }
         failure = first(e);
+    }
+
+    private boolean isOfOneEntry(SQLException e) {
+        String state = String.valueOf(e.getSQLState());
+        return continues && (state.startsWith("22") || state.startsWith("23"));
     }
 
     private SQLException first(SQLException e) {
@@ -222,9 +235,14 @@ final class Batch {
             return;
         }
         call.text(pendingTexts.get(0).text());
+        GivenValues given = stock.settle(call);
         List<Outcome> outcomes;
         try {
-            outcomes = session.executor().batch(pending, call);
+            outcomes = given.isEmpty() ? session.executor().batch(pending, call) : sendChecked(given);
+            if (outcomes == null) {
+                sendSingly();
+                return;
+            }
         } catch (BatchUpdateException e) {
             outcomes = Arrays.stream(e.getLargeUpdateCounts())
                     .<Outcome>mapToObj(Outcome.Count::new)
@@ -259,6 +277,38 @@ final class Batch {
                                                 .generatedKeys(pending.get(i).parameters(), outcome, call)));
             }
         }
+        forgetPending();
+    }
+
+    /** Null if an entry has failed on its data, all are undone, and the database would have gone on with the others. */
+    private @Nullable List<Outcome> sendChecked(GivenValues given) throws SQLException {
+        try {
+            return given.write(call, () -> session.executor().batch(pending, call));
+        } catch (SQLException e) {
+            if (isOfOneEntry(e)) {
+                return null;
+            }
+            long[] counts = new long[pending.size()];
+            Arrays.fill(counts, Statement.EXECUTE_FAILED);
+            throw new BatchUpdateException(
+                    e.getMessage(),
+                    e.getSQLState(),
+                    e.getErrorCode(),
+                    counts,
+                    e instanceof BatchUpdateException ? e.getCause() : e);
+        }
+    }
+
+    private void sendSingly() throws SQLException {
+        for (int i = 0; i < pending.size(); i++) {
+            Prepared.Compiled compiled = pendingTexts.get(i);
+            call.parameters(pending.get(i).parameters());
+            done.add(finish(() -> session.run(compiled, call, stock)));
+        }
+        forgetPending();
+    }
+
+    private void forgetPending() {
         pending.clear();
         pendingTexts.clear();
         attempts.clear();

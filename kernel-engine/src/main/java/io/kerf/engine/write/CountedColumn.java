@@ -1,5 +1,6 @@
 package io.kerf.engine.write;
 
+import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
@@ -8,7 +9,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 
 /**
  * An AUTO_INCREMENT, SERIAL or IDENTITY column of a table that lies on several nodes.
@@ -47,17 +47,52 @@ public record CountedColumn(
         return String.valueOf(ActualTable.text(connection, "SELECT @@sql_mode")).contains("NO_AUTO_VALUE_ON_ZERO");
     }
 
-    /** The highest value that a row has, or that the database's own counter has passed. The client sees its own rows too. */
+    /** Lends a connection to a logical source. */
+    @FunctionalInterface
+    interface Lending {
+        long withConnection(String source, Catalog.Work<Long> work) throws SQLException;
+    }
+
+    /** The last value that a row has, or that the database's own counter has passed. The client sees its own rows too. */
     long highest(Call call) throws SQLException {
-        long highest = call.withConnection(nodes.get(0).source(), this::passed);
+        long passed = call.withConnection(nodes.get(0).source(), this::passed);
+        return floor(Math.max(passed, stored(call::withConnection)), passed);
+    }
+
+    /** The highest value of a row; the lowest long if there is none. */
+    long stored(Lending lending) throws SQLException {
+        long highest = Long.MIN_VALUE;
         for (ActualTable node : nodes) {
             String query = "SELECT MAX(" + node.dialect().quote(column.name()) + ") FROM " + node.sql();
-            String found = call.withConnection(
-                            node.source(), connection -> Optional.ofNullable(ActualTable.text(connection, query)))
-                    .orElse(null);
-            highest = found == null ? highest : Math.max(highest, whole(new BigDecimal(found)));
+            highest = Math.max(highest, lending.withConnection(node.source(), connection -> {
+                String found = ActualTable.text(connection, query);
+                return found == null ? Long.MIN_VALUE : whole(new BigDecimal(found));
+            }));
         }
         return highest;
+    }
+
+    /** Whether another PostgreSQL transaction has written the table, so that it may have rows that nobody sees yet. */
+    boolean isBeingWritten(Call call) throws SQLException {
+        String query = """
+                SELECT 1 FROM pg_locks WHERE relation = to_regclass(?) AND mode = 'RowExclusiveLock'
+                AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+                AND pid IS DISTINCT FROM pg_backend_pid()""";
+        for (ActualTable node : nodes) {
+            if (call.withConnection(
+                    node.source(), connection -> ActualTable.text(connection, query, node.sql()) != null)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Sets the sequence of the first node, which checks the value and tells where a new count starts. */
+    void setSequence(long value, boolean used, Call call) throws SQLException {
+        ActualTable first = nodes.get(0);
+        String query = "SELECT setval(pg_get_serial_sequence(?, ?), " + value + ", " + used + ")";
+        call.withConnection(
+                first.source(), connection -> ActualTable.text(connection, query, first.sql(), column.name()) != null);
     }
 
     private long passed(Connection connection) throws SQLException {
@@ -112,8 +147,8 @@ public record CountedColumn(
         return bits == 63 ? Long.MAX_VALUE : (1L << (type.contains("unsigned") ? bits + 1 : bits)) - 1;
     }
 
-    /** The highest of the column's own values that is not above this one. */
-    long floor(long value) {
-        return value - Math.floorMod(Math.floorMod(value, step) - Math.floorMod(start, step), step);
+    /** The highest value that is not above this one, and a whole number of steps from the other. */
+    long floor(long value, long other) {
+        return value - Math.floorMod(Math.floorMod(value, step) - Math.floorMod(other, step), step);
     }
 }

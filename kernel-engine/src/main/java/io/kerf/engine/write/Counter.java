@@ -2,20 +2,23 @@ package io.kerf.engine.write;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,9 +39,6 @@ public final class Counter {
 
     private static final int MOST_AHEAD = 4096;
 
-    /** How long a process relies on no other having given a value from its {@link Gap}. */
-    private static final long GAP_NANOS = TimeUnit.SECONDS.toNanos(1);
-
     private final CountedColumn column;
     private final CounterRow row;
     private final Sources sources;
@@ -57,12 +57,17 @@ public final class Counter {
 
     private int raises;
 
-    /** Values that this process has moved the counter past, ahead of a load, and that it has not stored yet. */
-    private record Gap(long above, long upTo, long since) {}
+    /** Null where each shard by itself keeps the column's values from repeating. */
+    private final @Nullable UnseenValues unseen;
 
-    private final AtomicReference<Gap> gap = new AtomicReference<>(new Gap(0, 0, 0));
+    private enum Purpose {
+        NEW_ROWS,
+        ONE_ROW,
+        OTHER
+    }
 
-    Counter(CountedColumn column, CounterRow row, Sources sources, Source home) {
+    Counter(CountedColumn column, CounterRow row, Sources sources, Source home, boolean watched) {
+        this.unseen = watched ? new UnseenValues() : null;
         this.column = column;
         this.row = row;
         this.sources = sources;
@@ -76,26 +81,59 @@ public final class Counter {
 
     /** The first of this many values, each a step after the other. With none, it tells the next without using it. */
     public long take(int count, Call call) throws SQLException {
+        return take(count, Purpose.NEW_ROWS, call);
+    }
+
+    /** As {@link #take}, for values that the client itself gets. */
+    public long draw(int count, Call call) throws SQLException {
+        return take(count, Purpose.OTHER, call);
+    }
+
+    private long take(int count, Purpose purpose, Call call) throws SQLException {
         if (column.step() < 0) {
             throw KerfException.refused(
                     "leaving " + name() + " to the database", "it counts downwards. Give the value");
         }
-        return on(call).advance(NOTHING, count, call);
+        return on(call).advance(NOTHING, count, purpose, call);
     }
 
-    /** Call this before a value that a statement gives is stored. */
-    public void pass(long value, Call call) throws SQLException {
+    /**
+     * Call this before a value that a statement gives is stored.
+     *
+     * @param alone whether it is the only one, so that many such statements may follow
+     */
+    public void pass(long value, boolean alone, Call call) throws SQLException {
         Counter own = on(call);
-        if (column.step() > 0 && (value > own.known || System.nanoTime() - own.knownAt > TRUST_NANOS)) {
-            own.advance(value, 0, call);
+        if (column.step() > 0 && !own.isPast(value)) {
+            own.advance(value, 0, alone ? Purpose.ONE_ROW : Purpose.OTHER, call);
         }
-        own.gap.updateAndGet(left -> value > left.above() ? new Gap(value, left.upTo(), left.since()) : left);
     }
 
-    /** Whether no row has the value, as far as Kerf knows without a look at the shards. Ask before {@link #pass}. */
-    public boolean isUnused(long value, Call call) throws SQLException {
-        Gap left = Objects.requireNonNull(on(call).gap.get());
-        return value > left.above() && value <= left.upTo() && System.nanoTime() - left.since() < GAP_NANOS;
+    private boolean isPast(long value) {
+        return value <= known && System.nanoTime() - knownAt <= TRUST_NANOS;
+    }
+
+    /** Call this after each statement or batch that may have taken values. */
+    public void release(Call call) throws SQLException {
+        if (unseen != null) {
+            Objects.requireNonNull(on(call).unseen).releaseAtEnd(call.executor());
+        }
+    }
+
+    /** Whether another client of this process has taken the value for a row, and may yet commit it. */
+    boolean isUnseen(List<Long> values, Call call) throws SQLException {
+        Counter own = on(call);
+        own.lock.lock();
+        try {
+            return own.unseen != null && own.unseen.hasAny(values, call.executor());
+        } finally {
+            own.lock.unlock();
+        }
+    }
+
+    /** Tells it apart from other counters, also after a change of the schema. */
+    Object identity() {
+        return row;
     }
 
     /** A run that is redirected, as to a shadow database, counts there. */
@@ -103,23 +141,31 @@ public final class Counter {
         Source target = call.route(home);
         return target == home
                 ? this
-                : redirected.computeIfAbsent(target, absent -> new Counter(column, row, sources, target));
+                : redirected.computeIfAbsent(
+                        target, absent -> new Counter(column, row, sources, target, unseen != null));
     }
 
     /** Call this after a statement has stored values that Kerf has not seen. */
     public void catchUp(Call call) throws SQLException {
-        pass(column.highest(call), call);
+        pass(column.stored(call::withConnection), false, call);
     }
 
-    private long advance(long floor, int count, Call call) throws SQLException {
+    private long advance(long floor, int count, Purpose purpose, Call call) throws SQLException {
         // The shards are read outside the lock: that may wait for a connection which a client in line holds.
         long highest = known == NOTHING ? column.highest(call) : NOTHING;
         while (true) {
             wanted.addAndGet(count);
             lock.lock();
             try {
+                if (floor != NOTHING && isPast(floor)) {
+                    return known;
+                }
+                raises = purpose == Purpose.ONE_ROW ? raises : 0;
                 long first = serve(floor, highest, count);
                 if (first != NOTHING) {
+                    if (unseen != null && purpose == Purpose.NEW_ROWS && count > 0) {
+                        unseen.add(first, first + (count - 1) * column.step(), call.executor());
+                    }
                     return first;
                 }
             } finally {
@@ -154,7 +200,6 @@ public final class Counter {
         }
         long first = known - (spare - 1) * column.step();
         spare -= count;
-        raises = count > 0 ? 0 : raises;
         return first;
     }
 
@@ -168,11 +213,11 @@ public final class Counter {
                 return false;
             }
             if (current == null) {
-                row.create(connection, column.floor(highest));
+                row.create(connection, highest);
                 continue;
             }
-            long base =
-                    column.floor(Math.max(Math.max(current, highest), floor > current ? ahead(floor, current) : floor));
+            long from = Math.max(current, highest);
+            long base = floor > from ? column.floor(ahead(floor, from), from) : from;
             if (count > 0 && base > limit - count * column.step()) {
                 throw new KerfException(
                         ErrorCode.OUT_OF_RANGE,
@@ -181,9 +226,6 @@ public final class Counter {
             long next = Math.max(current, base + count * column.step());
             if (next == current ? read : row.swap(connection, current, next)) {
                 raises += floor > current && raises < Integer.MAX_VALUE ? 1 : 0;
-                if (count == 0 && floor > current && next > floor) {
-                    gap.set(new Gap(Math.max(floor, highest), next, asked));
-                }
                 known = next;
                 knownAt = asked;
                 return true;
@@ -203,25 +245,80 @@ public final class Counter {
         return value + Math.min(Math.max(value - current, 1), room / rows) * rows;
     }
 
-    /** Call this before the table is emptied, and run the result afterwards: the count then starts anew, unless it has moved. */
-    public Runnable restart(Call call) throws SQLException {
-        Source target = call.route(home);
-        Long before = sources.withConnection(target, connection -> Optional.ofNullable(row.read(connection)))
-                .orElse(null);
+    /** Something to do once a statement has succeeded. */
+    @FunctionalInterface
+    public interface Restart {
+        void run() throws SQLException;
+    }
+
+    /**
+     * Call this before DDL that empties the table or sets its next value, and run the result afterwards. The count then
+     * goes on from what the shards say, unless it has moved meanwhile.
+     *
+     * @param locks whether the statement waits for the table's writers
+     */
+    public Restart restart(boolean locks, Call call) throws SQLException {
+        Counter own = on(call);
+        Long before = own.stored();
         return () -> {
-            if (before == null) {
-                return;
-            }
-            try {
-                sources.withConnection(target, connection -> {
+            if (before != null && (locks || !column.isBeingWritten(call))) {
+                sources.withConnection(own.home, connection -> {
                     row.deleteIf(connection, before);
                     return true;
                 });
-                LockSupport.parkNanos(TRUST_NANOS);
-            } catch (SQLException e) {
-                LOG.warn("Could not restart the counter of {}, which goes on from {}", name(), before, e);
+                own.wentBack(call);
             }
         };
+    }
+
+    /** PostgreSQL's setval. It goes back no further than to the highest row, and not while others write. */
+    public void set(long value, boolean used, Call call) throws SQLException {
+        Counter own = on(call);
+        Long before = own.stored();
+        boolean mayGoBack = !column.isBeingWritten(call);
+        column.setSequence(value, used, call);
+        long target = column.highest(call);
+        boolean back = sources.withConnection(own.home, connection -> {
+            while (true) {
+                Long current = row.read(connection);
+                if (current == null) {
+                    row.create(connection, target);
+                } else if (current == target || (current > target && !(mayGoBack && current.equals(before)))) {
+                    return false;
+                } else if (row.swap(connection, current, target)) {
+                    return current > target;
+                }
+            }
+        });
+        if (back) {
+            own.wentBack(call);
+        }
+    }
+
+    private @Nullable Long stored() throws SQLException {
+        return sources.withConnection(home, connection -> Optional.ofNullable(row.read(connection)))
+                .orElse(null);
+    }
+
+    /** A rollback may bring back rows that the client no longer saw. */
+    private void wentBack(Call call) throws SQLException {
+        LockSupport.parkNanos(TRUST_NANOS);
+        if (!call.inTransaction() || call.text().syntax().dialect() != Dialect.POSTGRESQL) {
+            return;
+        }
+        Map<String, Source> routes = new HashMap<>();
+        for (ActualTable node : column.nodes()) {
+            routes.put(node.source(), call.route(sources.get(node.source())));
+        }
+        call.executor().onTransactionEnd(() -> {
+            try {
+                long highest = column.stored(
+                        (source, work) -> sources.withConnection(Objects.requireNonNull(routes.get(source)), work));
+                sources.withConnection(home, connection -> row.raise(connection, highest));
+            } catch (SQLException e) {
+                LOG.debug("Could not read {} after its counter was restarted", name(), e);
+            }
+        });
     }
 
     private String name() {

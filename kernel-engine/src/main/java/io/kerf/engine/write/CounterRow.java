@@ -37,16 +37,11 @@ record CounterRow(String schema, String table, String column) {
             if (!isMissingTable(e)) {
                 throw e;
             }
-            try (java.sql.Statement create = connection.createStatement()) {
-                create.execute("CREATE TABLE IF NOT EXISTS " + TABLE + " (schema_name VARCHAR(128) NOT NULL,"
-                        + " table_name VARCHAR(128) NOT NULL, column_name VARCHAR(128) NOT NULL, last_used BIGINT NOT NULL,"
-                        + " PRIMARY KEY (schema_name, table_name, column_name))");
-            } catch (SQLException failure) {
-                // PostgreSQL fails the second of two that create it at once.
-                if (!Set.of("23505", "42P07", "42710").contains(String.valueOf(failure.getSQLState()))) {
-                    throw failure;
-                }
-            }
+            createTable(
+                    connection,
+                    TABLE + " (schema_name VARCHAR(128) NOT NULL, table_name VARCHAR(128) NOT NULL,"
+                            + " column_name VARCHAR(128) NOT NULL, last_used BIGINT NOT NULL,"
+                            + " PRIMARY KEY (schema_name, table_name, column_name))");
             insert(connection, value);
         }
     }
@@ -83,6 +78,16 @@ record CounterRow(String schema, String table, String column) {
         }
     }
 
+    /** False if there is no row, or it is past the value. */
+    boolean raise(Connection connection, long value) throws SQLException {
+        for (Long current = read(connection); current != null && current < value; current = read(connection)) {
+            if (swap(connection, current, value)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     void deleteIf(Connection connection, long expected) throws SQLException {
         update(connection, "DELETE FROM " + TABLE + WHERE + " AND last_used = " + expected);
     }
@@ -96,7 +101,18 @@ record CounterRow(String schema, String table, String column) {
         }
     }
 
-    private static boolean isMissingTable(SQLException e) {
+    static void createTable(Connection connection, String definition) throws SQLException {
+        try (java.sql.Statement create = connection.createStatement()) {
+            create.execute("CREATE TABLE IF NOT EXISTS " + definition);
+        } catch (SQLException e) {
+            // PostgreSQL fails the second of two that create it at once.
+            if (!Set.of("23505", "42P07", "42710").contains(String.valueOf(e.getSQLState()))) {
+                throw e;
+            }
+        }
+    }
+
+    static boolean isMissingTable(SQLException e) {
         return Set.of("42S02", "42S03", "42S04", "42P01").contains(String.valueOf(e.getSQLState()));
     }
 }

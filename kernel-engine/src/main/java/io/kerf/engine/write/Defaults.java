@@ -2,6 +2,7 @@ package io.kerf.engine.write;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.TableSchema;
@@ -33,6 +34,9 @@ public final class Defaults {
     private final Cache<TableSchema, Map<String, Known>> tables =
             Caffeine.newBuilder().executor(Runnable::run).weakKeys().build();
 
+    private final Cache<TableSchema, Claims> claims =
+            Caffeine.newBuilder().executor(Runnable::run).weakKeys().build();
+
     public Defaults(Sources sources) {
         this.sources = sources;
     }
@@ -59,6 +63,27 @@ public final class Defaults {
         return counters;
     }
 
+    /** The counted and generated columns with a unique key that no shard can enforce by itself. */
+    public List<UniqueColumn> uniqueColumns(Bound bound, Scan table) throws SQLException {
+        List<UniqueColumn> found = new ArrayList<>();
+        for (ColumnSchema column : table.schema().map(TableSchema::columns).orElse(List.of())) {
+            if (!UniqueColumn.keys(table, column).isEmpty()) {
+                found.add(new UniqueColumn(table, column, claims(bound, table), counter(bound, table, column)));
+            }
+        }
+        return found;
+    }
+
+    public Claims claims(Bound bound, Scan table) throws SQLException {
+        TableSchema schema = table.schema().orElseThrow();
+        Claims known = claims.getIfPresent(schema);
+        if (known == null) {
+            known = new Claims(table.table(), existing(bound.catalog(), table), sources);
+            claims.put(schema, known);
+        }
+        return known;
+    }
+
     private Known known(Bound bound, Scan table, ColumnSchema column) throws SQLException {
         if (column.defaultValue() == ColumnSchema.Default.NONE
                 || column.defaultValue() == ColumnSchema.Default.COMPUTED) {
@@ -74,7 +99,7 @@ public final class Defaults {
     }
 
     private Known read(Bound bound, Scan table, ColumnSchema column) throws SQLException {
-        List<ActualTable> nodes = existing(bound, table);
+        List<ActualTable> nodes = existing(bound.catalog(), table);
         if (nodes.isEmpty()) {
             return NONE;
         }
@@ -90,24 +115,29 @@ public final class Defaults {
                     first.schemaName(connection),
                     table.table().toLowerCase(Locale.ROOT),
                     column.name().toLowerCase(Locale.ROOT));
-            return new Known(null, new Counter(CountedColumn.describe(connection, column, nodes), row, sources, home));
+            return new Known(
+                    null,
+                    new Counter(
+                            CountedColumn.describe(connection, column, nodes),
+                            row,
+                            sources,
+                            home,
+                            !UniqueColumn.keys(table, column).isEmpty()));
         });
     }
 
     /** Of tables by time, the oldest may be dropped and the newest not yet made. */
-    private static List<ActualTable> existing(Bound bound, Scan table) throws SQLException {
+    static List<ActualTable> existing(Catalog catalog, Scan table) throws SQLException {
         Map<String, String> names = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         List<DataNode> nodes = table.placement().nodes();
         for (String source : nodes.stream().map(DataNode::source).distinct().toList()) {
-            bound.catalog()
-                    .tables(source, table.schemaName())
-                    .forEach(node -> names.put(node.toString(), node.table()));
+            catalog.tables(source, table.schemaName()).forEach(node -> names.put(node.toString(), node.table()));
         }
         List<ActualTable> existing = new ArrayList<>();
         for (DataNode node : nodes) {
             String name = names.get(node.toString());
             if (name != null) {
-                existing.add(actual(bound.dialect(), node.source(), table.schemaName(), name));
+                existing.add(actual(catalog.dialect(), node.source(), table.schemaName(), name));
             }
         }
         return existing;

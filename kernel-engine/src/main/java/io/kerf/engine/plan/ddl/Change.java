@@ -73,6 +73,11 @@ final class Change {
         return new Binder(text, statement, placer, through);
     }
 
+    /** For looking tables up, apart from the statement's own. */
+    Binder context() {
+        return newBinder(catalog);
+    }
+
     Placer placer() {
         return placer;
     }

@@ -77,6 +77,9 @@ public final class DdlPlanner {
     }
 
     private void addUnits(Change change, Ddl statement) throws SQLException {
+        if (new Serials(change, defaultSource.name()).plan(statement)) {
+            return;
+        }
         if (statement instanceof Ddl.CreateTable create) {
             new Creations(change).table(create, defaultSource.name());
         } else if (statement instanceof Ddl.CreateView create) {

@@ -8,7 +8,10 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /**
@@ -36,11 +39,16 @@ final class Sequences {
         if (change.dialect() != Dialect.POSTGRESQL || nodes.size() < 2) {
             return;
         }
-        for (String name : DRAW.matcher(change.text(statement))
-                .results()
-                .map(draw -> draw.group(1))
-                .distinct()
-                .toList()) {
+        Serials serials = new Serials(change, defaultSource);
+        serials.nameIdentities(table, statement);
+        Set<String> names = new LinkedHashSet<>();
+        for (MatchResult draw : DRAW.matcher(change.text(statement)).results().toList()) {
+            Span literal = new Span(statement.start() + draw.start(1) - 1, statement.start() + draw.end(1) + 1);
+            if (!serials.useOwn(table, draw.group(1), literal)) {
+                names.add(draw.group(1));
+            }
+        }
+        for (String name : names) {
             for (Found real : find(defaultSource, name)) {
                 for (String source :
                         nodes.stream().map(DataNode::source).distinct().toList()) {

@@ -78,7 +78,7 @@ record AssignedCounter(Plan plan, Counter counter, @Nullable Operand value) impl
     private void pass(Operand operand, Run run) throws SQLException {
         Object given = operand.value(run);
         if (given != null) {
-            counter.pass(whole(given, counter), run.call());
+            counter.pass(whole(given, counter), true, run.call());
         }
     }
 

@@ -21,7 +21,10 @@ import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.rewrite.Template;
+import io.kerf.engine.write.Defaults;
 import io.kerf.engine.write.Form;
+import io.kerf.engine.write.GivenValues;
+import io.kerf.engine.write.Patience;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -62,14 +65,14 @@ final class ChosenRowsPlan implements Plan {
 
     private final List<String> items = new ArrayList<>();
 
-    ChosenRowsPlan(Draft draft, Dml dml) throws SQLException {
+    ChosenRowsPlan(Draft draft, Dml dml, Defaults defaults) throws SQLException {
         Bound bound = draft.bound();
         dialect = bound.dialect();
         subject = draft.describe();
         refuseObstacles(draft, dml);
         List<Scan> targets = bound.scans().stream().filter(Scan::written).toList();
         for (Scan scan : targets) {
-            RowWriter writer = new RowWriter(draft, dml, scan);
+            RowWriter writer = new RowWriter(draft, dml, scan, defaults.uniqueColumns(bound, scan));
             writers.add(writer);
             writer.target().watched().forEach(column -> forms.add(Form.of(dialect, column)));
             items.addAll(writer.target().items());
@@ -199,7 +202,8 @@ final class ChosenRowsPlan implements Plan {
 
     /** Leaves out the rows of one node, which have been written already. */
     Outcome runExceptOn(int node, Run run) throws SQLException {
-        return run.executor().atomically(run.call(), () -> {
+        GivenValues given = new GivenValues();
+        return given.write(run.call(), () -> {
             List<List<Target.Row>> locked = chooseAndLock(run);
             List<Outcome> done = new ArrayList<>();
             try {
@@ -207,7 +211,7 @@ final class ChosenRowsPlan implements Plan {
                     List<Target.Row> rows = locked.get(i).stream()
                             .filter(row -> row.node() != node)
                             .toList();
-                    writers.get(i).write(draw(writers.get(i), rows, run), run, done);
+                    writers.get(i).write(draw(writers.get(i), rows, run), given, run, done);
                 }
             } catch (SQLException | RuntimeException e) {
                 CombinedOutcome.closeAfter(e, done);

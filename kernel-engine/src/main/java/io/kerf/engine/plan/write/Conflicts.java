@@ -1,8 +1,8 @@
 package io.kerf.engine.plan.write;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
-import io.kerf.api.merge.Rows;
 import io.kerf.api.place.Condition;
 import io.kerf.api.place.Distribution;
 import io.kerf.api.place.ShardSelector;
@@ -26,8 +26,11 @@ import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.rewrite.Template;
-import io.kerf.engine.write.Counter;
+import io.kerf.engine.write.Claims;
+import io.kerf.engine.write.Claims.Reading;
 import io.kerf.engine.write.Defaults;
+import io.kerf.engine.write.Form;
+import io.kerf.engine.write.UniqueColumn;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.sql.SQLException;
@@ -43,8 +46,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * For an upsert, REPLACE or INSERT IGNORE with a unique key that does not tell the shard. The row that a new one meets
- * may lie on any, so it is looked for first; the new row then goes there, or for REPLACE the old one is deleted. A plain
- * INSERT that gives the value of a counted key is treated alike, so that the shard which has that value rejects the row.
+ * may lie on any, so it is looked for first; the new row then goes there, or for REPLACE the old one is deleted.
  */
 final class Conflicts {
     /** One row's values for one key. */
@@ -56,10 +58,8 @@ final class Conflicts {
     private final NodeSql sql;
     private final String subject;
     private final boolean replaces;
-    private final boolean plain;
-    private final Dialect dialect;
-    /** Of a plain INSERT whose only key is a counted column. */
-    private final @Nullable Counter counter;
+    private final Claims claims;
+    private final List<List<String>> keys;
 
     private final boolean setsKey;
     private final ShardSelector selector;
@@ -72,14 +72,8 @@ final class Conflicts {
         this.sql = new NodeSql(draft, table);
         this.subject = draft.describe();
         this.replaces = insert.verb() == Dml.Insert.Verb.REPLACE;
-        this.plain = !InsertedRows.meetsRows(insert);
-        this.dialect = bound.dialect();
-        this.counter = plain && keys.size() == 1 && keys.get(0).size() == 1
-                ? defaults.counter(
-                        bound,
-                        table,
-                        table.schema().orElseThrow().column(keys.get(0).get(0)).orElseThrow())
-                : null;
+        this.claims = defaults.claims(bound, table);
+        this.keys = keys;
         this.setsKey = insert.verb() == Dml.Insert.Verb.MERGE
                 || keyed.columns().stream().anyMatch(column -> Writes.assignments(bound, insert, table, column).stream()
                         .anyMatch(one -> !KeyChanges.keeps(bound, one.value(), table, column)));
@@ -102,12 +96,31 @@ final class Conflicts {
 
     /** The unique keys by which a row may meet one of another shard. */
     static List<List<String>> keys(Draft draft, Dml.Insert insert, Scan table) throws KerfException {
-        if (table.keyed() == null) {
+        if (table.keyed() == null || !InsertedRows.meetsRows(insert)) {
             return List.of();
         }
-        if (!InsertedRows.meetsRows(insert)) {
-            return countedKeys(insert, table);
+        List<List<String>> keys = new ArrayList<>();
+        for (IndexSchema index : arbiters(insert, table)) {
+            if (!UniqueColumn.tellsShard(index, table)) {
+                keys.add(wholeColumns(draft, index, table));
+            }
         }
+        return keys;
+    }
+
+    static List<String> wholeColumns(Draft draft, IndexSchema index, Scan table) throws KerfException {
+        if (index.partial()) {
+            throw KerfException.refused(
+                    draft.describe(),
+                    "unique key "
+                            + index.logicalName(table.schema().orElseThrow().name())
+                            + " does not tell the shard, and covers an expression, a prefix or only some rows, so Kerf cannot look for the row that a new one meets");
+        }
+        return index.columns();
+    }
+
+    /** The unique keys by which a row meets another. */
+    static List<IndexSchema> arbiters(Dml.Insert insert, Scan table) {
         Dml.Upsert upsert = insert.upsert();
         Set<String> target = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         for (Expr part : upsert == null ? List.<Expr>of() : upsert.target()) {
@@ -117,57 +130,17 @@ final class Conflicts {
         }
         TableSchema schema = table.schema().orElseThrow();
         boolean merges = insert.verb() == Dml.Insert.Verb.MERGE;
-        List<IndexSchema> indexes = merges && upsert != null
+        return merges && upsert != null
                 ? List.of(new IndexSchema("KEY", List.copyOf(target), false, true, false))
                 : schema.indexes().stream()
                         .filter(index ->
                                 merges ? index.primary() : index.unique() && isMeant(index, upsert, target, table))
                         .toList();
-        List<List<String>> keys = new ArrayList<>();
-        for (IndexSchema index : indexes) {
-            if (!tellsShard(index, table)) {
-                if (index.partial()) {
-                    throw KerfException.refused(
-                            draft.describe(),
-                            "unique key " + index.logicalName(schema.name())
-                                    + " does not tell the shard, and covers an expression, a prefix or only some rows, so Kerf cannot look for the row that a new one meets");
-                }
-                keys.add(index.columns());
-            }
-        }
-        return keys;
     }
 
-    /** The keys that were allowed because a column counts by itself, where the statement lists that column. */
-    private static List<List<String>> countedKeys(Dml.Insert insert, Scan table) {
-        TableSchema schema = table.schema().orElseThrow();
-        InsertedRows inserted = InsertedRows.of(insert, table);
-        List<String> counted = schema.columns().stream()
-                .filter(column -> column.defaultValue() == ColumnSchema.Default.COUNTER)
-                .map(ColumnSchema::name)
-                .filter(name -> inserted.position(name) >= 0
-                        && table.placement().generated().stream()
-                                .noneMatch(own -> own.name().equalsIgnoreCase(name)))
-                .toList();
-        return schema.indexes().stream()
-                .filter(index -> index.unique() && !index.partial() && !tellsShard(index, table))
-                .map(IndexSchema::columns)
-                .filter(columns -> columns.stream().anyMatch(counted::contains))
-                .toList();
-    }
-
-    /** False if each row has NULL in each key, or if the rows go on with a load of rising values. Ask before any is counted. */
+    /** False if each row has NULL in each key. */
     boolean arePossible(Run run) throws SQLException {
-        long last = Long.MIN_VALUE;
         for (Probe probe : probes) {
-            if (counter != null
-                    && probe.values().get(0).value(run) instanceof Number number
-                    && (number instanceof Long || number instanceof Integer)
-                    && number.longValue() > last
-                    && counter.isUnused(number.longValue(), run.call())) {
-                last = number.longValue();
-                continue;
-            }
             boolean whole = true;
             for (Operand operand : probe.values()) {
                 whole &= operand.value(run) != null;
@@ -197,19 +170,6 @@ final class Conflicts {
                         && (!index.partial() || upsert.target().size() > target.size()));
     }
 
-    private static boolean tellsShard(IndexSchema index, Scan table) {
-        TableSchema schema = table.schema().orElseThrow();
-        return Objects.requireNonNull(table.keyed()).keys().stream()
-                .allMatch(key -> !key.columns().isEmpty()
-                        && key.columns().stream()
-                                .allMatch(name -> index.columns().stream().anyMatch(name::equalsIgnoreCase)
-                                        && (key.exact()
-                                                || schema.column(name)
-                                                                .orElseThrow()
-                                                                .family()
-                                                        == TypeFamily.INTEGER)));
-    }
-
     /** A row meets none by a key in which it has NULL, or a value that is new. */
     private void add(Draft draft, InsertedRows inserted, int row, int key, List<String> names, Defaults defaults)
             throws SQLException {
@@ -237,15 +197,16 @@ final class Conflicts {
             if (value == null && fallback == null) {
                 return;
             }
+            String[] around = stored(column, bound.dialect()).split(Form.HOLE, -1);
             tests.add(SqlText.of(bound.dialect().quote(column.name()) + " = ")
-                    .append(stored(
+                    .text(around[0])
+                    .append(
                             value == null
                                     ? SqlText.of(Objects.requireNonNull(fallback))
-                                    : SqlText.EMPTY.copy(value.span()),
-                            column,
-                            bound.dialect())));
+                                    : SqlText.EMPTY.copy(value.span()))
+                    .text(around[1]));
             Operand operand = value == null ? null : bound.operand(value).orElse(null);
-            values.add(operand == null ? run -> Operand.UNKNOWN : run -> keyValue(operand.value(run), column));
+            values.add(operand == null ? run -> Operand.UNKNOWN : run -> rounded(operand.value(run), column));
             if (operand != null) {
                 known.add(new Condition.Equals(column.name(), List.of(operand)));
             }
@@ -261,31 +222,22 @@ final class Conflicts {
                 values));
     }
 
-    /** The value as the column would store it. */
-    private static SqlText stored(SqlText value, ColumnSchema column, Dialect dialect) {
+    /** A value, in place of {@link Form#HOLE}, as the column would store it. */
+    static String stored(ColumnSchema column, Dialect dialect) {
         boolean mysql = dialect == Dialect.MYSQL;
         String type =
                 switch (column.family()) {
                     case INTEGER, DECIMAL -> mysql ? "DECIMAL(65, " + Math.max(0, column.scale()) + ")" : column.type();
                     case DATE -> "DATE";
                     case DATETIME, INSTANT -> mysql ? "DATETIME(" + Math.max(0, column.scale()) + ")" : column.type();
-                    default -> null;
+                    case TEXT -> null;
+                    default -> dialect == Dialect.POSTGRESQL ? column.type() : null;
                 };
         if (type != null) {
-            return SqlText.of("CAST((").append(value).text(") AS " + type + ")");
+            return "CAST((" + Form.HOLE + ") AS " + type + ")";
         }
         // MySQL would compare a text with a number as a number.
-        return SqlText.of(mysql && column.family() == TypeFamily.TEXT ? "CONCAT(" : "(")
-                .append(value)
-                .text(")");
-    }
-
-    /** Null also for the 0 with which a plain INSERT asks MySQL to count. */
-    private @Nullable Object keyValue(@Nullable Object value, ColumnSchema column) {
-        boolean counts = plain
-                && column.defaultValue() == ColumnSchema.Default.COUNTER
-                && InsertedRows.asksToCount(value, dialect);
-        return counts ? null : rounded(value, column);
+        return (mysql && column.family() == TypeFamily.TEXT ? "CONCAT(" : "(") + Form.HOLE + ")";
     }
 
     private static @Nullable Object rounded(@Nullable Object value, ColumnSchema column) {
@@ -296,16 +248,38 @@ final class Conflicts {
                 : value;
     }
 
-    /** Changes the nodes of the rows that have to meet one elsewhere, and gives the number of rows that it has deleted. */
+    /**
+     * Changes the nodes of the rows that have to meet one elsewhere, and gives the number of rows that it has deleted.
+     * That is -1, and nothing is changed, if the rows have to be written one by one.
+     */
     long settle(int[] nodes, Run run) throws SQLException {
-        refuseRepeats(nodes, run);
+        List<Object> values = new ArrayList<>();
+        boolean repeats = identify(nodes, values, run);
+        claims.take(values, run.call());
+        if (repeats) {
+            return -1;
+        }
         Map<Integer, List<Probe>> asked = new TreeMap<>();
         ShardSet selected = selector.select(run);
         for (int node = selected.first(); node >= 0; node = selected.next(node)) {
             asked.put(node, probes);
         }
         // A lock on a row that is not there would make MySQL's inserts wait for each other.
-        Map<Integer, List<Probe>> found = find(find(asked, "", run), " FOR UPDATE", run);
+        Map<Integer, List<Probe>> seen = find(asked, Reading.PLAIN, run);
+        Map<Integer, List<Probe>> committed =
+                claims.mayMissCommits(run.call()) ? find(asked, Reading.COMMITTED, run) : Map.of();
+        committed.forEach((node, more) ->
+                seen.computeIfAbsent(node, absent -> new ArrayList<>()).addAll(more));
+        Map<Integer, List<Probe>> found = find(seen, Reading.LOCKING, run);
+        for (Map.Entry<Integer, List<Probe>> there :
+                claims.locksSeeCommits() ? List.<Map.Entry<Integer, List<Probe>>>of() : committed.entrySet()) {
+            if (!found.getOrDefault(there.getKey(), List.of()).containsAll(there.getValue())) {
+                throw new KerfException(
+                        ErrorCode.CONTENDED,
+                        "A row of " + subject
+                                + " meets one that was committed after the transaction's snapshot. Try again");
+            }
+        }
         Map<Integer, Integer> met = new HashMap<>();
         List<Unit> deletions = new ArrayList<>();
         for (Map.Entry<Integer, List<Probe>> there : found.entrySet()) {
@@ -318,9 +292,7 @@ final class Conflicts {
                                     .add(probe.condition()),
                             node));
                 } else if (!replaces && setsKey && node != nodes[probe.row()]) {
-                    throw KerfException.refused(
-                            subject,
-                            "it would change the sharding key of a row that lies on another shard. Change the key with an UPDATE");
+                    return -1;
                 } else if (!replaces) {
                     // Of two rows that it meets, MySQL updates that of the first key.
                     if (probe.key() < met.getOrDefault(probe.row(), Integer.MAX_VALUE)) {
@@ -336,30 +308,32 @@ final class Conflicts {
         }
     }
 
-    /** Which of two such rows is stored would depend on their order, and no shard sees both. */
-    private void refuseRepeats(int[] nodes, Run run) throws SQLException {
+    /** Adds the rows' keys to {@code values}, and tells whether two rows for different shards may have the same. */
+    private boolean identify(int[] nodes, List<Object> values, Run run) throws SQLException {
         Map<List<Object>, Integer> seen = new HashMap<>();
+        boolean repeats = false;
         for (Probe probe : probes) {
-            List<Object> identity = new ArrayList<>(List.of(probe.key()));
+            List<Object> identity = new ArrayList<>(keys.get(probe.key()));
             for (Operand operand : probe.values()) {
                 Object value = operand.value(run);
-                identity.add(
-                        value == null
-                                ? new Object()
-                                : value == Operand.UNKNOWN
-                                        ? new Phrase(run).add(probe.condition()).text()
-                                        : KeyShortcut.loosely(value));
+                if (value != null) {
+                    identity.add(
+                            value == Operand.UNKNOWN
+                                    ? new Phrase(run).add(probe.condition()).text()
+                                    : Claims.loosely(value));
+                }
             }
-            if (seen.computeIfAbsent(identity, absent -> nodes[probe.row()]) != nodes[probe.row()]) {
-                throw KerfException.refused(
-                        subject,
-                        "two of its rows belong on different shards, and may have the same unique key. Write them one by one");
+            if (identity.size() == 2 * probe.values().size()) {
+                values.add(identity);
+                repeats |= seen.computeIfAbsent(identity, absent -> nodes[probe.row()]) != nodes[probe.row()];
             }
         }
+        return repeats;
     }
 
     /** For each node, those of its probes that find a row. */
-    private Map<Integer, List<Probe>> find(Map<Integer, List<Probe>> asked, String lock, Run run) throws SQLException {
+    private Map<Integer, List<Probe>> find(Map<Integer, List<Probe>> asked, Reading reading, Run run)
+            throws SQLException {
         List<Unit> units = new ArrayList<>();
         List<Map.Entry<Integer, List<Probe>>> parts = new ArrayList<>();
         for (Map.Entry<Integer, List<Probe>> node : asked.entrySet()) {
@@ -374,27 +348,20 @@ final class Conflicts {
                     query.add(i == 0 ? " FROM " + sql.name(node.getKey()) + " WHERE " : " OR ")
                             .add(part.get(i).condition());
                 }
-                units.add(sql.unit(query.add(lock), node.getKey()));
+                units.add(sql.unit(query.add(claims.clause(reading)), node.getKey()));
                 parts.add(Map.entry(node.getKey(), part));
             }
         }
-        List<Outcome> outcomes =
-                run.reading(() -> run.executor().all(units, lock.isEmpty() ? Effect.READ : Effect.LOCK, run.call()));
         Map<Integer, List<Probe>> found = new TreeMap<>();
-        for (int i = 0; i < outcomes.size(); i++) {
-            try (Outcome outcome = outcomes.get(i)) {
-                Rows rows = Objects.requireNonNull(outcome.rows());
-                List<Probe> part = parts.get(i).getValue();
-                while (rows.next()) {
-                    for (int probe = 0; probe < part.size(); probe++) {
-                        if (Objects.requireNonNull(rows.current()).getInt(probe + 1) == 1) {
-                            found.computeIfAbsent(parts.get(i).getKey(), absent -> new ArrayList<>())
-                                    .add(part.get(probe));
-                        }
-                    }
+        claims.read(units, reading, run.call(), (unit, row) -> {
+            List<Probe> part = parts.get(unit).getValue();
+            for (int probe = 0; probe < part.size(); probe++) {
+                if (row.getInt(probe + 1) == 1) {
+                    found.computeIfAbsent(parts.get(unit).getKey(), absent -> new ArrayList<>())
+                            .add(part.get(probe));
                 }
             }
-        }
+        });
         return found;
     }
 }

@@ -23,6 +23,7 @@ import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.route.Selection;
+import io.kerf.engine.write.Patience;
 import io.kerf.engine.write.RowKey;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -185,7 +186,7 @@ final class CopiesPlan implements Plan {
             return null;
         }
         BatchEntry entry =
-                new BatchEntry(units(run, GeneratedKeys.Use.RUN), run.call().parameters(), true);
+                new BatchEntry(units(run, GeneratedKeys.Use.BATCH), run.call().parameters(), true);
         if (generated != null) {
             generated.batched(run);
         }

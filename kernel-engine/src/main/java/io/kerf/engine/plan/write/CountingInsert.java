@@ -133,8 +133,10 @@ public record CountingInsert(Plan plan, @Nullable List<Operand> given, boolean u
 
     @Override
     public @Nullable BatchEntry entry(Run run) throws SQLException {
-        BatchEntry entry = plan.entry(run);
-        if (entry != null && (given == null || counts(given, run))) {
+        boolean counts = given == null || counts(given, run);
+        // By itself the last entry tells its id.
+        BatchEntry entry = counts && run.stock().isAtLastEntry() ? null : plan.entry(run);
+        if (entry != null && counts) {
             run.executor().lastInsertId(null);
         }
         return entry;

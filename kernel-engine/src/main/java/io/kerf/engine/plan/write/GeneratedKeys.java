@@ -28,6 +28,7 @@ import io.kerf.engine.source.Source;
 import io.kerf.engine.write.CountedColumn;
 import io.kerf.engine.write.Counter;
 import io.kerf.engine.write.Defaults;
+import io.kerf.engine.write.LastValues;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,6 +43,7 @@ final class GeneratedKeys {
     /** What the values are for. A preview uses up no value of a counter, and metadata needs none at all. */
     enum Use {
         RUN,
+        BATCH,
         PREVIEW,
         DESCRIBE
     }
@@ -194,12 +196,17 @@ final class GeneratedKeys {
     /** The value of a row's column, if Kerf may fill it in. */
     @Nullable
     Operand operand(String name, int row) {
+        Fill fill = fill(name, row);
+        return fill == null ? null : run -> run.parameter(fill.slot());
+    }
+
+    private @Nullable Fill fill(String name, int row) {
         Fill fill = columns.stream()
                 .filter(column -> column.name().equalsIgnoreCase(name))
                 .findFirst()
                 .map(column -> column.fills().get(row))
                 .orElse(null);
-        return fill == null || fill.slot() < 0 ? null : run -> run.parameter(fill.slot());
+        return fill == null || fill.slot() < 0 ? null : fill;
     }
 
     void fill(Run run, Use use) throws SQLException {
@@ -263,15 +270,19 @@ final class GeneratedKeys {
     }
 
     /** Moves the counter past the values so far, and then numbers the last rows before {@code end} that wait for one. */
-    private static void count(Column column, int end, int waiting, long highest, Run run, Use use) throws SQLException {
+    private void count(Column column, int end, int waiting, long highest, Run run, Use use) throws SQLException {
         Counter counter = Objects.requireNonNull(column.counter());
-        if (use == Use.RUN && highest != Long.MIN_VALUE) {
-            run.stock().pass(counter, highest, run.call());
+        boolean real = use == Use.RUN || use == Use.BATCH;
+        if (real && highest != Long.MIN_VALUE) {
+            run.stock().pass(counter, highest, rowCount == 1, use == Use.BATCH, run.call());
         }
         if (waiting == 0) {
             return;
         }
-        long first = use == Use.RUN ? run.stock().take(counter, waiting, run.call()) : counter.take(0, run.call());
+        long first = real ? run.stock().take(counter, waiting, run.call()) : counter.take(0, run.call());
+        if (real && dialect == Dialect.POSTGRESQL) {
+            LastValues.drew(counter, first + (waiting - 1) * counter.column().step(), run.call());
+        }
         Parameters parameters = run.call().parameters();
         for (int row = end - 1, left = waiting; left > 0; row--) {
             Fill fill = column.fills().get(row);
@@ -333,12 +344,28 @@ final class GeneratedKeys {
                 && columns.get(0).countsFromZero();
     }
 
-    /** Which entry of a batch is the last to succeed is not known yet. */
+    /** The entry is taken to succeed. The batch knows if it does not. */
     void batched(Run run) throws SQLException {
-        if (dialect == Dialect.MYSQL
-                && !columns.isEmpty()
-                && !made(run.call().parameters()).isEmpty()) {
-            run.executor().lastInsertId(null);
+        List<Object> made =
+                dialect == Dialect.MYSQL && !columns.isEmpty() ? made(run.call().parameters()) : List.of();
+        if (!made.isEmpty()) {
+            run.executor().lastInsertId(mayNotInsert ? null : made.get(0));
+        }
+    }
+
+    /** Whether this run has generated a row's value. */
+    boolean isMade(String name, int row, Run run) throws SQLException {
+        Fill fill = fill(name, row);
+        return fill != null && Boolean.TRUE.equals(run.parameter(fill.slot() + MARK));
+    }
+
+    /** Call this after a run, whatever has become of it. */
+    void release(Run run) throws SQLException {
+        for (int i = 0; i < columns.size() && !run.stock().isOfBatch(); i++) {
+            Counter counter = columns.get(i).counter();
+            if (counter != null) {
+                counter.release(run.call());
+            }
         }
     }
 

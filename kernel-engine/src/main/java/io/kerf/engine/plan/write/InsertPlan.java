@@ -27,6 +27,7 @@ import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
 import io.kerf.engine.write.Defaults;
+import io.kerf.engine.write.GivenValues;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -47,11 +48,13 @@ final class InsertPlan implements Plan {
     private final @Nullable SplitInsert split;
     private final @Nullable String hazard;
     private final @Nullable Conflicts conflicts;
+    private final @Nullable InsertedKeys unique;
+    /** For an upsert whose rows may change shards, or meet each other. */
+    private final @Nullable Plan rowByRow;
     /** For a run with a key that Kerf cannot follow: the database computes it first. */
     private final @Nullable Plan staged;
 
-    InsertPlan(Draft draft, Dml.Insert insert, Scan table, Defaults defaults, RefusedPlan.Maker staging)
-            throws SQLException {
+    InsertPlan(Draft draft, Dml.Insert insert, Scan table, Defaults defaults, PlanMaker staging) throws SQLException {
         Bound bound = draft.bound();
         subject = draft.describe();
         InsertedRows inserted = InsertedRows.of(insert, table);
@@ -59,6 +62,7 @@ final class InsertPlan implements Plan {
         Distribution.Keyed keyed = table.keyed();
         generated = new GeneratedKeys(draft, insert, table, defaults);
         guards = KeyChanges.guards(bound, insert);
+        guards.addAll(KeyChanges.uniqueGuards(bound, insert, defaults));
         if (bound.scans().stream().anyMatch(scan -> scan != table && scan.keyed() != null)) {
             throw KerfException.refused(subject, "a subquery in its RETURNING or WITH reads a sharded table");
         }
@@ -83,6 +87,9 @@ final class InsertPlan implements Plan {
                 : null;
         hazard = several ? Hazards.ofSpreading(bound) : null;
         conflicts = keyed == null ? null : Conflicts.of(draft, insert, table, defaults);
+        unique = InsertedKeys.of(bound, inserted, generated, defaults.uniqueColumns(bound, table));
+        boolean meets = !guards.isEmpty() || conflicts != null;
+        rowByRow = meets ? RefusedPlan.unless(() -> new UpsertByRow(draft, insert, table, defaults)) : null;
         // A long list of plain values is not worth planning twice.
         staged = keyed != null && (computed || rows.size() <= 8) ? RefusedPlan.unless(staging) : null;
     }
@@ -107,25 +114,37 @@ final class InsertPlan implements Plan {
     /** The hot path. */
     @Override
     public Outcome run(Run run) throws SQLException {
-        Outcome outcome;
-        boolean meets = mayMeetRows(run);
-        prepare(run, GeneratedKeys.Use.RUN);
-        if (split == null && !meets) {
-            int node = locate(0, run);
-            if (node < 0) {
-                return Objects.requireNonNull(staged).run(run);
-            }
-            outcome = send(whole.unit(shard(node, run), run), run);
-        } else {
-            int[] nodes = locateAll(run);
-            if (nodes == null) {
-                return Objects.requireNonNull(staged).run(run);
-            }
-            outcome = !meets
-                    ? send(nodes, run)
-                    : run.executor().atomically(run.call(), () -> sendToConflicts(nodes, run));
+        if (!Guard.allHold(guards, run)) {
+            return Objects.requireNonNull(rowByRow).run(run);
         }
-        return generated.reported(outcome, run);
+        try {
+            generated.fill(run, GeneratedKeys.Use.RUN);
+            GivenValues given = unique == null ? null : unique.given(run);
+            boolean meets = mayMeetRows(run);
+            if (split != null || meets || given != null) {
+                return runInSteps(given, meets, run);
+            }
+            int node = locate(0, run);
+            return node < 0
+                    ? Objects.requireNonNull(staged).run(run)
+                    : generated.reported(send(whole.unit(shard(node, run), run), run), run);
+        } finally {
+            generated.release(run);
+        }
+    }
+
+    private Outcome runInSteps(@Nullable GivenValues given, boolean meets, Run run) throws SQLException {
+        int[] nodes = locateAll(run);
+        if (nodes == null) {
+            return Objects.requireNonNull(staged).run(run);
+        }
+        if (!meets && given == null) {
+            return generated.reported(send(nodes, run), run);
+        }
+        return Objects.requireNonNullElseGet(given, GivenValues::new)
+                .write(
+                        run.call(),
+                        () -> meets ? sendToConflicts(nodes, run) : generated.reported(send(nodes, run), run));
     }
 
     private boolean mayMeetRows(Run run) throws SQLException {
@@ -154,15 +173,15 @@ final class InsertPlan implements Plan {
 
     private Outcome sendToConflicts(int[] nodes, Run run) throws SQLException {
         long replaced = Objects.requireNonNull(conflicts).settle(nodes, run);
+        if (replaced < 0) {
+            return Objects.requireNonNull(rowByRow).run(run);
+        }
         Outcome outcome = send(nodes, run);
-        return replaced == 0 || outcome.rows() != null
-                ? outcome
-                : new CombinedOutcome(null, outcome.count() + replaced, outcome.keys(), List.of(outcome));
-    }
-
-    private void prepare(Run run, GeneratedKeys.Use use) throws SQLException {
-        Guard.checkAll(guards, run);
-        generated.fill(run, use);
+        return generated.reported(
+                replaced == 0 || outcome.rows() != null
+                        ? outcome
+                        : new CombinedOutcome(null, outcome.count() + replaced, outcome.keys(), List.of(outcome)),
+                run);
     }
 
     /** The row's node; -1 if the run has to be staged. */
@@ -219,7 +238,7 @@ final class InsertPlan implements Plan {
 
     /** Null if the run has to be staged. */
     private @Nullable List<Unit> units(Run run, GeneratedKeys.Use use) throws SQLException {
-        prepare(run, use);
+        generated.fill(run, use);
         if (split == null) {
             int node = locate(0, run);
             return node < 0 ? null : List.of(whole.unit(shard(node, run), run));
@@ -231,11 +250,16 @@ final class InsertPlan implements Plan {
     @Override
     public @Nullable BatchEntry entry(Run run) throws SQLException {
         // The keys of one entry have to come back in the order of its rows.
-        List<Unit> units = mayMeetRows(run) || (split != null && run.call().keys() != null)
+        List<Unit> units = !Guard.allHold(guards, run)
+                        || mayMeetRows(run)
+                        || (split != null && run.call().keys() != null)
                 ? null
-                : units(run, GeneratedKeys.Use.RUN);
+                : units(run, GeneratedKeys.Use.BATCH);
         if (units == null) {
             return null;
+        }
+        if (unique != null) {
+            unique.addTo(run.stock().given(), run);
         }
         generated.batched(run);
         return new BatchEntry(units, run.call().parameters(), false);
@@ -248,11 +272,16 @@ final class InsertPlan implements Plan {
 
     @Override
     public Preview preview(Run run) throws SQLException {
+        if (!Guard.allHold(guards, run)) {
+            return Objects.requireNonNull(rowByRow).preview(run);
+        }
         List<Unit> units = units(run, GeneratedKeys.Use.PREVIEW);
         if (units == null) {
             return Objects.requireNonNull(staged).preview(run);
         }
         String merge = units.size() == 1 ? Preview.ONE_SHARD : "add the counts";
+        merge +=
+                unique == null || unique.given(run) == null ? "" : "; then look for the given keys on the other shards";
         return new Preview(
                 units, conflicts == null ? merge : "look for conflicting rows on the other shards; then " + merge);
     }

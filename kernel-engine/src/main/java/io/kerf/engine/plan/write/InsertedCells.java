@@ -66,6 +66,7 @@ final class InsertedCells {
     private final List<List<Gap>> rows = new ArrayList<>();
     private final Map<String, Optional<Asked>> added = new LinkedHashMap<>();
     private final List<Gap> tail = new ArrayList<>();
+    private boolean dependsOnRow;
 
     /** With {@code allKeys} the database computes each sharding key, also one that Kerf could follow. */
     InsertedCells(Draft draft, Dml.Insert insert, Scan table, Defaults defaults, boolean allKeys) throws SQLException {
@@ -83,6 +84,8 @@ final class InsertedCells {
         defaults.counters(bound, table)
                 .forEach(counter -> counted.add(counter.column().column().name()));
         filled.addAll(counted);
+        defaults.uniqueColumns(bound, table)
+                .forEach(unique -> counted.add(unique.column().name()));
         Conflicts.keys(draft, insert, table).forEach(probed::addAll);
         columns = givenColumns();
         for (List<Expr> row : Objects.requireNonNullElse(inserted.rows(), List.<List<Expr>>of())) {
@@ -236,9 +239,7 @@ final class InsertedCells {
                     new Asked(
                             SqlText.EMPTY.copy(node.span()), null, needs.draws(), !needs.random() && !needs.draws())));
         } else if (node instanceof Query) {
-            throw KerfException.refused(
-                    subject,
-                    "a subquery of its upsert depends on the row, and reads rows that the row's shard does not have");
+            dependsOnRow = true;
         } else {
             for (Node child : node.children()) {
                 findGaps(
@@ -266,6 +267,11 @@ final class InsertedCells {
                 || rows.stream().anyMatch(gaps -> !gaps.isEmpty())
                 || added.values().stream().anyMatch(asked -> asked.isPresent() || unlisted)
                 || !tail.isEmpty();
+    }
+
+    /** Whether a subquery of its upsert depends on the row, and reads rows that the row's shard does not have. */
+    boolean dependsOnRow() {
+        return dependsOnRow;
     }
 
     /** Those that the statement gives values for. */

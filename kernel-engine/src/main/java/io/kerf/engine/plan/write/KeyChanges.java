@@ -13,6 +13,9 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.write.Defaults;
+import io.kerf.engine.write.UniqueColumn;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,6 +40,33 @@ final class KeyChanges {
                 for (ShardKey key : keyed.keys()) {
                     for (String column : key.columns()) {
                         check(bound, dml, scan, key, column, guards);
+                    }
+                }
+            }
+        }
+        return guards;
+    }
+
+    /** The conditions under which no row gets a new value in a unique key that Kerf has to check. */
+    static List<Guard> uniqueGuards(Bound bound, Dml dml, Defaults defaults) throws SQLException {
+        List<Guard> guards = new ArrayList<>();
+        for (Scan scan : Writes.assignments(dml).isEmpty() ? List.<Scan>of() : bound.scans()) {
+            for (UniqueColumn unique : scan.written() ? defaults.uniqueColumns(bound, scan) : List.<UniqueColumn>of()) {
+                for (String column : unique.keyColumns()) {
+                    for (Dml.Assignment assignment : Writes.assignments(bound, dml, scan, column)) {
+                        Expr value = assignment.value();
+                        if (keeps(bound, value, scan, column)
+                                || (dml instanceof Dml.Insert insert && isNewValue(value, column, insert))) {
+                            continue;
+                        }
+                        Operand next = bound.operand(value).orElse(null);
+                        Operand present = dml instanceof Dml.Insert ? null : required(scan.condition(), column);
+                        guards.add(new Guard(
+                                run -> next != null
+                                        && present != null
+                                        && sameValue(present.value(run), next.value(run)),
+                                "a change of " + scan.table() + "." + column,
+                                "another shard might have the new value"));
                     }
                 }
             }

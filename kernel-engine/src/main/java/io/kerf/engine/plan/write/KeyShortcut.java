@@ -17,13 +17,10 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
-import java.math.BigDecimal;
+import io.kerf.engine.write.Claims;
 import java.sql.SQLException;
-import java.text.Normalizer;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -130,27 +127,10 @@ final class KeyShortcut {
                     || (column.getKey().family() == TypeFamily.TEXT && !(value instanceof String))) {
                 return null;
             }
-            identity.add(loosely(value));
+            identity.add(Claims.loosely(value));
         }
         BatchEntry entry =
                 new BatchEntry(List.of(whole.unit(shard, run)), run.call().parameters(), false);
         return new Plan.Attempt(entry, identity, (count, later) -> steps.runExceptOn(count == 0 ? -1 : node, later));
-    }
-
-    /** Equal for values that a database may call equal, and for some more. */
-    static Object loosely(Object value) {
-        if (value instanceof Long || value instanceof Integer) {
-            return value.toString();
-        }
-        if (value instanceof byte[] bytes) {
-            return HexFormat.of().formatHex(bytes);
-        }
-        String text = value.toString().strip();
-        if (text.matches("[-+]?[0-9]{1,40}(\\.[0-9]{0,40})?")) {
-            return new BigDecimal(text).stripTrailingZeros().toPlainString();
-        }
-        return Normalizer.normalize(text, Normalizer.Form.NFKD)
-                .replaceAll("\\p{M}", "")
-                .toUpperCase(Locale.ROOT);
     }
 }

@@ -11,6 +11,7 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.rewrite.Template;
+import io.kerf.engine.write.UniqueColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,6 +45,7 @@ final class NewColumns {
 
     private final Draft draft;
     private final Target target;
+    private final List<UniqueColumn> unique;
     private final List<Change> changes = new ArrayList<>();
     private final List<Carried> carried = new ArrayList<>();
     private final List<Template> verbatim = new ArrayList<>();
@@ -59,7 +61,8 @@ final class NewColumns {
             boolean changesKey,
             @Nullable String immovable) {}
 
-    private NewColumns(Draft draft, Target target, List<Dml.Assignment> own) {
+    private NewColumns(Draft draft, Target target, List<Dml.Assignment> own, List<UniqueColumn> unique) {
+        this.unique = unique;
         this.draft = draft;
         this.target = target;
         this.changesKey = own.stream()
@@ -71,14 +74,14 @@ final class NewColumns {
                         .isPresent());
     }
 
-    static Plan of(Draft draft, Dml.Update update, Target target) throws SQLException {
+    static Plan of(Draft draft, Dml.Update update, Target target, List<UniqueColumn> unique) throws SQLException {
         Bound bound = draft.bound();
         List<Dml.Assignment> own = update.set().stream()
                 .filter(assignment -> bound.column(assignment.columns().get(0))
                         .map(found -> found.table() == target.table().scan())
                         .orElse(true))
                 .toList();
-        NewColumns columns = new NewColumns(draft, target, own);
+        NewColumns columns = new NewColumns(draft, target, own, unique);
         for (Dml.Assignment assignment : own) {
             columns.add(assignment);
         }
@@ -134,7 +137,8 @@ final class NewColumns {
     private void add(Expr.Column name, Expr value, SqlText text) throws SQLException {
         Bound bound = draft.bound();
         ColumnSchema column = bound.column(name).orElseThrow().column();
-        boolean key = target.table().placing().contains(column);
+        boolean key = target.table().placing().contains(column)
+                || unique.stream().anyMatch(checked -> checked.column().equals(column));
         Needs needs = Needs.of(bound, value);
         boolean asksDefault = InsertedRows.isDefault(value);
         if (asksDefault

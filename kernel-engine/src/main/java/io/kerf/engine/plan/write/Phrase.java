@@ -1,7 +1,9 @@
 package io.kerf.engine.plan.write;
 
+import io.kerf.api.merge.Cell;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Detour;
+import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.parse.Lexed;
@@ -10,9 +12,11 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.Statements;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.source.Source;
+import io.kerf.engine.write.Stock;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** SQL that a run puts together, from pieces of its statement and from values that it has read. */
@@ -82,6 +86,24 @@ public final class Phrase {
 
     /** Plans it as a statement on logical tables. The call has its text and parameters meanwhile. */
     public <T> T planned(Use<T> use) throws SQLException {
+        return planned(run.derived(), use);
+    }
+
+    /** As {@link #planned}, for what may take steps of its own. */
+    <T> T restated(Use<T> use) throws SQLException {
+        return planned(new Run(run.call(), null, run.statements(), Stock.NONE), use);
+    }
+
+    /** The rows of a query whose values are numbers or texts. */
+    List<List<Cell>> rows() throws SQLException {
+        return restated((plan, inner) -> inner.consulting(() -> {
+            try (Outcome outcome = plan.run(inner)) {
+                return HeldRows.of(Objects.requireNonNull(outcome.rows())).all();
+            }
+        }));
+    }
+
+    private <T> T planned(Run inner, Use<T> use) throws SQLException {
         Call call = run.call();
         Lexed outerText = call.text();
         Parameters outerParameters = call.parameters();
@@ -91,7 +113,7 @@ public final class Phrase {
                 slots.stream().mapToInt(Integer::intValue).toArray()));
         call.text(part.text());
         try {
-            return use.apply(part.plan(), run.derived().watching(part.freshness()));
+            return use.apply(part.plan(), inner.watching(part.freshness()));
         } finally {
             call.detour(detour);
             call.text(outerText);

@@ -9,13 +9,8 @@ import java.sql.SQLException;
 
 /** Stands for a way of running that a statement cannot have, which only some of its runs need. */
 record RefusedPlan(ErrorCode code, String message) implements Plan {
-    @FunctionalInterface
-    interface Maker {
-        Plan make() throws SQLException;
-    }
-
     /** The plan, or else one that repeats the refusal to make it. */
-    static Plan unless(Maker maker) throws SQLException {
+    static Plan unless(PlanMaker maker) throws SQLException {
         try {
             return maker.make();
         } catch (KerfException e) {

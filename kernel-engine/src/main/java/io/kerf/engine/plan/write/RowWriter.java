@@ -20,6 +20,8 @@ import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Template;
+import io.kerf.engine.write.GivenValues;
+import io.kerf.engine.write.UniqueColumn;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -27,6 +29,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 /** Updates or deletes the chosen rows of one table by their key, and moves those whose sharding key has changed. */
 final class RowWriter {
     private final Target target;
+    private final List<UniqueColumn> unique;
     private final WrittenTable table;
     private final NewColumns.@Nullable Plan update;
     private final Dialect dialect;
@@ -45,13 +49,15 @@ final class RowWriter {
     private final @Nullable RowMover mover;
     private final @Nullable Timestamps timestamps;
 
-    RowWriter(Draft draft, Dml dml, Scan scan) throws SQLException {
+    RowWriter(Draft draft, Dml dml, Scan scan, List<UniqueColumn> unique) throws SQLException {
         Bound bound = draft.bound();
         dialect = bound.dialect();
         subject = draft.describe();
-        target = new Target(draft, dml, scan);
+        target = new Target(
+                draft, dml, scan, unique.stream().map(UniqueColumn::column).toList());
+        this.unique = unique;
         table = target.table();
-        update = dml instanceof Dml.Update assigning ? NewColumns.of(draft, assigning, target) : null;
+        update = dml instanceof Dml.Update assigning ? NewColumns.of(draft, assigning, target, unique) : null;
         List<From> tables = ChosenRowsPlan.tables(dml);
         ignore = dialect == Dialect.MYSQL
                 && Pattern.compile("(?i)\\bIGNORE\\b")
@@ -98,10 +104,11 @@ final class RowWriter {
     }
 
     /** Adds the outcomes that count to {@code done}, also if it fails later. */
-    void write(List<Target.Row> rows, Run run, List<Outcome> done) throws SQLException {
+    void write(List<Target.Row> rows, GivenValues given, Run run, List<Outcome> done) throws SQLException {
         if (rows.isEmpty()) {
             return;
         }
+        claim(rows, given, run);
         List<Target.Row> staying = rows;
         RowMover.Moves moves = null;
         if (mover != null) {
@@ -119,6 +126,36 @@ final class RowWriter {
             // MySQL's UPDATE has no generated keys, and its INSERT would report the row's id.
             done.addAll(dialect == Dialect.MYSQL ? run.reading(insert) : insert.run());
         }
+    }
+
+    /** Also the value of a row that may move, which another writer could else miss on both shards. */
+    private void claim(List<Target.Row> rows, GivenValues given, Run run) throws SQLException {
+        for (UniqueColumn column : update == null ? List.<UniqueColumn>of() : unique) {
+            List<NewColumns.Change> changes = Objects.requireNonNull(update).changes();
+            boolean changed = changes.stream().anyMatch(change -> column.keyColumns()
+                    .contains(change.column().name()));
+            if (changed && ignore) {
+                throw KerfException.refused(
+                        "UPDATE IGNORE of " + column.column().name(), "no shard knows which values the others have");
+            }
+            NewColumns.Change own = changes.stream()
+                    .filter(change -> change.column().equals(column.column()))
+                    .reduce((first, later) -> later)
+                    .orElse(null);
+            for (Target.Row row : changed || mover != null ? rows : List.<Target.Row>of()) {
+                Operand value = own == null ? null : own.given();
+                given.add(
+                        column,
+                        own == null
+                                ? row.columns()
+                                        .get(target.watched().indexOf(column.column()))
+                                        .key(column.column())
+                                : value != null
+                                        ? value.value(run)
+                                        : row.values().get(own.carried()).key(column.column()));
+            }
+        }
+        given.claim(run.call());
     }
 
     /** A statement that finds no row still gives the columns of its result. */

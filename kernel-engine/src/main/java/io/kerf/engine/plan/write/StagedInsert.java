@@ -12,14 +12,12 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.write.Value;
-import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -230,30 +228,18 @@ final class StagedInsert implements Plan {
 
     private Outcome insert(int rows, List<List<Value>> selected, Iterator<String> answered, Run run)
             throws SQLException {
-        List<Outcome> done = new ArrayList<>();
-        BigInteger idBefore = run.executor().lastInsertId();
-        BigInteger firstId = idBefore;
-        try {
-            for (int row = 0; row < rows; ) {
-                Phrase sql = new Phrase(run).add(head);
-                int first = row;
-                do {
-                    addRow(sql.add(row == first ? "(" : ", ("), row, selected, answered, run);
-                    row++;
-                } while (row < rows
-                        && tailValues.isEmpty()
-                        && row - first < MOST_ROWS
-                        && sql.length() < MOST_CHARACTERS);
-                addTail(sql, query == null ? List.of() : selected.get(first), answered);
-                done.add(sql.planned(Plan::run));
-                firstId = Objects.equals(firstId, idBefore) ? run.executor().lastInsertId() : firstId;
-            }
-        } catch (SQLException | RuntimeException e) {
-            CombinedOutcome.closeAfter(e, done);
-            throw e;
+        Parts parts = new Parts(run);
+        for (int row = 0; row < rows; ) {
+            Phrase sql = new Phrase(run).add(head);
+            int first = row;
+            do {
+                addRow(sql.add(row == first ? "(" : ", ("), row, selected, answered, run);
+                row++;
+            } while (row < rows && tailValues.isEmpty() && row - first < MOST_ROWS && sql.length() < MOST_CHARACTERS);
+            addTail(sql, query == null ? List.of() : selected.get(first), answered);
+            parts.add(() -> sql.planned(Plan::run));
         }
-        run.executor().lastInsertId(firstId);
-        return done.size() == 1 ? done.get(0) : CombinedOutcome.ofWrite(done, NO_NODES);
+        return parts.outcome();
     }
 
     private void addRow(Phrase sql, int row, List<List<Value>> selected, Iterator<String> answered, Run run)

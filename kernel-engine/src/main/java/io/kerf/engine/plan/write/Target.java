@@ -47,7 +47,7 @@ final class Target {
     private final String lock;
     private final @Nullable ShardSelector homes;
 
-    Target(Draft draft, Dml dml, Scan scan) throws SQLException {
+    Target(Draft draft, Dml dml, Scan scan, List<ColumnSchema> unique) throws SQLException {
         Bound bound = draft.bound();
         table = new WrittenTable(draft, scan);
         dialect = bound.dialect();
@@ -55,6 +55,7 @@ final class Target {
         lock = dialect == Dialect.POSTGRESQL && dml instanceof Dml.Update ? " FOR NO KEY UPDATE" : " FOR UPDATE";
         Set<ColumnSchema> columns = new LinkedHashSet<>(table.key().columns());
         columns.addAll(table.placing());
+        columns.addAll(unique);
         columns.addAll(mentioned(bound, dml));
         watched = List.copyOf(columns);
         Distribution.Keyed keyed = scan.keyed();

@@ -24,7 +24,6 @@ final class ValueQuery {
     /** A write holds its rows in memory between reading and writing them. */
     static final int MOST_ROWS = 1_000_000;
 
-    private static final int BYTES_PER_VALUE = 128;
     /** PostgreSQL takes 1664 items in a select list, and each may need a second. */
     private static final int MOST_ITEMS = 500;
 
@@ -99,20 +98,15 @@ final class ValueQuery {
                 positions[i] = width + extra.size();
             }
         }
-        long room = Runtime.getRuntime().maxMemory() / 4;
+        HeldRows held = new HeldRows(subject);
         while (extra.equals(used.extra()) && result.next()) {
             Value[] row = new Value[width];
             for (int i = 0; i < width; i++) {
                 row[i] = forms[i].read(result, positions[i]);
-                room -= BYTES_PER_VALUE + 4L * row[i].sql().length();
+                held.value(row[i].sql());
             }
             into.add(List.of(row));
-            if (room < 0 || into.size() > MOST_ROWS) {
-                throw new KerfException(
-                        ErrorCode.TOO_LARGE,
-                        "Kerf has to hold the rows of " + subject + " in memory, and takes at most " + MOST_ROWS
-                                + " rows or a quarter of the heap. Write them in several parts");
-            }
+            held.row();
         }
         return new Guess(extra, width);
     }

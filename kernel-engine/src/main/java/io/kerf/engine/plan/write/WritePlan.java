@@ -16,6 +16,7 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
+import io.kerf.engine.write.Defaults;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -35,12 +36,14 @@ final class WritePlan implements Plan {
     private final boolean divides;
     /** Unless they hold, the statement cannot go to any shard as it is. */
     private final List<Guard> guards;
+    /** Unless these hold, not even the shortcut can take it there. */
+    private final List<Guard> uniqueGuards;
 
     private final boolean countProvesHome;
     private final Plan steps;
     private final @Nullable KeyShortcut shortcut;
 
-    WritePlan(Draft draft, Dml dml, RefusedPlan.Maker steps) throws SQLException {
+    WritePlan(Draft draft, Dml dml, Defaults defaults, PlanMaker steps) throws SQLException {
         Bound bound = draft.bound();
         List<Scan> written = bound.scans().stream().filter(Scan::written).toList();
         boolean allSharded = !written.isEmpty()
@@ -53,12 +56,15 @@ final class WritePlan implements Plan {
         subject = draft.describe();
         boolean draws = Hazards.drawsForShards(bound);
         guards = draws ? NEVER : KeyChanges.guards(bound, dml);
+        uniqueGuards = KeyChanges.uniqueGuards(bound, dml, defaults);
         countProvesHome = dml.returning().isEmpty();
         divides = !routing.alwaysOneShard()
                 && ChosenRowsPlan.limit(dml) == null
                 && written.stream().allMatch(routing::canDrive)
                 && Hazards.ofSpreading(bound) == null;
-        boolean direct = guards.isEmpty() && (routing.alwaysOneShard() || (divides && !routing.mayBeApart()));
+        boolean direct = guards.isEmpty()
+                && uniqueGuards.isEmpty()
+                && (routing.alwaysOneShard() || (divides && !routing.mayBeApart()));
         this.steps = direct
                 ? new RefusedPlan(ErrorCode.REFUSED, "Kerf refuses " + subject + ": it has no steps")
                 : RefusedPlan.unless(steps);
@@ -75,6 +81,7 @@ final class WritePlan implements Plan {
         this.subject = draft.describe();
         this.divides = false;
         this.guards = NEVER;
+        this.uniqueGuards = List.of();
         this.countProvesHome = dml.returning().isEmpty();
         this.steps = steps;
         this.shortcut = null;
@@ -82,6 +89,9 @@ final class WritePlan implements Plan {
 
     /** Null if the run has to take the steps. */
     private @Nullable Selection select(Run run) throws SQLException {
+        if (!Guard.allHold(uniqueGuards, run)) {
+            return null;
+        }
         if (!Guard.allHold(guards, run)) {
             return shortcut == null ? null : shortcut.onlyShard(run);
         }
@@ -144,7 +154,7 @@ final class WritePlan implements Plan {
 
     @Override
     public @Nullable Attempt attempt(Run run) throws SQLException {
-        return shortcut == null ? null : shortcut.attempt(whole, run);
+        return shortcut == null || !Guard.allHold(uniqueGuards, run) ? null : shortcut.attempt(whole, run);
     }
 
     @Override

@@ -4,26 +4,20 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Ddl;
-import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
-import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Bound;
-import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
-import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.write.Counter;
 import io.kerf.engine.write.Defaults;
 import io.kerf.engine.write.RowKey;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.regex.Pattern;
 
 /** Chooses the plan for an INSERT, an UPDATE or a DELETE. */
 public final class Writes {
@@ -40,7 +34,7 @@ public final class Writes {
                 .min(Comparator.comparing(scan -> !scan.replicated()))
                 .orElse(null);
         if (written == null) {
-            return new WritePlan(draft, dml, () -> new ChosenRowsPlan(draft, dml));
+            return new WritePlan(draft, dml, defaults, () -> new ChosenRowsPlan(draft, dml, defaults));
         }
         if (written.schema().isEmpty() && written.placement().nodes().size() > 1) {
             throw new KerfException(
@@ -75,33 +69,44 @@ public final class Writes {
         }
     }
 
-    /** Lets a query draw from the counters by the names of PostgreSQL's sequences. */
-    public void answerDraws(Draft draft, Placer placer) throws SQLException {
-        CounterSequences.answer(draft, placer, defaults);
+    /** Whether {@link #inParts} will take a statement apart, whatever else is in it. */
+    public boolean computesSequenceName(Bound bound) {
+        return SequenceNames.areComputed(bound);
+    }
+
+    /** The plan of a statement that runs as several others; else the usual one. */
+    public Plan inParts(Draft draft, PlanMaker usual) throws SQLException {
+        Plan plan = SequenceNames.of(draft);
+        plan = plan != null ? plan : SequenceCalls.of(draft, defaults);
+        return plan != null ? plan : OtherDraws.around(usual.make(), draft.bound());
     }
 
     private Plan insert(Draft draft, Dml.Insert insert, Scan table) throws SQLException {
-        RefusedPlan.Maker staged =
+        PlanMaker staged =
                 () -> new StagedInsert(draft, insert, table, new InsertedCells(draft, insert, table, defaults, true));
         if (table.placement().nodes().size() == 1
                 && table.placement().generated().isEmpty()) {
-            return new WritePlan(draft, insert, staged);
+            return new WritePlan(draft, insert, defaults, staged);
         }
         InsertedCells cells = new InsertedCells(draft, insert, table, defaults, false);
         if (cells.needsStaging()) {
             return new WritePlan(draft, insert, new StagedInsert(draft, insert, table, cells));
+        }
+        if (cells.dependsOnRow()) {
+            return new WritePlan(draft, insert, new UpsertByRow(draft, insert, table, defaults));
         }
         return table.replicated()
                 ? new CopiesPlan(draft, insert, table, new GeneratedKeys(draft, insert, table, defaults), null)
                 : new InsertPlan(draft, insert, table, defaults, staged);
     }
 
-    private static Plan change(Draft draft, Dml dml, Scan table) throws SQLException {
-        RefusedPlan.Maker byKey = () -> new ChosenRowsPlan(draft, dml);
+    private Plan change(Draft draft, Dml dml, Scan table) throws SQLException {
+        PlanMaker byKey = () -> new ChosenRowsPlan(draft, dml, defaults);
         if (!table.replicated()) {
             return new WritePlan(
                     draft,
                     dml,
+                    defaults,
                     LimitedDelete.suits(draft.bound(), dml)
                             ? () -> new LimitedDelete(draft, (Dml.Delete) dml, table)
                             : byKey);
@@ -119,27 +124,9 @@ public final class Writes {
                 keyed && KeyChanges.pinnedKey(table) == null ? RefusedPlan.unless(byKey) : null);
     }
 
-    /** What restarts the counters of the tables that DDL is about to drop or empty. */
-    public List<Runnable> restarts(Ddl statement, Binder context, Call call) throws SQLException {
-        Lexed text = call.text();
-        boolean restarts = text.syntax().dialect() == Dialect.MYSQL
-                || Pattern.compile("(?i)\\bRESTART\\s+IDENTITY\\b")
-                        .matcher(text.sql())
-                        .find();
-        List<Name> names = statement instanceof Ddl.DropTable drop
-                ? drop.tables()
-                : statement instanceof Ddl.Truncate truncate && restarts ? truncate.tables() : List.of();
-        List<Runnable> actions = new ArrayList<>();
-        for (Name name : names) {
-            if (context.placer().isSpread(name.last().name())) {
-                Binder binder = new Binder(text, statement, context.placer(), context.catalog());
-                Scan table = binder.table(name, false, true);
-                for (Counter counter : defaults.counters(binder.bind(), table)) {
-                    actions.add(counter.restart(call));
-                }
-            }
-        }
-        return actions;
+    /** What restarts the counters that DDL is about to affect. */
+    public List<Counter.Restart> restarts(Ddl statement, Binder context, Call call) throws SQLException {
+        return Restarts.of(statement, context, defaults, call);
     }
 
     /** What an UPDATE or an upsert assigns. */

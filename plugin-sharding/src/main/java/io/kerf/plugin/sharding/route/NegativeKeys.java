@@ -61,16 +61,36 @@ record NegativeKeys(Partitioner inner, LogicalTable table, List<String> columns,
             if (!hasNegative(key)) {
                 return node;
             }
-            ShardSet places = inner.selector(equalTo(key)).select(execution);
-            for (int other = places.first(); other >= 0; other = places.next(other)) {
-                for (int i = 0; other != node && i < probes.size(); i++) {
-                    if (finds(probes.get(i), other, key, execution)) {
-                        return other;
-                    }
+            // The earlier rows of this statement or batch are on no shard yet.
+            List<Object> note = new ArrayList<>(
+                    List.of(NegativeKeys.class, group.get(0).table().name()));
+            for (Object value : key) {
+                note.add(String.valueOf(value).strip());
+            }
+            if (execution.notes().get(note) instanceof Integer earlier) {
+                return earlier;
+            }
+            int home = home(node, probes, key, execution);
+            execution.notes().put(note, home);
+            return home;
+        };
+    }
+
+    private int home(int usual, List<Probe> probes, @Nullable Object[] key, Execution execution) throws SQLException {
+        ShardSet places = inner.selector(equalTo(key)).select(execution);
+        for (int other = places.first(); other >= 0; other = places.next(other)) {
+            for (int i = 0; other != usual && i < probes.size(); i++) {
+                if (finds(probes.get(i), other, key, execution)) {
+                    return other;
                 }
             }
-            return node;
-        };
+        }
+        return usual;
+    }
+
+    @Override
+    public boolean isKeptUnique(List<String> key) {
+        return inner.isKeptUnique(key);
     }
 
     private static boolean hasNegative(@Nullable Object[] key) {

@@ -56,7 +56,13 @@ final class PlacementBuilder {
         boolean severalSpellings = columns.values().stream()
                 .anyMatch(column -> column.family() == TypeFamily.TEXT || column.family() == TypeFamily.UUID);
         Partitioner partitioner = new TablePartitioner(
-                layout, keyColumns, sources, tables, hints, severalSpellings ? uniqueKeys(keyColumns) : List.of());
+                layout,
+                keyColumns,
+                sources,
+                tables,
+                hints,
+                severalSpellings ? uniqueKeys(keyColumns) : List.of(),
+                key -> rules.applicationUniqueKeys().coveredBy(name, key));
         return new Placement(
                 layout.nodes(), new Distribution.Keyed(List.copyOf(keys), partitioner), generated(), schema.isEmpty());
     }

@@ -7,6 +7,7 @@ import io.kerf.api.place.ShardSelector;
 import io.kerf.api.run.Operand;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Selects and locates for one sharded table with one schema. */
@@ -16,6 +17,7 @@ final class TablePartitioner implements Partitioner {
     private final List<HintChooser> hints;
     private final List<String> columns;
     private final List<List<KeyColumn>> uniqueKeys;
+    private final Predicate<List<String>> keptUnique;
 
     /** @param uniqueKeys those for which a home is worth naming */
     TablePartitioner(
@@ -24,7 +26,9 @@ final class TablePartitioner implements Partitioner {
             @Nullable Chooser sources,
             @Nullable Chooser tables,
             List<HintChooser> hints,
-            List<List<KeyColumn>> uniqueKeys) {
+            List<List<KeyColumn>> uniqueKeys,
+            Predicate<List<String>> keptUnique) {
+        this.keptUnique = keptUnique;
         this.pruner = new Pruner(layout, sources, tables);
         this.locator = new Locator(layout, columns, sources, tables, hints);
         this.hints = hints;
@@ -65,5 +69,10 @@ final class TablePartitioner implements Partitioner {
     @Override
     public RowLocator locator() {
         return locator;
+    }
+
+    @Override
+    public boolean isKeptUnique(List<String> key) {
+        return keptUnique.test(key);
     }
 }

@@ -1,0 +1,163 @@
+package io.kerf.it.writes;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.kerf.engine.Kerf;
+import io.kerf.engine.KerfDataSource;
+import io.kerf.it.support.Answer;
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Twin;
+import java.sql.BatchUpdateException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Values that statements give to a counted or generated key, which does not tell the shard. */
+class UniqueKeysTest {
+
+    private static Twin tables(Backend backend) throws SQLException {
+        return Desk.with(
+                backend,
+                "CREATE TABLE b (id " + Desk.counter(backend, "BIGINT") + " PRIMARY KEY, k INT)",
+                "CREATE TABLE g (id BIGINT PRIMARY KEY, k INT)",
+                "INSERT INTO b (k) VALUES (1), (2), (3)",
+                "INSERT INTO g VALUES (1, 1), (2, 2), (3, 3)");
+    }
+
+    private static boolean isDuplicate(Answer answer) {
+        return answer instanceof Answer.Failure failure
+                && String.valueOf(failure.error().getSQLState()).startsWith("23");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void noStatementRepeatsOne(Backend backend) throws SQLException {
+        Twin twin = tables(backend);
+        for (String table : List.of("b", "g")) {
+            for (String sql : List.of(
+                    "INSERT INTO @ VALUES (1, 2)",
+                    "INSERT INTO @ VALUES (9, 1), (ABS(-3), 2)",
+                    "INSERT INTO @ VALUES (9, 1), (9, 2)",
+                    "INSERT INTO @ SELECT id, k + 1 FROM @ WHERE id = 2",
+                    "UPDATE @ SET id = 1 WHERE k = 2",
+                    "UPDATE @ SET id = 1, k = 2 WHERE id = 2",
+                    "UPDATE @ SET id = id + 1 WHERE k = 1",
+                    "UPDATE @ SET id = 9")) {
+                assertThat(Answer.of(twin.client(), sql.replace("@", table)))
+                        .as(sql)
+                        .matches(UniqueKeysTest::isDuplicate);
+            }
+            twin.assertSame("UPDATE " + table + " SET id = id + 10, k = k + 1");
+            twin.assertSame("UPDATE " + table + " SET id = ?, k = ? WHERE id = ?", 11, 7, 11);
+            twin.execute(
+                    "BEGIN",
+                    "DELETE FROM " + table + " WHERE id = 12",
+                    "INSERT INTO " + table + " VALUES (12, 0)",
+                    "COMMIT");
+            Desk.assertSame(twin, table);
+        }
+        assertThat(Desk.rows(twin.source(1), "SELECT * FROM kerf_claims")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aBatchIsCheckedAtOnce(Backend backend) throws SQLException {
+        Twin twin = tables(backend);
+        for (Connection connection : List.of(twin.client(), twin.oracle())) {
+            try (PreparedStatement load = connection.prepareStatement("INSERT INTO b VALUES (?, ?)")) {
+                add(load, IntStream.rangeClosed(4, 1000));
+                assertThat(load.executeBatch()).hasSize(997);
+            }
+        }
+        try (PreparedStatement load = twin.client().prepareStatement("INSERT INTO b VALUES (?, ?)")) {
+            load.setInt(1, 7);
+            load.setInt(2, 0);
+            load.addBatch();
+            add(load, IntStream.of(1001));
+            assertThatThrownBy(load::executeBatch)
+                    .isInstanceOfSatisfying(BatchUpdateException.class, e -> assertThat(e.getUpdateCounts())
+                            .containsExactly(-3, backend == Backend.POSTGRESQL ? -3 : 1));
+        }
+        Twin.execute(twin.client(), "DELETE FROM b WHERE id = 1001");
+        Desk.assertSame(twin, "b");
+        Twin.execute(twin.client(), "INSERT INTO b (k) VALUES (1)");
+        assertThat(Desk.number(twin.client(), "SELECT MAX(id) FROM b")).isEqualTo(1002);
+    }
+
+    private static void add(PreparedStatement load, IntStream ids) throws SQLException {
+        for (int id : ids.toArray()) {
+            load.setLong(1, id);
+            load.setInt(2, id);
+            load.addBatch();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void ofClientsThatGiveOneAtOnceExactlyOneWins(Backend backend) throws Exception {
+        Twin twin = tables(backend);
+        CyclicBarrier together = new CyclicBarrier(4);
+        AtomicInteger losses = new AtomicInteger();
+        try (KerfDataSource second = Kerf.builder().yaml(twin.yaml()).build()) {
+            Desk.inParallel(4, thread -> {
+                try (Connection connection = thread < 2 ? twin.connect() : second.getConnection()) {
+                    for (int id = 10; id < 22; id++) {
+                        String table = id % 2 == 0 ? "b" : "g";
+                        connection.setAutoCommit(id % 3 == 0);
+                        // It takes a snapshot, where the isolation has one.
+                        Desk.number(connection, "SELECT COUNT(*) FROM " + table);
+                        together.await(20, TimeUnit.SECONDS);
+                        Answer answer =
+                                Answer.of(connection, "INSERT INTO %s VALUES (%d, %d)".formatted(table, id, thread));
+                        assertThat(answer).matches(found -> found instanceof Answer.Count || isDuplicate(found));
+                        losses.addAndGet(isDuplicate(answer) ? 1 : 0);
+                        connection.setAutoCommit(true);
+                    }
+                }
+            });
+        }
+        assertThat(losses).hasValue(36);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anOldSnapshotHidesNoRowAndOtherValuesDoNotWait(Backend backend) throws SQLException {
+        Twin twin = Desk.with(backend, "CREATE TABLE g (id BIGINT PRIMARY KEY, k INT)");
+        for (int source = 0; source < 2; source++) {
+            Twin.execute(twin.source(source), "DROP TABLE IF EXISTS kerf_claims");
+        }
+        try (Connection one = twin.connect();
+                Connection other = twin.connect()) {
+            one.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+            one.setAutoCommit(false);
+            other.setAutoCommit(false);
+            Desk.number(one, "SELECT COUNT(*) FROM g");
+            Twin.execute(one, "INSERT INTO g VALUES (5, 1)");
+            Twin.execute(other, "INSERT INTO g VALUES (6, 1), (4, 2), (7, 3)");
+            other.commit();
+            assertThat(Answer.of(one, "INSERT INTO g VALUES (6, 2)")).matches(UniqueKeysTest::isDuplicate);
+        }
+    }
+
+    @Test
+    void aValueThatWasCountedForAnOpenTransactionIsNotFree() throws SQLException {
+        Twin twin = tables(Backend.H2);
+        try (Connection other = twin.connect()) {
+            other.setAutoCommit(false);
+            Twin.execute(other, "INSERT INTO b (k) VALUES (1)");
+            assertThatThrownBy(() -> Twin.execute(twin.client(), "INSERT INTO b VALUES (4, 2)"))
+                    .hasMessageContaining("Another transaction");
+            other.rollback();
+            Twin.execute(twin.client(), "INSERT INTO b VALUES (4, 2)");
+        }
+    }
+}

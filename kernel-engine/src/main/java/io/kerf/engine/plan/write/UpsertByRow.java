@@ -1,0 +1,297 @@
+package io.kerf.engine.plan.write;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.IndexSchema;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Span;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.bind.Scan;
+import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.plan.CombinedOutcome;
+import io.kerf.engine.plan.Draft;
+import io.kerf.engine.plan.Plan;
+import io.kerf.engine.plan.Run;
+import io.kerf.engine.rewrite.EditSet;
+import io.kerf.engine.rewrite.Template;
+import io.kerf.engine.write.Defaults;
+import io.kerf.engine.write.Form;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An upsert that no shard can do by itself: it may move a row, its rows may meet each other across shards, or it reads
+ * other shards for each. Each row looks for the one that it meets, and then becomes an UPDATE or an INSERT.
+ */
+final class UpsertByRow implements Plan {
+    /** A column's value in each new row. Without a position, they all have its default. */
+    private record NewValue(ColumnSchema column, int position, String fallback) {}
+
+    /** A part of the statement, with the new values that go into its gaps. */
+    private record Clause(Spliced text, List<NewValue> gaps) {}
+
+    private final Dialect dialect;
+    private final boolean updates;
+    private final Template with;
+    private final Template table;
+    private final Template head;
+    private final Template tail;
+    private final String ignore;
+    /** A missing value stands for DEFAULT. */
+    private final List<List<@Nullable Template>> rows = new ArrayList<>();
+
+    private final List<List<NewValue>> keys = new ArrayList<>();
+    private final List<Clause> assignments = new ArrayList<>();
+    private final @Nullable Clause filter;
+
+    UpsertByRow(Draft draft, Dml.Insert insert, Scan scan, Defaults defaults) throws SQLException {
+        Bound bound = draft.bound();
+        dialect = bound.dialect();
+        EditSet edits = draft.logicalEdits();
+        Values values = new Values(draft, insert, scan, InsertedRows.of(insert, scan), defaults);
+        Dml.Upsert upsert = insert.upsert();
+        boolean merges = insert.verb() == Dml.Insert.Verb.MERGE;
+        updates = merges || !Writes.assignments(insert).isEmpty();
+        ChosenRowsPlan.refuseObstacles(draft, insert);
+        if (updates && dialect == Dialect.MYSQL && !insert.returning().isEmpty()) {
+            throw values.refused("its rows have to be updated one by one, which cannot return them");
+        }
+        for (List<Expr> row : values.rows()) {
+            rows.add(row.stream()
+                    .<@Nullable Template>map(
+                            value -> InsertedRows.isDefault(value) ? null : edits.compile(value.span()))
+                    .toList());
+        }
+        ignore = insert.ignore() ? "IGNORE " : "";
+        with = edits.compile(ChosenRowsPlan.with(insert));
+        table = edits.compile(insert.table().span());
+        List<String> columns = values.columns();
+        head = edits.compile(
+                SqlText.of((insert.verb() == Dml.Insert.Verb.REPLACE ? "REPLACE " : "INSERT " + ignore) + "INTO ")
+                        .copy(insert.table().span())
+                        .text(columns.stream().map(dialect::quote).collect(Collectors.joining(", ", " (", ") "))
+                                + GeneratedKeys.overriding(bound, insert) + " VALUES "));
+        tail = edits.compile((updates || upsert == null ? SqlText.EMPTY : SqlText.EMPTY.copy(upsert.span()))
+                .append(
+                        insert.returning().isEmpty()
+                                ? SqlText.EMPTY
+                                : SqlText.of(" RETURNING ").append(ChosenRowsPlan.list(insert.returning()))));
+        for (IndexSchema index : updates ? Conflicts.arbiters(insert, scan) : List.<IndexSchema>of()) {
+            values.key(index).ifPresent(keys::add);
+        }
+        for (String column : merges ? columns : List.<String>of()) {
+            Spliced text = new Spliced(
+                    List.of(edits.compile(SqlText.of(dialect.quote(column) + " =")), edits.compile(SqlText.EMPTY)));
+            assignments.add(new Clause(text, List.of(values.required(column))));
+        }
+        for (Dml.Assignment assignment : Writes.assignments(insert)) {
+            assignments.add(values.clause(assignment));
+        }
+        Expr where = upsert == null ? null : upsert.where();
+        filter = where == null ? null : values.clause(where);
+    }
+
+    /** The new rows, while the plan is made. */
+    private record Values(Draft draft, Dml.Insert insert, Scan table, InsertedRows inserted, Defaults defaults) {
+        List<List<Expr>> rows() {
+            return Objects.requireNonNull(inserted.rows());
+        }
+
+        /** As the table spells them. */
+        List<String> columns() {
+            return inserted.columns().stream()
+                    .limit(insert.columnList() == null ? rows().get(0).size() : Integer.MAX_VALUE)
+                    .map(name -> table.schema()
+                            .orElseThrow()
+                            .column(name)
+                            .map(ColumnSchema::name)
+                            .orElse(name))
+                    .toList();
+        }
+
+        /** Empty if only an insertion tells it. */
+        Optional<NewValue> of(String name) throws SQLException {
+            ColumnSchema column = table.schema().orElseThrow().column(name).orElse(null);
+            if (column == null || column.defaultValue() == ColumnSchema.Default.COMPUTED) {
+                throw refused("only the database can tell the new value of " + name);
+            }
+            int position = inserted.position(name);
+            boolean made = column.defaultValue() == ColumnSchema.Default.COUNTER
+                    || table.placement().generated().stream()
+                            .anyMatch(own -> own.name().equalsIgnoreCase(name));
+            String fallback = made ? null : defaults.sql(draft.bound(), table, column);
+            return made && position < 0
+                    ? Optional.empty()
+                    : Optional.of(new NewValue(column, position, Objects.requireNonNullElse(fallback, "NULL")));
+        }
+
+        NewValue required(String name) throws SQLException {
+            return of(name).orElseThrow(() -> refused("it assigns the value that " + name + " would be given"));
+        }
+
+        /** Empty if a row cannot meet another by it. */
+        Optional<List<NewValue>> key(IndexSchema index) throws SQLException {
+            List<NewValue> key = new ArrayList<>();
+            for (String name : Conflicts.wholeColumns(draft, index, table)) {
+                of(name).ifPresent(key::add);
+                for (List<Expr> row : rows()) {
+                    Expr value = InsertedRows.value(row, inserted.position(name));
+                    if (value != null
+                            && !InsertedCells.isBare(value)
+                            && Needs.of(draft.bound(), value).random()) {
+                        throw refused("the value of " + name + " would be computed twice");
+                    }
+                }
+            }
+            return key.size() == index.columns().size() ? Optional.of(key) : Optional.empty();
+        }
+
+        Clause clause(Node part) throws SQLException {
+            Map<Span, NewValue> gaps = new TreeMap<>(Comparator.comparingInt(Span::start));
+            for (Node node : part.descendants()) {
+                Node named = node instanceof Expr.Call call && call.arguments().size() == 1
+                        ? call.arguments().get(0)
+                        : node;
+                if (named instanceof Expr.Column column
+                        && KeyChanges.isNewValue((Expr) node, column.name().name(), insert)) {
+                    gaps.put(node.span(), required(column.name().name()));
+                }
+            }
+            return new Clause(
+                    Spliced.of(draft.logicalEdits(), part.span(), List.copyOf(gaps.keySet())),
+                    List.copyOf(gaps.values()));
+        }
+
+        KerfException refused(String reason) {
+            return KerfException.refused(draft.describe() + " across shards", reason);
+        }
+    }
+
+    private Phrase value(NewValue value, int row, Run run) throws SQLException {
+        List<@Nullable Template> given = rows.get(row);
+        Template own = value.position() < 0 || value.position() >= given.size() ? null : given.get(value.position());
+        String[] around = Conflicts.stored(value.column(), dialect).split(Form.HOLE, -1);
+        Phrase sql = new Phrase(run).add(around[0]);
+        return (own == null ? sql.add(value.fallback()) : sql.add(own)).add(around[1]);
+    }
+
+    private void add(Clause clause, int row, Phrase sql, Run run) throws SQLException {
+        for (int i = 0; i < clause.text().pieces().size(); i++) {
+            if (i > 0) {
+                sql.add(" ").add(value(clause.gaps().get(i - 1), row, run)).add(" ");
+            }
+            sql.add(clause.text().pieces().get(i));
+        }
+    }
+
+    private Phrase condition(List<NewValue> key, int row, Run run) throws SQLException {
+        Phrase condition = new Phrase(run);
+        for (NewValue value : key) {
+            condition
+                    .add((condition.length() == 0 ? " WHERE " : " AND ")
+                            + dialect.quote(value.column().name()) + " = ")
+                    .add(value(value, row, run));
+        }
+        return condition;
+    }
+
+    private Phrase lookUp(Phrase condition, Run run) throws SQLException {
+        return new Phrase(run)
+                .add(with)
+                .add("SELECT * FROM ")
+                .add(table)
+                .add(condition)
+                .add(" FOR UPDATE");
+    }
+
+    /** The values of the row that meets the condition; empty if there is none. */
+    private List<String> find(Phrase condition, Run run) throws SQLException {
+        return lookUp(condition, run).rows().stream()
+                .flatMap(List::stream)
+                .map(cell -> cell.value() instanceof byte[] bytes
+                        ? Arrays.toString(bytes)
+                        : cell.value() == null ? "" : "'" + Objects.requireNonNullElse(cell.text(), cell.value()))
+                .toList();
+    }
+
+    private Phrase insertion(int row, Run run) throws SQLException {
+        Phrase sql = new Phrase(run).add(with).add(head).add("(");
+        for (int i = 0; i < rows.get(row).size(); i++) {
+            Template value = rows.get(row).get(i);
+            sql.add(i == 0 ? "" : ", ")
+                    .add(value == null ? new Phrase(run).add("DEFAULT") : new Phrase(run).add(value));
+        }
+        return sql.add(") ").add(tail);
+    }
+
+    /** {@code written} has the rows that the statement has left so far, where it may not meet them again. */
+    private Outcome write(int row, Set<List<String>> written, Run run) throws SQLException {
+        Outcome outcome = null;
+        Phrase condition = null;
+        for (int key = 0; key < keys.size() && outcome == null; key++) {
+            condition = condition(keys.get(key), row, run);
+            List<String> met = find(condition, run);
+            if (written.contains(met)) {
+                throw new SQLException("ON CONFLICT DO UPDATE command cannot affect row a second time", "21000");
+            }
+            outcome = met.isEmpty() ? null : update(row, condition, met, run);
+        }
+        outcome = outcome != null ? outcome : insertion(row, run).restated(Plan::run);
+        if (dialect == Dialect.POSTGRESQL && condition != null && row < rows.size() - 1 && outcome.count() != 0) {
+            Optional.of(find(condition, run)).filter(left -> !left.isEmpty()).ifPresent(written::add);
+        }
+        return outcome;
+    }
+
+    private Outcome update(int row, Phrase condition, List<String> before, Run run) throws SQLException {
+        Phrase sql = new Phrase(run).add(with).add("UPDATE " + ignore).add(table);
+        for (int i = 0; i < assignments.size(); i++) {
+            add(assignments.get(i), row, sql.add(i == 0 ? " SET " : ", "), run);
+        }
+        sql.add(condition);
+        if (filter != null) {
+            add(filter, row, sql.add(" AND ("), run);
+            sql.add(")");
+        }
+        Outcome outcome = sql.add(tail).restated(Plan::run);
+        // MySQL counts a row that has changed twice.
+        return dialect == Dialect.MYSQL && !find(condition, run).equals(before)
+                ? new CombinedOutcome(null, 2, null, List.of(outcome))
+                : outcome;
+    }
+
+    @Override
+    public Outcome run(Run run) throws SQLException {
+        return run.executor().atomically(run.call(), () -> {
+            Set<List<String>> written = new HashSet<>();
+            Parts parts = new Parts(run);
+            for (int i = 0; i < rows.size(); i++) {
+                int row = i;
+                parts.add(() -> write(row, written, run));
+            }
+            return parts.outcome();
+        });
+    }
+
+    @Override
+    public Preview preview(Run run) throws SQLException {
+        Phrase first = keys.isEmpty() ? insertion(0, run) : lookUp(condition(keys.get(0), 0, run), run);
+        return new Preview(
+                first.restated(Plan::preview).units(), "row by row: find the row that it meets, and update or insert");
+    }
+}

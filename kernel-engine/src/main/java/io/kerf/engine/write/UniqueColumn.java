@@ -1,0 +1,233 @@
+package io.kerf.engine.write;
+
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
+import io.kerf.api.place.Distribution;
+import io.kerf.api.schema.Collation;
+import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.IndexSchema;
+import io.kerf.api.schema.TableSchema;
+import io.kerf.api.schema.TypeFamily;
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.bind.Scan;
+import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.Unit;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.write.Claims.Reading;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.sql.SQLException;
+import java.sql.SQLIntegrityConstraintViolationException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A counted or generated column in a unique key that no shard can enforce by itself. The values that Kerf makes for it
+ * differ; those that a statement gives have to be checked.
+ */
+public record UniqueColumn(
+        Scan table,
+        ColumnSchema column,
+        Claims claims,
+        @Nullable Counter counter) {
+    /** Of one query: well within what H2 can nest. */
+    private static final int MOST_TABLES = 32;
+
+    /** Those with this column that Kerf has to enforce. */
+    static List<IndexSchema> keys(Scan table, ColumnSchema column) {
+        Distribution.Keyed keyed = table.keyed();
+        boolean made = column.defaultValue() == ColumnSchema.Default.COUNTER
+                || table.placement().generated().stream()
+                        .anyMatch(own -> own.name().equalsIgnoreCase(column.name()));
+        if (keyed == null || !made) {
+            return List.of();
+        }
+        return table.schema().orElseThrow().indexes().stream()
+                .filter(index -> index.unique()
+                        && !index.partial()
+                        && index.columns().contains(column.name())
+                        && !hasShardingColumns(index, keyed)
+                        && !keyed.partitioner().isKeptUnique(index.columns()))
+                .toList();
+    }
+
+    private static boolean hasShardingColumns(IndexSchema index, Distribution.Keyed keyed) {
+        return keyed.keys().stream()
+                .allMatch(key -> !key.columns().isEmpty() && index.columns().containsAll(key.columns()));
+    }
+
+    /** Whether two rows with one value of the key surely lie on one shard. */
+    public static boolean tellsShard(IndexSchema index, Scan table) {
+        TableSchema schema = table.schema().orElseThrow();
+        return Objects.requireNonNull(table.keyed()).keys().stream()
+                .allMatch(key -> !key.columns().isEmpty()
+                        && key.columns().stream()
+                                .allMatch(name -> index.columns().stream().anyMatch(name::equalsIgnoreCase)
+                                        && (key.exact()
+                                                || schema.column(name)
+                                                                .orElseThrow()
+                                                                .family()
+                                                        == TypeFamily.INTEGER)));
+    }
+
+    /** The columns of all such keys. */
+    public List<String> keyColumns() {
+        return keys(table, column).stream()
+                .flatMap(index -> index.columns().stream())
+                .distinct()
+                .toList();
+    }
+
+    /** A value as the column stores it: a number or a text. */
+    Object stored(Object value) throws KerfException {
+        boolean number = column.family() == TypeFamily.INTEGER || column.family() == TypeFamily.DECIMAL;
+        if (number && (value instanceof Long || value instanceof Integer)) {
+            return ((Number) value).longValue();
+        }
+        String text = value.toString();
+        if (number && text.strip().matches("[-+]?[0-9]{1,65}(\\.[0-9]{0,40})?([eE][-+]?[0-9]{1,2})?")) {
+            BigDecimal exact = new BigDecimal(text.strip());
+            return column.scale() < 0 ? exact : exact.setScale(column.scale(), RoundingMode.HALF_UP);
+        }
+        if (number || !(value instanceof String || value instanceof Number || value instanceof UUID)) {
+            throw KerfException.refused(
+                    "this value for " + table.table() + "." + column.name(),
+                    "Kerf keeps that column unique over all shards, and must be able to read it. Give a number or a"
+                            + " text, or list the key under application-unique-keys");
+        }
+        return text;
+    }
+
+    void claim(List<Object> values, Call call) throws SQLException {
+        if (counter != null) {
+            List<Long> numbers = values.stream()
+                    .filter(Number.class::isInstance)
+                    .map(value -> ((Number) value).longValue())
+                    .toList();
+            // Those whom the counter serves make no claim, so they are waited for here.
+            counter.pass(numbers.stream().max(Long::compare).orElse(0L), values.size() == 1, call);
+            Patience patience = new Patience();
+            while (counter.isUnseen(numbers, call)) {
+                if (!patience.await()) {
+                    throw new KerfException(
+                            ErrorCode.CONTENDED,
+                            "Another transaction has been given this value of " + table.table() + "." + column.name()
+                                    + ", and has not ended. Try again");
+                }
+            }
+        }
+        claims.take(
+                values.stream()
+                        .map(value -> List.of(column.name(), Claims.loosely(value)))
+                        .toList(),
+                call);
+    }
+
+    /** Fails as the database would, if one of the values is now on two shards. */
+    void check(List<Object> values, boolean snapshot, Call call) throws SQLException {
+        for (IndexSchema key : keys(table, column)) {
+            for (int from = 0; from < values.size(); from += Claims.AT_ONCE) {
+                check(key, values.subList(from, Math.min(values.size(), from + Claims.AT_ONCE)), snapshot, call);
+            }
+        }
+    }
+
+    private void check(IndexSchema key, List<Object> values, boolean snapshot, Call call) throws SQLException {
+        Map<List<Object>, Set<Integer>> seen = new HashMap<>();
+        Map<List<Object>, Set<Integer>> sure = new LinkedHashMap<>();
+        if (snapshot) {
+            find(key, values, Reading.COMMITTED, seen, call);
+        }
+        if (!claims.locksSeeCommits()) {
+            seen.forEach((row, nodes) -> sure.put(row, new HashSet<>(nodes)));
+        }
+        find(key, values, Reading.PLAIN, seen, call);
+        if (seen.values().stream().allMatch(nodes -> nodes.size() == 1)) {
+            return;
+        }
+        // Another transaction may be deleting the other row.
+        find(key, values, Reading.LOCKING, sure, call);
+        for (Map.Entry<List<Object>, Set<Integer>> row : sure.entrySet()) {
+            if (row.getValue().size() > 1) {
+                throw duplicate(key, row.getKey(), call.text().syntax().dialect());
+            }
+        }
+    }
+
+    /** Adds the nodes that have each value of the key. */
+    private void find(
+            IndexSchema key, List<Object> values, Reading reading, Map<List<Object>, Set<Integer>> into, Call call)
+            throws SQLException {
+        Syntax syntax = call.text().syntax();
+        Dialect dialect = syntax.dialect();
+        StringJoiner list = new StringJoiner(", ", " WHERE " + dialect.quote(column.name()) + " IN (", ")");
+        for (Object value : values) {
+            list.add(syntax.literal(value));
+        }
+        String items = key.columns().stream().map(dialect::quote).collect(Collectors.joining(", "));
+        String clause = claims.clause(reading);
+        Map<String, List<String>> queries = new TreeMap<>();
+        for (int node = 0; node < claims.nodes().size(); node++) {
+            ActualTable actual = claims.nodes().get(node);
+            queries.computeIfAbsent(actual.source(), absent -> new ArrayList<>())
+                    .add("SELECT " + node + ", " + items + " FROM " + actual.sql() + list + clause);
+        }
+        List<Unit> units = new ArrayList<>();
+        int together = clause.isEmpty() ? MOST_TABLES : 1;
+        for (Map.Entry<String, List<String>> source : queries.entrySet()) {
+            List<String> all = source.getValue();
+            for (int from = 0; from < all.size(); from += together) {
+                String union = String.join(" UNION ALL ", all.subList(from, Math.min(all.size(), from + together)));
+                units.add(new Unit(claims.source(source.getKey(), call), union, null));
+            }
+        }
+        claims.read(units, reading, call, (unit, row) -> {
+            List<Object> identity = new ArrayList<>();
+            for (String name : key.columns()) {
+                String text = row.getString(identity.size() + 2);
+                if (text == null) {
+                    return;
+                }
+                Collation collation =
+                        table.schema().orElseThrow().column(name).orElseThrow().collation();
+                identity.add(
+                        collation == null || collation.exact()
+                                ? text
+                                : text.stripTrailing().toLowerCase(Locale.ROOT));
+            }
+            into.computeIfAbsent(identity, absent -> new HashSet<>()).add(row.getInt(1));
+        });
+    }
+
+    private SQLException duplicate(IndexSchema key, List<Object> row, Dialect dialect) {
+        String actual = table.schema().orElseThrow().name();
+        String name = key.logicalName(actual).replace(actual, table.table());
+        List<String> texts = row.stream().map(String::valueOf).toList();
+        String values = "(" + String.join(", ", key.columns()) + ")=(" + String.join(", ", texts) + ")";
+        return switch (dialect) {
+            case MYSQL ->
+                new SQLIntegrityConstraintViolationException(
+                        "Duplicate entry '" + String.join("-", texts) + "' for key '" + name + "'", "23000", 1062);
+            case POSTGRESQL ->
+                new SQLIntegrityConstraintViolationException(
+                        "ERROR: duplicate key value violates unique constraint \"" + name + "\"\n  Detail: Key "
+                                + values + " already exists.",
+                        "23505");
+            case H2 ->
+                new SQLIntegrityConstraintViolationException(
+                        "Unique index or primary key violation: \"" + name + " " + values + "\"", "23505", 23505);
+        };
+    }
+}
