@@ -11,6 +11,7 @@ module io.kerf.api {
     exports io.kerf.api.config;
     exports io.kerf.api.error;
     exports io.kerf.api.merge;
+    exports io.kerf.api.observe;
     exports io.kerf.api.place;
     exports io.kerf.api.rewrite;
     exports io.kerf.api.route;

@@ -15,6 +15,6 @@ public interface KerfPlugin {
      */
     default void declare(Settings settings, Groups groups) throws SQLException {}
 
-    /** Reads its settings and registers its extensions. Called once for each logical database, at start-up. */
+    /** Reads its settings and registers its extensions. Called for each logical database, at start-up and at each RELOAD. */
     void install(Settings settings, Registry registry) throws SQLException;
 }

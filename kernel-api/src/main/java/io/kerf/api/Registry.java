@@ -2,6 +2,7 @@ package io.kerf.api;
 
 import io.kerf.api.bind.StatementChecker;
 import io.kerf.api.merge.ResultMerger;
+import io.kerf.api.observe.Monitor;
 import io.kerf.api.rewrite.SQLRewriter;
 import io.kerf.api.route.MemberListener;
 import io.kerf.api.route.Roles;
@@ -11,6 +12,7 @@ import io.kerf.api.run.ExecutionListener;
 import io.kerf.api.schema.Catalog;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Takes a plugin's extensions, during {@link KerfPlugin#install}. */
 public interface Registry {
@@ -36,7 +38,7 @@ public interface Registry {
     /** Chooses the source for statements that name no table. It is the first one unless a plugin says otherwise. */
     void setDefaultSource(String source);
 
-    /** Closes the resource when Kerf is closed, before the sources are. */
+    /** Closes the resource when Kerf is closed, before the sources are, or after a RELOAD when nothing uses it any more. */
     void onClose(AutoCloseable resource);
 
     /** New instances of the providers of a service, from every plugin and the application. This is how plugins extend each other. */
@@ -47,4 +49,13 @@ public interface Registry {
 
     /** For use after start-up. While planning, use the catalog that comes with the statement. */
     Catalog catalog();
+
+    /** The statistics, pools and health of the logical database, for use after start-up. */
+    Monitor monitor();
+
+    /**
+     * State that this plugin shares with its installations before and after a RELOAD, which may run at the same time. It
+     * must be safe for many threads, and made only of classes of the JDK, lest it keep the plugin's classes loaded.
+     */
+    <T> T kept(String key, Class<T> type, Supplier<? extends T> initial);
 }

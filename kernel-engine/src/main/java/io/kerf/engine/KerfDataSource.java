@@ -2,6 +2,7 @@ package io.kerf.engine;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.observe.Monitor;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.jdbc.Database;
 import java.io.PrintWriter;
@@ -49,7 +50,7 @@ public final class KerfDataSource implements DataSource, AutoCloseable {
 
     /** The kind of database behind the sources. The first call connects to find out. */
     public Dialect dialect() throws SQLException {
-        return database.dialect();
+        return database.engine().syntax().dialect();
     }
 
     public List<InstalledPlugin> plugins() {
@@ -59,6 +60,26 @@ public final class KerfDataSource implements DataSource, AutoCloseable {
     /** Checks the configuration against the live databases. Gives each problem in a sentence, with its remedy. */
     public List<String> check() throws SQLException {
         return database.engine().check();
+    }
+
+    /**
+     * Reads the configuration and the plugin directory again, and switches to them, as the statement RELOAD does. Running
+     * transactions finish on the old rules.
+     *
+     * @throws SQLException if either is faulty, or existing keys would go to other shards; then nothing has changed
+     */
+    public void reload() throws SQLException {
+        database.reload(false);
+    }
+
+    /** As {@link #reload()}; with {@code force}, also if existing keys would go to other shards. */
+    public void reload(boolean force) throws SQLException {
+        database.reload(force);
+    }
+
+    /** The statistics of statements, the pools and the health of the sources. */
+    public Monitor monitor() {
+        return database.monitor();
     }
 
     /** Closes the connections, pools, threads and plugins; not the data sources that the application supplied. */

@@ -60,6 +60,9 @@ public interface Setting {
 
     boolean flag(boolean fallback) throws KerfException;
 
+    /** A hash of all that is here, whatever the layout and the order of keys. It makes no key a valid one. */
+    int fingerprint();
+
     /** An error about this place, to throw. */
     KerfException error(String message);
 

@@ -43,6 +43,11 @@ public enum ErrorCode {
     /** A write in several steps lost to other writers, and was undone. */
     CONTENDED(50320, "40001"),
 
+    // Administration
+    DATABASE_LOCKED(50501, "25006"),
+    LOCK_FAILED(50502, "55006"),
+    RELOAD_REFUSED(50503, "F0000"),
+
     // JDBC
     CLOSED(50401, "08003"),
     MISSING_PARAMETER(50402, "07001"),

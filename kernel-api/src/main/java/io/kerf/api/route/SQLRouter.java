@@ -3,6 +3,7 @@ package io.kerf.api.route;
 import io.kerf.api.bind.BoundStatement;
 import io.kerf.api.place.LogicalTable;
 import io.kerf.api.place.Placement;
+import io.kerf.api.place.Share;
 import io.kerf.api.schema.DataNode;
 import java.sql.SQLException;
 import java.util.List;
@@ -33,5 +34,13 @@ public interface SQLRouter {
      */
     default Map<String, List<DataNode>> tables() {
         return Map.of();
+    }
+
+    /**
+     * What each node of a table holds, by the configuration alone; none for a table that it does not place. RELOAD compares
+     * these. Without them it compares what {@link #place} gives, and tries some stored keys under both rules.
+     */
+    default List<Share> shares(String table) {
+        return List.of();
     }
 }

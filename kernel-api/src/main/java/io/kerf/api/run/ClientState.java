@@ -16,6 +16,12 @@ public interface ClientState {
     /** Whether it keeps a connection to a data source, for a temporary table or a lock. */
     boolean isPinnedTo(String source);
 
-    /** A place for what plugins remember of it, under keys of their own. */
+    /**
+     * Whether what its thread does on other connections is the same application's doing, as with the driver. The threads of
+     * the proxy serve one client after another.
+     */
+    boolean ownsThread();
+
+    /** A place for what plugins remember of it, under keys of their own. RELOAD keeps only a String's String or Long. */
     Map<Object, Object> attributes();
 }

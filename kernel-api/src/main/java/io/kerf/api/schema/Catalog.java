@@ -1,12 +1,19 @@
 package io.kerf.api.schema;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Statement;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,6 +75,26 @@ public interface Catalog {
         return Optional.empty();
     }
 
+    /** Every node of the {@link #viewQuery}, and of those of the views that it rests on; none for a table. */
+    default List<Node> viewNodes(@Nullable String schema, DataNode view) throws SQLException {
+        List<Node> nodes = new ArrayList<>();
+        addViewNodes(schema, view, new HashSet<>(), nodes);
+        return nodes;
+    }
+
+    private void addViewNodes(@Nullable String schema, DataNode view, Set<String> seen, List<Node> nodes)
+            throws SQLException {
+        Optional<Statement> query = seen.add(schema + "." + view) ? viewQuery(schema, view) : Optional.empty();
+        for (Node node : query.map(Node::descendants).orElse(List.of())) {
+            nodes.add(node);
+            if (node instanceof From.Table table) {
+                Identifier qualifier = table.name().qualifier();
+                DataNode inner = new DataNode(view.source(), table.name().last().name());
+                addViewNodes(qualifier == null ? schema : qualifier.name(), inner, seen, nodes);
+            }
+        }
+    }
+
     /** The tables and views that a source has now, without Kerf's own. */
     List<DataNode> tables(String source, @Nullable String schema) throws SQLException;
 
@@ -78,6 +105,12 @@ public interface Catalog {
 
     /** The traits of a built-in or user-defined function, taking the worst of its overloads. */
     FunctionTraits function(@Nullable String schema, String name) throws SQLException;
+
+    /** The same, for a name as a call gives it. */
+    default FunctionTraits function(Name name) throws SQLException {
+        Identifier qualifier = name.qualifier();
+        return function(qualifier == null ? null : qualifier.name(), name.last().name());
+    }
 
     /**
      * The collation of a new VARCHAR column on a source. Whatever cannot be told is neither exact nor in code-point order.

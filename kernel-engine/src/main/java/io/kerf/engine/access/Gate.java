@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Placer;
+import io.kerf.engine.parse.Commands;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.PlainText;
 import io.kerf.engine.parse.Shape;
@@ -119,7 +120,8 @@ public final class Gate {
             throw Denial.OPERATION.needsAdmin(
                     dialect, "the hint " + (direct ? "DATA_SOURCE_NAME" : "SKIP_SQL_REWRITE"));
         }
-        if (direct) {
+        // A statement of administration reaches no server, and asks for its rights when it runs.
+        if (direct || Commands.isOne(typed)) {
             return new Verdict(now.mark, admin, typed, direct);
         }
         Lexed text = typed;

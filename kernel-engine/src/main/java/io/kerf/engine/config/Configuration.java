@@ -103,6 +103,11 @@ public final class Configuration implements Settings {
         return options;
     }
 
+    /** For SHOW RULES. */
+    public List<RuleEntry> ruleEntries() {
+        return RuleEntry.of(ruleList.value());
+    }
+
     public boolean hasRules() {
         return !rules.isEmpty();
     }

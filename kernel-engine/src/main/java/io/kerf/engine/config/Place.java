@@ -175,6 +175,11 @@ final class Place implements Setting {
         return TRUE.contains(word);
     }
 
+    @Override
+    public int fingerprint() {
+        return value == null ? 0 : value.fingerprint();
+    }
+
     /** One of the choices, in any letter case; empty if there is no value. */
     Optional<String> choice(String what, String... choices) throws KerfException {
         Optional<String> text = optionalText();
@@ -210,6 +215,11 @@ final class Place implements Setting {
     @Nullable
     String tag() {
         return value == null ? null : value.tag();
+    }
+
+    @Nullable
+    Yaml value() {
+        return value;
     }
 
     int line() {

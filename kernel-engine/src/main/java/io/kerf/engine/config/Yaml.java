@@ -2,6 +2,7 @@ package io.kerf.engine.config;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A YAML value with its aliases, merge keys and placeholders resolved. Lines count from 1. */
@@ -28,6 +29,21 @@ sealed interface Yaml {
         String fileOr(String ofMapping) {
             return file == null ? ofMapping : file;
         }
+    }
+
+    /** The same for the same content, on whichever lines. */
+    default int fingerprint() {
+        if (this instanceof Sequence list) {
+            return list.items().stream().map(Yaml::fingerprint).toList().hashCode();
+        }
+        if (this instanceof Mapping mapping) {
+            return mapping.members().entrySet().stream()
+                    .mapToInt(member ->
+                            (member.getKey() + ":" + member.getValue().value().fingerprint()).hashCode()
+                                    * (member.getKey().hashCode() | 1))
+                    .sum();
+        }
+        return Objects.hashCode(((Scalar) this).text());
     }
 
     default boolean isEmpty() {

@@ -101,6 +101,8 @@ final class Assignments {
                 && call.name().parts().size() == 1) {
             if (call.function().equals("ROW_COUNT")) {
                 edits.put(call.span(), "(" + client.past.rowCount() + ")");
+            } else if (call.function().equals("CONNECTION_ID")) {
+                edits.put(call.span(), "(" + client.activity.id() + ")");
             } else if (call.function().equals("FOUND_ROWS")) {
                 edits.put(call.span(), "(" + client.past.foundRows(true) + ")");
             }

@@ -19,8 +19,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What one logical connection holds: its transaction, settings, pinned leases and open results. */
 final class Client {
-    final Executors executors;
+    /** RELOAD replaces them, under the lock and between transactions. */
+    Executors executors;
+
     final Borrower borrower;
+    final Activity activity = new Activity(this);
     final ClientSettings settings = new ClientSettings();
     final Membership membership = new Membership(this);
     final Past past = new Past(this);
@@ -61,6 +64,9 @@ final class Client {
     private boolean uncommittedDdl;
     private List<Runnable> atEnd = List.of();
     private List<Lease> pins = List.of();
+    /** The source of a pin that a RELOAD has ended. */
+    private @Nullable Source forfeited;
+
     private @Nullable Held open;
 
     Client(Executors executors) {
@@ -90,6 +96,9 @@ final class Client {
 
     /** A lease that is ready for a statement, within the transaction if there is one. The caller drops it. */
     Lease lease(Source wanted, Effect effect) throws SQLException {
+        if (Units.writes(effect)) {
+            activity.admitWrite();
+        }
         Source source = primary(wanted);
         if (effect == Effect.DDL) {
             vacate();
@@ -200,7 +209,25 @@ final class Client {
                 return pins.get(i).source();
             }
         }
-        return null;
+        return forfeited;
+    }
+
+    /** Goes on with the sources of another configuration. Open results keep the leases that they have. */
+    void moveTo(Executors next) {
+        List<Lease> kept = new ArrayList<>();
+        for (Lease pin : pins) {
+            if (next.sources.adopt(pin)) {
+                kept.add(pin);
+            } else {
+                forfeited = pin.source();
+                borrower.drop(pin);
+            }
+        }
+        pins = List.copyOf(kept);
+        borrower.moveTo(next.sources, pins);
+        executors = next;
+        activity.tally = null;
+        membership.moved(pins);
     }
 
     /** The outcome keeps its lease until it is closed. */

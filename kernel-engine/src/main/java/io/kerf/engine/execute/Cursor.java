@@ -113,11 +113,11 @@ final class Cursor extends Held implements DriverRows, Occupant {
                 throw new KerfException(ErrorCode.CLOSED, "The result is closed");
             }
             if (spool == null) {
-                return fetch();
+                return counted(fetch());
             }
             run.check(dialect);
             row = spool.next();
-            return row != null;
+            return counted(row != null);
         } finally {
             client.lock.unlock();
         }

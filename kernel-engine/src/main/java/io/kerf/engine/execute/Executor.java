@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * pin. Calls take turns; {@link Call#cancel}, {@link #close} and {@link #abort} may come from any thread.
  */
 public final class Executor implements AutoCloseable {
-    private final Executors executors;
+    private Executors executors;
     private final Client client;
     private final Borrower borrower;
 
@@ -48,6 +48,28 @@ public final class Executor implements AutoCloseable {
         this.executors = executors;
         this.client = new Client(executors);
         this.borrower = client.borrower;
+    }
+
+    public Activity activity() {
+        return client.activity;
+    }
+
+    /** After a RELOAD. Returns false if a call or a transaction is running, which has to finish where it is. */
+    public boolean moveTo(Executors next) {
+        if (!client.lock.tryLock()) {
+            return false;
+        }
+        try {
+            boolean idle = depth == 0 && client.begun() == null && !holdsTableLocks();
+            if (idle) {
+                tableLocks = null;
+                client.moveTo(next);
+                executors = next;
+            }
+            return idle;
+        } finally {
+            client.lock.unlock();
+        }
     }
 
     // Groups of sources
@@ -337,7 +359,9 @@ public final class Executor implements AutoCloseable {
         return locked(() -> {
             // Only in PostgreSQL can a transaction see other tables than the rest do.
             boolean joins = client.begun() != null && client.dialect() == Dialect.POSTGRESQL;
-            Lease lease = joins ? client.lease(source, Effect.READ) : client.leaseAside(source);
+            // The caller may have it from before a RELOAD.
+            Source current = executors.sources.get(source.name());
+            Lease lease = joins ? client.lease(current, Effect.READ) : client.leaseAside(current);
             try {
                 return work.apply(lease.connection());
             } catch (SQLException e) {

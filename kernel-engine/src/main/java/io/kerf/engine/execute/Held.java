@@ -12,7 +12,11 @@ abstract sealed class Held implements Outcome permits Result, Results, Cursor {
     final Client client;
     final Lease lease;
     private final StatementCache.Entry entry;
+    private final @Nullable Tally tally;
     private boolean closed;
+
+    /** The rows read so far, but for those that the tally has. */
+    private short rows;
 
     // The client's list of what is open.
     @Nullable
@@ -25,6 +29,22 @@ abstract sealed class Held implements Outcome permits Result, Results, Cursor {
         this.client = client;
         this.lease = lease;
         this.entry = entry;
+        this.tally = client.activity.tally;
+    }
+
+    /** Counts a row, if there was one. */
+    final boolean counted(boolean found) {
+        if (found && ++rows == Short.MAX_VALUE) {
+            reportRows();
+        }
+        return found;
+    }
+
+    private void reportRows() {
+        if (tally != null && rows > 0) {
+            tally.gathered(rows);
+        }
+        rows = 0;
     }
 
     @Override
@@ -62,6 +82,7 @@ abstract sealed class Held implements Outcome permits Result, Results, Cursor {
     }
 
     private void release() {
+        reportRows();
         try {
             closeRows();
             entry.giveBack();

@@ -76,6 +76,7 @@ final class Lanes implements AutoCloseable {
      * other, and only then takes more where they are free.
      */
     static Lanes open(Client client, List<Unit> units, Effect effect, int perSource) throws SQLException {
+        client.activity.sending(units.size());
         List<Source> all = client.executors.sources.all();
         int[] counts = new int[all.size()];
         for (Unit unit : units) {

@@ -5,6 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.route.MemberListener;
 import io.kerf.api.run.ClientState;
 import io.kerf.engine.source.Characteristics;
+import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.transaction.Transaction;
 import java.sql.Connection;
@@ -58,6 +59,21 @@ final class Membership implements ClientState {
             return cause;
         } finally {
             client.lock.unlock();
+        }
+    }
+
+    /** After a RELOAD. What could keep a plugin's classes loaded goes. */
+    void moved(List<Lease> pins) {
+        attributes
+                .entrySet()
+                .removeIf(entry -> !(entry.getKey() instanceof String
+                        && (entry.getValue() instanceof String || entry.getValue() instanceof Long)));
+        primaries.clear();
+        for (Lease pin : pins) {
+            Source group = client.executors.sources.groupOf(pin.source());
+            if (group != null) {
+                primaries.put(group, pin.source());
+            }
         }
     }
 
@@ -122,6 +138,11 @@ final class Membership implements ClientState {
     public boolean isPinnedTo(String source) {
         Source found = client.hasPins() ? client.executors.sources.find(source) : null;
         return found != null && client.pinned(found) != null;
+    }
+
+    @Override
+    public boolean ownsThread() {
+        return client.activity.ownsThread();
     }
 
     @Override

@@ -92,6 +92,7 @@ final class Reads {
         });
         if (hit.get()) {
             Units.close(outcomes);
+            client.activity.takeBack(read.units().size());
             return null;
         }
         return outcomes;

@@ -1,5 +1,6 @@
 package io.kerf.engine.execute;
 
+import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Occupant;
 import io.kerf.engine.source.StatementCache;
@@ -56,13 +57,24 @@ final class Result extends Held implements DriverRows, Occupant {
         }
     }
 
+    /** Not the driver's own, so that the rows which a merger reads are counted. */
+    @Override
+    public ResultSet resultSet() throws SQLException {
+        return new RowsResultSet(
+                this,
+                column -> {
+                    throw new IllegalStateException("its rows never leave their driver");
+                },
+                lease.vendor());
+    }
+
     @Override
     public boolean next() throws SQLException {
         if (failure != null) {
             throw failure;
         }
         try {
-            return results.next();
+            return counted(results.next());
         } catch (SQLException e) {
             client.lock.lock();
             try {

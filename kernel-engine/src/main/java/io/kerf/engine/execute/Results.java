@@ -26,7 +26,7 @@ final class Results extends Held {
 
         @Override
         public boolean next() throws SQLException {
-            return results.next();
+            return counted(results.next());
         }
 
         @Override

@@ -132,6 +132,7 @@ final class Sender {
                 }
             } finally {
                 lease.end();
+                client.activity.answered();
             }
             // A cancelled SLEEP returns as if nothing had happened. A write that got through has to be reported as
             // done.
@@ -251,6 +252,7 @@ final class Sender {
                 counts = entry.statement().executeBatch();
             } finally {
                 lease.end();
+                client.activity.answered();
             }
             entry.giveBack();
             return counts;

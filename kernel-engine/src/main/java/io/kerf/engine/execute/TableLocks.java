@@ -57,7 +57,9 @@ public final class TableLocks {
         try {
             for (Unit unit : units) {
                 holder.pin(unit.source());
-                holder.one(unit, Effect.DDL, through).close();
+                holder.activity()
+                        .writingNothing(() -> holder.one(unit, Effect.DDL, through))
+                        .close();
             }
         } catch (SQLException e) {
             try {
@@ -78,7 +80,9 @@ public final class TableLocks {
                 owner.commit();
             }
             for (Source source : locked) {
-                owner.one(new Unit(source, "UNLOCK TABLES", null), Effect.DDL, call)
+                Unit unit = new Unit(source, "UNLOCK TABLES", null);
+                owner.activity()
+                        .writingNothing(() -> owner.one(unit, Effect.DDL, call))
                         .close();
             }
         } finally {

@@ -35,6 +35,7 @@ final class Units {
 
     static Outcome on(Client client, Lease lease, Unit unit, Effect effect, Call call, long maxRows, int fetchSize)
             throws SQLException {
+        client.activity.sending(1);
         int size = fetchSize == 0 ? 0 : fetchSize(client, effect, fetchSize);
         StatementCache.Entry entry = ready(client, lease, unit, effect, call, maxRows, size);
         Outcome outcome;
@@ -126,6 +127,7 @@ final class Units {
     /** The outcomes are in the units' order; after a failure none stays open. */
     static List<Outcome> each(Client client, List<Unit> units, Effect effect, Job job) throws SQLException {
         if (units.size() == 1) {
+            client.activity.sending(1);
             Lease lease = client.lease(units.get(0).source(), effect);
             try {
                 return adopt(client, new Outcome[] {job.send(lease, units.get(0), true)});

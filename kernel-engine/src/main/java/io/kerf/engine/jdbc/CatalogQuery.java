@@ -9,6 +9,7 @@ import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.jdbc.CatalogRows.Row;
 import io.kerf.engine.logical.LogicalNames;
+import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Source;
 import java.lang.reflect.Method;
 import java.sql.DatabaseMetaData;
@@ -38,6 +39,7 @@ final class CatalogQuery {
 
     private final KerfConnection connection;
     private final Database database;
+    private final Engine engine;
     private final Method method;
     private final @Nullable Object[] arguments;
     private final LogicalNames names;
@@ -53,13 +55,14 @@ final class CatalogQuery {
         this.database = connection.database;
         this.method = method;
         this.arguments = arguments;
-        this.names = database.engine().names();
+        this.engine = connection.session.engine();
+        this.names = engine.names();
     }
 
     MemoryRows run() throws SQLException {
         switch (method.getName()) {
             case "getCatalogs" -> {
-                String name = database.engine().databaseName();
+                String name = engine.databaseName();
                 return new MemoryRows(
                         List.of(MemoryMetaData.Column.text("TABLE_CAT")), List.of(List.of(new Cell(name, name))));
             }
@@ -76,10 +79,10 @@ final class CatalogQuery {
             case "getImportedKeys", "getExportedKeys", "getCrossReference" -> onEachSource(this::listForeignKeys);
             case "getFunctions", "getFunctionColumns" -> listRoutines("FUNCTION");
             case "getProcedures", "getProcedureColumns" -> listRoutines("PROCEDURE");
-            default -> visit(database.engine().defaultSource(), this::copy);
+            default -> visit(engine.defaultSource(), this::copy);
         }
         if (!result.hasColumns()) {
-            visit(database.engine().defaultSource(), this::learnColumns);
+            visit(engine.defaultSource(), this::learnColumns);
         }
         return result.toRows();
     }
@@ -96,7 +99,7 @@ final class CatalogQuery {
     }
 
     private void onEachSource(Visit visit) throws SQLException {
-        for (Source source : database.engine().sources().logical()) {
+        for (Source source : engine.sources().logical()) {
             if (isThisDatabase(0)) {
                 visit(source, visit);
             }
@@ -115,7 +118,7 @@ final class CatalogQuery {
         if (executor.hasUncommittedDdl()) {
             executor.withConnection(source, work);
         } else {
-            database.engine().sources().withAnyCopy(source, work);
+            engine.sources().withAnyCopy(source, work);
         }
     }
 
@@ -128,7 +131,7 @@ final class CatalogQuery {
         return catalog == null
                 || catalog.isEmpty()
                 || catalog.equals("def")
-                || catalog.equalsIgnoreCase(database.engine().databaseName());
+                || catalog.equalsIgnoreCase(engine.databaseName());
     }
 
     private @Nullable String schema(Shard shard, @Nullable String asked) throws SQLException {

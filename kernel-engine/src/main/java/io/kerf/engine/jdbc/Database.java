@@ -1,7 +1,6 @@
 package io.kerf.engine.jdbc;
 
-import io.kerf.api.error.ErrorCode;
-import io.kerf.api.error.KerfException;
+import io.kerf.api.observe.Monitor;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.MemoryRows;
@@ -9,6 +8,7 @@ import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.session.Caller;
 import io.kerf.engine.session.Engine;
+import io.kerf.engine.session.Host;
 import io.kerf.engine.session.Origin;
 import io.kerf.engine.session.Processes;
 import io.kerf.engine.session.Session;
@@ -23,32 +23,31 @@ import org.jspecify.annotations.Nullable;
 
 /** One logical database: what its JDBC connections share. Safe for any number of threads. */
 public final class Database implements AutoCloseable {
-    private final Engine engine;
-    private final Processes processes;
+    private final Host host;
     private final String url;
 
     /** What the default source has said about itself, so that frameworks may ask again for each statement. */
     private final ConcurrentMap<Object, Optional<Object>> answers = new ConcurrentHashMap<>();
 
+    /** The {@link Engine#serial} that the answers are from. */
+    private volatile long answered;
+
     private volatile @Nullable Dialect dialect;
     private volatile @Nullable Vendor vendor;
-    private volatile boolean closed;
 
     /** The URL is for {@link DatabaseMetaData#getURL()}. */
     public Database(Origin origin, String url, Processes processes) throws SQLException {
-        this.engine =
-                Engine.open(origin.configuration().load(), origin.plugins().load(), origin.supplied());
-        this.processes = processes;
+        this.host = new Host(origin, processes);
         this.url = url;
     }
 
     public Processes processes() {
-        return processes;
+        return host.processes();
     }
 
     /** The rules in force. RELOAD replaces them, so do not keep the result. */
     public Engine engine() {
-        return engine;
+        return host.engine();
     }
 
     /** Touches no database. */
@@ -58,10 +57,16 @@ public final class Database implements AutoCloseable {
 
     /** Touches no database. */
     public Session open(Caller caller) throws SQLException {
-        if (closed) {
-            throw new KerfException(ErrorCode.CLOSED, "The Kerf data source is closed");
-        }
-        return engine.connect(caller);
+        return host.open(caller);
+    }
+
+    /** As the statement RELOAD. If it throws, nothing has changed. */
+    public void reload(boolean force) throws SQLException {
+        host.reload(force);
+    }
+
+    public Monitor monitor() {
+        return host;
     }
 
     public boolean inTransaction(Connection connection) throws SQLException {
@@ -71,14 +76,17 @@ public final class Database implements AutoCloseable {
     public Dialect dialect() throws SQLException {
         Dialect known = dialect;
         if (known == null) {
-            known = engine.syntax().dialect();
+            known = engine().sources().expectedDialect();
+            known = known != null ? known : engine().syntax().dialect();
             dialect = known;
         }
         return known;
     }
 
     Vendor vendor() throws SQLException {
-        Vendor known = vendor;
+        Engine current = engine();
+        Vendor known = current.sources().expectedVendor(current.defaultSource());
+        known = known != null ? known : vendor;
         if (known == null) {
             known = Vendor.of(
                     dialect(),
@@ -96,7 +104,7 @@ public final class Database implements AutoCloseable {
     }
 
     boolean isClosed() {
-        return closed;
+        return host.isClosed();
     }
 
     int defaultHoldability() throws SQLException {
@@ -105,27 +113,33 @@ public final class Database implements AutoCloseable {
 
     /** The table that an actual one is part of, in the letter case that the database would store; else the same name. */
     String logicalTable(String actual) throws SQLException {
-        return engine.names().table(actual);
+        return engine().names().table(actual);
     }
 
     /** With Connector/J's databaseTerm=SCHEMA every catalog is "def". */
     @Nullable
     String logicalCatalog(@Nullable String actual) {
-        return actual == null || actual.isEmpty() || actual.equals("def") ? actual : engine.databaseName();
+        return actual == null || actual.isEmpty() || actual.equals("def") ? actual : engine().databaseName();
     }
 
     /** A schema of MySQL is a database. */
     @Nullable
     String logicalSchema(@Nullable String actual) throws SQLException {
-        return actual == null || actual.isEmpty() || dialect() != Dialect.MYSQL ? actual : engine.databaseName();
+        return actual == null || actual.isEmpty() || dialect() != Dialect.MYSQL ? actual : engine().databaseName();
     }
 
     <T> T onDefaultSource(Catalog.Work<T> work) throws SQLException {
-        return engine.sources().withAnyCopy(engine.defaultSource(), work);
+        Engine current = engine();
+        return current.sources().withAnyCopy(current.defaultSource(), work);
     }
 
     /** Asks the default source the first time. */
     Optional<Object> remembered(Object question, Catalog.Work<Optional<Object>> ask) throws SQLException {
+        long serial = engine().serial();
+        if (serial != answered) {
+            answers.clear();
+            answered = serial;
+        }
         Optional<Object> answer = answers.get(question);
         if (answer == null) {
             answer = onDefaultSource(ask);
@@ -149,8 +163,7 @@ public final class Database implements AutoCloseable {
 
     @Override
     public void close() {
-        closed = true;
-        engine.close();
+        host.close();
     }
 
     /** How the sources read the SQL of one of Kerf's connections, after the settings that it has made. */

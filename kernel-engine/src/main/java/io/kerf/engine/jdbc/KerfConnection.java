@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A logical connection. It borrows real ones only for a statement or a transaction. */
 final class KerfConnection extends ConnectionStatements {
-    private volatile boolean closed;
     private int savepoints;
     private @Nullable DatabaseMetaData metaData;
     private @Nullable Properties clientInfo;
@@ -175,12 +174,11 @@ final class KerfConnection extends ConnectionStatements {
 
     @Override
     public boolean isClosed() {
-        return closed || database.isClosed();
+        return session.isClosed() || database.isClosed();
     }
 
     @Override
     public void close() throws SQLException {
-        closed = true;
         try (session) {
             closeHolders();
         }
@@ -191,9 +189,8 @@ final class KerfConnection extends ConnectionStatements {
         if (threads == null) {
             throw Errors.badArgument("abort needs an executor");
         }
-        if (!closed) {
-            closed = true;
-            threads.execute(session.executor()::abort);
+        if (!session.isClosed()) {
+            session.abort(threads);
         }
     }
 

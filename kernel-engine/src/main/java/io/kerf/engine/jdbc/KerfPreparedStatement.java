@@ -1,10 +1,12 @@
 package io.kerf.engine.jdbc;
 
 import io.kerf.engine.execute.KeyRequest;
+import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.execute.Yield;
+import io.kerf.engine.parse.Command;
 import io.kerf.engine.result.Errors;
 import io.kerf.engine.session.Prepared;
 import java.sql.ParameterMetaData;
@@ -117,6 +119,11 @@ final class KerfPreparedStatement extends ParameterSetters {
         ResultSet open = getResultSet();
         if (open != null && !open.isClosed()) {
             return open.getMetaData();
+        }
+        Command command = connection.session.command(prepared);
+        if (command != null) {
+            List<MemoryMetaData.Column> own = connection.session.columns(command);
+            return own.isEmpty() ? null : new LogicalColumns(connection.database, new MemoryMetaData(own), own.size());
         }
         Optional<ResultSetMetaData> columns = describe(representative(), actual -> {
             ResultSetMetaData about = actual.getMetaData();

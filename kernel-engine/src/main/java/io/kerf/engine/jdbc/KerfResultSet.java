@@ -12,15 +12,17 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A forward-only result set over the rows of an answer. */
 class KerfResultSet extends ColumnGetters {
     private static final int UNCOUNTED = -1;
+    private static final Rows GONE = new MemoryRows(List.of(), List.of());
 
     private final Database database;
     private final @Nullable StatementResults statement;
-    private final Rows rows;
+    private Rows rows;
     private final long limit;
 
     /** The database's result that the last value was read from, if any. */
@@ -62,7 +64,11 @@ class KerfResultSet extends ColumnGetters {
     }
 
     private boolean fetch() throws SQLException {
-        return !ended && position < limit && rows.next();
+        Rows open = rows;
+        if (open == GONE) {
+            throw Errors.badState("The result set is closed");
+        }
+        return !ended && position < limit && open.next();
     }
 
     private boolean hasNext() throws SQLException {
@@ -284,6 +290,9 @@ class KerfResultSet extends ColumnGetters {
         if (columns != null && !(rows instanceof MemoryRows)) {
             columns.release();
         }
+        // They may be a plugin's, whose classes a RELOAD is to free.
+        rows = GONE;
+        columns = null;
     }
 
     final void checkOpen() throws SQLException {

@@ -31,7 +31,8 @@ final class LogicalMetaData implements Proxies.Handler {
     public @Nullable Object call(Method method, @Nullable Object[] arguments) throws SQLException {
         if (method.getReturnType() == ResultSet.class) {
             connection.checkOpen();
-            return database.resultSet(new CatalogQuery(connection, method, arguments).run());
+            return database.resultSet(
+                    connection.session.onOneEngine(() -> new CatalogQuery(connection, method, arguments).run()));
         }
         return switch (method.getName()) {
             case "getConnection" -> connection;

@@ -112,7 +112,7 @@ final class ShowStatements {
         if (take("CREATE")) {
             return definition();
         }
-        if (take("OPEN", "PROCESSLIST")) {
+        if (take("OPEN")) {
             throw KerfException.refused(
                     sql.substring(words.get(0).span().start(), end),
                     "it speaks of one server and its actual tables. Ask each server directly");

@@ -3,6 +3,7 @@ package io.kerf.engine.plan;
 import io.kerf.api.merge.ResultMerger;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.parse.Command;
 import io.kerf.engine.parse.Lexed;
 import java.sql.SQLException;
 import java.util.List;
@@ -17,6 +18,9 @@ public interface Statements {
 
     /** A plan that only these mergers have a part in. It does not enter the cache. */
     Part part(Lexed text, List<ResultMerger> mergers) throws SQLException;
+
+    /** Carries out a statement about Kerf itself, if the caller may. */
+    Outcome administer(Command command, Call call) throws SQLException;
 
     /** Also takes care of a change of the schema. */
     Outcome run(Lexed text, Call call) throws SQLException;

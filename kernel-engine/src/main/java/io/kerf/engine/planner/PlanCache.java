@@ -2,10 +2,13 @@ package io.kerf.engine.planner;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.kerf.engine.admin.QueryStats;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.catalog.SourceCatalog;
+import io.kerf.engine.execute.Tally;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Shape;
+import io.kerf.engine.plan.control.CommandPlan;
 import io.kerf.engine.planner.Planner.Planned;
 import java.sql.SQLException;
 import java.util.BitSet;
@@ -22,14 +25,20 @@ public final class PlanCache {
     /** {@code literals} holds the text of those that the plan depends on, each after its slot. */
     private record Key(Shape shape, @Nullable String schema, String literals) {}
 
+    /** A plan, and where its runs are counted; nowhere for a statement of administration. */
+    public record Counted(Planned planned, @Nullable Tally tally) {}
+
     /** Either a plan, or the literals whose text tells the plans of this shape apart. */
-    private record Entry(@Nullable Planned plan, BitSet tied, long generation) {}
+    private record Entry(@Nullable Counted plan, BitSet tied, long generation) {}
 
     private final Planner planner;
     private final Cache<Key, Entry> entries;
-    private final AtomicLong generation = new AtomicLong();
+    private final AtomicLong generation;
+    private final QueryStats stats;
 
-    public PlanCache(Planner planner, int size) {
+    public PlanCache(Planner planner, int size, QueryStats stats, long firstGeneration) {
+        this.stats = stats;
+        this.generation = new AtomicLong(firstGeneration);
         this.planner = planner;
         this.entries = builder(size)
                 .<Key, Entry>weigher((key, entry) -> weight(key.shape().weight()))
@@ -59,7 +68,12 @@ public final class PlanCache {
         entries.invalidateAll();
     }
 
-    public Planned plan(Lexed text, @Nullable String schema, SourceCatalog catalog, Lender session)
+    /** For a plan that does not come from here. */
+    public Counted counted(Planned planned, Lexed text) {
+        return new Counted(planned, planned.plan() instanceof CommandPlan ? null : stats.of(text));
+    }
+
+    public Counted plan(Lexed text, @Nullable String schema, SourceCatalog catalog, Lender session)
             throws SQLException {
         long now = generation.get();
         Key shape = new Key(text.shape(), schema, "");
@@ -69,6 +83,7 @@ public final class PlanCache {
             return entry.plan();
         }
         Planned planned = planner.plan(text, new Planner.Context(catalog.view(schema), catalog::invalidate, session));
+        Counted counted = counted(planned, text);
         if (planned.reusable()) {
             // Plans for other values may depend on other literals, so the key takes all that any has depended on.
             BitSet tied = (BitSet) planned.tied().clone();
@@ -78,9 +93,9 @@ public final class PlanCache {
             if (!tied.isEmpty()) {
                 entries.put(shape, new Entry(null, tied, now));
             }
-            entries.put(key(text, schema, tied), new Entry(planned, tied, now));
+            entries.put(key(text, schema, tied), new Entry(counted, tied, now));
         }
-        return planned;
+        return counted;
     }
 
     private @Nullable Entry current(Key key, long now) {

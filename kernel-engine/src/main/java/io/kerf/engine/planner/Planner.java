@@ -26,6 +26,8 @@ import io.kerf.engine.execute.Unit;
 import io.kerf.engine.execute.Yield;
 import io.kerf.engine.logical.Expander;
 import io.kerf.engine.logical.Expansion;
+import io.kerf.engine.parse.Command;
+import io.kerf.engine.parse.Commands;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.plan.Draft;
@@ -33,9 +35,12 @@ import io.kerf.engine.plan.Freshness;
 import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.plan.OneShardPlan;
 import io.kerf.engine.plan.Plan;
+import io.kerf.engine.plan.control.CommandPlan;
+import io.kerf.engine.plan.control.ConnectionIds;
 import io.kerf.engine.plan.control.ControlPlan;
 import io.kerf.engine.plan.control.SessionPlan;
 import io.kerf.engine.plan.control.UnparsedStatements;
+import io.kerf.engine.plan.control.WritingViewPlan;
 import io.kerf.engine.plan.ddl.DdlPlanner;
 import io.kerf.engine.plan.ddl.Homes;
 import io.kerf.engine.plan.ddl.Recognizer;
@@ -132,6 +137,11 @@ public final class Planner {
     }
 
     private Planned plan(Lexed text, Context context, int expansions) throws SQLException {
+        Command command = Commands.read(text);
+        if (command != null) {
+            return new Planned(
+                    new CommandPlan(command), command.givesRows() ? Yield.ROWS : Yield.UNKNOWN, new BitSet(), false);
+        }
         Statement statement = Parser.parse(text);
         Plan script = statement instanceof Statement.Unparsed
                 ? ScriptPlan.of(text, sources, defaultSource, placer.passThrough())
@@ -239,6 +249,7 @@ public final class Planner {
         }
         Draft draft = new Draft(bound, rewriter.rewrite(bound), span, sources, defaultSource);
         Plan plan = redirected(drafted(statement, draft, placer), statement, bound);
+        plan = WritingViewPlan.around(plan, bound, sources.isDirect() && sources.watchesViews());
         return new Planned(
                 plan, Yield.of(statement), bound.tiedLiterals(), !bound.provisional() && !plan.changesSchema());
     }
@@ -311,6 +322,7 @@ public final class Planner {
                         DdlPlanner.isTemporary(change),
                         true)
                 : drafted(statement, draft, there);
+        plan = WritingViewPlan.around(plan, bound, sources.watchesViews());
         bound.tiedLiterals().or(checked.tiedLiterals());
         return new Planned(plan, Yield.of(statement), bound.tiedLiterals(), !plan.changesSchema());
     }
@@ -333,6 +345,7 @@ public final class Planner {
             Hazards.refuseSequences(bound);
         }
         FoundRows.answer(draft);
+        ConnectionIds.answer(draft);
         for (Dml nested : bound.all(Dml.class)) {
             if (nested != bound.syntax()) {
                 refuseSpreadWrites(bound, "a write within WITH");
@@ -391,7 +404,7 @@ public final class Planner {
         }
         if (control instanceof Control.Use use
                 && (placer.isLogicalDatabase(use.database()) || isOnlyDatabase(use, bound))) {
-            return new ControlPlan(null, null);
+            return new ControlPlan(null, null, false);
         }
         if (control instanceof Control.Use use && !placer.passThrough()) {
             throw KerfException.refused("USE " + use.database().name(), "a connection stays in its logical database");
@@ -406,7 +419,7 @@ public final class Planner {
                         "SET runs on the default data source, which does not hold all of its rows. Select the value first");
             }
         }
-        return new ControlPlan(control, reachesData(bound) ? defaultSource : null);
+        return new ControlPlan(control, reachesData(bound) ? defaultSource : null, bound.effect() == Effect.WRITE);
     }
 
     /** A script that was written for the one source names it as the server does. */

@@ -8,6 +8,7 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Yield;
+import io.kerf.engine.parse.Commands;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.PlainText;
 import io.kerf.engine.parse.Scripts;
@@ -75,7 +76,11 @@ final class ScriptPlan implements Plan {
         ScriptPlan plan = new ScriptPlan(List.copyOf(statements), sources, source);
         boolean whole = script.delimiter().equals(";")
                 && statements.stream().mapToInt(Lexed::parameterCount).sum() == text.parameterCount();
-        return statements.size() > 1 && whole && (plan.controls || !passThrough) ? plan : null;
+        return statements.size() > 1
+                        && whole
+                        && (plan.controls || !passThrough || statements.stream().anyMatch(Commands::isOne))
+                ? plan
+                : null;
     }
 
     /** MySQL's drivers take one statement a call unless told otherwise, and applications rely on that against injection. */

@@ -8,6 +8,7 @@ import io.kerf.api.config.Settings;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.ResultMerger;
+import io.kerf.api.observe.Monitor;
 import io.kerf.api.rewrite.SQLRewriter;
 import io.kerf.api.route.MemberListener;
 import io.kerf.api.route.Roles;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.ServiceConfigurationError;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Collects what the plugins register, on one thread, at start-up. */
@@ -39,6 +41,7 @@ final class Installation {
     private Settings settings;
     private final Catalog catalog;
     private final Services services;
+    private final Lasting lasting;
     private final List<SQLRouter> routers = new ArrayList<>();
     private final List<SQLRewriter> rewriters = new ArrayList<>();
     private final List<ResultMerger> mergers = new ArrayList<>();
@@ -52,7 +55,9 @@ final class Installation {
     private final IdentityHashMap<Object, String> owners = new IdentityHashMap<>();
     private final Map<String, String> defaultSources = new LinkedHashMap<>();
 
-    Installation(Settings settings, Catalog catalog, Services services, List<ResultMerger> kernelMergers) {
+    Installation(
+            Settings settings, Catalog catalog, Services services, List<ResultMerger> kernelMergers, Lasting lasting) {
+        this.lasting = lasting;
         this.settings = settings;
         this.groups = new SourceGroups(settings.dataSources());
         this.catalog = catalog;
@@ -223,6 +228,16 @@ final class Installation {
         @Override
         public Catalog catalog() {
             return catalog;
+        }
+
+        @Override
+        public Monitor monitor() {
+            return lasting.monitor();
+        }
+
+        @Override
+        public <T> T kept(String key, Class<T> type, Supplier<? extends T> initial) {
+            return lasting.kept(plugin.name(), key, type, initial);
         }
 
         private <T> void add(List<T> list, T extension) {

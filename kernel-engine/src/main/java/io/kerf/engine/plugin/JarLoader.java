@@ -5,9 +5,12 @@ import java.lang.module.ModuleFinder;
 import java.lang.module.ModuleReference;
 import java.net.URL;
 import java.nio.file.Path;
+import java.security.CodeSigner;
+import java.security.CodeSource;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.jar.Manifest;
 import org.jspecify.annotations.Nullable;
 import org.pf4j.PluginClassLoader;
 import org.pf4j.PluginDescriptor;
@@ -18,17 +21,40 @@ final class JarLoader extends PluginClassLoader {
     private static final List<String> SHARED = List.of("io.kerf.api", "org.slf4j");
 
     private final List<Path> jars;
+    private final JarClasses classes;
 
     /** The plugin's own jar comes first. */
-    JarLoader(PluginManager manager, PluginDescriptor descriptor, ClassLoader parent, List<Path> jars) {
+    JarLoader(
+            PluginManager manager,
+            PluginDescriptor descriptor,
+            ClassLoader parent,
+            List<Path> jars,
+            JarClasses classes) {
         super(manager, descriptor, parent);
         this.jars = jars;
+        this.classes = classes;
         jars.forEach(jar -> addFile(jar.toFile()));
     }
 
     @Override
     public Class<?> loadClass(String name) throws ClassNotFoundException {
         return isShared(name) ? getParent().loadClass(name) : super.loadClass(name);
+    }
+
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+        JarClasses.Code code = classes.take(name);
+        if (code == null) {
+            return super.findClass(name);
+        }
+        String home = name.substring(0, Math.max(0, name.lastIndexOf('.')));
+        Manifest manifest = code.manifest();
+        synchronized (classes) {
+            if (manifest != null && !home.isEmpty() && getDefinedPackage(home) == null) {
+                definePackage(home, manifest, code.jar());
+            }
+        }
+        return defineClass(name, code.bytes(), 0, code.bytes().length, new CodeSource(code.jar(), (CodeSigner[]) null));
     }
 
     /** PF4J ignores module-info. This makes a modular plugin a named module, so that its exports are enforced. */

@@ -42,7 +42,8 @@ import org.slf4j.LoggerFactory;
 final class PluginDirectory extends DefaultPluginManager implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PluginDirectory.class);
 
-    private record Jar(Path path, PluginDescriptor descriptor, List<Path> withLibraries, boolean modular) {}
+    private record Jar(
+            Path path, PluginDescriptor descriptor, List<Path> withLibraries, JarClasses classes, boolean modular) {}
 
     private final ClassLoader application;
     private final Map<String, Jar> jars = new LinkedHashMap<>();
@@ -120,7 +121,8 @@ final class PluginDirectory extends DefaultPluginManager implements AutoCloseabl
     }
 
     private Jar open(Path path) throws KerfException {
-        boolean modular = hasModuleInfo(path);
+        JarClasses classes = new JarClasses();
+        boolean modular = read(path, classes);
         PluginDescriptor descriptor;
         try {
             descriptor = getPluginDescriptorFinder().find(path);
@@ -134,15 +136,16 @@ final class PluginDirectory extends DefaultPluginManager implements AutoCloseabl
         }
         List<Path> withLibraries = new ArrayList<>(List.of(path));
         for (Path library : jarsIn(getPluginsRoot().resolve(descriptor.getPluginId() + ".lib"))) {
-            hasModuleInfo(library);
+            read(library, classes);
             withLibraries.add(library);
         }
-        return new Jar(path, descriptor, withLibraries, modular);
+        return new Jar(path, descriptor, withLibraries, classes, modular);
     }
 
-    /** Also proves that the jar can be read, which a class loader would not report. */
-    private static boolean hasModuleInfo(Path path) throws KerfException {
+    /** Returns whether it has a module-info. Also proves that the jar can be read, which a class loader would not report. */
+    private static boolean read(Path path, JarClasses classes) throws KerfException {
         try (JarFile jar = new JarFile(path.toFile(), false, JarFile.OPEN_READ, Runtime.version())) {
+            classes.add(path);
             return jar.getJarEntry("module-info.class") != null;
         } catch (IOException e) {
             throw Found.bad(path, "not a readable jar (" + e.getMessage() + "); replace or remove it", e);
@@ -252,7 +255,7 @@ final class PluginDirectory extends DefaultPluginManager implements AutoCloseabl
             @Override
             public ClassLoader loadPlugin(Path path, PluginDescriptor descriptor) {
                 Jar jar = Objects.requireNonNull(jars.get(descriptor.getPluginId()));
-                return new JarLoader(pluginManager, descriptor, application, jar.withLibraries());
+                return new JarLoader(pluginManager, descriptor, application, jar.withLibraries(), jar.classes());
             }
         };
     }

@@ -87,7 +87,13 @@ public final class Plugins implements AutoCloseable {
     /** Lets each plugin read its settings, and puts their extensions in order. */
     public Extensions install(Settings settings, Catalog catalog, List<ResultMerger> kernelMergers)
             throws SQLException {
-        return install(settings, catalog, kernelMergers, false);
+        return install(settings, catalog, kernelMergers, Lasting.none());
+    }
+
+    /** The same, for a database that can be reloaded. */
+    public Extensions install(Settings settings, Catalog catalog, List<ResultMerger> kernelMergers, Lasting lasting)
+            throws SQLException {
+        return install(settings, catalog, kernelMergers, lasting, false);
     }
 
     /** Lists the plugins with the extensions that they register when there is no rule. It needs no database. */
@@ -101,7 +107,7 @@ public final class Plugins implements AutoCloseable {
                     }
                     throw new KerfException(ErrorCode.BAD_CONFIGURATION, "There is no database");
                 });
-        try (Extensions extensions = install(empty, none, List.of(), true)) {
+        try (Extensions extensions = install(empty, none, List.of(), Lasting.none(), true)) {
             return extensions.plugins();
         }
     }
@@ -115,9 +121,9 @@ public final class Plugins implements AutoCloseable {
     }
 
     private Extensions install(
-            Settings settings, Catalog catalog, List<ResultMerger> kernelMergers, boolean onlyListing)
+            Settings settings, Catalog catalog, List<ResultMerger> kernelMergers, Lasting lasting, boolean onlyListing)
             throws SQLException {
-        Installation installation = new Installation(settings, catalog, new Services(loaders), kernelMergers);
+        Installation installation = new Installation(settings, catalog, new Services(loaders), kernelMergers, lasting);
         try {
             installation.declareGroups(found);
             for (Found plugin : found) {

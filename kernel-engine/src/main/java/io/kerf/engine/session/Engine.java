@@ -4,14 +4,18 @@ import com.github.benmanes.caffeine.cache.Cache;
 import io.kerf.api.Inspector;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.observe.PoolStatus;
 import io.kerf.api.schema.DataNode;
 import io.kerf.engine.access.Gate;
+import io.kerf.engine.admin.Health;
+import io.kerf.engine.admin.Rules;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.catalog.ShardComparison;
 import io.kerf.engine.catalog.SourceCatalog;
 import io.kerf.engine.config.Configuration;
 import io.kerf.engine.config.KernelOptions;
+import io.kerf.engine.config.RuleEntry;
 import io.kerf.engine.execute.Executors;
 import io.kerf.engine.logical.LogicalNames;
 import io.kerf.engine.logical.LogicalOids;
@@ -30,18 +34,22 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.locks.LockSupport;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One logical database: its sources, plugins, metadata and plans. Safe for many threads. */
+/** One logical database under one configuration: its sources, plugins, metadata and plans. Safe for many threads. */
 public final class Engine implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
+    private static final long TICK_MILLIS = 250;
 
     private final Deque<AutoCloseable> resources;
     private final String databaseName;
@@ -56,23 +64,40 @@ public final class Engine implements AutoCloseable {
     private final Executors executors;
     private final Source defaultSource;
     private volatile @Nullable LogicalNames names;
-    private volatile boolean closed;
+    private final Health health;
+    private final List<RuleEntry> ruleEntries;
+
+    /** The upper half of each generation of its plans. */
+    private final long serial;
+
+    /** The statements that hold one of its plans, which an application may keep for longer than it lasts. */
+    private final Set<Prepared> holders = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+    private volatile boolean retired;
+
+    volatile MovedTables moved = MovedTables.NONE;
 
     private Engine(
             Configuration configuration,
             Plugins plugins,
             Map<String, DataSource> supplied,
+            Host host,
+            @Nullable Engine earlier,
             Deque<AutoCloseable> resources)
             throws SQLException {
         this.resources = resources;
         configuration.supply(supplied.keySet());
         KernelOptions options = configuration.options();
         databaseName = configuration.databaseName();
-        sources = Sources.open(configuration.sources(), supplied);
+        sources = Sources.open(configuration.sources(), supplied, earlier == null ? null : earlier.sources);
         resources.push(sources);
+        sources.threads().repeat(TICK_MILLIS, host::tick);
+        serial = earlier == null ? 0 : earlier.serial + 1;
+        health = new Health(sources);
+        ruleEntries = configuration.ruleEntries();
         catalog = new SourceCatalog(sources);
         resources.push(catalog);
-        extensions = plugins.install(configuration, catalog, List.of(new StreamingMerger()));
+        extensions = plugins.install(configuration, catalog, List.of(new StreamingMerger()), host.lasting);
         resources.push(extensions);
         configuration.verify();
         sources.group(extensions.groups());
@@ -86,7 +111,7 @@ public final class Engine implements AutoCloseable {
         }
         placer = new Placer(databaseName, extensions.routers(), extensions.groups(), defaultSource.name(), passThrough);
         planner = new Planner(placer, extensions, sources);
-        plans = new PlanCache(planner, options.planCacheSize());
+        plans = new PlanCache(planner, options.planCacheSize(), host.stats, serial << Integer.SIZE);
         gate = new Gate(placer, sources, plans::generation);
         prepared = PlanCache.builder(options.planCacheSize())
                 .<String, Prepared>weigher((sql, text) -> PlanCache.weight(sql.length()))
@@ -101,23 +126,17 @@ public final class Engine implements AutoCloseable {
         resources.push(executors);
     }
 
-    /** Starts without connecting, unless the configuration asks for a check. The engine owns the plugins from here on. */
-    public static Engine open(Configuration configuration, Plugins plugins, Map<String, DataSource> supplied)
-            throws SQLException {
+    /** Starts without connecting, unless the configuration asks for a check. */
+    static Engine open(Origin origin, Host host, @Nullable Engine earlier) throws SQLException {
+        Configuration configuration = origin.configuration().load();
+        Plugins plugins = origin.plugins().load();
         Deque<AutoCloseable> resources = new ArrayDeque<>(List.of(plugins));
         try {
-            return new Engine(configuration, plugins, supplied, resources);
+            return new Engine(configuration, plugins, origin.supplied(), host, earlier, resources);
         } catch (SQLException | RuntimeException | Error e) {
             close(resources);
             throw e;
         }
-    }
-
-    public Session connect(Caller caller) throws SQLException {
-        if (closed) {
-            throw new KerfException(ErrorCode.CLOSED, "Kerf has been closed");
-        }
-        return new Session(this, executors.open(), caller);
     }
 
     /** What is wrong with the configuration, given the live databases. */
@@ -199,6 +218,55 @@ public final class Engine implements AutoCloseable {
         return known;
     }
 
+    /** Leaves a plan with its statement, until this engine is closed. */
+    void keep(Prepared statement, Prepared.Compiled plan) {
+        if (!isOwn(statement.compiled())) {
+            holders.add(statement);
+        }
+        statement.compiled(plan);
+    }
+
+    private boolean isOwn(Prepared.@Nullable Compiled plan) {
+        return plan != null && plan.generation() >>> Integer.SIZE == serial;
+    }
+
+    /** How many RELOADs came before it. */
+    public long serial() {
+        return serial;
+    }
+
+    Executors executors() {
+        return executors;
+    }
+
+    Health health() {
+        return health;
+    }
+
+    List<PoolStatus> pools() {
+        return sources.all().stream()
+                .map(source -> sources.pool(source).status())
+                .toList();
+    }
+
+    List<RuleEntry> ruleEntries() {
+        return ruleEntries;
+    }
+
+    Rules rules() {
+        return new Rules(sources, placer, extensions.routers(), extensions.groups(), catalog);
+    }
+
+    /** Another has taken its place. */
+    void retire() {
+        retired = true;
+        sources.retire();
+    }
+
+    boolean isRetired() {
+        return retired;
+    }
+
     SourceCatalog catalog() {
         return catalog;
     }
@@ -237,8 +305,12 @@ public final class Engine implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        closed = true;
         close(resources);
+        holders.forEach(statement -> {
+            if (isOwn(statement.compiled())) {
+                statement.compiled(null);
+            }
+        });
     }
 
     private static void close(Deque<AutoCloseable> resources) {

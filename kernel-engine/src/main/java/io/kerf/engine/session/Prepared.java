@@ -1,6 +1,7 @@
 package io.kerf.engine.session;
 
 import io.kerf.engine.access.Verdict;
+import io.kerf.engine.execute.Tally;
 import io.kerf.engine.execute.Yield;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.plan.Freshness;
@@ -19,7 +20,8 @@ public final class Prepared {
             @Nullable RenderedUnits rendered,
             long generation,
             @Nullable String schema,
-            Freshness freshness) {}
+            Freshness freshness,
+            @Nullable Tally tally) {}
 
     private final Lexed text;
     private volatile @Nullable Compiled compiled;
@@ -60,7 +62,7 @@ public final class Prepared {
         return compiled;
     }
 
-    void compiled(Compiled current) {
+    void compiled(@Nullable Compiled current) {
         compiled = current;
     }
 }

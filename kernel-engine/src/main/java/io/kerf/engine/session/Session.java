@@ -5,13 +5,17 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.run.Hints;
 import io.kerf.api.schema.Catalog;
+import io.kerf.api.sql.Dialect;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.execute.Call;
-import io.kerf.engine.execute.Executor;
+import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
+import io.kerf.engine.execute.Tally;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.logical.LogicalFailures;
+import io.kerf.engine.parse.Command;
+import io.kerf.engine.parse.Commands;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.plan.Freshness;
@@ -19,6 +23,7 @@ import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.RenderedUnits;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.Statements;
+import io.kerf.engine.planner.PlanCache;
 import io.kerf.engine.planner.Planner;
 import io.kerf.engine.write.Stock;
 import java.sql.SQLException;
@@ -29,7 +34,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One logical connection: finds each statement's plan and runs it. For one thread at a time. */
-public final class Session implements AutoCloseable, Statements {
+public final class Session extends ListedSession implements Statements {
     /** What each dialect says of a table or a column that does not exist, and of a stored view that is read as it is. */
     private static final Set<String> NOT_FOUND =
             Set.of("42S02", "42S03", "42S04", "42S22", "42P01", "42703", "21000", "90053");
@@ -37,19 +42,13 @@ public final class Session implements AutoCloseable, Statements {
     private static final Pattern WRITE =
             Pattern.compile("(?is)(?:\\s|/\\*.*?\\*/|--[^\\n]*+)*+(?:INSERT|UPDATE|DELETE|WITH)\\b");
 
-    private final Engine engine;
-    private final Executor executor;
     private final Lender lender;
 
     /** Null for the application that embeds Kerf, which is trusted. */
     private final @Nullable Admission admission;
 
-    private final Caller caller;
-
-    Session(Engine engine, Executor executor, Caller caller) {
-        this.caller = caller;
-        this.engine = engine;
-        this.executor = executor;
+    Session(Host host, Engine first, Caller caller) {
+        super(host, first, caller);
         this.admission = caller.isEmbedded() ? null : new Admission(caller);
         this.lender = new Lender() {
             @Override
@@ -59,40 +58,72 @@ public final class Session implements AutoCloseable, Statements {
         };
     }
 
-    public Engine engine() {
-        return engine;
-    }
-
-    public Executor executor() {
-        return executor;
-    }
-
-    public Caller caller() {
-        return caller;
-    }
-
     /** For one statement object of the client, to be used for each of its runs. */
     public Call newCall() {
         return new Call(executor);
     }
 
     public Prepared prepare(String sql) throws SQLException {
-        return engine.prepare(sql, executor.syntax());
+        return engine().prepare(sql, syntaxFor(sql));
+    }
+
+    /** Administration has to work while no source has ever said how it reads SQL. */
+    private Syntax syntaxFor(String sql) throws SQLException {
+        if (engine.sources().knownDialect() == null) {
+            Syntax usual = Syntax.of(Objects.requireNonNullElse(engine.sources().expectedDialect(), Dialect.H2));
+            if (Commands.isOne(Lexed.of(sql, usual, true))) {
+                return usual;
+            }
+        }
+        return executor.syntax();
+    }
+
+    /** Null unless it is a statement of administration, which no shard can describe: see {@link #columns}. */
+    public @Nullable Command command(Prepared prepared) throws SQLException {
+        return Commands.read(prepared.text());
+    }
+
+    /** Empty if it gives no rows. */
+    public List<MemoryMetaData.Column> columns(Command command) {
+        return new Console(this).columns(command);
+    }
+
+    @Override
+    public Outcome administer(Command command, Call call) throws SQLException {
+        return new Console(this).run(command, call);
     }
 
     /** The hot path. */
     public Outcome execute(Prepared prepared, Call call) throws SQLException {
-        Prepared.Compiled compiled = compile(prepared, call);
+        begin(prepared.sql(), call);
+        Outcome outcome = null;
         try {
-            return run(compiled, call);
-        } catch (SQLException e) {
-            heal(compiled, e);
-            return run(compile(prepared, call), call);
+            Prepared.Compiled compiled = compile(prepared, call);
+            count(compiled.tally());
+            try {
+                outcome = run(compiled, call);
+            } catch (SQLException e) {
+                heal(compiled, e);
+                outcome = run(compile(prepared, call), call);
+            }
+            return outcome;
+        } finally {
+            end(call, outcome == null);
         }
     }
 
     public Outcome execute(String sql, Call call) throws SQLException {
-        return run(admitted(Lexed.of(sql, executor.syntax(), false), call), call);
+        begin(sql, call);
+        Outcome outcome = null;
+        try {
+            Lexed text = admitted(Lexed.of(sql, syntaxFor(sql), false), call);
+            Prepared.Compiled compiled = compile(text);
+            count(compiled.tally());
+            outcome = runHealing(compiled, text, call);
+            return outcome;
+        } finally {
+            end(call, outcome == null);
+        }
     }
 
     /** One outcome for each entry, in their order. */
@@ -112,6 +143,25 @@ public final class Session implements AutoCloseable, Statements {
     }
 
     private List<Outcome> runBatch(Call call, int size, List<String> texts, Batch.Entries entries) throws SQLException {
+        begin(texts.size() == 1 ? texts.get(0) : String.join(";\n", texts), call);
+        @Nullable Tally[] tallies = new Tally[size];
+        long start = System.nanoTime();
+        List<Outcome> outcomes = null;
+        try {
+            outcomes = runEntries(call, size, texts, i -> {
+                Prepared.Compiled compiled = entries.select(i);
+                tallies[i] = compiled.tally();
+                return compiled;
+            });
+            return outcomes;
+        } finally {
+            countBatch(tallies, System.nanoTime() - start, outcomes == null);
+            end(call, outcomes == null);
+        }
+    }
+
+    private List<Outcome> runEntries(Call call, int size, List<String> texts, Batch.Entries entries)
+            throws SQLException {
         Batch batch = new Batch(this, call, size, texts.size() == 1, entries);
         return engine.sources().hasAside() && MixedBatch.isMixed(this, call, size, entries)
                 ? MixedBatch.run(batch, call, size)
@@ -136,7 +186,10 @@ public final class Session implements AutoCloseable, Statements {
 
     @Override
     public Outcome run(Lexed text, Call call) throws SQLException {
-        Prepared.Compiled compiled = compile(text);
+        return runHealing(compile(text), text, call);
+    }
+
+    private Outcome runHealing(Prepared.Compiled compiled, Lexed text, Call call) throws SQLException {
         try {
             return run(compiled, call);
         } catch (SQLException e) {
@@ -147,8 +200,14 @@ public final class Session implements AutoCloseable, Statements {
 
     /** The statement on some shard, for its metadata. */
     public Unit representative(Prepared prepared, Call call) throws SQLException {
-        Prepared.Compiled compiled = compile(prepared, null);
-        return compiled.plan().representative(start(compiled, call, Stock.NONE));
+        return onOneEngine(() -> {
+            try {
+                Prepared.Compiled compiled = compile(prepared, null);
+                return compiled.plan().representative(start(compiled, call, Stock.NONE));
+            } finally {
+                call.detour(null);
+            }
+        });
     }
 
     /** What to plan for a text that has come from the client. The call is null if the text is only described. */
@@ -159,14 +218,15 @@ public final class Session implements AutoCloseable, Statements {
     @SuppressWarnings("ReferenceEquality")
     private Prepared.Compiled compile(Prepared prepared, @Nullable Call call) throws SQLException {
         if (admission != null) {
-            Prepared current = sameSyntax(prepared.text(), executor.syntax()) ? prepared : prepare(prepared.sql());
+            Prepared current =
+                    sameSyntax(prepared.text(), syntaxFor(prepared.sql())) ? prepared : prepare(prepared.sql());
             Lexed text = admission.admit(engine.gate(), current, call);
             if (text != current.text()) {
                 return compile(text);
             }
         }
         Prepared.Compiled last = prepared.compiled();
-        Syntax syntax = executor.syntax();
+        Syntax syntax = last == null ? syntaxFor(prepared.sql()) : executor.syntax();
         // The kept plan serves every thread, so it is the one without a thread's hints.
         boolean shared = !Hints.current().shapesPlan();
         if (shared
@@ -181,7 +241,7 @@ public final class Session implements AutoCloseable, Statements {
         Prepared.Compiled fresh =
                 compile(sameSyntax(prepared.text(), syntax) ? prepared.text() : Lexed.of(prepared.sql(), syntax, true));
         if (shared && fresh.generation() >= 0) {
-            prepared.compiled(fresh);
+            engine.keep(prepared, fresh);
         }
         return fresh;
     }
@@ -219,9 +279,10 @@ public final class Session implements AutoCloseable, Statements {
         long generation = engine.plans().generation();
         // Only this transaction's own connections see its tables.
         boolean own = executor.hasUncommittedDdl();
-        Planner.Planned planned = own || !keep
-                ? engine.planner().plan(text, uncached())
+        PlanCache.Counted counted = own || !keep
+                ? engine.plans().counted(engine.planner().plan(text, uncached()), text)
                 : engine.plans().plan(text, schema, engine.catalog(), lender);
+        Planner.Planned planned = counted.planned();
         return new Prepared.Compiled(
                 planned.text() == null ? text : text.rewritten(planned.text().sql()),
                 planned.plan(),
@@ -229,7 +290,8 @@ public final class Session implements AutoCloseable, Statements {
                 text.prepared() && !own ? new RenderedUnits() : null,
                 planned.reusable() && !own ? generation : -1,
                 schema,
-                planned.freshness());
+                planned.freshness(),
+                counted.tally());
     }
 
     private Planner.Context uncached() throws SQLException {
@@ -258,6 +320,7 @@ public final class Session implements AutoCloseable, Statements {
         }
         Plan plan = compiled.plan();
         if (plan.changesSchema()) {
+            executor.activity().admitWrite();
             // DDL is planned now, and must go by what exists, whoever made it.
             engine.catalog().invalidate();
         }
@@ -276,12 +339,20 @@ public final class Session implements AutoCloseable, Statements {
             if (plan.changesSchema()) {
                 if (executor.hasUncommittedDdl()) {
                     engine.schemaChanged();
-                    executor.onTransactionEnd(engine::changedSchema);
+                    executor.onTransactionEnd(this::changedSchema);
                 } else {
-                    engine.changedSchema();
+                    changedSchema();
                 }
             }
         }
+    }
+
+    private void changedSchema() {
+        Engine own = engine;
+        if (own.isRetired()) {
+            host.engine().schemaChanged();
+        }
+        own.changedSchema();
     }
 
     /** Another process may have changed the schema. Returns if the statement can be tried again with a new plan. */
@@ -317,10 +388,5 @@ public final class Session implements AutoCloseable, Statements {
     static KerfException unexpected(RuntimeException e) {
         return new KerfException(
                 ErrorCode.PLUGIN_FAILED, "Kerf or one of its plugins failed on this statement: " + e, e);
-    }
-
-    @Override
-    public void close() throws SQLException {
-        executor.close();
     }
 }

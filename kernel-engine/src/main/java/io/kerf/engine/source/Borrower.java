@@ -1,5 +1,7 @@
 package io.kerf.engine.source;
 
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,10 +20,13 @@ public final class Borrower {
 
     private record Interruption(long run, Stop reason) {}
 
-    private final Sources sources;
-    private final LeasePool[] pools;
+    private Sources sources;
+    private LeasePool[] pools;
     /** For each source, the lease that it holds, or else held last. */
-    private final @Nullable Lease[] latest;
+    private @Nullable Lease[] latest;
+
+    /** What open results hold in the pools from before a RELOAD. */
+    private List<Lease> left = List.of();
 
     private int held;
 
@@ -46,6 +51,9 @@ public final class Borrower {
     /** The lease that it holds on a source, or else a new one. Each take needs its {@link #drop}. */
     public Lease take(Source source) throws SQLException {
         int index = source.index();
+        if (index >= pools.length || pools[index].source() != source) {
+            throw new KerfException(ErrorCode.CONTENDED, "A RELOAD has replaced " + source + ". Try it again");
+        }
         LeasePool pool = pools[index];
         Lease lease = latest[index];
         if (lease == null || lease.owner() != this) {
@@ -89,6 +97,19 @@ public final class Borrower {
         }
     }
 
+    /** Goes on with other pools, between runs. They have adopted the pins. */
+    public void moveTo(Sources next, List<Lease> pins) {
+        close();
+        left = held == 0
+                ? List.of()
+                : leases().stream().filter(lease -> !pins.contains(lease)).toList();
+        sources = next;
+        pools = next.pools();
+        latest = new Lease[pools.length];
+        pins.forEach(pin -> latest[pin.source().index()] = pin);
+        lost = null;
+    }
+
     /** A further lease on a source, if one is free. */
     public @Nullable Lease tryTakeAnother(Source source) {
         Lease lease = pools[source.index()].tryAcquire(this);
@@ -128,6 +149,9 @@ public final class Borrower {
         if (--lease.uses == 0) {
             held--;
             lease.release();
+            if (!left.isEmpty()) {
+                left = left.stream().filter(other -> other != lease).toList();
+            }
         }
     }
 
@@ -246,9 +270,15 @@ public final class Borrower {
         }
     }
 
+    /** Whether rows are still arriving for it. Any thread may ask. */
+    public boolean isStreaming() {
+        return held > 0 && leases().stream().anyMatch(Lease::isStreaming);
+    }
+
     /** What it holds now, on all sources. Any thread may ask. */
     public List<Lease> leases() {
-        List<Lease> own = new ArrayList<>();
+        List<Lease> own = new ArrayList<>(left);
+        own.removeIf(lease -> lease.owner() != this);
         for (LeasePool pool : pools) {
             for (Lease lease : pool.leases()) {
                 if (lease.owner() == this) {

@@ -1,6 +1,7 @@
 package io.kerf.engine.source;
 
 import io.kerf.engine.config.SourceConfig;
+import io.kerf.engine.result.Vendor;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -20,6 +21,7 @@ final class Connector implements DataSource {
 
     private final SourceConfig config;
     private final Drivers.Found driver;
+    private final @Nullable Vendor vendor;
     private @Nullable SQLException failure;
     private boolean wanted;
     private boolean closed;
@@ -27,6 +29,23 @@ final class Connector implements DataSource {
     Connector(SourceConfig config, Drivers.Found driver) {
         this.config = config;
         this.driver = driver;
+        this.vendor = vendorOf(driver);
+    }
+
+    /** Null for a driver that wraps another. */
+    @Nullable
+    Vendor vendor() {
+        return vendor;
+    }
+
+    private static @Nullable Vendor vendorOf(Drivers.Found driver) {
+        return switch (driver.driver().getClass().getPackageName()) {
+            case "org.mariadb.jdbc" -> Vendor.MARIADB;
+            case "com.mysql.cj.jdbc", "com.mysql.jdbc" -> Vendor.CONNECTOR_J;
+            case "org.postgresql" -> Vendor.POSTGRESQL;
+            case "org.h2" -> Vendor.H2;
+            default -> null;
+        };
     }
 
     /** Lets the pool try again, and returns the latest failure so far. */

@@ -3,6 +3,7 @@ package io.kerf.engine.source;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.result.Vendor;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -35,9 +36,12 @@ public final class Lease {
     private static final int MAX_AGE = 150;
     private static final int VALIDATION_SECONDS = 5;
 
-    private final LeasePool pool;
-    private final Sources sources;
-    private final Source source;
+    // A pinned lease follows its client to the pool of a new configuration.
+    private LeasePool pool;
+    private Sources sources;
+    private Source source;
+    private boolean adopted;
+
     private final Supply supply;
     private final boolean spare;
     /** Threads that are cancelling the running statement. The owner does not go on until they are done. */
@@ -81,6 +85,33 @@ public final class Lease {
         return source;
     }
 
+    LeasePool pool() {
+        return pool;
+    }
+
+    /** Its connection still belongs to the supply that it came from, which must stay open for it. */
+    void moveTo(LeasePool next) {
+        if (!adopted) {
+            adopted = true;
+            supply.claim(1);
+        }
+        pool = next;
+        sources = next.sources();
+        source = next.source();
+        lossesSeen = next.losses();
+        Link current = link;
+        if (current != null) {
+            current.moveTo(next);
+        }
+    }
+
+    /** Call this once, when a lease that is not one of its pool's own has ended. */
+    void leaveSupply() {
+        if (adopted) {
+            supply.release(1);
+        }
+    }
+
     /** Any thread may ask. */
     public @Nullable Borrower owner() {
         return owner;
@@ -98,6 +129,12 @@ public final class Lease {
             throw new KerfException(ErrorCode.SOURCE_UNAVAILABLE, "Lost the connection to data source " + source);
         }
         return current;
+    }
+
+    /** Unlike {@link #link}, it leaves open results alone. */
+    public Vendor vendor() throws SQLException {
+        Link current = link;
+        return (current != null ? current : link()).vendor();
     }
 
     public Connection connection() throws SQLException {
@@ -174,7 +211,7 @@ public final class Lease {
     }
 
     boolean mustDisconnect() {
-        return broken || pinned || spare || (age > MAX_AGE && !isKept());
+        return broken || pinned || spare || adopted || (age > MAX_AGE && !isKept());
     }
 
     void ensureConnected(Borrower borrower) throws SQLException {
@@ -255,7 +292,7 @@ public final class Lease {
     void disconnect() {
         Link current = link;
         // A pool that is about to close has no next client.
-        boolean spoilt = broken || pinned || !((sources.isClosed() && supply.isOwned()) || scrub());
+        boolean spoilt = broken || pinned || !((sources.isClosed() && supply.endsWithUser()) || scrub());
         link = null;
         user = null;
         keeper.set(null);

@@ -1,9 +1,8 @@
 package io.kerf.engine.source;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.observe.PoolStatus;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import java.sql.Connection;
@@ -12,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -32,9 +32,7 @@ public final class LeasePool {
     private final Supply.Pair supplies;
     private final Waits waits;
     private final Borrower housekeeper;
-    private final @Nullable Lease spare;
-    private final Cache<Connection, ServerSession> sessions =
-            Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
+    private volatile @Nullable Lease spare;
     private final Set<Lease> beside = ConcurrentHashMap.newKeySet();
     private final AtomicInteger losses = new AtomicInteger();
 
@@ -64,6 +62,42 @@ public final class LeasePool {
         this.waits = waits;
         this.housekeeper = new Borrower(sources, new LeasePool[0]);
         this.spare = isOpaque(supplies) ? null : new Lease(this, sources, source, supplies.side(), true);
+        supplies.clients().claim(supplies.capacity());
+        supplies.side().claim(0);
+    }
+
+    Supply.Pair supplies() {
+        return supplies;
+    }
+
+    Sources sources() {
+        return sources;
+    }
+
+    public PoolStatus status() {
+        int inUse = (int) leases().stream().filter(this::isInUse).count();
+        return new PoolStatus(source.name(), inUse, capacity(), waits.count(this));
+    }
+
+    private boolean isInUse(Lease lease) {
+        Borrower owner = lease.owner();
+        return owner != null && owner != housekeeper;
+    }
+
+    /** Takes over a pinned lease from the pool of an earlier configuration. It ends when it is released. */
+    void adopt(Lease lease, LeasePool earlier) {
+        lease.moveTo(this);
+        beside.add(lease);
+        earlier.forget(lease);
+    }
+
+    private void forget(Lease lease) {
+        synchronized (this) {
+            leases = Arrays.stream(leases).filter(other -> other != lease).toArray(Lease[]::new);
+            spare = spare == lease ? null : spare;
+        }
+        beside.remove(lease);
+        waits.dispatch(this);
     }
 
     /** An application's DataSource of unknown size, in which a borrower may block where Kerf cannot see it. */
@@ -87,9 +121,7 @@ public final class LeasePool {
     public List<Lease> leases() {
         List<Lease> all = new ArrayList<>(Arrays.asList(leases));
         all.addAll(beside);
-        if (spare != null) {
-            all.add(spare);
-        }
+        Optional.ofNullable(spare).ifPresent(all::add);
         return all;
     }
 
@@ -218,7 +250,8 @@ public final class LeasePool {
     /** The one lease beyond the pool's size, which ends a deadlock without an error. */
     @Nullable
     Lease claimSpare(Borrower borrower) {
-        return spare != null && spare.claim(borrower) ? spare : null;
+        Lease own = spare;
+        return own != null && own.claim(borrower) ? own : null;
     }
 
     /** A lease on a side connection, which ends when it is released. */
@@ -239,11 +272,11 @@ public final class LeasePool {
     }
 
     void release(Lease lease) {
-        if (lease.mustDisconnect()
-                || sources.isClosed()
-                || (isOpaque(supplies) && supplies.clients().isAwaited())) {
+        if (lease.mustDisconnect() || sources.isRetired() || isWantedElsewhere()) {
             lease.disconnect();
-            beside.remove(lease);
+            if (beside.remove(lease)) {
+                lease.leaveSupply();
+            }
         }
         lease.free();
         if (contended) {
@@ -251,9 +284,15 @@ public final class LeasePool {
         }
     }
 
+    /** Whether someone waits in the supply, and not in the queue. */
+    private boolean isWantedElsewhere() {
+        Supply supply = supplies.clients();
+        return (isOpaque(supplies) || supply.isOverbooked()) && supply.isAwaited();
+    }
+
     /** Gives idle connections back to their pool, whose validation and lifetimes then apply. */
     void keepHouse() {
-        boolean wanted = isOpaque(supplies) && supplies.clients().isAwaited();
+        boolean wanted = isWantedElsewhere();
         for (Lease lease : leases) {
             if (lease.isConnected() && (lease.ageAndIsIdle() || wanted) && lease.claim(housekeeper)) {
                 sources.threads().run(() -> giveBack(lease));
@@ -269,7 +308,7 @@ public final class LeasePool {
         release(lease);
     }
 
-    private void giveBackFree() {
+    void giveBackFree() {
         for (Lease lease : leases) {
             if (lease.isConnected() && lease.claim(housekeeper)) {
                 giveBack(lease);
@@ -308,10 +347,10 @@ public final class LeasePool {
     /** Asked once for each physical connection. */
     ServerSession session(Connection connection, Dialect dialect) throws SQLException {
         Connection physical = Objects.requireNonNullElse(connection.unwrap(Connection.class), connection);
-        ServerSession session = sessions.getIfPresent(physical);
+        ServerSession session = supplies.sessions().getIfPresent(physical);
         if (session == null) {
             session = ServerSession.of(connection, dialect, sources.schemaChanges());
-            sessions.put(physical, session);
+            supplies.sessions().put(physical, session);
         }
         return session;
     }
@@ -341,7 +380,12 @@ public final class LeasePool {
         giveBackFree();
         waits.wake(this);
         leases().stream().filter(lease -> lease.owner() != housekeeper).forEach(Lease::abandon);
-        supplies.clients().close();
-        supplies.side().close();
+        for (Lease lease : List.copyOf(beside)) {
+            if (beside.remove(lease)) {
+                lease.leaveSupply();
+            }
+        }
+        supplies.clients().release(capacity());
+        supplies.side().release(0);
     }
 }

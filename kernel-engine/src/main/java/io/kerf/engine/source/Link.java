@@ -14,8 +14,8 @@ public final class Link {
 
     private final Connection borrowed;
     private final Connection connection;
-    private final Sources sources;
-    private final LeasePool pool;
+    private Sources sources;
+    private LeasePool pool;
     private final Dialect dialect;
     private final Vendor vendor;
     private final ServerSession session;
@@ -47,6 +47,11 @@ public final class Link {
             session.baseline = variables.baseline(code.variables());
             session.code = code;
         }
+    }
+
+    void moveTo(LeasePool next) {
+        pool = next;
+        sources = next.sources();
     }
 
     public Connection connection() {

@@ -6,6 +6,7 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.result.Vendor;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -14,7 +15,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -22,27 +25,34 @@ import org.jspecify.annotations.Nullable;
 public final class Sources implements AutoCloseable {
     private static final long HOUSEKEEPING_MILLIS = 200;
 
-    private final Threads threads = new Threads();
+    private final Threads threads;
     private final Waits waits = new Waits();
     private final Map<String, Source> byName = new ConcurrentHashMap<>();
     private final List<Source> all;
     private final LeasePool[] pools;
-    private final AtomicInteger schemaChanges = new AtomicInteger();
+    private final AtomicInteger schemaChanges;
+    private final AtomicBoolean watchesViews;
     private volatile @Nullable Server server;
+    private volatile boolean retired;
     private volatile boolean closed;
     private volatile boolean direct;
     private volatile SourceGroups groups;
     private volatile List<Source> logical;
 
-    private Sources(List<SourceConfig> configs, Map<String, DataSource> supplied) throws SQLException {
+    private Sources(
+            List<SourceConfig> configs, Map<String, DataSource> supplied, Threads threads, @Nullable Sources earlier)
+            throws SQLException {
+        this.threads = threads;
+        this.watchesViews = earlier == null ? new AtomicBoolean() : earlier.watchesViews;
+        this.schemaChanges = earlier == null ? new AtomicInteger() : earlier.schemaChanges;
         Map<String, Supply.Pair> supplies = new LinkedHashMap<>();
         for (SourceConfig config : configs) {
             DataSource given = supplied.get(config.name());
             supplies.put(
                     config.name(),
-                    given == null ? Supply.configured(config, threads) : Supply.supplied(config.name(), given));
+                    given == null ? configured(config, earlier) : supplied(config.name(), given, earlier));
         }
-        supplied.forEach((name, given) -> supplies.computeIfAbsent(name, absent -> Supply.supplied(name, given)));
+        supplied.forEach((name, given) -> supplies.computeIfAbsent(name, absent -> supplied(name, given, earlier)));
         List<LeasePool> made = new ArrayList<>();
         supplies.forEach((name, pair) -> {
             Source source = new Source(name, made.size(), false);
@@ -53,16 +63,47 @@ public final class Sources implements AutoCloseable {
         logical = all;
         groups = new SourceGroups(List.copyOf(supplies.keySet()));
         pools = made.toArray(LeasePool[]::new);
+        if (earlier != null && all.stream().anyMatch(source -> sharesPool(source, earlier))) {
+            server = earlier.server;
+        }
+    }
+
+    private Supply.Pair configured(SourceConfig config, @Nullable Sources earlier) throws SQLException {
+        Supply.Pair before = earlier == null ? null : earlier.supplies(config.name());
+        return before != null && config.equals(before.config()) ? before : Supply.configured(config, threads);
+    }
+
+    private static Supply.Pair supplied(String name, DataSource given, @Nullable Sources earlier) {
+        Supply.Pair before = earlier == null ? null : earlier.supplies(name);
+        return before != null ? before : Supply.supplied(name, given);
+    }
+
+    private Supply.@Nullable Pair supplies(String name) {
+        Source source = byName.get(name);
+        return source == null || source.isGroup() ? null : pool(source).supplies();
     }
 
     /** Connects lazily. A supplied DataSource takes the place of the configured source of its name, and is not closed. */
     public static Sources open(List<SourceConfig> configs, Map<String, DataSource> supplied) throws SQLException {
+        return open(configs, supplied, null);
+    }
+
+    /** For a RELOAD: an unchanged source shares its connections with the earlier one, which must be open. */
+    public static Sources open(List<SourceConfig> configs, Map<String, DataSource> supplied, @Nullable Sources earlier)
+            throws SQLException {
+        if (configs.isEmpty() && supplied.isEmpty()) {
+            throw new KerfException(ErrorCode.BAD_CONFIGURATION, "There is no data source");
+        }
         requireOneDialect(configs.stream()
                 .filter(config -> !supplied.containsKey(config.name()))
                 .toList());
-        Sources sources = new Sources(configs, supplied);
-        if (sources.all.isEmpty()) {
-            throw new KerfException(ErrorCode.BAD_CONFIGURATION, "There is no data source");
+        Threads threads = new Threads(earlier == null ? null : earlier.threads);
+        Sources sources;
+        try {
+            sources = new Sources(configs, supplied, threads, earlier);
+        } catch (SQLException | RuntimeException e) {
+            threads.close();
+            throw e;
         }
         sources.threads.repeat(HOUSEKEEPING_MILLIS, () -> {
             for (LeasePool pool : sources.pools) {
@@ -121,6 +162,15 @@ public final class Sources implements AutoCloseable {
     /** Whether a client is to fare as on a direct connection to the one source. */
     public boolean isDirect() {
         return direct;
+    }
+
+    /** LOCK DATABASE is in use, so a plan must know the views that write, also where it otherwise needs no metadata. */
+    public void watchViews() {
+        watchesViews.set(true);
+    }
+
+    public boolean watchesViews() {
+        return watchesViews.get();
     }
 
     public boolean hasGroups() {
@@ -215,6 +265,20 @@ public final class Sources implements AutoCloseable {
         return known == null ? null : known.syntax().dialect();
     }
 
+    /** The dialect, if a connection or a URL tells it. */
+    public @Nullable Dialect expectedDialect() {
+        Dialect known = knownDialect();
+        SourceConfig config = config(all.get(0));
+        return known != null || config == null ? known : config.dialect();
+    }
+
+    /** The driver of a source, if that can be told without connecting. */
+    public @Nullable Vendor expectedVendor(Source source) {
+        return source.isGroup()
+                ? expectedVendor(all.get(0))
+                : pool(source).supplies().clients().vendor();
+    }
+
     /** Lends an auto-committing connection from outside the clients' pool. Leave its settings as they were. */
     public <T> T withConnection(Source source, Catalog.Work<T> work) throws SQLException {
         return pool(primary(source)).withSideConnection(work);
@@ -258,13 +322,75 @@ public final class Sources implements AutoCloseable {
         return pools[source.index()];
     }
 
+    LeasePool[] pools() {
+        return pools;
+    }
+
+    // RELOAD
+
+    /** Null for one that the application supplied. */
+    public @Nullable SourceConfig config(Source database) {
+        return pool(database).supplies().config();
+    }
+
+    /** Two sources of one address are one database. */
+    public String address(Source database) {
+        SourceConfig config = config(database);
+        return config == null ? database.name() : Address.of(config);
+    }
+
+    public boolean sharesPool(Source database, Sources earlier) {
+        return pool(database).supplies().equals(earlier.supplies(database.name()));
+    }
+
+    /** The outermost group around a database; null if it is in none. */
+    public @Nullable Source groupOf(Source database) {
+        return database.isMember() ? find(groups.outermost(database.name()).orElseThrow()) : null;
+    }
+
+    /** Takes over a pinned lease from earlier sources. Returns false if none of these is its database. */
+    public boolean adopt(Lease lease) {
+        LeasePool earlier = lease.pool();
+        String address = earlier.sources().address(lease.source());
+        Optional<Source> same = Stream.concat(
+                        Stream.ofNullable(find(lease.source().name())), all.stream())
+                .filter(source -> !source.isGroup() && address(source).equals(address))
+                .findFirst();
+        same.ifPresent(source -> pool(source).adopt(lease, earlier));
+        return same.isPresent();
+    }
+
+    /** Others have taken their place, so they keep no connection that is not in use. */
+    public void retire() {
+        retired = true;
+        for (LeasePool pool : pools) {
+            threads.run(pool::giveBackFree);
+        }
+    }
+
+    /** Also true once they are closed. */
+    boolean isRetired() {
+        return retired;
+    }
+
+    /** Whether a client holds a connection. */
+    public boolean isInUse() {
+        return Stream.of(pools).anyMatch(pool -> pool.status().inUse() > 0);
+    }
+
     public boolean isClosed() {
         return closed;
     }
 
     @Override
     public void close() {
-        closed = true;
+        synchronized (this) {
+            if (closed) {
+                return;
+            }
+            retired = true;
+            closed = true;
+        }
         for (LeasePool pool : pools) {
             pool.close();
         }

@@ -1,10 +1,14 @@
 package io.kerf.engine.source;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.HikariPoolMXBean;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.config.SourceConfig;
+import io.kerf.engine.result.Vendor;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
@@ -24,8 +28,30 @@ final class Supply {
     /** HikariCP's least. Between such waits Kerf looks for a failure, a cancel and its own deadline. */
     private static final long WAIT_MILLIS = 250;
 
-    /** The two supplies of a source. They are the same if it is a DataSource that Kerf knows nothing about. */
-    record Pair(Supply clients, Supply side, int capacity, long timeoutMillis) {}
+    /**
+     * The two supplies of a source. They are the same if it is a DataSource that Kerf knows nothing about.
+     *
+     * @param config null for the application's DataSource
+     * @param sessions by their physical connection
+     */
+    record Pair(
+            Supply clients,
+            Supply side,
+            int capacity,
+            long timeoutMillis,
+            @Nullable SourceConfig config,
+            Cache<Connection, ServerSession> sessions) {
+        Pair(Supply clients, Supply side, int capacity, long timeoutMillis, @Nullable SourceConfig config) {
+            this(
+                    clients,
+                    side,
+                    capacity,
+                    timeoutMillis,
+                    config,
+                    Caffeine.newBuilder().weakKeys().executor(Runnable::run).build());
+            clients.size = capacity;
+        }
+    }
 
     private final String name;
     private final DataSource dataSource;
@@ -33,6 +59,12 @@ final class Supply {
     private final boolean owned;
     private final long timeoutMillis;
     private final AtomicInteger borrowing = new AtomicInteger();
+
+    // After a RELOAD several pools of leases may draw on it, until the older ones are closed.
+    private int size;
+    private int claimed;
+    private volatile int users;
+    private volatile boolean overbooked;
 
     private Supply(String name, DataSource dataSource, @Nullable Connector connector, boolean owned, long timeout) {
         this.name = name;
@@ -56,7 +88,7 @@ final class Supply {
             }
             supplies[i] = new Supply(config.name(), pool, connector, true, timeout);
         }
-        return new Pair(supplies[0], supplies[1], config.maxPoolSize(), timeout);
+        return new Pair(supplies[0], supplies[1], config.maxPoolSize(), timeout, config);
     }
 
     private static HikariDataSource pool(SourceConfig config) throws SQLException {
@@ -88,14 +120,15 @@ final class Supply {
         long timeout = defaults.connectionTimeoutMillis();
         Supply clients = new Supply(name, dataSource, null, false, timeout);
         if (!(dataSource instanceof HikariDataSource hikari)) {
-            return new Pair(clients, clients, defaults.maxPoolSize(), timeout);
+            return new Pair(clients, clients, defaults.maxPoolSize(), timeout, null);
         }
         HikariDataSource side = new HikariDataSource();
         hikari.copyStateTo(side);
         makeSide(side, name);
         // Until it starts, a pool whose size was not set reports none.
         int capacity = hikari.getMaximumPoolSize() > 0 ? hikari.getMaximumPoolSize() : 10;
-        return new Pair(clients, new Supply(name, side, null, true, timeout), capacity, hikari.getConnectionTimeout());
+        return new Pair(
+                clients, new Supply(name, side, null, true, timeout), capacity, hikari.getConnectionTimeout(), null);
     }
 
     private static void makeSide(HikariDataSource pool, String name) {
@@ -162,8 +195,53 @@ final class Supply {
                 ErrorCode.SOURCE_UNAVAILABLE, "Data source " + name + " is unavailable: " + reason, cause);
     }
 
-    boolean isOwned() {
-        return owned;
+    /** Null if it takes a connection to tell. */
+    @Nullable
+    Vendor vendor() {
+        return connector == null ? null : connector.vendor();
+    }
+
+    /** Whether no one will get its connections once its one user is closed. */
+    boolean endsWithUser() {
+        return owned && users == 1;
+    }
+
+    /** Whether its users together may want more connections than it has. */
+    boolean isOverbooked() {
+        return overbooked;
+    }
+
+    /** Adds a user of so many connections, who has to {@link #release} them. */
+    synchronized void claim(int connections) {
+        users = users + 1;
+        resize(claimed + connections);
+    }
+
+    /** The last user closes it. */
+    void release(int connections) {
+        synchronized (this) {
+            users = users - 1;
+            if (users > 0) {
+                resize(claimed - connections);
+                return;
+            }
+        }
+        close();
+    }
+
+    /** What finishes on old rules must not starve the new ones, so Kerf's own pool may grow to twice its size meanwhile. */
+    private void resize(int wanted) {
+        claimed = wanted;
+        int limit = size;
+        if (owned && size > 0 && dataSource instanceof HikariDataSource hikari) {
+            limit = Math.max(size, (int) Math.min(wanted, 2L * size));
+            hikari.setMaximumPoolSize(limit);
+            HikariPoolMXBean pool = hikari.getHikariPoolMXBean();
+            if (pool != null && pool.getTotalConnections() > limit) {
+                pool.softEvictConnections();
+            }
+        }
+        overbooked = size > 0 && wanted > limit;
     }
 
     /** Whether a thread is waiting here, perhaps for a connection that Kerf has parked. */
@@ -198,7 +276,7 @@ final class Supply {
         }
     }
 
-    void close() {
+    private void close() {
         if (connector != null) {
             connector.close();
         }

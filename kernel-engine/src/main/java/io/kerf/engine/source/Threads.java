@@ -11,6 +11,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -19,10 +20,18 @@ public final class Threads implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Threads.class);
 
     private final ScheduledThreadPoolExecutor timer = scheduler("timer");
-    private final ScheduledThreadPoolExecutor poolTimer = scheduler("pools");
+    private final ScheduledThreadPoolExecutor poolTimer;
+    private final AtomicInteger poolTimerUsers;
     private final ExecutorService background = Executors.newCachedThreadPool(factory("background"));
 
-    Threads() {}
+    /** Pools outlast a RELOAD, so their timer is shared with the threads from before it. */
+    Threads(@Nullable Threads earlier) {
+        poolTimer = earlier == null ? scheduler("pools") : earlier.poolTimer;
+        poolTimerUsers = earlier == null ? new AtomicInteger() : earlier.poolTimerUsers;
+        poolTimerUsers.incrementAndGet();
+        // A thread that is made within a call from a plugin would keep that plugin's classes loaded.
+        poolTimer.prestartCoreThread();
+    }
 
     public static ThreadFactory factory(String role) {
         AtomicInteger count = new AtomicInteger();
@@ -77,7 +86,8 @@ public final class Threads implements AutoCloseable {
 
     @Override
     public void close() {
-        List<ExecutorService> all = List.of(timer, poolTimer, background);
+        boolean last = !timer.isShutdown() && poolTimerUsers.decrementAndGet() == 0;
+        List<ExecutorService> all = last ? List.of(timer, poolTimer, background) : List.of(timer, background);
         all.forEach(ExecutorService::shutdown);
         try {
             for (ExecutorService service : all) {

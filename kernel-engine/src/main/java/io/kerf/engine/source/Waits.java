@@ -191,4 +191,13 @@ final class Waits {
             lock.unlock();
         }
     }
+
+    int count(LeasePool pool) {
+        lock.lock();
+        try {
+            return pool.queue.size();
+        } finally {
+            lock.unlock();
+        }
+    }
 }

@@ -1,5 +1,6 @@
 package io.kerf.plugin.readwrite;
 
+import io.kerf.api.Registry;
 import io.kerf.api.run.ClientState;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -8,20 +9,35 @@ import java.util.concurrent.atomic.AtomicLong;
  * in the primary's log, {@link Replica} finds out later.
  */
 final class OwnWrites {
-    private final AtomicLong commits = new AtomicLong();
+    private final String key;
+    private final AtomicLong commits;
 
-    /** Frameworks take a new connection for each call, so a thread is a client too. */
-    private final ThreadLocal<long[]> ofThread = ThreadLocal.withInitial(() -> new long[1]);
+    /** Frameworks take a new connection for each call, so an application's thread is a client too. */
+    private final ThreadLocal<long[]> ofThread;
+
+    /** The numbers go on across a RELOAD, so that no client then reads from a replica that lacks its writes. */
+    @SuppressWarnings("unchecked") // Only this class uses the key.
+    OwnWrites(String group, Registry registry) {
+        key = "readwrite: last commit to " + group;
+        commits = registry.kept("commits to " + group, AtomicLong.class, AtomicLong::new);
+        ofThread = (ThreadLocal<long[]>) registry.kept("threads of " + group, ThreadLocal.class, ThreadLocal::new);
+    }
 
     void committed(ClientState client) {
         long number = commits.incrementAndGet();
-        ofThread.get()[0] = number;
-        client.attributes().put(this, number);
+        client.attributes().put(key, number);
+        if (client.ownsThread()) {
+            if (ofThread.get() == null) {
+                ofThread.set(new long[1]);
+            }
+            ofThread.get()[0] = number;
+        }
     }
 
     /** The last commit that the client must see; 0 for none. */
     long latestOf(ClientState client) {
-        return Math.max(ofThread.get()[0], client.attributes().get(this) instanceof Long own ? own : 0);
+        long[] thread = client.ownsThread() ? ofThread.get() : null;
+        return Math.max(thread == null ? 0 : thread[0], client.attributes().get(key) instanceof Long own ? own : 0);
     }
 
     /** Every commit up to this one is in the primary's log by now. */

@@ -1,5 +1,6 @@
 package io.kerf.plugin.readwrite;
 
+import io.kerf.api.Registry;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.route.MemberListener;
 import io.kerf.api.route.Topology;
@@ -26,13 +27,14 @@ final class ReadGroup implements MemberListener, AutoCloseable {
     private final List<String> members;
     private final List<String> candidates;
     private final LoadBalancer.Choice balancer;
-    private final OwnWrites writes = new OwnWrites();
+    private final OwnWrites writes;
     private final Map<String, Replica> replicas = new HashMap<>();
 
-    ReadGroup(GroupRule rule, Balancers balancers, Topology topology, Catalog catalog) throws KerfException {
-        this.name = topology.outermost(rule.name()).orElseThrow();
-        this.topology = topology;
-        this.catalog = catalog;
+    ReadGroup(GroupRule rule, Balancers balancers, Registry registry) throws KerfException {
+        topology = registry.topology();
+        catalog = registry.catalog();
+        name = topology.outermost(rule.name()).orElseThrow();
+        writes = new OwnWrites(name, registry);
         strategy = rule.strategy();
         discovered = rule.discovered();
         readsOwnWrites = rule.readsOwnWrites();

@@ -10,20 +10,15 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.FunctionTraits.Dependence;
 import io.kerf.api.sql.Expr;
-import io.kerf.api.sql.From;
-import io.kerf.api.sql.Identifier;
-import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import java.sql.SQLException;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -73,7 +68,6 @@ final class ReadRouter implements SQLRouter {
     }
 
     private static boolean viewsOnlyRead(BoundStatement statement) throws SQLException {
-        Set<String> seen = new HashSet<>();
         for (TableScan table : statement.tables()) {
             List<DataNode> nodes = table.placement().nodes();
             // Only a table that has an index is surely no view.
@@ -81,7 +75,7 @@ final class ReadRouter implements SQLRouter {
                     && table.schema()
                             .filter(schema -> schema.indexes().isEmpty())
                             .isPresent()
-                    && !onlyReads(table.schemaName(), nodes.get(0), statement.catalog(), seen)) {
+                    && !onlyReads(table.schemaName(), nodes.get(0), statement.catalog())) {
                 return false;
             }
         }
@@ -89,32 +83,17 @@ final class ReadRouter implements SQLRouter {
     }
 
     /** A view may lock, or call what writes, and so may the views that it rests on. */
-    private static boolean onlyReads(@Nullable String schema, DataNode view, Catalog catalog, Set<String> seen)
-            throws SQLException {
-        Optional<Statement> query = seen.add(schema + "." + view) ? catalog.viewQuery(schema, view) : Optional.empty();
-        for (Node node : query.map(Node::descendants).orElse(List.of())) {
-            boolean reads;
-            if (node instanceof Expr.Call call) {
-                Name name = call.name();
-                reads = catalog.function(schemaOf(name, null), name.last().name())
-                                .dependence()
-                        != Dependence.WRITES;
-            } else if (node instanceof From.Table table) {
-                DataNode inner = new DataNode(view.source(), table.name().last().name());
-                reads = onlyReads(schemaOf(table.name(), schema), inner, catalog, seen);
-            } else {
-                reads = !(node instanceof Query locking) || locking.locks().isEmpty();
-            }
-            if (!reads || needsPrimary(node)) {
+    private static boolean onlyReads(@Nullable String schema, DataNode view, Catalog catalog) throws SQLException {
+        for (Node node : catalog.viewNodes(schema, view)) {
+            if (node instanceof Statement.Unparsed
+                    || (node instanceof Query query && !query.locks().isEmpty())
+                    || (node instanceof Expr.Call call
+                            && catalog.function(call.name()).dependence() == Dependence.WRITES)
+                    || needsPrimary(node)) {
                 return false;
             }
         }
-        return query.isEmpty() || query.get() instanceof Query;
-    }
-
-    private static @Nullable String schemaOf(Name name, @Nullable String otherwise) {
-        Identifier qualifier = name.qualifier();
-        return qualifier == null ? otherwise : qualifier.name();
+        return true;
     }
 
     private static boolean needsPrimary(Node node) {

@@ -32,7 +32,7 @@ public final class ReadWritePlugin implements KerfPlugin {
         Balancers balancers = new Balancers(settings.rule(TAG).get("loadBalancers"), registry);
         Map<String, ReadGroup> groups = new LinkedHashMap<>();
         for (GroupRule rule : GroupRule.read(settings.rule(TAG))) {
-            ReadGroup group = new ReadGroup(rule, balancers, registry.topology(), registry.catalog());
+            ReadGroup group = new ReadGroup(rule, balancers, registry);
             if (groups.put(group.name(), group) != null) {
                 throw rule.place().error("another group already splits the reads of " + group.name());
             }

@@ -14,9 +14,10 @@ import org.jspecify.annotations.Nullable;
 /** A statement about the transaction or the connection, which the executor carries out. Null is USE of its own database.
  *
  * @param home where it runs, if it reads or changes more than the session
+ * @param writes whether it calls a function that may write
  */
 public record ControlPlan(
-        @Nullable Control statement, @Nullable Source home) implements Plan {
+        @Nullable Control statement, @Nullable Source home, boolean writes) implements Plan {
 
     @Override
     public Outcome run(Run run) throws SQLException {
@@ -26,6 +27,9 @@ public record ControlPlan(
                     "this SET",
                     "it would run on " + home + ", but is meant for " + detour.target(home)
                             + ". Select its value first, or connect to that source");
+        }
+        if (writes) {
+            run.executor().activity().admitWrite();
         }
         if (statement == null) {
             run.executor().use(null);

@@ -6,6 +6,7 @@ import io.kerf.plugin.sharding.inline.Names;
 import io.kerf.plugin.sharding.inline.TimePattern;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.chrono.IsoChronology;
 
@@ -34,6 +35,12 @@ record AutoInterval(long lower, long seconds, int count) implements Numbering {
     @Override
     public String scheme() {
         return "AUTO_INTERVAL " + lower + " " + seconds + " " + count;
+    }
+
+    @Override
+    public String share(int number) {
+        return "in interval " + number + (number == count - 1 ? " or later" : "") + " of " + seconds + " s from "
+                + LocalDateTime.ofEpochSecond(lower, 0, ZoneOffset.UTC);
     }
 
     @Override

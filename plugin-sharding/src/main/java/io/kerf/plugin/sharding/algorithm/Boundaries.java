@@ -65,6 +65,12 @@ final class Boundaries implements Numbering {
     }
 
     @Override
+    public String share(int number) {
+        return (number == 0 ? "" : "from " + bounds[number - 1] + " ")
+                + (number == bounds.length ? "on" : "below " + bounds[number]);
+    }
+
+    @Override
     public int ofNumber(long key) {
         // Bounds may repeat, which rules out Arrays.binarySearch.
         int low = 0;

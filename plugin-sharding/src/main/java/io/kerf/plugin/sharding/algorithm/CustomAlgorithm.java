@@ -20,8 +20,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Someone else's {@link ShardingAlgorithm}. */
-record CustomAlgorithm(ShardingAlgorithm algorithm, Set<Strategy> strategies) implements Algorithm {
+/** Someone else's {@link ShardingAlgorithm}, with the {@link Setting#fingerprint} of its props. */
+record CustomAlgorithm(ShardingAlgorithm algorithm, Set<Strategy> strategies, int propsHash) implements Algorithm {
     private static final String REMEDY = "implement " + ShardingAlgorithm.class.getName()
             + ", whose shard(targets, key) takes the place of doSharding, and give it a public constructor without parameters";
 
@@ -47,7 +47,7 @@ record CustomAlgorithm(ShardingAlgorithm algorithm, Set<Strategy> strategies) im
         } catch (RuntimeException failure) {
             throw props.error(algorithm.getClass().getName() + " failed to start: " + failure);
         }
-        return new CustomAlgorithm(algorithm, strategies);
+        return new CustomAlgorithm(algorithm, strategies, props.fingerprint());
     }
 
     private static ShardingAlgorithm instantiate(Setting setting, Registry registry) throws KerfException {
@@ -78,11 +78,28 @@ record CustomAlgorithm(ShardingAlgorithm algorithm, Set<Strategy> strategies) im
     public Mapping map(Targets targets, List<String> columns, String group, Setting place) {
         // Nothing is known of the code, so only a declared binding says that it treats two tables alike.
         String scheme = algorithm.getClass().getName() + " for " + group + (targets.areTables() ? "" : ", sources");
-        return new CustomMapping(algorithm, targets, List.copyOf(columns), scheme);
+        return new CustomMapping(algorithm, targets, List.copyOf(columns), scheme, propsHash);
     }
 
-    private record CustomMapping(ShardingAlgorithm algorithm, Targets targets, List<String> columns, String scheme)
+    private record CustomMapping(
+            ShardingAlgorithm algorithm, Targets targets, List<String> columns, String scheme, int propsHash)
             implements Mapping {
+        /** The props may hold secrets, so only their hash is shown. */
+        @Override
+        public String share(int target) {
+            return "where %s puts it among %d targets #%x, with the props #%x"
+                    .formatted(
+                            algorithm.getClass().getName(),
+                            targets.size(),
+                            targets.names().hashCode(),
+                            propsHash);
+        }
+
+        @Override
+        public boolean isTransparent() {
+            return false;
+        }
+
         @Override
         public int target(Object[] values, int source) throws UnusableKey {
             BitSet found = new BitSet();

@@ -246,6 +246,15 @@ final class IntervalAlgorithm implements Algorithm {
             return ambiguous ? name : suffixOfTarget.getOrDefault(target, "unused " + name);
         }
 
+        /** A suffix that comes round again is named by its last period, so a longer interval counts as a change. */
+        @Override
+        public String share(int target) {
+            Integer period = ambiguous ? null : lastPeriods.get(suffixOfTarget.get(target));
+            return period == null
+                    ? Mapping.super.share(target)
+                    : "from " + starts.get(period) + " below " + starts.get(period + 1) + " as " + pattern.pattern();
+        }
+
         @Override
         public Dependence dependence() {
             return Dependence.VALUE;

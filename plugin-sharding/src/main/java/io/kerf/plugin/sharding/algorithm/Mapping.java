@@ -32,6 +32,16 @@ public interface Mapping {
 
     String bucket(int target);
 
+    /** Which keys a target takes, in the same words under any configuration in which they are the same keys. */
+    default String share(int target) {
+        return "in bucket " + bucket(target) + " of " + scheme();
+    }
+
+    /** Whether {@link #share} says all that decides. */
+    default boolean isTransparent() {
+        return true;
+    }
+
     Dependence dependence();
 
     /**

@@ -121,6 +121,12 @@ final class NumberedMapping implements Mapping {
     }
 
     @Override
+    public String share(int target) {
+        int number = numberOfTarget[target];
+        return number != NONE && targetOfNumber[number] == target ? numbering.share(number) : "in no bucket";
+    }
+
+    @Override
     public Dependence dependence() {
         return numbering.dependence();
     }

@@ -14,6 +14,11 @@ interface Numbering extends Algorithm {
 
     String scheme();
 
+    /** See {@link Mapping#share}. */
+    default String share(int number) {
+        return "in bucket " + number + " of " + scheme();
+    }
+
     Mapping.Dependence dependence();
 
     int number(Object key) throws UnusableKey;

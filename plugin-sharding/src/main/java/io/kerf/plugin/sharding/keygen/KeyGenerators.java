@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
 
 /** Reads the entries of {@code keyGenerators}. Nothing here touches a database before the first key is asked for. */
 public final class KeyGenerators {
@@ -46,8 +48,15 @@ public final class KeyGenerators {
     }
 
     private GeneratedColumn.Generator snowflake(Object identity, Lease.Grantor grantor) {
+        String name = identity instanceof Integer ? "worker " + identity : "source " + identity;
         return snowflakes
-                .computeIfAbsent(identity, key -> new Snowflake(grantor, System::currentTimeMillis))
+                .computeIfAbsent(
+                        identity,
+                        key -> new Snowflake(
+                                grantor,
+                                System::currentTimeMillis,
+                                registry.kept("lock of " + name, ReentrantLock.class, ReentrantLock::new),
+                                registry.kept("last key of " + name, AtomicLong.class, AtomicLong::new)))
                 .forTable();
     }
 

@@ -5,6 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.place.GeneratedColumn;
 import java.sql.SQLException;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -26,12 +27,21 @@ final class Snowflake {
 
     private final Lease.Grantor grantor;
     private final LongSupplier clock;
-    private final ReentrantLock lock = new ReentrantLock();
+    private final ReentrantLock lock;
+
+    /** The last key but for its worker id. It is guarded by the lock. */
+    private final AtomicLong last;
+
     private @Nullable Lease lease;
-    private long time;
-    private int sequence = -1;
 
     Snowflake(Lease.Grantor grantor, LongSupplier clock) {
+        this(grantor, clock, new ReentrantLock(), new AtomicLong());
+    }
+
+    /** Those of one worker id, from before and after a RELOAD, must share the last two. */
+    Snowflake(Lease.Grantor grantor, LongSupplier clock, ReentrantLock lock, AtomicLong last) {
+        this.lock = lock;
+        this.last = last;
         this.grantor = grantor;
         this.clock = clock;
     }
@@ -73,6 +83,8 @@ final class Snowflake {
     }
 
     private long next(Turns turns) throws SQLException {
+        long time = last.getPlain() / SEQUENCES;
+        int sequence = (int) (last.getPlain() % SEQUENCES);
         // Time never goes back here: when the clock does, or a millisecond is used up, keys run ahead of it.
         long now = Math.max(time, clock.getAsLong() - EPOCH);
         int count = turns.next(now == time);
@@ -91,7 +103,7 @@ final class Snowflake {
             lease = held;
         }
         time = Math.max(now, held.from());
-        sequence = next;
+        last.setPlain(time * SEQUENCES + next);
         return time << 22 | (long) held.worker() << 12 | next;
     }
 }

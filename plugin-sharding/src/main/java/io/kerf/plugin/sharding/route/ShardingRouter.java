@@ -3,6 +3,7 @@ package io.kerf.plugin.sharding.route;
 import io.kerf.api.place.Distribution;
 import io.kerf.api.place.LogicalTable;
 import io.kerf.api.place.Placement;
+import io.kerf.api.place.Share;
 import io.kerf.api.route.SQLRouter;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.DataNode;
@@ -94,6 +95,17 @@ public final class ShardingRouter implements SQLRouter {
             }
         }
         return Optional.empty();
+    }
+
+    @Override
+    public List<Share> shares(String table) {
+        return rules.sharded(table)
+                .map(found -> sharded.get(found.name()))
+                .map(TableRule::shares)
+                .orElseGet(() -> rules.broadcast(table).stream()
+                        .flatMap(found -> found.nodes().stream())
+                        .map(node -> new Share(node, Share.COPY, true))
+                        .toList());
     }
 
     @Override

@@ -2,14 +2,18 @@ package io.kerf.plugin.sharding.route;
 
 import io.kerf.api.place.GeneratedColumn;
 import io.kerf.api.place.ShardKey;
+import io.kerf.api.place.Share;
 import io.kerf.api.schema.DataNode;
 import io.kerf.plugin.sharding.rule.ShardedTable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that the configuration says of one sharded table. */
@@ -72,6 +76,31 @@ public final class TableRule {
     /** Its keys are those of the source step and the table step, as far as there are any, then perhaps an undecided one. */
     public ShardedTable table() {
         return table;
+    }
+
+    /** Where no strategy decides, a row may be on any node, and so stays where it is. */
+    List<Share> shares() {
+        boolean certain = Stream.of(sourceStep, tableStep)
+                .allMatch(step -> step == null || step.mapping().isTransparent());
+        List<Share> shares = new ArrayList<>();
+        for (DataNode node : layout.nodes()) {
+            StringJoiner rows =
+                    new StringJoiner(" and ").setEmptyValue(layout.nodes().size() == 1 ? Share.WHOLE : "any rows");
+            if (sourceStep != null) {
+                rows.add(share(sourceStep, layout.sources().targetOf(shares.size())));
+            }
+            if (tableStep != null) {
+                rows.add(share(tableStep, layout.tables().targetOf(shares.size())));
+            }
+            shares.add(new Share(node, rows.toString(), certain));
+        }
+        return shares;
+    }
+
+    private static String share(Step step, int target) {
+        String key =
+                step.hinted() ? "a hint" : String.join(", ", step.columns()).toLowerCase(Locale.ROOT);
+        return key + " " + step.mapping().share(target);
     }
 
     /** Why a row of this table and one of the other may lie apart though their keys are equal; empty if they cannot. */

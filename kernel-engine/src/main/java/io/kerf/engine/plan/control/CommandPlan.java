@@ -1,0 +1,26 @@
+package io.kerf.engine.plan.control;
+
+import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.parse.Command;
+import io.kerf.engine.plan.Plan;
+import io.kerf.engine.plan.Run;
+import java.sql.SQLException;
+import java.util.List;
+
+/** A statement of administration, which the session carries out. */
+public record CommandPlan(Command command) implements Plan {
+    @Override
+    public Outcome run(Run run) throws SQLException {
+        return run.statements().administer(command, run.call());
+    }
+
+    @Override
+    public Preview preview(Run run) {
+        return new Preview(List.of(), "");
+    }
+
+    @Override
+    public boolean repeatable() {
+        return false;
+    }
+}
