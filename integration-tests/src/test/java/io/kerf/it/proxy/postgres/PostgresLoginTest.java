@@ -1,0 +1,142 @@
+package io.kerf.it.proxy.postgres;
+
+import io.kerf.it.proxy.RunningProxy;
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Twin;
+import java.io.IOException;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.net.SocketException;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+/** Start-up, TLS, and what is not the protocol at all. */
+class PostgresLoginTest {
+    private static final int VERSION = 3 << 16;
+    private static final int TLS = 80877103;
+    private static final int GSS = 80877104;
+
+    private static RawClient stranger(RunningProxy proxy) throws IOException {
+        return new RawClient(new Socket("127.0.0.1", proxy.port()));
+    }
+
+    @Test
+    void anUnknownUserLooksLikeAWrongPassword() throws Exception {
+        String url = Pair.shared().proxy().url();
+        for (String user : List.of("app", "nobody")) {
+            assertThatThrownBy(() -> DriverManager.getConnection(url, user, "nobody"))
+                    .hasMessage("FATAL: password authentication failed for user \"" + user + "\"");
+        }
+        assertThatThrownBy(() -> DriverManager.getConnection(url + "s", "app", RunningProxy.PASSWORD))
+                .hasMessageContaining("\"shops\" does not exist");
+        assertThatThrownBy(() -> Pair.shared().kerf().connect("options=-cnope%3D1")).hasMessageContaining("FATAL").hasMessageContaining("nope");
+    }
+
+    @Test
+    void nothingRunsWithoutALogin() throws Exception {
+        RunningProxy proxy = Pair.shared().proxy();
+        try (RawClient c = stranger(proxy)) {
+            assertThat(c.send('\0', GSS).readByte()).isEqualTo('N');
+            assertThat(c.send('\0', TLS).readByte()).isEqualTo('N');
+            c.send('\0', VERSION + 2, "user", "app", "database", "shop", "_pq_.x", "1", "");
+            assertThat(c.query("INSERT INTO note (id) VALUES (1)").until('Z'))
+                    .hasSize(3)
+                    .startsWith("v 00030000000000015f70715f2e7800")
+                    .endsWith("E FATAL 08P01");
+        }
+        try (RawClient c = stranger(proxy)) {
+            assertThat(c.send('\0', TLS).send('\0', VERSION, "user", "app", "").until('Z')).containsExactly("E FATAL 08P01");
+        }
+        Pair.shared().twin().assertSame("SELECT * FROM note");
+    }
+
+    @Test
+    void tlsAndTheServersZoneWithTheDefaultSourceDown(@TempDir Path folder) throws Exception {
+        Backend backend = Backend.POSTGRESQL;
+        String url = backend.createDatabase("ds");
+        try (Connection source = backend.connect(url)) {
+            Twin.execute(source, "ALTER DATABASE " + source.getCatalog() + " SET TimeZone = 'Pacific/Chatham'");
+        }
+        int closed;
+        try (ServerSocket socket = new ServerSocket(0)) {
+            closed = socket.getLocalPort();
+        }
+        String yaml = """
+                databaseName: shop
+                dataSources:
+                  ds_0: {jdbcUrl: 'jdbc:postgresql://127.0.0.1:%d/gone', username: gone}
+                  ds_1: {jdbcUrl: '%s', username: %s, password: %s}
+                authority:
+                  users: [{user: app, password: "I\\u00adX \\u00aa"}]
+                props:
+                """.formatted(closed, url, backend.user(), backend.password());
+        try (RunningProxy proxy = RunningProxy.start(yaml + RunningProxy.tlsProps(folder))) {
+            Pair.Side kerf = new Pair.Side(proxy.url(), "app", "IX a");
+            assertThat(kerf.run("\\conninfo\nSHOW TimeZone; SELECT version(); SELECT current_schema();", "psql", "-XAt", "sslmode=require"))
+                    .contains("SSL connection", "Pacific/Chatham", "PostgreSQL", "public")
+                    .doesNotContain("ERROR");
+            try (Connection connection = kerf.connect("sslmode=require");
+                    PreparedStatement probe = connection.prepareStatement("SELECT 1")) {
+                assertThat(connection.isValid(0)).isTrue();
+                assertThat(connection.getTransactionIsolation()).isEqualTo(Connection.TRANSACTION_READ_COMMITTED);
+                assertThat(probe.getMetaData().getColumnTypeName(1)).isEqualTo("int4");
+                assertThat(probe.execute()).isTrue();
+            }
+        }
+    }
+
+    @Test
+    void aMalformedMessageEndsOnlyItsOwnConnection() throws Exception {
+        Pair pair = Pair.shared();
+        List<byte[]> before = List.of(
+                RawClient.message('\0', VERSION, "user", "app", "options", "-c a=b", ""),
+                RawClient.message('p', "SCRAM-SHA-256", 11, "n,,n=,r=ab".getBytes(StandardCharsets.US_ASCII), 'c'),
+                RawClient.message('p', "c=biws,r=abc,p=AAAA"));
+        List<byte[]> after = List.of(
+                RawClient.message('Q', "BEGIN; SELECT * FROM item WHERE id = 1"),
+                RawClient.message('P', "s", "SELECT name FROM item WHERE price = $1", (short) 1, 1700),
+                RawClient.message('B', "p", "s", (short) 1, (short) 1, (short) 1, 10, 1 << 16, 0, (short) 5, (short) 1, (short) 1),
+                RawClient.message('D', 'P', "p"),
+                RawClient.message('E', "p", 1),
+                RawClient.message('C', 'S', "s"),
+                RawClient.message('S'),
+                RawClient.message('Q', "COPY note (id) FROM STDIN BINARY"),
+                RawClient.message('d', "PGCOPY\n\377\r\n\0".getBytes(StandardCharsets.ISO_8859_1), 0, 0, (short) 1, 8, 0, 1),
+                RawClient.message('f', "no"));
+        Random random = new Random(7);
+        try (RawClient bystander = RawClient.loggedIn(pair.kerf())) {
+            for (int round = 0; round < 300; round++) {
+                boolean loggedIn = round % 3 == 0;
+                try (RawClient c = loggedIn ? RawClient.loggedIn(pair.kerf()) : stranger(pair.proxy())) {
+                    List<byte[]> messages = loggedIn ? after : before;
+                    int victim = random.nextInt(messages.size());
+                    for (int i = 0; i < messages.size(); i++) {
+                        c.bytes(i == victim ? damaged(messages.get(i), random) : messages.get(i));
+                    }
+                    assertThat(c.hangUp()).as("round %d", round).doesNotContain("E ERROR XX000");
+                } catch (SocketException reset) {
+                    // It has closed the connection with bytes unread.
+                }
+            }
+            assertThat(bystander.query("SELECT count(*) FROM note").until('Z')).endsWith("D x30", "C SELECT 1", "Z I");
+        }
+    }
+
+    private static byte[] damaged(byte[] message, Random random) {
+        byte[] copy = random.nextInt(8) == 0 ? Arrays.copyOf(message, 1 + random.nextInt(message.length)) : message.clone();
+        for (int i = random.nextInt(3); i >= 0; i--) {
+            copy[random.nextInt(copy.length)] = (byte) (random.nextBoolean() ? random.nextInt(256) : random.nextInt(3) - 1);
+        }
+        return copy;
+    }
+}

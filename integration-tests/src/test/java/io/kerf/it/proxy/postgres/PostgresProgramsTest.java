@@ -1,0 +1,48 @@
+package io.kerf.it.proxy.postgres;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Real clients that are not written in Java. */
+class PostgresProgramsTest {
+    private static void assertSame(String script, String... command) throws Exception {
+        Pair pair = Pair.shared();
+        String input = Pair.resource(script);
+        assertThat(pair.kerf().run(input, command)).isEqualTo(pair.direct().run(input, command));
+    }
+
+    @Test
+    void psqlShowsWhatItShowsOfOneDatabase() throws Exception {
+        assertSame("session.psql", "psql", "-X", "-A", "--echo-all");
+    }
+
+    @Test
+    void psqlListsTheLogicalDatabase() throws Exception {
+        assertThat(Pair.shared().kerf().run("\\l", "psql", "-XAt")).startsWith("shop|").doesNotContain("ds_");
+    }
+
+    @Test
+    void asyncpgAndPsycopgSeeWhatTheySeeOfOneDatabase() throws Exception {
+        assertSame("clients.py", "/usr/bin/python3", "-");
+    }
+
+    @Test
+    void pgbenchKeepsItsBalancesInEveryMode() throws Exception {
+        Pair.Side kerf = Pair.shared().kerf();
+        kerf.run("", "pgbench", "-i", "-q");
+        kerf.run("", "pgbench", "-c2", "-t10", "-Msimple");
+        kerf.run("", "pgbench", "-c2", "-t10", "-Mextended", "-n");
+        kerf.run("", "pgbench", "-c2", "-t10", "-Mprepared", "-n");
+        List<String> sums = kerf.run("""
+                SELECT count(*) FROM pgbench_accounts;
+                SELECT count(*) FROM pgbench_history;
+                SELECT sum(abalance) FROM pgbench_accounts;
+                SELECT sum(tbalance) FROM pgbench_tellers;
+                SELECT sum(bbalance) FROM pgbench_branches;
+                SELECT sum(delta) FROM pgbench_history;
+                """, "psql", "-XAt").lines().toList();
+        assertThat(sums).hasSize(6).startsWith("100000", "60");
+        assertThat(sums.subList(2, 6)).containsOnly(sums.get(2));
+    }
+}

@@ -1,0 +1,14 @@
+CREATE TYPE mood AS ENUM ('sad', 'so so', 'glad');
+CREATE DOMAIN age AS int CHECK (VALUE >= 0);
+CREATE TYPE pair AS (n int, s text, m mood);
+CREATE TABLE item (id int PRIMARY KEY, name varchar(20) NOT NULL, price numeric(8,2), m mood, doc jsonb);
+INSERT INTO item VALUES (1, 'one', 1.5, 'sad', '{"a": 1}'), (2, 'two', 20, 'glad', '{"b": 2}'), (3, 'drei é', NULL, 'glad', NULL), (4, 'four', 4.25, NULL, '[]'), (5, 'five', 5, 'so so', '{"a": 5}');
+CREATE TABLE note (id bigint PRIMARY KEY, body text, n int DEFAULT 7 CHECK (n > 0), twice int GENERATED ALWAYS AS (2 * n) STORED);
+CREATE TABLE sample (id int PRIMARY KEY, m mood, ms mood[], a age, p pair, ps pair[], b bytea, t timestamptz, i interval, u uuid, r int4range, x numeric, ns int[]);
+CREATE TABLE ticket (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, title text);
+CREATE TABLE colour (id int PRIMARY KEY, name varchar(9), m mood);
+INSERT INTO colour VALUES (1, 'red', 'glad'), (2, 'blue', 'sad');
+CREATE TABLE near (id int PRIMARY KEY, label text);
+INSERT INTO near VALUES (1, 'here'), (2, 'there');
+CREATE TABLE far (id int PRIMARY KEY, weight real, m mood);
+INSERT INTO far VALUES (1, 0.1, 'sad'), (3, 2.5, 'glad');
