@@ -78,6 +78,11 @@ public enum ErrorCode {
         return number;
     }
 
+    /** Whether a source could not be reached, so that another might do. */
+    public boolean isOutage() {
+        return this == SOURCE_UNAVAILABLE || this == NO_PRIMARY;
+    }
+
     public String sqlState() {
         return sqlState;
     }

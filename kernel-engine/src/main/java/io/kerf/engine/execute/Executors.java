@@ -1,6 +1,5 @@
 package io.kerf.engine.execute;
 
-import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.route.MemberListener;
 import io.kerf.api.run.ExecutionListener;
@@ -78,7 +77,7 @@ public final class Executors implements AutoCloseable {
             try {
                 return visit.on(source);
             } catch (KerfException e) {
-                if (e.code() != ErrorCode.SOURCE_UNAVAILABLE && e.code() != ErrorCode.NO_PRIMARY) {
+                if (!e.code().isOutage()) {
                     throw e;
                 }
                 first = first == null ? e : first;

@@ -13,6 +13,7 @@ import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
@@ -28,6 +29,7 @@ import io.kerf.engine.logical.Expander;
 import io.kerf.engine.logical.Expansion;
 import io.kerf.engine.parse.Command;
 import io.kerf.engine.parse.Commands;
+import io.kerf.engine.logical.StandIn;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.plan.Draft;
@@ -252,6 +254,23 @@ public final class Planner {
         plan = WritingViewPlan.around(plan, bound, sources.isDirect() && sources.watchesViews());
         return new Planned(
                 plan, Yield.of(statement), bound.tiedLiterals(), !bound.provisional() && !plan.changesSchema());
+    }
+
+    /** See {@link StandIn}. One for each source that can describe the statement, the default one first. */
+    public List<Unit> standIns(Lexed text, Context context) throws SQLException {
+        Statement statement = explained(Parser.parse(text));
+        List<Unit> units = new ArrayList<>();
+        if (statement instanceof Query || statement instanceof Dml) {
+            Bound bound = new Binder(text, statement, placer, context.catalog()).bind();
+            for (Source source : sources.logical()) {
+                String sql = StandIn.on(source.name(), bound);
+                if (sql != null) {
+                    int[] slots = IntStream.range(0, text.parameterCount()).toArray();
+                    units.add(source == defaultSource ? 0 : units.size(), new Unit(source, sql, slots));
+                }
+            }
+        }
+        return units;
     }
 
     private static Statement explained(Statement statement) {

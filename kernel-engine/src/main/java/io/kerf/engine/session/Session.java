@@ -198,6 +198,11 @@ public final class Session extends ListedSession implements Statements {
         }
     }
 
+    /** For where there is no {@link #representative}, or its source is down: other units with the same metadata. */
+    public List<Unit> standIns(Prepared prepared) throws SQLException {
+        return engine.planner().standIns(compile(prepared, null).text(), uncached());
+    }
+
     /** The statement on some shard, for its metadata. */
     public Unit representative(Prepared prepared, Call call) throws SQLException {
         return onOneEngine(() -> {

@@ -173,6 +173,9 @@ final class ClientSettings {
         if (name.equals(ENCODING)) {
             return client.replies.encoding().name();
         }
+        if (name.equals("session_authorization")) {
+            return value(name);
+        }
         return client.executor().variables().get(name) == null ? held.get(name) : null;
     }
 

@@ -1,10 +1,13 @@
 package io.kerf.proxy.postgres;
 
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.session.Prepared;
 import io.kerf.engine.source.Sql;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
@@ -89,14 +92,19 @@ final class Describer {
         if (request.kind() == Request.Kind.SHOW) {
             return byRunning(request);
         }
-        if (request.kind() == Request.Kind.FETCH) {
-            Portal cursor = client.portals.find(
-                    CursorSyntax.fetch(request, client.syntax()).name());
-            if (cursor != null) {
-                return cursor.answer == null || !request.tag().startsWith("FETCH") ? null : cursor.answer.columns();
-            }
-        } else if (request.kind() != Request.Kind.EXECUTE) {
+        if (request.kind() == Request.Kind.EXECUTE) {
+            return describe(Objects.requireNonNull(new SqlPrepared(client).bind(request).parsed))
+                    .columns();
+        }
+        if (request.kind() != Request.Kind.FETCH || !request.tag().startsWith("FETCH")) {
             return null;
+        }
+        Portal cursor =
+                client.portals.find(CursorSyntax.fetch(request, client.syntax()).name());
+        if (cursor != null) {
+            return cursor.answer != null
+                    ? cursor.answer.columns()
+                    : describe(Objects.requireNonNull(cursor.parsed)).columns();
         }
         return ask(new Placeholders(request.sql(), client.syntax(), Map.of()), new int[0])
                 .columns();
@@ -130,44 +138,67 @@ final class Describer {
 
     private Description ask(Placeholders text, int[] declared) throws SQLException {
         Parameters nulls = text.bind(Collections.nCopies(text.count(), Argument.ofText(null, 0)));
-        Unit unit = representative(text, nulls);
-        int[] numbers = IntStream.of(Objects.requireNonNullElse(unit.slots(), new int[0]))
-                .map(slot -> text.numbering().of(slot, nulls))
-                .toArray();
-        int[] sent = IntStream.of(numbers)
-                .map(n -> n == 0 ? 0 : Argument.portable(declared[n - 1]))
-                .toArray();
-        Pgjdbc.Described found =
-                client.executor().withConnection(unit.source(), connection -> Pgjdbc.describe(connection, unit, sent));
-        int[] types = declared.clone();
-        for (int i = 0; i < numbers.length; i++) {
-            if (numbers[i] > 0 && types[numbers[i] - 1] == 0) {
-                types[numbers[i] - 1] = client.types.type(found.url(), found.parameters()[i]);
+        return onAnyShard(text, nulls, unit -> {
+            int[] numbers = IntStream.of(Objects.requireNonNullElse(unit.slots(), new int[0]))
+                    .map(slot -> text.numbering().of(slot, nulls))
+                    .toArray();
+            int[] sent = IntStream.of(numbers)
+                    .map(n -> n == 0 ? 0 : Argument.portable(declared[n - 1]))
+                    .toArray();
+            Pgjdbc.Described found = client.executor()
+                    .withConnection(unit.source(), connection -> Pgjdbc.describe(connection, unit, sent));
+            int[] types = declared.clone();
+            for (int i = 0; i < numbers.length; i++) {
+                if (numbers[i] > 0 && types[numbers[i] - 1] == 0) {
+                    types[numbers[i] - 1] = client.types.type(found.url(), found.parameters()[i]);
+                }
             }
-        }
-        Field[] fields = found.fields();
-        return new Description(types, fields == null ? null : client.types.columns(found.url(), fields, fields.length));
+            Field[] fields = found.fields();
+            return new Description(
+                    types, fields == null ? null : client.types.columns(found.url(), fields, fields.length));
+        });
     }
 
-    private Unit representative(Placeholders text, Parameters parameters) throws SQLException {
+    private interface Question<T> {
+        T ask(Unit unit) throws SQLException;
+    }
+
+    /** Also where no source has all of its tables, or the first that has them is down. */
+    private <T> T onAnyShard(Placeholders text, Parameters parameters, Question<T> question) throws SQLException {
+        Prepared prepared = client.session.prepare(text.sql());
         Call call = client.newCall();
         call.parameters(parameters);
-        return text.numbering()
-                .share(client.session.representative(client.session.prepare(text.sql()), call), parameters);
+        try {
+            return question.ask(text.numbering().share(client.session.representative(prepared, call), parameters));
+        } catch (KerfException e) {
+            if ((e.code() != ErrorCode.REFUSED && !e.code().isOutage())
+                    || client.executor().hasFailed()) {
+                throw e;
+            }
+            for (Unit unit : client.session.standIns(prepared)) {
+                try {
+                    return question.ask(text.numbering().share(unit, parameters));
+                } catch (KerfException also) {
+                    e.addSuppressed(also);
+                }
+            }
+            throw e;
+        }
     }
 
     Table table(String hints, String name) throws SQLException {
         Placeholders text = new Placeholders(hints + "SELECT * FROM " + name, client.syntax(), Map.of());
-        Unit unit = representative(text, text.bind(List.of()));
         List<List<String>> attributes = new ArrayList<>();
-        Pgjdbc.Described found = client.executor().withConnection(unit.source(), connection -> {
-            Pgjdbc.Described all = Pgjdbc.describe(connection, unit, new int[0]);
-            Field[] fields = all.fields();
-            if (fields != null && fields.length > 0) {
-                attributes.addAll(Sql.rows(connection, ATTRIBUTES, Integer.toUnsignedString(fields[0].getTableOid())));
-            }
-            return all;
-        });
+        Pgjdbc.Described found = onAnyShard(
+                text, text.bind(List.of()), unit -> client.executor().withConnection(unit.source(), connection -> {
+                    Pgjdbc.Described all = Pgjdbc.describe(connection, unit, new int[0]);
+                    Field[] fields = all.fields();
+                    if (fields != null && fields.length > 0) {
+                        attributes.addAll(
+                                Sql.rows(connection, ATTRIBUTES, Integer.toUnsignedString(fields[0].getTableOid())));
+                    }
+                    return all;
+                }));
         List<Column> columns = new ArrayList<>();
         for (Field field : Objects.requireNonNullElse(found.fields(), new Field[0])) {
             int type = client.types.type(found.url(), field.getOID());

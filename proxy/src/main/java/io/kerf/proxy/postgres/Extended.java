@@ -97,7 +97,7 @@ final class Extended {
         }
         Parsed parsed = new Parsed(client, sql, types, !name.isEmpty());
         performer.request = parsed.request;
-        client.statements.put(name, parsed, 2L * sql.length() + 8L * parsed.declared.length);
+        client.statements.put(name, parsed, parsed.size());
         waiting = new Unchecked(name, parsed);
     }
 
@@ -165,7 +165,7 @@ final class Extended {
         int[] types = description.parameters();
         for (int i = 0; i < types.length; i++) {
             if (types[i] == 0) {
-                throw new ServerError("42P18", "could not determine data type of parameter $" + (i + 1));
+                throw Parsed.undetermined(i);
             }
         }
         // The client encodes by the types that it heard first.

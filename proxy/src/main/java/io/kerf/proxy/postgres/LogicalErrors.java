@@ -1,7 +1,6 @@
 package io.kerf.proxy.postgres;
 
 import io.kerf.engine.parse.Scanner;
-import io.kerf.engine.session.Engine;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.SQLException;
@@ -11,7 +10,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Makes an error of a source speak of the client's tables and the client's text. */
+/** Makes an error of a source point into the client's own text. */
 final class LogicalErrors {
     private static final Pattern QUOTED = Pattern.compile("\"([^\"]+)\"");
 
@@ -19,15 +18,6 @@ final class LogicalErrors {
 
     static ServerError of(SQLException e, Client client, @Nullable Request request) throws SQLException {
         ServerError error = ServerError.of(e);
-        Engine engine = client.session.engine();
-        String table = error.field(ServerError.TABLE);
-        if (table != null) {
-            String constraint = error.field(ServerError.CONSTRAINT);
-            if (constraint != null) {
-                rename(error, ServerError.CONSTRAINT, constraint, engine.names().part(constraint, table));
-            }
-            rename(error, ServerError.TABLE, table, engine.logicalTable(table));
-        }
         String position = error.field(ServerError.POSITION);
         if (position != null) {
             int found = request == null ? 0 : position(error, Integer.parseInt(position), request, client);
@@ -36,11 +26,6 @@ final class LogicalErrors {
                     found == 0 || request == null ? null : String.valueOf(request.offset() + found));
         }
         return error;
-    }
-
-    private static void rename(ServerError error, char field, String actual, String logical) {
-        String message = String.valueOf(error.field(ServerError.MESSAGE));
-        error.with(field, logical).with(ServerError.MESSAGE, message.replace('"' + actual + '"', '"' + logical + '"'));
     }
 
     /**

@@ -10,8 +10,10 @@ import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a Parse message has made. */
@@ -53,12 +55,25 @@ final class Parsed {
         Request query = query(client);
         placeholders = query == null ? null : new Placeholders(query.sql(), client.syntax(), casts);
         declared = Arrays.copyOf(given, Math.max(given.length, placeholders == null ? 0 : placeholders.count()));
+        Set<Integer> used = placeholders == null ? Set.of() : new HashSet<>(placeholders.numbers());
         for (int i = 0; i < declared.length; i++) {
             if (declared[i] == 0 || declared[i] == Builtin.UNKNOWN.oid()) {
+                if (!used.contains(i + 1)) {
+                    throw undetermined(i);
+                }
                 declared[i] = placeholders != null && placeholders.isLimit(i) ? Builtin.INT8.oid() : 0;
             }
         }
         types = declared;
+    }
+
+    /** Roughly, in bytes. */
+    long size() {
+        return 2L * request.sql().length() + 8L * declared.length;
+    }
+
+    static ServerError undetermined(int index) {
+        return new ServerError("42P18", "could not determine data type of parameter $" + (index + 1));
     }
 
     private @Nullable Request query(Client client) throws SQLException {

@@ -41,6 +41,11 @@ final class Runner {
             case SHOW -> show(portal);
             case DECLARE -> declare(portal);
             case FETCH -> fetch(portal);
+            case PREPARE -> {
+                new SqlPrepared(client).prepare(request);
+                yield done(request);
+            }
+            case EXECUTE -> inKernel(new SqlPrepared(client).bind(request));
             case CLOSE -> drop(portal, client.portals);
             case DEALLOCATE -> drop(portal, client.statements);
             case DISCARD_ALL -> {
@@ -175,7 +180,7 @@ final class Runner {
         return new Answer(client, portal.request.tag(), moved);
     }
 
-    /** CLOSE or DEALLOCATE. What PREPARE or a SCROLL cursor has left is on the connection that the client keeps. */
+    /** CLOSE or DEALLOCATE. A SCROLL cursor is on the connection that the client keeps. */
     private Answer drop(Portal portal, Named<?> kept) throws SQLException {
         Scanner tokens = new Scanner(portal.request.sql(), client.syntax());
         tokens.next();
@@ -188,7 +193,7 @@ final class Runner {
         } else if (kept.remove(name)) {
             return done(portal.request);
         }
-        if (client.executor().hasPins()) {
+        if (portal.request.kind() == Request.Kind.CLOSE && client.executor().hasPins()) {
             return inKernel(portal);
         }
         if (!all) {

@@ -56,6 +56,9 @@ record Pair(Twin twin, RunningProxy proxy) {
     }
 
     Side direct() throws SQLException {
-        return new Side(twin.oracle().getMetaData().getURL(), twin.backend().user(), twin.backend().password());
+        return new Side(
+                twin.oracle().getMetaData().getURL(),
+                twin.backend().user(),
+                twin.backend().password());
     }
 }

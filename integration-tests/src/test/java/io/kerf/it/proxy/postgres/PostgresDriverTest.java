@@ -1,5 +1,8 @@
 package io.kerf.it.proxy.postgres;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.kerf.it.support.Twin;
 import java.io.StringReader;
 import java.sql.Connection;
@@ -8,27 +11,26 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyManager;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** PostgreSQL's JDBC driver, as a client of the proxy. */
 class PostgresDriverTest {
     @ParameterizedTest
-    @ValueSource(strings = {"", "prepareThreshold=-1", "preferQueryMode=simple", "reWriteBatchedInserts=true&autosave=always"})
+    @ValueSource(
+            strings = {"", "prepareThreshold=-1", "preferQueryMode=simple", "reWriteBatchedInserts=true&autosave=always"
+            })
     void seesWhatItSeesOfOneDatabase(String options) throws Exception {
-        assertThat(seen(Pair.shared().kerf(), options)).isEqualTo(seen(Pair.shared().direct(), options));
+        assertThat(seen(Pair.shared().kerf(), options))
+                .isEqualTo(seen(Pair.shared().direct(), options));
     }
 
     private static List<String> seen(Pair.Side side, String options) throws SQLException {
@@ -77,9 +79,11 @@ class PostgresDriverTest {
     void aFailedCopyNamesItsLineAndLeavesNothing() throws Exception {
         try (Connection connection = Pair.shared().kerf().connect("")) {
             CopyManager copies = connection.unwrap(PGConnection.class).getCopyAPI();
-            String rows = IntStream.rangeClosed(1, 1100).mapToObj(id -> id + "\t1\n").collect(Collectors.joining());
+            String rows =
+                    IntStream.rangeClosed(1, 1100).mapToObj(id -> id + "\t1\n").collect(Collectors.joining());
             for (String bad : List.of("5\t1", "2000\t0", "2000\tx", "x\t1", "\\N\t1", "2000")) {
-                assertThatThrownBy(() -> copies.copyIn("COPY note (id, n) FROM STDIN", new StringReader(rows + bad + "\n3000\t1\n")))
+                assertThatThrownBy(() -> copies.copyIn(
+                                "COPY note (id, n) FROM STDIN", new StringReader(rows + bad + "\n3000\t1\n")))
                         .hasMessageContaining("COPY note, line 1101");
             }
             assertThat(count(connection)).isZero();
@@ -100,7 +104,8 @@ class PostgresDriverTest {
                 Statement statement = connection.createStatement()) {
             statement.setQueryTimeout(1);
             assertThatThrownBy(() -> statement.execute("SELECT id, pg_sleep(600) FROM item"))
-                    .isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo("57014"));
+                    .isInstanceOfSatisfying(
+                            SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo("57014"));
             connection.unwrap(PGConnection.class).cancelQuery();
             assertThat(count(connection)).isZero();
         }
@@ -110,7 +115,8 @@ class PostgresDriverTest {
     void aDisconnectRollsBackAndFreesTheLocks() throws Exception {
         Pair.Side kerf = Pair.shared().kerf();
         try (RawClient client = RawClient.loggedIn(kerf)) {
-            assertThat(client.query("BEGIN; INSERT INTO note (id) VALUES (1), (2); COPY note (id) FROM STDIN").until('G'))
+            assertThat(client.query("BEGIN; INSERT INTO note (id) VALUES (1), (2); COPY note (id) FROM STDIN")
+                            .until('G'))
                     .contains("C INSERT 0 2");
             client.copyData("3\n").flush();
         }

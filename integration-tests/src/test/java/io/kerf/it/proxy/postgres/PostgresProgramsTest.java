@@ -1,8 +1,9 @@
 package io.kerf.it.proxy.postgres;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Real clients that are not written in Java. */
 class PostgresProgramsTest {
@@ -19,7 +20,9 @@ class PostgresProgramsTest {
 
     @Test
     void psqlListsTheLogicalDatabase() throws Exception {
-        assertThat(Pair.shared().kerf().run("\\l", "psql", "-XAt")).startsWith("shop|").doesNotContain("ds_");
+        assertThat(Pair.shared().kerf().run("\\l", "psql", "-XAt"))
+                .startsWith("shop|")
+                .doesNotContain("ds_");
     }
 
     @Test

@@ -105,7 +105,10 @@ public final class RawClient implements AutoCloseable {
     }
 
     RawClient parse(String name, String sql, Integer... types) {
-        return send('P', Stream.concat(Stream.of(name, sql, (short) types.length), Stream.of(types)).toArray());
+        return send(
+                'P',
+                Stream.concat(Stream.of(name, sql, (short) types.length), Stream.of(types))
+                        .toArray());
     }
 
     /** A value is a String for text, or bytes for binary. */
@@ -148,7 +151,8 @@ public final class RawClient implements AutoCloseable {
         flush();
         List<String> answers = new ArrayList<>();
         for (int type = in.read(); type >= 0; type = type == last ? -1 : in.read()) {
-            answers.add(((char) type + " " + shown((char) type, ByteBuffer.wrap(in.readNBytes(in.readInt() - 4)))).strip());
+            answers.add(
+                    ((char) type + " " + shown((char) type, ByteBuffer.wrap(in.readNBytes(in.readInt() - 4)))).strip());
         }
         return answers;
     }

@@ -62,6 +62,7 @@ public record Request(String sql, Kind kind, String tag, int offset) {
         /** FETCH or MOVE. */
         FETCH,
         CLOSE,
+        PREPARE,
         EXECUTE,
         DEALLOCATE,
         DISCARD_ALL,
@@ -123,6 +124,7 @@ public record Request(String sql, Kind kind, String tag, int offset) {
             case "DECLARE" -> Kind.DECLARE;
             case "FETCH", "MOVE" -> Kind.FETCH;
             case "CLOSE" -> Kind.CLOSE;
+            case "PREPARE" -> second.equals("TRANSACTION") ? Kind.OTHER : Kind.PREPARE;
             case "EXECUTE" -> Kind.EXECUTE;
             case "DEALLOCATE" -> Kind.DEALLOCATE;
             case "DISCARD" -> second.equals("ALL") ? Kind.DISCARD_ALL : Kind.OTHER;
@@ -153,7 +155,7 @@ public record Request(String sql, Kind kind, String tag, int offset) {
 
     private static String tag(String verb, Scanner rest) {
         return switch (verb) {
-            case "SELECT", "VALUES", "TABLE", "PREVIEW", "EXECUTE" -> SELECT;
+            case "SELECT", "VALUES", "TABLE", "PREVIEW" -> SELECT;
             case "INSERT" -> "INSERT 0 ";
             case "UPDATE" -> "UPDATE ";
             case "DELETE", "MERGE", "COPY", "FETCH", "MOVE" -> verb + " ";

@@ -5,6 +5,7 @@ import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -79,8 +80,19 @@ public record Encoding(String name, Charset charset) {
             encoded.get(bytes);
             return bytes;
         } catch (CharacterCodingException e) {
+            String missing = text.codePoints()
+                    .mapToObj(Character::toString)
+                    .filter(each -> !charset.newEncoder().canEncode(each))
+                    .findFirst()
+                    .orElse("");
             throw new ServerError(
-                    "22P05", "a character in encoding \"UTF8\" has no equivalent in encoding \"" + name + "\"");
+                    "22P05",
+                    "character with byte sequence %s in encoding \"UTF8\" has no equivalent in encoding \"%s\""
+                            .formatted(
+                                    HexFormat.ofDelimiter(" ")
+                                            .withPrefix("0x")
+                                            .formatHex(missing.getBytes(StandardCharsets.UTF_8)),
+                                    name));
         }
     }
 

@@ -17,8 +17,6 @@ public final class ServerError extends SQLException {
     public static final char HINT = 'H';
     public static final char POSITION = 'P';
     public static final char CONTEXT = 'W';
-    public static final char TABLE = 't';
-    public static final char CONSTRAINT = 'n';
     public static final char ROUTINE = 'R';
 
     private static final long serialVersionUID = 1L;
@@ -53,10 +51,10 @@ public final class ServerError extends SQLException {
                 .with('q', sent.getInternalQuery())
                 .with(CONTEXT, sent.getWhere())
                 .with('s', sent.getSchema())
-                .with(TABLE, sent.getTable())
+                .with('t', sent.getTable())
                 .with('c', sent.getColumn())
                 .with('d', sent.getDatatype())
-                .with(CONSTRAINT, sent.getConstraint())
+                .with('n', sent.getConstraint())
                 .with('F', sent.getFile())
                 .with('L', positive(sent.getLine()))
                 .with(ROUTINE, sent.getRoutine());
