@@ -18,6 +18,7 @@ import org.slf4j.LoggerFactory;
 /** What a statement has given, and how much of it is still to be sent. */
 final class Answer {
     private static final Logger LOG = LoggerFactory.getLogger(Answer.class);
+    private static final int CANCELLABLE_ROWS = 1000;
 
     private final Client client;
     private final String tag;
@@ -30,6 +31,7 @@ final class Answer {
     private final @Nullable Answer cursor;
 
     private long count;
+    private long served;
     private long remaining = Long.MAX_VALUE;
     private boolean closed;
 
@@ -97,7 +99,10 @@ final class Answer {
     /** Moves to the next row, and gives the rows that stand on it. After the last it sends the notices, and closes. */
     @Nullable
     Rows next() throws SQLException {
-        client.checkCancel();
+        // A cancel request must not make an error of what is committed, and only a long query is worth stopping here.
+        if (++served > CANCELLABLE_ROWS && tag.startsWith("SELECT")) {
+            client.checkCancel();
+        }
         if (!closed && rows != null && remaining-- > 0 && (cursor != null ? cursor.next() != null : rows.next())) {
             return rows;
         }

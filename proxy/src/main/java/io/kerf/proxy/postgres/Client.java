@@ -115,13 +115,13 @@ final class Client {
         call.streaming(true);
         call.tap(TAP);
         resume(call);
+        checkCancel();
         return call;
     }
 
     /** Makes it the call that a cancel request stops. */
-    void resume(Call call) throws ServerError {
+    void resume(Call call) {
         running = call;
-        checkCancel();
     }
 
     /** Runs a statement of the proxy's own, which gives no rows. */

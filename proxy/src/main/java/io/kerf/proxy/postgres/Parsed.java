@@ -49,7 +49,7 @@ final class Parsed {
         Map<Integer, String> casts = new HashMap<>();
         for (int i = 0; i < given.length; i++) {
             if (!Builtin.isFixed(given[i])) {
-                casts.put(i, client.types.facts(given[i]).name());
+                casts.put(i, client.types.name(given[i]));
             }
         }
         Request query = query(client);

@@ -105,6 +105,7 @@ final class Performer {
             client.blocks.finish();
         }
         client.replies.complete(tag);
+        client.wire.drain();
     }
 
     boolean isCopying() {

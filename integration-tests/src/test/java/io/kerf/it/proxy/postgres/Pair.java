@@ -55,6 +55,10 @@ record Pair(Twin twin, RunningProxy proxy) {
         return new Side(proxy.url(), "app", RunningProxy.PASSWORD);
     }
 
+    Side admin() {
+        return new Side(proxy.url(), "root", RunningProxy.PASSWORD);
+    }
+
     Side direct() throws SQLException {
         return new Side(
                 twin.oracle().getMetaData().getURL(),

@@ -22,13 +22,14 @@ public record Assignment(String name, @Nullable String value, boolean local) {
             tokens.next();
         }
         boolean names = tokens.is("NAMES");
-        String name = names ? "client_encoding" : tokens.name();
+        boolean zone = tokens.accept("TIME");
+        String name = names ? "client_encoding" : zone ? "timezone" : tokens.name();
         tokens.next();
-        if (name == null || (sets && !names && !tokens.accept("=") && !tokens.accept("TO"))) {
+        if (name == null || (sets && !names && !zone && !tokens.accept("=") && !tokens.accept("TO"))) {
             return null;
         }
         StringJoiner values = new StringJoiner(", ");
-        boolean valued = sets && !tokens.atEnd() && !tokens.accept("DEFAULT");
+        boolean valued = sets && !tokens.atEnd() && !tokens.accept("DEFAULT") && !(zone && tokens.accept("LOCAL"));
         for (boolean more = valued; more; more = tokens.accept(",")) {
             String value = tokens.value();
             if (value == null) {

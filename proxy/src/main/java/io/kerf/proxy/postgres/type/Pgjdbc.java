@@ -25,7 +25,6 @@ import org.postgresql.core.ResultCursor;
 import org.postgresql.core.ResultHandlerBase;
 import org.postgresql.core.Tuple;
 import org.postgresql.jdbc.PgConnection;
-import org.postgresql.jdbc.PgResultSet;
 import org.postgresql.jdbc.PgResultSetMetaData;
 
 /** What the proxy needs of PostgreSQL's driver and JDBC does not offer: OIDs and modifiers, both ways. */
@@ -83,7 +82,9 @@ public final class Pgjdbc {
     /** Copies a value as its text. Only one that a merge may compute with is converted. */
     public static Cell cell(ResultSet row, int column) throws SQLException {
         String text = row.getString(column);
-        Builtin type = Builtin.of(row.unwrap(PgResultSet.class).getColumnOID(column));
+        Builtin type = row.getMetaData() instanceof PgResultSetMetaData about
+                ? Builtin.of(((Field[]) FIELDS.get(about))[column - 1].getOID())
+                : null;
         return new Cell(COMPUTABLE.contains(type) ? row.getObject(column) : text, text);
     }
 
@@ -103,6 +104,7 @@ public final class Pgjdbc {
     /** A column of an answer that Kerf makes itself. */
     private static Column ownColumn(String label, int jdbcType) {
         return switch (jdbcType) {
+            case Types.BOOLEAN -> new Column(label, 0, 0, Builtin.BOOL.oid(), 1, -1);
             case Types.BIGINT -> new Column(label, 0, 0, Builtin.INT8.oid(), 8, -1);
             case Types.INTEGER -> new Column(label, 0, 0, Builtin.INT4.oid(), 4, -1);
             case Types.DOUBLE -> new Column(label, 0, 0, Builtin.FLOAT8.oid(), 8, -1);

@@ -1,5 +1,6 @@
 package io.kerf.proxy.postgres.type;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.logical.LogicalOids;
 import io.kerf.engine.session.Engine;
@@ -7,7 +8,10 @@ import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -35,21 +39,40 @@ final class Snapshot {
     private record Listing(String url, List<List<String>> rows) {}
 
     final long generation;
+    private final boolean whole;
     private final Map<String, Map<Integer, Integer>> byUrl = new HashMap<>();
     private final Map<Integer, TypeFacts> types = new HashMap<>();
 
     Snapshot(Engine engine, Lender lender) throws SQLException {
         generation = engine.generation();
-        LogicalOids oids = engine.oids(lender);
-        Map<Source, Map<String, Integer>> byName = new HashMap<>();
-        for (Source source : engine.sources().logical()) {
-            Listing listing = lender.withConnection(source.name(), Snapshot::list);
-            Map<String, Integer> named = new HashMap<>();
-            for (List<String> row : listing.rows()) {
-                named.put(row.get(1), (int) oids.of(source.name(), Long.parseLong(row.get(0))));
+        Map<Source, Listing> listings = new LinkedHashMap<>();
+        List<Source> sources = new ArrayList<>(engine.sources().logical());
+        sources.sort(Comparator.comparing(source -> source != engine.defaultSource()));
+        for (Source source : sources) {
+            try {
+                listings.put(source, lender.withConnection(source.name(), Snapshot::list));
+            } catch (KerfException e) {
+                if (!e.code().isOutage()) {
+                    throw e;
+                }
             }
-            byName.put(source, named);
-            add(listing, named);
+        }
+        whole = listings.size() == sources.size();
+        LogicalOids oids = whole ? engine.oids(lender) : null;
+        Map<Source, Map<String, Integer>> byName = new HashMap<>();
+        Map<String, Integer> provisional = new HashMap<>();
+        for (Map.Entry<Source, Listing> entry : listings.entrySet()) {
+            Map<String, Integer> named = oids == null ? provisional : new HashMap<>();
+            for (List<String> row : entry.getValue().rows()) {
+                long oid = Long.parseLong(row.get(0));
+                if (oids != null) {
+                    named.put(row.get(1), (int) oids.of(entry.getKey().name(), oid));
+                } else {
+                    named.putIfAbsent(row.get(1), provisional(row, byName.isEmpty() ? (int) oid : -1 - provisional.size()));
+                }
+            }
+            byName.put(entry.getKey(), named);
+            add(entry.getValue(), named);
         }
         for (Source source : engine.sources().all()) {
             Map<String, Integer> named = byName.get(engine.sources().outermost(source.name()));
@@ -57,6 +80,19 @@ final class Snapshot {
                 addMember(engine, source, named);
             }
         }
+    }
+
+    /**
+     * While a source is down there is no logical catalog. A table then has no OID, and a type that of the first source, or
+     * one that nothing else has.
+     */
+    private static int provisional(List<String> row, int oid) {
+        return row.get(2).isEmpty() ? 0 : oid;
+    }
+
+    /** Whether every source has answered. */
+    boolean isWhole() {
+        return whole;
     }
 
     private void addMember(Engine engine, Source member, Map<String, Integer> named) {

@@ -30,6 +30,16 @@ public final class Snapshots {
         this.engine = engine;
     }
 
+    /** The latest that has been read, whatever has happened since. It never waits. */
+    @Nullable
+    Snapshot last() {
+        Snapshot known = last;
+        if (known != null && !known.isWhole()) {
+            missed();
+        }
+        return known;
+    }
+
     /** That of the present schema or, while a source is away, an earlier one if there is any. */
     @Nullable
     Snapshot current() {
@@ -92,7 +102,7 @@ public final class Snapshots {
 
     private synchronized void keep(Snapshot snapshot) {
         Snapshot known = last;
-        if (known == null || known.generation <= snapshot.generation) {
+        if (known == null || (known.generation <= snapshot.generation && (snapshot.isWhole() || !known.isWhole()))) {
             last = snapshot;
         }
     }

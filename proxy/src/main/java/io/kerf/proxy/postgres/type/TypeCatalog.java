@@ -13,6 +13,7 @@ import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.Field;
@@ -52,24 +53,34 @@ public final class TypeCatalog {
         if (Builtin.isFixed(oid) || session.engine().sources().isDirect()) {
             return oid;
         }
-        Snapshot snapshot =
-                session.executor().hasUncommittedDdl() ? null : shared.get().current();
-        int logical = snapshot == null ? 0 : snapshot.logical(url, oid);
+        Snapshots snapshots = shared.get();
+        int logical = logical(snapshots.last(), url, oid);
+        if (logical == 0 && !session.executor().hasUncommittedDdl()) {
+            logical = logical(snapshots.current(), url, oid);
+        }
         if (logical == 0) {
-            shared.get().missed();
+            snapshots.missed();
         }
         return logical;
+    }
+
+    private static int logical(@Nullable Snapshot snapshot, String url, int oid) {
+        return snapshot == null ? 0 : snapshot.logical(url, oid);
     }
 
     public int type(String url, int oid) throws SQLException {
         if (Builtin.isFixed(oid) || session.engine().sources().isDirect()) {
             return oid;
         }
-        return find(oid, snapshot -> snapshot.type(snapshot.logical(url, oid))).oid();
+        return find(oid, snapshot -> snapshot.type(snapshot.logical(url, oid)), facts -> true).oid();
     }
 
     public TypeFacts facts(int oid) throws SQLException {
-        return find(oid, snapshot -> snapshot.type(oid));
+        return find(oid, snapshot -> snapshot.type(oid), facts -> facts.kind() != TypeFacts.COMPOSITE);
+    }
+
+    public String name(int oid) throws SQLException {
+        return find(oid, snapshot -> snapshot.type(oid), facts -> false).name();
     }
 
     /** The type itself, unless it is a domain. */
@@ -81,10 +92,16 @@ public final class TypeCatalog {
         return facts.kind() == TypeFacts.DOMAIN ? base(facts.parts().get(0)) : oid;
     }
 
-    private TypeFacts find(int oid, Function<Snapshot, @Nullable TypeFacts> lookUp) throws SQLException {
+    private TypeFacts find(int oid, Function<Snapshot, @Nullable TypeFacts> lookUp, Predicate<TypeFacts> lasts) throws SQLException {
+        // An OID keeps its meaning, so DDL need not hold anybody up. But a composite may gain fields, and any type a new name.
+        Snapshot last = shared.get().last();
+        TypeFacts facts = last == null ? null : lookUp.apply(last);
+        if (facts != null && lasts.test(facts)) {
+            return facts;
+        }
         boolean apart = session.executor().hasUncommittedDdl();
         Snapshot known = apart ? own() : shared.get().current();
-        TypeFacts facts = known == null ? null : lookUp.apply(known);
+        facts = known == null ? null : lookUp.apply(known);
         if (facts == null && !apart) {
             facts = lookUp.apply(shared.get().fresh());
         }
