@@ -1,13 +1,17 @@
 package io.kerf.it.proxy.postgres;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.kerf.it.proxy.RunningProxy;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.nio.charset.StandardCharsets;
 import java.net.SocketException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -17,8 +21,6 @@ import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** Start-up, TLS, and what is not the protocol at all. */
 class PostgresLoginTest {
@@ -27,7 +29,7 @@ class PostgresLoginTest {
     private static final int GSS = 80877104;
 
     private static RawClient stranger(RunningProxy proxy) throws IOException {
-        return new RawClient(new Socket("127.0.0.1", proxy.port()));
+        return new RawClient(new Socket(InetAddress.getLoopbackAddress(), proxy.port()));
     }
 
     @Test
@@ -39,7 +41,9 @@ class PostgresLoginTest {
         }
         assertThatThrownBy(() -> DriverManager.getConnection(url + "s", "app", RunningProxy.PASSWORD))
                 .hasMessageContaining("\"shops\" does not exist");
-        assertThatThrownBy(() -> Pair.shared().kerf().connect("options=-cnope%3D1")).hasMessageContaining("FATAL").hasMessageContaining("nope");
+        assertThatThrownBy(() -> Pair.shared().kerf().connect("options=-cnope%3D1"))
+                .hasMessageContaining("FATAL")
+                .hasMessageContaining("nope");
     }
 
     @Test
@@ -55,7 +59,8 @@ class PostgresLoginTest {
                     .endsWith("E FATAL 08P01");
         }
         try (RawClient c = stranger(proxy)) {
-            assertThat(c.send('\0', TLS).send('\0', VERSION, "user", "app", "").until('Z')).containsExactly("E FATAL 08P01");
+            assertThat(c.send('\0', TLS).send('\0', VERSION, "user", "app", "").until('Z'))
+                    .containsExactly("E FATAL 08P01");
         }
         Pair.shared().twin().assertSame("SELECT * FROM note");
     }
@@ -83,7 +88,11 @@ class PostgresLoginTest {
                 """.formatted(closed, url, backend.user(), backend.password());
         try (RunningProxy proxy = RunningProxy.start(yaml + RunningProxy.tlsProps(folder))) {
             Pair.Side kerf = new Pair.Side(proxy.url(), "app", "IX a");
-            assertThat(kerf.run("\\conninfo\nSHOW TimeZone; SELECT version(); SELECT current_schema(); SELECT 1, state FROM live;", "psql", "-XAt", "sslmode=require"))
+            assertThat(kerf.run(
+                            "\\conninfo\nSHOW TimeZone; SELECT version(); SELECT current_schema(); SELECT 1, state FROM live;",
+                            "psql",
+                            "-XAt",
+                            "sslmode=require"))
                     .contains("SSL connection", "Pacific/Chatham", "PostgreSQL", "public", "1|up")
                     .doesNotContain("ERROR");
             try (Connection connection = kerf.connect("sslmode=require");
@@ -106,13 +115,16 @@ class PostgresLoginTest {
         List<byte[]> after = List.of(
                 RawClient.message('Q', "BEGIN; SELECT * FROM item WHERE id = 1"),
                 RawClient.message('P', "s", "SELECT name FROM item WHERE price = $1", (short) 1, 1700),
-                RawClient.message('B', "p", "s", (short) 1, (short) 1, (short) 1, 10, 1 << 16, 0, (short) 5, (short) 1, (short) 1),
+                RawClient.message(
+                        'B', "p", "s", (short) 1, (short) 1, (short) 1, 10, 1 << 16, 0, (short) 5, (short) 1,
+                        (short) 1),
                 RawClient.message('D', 'P', "p"),
                 RawClient.message('E', "p", 1),
                 RawClient.message('C', 'S', "s"),
                 RawClient.message('S'),
                 RawClient.message('Q', "COPY note (id) FROM STDIN BINARY"),
-                RawClient.message('d', "PGCOPY\n\377\r\n\0".getBytes(StandardCharsets.ISO_8859_1), 0, 0, (short) 1, 8, 0, 1),
+                RawClient.message(
+                        'd', "PGCOPY\n\377\r\n\0".getBytes(StandardCharsets.ISO_8859_1), 0, 0, (short) 1, 8, 0, 1),
                 RawClient.message('f', "no"));
         Random random = new Random(7);
         try (RawClient bystander = RawClient.loggedIn(pair.kerf())) {
@@ -134,9 +146,11 @@ class PostgresLoginTest {
     }
 
     private static byte[] damaged(byte[] message, Random random) {
-        byte[] copy = random.nextInt(8) == 0 ? Arrays.copyOf(message, 1 + random.nextInt(message.length)) : message.clone();
+        byte[] copy =
+                random.nextInt(8) == 0 ? Arrays.copyOf(message, 1 + random.nextInt(message.length)) : message.clone();
         for (int i = random.nextInt(3); i >= 0; i--) {
-            copy[random.nextInt(copy.length)] = (byte) (random.nextBoolean() ? random.nextInt(256) : random.nextInt(3) - 1);
+            copy[random.nextInt(copy.length)] =
+                    (byte) (random.nextBoolean() ? random.nextInt(256) : random.nextInt(3) - 1);
         }
         return copy;
     }

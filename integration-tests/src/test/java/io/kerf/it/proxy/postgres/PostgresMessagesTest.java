@@ -1,14 +1,14 @@
 package io.kerf.it.proxy.postgres;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The same messages get the same answers from the proxy as from a server. */
 class PostgresMessagesTest {
@@ -19,7 +19,9 @@ class PostgresMessagesTest {
     }
 
     private static void assertSame(Talk talk) throws Exception {
-        assertThat(heard(Pair.shared().admin(), talk)).isNotEmpty().isEqualTo(heard(Pair.shared().direct(), talk));
+        assertThat(heard(Pair.shared().admin(), talk))
+                .isNotEmpty()
+                .isEqualTo(heard(Pair.shared().direct(), talk));
     }
 
     private static String heard(Pair.Side side, Talk talk) throws Exception {
@@ -60,7 +62,9 @@ class PostgresMessagesTest {
                     "CREATE OR REPLACE FUNCTION f(int) RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN $1 END; END;"
                             + " DROP FUNCTION f",
                     "CREATE UNIQUE INDEX i ON note (id); DROP INDEX i")) {
-                heard.add(c.query(sql).until('Z').stream().filter(answer -> !answer.startsWith("S application_name")).toList());
+                heard.add(c.query(sql).until('Z').stream()
+                        .filter(answer -> !answer.startsWith("S application_name"))
+                        .toList());
             }
         });
     }
@@ -68,49 +72,90 @@ class PostgresMessagesTest {
     @Test
     void statementsAndPortals() throws Exception {
         assertSame((c, heard) -> {
-            heard.add(c.parse("s", "SELECT name, m FROM item WHERE id > $2 AND m <> $1 ORDER BY id").send('D', 'S', "s").sync());
+            heard.add(c.parse("s", "SELECT name, m FROM item WHERE id > $2 AND m <> $1 ORDER BY id")
+                    .send('D', 'S', "s")
+                    .sync());
             heard.add(c.parse("s", "SELECT 1").sync());
             heard.add(c.parse("bad", "SELECT nope FROM item").sync());
             heard.add(c.parse("", "SELECT 1; SELECT 2").sync());
             heard.add(c.parse("", "SELECT $2::int").send('D', 'S', "").sync());
             heard.add(c.bind("", "s", false, "sad").sync());
             heard.add(c.bind("", "bad", false).sync());
-            heard.add(c.bind("p", "s", true, "sad", "0").send('D', 'P', "p").send('H').until('T'));
+            heard.add(c.bind("p", "s", true, "sad", "0")
+                    .send('D', 'P', "p")
+                    .send('H')
+                    .until('T'));
             heard.add(c.execute("p", 2).send('H').until('s'));
             heard.add(c.execute("p", 1).execute("p", 5).execute("p", 0).sync());
             heard.add(c.execute("p", 0).sync());
             heard.add(c.query("BEGIN").until('Z'));
-            heard.add(c.bind("a", "s", false, "sad", "0").bind("b", "s", false, "glad", "0").execute("a", 1).sync());
-            heard.add(c.execute("b", 1).run("INSERT INTO note (id) VALUES ($1)", "1").execute("a", 0).sync());
-            heard.add(c.send('C', 'P', "b").send('C', 'S', "s").send('C', 'S', "none").execute("b", 0).sync());
+            heard.add(c.bind("a", "s", false, "sad", "0")
+                    .bind("b", "s", false, "glad", "0")
+                    .execute("a", 1)
+                    .sync());
+            heard.add(c.execute("b", 1)
+                    .run("INSERT INTO note (id) VALUES ($1)", "1")
+                    .execute("a", 0)
+                    .sync());
+            heard.add(c.send('C', 'P', "b")
+                    .send('C', 'S', "s")
+                    .send('C', 'S', "none")
+                    .execute("b", 0)
+                    .sync());
             heard.add(c.run("SELECT 1").sync());
             heard.add(c.run("COMMIT").run("").run("SHOW server_encoding").sync());
-            heard.add(c.parse("", "SHOW DateStyle").send('D', 'S', "").parse("", "BEGIN").send('D', 'S', "").sync());
-            heard.add(c.parse("", "SELECT name FROM item WHERE id = $1").bind("", "", false, new byte[] {0, 0, 0, 2}).execute("", 0).sync());
-            heard.add(c.parse("", "SELECT id FROM item WHERE id = $1", 23).bind("", "", false, new byte[] {1}).execute("", 0).sync().stream().filter(a -> !a.equals("2")).toList());
+            heard.add(c.parse("", "SHOW DateStyle")
+                    .send('D', 'S', "")
+                    .parse("", "BEGIN")
+                    .send('D', 'S', "")
+                    .sync());
+            heard.add(c.parse("", "SELECT name FROM item WHERE id = $1")
+                    .bind("", "", false, new byte[] {0, 0, 0, 2})
+                    .execute("", 0)
+                    .sync());
+            heard.add(c
+                    .parse("", "SELECT id FROM item WHERE id = $1", 23)
+                    .bind("", "", false, new byte[] {1})
+                    .execute("", 0)
+                    .sync()
+                    .stream()
+                    .filter(a -> !a.equals("2"))
+                    .toList());
         });
     }
 
     @Test
     void whatLiesBetweenSyncsIsOneTransaction() throws Exception {
         String insert = "INSERT INTO note (id) VALUES ($1)";
-        assertSame((c, heard) -> {
-            heard.add(c.run(insert, "1").run(insert, "2").run(insert, "1").run(insert, "3").query("SELECT 1").sync().stream().filter(a -> !a.equals("n")).toList());
-            heard.add(c.run(NOTES).sync());
-            heard.add(c.run(insert, "1").send('H').until('C'));
-            heard.add(c.bind("", "none", false).sync());
-            heard.add(c.run(insert, "4").run(insert, "5").run(NOTES).sync());
-            heard.add(c.run(insert, "6").run("BEGIN").run(insert, "7").sync());
-            heard.add(c.run("ROLLBACK").run(NOTES).sync());
-            heard.add(c.run("VACUUM note").sync());
-        });
+        assertSame(
+                (c, heard) -> {
+                    heard.add(c
+                            .run(insert, "1")
+                            .run(insert, "2")
+                            .run(insert, "1")
+                            .run(insert, "3")
+                            .query("SELECT 1")
+                            .sync()
+                            .stream()
+                            .filter(a -> !a.equals("n"))
+                            .toList());
+                    heard.add(c.run(NOTES).sync());
+                    heard.add(c.run(insert, "1").send('H').until('C'));
+                    heard.add(c.bind("", "none", false).sync());
+                    heard.add(c.run(insert, "4").run(insert, "5").run(NOTES).sync());
+                    heard.add(c.run(insert, "6").run("BEGIN").run(insert, "7").sync());
+                    heard.add(c.run("ROLLBACK").run(NOTES).sync());
+                    heard.add(c.run("VACUUM note").sync());
+                });
     }
 
     @Test
     void copyTakesItsDataInAnyPieces() throws Exception {
         assertSame((c, heard) -> {
-            for (String data : List.of("1,\"a\r\nb\"\r\n2,é\r\n\\.\r\nignored", "3,a\r4,b", "5,a\n6,b\r\n", "7,\"open", "8,a,b\n")) {
-                heard.add(c.query("COPY note (id, body) FROM STDIN CSV; SELECT count(*) FROM note").until('G'));
+            for (String data : List.of(
+                    "1,\"a\r\nb\"\r\n2,é\r\n\\.\r\nignored", "3,a\r4,b", "5,a\n6,b\r\n", "7,\"open", "8,a,b\n")) {
+                heard.add(c.query("COPY note (id, body) FROM STDIN CSV; SELECT count(*) FROM note")
+                        .until('G'));
                 data.chars().forEach(letter -> c.copyData(Character.toString(letter)));
                 heard.add(c.send('c').until('Z'));
             }
@@ -118,18 +163,23 @@ class PostgresMessagesTest {
             heard.add(c.copyData("10\n11\n").send('c').sync());
             heard.add(c.run("COPY note (id) FROM STDIN").send('S').until('G'));
             heard.add(c.copyData("12\n").send('f', "enough").sync());
-            heard.add(c.run("COPY (SELECT * FROM note ORDER BY id) TO STDOUT BINARY").sync());
+            heard.add(c.run("COPY (SELECT * FROM note ORDER BY id) TO STDOUT BINARY")
+                    .sync());
         });
     }
 
     @Test
     void aStatementKeepsTheColumnsThatItPromised() throws Exception {
         assertSame((c, heard) -> {
-            heard.add(c.parse("s", "INSERT INTO note (id) VALUES ($1) RETURNING *").send('D', 'S', "s").sync());
+            heard.add(c.parse("s", "INSERT INTO note (id) VALUES ($1) RETURNING *")
+                    .send('D', 'S', "s")
+                    .sync());
             c.query("ALTER TABLE note ADD extra int").until('Z');
-            heard.add(c.bind("", "s", true, "1").execute("", 0).sync().stream().filter(a -> !a.equals("2")).toList());
+            heard.add(c.bind("", "s", true, "1").execute("", 0).sync().stream()
+                    .filter(a -> !a.equals("2"))
+                    .toList());
             c.query("ALTER TABLE note DROP extra").until('Z');
-heard.add(c.query(NOTES).until('Z'));
+            heard.add(c.query(NOTES).until('Z'));
         });
     }
 
@@ -140,12 +190,20 @@ heard.add(c.query(NOTES).until('Z'));
             for (String style : List.of("postgres", "postgres_verbose", "sql_standard", "iso_8601")) {
                 boolean usual = style.equals("postgres");
                 c.query("SET IntervalStyle = %s; SET TimeZone = '%s'; SET bytea_output = %s"
-                                .formatted(style, usual ? "Europe/Amsterdam" : "America/St_Johns", usual ? "hex" : "escape"))
+                                .formatted(
+                                        style,
+                                        usual ? "Europe/Amsterdam" : "America/St_Johns",
+                                        usual ? "hex" : "escape"))
                         .until('Z');
                 for (String list : lists) {
                     if (usual || list.matches(".*(interval|bytea|timestamptz).*")) {
                         c.parse("", "SELECT " + list + " FROM item WHERE id = 1");
-                        heard.add(c.bind("", "", true).send('D', 'P', "").execute("", 0).bind("", "", false).execute("", 0).sync());
+                        heard.add(c.bind("", "", true)
+                                .send('D', 'P', "")
+                                .execute("", 0)
+                                .bind("", "", false)
+                                .execute("", 0)
+                                .sync());
                         assertThat(heard.get(heard.size() - 1)).as(list).contains("C SELECT 1");
                     }
                 }
@@ -166,16 +224,28 @@ heard.add(c.query(NOTES).until('Z'));
                     new Key("timestamp", 1114, "2000-01-01 00:00:01", "00000000000f4240"))) {
                 byte[] binary = HexFormat.of().parseHex(key.hex());
                 String insert = "INSERT INTO keyed VALUES ($1)";
-                c.query("BEGIN; CREATE TABLE keyed (k %s); INSERT INTO keyed VALUES ('%s')".formatted(key.type(), key.text())).until('Z');
+                c.query("BEGIN; CREATE TABLE keyed (k %s); INSERT INTO keyed VALUES ('%s')"
+                                .formatted(key.type(), key.text()))
+                        .until('Z');
                 c.run(insert, key.text()).run(insert, binary).parse("", insert, key.oid());
-                c.bind("", "", false, key.text()).execute("", 0).bind("", "", false, binary).execute("", 0).sync();
+                c.bind("", "", false, key.text())
+                        .execute("", 0)
+                        .bind("", "", false, binary)
+                        .execute("", 0)
+                        .sync();
                 c.query("COPY keyed FROM STDIN").copyData(key.text()).send('c').until('Z');
-                String shard = shard(c.run("PREVIEW INSERT INTO keyed VALUES ('" + key.text() + "')").sync());
+                String shard = shard(c.run("PREVIEW INSERT INTO keyed VALUES ('" + key.text() + "')")
+                        .sync());
                 for (Object value : List.of(key.text(), binary)) {
-                    assertThat(c.run("SELECT count(*) FROM keyed WHERE k = $1", value).sync()).as(key.type()).contains("D x36");
-                    // A hash code tells a fraction from its text, so a read asks where either leads.
+                    assertThat(c.run("SELECT count(*) FROM keyed WHERE k = $1", value)
+                                    .sync())
+                            .as(key.type())
+                            .contains("D x36");
+                    // A hash code tells 1.5 from '1.5', so a read asks where either leads.
                     if (!key.type().equals("numeric")) {
-                        assertThat(shard(c.run("PREVIEW " + insert, value).sync())).as(key.type()).isEqualTo(shard);
+                        assertThat(shard(c.run("PREVIEW " + insert, value).sync()))
+                                .as(key.type())
+                                .isEqualTo(shard);
                     }
                 }
                 c.query("ROLLBACK").until('Z');
@@ -194,10 +264,22 @@ heard.add(c.query(NOTES).until('Z'));
             c.query("BEGIN; COPY sample (id, m, b, t, x, ns) FROM STDIN");
             IntStream.range(0, 6000).forEach(id -> c.copyData(id + "\tsad\t\\\\x00ff\tinfinity\tNaN\t{1,NULL}\n"));
             c.send('c').until('Z');
-            for (String sql : List.of("SELECT * FROM sample ORDER BY id", "SELECT id, max(t), min(x) FROM sample GROUP BY id ORDER BY id")) {
-                c.parse("", sql).bind("t", "", false).bind("b", "", true).execute("t", 2).execute("b", 2).run(NOTES).sync();
+            for (String sql : List.of(
+                    "SELECT * FROM sample ORDER BY id",
+                    "SELECT id, max(t), min(x) FROM sample GROUP BY id ORDER BY id")) {
+                c.parse("", sql)
+                        .bind("t", "", false)
+                        .bind("b", "", true)
+                        .execute("t", 2)
+                        .execute("b", 2)
+                        .run(NOTES)
+                        .sync();
                 c.query("SAVEPOINT s; UPDATE sample SET a = 1 WHERE id < 0").until('Z');
-                List<String> rest = c.execute("t", 0).execute("b", 0).send('C', 'P', "t").send('C', 'P', "b").sync();
+                List<String> rest = c.execute("t", 0)
+                        .execute("b", 0)
+                        .send('C', 'P', "t")
+                        .send('C', 'P', "b")
+                        .sync();
                 heard.add(List.of(rest.size() + " " + rest.hashCode(), rest.get(0), rest.get(rest.size() - 5)));
             }
         });
@@ -206,7 +288,11 @@ heard.add(c.query(NOTES).until('Z'));
     @Test
     void whatCannotBeGivenRightIsAnError() throws Exception {
         try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
-            assertThat(c.parse("", "SELECT ROW(1, 'a')").bind("", "", true).execute("", 0).sync()).endsWith("E ERROR 0A000", "Z I");
+            assertThat(c.parse("", "SELECT ROW(1, 'a')")
+                            .bind("", "", true)
+                            .execute("", 0)
+                            .sync())
+                    .endsWith("E ERROR 0A000", "Z I");
             assertThat(c.query("SET DateStyle = German").until('Z')).containsExactly("E ERROR 0A000", "Z I");
             assertThat(c.query("BEGIN; LISTEN news").until('Z')).endsWith("E ERROR 0A000", "Z E");
             assertThat(c.query("COMMIT").until('Z')).containsExactly("C ROLLBACK", "Z I");

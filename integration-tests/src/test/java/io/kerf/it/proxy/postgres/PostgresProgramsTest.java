@@ -10,7 +10,7 @@ class PostgresProgramsTest {
     private static void assertSame(String script, String... command) throws Exception {
         Pair pair = Pair.shared();
         String input = Pair.resource(script);
-        assertThat(pair.kerf().run(input, command))  .isEqualTo(pair.direct().run(input, command));
+        assertThat(pair.kerf().run(input, command)).isEqualTo(pair.direct().run(input, command));
     }
 
     @Test

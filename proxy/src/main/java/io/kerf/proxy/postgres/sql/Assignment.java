@@ -23,7 +23,9 @@ public record Assignment(String name, @Nullable String value, boolean local) {
         }
         boolean names = tokens.is("NAMES");
         boolean zone = tokens.accept("TIME");
-        String name = names ? "client_encoding" : zone ? "timezone" : tokens.is("AUTHORIZATION") ? "session_authorization" : tokens.name();
+        String name = names
+                ? "client_encoding"
+                : zone ? "timezone" : tokens.is("AUTHORIZATION") ? "session_authorization" : tokens.name();
         tokens.next();
         if (name == null || (sets && !names && !zone && !tokens.accept("=") && !tokens.accept("TO"))) {
             return null;

@@ -9,6 +9,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.Objects;
@@ -18,7 +19,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a parameter as the value that JDBC's setter for its type would give the router. */
+/** Reads a parameter as the value that its literal would give the router. */
 final class Keys {
     private static final Pattern DAY = Pattern.compile("\\d{4}-\\d\\d-\\d\\d(?: ?[+-][\\d:]+|[ T][\\d:.+-]+)?");
     private static final Pattern STAMP = Pattern.compile(
@@ -29,10 +30,21 @@ final class Keys {
 
     static Object ofText(String text, @Nullable Builtin type) {
         try {
-            return type == null ? text : parse(text, type);
+            return type == null ? text : asLiteral(parse(text, type));
         } catch (IllegalArgumentException | DateTimeException e) {
             return Operand.UNKNOWN;
         }
+    }
+
+    /** Algorithms that take a hash code tell Java's types apart. */
+    private static Object asLiteral(Object key) {
+        if (key instanceof Long number && number == number.intValue()) {
+            return number.intValue();
+        }
+        if (key instanceof LocalDateTime time) {
+            return DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time).replace('T', ' ');
+        }
+        return key instanceof UUID || key instanceof LocalDate ? key.toString() : key;
     }
 
     private static Object parse(String text, Builtin type) {
@@ -79,7 +91,7 @@ final class Keys {
     static Object ofBinary(ByteBuffer in, @Nullable Builtin type, Supplier<ZoneId> zone) {
         try {
             Object key = type == null ? Operand.UNKNOWN : read(in, type, zone);
-            return in.hasRemaining() ? Operand.UNKNOWN : key;
+            return in.hasRemaining() ? Operand.UNKNOWN : asLiteral(key);
         } catch (BufferUnderflowException | DateTimeException e) {
             return Operand.UNKNOWN;
         }

@@ -68,7 +68,8 @@ final class Snapshot {
                 if (oids != null) {
                     named.put(row.get(1), (int) oids.of(entry.getKey().name(), oid));
                 } else {
-                    named.putIfAbsent(row.get(1), provisional(row, byName.isEmpty() ? (int) oid : -1 - provisional.size()));
+                    named.putIfAbsent(
+                            row.get(1), provisional(row, byName.isEmpty() ? (int) oid : -1 - provisional.size()));
                 }
             }
             byName.put(entry.getKey(), named);

@@ -72,7 +72,8 @@ public final class TypeCatalog {
         if (Builtin.isFixed(oid) || session.engine().sources().isDirect()) {
             return oid;
         }
-        return find(oid, snapshot -> snapshot.type(snapshot.logical(url, oid)), facts -> true).oid();
+        return find(oid, snapshot -> snapshot.type(snapshot.logical(url, oid)), facts -> true)
+                .oid();
     }
 
     public TypeFacts facts(int oid) throws SQLException {
@@ -92,8 +93,10 @@ public final class TypeCatalog {
         return facts.kind() == TypeFacts.DOMAIN ? base(facts.parts().get(0)) : oid;
     }
 
-    private TypeFacts find(int oid, Function<Snapshot, @Nullable TypeFacts> lookUp, Predicate<TypeFacts> lasts) throws SQLException {
-        // An OID keeps its meaning, so DDL need not hold anybody up. But a composite may gain fields, and any type a new name.
+    private TypeFacts find(int oid, Function<Snapshot, @Nullable TypeFacts> lookUp, Predicate<TypeFacts> lasts)
+            throws SQLException {
+        // An OID keeps its meaning, so DDL need not hold anybody up. But a composite may gain fields, and any type a
+        // new name.
         Snapshot last = shared.get().last();
         TypeFacts facts = last == null ? null : lookUp.apply(last);
         if (facts != null && lasts.test(facts)) {
