@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 public final class Gate {
     private static final long MAX_CHARACTERS = 2 << 20;
     private static final int ENTRY_CHARACTERS = 200;
-    private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     /** One edit may uncover another, as where an executable comment holds a qualified name. */
     private static final int MAX_EDITS = 6;
@@ -46,21 +45,21 @@ public final class Gate {
 
         final Cache<Shape, Verdict> forAll = cache();
         final Cache<Shape, Verdict> forAdmins = cache();
-        private @Nullable ServerNames names;
-        private volatile long partialSince;
+        private volatile @Nullable ServerNames names;
 
         @Override
         public synchronized ServerNames names() throws SQLException {
-            if (names == null) {
-                names = ServerNames.read(sources, sources.dialect());
-                partialSince = names.isComplete() ? 0 : System.nanoTime() | 1;
+            ServerNames known = names;
+            if (known == null) {
+                known = ServerNames.read(sources, sources.dialect());
+                names = known;
             }
-            return names;
+            return known;
         }
 
         boolean isOver() {
-            return number != generation.getAsLong()
-                    || (partialSince != 0 && System.nanoTime() - partialSince > RETRY_NANOS);
+            ServerNames known = names;
+            return number != generation.getAsLong() || (known != null && known.isOutdated());
         }
     }
 

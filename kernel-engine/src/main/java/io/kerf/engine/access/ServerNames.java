@@ -8,6 +8,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,6 +21,7 @@ import java.util.regex.Pattern;
  */
 final class ServerNames {
     private static final long STRAGGLER_MILLIS = 1000;
+    private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private static final Set<String> LOCAL_ENGINES =
             Review.words("innodb innobase myisam aria maria memory heap archive csv blackhole rocksdb");
@@ -63,46 +65,78 @@ final class ServerNames {
             UNION ALL SELECT CASE WHEN context = 'user' THEN 'user' ELSE 'admin' END, pg_catalog.lower(name)
               FROM pg_catalog.pg_settings
             UNION ALL SELECT 'home', pg_catalog.current_schema()::pg_catalog.text""";
-    private static final List<String> LOADABLE_FUNCTIONS =
-            List.of("SELECT name FROM mysql.func", "SELECT udf_name FROM performance_schema.user_defined_functions");
+
+    /** Only those that the server has, and the account may see. */
+    private static final String LISTS_OF_FUNCTIONS = """
+            SELECT 'SELECT name FROM mysql.func' FROM information_schema.TABLES
+            WHERE TABLE_SCHEMA = 'mysql' AND TABLE_NAME = 'func'
+            UNION ALL SELECT 'SELECT udf_name FROM performance_schema.user_defined_functions' FROM information_schema.TABLES
+            WHERE TABLE_SCHEMA = 'performance_schema' AND TABLE_NAME = 'user_defined_functions'""";
 
     private record Entry(String kind, String name) {}
 
+    private final Sources sources;
+    private final Dialect dialect;
     private final Set<Entry> entries = ConcurrentHashMap.newKeySet();
-    private volatile boolean complete;
+    private final Set<Source> failed = ConcurrentHashMap.newKeySet();
+    private volatile long failedAt;
+    private volatile boolean inUse;
+    private volatile boolean outdated;
 
-    private ServerNames() {}
+    private ServerNames(Sources sources, Dialect dialect) {
+        this.sources = sources;
+        this.dialect = dialect;
+    }
 
     /** Asks all sources at once. Once one has answered, the others get a second. It fails if none answers. */
     static ServerNames read(Sources sources, Dialect dialect) throws SQLException {
-        ServerNames names = new ServerNames();
+        ServerNames names = new ServerNames(sources, dialect);
         CompletableFuture<Boolean> first = new CompletableFuture<>();
-        List<CompletableFuture<Boolean>> answers = new ArrayList<>();
-        for (Source source : sources.all()) {
-            CompletableFuture<Boolean> answer = new CompletableFuture<>();
-            answers.add(answer);
-            sources.threads().run(() -> {
-                try {
-                    names.entries.addAll(sources.withConnection(
-                            source, connection -> dialect == Dialect.MYSQL ? mysql(connection) : postgres(connection)));
-                    first.complete(true);
-                    answer.complete(true);
-                } catch (SQLException | RuntimeException e) {
-                    answer.completeExceptionally(e);
-                }
-            });
-        }
-        CompletableFuture<Void> all = CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new));
-        CompletableFuture<Boolean> ended = all.handle((nothing, failure) -> failure == null);
+        CompletableFuture<?>[] answers = sources.all().stream()
+                .map(source -> names.ask(source).thenAccept(first::complete))
+                .toArray(CompletableFuture<?>[]::new);
+        CompletableFuture<Optional<Throwable>> ended =
+                CompletableFuture.allOf(answers).handle((nothing, failure) -> Optional.ofNullable(failure));
         CompletableFuture.anyOf(first, ended).join();
         if (!first.isDone()) {
-            Throwable cause =
-                    all.handle((nothing, failure) -> failure.getCause()).join();
+            Throwable cause = ended.join().orElseThrow().getCause();
             throw cause instanceof SQLException down ? down : new SQLException(cause);
         }
-        names.complete = ended.completeOnTimeout(false, STRAGGLER_MILLIS, TimeUnit.MILLISECONDS)
+        ended.completeOnTimeout(Optional.empty(), STRAGGLER_MILLIS, TimeUnit.MILLISECONDS)
                 .join();
+        names.inUse = true;
         return names;
+    }
+
+    private CompletableFuture<Boolean> ask(Source source) {
+        CompletableFuture<Boolean> answer = new CompletableFuture<>();
+        sources.threads().run(() -> {
+            try {
+                List<Entry> found = sources.withConnection(
+                        source, connection -> dialect == Dialect.MYSQL ? mysql(connection) : postgres(connection));
+                if (entries.addAll(found) && inUse) {
+                    outdated = true;
+                }
+                answer.complete(true);
+            } catch (SQLException | RuntimeException e) {
+                failedAt = System.nanoTime();
+                failed.add(source);
+                answer.completeExceptionally(e);
+            }
+        });
+        return answer;
+    }
+
+    /** Whether a source has come back with names that verdicts did not know. It asks those that were down, without waiting. */
+    boolean isOutdated() {
+        if (!failed.isEmpty() && System.nanoTime() - failedAt > RETRY_NANOS) {
+            for (Source source : failed) {
+                if (failed.remove(source)) {
+                    CompletableFuture<Boolean> unused = ask(source);
+                }
+            }
+        }
+        return outdated;
     }
 
     private static List<Entry> mysql(Connection connection) throws SQLException {
@@ -110,12 +144,13 @@ final class ServerNames {
         for (List<String> row : Sql.rows(connection, "SELECT ENGINE FROM information_schema.ENGINES")) {
             found.add(new Entry("engine", Review.folded(row.get(0))));
         }
-        for (String query : LOADABLE_FUNCTIONS) {
+        for (List<String> query : Sql.rows(connection, LISTS_OF_FUNCTIONS)) {
             try {
-                Sql.rows(connection, query).forEach(row -> found.add(new Entry("function", Review.folded(row.get(0)))));
+                Sql.rows(connection, query.get(0))
+                        .forEach(row -> found.add(new Entry("function", Review.folded(row.get(0)))));
             } catch (SQLException e) {
-                // The server has no such table, or the account may not read it.
-                if (!String.valueOf(e.getSQLState()).startsWith("42")) {
+                // The account may see the table, and not read it.
+                if (!"42000".equals(e.getSQLState())) {
                     throw e;
                 }
             }
@@ -140,11 +175,6 @@ final class ServerNames {
         }
         return SAFE_FUNCTIONS.matcher(name).matches()
                 || (stable && !name.startsWith("pg_") && !name.contains("_to_xml"));
-    }
-
-    /** Whether every source had answered. */
-    boolean isComplete() {
-        return complete;
     }
 
     private boolean has(String kind, String name) {

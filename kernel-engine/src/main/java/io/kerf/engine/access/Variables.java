@@ -170,7 +170,7 @@ final class Variables {
             if (run == null && !constant) {
                 return;
             }
-            String setting = valueOf(name, text, run).toLowerCase(Locale.ROOT);
+            String setting = valueOf(name, text, run).strip().toLowerCase(Locale.ROOT);
             boolean allowed = sets
                     ? maySet(server, setting, value == null ? "?" : valueOf(value, text, run))
                     : !setting.equals("?") && !SECRET.matcher(setting).find();
