@@ -21,6 +21,7 @@ SELECT current_database(), current_user, session_user, user => shop,app,app,app
 SET ROLE 'app'
 RESET ROLE
 SELECT has_schema_privilege(current_user, 'public', 'USAGE') => t
+SELECT has_database_privilege(current_database(), 'CREATE') => t
 SELECT datname FROM pg_database ORDER BY 1 => blog;shop
 SELECT COUNT(DISTINCT oid) FROM pg_catalog.pg_database => 2
 SELECT d.datname, pg_encoding_to_char(d.encoding) FROM pg_database d WHERE datname = current_database() => shop,UTF8

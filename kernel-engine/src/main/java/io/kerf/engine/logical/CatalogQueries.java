@@ -102,7 +102,7 @@ final class CatalogQueries {
         }
         boolean readsCatalog = bound.scans().stream().anyMatch(scan -> schemaOf(scan, reading.dialect()) != null);
         for (Expr.Call call : bound.all(Expr.Call.class)) {
-            String name = asksForDatabase(call)
+            String name = asksForDatabase(call) && !isForServer(call)
                     ? reading.syntax.literal(reading.placer.databaseName())
                     : ViewerQueries.user(call, bound, readsCatalog);
             if (name != null) {
@@ -180,6 +180,13 @@ final class CatalogQueries {
         return call.arguments().isEmpty()
                 && functions.contains(call.function())
                 && (schema == null || schema.name().equalsIgnoreCase(POSTGRES));
+    }
+
+    /** The server knows its database by the actual name alone. */
+    private boolean isForServer(Expr.Call call) {
+        return bound.all(Expr.Call.class).stream()
+                .anyMatch(outer -> outer.function().equals("HAS_DATABASE_PRIVILEGE")
+                        && outer.arguments().contains(call));
     }
 
     private void answer(Expr.Call call, String name) {
