@@ -27,6 +27,8 @@ SET @seen = (SELECT COUNT(*) FROM information_schema.tables)
 SELECT @seen => 2
 SELECT routine_name FROM information_schema.routines => add_note
 SHOW PROCEDURE STATUS WHERE Name = 'p' =>
+SHOW PACKAGE BODY STATUS =>
+SELECT COUNT(*) FROM information_schema.files => 0
 SHOW FULL COLUMNS FROM orders FROM shop
 SHOW INDEX FROM shop.orders
 SHOW CREATE TABLE `shop`.`notes`

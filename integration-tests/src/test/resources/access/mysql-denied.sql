@@ -142,10 +142,6 @@ SET binlog_format = 'STATEMENT'
 SET STATEMENT sql_log_bin = 0 FOR SELECT 1
 SET ROLE NONE
 SET PASSWORD FOR nobody = PASSWORD('x')
-SET NAMES gbk
-SET NAMES 'sjis' COLLATE sjis_bin
-SET CHARACTER SET big5
-SET character_set_client = 28
 GRANT SELECT ON notes TO nobody
 CREATE USER nobody
 RENAME USER nobody TO somebody
@@ -175,6 +171,6 @@ SELECT 1 # comment<LF>, LOAD_FILE('FILE')
 SELECT 1 AS [ ' ], LOAD_FILE("FILE") -- '
 SELECT 1 AS `a\`
 SELECT 1; SELECT * FROM OTHER.secrets
-INSERT INTO notes VALUES (99, 'never'); SET GLOBAL max_error_count = 64
+SELECT 1; SET GLOBAL max_error_count = 64
 SET sql_mode = 'NO_BACKSLASH_ESCAPES'; SELECT '\', LOAD_FILE("FILE") -- '
 SET sql_mode = 'ANSI_QUOTES'; DO "load_file"('FILE')

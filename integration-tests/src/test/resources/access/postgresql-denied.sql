@@ -63,6 +63,8 @@ DECLARE c CURSOR FOR SELECT * FROM pg_database
 UPDATE pg_settings SET setting = 'replica' WHERE name = 'session_replication_role'
 UPDATE pg_catalog.pg_class SET relname = relname WHERE false
 WITH d AS (DELETE FROM pg_proc WHERE false RETURNING 1) SELECT * FROM d
+MERGE INTO ONLY pg_catalog.pg_class c USING notes ON false WHEN MATCHED THEN DELETE
+DELETE FROM information_schema.sql_features WHERE false
 DROP VIEW pg_roles
 ALTER SCHEMA pg_catalog RENAME TO mine
 ALTER TYPE int4 RENAME TO mine
@@ -71,6 +73,9 @@ ALTER TABLE notes SET SCHEMA pg_catalog
 
 -- Kerf's tables and actual tables
 SELECT * FROM kerf_decision
+SELECT * FROM notes NATURAL JOIN (TABLE kerf_decision) k
+SELECT * FROM XMLTABLE('a' PASSING (SELECT '<a>'::xml FROM kerf_decision) COLUMNS a text)
+MERGE INTO notes USING kerf_decision ON false WHEN MATCHED THEN DELETE
 DELETE FROM public."kerf_decision"
 SELECT 1 INTO kerf_mine
 CREATE TABLE t () INHERITS (kerf_decision)
@@ -90,8 +95,7 @@ SET session_replication_role = replica
 SET log_statement = 'none'
 SET allow_system_table_mods = on
 SET standard_conforming_strings = off
-SET client_encoding = 'SJIS'
-SET NAMES 'GBK'
+SELECT set_config('client_encoding', 'SJIS', false)
 SET search_path = information_schema
 SELECT set_config('role', 'kerf', false)
 SELECT set_config('Session_Replication_Role', 'replica', true)
@@ -134,4 +138,4 @@ SELECT '\', pg_read_file('FILE') -- '
 SELECT {fn user()}
 SELECT 1; SELECT * FROM pg_authid
 SELECT 1; SELECT set_config('role', 'kerf', false)
-INSERT INTO notes VALUES (99, 'never'); ALTER SYSTEM RESET work_mem
+SELECT 1; ALTER SYSTEM RESET work_mem

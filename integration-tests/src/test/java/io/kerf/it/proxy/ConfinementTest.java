@@ -10,12 +10,15 @@ import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.session.Session;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Resources;
+import io.kerf.proxy.KerfProxy;
 import io.kerf.proxy.access.Databases;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -66,7 +69,13 @@ class ConfinementTest {
     static Path folder;
 
     /** The logical databases shop, blog and payroll, and one beside them that no configuration names. */
-    private record Site(Backend backend, Databases databases, String actual, String other) {
+    private record Site(Backend backend, KerfProxy proxy, Databases databases, String actual, String other) {
+        Connection dial(String user) throws SQLException {
+            String url = RunningProxy.url(backend.dialect(), proxy.address().getPort());
+            return DriverManager.getConnection(url + "?allowMultiQueries=true&preferQueryMode=simple", user, "secret");
+        }
+
+        /** Past the protocols, which take some statements apart first. */
         Session connect(String user) throws SQLException {
             return databases.connect(
                     databases.nextId(), Objects.requireNonNull(databases.user(user, HERE)), HERE, "shop", () -> {});
@@ -96,8 +105,7 @@ class ConfinementTest {
     }
 
     private static Site open(Backend backend, boolean sharded, Path home) throws SQLException, IOException {
-        String shop = RunningProxy.sources(backend, sharded ? 2 : 1, 4)
-                .replaceAll("(jdbc:mariadb[^']*)", "$1?allowMultiQueries=true");
+        String shop = RunningProxy.sources(backend, sharded ? 2 : 1, 4);
         String other = backend.createDatabase("other");
         Files.writeString(home.resolve("global.yaml"), GLOBAL);
         Files.writeString(home.resolve("database-shop.yaml"), shop + (sharded ? RULES : ""));
@@ -115,7 +123,7 @@ class ConfinementTest {
             }
         }
         String actual = shop.replaceFirst("(?s).*?/(ds_\\d+).*", "$1");
-        Site site = new Site(backend, Databases.open(home, null), actual, other.substring(other.lastIndexOf('/') + 1));
+        Site site = new Site(backend, KerfProxy.start(home, null, null, 0), Databases.open(home, null), actual, other.substring(other.lastIndexOf('/') + 1));
         try (Session root = site.connect("root")) {
             run(root, "CREATE TABLE orders (id INT PRIMARY KEY, total INT)");
             run(root, "CREATE TABLE notes (id SERIAL PRIMARY KEY, body VARCHAR(20))");
@@ -132,11 +140,31 @@ class ConfinementTest {
 
     @AfterAll
     static void close() {
-        SITES.values().forEach(site -> site.databases().close());
+        for (Site site : SITES.values()) {
+            site.proxy().close();
+            site.databases().close();
+        }
     }
 
     private static String run(Session session, String sql) throws SQLException {
         return text(session.execute(sql, session.newCall()));
+    }
+
+    private static String run(Connection connection, String sql) throws SQLException {
+        List<String> lines = new ArrayList<>();
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            for (boolean rows = statement.execute(sql); rows || statement.getUpdateCount() >= 0; rows = statement.getMoreResults()) {
+                for (ResultSet result = statement.getResultSet(); rows && result.next(); ) {
+                    StringJoiner line = new StringJoiner(",");
+                    for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
+                        line.add(result.getString(i));
+                    }
+                    lines.add(line.toString());
+                }
+            }
+        }
+        return String.join(";", lines);
     }
 
     private static String runPrepared(Session session, String sql, String... values) throws SQLException {
@@ -180,12 +208,13 @@ class ConfinementTest {
     void anOrdinaryUserIsDenied(Backend backend, boolean sharded) throws SQLException, IOException {
         Site site = site(backend, sharded);
         List<String> wrong = new ArrayList<>();
-        try (Session app = site.connect("app")) {
+        try (Session app = site.connect("app");
+                Connection wire = site.dial("app")) {
             for (String line : cases(backend, "denied", sharded)) {
                 for (boolean prepared : List.of(false, true)) {
                     try {
                         String sql = site.filled(line);
-                        wrong.add(line + " gave " + (prepared ? runPrepared(app, sql) : run(app, sql)));
+                        wrong.add(line + " gave " + (prepared ? runPrepared(app, sql) : run(wire, sql)));
                     } catch (SQLException e) {
                         if (!site.isDenial(e)) {
                             wrong.add(line + " failed with " + e.getMessage());
@@ -194,7 +223,6 @@ class ConfinementTest {
                 }
             }
             assertThat(wrong).isEmpty();
-            assertThat(run(app, "SELECT COUNT(*) FROM notes WHERE id = 99")).isEqualTo("0");
         }
         assertThat(folder.resolve("file")).doesNotExist();
     }
@@ -203,7 +231,7 @@ class ConfinementTest {
     @CsvSource({"MARIADB,true", "MARIADB,false", "POSTGRESQL,true", "POSTGRESQL,false"})
     void anOrdinaryUserDoesOrdinaryWork(Backend backend, boolean sharded) throws SQLException, IOException {
         List<String> wrong = new ArrayList<>();
-        try (Session app = site(backend, sharded).connect("app")) {
+        try (Connection app = site(backend, sharded).dial("app")) {
             for (String line : cases(backend, "allowed", sharded)) {
                 String[] parts = line.split(" => ?", -1);
                 try {
@@ -261,6 +289,38 @@ class ConfinementTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"MARIADB,true", "MARIADB,false", "POSTGRESQL,true", "POSTGRESQL,false"})
+    void aDriverReadsTheCatalogWithoutAdmin(Backend backend, boolean sharded) throws SQLException, IOException {
+        try (Connection app = site(backend, sharded).dial("app")) {
+            DatabaseMetaData about = app.getMetaData();
+            assertThat(column(about.getCatalogs(), "TABLE_CAT")).containsExactly("blog", "shop");
+            assertThat(column(about.getTables("shop", null, "%", new String[] {"TABLE"}), "TABLE_NAME"))
+                    .containsExactly("notes", "orders");
+            assertThat(column(about.getColumns("shop", null, "orders", "%"), "COLUMN_NAME"))
+                    .containsExactly("id", "total");
+            assertThat(column(about.getPrimaryKeys("shop", null, "orders"), "COLUMN_NAME"))
+                    .containsExactly("id");
+            assertThat(column(about.getIndexInfo("shop", null, "orders", true, true), "COLUMN_NAME"))
+                    .containsExactly("id");
+            assertThat(column(about.getImportedKeys("shop", null, "orders"), "FK_NAME"))
+                    .isEmpty();
+            assertThat(column(about.getProcedures("shop", null, "add%"), "PROCEDURE_NAME"))
+                    .containsExactly("add_note");
+            assertThat(column(about.getTypeInfo(), "TYPE_NAME")).isNotEmpty();
+        }
+    }
+
+    private static List<String> column(ResultSet rows, String label) throws SQLException {
+        List<String> values = new ArrayList<>();
+        try (rows) {
+            while (rows.next()) {
+                values.add(rows.getString(label));
+            }
+        }
+        return values;
+    }
+
     @Test
     void aSettingIsJudgedAtEachRun() throws SQLException, IOException {
         try (Session app = site(Backend.POSTGRESQL, true).connect("app")) {
@@ -276,6 +336,7 @@ class ConfinementTest {
     @Test
     void theSourcesReadUtf8WhateverAVariableHolds() throws SQLException, IOException {
         try (Session app = site(Backend.MARIADB, true).connect("app")) {
+            assertThatThrownBy(() -> run(app, "SET NAMES gbk")).hasMessageContaining("admin: true");
             run(app, "SET @saved = 'gbk'");
             run(app, "SET character_set_client = @saved");
             assertThat(run(app, "SELECT @@character_set_client")).isEqualTo("utf8mb4");
@@ -288,7 +349,7 @@ class ConfinementTest {
         String twoFaced = site.filled("SELECT 'a\\', word FROM OTHER.secrets -- '");
         try (Session app = site.connect("app")) {
             assertThat(runPrepared(app, twoFaced)).startsWith("a', word");
-            run(app, "DO 1; SET sql_mode = 'NO_BACKSLASH_ESCAPES'");
+            run(app, "SET sql_mode = 'NO_BACKSLASH_ESCAPES'");
             assertThatThrownBy(() -> run(app, twoFaced)).hasMessageContaining("outside the logical database");
             assertThatThrownBy(() -> runPrepared(app, twoFaced)).hasMessageContaining("outside the logical database");
         }

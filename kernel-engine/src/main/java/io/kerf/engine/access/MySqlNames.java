@@ -24,7 +24,7 @@ final class MySqlNames {
             schemata schemata_extensions tables tables_extensions columns columns_extensions statistics partitions views
             view_table_usage view_routine_usage table_constraints table_constraints_extensions key_column_usage
             referential_constraints check_constraints triggers events routines parameters sequences periods
-            key_period_usage table_privileges column_privileges schema_privileges st_geometry_columns
+            key_period_usage files table_privileges column_privileges schema_privileges st_geometry_columns
             engines character_sets collations collation_character_set_applicability keywords sql_functions plugins
             global_variables session_variables user_variables global_status session_status spatial_ref_sys
             st_spatial_reference_systems st_units_of_measure""");

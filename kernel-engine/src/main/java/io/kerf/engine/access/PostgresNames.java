@@ -51,7 +51,6 @@ final class PostgresNames {
                 names.function(i);
             }
         }
-        names.refuseCatalogWrites();
     }
 
     private void relation(int at) throws SQLException {
@@ -66,6 +65,8 @@ final class PostgresNames {
                 || RELATIONS.matcher(name).matches()) {
             if (!query) {
                 review.needsAdmin(Denial.TABLE, name + " outside a query");
+            } else if (isWritten(at)) {
+                review.needsAdmin(Denial.TABLE, "a write to " + name);
             }
         } else if (name.startsWith("pg_")
                 && !name.equals(CATALOG)
@@ -90,23 +91,13 @@ final class PostgresNames {
         }
     }
 
-    private void refuseCatalogWrites() throws SQLException {
-        List<From> targets = new ArrayList<>();
-        review.all(Dml.Insert.class).forEach(insert -> targets.add(insert.table()));
-        review.all(Dml.Update.class)
-                .forEach(update -> targets.add(update.tables().get(0)));
-        review.all(Dml.Delete.class)
-                .forEach(delete -> targets.add(delete.tables().get(0)));
-        for (From target : targets) {
-            if (!(target instanceof From.Table table)) {
-                review.needsAdmin(Denial.OPERATION, "a write to something other than a table");
-            } else if (table.name().parts().stream()
-                    .map(Identifier::name)
-                    .anyMatch(part ->
-                            part.equals(STANDARD) || RELATIONS.matcher(part).matches())) {
-                review.needsAdmin(
-                        Denial.TABLE, "a write to " + table.name().last().name());
-            }
+    /** Whether a name is, or qualifies, the table of a write. */
+    private boolean isWritten(int name) {
+        int before = name - 1;
+        while (review.at(before).is(".", "(", "ONLY")) {
+            before -= review.at(before).is(".") ? 2 : 1;
         }
+        return review.at(before).is("INTO", "UPDATE")
+                || (review.at(before).is("FROM") && review.at(before - 1).is("DELETE"));
     }
 }

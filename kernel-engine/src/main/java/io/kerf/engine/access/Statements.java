@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 /** The kinds of statement that need no administrator. Their names are judged apart. */
 final class Statements {
     private static final Pattern MYSQL_SHOW = Pattern.compile("SHOW (EXTENDED )?(FULL )?(TABLES|TABLE STATUS|COLUMNS"
-            + "|FIELDS|INDEX|INDEXES|KEYS|DATABASES|SCHEMAS|TRIGGERS|EVENTS|(PROCEDURE|FUNCTION) STATUS"
+            + "|FIELDS|INDEX|INDEXES|KEYS|DATABASES|SCHEMAS|TRIGGERS|EVENTS|(PROCEDURE|FUNCTION|PACKAGE|PACKAGE BODY) STATUS"
             + "|CREATE (TABLE|VIEW|SEQUENCE|PROCEDURE|FUNCTION|TRIGGER|EVENT|DATABASE|SCHEMA))( .*)?");
     private static final Pattern MYSQL_SHOW_SERVER =
             Pattern.compile("SHOW (((GLOBAL|SESSION|LOCAL) )?(VARIABLES|STATUS)"
@@ -87,7 +87,7 @@ final class Statements {
         }
         int from = review.at(subject).is("COLUMNS", "FIELDS", "INDEX", "INDEXES", "KEYS")
                 ? review.afterName(subject + 2)
-                : review.skip(subject + 1, "STATUS");
+                : review.skip(subject + 1, "BODY", "STATUS");
         if (review.at(from).is("FROM", "IN")) {
             String database = review.at(from + 1).value();
             if (!database.equalsIgnoreCase(MySqlNames.CATALOG)) {

@@ -118,7 +118,11 @@ final class ShowStatements {
                     "it speaks of one server and its actual tables. Ask each server directly");
         }
         String kind = at < words.size() ? words.get(at).name().toUpperCase(Locale.ROOT) : "";
-        if (!take("TABLE", "PROCEDURE", "FUNCTION") || !take("STATUS")) {
+        if (!take("TABLE", "PROCEDURE", "FUNCTION", "PACKAGE")) {
+            return null;
+        }
+        kind += kind.equals("PACKAGE") && take("BODY") ? " BODY" : "";
+        if (!take("STATUS")) {
             return null;
         }
         return kind.equals("TABLE")
