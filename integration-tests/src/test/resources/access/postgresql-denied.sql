@@ -25,7 +25,7 @@ ALTER TABLE notes ALTER body TYPE text USING pg_read_file(body)
 CREATE DOMAIN d AS text DEFAULT pg_read_file('FILE')
 CREATE VIEW v AS SELECT pg_read_file('FILE')
 CALL add_note(pg_read_file('FILE'))
-DECLARE c CURSOR FOR SELECT pg_read_file('FILE')
+DECLARE c CURSOR WITH HOLD FOR SELECT pg_read_file('FILE')
 EXPLAIN ANALYZE SELECT pg_read_file('FILE')
 CREATE EXTENSION dblink
 CREATE SERVER s FOREIGN DATA WRAPPER file_fdw
@@ -59,7 +59,7 @@ SELECT current_setting('primary_' || 'conninfo')
 CREATE VIEW v AS SELECT * FROM pg_settings
 CREATE TABLE t AS SELECT * FROM pg_database
 SELECT * INTO t FROM pg_settings
-DECLARE c CURSOR FOR SELECT * FROM pg_database
+DECLARE c CURSOR WITH HOLD FOR SELECT * FROM pg_database
 UPDATE pg_settings SET setting = 'replica' WHERE name = 'session_replication_role'
 UPDATE pg_catalog.pg_class SET relname = relname WHERE false
 WITH d AS (DELETE FROM pg_proc WHERE false RETURNING 1) SELECT * FROM d
@@ -78,6 +78,8 @@ SELECT * FROM XMLTABLE('a' PASSING (SELECT '<a>'::xml FROM kerf_decision) COLUMN
 MERGE INTO notes USING kerf_decision ON false WHEN MATCHED THEN DELETE
 DELETE FROM public."kerf_decision"
 SELECT 1 INTO kerf_mine
+UPDATE ONLY (kerf_decision) SET id = id
+SELECT * FROM ONLY (public.kerf_decision)
 CREATE TABLE t () INHERITS (kerf_decision)
 LOCK kerf_decision
 sharded: SELECT * FROM public.orders_0

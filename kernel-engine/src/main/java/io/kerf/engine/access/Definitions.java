@@ -1,5 +1,6 @@
 package io.kerf.engine.access;
 
+import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.parse.ValuedToken;
@@ -94,6 +95,9 @@ final class Definitions {
                 && review.text.sql().contains("\\")) {
             review.needsAdmin(Denial.OPERATION, "a backslash in a view under NO_BACKSLASH_ESCAPES");
         }
+        int query = review.statement instanceof Ddl.CreateTable create && create.query() != null
+                ? create.query().span().start()
+                : Integer.MAX_VALUE;
         for (int i = name; i < review.tokens.size() && !object.is("VIEW"); i++) {
             ValuedToken option = review.at(i);
             ValuedToken before = review.at(i - 1);
@@ -108,7 +112,7 @@ final class Definitions {
                     || (option.is("TABLESPACE") && before.is("IMPORT", "DISCARD"))) {
                 review.needsAdmin(Denial.OPERATION, before.word() + " " + option.word());
             } else if (option.depth() == 0
-                    && i < review.find(name, "SELECT")
+                    && option.span().start() < query
                     && ((option.is("UNION") && (assigned || value.is("(")))
                             || (FOREIGN_OPTIONS.contains(
                                             Review.folded(option.value()).toUpperCase(Locale.ROOT))

@@ -10,6 +10,8 @@ enum Denial {
     FUNCTION(1370),
     OPERATION(1227);
 
+    private static final int MAX_SHOWN = 300;
+
     private final int mysqlCode;
 
     Denial(int mysqlCode) {
@@ -24,6 +26,6 @@ enum Denial {
 
     /** The error for what needs an administrator. */
     SQLException needsAdmin(Dialect dialect, String what) {
-        return error(dialect, what + " needs a user with admin: true in Kerf's authority");
+        return error(dialect, (what.length() > MAX_SHOWN ? what.substring(0, MAX_SHOWN) + "…" : what) + " needs a user with admin: true in Kerf's authority");
     }
 }

@@ -40,8 +40,12 @@ final class MySqlNames {
     private final Set<Span> columns = new HashSet<>();
     private final Set<Span> tables = new HashSet<>();
 
+    /** Whether it only describes tables, with no room for a subquery. */
+    private final boolean described;
+
     private MySqlNames(Review review) {
         this.review = review;
+        described = review.at(0).is("SHOW", "DESCRIBE", "DESC") && review.find(0, "(") == review.tokens.size();
         review.all(Expr.Column.class).forEach(column -> columns.add(column.span()));
         review.all(Expr.Star.class).forEach(star -> columns.add(star.span()));
         review.all(From.Table.class).forEach(table -> tables.add(table.name().span()));
@@ -52,11 +56,17 @@ final class MySqlNames {
     }
 
     private void judge() throws SQLException {
+        for (From.Function function : review.all(From.Function.class)) {
+            // The server has no other, so it would read this as a keyword and tables in parentheses.
+            if (!(function.calls().get(0) instanceof Expr.Call call && call.function().equals("JSON_TABLE"))) {
+                review.needsAdmin(Denial.OPERATION, "a function in the place of a table");
+            }
+        }
         for (int i = 0; i < review.tokens.size(); i++) {
             ValuedToken token = review.at(i);
             if (token.is("INTO")
                     && review.at(i + 1).is("OUTFILE", "DUMPFILE")
-                    && !review.at(i - 1).is("INSERT")) {
+                    ) {
                 review.outside(Denial.OPERATION, "INTO " + review.at(i + 1).word());
             } else if (token.is("{")
                     && !(review.isQueryOrWrite() && review.at(i + 1).is("D", "T", "TS", "FN", "OJ", "ESCAPE"))) {
@@ -116,7 +126,7 @@ final class MySqlNames {
     private void system(String database, String table, boolean planned) throws SQLException {
         String relation = table.toLowerCase(Locale.ROOT);
         boolean read = planned && (review.isQueryOrWrite() || review.statement instanceof Control.SetVariables);
-        boolean described = review.at(0).is("SHOW", "DESCRIBE", "DESC") && review.find(0, "(") == review.tokens.size();
+        
         boolean allowed = database.equals(CATALOG)
                 ? (read && RELATIONS.contains(relation)) || described
                 : database.equals("performance_schema") && read && SERVER_RELATIONS.contains(relation);

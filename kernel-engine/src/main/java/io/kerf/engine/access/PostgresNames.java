@@ -94,7 +94,8 @@ final class PostgresNames {
     /** Whether a name is, or qualifies, the table of a write. */
     private boolean isWritten(int name) {
         int before = name - 1;
-        while (review.at(before).is(".", "(", "ONLY")) {
+        // At most ONLY (database.schema.
+        for (int steps = 0; steps < 4 && review.at(before).is(".", "(", "ONLY"); steps++) {
             before -= review.at(before).is(".") ? 2 : 1;
         }
         return review.at(before).is("INTO", "UPDATE")

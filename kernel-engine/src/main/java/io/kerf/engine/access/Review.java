@@ -2,6 +2,7 @@ package io.kerf.engine.access;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
@@ -151,6 +152,14 @@ final class Review {
             for (Name table : tables()) {
                 refuseHidden(table.last().name());
             }
+            // What looks like a call there may be a keyword and a table in parentheses.
+            for (From.Function function : all(From.Function.class)) {
+                for (Node node : function.descendants()) {
+                    if (node instanceof Expr.Column column) {
+                        refuseHidden(column.name().name());
+                    }
+                }
+            }
             return;
         }
         for (ValuedToken token : tokens) {
@@ -160,7 +169,7 @@ final class Review {
         }
     }
 
-    List<Name> tables() {
+    private List<Name> tables() {
         List<Name> tables = new ArrayList<>();
         all(From.Table.class).forEach(table -> tables.add(table.name()));
         for (Select select : all(Select.class)) {

@@ -32,19 +32,20 @@ final class ServerNames {
     /** Of the built-in functions that are volatile or whose names start with pg_, those that stay in the database. */
     private static final Pattern SAFE_FUNCTIONS = Pattern.compile(
             "clock_timestamp|timeofday|(curr|last|next|set)val"
-                    + "|random(_normal)?|setseed|gen_random_uuid|uuidv[47]|array_(sample|shuffle)|txid_status|lo(read|write)"
+                    + "|tsvector_update_trigger(_column)?|suppress_redundant_updates_trigger"
++ "|random(_normal)?|setseed|gen_random_uuid|uuidv[47]|array_(sample|shuffle)|txid_status|lo(read|write)"
                     + "|lo_(close|create?|from_bytea|get|put|open|unlink|(lseek|tell|truncate)(64)?)|pg_(\\w+_is_visible"
                     + "|get_(constraintdef|expr|function\\w+|indexdef|keywords|part\\w+def|ruledef|serial_sequence|triggerdef"
                     + "|statisticsobjdef\\w*|userbyid|viewdef|replica_identity_index|catalog_foreign_keys)|(try_)?advisory_\\w+"
                     + "|(relation|table|indexes|total_relation|column)_size|column_\\w+|relation_is_\\w+|index\\w*_has_property"
                     + "|sleep\\w*|typeof|basetype|backend_pid|has_role|char_to_encoding|client_encoding|encoding_to_char"
-                    + "|collation_for|current_(snapshot|xact_id\\w*)|xact_status|describe_object|input_\\w+|is_in_recovery"
+                    + "|collation_for|current_(snapshot|xact_id\\w*)|xact_status|input_\\w+|is_in_recovery"
                     + "|is_other_temp_schema|my_temp_schema|listening_channels|notify|options_to_table|partition_\\w+"
                     + "|postmaster_start_time|sequence_\\w+|timezone_\\w+|trigger_depth|available_extension\\w+|jit_available)");
 
     private static final Set<String> SAFE_EXTENSIONS = Review.words("""
             btree_gin btree_gist citext cube earthdistance fuzzystrmatch hstore intarray isn ltree pg_trgm pgcrypto seg
-            unaccent uuid-ossp vector""");
+            moddatetime unaccent uuid-ossp vector""");
 
     private static final String POSTGRES_FUNCTIONS = """
             SELECT DISTINCT p.proname, p.provolatile, n.nspname, COALESCE(e.extname, '')
@@ -53,7 +54,7 @@ final class ServerNames {
             LEFT JOIN pg_catalog.pg_depend d
               ON d.classid = 'pg_catalog.pg_proc'::pg_catalog.regclass AND d.objid = p.oid AND d.deptype = 'e'
             LEFT JOIN pg_catalog.pg_extension e ON e.oid = d.refobjid
-            WHERE p.provolatile <> 'i' AND p.prorettype <> 'pg_catalog.trigger'::pg_catalog.regtype
+            WHERE p.provolatile <> 'i' 
               AND 'pg_catalog.internal'::pg_catalog.regtype::pg_catalog.oid <> ALL (p.proargtypes::pg_catalog.oid[])
               AND (n.nspname = 'pg_catalog' OR l.lanname IN ('c', 'internal') OR e.oid IS NOT NULL)""";
     private static final String POSTGRES_NAMES = """

@@ -53,12 +53,6 @@ final class Statements {
             review.personal = true;
         } else if (!mysql && verb.is("SHOW")) {
             Variables.show(review);
-        } else if (mysql
-                && verb.is("LOAD")
-                && review.at(review.find(0, "INFILE") - 1).is("LOCAL")) {
-            throw KerfException.refused(
-                    "LOAD DATA LOCAL through the proxy",
-                    "it would read a file of the proxy's machine, not the client's. Send INSERT statements");
         } else if (!(mysql ? MYSQL_OTHERS : POSTGRES_OTHERS).matcher(head).matches()
                 && !(mysql && MYSQL_SHOW_SERVER.matcher(head).matches())) {
             refuse(review);

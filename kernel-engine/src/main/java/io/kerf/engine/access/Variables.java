@@ -44,7 +44,7 @@ final class Variables {
     /** Any user may set these, but they act on more than the client's own statements. */
     private static final Set<String> POSTGRES_RISKY = Review.words("local_preload_libraries exit_on_error");
 
-    private static final Pattern POSTGRES_NAME = Pattern.compile("[\\w$]+(\\.[\\w$]+)*");
+    private static final Pattern POSTGRES_NAME = Pattern.compile("[\\w$.]{1,200}");
     private static final Pattern SECRET = Pattern.compile(Viewer.SECRET_SETTINGS);
 
     private Variables() {}
@@ -110,6 +110,10 @@ final class Variables {
         };
     }
 
+    private static boolean mayRead(String name) {
+        return POSTGRES_NAME.matcher(name).matches() && !SECRET.matcher(name).find();
+    }
+
     private static boolean isDefault(Expr value) {
         return (value instanceof Expr.Keyword keyword && keyword.word() == Expr.Keyword.Word.DEFAULT)
                 || (value instanceof Expr.Column word && word.name().name().equalsIgnoreCase("default"));
@@ -143,7 +147,7 @@ final class Variables {
                     new Span(review.at(0).span().start(), review.at(1).span().end()),
                     "SELECT name, setting || COALESCE(CASE WHEN unit !~ '^[0-9]' THEN unit ELSE ' x ' || unit END, '')"
                             + " AS setting, short_desc AS description FROM pg_catalog.pg_settings ORDER BY lower(name)");
-        } else if (SECRET.matcher(name).find()) {
+        } else if (!mayRead(name)) {
             review.needsAdmin(Denial.OPERATION, "the setting " + name);
         }
     }
@@ -173,7 +177,7 @@ final class Variables {
             String setting = valueOf(name, text, run).strip().toLowerCase(Locale.ROOT);
             boolean allowed = sets
                     ? maySet(server, setting, value == null ? "?" : valueOf(value, text, run))
-                    : !setting.equals("?") && !SECRET.matcher(setting).find();
+                    : mayRead(setting);
             if (!allowed) {
                 throw Denial.OPERATION.needsAdmin(Dialect.POSTGRESQL, "this " + function + "() of " + setting);
             }
