@@ -123,7 +123,12 @@ class ConfinementTest {
             }
         }
         String actual = shop.replaceFirst("(?s).*?/(ds_\\d+).*", "$1");
-        Site site = new Site(backend, KerfProxy.start(home, null, null, 0), Databases.open(home, null), actual, other.substring(other.lastIndexOf('/') + 1));
+        Site site = new Site(
+                backend,
+                KerfProxy.start(home, null, null, 0),
+                Databases.open(home, null),
+                actual,
+                other.substring(other.lastIndexOf('/') + 1));
         try (Session root = site.connect("root")) {
             run(root, "CREATE TABLE orders (id INT PRIMARY KEY, total INT)");
             run(root, "CREATE TABLE notes (id SERIAL PRIMARY KEY, body VARCHAR(20))");
@@ -154,7 +159,9 @@ class ConfinementTest {
         List<String> lines = new ArrayList<>();
         try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
-            for (boolean rows = statement.execute(sql); rows || statement.getUpdateCount() >= 0; rows = statement.getMoreResults()) {
+            for (boolean rows = statement.execute(sql);
+                    rows || statement.getUpdateCount() >= 0;
+                    rows = statement.getMoreResults()) {
                 for (ResultSet result = statement.getResultSet(); rows && result.next(); ) {
                     StringJoiner line = new StringJoiner(",");
                     for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
@@ -329,6 +336,15 @@ class ConfinementTest {
             assertThatThrownBy(() -> runPrepared(app, set, "role", "kerf")).hasMessageContaining("admin: true");
             assertThat(run(app, "SELECT set_config('app.a', '2', false)")).isEqualTo("2");
             assertThatThrownBy(() -> run(app, "SELECT set_config('role', 'kerf', false)"))
+                    .hasMessageContaining("admin: true");
+        }
+    }
+
+    @Test
+    void aCommandClearsNoCallOfItsShape() throws SQLException, IOException {
+        try (Session app = site(Backend.POSTGRESQL, true).connect("app")) {
+            assertThat(run(app, "SELECT pg_cancel_backend('999999999')")).startsWith("f");
+            assertThatThrownBy(() -> run(app, "SELECT pg_cancel_backend('+999999999')"))
                     .hasMessageContaining("admin: true");
         }
     }

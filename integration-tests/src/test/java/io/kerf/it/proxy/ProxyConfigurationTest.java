@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.config.Configuration;
 import io.kerf.engine.config.SourceConfig;
+import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.session.Session;
 import io.kerf.it.support.Backend;
 import io.kerf.proxy.access.Databases;
 import io.kerf.proxy.config.ProxyConfiguration;
@@ -251,7 +253,7 @@ class ProxyConfigurationTest {
 
     @ParameterizedTest
     @EnumSource(names = {"MARIADB", "POSTGRESQL"})
-    void anySourceTellsTheVersion(Backend backend) throws SQLException, IOException {
+    void anySourceTellsTheVersionAndItsFunctions(Backend backend) throws SQLException, IOException {
         String url = backend.createDatabase("version");
         // It accepts, and never answers.
         try (ServerSocket silent = new ServerSocket(0, 50, HERE);
@@ -263,10 +265,15 @@ class ProxyConfigurationTest {
                                     url,
                                     backend.user(),
                                     backend.password());
-            Databases databases = Databases.open(write("kerf.yaml", yaml), null);
-            try {
+            Databases databases =
+                    Databases.open(write("kerf.yaml", yaml + "\nrules: [!SINGLE {defaultDataSource: up}]"), null);
+            try (Session app = databases.connect(
+                    1, Objects.requireNonNull(databases.user("app", HERE)), HERE, "logic_db", () -> {})) {
                 assertThat(databases.serverVersion())
                         .startsWith(direct.getMetaData().getDatabaseProductVersion());
+                try (Outcome outcome = app.execute("SELECT ABS(-1)", app.newCall())) {
+                    assertThat(Objects.requireNonNull(outcome.rows()).next()).isTrue();
+                }
             } finally {
                 silent.close();
                 databases.close();
@@ -295,9 +302,37 @@ class ProxyConfigurationTest {
         }
     }
 
+    @Test
+    void reloadReadsTheUsersAgainOrChangesNothing() throws SQLException, IOException {
+        String users = "authority: {users: [{user: root, password: x, admin: true}, {user: %s, password: x}]}\n";
+        String sources = RunningProxy.sources(Backend.POSTGRESQL, 1, 2);
+        write("global.yaml", users.formatted("old"));
+        write("database-shop.yaml", sources);
+        try (Databases databases = Databases.open(folder, null);
+                Session root = databases.connect(
+                        1, Objects.requireNonNull(databases.user("root", HERE)), HERE, "shop", () -> {})) {
+            User old = Objects.requireNonNull(databases.user("old", HERE));
+            write("global.yaml", users.formatted("new"));
+            write("database-shop.yaml", sources + "rulez: []");
+            assertThatThrownBy(() -> root.execute("RELOAD", root.newCall())).hasMessageContaining("rulez");
+            assertThat(databases.user("new", HERE)).isNull();
+
+            write("database-shop.yaml", sources);
+            root.execute("RELOAD", root.newCall()).close();
+            assertThat(attempt(databases, "new", "shop")).isEqualTo("shop");
+            assertThat(databases.user("old", HERE)).isNull();
+            assertThatThrownBy(() -> databases.connect(2, old, HERE, "shop", () -> {}))
+                    .hasMessageContaining("permission denied");
+
+            write("global.yaml", "");
+            assertThatThrownBy(() -> root.execute("RELOAD", root.newCall())).hasMessageContaining("without a user");
+            assertThat(databases.user("new", HERE)).isNotNull();
+        }
+    }
+
     private static String attempt(Databases databases, String name, String database) {
         User user = Objects.requireNonNull(databases.user(name, HERE));
-        try (var session = databases.connect(databases.nextId(), user, HERE, database, () -> {})) {
+        try (Session session = databases.connect(databases.nextId(), user, HERE, database, () -> {})) {
             return session.engine().databaseName();
         } catch (SQLException e) {
             return e.getErrorCode() + " " + e.getSQLState();

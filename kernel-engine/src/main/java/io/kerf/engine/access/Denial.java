@@ -26,6 +26,9 @@ enum Denial {
 
     /** The error for what needs an administrator. */
     SQLException needsAdmin(Dialect dialect, String what) {
-        return error(dialect, (what.length() > MAX_SHOWN ? what.substring(0, MAX_SHOWN) + "…" : what) + " needs a user with admin: true in Kerf's authority");
+        return error(
+                dialect,
+                (what.length() > MAX_SHOWN ? what.substring(0, MAX_SHOWN) + "…" : what)
+                        + " needs a user with admin: true in Kerf's authority");
     }
 }

@@ -13,7 +13,6 @@ import io.kerf.engine.source.Sources;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -119,9 +118,13 @@ public final class Gate {
             throw Denial.OPERATION.needsAdmin(
                     dialect, "the hint " + (direct ? "DATA_SOURCE_NAME" : "SKIP_SQL_REWRITE"));
         }
-        // A statement of administration reaches no server, and asks for its rights when it runs.
-        if (direct || Commands.isOne(typed)) {
-            return new Verdict(now.mark, admin, typed, direct);
+        if (direct) {
+            return new Verdict(now.mark, admin, typed, true);
+        }
+        if (Commands.isOne(typed)) {
+            // It checks the client's rights itself. With other literals it may be no command, so this holds for one
+            // text.
+            return new Verdict(now.mark, admin, typed, typed, false, false, List.of(), null);
         }
         Lexed text = typed;
         for (int edits = 0; edits < MAX_EDITS; edits++) {

@@ -58,15 +58,14 @@ final class MySqlNames {
     private void judge() throws SQLException {
         for (From.Function function : review.all(From.Function.class)) {
             // The server has no other, so it would read this as a keyword and tables in parentheses.
-            if (!(function.calls().get(0) instanceof Expr.Call call && call.function().equals("JSON_TABLE"))) {
+            if (!(function.calls().get(0) instanceof Expr.Call call
+                    && call.function().equals("JSON_TABLE"))) {
                 review.needsAdmin(Denial.OPERATION, "a function in the place of a table");
             }
         }
         for (int i = 0; i < review.tokens.size(); i++) {
             ValuedToken token = review.at(i);
-            if (token.is("INTO")
-                    && review.at(i + 1).is("OUTFILE", "DUMPFILE")
-                    ) {
+            if (token.is("INTO") && review.at(i + 1).is("OUTFILE", "DUMPFILE")) {
                 review.outside(Denial.OPERATION, "INTO " + review.at(i + 1).word());
             } else if (token.is("{")
                     && !(review.isQueryOrWrite() && review.at(i + 1).is("D", "T", "TS", "FN", "OJ", "ESCAPE"))) {
@@ -126,7 +125,7 @@ final class MySqlNames {
     private void system(String database, String table, boolean planned) throws SQLException {
         String relation = table.toLowerCase(Locale.ROOT);
         boolean read = planned && (review.isQueryOrWrite() || review.statement instanceof Control.SetVariables);
-        
+
         boolean allowed = database.equals(CATALOG)
                 ? (read && RELATIONS.contains(relation)) || described
                 : database.equals("performance_schema") && read && SERVER_RELATIONS.contains(relation);

@@ -1,12 +1,7 @@
 package io.kerf.engine.access;
 
-import io.kerf.api.sql.Dml;
-import io.kerf.api.sql.From;
-import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Select;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 

@@ -33,7 +33,7 @@ final class ServerNames {
     private static final Pattern SAFE_FUNCTIONS = Pattern.compile(
             "clock_timestamp|timeofday|(curr|last|next|set)val"
                     + "|tsvector_update_trigger(_column)?|suppress_redundant_updates_trigger"
-+ "|random(_normal)?|setseed|gen_random_uuid|uuidv[47]|array_(sample|shuffle)|txid_status|lo(read|write)"
+                    + "|random(_normal)?|setseed|gen_random_uuid|uuidv[47]|array_(sample|shuffle)|txid_status|lo(read|write)"
                     + "|lo_(close|create?|from_bytea|get|put|open|unlink|(lseek|tell|truncate)(64)?)|pg_(\\w+_is_visible"
                     + "|get_(constraintdef|expr|function\\w+|indexdef|keywords|part\\w+def|ruledef|serial_sequence|triggerdef"
                     + "|statisticsobjdef\\w*|userbyid|viewdef|replica_identity_index|catalog_foreign_keys)|(try_)?advisory_\\w+"
@@ -54,7 +54,7 @@ final class ServerNames {
             LEFT JOIN pg_catalog.pg_depend d
               ON d.classid = 'pg_catalog.pg_proc'::pg_catalog.regclass AND d.objid = p.oid AND d.deptype = 'e'
             LEFT JOIN pg_catalog.pg_extension e ON e.oid = d.refobjid
-            WHERE p.provolatile <> 'i' 
+            WHERE p.provolatile <> 'i'
               AND 'pg_catalog.internal'::pg_catalog.regtype::pg_catalog.oid <> ALL (p.proargtypes::pg_catalog.oid[])
               AND (n.nspname = 'pg_catalog' OR l.lanname IN ('c', 'internal') OR e.oid IS NOT NULL)""";
     private static final String POSTGRES_NAMES = """
@@ -131,7 +131,7 @@ final class ServerNames {
     /** Whether a source has come back with names that verdicts did not know. It asks those that were down, without waiting. */
     boolean isOutdated() {
         if (!failed.isEmpty() && System.nanoTime() - failedAt > RETRY_NANOS) {
-            for (Source source : failed) {
+            for (Source source : List.copyOf(failed)) {
                 if (failed.remove(source)) {
                     CompletableFuture<Boolean> unused = ask(source);
                 }

@@ -1,6 +1,5 @@
 package io.kerf.engine.access;
 
-import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;

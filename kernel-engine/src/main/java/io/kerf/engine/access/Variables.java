@@ -175,9 +175,8 @@ final class Variables {
                 return;
             }
             String setting = valueOf(name, text, run).strip().toLowerCase(Locale.ROOT);
-            boolean allowed = sets
-                    ? maySet(server, setting, value == null ? "?" : valueOf(value, text, run))
-                    : mayRead(setting);
+            boolean allowed =
+                    sets ? maySet(server, setting, value == null ? "?" : valueOf(value, text, run)) : mayRead(setting);
             if (!allowed) {
                 throw Denial.OPERATION.needsAdmin(Dialect.POSTGRESQL, "this " + function + "() of " + setting);
             }

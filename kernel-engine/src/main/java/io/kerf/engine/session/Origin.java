@@ -10,8 +10,17 @@ import javax.sql.DataSource;
  * What a logical database is made from. The loaders run at the start and at each RELOAD, and must read anew each time.
  *
  * @param supplied the sources that the application pools itself
+ * @param reloaded runs when a RELOAD has succeeded, before another can start
  */
-public record Origin(Loader<Configuration> configuration, Loader<Plugins> plugins, Map<String, DataSource> supplied) {
+public record Origin(
+        Loader<Configuration> configuration,
+        Loader<Plugins> plugins,
+        Map<String, DataSource> supplied,
+        Runnable reloaded) {
+    public Origin(Loader<Configuration> configuration, Loader<Plugins> plugins, Map<String, DataSource> supplied) {
+        this(configuration, plugins, supplied, () -> {});
+    }
+
     /** Reads one of the parts. */
     @FunctionalInterface
     public interface Loader<T> {

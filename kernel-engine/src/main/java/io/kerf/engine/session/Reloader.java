@@ -70,6 +70,7 @@ final class Reloader {
             }
         }
         retire(old);
+        origin.reloaded().run();
         LOG.info("Reloaded the database {}{}", host.name(), force ? ", by force" : "");
     }
 

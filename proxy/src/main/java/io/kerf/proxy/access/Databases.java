@@ -21,7 +21,9 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** The logical databases of one proxy, and its users. Safe for many threads. */
@@ -54,7 +56,20 @@ public final class Databases implements AutoCloseable {
     }
 
     private void add(String name, ConfigurationFile file, @Nullable Path pluginDirectory) throws SQLException {
-        Origin origin = new Origin(() -> read(file), () -> Plugins.discover(pluginDirectory), Map.of());
+        // A mistake among the users fails a RELOAD, and a RELOAD that fails leaves the users as they were.
+        AtomicReference<Authority> users = new AtomicReference<>(authority);
+        Origin.Loader<Configuration> loader = () -> {
+            Configuration read = read(file);
+            users.set(Authority.read(
+                    read.global("authority"),
+                    List.copyOf(configuration.databases().keySet())));
+            return read;
+        };
+        Origin origin = new Origin(
+                loader,
+                () -> Plugins.discover(pluginDirectory),
+                Map.of(),
+                () -> authority = Objects.requireNonNull(users.get()));
         byName.put(name, new Database(origin, "jdbc:kerf:" + name, processes));
     }
 
@@ -96,11 +111,21 @@ public final class Databases implements AutoCloseable {
     /** Touches no source. Throws the dialect's own error for a database that is unknown or not permitted. */
     public Session connect(long id, User user, InetAddress from, String database, Runnable disconnect)
             throws SQLException {
+        // A client that changes its database may have lost rights since it logged in. It gains none, as it has not
+        // shown the present password.
+        User now = authority.user(user.name(), from);
+        Rights rights = now == null
+                ? new Rights(false, List.of())
+                : new Rights(
+                        now.admin() && user.admin(),
+                        now.databases().stream()
+                                .filter(user.databases()::contains)
+                                .toList());
         Database found = byName.get(database);
         // Who may not use every database does not learn which others exist.
         boolean permitted = found == null
-                ? user.databases().size() == byName.size()
-                : user.databases().stream().anyMatch(database::equalsIgnoreCase);
+                ? rights.databases().size() == byName.size()
+                : rights.databases().stream().anyMatch(database::equalsIgnoreCase);
         boolean mysql = dialect() == Dialect.MYSQL;
         if (!permitted) {
             throw mysql
@@ -116,7 +141,7 @@ public final class Databases implements AutoCloseable {
                     ? new SQLException("Unknown database '" + database + "'", "42000", 1049)
                     : new SQLException("database \"" + database + "\" does not exist", "3D000");
         }
-        Rights rights = new Rights(user.admin(), user.databases());
+
         return found.open(new Caller(id, user.name(), from.getHostAddress(), rights, disconnect));
     }
 
