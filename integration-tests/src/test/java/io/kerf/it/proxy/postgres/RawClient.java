@@ -200,12 +200,10 @@ public final class RawClient implements AutoCloseable {
             case 'D' -> {
                 for (int i = body.getShort(); i > 0; i--) {
                     int length = body.getInt();
-                    byte[] cell = new byte[Math.max(length, 0)];
-                    body.get(cell);
-                    parts.add(length < 0 ? "null" : "x" + HexFormat.of().formatHex(cell));
+                    parts.add(length < 0 ? "null" : "x" + HexFormat.of().formatHex(take(body, length)));
                 }
             }
-            default -> parts.add(HexFormat.of().formatHex(body.array()));
+            default -> parts.add(HexFormat.of().formatHex(take(body, body.remaining())));
         }
         return parts.toString();
     }
@@ -215,11 +213,17 @@ public final class RawClient implements AutoCloseable {
     }
 
     private static String string(ByteBuffer body) {
-        int start = body.position();
-        while (body.get() != 0) {
-            // To its end.
+        int length = 0;
+        while (body.get(body.position() + length) != 0) {
+            length++;
         }
-        return new String(body.array(), start, body.position() - start - 1, StandardCharsets.UTF_8);
+        return new String(take(body, length + 1), 0, length, StandardCharsets.UTF_8);
+    }
+
+    private static byte[] take(ByteBuffer body, int length) {
+        byte[] bytes = new byte[length];
+        body.get(bytes);
+        return bytes;
     }
 
     @Override
