@@ -7,9 +7,11 @@ import io.kerf.it.support.Backend;
 import io.kerf.it.support.Resources;
 import io.kerf.it.support.Shop;
 import io.kerf.it.support.Twin;
+import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.LocalDate;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
@@ -94,6 +96,17 @@ class AnswersTest {
                     .isEqualTo(((Answer.Failure) Answer.of(twin.oracle(), sql))
                             .error()
                             .getSQLState());
+        }
+    }
+
+    @Test
+    void anUnnamedItemIsLabelledWithItsParameters() throws SQLException {
+        Twin twin = Shop.shared(Backend.MARIADB);
+        for (Object value : new Object[] {
+            2, -7L, new BigDecimal("1.50"), 0.5, true, null, "it's `x` \"y\" \\ ?", LocalDate.of(2024, 2, 29)
+        }) {
+            twin.assertSame("SELECT CONCAT(SUM(qty), ?), ? + COUNT(*) FROM t_order", value, 1);
+            twin.assertSame("SELECT CONCAT(?, (SELECT COUNT(*) FROM t_review WHERE stars > ?)) FROM t_user", value, 3);
         }
     }
 

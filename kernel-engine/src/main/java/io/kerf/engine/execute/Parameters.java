@@ -110,6 +110,10 @@ public final class Parameters {
         return values[slot];
     }
 
+    public boolean isSet(int slot) {
+        return slot < setters.length && setters[slot] != null;
+    }
+
     public void bind(int slot, PreparedStatement statement, int position) throws SQLException {
         setter(slot).set(statement, position, values[slot]);
     }

@@ -90,6 +90,10 @@ final class Operators {
             throw source.unexpected(part.getStart());
         }
         Expr value = climb(level);
+        // MySQL drops a plus as it does parentheses, so that the column still gives its name.
+        if (operator.equals("+") && value instanceof Expr.Column && source.dialect == Dialect.MYSQL) {
+            return value;
+        }
         boolean not = operator.equals("!") && source.dialect == Dialect.MYSQL;
         return new Expr.Operation(since(from), not ? "NOT" : operator, List.of(value));
     }

@@ -16,13 +16,12 @@ import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
 /** The edits to one statement, from which its templates are made. */
 public final class EditSet implements Edits {
-    /** MySQL cuts a label that it makes from an expression to this length. */
-    private static final int LONGEST_LABEL = 255;
 
     /** An insertion belongs only to copies that start before {@code owner}. */
     private record Edit(Span span, SqlText text, int owner) {}
@@ -99,14 +98,35 @@ public final class EditSet implements Edits {
     /** MySQL labels a column with the text of its expression, which an edit would change. */
     private void keepLabel(Select.Item item) {
         if (labelled.add(item.span())) {
-            String label = bound.text(item.span());
-            label = label.substring(0, Math.min(label.length(), LONGEST_LABEL))
-                    .replaceAll("[^\\x{1}-\\x{FFFF}]|\\p{Cs}", "?");
             add(new Edit(
                     Span.at(item.span().end()),
-                    SqlText.of(" AS " + Dialect.MYSQL.quote(label)),
+                    SqlText.of(" AS ").append(label(item)),
                     item.span().start()));
         }
+    }
+
+    private SqlText label(Select.Item item) {
+        String typed = bound.text(item.span());
+        int first = firstParameterFrom(item.span().start());
+        int end = firstParameterFrom(item.span().end());
+        // The label of a subquery's item shows nowhere.
+        boolean varies = first < end
+                && bound.all(Expr.class).stream()
+                        .noneMatch(outer -> !item.span().contains(outer.span())
+                                && outer.span().contains(item.span()));
+        Optional<ParameterLabel.Spelling> spelling =
+                varies ? ParameterLabel.spelling(bound.catalog()) : Optional.empty();
+        if (spelling.isEmpty()) {
+            return SqlText.of(ParameterLabel.quoted(typed));
+        }
+        List<String> pieces = new ArrayList<>();
+        int from = item.span().start();
+        for (int parameter = first; parameter < end; parameter++) {
+            pieces.add(text.sql().substring(from, text.parameterOffset(parameter)));
+            from = text.parameterOffset(parameter) + 1;
+        }
+        pieces.add(text.sql().substring(from, item.span().end()));
+        return SqlText.EMPTY.value(new ParameterLabel(pieces, first, spelling.get()));
     }
 
     private void add(Edit edit) {
@@ -158,6 +178,8 @@ public final class EditSet implements Edits {
                 into.blank(blank.index());
             } else if (part instanceof SqlText.PerNode perNode) {
                 into.perNode((Scan) perNode.table(), perNode.sql());
+            } else if (((SqlText.Value) part).operand() instanceof ParameterLabel label) {
+                into.label(label);
             } else {
                 Operand operand = ((SqlText.Value) part).operand();
                 into.value(

@@ -41,6 +41,8 @@ public final class Template {
 
     private record BlankHole(int index) implements Hole {}
 
+    private record LabelHole(ParameterLabel label) implements Hole {}
+
     /** {@code spelled} is filled as nodes are met; a race only computes the same text twice. */
     private static final class NameHole implements Hole {
         final int scan;
@@ -95,7 +97,7 @@ public final class Template {
                 : null;
         length = builder.texts.stream().mapToInt(String::length).sum() + 16 * holes.length;
         reusable = builder.prepared
-                && builder.holes.stream().noneMatch(hole -> hole instanceof ValueHole || hole instanceof BlankHole);
+                && builder.holes.stream().allMatch(hole -> hole instanceof LiteralHole || hole instanceof NameHole);
     }
 
     /** The slot of each question mark, or null if the statement is not a prepared one. Do not change it. */
@@ -138,6 +140,8 @@ public final class Template {
                 sql.append(text.sql(), text.literalStart(literal.slot()), text.literalEnd(literal.slot()));
             } else if (hole instanceof BlankHole blank) {
                 sql.append(blanks.apply(blank.index()));
+            } else if (hole instanceof LabelHole label) {
+                sql.append(label.label().sql(call));
             } else if (hole instanceof NameHole name) {
                 sql.append(name.at(nodes[name.scan]));
             } else {
@@ -174,6 +178,10 @@ public final class Template {
 
         void blank(int index) {
             hole(new BlankHole(index));
+        }
+
+        void label(ParameterLabel label) {
+            hole(new LabelHole(label));
         }
 
         void literal(int slot) {

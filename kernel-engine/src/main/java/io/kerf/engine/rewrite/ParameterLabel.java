@@ -1,0 +1,97 @@
+package io.kerf.engine.rewrite;
+
+import io.kerf.api.run.Execution;
+import io.kerf.api.run.Operand;
+import io.kerf.api.schema.Catalog;
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.Call;
+import java.math.BigDecimal;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * MySQL's label for an unnamed item with parameters. A driver that prepares on the client writes their values into the
+ * text, and so into the label.
+ *
+ * @param pieces the item's text before each parameter, and after the last
+ * @param spelling how the driver writes values
+ */
+record ParameterLabel(List<String> pieces, int firstParameter, Spelling spelling) implements Operand {
+    /** MySQL cuts a label that it makes from an expression to this length. */
+    private static final int LONGEST = 255;
+
+    private static final Pattern SPELLED = Pattern.compile("CONCAT\\('(.)'', (\\w+)\\)");
+
+    /** What a driver writes before a quote within a text, and for NULL. */
+    record Spelling(String escape, String nothing) {}
+
+    /** Empty if the driver leaves parameters to the server, or cannot be asked now. */
+    static Optional<Spelling> spelling(Catalog catalog) {
+        try {
+            return catalog.withAnyCopy(catalog.sources().get(0), connection -> {
+                try (PreparedStatement statement = connection.prepareStatement("SELECT CONCAT(?, ?)")) {
+                    statement.setString(1, "'");
+                    statement.setString(2, null);
+                    try (ResultSet result = statement.executeQuery()) {
+                        Matcher label = SPELLED.matcher(result.getMetaData().getColumnLabel(1));
+                        return label.matches()
+                                ? Optional.of(new Spelling(label.group(1), label.group(2)))
+                                : Optional.empty();
+                    }
+                }
+            });
+        } catch (SQLException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** A label as the server would cut and store it, quoted. */
+    static String quoted(String label) {
+        return Dialect.MYSQL.quote(
+                label.substring(0, Math.min(label.length(), LONGEST)).replaceAll("[^\\x{1}-\\x{FFFF}]|\\p{Cs}", "?"));
+    }
+
+    /** A client of the proxy has prepared on a server, where the marks stay. */
+    String sql(Call call) throws SQLException {
+        StringBuilder label = new StringBuilder(pieces.get(0));
+        for (int i = 1; i < pieces.size(); i++) {
+            int slot = firstParameter + i - 1;
+            boolean known = call.tap() == null && call.parameters().isSet(slot);
+            label.append(known ? spell(call.parameters().value(slot)) : "?").append(pieces.get(i));
+        }
+        return quoted(label.toString());
+    }
+
+    private String spell(@Nullable Object value) {
+        if (value instanceof String text) {
+            String start = text.substring(0, Math.min(text.length(), LONGEST))
+                    .replace("\\", "\\\\")
+                    .replace("'", spelling.escape() + "'");
+            return "'" + (spelling.escape().equals("\\") ? start.replace("\"", "\\\"") : start) + "'";
+        }
+        if (value instanceof LocalDate || value instanceof java.sql.Date) {
+            return "'" + value + "'";
+        }
+        if (value instanceof Boolean flag) {
+            return flag ? "1" : "0";
+        }
+        if (value instanceof Number number) {
+            return number instanceof BigDecimal exact && Math.abs(exact.scale()) < LONGEST
+                    ? exact.toPlainString()
+                    : number.toString();
+        }
+        return value == null ? spelling.nothing() : "?";
+    }
+
+    @Override
+    public @Nullable Object value(Execution execution) {
+        throw new IllegalStateException("a template writes the label itself");
+    }
+}
