@@ -47,3 +47,5 @@ SELECT user_id FROM t_user WHERE (user_id, referrer_id) NOT IN (SELECT user_id, 
 (SELECT user_id FROM t_review ORDER BY review_id LIMIT 3) UNION ALL (SELECT user_id FROM t_coupon ORDER BY pct, user_id LIMIT 2) ORDER BY user_id;
 WITH numbered AS (SELECT qty, COUNT(*) OVER () AS n FROM t_order) SELECT n FROM numbered WHERE qty = 2;
 WITH counted AS (SELECT COUNT(*) AS n FROM t_order LIMIT 1) SELECT n FROM counted;
+SELECT o.order_id, o.status, u.name FROM t_order o JOIN t_user u ON u.user_id = o.qty + 1 ORDER BY o.order_id DESC LIMIT 2;
+SELECT order_id, status FROM t_order WHERE amount > (SELECT AVG(amount) FROM t_order WHERE qty > 1) * 1.5;

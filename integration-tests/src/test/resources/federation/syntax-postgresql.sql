@@ -77,3 +77,15 @@ SELECT nullif(a.id, 1), greatest(a.id, b.id), a.id IS NOT DISTINCT FROM b.id, RO
 (SELECT id FROM one ORDER BY id LIMIT 2) UNION (VALUES (9)) ORDER BY 1;
 SELECT ALL a.id AS "a b", 1e2, .5, 1. FROM one a JOIN two b ON b.id = a.ref;
 SELECT row, value, name, type, level FROM (SELECT id AS row, id AS value, id AS name, id AS type, ref AS level FROM one) x JOIN two ON two.id = level;
+SELECT a.id FROM one a JOIN two b ON b.day = a.day + 1 WHERE a.id = 1;
+SELECT a.id FROM one a JOIN two b ON b.note = 'note ' || a.ref WHERE a.id < 3;
+SELECT a.id FROM one a JOIN two b ON b.id = CAST(right(a.note, 1) AS int) WHERE a.id < 3;
+SELECT a.id FROM one a WHERE a.day < (SELECT max(day) - interval '50 hours' FROM two);
+SELECT a.id FROM one a WHERE a.price < (SELECT stddev(price) FROM two) AND a.id < (SELECT 'NaN'::float8 + count(*) FROM two);
+SELECT a.id FROM one a WHERE a.id = ANY (SELECT unnest(ARRAY[ref, kind]) FROM two);
+SELECT a.id FROM one a WHERE a.id IN (SELECT NULL::int FROM two) OR a.note = (SELECT 'note 1' FROM two LIMIT 1);
+SELECT a.id FROM one a WHERE a.note = (SELECT upper(max(note)) FROM two);
+SELECT a.id FROM (VALUES (1), (2)) v (n) LEFT JOIN one a ON a.id = v.n;
+SELECT a.id, l.id FROM one a, LATERAL (SELECT b.id FROM two b JOIN one c ON c.id = b.ref WHERE b.kind = a.kind ORDER BY b.id LIMIT 1) l ORDER BY a.id LIMIT 1;
+SELECT a.id, (SELECT count(*) FROM two b WHERE b.ref = a.id) FROM one a WHERE EXISTS (SELECT FROM two b WHERE b.ref = a.id) ORDER BY a.id DESC LIMIT 1;
+SELECT array_agg(x ORDER BY x) FROM (SELECT a.id x FROM one a JOIN two b ON b.id = a.ref ORDER BY a.id DESC NULLS LAST FETCH FIRST ROW ONLY) q;

@@ -73,7 +73,13 @@ class MovedRowsTest {
                 .hasSize(2);
         assertThat(gathered()).allMatch(sent -> !sent.sql().contains("price"));
 
-        assertAll(this::pagesOfJoins, this::pagesOfUnions, this::computedKeys, this::subqueries);
+        assertAll(
+                this::pagesOfJoins,
+                this::pagesOfUnions,
+                this::computedKeys,
+                this::subqueries,
+                this::otherJoins,
+                this::recursion);
         if (backend == Backend.MARIADB) {
             foundRows();
         } else if (backend == Backend.POSTGRESQL) {
@@ -155,6 +161,30 @@ class MovedRowsTest {
         assertMoves(20, "SELECT note FROM one WHERE id < 10 AND ref NOT IN (SELECT ref FROM two)");
         assertMoves(20, "SELECT id, ref IN (SELECT ref FROM two) AS known FROM one WHERE id < 10");
         assertMoves(20, "SELECT COUNT(*) AS n FROM one a JOIN two b ON b.id = a.ref WHERE a.id < 10");
+    }
+
+    private void otherJoins() {
+        String same = twin.backend() == Backend.MARIADB ? "<=>" : "IS NOT DISTINCT FROM";
+        assertMoves(20, "SELECT a.note FROM one a LEFT JOIN two b ON b.id = a.ref WHERE b.ref BETWEEN 100 AND 109");
+        assertMoves(20, "SELECT a.note FROM one a JOIN two b ON b.id " + same + " a.ref WHERE a.id < 10");
+        assertMoves(
+                20,
+                "SELECT a.note FROM one a NATURAL JOIN two b WHERE a.id < 10 AND a.ref IN (SELECT 1 UNION SELECT 2) ORDER BY RANK() OVER (ORDER BY a.ref)");
+        if (twin.backend() == Backend.POSTGRESQL) {
+            assertMoves(20, "SELECT b.note FROM one a FULL JOIN two b ON b.id = a.ref WHERE a.id < 10");
+        }
+        assertMoves(
+                80,
+                "SELECT b.note, t.n FROM (SELECT id, kind, SUM(ref) AS n FROM one GROUP BY id, kind ORDER BY n DESC LIMIT 10) t JOIN two b ON b.id = t.id");
+    }
+
+    private void recursion() {
+        String walk = "WITH RECURSIVE walk (id, ref) AS (SELECT id, ref FROM one WHERE id = %d UNION ALL"
+                + " SELECT b.id, b.ref FROM two b JOIN walk w ON b.id = w.ref%s) SELECT w.id, a.note FROM walk w JOIN one a ON a.id = w.id";
+        assertMoves(80, walk.formatted(ROWS - 10, ""));
+        assertMoves(40, walk.formatted(5, " WHERE w.id < 10"));
+        // Deeper than is worth a round for each level.
+        twin.assertSame(walk.formatted(ROWS - 70, ""));
     }
 
     private void foundRows() {

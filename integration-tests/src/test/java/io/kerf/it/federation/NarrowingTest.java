@@ -24,7 +24,7 @@ class NarrowingTest {
             " FROM @ a {JOIN|JOIN|LEFT JOIN|RIGHT JOIN} @ b ON {b.id|b.n|b.k + 1|COALESCE(b.n, 3)|b.m * 4|ABS(b.n - 5)}"
                     + " {=|=|=|<|>=} {a.n|a.k|a.n + #|a.id - a.k|COALESCE(a.n, 2)|a.m * 2|a.id / 2}"
                     + "{|| AND b.k > #| AND LOWER(b.w) = LOWER(a.s)}{| LEFT JOIN @ c ON c.id = COALESCE(b.n, 1) + 1| JOIN @ c ON c.k = b.n + 1}"
-                    + "{|| WHERE a.k <= #| WHERE b.id IS NULL| WHERE b.n > #| WHERE a.n NOT IN (SELECT n FROM @ WHERE id < #)}";
+                    + "{|| WHERE a.k <= #| WHERE b.id IS NULL| WHERE b.n > #| WHERE b.k + 1 IN (#, #) OR b.n < 3| WHERE b.n = # OR a.k = #| WHERE a.n NOT IN (SELECT n FROM @ WHERE id < #)}";
     private static final String VALUE =
             "{(SELECT AVG(n) FROM @)|(SELECT AVG(m) FROM @ WHERE k < #) * 2|(SELECT SUM(k) / 7 FROM @)"
                     + "|(SELECT MAX(n) - # FROM @)|(SELECT n FROM @ ORDER BY id DESC LIMIT 1)|(SELECT COUNT(*) FROM @ WHERE k > #)"
@@ -45,6 +45,8 @@ class NarrowingTest {
                     + PAGE,
             UNION + " ORDER BY {v, id, u|3 DESC, 1, 2}" + PAGE,
             "SELECT a.id, b.id AS other" + JOIN + " ORDER BY 1, 2",
+            "SELECT t.k, t.v, b.id FROM (SELECT k, {SUM(n)|COUNT(*)|MAX(m)} AS v FROM @ GROUP BY k{| HAVING COUNT(*) > 1} ORDER BY {v DESC, k|2, 1|k}"
+                    + PAGE + ") t LEFT JOIN @ b ON b.id = t.k ORDER BY 1, 3",
             "SELECT id FROM @ a WHERE {a.n|a.m|a.k * 2|a.id} {=|<|<=|>|>=} " + VALUE + " ORDER BY 1",
             "SELECT a.id FROM @ a {JOIN|LEFT JOIN} (SELECT {AVG(n)|MAX(m) - 1|COUNT(*)} AS v FROM @{| GROUP BY k}) s ON a.n {=|<|>=} s.v{| + 1} ORDER BY 1",
             "SELECT a.id FROM @ a WHERE {a.n|a.k + 1} {IN|NOT IN} (SELECT {v|v + 1|id} FROM (" + UNION

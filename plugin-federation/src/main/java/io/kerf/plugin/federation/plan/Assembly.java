@@ -57,6 +57,7 @@ final class Assembly {
         cluster.summary = summary;
         if (summary != null) {
             cluster.needed.addAll(summary.columns());
+            cluster.top = summary.whole() ? TopRows.ofGroups(outline, cluster) : null;
             return;
         }
         // One sorted input of a select is enough, and a second would cut off the partners of the first.

@@ -50,8 +50,14 @@ final class Block {
         }
         joins.add(join);
         if (join.kind() == From.Join.Kind.FULL) {
-            add(join.left(), region(region, null), scans);
-            add(join.right(), region(region, null), scans);
+            Region left = region(region, null);
+            add(join.left(), left, scans);
+            Region right = region(region, null);
+            add(join.right(), right, scans);
+            left.opposite = right;
+            right.opposite = left;
+            left.fullJoin = conjuncts(join.on());
+            right.fullJoin = left.fullJoin;
             return;
         }
         Region conditioned = join.kind() == From.Join.Kind.INNER ? region : region(region, join);

@@ -70,6 +70,17 @@ final class Cluster {
                         .toList();
     }
 
+    /** Whether its shards can evaluate an expression by themselves, which may name no column. */
+    boolean canEvaluate(Outline outline, Expr expr) {
+        return !Outline.hasSubquery(expr)
+                && (Outline.within(expr, Expr.Column.class).isEmpty() || outline.isOver(expr, members));
+    }
+
+    /** Whether its shards apply the select's HAVING. */
+    boolean appliesHaving() {
+        return summary != null && summary.whole() && block().select.having() != null;
+    }
+
     /** Whether a limit bounds what its shards send. */
     boolean hasFewRows() {
         return top != null && top.check() == null;

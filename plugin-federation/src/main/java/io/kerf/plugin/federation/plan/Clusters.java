@@ -148,6 +148,16 @@ final class Clusters {
 
     private void filter(Cluster cluster) throws SQLException {
         List<TableScan> subqueryTables = new ArrayList<>();
+        for (Region outer = cluster.region.parent; outer != null; outer = outer.parent) {
+            // The rows that fail it leave NULLs behind, which fail it too.
+            outer.conjuncts.stream()
+                    .filter(conjunct -> OuterJoins.rejectsNulls(outline, conjunct, cluster.region)
+                            && !Outline.hasSubquery(conjunct)
+                            && outline.isOver(conjunct, cluster.members)
+                            && !Partiality.mayFail(outline, conjunct)
+                            && ZeroDates.testedIn(outline, conjunct).findAny().isEmpty())
+                    .forEach(conjunct -> cluster.implied.add(ShardSelect.enclosed(conjunct)));
+        }
         for (Expr conjunct : cluster.region.conjuncts) {
             if (!outline.isOver(conjunct, cluster.members)
                     || (cluster.region.parent != null

@@ -17,8 +17,7 @@ final class Guesses {
     private Guesses() {}
 
     static Input.Guess of(Outline outline, Cluster cluster) throws SQLException {
-        double share = Math.pow(0.2, cluster.implied.size())
-                * (cluster.summary != null && cluster.summary.having() ? 0.01 : 1);
+        double share = Math.pow(0.2, cluster.implied.size()) * (cluster.appliesHaving() ? 0.01 : 1);
         List<Slot> fixed = new ArrayList<>();
         for (Expr conjunct : cluster.pushed) {
             share *= share(conjunct);

@@ -56,6 +56,7 @@ final class Links {
             eachConjunct(this::correlate);
         }
         eachConjunct(this::read);
+        outline.blocks.forEach(this::readOuterJoins);
         outline.blocks.stream()
                 .flatMap(block -> block.regions.stream())
                 .forEach(region -> region.sharing.forEach(join -> readShared(join, region)));
@@ -74,6 +75,20 @@ final class Links {
         }
     }
 
+    /** Where a side has to be there, the join's condition holds in the rows of the other side too. */
+    private void readOuterJoins(Block block) {
+        for (Region region : block.regions) {
+            if (region.parent == null || !OuterJoins.isRequired(outline, region)) {
+                continue;
+            }
+            Region other = region.opposite == null ? region.parent : region.opposite;
+            (region.opposite == null ? region.conjuncts : region.fullJoin)
+                    .stream()
+                            .filter(conjunct -> !clusters.isAbsorbed(conjunct) && !Outline.hasSubquery(conjunct))
+                            .forEach(conjunct -> read(conjunct, other));
+        }
+    }
+
     Set<Edge> edges() {
         return edges;
     }
@@ -88,6 +103,9 @@ final class Links {
         if (conjunct instanceof Expr.Compare compare && BOUNDS.contains(compare.operator())) {
             readValue(compare.left(), compare.operator(), compare.right(), region);
             readValue(compare.right(), compare.operator().swapped(), compare.left(), region);
+        } else if (conjunct instanceof Expr.Compare compare && compare.operator() == Comparison.NULL_SAFE_EQUAL) {
+            readNullSafe(compare.left(), compare.right(), region);
+            readNullSafe(compare.right(), compare.left(), region);
         } else if (conjunct instanceof Expr.Between between && !between.negated() && comparesInPairs(between)) {
             readValue(between.value(), Comparison.GREATER_OR_EQUAL, between.low(), region);
             readValue(between.value(), Comparison.LESS_OR_EQUAL, between.high(), region);
@@ -108,6 +126,22 @@ final class Links {
                         .filter(equality -> !Outline.hasSubquery(equality.other()))
                         .forEach(equality -> readValue(equality.one(), Comparison.EQUAL, equality.other(), region));
             }
+        }
+    }
+
+    /** Only where no outer join adds NULLs to either. */
+    private void readNullSafe(Expr value, Expr other, Region region) {
+        Slot source = outline.slot(other);
+        if (source != null && source.leaf().scan != null && source.leaf().region.encloses(region)) {
+            List<Descent.End> ends = descent.from(outline.slot(value), region).stream()
+                    .filter(Descent.End::unchanged)
+                    .toList();
+            add(
+                    descent.targets(ends),
+                    Comparison.EQUAL,
+                    outline.query.column(other).orElse(null),
+                    null,
+                    true);
         }
     }
 
@@ -209,10 +243,19 @@ final class Links {
         if (region.block.hidesNames() || leaves.stream().anyMatch(leaf -> leaf.columns.isEmpty())) {
             return;
         }
-        for (Identifier name : join.using()) {
-            List<Slot> both = leaves.stream()
-                    .flatMap(leaf -> leaf.named(name.name()).stream())
-                    .toList();
+        List<String> names = join.natural()
+                ? leaves.stream()
+                        .flatMap(leaf -> leaf.slots().stream())
+                        .map(Slot::name)
+                        .distinct()
+                        .toList()
+                : join.using().stream().map(Identifier::name).toList();
+        for (String name : names) {
+            List<Slot> both =
+                    leaves.stream().flatMap(leaf -> leaf.named(name).stream()).toList();
+            if (join.natural() && !isCommon(join, both)) {
+                continue;
+            }
             for (int i = 0; both.size() == 2 && i < 2; i++) {
                 Slot source = both.get(1 - i);
                 add(
@@ -220,6 +263,15 @@ final class Links {
                         new BoundColumn(source.leaf().table(), source.schema()));
             }
         }
+    }
+
+    /** Whether a natural join surely pairs these. */
+    private static boolean isCommon(From.Join join, List<Slot> slots) {
+        return slots.size() == 2
+                && slots.get(0).name().equals(slots.get(1).name())
+                && slots.stream().allMatch(slot -> slot.schema().visible())
+                && Outline.holds(join.left(), slots.get(0).leaf().from)
+                && Outline.holds(join.right(), slots.get(1).leaf().from);
     }
 
     private void add(List<Target> targets, @Nullable BoundColumn origin) {

@@ -4,10 +4,12 @@ import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Limit;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.With;
 import io.kerf.plugin.federation.run.Input;
 import io.kerf.plugin.federation.run.Probe;
 import io.kerf.plugin.federation.run.Wire;
@@ -66,15 +68,16 @@ final class Probes {
         if (!leaves.isEmpty()) {
             addOverRows(target, operator, value, leaves, region);
         } else if (Outline.hasSubquery(value)) {
-            add(target, operator, Excerpt.of(outline, clusters, List.of(value), List.of()), values(value));
+            Excerpt excerpt = apart(target, value);
+            if (excerpt != null) {
+                add(target, operator, excerpt, values(value));
+            }
         }
     }
 
     /** For the values of a subquery with one column. */
     void addList(Target target, Comparison operator, Query query) {
-        Excerpt excerpt = edges.size() >= MOST || isGatheredAsItIs(query)
-                ? null
-                : Excerpt.of(outline, clusters, List.of(query), List.of());
+        Excerpt excerpt = edges.size() >= MOST || isGatheredAsItIs(query) ? null : apart(target, query);
         if (excerpt == null) {
             return;
         }
@@ -91,6 +94,32 @@ final class Probes {
         } else {
             add(target, operator, excerpt, select.append(list).text(" AS kerf_list (" + KEY + ")"));
         }
+    }
+
+    private @Nullable Excerpt apart(Target target, Node part) {
+        Excerpt excerpt = Excerpt.of(outline, clusters, List.of(part), List.of());
+        return excerpt == null || excerpt.clusters().contains(target.cluster()) ? null : excerpt;
+    }
+
+    /** The recursive CTE that the leaf names, if this is its step, which joins it with the target. */
+    private With.@Nullable Cte walking(Leaf leaf, Target target, Comparison operator) {
+        With with = outline.query.syntax().with();
+        With.Cte cte = leaf.from instanceof From.Table table ? outline.cte(table) : null;
+        Region step = leaf.region.block.root();
+        // A limit alone may be all that ends it.
+        boolean ends = outline.all(Query.class).stream()
+                .noneMatch(query -> query.limit() != null && query.orderBy().isEmpty());
+        return with != null
+                        && cte != null
+                        && with.tables().contains(cte)
+                        && Outline.holds(cte, leaf.from)
+                        && operator == Comparison.EQUAL
+                        && leaf.region == step
+                        && target.cluster().region == step
+                        && !target.cluster().local
+                        && ends
+                ? cte
+                : null;
     }
 
     /** Then its keys are at hand. */
@@ -131,6 +160,8 @@ final class Probes {
                 .toList();
         List<Node> parts = new ArrayList<>(List.of(value, host.from));
         parts.addAll(filters);
+        With.Cte walking = walking(host, target, operator);
+        Stream.ofNullable(walking).forEach(parts::add);
         Excerpt excerpt = Excerpt.of(outline, clusters, parts, members);
         if (excerpt == null) {
             return;
@@ -142,7 +173,7 @@ final class Probes {
         boolean unsteady = outline.dialect == Dialect.MYSQL
                 && !(value instanceof Expr.Column)
                 && below.stream().anyMatch(Types::divides);
-        if (!lent && !unsteady) {
+        if (!lent && !unsteady && (walking != null || !excerpt.clusters().contains(target.cluster()))) {
             SqlText sql = values(value).text(" FROM ").copy(host.from.span()).text(filters.isEmpty() ? "" : " WHERE ");
             add(
                     target,
@@ -186,10 +217,8 @@ final class Probes {
                 || !(outline.traits(call).aggregate() || outline.traits(call).returnsRows());
     }
 
-    private void add(Target target, Comparison operator, @Nullable Excerpt excerpt, SqlText values, SqlText... ctes) {
-        if (excerpt == null
-                || excerpt.clusters().contains(target.cluster())
-                || !canCompare(target, operator, excerpt)) {
+    private void add(Target target, Comparison operator, Excerpt excerpt, SqlText values, SqlText... ctes) {
+        if (!canCompare(target, operator, excerpt)) {
             return;
         }
         Input.Column key = new Input.Column(KEY, null, false, -1, null);
@@ -198,11 +227,8 @@ final class Probes {
                 .append(values)
                 .text(") AS kerf_keys")
                 .append(Wire.limit(outline.dialect, SqlText.of(Integer.toString(Probe.MOST_KEYS + 1))));
-        boolean rounded = outline.dialect == Dialect.MYSQL
-                && excerpt.parts().stream()
-                        .anyMatch(part -> Types.divides(part)
-                                || Outline.within(part, Expr.Call.class).stream()
-                                        .anyMatch(call -> call.function().equals("AVG")));
+        boolean rounded =
+                outline.dialect == Dialect.MYSQL && excerpt.parts().stream().anyMatch(Types::isRounded);
         edges.add(new Edge(excerpt, sql, target, operator, rounded));
     }
 

@@ -22,6 +22,12 @@ final class Region {
     /** The joins with USING or NATURAL whose equalities hold here. */
     final List<From.Join> sharing = new ArrayList<>();
 
+    /** For a side of a full join, the conjuncts of that, and its other side. */
+    List<Expr> fullJoin = List.of();
+
+    @Nullable
+    Region opposite;
+
     Region(Block block, @Nullable Region parent, From.@Nullable Join join) {
         this.block = block;
         this.parent = parent;

@@ -137,7 +137,7 @@ final class ShardSelect {
                     : SqlText.of(" HAVING COUNT(*) > 0");
         }
         SqlText sql = SqlText.of(" GROUP BY " + keys);
-        return summary.having()
+        return cluster.appliesHaving()
                 ? sql.text(" HAVING ")
                         .append(enclosed(
                                 Objects.requireNonNull(cluster.block().select.having())))

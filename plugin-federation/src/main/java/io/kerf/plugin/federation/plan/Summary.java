@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param columns the plain columns that the shards group by
  * @param keys the expressions that they group by
- * @param having whether they also apply HAVING, since each has whole groups
+ * @param whole whether each has whole groups of the select, and so also applies any HAVING
  */
-record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, boolean having) {
+record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, boolean whole) {
     private static final Set<String> ADDED = Set.of("COUNT", "SUM", "AVG");
     /** Aggregates that are the same aggregate of their parts, however often a part is repeated. */
     private static final Set<String> IDEMPOTENT = Set.of("MIN", "MAX", "BOOL_AND", "BOOL_OR");
@@ -249,10 +249,12 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
                 }
                 columns.add(slot);
             }
-            if (cluster.members.size() == 1 && cluster.host().isKey(columns, false)) {
+            boolean whole = hasWholeGroups(columns, keys, grouped);
+            // Groups of one row are no fewer, unless HAVING or a limit then drops some.
+            if (cluster.members.size() == 1 && cluster.host().isKey(columns, false) && !whole) {
                 return null;
             }
-            return new Summary(List.copyOf(columns), keys, aggregates, appliesHaving(columns, keys, grouped));
+            return new Summary(List.copyOf(columns), keys, aggregates, whole);
         }
 
         /** A group keeps one of its equal values, so this use must not tell them apart. */
@@ -294,19 +296,16 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
                             .allMatch(key -> key != null && (key.equals(use) || !Outline.holds(key, use)));
         }
 
-        private boolean appliesHaving(Set<Slot> columns, List<Key> keys, List<Slot> grouped) {
+        private boolean hasWholeGroups(Set<Slot> columns, List<Key> keys, List<Slot> grouped) {
             Expr having = block.select.having();
             Select.GroupBy groupBy = block.select.groupBy();
-            return having != null
-                    && groupBy != null
+            return groupBy != null
                     && groupBy.plain()
                     && keys.isEmpty()
                     && seesFinalRows()
                     && grouped.size() == groupBy.keys().size()
                     && columns.equals(Set.copyOf(grouped))
-                    && !Outline.hasSubquery(having)
-                    && !outline.isShadowed(block, having)
-                    && (Outline.within(having, Expr.Column.class).isEmpty() || outline.isOver(having, cluster.members))
+                    && (having == null || (!outline.isShadowed(block, having) && cluster.canEvaluate(outline, having)))
                     && cluster.fragment.keepsTogether(groupBy.keys().stream()
                             .flatMap(key -> Stream.ofNullable(outline.meaning(block, key, false)))
                             .toList());

@@ -52,6 +52,25 @@ record TopRows(Page page, List<Page.Key> keys, @Nullable Excerpt check) {
         return check == null ? null : new TopRows(page, keys, check);
     }
 
+    /** For a cluster whose shards each have whole groups, and fold them. */
+    static @Nullable TopRows ofGroups(Outline outline, Cluster cluster) {
+        Block block = cluster.block();
+        Page page = block.select.distinct() || !outline.isRowByRow(block) ? null : Page.of(outline, block);
+        return page != null && page.keys().stream().allMatch(key -> canSortGroups(outline, cluster, key))
+                ? new TopRows(page, page.keys(), null)
+                : null;
+    }
+
+    private static boolean canSortGroups(Outline outline, Cluster cluster, Page.Key key) {
+        Expr expr = key.expr();
+        return expr != null
+                && key.sort().direction() != SortKey.Direction.USING
+                && expr.descendants().stream()
+                        .anyMatch(node -> node instanceof Expr.Column || outline.isAggregate(node))
+                && cluster.canEvaluate(outline, expr)
+                && (outline.dialect != Dialect.MYSQL || !Types.isRounded(expr));
+    }
+
     private static boolean canSort(Outline outline, Cluster cluster, Page.Key key) {
         Expr expr = key.expr();
         if (key.sort().direction() == SortKey.Direction.USING) {

@@ -94,6 +94,13 @@ final class Types {
                 .anyMatch(operation -> operation.operator().equals("/"));
     }
 
+    /** Whether MySQL may hold more digits of it than it shows. */
+    static boolean isRounded(Node node) {
+        return divides(node)
+                || Outline.within(node, Expr.Call.class).stream()
+                        .anyMatch(call -> call.function().equals("AVG"));
+    }
+
     /** PostgreSQL does not tell the collation of a computed column. */
     static boolean hasPlainCollation(Outline outline, Node node) {
         return outline.dialect != Dialect.POSTGRESQL

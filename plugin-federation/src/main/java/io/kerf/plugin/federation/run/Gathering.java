@@ -6,6 +6,7 @@ import io.kerf.api.run.Execution;
 import io.kerf.api.sql.Dialect;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -44,6 +45,9 @@ final class Gathering {
     private final IdentityHashMap<Input.Link, Optional<Restriction>> restrictions = new IdentityHashMap<>();
     private final Map<Integer, Double> tableSizes = new HashMap<>();
     private final Map<Integer, Long> grownBatches = new HashMap<>();
+    private final IdentityHashMap<Input.Link, Recursion> recursions = new IdentityHashMap<>();
+    /** The recursive links whose keys have been computed from the rows that are now at hand. */
+    private final Set<Input.Link> settled = Collections.newSetFromMap(new IdentityHashMap<>());
 
     Gathering(Dialect dialect, List<Input> inputs, Sizes sizes, Budget budget, Finisher finisher, Execution execution) {
         this.dialect = dialect;
@@ -57,7 +61,7 @@ final class Gathering {
 
     /** Those that the final query needs. */
     List<Gathered> run() throws SQLException {
-        while (!pending.isEmpty() || growsShortPage()) {
+        while (deepensRecursion() || !pending.isEmpty() || growsShortPage()) {
             List<Integer> feeders = pending.stream().filter(this::feedsAny).toList();
             int next = feeders.isEmpty() ? pending.iterator().next() : choose(feeders);
             if (!inputs.get(next).staysInPlace() || (!feeders.isEmpty() && isWorthAsking(next))) {
@@ -71,10 +75,9 @@ final class Gathering {
                 .toList();
     }
 
-    /** If a sorted input's batch was too short, it is due again with all that may have been narrowed by it. */
+    /** If a sorted input's batch was too short, it is due again. */
     private boolean growsShortPage() throws SQLException {
-        for (int i = 0; i < done.size(); i++) {
-            int index = done.get(i);
+        for (int index : done) {
             Input input = inputs.get(index);
             Input.Check check = input.check();
             long batch = batch(index);
@@ -82,15 +85,39 @@ final class Gathering {
                     && Objects.requireNonNull(gathered.get(index)).mostOfOneShard() >= batch
                     && !finisher.fillsPage(check, rowsOf(check.probe().inputs()), batch, input.page(execution))) {
                 grownBatches.put(index, Math.min(batch * GROWTH, Integer.MAX_VALUE));
-                List<Integer> again = done.subList(i, done.size());
-                again.forEach(each -> Stream.ofNullable(gathered.remove(each)).forEach(rows -> rows.release(budget)));
-                pending.addAll(again);
-                again.clear();
-                restrictions.clear();
+                redo(index);
                 return true;
             }
         }
         return false;
+    }
+
+    /** If a recursive CTE has come to further keys, the table that it walks is due again. */
+    private boolean deepensRecursion() throws SQLException {
+        for (int index : done) {
+            for (Input.Link link : inputs.get(index).links()) {
+                Recursion recursion = recursions.get(link);
+                if (recursion != null
+                        && recursion.keys().isPresent()
+                        && gathered.keySet().containsAll(link.origin().inputs())
+                        && settled.add(link)
+                        && recursion.reach(computed(link))) {
+                    redo(index);
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** Forgets an input, with all that may have been narrowed by it. */
+    private void redo(int index) {
+        List<Integer> again = done.subList(done.indexOf(index), done.size());
+        again.forEach(each -> Stream.ofNullable(gathered.remove(each)).forEach(rows -> rows.release(budget)));
+        pending.addAll(again);
+        again.clear();
+        restrictions.clear();
+        settled.clear();
     }
 
     /** How many of its sorted rows each shard sends. */
@@ -106,8 +133,9 @@ final class Gathering {
     }
 
     private boolean feeds(int source, int target) {
-        return inputs.get(target).links().stream()
-                .anyMatch(link -> link.origin().inputs().contains(source));
+        return source != target
+                && inputs.get(target).links().stream()
+                        .anyMatch(link -> link.origin().inputs().contains(source));
     }
 
     private boolean feedsAny(int source) {
@@ -213,7 +241,8 @@ final class Gathering {
     private List<Known> restrictions(int index) throws SQLException {
         List<Known> all = new ArrayList<>();
         for (Input.Link link : inputs.get(index).links()) {
-            if (!gathered.keySet().containsAll(link.origin().inputs())) {
+            if (!link.origin().inputs().contains(index)
+                    && !gathered.keySet().containsAll(link.origin().inputs())) {
                 continue;
             }
             Optional<Restriction> found = restrictions.get(link);
@@ -227,6 +256,13 @@ final class Gathering {
     }
 
     private Optional<Keys> keys(int index, Input.Link link, List<Known> earlier) throws SQLException {
+        if (link.origin().inputs().contains(index)) {
+            return size(index) <= FEW_KEYS
+                    ? Optional.empty()
+                    : recursions
+                            .computeIfAbsent(link, absent -> new Recursion(dialect, link))
+                            .keys();
+        }
         List<Gathered> sources = rowsOf(link.origin().inputs());
         if (link.origin() instanceof Input.Lent lent) {
             return Keys.of(sources.get(0), lent.column());
@@ -237,9 +273,12 @@ final class Gathering {
                         .anyMatch(known -> known.restriction().listed() >= 0
                                 && known.restriction().listed() <= FEW_KEYS);
         long sent = sources.stream().mapToLong(rows -> rows.rows().size()).sum();
-        return needless || (sent > SMALL && sent * 2.0 > size(index))
-                ? Optional.empty()
-                : finisher.keys(((Input.Computed) link.origin()).probe(), sources);
+        return needless || (sent > SMALL && sent * 2.0 > size(index)) ? Optional.empty() : computed(link);
+    }
+
+    private Optional<Keys> computed(Input.Link link) throws SQLException {
+        return finisher.keys(
+                ((Input.Computed) link.origin()).probe(), rowsOf(link.origin().inputs()));
     }
 
     private record Narrowing(Map<Integer, String> blanks, ShardSet shards) {}

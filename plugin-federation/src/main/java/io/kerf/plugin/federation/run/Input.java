@@ -93,7 +93,7 @@ public record Input(
         }
     }
 
-    /** Values that the finishing source computes. */
+    /** Values that the finishing source computes. For a recursive CTE it reads the very input that they narrow. */
     public record Computed(Probe probe, boolean rounded) implements Origin {
         @Override
         public List<Integer> inputs() {
