@@ -5,6 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.parse.Lexed;
@@ -41,6 +42,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Assignments {
     private static final Set<String> ROLES = Set.of("role", "session_authorization");
+
+    /** Those with which drivers edit a setting as they connect. Any source can evaluate them. */
+    private static final Set<String> PLAIN_FUNCTIONS =
+            Set.of("CONCAT", "CONCAT_WS", "REPLACE", "IF", "IFNULL", "NULLIF", "COALESCE");
 
     private final Client client;
     private final Dialect dialect;
@@ -297,8 +302,8 @@ final class Assignments {
     }
 
     private static boolean computes(Node node) {
-        return node instanceof Expr.Subquery
-                || node instanceof Expr.Call
+        return node instanceof From
+                || (node instanceof Expr.Call call && !PLAIN_FUNCTIONS.contains(call.function()))
                 || node.children().stream().anyMatch(Assignments::computes);
     }
 

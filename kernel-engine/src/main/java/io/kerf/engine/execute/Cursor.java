@@ -12,10 +12,12 @@ import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Occupant;
 import io.kerf.engine.source.StatementCache;
 import io.kerf.engine.source.Threads;
+import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
+import java.time.DateTimeException;
 import java.util.Objects;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -208,9 +210,22 @@ final class Cursor extends Held implements DriverRows, Occupant {
     private Cell[] copy() throws SQLException {
         Cell[] cells = new Cell[copies * width];
         for (int i = 0; i < cells.length; i++) {
-            cells[i] = i < width ? run.call.cell(results, i + 1) : Cell.read(results, i - width + 1);
+            cells[i] = i < width ? run.call.cell(results, i + 1) : forMerger(i - width + 1, cells[i - width]);
         }
         return cells;
+    }
+
+    /** A driver may reject a date that is none, such as MySQL's zero. That must not fail a client that can take it. */
+    private Cell forMerger(int column, Cell sent) throws SQLException {
+        try {
+            return Cell.read(results, column);
+        } catch (SQLException | DateTimeException e) {
+            if (sent.value() instanceof byte[] bytes && sent.text() == null) {
+                String text = new String(bytes, StandardCharsets.UTF_8);
+                return new Cell(text, text);
+            }
+            throw e;
+        }
     }
 
     /** MySQL sends every row unless it is told to stop. */

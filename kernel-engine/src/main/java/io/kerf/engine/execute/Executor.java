@@ -135,6 +135,11 @@ public final class Executor implements AutoCloseable {
         }
     }
 
+    /** Runs a read that needs no table, on its own source or else on the first that is up. */
+    public Outcome anywhere(Unit unit, Call call) throws SQLException {
+        return client.executors.onAnySource(unit.source(), source -> one(unit.on(source), Effect.READ, call));
+    }
+
     /** Runs the units, atomically if they write. The outcomes are in their order; after a failure none stays open. */
     public List<Outcome> all(List<Unit> units, Effect effect, Call call) throws SQLException {
         enter(call);

@@ -40,6 +40,7 @@ import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.control.CommandPlan;
 import io.kerf.engine.plan.control.ConnectionIds;
 import io.kerf.engine.plan.control.ControlPlan;
+import io.kerf.engine.plan.control.ProbePlan;
 import io.kerf.engine.plan.control.SessionPlan;
 import io.kerf.engine.plan.control.UnparsedStatements;
 import io.kerf.engine.plan.control.WritingViewPlan;
@@ -250,7 +251,8 @@ public final class Planner {
                     !bound.provisional());
         }
         Draft draft = new Draft(bound, rewriter.rewrite(bound), span, sources, defaultSource);
-        Plan plan = redirected(drafted(statement, draft, placer), statement, bound);
+        Plan drafted = drafted(statement, draft, placer);
+        Plan plan = redirected(sources.areSeveral() ? ProbePlan.around(drafted, bound) : drafted, statement, bound);
         plan = WritingViewPlan.around(plan, bound, sources.isDirect() && sources.watchesViews());
         return new Planned(
                 plan, Yield.of(statement), bound.tiedLiterals(), !bound.provisional() && !plan.changesSchema());

@@ -6,6 +6,7 @@ import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.session.Prepared;
 import io.kerf.engine.session.Session;
+import io.kerf.proxy.mysql.driver.OnServer;
 import io.kerf.proxy.mysql.text.Verb;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -43,7 +44,7 @@ final class Description {
     }
 
     private static List<ColumnCache.Defined> ask(Connection shard, String sql, Client client) throws SQLException {
-        try (PreparedStatement statement = ParameterValues.ON_SERVER.prepare(shard, sql)) {
+        try (PreparedStatement statement = OnServer.FORWARD.prepare(shard, sql)) {
             ResultSetMetaData about = statement.getMetaData();
             List<ColumnCache.Defined> columns = new ArrayList<>();
             for (int i = 1; about != null && i <= about.getColumnCount(); i++) {

@@ -40,6 +40,8 @@ final class Login {
     private final Wire wire;
     private final Replies replies;
     private final byte[] nonce = new byte[NONCE_LENGTH];
+    private boolean disguised;
+    private boolean skipsFastResult;
     private long id;
     private long offered;
     private Scramble usual = Scramble.NATIVE;
@@ -67,7 +69,8 @@ final class Login {
         }
         ByteBuf out = replies.packets.begin().writeByte(10);
         // As MariaDB 10 does, for clients that would take its number for MySQL's.
-        writeName(out, mariaDb && version.startsWith("10.") ? "5.5.5-" + version : version);
+        disguised = mariaDb && version.startsWith("10.");
+        writeName(out, disguised ? "5.5.5-" + version : version);
         out.writeIntLE((int) id).writeBytes(nonce, 0, 8).writeByte(0);
         out.writeShortLE((int) offered).writeByte(old ? UTF8MB4_GENERAL_CI : UTF8MB4_0900_AI_CI);
         out.writeShortLE(Status.AUTOCOMMIT).writeShortLE((int) (offered >>> 16));
@@ -127,6 +130,9 @@ final class Login {
         String database = (asked & Capability.CONNECT_WITH_DB) != 0 ? readName(in) : "";
         boolean plugins = (asked & Capability.PLUGIN_AUTH) != 0;
         Scramble used = plugins && in.remaining() > 0 ? Scramble.named(readName(in)) : Scramble.NATIVE;
+        // This client then takes the server for one too old to mark its data, but is content with the OK alone.
+        skipsFastResult =
+                disguised && new String(in.bytes(in.remaining()), StandardCharsets.UTF_8).contains("MySQL Connector/J");
         Request request = new Request(id, asked & offered, collation, name, database);
 
         User user = protocol.databases.user(name, wire.peer());
@@ -168,7 +174,7 @@ final class Login {
         wire.loggedIn();
         Client client = Client.open(protocol, wire, user, request);
         replies.address(client);
-        if (method == Scramble.CACHING_SHA2 && !Scramble.isEmpty(answer)) {
+        if (method == Scramble.CACHING_SHA2 && !Scramble.isEmpty(answer) && !skipsFastResult) {
             // "Fast authentication has succeeded". The proxy knows the password, and so never needs the full one.
             replies.packets.send(new byte[] {1, 3});
         }

@@ -1,7 +1,7 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.engine.execute.Parameters;
-import io.kerf.engine.source.StatementCache;
+import io.kerf.proxy.mysql.driver.OnServer;
 import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.FieldType;
 import io.kerf.proxy.mysql.packet.Payload;
@@ -25,8 +25,6 @@ import org.jspecify.annotations.Nullable;
 /** Reads the parameters of one prepared statement, and keeps their types and long data between its executions. */
 final class ParameterValues {
     static final Parameters.Setter BYTES = (statement, position, value) -> statement.setBytes(position, (byte[]) value);
-    static final StatementCache.Way ON_SERVER =
-            (connection, sql) -> SourceDriver.required(connection).prepareOnServer(connection, sql);
 
     private static final Parameters.Setter NULL =
             (statement, position, value) -> statement.setNull(position, Types.NULL);
@@ -87,7 +85,7 @@ final class ParameterValues {
     /** @param exact whether the source is to prepare the statement, whatever the values */
     Parameters read(Payload in, ClientCharset charset, boolean exact) throws SQLException {
         Parameters parameters = new Parameters(count);
-        parameters.prepareBy(exact ? ON_SERVER : null);
+        parameters.prepareBy(exact ? OnServer.FORWARD : null);
         int nulls = in.skip((count + 7) / 8);
         if (count > 0 && in.int1() != 0) {
             int[] sent = new int[count];
@@ -145,7 +143,7 @@ final class ParameterValues {
                 }
                 parameters.set(index, value, OBJECT);
                 // In a statement's text it would be a decimal.
-                parameters.prepareBy(ON_SERVER);
+                parameters.prepareBy(OnServer.FORWARD);
             }
             case FieldType.DATE, FieldType.DATETIME, FieldType.TIMESTAMP ->
                 date(parameters, index, type == FieldType.DATE, padded(in, 11));

@@ -149,7 +149,7 @@ public final class UnparsedStatements {
         return !words.isEmpty() && (PLAIN.contains(words.get(0)) || words.get(0).equals("CALL")) ? words : List.of();
     }
 
-    private static List<String> words(Statement.Unparsed statement) {
+    static List<String> words(Statement.Unparsed statement) {
         return statement.words().stream()
                 .filter(word -> !word.quoted())
                 .map(word -> word.name().toUpperCase(Locale.ROOT))

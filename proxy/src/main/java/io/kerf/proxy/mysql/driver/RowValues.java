@@ -14,9 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Where the bytes of each value in a row are, without their lengths. It is reused for each row. Columns count from 0. */
 public final class RowValues {
-    /** A cell's value that has come by the binary protocol, and can only go to a client that uses it too. */
-    @SuppressWarnings("ArrayRecordComponent")
-    private record Encoded(byte[] bytes) {}
+    /** The text of a cell whose bytes have come by the binary protocol, and can only go to a client that uses it too. */
+    private static final String ENCODED = "binary";
 
     private static final byte[] NONE = {};
 
@@ -45,7 +44,7 @@ public final class RowValues {
         boolean binary = driver.isBinary(row);
         int[] types = new int[column];
         for (int i = 0; binary && i < column; i++) {
-            types[i] = Column.read(driver.definition(about, i + 1)).type();
+            types[i] = Column.typeIn(driver.definition(about, i + 1));
         }
         RowValues values = new RowValues(types);
         values.load(driver, row, binary);
@@ -77,7 +76,7 @@ public final class RowValues {
                 String text = new String(bytes, StandardCharsets.UTF_8);
                 yield new Cell(text, text);
             }
-            default -> new Cell(binary ? new Encoded(bytes) : bytes, null);
+            default -> new Cell(bytes, binary ? ENCODED : null);
         };
     }
 
@@ -111,10 +110,8 @@ public final class RowValues {
 
     public void load(int column, Cell cell) {
         Object value = cell.value();
-        binary[column] = value instanceof Encoded;
-        if (value instanceof Encoded encoded) {
-            set(column, encoded.bytes());
-        } else if (value instanceof byte[] bytes) {
+        binary[column] = value instanceof byte[] && ENCODED.equals(cell.text());
+        if (value instanceof byte[] bytes) {
             set(column, bytes);
         } else if (value instanceof Boolean truth) {
             setText(column, truth ? "1" : "0");

@@ -56,6 +56,11 @@ public record Column(Names names, String extension, int collation, long length, 
                 fixed.int1());
     }
 
+    /** Without reading the rest: only flags, decimals and padding follow it. */
+    public static int typeIn(byte[] definition) {
+        return definition[definition.length - 6] & 0xFF;
+    }
+
     /** For an answer that Kerf makes itself. */
     public static Column of(ResultSetMetaData about, int column) throws SQLException {
         Names names = Names.of(about.getColumnLabel(column));

@@ -1,0 +1,207 @@
+package io.kerf.it.proxy.mysql;
+
+import static io.kerf.it.proxy.mysql.RawClient.*;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.kerf.it.proxy.Program;
+import io.kerf.it.proxy.RunningProxy;
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Twin;
+import java.io.IOException;
+import java.net.SocketException;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Logging in, and what a client can do to the decoder. */
+class MySqlLoginTest {
+    private static final Stage STAGE = Stage.MARIADB_DRIVER;
+    private static final String USERS = """
+            authority:
+              users:
+              - {user: app, password: secret}
+              - {user: old, password: secret, authenticationMethodName: mysql_native_password}
+              - {user: new, password: secret, authenticationMethodName: caching_sha2_password}
+              - {user: open, password: '', authenticationMethodName: caching_sha2_password}
+            """;
+
+    private static String user(String url, String user, String password) throws SQLException {
+        try (Connection connection = DriverManager.getConnection(url, user, password)) {
+            return connection.isValid(10) ? user : "nobody";
+        }
+    }
+
+    @Test
+    void bothMethodsWithAndWithoutTls(@TempDir Path folder) throws Exception {
+        String yaml = RunningProxy.sources(Backend.MARIADB, 1, 2) + USERS + "props:\n" + RunningProxy.tlsProps(folder);
+        try (RunningProxy proxy = RunningProxy.start(yaml)) {
+            String other = proxy.url().replace("mariadb", "mysql");
+            for (String url : List.of(
+                    proxy.url(),
+                    proxy.url() + "?sslMode=trust",
+                    other + "?sslMode=DISABLED",
+                    other + "?sslMode=REQUIRED&defaultAuthenticationPlugin=caching_sha2_password")) {
+                for (String name : List.of("app", "old", "new")) {
+                    assertThat(user(url, name, "secret")).isEqualTo(name);
+                }
+                assertThat(user(url, "open", "")).isEqualTo("open");
+                for (String name : List.of("old", "new", "open", "nobody")) {
+                    assertThatThrownBy(() -> user(url, name, "wrong"))
+                            .hasMessageEndingWith(
+                                    "Access denied for user '%s'@'127.0.0.1' (using password: YES)", name);
+                }
+                assertThatThrownBy(() -> user(url, "new", "")).hasMessageEndingWith("(using password: NO)");
+            }
+            for (String option : List.of("--skip-ssl", "--ssl", "--default-auth=caching_sha2_password")) {
+                assertThat(proxy.run("mariadb", "new", "SELECT 7", "-N", option).succeeded())
+                        .isEqualTo("7\n");
+            }
+            String script = """
+                    import pymysql
+                    for tls in (None, {'check_hostname': False}):
+                        c = pymysql.connect(host='127.0.0.1', port=%d, user='new', password='secret', ssl=tls)
+                        print(c.cursor().execute('SELECT 1'), type(c._sock).__name__)
+                    """.formatted(proxy.port());
+            assertThat(Program.run(List.of("/usr/bin/python3", "-"), Map.of(), script)
+                            .succeeded())
+                    .isEqualTo("1 socket\n1 SSLSocket\n");
+        }
+    }
+
+    @Test
+    void nothingRunsAfterAFailedLogin() throws IOException {
+        byte[] insert = packet(0, utf8("\3INSERT INTO plain (id) VALUES (666)"));
+        for (List<String> login : List.of(List.of("wrong", "shop"), List.of(RunningProxy.PASSWORD, "nothing"))) {
+            try (RawClient client = new RawClient(STAGE.proxy().port())) {
+                byte[] refused = packet(1, client.response("root", login.get(0), login.get(1), 0, UTF8MB4));
+                byte[] again = client.response("root", RunningProxy.PASSWORD, "shop", 0, UTF8MB4);
+                client.socket.getOutputStream().write(join(refused, packet(3, again), insert));
+                String answer = client.rest();
+                assertThat(answer)
+                        .containsAnyOf("Access denied", "Unknown database")
+                        .hasSize(4 + answer.charAt(0));
+            }
+        }
+        try (RawClient client = STAGE.client(0, UTF8MB4)) {
+            assertThat(client.value("SELECT COUNT(*) FROM plain WHERE id = 666"))
+                    .isEqualTo("0");
+        }
+    }
+
+    @Test
+    void aLargePacketBeforeLoginIsRefusedByItsHeader() throws IOException {
+        try (RawClient client = new RawClient(STAGE.proxy().port())) {
+            client.socket.getOutputStream().write(join(integer(1 << 20, 3), integer(1, 1)));
+            assertThat(client.rest()).contains("packet bigger than");
+        }
+    }
+
+    private static byte[] mutated(byte[] bytes, Random random) {
+        int length = random.nextInt(3) == 0 ? random.nextInt(bytes.length + 8) : bytes.length;
+        byte[] changed = Arrays.copyOf(bytes, length);
+        for (int i = random.nextInt(4); i > 0 && length > 0; i--) {
+            changed[random.nextInt(length)] = (byte) (random.nextBoolean() ? random.nextInt() : -1 - random.nextInt(6));
+        }
+        return changed;
+    }
+
+    /** Sends the bytes, and reads until the proxy has done with them. */
+    private static void assertSurvives(RawClient client, byte[] bytes) throws IOException {
+        try {
+            client.socket.getOutputStream().write(bytes);
+            client.socket.shutdownOutput();
+            assertThat(client.rest())
+                    .as(java.util.HexFormat.of().formatHex(bytes))
+                    .doesNotContain("Exception");
+        } catch (SocketException e) {
+            assertThat(e).hasMessageMatching(".*(reset|pipe|not connected).*");
+        }
+    }
+
+    @Test
+    void malformedPacketsEndOnlyTheirOwnConnection() throws IOException {
+        Random random = new Random(Long.getLong("kerf.seed", 11));
+        byte[] first = integer(1, 4);
+        List<byte[]> commands = List.of(
+                utf8("\3SELECT 'é', _binary'a', @@autocommit FROM kinds WHERE id = 1; SHOW WARNINGS LIMIT 1, 2"),
+                utf8("\3SET NAMES 'sjis' COLLATE sjis_bin, character_set_results = NULL; USE `shop`"),
+                utf8("\4kinds\0c1%"),
+                utf8("\2shop"),
+                utf8("\26SELECT ?"),
+                join(
+                        latin1("\27"),
+                        first,
+                        latin1("\0\1\0\0\0\0\1\10\0\u00fd\0\14\0\13\0" + "12345678" + "\2ab" + "\7\u00e4\7\1\2\3\4\5"
+                                + "\10\0\1\0\0\0\1\2\3")),
+                join(
+                        latin1("\27"),
+                        first,
+                        latin1("\1\1\0\0\0\0\1\5\0\u00f6\0\u00fc\0\12\0" + "12345678" + "\0031.5" + "\1x" + "\0")),
+                join(latin1("\30"), first, latin1("\1\0data")),
+                join(latin1("\32"), first),
+                join(latin1("\34"), first, first),
+                latin1("\33\0\0"));
+        try (RawClient bystander = STAGE.client(0, UTF8MB4)) {
+            bystander.query("BEGIN");
+            for (int round = Integer.getInteger("kerf.rounds", 300); round > 0; round--) {
+                try (RawClient client = new RawClient(STAGE.proxy().port())) {
+                    byte[] response = client.response("app", RunningProxy.PASSWORD, "shop", MULTI_STATEMENTS, UTF8MB4);
+                    byte[] bytes = packet(1, round % 3 == 0 ? mutated(response, random) : response);
+                    bytes = join(
+                            round % 15 == 0 ? mutated(bytes, random) : bytes,
+                            packet(0, utf8("\26SELECT CONCAT(?, ?, ?, ?) c")));
+                    for (int i = 0; i < 6; i++) {
+                        byte[] command = packet(0, mutated(commands.get(random.nextInt(commands.size())), random));
+                        bytes = join(bytes, random.nextInt(20) == 0 ? mutated(command, random) : command);
+                    }
+                    assertSurvives(client, bytes);
+                }
+            }
+            assertThat(bystander.query("SELECT c21 FROM kinds WHERE id = 3"))
+                    .contains("row \3a b")
+                    .last()
+                    .asString()
+                    .endsWith("status 3");
+        }
+    }
+
+    @Test
+    void driversStartWhileTheDefaultSourceIsDown() throws Exception {
+        String sources = RunningProxy.sources(Backend.MARIADB, 2, 2)
+                .replaceFirst("//[^/]+/", "//127.0.0.1:" + closedPort() + "/");
+        try (RunningProxy proxy = RunningProxy.start(sources + Stage.RULES + RunningProxy.USERS)) {
+            for (String url : List.of(proxy.url(), proxy.url().replace("mariadb", "mysql"))) {
+                try (Connection connection = DriverManager.getConnection(url, "app", RunningProxy.PASSWORD)) {
+                    connection.setAutoCommit(false);
+                    for (String probe : List.of(
+                            "SELECT 1",
+                            "SELECT @@version_comment LIMIT 1",
+                            "SELECT VERSION(), @@sql_mode, @@tx_isolation, DATABASE()",
+                            "SHOW VARIABLES LIKE 'lower_case%'",
+                            "SHOW COLLATION",
+                            "SET sql_mode = CONCAT(@@sql_mode, ',ANSI_QUOTES'), time_zone = '+00:00', NAMES latin1",
+                            "COMMIT",
+                            "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")) {
+                        Twin.execute(connection, probe);
+                    }
+                    assertThat(connection.getTransactionIsolation()).isEqualTo(Connection.TRANSACTION_READ_COMMITTED);
+                    assertThat(connection.isValid(10)).isTrue();
+                }
+            }
+        }
+    }
+
+    private static int closedPort() throws IOException {
+        try (java.net.ServerSocket free = new java.net.ServerSocket(0, 1, java.net.InetAddress.getLoopbackAddress())) {
+            return free.getLocalPort();
+        }
+    }
+}

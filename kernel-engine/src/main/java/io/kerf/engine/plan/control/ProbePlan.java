@@ -1,0 +1,70 @@
+package io.kerf.engine.plan.control;
+
+import io.kerf.api.bind.Effect;
+import io.kerf.api.schema.FunctionTraits;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Query;
+import io.kerf.api.sql.Statement;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.plan.Plan;
+import io.kerf.engine.plan.PlanWrapper;
+import io.kerf.engine.plan.Run;
+import io.kerf.engine.source.Failures;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+
+/** A question that reads no table, as drivers and pools ask. While the default source is down, another answers it. */
+public record ProbePlan(Plan plan) implements PlanWrapper {
+    private static final Set<String> SETTINGS = Set.of("VARIABLES", "COLLATION", "CHARSET", "CHARACTER", "ENGINES");
+
+    /** The plan as it is, for any other statement. */
+    public static Plan around(Plan plan, Bound bound) throws SQLException {
+        return !(plan instanceof SessionPlan)
+                        && plan.repeatable()
+                        && bound.scans().isEmpty()
+                        && isProbe(bound)
+                ? new ProbePlan(plan)
+                : plan;
+    }
+
+    private static boolean isProbe(Bound bound) throws SQLException {
+        if (bound.syntax() instanceof Statement.Unparsed unparsed) {
+            List<String> words = UnparsedStatements.words(unparsed);
+            return showsSettings(words, bound.dialect());
+        }
+        if (!(bound.syntax() instanceof Query) || bound.effect() != Effect.READ) {
+            return false;
+        }
+        for (Expr.Call call : bound.all(Expr.Call.class)) {
+            if (bound.function(call).dependence() == FunctionTraits.Dependence.READS) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static boolean showsSettings(List<String> words, Dialect dialect) {
+        return words.indexOf("SHOW") == 0
+                && (dialect == Dialect.POSTGRESQL || words.stream().limit(3).anyMatch(SETTINGS::contains));
+    }
+
+    @Override
+    public Outcome run(Run run) throws SQLException {
+        try {
+            return plan.run(run);
+        } catch (SQLException e) {
+            if (!Failures.isConnectionLoss(e) || run.executor().hasFailed()) {
+                throw e;
+            }
+            return run.executor().anywhere(plan.representative(run), run.call());
+        }
+    }
+
+    @Override
+    public boolean repeatable() {
+        return plan.repeatable();
+    }
+}
