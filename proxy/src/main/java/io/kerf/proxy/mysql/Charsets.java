@@ -2,6 +2,8 @@ package io.kerf.proxy.mysql;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.execute.Executor;
+import io.kerf.engine.session.Engine;
+import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.text.ClientCharset;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ final class Charsets {
 
     ClientCharset client = ClientCharset.UTF8MB4;
     Results results = Results.UNCONVERTED;
+    private @Nullable StoredCharsets stored;
 
     /** A number that the server does not know is most likely that of a later server's utf8mb4. */
     void start(int id, ServerDefaults defaults, Executor executor) throws SQLException {
@@ -53,6 +56,27 @@ final class Charsets {
         throw defaults.find(one -> one.charset().equalsIgnoreCase(name)).isEmpty()
                 ? ServerDefaults.unknownCharset(name)
                 : KerfException.refused("the character set " + name, "the proxy cannot convert it. Use utf8mb4");
+    }
+
+    /** What a column's values must be converted to; null if they go as they have come. */
+    @Nullable
+    ClientCharset conversion(Column column, Engine engine) throws SQLException {
+        ClientCharset sent = results.sent();
+        if (sent != ClientCharset.BINARY) {
+            return column.isText() && sent != ClientCharset.UTF8MB4 ? sent : null;
+        }
+        if (column.names().originalTable().isEmpty() || !column.names().schema().equals(engine.databaseName())) {
+            return null;
+        }
+        if (stored == null || stored.engine() != engine) {
+            stored = StoredCharsets.read(engine);
+        }
+        return stored.of(column.names());
+    }
+
+    /** Call this before what may be DDL. */
+    void forgetStored() {
+        stored = null;
     }
 
     String name(byte[] bytes) {

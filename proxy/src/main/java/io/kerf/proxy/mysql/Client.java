@@ -3,11 +3,13 @@ package io.kerf.proxy.mysql;
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
+import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.session.Session;
 import io.kerf.proxy.config.User;
 import io.kerf.proxy.mysql.packet.Capability;
 import io.kerf.proxy.mysql.packet.Status;
+import io.kerf.proxy.mysql.text.Limited;
 import io.kerf.proxy.net.Wire;
 import java.sql.SQLException;
 import java.util.List;
@@ -27,6 +29,9 @@ final class Client {
     final Diagnostics diagnostics = new Diagnostics();
     final Tally tally = new Tally();
     boolean multiStatements;
+
+    /** Its sql_select_limit, which on the sources would cut each shard's rows. */
+    long selectLimit = Limited.NO_LIMIT;
 
     private final User user;
     private final Login.Request request;
@@ -89,7 +94,12 @@ final class Client {
         return session;
     }
 
-    Call call() {
+    /** With nothing left of the last statement's options. */
+    Call call(Parameters parameters) {
+        call.parameters(parameters);
+        call.keys(null);
+        call.maxRows(0);
+        call.timeoutSeconds(0);
         return call;
     }
 
@@ -142,7 +152,9 @@ final class Client {
         }
         Session next = connect(database);
         try {
-            if (session.executor().hasBegun() || session.executor().hasPins()) {
+            if (session.executor().hasBegun()
+                    || session.executor().hasPins()
+                    || session.executor().holdsTableLocks()) {
                 throw KerfException.refused(
                         "a change of database here",
                         "the transaction, temporary tables and locks of " + database() + " would be lost");
@@ -159,6 +171,7 @@ final class Client {
     void reset() throws SQLException {
         replace(connect(database()));
         diagnostics.clear();
+        selectLimit = Limited.NO_LIMIT;
         applyHandshake();
     }
 

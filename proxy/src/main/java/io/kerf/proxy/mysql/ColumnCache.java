@@ -6,7 +6,6 @@ import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.Capability;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.FieldType;
-import io.kerf.proxy.mysql.text.ClientCharset;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -79,8 +78,7 @@ final class ColumnCache {
         if (!column.isText()) {
             return column;
         }
-        ClientCharset charset = results.charset();
-        boolean asStored = charset == null || charset == ClientCharset.BINARY;
+        boolean asStored = results.charset() == null;
         int bytes = !asStored ? results.sent().maxBytes() : FieldType.isBlob(column.type()) ? 1 : 4;
         return column.in(
                 asStored ? column.collation() : results.collation(),

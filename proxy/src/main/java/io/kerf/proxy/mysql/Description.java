@@ -27,10 +27,8 @@ final class Description {
         }
         Session session = client.session();
         Prepared prepared = session.prepare(OwnValues.fill(sql, verb, client));
-        client.call().parameters(new Parameters(prepared.parameterCount()));
-        client.call().keys(null);
         try {
-            Unit unit = session.representative(prepared, client.call());
+            Unit unit = session.representative(prepared, client.call(new Parameters(prepared.parameterCount())));
             List<ColumnCache.Defined> columns =
                     session.executor().withConnection(unit.source(), shard -> ask(shard, unit.sql(), client));
             // A write may begin with a query of Kerf's.

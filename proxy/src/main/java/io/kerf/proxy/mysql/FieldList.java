@@ -2,6 +2,7 @@ package io.kerf.proxy.mysql;
 
 import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.proxy.mysql.packet.Packets;
@@ -25,18 +26,17 @@ final class FieldList {
         }
         String table = Dialect.MYSQL.quote(client.charsets.name(message.terminated()));
         String pattern = client.charsets.name(message.terminated());
-        client.call().parameters(new Parameters(0));
-        client.call().keys(null);
+        Call call = client.call(new Parameters(0));
         Map<String, Optional<String>> defaults = new HashMap<>();
         String like = pattern.isEmpty() ? "" : " LIKE " + client.syntax().literal(pattern);
-        try (Outcome outcome = client.session().execute("SHOW COLUMNS FROM " + table + like, client.call())) {
+        try (Outcome outcome = client.session().execute("SHOW COLUMNS FROM " + table + like, call)) {
             for (Rows rows = Objects.requireNonNull(outcome.rows()); rows.next(); ) {
                 defaults.put(
                         String.valueOf(ResultWriter.text(rows, 1)),
                         Optional.ofNullable(ResultWriter.text(rows, DEFAULT_COLUMN)));
             }
         }
-        try (Outcome outcome = client.session().execute("SELECT * FROM " + table + " LIMIT 0", client.call())) {
+        try (Outcome outcome = client.session().execute("SELECT * FROM " + table + " LIMIT 0", call)) {
             Rows rows = Objects.requireNonNull(outcome.rows());
             for (int i = 1; i <= rows.width(); i++) {
                 ColumnCache.Defined defined = client.protocol.columns.define(rows.metaData(), i, client);

@@ -21,6 +21,8 @@ final class NoDatabase {
     private static final Set<String> SHOWS_TABLES =
             Set.of("TABLES", "TABLE", "COLUMNS", "FIELDS", "INDEX", "INDEXES", "KEYS", "TRIGGERS", "EVENTS", "VIEW");
 
+    private static final Set<String> DEFINING = Set.of("CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE", "LOCK", "LOAD");
+
     private NoDatabase() {}
 
     /** Moves the client's session to the database that the statement names, and fails if it needs one and names none. */
@@ -44,10 +46,14 @@ final class NoDatabase {
             previous = word;
         }
         Statement statement = Parser.parse(Lexed.of(sql, client.syntax(), prepared));
+        Scanner start = new Scanner(sql, client.syntax());
+        boolean defines = statement instanceof Ddl || DEFINING.contains(start.word());
+        boolean ofAccounts = start.accept("GRANT") || start.accept("REVOKE");
+        start.next();
         boolean needsOne = showsTables
                 || verb == Verb.CALL
-                || statement instanceof Ddl
-                || (verb == Verb.DESCRIBE && statement instanceof Statement.Unparsed);
+                || (defines && !ofAccounts && !start.is("USER") && !start.is("ROLE"))
+                || ((verb == Verb.DESCRIBE || verb.changesRows()) && statement instanceof Statement.Unparsed);
         if ((needsOne && !qualified) || readsBareTable(statement)) {
             throw Client.noDatabase();
         }

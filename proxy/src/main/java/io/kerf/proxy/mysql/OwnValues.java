@@ -3,6 +3,7 @@ package io.kerf.proxy.mysql;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.proxy.mysql.driver.RowValues;
+import io.kerf.proxy.mysql.text.Limited;
 import io.kerf.proxy.mysql.text.Verb;
 import java.sql.SQLException;
 import java.util.Locale;
@@ -61,6 +62,8 @@ final class OwnValues {
         String name = system.matches() ? system.group(1).toLowerCase(Locale.ROOT) : "";
         return switch (name) {
             case Charsets.CLIENT, Charsets.RESULTS -> text(client.charsets.variable(name));
+            case OwnAssignments.SELECT_LIMIT ->
+                client.selectLimit == Limited.NO_LIMIT ? null : "CAST(" + client.selectLimit + " AS UNSIGNED)";
             case "autocommit" -> flag(client.session().executor().autoCommit());
             case "in_transaction" -> flag(client.session().executor().hasBegun());
             case "warning_count" -> client.diagnostics.recalledCount(false);

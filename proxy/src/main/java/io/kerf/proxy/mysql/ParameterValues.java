@@ -167,14 +167,11 @@ final class ParameterValues {
             }
         }
         boolean raw = FieldType.isBlob(type) || type == FieldType.BIT || type == FieldType.GEOMETRY;
-        ClientCharset.Decoded decoded = raw ? null : charset.decode(bytes, 0, bytes.length);
-        if (decoded == null
-                || (!decoded.plain()
-                        && ClientCharset.hasBytes(
-                                decoded.text(), 0, decoded.text().length()))) {
+        String text = raw ? null : charset.text(bytes);
+        if (text == null) {
             parameters.set(index, bytes, BYTES);
         } else {
-            parameters.set(index, decoded.text(), TEXT);
+            parameters.set(index, text, TEXT);
         }
     }
 

@@ -8,6 +8,7 @@ import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.Payload;
 import io.kerf.proxy.mysql.text.BinaryLiterals;
 import io.kerf.proxy.mysql.text.ClientCharset;
+import io.kerf.proxy.mysql.text.Limited;
 import io.kerf.proxy.mysql.text.StatementEnds;
 import io.kerf.proxy.mysql.text.Verb;
 import io.netty.buffer.ByteBuf;
@@ -29,7 +30,7 @@ final class PreparedStatements {
 
     /** @param exact whether only a statement that the source has prepared too gives the same answer */
     private record Entry(
-            String sql, Verb verb, Prepared prepared, String database, boolean exact, ParameterValues values) {}
+            Limited statement, Prepared prepared, String database, boolean exact, ParameterValues values) {}
 
     private final Client client;
     private final Runner runner;
@@ -51,7 +52,8 @@ final class PreparedStatements {
 
     void prepare(Payload message) throws SQLException {
         last = 0;
-        String sql = text(message);
+        Limited statement = Limited.of(text(message), client.syntax());
+        String sql = statement.sql();
         if (entries.size() >= MAX_STATEMENTS || textSize + sql.length() > client.wire.messageLimit()) {
             throw new SQLException(
                     "Can't create more than %d prepared statements, or %d characters of them, on one connection"
@@ -59,7 +61,7 @@ final class PreparedStatements {
                     "42000",
                     1461);
         }
-        Verb verb = Verb.of(sql, client.syntax());
+        Verb verb = statement.verb();
         if (!client.hasDatabase()) {
             NoDatabase.admit(sql, verb, true, client);
         }
@@ -70,6 +72,7 @@ final class PreparedStatements {
         }
         List<ColumnCache.Defined> columns = Description.of(sql, verb, client);
         boolean exact = verb == Verb.CALL
+                || (verb == Verb.QUERY && columns.isEmpty())
                 || columns.stream()
                         .map(ColumnCache.Defined::column)
                         .anyMatch(column -> column.isRoundedAsText()
@@ -78,7 +81,7 @@ final class PreparedStatements {
             latest = latest % Integer.MAX_VALUE + 1;
         } while (entries.containsKey(latest));
         last = latest;
-        entries.put(last, new Entry(sql, verb, prepared, client.database(), exact, new ParameterValues(count)));
+        entries.put(last, new Entry(statement, prepared, client.database(), exact, new ParameterValues(count)));
         textSize += sql.length();
 
         ByteBuf out = replies.packets.begin().writeByte(0).writeIntLE(last);
@@ -135,7 +138,9 @@ final class PreparedStatements {
         Parameters parameters;
         long hadLongData;
         try {
-            parameters = entry.values().read(message, client.charsets.client, entry.exact());
+            // MySQL's driver goes on escaping with backslashes after the mode has changed.
+            boolean exact = entry.exact() || !client.syntax().backslashEscapes();
+            parameters = entry.values().read(message, client.charsets.client, exact);
         } finally {
             hadLongData = entry.values().dropLongData();
             dataSize -= hadLongData;
@@ -147,7 +152,7 @@ final class PreparedStatements {
                     "a statement that was prepared in " + entry.database(),
                     "the connection is in " + client.database() + " now. Prepare it again");
         }
-        runner.run(new Runner.Request(entry.sql(), entry.verb(), entry.prepared(), parameters, true, false));
+        runner.run(new Runner.Request(entry.statement(), entry.prepared(), parameters, true, false));
         if (hadLongData > 0) {
             client.forgetStatement();
         }
@@ -177,7 +182,7 @@ final class PreparedStatements {
     void close(Payload message) throws SQLException {
         Entry entry = entries.remove(id(message));
         if (entry != null) {
-            textSize -= entry.sql().length();
+            textSize -= entry.statement().sql().length();
             dataSize -= entry.values().dropLongData();
         }
     }

@@ -22,8 +22,10 @@ final class ResultWriter {
     private final Packets packets;
     private final Rows rows;
     private final boolean binary;
-    private final ClientCharset charset;
     private final ColumnCache.Defined[] columns;
+
+    /** For each column, what its text is converted to, if anything. */
+    private final @Nullable ClientCharset[] charsets;
 
     /** Whether a row that has come in the client's form can go on as it is. */
     private boolean verbatim;
@@ -42,13 +44,15 @@ final class ResultWriter {
         this.packets = replies.packets;
         this.rows = rows;
         this.binary = binary;
-        charset = client.charsets.results.sent();
         ResultSetMetaData about = rows.metaData();
         columns = new ColumnCache.Defined[rows.width()];
+        charsets = new ClientCharset[columns.length];
         verbatim = about.getColumnCount() == columns.length;
         for (int i = 0; i < columns.length; i++) {
             columns[i] = client.protocol.columns.define(about, i + 1, client);
-            verbatim &= charset.needsNoConversion() || !columns[i].column().isText();
+            charsets[i] = client.charsets.conversion(
+                    columns[i].column(), client.session().engine());
+            verbatim &= charsets[i] == null;
         }
     }
 
@@ -56,6 +60,19 @@ final class ResultWriter {
     static @Nullable String text(Rows rows, int column) throws SQLException {
         ResultSet current = rows.current();
         return current != null ? current.getString(column) : rows.cell(column).text();
+    }
+
+    void restoreOrigins(String sql) throws SQLException {
+        Origins origins = null;
+        for (int i = 0; i < columns.length; i++) {
+            if (Origins.isGathered(columns[i].column())) {
+                origins = origins == null ? new Origins(sql, client) : origins;
+                columns[i] = ColumnCache.encode(origins.restore(columns[i].column()), client);
+                charsets[i] = client.charsets.conversion(
+                        columns[i].column(), client.session().engine());
+                verbatim &= charsets[i] == null;
+            }
+        }
     }
 
     /** The rows are those of SHOW VARIABLES. */
@@ -73,8 +90,8 @@ final class ResultWriter {
         replies.endOfColumns(status);
     }
 
-    void writeRows() throws SQLException {
-        while (rows.next()) {
+    void writeRows(long most) throws SQLException {
+        for (long left = most; left > 0 && rows.next(); left--) {
             writeRow(rows.current());
             packets.drain();
         }
@@ -138,7 +155,8 @@ final class ResultWriter {
         if (binary && !row.isBinary(i) && BinaryValues.write(out, column.type(), bytes, start, end)) {
             return;
         }
-        if (column.isText() && !charset.needsNoConversion() && !ClientCharset.isAscii(bytes, start, end)) {
+        ClientCharset charset = charsets[i];
+        if (charset != null && !ClientCharset.isAscii(bytes, start, end)) {
             Packets.writeSized(out, charset.encode(row.text(i)));
             return;
         }

@@ -14,12 +14,14 @@ import io.kerf.proxy.mysql.packet.Payload;
 import io.kerf.proxy.mysql.packet.Status;
 import io.kerf.proxy.mysql.text.BinaryLiterals;
 import io.kerf.proxy.mysql.text.ClientCharset;
+import io.kerf.proxy.mysql.text.Limited;
 import io.kerf.proxy.mysql.text.StatementEnds;
 import io.kerf.proxy.mysql.text.Verb;
 import io.kerf.proxy.net.Wire;
 import java.math.BigInteger;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +38,15 @@ final class Runner {
      * @param more whether another statement's results will follow
      */
     record Request(
-            String sql, Verb verb, @Nullable Prepared prepared, Parameters parameters, boolean binary, boolean more) {}
+            Limited statement, @Nullable Prepared prepared, Parameters parameters, boolean binary, boolean more) {
+        String sql() {
+            return statement.sql();
+        }
+
+        Verb verb() {
+            return statement.verb();
+        }
+    }
 
     private final Client client;
     private final Replies replies;
@@ -89,8 +99,10 @@ final class Runner {
     }
 
     /** @param charset null if the text can go to a source as it is */
-    private void text(String sql, @Nullable ClientCharset charset, boolean more) throws SQLException {
-        Verb verb = Verb.of(sql, client.syntax());
+    private void text(String typed, @Nullable ClientCharset charset, boolean more) throws SQLException {
+        Limited statement = Limited.of(typed, client.syntax());
+        String sql = statement.sql();
+        Verb verb = statement.verb();
         BinaryLiterals safe = charset == null
                 ? new BinaryLiterals(sql, List.of())
                 : BinaryLiterals.of(sql, charset, client.syntax(), verb.changesRows() || verb == Verb.QUERY);
@@ -102,10 +114,25 @@ final class Runner {
             NoDatabase.admit(safe.sql(), verb, parameters.count() > 0, client);
         }
         Prepared prepared = parameters.count() == 0 ? null : client.session().prepare(safe.sql());
-        run(new Request(safe.sql(), verb, prepared, parameters, false, more));
+        if (prepared != null && prepared.parameterCount() != parameters.count()) {
+            throw new SQLException(
+                    "You have an error in your SQL syntax: only a prepared statement takes a ?", "42000", 1064);
+        }
+        run(new Request(statement.with(safe.sql()), prepared, parameters, false, more));
     }
 
     void run(Request request) throws SQLException {
+        try {
+            dispatch(request);
+        } catch (SQLTimeoutException e) {
+            throw request.statement().seconds() == 0
+                    ? e
+                    : new SQLException(
+                            "Query execution was interrupted (max_statement_time exceeded)", "70100", 1969, e);
+        }
+    }
+
+    private void dispatch(Request request) throws SQLException {
         String sql = OwnValues.fill(request.sql(), request.verb(), client);
         switch (request.verb()) {
             case NONE -> done(request);
@@ -146,15 +173,15 @@ final class Runner {
     }
 
     private void set(Request request, String sql) throws SQLException {
-        CharsetAssignments charsets = CharsetAssignments.of(sql, request.prepared() != null, client);
-        if (charsets == null) {
+        OwnAssignments own = OwnAssignments.of(sql, request.prepared() != null, client);
+        if (own == null) {
             answer(request, execute(request, sql));
             return;
         }
-        if (!charsets.rest().isEmpty()) {
-            execute(request, charsets.rest()).close();
+        if (!own.rest().isEmpty()) {
+            execute(request, own.rest()).close();
         }
-        charsets.apply();
+        own.apply();
         done(request);
     }
 
@@ -166,13 +193,22 @@ final class Runner {
         }
         ResultWriter writer = new ResultWriter(client, replies, own, request.binary());
         writer.writeColumns(status(request.more()));
-        writer.writeRows();
+        writer.writeRows(Limited.NO_LIMIT);
         replies.endOfRows(status(request.more()), 0);
     }
 
+    private long mostRows(Request request) throws SQLException {
+        return request.statement().mostRows(client.selectLimit, client.syntax());
+    }
+
     private Outcome execute(Request request, String sql) throws SQLException {
-        Call call = client.call();
-        call.parameters(request.parameters());
+        Call call = client.call(request.parameters());
+        long most = mostRows(request);
+        call.maxRows(most == Limited.NO_LIMIT ? 0 : Math.max(1, most));
+        call.timeoutSeconds(request.statement().seconds());
+        if (request.verb() == Verb.OTHER) {
+            client.charsets.forgetStored();
+        }
         call.keys(request.verb() == Verb.INSERT ? KeyRequest.DEFAULT : null);
         client.tally.begin(client.syntax());
         Prepared prepared = request.prepared();
@@ -199,6 +235,7 @@ final class Runner {
             throw new SQLException("PROCEDURE can't return a result set in the given context", "0A000", 1312);
         }
         ResultWriter writer = new ResultWriter(client, replies, rows, request.binary());
+        writer.restoreOrigins(request.sql());
         if (verb == Verb.SHOW
                 && Verb.mentions(request.sql(), client.syntax(), "VARIABLES")
                 && !Verb.mentions(request.sql(), client.syntax(), "GLOBAL")) {
@@ -206,7 +243,7 @@ final class Runner {
         }
         int flags = verb == Verb.CALL && holdsParameters(rows.current()) ? Status.OUT_PARAMETERS : 0;
         writer.writeColumns(status(request.more() || verb == Verb.CALL) | flags);
-        writer.writeRows();
+        writer.writeRows(mostRows(request));
         boolean another = outcome.advance();
         List<Diagnostics.Entry> warnings = another ? List.of() : Diagnostics.of(outcome.warnings());
         if (!another) {

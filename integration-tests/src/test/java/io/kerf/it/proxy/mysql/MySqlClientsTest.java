@@ -61,7 +61,8 @@ class MySqlClientsTest {
         while (rows.next()) {
             for (int i = 1; i <= about.getColumnCount(); i++) {
                 try {
-                    lines.add(i + " " + rows.getString(i));
+                    // Connector/J cannot decode this character of latin1, which through the proxy it gets as UTF-8.
+                    lines.add(i + " " + String.valueOf(rows.getString(i)).replace('\u0081', '\uFFFD'));
                 } catch (SQLException | RuntimeException e) {
                     lines.add(i + " " + e);
                 }
@@ -78,6 +79,13 @@ class MySqlClientsTest {
             query.setInt(1, 1);
             query.setFetchSize(2);
             log.addAll(seen(query.executeQuery()));
+            query.setMaxRows(3);
+            query.setQueryTimeout(100);
+            log.addAll(seen(query.executeQuery()));
+            plain.setMaxRows(1);
+            plain.setQueryTimeout(100);
+            log.addAll(seen(plain.executeQuery("SELECT id FROM kinds ORDER BY id DESC")));
+            plain.setMaxRows(0);
             plain.execute("DELETE FROM item");
             connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
             connection.setAutoCommit(false);

@@ -4,10 +4,18 @@ import static io.kerf.it.proxy.mysql.RawClient.*;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.it.proxy.RunningProxy;
+import io.kerf.it.support.Answer;
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Twin;
+import io.kerf.proxy.KerfProxy;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -126,6 +134,70 @@ class MySqlCommandsTest {
                     .asString()
                     .startsWith("error 1064 #42000");
             pair.same("SELECT id FROM plain;");
+        }
+    }
+
+    @Test
+    void rowLimitsAndTimeoutsHoldForTheWholeStatement() throws IOException {
+        try (Pair pair = STAGE.pair(0, UTF8MB4)) {
+            pair.origins(false);
+            for (String limit : List.of("1", "0", "DEFAULT")) {
+                pair.same("SET @a = 1, SQL_SELECT_LIMIT = " + limit);
+                pair.same(
+                        "SELECT id FROM kinds ORDER BY id DESC",
+                        "SELECT id FROM kinds ORDER BY id LIMIT 3",
+                        "SELECT COUNT(*) FROM (SELECT id FROM kinds ORDER BY id LIMIT 3) t",
+                        "SET STATEMENT max_statement_time=50, sql_select_limit=2 FOR SELECT id FROM kinds ORDER BY id");
+            }
+            assertThat(pair.proxied().query("SET STATEMENT max_statement_time=1 FOR SELECT SLEEP(100)"))
+                    .last()
+                    .asString()
+                    .startsWith("error 1969 #70100");
+        }
+    }
+
+    @Test
+    void aPointSelectIsOneStatementForTheSourceWhateverClientsHaveSet() throws Exception {
+        String yaml = RunningProxy.sources(Backend.MARIADB, 2, 1) + Stage.RULES + RunningProxy.USERS;
+        try (RunningProxy proxy = RunningProxy.start(yaml);
+                Connection one = proxy.connect("root");
+                Connection other = proxy.connect("root")) {
+            Twin.execute(one, "CREATE TABLE item (id int PRIMARY KEY)");
+            long[] questions = new long[2];
+            for (int round = 0; round < 2; round++) {
+                for (int i = 0; i < 10; i++) {
+                    Twin.execute(i % 2 == 0 ? one : other, "SELECT * FROM item WHERE id = " + 2 * i);
+                }
+                Answer.Table status = (Answer.Table) Answer.of(one, "SHOW SESSION STATUS LIKE 'Questions'");
+                questions[round] =
+                        Long.parseLong(String.valueOf(status.rows().get(0).get(1)));
+            }
+            assertThat(questions[1] - questions[0]).isEqualTo(11);
+        }
+    }
+
+    @Test
+    void aClientTakesItsSettingsToAnotherDatabase(@TempDir Path folder) throws Exception {
+        Files.writeString(folder.resolve("global.yaml"), RunningProxy.USERS);
+        for (String name : List.of("shop", "other")) {
+            Files.writeString(
+                    folder.resolve("database-" + name + ".yaml"),
+                    RunningProxy.sources(Backend.MARIADB, 1, 2).replace("databaseName: shop", "databaseName: " + name));
+        }
+        try (KerfProxy proxy = KerfProxy.start(folder, null, null, 0);
+                RawClient client = new RawClient(proxy.address().getPort())) {
+            client.login("app", RunningProxy.PASSWORD, "", 0, LATIN1);
+            assertThat(client.query("CREATE TABLE shop.t (id int)").get(0)).startsWith("ok");
+            client.query("USE shop");
+            client.query("SET @a = 'kept', autocommit = 0");
+            client.prepare("INSERT INTO t VALUES (1)");
+            assertThat(client.execute().get(0)).startsWith("ok rows 1");
+            assertThat(client.query("USE other").get(0)).contains("refuses a change of database");
+            client.query("COMMIT");
+            assertThat(client.command(2, utf8("other")).get(0)).startsWith("ok");
+            assertThat(client.value("SELECT CONCAT_WS(' ', DATABASE(), @a, @@autocommit, COLLATION(''))"))
+                    .isEqualTo("other kept 0 latin1_swedish_ci");
+            assertThat(client.execute().get(0)).contains("refuses a statement that was prepared in shop");
         }
     }
 

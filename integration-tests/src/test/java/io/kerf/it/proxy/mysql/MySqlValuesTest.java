@@ -61,9 +61,31 @@ class MySqlValuesTest {
             both(pair, "SELECT " + columns("MIN(c%1$d), MAX(c%1$d)", 12, 13, 28, 29, 30, 31, 32, 33) + " FROM kinds");
             both(pair, "SELECT " + UNROUNDED + ", COUNT(*) FROM kinds GROUP BY id ORDER BY id");
             both(pair, "SELECT " + columns("c%d") + ", COUNT(*) FROM kinds GROUP BY id ORDER BY id");
+            pair.proxied().origins = true;
+            assertThat(pair.proxied()
+                            .query("SELECT b.c21 x FROM kinds a JOIN kinds b ON a.id = b.id + 1")
+                            .get(0))
+                    .startsWith("column [def, shop, b, kinds, x, c21]");
+            pair.origins(false);
             both(
                     pair,
                     "SELECT a.* FROM kinds a JOIN kinds b ON a.id = b.id + 1 OR a.id = 1 AND b.id = 1 ORDER BY a.id");
+        }
+    }
+
+    /** In a transaction two shards share a connection, so the rows of one wait in a file. */
+    @ParameterizedTest
+    @EnumSource
+    void spooledRows(Stage stage) throws IOException {
+        try (Pair pair = stage.pair(0, UTF8MB4)) {
+            pair.succeed("BEGIN");
+            pair.succeed(IntStream.range(10, 4000)
+                    .mapToObj(
+                            id -> "(" + id + ", 1.2345678, 2155, '2020-02-00', '-838:00:00', '0000-00-00', x'ff', 'é')")
+                    .collect(Collectors.joining(
+                            ",", "INSERT INTO kinds (id, c8, c14, c15, c16, c18, c27, c21) VALUES ", "")));
+            both(pair, "SELECT * FROM kinds ORDER BY c15, c18, c14, id");
+            pair.succeed("ROLLBACK");
         }
     }
 
@@ -103,6 +125,9 @@ class MySqlValuesTest {
                         "REPLACE INTO item (id, b) VALUES (?, ?)", parameter(3, integer(id, 4)), values.get(id));
             }
             pair.same("SELECT id, b FROM item ORDER BY id");
+            pair.same("SET sql_mode = 'NO_BACKSLASH_ESCAPES'");
+            pair.samePrepared("UPDATE item SET b = ? WHERE id = 1", values.get(10));
+            pair.same("SELECT b FROM item WHERE id = 1");
             pair.samePrepared("SELECT ? / 3, ?", values.get(8), values.get(4));
             pair.samePrepared("SELECT id FROM kinds ORDER BY id LIMIT ?", parameter(8, integer(2, 8)));
             pair.samePrepared(
@@ -120,15 +145,18 @@ class MySqlValuesTest {
                     "DO 0",
                     "SET NAMES cp1251",
                     "SET NAMES 'utf8mb4' COLLATE 'utf8mb4_bin'",
-                    "SET @saved = @@character_set_client, NAMES gbk, @x = 1",
+                    "SET @saved = @@character_set_client, NAMES sjis, @x = 1",
                     "/*!40101 SET character_set_client = @saved, character_set_results = @saved */",
                     "SET CHARACTER SET koi8r",
                     "SET NAMES nothing",
                     "SET NAMES latin1 COLLATE utf8mb4_bin",
                     "SET NAMES latin1, no_such = 1",
+                    "SET NAMES binary",
                     "SET NAMES utf8")) {
                 pair.same(set);
-                pair.same(set + " then text", client -> client.query("SELECT c21, c22, c24 FROM kinds WHERE id = 1"));
+                pair.same(
+                        set + " then text",
+                        client -> client.query("SELECT c21, c22, c23, c24 FROM kinds WHERE id = 1"));
                 pair.same(set + " then variables", client -> rows(client.query(variables)));
                 pair.same(
                         set + " then SHOW", client -> rows(client.query("SHOW VARIABLES LIKE 'character_set_client'")));
@@ -142,6 +170,11 @@ class MySqlValuesTest {
                     client -> client.command(
                             3, latin1("SET NAMES latin1; SELECT '\u00e9\u0080\u0081' \u00e4, HEX('\u00e9') h")));
             pair.same("gbk", client -> client.command(3, latin1("SET NAMES gbk; SELECT HEX('\u0095\\') h, 'a;' a")));
+            // Both codes are for the same Roman numeral.
+            pair.same(
+                    "cp932",
+                    client -> client.command(
+                            3, latin1("SET NAMES cp932; SELECT HEX('\u0087T\u00faJ') h, CHARSET('\u00faJ') c")));
             assertThat(stage.client(0, UTF8MB4).value("SELECT c21 FROM kinds WHERE id = 2"))
                     .isEqualTo("\u00c3\u00a9\u00e2\u0082\u00ac");
         }

@@ -37,7 +37,9 @@ public record BinaryLiterals(String sql, List<byte[]> parameters) {
             }
             if (value != null) {
                 byte[] bytes = charset.encode(value);
-                String introducer = introduced ? sql.substring(token.start(), wordEnd(sql, token.start())) : "_binary";
+                String introducer = introduced
+                        ? sql.substring(token.start(), wordEnd(sql, token.start()))
+                        : charset.isUtf8() || charset.text(bytes) == null ? "_binary" : "_" + charset.sqlName();
                 appendText(out, sql, copied, token.start());
                 copied = token.end();
                 if (mayBind

@@ -7,6 +7,7 @@ import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
 import java.nio.charset.CoderResult;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public enum ClientCharset {
     UTF8MB4("UTF-8", 4),
     UTF8MB3("UTF-8", 3),
-    BINARY("UTF-8", 4),
+    BINARY("UTF-8", 1),
     ASCII("US-ASCII", 1),
     LATIN1("windows-1252", 1),
     LATIN2("ISO-8859-2", 1),
@@ -91,11 +92,6 @@ public enum ClientCharset {
         return this == UTF8MB4 || this == UTF8MB3 || this == BINARY;
     }
 
-    /** Whether what the server sends is already in this set. */
-    public boolean needsNoConversion() {
-        return this == UTF8MB4 || this == BINARY;
-    }
-
     public static boolean isAscii(byte[] bytes, int start, int end) {
         int bits = 0;
         for (int i = start; i < end; i++) {
@@ -142,7 +138,48 @@ public enum ClientCharset {
         if (this == UTF8MB3) {
             text = withoutSupplementary(text);
         }
+        if (!isUtf8() && !Arrays.equals(encode(text), Arrays.copyOfRange(bytes, start, end))) {
+            text = reversible(text, bytes, start);
+        }
         return new Decoded(text, isUtf8() && !hasBytes(text, 0, text.length()));
+    }
+
+    /** Some sets have two codes for one character. The one that would not come back stays bytes. */
+    private String reversible(String text, byte[] bytes, int start) {
+        CharsetDecoder decoder = Charset.forName(javaName).newDecoder();
+        ByteBuffer in = ByteBuffer.wrap(bytes).position(start);
+        StringBuilder kept = new StringBuilder(text.length());
+        text.codePoints().mapToObj(Character::toString).forEach(character -> {
+            int from = in.position();
+            if (isByte(character, 0)) {
+                in.get();
+            } else {
+                decoder.reset().decode(in, CharBuffer.allocate(character.length()), false);
+            }
+            byte[] own = Arrays.copyOfRange(bytes, from, in.position());
+            if (Arrays.equals(own, encode(character))) {
+                kept.append(character);
+            } else {
+                appendBytes(kept, own);
+            }
+        });
+        return kept.toString();
+    }
+
+    private static void appendBytes(StringBuilder text, byte[] bytes) {
+        for (byte part : bytes) {
+            text.append((char) (FIRST_BYTE + (part & 0xFF)));
+        }
+    }
+
+    /** Null unless all the bytes are text. */
+    public @Nullable String text(byte[] bytes) {
+        String exact = decode(bytes, 0, bytes.length).text();
+        if (!hasBytes(exact, 0, exact.length())) {
+            return exact;
+        }
+        String loose = isUtf8() ? "\uFFFD" : new String(bytes, Charset.forName(javaName));
+        return loose.contains("\uFFFD") ? null : loose;
     }
 
     private static String withoutSupplementary(String text) {
@@ -151,9 +188,7 @@ public enum ClientCharset {
             if (Character.isBmpCodePoint(point)) {
                 kept.append((char) point);
             } else {
-                for (byte part : Character.toString(point).getBytes(StandardCharsets.UTF_8)) {
-                    kept.append((char) (FIRST_BYTE + (part & 0xFF)));
-                }
+                appendBytes(kept, Character.toString(point).getBytes(StandardCharsets.UTF_8));
             }
         });
         return kept.toString();

@@ -11,6 +11,8 @@ import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.proxy.mysql.text.ClientCharset;
+import io.kerf.proxy.mysql.text.Limited;
+import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.Locale;
 import java.util.Objects;
@@ -19,10 +21,12 @@ import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the character sets out of a SET. They are checked first, and applied once the rest has succeeded. */
-final class CharsetAssignments {
-    private static final Set<String> OWN = Set.of("names", "charset", Charsets.CLIENT, Charsets.RESULTS);
-    private static final Pattern MAY_HAVE = Pattern.compile("(?i)names|char");
+/** Takes out of a SET the variables that the proxy keeps. They are checked first, and applied once the rest has succeeded. */
+final class OwnAssignments {
+    static final String SELECT_LIMIT = "sql_select_limit";
+
+    private static final Set<String> OWN = Set.of(SELECT_LIMIT, "names", "charset", Charsets.CLIENT, Charsets.RESULTS);
+    private static final Pattern MAY_HAVE = Pattern.compile("(?i)names|char|select_limit");
     private static final Pattern UNPARSED =
             Pattern.compile("(?i)\\b(NAMES|CHARSET|CHAR(ACTER)?\\s+SET|character_set_client|character_set_results)\\b");
 
@@ -32,16 +36,18 @@ final class CharsetAssignments {
     private ClientCharset speaks;
     private Charsets.Results results;
     private @Nullable String collation;
+    private long selectLimit;
 
-    private CharsetAssignments(Client client) throws SQLException {
+    private OwnAssignments(Client client) throws SQLException {
         this.client = client;
         defaults = client.defaults();
         speaks = client.charsets.client;
         results = client.charsets.results;
+        selectLimit = client.selectLimit;
     }
 
     /** Null if the statement sets none of them. */
-    static @Nullable CharsetAssignments of(String sql, boolean prepared, Client client) throws SQLException {
+    static @Nullable OwnAssignments of(String sql, boolean prepared, Client client) throws SQLException {
         if (!MAY_HAVE.matcher(sql).find()) {
             return null;
         }
@@ -51,15 +57,15 @@ final class CharsetAssignments {
             throw KerfException.refused("this SET of a character set", "Kerf cannot parse it. Use SET NAMES");
         }
         if (!(statement instanceof Control.SetVariables set)
-                || set.variables().stream().noneMatch(CharsetAssignments::isOwn)) {
+                || set.variables().stream().noneMatch(OwnAssignments::isOwn)) {
             return null;
         }
         if (text.parameterCount() > 0
                 || set.variables().stream().anyMatch(variable -> variable.scope() == Control.Scope.GLOBAL)) {
             throw KerfException.refused(
-                    "a SET of a character set with parameters or global variables", "set it by itself");
+                    "a SET of a character set or a row limit with parameters or global variables", "set it by itself");
         }
-        CharsetAssignments assignments = new CharsetAssignments(client);
+        OwnAssignments assignments = new OwnAssignments(client);
         for (Control.Variable variable : set.variables()) {
             assignments.add(variable, text.sql());
         }
@@ -89,6 +95,10 @@ final class CharsetAssignments {
             return;
         }
         String name = evaluate(value);
+        if (variable.name().equals(SELECT_LIMIT)) {
+            selectLimit = limit(String.valueOf(name));
+            return;
+        }
         if (name == null && variable.name().equals(Charsets.RESULTS)) {
             results = Charsets.Results.UNCONVERTED;
             return;
@@ -108,6 +118,19 @@ final class CharsetAssignments {
             collation = null;
             rest.add(Charsets.CONNECTION + " = @@collation_database");
         }
+    }
+
+    private static long limit(String value) throws SQLException {
+        if (value.equalsIgnoreCase("DEFAULT")) {
+            return Limited.NO_LIMIT;
+        }
+        if (!value.matches("-?[0-9]{1,20}")) {
+            throw new SQLException("Incorrect argument type to variable '" + SELECT_LIMIT + "'", "42000", 1232);
+        }
+        return new BigInteger(value)
+                .max(BigInteger.ZERO)
+                .min(BigInteger.valueOf(Limited.NO_LIMIT))
+                .longValue();
     }
 
     private void names(Scanner token) throws SQLException {
@@ -149,8 +172,8 @@ final class CharsetAssignments {
         if (token.end() == value.length() && token.value() != null) {
             return token.is("NULL") ? null : token.value();
         }
-        client.call().parameters(new Parameters(0));
-        try (Outcome outcome = client.session().execute("SELECT CAST(" + value + " AS CHAR)", client.call())) {
+        try (Outcome outcome =
+                client.session().execute("SELECT CAST(" + value + " AS CHAR)", client.call(new Parameters(0)))) {
             Rows rows = Objects.requireNonNull(outcome.rows());
             return rows.next() ? ResultWriter.text(rows, 1) : null;
         }
@@ -164,6 +187,7 @@ final class CharsetAssignments {
     void apply() throws SQLException {
         client.charsets.client = speaks;
         client.charsets.results = results;
+        client.selectLimit = selectLimit;
         if (collation != null) {
             Charsets.assume(collation, defaults, client.session().executor());
         }

@@ -1,0 +1,66 @@
+package io.kerf.proxy.mysql.text;
+
+import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.parse.Syntax;
+import java.util.regex.Pattern;
+
+/**
+ * A statement without the SET STATEMENT … FOR by which MariaDB's drivers give it a timeout or a row limit. Kerf applies
+ * those to the whole statement, where each shard would apply them to its part.
+ *
+ * @param seconds zero for no timeout
+ * @param rows {@link #NO_LIMIT} unless the statement has its own sql_select_limit
+ */
+public record Limited(String sql, Verb verb, int seconds, long rows) {
+    public static final long NO_LIMIT = Long.MAX_VALUE;
+
+    private static final Pattern NUMBER = Pattern.compile("[0-9]{1,20}(\\.[0-9]{0,20})?");
+
+    /** One that sets any other variable stays as it is. */
+    public static Limited of(String sql, Syntax syntax) {
+        Limited whole = new Limited(sql, Verb.of(sql, syntax), 0, NO_LIMIT);
+        Scanner token = whole.verb == Verb.SET ? new Scanner(sql, syntax) : null;
+        if (token == null || !token.accept("SET") || !token.accept("STATEMENT")) {
+            return whole;
+        }
+        int seconds = 0;
+        long rows = NO_LIMIT;
+        do {
+            boolean time = token.accept("max_statement_time");
+            if (!(time || token.accept("sql_select_limit"))
+                    || !token.accept("=")
+                    || !NUMBER.matcher(token.text()).matches()) {
+                return whole;
+            }
+            double value = Double.parseDouble(token.text());
+            seconds = time ? (int) Math.ceil(value) : seconds;
+            rows = time ? rows : (long) value;
+            token.next();
+        } while (token.accept(","));
+        if (!token.is("FOR") || token.isInComment()) {
+            return whole;
+        }
+        String rest = sql.substring(token.end());
+        return new Limited(rest, Verb.of(rest, syntax), seconds, rows);
+    }
+
+    public Limited with(String changed) {
+        return new Limited(changed, verb, seconds, rows);
+    }
+
+    /** The most rows to send, given the session's sql_select_limit. A LIMIT goes before either. */
+    public long mostRows(long ofSession, Syntax syntax) {
+        long most = rows != NO_LIMIT ? rows : ofSession;
+        if (most == NO_LIMIT || (verb != Verb.QUERY && verb != Verb.SHOW)) {
+            return NO_LIMIT;
+        }
+        int depth = 0;
+        for (Scanner token = new Scanner(sql, syntax); !token.atEnd(); token.next()) {
+            depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+            if (depth == 0 && (token.is("LIMIT") || token.is("FETCH"))) {
+                return NO_LIMIT;
+            }
+        }
+        return most;
+    }
+}
