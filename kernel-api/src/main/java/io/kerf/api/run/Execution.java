@@ -1,8 +1,6 @@
 package io.kerf.api.run;
 
-import io.kerf.api.merge.Cell;
 import io.kerf.api.schema.Catalog;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.util.HashMap;
@@ -31,11 +29,6 @@ public interface Execution {
     /** Lends the client's connection to a source, which sees its uncommitted rows. The work must only read. */
     default <T> T withConnection(String source, Catalog.Work<T> work) throws SQLException {
         throw new SQLFeatureNotSupportedException("This run has no connections");
-    }
-
-    /** Copies a value that has to outlive its row, in the form that this run's client needs. */
-    default Cell cell(ResultSet row, int column) throws SQLException {
-        return Cell.read(row, column);
     }
 
     /** Whether a cell's text is to be the server's, whatever its driver would make of it. */

@@ -16,7 +16,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** What one run of a statement brings along. There is one for each JDBC statement, reused for each run. */
-public final class Call implements Execution {
+public final class Call implements Execution, Cell.Reader {
     private final Executor executor;
     private @Nullable Parameters parameters;
     private @Nullable Lexed text;

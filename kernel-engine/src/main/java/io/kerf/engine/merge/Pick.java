@@ -30,7 +30,7 @@ final class Pick<T> implements Fold<T> {
     static Measure<Cell> cell(int column, @Nullable Extreme extreme) {
         return results -> {
             int at = results.position(column);
-            return new Pick<>(row -> results.execution().cell(row, at), Cell.NULL, extreme, results);
+            return new Pick<>(row -> Cell.read(row, at, results.execution()), Cell.NULL, extreme, results);
         };
     }
 

@@ -27,7 +27,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a plan, on one thread. */
-public final class Run implements Execution {
+public final class Run implements Execution, Cell.Reader {
     private final Call call;
     private final Statements statements;
     private final Stock stock;

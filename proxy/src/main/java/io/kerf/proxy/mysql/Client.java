@@ -1,11 +1,13 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.session.Session;
+import io.kerf.engine.source.Failures;
 import io.kerf.proxy.config.User;
 import io.kerf.proxy.mysql.packet.Capability;
 import io.kerf.proxy.mysql.packet.Status;
@@ -13,6 +15,7 @@ import io.kerf.proxy.mysql.text.Limited;
 import io.kerf.proxy.net.Wire;
 import java.sql.SQLException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,6 +42,12 @@ final class Client {
     private volatile Call call;
     private volatile boolean aborted;
     private boolean chosen;
+    private boolean handshakeApplied;
+
+    /** Until it names a database, its transaction has touched none, and can as well begin anew in another. */
+    private boolean adrift = true;
+
+    private @Nullable String opening;
 
     private Client(MySqlProtocol protocol, Wire wire, User user, Login.Request request) throws SQLException {
         this.protocol = protocol;
@@ -76,9 +85,24 @@ final class Client {
         return fresh;
     }
 
-    /** Asks no source: the settings reach a connection with the first statement that needs it. */
-    private void applyHandshake() throws SQLException {
-        ServerDefaults defaults = defaults();
+    /**
+     * Call this before each command. It sends no source anything: the settings reach a connection with the first statement
+     * that needs it. Until some source has answered, a client can still administer the proxy.
+     */
+    void applyHandshake() throws SQLException {
+        if (handshakeApplied) {
+            return;
+        }
+        ServerDefaults defaults;
+        try {
+            defaults = defaults();
+        } catch (SQLException e) {
+            if (Failures.isConnectionLoss(e)) {
+                return;
+            }
+            throw e;
+        }
+        handshakeApplied = true;
         charsets.start(request.collation(), defaults, session.executor());
         if (can(Capability.IGNORE_SPACE) && !defaults.sqlMode().contains("IGNORE_SPACE")) {
             String mode = defaults.sqlMode().isEmpty() ? "" : defaults.sqlMode() + ",";
@@ -104,7 +128,7 @@ final class Client {
     }
 
     Syntax syntax() throws SQLException {
-        return session.executor().syntax();
+        return handshakeApplied ? session.executor().syntax() : Syntax.of(Dialect.MYSQL);
     }
 
     ServerDefaults defaults() throws SQLException {
@@ -113,7 +137,7 @@ final class Client {
 
     int status() throws SQLException {
         Executor executor = session.executor();
-        Syntax syntax = executor.syntax();
+        Syntax syntax = syntax();
         return (executor.hasBegun() ? Status.IN_TRANSACTION : 0)
                 | (executor.autoCommit() ? Status.AUTOCOMMIT : 0)
                 | (syntax.backslashEscapes() ? 0 : Status.NO_BACKSLASH_ESCAPES)
@@ -147,12 +171,22 @@ final class Client {
 
     /** Its variables go with it. */
     void moveTo(String database) throws SQLException {
-        if (database.equalsIgnoreCase(database())) {
-            return;
+        if (!database.equalsIgnoreCase(database())) {
+            move(database);
         }
+        adrift = false;
+    }
+
+    /** Of a client that has no database. */
+    void aboutToControl(String transactionStatement) {
+        opening = transactionStatement;
+    }
+
+    private void move(String database) throws SQLException {
+        boolean begun = session.executor().hasBegun();
         Session next = connect(database);
         try {
-            if (session.executor().hasBegun()
+            if ((begun && (chosen || !adrift))
                     || session.executor().hasPins()
                     || session.executor().holdsTableLocks()) {
                 throw KerfException.refused(
@@ -160,6 +194,9 @@ final class Client {
                         "the transaction, temporary tables and locks of " + database() + " would be lost");
             }
             next.executor().inherit(session.executor());
+            if (begun && opening != null) {
+                next.execute(opening, newCall(next)).close();
+            }
         } catch (SQLException | RuntimeException e) {
             next.close();
             throw e;
@@ -172,6 +209,7 @@ final class Client {
         replace(connect(database()));
         diagnostics.clear();
         selectLimit = Limited.NO_LIMIT;
+        handshakeApplied = false;
         applyHandshake();
     }
 

@@ -2,8 +2,10 @@ package io.kerf.proxy.mysql;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Unit;
+import io.kerf.engine.parse.Command;
 import io.kerf.engine.session.Prepared;
 import io.kerf.engine.session.Session;
 import io.kerf.proxy.mysql.driver.OnServer;
@@ -14,6 +16,7 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The columns that a prepared statement will have, as one of its shards describes them. */
 final class Description {
@@ -21,12 +24,16 @@ final class Description {
 
     /** Empty also if they cannot be told yet. Each execution sends them anyway, and has the errors that are Kerf's own. */
     static List<ColumnCache.Defined> of(String sql, Verb verb, Client client) throws SQLException {
+        Session session = client.session();
+        Prepared prepared = session.prepare(OwnValues.fill(sql, verb, client));
+        Command command = session.command(prepared);
+        if (command != null) {
+            return define(new MemoryMetaData(session.columns(command)), client);
+        }
         boolean reads = verb == Verb.QUERY || verb == Verb.SHOW || verb == Verb.DESCRIBE;
         if (!reads && !verb.changesRows()) {
             return List.of();
         }
-        Session session = client.session();
-        Prepared prepared = session.prepare(OwnValues.fill(sql, verb, client));
         try {
             Unit unit = session.representative(prepared, client.call(new Parameters(prepared.parameterCount())));
             List<ColumnCache.Defined> columns =
@@ -43,12 +50,16 @@ final class Description {
 
     private static List<ColumnCache.Defined> ask(Connection shard, String sql, Client client) throws SQLException {
         try (PreparedStatement statement = OnServer.FORWARD.prepare(shard, sql)) {
-            ResultSetMetaData about = statement.getMetaData();
-            List<ColumnCache.Defined> columns = new ArrayList<>();
-            for (int i = 1; about != null && i <= about.getColumnCount(); i++) {
-                columns.add(client.protocol.columns.define(about, i, client));
-            }
-            return columns;
+            return define(statement.getMetaData(), client);
         }
+    }
+
+    private static List<ColumnCache.Defined> define(@Nullable ResultSetMetaData about, Client client)
+            throws SQLException {
+        List<ColumnCache.Defined> columns = new ArrayList<>();
+        for (int i = 1; about != null && i <= about.getColumnCount(); i++) {
+            columns.add(client.protocol.columns.define(about, i, client));
+        }
+        return columns;
     }
 }

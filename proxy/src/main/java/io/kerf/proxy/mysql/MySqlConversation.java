@@ -117,6 +117,7 @@ final class MySqlConversation implements Conversation {
     private void dispatch(Payload message, Client client, Runner runner, PreparedStatements statements)
             throws SQLException {
         int command = message.int1();
+        client.applyHandshake();
         switch (command) {
             case QUERY -> runner.query(message);
             case STMT_EXECUTE -> statements.execute(message);

@@ -27,6 +27,9 @@ final class NoDatabase {
 
     /** Moves the client's session to the database that the statement names, and fails if it needs one and names none. */
     static void admit(String sql, Verb verb, boolean prepared, Client client) throws SQLException {
+        if (verb == Verb.TRANSACTION) {
+            client.aboutToControl(sql);
+        }
         boolean qualified = false;
         boolean showsTables = false;
         String named = null;

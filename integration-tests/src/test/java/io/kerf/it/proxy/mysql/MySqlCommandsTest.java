@@ -187,6 +187,13 @@ class MySqlCommandsTest {
         try (KerfProxy proxy = KerfProxy.start(folder, null, null, 0);
                 RawClient client = new RawClient(proxy.address().getPort())) {
             client.login("app", RunningProxy.PASSWORD, "", 0, LATIN1);
+            for (String name : List.of("shop", "other")) {
+                try (RawClient dump = new RawClient(proxy.address().getPort())) {
+                    dump.login("app", RunningProxy.PASSWORD, "", 0, LATIN1);
+                    dump.query("START TRANSACTION /*!40100 WITH CONSISTENT SNAPSHOT */");
+                    assertThat(dump.command(2, utf8(name))).containsExactly("ok rows 0 id 0 warnings 0 status 3 ");
+                }
+            }
             assertThat(client.query("CREATE TABLE shop.t (id int)").get(0)).startsWith("ok");
             client.query("USE shop");
             client.query("SET @a = 'kept', autocommit = 0");
@@ -299,7 +306,7 @@ class MySqlCommandsTest {
                             .get(0))
                     .contains("refuses LOAD DATA LOCAL");
             assertThat(client.query("SET NAMES swe7").get(0)).contains("refuses the character set swe7");
-            client.prepare("SELECT 1");
+            assertThat(client.prepare("SHOW PROCESSLIST")).isNotEmpty();
             assertThat(client.command(0x1C, client.statement(), integer(1, 4)).get(0))
                     .startsWith("error 1421");
             assertThat(client.value("SELECT 1")).isEqualTo("1");

@@ -199,6 +199,19 @@ class MySqlLoginTest {
         }
     }
 
+    @Test
+    void anAdminGetsInWhileNoSourceHasAnswered() throws Exception {
+        String sources = RunningProxy.sources(Backend.MARIADB, 1, 2)
+                .replaceFirst("//[^/]+/", "//127.0.0.1:" + closedPort() + "/");
+        try (RunningProxy proxy = RunningProxy.start(sources + RunningProxy.USERS);
+                RawClient client = new RawClient(proxy.port())) {
+            assertThat(client.login("root", RunningProxy.PASSWORD, "shop", 0, UTF8MB4))
+                    .startsWith("ok");
+            assertThat(client.query("SHOW PROCESSLIST")).anyMatch(line -> line.startsWith("row"));
+            assertThat(client.query("SELECT 1").get(0)).contains("ds_0 is unavailable");
+        }
+    }
+
     private static int closedPort() throws IOException {
         try (java.net.ServerSocket free = new java.net.ServerSocket(0, 1, java.net.InetAddress.getLoopbackAddress())) {
             return free.getLocalPort();

@@ -61,6 +61,9 @@ class MySqlValuesTest {
             both(pair, "SELECT " + columns("MIN(c%1$d), MAX(c%1$d)", 12, 13, 28, 29, 30, 31, 32, 33) + " FROM kinds");
             both(pair, "SELECT " + UNROUNDED + ", COUNT(*) FROM kinds GROUP BY id ORDER BY id");
             both(pair, "SELECT " + columns("c%d") + ", COUNT(*) FROM kinds GROUP BY id ORDER BY id");
+            pair.same(
+                    "prepare",
+                    client -> client.prepare("SELECT a.c1, b.c7 FROM kinds a JOIN kinds b ON a.id = b.id + ?"));
             pair.proxied().origins = true;
             assertThat(pair.proxied()
                             .query("SELECT b.c21 x FROM kinds a JOIN kinds b ON a.id = b.id + 1")
@@ -170,6 +173,7 @@ class MySqlValuesTest {
                     client -> client.command(
                             3, latin1("SET NAMES latin1; SELECT '\u00e9\u0080\u0081' \u00e4, HEX('\u00e9') h")));
             pair.same("gbk", client -> client.command(3, latin1("SET NAMES gbk; SELECT HEX('\u0095\\') h, 'a;' a")));
+            pair.same("greek", client -> client.command(3, latin1("SET NAMES greek; SELECT HEX('\u00a1\u00e1') h")));
             // Both codes are for the same Roman numeral.
             pair.same(
                     "cp932",

@@ -26,28 +26,27 @@ public enum ClientCharset {
     LATIN2("ISO-8859-2", 1),
     LATIN5("ISO-8859-9", 1),
     LATIN7("ISO-8859-13", 1),
-    GREEK("ISO-8859-7", 1),
-    HEBREW("ISO-8859-8", 1),
+    GREEK("ISO-8859-7", 1, "\u037A\u2018\u2019\u20AC\u20AF"),
+    HEBREW("ISO-8859-8", 1, "\u00AF"),
     CP850("IBM850", 1),
     CP852("IBM852", 1),
-    CP866("IBM866", 1),
+    CP866("IBM866", 1, "\u00A4\u2116"),
     CP1250("windows-1250", 1),
     CP1251("windows-1251", 1),
-    CP1256("windows-1256", 1),
+    CP1256("windows-1256", 1, "\u0679\u0688\u0691\u06A9\u06BA\u06BE\u06C1\u06D2"),
     CP1257("windows-1257", 1),
     KOI8R("KOI8-R", 1),
-    KOI8U("KOI8-U", 1),
+    KOI8U("KOI8-U", 1, "\u2219"),
     MACCE("x-MacCentralEurope", 1),
     MACROMAN("x-MacRoman", 1),
-    TIS620("TIS-620", 1),
-    BIG5("Big5", 2),
+    TIS620("TIS-620", 1, "\u00A0"),
+    BIG5("Big5", 2, "\u2571\u2572\uFF3F"),
     GB2312("GB2312", 2),
-    GBK("GBK", 2),
+    GBK("GBK", 2, "\u20AC\u2641"),
     GB18030("GB18030", 4),
-    SJIS("Shift_JIS", 2),
+    SJIS("Shift_JIS", 2, "\u2014\uFF3C"),
     CP932("windows-31j", 2),
-    UJIS("EUC-JP", 3),
-    EUCJPMS("x-eucJP-Open", 3),
+    UJIS("EUC-JP", 3, "\u2014\uFF3C"),
     EUCKR("x-windows-949", 2);
 
     private static final char FIRST_BYTE = '\uDC00';
@@ -65,7 +64,15 @@ public enum ClientCharset {
     private final String javaName;
     private final int maxBytes;
 
+    /** The characters for which Java has another code than the server. In a statement, the server converts them. */
+    private final String disputed;
+
     ClientCharset(String javaName, int maxBytes) {
+        this(javaName, maxBytes, "");
+    }
+
+    ClientCharset(String javaName, int maxBytes, String disputed) {
+        this.disputed = disputed;
         this.javaName = javaName;
         this.maxBytes = maxBytes;
     }
@@ -138,13 +145,19 @@ public enum ClientCharset {
         if (this == UTF8MB3) {
             text = withoutSupplementary(text);
         }
-        if (!isUtf8() && !Arrays.equals(encode(text), Arrays.copyOfRange(bytes, start, end))) {
+        if (!isUtf8() && !isSafe(text, Arrays.copyOfRange(bytes, start, end))) {
             text = reversible(text, bytes, start);
         }
         return new Decoded(text, isUtf8() && !hasBytes(text, 0, text.length()));
     }
 
-    /** Some sets have two codes for one character. The one that would not come back stays bytes. */
+    /** Whether the server would make these bytes of the text again. Some sets have two codes for one character. */
+    private boolean isSafe(String text, byte[] bytes) {
+        return text.chars().noneMatch(c -> disputed.indexOf(c) >= 0 || Character.getType(c) == Character.PRIVATE_USE)
+                && Arrays.equals(encode(text), bytes);
+    }
+
+    /** A character that is not safe stays bytes. */
     private String reversible(String text, byte[] bytes, int start) {
         CharsetDecoder decoder = Charset.forName(javaName).newDecoder();
         ByteBuffer in = ByteBuffer.wrap(bytes).position(start);
@@ -157,7 +170,7 @@ public enum ClientCharset {
                 decoder.reset().decode(in, CharBuffer.allocate(character.length()), false);
             }
             byte[] own = Arrays.copyOfRange(bytes, from, in.position());
-            if (Arrays.equals(own, encode(character))) {
+            if (isSafe(character, own)) {
                 kept.append(character);
             } else {
                 appendBytes(kept, own);
