@@ -38,6 +38,7 @@ public enum ErrorCode {
     OUTCOME_UNKNOWN(50306, "08007"),
     /** Only where best-effort commits were asked for, and for DDL. */
     PARTLY_COMMITTED(50307, "40003"),
+    TOO_MANY_KEPT(50308, "40001"),
     /** A group of data sources has no writable member, or several. */
     NO_PRIMARY(50330, "08004"),
     /** A write in several steps lost to other writers, and was undone. */

@@ -327,7 +327,7 @@ final class Assignments {
         }
         SessionWork work = new SessionWork(client, use);
         if (!use.traits().isEmpty()) {
-            work.admit(client.primary(client.executors.defaultSource));
+            work.admit(client.primary(client.executors.defaultSource), sql);
         }
         Lease lease = home(computes);
         try {

@@ -12,13 +12,19 @@ import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** What one logical connection holds: its transaction, settings, pinned leases and open results. */
 final class Client {
+    private static final Logger LOG = LoggerFactory.getLogger(Client.class);
+
     /** RELOAD replaces them, under the lock and between transactions. */
     Executors executors;
 
@@ -64,6 +70,7 @@ final class Client {
     private boolean uncommittedDdl;
     private List<Runnable> atEnd = List.of();
     private List<Lease> pins = List.of();
+    private Map<Lease, Leftovers> leftovers = Map.of();
     /** The source of a pin that a RELOAD has ended. */
     private @Nullable Source forfeited;
 
@@ -182,12 +189,53 @@ final class Client {
         }
     }
 
+    /** Keeps the source's connection until the client closes. */
     void pin(Source source) throws SQLException {
-        if (pinned(source) == null) {
-            Lease lease = borrower.take(source);
+        keep(source).addUnknown();
+    }
+
+    /** Keeps the source's connection for as long as there is something left on it. */
+    Leftovers keep(Source source) throws SQLException {
+        Lease lease = pinned(source);
+        if (lease == null) {
+            executors.sources.pool(source).admitPin();
+            lease = borrower.take(source);
             lease.pin();
             pins = new ArrayList<>(pins);
             pins.add(lease);
+            leftovers = new HashMap<>(leftovers);
+            leftovers.put(lease, new Leftovers(lease, syntax()));
+        }
+        return Objects.requireNonNull(leftovers.get(lease));
+    }
+
+    /** These units have run, and may have taken away what the client keeps connections for. */
+    void mayHaveCleared(List<Unit> units, Effect effect) {
+        for (int i = 0; hasPins() && i < units.size(); i++) {
+            Lease lease = pinned(units.get(i).source());
+            if (lease != null) {
+                Objects.requireNonNull(leftovers.get(lease)).ran(units.get(i).sql(), effect == Effect.DDL);
+            }
+        }
+    }
+
+    /** Between statements: lets go of the connections that have nothing left, and parks the others. */
+    void reviewPins() {
+        for (Lease lease : List.copyOf(pins)) {
+            try {
+                if (transaction == null
+                        && !lease.isBroken()
+                        && Objects.requireNonNull(leftovers.get(lease)).areGone()) {
+                    pins = pins.stream().filter(other -> other != lease).toList();
+                    leftovers.remove(lease);
+                    lease.unpin();
+                    borrower.drop(lease);
+                    continue;
+                }
+            } catch (SQLException e) {
+                LOG.debug("What is left on {} is not known", lease.source(), lease.failed(e));
+            }
+            lease.park();
         }
     }
 
@@ -462,5 +510,6 @@ final class Client {
             borrower.drop(pins.get(i));
         }
         pins = List.of();
+        leftovers = Map.of();
     }
 }

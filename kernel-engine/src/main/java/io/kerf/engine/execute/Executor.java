@@ -38,6 +38,9 @@ public final class Executor implements AutoCloseable {
     private @Nullable TableLocks tableLocks;
     private @Nullable Map<String, String> namedQueries;
     private int depth;
+    /** Whether a connection is kept for a statement that has yet to run. */
+    private boolean pinning;
+
     private @Nullable Future<?> deadline;
     /** Written before the run begins and read after it is seen, so it needs no fence of its own. */
     private @Nullable Call running;
@@ -184,9 +187,12 @@ public final class Executor implements AutoCloseable {
 
     private List<Outcome> unusual(List<Unit> units, Effect effect, Call call, long maxRows) throws SQLException {
         SessionUse use = client.use;
-        return use == null
+        pinning = false;
+        List<Outcome> outcomes = use == null
                 ? SchemaChanges.run(client, units, call)
                 : new SessionWork(client, use).run(units, effect, call, maxRows);
+        client.mayHaveCleared(units, effect);
+        return outcomes;
     }
 
     /** Runs a statement that uses its connection's session. */
@@ -377,12 +383,12 @@ public final class Executor implements AutoCloseable {
         });
     }
 
-    /**
-     * The next statement leaves state on its connection, such as a temporary table or a lock. The client keeps that
-     * connection, which is ended when it closes.
-     */
-    public void pin(Source source) throws SQLException {
-        act(() -> client.pin(client.primary(source)));
+    /** A unit may leave state on its connection, such as a temporary table. The client keeps that for as long as it lasts. */
+    public void pin(Unit unit) throws SQLException {
+        act(() -> {
+            client.keep(client.primary(unit.source())).add(unit.sql());
+            pinning = true;
+        });
     }
 
     /** The queries of PostgreSQL's PREPARE that Kerf keeps itself, by name. */
@@ -435,6 +441,9 @@ public final class Executor implements AutoCloseable {
 
     private void exit() {
         if (--depth == 0) {
+            if (client.hasPins() && !pinning) {
+                client.reviewPins();
+            }
             borrower.endRun();
             running = null;
             if (deadline != null) {

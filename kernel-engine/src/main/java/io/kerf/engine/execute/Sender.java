@@ -123,6 +123,7 @@ final class Sender {
             Statement statement = entry.statement();
             boolean hasRows;
             Held received = null;
+            lease.sending(unit.sql(), effect);
             lease.begin(statement);
             try {
                 borrower.checkStop();
@@ -245,6 +246,11 @@ final class Sender {
         }
         SQLException failure = null;
         try {
+            for (int i = 0; i < units.size(); i++) {
+                if (i == 0 || !units.get(i).sql().equals(units.get(i - 1).sql())) {
+                    lease.sending(units.get(i).sql(), Effect.WRITE);
+                }
+            }
             lease.begin(entry.statement());
             int[] counts;
             try {

@@ -1,6 +1,7 @@
 package io.kerf.engine.execute;
 
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -8,13 +9,20 @@ import java.util.Set;
  * What a statement needs of its connection's session, or does to it, beyond reading the client's variables.
  *
  * @param settings the PostgreSQL settings that it sets, each with whether that ends with the transaction
+ * @param locks the names that it gives to MySQL's GET_LOCK; none if any is computed
  */
-public record SessionUse(Set<Trait> traits, Map<String, Boolean> settings) {
+public record SessionUse(Set<Trait> traits, Map<String, Boolean> settings, List<String> locks) {
+
+    public SessionUse(Set<Trait> traits, Map<String, Boolean> settings) {
+        this(traits, settings, List.of());
+    }
 
     /** One way of using the session. */
     public enum Trait {
         /** It may leave what can be neither moved nor undone, so the client keeps the connection: see {@link Executor#pin}. */
         LEAVES_STATE,
+        /** It may take an advisory lock that outlives the transaction. */
+        TAKES_LOCKS,
         /** Its advisory locks exclude others only if all are taken in one database. */
         NAMES_LOCKS,
         ASSIGNS_USER_VARIABLES,
@@ -35,7 +43,8 @@ public record SessionUse(Set<Trait> traits, Map<String, Boolean> settings) {
     SessionUse and(SessionUse other) {
         Set<Trait> both = new HashSet<>(traits);
         both.addAll(other.traits);
-        return new SessionUse(both, settings.isEmpty() ? other.settings : settings);
+        return new SessionUse(
+                both, settings.isEmpty() ? other.settings : settings, locks.isEmpty() ? other.locks : locks);
     }
 
     boolean has(Trait trait) {

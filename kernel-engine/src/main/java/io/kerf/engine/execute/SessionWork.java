@@ -33,7 +33,7 @@ final class SessionWork {
             return Units.all(client, units, effect, call, maxRows, 0);
         }
         Unit unit = units.get(0);
-        admit(unit.source());
+        admit(unit.source(), unit.sql());
         if (effect == Effect.DDL) {
             return SchemaChanges.run(client, units, call);
         }
@@ -50,7 +50,7 @@ final class SessionWork {
     }
 
     /** Call this before the statement's lease is taken. */
-    void admit(Source source) throws SQLException {
+    void admit(Source source, String sql) throws SQLException {
         Source home = client.executors.defaultSource;
         if (use.has(Trait.NAMES_LOCKS) && source != client.primary(home)) {
             throw KerfException.refused(
@@ -65,7 +65,10 @@ final class SessionWork {
                             + " alone. Run it before those writes, or outside the transaction");
         }
         if (use.has(Trait.LEAVES_STATE)) {
-            client.pin(source);
+            client.keep(source).add(sql);
+        }
+        if (use.has(Trait.TAKES_LOCKS)) {
+            client.keep(source).addLocks(use.locks());
         }
     }
 
@@ -78,7 +81,13 @@ final class SessionWork {
         }
         assignments.announce(lease, names);
         String idBefore = use.has(Trait.LAST_INSERT_ID) ? lendLastInsertId(lease) : null;
-        Outcome outcome = statement.run();
+        Outcome outcome;
+        lease.footprint().wantsUserLocks(use.locks());
+        try {
+            outcome = statement.run();
+        } finally {
+            lease.footprint().wantsUserLocks(List.of());
+        }
         try {
             if (use.has(Trait.ASSIGNS_USER_VARIABLES) && lease.isPinned()) {
                 for (String name : UserVariables.setOn(lease, client.syntax())) {

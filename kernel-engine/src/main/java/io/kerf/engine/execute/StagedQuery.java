@@ -39,7 +39,7 @@ final class StagedQuery {
     Outcome run(FinalQuery.Staging staging, Unit query) throws SQLException {
         SessionWork session = client.use == null ? null : new SessionWork(client, client.use);
         if (session != null) {
-            session.admit(query.source());
+            session.admit(query.source(), query.sql());
         }
         boolean own = fitsOwnConnection(client);
         Lease lease = own ? client.lease(query.source(), Effect.READ) : client.leaseApart(query.source());

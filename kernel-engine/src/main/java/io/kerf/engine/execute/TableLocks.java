@@ -56,7 +56,7 @@ public final class TableLocks {
     private void take(Executor holder, List<Unit> units, Call through, Call call) throws SQLException {
         try {
             for (Unit unit : units) {
-                holder.pin(unit.source());
+                holder.pin(unit);
                 holder.activity()
                         .writingNothing(() -> holder.one(unit, Effect.DDL, through))
                         .close();

@@ -21,7 +21,7 @@ public record OneShardPlan(
     public Outcome run(Run run) throws SQLException {
         Unit unit = unit(run);
         if (keepsConnection) {
-            run.executor().pin(unit.source());
+            run.executor().pin(unit);
         }
         return run.executor().one(unit, effect, run.call());
     }

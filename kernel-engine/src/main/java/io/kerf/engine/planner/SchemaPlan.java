@@ -76,7 +76,7 @@ record SchemaPlan(Ddl statement, Span span, Binder binder, DdlPlanner planner, S
         }
         if (steps.temporary()) {
             for (Unit unit : steps.units()) {
-                run.executor().pin(unit.source());
+                run.executor().pin(unit);
             }
         }
         if (statement instanceof Ddl.Maintain maintain

@@ -1,5 +1,6 @@
 package io.kerf.engine.source;
 
+import io.kerf.api.bind.Effect;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
@@ -31,6 +32,7 @@ public final class Lease {
     /** In rounds of the housekeeper. */
     private static final int MAX_IDLE = 3;
 
+    private static final int STALLED = 3;
     private static final int DORMANT = 5;
     private static final int MAX_IDLE_KEPT = 3000;
     private static final int MAX_AGE = 150;
@@ -44,6 +46,7 @@ public final class Lease {
 
     private final Supply supply;
     private final boolean spare;
+    private final boolean beyondPool;
     /** Threads that are cancelling the running statement. The owner does not go on until they are done. */
     private final AtomicInteger intruders = new AtomicInteger();
 
@@ -59,6 +62,8 @@ public final class Lease {
     private volatile boolean inTransaction;
     private volatile boolean locking;
     private volatile boolean pinned;
+    private volatile boolean parked;
+    private volatile Footprint footprint = new Footprint();
     private int lossesSeen;
     private List<Occupant> occupants = List.of();
     /** Whether PostgreSQL has a transaction only for the sake of cursors. */
@@ -66,9 +71,10 @@ public final class Lease {
     /** The client whose state the connection has. */
     private @Nullable Borrower user;
 
-    // The housekeeper races with the owner for these two, at the cost of a round more or less.
+    // The housekeeper races with the owner for these, at the cost of a round more or less.
     private int idle;
     private int age;
+    private int stalled;
 
     /** The open results, transaction, pin and statement for which its owner needs it. */
     int uses;
@@ -79,6 +85,7 @@ public final class Lease {
         this.source = source;
         this.supply = supply;
         this.spare = spare;
+        this.beyondPool = spare || pool.isSide(supply);
     }
 
     public Source source() {
@@ -169,6 +176,7 @@ public final class Lease {
 
     void free() {
         idle = 0;
+        stalled = 0;
         owner = null;
     }
 
@@ -182,6 +190,9 @@ public final class Lease {
 
     boolean ageAndIsIdle() {
         age++;
+        Borrower client = owner;
+        boolean waitsForClient = client != null && (isStreaming() || (!inTransaction && client.run() % 2 == 0));
+        stalled = pinned || waitsForClient ? stalled + 1 : 0;
         return owner == null && ++idle >= (isKept() ? MAX_IDLE_KEPT : MAX_IDLE);
     }
 
@@ -310,7 +321,8 @@ public final class Lease {
             }
         }
         broken = false;
-        pinned = false;
+        unpin();
+        footprint = new Footprint();
         age = 0;
     }
 
@@ -378,6 +390,44 @@ public final class Lease {
         pinned = true;
     }
 
+    /** Its client has nothing left there. */
+    public void unpin() {
+        pinned = false;
+        parked = false;
+    }
+
+    /** It stays pinned while its client does other things, or nothing. */
+    public void park() {
+        if (!parked) {
+            parked = true;
+            pool.parked();
+        }
+    }
+
+    /** Whether it is held for session state or a slow reader, and so does not count against its pool. Any thread may ask. */
+    public boolean isParked() {
+        return owner != null && (parked || stalled >= STALLED);
+    }
+
+    boolean isBeyondPool() {
+        return beyondPool;
+    }
+
+    /** Call this before each of a client's statements is sent. */
+    public void sending(String sql, Effect effect) {
+        Link current = link;
+        if (current != null && current.dialect() != Dialect.H2) {
+            current.sending(sql, effect);
+            if (current.dialect() == Dialect.MYSQL) {
+                footprint.sending(sql, effect, inTransaction);
+            }
+        }
+    }
+
+    public Footprint footprint() {
+        return footprint;
+    }
+
     public boolean isPinned() {
         return pinned;
     }
@@ -385,6 +435,7 @@ public final class Lease {
     public void inTransaction(boolean value) {
         inTransaction = value;
         locking = false;
+        footprint.transactionEnded();
     }
 
     public boolean inTransaction() {
@@ -510,7 +561,7 @@ public final class Lease {
         return running != null && streamingFor == null;
     }
 
-    boolean isStreaming() {
+    public boolean isStreaming() {
         return streamingFor != null;
     }
 

@@ -25,8 +25,6 @@ import org.jspecify.annotations.Nullable;
 public final class LeasePool {
     private static final long SUSPICION_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    private static final long CODE_NANOS = TimeUnit.SECONDS.toNanos(30);
-
     private final Sources sources;
     private final Source source;
     private final Supply.Pair supplies;
@@ -51,9 +49,9 @@ public final class LeasePool {
     /** Whether clients ask about their past, so that only one that has gone quiet loses its lease. */
     private volatile boolean firm;
 
-    private volatile StoredCode code = StoredCode.NONE;
-    private volatile int codeChanges = -1;
-    private volatile long codeRead;
+    final CodeWatch code = new CodeWatch();
+
+    private final Overflow overflow;
 
     LeasePool(Sources sources, Source source, Supply.Pair supplies, Waits waits) {
         this.sources = sources;
@@ -61,6 +59,10 @@ public final class LeasePool {
         this.supplies = supplies;
         this.waits = waits;
         this.housekeeper = new Borrower(sources, new LeasePool[0]);
+        this.overflow = new Overflow(
+                this,
+                isOpaque(supplies) ? 0 : Overflow.MOST,
+                () -> new Lease(this, sources, source, supplies.side(), false));
         this.spare = isOpaque(supplies) ? null : new Lease(this, sources, source, supplies.side(), true);
         supplies.clients().claim(supplies.capacity());
         supplies.side().claim(0);
@@ -96,6 +98,7 @@ public final class LeasePool {
             leases = Arrays.stream(leases).filter(other -> other != lease).toArray(Lease[]::new);
             spare = spare == lease ? null : spare;
         }
+        overflow.leases().remove(lease);
         beside.remove(lease);
         waits.dispatch(this);
     }
@@ -109,6 +112,10 @@ public final class LeasePool {
         return source;
     }
 
+    boolean isSide(Supply supply) {
+        return supply != supplies.clients();
+    }
+
     int capacity() {
         return supplies.capacity();
     }
@@ -119,16 +126,25 @@ public final class LeasePool {
 
     /** Every lease, free or not. */
     public List<Lease> leases() {
-        List<Lease> all = new ArrayList<>(Arrays.asList(leases));
+        List<Lease> all = lasting();
         all.addAll(beside);
         Optional.ofNullable(spare).ifPresent(all::add);
+        return all;
+    }
+
+    /** Those that keep their connection for a while when they are free. */
+    private List<Lease> lasting() {
+        List<Lease> all = new ArrayList<>(Arrays.asList(leases));
+        all.addAll(overflow.leases());
         return all;
     }
 
     /** Whether a newcomer would have to wait. */
     public boolean isExhausted() {
         Lease[] all = leases;
-        return all.length == capacity() && Arrays.stream(all).allMatch(lease -> lease.owner() != null);
+        return all.length == capacity()
+                && Arrays.stream(all).allMatch(lease -> lease.owner() != null)
+                && !overflow.hasRoom();
     }
 
     /** Waits its turn if there is no free lease. */
@@ -166,7 +182,8 @@ public final class LeasePool {
             }
         }
         Lease fresh = leases.length < capacity() ? grow(borrower) : null;
-        return fresh == null && keeps ? claimKept(borrower) : fresh;
+        Lease found = fresh == null && keeps ? claimKept(borrower) : fresh;
+        return found != null ? found : overflow.claim(borrower);
     }
 
     /** Takes it from the client that has been quiet longest. */
@@ -188,6 +205,9 @@ public final class LeasePool {
 
     /** Whether a client may take its last lease again, rather than queue or look for another. */
     boolean mayReclaim(Lease lease, Borrower borrower) {
+        if (lease.isBeyondPool() && !overflow.hasRoom()) {
+            return false;
+        }
         if (!keeps) {
             return !contended;
         }
@@ -206,22 +226,20 @@ public final class LeasePool {
         }
     }
 
-    /** All that has been read so far: code that is dropped may have left its state. */
-    StoredCode storedCode() {
-        return code;
+    /** Call this before a client pins a lease. */
+    public void admitPin() throws KerfException {
+        if (!overflow.canPark()) {
+            throw new KerfException(
+                    ErrorCode.TOO_MANY_KEPT,
+                    "Too many clients keep a connection to " + source + " for their temporary tables, locks or other"
+                            + " session state. Try again when one has let go, or raise maximumPoolSize");
+        }
     }
 
-    boolean mustReadCode() {
-        return codeChanges != sources.schemaChanges() || System.nanoTime() - codeRead > CODE_NANOS;
-    }
-
-    void readCode(Connection connection, Dialect dialect) throws SQLException {
-        int changes = sources.schemaChanges();
-        StoredCode found = StoredCode.read(connection, dialect);
-        synchronized (this) {
-            code = code.and(found);
-            codeRead = System.nanoTime();
-            codeChanges = changes;
+    /** A lease has been parked, which may make room. */
+    void parked() {
+        if (contended) {
+            waits.dispatch(this);
         }
     }
 
@@ -293,12 +311,12 @@ public final class LeasePool {
     /** Gives idle connections back to their pool, whose validation and lifetimes then apply. */
     void keepHouse() {
         boolean wanted = isWantedElsewhere();
-        for (Lease lease : leases) {
+        for (Lease lease : lasting()) {
             if (lease.isConnected() && (lease.ageAndIsIdle() || wanted) && lease.claim(housekeeper)) {
                 sources.threads().run(() -> giveBack(lease));
             }
         }
-        if (firm && contended) {
+        if (contended) {
             waits.dispatch(this);
         }
     }
@@ -309,7 +327,7 @@ public final class LeasePool {
     }
 
     void giveBackFree() {
-        for (Lease lease : leases) {
+        for (Lease lease : lasting()) {
             if (lease.isConnected() && lease.claim(housekeeper)) {
                 giveBack(lease);
             }

@@ -1,10 +1,12 @@
 package io.kerf.engine.source;
 
+import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.result.Vendor;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Locale;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,6 +25,8 @@ public final class Link {
     private final VariableSync variables;
     private final boolean borrowedInAutoCommit;
 
+    private boolean ranCode;
+    private boolean spoilt;
     private boolean autoCommit = true;
     private Characteristics characteristics = Characteristics.DEFAULT;
     private int ownIsolation = Characteristics.SOURCE_DEFAULT;
@@ -151,23 +155,39 @@ public final class Link {
     }
 
     private StoredCode storedCode() throws SQLException {
-        if (dialect != Dialect.H2 && pool.mustReadCode()) {
+        int changes = sources.schemaChanges();
+        if (dialect != Dialect.H2 && pool.code.isDue(changes, ranCode)) {
             autoCommit(true);
-            pool.readCode(connection, dialect);
+            pool.code.read(connection, sources.syntax(), changes);
+            ranCode = false;
         }
-        return pool.storedCode();
+        return pool.code.code();
+    }
+
+    /** A read without parentheses calls no function, and so costs the next client nothing. */
+    void sending(String sql, Effect effect) {
+        ranCode = ranCode || effect != Effect.READ || sql.indexOf('(') >= 0;
+        spoilt = spoilt || session.code.isSpoiltBy(sql, effect, dialect);
+    }
+
+    /** Whether these procedures leave nothing that the server cannot be asked about. */
+    public boolean leaveNothing(Set<String> procedures) throws SQLException {
+        storedCode();
+        return pool.code.harmless().containsAll(procedures);
     }
 
     /**
      * Removes what its last client has left without Kerf's seeing it.
      *
-     * @return false if there is new stored code, whose work cannot be told from the connection's own settings
+     * @return false after code that may leave anything, and if there is new code, whose work cannot be told from the
+     *     connection's own settings
      */
     boolean scrub() throws SQLException {
-        if (!storedCode().equals(session.code)) {
+        if (spoilt || !storedCode().equals(session.code)) {
             return false;
         }
-        if (!session.code.equals(StoredCode.NONE)) {
+        ranCode = false;
+        if (!session.code.variables().isEmpty() || !session.code.cleaning().isEmpty()) {
             autoCommit(true);
             if (dialect == Dialect.POSTGRESQL) {
                 variables.resetRoles();

@@ -1,9 +1,7 @@
 package io.kerf.engine.source;
 
+import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -13,8 +11,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * What a database's functions and triggers can leave in a session, as their text says. Most leave nothing, and then a
@@ -22,27 +18,17 @@ import org.slf4j.LoggerFactory;
  *
  * @param variables named as in {@link SessionVariables}
  * @param cleaning statements that remove temporary tables, locks and the like
+ * @param opaque the routines, views and tables whose use may leave anything
  */
-record StoredCode(Set<String> variables, Set<String> cleaning) {
-    static final StoredCode NONE = new StoredCode(Set.of(), Set.of());
+public record StoredCode(Set<String> variables, Set<String> cleaning, Set<String> opaque) {
+    static final StoredCode NONE = new StoredCode(Set.of(), Set.of(), Set.of());
 
-    private static final Logger LOG = LoggerFactory.getLogger(StoredCode.class);
+    /** Before the name of a table that runs code only when it is written. By itself it stands for all tables. */
+    static final String ON_WRITE = "+";
 
-    private static final String POSTGRESQL = """
-            SELECT CASE WHEN p.prokind = 'p' THEN 'PROCEDURE' END,
-                CASE WHEN p.prosrc = '' THEN pg_catalog.pg_get_functiondef(p.oid) ELSE p.prosrc END
-            FROM pg_catalog.pg_proc p WHERE p.oid >= 16384 AND p.prokind IN ('f', 'p')
-                AND (p.prosrc = '' OR p.prosrc ~* 'set|temp|advisory|listen|call')
-                AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend d
-                    WHERE d.classid = p.tableoid AND d.objid = p.oid AND d.deptype = 'e')""";
-    private static final List<String> MYSQL = List.of(
-            "SELECT routine_type, routine_definition FROM information_schema.routines WHERE routine_schema = DATABASE()",
-            "SELECT '', action_statement FROM information_schema.triggers WHERE event_object_schema = DATABASE()");
-
-    private static final Pattern CALL = Pattern.compile("\\bcall\\s");
     private static final Pattern SET_CONFIG = Pattern.compile("\\bset_config\\s*\\(\\s*'([\\w.]+)'");
     private static final Pattern LAST_IS_TRUE = Pattern.compile(",\\s*true\\s*$");
-    private static final Pattern SET = Pattern.compile("(?:^|[;']|\\b(?:begin|then|else|loop)\\b)(?:\\s|--[^\\n]*+)*+"
+    private static final Pattern SET = Pattern.compile("(?:^|[;'$]|\\b(?:begin|then|else|loop)\\b)(?:\\s|--[^\\n]*+)*+"
             + "set\\s++(?!local\\b|constraints\\b|transaction\\b)(?:session\\s++)?(time\\s++zone|[\\w.]++)");
     private static final Pattern ASSIGNED = Pattern.compile("(?<![@\\w'`])(@[\\w$.]{1,64}+)\\s*+:?=");
     private static final Pattern OUTPUTS = Pattern.compile("\\b(?:into|call)\\s[^;]*+");
@@ -56,34 +42,56 @@ record StoredCode(Set<String> variables, Set<String> cleaning) {
     private static final Pattern TEMPORARY_TABLE = Pattern.compile(
             "(?i)\\b(?:create|replace)\\s++temporary\\s++table\\s++(?:if\\s++not\\s++exists\\s++)?`?([\\w$]++)(?!`?\\.)");
 
-    /** Nothing for H2, whose code is Java, and for code that the user may not read. */
-    static StoredCode read(Connection connection, Dialect dialect) throws SQLException {
-        List<List<String>> rows = new ArrayList<>();
-        try {
-            for (String sql : dialect == Dialect.MYSQL ? MYSQL : List.of(POSTGRESQL)) {
-                rows.addAll(Sql.rows(connection, sql));
-            }
-        } catch (SQLException e) {
-            if (Failures.isConnectionLoss(e)) {
-                throw e;
-            }
-            LOG.debug("Functions and triggers cannot be read", e);
-        }
-        // A client that calls a procedure itself keeps its connection.
-        boolean calls = rows.stream()
-                .anyMatch(row -> !isProcedure(row)
-                        && CALL.matcher(row.get(1).toLowerCase(Locale.ROOT)).find());
-        StoredCode all = NONE;
-        for (List<String> row : rows) {
-            if (calls || !isProcedure(row)) {
-                all = all.and(dialect == Dialect.MYSQL ? ofMysql(row.get(1)) : ofPostgres(row.get(1)));
-            }
-        }
-        return all;
+    /** A statement's text that is put together, unless it plainly begins as a query or a write. */
+    private static final Pattern POSTGRES_COMPUTED =
+            Pattern.compile("(?i)\\bset_config\\s*+\\((?!\\s*+'[\\w.]++'\\s*+,)"
+                    + "|(?<=[;\\s])execute\\s++(?!(?:format\\s*+\\(\\s*+)?(?:e?'|\\$\\w*+\\$)\\s*+(?:select|insert|update|delete|with|merge|create|alter|drop|truncate)\\b"
+                    + "|function\\b|procedure\\b|on\\b)|\\bsetseed\\b");
+
+    private static final Pattern FOREIGN_CALL = Pattern.compile(
+            "(?i)(?<!\\b(?:into|table|exists|references)\\s{1,9})(?<![\\w$`])[\\w$`]++\\.[\\w$`]++\\s*+\\(|\\bcall\\s++[\\w$`]++\\.");
+    private static final Pattern MYSQL_COMPUTED = Pattern.compile(
+            "(?i)\\b(?:prepare\\s++\\w++\\s++from|execute\\s++immediate"
+                    + "|temporary\\s++(?:sequence|table\\s++(?:if\\s++not\\s++exists\\s++)?[\\w$`]++\\.)|handler\\s++\\S++\\s++open"
+                    + "|xa\\s++(?:start|begin)|set\\s++(?:role|names|(?:session\\s++)?transaction)(?!\\s*+=))\\b|(?<![\\w'\"%])@[`'\"]\\w");
+    private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s");
+
+    /** Whether a body's text does not tell what it leaves. It is empty if it is hidden, or not SQL. */
+    static boolean isOpaque(String text, Dialect dialect) {
+        return text.isEmpty()
+                || (dialect == Dialect.MYSQL
+                        ? MYSQL_COMPUTED.matcher(text).find()
+                                || FOREIGN_CALL.matcher(text).find()
+                        : POSTGRES_COMPUTED.matcher(text).find());
     }
 
-    private static boolean isProcedure(List<String> row) {
-        return row.get(0).equals("PROCEDURE");
+    /** Whether a client's own text leaves nothing but what Kerf follows, or can ask the server about. */
+    public static boolean isHarmless(String text, Dialect dialect) {
+        if (isOpaque(text + " ", dialect) || CALL.matcher(text).find()) {
+            return false;
+        }
+        return dialect == Dialect.MYSQL
+                ? ofMysql(text).cleaning().isEmpty()
+                : ofPostgres(text).variables().isEmpty();
+    }
+
+    /** Whether a statement may run code that leaves what Kerf cannot remove. */
+    boolean isSpoiltBy(String sql, Effect effect, Dialect dialect) {
+        // Kerf reads the code of the source's own database only.
+        if (dialect == Dialect.MYSQL
+                && effect == Effect.WRITE
+                && sql.regionMatches(true, 0, "SELECT", 0, 6)
+                && FOREIGN_CALL.matcher(sql).find()) {
+            return true;
+        }
+        if (opaque.isEmpty()) {
+            return false;
+        }
+        Set<String> words = Words.of(sql);
+        boolean writes = effect == Effect.WRITE || effect == Effect.DDL;
+        return opaque.stream()
+                .anyMatch(name ->
+                        name.startsWith(ON_WRITE) ? writes && Words.name(words, name) : Words.name(words, name));
     }
 
     static StoredCode ofPostgres(String text) {
@@ -107,7 +115,7 @@ record StoredCode(Set<String> variables, Set<String> cleaning) {
                         cleaning.add(sql);
                     }
                 });
-        return new StoredCode(variables, cleaning);
+        return new StoredCode(variables, cleaning, Set.of());
     }
 
     private static String restOfCall(String body, int start) {
@@ -134,7 +142,7 @@ record StoredCode(Set<String> variables, Set<String> cleaning) {
         if (body.contains("get_lock")) {
             cleaning.add("DO RELEASE_ALL_LOCKS()");
         }
-        return new StoredCode(variables, cleaning);
+        return new StoredCode(variables, cleaning, Set.of());
     }
 
     private static List<String> found(Pattern pattern, String text) {
@@ -143,9 +151,14 @@ record StoredCode(Set<String> variables, Set<String> cleaning) {
 
     /** This instance, if the other adds nothing. */
     StoredCode and(StoredCode other) {
-        return variables.containsAll(other.variables) && cleaning.containsAll(other.cleaning)
+        return variables.containsAll(other.variables)
+                        && cleaning.containsAll(other.cleaning)
+                        && opaque.containsAll(other.opaque)
                 ? this
-                : new StoredCode(union(variables, other.variables), union(cleaning, other.cleaning));
+                : new StoredCode(
+                        union(variables, other.variables),
+                        union(cleaning, other.cleaning),
+                        union(opaque, other.opaque));
     }
 
     private static Set<String> union(Set<String> one, Set<String> other) {

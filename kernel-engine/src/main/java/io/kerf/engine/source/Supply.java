@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
 /** Where connections come from: a HikariCP pool of Kerf's own, or the application's {@link DataSource}. */
 final class Supply {
     private static final Logger LOG = LoggerFactory.getLogger(Supply.class);
-    private static final int SIDE_POOL_SIZE = 8;
+    private static final int SIDE_POOL_SIZE = 8 + Overflow.MOST;
     private static final long SIDE_IDLE_MILLIS = 10_000;
     /** HikariCP's least. Between such waits Kerf looks for a failure, a cancel and its own deadline. */
     private static final long WAIT_MILLIS = 250;

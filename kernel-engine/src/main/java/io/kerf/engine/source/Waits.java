@@ -136,10 +136,10 @@ final class Waits {
             }
             for (Lease lease : reached.get(i).leases()) {
                 Borrower owner = lease.owner();
+                if (owner == null ? lease.isBeyondPool() : lease.isParked() && owner.awaited == null) {
+                    continue;
+                }
                 if (owner == null) {
-                    if (lease.isSpare()) {
-                        continue;
-                    }
                     return;
                 }
                 LeasePool awaited = owner.awaited;

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -47,6 +48,8 @@ final class LockCycles {
         final Map<Source, Long> suspectedSince = new HashMap<>();
         /** Zero unless it waits for a lock with no time limit. */
         long blockedSince;
+        /** Whether someone waits for a lock that goes with its transaction. */
+        boolean freesByRollback;
 
         @Nullable
         LeasePool awaited;
@@ -59,7 +62,14 @@ final class LockCycles {
         boolean isSpread() {
             return held.stream()
                     .anyMatch(kept -> awaited != null
-                            || (kept.isBound() && running.stream().anyMatch(l -> l.source() != kept.source())));
+                            || ((kept.isBound() || kept.isStreaming())
+                                    && running.stream().anyMatch(l -> l.source() != kept.source())));
+        }
+
+        /** MySQL sees no cycle that has both a row lock and a GET_LOCK in it, even on one source. */
+        boolean isHidden(@Nullable Dialect dialect) {
+            return isSpread()
+                    || (dialect == Dialect.MYSQL && running.stream().anyMatch(l -> l.isPinned() && l.inTransaction()));
         }
     }
 
@@ -79,7 +89,7 @@ final class LockCycles {
 
     private void round() {
         Map<Borrower, Sighting> slow = sight();
-        if (slow.values().stream().noneMatch(Sighting::isSpread)) {
+        if (slow.values().stream().noneMatch(sighting -> sighting.isHidden(sources.knownDialect()))) {
             return;
         }
         WaitGraph<Borrower> graph = new WaitGraph<>();
@@ -120,6 +130,7 @@ final class LockCycles {
                     if (sighting != null && sighting.run == run) {
                         sighting.running.clear();
                         sighting.held.clear();
+                        sighting.freesByRollback = false;
                         slow.put(client, sighting);
                     } else {
                         sighting = new Sighting(run);
@@ -172,7 +183,8 @@ final class LockCycles {
 
     private void ask(Source source, Set<Long> sessions, Map<Source, LockWaits.Answer> answers) {
         try {
-            answers.put(source, recovery.on(source, connection -> LockWaits.read(connection, sources, sessions)));
+            answers.put(
+                    source, recovery.on(source, connection -> LockWaits.read(connection, sources, source, sessions)));
         } catch (SQLException e) {
             LOG.debug("{} does not name its lock waits", source, e);
         } finally {
@@ -191,31 +203,48 @@ final class LockCycles {
             Map<Borrower, Sighting> slow,
             WaitGraph<Borrower> graph,
             Set<Borrower> waitingForever) {
-        Map<Long, Borrower> holders = new HashMap<>();
-        Map<Long, Lease> running = new HashMap<>();
+        Map<Long, Borrower> clients = new HashMap<>();
+        Map<Long, Lease> leases = new HashMap<>();
         slow.forEach((client, sighting) -> {
             for (Lease lease : sighting.held) {
                 if (lease.source() == source) {
-                    holders.put(sessionOf(lease), client);
-                    if (sighting.running.contains(lease)) {
-                        running.put(sessionOf(lease), lease);
-                    }
+                    clients.put(sessionOf(lease), client);
+                    leases.put(sessionOf(lease), lease);
                 }
             }
         });
+        Map<Borrower, Set<Borrower>> presumed = new HashMap<>();
+        Set<Borrower> hopeful = new HashSet<>();
         for (LockWaits.Edge edge : edges) {
-            Lease lease = running.get(edge.waiter());
-            Borrower waiter = holders.get(edge.waiter());
-            Borrower holder = holders.get(edge.holder());
-            if (lease != null && waiter != null) {
-                if (lease.waitsForever()) {
-                    waitingForever.add(waiter);
+            Lease lease = leases.get(edge.waiter());
+            Lease held = leases.get(edge.holder());
+            Borrower waiter = clients.get(edge.waiter());
+            Borrower holder = clients.get(edge.holder());
+            Sighting sighting = slow.get(waiter);
+            if (lease == null || waiter == null || sighting == null || !sighting.running.contains(lease)) {
+                continue;
+            }
+            if (lease.waitsForever()) {
+                waitingForever.add(waiter);
+            }
+            if (edge.kind() == LockWaits.Kind.ONE_OF_SEVERAL) {
+                if (holder == null) {
+                    hopeful.add(waiter);
+                } else {
+                    presumed.computeIfAbsent(waiter, absent -> new HashSet<>()).add(holder);
                 }
-                if (holder != null) {
-                    graph.waitsForLock(waiter, holder);
-                }
+            } else if (holder != null && held != null) {
+                graph.waitsForLock(waiter, holder);
+                Objects.requireNonNull(slow.get(holder)).freesByRollback |=
+                        edge.kind() == LockWaits.Kind.TRANSACTION && !(held.isPinned() && lease.isPinned());
             }
         }
+        presumed.forEach((waiter, holders) -> {
+            if (!hopeful.contains(waiter)
+                    && System.nanoTime() - Objects.requireNonNull(slow.get(waiter)).since > GUESS_NANOS) {
+                graph.waitsForAnyOf(waiter, holders);
+            }
+        });
     }
 
     private static void guessLockWaits(
@@ -229,6 +258,7 @@ final class LockCycles {
                 slow.forEach((holder, other) -> {
                     if (other.held.stream().anyMatch(l -> l.source() == source && l.isLocking() && !l.isRunning())) {
                         graph.waitsForLock(waiter, holder);
+                        other.freesByRollback = true;
                     }
                 });
             }
@@ -239,7 +269,7 @@ final class LockCycles {
         Set<Borrower> holders = new HashSet<>();
         for (Lease lease : pool.leases()) {
             Borrower owner = lease.owner();
-            if (owner != null) {
+            if (owner != null && (!lease.isParked() || owner.run() % 2 == 1)) {
                 holders.add(owner);
             }
         }
@@ -250,12 +280,15 @@ final class LockCycles {
 
     private void breakCycles(WaitGraph<Borrower> graph, Map<Borrower, Sighting> slow) {
         while (true) {
-            // Each database ends a cycle within itself. Of the others, the last to start waiting goes first.
+            // Each database ends a cycle within itself. Of those whose rollback helps, the last to start waiting goes
+            // first.
             Set<Borrower> deadlocked = graph.deadlocked();
             List<Map.Entry<Borrower, Sighting>> candidates = slow.entrySet().stream()
                     .filter(entry -> deadlocked.contains(entry.getKey())
-                            && entry.getValue().isSpread())
-                    .sorted(Comparator.comparingLong(entry -> -entry.getValue().since))
+                            && entry.getValue().isHidden(sources.knownDialect()))
+                    .sorted(Comparator.<Map.Entry<Borrower, Sighting>, Boolean>comparing(
+                                    entry -> !entry.getValue().freesByRollback)
+                            .thenComparingLong(entry -> -entry.getValue().since))
                     .toList();
             if (candidates.isEmpty()) {
                 return;

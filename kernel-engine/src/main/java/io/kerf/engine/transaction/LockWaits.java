@@ -2,19 +2,32 @@ package io.kerf.engine.transaction;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Failures;
+import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.source.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Asks a database which of its sessions wait for which. */
 final class LockWaits {
     /** One session waits for a lock of another's. The holder is 0 if it is a prepared branch. */
-    record Edge(long waiter, long holder) {}
+    record Edge(long waiter, long holder, Kind kind) {}
+
+    /** What is known of the lock. */
+    enum Kind {
+        /** A rollback of the holder frees it, unless it is one of PostgreSQL's advisory locks. */
+        TRANSACTION,
+        SESSION,
+        /** One of the waiter's edges of this kind is the true one, or the holder is not Kerf's. */
+        ONE_OF_SEVERAL
+    }
 
     /** What a database tells: its edges, or else only who may be waiting. */
     record Answer(List<Edge> edges, Set<Long> mayWait) {}
@@ -39,7 +52,15 @@ final class LockWaits {
      *
      * @param suspects the sessions that may be waiting
      */
-    static Answer read(Connection connection, Sources sources, Collection<Long> suspects) throws SQLException {
+    static Answer read(Connection connection, Sources sources, Source source, Collection<Long> suspects)
+            throws SQLException {
+        List<Edge> edges = new ArrayList<>();
+        Map<Long, String> states = new HashMap<>();
+        if (sources.dialect() == Dialect.MYSQL) {
+            Sql.rows(connection, "SELECT id, state FROM information_schema.processlist")
+                    .forEach(row -> states.put(Long.parseLong(row.get(0)), row.get(1)));
+            edges.addAll(MetadataWaits.read(connection, sources.pool(source).leases(), states));
+        }
         String sql =
                 switch (sources.dialect()) {
                     case MYSQL -> sources.mariaDb() ? MARIADB : MYSQL;
@@ -49,34 +70,32 @@ final class LockWaits {
                                 + "::int[]) AS pid";
                 };
         try {
-            return new Answer(
-                    Sql.rows(connection, sql).stream()
-                            .map(row -> new Edge(Long.parseLong(row.get(0)), Long.parseLong(row.get(1))))
-                            .toList(),
-                    Set.of());
+            for (List<String> row : Sql.rows(connection, sql)) {
+                edges.add(new Edge(Long.parseLong(row.get(0)), Long.parseLong(row.get(1)), Kind.TRANSACTION));
+            }
+            return new Answer(edges, Set.of());
         } catch (SQLException e) {
             if (Failures.isConnectionLoss(e)) {
                 throw e;
             }
             return new Answer(
-                    List.of(), sources.dialect() == Dialect.MYSQL ? mayWait(connection) : Set.copyOf(suspects));
+                    edges, sources.dialect() == Dialect.MYSQL ? mayWait(connection, states) : Set.copyOf(suspects));
         }
     }
 
     /**
-     * Those of MySQL's sessions that may be waiting for a lock, by what any user may see: the states of its own sessions,
+     * Those of MySQL's sessions that may be waiting for a row, by what any user may see: the states of its own sessions,
      * and whether anyone at all waits for a row.
      */
-    private static Set<Long> mayWait(Connection connection) throws SQLException {
+    private static Set<Long> mayWait(Connection connection, Map<Long, String> states) throws SQLException {
         boolean rowWaits = Sql.rows(connection, "SHOW GLOBAL STATUS LIKE 'Innodb_row_lock_current_waits'").stream()
                 .noneMatch(row -> row.get(1).equals("0"));
         Set<Long> sessions = new HashSet<>();
-        for (List<String> row : Sql.rows(connection, "SELECT id, state FROM information_schema.processlist")) {
-            String state = row.get(1);
-            if (state.endsWith(" lock") || (rowWaits && !state.equals("User sleep"))) {
-                sessions.add(Long.parseLong(row.get(0)));
+        states.forEach((session, state) -> {
+            if (rowWaits && !state.equals("User sleep") && !state.endsWith(" lock")) {
+                sessions.add(session);
             }
-        }
+        });
         return sessions;
     }
 }

@@ -40,8 +40,10 @@ public record SessionPlan(
         Plan plan,
         Set<Trait> traits,
         List<SetConfig> settings,
+        List<Operand> locks,
         boolean readsInsertId,
-        @Nullable Question question) implements PlanWrapper {
+        @Nullable Question question)
+        implements PlanWrapper {
     private static final Pattern ADVISORY = Pattern.compile(
             "PG_(TRY_)?ADVISORY_\\w+|GET_LOCK|RELEASE_LOCK|RELEASE_ALL_LOCKS|IS_FREE_LOCK|IS_USED_LOCK");
     private static final Pattern OUTLIVES_TRANSACTION = Pattern.compile("PG_(TRY_)?ADVISORY_LOCK(_SHARED)?|GET_LOCK");
@@ -82,7 +84,7 @@ public record SessionPlan(
                 traits.add(Trait.NAMES_LOCKS);
             }
             if (OUTLIVES_TRANSACTION.matcher(name).matches()) {
-                traits.add(Trait.LEAVES_STATE);
+                traits.add(Trait.TAKES_LOCKS);
             }
         }
         if (bound.dialect() != Dialect.POSTGRESQL
@@ -99,7 +101,7 @@ public record SessionPlan(
         List<SetConfig> settings = settings(bound);
         return traits.isEmpty() && settings.isEmpty()
                 ? plan
-                : new SessionPlan(plan, traits, settings, insertId, question);
+                : new SessionPlan(plan, traits, settings, locks(bound), insertId, question);
     }
 
     private static boolean isPlain(Control.SetVariables set) {
@@ -158,6 +160,25 @@ public record SessionPlan(
         return settings;
     }
 
+    private static List<Operand> locks(Bound bound) {
+        return bound.all(Expr.Call.class).stream()
+                .filter(call ->
+                        call.function().equals("GET_LOCK") && !call.arguments().isEmpty())
+                .map(call -> bound.operand(call.arguments().get(0)).orElse(COMPUTED))
+                .toList();
+    }
+
+    private List<String> lockNames(Run run) throws SQLException {
+        List<String> names = new ArrayList<>();
+        for (Operand lock : locks) {
+            if (!(lock.value(run) instanceof String name)) {
+                return List.of();
+            }
+            names.add(name);
+        }
+        return names;
+    }
+
     private static KerfException computedSetting() {
         return KerfException.refused(
                 "this set_config()",
@@ -190,7 +211,7 @@ public record SessionPlan(
                 throw computedSetting();
             }
         }
-        return run.executor().using(new SessionUse(needs, set), run.call(), () -> plan.run(run));
+        return run.executor().using(new SessionUse(needs, set, lockNames(run)), run.call(), () -> plan.run(run));
     }
 
     @Override

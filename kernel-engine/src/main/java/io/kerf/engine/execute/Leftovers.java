@@ -1,0 +1,212 @@
+package io.kerf.engine.execute;
+
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.source.Failures;
+import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.StoredCode;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Why a client keeps one connection, so that it can let go when nothing is left there. */
+final class Leftovers {
+    private static final String NAME = "((?:`[^`]++`|[\\p{L}\\w$]++)(?:\\.(?:`[^`]++`|[\\p{L}\\w$]++))?)";
+    private static final Pattern COMMENTS = Pattern.compile("(?s)^(?:\\s|/\\*[^!M].*?\\*/|--[^\\n]*+)*+");
+    private static final Pattern CALL = Pattern.compile("(?i)CALL\\s++[`\"]?(\\w++)[`\"]?\\s*+(?:\\(|$)");
+    private static final Pattern TEMPORARY = Pattern.compile(
+            "(?i)CREATE\\s++(?:OR\\s++REPLACE\\s++)?(?:LOCAL\\s++)?TEMPORARY\\s++TABLE\\s++(?:IF\\s++NOT\\s++EXISTS\\s++)?"
+                    + NAME);
+    private static final Pattern PREPARE = Pattern.compile(
+            "(?i)PREPARE\\s++(\\w++)\\s++FROM\\s++['\"]\\s*+(?:SELECT|INSERT|UPDATE|DELETE|REPLACE)\\b");
+    private static final Pattern DEALLOCATE = Pattern.compile("(?i)(?:DEALLOCATE|DROP)\\s++PREPARE\\s++(\\w++)");
+    private static final Pattern MYSQL_HARMLESS = Pattern.compile("(?i)(?:DO|UNLOCK|EXECUTE(?!\\s++IMMEDIATE))\\b");
+    private static final Pattern RENAME = Pattern.compile("(?i)\\bRENAME\\b");
+    /** What these leave, the server can list; but for what their text shows. */
+    private static final Pattern POSTGRES_LISTED = Pattern.compile(
+            "(?i)(?:DO|PREPARE|EXECUTE|DEALLOCATE|LISTEN|UNLISTEN"
+                    + "|DECLARE|FETCH|MOVE|CLOSE|DISCARD|CREATE|DROP|SELECT|WITH|LOCK|VACUUM|REFRESH|REINDEX|CLUSTER|CHECKPOINT)\\b");
+
+    private static final String POSTGRES_LEFT = """
+            SELECT 1 WHERE EXISTS (SELECT FROM pg_catalog.pg_depend WHERE refobjid = pg_catalog.pg_my_temp_schema()
+                    AND refclassid = 'pg_catalog.pg_namespace'::regclass)
+                OR EXISTS (SELECT FROM pg_catalog.pg_locks WHERE locktype = 'advisory' AND pid = pg_catalog.pg_backend_pid())
+                OR EXISTS (SELECT FROM pg_catalog.pg_prepared_statements WHERE from_sql)
+                OR EXISTS (SELECT FROM pg_catalog.pg_cursors WHERE is_holdable)
+                OR EXISTS (SELECT FROM pg_catalog.pg_listening_channels())""";
+
+    private final Lease lease;
+    private final Syntax syntax;
+    private final Set<String> procedures = new HashSet<>();
+
+    // MySQL lists none of these.
+    private final Set<String> tables = new HashSet<>();
+    private final Set<String> locks = new HashSet<>();
+    private final Set<String> prepared = new HashSet<>();
+    private boolean unnamedLocks;
+    private boolean lockedTables;
+
+    /** Whether there may be something that Kerf cannot ask about. */
+    private boolean unknown;
+
+    private boolean changed = true;
+    private boolean tablesChanged;
+    private boolean mayBeInTransaction;
+
+    Leftovers(Lease lease, Syntax syntax) {
+        this.lease = lease;
+        this.syntax = syntax;
+    }
+
+    void addUnknown() {
+        unknown = true;
+    }
+
+    /** @param names none if they are computed */
+    void addLocks(List<String> names) {
+        changed = true;
+        locks.addAll(names);
+        unnamedLocks |= names.isEmpty();
+    }
+
+    /** A statement that may leave something. */
+    void add(String text) {
+        changed = true;
+        String sql = bare(text);
+        Matcher call = CALL.matcher(sql);
+        boolean single = !sql.contains(";");
+        if (single && call.lookingAt()) {
+            procedures.add(call.group(1).toLowerCase(Locale.ROOT));
+            mayBeInTransaction = syntax.mariaDb();
+            unknown |= !StoredCode.isHarmless(sql.substring(call.end()), syntax.dialect());
+        } else if (syntax.dialect() == Dialect.POSTGRESQL) {
+            boolean block = sql.regionMatches(true, 0, "DO", 0, 2)
+                    && sql.endsWith("$")
+                    && sql.split("\\$\\w*\\$", -1).length == 3;
+            unknown |= !(single || block)
+                    || !POSTGRES_LISTED.matcher(sql).lookingAt()
+                    || !StoredCode.isHarmless(sql, Dialect.POSTGRESQL);
+        } else {
+            unknown |= !single || !addByName(sql);
+        }
+    }
+
+    private boolean addByName(String sql) {
+        Matcher table = TEMPORARY.matcher(sql);
+        Matcher prepare = PREPARE.matcher(sql);
+        if (table.lookingAt()) {
+            tables.add(table.group(1));
+            // Until it has succeeded.
+            tablesChanged = true;
+            return true;
+        }
+        if (syntax.dialect() == Dialect.H2) {
+            return false;
+        }
+        if (prepare.lookingAt()) {
+            prepared.add(prepare.group(1).toLowerCase(Locale.ROOT));
+        } else if (sql.regionMatches(true, 0, "LOCK ", 0, 5)) {
+            lockedTables = true;
+        } else if (!MYSQL_HARMLESS.matcher(sql).lookingAt()
+                && !DEALLOCATE.matcher(sql).lookingAt()
+                && !sql.regionMatches(true, 0, "DROP ", 0, 5)) {
+            return false;
+        }
+        return StoredCode.isHarmless(sql.substring(prepare.lookingAt() ? prepare.end() : 0), Dialect.MYSQL);
+    }
+
+    /** A statement that may have taken something away has succeeded. */
+    void ran(String text, boolean ddl) {
+        String sql = bare(text);
+        Matcher deallocate = DEALLOCATE.matcher(sql);
+        if (deallocate.lookingAt()) {
+            prepared.remove(deallocate.group(1).toLowerCase(Locale.ROOT));
+        }
+        lockedTables &= !sql.regionMatches(true, 0, "UNLOCK ", 0, 7);
+        unnamedLocks &= !sql.matches("(?i)(?:SELECT|DO)\\s+RELEASE_ALL_LOCKS\\s*\\(\\s*\\)");
+        unknown |= ddl
+                && syntax.dialect() == Dialect.MYSQL
+                && !tables.isEmpty()
+                && RENAME.matcher(sql).find();
+        if (ddl) {
+            tablesChanged = tables.size() > 1 || !TEMPORARY.matcher(sql).lookingAt();
+        }
+        changed = true;
+    }
+
+    private static String bare(String text) {
+        String sql = COMMENTS.matcher(text).replaceFirst("").stripTrailing();
+        return sql.endsWith(";") ? sql.substring(0, sql.length() - 1).stripTrailing() : sql;
+    }
+
+    /** Call this between transactions. It asks the server only after a statement that could change the answer. */
+    boolean areGone() throws SQLException {
+        if (unknown || !(changed || mayBeInTransaction) || lease.isStreaming()) {
+            return false;
+        }
+        changed = false;
+        Connection connection = lease.connection();
+        if (mayBeInTransaction
+                && Sql.text(connection, "SELECT @@in_transaction").equals("1")) {
+            return false;
+        }
+        mayBeInTransaction = false;
+        lease.link().autoCommit(true);
+        unknown = !procedures.isEmpty() && !lease.link().leaveNothing(procedures);
+        procedures.clear();
+        return !unknown
+                && switch (syntax.dialect()) {
+                    case POSTGRESQL -> Sql.rows(connection, POSTGRES_LEFT).isEmpty();
+                    case H2 ->
+                        Sql.rows(
+                                        connection,
+                                        "SELECT 1 FROM INFORMATION_SCHEMA.SESSION_STATE WHERE STATE_KEY LIKE 'TABLE %'")
+                                .isEmpty();
+                    case MYSQL -> areGoneFromMysql(connection);
+                };
+    }
+
+    private boolean areGoneFromMysql(Connection connection) throws SQLException {
+        if (lockedTables || unnamedLocks || !prepared.isEmpty()) {
+            return false;
+        }
+        for (Iterator<String> names = locks.iterator(); names.hasNext(); names.remove()) {
+            if (Sql.text(connection, "SELECT IS_USED_LOCK(?) = CONNECTION_ID()", names.next())
+                    .equals("1")) {
+                return false;
+            }
+        }
+        if (tablesChanged) {
+            tablesChanged = false;
+            for (String table : List.copyOf(tables)) {
+                if (!isTemporary(connection, table)) {
+                    tables.remove(table);
+                }
+            }
+        }
+        return tables.isEmpty();
+    }
+
+    private static boolean isTemporary(Connection connection, String table) throws SQLException {
+        try {
+            return Sql.rows(connection, "SHOW CREATE TABLE " + table)
+                    .get(0)
+                    .get(1)
+                    .startsWith("CREATE TEMPORARY");
+        } catch (SQLException e) {
+            if (!Failures.state(e).equals("42S02")) {
+                throw e;
+            }
+            // The client must not be shown this error as its own.
+            Sql.run(connection, "SELECT 1 FROM (SELECT 1) AS t LIMIT 0");
+            return false;
+        }
+    }
+}
