@@ -44,3 +44,6 @@ INSERT INTO near VALUES (1, 'here'), (2, 'also');
 INSERT INTO far (product_id, note) VALUES (1, 'there');
 INSERT INTO zones VALUES (1);
 INSERT INTO areas VALUES (1, 1);
+CREATE TABLE numbered (id INT DEFAULT NEXTVAL(tickets));
+SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';
+INSERT INTO customers (id, name) VALUES (0, 'nobody');

@@ -28,6 +28,8 @@ ALTER TABLE orders ALTER COLUMN note SET STATISTICS 50, ALTER COLUMN note SET ST
 ALTER TABLE items CLUSTER ON items_pkey;
 CREATE STATISTICS related ON customer_id, state FROM orders;
 CREATE SEQUENCE tickets START WITH 100;
+CREATE SEQUENCE entries;
+ALTER TABLE audit ADD entry int DEFAULT nextval('entries');
 CREATE FUNCTION twice(a int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT a * 2';
 CREATE FUNCTION revise() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

@@ -26,6 +26,11 @@ public interface Execution {
         return false;
     }
 
+    /** Whether the session has MySQL's NO_AUTO_VALUE_ON_ZERO, which a dump sets. */
+    default boolean keepsZero() {
+        return false;
+    }
+
     /** Lends the client's connection to a source, which sees its uncommitted rows. The work must only read. */
     default <T> T withConnection(String source, Catalog.Work<T> work) throws SQLException {
         throw new SQLFeatureNotSupportedException("This run has no connections");

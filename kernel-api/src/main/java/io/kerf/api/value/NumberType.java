@@ -116,7 +116,9 @@ final class NumberType implements KeyType {
         if (key instanceof Between both) {
             return isKept(both.low()) && isKept(both.high()) ? key : Operand.UNKNOWN;
         }
-        return key instanceof Number && isKept(key) ? key : Operand.UNKNOWN;
+        return key instanceof Number && (isKept(key) || (key.equals(0L) && countsFromZero && execution.keepsZero()))
+                ? key
+                : Operand.UNKNOWN;
     }
 
     private Object rounded(Object value) {

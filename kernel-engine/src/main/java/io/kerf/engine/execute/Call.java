@@ -227,6 +227,11 @@ public final class Call implements Execution, Cell.Reader {
     }
 
     @Override
+    public boolean keepsZero() {
+        return text().syntax().keepsZero();
+    }
+
+    @Override
     public boolean hasOwnTimeSettings() {
         return executor.hasOwnTimeSettings();
     }

@@ -225,6 +225,10 @@ final class ShowStatements {
         if (take("TABLE", "VIEW", "SEQUENCE")) {
             Scan table = table(false);
             String actual = node(table).table();
+            String database = Dialect.MYSQL.quote(reading.rows(node(table).source(), "SELECT DATABASE()")
+                    .get(0)
+                    .text(0));
+            String logical = Dialect.MYSQL.quote(reading.placer.databaseName());
             return on(
                     table,
                     table.schemaName() != null
@@ -236,7 +240,9 @@ final class ShowStatements {
                                 Matcher head = VIEW_HEAD.matcher(value);
                                 boolean stored = StoredViews.queryIn(value).isPresent() && head.lookingAt();
                                 return (stored ? head.group() : "")
-                                        + reading.names().definition(value, actual);
+                                        + reading.names()
+                                                .definition(value, actual)
+                                                .replace(database + ".", logical + ".");
                             });
         }
         if (take("DATABASE", "SCHEMA")) {

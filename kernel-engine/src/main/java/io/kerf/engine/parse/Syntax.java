@@ -25,6 +25,7 @@ public record Syntax(
         boolean backslashEscapes,
         boolean pipesAsConcat,
         boolean highNotPrecedence,
+        boolean keepsZero,
         boolean mariaDb,
         int mysqlVersion) {
     private static final Pattern BARE = Pattern.compile("[\\p{L}_][\\p{L}0-9_$]*");
@@ -33,9 +34,9 @@ public record Syntax(
     /** A server with its default settings. */
     public static Syntax of(Dialect dialect) {
         return switch (dialect) {
-            case MYSQL -> new Syntax(dialect, Folding.NONE, false, true, false, false, false, 0);
-            case POSTGRESQL -> new Syntax(dialect, Folding.LOWER, true, false, true, false, false, 0);
-            case H2 -> new Syntax(dialect, Folding.UPPER, true, false, true, false, false, 0);
+            case MYSQL -> new Syntax(dialect, Folding.NONE, false, true, false, false, false, false, 0);
+            case POSTGRESQL -> new Syntax(dialect, Folding.LOWER, true, false, true, false, false, false, 0);
+            case H2 -> new Syntax(dialect, Folding.UPPER, true, false, true, false, false, false, 0);
         };
     }
 
@@ -51,6 +52,7 @@ public record Syntax(
                 !modes.contains("NO_BACKSLASH_ESCAPES"),
                 ansi || modes.contains("PIPES_AS_CONCAT"),
                 modes.contains("HIGH_NOT_PRECEDENCE"),
+                modes.contains("NO_AUTO_VALUE_ON_ZERO"),
                 mariaDb,
                 mysqlVersion);
     }
@@ -66,7 +68,15 @@ public record Syntax(
         }
         boolean maria = version.contains("MariaDB");
         return new Syntax(
-                dialect, folding, ansiQuotes, backslashEscapes, pipesAsConcat, highNotPrecedence, maria, number);
+                dialect,
+                folding,
+                ansiQuotes,
+                backslashEscapes,
+                pipesAsConcat,
+                highNotPrecedence,
+                keepsZero,
+                maria,
+                number);
     }
 
     public Syntax withFolding(Folding changed) {
@@ -77,13 +87,22 @@ public record Syntax(
                 backslashEscapes,
                 pipesAsConcat,
                 highNotPrecedence,
+                keepsZero,
                 mariaDb,
                 mysqlVersion);
     }
 
     public Syntax withBackslashEscapes(boolean changed) {
         return new Syntax(
-                dialect, folding, ansiQuotes, changed, pipesAsConcat, highNotPrecedence, mariaDb, mysqlVersion);
+                dialect,
+                folding,
+                ansiQuotes,
+                changed,
+                pipesAsConcat,
+                highNotPrecedence,
+                keepsZero,
+                mariaDb,
+                mysqlVersion);
     }
 
     /** The name that the database makes of a word without quotes. */

@@ -74,6 +74,11 @@ public final class Run implements Execution, Cell.Reader {
     }
 
     @Override
+    public boolean keepsZero() {
+        return call.keepsZero();
+    }
+
+    @Override
     public boolean hasOwnTimeSettings() {
         return call.hasOwnTimeSettings();
     }

@@ -74,6 +74,9 @@ final class Creations {
         ForeignKeys keys = new ForeignKeys(change, table, create.constraints());
         if (!change.isSpread(table)) {
             keys.requireWholeParents();
+            if (!change.isUnplaced(table) && !isTemporary(create)) {
+                new Sequences(change).addStandIns(table, create.span(), defaultSource);
+            }
             for (Scan other : related) {
                 requireLikeIfSpread(other, other);
             }

@@ -2,6 +2,9 @@ package io.kerf.engine.plan.ddl;
 
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Ddl;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
@@ -16,10 +19,26 @@ import java.util.regex.Pattern;
 final class Qualifiers {
     private Qualifiers() {}
 
+    /** MariaDB writes a default as {@code nextval(`shop`.`s`)}, and no source knows that database. */
+    private static void dropDatabase(Change change, Bound bound, EditSet edits) {
+        Code code = change.code(bound.syntax().span());
+        for (int at = code.find(0, "NEXTVAL", "("); at >= 0; at = code.find(at + 1, "NEXTVAL", "(")) {
+            Name sequence = code.name(at + 2);
+            Identifier database = sequence == null ? null : sequence.qualifier();
+            if (sequence != null && database != null && change.placer().isLogicalDatabase(database)) {
+                edits.replace(
+                        new Span(database.span().start(), sequence.last().span().start()), SqlText.EMPTY);
+            }
+        }
+    }
+
     static void drop(Change change, Bound bound, EditSet edits) {
         boolean defines = bound.syntax() instanceof Ddl.CreateTable
                 || bound.syntax() instanceof Ddl.AlterTable
                 || bound.syntax() instanceof Ddl.CreateIndex;
+        if (defines && change.dialect() == Dialect.MYSQL) {
+            dropDatabase(change, bound, edits);
+        }
         if (!defines
                 || bound.scans().isEmpty()
                 || !change.isSpread(bound.scans().get(0))) {

@@ -36,7 +36,20 @@ final class Sequences {
     /** Call this before the units of the statement itself are added. */
     void addStandIns(Scan table, Span statement, String defaultSource) throws SQLException {
         List<DataNode> nodes = table.placement().nodes();
-        if (change.dialect() != Dialect.POSTGRESQL || nodes.size() < 2) {
+        if (change.dialect() != Dialect.POSTGRESQL || change.placer().passThrough()) {
+            return;
+        }
+        if (nodes.size() == 1) {
+            String home = nodes.get(0).source();
+            for (String name : DRAW.matcher(change.text(statement))
+                    .results()
+                    .map(draw -> draw.group(1))
+                    .distinct()
+                    .toList()) {
+                if (!home.equals(defaultSource)) {
+                    SingleSequences.move(change, name, home);
+                }
+            }
             return;
         }
         Serials serials = new Serials(change, defaultSource);

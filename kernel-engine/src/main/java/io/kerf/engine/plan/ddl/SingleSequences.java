@@ -34,10 +34,19 @@ final class SingleSequences {
             return false;
         }
         String home = Change.sourceOf(table);
+        if (!move(change, change.text(sequence.span()), home)) {
+            return false;
+        }
+        change.sendTo(List.of(home));
+        return true;
+    }
+
+    /** Adds the units that bring a sequence to a source; false if it is there, or not on one source alone. */
+    static boolean move(Change change, String sequence, String home) throws SQLException {
         List<String> holders = new ArrayList<>();
         List<String> found = List.of();
         for (String source : change.catalog().sources()) {
-            for (List<String> row : change.rows(source, DEFINITION, change.text(sequence.span()))) {
+            for (List<String> row : change.rows(source, DEFINITION, sequence)) {
                 holders.add(source);
                 found = row;
             }
@@ -60,7 +69,6 @@ final class SingleSequences {
                                 state.get(1),
                                 found.get(2));
         change.sendText(home, "DO " + change.syntax().literal(body));
-        change.sendTo(List.of(home));
         return true;
     }
 }

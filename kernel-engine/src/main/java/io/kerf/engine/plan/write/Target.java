@@ -191,6 +191,11 @@ final class Target {
         }
 
         @Override
+        public boolean keepsZero() {
+            return run.keepsZero();
+        }
+
+        @Override
         public boolean hasOwnTimeSettings() {
             return run.hasOwnTimeSettings();
         }
