@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.Kerf;
+import io.kerf.engine.KerfDataSource;
 import io.kerf.engine.config.Configuration;
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.session.Session;
 import io.kerf.it.support.Backend;
+import io.kerf.proxy.KerfProxy;
 import io.kerf.proxy.access.Databases;
 import io.kerf.proxy.config.ProxyConfiguration;
 import io.kerf.proxy.config.ProxyOptions;
@@ -239,6 +242,18 @@ class ProxyConfigurationTest {
         write("database-a.yaml", "databaseName: a\n" + SOURCE);
         write("database-b.yaml", "{" + second + ", " + SOURCE + "}");
         assertThatThrownBy(() -> Databases.open(folder, null).close()).hasMessageContaining(message);
+    }
+
+    @Test
+    void oneDatabaseOfAFolderCanBeChecked() throws SQLException, IOException {
+        write("global.yaml", USERS + RunningProxy.sources(Backend.POSTGRESQL, 1, 2).replace("databaseName: shop", ""));
+        write("database-a.yaml", "databaseName: a");
+        assertThat(KerfProxy.databaseNames(folder)).containsExactly("a");
+        try (KerfDataSource kerf = Kerf.builder().configuration(folder, "a").build()) {
+            assertThat(kerf.check()).isEmpty();
+        }
+        assertThatThrownBy(() -> Kerf.builder().configuration(folder, "b").build())
+                .hasMessageContaining("no file here has the databaseName b");
     }
 
     @Test
