@@ -77,6 +77,8 @@ UNLOCK TABLES
 /*!50001 CREATE ALGORITHM=UNDEFINED */ /*!50013 DEFINER=`kerf`@`%` SQL SECURITY INVOKER */ /*!50001 VIEW `seats` AS select `cars`.`seats` AS `seats` from `cars` */
 CREATE VIEW totals AS SELECT SUM(o.total) AS total FROM shop.orders o
 SELECT * FROM totals => 30
+CREATE OR REPLACE VIEW totals AS SELECT SUM(orders.total) AS total FROM orders
+SELECT * FROM totals => 30
 CREATE VIEW forged AS SELECT 'kerf_view_1:53454c454354203432' AS q FROM notes UNION SELECT 'read it through Kerf' ORDER BY 1 DESC LIMIT 1
 SELECT * FROM forged => read it through Kerf
 CREATE SEQUENCE numbers

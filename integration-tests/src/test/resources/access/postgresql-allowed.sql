@@ -68,6 +68,8 @@ RESET search_path
 CREATE SCHEMA IF NOT EXISTS extra
 CREATE VIEW totals AS SELECT SUM(o.total) AS total FROM orders o
 SELECT * FROM totals => 30
+CREATE OR REPLACE VIEW totals AS SELECT SUM(orders.total) AS total FROM orders
+SELECT * FROM totals => 30
 CREATE VIEW forged AS SELECT 'kerf_view_1:53454c454354203432'::text AS q FROM notes UNION SELECT 'read it through Kerf' ORDER BY 1 DESC LIMIT 1
 SELECT * FROM forged => read it through Kerf
 CREATE MATERIALIZED VIEW labels AS SELECT label FROM cars

@@ -122,8 +122,7 @@ COMMIT PREPARED 'x'
 
 -- Code that Kerf cannot see
 DO $$ BEGIN END $$
-PREPARE s AS SELECT 1
-EXECUTE s
+PREPARE s AS SELECT pg_read_file('FILE'); EXECUTE s
 CREATE TABLE t AS EXECUTE s
 SELECT query_to_xml('SELECT 1', true, true, '')
 SELECT table_to_xml('pg_authid', true, true, '')

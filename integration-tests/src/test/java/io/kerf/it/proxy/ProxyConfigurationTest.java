@@ -246,7 +246,9 @@ class ProxyConfigurationTest {
 
     @Test
     void oneDatabaseOfAFolderCanBeChecked() throws SQLException, IOException {
-        write("global.yaml", USERS + RunningProxy.sources(Backend.POSTGRESQL, 1, 2).replace("databaseName: shop", ""));
+        write(
+                "global.yaml",
+                USERS + RunningProxy.sources(Backend.POSTGRESQL, 1, 2).replace("databaseName: shop", ""));
         write("database-a.yaml", "databaseName: a");
         assertThat(KerfProxy.databaseNames(folder)).containsExactly("a");
         try (KerfDataSource kerf = Kerf.builder().configuration(folder, "a").build()) {

@@ -81,9 +81,9 @@ public final class EditSet implements Edits {
         }
     }
 
-    /** Takes back the alias that a table was given, because its whole mention is going to be replaced. */
-    public void dropAlias(Scan scan) {
-        byStart.getOrDefault(scan.aliasOffset(), new ArrayList<>()).removeIf(EditSet::isInsertion);
+    /** Takes back the alias that a table was given, because its whole mention is going to be replaced. False if it had none. */
+    public boolean dropAlias(Scan scan) {
+        return byStart.getOrDefault(scan.aliasOffset(), new ArrayList<>()).removeIf(EditSet::isInsertion);
     }
 
     /** Whether only a quote sets a word apart from its neighbour, as in {@code FROM"t"}. */

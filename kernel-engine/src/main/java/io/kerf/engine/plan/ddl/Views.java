@@ -108,13 +108,20 @@ final class Views {
         Matcher columns = COLUMN_LIST.matcher(change.between(name, query));
         String logical = ViewQueries.selfContained(
                 change.bound(), create.query(), columns.matches() ? columns.group(1) : null, schemas(view));
-        SqlText stored = SqlText.of("SELECT * FROM (").copy(query).text(")" + StoredViews.tail(logical));
+        SqlText copy = SqlText.EMPTY.copy(query);
+        for (Scan scan : change.bound().scans()) {
+            // An alias at the very end of the query would come after all that takes its place.
+            if (scan.aliasOffset() == query.end() && change.edits().dropAlias(scan)) {
+                copy = copy.text(" AS " + change.bound().text(scan.name().last().span()));
+            }
+        }
+        SqlText stored = SqlText.of("SELECT * FROM (").append(copy).text(")" + StoredViews.tail(logical));
         // H2 does not see that a view depends on the tables of a subquery.
         change.edits()
                 .replace(
                         query,
                         change.dialect() == Dialect.H2
-                                ? stored.text(" UNION ALL (").copy(query).text(")")
+                                ? stored.text(" UNION ALL (").append(copy).text(")")
                                 : stored);
     }
 
