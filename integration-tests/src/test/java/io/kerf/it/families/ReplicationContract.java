@@ -222,6 +222,7 @@ abstract class ReplicationContract {
                 awaitReaders(client, 2);
                 set.pause(2);
                 update(client, "/* kerf: DATA_SOURCE_NAME=n_0 */ UPDATE one SET n = 31");
+                kerf.reload();
                 assertThat(readers(client)).containsExactly(0);
                 // The connection remembers it on any thread. A stranger is served by the replicas, which are truly
                 // behind.

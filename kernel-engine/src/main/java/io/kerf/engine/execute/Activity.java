@@ -139,6 +139,11 @@ public final class Activity {
         return client.borrower.awaited() != null;
     }
 
+    /** As {@link #isStreaming}, but of the latest statement, and only for the client's own thread. */
+    public boolean leftStream() {
+        return client.hasStream(sent);
+    }
+
     public boolean isStreaming() {
         return client.borrower.isStreaming();
     }

@@ -288,6 +288,17 @@ final class Client {
         open = held;
     }
 
+    /** Whether one of the results that were opened last is still arriving. */
+    boolean hasStream(int latest) {
+        int left = latest;
+        for (Held held = open; held != null && left-- > 0; held = held.following) {
+            if (held.lease.isStreaming()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     void closed(Held held) {
         if (held.previous != null) {
             held.previous.following = held.following;

@@ -120,7 +120,7 @@ final class Units {
 
     /** Sends one unit, on whichever thread. */
     interface Job {
-        /** @param last whether no other unit follows on this lease */
+        /** With {@code last}, no other unit follows on this lease. */
         Outcome send(Lease lease, Unit unit, boolean last) throws SQLException;
     }
 

@@ -48,10 +48,7 @@ final class DatabaseLock {
                     ErrorCode.LOCK_FAILED,
                     "This session has written in its transaction. End that before LOCK DATABASE");
         }
-        host.engine().sources().watchViews();
-        Stream.concat(Stream.of(host.engine()), host.ownSessions().stream().map(session -> session.engine))
-                .distinct()
-                .forEach(Engine::schemaChanged);
+        watchViews();
         long round = begin();
         boolean drained = false;
         try {
@@ -64,6 +61,15 @@ final class DatabaseLock {
             throw new KerfException(ErrorCode.LOCK_FAILED, "UNLOCK DATABASE came while this LOCK DATABASE was waiting");
         }
         LOG.info("The database {} is locked", host.name());
+    }
+
+    private synchronized void watchViews() {
+        if (!host.engine().sources().watchesViews()) {
+            host.engine().sources().watchViews();
+            Stream.concat(Stream.of(host.engine()), host.ownSessions().stream().map(session -> session.engine))
+                    .distinct()
+                    .forEach(engine -> engine.plans().invalidate());
+        }
     }
 
     private synchronized long begin() {

@@ -42,7 +42,7 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
     private volatile boolean closed;
     private volatile boolean released;
 
-    // Of the latest statement. Other threads may see them late.
+    // Of the statement that runs or streams. Other threads may see them late.
     private @Nullable Call call;
     private String sql = "";
     private long since;
@@ -191,6 +191,10 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
         }
         // It holds the redirects of plugins, which an idle statement must not keep loaded.
         ended.detour(null);
+        if (!activity.leftStream()) {
+            call = null;
+            sql = "";
+        }
         since = host.now;
         leave();
     }

@@ -59,6 +59,7 @@ final class Reloader {
             }
             host.engine(next);
         } catch (SQLException | RuntimeException | LinkageError e) {
+            LOG.debug("A RELOAD has failed", e);
             ErrorCode code = e instanceof KerfException own ? own.code() : ErrorCode.RELOAD_REFUSED;
             // Not the state of a lost connection, for which a pool would throw the caller's away.
             throw new KerfException(
@@ -99,6 +100,9 @@ final class Reloader {
         for (SourceHealth health : next.health().of(changed, force ? Health.QUICK_MILLIS : CONNECT_MILLIS)) {
             if (!health.isUp() && !force) {
                 throw refusal(health.problem() + ". RELOAD FORCE accepts a new or changed source that does not answer");
+            }
+            if (health.isUp()) {
+                sources.pool(sources.get(health.source())).start();
             }
         }
         Dialect before = old.sources().expectedDialect();

@@ -76,6 +76,11 @@ public final class LeasePool {
         return sources;
     }
 
+    /** Connects now, before the pool that it replaces is closed: a database in memory ends with its last connection. */
+    public void start() throws SQLException {
+        supplies.clients().borrow(null).close();
+    }
+
     public PoolStatus status() {
         int inUse = (int) leases().stream().filter(this::isInUse).count();
         return new PoolStatus(source.name(), inUse, capacity(), waits.count(this));

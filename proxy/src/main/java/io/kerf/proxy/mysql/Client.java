@@ -228,7 +228,7 @@ final class Client {
     /** Any thread. */
     void abort() {
         aborted = true;
-        call.cancel();
+        session.cancel();
     }
 
     boolean isAborted() {

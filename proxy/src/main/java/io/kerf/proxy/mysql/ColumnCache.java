@@ -22,9 +22,10 @@ final class ColumnCache {
     @SuppressWarnings("ArrayRecordComponent")
     record Defined(Column column, byte[] packet) {}
 
+    /** It names its engine without keeping it, which a RELOAD is to free. */
     @SuppressWarnings("ArrayRecordComponent")
     private record Entry(
-            byte[] actual, LogicalNames names, Charsets.Results results, boolean extended, Defined defined) {}
+            byte[] actual, String database, long serial, Charsets.Results results, boolean extended, Defined defined) {}
 
     /** Each definition has one place, and takes it from the last. */
     private final AtomicReferenceArray<Entry> entries = new AtomicReferenceArray<>(SIZE);
@@ -37,19 +38,19 @@ final class ColumnCache {
         }
         byte[] actual = driver.definition(about, column);
         Engine engine = client.session().engine();
-        LogicalNames names = engine.names();
         Charsets.Results results = client.charsets.results;
         boolean extended = client.can(Capability.EXTENDED_METADATA);
         int hash = (Arrays.hashCode(actual) * 31 + results.collation()) * 2 + (extended ? 1 : 0);
         int place = (hash ^ hash >>> 12) & (SIZE - 1);
         Entry entry = entries.get(place);
         if (entry == null
-                || entry.names() != names
+                || entry.serial() != engine.serial()
+                || !entry.database().equals(engine.databaseName())
                 || entry.extended() != extended
                 || !entry.results().equals(results)
                 || !Arrays.equals(entry.actual(), actual)) {
             Defined defined = encode(converted(logical(Column.read(actual), engine), results), client);
-            entry = new Entry(actual, names, results, extended, defined);
+            entry = new Entry(actual, engine.databaseName(), engine.serial(), results, extended, defined);
             entries.set(place, entry);
         }
         return entry.defined();

@@ -56,7 +56,7 @@ final class Client {
     final Named<Portal> portals = new Named<>("portal", "34000", "42P03", MAX_PORTALS, Portal::close);
 
     private final PostgresProtocol protocol;
-    private Shared shared;
+    private final Shared shared;
     private long key;
     private volatile @Nullable Call running;
     private volatile boolean cancelled;
@@ -68,7 +68,7 @@ final class Client {
         this.replies = replies;
         this.session = session;
         this.user = user;
-        this.shared = protocol.shared(session.engine());
+        this.shared = protocol.shared(session);
         this.types = new TypeCatalog(session, () -> shared().snapshots);
     }
 
@@ -90,11 +90,7 @@ final class Client {
         replies.ready(!executor().inTransaction() ? 'I' : executor().hasFailed() ? 'E' : 'T');
     }
 
-    @SuppressWarnings("ReferenceEquality")
     Shared shared() {
-        if (shared.engine != session.engine()) {
-            shared = protocol.shared(session.engine());
-        }
         return shared;
     }
 
@@ -146,6 +142,7 @@ final class Client {
         if (call != null) {
             call.cancel();
         }
+        session.cancel();
     }
 
     void abort() {

@@ -4,15 +4,19 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
+import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Unit;
+import io.kerf.engine.parse.Command;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.engine.session.Prepared;
+import io.kerf.engine.session.Session;
 import io.kerf.engine.source.Sql;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.type.Argument;
+import io.kerf.proxy.postgres.type.Builtin;
 import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
@@ -81,11 +85,31 @@ final class Describer {
             Request any = request.within("PREVIEW SELECT 1", client.syntax(), 0);
             return new Description(remembered(inner, parsed.declared).parameters(), byRunning(any));
         }
+        Description own = text == null && request.kind() != Request.Kind.SHOW ? null : ofCommand(parsed);
+        if (own != null) {
+            return own;
+        }
         if (text != null) {
             Description query = remembered(text, parsed.declared);
             return request.kind() == Request.Kind.DECLARE ? new Description(query.parameters(), null) : query;
         }
         return new Description(parsed.declared, columnsOfUtility(request));
+    }
+
+    /** Null unless it is a statement of administration, whose only parameter is a session's id. */
+    private @Nullable Description ofCommand(Parsed parsed) throws SQLException {
+        Session session = client.session;
+        Command command = session.command(
+                session.prepare(parsed.placeholders == null ? parsed.request.sql() : parsed.placeholders.sql()));
+        if (command == null) {
+            return null;
+        }
+        MemoryMetaData columns = new MemoryMetaData(session.columns(command));
+        return new Description(
+                IntStream.of(parsed.declared)
+                        .map(type -> type == 0 ? Builtin.INT4.oid() : type)
+                        .toArray(),
+                Pgjdbc.columns(columns, columns.getColumnCount(), client.types));
     }
 
     private @Nullable List<Column> columnsOfUtility(Request request) throws SQLException {

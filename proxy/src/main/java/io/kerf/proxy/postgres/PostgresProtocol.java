@@ -1,6 +1,6 @@
 package io.kerf.proxy.postgres;
 
-import io.kerf.engine.session.Engine;
+import io.kerf.engine.session.Session;
 import io.kerf.proxy.access.Databases;
 import io.kerf.proxy.net.Conversation;
 import io.kerf.proxy.net.Protocol;
@@ -29,11 +29,7 @@ public final class PostgresProtocol implements Protocol {
         return new PostgresConversation(this, wire);
     }
 
-    /** After a RELOAD nothing of the earlier engine is kept. */
-    @SuppressWarnings("ReferenceEquality")
-    Shared shared(Engine engine) {
-        return shared.compute(
-                engine.databaseName(),
-                (name, known) -> known != null && known.engine == engine ? known : new Shared(engine));
+    Shared shared(Session session) {
+        return shared.computeIfAbsent(session.engine().databaseName(), name -> new Shared(session.rulesInForce()));
     }
 }

@@ -8,17 +8,18 @@ import io.kerf.proxy.postgres.type.Snapshots;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.postgresql.PGConnection;
 
-/** What the clients of one logical database share. */
+/** What the clients of one logical database share. It keeps no engine, which a RELOAD is to free. */
 final class Shared {
     private static final int DESCRIPTION_WEIGHT = 4 << 20;
 
     /** Bounds how long DDL of another process can go unnoticed. */
     private static final Duration DESCRIPTION_AGE = Duration.ofSeconds(10);
 
-    final Engine engine;
+    private final Supplier<Engine> rules;
     final Snapshots snapshots;
     final Cache<Describer.Key, Describer.Description> descriptions = Caffeine.newBuilder()
             .executor(Runnable::run)
@@ -30,14 +31,18 @@ final class Shared {
 
     private volatile Map<String, String> defaults = Map.of();
 
-    Shared(Engine engine) {
-        this.engine = engine;
-        this.snapshots = new Snapshots(engine);
+    /** The {@link Engine#serial} that the defaults are from. */
+    private volatile long asked;
+
+    Shared(Supplier<Engine> rules) {
+        this.rules = rules;
+        this.snapshots = new Snapshots(rules);
     }
 
     /** What a source reports to a new session; nothing while none has answered. */
     Map<String, String> defaults() {
-        if (defaults.isEmpty()) {
+        Engine engine = rules.get();
+        if (defaults.isEmpty() || asked != engine.serial()) {
             for (Source source : Stream.concat(Stream.of(engine.defaultSource()), engine.sources().all().stream())
                     .distinct()
                     .toList()) {
@@ -48,6 +53,7 @@ final class Shared {
                                     connection -> Map.copyOf(connection
                                             .unwrap(PGConnection.class)
                                             .getParameterStatuses()));
+                    asked = engine.serial();
                     break;
                 } catch (SQLException down) {
                     // The next may answer.

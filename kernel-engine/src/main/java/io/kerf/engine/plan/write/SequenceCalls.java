@@ -183,6 +183,7 @@ final class SequenceCalls extends Restatement {
     }
 
     private static long draw(Counter counter, int count, Run run) throws SQLException {
+        run.executor().activity().admitWrite();
         long first = counter.draw(count, run.call());
         if (count > 0) {
             LastValues.drew(counter, first + (count - 1) * counter.column().step(), run.call());
@@ -282,6 +283,7 @@ final class SequenceCalls extends Restatement {
                     || !(rows.get(0).get(1).value() instanceof Boolean used)) {
                 return value(bound, call, null);
             }
+            run.executor().activity().admitWrite();
             counter.set(value.longValue(), used, run.call());
             if (used) {
                 LastValues.drew(counter, value.longValue(), run.call());

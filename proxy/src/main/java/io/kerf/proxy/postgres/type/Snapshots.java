@@ -10,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,12 +23,12 @@ public final class Snapshots {
 
     private record Load(long generation, long started, CompletableFuture<Snapshot> result) {}
 
-    private final Engine engine;
+    private final Supplier<Engine> rules;
     private volatile @Nullable Load load;
     private volatile @Nullable Snapshot last;
 
-    public Snapshots(Engine engine) {
-        this.engine = engine;
+    public Snapshots(Supplier<Engine> rules) {
+        this.rules = rules;
     }
 
     /** The latest that has been read, whatever has happened since. It never waits. */
@@ -44,7 +45,7 @@ public final class Snapshots {
     @Nullable
     Snapshot current() {
         Load latest = load;
-        if (latest == null || latest.generation() != engine.generation()) {
+        if (latest == null || latest.generation() != rules.get().generation()) {
             latest = replace(latest);
         }
         Snapshot known = last;
@@ -77,7 +78,7 @@ public final class Snapshots {
         if (latest != null && latest != seen) {
             return latest;
         }
-        Load next = new Load(engine.generation(), System.nanoTime(), new CompletableFuture<>());
+        Load next = new Load(rules.get().generation(), System.nanoTime(), new CompletableFuture<>());
         load = next;
         Thread reader = new Thread(() -> read(next.result()), "kerf-oids");
         reader.setDaemon(true);
@@ -86,6 +87,7 @@ public final class Snapshots {
     }
 
     private void read(CompletableFuture<Snapshot> result) {
+        Engine engine = rules.get();
         try {
             Snapshot snapshot = new Snapshot(engine, new Lender() {
                 @Override
