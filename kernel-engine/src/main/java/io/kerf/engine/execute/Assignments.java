@@ -251,7 +251,7 @@ final class Assignments {
         }
         client.settings.change(state -> new ClientSettings.State(SessionVariables.NONE, null, null), false);
         client.characteristics(Characteristics.DEFAULT);
-        if (client.hasPins() || client.executors.sources.isDirect()) {
+        if (!client.pins.isEmpty() || client.executors.sources.isDirect()) {
             Lease lease = client.leaseAside(client.executors.defaultSource);
             try {
                 // The server would free the locks only some time after their connection is closed.
@@ -262,7 +262,7 @@ final class Assignments {
                 client.borrower.drop(lease);
             }
         }
-        client.unpin();
+        client.pins.end();
     }
 
     /** So that a rollback undoes what follows. */
@@ -312,7 +312,7 @@ final class Assignments {
         Map<String, Boolean> names = new LinkedHashMap<>();
         for (Control.Variable variable : variables) {
             if (kind(variable) == VariableKind.STAYS) {
-                client.pin(client.executors.defaultSource);
+                client.pins.keep(client.executors.defaultSource).addUnknown();
                 continue;
             }
             for (String name : VariableKind.carriedAs(variable, dialect)) {

@@ -12,19 +12,13 @@ import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** What one logical connection holds: its transaction, settings, pinned leases and open results. */
 final class Client {
-    private static final Logger LOG = LoggerFactory.getLogger(Client.class);
-
     /** RELOAD replaces them, under the lock and between transactions. */
     Executors executors;
 
@@ -32,6 +26,7 @@ final class Client {
     final Activity activity = new Activity(this);
     final ClientSettings settings = new ClientSettings();
     final Membership membership = new Membership(this);
+    final Pins pins = new Pins(this);
     final Past past = new Past(this);
     /** Guards all of this. A statement holds it while it runs. */
     final ReentrantLock lock = new ReentrantLock();
@@ -69,11 +64,6 @@ final class Client {
     private @Nullable SQLException statementFailure;
     private boolean uncommittedDdl;
     private List<Runnable> atEnd = List.of();
-    private List<Lease> pins = List.of();
-    private Map<Lease, Leftovers> leftovers = Map.of();
-    /** The source of a pin that a RELOAD has ended. */
-    private @Nullable Source forfeited;
-
     private @Nullable Held open;
 
     Client(Executors executors) {
@@ -95,10 +85,6 @@ final class Client {
     /** The database that takes a group's writes. A database gives itself. */
     Source primary(Source source) throws SQLException {
         return source.isGroup() ? membership.primary(source) : source;
-    }
-
-    boolean hasPins() {
-        return !pins.isEmpty();
     }
 
     /** A lease that is ready for a statement, within the transaction if there is one. The caller drops it. */
@@ -189,93 +175,14 @@ final class Client {
         }
     }
 
-    /** Keeps the source's connection until the client closes. */
-    void pin(Source source) throws SQLException {
-        keep(source).addUnknown();
-    }
-
-    /** Keeps the source's connection for as long as there is something left on it. */
-    Leftovers keep(Source source) throws SQLException {
-        Lease lease = pinned(source);
-        if (lease == null) {
-            executors.sources.pool(source).admitPin();
-            lease = borrower.take(source);
-            lease.pin();
-            pins = new ArrayList<>(pins);
-            pins.add(lease);
-            leftovers = new HashMap<>(leftovers);
-            leftovers.put(lease, new Leftovers(lease, syntax()));
-        }
-        return Objects.requireNonNull(leftovers.get(lease));
-    }
-
-    /** These units have run, and may have taken away what the client keeps connections for. */
-    void mayHaveCleared(List<Unit> units, Effect effect) {
-        for (int i = 0; hasPins() && i < units.size(); i++) {
-            Lease lease = pinned(units.get(i).source());
-            if (lease != null) {
-                Objects.requireNonNull(leftovers.get(lease)).ran(units.get(i).sql(), effect == Effect.DDL);
-            }
-        }
-    }
-
-    /** Between statements: lets go of the connections that have nothing left, and parks the others. */
-    void reviewPins() {
-        for (Lease lease : List.copyOf(pins)) {
-            try {
-                if (transaction == null
-                        && !lease.isBroken()
-                        && Objects.requireNonNull(leftovers.get(lease)).areGone()) {
-                    pins = pins.stream().filter(other -> other != lease).toList();
-                    leftovers.remove(lease);
-                    lease.unpin();
-                    borrower.drop(lease);
-                    continue;
-                }
-            } catch (SQLException e) {
-                LOG.debug("What is left on {} is not known", lease.source(), lease.failed(e));
-            }
-            lease.park();
-        }
-    }
-
-    @Nullable
-    Lease pinned(Source source) {
-        for (Lease lease : pins) {
-            if (lease.source() == source) {
-                return lease;
-            }
-        }
-        return null;
-    }
-
-    /** The source whose connection took temporary tables or locks with it, after which the client must not go on. */
-    @Nullable
-    Source lostPin() {
-        for (int i = 0; i < pins.size(); i++) {
-            if (pins.get(i).isBroken()) {
-                return pins.get(i).source();
-            }
-        }
-        return forfeited;
-    }
-
     /** Goes on with the sources of another configuration. Open results keep the leases that they have. */
     void moveTo(Executors next) {
-        List<Lease> kept = new ArrayList<>();
-        for (Lease pin : pins) {
-            if (next.sources.adopt(pin)) {
-                kept.add(pin);
-            } else {
-                forfeited = pin.source();
-                borrower.drop(pin);
-            }
-        }
-        pins = List.copyOf(kept);
-        borrower.moveTo(next.sources, pins);
+        pins.moveTo(next.sources);
+        List<Lease> kept = pins.leases();
+        borrower.moveTo(next.sources, kept);
         executors = next;
         activity.tally = null;
-        membership.moved(pins);
+        membership.moved(kept);
     }
 
     /** The outcome keeps its lease until it is closed. */
@@ -510,17 +417,8 @@ final class Client {
             }
             rollback();
         } finally {
-            unpin();
+            pins.end();
             borrower.close();
         }
-    }
-
-    /** Ends the connections that it keeps, and what it has left on them. */
-    void unpin() {
-        for (int i = 0; i < pins.size(); i++) {
-            borrower.drop(pins.get(i));
-        }
-        pins = List.of();
-        leftovers = Map.of();
     }
 }

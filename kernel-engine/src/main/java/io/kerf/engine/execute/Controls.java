@@ -57,10 +57,10 @@ final class Controls {
 
     /** A procedure, or text that Kerf cannot parse, may have begun one on the connection that the client keeps. */
     private boolean mayMeanUnseenTransaction(Control statement) throws SQLException {
-        return client.hasPins()
+        return !client.pins.isEmpty()
                 && !client.inTransaction()
                 && dialect != Dialect.H2
-                && client.pinned(client.primary(client.executors.defaultSource)) != null
+                && client.pins.has(client.primary(client.executors.defaultSource))
                 && ((statement instanceof Control.Commit commit && !commit.chain())
                         || (statement instanceof Control.Rollback rollback && !rollback.chain())
                         || statement instanceof Control.Savepoint
@@ -84,7 +84,7 @@ final class Controls {
         Lease lease = client.leaseAside(source);
         try {
             Sql.run(lease.connection(), "USE " + dialect.quote(name));
-            client.pin(source);
+            client.pins.keep(source).addUnknown();
             lease.link().statements().clear();
             client.settings.change(state -> state.withSchema(database), false);
         } catch (SQLException e) {

@@ -35,7 +35,7 @@ final class Membership implements ClientState {
         }
         if (before != null) {
             String change = "The primary of " + group + " has changed from " + before + " to " + now;
-            if (client.pinned(before) != null) {
+            if (client.pins.has(before)) {
                 throw new KerfException(
                         ErrorCode.CLOSED,
                         change + ", which lacks this session's temporary tables and locks. Open a new connection");
@@ -79,7 +79,7 @@ final class Membership implements ClientState {
 
     void transactionEnded() {
         if (!primaries.isEmpty()) {
-            primaries.values().removeIf(primary -> client.pinned(primary) == null);
+            primaries.values().removeIf(primary -> !client.pins.has(primary));
         }
     }
 
@@ -136,8 +136,8 @@ final class Membership implements ClientState {
 
     @Override
     public boolean isPinnedTo(String source) {
-        Source found = client.hasPins() ? client.executors.sources.find(source) : null;
-        return found != null && client.pinned(found) != null;
+        Source found = !client.pins.isEmpty() ? client.executors.sources.find(source) : null;
+        return found != null && client.pins.has(found);
     }
 
     @Override

@@ -65,10 +65,10 @@ final class SessionWork {
                             + " alone. Run it before those writes, or outside the transaction");
         }
         if (use.has(Trait.LEAVES_STATE)) {
-            client.keep(source).add(sql);
+            client.pins.keep(source).add(sql);
         }
         if (use.has(Trait.TAKES_LOCKS)) {
-            client.keep(source).addLocks(use.locks());
+            client.pins.keep(source).addLocks(use.locks());
         }
     }
 

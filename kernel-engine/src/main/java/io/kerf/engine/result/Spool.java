@@ -114,20 +114,20 @@ public final class Spool implements AutoCloseable {
         }
         Object value = cell.value();
         if (value == null) {
-            to.write(Form.NULL.ordinal());
+            to.write(FORMS.indexOf(Form.NULL));
         } else if (value.equals(cell.text())) {
-            to.write(Form.TEXT.ordinal());
+            to.write(FORMS.indexOf(Form.TEXT));
         } else if (value instanceof Integer number) {
-            to.write(Form.INTEGER.ordinal());
+            to.write(FORMS.indexOf(Form.INTEGER));
             to.writeInt(number);
         } else if (value instanceof Long number) {
-            to.write(Form.LONG.ordinal());
+            to.write(FORMS.indexOf(Form.LONG));
             to.writeLong(number);
         } else if (value instanceof Serializable) {
-            to.write(Form.SERIALIZED.ordinal());
+            to.write(FORMS.indexOf(Form.SERIALIZED));
             to.writeObject(value);
         } else {
-            to.write(Form.KEPT.ordinal());
+            to.write(FORMS.indexOf(Form.KEPT));
             kept.add(value);
         }
     }

@@ -1,0 +1,219 @@
+package io.kerf.engine.execute;
+
+import io.kerf.api.sql.Control;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.source.Characteristics;
+import io.kerf.engine.source.SessionVariables;
+import io.kerf.engine.transaction.Transaction;
+import java.math.BigInteger;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A client's transaction, settings and past, as its driver or protocol asks for them and changes them. */
+public abstract sealed class ClientControl extends Turns permits Executor {
+    private @Nullable Map<String, String> namedQueries;
+
+    ClientControl(Executors executors) {
+        super(executors);
+    }
+
+    /** Sets this client's LAST_INSERT_ID() to a whole number; after anything else it is not known. */
+    public void lastInsertId(@Nullable Object id) {
+        client.lastInsertId = id instanceof Number number ? number.toString() : null;
+    }
+
+    /** MySQL's FOUND_ROWS(). */
+    public long foundRows() throws SQLException {
+        boolean running = depth > 0;
+        return locked(() -> client.past.foundRows(running));
+    }
+
+    /** MySQL's ROW_COUNT(). */
+    public long rowCount() throws SQLException {
+        return client.past.rowCount();
+    }
+
+    /** Call this after each of the application's statements: with its {@link Outcome#lastCount}, or -1 if it has failed. */
+    public void ended(long count) {
+        client.past.ended(count);
+    }
+
+    /** Runs a query that uses its session only for SQL_CALC_FOUND_ROWS, with a count that Kerf makes itself. */
+    public <T> T finding(Step<Long> count, Step<T> query) throws SQLException {
+        SessionUse use = client.use;
+        client.use = null;
+        try {
+            Long found = count.run();
+            T result = query.run();
+            client.foundRows = found;
+            return result;
+        } finally {
+            client.use = use;
+        }
+    }
+
+    /** A failed statement runs again, and must not take its own failure for the statement before. */
+    public void retrying() {
+        client.past.ended(Past.UNKNOWN);
+    }
+
+    /** MySQL's USE, which needs {@link #isDirect}; null for the source's own database. */
+    public void use(@Nullable String database) throws SQLException {
+        act(() -> new Controls(client).use(database));
+    }
+
+    /** PostgreSQL's DISCARD ALL. */
+    public void discardAll() throws SQLException {
+        act(() -> new Assignments(client).discardAll());
+        namedQueries = null;
+    }
+
+    /** Null if it is not known. */
+    public @Nullable BigInteger lastInsertId() {
+        return client.lastInsertId == null ? null : new BigInteger(client.lastInsertId);
+    }
+
+    public boolean knowsLastInsertId() {
+        return client.lastInsertId != null;
+    }
+
+    /** The queries of PostgreSQL's PREPARE that Kerf keeps itself, by name. */
+    public Map<String, String> namedQueries() {
+        if (namedQueries == null) {
+            namedQueries = new HashMap<>();
+        }
+        return namedQueries;
+    }
+
+    /** Whether a statement would now be part of a transaction. */
+    public boolean inTransaction() {
+        return client.inTransaction();
+    }
+
+    /** Whether a transaction has begun, which turning auto-commit off does not do by itself. */
+    public boolean hasBegun() {
+        return client.begun() != null;
+    }
+
+    /** Gives a variable a value that is known to be valid, without asking a source. Null is each source's own. */
+    public void assume(String variable, @Nullable String value) throws SQLException {
+        locked(() -> {
+            client.settings.change(state -> state.with(variable, value), false);
+            return true;
+        });
+    }
+
+    /** Takes over the settings of a client's session in another logical database, which is in no transaction. */
+    public void inherit(ClientControl earlier) throws SQLException {
+        act(() -> {
+            client.settings.change(state -> earlier.client.settings.current().withSchema(null), false);
+            client.characteristics(earlier.client.characteristics());
+            client.autoCommit(earlier.client.autoCommit());
+            client.lastInsertId = earlier.client.lastInsertId;
+        });
+    }
+
+    /** Whether the transaction takes no more statements. */
+    public boolean hasFailed() {
+        Transaction begun = client.begun();
+        return begun != null && begun.hasFailed();
+    }
+
+    /** Gives an error that no source has seen the effect on the transaction that a database's own would have. */
+    public void fail(SQLException e) throws SQLException {
+        locked(() -> client.failed(e));
+    }
+
+    /** What the client has SET. */
+    public SessionVariables variables() {
+        return client.settings.variables();
+    }
+
+    /** Whether it keeps a connection of its own, which may have temporary tables. */
+    public boolean hasPins() {
+        return !client.pins.isEmpty();
+    }
+
+    public boolean hasUncommittedDdl() {
+        return client.hasUncommittedDdl();
+    }
+
+    /** Runs the action once: when the transaction ends, or now if there is none. */
+    public void onTransactionEnd(Runnable once) {
+        client.onTransactionEnd(once);
+    }
+
+    public Syntax syntax() throws SQLException {
+        return client.syntax();
+    }
+
+    /** Null unless the client has changed it. */
+    public @Nullable String schema() {
+        return client.settings.current().schema();
+    }
+
+    /** Does nothing in MySQL, which has no schemas. */
+    public void schema(@Nullable String name) throws SQLException {
+        act(() -> new Assignments(client).setSchema(name));
+    }
+
+    /** Whether the client has SET what decides how a time is read. */
+    public boolean hasOwnTimeSettings() {
+        SessionVariables set = client.settings.variables();
+        return set != SessionVariables.NONE
+                && (set.get("time_zone") != null || set.get("timezone") != null || set.get("sql_mode") != null);
+    }
+
+    public boolean autoCommit() {
+        return client.autoCommit();
+    }
+
+    /** Turning it on commits. */
+    public void autoCommit(boolean value) throws SQLException {
+        if (value != client.autoCommit()) {
+            act(() -> client.autoCommit(value));
+        }
+    }
+
+    public void commit() throws SQLException {
+        act(client::commit);
+    }
+
+    public void rollback() throws SQLException {
+        act(client::rollback);
+    }
+
+    public void savepoint(String name) throws SQLException {
+        act(() -> new Controls(client).savepoint(name));
+    }
+
+    public void rollbackTo(String name) throws SQLException {
+        act(() -> new Controls(client).withSavepoint(name).rollbackTo(name));
+    }
+
+    public void release(String name) throws SQLException {
+        act(() -> new Controls(client).withSavepoint(name).release(name));
+    }
+
+    public int isolation() throws SQLException {
+        Transaction begun = client.begun();
+        int level = (begun != null ? begun.characteristics() : client.characteristics()).isolation();
+        return level == Characteristics.SOURCE_DEFAULT ? executors.defaultIsolation() : level;
+    }
+
+    public void isolation(int level) throws SQLException {
+        act(() -> new Controls(client).configure(new Control.Mode(level, null)));
+    }
+
+    public boolean readOnly() {
+        return client.characteristics().readOnly();
+    }
+
+    public void readOnly(boolean value) throws SQLException {
+        if (value != readOnly()) {
+            act(() -> new Controls(client).configure(new Control.Mode(null, value)));
+        }
+    }
+}

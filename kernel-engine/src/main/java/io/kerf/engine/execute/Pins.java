@@ -1,0 +1,132 @@
+package io.kerf.engine.execute;
+
+import io.kerf.api.bind.Effect;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.Source;
+import io.kerf.engine.source.Sources;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The connections that a client keeps for what it has left on them. */
+final class Pins {
+    private static final Logger LOG = LoggerFactory.getLogger(Pins.class);
+
+    private record Pin(Lease lease, Leftovers leftovers) {}
+
+    private final Client client;
+    private List<Pin> all = List.of();
+    /** The source of one that a RELOAD has ended. */
+    private @Nullable Source forfeited;
+
+    Pins(Client client) {
+        this.client = client;
+    }
+
+    boolean isEmpty() {
+        return all.isEmpty();
+    }
+
+    List<Lease> leases() {
+        return all.stream().map(Pin::lease).toList();
+    }
+
+    boolean has(Source source) {
+        return on(source) != null;
+    }
+
+    private @Nullable Pin on(Source source) {
+        for (int i = 0; i < all.size(); i++) {
+            if (all.get(i).lease().source() == source) {
+                return all.get(i);
+            }
+        }
+        return null;
+    }
+
+    /** Keeps the source's connection for as long as there is something left on it. */
+    Leftovers keep(Source source) throws SQLException {
+        Pin pin = on(source);
+        if (pin == null) {
+            client.executors.sources.pool(source).admitPin();
+            Syntax syntax = client.syntax();
+            Lease lease = client.borrower.take(source);
+            lease.pin();
+            pin = new Pin(lease, new Leftovers(lease, syntax));
+            all = Stream.concat(all.stream(), Stream.of(pin)).toList();
+        }
+        return pin.leftovers();
+    }
+
+    /** These units have run, and may have taken away what a connection is kept for. */
+    void mayHaveCleared(List<Unit> units, Effect effect) {
+        for (Unit unit : units) {
+            Pin pin = on(unit.source());
+            if (pin != null) {
+                pin.leftovers().ran(unit.sql(), effect == Effect.DDL);
+            }
+        }
+    }
+
+    /** Between statements: lets go of the connections that have nothing left, and parks the others. */
+    void review() {
+        for (Pin pin : all) {
+            if (client.begun() == null && isEmpty(pin)) {
+                pin.lease().unpin();
+                drop(pin);
+            } else {
+                pin.lease().park();
+            }
+        }
+    }
+
+    private static boolean isEmpty(Pin pin) {
+        try {
+            return !pin.lease().isBroken() && pin.leftovers().areGone();
+        } catch (SQLException e) {
+            LOG.debug(
+                    "What is left on {} is not known",
+                    pin.lease().source(),
+                    pin.lease().failed(e));
+            return false;
+        }
+    }
+
+    private void drop(Pin pin) {
+        all = all.stream().filter(other -> !other.equals(pin)).toList();
+        client.borrower.drop(pin.lease());
+    }
+
+    /** The source whose connection took temporary tables or locks with it, after which the client must not go on. */
+    @Nullable
+    Source lost() {
+        for (int i = 0; i < all.size(); i++) {
+            if (all.get(i).lease().isBroken()) {
+                return all.get(i).lease().source();
+            }
+        }
+        return forfeited;
+    }
+
+    /** Takes them along to the sources of another configuration, where those have the same databases. */
+    void moveTo(Sources next) {
+        for (Pin pin : all) {
+            if (!next.adopt(pin.lease())) {
+                forfeited = pin.lease().source();
+                drop(pin);
+            }
+        }
+    }
+
+    /** Ends the connections, and what is left on them. */
+    void end() {
+        for (int i = 0; i < all.size(); i++) {
+            client.borrower.drop(all.get(i).lease());
+        }
+        all = List.of();
+    }
+}
