@@ -6,6 +6,7 @@ import io.kerf.api.run.Execution;
 import io.kerf.api.run.HintSet;
 import io.kerf.api.run.Hints;
 import io.kerf.api.schema.Catalog;
+import io.kerf.api.sql.Dialect;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.source.Source;
@@ -233,7 +234,9 @@ public final class Call implements Execution, Cell.Reader {
 
     @Override
     public boolean hasOwnTimeSettings() {
-        return executor.hasOwnTimeSettings();
+        // The proxy takes PostgreSQL's sessions out of the JVM's zone, and only the server knows the history of its
+        // own.
+        return executor.hasOwnTimeSettings() || (tap != null && text().syntax().dialect() == Dialect.POSTGRESQL);
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.kerf.proxy.postgres;
 
 import io.kerf.proxy.postgres.copy.CopyStatement;
 import io.kerf.proxy.postgres.sql.Request;
+import io.kerf.proxy.postgres.type.Builtin;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Message;
 import io.kerf.proxy.postgres.wire.Replies;
@@ -76,12 +77,24 @@ final class Performer {
                 && !portal.request.tag().startsWith("SELECT")) {
             parsed.promise(client, describer.describe(parsed).columns());
         }
+        if (mayFailToSend(portal)) {
+            client.blocks.open();
+        }
         Answer answer = runner.run(portal);
         portal.answer = answer;
         if (parsed != null) {
             parsed.promise(client, answer.columns());
         }
         return answer;
+    }
+
+    /** Whether it is a write whose rows may be impossible to convert. That error must not come after its commit. */
+    private boolean mayFailToSend(Portal portal) throws SQLException {
+        List<Column> promised = portal.parsed == null ? null : portal.parsed.promised;
+        boolean risky = !client.replies.encoding().isUtf8()
+                || !client.settings.hasExactFloats()
+                || (promised != null && promised.stream().anyMatch(column -> Builtin.holdsRecords(column.type())));
+        return risky && portal.request.isWriteWithRows(client.syntax());
     }
 
     private void describe(Portal portal, @Nullable List<Column> columns, boolean wanted) throws ServerError {

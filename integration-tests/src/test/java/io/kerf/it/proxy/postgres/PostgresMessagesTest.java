@@ -3,9 +3,11 @@ package io.kerf.it.proxy.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -165,6 +167,41 @@ class PostgresMessagesTest {
             heard.add(c.copyData("12\n").send('f', "enough").sync());
             heard.add(c.run("COPY (SELECT * FROM note ORDER BY id) TO STDOUT BINARY")
                     .sync());
+        });
+    }
+
+    @Test
+    void copyReadsAndWritesRandomTextAsTheServerDoes() throws Exception {
+        List<String> formats = List.of("(DELIMITER ',')", "CSV", "(FORMAT csv, ESCAPE '\\', NULL 'N')");
+        List<String> pieces =
+                List.of("\\", "\\", "\"", "\"", "\"\"", ",", "\n", "\r", "N", "x", "n", "4", "1", "é", " ");
+        assertSame((c, heard) -> {
+            Random random = new Random(11);
+            for (int round = 0; round < 150; round++) {
+                String format = formats.get(round % formats.size());
+                String body = random.ints(random.nextInt(7), 0, pieces.size())
+                        .mapToObj(pieces::get)
+                        .collect(Collectors.joining());
+                c.query(
+                        "BEGIN; COPY note (id, body) FROM STDIN %1$s; COPY (SELECT id, body FROM note WHERE id = 1) TO STDOUT %1$s"
+                                .formatted(format));
+                heard.add(List.of(format, HexFormat.of().formatHex(body.getBytes(StandardCharsets.UTF_8))));
+                // Which of two faults is met first does not matter.
+                heard.add(c.copyData("1," + body + "\n").send('c').until('Z').stream()
+                        .map(answer -> answer.startsWith("E ") ? "E" : answer)
+                        .toList());
+                c.query("ROLLBACK").until('Z');
+            }
+        });
+    }
+
+    @Test
+    void aWriteWhoseRowsCannotBeSentIsUndone() throws Exception {
+        assertSame((c, heard) -> {
+            c.query("SET client_encoding = LATIN1").until('Z');
+            heard.add(c.run("INSERT INTO note (id) VALUES (1) RETURNING chr(8364)")
+                    .sync());
+            heard.add(c.run(NOTES).sync());
         });
     }
 

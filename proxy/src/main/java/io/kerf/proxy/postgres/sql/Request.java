@@ -96,6 +96,10 @@ public record Request(String sql, Kind kind, String tag, int offset) {
         return tag.endsWith(" ");
     }
 
+    public boolean isWriteWithRows(Syntax syntax) {
+        return kind == Kind.PLANNED && isCounted() && has(sql, syntax, "RETURNING");
+    }
+
     private static String afterWith(Scanner tokens) {
         boolean afterPart = false;
         for (int depth = 0; !tokens.atEnd(); tokens.next()) {

@@ -76,6 +76,10 @@ public enum Builtin {
         return oid >= 0 && oid < FIRST_UNSTABLE;
     }
 
+    public static boolean holdsRecords(int oid) {
+        return oid == RECORD.oid || oid == RECORD.array;
+    }
+
     static @Nullable Builtin of(int oid) {
         return BY_OID.get(oid);
     }
