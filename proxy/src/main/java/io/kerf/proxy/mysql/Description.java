@@ -10,16 +10,19 @@ import io.kerf.engine.session.Prepared;
 import io.kerf.engine.session.Session;
 import io.kerf.proxy.mysql.driver.OnServer;
 import io.kerf.proxy.mysql.text.Verb;
-import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The columns that a prepared statement will have, as one of its shards describes them. */
 final class Description {
+    private static final Logger LOG = LoggerFactory.getLogger(Description.class);
+
     private Description() {}
 
     /** Empty also if they cannot be told yet. Each execution sends them anyway, and has the errors that are Kerf's own. */
@@ -34,24 +37,44 @@ final class Description {
         if (!reads && !verb.changesRows()) {
             return List.of();
         }
+        List<ColumnCache.Defined> columns;
         try {
-            Unit unit = session.representative(prepared, client.call(new Parameters(prepared.parameterCount())));
-            List<ColumnCache.Defined> columns =
-                    session.executor().withConnection(unit.source(), shard -> ask(shard, unit.sql(), client));
-            // A write may begin with a query of Kerf's.
-            return reads || Verb.mentions(sql, client.syntax(), "RETURNING") ? columns : List.of();
+            columns = ask(
+                    session.representative(prepared, client.call(new Parameters(prepared.parameterCount()))), client);
         } catch (KerfException e) {
             if (e.code() == ErrorCode.CLOSED || e.code().sqlState().startsWith("42")) {
                 throw e;
             }
-            return List.of();
+            columns = reads && (e.code() == ErrorCode.REFUSED || e.code().isOutage())
+                    ? elsewhere(prepared, client)
+                    : List.of();
         }
+        // A write may begin with a query of Kerf's.
+        return reads || Verb.mentions(sql, client.syntax(), "RETURNING") ? columns : List.of();
     }
 
-    private static List<ColumnCache.Defined> ask(Connection shard, String sql, Client client) throws SQLException {
-        try (PreparedStatement statement = OnServer.FORWARD.prepare(shard, sql)) {
-            return define(statement.getMetaData(), client);
+    /** No source has all of its tables, or the first that has them is down. */
+    private static List<ColumnCache.Defined> elsewhere(Prepared prepared, Client client) throws SQLException {
+        try {
+            for (Unit unit : client.session().standIns(prepared)) {
+                try {
+                    return ask(unit, client);
+                } catch (KerfException e) {
+                    LOG.debug("{} cannot describe a statement", unit.source(), e);
+                }
+            }
+        } catch (KerfException e) {
+            LOG.debug("A statement cannot be described before it runs", e);
         }
+        return List.of();
+    }
+
+    private static List<ColumnCache.Defined> ask(Unit unit, Client client) throws SQLException {
+        return client.session().executor().withConnection(unit.source(), shard -> {
+            try (PreparedStatement statement = OnServer.FORWARD.prepare(shard, unit.sql())) {
+                return define(statement.getMetaData(), client);
+            }
+        });
     }
 
     private static List<ColumnCache.Defined> define(@Nullable ResultSetMetaData about, Client client)

@@ -4,7 +4,16 @@ import static io.kerf.it.proxy.mysql.Pair.rows;
 import static io.kerf.it.proxy.mysql.RawClient.*;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.it.proxy.RunningProxy;
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Server;
+import io.kerf.it.support.Twin;
 import java.io.IOException;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.StringJoiner;
@@ -227,9 +236,35 @@ class MySqlValuesTest {
                     client -> client.command(3, latin1("INSERT INTO item (id, b) VALUES (1, " + literal(bytes) + ")")));
             pair.same("SELECT MD5(b) FROM item WHERE id = 1");
             pair.succeed("DELETE FROM item");
-            // The server's own limit is 16 MB, but the proxy sends it neither the comment nor both at once.
-            assertThat(pair.proxied().value("SELECT 'whole'; -- " + "x".repeat(17 << 20)))
-                    .isEqualTo("whole");
+        }
+    }
+
+    @Test
+    void aValueOfSeveralPacketsIsStoredAndReadBack() throws Exception {
+        byte[] bytes = new byte[17 << 20];
+        new Random(2).nextBytes(bytes);
+        try (Server server = Backend.MARIADB.startPrivateServer("max_allowed_packet=64M");
+                RunningProxy proxy = RunningProxy.start(
+                        "databaseName: shop\ndataSources:\n  ds: {jdbcUrl: '%s', username: %s, password: %s}\n%s"
+                                .formatted(
+                                        server.createDatabase("large"),
+                                        Backend.MARIADB.user(),
+                                        Backend.MARIADB.password(),
+                                        RunningProxy.USERS))) {
+            for (String onServer : List.of("false", "true")) {
+                try (Connection connection = DriverManager.getConnection(
+                                proxy.url() + "?useServerPrepStmts=" + onServer, "app", RunningProxy.PASSWORD);
+                        PreparedStatement insert = connection.prepareStatement("REPLACE INTO t VALUES (1, ?)");
+                        PreparedStatement query = connection.prepareStatement("SELECT b FROM t")) {
+                    Twin.execute(connection, "CREATE TABLE IF NOT EXISTS t (id int PRIMARY KEY, b longblob)");
+                    Twin.execute(connection, "DELETE FROM t");
+                    insert.setBytes(1, bytes);
+                    assertThat(insert.executeUpdate()).isOne();
+                    ResultSet rows = query.executeQuery();
+                    assertThat(rows.next() && Arrays.equals(rows.getBytes(1), bytes))
+                            .isTrue();
+                }
+            }
         }
     }
 }
