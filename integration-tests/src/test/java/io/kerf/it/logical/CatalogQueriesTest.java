@@ -164,7 +164,10 @@ class CatalogQueriesTest {
             twin.assertSame("SELECT attname FROM pg_attribute WHERE attrelid = ?::regclass AND attnum > 0", "far");
             twin.execute("ROLLBACK", "ANALYZE orders");
             twin.assertSame("SELECT relname, reltuples FROM pg_class WHERE relname IN ('far', 'orders')");
-            twin.assertRefused("SELECT * FROM pg_stat_user_tables");
+            twin.assertSame("SELECT relname, indexrelname FROM pg_stat_user_indexes");
+            twin.assertSame(
+                    "SELECT pg_database_size(datname) > 0, has_database_privilege(datname, 'CREATE') FROM pg_database WHERE datname = current_database()");
+            twin.assertRefused("SELECT * FROM pg_stats");
             twin.assertRefused("SELECT * FROM (SELECT oid::regclass FROM pg_class) c");
             twin.assertRefused("DO $$ BEGIN PERFORM 1 FROM pg_tables; END $$");
         }

@@ -19,11 +19,14 @@ import java.util.regex.Pattern;
 record CatalogColumn(String label, String type) {
     private static final Pattern NAME = Pattern.compile(
             "(referenced_)?table_name|view_name|event_object_table|object_name"
-                    + "|(unique_)?constraint_name|index_name|trigger_name|sequence_name|stxname|(table|view|matview|sequence|index|rel|con|typ)name");
+                    + "|(unique_)?constraint_name|index_name|trigger_name|sequence_name|stxname|(table|view|matview|sequence|index|indexrel|rel|con|typ)name");
     private static final Pattern DEFINITION =
             Pattern.compile("column_default|view_definition|check_clause|indexdef|definition");
     private static final Set<String> SIZES = Set.of(
             "table_rows", "data_length", "index_length", "data_free", "row_count_estimate", "reltuples", "relpages");
+
+    /** Those of PostgreSQL's statistics. */
+    private static final Pattern COUNTS = Pattern.compile("(n|seq|idx)_.*|.*_blks_.*");
 
     /** PostgreSQL's expression trees, and the column that gives their table. */
     private static final Map<String, String> TREES = Map.of(
@@ -60,7 +63,8 @@ record CatalogColumn(String label, String type) {
 
     /** Whether the shards' values add up. */
     boolean isSize() {
-        return SIZES.contains(name());
+        return SIZES.contains(name())
+                || (type.equals("bigint") && COUNTS.matcher(name()).matches());
     }
 
     boolean holdsOids() {

@@ -84,6 +84,9 @@ final class CatalogRelations {
         if (name != null) {
             return new Ownership.ByTable("r.schemaname", "r." + name);
         }
+        if (relation.matches("pg_stat(io)?_(user|all)_(tables|indexes)")) {
+            return new Ownership.ByTable("r.schemaname", relation.endsWith("tables") ? "r.relname" : "r.indexrelname");
+        }
         if (relation.equals("pg_subscription")) {
             return new Ownership.Nothing();
         }

@@ -41,7 +41,7 @@ final class OidFunctions {
             Pattern.compile("pg_get_(constraint|trigger|rule|function|statisticsobj)def"
                     + "|pg_get_statisticsobjdef_columns|pg_get_function_(arguments|identity_arguments|result|sqlbody)|obj_description"
                     + "|pg_(type|function)_is_visible|has_function_privilege");
-    private static final Pattern UNANSWERABLE = Pattern.compile("pg_database_size|pg_stat_get_\\w+|pg_relation_file\\w+"
+    private static final Pattern UNANSWERABLE = Pattern.compile("pg_stat_get_\\w+|pg_relation_file\\w+"
             + "|pg_(describe|identify)_object\\w*|has_column_privilege|pg_index(_column)?_has_property");
     private static final Pattern TEXT = Pattern.compile("(PG_CATALOG\\W*)?(TEXT|NAME|VARCHAR|CHARACTER VARYING)");
     private static final Set<String> SHOWING =
@@ -93,8 +93,38 @@ final class OidFunctions {
         } else if (OF_RELATION.matcher(name).matches()
                 || OF_OBJECT.matcher(name).matches()) {
             lookUp(call, name);
+        } else if (name.equals("pg_database_size")) {
+            databaseSize(call);
+        } else if (name.equals("has_database_privilege") && call.arguments().size() > 1) {
+            actualDatabase(call.arguments().get(call.arguments().size() - 2));
         } else if (UNANSWERABLE.matcher(name).matches()) {
             throw KerfException.refused(name + "()", "it would speak of the default data source alone");
+        }
+    }
+
+    /** The sum over the sources; NULL for any other database. */
+    private void databaseSize(Expr.Call call) throws SQLException {
+        reading.inventory(); // So that the answer is not kept.
+        long size = 0;
+        for (String source : reading.sources()) {
+            size += reading.rows(source, "SELECT pg_catalog.pg_database_size(current_database())")
+                    .get(0)
+                    .number(0);
+        }
+        splice.around(
+                call.span(),
+                call.arguments().get(0).span(),
+                "(SELECT CASE WHEN (",
+                ")::text IN (%s, (SELECT oid::text FROM pg_catalog.pg_database WHERE datname = current_database())) THEN %d::bigint END AS pg_database_size)"
+                        .formatted(reading.syntax.literal(reading.placer.databaseName()), size));
+    }
+
+    /** The server knows none of the names that pg_database shows. */
+    private void actualDatabase(Expr name) {
+        if ((name instanceof Expr.Column column && column.name().name().equals("datname"))
+                || (name instanceof Expr.Literal
+                        && bound.text(name.span()).equals(reading.syntax.literal(reading.placer.databaseName())))) {
+            splice.replace(name.span(), "current_database()");
         }
     }
 

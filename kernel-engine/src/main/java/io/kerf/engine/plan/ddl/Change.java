@@ -1,5 +1,6 @@
 package io.kerf.engine.plan.ddl;
 
+import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.Catalog;
@@ -14,6 +15,7 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.logical.ViewQueries;
 import io.kerf.engine.parse.Lexed;
@@ -330,11 +332,23 @@ final class Change {
         }
     }
 
+    /** For a look at a source that the statement may not need. */
+    static List<List<String>> unlessDown(Step<List<List<String>>> query) throws SQLException {
+        try {
+            return query.run();
+        } catch (KerfException e) {
+            if (e.code() != ErrorCode.SOURCE_UNAVAILABLE) {
+                throw e;
+            }
+            return List.of();
+        }
+    }
+
     /** The sources on which a query has a row. */
     List<String> sourcesWith(String sql, String... parameters) throws SQLException {
         List<String> found = new ArrayList<>();
         for (String source : catalog.sources()) {
-            if (!rows(source, sql, parameters).isEmpty()) {
+            if (!unlessDown(() -> rows(source, sql, parameters)).isEmpty()) {
                 found.add(source);
             }
         }

@@ -27,7 +27,7 @@ public final class Homes {
             "SELECT ROUTINE_DEFINITION FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = DATABASE() AND ROUTINE_NAME = ?";
 
     private static final String POSTGRESQL =
-            "SELECT prosrc FROM pg_catalog.pg_proc WHERE proname = ?::name AND oid >= 16384";
+            "SELECT CASE WHEN oid >= 16384 THEN prosrc END FROM pg_catalog.pg_proc WHERE proname = ?::name";
 
     private final Lexed text;
     private final Binder binder;
@@ -89,11 +89,11 @@ public final class Homes {
     private void routine(Name name) throws SQLException {
         String sql = text.syntax().dialect() == Dialect.MYSQL ? MYSQL : POSTGRESQL;
         for (String source : binder.catalog().sources()) {
-            List<List<String>> bodies = binder.catalog()
+            List<List<String>> bodies = Change.unlessDown(() -> binder.catalog()
                     .withAnyCopy(
                             source,
                             connection ->
-                                    Change.rows(connection, sql, name.last().name()));
+                                    Change.rows(connection, sql, name.last().name())));
             for (List<String> body : bodies) {
                 Code code = Code.of(body.get(0), text.syntax());
                 for (int at = 0; at < code.size(); at++) {

@@ -19,6 +19,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -219,8 +220,15 @@ final class Views {
         if (change.dialect() != Dialect.POSTGRESQL || change.placer().passThrough()) {
             return;
         }
+        List<Scan> tables = new ArrayList<>();
+        for (Name name : drop.tables()) {
+            tables.add(change.lookUp(name));
+        }
         for (String source : change.catalog().sources()) {
-            for (List<String> view : change.rows(source, STORED)) {
+            boolean afar =
+                    tables.stream().anyMatch(table -> table.schema().isPresent() && Change.nodeOn(table, source) < 0);
+            for (List<String> view :
+                    afar ? Change.unlessDown(() -> change.rows(source, STORED)) : List.<List<String>>of()) {
                 String query = StoredViews.queryIn(view.get(2)).orElse("");
                 boolean listed = drop.tables().stream()
                         .anyMatch(name -> name.last().name().equals(view.get(0)));
