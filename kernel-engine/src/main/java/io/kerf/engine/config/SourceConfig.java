@@ -62,6 +62,23 @@ public record SourceConfig(
         return url.startsWith("jdbc:h2:") ? Dialect.H2 : null;
     }
 
+    /** The same source, with other options. */
+    public SourceConfig with(String otherUrl, Map<String, String> ofPool, Map<String, String> ofDriver) {
+        return new SourceConfig(
+                name,
+                otherUrl,
+                driverClassName,
+                username,
+                password,
+                maxPoolSize,
+                minIdle,
+                connectionTimeoutMillis,
+                idleTimeoutMillis,
+                maxLifetimeMillis,
+                ofPool,
+                ofDriver);
+    }
+
     /** The URL without its options and user information, where passwords may be. For messages. */
     public String safeUrl() {
         return Secrets.safeUrl(url);

@@ -37,18 +37,6 @@ public final class PostgresSources {
         pool.merge(INIT, SERVER_ZONE, (own, zone) -> zone + ";\n" + own);
         Map<String, String> driver = new HashMap<>(source.driverProperties());
         driver.putIfAbsent("ApplicationName", "Kerf");
-        return new SourceConfig(
-                source.name(),
-                source.url() + (source.url().contains("?") ? "&" : "?") + OPTIONS,
-                source.driverClassName(),
-                source.username(),
-                source.password(),
-                source.maxPoolSize(),
-                source.minIdle(),
-                source.connectionTimeoutMillis(),
-                source.idleTimeoutMillis(),
-                source.maxLifetimeMillis(),
-                pool,
-                driver);
+        return source.with(source.url() + (source.url().contains("?") ? "&" : "?") + OPTIONS, pool, driver);
     }
 }

@@ -77,7 +77,7 @@ final class OwnValues {
     }
 
     private static String text(@Nullable String value) {
-        return value == null ? "NULLIF(_utf8'', _utf8'')" : "(_utf8'" + value + "')";
+        return value == null ? "NULLIF(_utf8mb4'', _utf8mb4'')" : "(_utf8mb4'" + value + "')";
     }
 
     /** Corrects a row of SHOW VARIABLES. */

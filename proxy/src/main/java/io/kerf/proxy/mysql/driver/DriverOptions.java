@@ -48,19 +48,7 @@ public final class DriverOptions {
                 options.add(option);
             }
         }
-        return new SourceConfig(
-                source.name(),
-                parts[0] + options,
-                source.driverClassName(),
-                source.username(),
-                source.password(),
-                source.maxPoolSize(),
-                source.minIdle(),
-                source.connectionTimeoutMillis(),
-                source.idleTimeoutMillis(),
-                source.maxLifetimeMillis(),
-                source.poolProperties(),
-                properties);
+        return source.with(parts[0] + options, source.poolProperties(), properties);
     }
 
     private static boolean isFixed(String name) {
