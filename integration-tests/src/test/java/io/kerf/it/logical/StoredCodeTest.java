@@ -61,8 +61,10 @@ class StoredCodeTest {
         try (Twin twin = Store.start(Backend.POSTGRESQL)) {
             twin.execute(
                     "CREATE TYPE orders_row AS (id int)",
+                    "CREATE FUNCTION label(t text) RETURNS text LANGUAGE plpgsql AS 'BEGIN RETURN upper(t); END'",
+                    "CREATE FUNCTION sly() RETURNS text LANGUAGE sql AS 'SELECT nextval(NULL)::text'",
                     function.formatted(
-                            "/* of orders */ IF NEW.id = 2 AND NEW IS DISTINCT FROM OLD THEN NEW.note = 'orders'; END IF;"
+                            "/* of orders */ IF NEW.id = 2 AND NEW IS DISTINCT FROM OLD THEN NEW.note = label('orders'); END IF;"
                                     + " SELECT max(price) + extract(day FROM now()) * 0 INTO NEW.qty FROM public.products; RETURN NEW"),
                     "CREATE TRIGGER t BEFORE UPDATE OF qty ON orders FOR EACH ROW WHEN (OLD.qty > 3) EXECUTE FUNCTION f()",
                     "UPDATE orders SET qty = qty + 1");
@@ -74,6 +76,7 @@ class StoredCodeTest {
                     "SELECT 1, 2 INTO NEW.qty, NEW.id; RETURN NEW",
                     "NEW := OLD; RETURN NEW",
                     "RETURN r",
+                    "NEW.note := sly(); RETURN NEW",
                     "NEW.note := TG_TABLE_NAME; RETURN NEW",
                     "NEW.qty := nextval('s'); RETURN NEW",
                     "EXECUTE 'SELECT 1'; RETURN NEW",
@@ -94,7 +97,7 @@ class StoredCodeTest {
         try (Twin twin = Store.start(Backend.MARIADB)) {
             String function = "CREATE FUNCTION twice(a INT) RETURNS INT DETERMINISTIC NO SQL RETURN a * 2";
             String trigger = "CREATE TRIGGER t BEFORE UPDATE ON orders FOR EACH ROW SET NEW.qty = twice(NEW.qty)";
-            twin.execute(function, trigger, "CREATE TABLE near (id INT)", "CREATE TABLE far (id INT)");
+            twin.execute(trigger, function, "CREATE TABLE near (id INT)", "CREATE TABLE far (id INT)");
             Twin.execute(twin.source(1), "DROP FUNCTION twice");
             Twin.execute(twin.source(1), "DROP TRIGGER t_orders_3");
             assertThat(Store.failure(twin.client(), function + " + 1").getMessage())
@@ -113,6 +116,11 @@ class StoredCodeTest {
             twin.assertSame("SELECT * FROM archive");
             assertThat(Store.column(twin.client(), "SHOW TABLES")).containsExactly("archive", "goods", "here", "there");
             Store.failure(twin.client(), rename);
+
+            Twin.execute(twin.source(0), "DROP TABLE here");
+            assertThat(Store.failure(twin.client(), "DROP TABLE here, there").getErrorCode())
+                    .isEqualTo(1051);
+            assertThat(Store.column(twin.client(), "SHOW TABLES")).containsExactly("archive", "goods");
         }
     }
 }

@@ -1,6 +1,7 @@
 package io.kerf.it.logical;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
@@ -33,6 +34,10 @@ class TableLocksTest {
             twin.execute("LOCK TABLES orders WRITE", "INSERT INTO orders (id) VALUES (10), (11)");
             twin.assertRefused("SELECT MAX(id) FROM orders");
             twin.assertRefused("UPDATE orders SET qty = 0");
+            try (java.sql.Statement batch = twin.client().createStatement()) {
+                batch.addBatch("DELETE FROM orders WHERE id = 1");
+                assertThatThrownBy(batch::executeBatch).hasMessageContaining("under LOCK TABLES");
+            }
             twin.execute("UNLOCK TABLES", "SET autocommit = 1");
             assertThat(Store.rows(other, "SELECT * FROM orders")).hasSize(10);
 

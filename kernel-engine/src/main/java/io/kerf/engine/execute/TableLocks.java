@@ -3,9 +3,10 @@ package io.kerf.engine.execute;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.parse.Lexed;
-import io.kerf.engine.parse.Token;
+import io.kerf.engine.parse.Scanner;
 import io.kerf.engine.source.Source;
 import java.sql.SQLException;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TableLocks {
 
-    private static final Set<String> TELLING = Set.of("SELECT", "FROM", "KEYS", "UPDATE");
+    private static final Set<String> TELLING = Set.of("FROM", "KEYS", "UPDATE");
 
     private final Executor owner;
     private final Executors executors;
@@ -96,7 +97,7 @@ public final class TableLocks {
 
     /** Call this before each statement while they {@link #areHeld}. */
     public void admit(Lexed text, Call call) throws SQLException {
-        List<String> words = Token.verbAnd(TELLING, text.sql(), text.syntax());
+        List<String> words = words(text);
         String verb = words.isEmpty() ? "" : words.get(0);
         if (verb.matches("BEGIN|START")) {
             unlock(call);
@@ -110,6 +111,17 @@ public final class TableLocks {
                     "a sharded or broadcast table cannot be locked for writing, so until UNLOCK TABLES only rows can be"
                             + " inserted, as a dump does. Use a transaction, with SELECT ... FOR UPDATE");
         }
+    }
+
+    /** The first word, and then those that tell. */
+    private static List<String> words(Lexed text) {
+        Set<String> found = new LinkedHashSet<>();
+        for (Scanner tokens = new Scanner(text.sql(), text.syntax()); !tokens.atEnd(); tokens.next()) {
+            if (found.isEmpty() || TELLING.contains(tokens.word())) {
+                found.add(tokens.word());
+            }
+        }
+        return List.copyOf(found);
     }
 
     private static boolean isBlind(String verb, List<String> words) {

@@ -3,10 +3,8 @@ package io.kerf.engine.parse;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Span;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,19 +26,6 @@ public record Token(Span span, String word, @Nullable Identifier name) {
             tokens.add(current(lexer, kind));
         }
         return tokens;
-    }
-
-    /** The first word of a text, and then those of the wanted ones that it has. */
-    public static List<String> verbAnd(Set<String> wanted, String sql, Syntax syntax) {
-        Set<String> found = new LinkedHashSet<>();
-        Lexer lexer = new Lexer(sql, syntax, false);
-        for (Lexeme kind = lexer.next(); kind != Lexeme.END; kind = lexer.next()) {
-            String word = kind == Lexeme.WORD ? lexer.text().toUpperCase(Locale.ROOT) : "";
-            if (found.isEmpty() || wanted.contains(word)) {
-                found.add(word);
-            }
-        }
-        return List.copyOf(found);
     }
 
     private static Token current(Lexer lexer, Lexeme kind) {

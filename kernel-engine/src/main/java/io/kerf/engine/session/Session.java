@@ -150,6 +150,9 @@ public final class Session extends ListedSession implements Statements {
         try {
             outcomes = runEntries(call, size, texts, i -> {
                 Prepared.Compiled compiled = entries.select(i);
+                if (executor.holdsTableLocks()) {
+                    executor.tableLocks().admit(compiled.text(), call);
+                }
                 tallies[i] = compiled.tally();
                 return compiled;
             });

@@ -23,11 +23,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Homes {
 
-    private static final String MYSQL =
+    /** These give the body of each routine of a name; none for one that is built in, or not written in SQL. */
+    static final String MYSQL =
             "SELECT ROUTINE_DEFINITION FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = DATABASE() AND ROUTINE_NAME = ?";
 
-    private static final String POSTGRESQL =
-            "SELECT CASE WHEN oid >= 16384 THEN prosrc END FROM pg_catalog.pg_proc WHERE proname = ?::name";
+    static final String POSTGRESQL = """
+            SELECT CASE WHEN p.oid >= 16384 AND l.lanname IN ('sql', 'plpgsql') THEN p.prosrc END
+            FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang WHERE p.proname = ?::name""";
 
     private final Lexed text;
     private final Binder binder;

@@ -10,8 +10,10 @@ import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.parse.Token;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -51,7 +53,14 @@ final class RowCode {
     private final Code code;
     private final String construct;
 
+    private final Set<String> inspected;
+
     RowCode(Change change, Scan table, Code code, String construct) {
+        this(change, table, code, construct, new HashSet<>());
+    }
+
+    private RowCode(Change change, Scan table, Code code, String construct, Set<String> inspected) {
+        this.inspected = inspected;
         this.change = change;
         this.table = table;
         this.code = code;
@@ -142,12 +151,33 @@ final class RowCode {
                     .function(schema == null ? null : schema.name(), name.name())
                     .dependence();
         }
+        if (dependence.compareTo(Dependence.READS) >= 0 && passesInspection(name)) {
+            return;
+        }
         if (dependence.compareTo(Dependence.RANDOM) > 0) {
             throw refused("it calls " + name.name() + "(), which may read, write or ask its connection");
         }
         if (dependence != Dependence.NONE && table.replicated()) {
             throw refused(name.name() + " would give each copy another value");
         }
+    }
+
+    /** Checks the body of a stored function. A dump of MySQL has the functions after the triggers that call them. */
+    private boolean passesInspection(Identifier function) throws SQLException {
+        boolean mysql = change.dialect() == Dialect.MYSQL;
+        if (!inspected.add(function.name())) {
+            return true;
+        }
+        List<List<String>> bodies =
+                change.rows(Change.sourceOf(table), mysql ? Homes.MYSQL : Homes.POSTGRESQL, function.name());
+        for (List<String> body : bodies) {
+            if (body.get(0).isEmpty()) {
+                return false;
+            }
+            new RowCode(change, table, Code.of(body.get(0), change.syntax()), construct, inspected).check();
+        }
+        return !bodies.isEmpty()
+                || (mysql && !table.replicated() && !function.name().matches("(?i)SETVAL|MATCH|.*_LOCKS?"));
     }
 
     /** A mention of the row or of one of its keys has to be in a place where nothing is assigned. */

@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Statements that do one thing to each table of a list: DROP, TRUNCATE, ANALYZE and the like. */
@@ -28,6 +29,7 @@ final class TableLists {
 
     private final Change change;
     private boolean completing;
+    private boolean dropping;
 
     TableLists(Change change) {
         this.change = change;
@@ -40,6 +42,7 @@ final class TableLists {
                 completing |= change.placer().isSpread(name.last().name()) && isHalfDropped(change.lookUp(name));
             }
         }
+        dropping = true;
         remove(names, ifExists || completing);
     }
 
@@ -61,6 +64,15 @@ final class TableLists {
                     "this list of tables",
                     "a foreign key on " + String.join(" and ", guarded)
                             + " refers to one of them from another table. List that table too, or use one statement for each");
+        }
+        // An earlier run may have dropped the single tables of one source. MariaDB itself drops the rest, and then
+        // fails.
+        if (dropping && change.syntax().mariaDb() && tables.stream().noneMatch(change::isSpread)) {
+            change.runFirst(tables.stream()
+                    .filter(table -> table.schema().isPresent())
+                    .map(Change::sourceOf)
+                    .collect(Collectors.toSet()));
+            return;
         }
         for (Scan table : tables) {
             if (tables.size() > 1 && !ifExists && table.schema().isEmpty()) {
