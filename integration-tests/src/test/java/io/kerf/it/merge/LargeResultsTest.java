@@ -65,6 +65,9 @@ class LargeResultsTest {
                 System.getProperty("java.class.path"),
                 SmallHeap.class.getName()));
         tables().forEach(table -> command.add(table.yaml()));
+        String h2 = "jdbc:h2:" + folder.resolve("ds_");
+        command.add(LargeTable.fill(Backend.H2, List.of(h2 + "0;CACHE_SIZE=1024", h2 + "1;CACHE_SIZE=1024"))
+                .yaml());
         Path out = folder.resolve("out");
         Process child = new ProcessBuilder(command)
                 .redirectErrorStream(true)
@@ -161,6 +164,18 @@ class LargeResultsTest {
                         }
                     })
                     .hasMessageContaining("ds_0");
+        }
+    }
+
+    /** Only then can the statement run again on another replica. Connector/J itself returns before the first row. */
+    @Test
+    void aStreamThatFailsBeforeItsFirstRowFailsItsStatement() throws SQLException {
+        try (KerfDataSource kerf = kerf(tables().get(1));
+                Connection connection = kerf.getConnection();
+                Statement scan = connection.createStatement()) {
+            scan.setFetchSize(Integer.MIN_VALUE);
+            assertThatThrownBy(() -> scan.executeQuery("SELECT EXP(1000 + n) FROM big WHERE id IN (4, 8)"))
+                    .hasMessageContaining("out of range");
         }
     }
 

@@ -37,6 +37,7 @@ record LargeTable(Backend backend, List<String> urls) {
 
     String yaml() {
         return """
+                databaseName: shop
                 dataSources:
                   ds_0: {url: '%1$s', username: %3$s, password: %4$s, maxPoolSize: 1}
                   ds_1: {url: '%2$s', username: %3$s, password: %4$s, maxPoolSize: 1}

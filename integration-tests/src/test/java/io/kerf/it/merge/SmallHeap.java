@@ -6,10 +6,14 @@ import static io.kerf.it.merge.LargeTable.WIDTH;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
+import io.kerf.it.proxy.RunningProxy;
+import java.io.IOException;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.BitSet;
+import java.util.List;
 
 /** Reads results that are larger than its heap, with default settings, from each configuration that it is given. */
 final class SmallHeap {
@@ -17,7 +21,7 @@ final class SmallHeap {
 
     private SmallHeap() {}
 
-    public static void main(String[] configurations) throws SQLException {
+    public static void main(String[] configurations) throws SQLException, IOException {
         for (String yaml : configurations) {
             try (KerfDataSource kerf = Kerf.builder().yaml(yaml).build();
                     Connection connection = kerf.getConnection()) {
@@ -41,6 +45,26 @@ final class SmallHeap {
                             false);
                 }
                 connection.commit();
+            }
+            if (!yaml.contains("jdbc:h2:") && !yaml.contains("jdbc:mysql:")) {
+                throughProxy(yaml);
+            }
+        }
+    }
+
+    /** There the result of one shard is streamed too. */
+    private static void throughProxy(String yaml) throws SQLException, IOException {
+        try (RunningProxy proxy = RunningProxy.start(yaml + RunningProxy.USERS)) {
+            for (String sql : List.of(
+                    "WITH RECURSIVE n(x) AS (SELECT 0 UNION ALL SELECT x + 1 FROM n WHERE x < 199) SELECT a.x * 200 + b.x, "
+                            + PAD + " FROM n a, n b",
+                    "SELECT id, " + PAD + ", flag FROM big ORDER BY seen, id")) {
+                String url = proxy.url() + (proxy.url().contains("?") ? "&" : "?")
+                        + "defaultFetchSize=100&defaultRowFetchSize=100";
+                try (Connection connection = DriverManager.getConnection(url, "root", RunningProxy.PASSWORD)) {
+                    connection.setAutoCommit(false);
+                    scan(connection, sql, ROWS, sql.contains("ORDER BY"), false);
+                }
             }
         }
     }

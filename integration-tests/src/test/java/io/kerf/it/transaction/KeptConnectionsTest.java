@@ -4,6 +4,7 @@ import static io.kerf.it.transaction.Bank.run;
 import static io.kerf.it.transaction.Bank.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.zaxxer.hikari.HikariDataSource;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
@@ -101,6 +102,28 @@ class KeptConnectionsTest {
             run(other, create);
         }
         bank.assertTotalHolds();
+    }
+
+    @Test
+    void withOneSourceAQuietClientKeepsItsConnectionOnlyForItsWarnings() throws Exception {
+        Backend backend = Backend.MARIADB;
+        try (HikariDataSource pool = new HikariDataSource()) {
+            pool.setJdbcUrl(backend.createDatabase("quiet"));
+            pool.setUsername(backend.user());
+            pool.setPassword(backend.password());
+            pool.setMaximumPoolSize(3);
+            try (KerfDataSource kerf = Kerf.builder().dataSource("ds", pool).build();
+                    Connection warned = kerf.getConnection();
+                    Connection quiet = kerf.getConnection()) {
+                run(warned, "SELECT 1 / 0");
+                run(quiet, "SELECT 1 UNION SELECT 2");
+                Bank.await("one has let go", () -> pool.getHikariPoolMXBean().getActiveConnections() == 1);
+                assertThat(Bank.column(warned, "SHOW WARNINGS", 3)).containsExactly("Division by 0");
+                assertThat(value(quiet, "SELECT FOUND_ROWS()")).isEqualTo("2");
+                Bank.await("it has again", () -> pool.getHikariPoolMXBean().getActiveConnections() == 1);
+                assertThat(Bank.column(quiet, "SHOW WARNINGS", 3)).isEmpty();
+            }
+        }
     }
 
     @Test

@@ -59,7 +59,7 @@ public abstract sealed class ClientControl extends Turns permits Executor {
         client.past.ended(Past.UNKNOWN);
     }
 
-    /** MySQL's USE, which needs {@link #isDirect}; null for the source's own database. */
+    /** MySQL's USE, which needs {@link Executor#isDirect}; null for the source's own database. */
     public void use(@Nullable String database) throws SQLException {
         act(() -> new Controls(client).use(database));
     }

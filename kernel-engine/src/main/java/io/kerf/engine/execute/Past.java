@@ -2,6 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Sql;
 import java.sql.SQLException;
@@ -25,6 +26,7 @@ final class Past {
 
     /** One of the application's statements is over. */
     void ended(long count) {
+        client.borrower.statementEnded();
         rowCount = count;
         foundRowsIntact = count == -1 && !queried;
         queried = false;
@@ -69,6 +71,10 @@ final class Past {
                     "FOUND_ROWS() here",
                     "it speaks of a connection, which clients share, and is known only right after a query with SQL_CALC_FOUND_ROWS");
         }
+        Borrower.Rest rest = client.borrower.rest();
+        if (rest != null) {
+            return rest.foundRows();
+        }
         Lease lease = recall(false);
         try {
             return Long.parseLong(Sql.text(lease.connection(), "SELECT FOUND_ROWS()"));
@@ -85,7 +91,8 @@ final class Past {
         int before = client.borrower.moves();
         Lease lease = client.leaseAside(client.executors.defaultSource);
         int moves = client.borrower.moves();
-        if (moves != before && before != 0) {
+        Borrower.Rest rest = client.borrower.rest();
+        if (moves != before && before != 0 && (rest == null || !rest.isEmpty())) {
             client.borrower.drop(lease);
             throw KerfException.refused(
                     "a question about earlier statements",

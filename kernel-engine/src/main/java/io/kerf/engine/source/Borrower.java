@@ -20,6 +20,13 @@ public final class Borrower {
 
     private record Interruption(long run, Stop reason) {}
 
+    /**
+     * What was found on the connection that was kept for it, once it had gone quiet.
+     *
+     * @param isEmpty whether that had no warnings and no values of sequences, and so was let go
+     */
+    public record Rest(boolean isEmpty, long foundRows) {}
+
     private Sources sources;
     private LeasePool[] pools;
     /** For each source, the lease that it holds, or else held last. */
@@ -31,6 +38,8 @@ public final class Borrower {
     private int held;
 
     int moves;
+
+    volatile @Nullable Rest rest;
 
     /** Odd during a run. */
     private volatile long run;
@@ -82,6 +91,17 @@ public final class Borrower {
             lease.keepFor(this);
         }
         return lease;
+    }
+
+    /** Null unless it has been quiet since its last statement. */
+    public @Nullable Rest rest() {
+        return rest;
+    }
+
+    public void statementEnded() {
+        if (rest != null) {
+            rest = null;
+        }
     }
 
     /** Rises whenever it gets another connection than it had. */

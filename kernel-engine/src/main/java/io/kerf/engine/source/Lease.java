@@ -212,6 +212,34 @@ public final class Lease {
         keeper.compareAndSet(borrower, null);
     }
 
+    /** Whether its keeper has just gone quiet. */
+    boolean comesToRest() {
+        return owner == null && idle == DORMANT && isKept();
+    }
+
+    /** Stays with a keeper that has gone quiet only if that may ask it something. The housekeeper has claimed it. */
+    void rest() {
+        Borrower client = keeper.get();
+        Link current = link;
+        try {
+            if (client != null && client == user && current != null) {
+                Borrower.Rest found = current.rest();
+                // It may have come back meanwhile, and gone on with another.
+                if (keeper.get() == client) {
+                    client.rest = found;
+                }
+                if (found.isEmpty()) {
+                    letGo(client);
+                }
+            }
+        } catch (SQLException e) {
+            LOG.debug("An idle connection to {} has failed", source, e);
+            broken = true;
+        }
+        release();
+        idle = DORMANT + 1;
+    }
+
     boolean isKept() {
         return keeper.get() != null;
     }
@@ -416,7 +444,7 @@ public final class Lease {
     /** Call this before each of a client's statements is sent. */
     public void sending(String sql, Effect effect) {
         Link current = link;
-        if (current != null && current.dialect() != Dialect.H2) {
+        if (current != null) {
             current.sending(sql, effect);
             if (current.dialect() == Dialect.MYSQL) {
                 footprint.sending(sql, effect, inTransaction);

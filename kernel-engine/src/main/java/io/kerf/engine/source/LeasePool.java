@@ -319,6 +319,8 @@ public final class LeasePool {
         for (Lease lease : lasting()) {
             if (lease.isConnected() && (lease.ageAndIsIdle() || wanted) && lease.claim(housekeeper)) {
                 sources.threads().run(() -> giveBack(lease));
+            } else if (lease.comesToRest() && lease.claim(housekeeper)) {
+                sources.threads().run(lease::rest);
             }
         }
         if (contended) {

@@ -5,6 +5,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.result.Vendor;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import org.slf4j.Logger;
@@ -27,6 +28,7 @@ public final class Link {
 
     private boolean ranCode;
     private boolean spoilt;
+    private boolean wrote;
     private boolean autoCommit = true;
     private Characteristics characteristics = Characteristics.DEFAULT;
     private int ownIsolation = Characteristics.SOURCE_DEFAULT;
@@ -166,8 +168,27 @@ public final class Link {
 
     /** A read without parentheses calls no function, and so costs the next client nothing. */
     void sending(String sql, Effect effect) {
+        wrote |= effect == Effect.WRITE;
+        if (dialect == Dialect.H2) {
+            return;
+        }
         ranCode = ranCode || effect != Effect.READ || sql.indexOf('(') >= 0;
         spoilt = spoilt || session.code.isSpoiltBy(sql, effect, dialect);
+    }
+
+    /** What its client, who has gone quiet, could still ask about its past. */
+    Borrower.Rest rest() throws SQLException {
+        if (dialect != Dialect.MYSQL) {
+            return new Borrower.Rest(!wrote, 0);
+        }
+        List<String> row =
+                Sql.rows(connection, "SELECT @@warning_count, FOUND_ROWS()").get(0);
+        String sequences =
+                "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = 'SEQUENCE'";
+        autoCommit(true);
+        boolean empty = row.get(0).equals("0")
+                && (!wrote || Sql.rows(connection, sequences).isEmpty());
+        return new Borrower.Rest(empty, Long.parseLong(row.get(1)));
     }
 
     /** Whether these procedures leave nothing that the server cannot be asked about. */
@@ -187,6 +208,7 @@ public final class Link {
             return false;
         }
         ranCode = false;
+        wrote = false;
         if (!session.code.variables().isEmpty() || !session.code.cleaning().isEmpty()) {
             autoCommit(true);
             if (dialect == Dialect.POSTGRESQL) {

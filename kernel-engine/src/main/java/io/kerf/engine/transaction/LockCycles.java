@@ -97,6 +97,13 @@ final class LockCycles {
         askSources(slow).forEach((source, answer) -> {
             addLockWaits(source, answer.edges(), slow, graph, waitingForever);
             guessLockWaits(source, answer.mayWait(), slow, graph);
+            slow.forEach((client, sighting) -> {
+                if (sighting.running.stream()
+                        .anyMatch(
+                                l -> l.source() == source && answer.forTables().contains(sessionOf(l)))) {
+                    waitingForever.add(client);
+                }
+            });
         });
         slow.forEach((client, sighting) -> {
             if (sighting.awaited != null) {

@@ -29,8 +29,12 @@ final class LockWaits {
         ONE_OF_SEVERAL
     }
 
-    /** What a database tells: its edges, or else only who may be waiting. */
-    record Answer(List<Edge> edges, Set<Long> mayWait) {}
+    /**
+     * What a database tells: its edges, or else only who may be waiting.
+     *
+     * @param forTables those that wait for one of MySQL's metadata locks, which by default they do for a day or more
+     */
+    record Answer(List<Edge> edges, Set<Long> mayWait, Set<Long> forTables) {}
 
     private static final String MARIADB = """
             SELECT w.trx_mysql_thread_id, h.trx_mysql_thread_id FROM information_schema.innodb_lock_waits l
@@ -61,6 +65,8 @@ final class LockWaits {
                     .forEach(row -> states.put(Long.parseLong(row.get(0)), row.get(1)));
             edges.addAll(MetadataWaits.read(connection, sources.pool(source).leases(), states));
         }
+        Set<Long> forTables = new HashSet<>(states.keySet());
+        forTables.removeIf(session -> !MetadataWaits.isForTable(states.getOrDefault(session, "")));
         String sql =
                 switch (sources.dialect()) {
                     case MYSQL -> sources.mariaDb() ? MARIADB : MYSQL;
@@ -73,13 +79,15 @@ final class LockWaits {
             for (List<String> row : Sql.rows(connection, sql)) {
                 edges.add(new Edge(Long.parseLong(row.get(0)), Long.parseLong(row.get(1)), Kind.TRANSACTION));
             }
-            return new Answer(edges, Set.of());
+            return new Answer(edges, Set.of(), forTables);
         } catch (SQLException e) {
             if (Failures.isConnectionLoss(e)) {
                 throw e;
             }
             return new Answer(
-                    edges, sources.dialect() == Dialect.MYSQL ? mayWait(connection, states) : Set.copyOf(suspects));
+                    edges,
+                    sources.dialect() == Dialect.MYSQL ? mayWait(connection, states) : Set.copyOf(suspects),
+                    forTables);
         }
     }
 

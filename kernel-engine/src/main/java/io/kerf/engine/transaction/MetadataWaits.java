@@ -50,9 +50,13 @@ final class MetadataWaits {
         leases.put(session, lease);
         if (state.equals("User lock")) {
             forNames.add(session);
-        } else if (state.startsWith("Waiting for") && state.matches(".*(metadata|table level) lock")) {
+        } else if (isForTable(state)) {
             forTables.add(session);
         }
+    }
+
+    static boolean isForTable(String state) {
+        return state.matches("Waiting for .*(metadata|table level) lock");
     }
 
     private void findHoldersOfNames() throws SQLException {
