@@ -46,6 +46,12 @@ class ShowTest {
             assertThat(stats.get("SELECT nothing_so_named FROM t WHERE id = ? AND k = ?"))
                     .containsEntry("errors", "1");
             assertThat(stats).hasSize(4);
+            String join = "SELECT a.id, b.id FROM t a JOIN t b ON a.v < b.v";
+            assertThat(rows(site.client, join)).hasSize(6);
+            assertThat(site.kerf.monitor().statements())
+                    .filteredOn(counts -> counts.shape().equals(join))
+                    .singleElement()
+                    .matches(counts -> counts.rows() >= 6 + 3, "the rows of the answer, and those gathered for it");
 
             assertThat(rows(site.client, "SHOW PLUGINS")).anySatisfy(row -> assertThat(row)
                     .containsEntry("name", "sharding")

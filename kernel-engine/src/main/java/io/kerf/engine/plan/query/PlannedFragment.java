@@ -4,7 +4,6 @@ import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.bind.TableScan;
 import io.kerf.api.merge.Fragment;
 import io.kerf.api.merge.FragmentQuery;
-import io.kerf.api.merge.Rows;
 import io.kerf.api.merge.Sent;
 import io.kerf.api.place.ShardSet;
 import io.kerf.api.rewrite.SqlText;
@@ -27,7 +26,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntFunction;
@@ -73,8 +71,7 @@ record PlannedFragment(Draft draft, EditSet edits, Routing routing) implements F
                 List<Outcome> outcomes = run.executor().gather(units, run.call(), FETCH_SIZE);
                 try (Outcome all = new CombinedOutcome(null, -1, null, outcomes)) {
                     for (int i = 0; i < round.size(); i++) {
-                        Rows rows = Objects.requireNonNull(outcomes.get(i).rows());
-                        reader.read(round.get(i).node(), Objects.requireNonNull(rows.current()));
+                        reader.read(round.get(i).node(), outcomes.get(i).resultSet());
                     }
                 }
             }
