@@ -59,6 +59,9 @@ class DerivedTablesTest {
             twin.assertSame("SELECT twice FROM archive WHERE id = 3");
 
             if (backend == Backend.POSTGRESQL) {
+                twin.execute(
+                        "CREATE VIEW both_ AS TABLE far UNION ALL SELECT n.id, 0, f.name FROM near n, ONLY far f, near, near m");
+                twin.assertSame("SELECT * FROM both_");
                 assertThat(Store.failure(twin.client(), "DROP TABLE far").getSQLState())
                         .isEqualTo("2BP01");
                 twin.execute("DROP TABLE far CASCADE");

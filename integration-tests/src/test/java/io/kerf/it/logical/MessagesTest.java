@@ -28,6 +28,8 @@ class MessagesTest {
                     "INSERT INTO items VALUES (1, 0)",
                     "INSERT INTO items VALUES (1, NULL)",
                     "INSERT INTO items VALUES (2, 1), (99, 1)",
+                    "SELECT * FROM notes WHERE id = 1",
+                    "SELECT * FROM absent",
                     "DELETE FROM orders")) {
                 SQLException wanted = Store.failure(twin.oracle(), sql);
                 SQLException found = Store.failure(twin.client(), sql);
@@ -43,6 +45,9 @@ class MessagesTest {
                         .hasMessageContaining("once")
                         .hasMessageNotContaining("items_1");
             }
+            Twin.execute(twin.source(1), "DROP TABLE items_3");
+            assertThat(Store.failure(twin.client(), "SELECT * FROM items").getMessage())
+                    .contains("items_3");
             if (backend == Backend.MARIADB) {
                 assertThat(Store.column(twin.client(), "CHECK TABLE orders, products"))
                         .containsExactly("shop.orders", "shop.products");
@@ -53,6 +58,6 @@ class MessagesTest {
     }
 
     private static String plain(SQLException error) {
-        return String.valueOf(error.getMessage()).replaceFirst("\\(conn=[0-9]+\\)", "");
+        return String.valueOf(error.getMessage()).replaceFirst("\\(conn=[0-9]+\\)|\\s*Position: [0-9]+", "");
     }
 }

@@ -93,7 +93,7 @@ public final class Call implements Execution, Cell.Reader {
     }
 
     /** The statement as the application wrote it, for the log. */
-    String sql() {
+    public String sql() {
         return text == null ? "" : text.sql();
     }
 

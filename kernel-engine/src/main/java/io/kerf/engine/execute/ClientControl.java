@@ -7,13 +7,10 @@ import io.kerf.engine.source.SessionVariables;
 import io.kerf.engine.transaction.Transaction;
 import java.math.BigInteger;
 import java.sql.SQLException;
-import java.util.HashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A client's transaction, settings and past, as its driver or protocol asks for them and changes them. */
 public abstract sealed class ClientControl extends Turns permits Executor {
-    private @Nullable Map<String, String> namedQueries;
 
     ClientControl(Executors executors) {
         super(executors);
@@ -67,7 +64,6 @@ public abstract sealed class ClientControl extends Turns permits Executor {
     /** PostgreSQL's DISCARD ALL. */
     public void discardAll() throws SQLException {
         act(() -> new Assignments(client).discardAll());
-        namedQueries = null;
     }
 
     /** Null if it is not known. */
@@ -77,14 +73,6 @@ public abstract sealed class ClientControl extends Turns permits Executor {
 
     public boolean knowsLastInsertId() {
         return client.lastInsertId != null;
-    }
-
-    /** The queries of PostgreSQL's PREPARE that Kerf keeps itself, by name. */
-    public Map<String, String> namedQueries() {
-        if (namedQueries == null) {
-            namedQueries = new HashMap<>();
-        }
-        return namedQueries;
     }
 
     /** Whether a statement would now be part of a transaction. */

@@ -11,8 +11,11 @@ import java.util.stream.Stream;
 /** Gives an error of a source the names that the client knows. It stays of its class, since applications go by that. */
 public final class LogicalFailures {
 
-    /** Which shard is missing, or was left behind, is just what these have to tell. */
-    private static final Pattern ABOUT_SHARDS = Pattern.compile("42S0[234]|42P01");
+    private static final Pattern NOT_FOUND = Pattern.compile("42S0[234]|42P01");
+
+    /** How MySQL quotes a table or a routine that it has not found. */
+    private static final Pattern DATABASE =
+            Pattern.compile("(?<=(?:[Tt]able|VIEW:) '|PROCEDURE |FUNCTION )([\\w$-]++)(?=\\.)");
 
     private static final String PARTLY_DONE = "The statement cannot be undone";
 
@@ -41,8 +44,11 @@ public final class LogicalFailures {
 
     private final LogicalNames names;
     private final String database;
+    private final String typed;
 
-    public LogicalFailures(LogicalNames names, String database) {
+    /** {@code typed} is the statement as the client sent it. */
+    public LogicalFailures(LogicalNames names, String database, String typed) {
+        this.typed = typed;
         this.names = names;
         this.database = database;
     }
@@ -51,7 +57,7 @@ public final class LogicalFailures {
         String message = String.valueOf(error.getMessage());
         if (error.getClass().getName().startsWith("io.kerf.")
                 || message.startsWith(PARTLY_DONE)
-                || ABOUT_SHARDS.matcher(String.valueOf(error.getSQLState())).matches()) {
+                || (NOT_FOUND.matcher(String.valueOf(error.getSQLState())).matches() && namesLostShard(message))) {
             return error;
         }
         String logical = rename(message);
@@ -69,6 +75,16 @@ public final class LogicalFailures {
         } catch (ReflectiveOperationException e) {
             return error;
         }
+    }
+
+    /** Which shard is missing beside the others is just what such an error has to tell. */
+    private boolean namesLostShard(String message) throws SQLException {
+        for (Matcher name = NAME.matcher(message); name.find(); ) {
+            if (names.hasRule(name.group(2)) && names.hasAnyNode(name.group(2))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private SQLException rebuild(SQLException error, String message) throws ReflectiveOperationException, SQLException {
@@ -115,6 +131,9 @@ public final class LogicalFailures {
 
     private String rename(String text) throws SQLException {
         StringBuilder renamed = new StringBuilder();
+        text = DATABASE.matcher(text)
+                .replaceAll(
+                        found -> Matcher.quoteReplacement(typed.contains(found.group()) ? found.group() : database));
         Matcher name = NAME.matcher(text);
         while (name.find()) {
             String word = name.group(2);

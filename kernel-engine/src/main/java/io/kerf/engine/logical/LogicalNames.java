@@ -65,6 +65,18 @@ public final class LogicalNames {
         return placer.ruleTables().containsKey(table(actual));
     }
 
+    /** Whether any node exists of the table that an actual one with a rule belongs to. */
+    boolean hasAnyNode(String actual) throws SQLException {
+        List<DataNode> nodes = placer.ruleTables().getOrDefault(table(actual), List.of());
+        for (String source : nodes.stream().map(DataNode::source).distinct().toList()) {
+            if (catalog.tables(source, null).stream()
+                    .anyMatch(node -> table(node.table()).equalsIgnoreCase(table(actual)))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Whether it is a shard, as opposed to a whole table or a copy of one. */
     boolean isShard(String actual) throws SQLException {
         return !table(actual).equals(actual) || (placer.isSpread(actual) && !placer.isReplicated(actual, catalog));

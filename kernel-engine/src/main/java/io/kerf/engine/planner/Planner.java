@@ -153,12 +153,6 @@ public final class Planner {
             return new Planned(script, Yield.UNKNOWN, new BitSet(), true);
         }
         if (statement instanceof Statement.Unparsed unparsed && !placer.passThrough()) {
-            Span whole = new Span(0, text.sql().length());
-            Plan named = NamedQueryPlan.of(unparsed, text, () -> plan(text, unparsed, whole, context, expansions)
-                    .plan());
-            if (named != null) {
-                return new Planned(named, Yield.UNKNOWN, new BitSet(), false);
-            }
             statement = Recognizer.recognize(unparsed, text);
         }
         if (statement instanceof Statement.Preview preview) {

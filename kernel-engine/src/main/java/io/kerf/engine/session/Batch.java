@@ -93,7 +93,7 @@ final class Batch {
             if (!Objects.equals(idBefore, session.executor().lastInsertId())) {
                 session.executor().lastInsertId(null);
             }
-            throw session.logical(report(failure));
+            throw session.logical(report(failure), call);
         }
         return done;
     }

@@ -338,7 +338,7 @@ public final class Session extends ListedSession implements Statements {
             count = outcome.lastCount();
             return outcome;
         } catch (SQLException e) {
-            throw logical(e);
+            throw logical(e, call);
         } catch (RuntimeException e) {
             throw unexpected(e);
         } finally {
@@ -383,11 +383,11 @@ public final class Session extends ListedSession implements Statements {
         executor.retrying();
     }
 
-    SQLException logical(SQLException failure) {
+    SQLException logical(SQLException failure, Call call) {
         try {
             return engine.ruleTables().isEmpty()
                     ? failure
-                    : new LogicalFailures(engine.names(), engine.databaseName()).of(failure);
+                    : new LogicalFailures(engine.names(), engine.databaseName(), call.sql()).of(failure);
         } catch (SQLException whileRenaming) {
             return failure;
         }

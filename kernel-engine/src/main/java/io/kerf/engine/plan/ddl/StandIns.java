@@ -10,8 +10,10 @@ import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.logical.Expander;
+import io.kerf.engine.parse.Token;
 import io.kerf.engine.rewrite.EditSet;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -66,14 +68,25 @@ final class StandIns {
         TableSchema schema = table.schema()
                 .orElseThrow(
                         () -> new KerfException(ErrorCode.UNKNOWN_TABLE, "Table " + table.table() + " does not exist"));
-        boolean aliased = change.bound().all(From.Table.class).stream()
-                .anyMatch(from -> from.name().equals(table.name()) && from.alias() != null);
+        From.Table from = change.bound().all(From.Table.class).stream()
+                .filter(mention -> mention.name().equals(table.name()))
+                .findFirst()
+                .orElseThrow();
+        // The mention may start with ONLY, or be a whole query: TABLE t.
+        Code before = change.code(new Span(0, from.span().start()));
+        Token previous = before.at(before.size() - 1);
+        Span mention = new Span(
+                (previous.is("TABLE") ? previous.span() : from.span()).start(),
+                table.name().span().end());
         EditSet edits = change.edits();
         if (table.aliasOffset() >= 0) {
             edits.dropAlias(table);
         }
-        String alias = aliased ? "" : " " + change.text(table.name().last().span());
-        edits.replace(table.name().span(), SqlText.of("(" + empty(schema, change.dialect()) + ")" + alias));
+        String alias = from.alias() != null
+                ? ""
+                : " " + change.text(table.name().last().span());
+        String keyword = previous.is("TABLE") ? "SELECT * FROM " : "";
+        edits.replace(mention, SqlText.of(keyword + "(" + empty(schema, change.dialect()) + ")" + alias));
         for (Name qualifier : table.qualifiers()) {
             edits.replace(
                     qualifier.span(), SqlText.of(change.text(qualifier.last().span())));
