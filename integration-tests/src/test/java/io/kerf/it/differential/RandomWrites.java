@@ -1,6 +1,7 @@
 package io.kerf.it.differential;
 
 import io.kerf.it.support.Backend;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.SplittableRandom;
@@ -50,7 +51,9 @@ final class RandomWrites {
 
     String statement() {
         String name = table.name();
-        return switch (random.nextInt(10)) {
+        return switch (random.nextInt(12)) {
+            case 10 -> backend == Backend.MARIADB ? insertValues() : merge();
+            case 11 -> backend == Backend.POSTGRESQL ? nested() : insertSelect();
             case 0, 1, 2 -> "UPDATE " + name + " SET " + assignment(name) + where(name) + limit() + returning(false);
             case 3, 4 -> "DELETE FROM " + name + where(name) + limit() + returning(true);
             case 5, 6 -> joined();
@@ -120,9 +123,37 @@ final class RandomWrites {
         };
     }
 
+    private String merge() {
+        String name = table.name();
+        String column = pick(table.others());
+        List<String> values = new ArrayList<>(List.of("s.kk"));
+        Stream.concat(table.others().stream(), Stream.of(table.required().split(", ", -1)))
+                .forEach(other -> values.add("s." + other));
+        return "MERGE INTO " + name + " USING (SELECT x." + table.key() + " + " + random.nextInt(9)
+                + " AS kk, x.* FROM " + name
+                + " x WHERE " + queries.condition(name, "x") + ") s ON " + name + "." + table.key() + " = s.kk"
+                + pick(List.of("", " WHEN MATCHED AND MOD(s.kk, 3) = 0 THEN DELETE"))
+                + " WHEN MATCHED THEN UPDATE SET " + column + " = COALESCE(s." + column + ", 0) + " + random.nextInt(3)
+                + " WHEN NOT MATCHED THEN INSERT " + columns() + " VALUES (" + String.join(", ", values) + ")";
+    }
+
+    private String nested() {
+        String name = table.name();
+        boolean deletes = random.nextBoolean();
+        String write = deletes ? "DELETE FROM " + name : "UPDATE " + name + " SET " + assignment(name);
+        return "WITH w AS (" + write + where(name) + " RETURNING *) "
+                + (deletes && random.nextBoolean()
+                        ? "INSERT" + into() + "SELECT " + table.key() + " + 10000, " + String.join(", ", table.others())
+                                + ", " + table.values() + " FROM w"
+                        : "SELECT * FROM w");
+    }
+
+    private String columns() {
+        return "(" + table.key() + ", " + String.join(", ", table.others()) + ", " + table.required() + ")";
+    }
+
     private String into() {
-        return " INTO " + table.name() + " (" + table.key() + ", " + String.join(", ", table.others()) + ", "
-                + table.required() + ") ";
+        return " INTO " + table.name() + " " + columns() + " ";
     }
 
     private String insertSelect() {
@@ -139,7 +170,7 @@ final class RandomWrites {
         boolean meets = backend != Backend.H2 && random.nextBoolean();
         StringJoiner rows = new StringJoiner(", ", "VALUES ", "");
         for (int row = 0, key = meets ? 1 : 10_000; row < 1 + random.nextInt(4); row++) {
-            key += 1 + random.nextInt(30);
+            key += (meets && random.nextInt(6) == 0 ? 0 : 1) * (1 + random.nextInt(30));
             StringJoiner values = new StringJoiner(", ", "(", ")").add(constant(key));
             table.others().forEach(column -> values.add(constant(1 + random.nextInt(9))));
             Stream.of(table.required().split(", ", -1))
@@ -155,7 +186,7 @@ final class RandomWrites {
     }
 
     private String upsert(boolean meets, String rows) {
-        String column = table.others().get(table.others().size() - 1);
+        String column = pick(table.others());
         if (!meets) {
             return "INSERT" + into() + rows + returning(true);
         }

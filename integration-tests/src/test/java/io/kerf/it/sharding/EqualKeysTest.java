@@ -3,8 +3,11 @@ package io.kerf.it.sharding;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
+import java.sql.BatchUpdateException;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -38,6 +41,16 @@ class EqualKeysTest {
                 assertThatThrownBy(() -> Twin.execute(twin.client(), "INSERT INTO " + duplicate))
                         .isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getSQLState())
                                 .startsWith("23"));
+            }
+
+            assertThat(Answer.of(twin.client(), "INSERT INTO lone VALUES (?), (?)", -3, -3L))
+                    .isInstanceOf(Answer.Failure.class);
+            try (PreparedStatement batch = twin.client().prepareStatement("INSERT INTO lone VALUES (?)")) {
+                for (Object key : new Object[] {-5, -5L}) {
+                    batch.setObject(1, key);
+                    batch.addBatch();
+                }
+                assertThatThrownBy(batch::executeBatch).isInstanceOf(BatchUpdateException.class);
             }
 
             twin.execute("CREATE TABLE child (parent_id BIGINT, n INT)", "BEGIN");

@@ -202,8 +202,8 @@ class SessionStateTest {
                     .isEqualTo(value(connection, "SELECT serial FROM account WHERE id = 101"));
             batch.addBatch("INSERT INTO account (id, balance) VALUES (103, 0)");
             batch.executeBatch();
-            assertThatThrownBy(() -> value(connection, "SELECT LAST_INSERT_ID()"))
-                    .hasMessageContaining("refuses");
+            assertThat(value(connection, "SELECT LAST_INSERT_ID()"))
+                    .isEqualTo(value(connection, "SELECT serial FROM account WHERE id = 103"));
         }
     }
 

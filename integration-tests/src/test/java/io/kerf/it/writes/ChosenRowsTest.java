@@ -248,7 +248,7 @@ class ChosenRowsTest {
                 "INSERT INTO a VALUES (1, 0), (2, 0)",
                 "INSERT INTO b VALUES (1, 0)");
         assertThat(twin.assertRefused("UPDATE a SET k = 4 WHERE k = 1")).contains("foreign key");
-        assertThat(twin.assertRefused("UPDATE b SET k = 2")).contains("no primary key");
+        twin.assertSame("UPDATE b SET k = 2");
         twin.assertSame("UPDATE a SET k = k + 0, v = 1");
         Desk.assertSame(twin, "a");
         Desk.assertSame(twin, "b");

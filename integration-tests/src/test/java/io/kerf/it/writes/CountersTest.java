@@ -79,6 +79,9 @@ class CountersTest {
                 "INSERT INTO r (v) VALUES (1), (2)",
                 "INSERT INTO n (v) VALUES (7) ON DUPLICATE KEY UPDATE v = 8",
                 "INSERT IGNORE INTO n VALUES (50, 9)",
+                "INSERT IGNORE INTO n (v) VALUES (1), (2)",
+                "INSERT INTO n (v) VALUES (1), (2) ON DUPLICATE KEY UPDATE v = 8",
+                "UPDATE r SET v = LAST_INSERT_ID(v + 10) WHERE id = 2",
                 "INSERT INTO n (v) SELECT v FROM n WHERE id < 50 ORDER BY id")) {
             twin.assertSame(sql);
             twin.assertSame("SELECT LAST_INSERT_ID()");
@@ -221,13 +224,17 @@ class CountersTest {
     void aDefaultDrawsFromTheSequenceOfTheDefaultSource(Backend backend) throws SQLException {
         String next = backend == Backend.POSTGRESQL ? "nextval('d')" : "NEXT VALUE FOR d";
         Twin twin = Desk.with(backend, "CREATE SEQUENCE d");
-        Twin.execute(twin.source(1), "CREATE SEQUENCE d");
         twin.execute(
                 "CREATE TABLE b (id INT DEFAULT (" + next + ") PRIMARY KEY, k INT)",
                 "INSERT INTO b (k) VALUES (1), (2), (3)",
                 "SELECT " + next,
                 "INSERT INTO b VALUES (DEFAULT, 1)");
         Desk.assertSame(twin, "b");
+        assertThat(Answer.of(twin.source(1), "SELECT " + next)).isInstanceOf(Answer.Failure.class);
+        twin.execute("ALTER SEQUENCE d RESTART WITH 50", "INSERT INTO b (k) VALUES (1)");
+        Desk.assertSame(twin, "b");
+        twin.execute("DROP TABLE b", "DROP SEQUENCE d");
+        Twin.execute(twin.source(1), "CREATE SEQUENCE d");
     }
 
     @ParameterizedTest

@@ -148,6 +148,27 @@ class UniqueKeysTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void upsertsOfOneNewKeyMeetEachOther(Backend backend) throws Exception {
+        Twin twin = Desk.with(backend, "CREATE TABLE a (id INT PRIMARY KEY, k INT, v INT)");
+        String upsert = "INSERT INTO a VALUES (%d, %d, 1) ON "
+                + (backend == Backend.MARIADB ? "DUPLICATE KEY UPDATE" : "CONFLICT (id) DO UPDATE SET")
+                + " v = a.v + 1";
+        Desk.inParallel(4, thread -> {
+            try (Connection connection = twin.connect()) {
+                for (int id = 0; id < 8; id++) {
+                    connection.setAutoCommit(id % 2 == 0);
+                    Desk.number(connection, "SELECT COUNT(*) FROM a");
+                    Twin.execute(connection, upsert.formatted(id, thread));
+                    connection.setAutoCommit(true);
+                }
+            }
+        });
+        assertThat(Desk.rows(twin.client(), "SELECT v, COUNT(*) FROM a GROUP BY v"))
+                .hasToString("[[4, 8]]");
+    }
+
     @Test
     void aValueThatWasCountedForAnOpenTransactionIsNotFree() throws SQLException {
         Twin twin = tables(Backend.H2);

@@ -10,6 +10,7 @@ import io.kerf.engine.transaction.Transaction;
 import java.sql.SQLException;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 
@@ -29,7 +30,11 @@ final class SessionWork {
                 throw KerfException.refused(
                         "this statement across shards", "it uses its connection's session, and each shard has its own");
             }
-            client.lastInsertId = null;
+            // The other steps of such a statement leave it alone.
+            if (units.stream()
+                    .anyMatch(unit -> unit.sql().toUpperCase(Locale.ROOT).contains("LAST_INSERT_ID"))) {
+                client.lastInsertId = null;
+            }
             return Units.all(client, units, effect, call, maxRows, 0);
         }
         Unit unit = units.get(0);

@@ -18,6 +18,7 @@ final class NamedTables {
     private static final Set<String> BEFORE_TABLE = Set.of(
             "FROM",
             "JOIN",
+            "USING",
             "INTO",
             "UPDATE",
             "TABLE",

@@ -127,8 +127,11 @@ public final class Claims {
             case MYSQL -> {
                 String insert = "INSERT INTO " + rows + " ON DUPLICATE KEY UPDATE claim = claim";
                 // A range would also lock the claims beside it, and a scan all of them.
-                String delete = "DELETE " + claims + " FROM (SELECT "
-                        + String.join(" AS claim UNION ALL SELECT ", numbers) + " AS claim) own STRAIGHT_JOIN " + claims
+                String own = sources.mariaDb() && numbers.size() > 1
+                        ? numbers.get(0) + " AS claim UNION ALL VALUES ("
+                                + String.join("), (", numbers.subList(1, numbers.size())) + ")"
+                        : String.join(" AS claim UNION ALL SELECT ", numbers) + " AS claim";
+                String delete = "DELETE " + claims + " FROM (SELECT " + own + ") own STRAIGHT_JOIN " + claims
                         + " FORCE INDEX (PRIMARY) ON " + claims + ".claim = own.claim";
                 // A snapshot that is older than the table cannot read it. A row that stays behind does no harm.
                 yield sources.mariaDb()

@@ -151,6 +151,9 @@ public final class Counter {
     }
 
     private long advance(long floor, int count, Purpose purpose, Call call) throws SQLException {
+        if (count > 0 || floor != NOTHING) {
+            call.executor().activity().admitWrite();
+        }
         // The shards are read outside the lock: that may wait for a connection which a client in line holds.
         long highest = known == NOTHING ? column.highest(call) : NOTHING;
         while (true) {
@@ -273,6 +276,7 @@ public final class Counter {
 
     /** PostgreSQL's setval. It goes back no further than to the highest row, and not while others write. */
     public void set(long value, boolean used, Call call) throws SQLException {
+        call.executor().activity().admitWrite();
         Counter own = on(call);
         Long before = own.stored();
         boolean mayGoBack = !column.isBeingWritten(call);

@@ -181,9 +181,17 @@ public record Form(
         if (!typed) {
             return literal;
         }
-        // Quoted, a name such as bit has no default length.
-        return "CAST(" + literal + " AS " + (type.type().startsWith("\"") ? type.type() : dialect.quote(type.type()))
-                + ")";
+        return "CAST(" + literal + " AS " + postgresType(type.type()) + ")";
+    }
+
+    /** A type as PostgreSQL's driver names it, in SQL. Quoted, a name such as bit has no default length. */
+    public static String postgresType(String name) {
+        return switch (name) {
+            case "smallserial" -> "int2";
+            case "serial" -> "int4";
+            case "bigserial" -> "int8";
+            default -> name.startsWith("\"") ? name : Dialect.POSTGRESQL.quote(name);
+        };
     }
 
     private Value.Kind kind(boolean number) {

@@ -3,15 +3,26 @@ package io.kerf.engine.write;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TableSchema;
+import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The columns that tell the rows of an actual table apart. */
-public record RowKey(Dialect dialect, List<ColumnSchema> columns) {
+/**
+ * The columns by which the rows of a table are found again.
+ *
+ * @param unique false where the table has no key, so that they find all the rows that are equal in them
+ */
+public record RowKey(Dialect dialect, List<ColumnSchema> columns, boolean unique) {
+
     /** The primary key, or else a unique key without NULLs. */
     public static Optional<RowKey> of(Dialect dialect, TableSchema table) {
         return table.indexes().stream()
@@ -23,7 +34,32 @@ public record RowKey(Dialect dialect, List<ColumnSchema> columns) {
                         .toList())
                 .filter(columns -> columns.stream().noneMatch(ColumnSchema::nullable))
                 .findFirst()
-                .map(columns -> new RowKey(dialect, columns));
+                .map(columns -> new RowKey(dialect, columns, true));
+    }
+
+    /** With more columns, such as those that tell a row's shard. */
+    public RowKey with(List<ColumnSchema> more) {
+        return new RowKey(
+                dialect,
+                Stream.concat(columns.stream(), more.stream()).distinct().toList(),
+                unique);
+    }
+
+    public List<Form> forms() {
+        return columns.stream().map(column -> Form.of(dialect, column)).toList();
+    }
+
+    /** The select list for its {@link #forms}. {@code prefix} goes before each name. */
+    public String items(String prefix) {
+        List<Form> forms = forms();
+        // Under its own name, a column's text would be what ORDER BY means.
+        return IntStream.range(0, forms.size())
+                .mapToObj(i -> forms.get(i)
+                                .select()
+                                .replace(
+                                        Form.HOLE,
+                                        prefix + dialect.quote(columns.get(i).name())) + " AS kerf_key_" + i)
+                .collect(Collectors.joining(", "));
     }
 
     /** A condition for these rows, each of which starts with its key. */
@@ -31,20 +67,33 @@ public record RowKey(Dialect dialect, List<ColumnSchema> columns) {
         if (rows.isEmpty()) {
             return "1 = 0";
         }
-        List<String> names =
-                columns.stream().map(column -> dialect.quote(column.name())).toList();
-        StringJoiner firsts = new StringJoiner(", ", names.get(0) + " IN (", ")");
-        StringJoiner all = new StringJoiner(" OR ", "(", ")");
+        StringJoiner firsts =
+                new StringJoiner(", ", dialect.quote(columns.get(0).name()) + " IN (", ")");
+        Set<String> all = new LinkedHashSet<>();
         for (List<Value> row : rows) {
             firsts.add(row.get(0).exactSql());
             StringJoiner one = new StringJoiner(" AND ", "(", ")");
-            for (int i = 0; i < names.size(); i++) {
-                one.add(names.get(i) + " = " + row.get(i).exactSql());
+            for (int i = 0; i < columns.size(); i++) {
+                one.add(equality(columns.get(i), row.get(i)));
             }
             all.add(one.toString());
         }
+        String any = "(" + String.join(" OR ", all) + ")";
         // MySQL's UPDATE uses no index for a list of rows, and H2 none for an OR.
-        return names.size() == 1 ? firsts.toString() : dialect == Dialect.H2 ? firsts + " AND " + all : all.toString();
+        return !unique
+                ? any
+                : columns.size() == 1 ? firsts.toString() : dialect == Dialect.H2 ? firsts + " AND " + any : any;
+    }
+
+    private String equality(ColumnSchema column, Value value) throws KerfException {
+        String name = dialect.quote(column.name());
+        if (value.text() == null) {
+            return name + " IS NULL";
+        }
+        // Such a type may have no equality, as json has none.
+        return !unique && dialect == Dialect.POSTGRESQL && column.family() == TypeFamily.OTHER
+                ? "CAST(" + name + " AS text) = CAST(CAST(" + value.exactSql() + " AS " + column.type() + ") AS text)"
+                : name + " = " + value.exactSql();
     }
 
     /** The same for the same row. */

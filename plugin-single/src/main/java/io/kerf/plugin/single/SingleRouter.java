@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Claims every table that reaches it. */
 final class SingleRouter implements SQLRouter {
@@ -59,7 +60,7 @@ final class SingleRouter implements SQLRouter {
             }
         }
         List<String> candidates = preferred.isEmpty() ? holders : preferred;
-        if (candidates.size() > 1) {
+        if (candidates.size() > 1 && !isSequence(candidates.get(0), table)) {
             String name = table.schema() == null ? table.name() : table.schema() + "." + table.name();
             throw new KerfException(
                     ErrorCode.AMBIGUOUS_TABLE,
@@ -68,6 +69,15 @@ final class SingleRouter implements SQLRouter {
                             + name + ", or give it a sharding or broadcast rule.");
         }
         return candidates.get(0);
+    }
+
+    /** Kerf itself gives each source of a spread table the sequences that its columns draw from. The first one counts. */
+    private static boolean isSequence(String source, LogicalTable table) throws SQLException {
+        return table.catalog()
+                .table(table.schema(), new DataNode(source, table.name()))
+                .filter(found -> Stream.of("log_cnt", "next_not_cached_value")
+                        .anyMatch(name -> found.column(name).isPresent()))
+                .isPresent();
     }
 
     /** Where only one of them gives a schema: whether the entry's source finds the table under both names. */

@@ -4,6 +4,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.run.Operand;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
@@ -101,7 +102,16 @@ public record SessionPlan(
         List<SetConfig> settings = settings(bound);
         return traits.isEmpty() && settings.isEmpty()
                 ? plan
-                : new SessionPlan(plan, traits, settings, locks(bound), insertId, question);
+                : new SessionPlan(
+                        plan, traits, settings, locks(bound), insertId && !onlySetsInsertId(bound, names), question);
+    }
+
+    private static boolean onlySetsInsertId(Bound bound, Set<String> names) {
+        return bound.syntax() instanceof Dml
+                && Collections.disjoint(names, Set.of("@@LAST_INSERT_ID", "@@IDENTITY"))
+                && bound.all(Expr.Call.class).stream()
+                        .noneMatch(call -> call.function().equals("LAST_INSERT_ID")
+                                && call.arguments().isEmpty());
     }
 
     private static boolean isPlain(Control.SetVariables set) {

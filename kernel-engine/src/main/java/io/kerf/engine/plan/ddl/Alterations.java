@@ -82,11 +82,14 @@ final class Alterations {
             return;
         }
         Map<Scan, int[]> parents = new ForeignKeys(change, table, added).parents();
+        NewCounters counters = new NewCounters(change, table);
         if (table.placement().nodes().size() > 1) {
+            counters.settle(alter);
             new NewValues(change, table).settle(alter);
         }
         new Sequences(change).addStandIns(table, alter.span(), defaultSource);
         change.sendPerNode(table, parents);
+        counters.renumber();
     }
 
     private void checkKeyColumns(Scan table, Alteration alteration) throws KerfException {

@@ -2,7 +2,6 @@ package io.kerf.engine.plan.ddl;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
-import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.FunctionTraits.Dependence;
 import io.kerf.api.sql.Alteration;
 import io.kerf.api.sql.ColumnDefinition;
@@ -56,9 +55,6 @@ final class NewValues {
     }
 
     private void added(Ddl.AlterTable alter, ColumnDefinition column) throws SQLException {
-        if (column.autoIncrement()) {
-            throw counter(column);
-        }
         Expr value = column.value();
         Dependence dependence = value == null ? ofDomain(column) : dependence(value, change.lexed(), column);
         if (dependence == Dependence.CLOCK && value != null && change.dialect() == Dialect.POSTGRESQL) {
@@ -72,13 +68,6 @@ final class NewValues {
 
     private void changed(Alteration.ChangeColumn changed) throws SQLException {
         ColumnDefinition column = changed.column();
-        boolean counted = table.schema()
-                .flatMap(schema -> schema.column(changed.name().name()))
-                .filter(old -> old.defaultValue() == ColumnSchema.Default.COUNTER)
-                .isPresent();
-        if (column.autoIncrement() && !counted) {
-            throw counter(column);
-        }
         Expr using = column.value();
         if (using != null && change.dialect() == Dialect.POSTGRESQL) {
             require(dependence(using, change.lexed(), column), column, "Use an expression of the row alone");
@@ -92,13 +81,6 @@ final class NewValues {
                     column,
                     "each " + (table.replicated() ? "copy" : "shard") + " might compute other values. " + wayOut);
         }
-    }
-
-    private KerfException counter(ColumnDefinition column) {
-        return refused(
-                column,
-                "each " + (table.replicated() ? "copy" : "shard")
-                        + " would number its rows by itself. Add a plain column, and fill it");
     }
 
     private KerfException refused(ColumnDefinition column, String reason) {

@@ -178,12 +178,10 @@ final class SchemaObjects {
     /** Empty unless several sources have the sequence. A stand-in follows its name, and none of its options. */
     private List<String> sourcesOfSequence() throws SQLException {
         List<Name> names = namesAfter("SEQUENCE");
-        if (!kind.equals("SEQUENCE") || change.dialect() != Dialect.POSTGRESQL || names.isEmpty()) {
+        if (!kind.equals("SEQUENCE") || names.isEmpty()) {
             return List.of();
         }
-        String name = names.get(0).parts().stream()
-                .map(part -> Dialect.POSTGRESQL.quote(part.name()))
-                .collect(Collectors.joining("."));
+        Name name = names.get(0);
         Sequences sequences = new Sequences(change);
         List<String> all = sequences.holders(name, true);
         boolean everyCopy = statement.verb().equals("DROP")

@@ -52,12 +52,7 @@ final class CopiesPlan implements Plan {
             throws SQLException {
         String obstacle = obstacle(draft, dml, table);
         if (obstacle != null) {
-            throw KerfException.refused(
-                    draft.describe() + ", which each data source has a copy of",
-                    obstacle
-                            + (dml instanceof Dml.Insert
-                                    ? ""
-                                    : ". With a primary key on the table, Kerf could write its rows one by one"));
+            throw KerfException.refused(draft.describe() + ", which each data source has a copy of", obstacle);
         }
         this.table = table;
         this.generated = generated;

@@ -7,6 +7,7 @@ import io.kerf.api.place.GeneratedColumn;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
@@ -73,6 +74,10 @@ final class GeneratedKeys {
     private final Dialect dialect;
     private final Source source;
     private final boolean mayNotInsert;
+    private final boolean upserts;
+    /** Whether each unique key has the first column, so that a row with a new value there meets no other. */
+    private final boolean meetsOnlyByKey;
+
     private final int rowCount;
     private boolean appended;
 
@@ -104,6 +109,11 @@ final class GeneratedKeys {
                     && overriding.isEmpty()
                     && column.fills().stream().allMatch(fill -> fill != null && fill.given() == null);
         }
+        upserts = insert.upsert() != null;
+        meetsOnlyByKey = !columns.isEmpty()
+                && table.schema().map(TableSchema::indexes).orElse(List.of()).stream()
+                        .allMatch(index -> !index.unique()
+                                || index.columns().contains(columns.get(0).name()));
         if (overrides) {
             draft.edits()
                     .insert(
@@ -312,10 +322,10 @@ final class GeneratedKeys {
         Parameters parameters = run.call().parameters();
         if (dialect == Dialect.MYSQL) {
             List<Object> made = made(parameters);
-            // A lone row that was skipped, or met another, leaves it as it was.
-            boolean unchanged = mayNotInsert && (outcome.count() == 0 || (rowCount == 1 && outcome.count() == 2));
+            // Rows that were all skipped, or all met others, leave it as it was.
+            boolean unchanged = mayNotInsert && (outcome.count() == 0 || (upserts && outcome.count() == 2L * rowCount));
             if (!made.isEmpty() && made.get(0) instanceof Number first && !unchanged) {
-                run.executor().lastInsertId(!mayNotInsert || isInserted(outcome, first) ? first : null);
+                run.executor().lastInsertId(!mayNotInsert || isInserted(outcome, first, made.size()) ? first : null);
             }
         }
         Rows keys = run.call().keys() == null
@@ -327,9 +337,11 @@ final class GeneratedKeys {
     }
 
     /** An upsert also counts 1 for a row that it leaves as it is, but the server then reports no such id. */
-    private boolean isInserted(Outcome outcome, Number key) throws SQLException {
-        return rowCount == 1
-                && outcome.count() == 1
+    private boolean isInserted(Outcome outcome, Number key, int made) throws SQLException {
+        if (rowCount > 1) {
+            return outcome.count() == rowCount && (!upserts || (meetsOnlyByKey && made == rowCount));
+        }
+        return outcome.count() == 1
                 && (!columns.get(0).countsFromZero()
                         || !(outcome.keys() instanceof MemoryRows reported)
                         || reported.all().stream().anyMatch(row -> key.toString()

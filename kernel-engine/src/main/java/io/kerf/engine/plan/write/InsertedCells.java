@@ -90,9 +90,10 @@ final class InsertedCells {
         columns = givenColumns();
         for (List<Expr> row : Objects.requireNonNullElse(inserted.rows(), List.<List<Expr>>of())) {
             List<Gap> gaps = new ArrayList<>();
-            for (int i = 0; i < Math.min(row.size(), columns.size()); i++) {
+            for (int i = 0; i < (table.schema().isEmpty() ? row.size() : Math.min(row.size(), columns.size())); i++) {
                 Expr value = row.get(i);
-                ask(value, columns.get(i)).ifPresent(asked -> gaps.add(new Gap(value.span(), asked)));
+                ask(value, i < columns.size() ? columns.get(i) : "column " + (i + 1))
+                        .ifPresent(asked -> gaps.add(new Gap(value.span(), asked)));
             }
             rows.add(gaps);
         }
@@ -259,6 +260,13 @@ final class InsertedCells {
                                         .filter(found -> found.table() == table)
                                         .isPresent()))
                 || (node instanceof Expr.Call call && call.function().matches("VALUES?"));
+    }
+
+    /** Whether a sharding key is an expression, which Kerf may not be able to follow in every run. */
+    boolean computesKeys() {
+        return Objects.requireNonNullElse(inserted.rows(), List.<List<Expr>>of()).stream()
+                .flatMap(row -> placing.stream().map(column -> InsertedRows.value(row, inserted.position(column))))
+                .anyMatch(value -> value != null && !isConstant(value));
     }
 
     boolean needsStaging() {

@@ -74,7 +74,7 @@ final class KeyShortcut {
             }
             key.add(value);
         }
-        return new KeyShortcut(routing, new WrittenTable(draft, scan), steps, key);
+        return new KeyShortcut(routing, new WrittenTable(draft, scan, List.of()), steps, key);
     }
 
     /** The node that the rows belong on afterwards; -1 if there is no telling. */

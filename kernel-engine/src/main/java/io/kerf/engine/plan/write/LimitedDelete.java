@@ -68,7 +68,7 @@ final class LimitedDelete implements Plan {
         return run.shards();
     }
 
-    private long limit(Run run) throws SQLException {
+    static long count(Operand limit, String subject, Run run) throws SQLException {
         Object value = limit.value(run);
         if (!(value instanceof Number) || !value.toString().matches("[0-9]+")) {
             throw KerfException.refused(subject + " across shards", "its LIMIT is not a whole number from 0");
@@ -77,15 +77,13 @@ final class LimitedDelete implements Plan {
     }
 
     private Unit unit(Selection.Shard shard, long left, Run run) throws SQLException {
-        Phrase sql = new Phrase(run)
-                .add(head, shard.nodes())
-                .add(dialect == Dialect.H2 ? " FETCH FIRST " + left + " ROWS ONLY" : " LIMIT " + left);
+        Phrase sql = new Phrase(run).add(head, shard.nodes()).add(ValueQuery.limit(dialect, left));
         return sql.unit(shard.source());
     }
 
     @Override
     public Outcome run(Run run) throws SQLException {
-        long wanted = limit(run);
+        long wanted = count(limit, subject, run);
         List<Selection.Shard> shards = shards(run);
         return run.executor().atomically(run.call(), () -> {
             long left = wanted;
@@ -102,7 +100,7 @@ final class LimitedDelete implements Plan {
     public Preview preview(Run run) throws SQLException {
         List<Unit> units = new ArrayList<>();
         for (Selection.Shard shard : shards(run)) {
-            units.add(unit(shard, limit(run), run));
+            units.add(unit(shard, count(limit, subject, run), run));
         }
         return new Preview(units, "one shard after the other, with what is left of the limit");
     }

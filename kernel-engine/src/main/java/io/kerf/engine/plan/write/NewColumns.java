@@ -4,17 +4,26 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Query;
+import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.rewrite.Template;
+import io.kerf.engine.write.Form;
 import io.kerf.engine.write.UniqueColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -43,6 +52,9 @@ final class NewColumns {
     /** An expression on logical tables, which is read with each row or, if it draws from a sequence, after the rows. */
     record Carried(Template expression, @Nullable ColumnSchema key, boolean draws) {}
 
+    private static final Set<TypeFamily> EXACTLY_CAST =
+            Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL, TypeFamily.DATE, TypeFamily.DATETIME);
+
     private final Draft draft;
     private final Target target;
     private final List<UniqueColumn> unique;
@@ -50,6 +62,9 @@ final class NewColumns {
     private final List<Carried> carried = new ArrayList<>();
     private final List<Template> verbatim = new ArrayList<>();
     private final Set<String> assigned = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    /** The new values so far, as expressions of the old row, where those give just what is stored. */
+    private final Map<ColumnSchema, SqlText> repeatable = new HashMap<>();
+
     private final boolean changesKey;
     private @Nullable String immovable;
 
@@ -155,7 +170,9 @@ final class NewColumns {
         boolean constant = own && needs.columns().isEmpty();
         boolean read = !own || (changesKey && !constant);
         // In MySQL an assignment sees the new values of those before it, and a query only the old ones.
-        if (read && bound.dialect() == Dialect.MYSQL && seesAssigned(value)) {
+        boolean follows = bound.dialect() == Dialect.MYSQL && seesAssigned(value);
+        SqlText asRead = follows ? withNewValues(value) : text;
+        if (read && asRead == null) {
             String reason = "the value of " + column.name()
                     + " depends on a column that is assigned before it. Assign it first, or repeat that expression";
             if (!own) {
@@ -168,8 +185,18 @@ final class NewColumns {
             throw refused("the value of " + column.name()
                     + " mixes a sequence with columns, and each data source would count by itself");
         }
-        if (read) {
-            carried.add(new Carried(draft.logicalEdits().compile(text), key ? column : null, needs.draws()));
+        if (asRead == null
+                || asksDefault
+                || needs.random()
+                || needs.oneDatabase()
+                || !EXACTLY_CAST.contains(column.family())) {
+            repeatable.remove(column);
+        } else {
+            String[] around = Conflicts.stored(column, bound.dialect()).split(Form.HOLE, -1);
+            repeatable.put(column, SqlText.of(around[0]).append(asRead).text(around[1]));
+        }
+        if (read && asRead != null) {
+            carried.add(new Carried(draft.logicalEdits().compile(asRead), key ? column : null, needs.draws()));
         }
         changes.add(new Change(
                 column,
@@ -181,7 +208,36 @@ final class NewColumns {
         assigned.add(column.name());
     }
 
-    private boolean seesAssigned(Expr value) {
+    /** With the expression of each column that is assigned before it; null if one cannot be repeated there. */
+    private @Nullable SqlText withNewValues(Expr value) throws SQLException {
+        Bound bound = draft.bound();
+        List<Expr.Column> columns = new ArrayList<>(Needs.of(bound, value).columns());
+        columns.sort(Comparator.comparingInt(column -> column.span().start()));
+        List<From> tables = ChosenRowsPlan.tables((Dml) bound.syntax());
+        // With several tables MySQL promises no order.
+        if (tables.size() > 1
+                || !(tables.get(0) instanceof From.Table)
+                || value.descendants().stream().anyMatch(node -> node instanceof Query && seesAssigned(node))) {
+            return null;
+        }
+        SqlText text = SqlText.EMPTY;
+        int from = value.span().start();
+        for (Expr.Column column : columns) {
+            if (seesAssigned(column)) {
+                SqlText earlier = bound.column(column)
+                        .map(found -> repeatable.get(found.column()))
+                        .orElse(null);
+                if (earlier == null) {
+                    return null;
+                }
+                text = text.copy(new Span(from, column.span().start())).append(earlier);
+                from = column.span().end();
+            }
+        }
+        return text.copy(new Span(from, value.span().end()));
+    }
+
+    private boolean seesAssigned(Node value) {
         return value.descendants().stream()
                 .anyMatch(node -> node instanceof Expr.Column column
                         && assigned.contains(column.name().name())

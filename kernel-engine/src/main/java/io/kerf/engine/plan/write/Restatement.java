@@ -51,6 +51,11 @@ abstract class Restatement implements Plan {
 
     @Override
     public Unit representative(Run run) throws SQLException {
+        return describe(whole, routing, run);
+    }
+
+    /** The statement as it is written, on some shard. */
+    static Unit describe(ShardSql whole, Routing routing, Run run) throws SQLException {
         return whole.rendered(Selection.oneShard(routing.any(), "metadata for this statement before it runs"), run);
     }
 

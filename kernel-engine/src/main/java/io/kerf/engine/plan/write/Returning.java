@@ -1,11 +1,19 @@
 package io.kerf.engine.plan.write;
 
 import io.kerf.api.bind.BoundColumn;
+import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
@@ -17,42 +25,122 @@ import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The RETURNING list of a write by key. An item from other tables is read with the rows, and written in as a value. */
 record Returning(List<Template> items, List<NewColumns.Carried> carried, BitSet fromOthers) {
+
+    /** A column of a FROM item, by the names that the statement knows. */
+    private record Named(String qualifier, String name, ColumnSchema type) {}
+
     static Returning of(Draft draft, Dml dml, Scan table) throws SQLException {
         Bound bound = draft.bound();
-        List<Template> items = new ArrayList<>();
-        List<NewColumns.Carried> carried = new ArrayList<>();
-        BitSet fromOthers = new BitSet();
+        Returning list = new Returning(new ArrayList<>(), new ArrayList<>(), new BitSet());
         for (Select.Item item : dml.returning()) {
             Needs needs = Needs.of(bound, item);
-            boolean own = item.expr() instanceof Expr.Star star
-                    ? star.table() == null
-                            ? ChosenRowsPlan.tables(dml).size() == 1
-                            : bound.rowColumns(star).stream().anyMatch(column -> column.table() == table)
-                    : !needs.queries()
-                            && needs.columns().stream().allMatch(column -> bound.column(column)
-                                    .map(found -> found.table() == table)
-                                    .orElse(false));
-            if (own && !needs.oneDatabase()) {
-                items.add(draft.spreadEdits().compile(item.span()));
+            BoundColumn column = bound.column(item.expr()).orElse(null);
+            if (item.expr() instanceof Expr.Star star) {
+                list.addStar(draft, dml, table, star);
+            } else if (!needs.queries()
+                    && !needs.oneDatabase()
+                    && needs.columns().stream().allMatch(used -> bound.column(used)
+                            .filter(found -> found.table() == table)
+                            .isPresent())) {
+                list.items.add(draft.spreadEdits().compile(item.span()));
+            } else if (column != null && item.expr() instanceof Expr.Column named) {
+                String label = bound.text(
+                        Objects.requireNonNullElse(item.alias(), named.name()).span());
+                list.carry(draft, SqlText.EMPTY.copy(named.span()), column.column(), label);
+            } else {
+                throw refused();
+            }
+        }
+        return list;
+    }
+
+    private static KerfException refused() {
+        return KerfException.refused(
+                "this RETURNING across shards",
+                "it can have expressions of the written row, and plain columns of other tables");
+    }
+
+    private void carry(Draft draft, SqlText value, ColumnSchema type, String label) throws SQLException {
+        fromOthers.set(items.size());
+        carried.add(new NewColumns.Carried(draft.logicalEdits().compile(value), null, false));
+        items.add(draft.spreadEdits().compile(SqlText.of(" AS " + type.type() + ") AS " + label)));
+    }
+
+    private void addStar(Draft draft, Dml dml, Scan table, Expr.Star star) throws SQLException {
+        Bound bound = draft.bound();
+        Name wanted = star.table();
+        int before = items.size();
+        for (From from : ChosenRowsPlan.tables(dml)) {
+            Identifier name = nameOf(from);
+            if (wanted != null
+                    && (name == null
+                            || !name.name().equalsIgnoreCase(wanted.last().name()))) {
                 continue;
             }
-            BoundColumn other = bound.column(item.expr()).orElse(null);
-            if (other == null || !(item.expr() instanceof Expr.Column column)) {
-                throw KerfException.refused(
-                        "this RETURNING across shards",
-                        "it can have expressions of the written row, and plain columns of other tables");
+            if (from instanceof From.Table own && own.name().equals(table.name())) {
+                items.add(draft.spreadEdits().compile(SqlText.of("*")));
+                continue;
             }
-            fromOthers.set(items.size());
-            carried.add(new NewColumns.Carried(draft.logicalEdits().compile(column.span()), null, false));
-            items.add(draft.spreadEdits()
-                    .compile(SqlText.of(" AS " + other.column().type() + ") AS "
-                            + bound.text(Objects.requireNonNullElse(item.alias(), column.name())
-                                    .span()))));
+            for (Named column : columnsOf(bound, from)) {
+                String label = bound.dialect().quote(column.name());
+                carry(draft, SqlText.of(column.qualifier() + "." + label), column.type(), label);
+            }
         }
-        return new Returning(items, carried, fromOthers);
+        if (items.size() == before) {
+            throw refused();
+        }
+    }
+
+    private static From.@Nullable Alias aliasOf(From from) {
+        return from instanceof From.Table table
+                ? table.alias()
+                : from instanceof From.Derived derived ? derived.alias() : null;
+    }
+
+    private static @Nullable Identifier nameOf(From from) {
+        From.Alias alias = aliasOf(from);
+        return alias != null
+                ? alias.name()
+                : from instanceof From.Table table ? table.name().last() : null;
+    }
+
+    /** Of a table, or of a query that selects plain columns. */
+    private static List<Named> columnsOf(Bound bound, From from) throws KerfException {
+        From.Alias alias = aliasOf(from);
+        Identifier name = nameOf(from);
+        if (name == null || (alias != null && !alias.columns().isEmpty())) {
+            throw refused();
+        }
+        String qualifier = bound.text(name.span());
+        Node body = from instanceof From.Derived derived ? derived.query() : null;
+        if (from instanceof From.Table table) {
+            for (Scan scan : bound.scans()) {
+                if (scan.name().equals(table.name())) {
+                    return scan.schema().orElseThrow(Returning::refused).columns().stream()
+                            .map(column -> new Named(qualifier, column.name(), column))
+                            .toList();
+                }
+            }
+            body = bound.all(With.Cte.class).stream()
+                    .filter(cte -> cte.name().name().equals(table.name().last().name())
+                            && cte.columns().isEmpty())
+                    .map(With.Cte::body)
+                    .findFirst()
+                    .orElse(null);
+        }
+        if (!(body instanceof Query query && query.body() instanceof Select select)) {
+            throw refused();
+        }
+        List<Named> columns = new ArrayList<>();
+        for (BoundQuery.Output output : bound.outputsOf(select).orElseThrow(Returning::refused)) {
+            BoundColumn column = bound.column(output.item().expr()).orElseThrow(Returning::refused);
+            columns.add(new Named(qualifier, Objects.requireNonNull(output.name()), column.column()));
+        }
+        return columns;
     }
 
     /** Its own, which are the last of a row's values. */

@@ -26,10 +26,12 @@ import io.kerf.engine.write.Value;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -169,13 +171,17 @@ final class RowWriter {
                     table.unit(query.add(" FROM " + table.name(table.someNode()) + " WHERE 1 = 0"), table.someNode());
             return run.reading(() -> run.executor().one(unit, Effect.READ, run.call()));
         }
-        return run.executor().one(statement(List.of(), nulls, table.someNode(), true, run), Effect.WRITE, run.call());
+        return run.executor()
+                .one(
+                        statement(new Group(0, nulls, List.of(), false), table.someNode(), true, run),
+                        Effect.WRITE,
+                        run.call());
     }
 
     /** Rows of one node that get the same values. */
-    private record Group(int node, List<Value> values, List<List<Value>> rows) {}
+    private record Group(int node, List<Value> values, List<List<Value>> rows, boolean partial) {}
 
-    private List<Group> groups(List<Target.Row> rows, boolean asWritten) {
+    private List<Group> groups(List<Target.Row> rows, boolean asWritten) throws KerfException {
         List<Group> groups = new ArrayList<>();
         Map<List<Object>, Group> open = new HashMap<>();
         for (Target.Row row : rows) {
@@ -189,13 +195,31 @@ final class RowWriter {
             if (asWritten) {
                 same.addAll(returning.values(row.values()));
             }
+            if (row.partial()) {
+                same.add(row.columns());
+            }
             Group group = open.get(same);
-            if (group == null || group.rows().size() == WrittenTable.ROWS_AT_ONCE) {
-                group = new Group(node, row.values(), new ArrayList<>());
+            // Equal rows are found together.
+            if (group == null
+                    || (group.rows().size() >= WrittenTable.ROWS_AT_ONCE
+                            && !group.rows().get(group.rows().size() - 1).equals(row.columns()))) {
+                group = new Group(node, row.values(), new ArrayList<>(), row.partial());
                 open.put(same, group);
                 groups.add(group);
             }
             group.rows().add(row.columns());
+        }
+        // These cannot tell from their count that they have met a row which an earlier statement has changed.
+        groups.sort(Comparator.comparing(group -> !group.partial()));
+        List<Integer> partial =
+                groups.stream().filter(Group::partial).map(Group::node).toList();
+        boolean changesKey = update != null
+                && asWritten
+                && update.changes().stream()
+                        .anyMatch(change -> table.key().columns().contains(change.column()));
+        if ((changesKey && Set.copyOf(partial).size() < partial.size())
+                || (!partial.isEmpty() && table.scan().replicated())) {
+            throw inexact();
         }
         return groups;
     }
@@ -207,7 +231,7 @@ final class RowWriter {
         List<Unit> units = new ArrayList<>();
         for (int copy = 0; copy < copies; copy++) {
             for (Group group : groups) {
-                Unit unit = statement(group.rows(), group.values(), group.node() + copy, asWritten, run);
+                Unit unit = statement(group, group.node() + copy, asWritten, run);
                 units.add(timestamps == null ? unit : timestamps.pin(unit, run));
             }
         }
@@ -218,9 +242,7 @@ final class RowWriter {
                 long count = outcomes.get(i).count();
                 if (count > groups.get(i % groups.size()).rows().size()
                         || (!asWritten && count != groups.get(i).rows().size())) {
-                    throw KerfException.refused(
-                            subject + " across shards",
-                            "the key of " + table.scan().table() + " does not find exactly the chosen rows");
+                    throw inexact();
                 }
                 CopiesPlan.requireAlike(count, outcomes.get(i % groups.size()).count(), table.scan());
             }
@@ -230,9 +252,19 @@ final class RowWriter {
         }
     }
 
+    private KerfException inexact() {
+        String name = table.scan().table();
+        return KerfException.refused(
+                subject + " across shards",
+                table.key().unique()
+                        ? "the key of " + name + " does not find exactly the chosen rows"
+                        : "the chosen rows cannot be told from others by their values. Give " + name
+                                + " a primary key");
+    }
+
     /** Unless {@code asWritten}, it only removes rows that move. */
-    private Unit statement(List<List<Value>> rows, List<Value> values, int node, boolean asWritten, Run run)
-            throws SQLException {
+    private Unit statement(Group group, int node, boolean asWritten, Run run) throws SQLException {
+        List<Value> values = group.values();
         int[] nodes = table.nodes(node);
         Phrase sql = new Phrase(run);
         String ignoring = ignore && asWritten ? " IGNORE " : " ";
@@ -259,9 +291,13 @@ final class RowWriter {
         } else {
             sql.add("DELETE FROM ").add(mention, nodes);
         }
-        sql.add(" WHERE " + table.key().matches(rows));
+        sql.add(" WHERE " + table.key().matches(group.rows()));
         if (asWritten) {
-            returning.addTo(sql.add(order, nodes), nodes, values);
+            sql.add(order, nodes);
+        }
+        sql.add(group.partial() ? ValueQuery.limit(dialect, group.rows().size()) : "");
+        if (asWritten) {
+            returning.addTo(sql, nodes, values);
         }
         return table.unit(sql, node);
     }

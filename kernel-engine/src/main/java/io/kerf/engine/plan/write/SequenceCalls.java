@@ -119,7 +119,40 @@ final class SequenceCalls extends Restatement {
                     "currval or lastval in a statement that may draw a value",
                     "Kerf would read it first. Use two statements");
         }
+        if (answers.isEmpty()) {
+            state(draft, context, defaults, answers);
+        }
         return answers.isEmpty() ? null : new SequenceCalls(draft, answers);
+    }
+
+    /** A sequence as a table, which is how a dump reads it. */
+    private static void state(Draft draft, Binder context, Defaults defaults, Map<Span, Answer> answers)
+            throws SQLException {
+        Bound bound = draft.bound();
+        Scan scan = bound.syntax() instanceof Query && bound.scans().size() == 1
+                ? bound.scans().get(0)
+                : null;
+        if (scan == null
+                || !(scan.table().endsWith("_seq")
+                        || scan.schema()
+                                .flatMap(table -> table.column("is_called"))
+                                .isPresent())) {
+            return;
+        }
+        Serial serial = Serial.find(bound.text(scan.name().span()), context);
+        Counter counter = serial == null ? null : defaults.counter(bound, serial.table(), serial.column());
+        if (counter == null) {
+            return;
+        }
+        From.Table table = Target.mention(bound, scan);
+        String row = "(SELECT CAST(%d AS bigint) AS last_value, CAST(0 AS bigint) AS log_cnt, %b AS is_called) ";
+        String alias = table.alias() == null ? Dialect.POSTGRESQL.quote(scan.table()) : "";
+        draft.edits().replace(scan.name().span(), SqlText.of(row.formatted(0, false) + alias));
+        answers.put(scan.name().span(), (run, real) -> {
+            long next = real ? counter.draw(0, run.call()) : 0;
+            boolean used = next != counter.column().start();
+            return row.formatted(used ? next - counter.column().step() : next, used) + alias;
+        });
     }
 
     private static String name(Bound bound, Expr.Call call) {

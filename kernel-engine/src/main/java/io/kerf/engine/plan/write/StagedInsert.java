@@ -54,6 +54,9 @@ final class StagedInsert implements Plan {
     private final Template head;
     private final Spliced tail;
     private final boolean returnsOnly;
+    /** Whether only the database knows the columns, as those of a temporary table. */
+    private final boolean unlisted;
+
     private final @Nullable Template nothing;
     private final @Nullable InsertedQuery query;
     private final List<Listed> listed = new ArrayList<>();
@@ -71,10 +74,9 @@ final class StagedInsert implements Plan {
         subject = draft.describe();
         dialect = bound.dialect();
         ChosenRowsPlan.refuseObstacles(draft, insert);
-        if (table.schema().isEmpty()) {
-            throw KerfException.refused(
-                    subject + " across shards", "the columns of " + table.table() + " are not known");
-        }
+        unlisted = table.schema().isEmpty()
+                && insert.columnList() == null
+                && insert.set().isEmpty();
         EditSet edits = draft.logicalEdits();
         with = edits.compile(ChosenRowsPlan.with(insert));
         head = edits.compile(head(bound, insert, cells));
@@ -121,9 +123,12 @@ final class StagedInsert implements Plan {
         SqlText head = SqlText.EMPTY
                 .copy(new Span(
                         ChosenRowsPlan.afterWith(insert), insert.table().span().end()))
-                .text(" (")
-                .append(SqlText.join(", ", columns))
-                .text(") ");
+                .append(
+                        unlisted
+                                ? SqlText.of(" ")
+                                : SqlText.of(" (")
+                                        .append(SqlText.join(", ", columns))
+                                        .text(") "));
         Dml.Upsert upsert = insert.upsert();
         return (upsert != null && insert.verb() == Dml.Insert.Verb.MERGE ? head.copy(upsert.span()) : head)
                 .text(GeneratedKeys.overriding(bound, insert) + " VALUES ");
@@ -252,15 +257,18 @@ final class StagedInsert implements Plan {
             }
         } else {
             List<Value> values = selected.get(row);
-            if (values.size() - query.borrowed().size() != keys.size()) {
+            int width = values.size() - query.borrowed().size();
+            if (!unlisted && width != keys.size()) {
                 throw new SQLException(
-                        "The query of " + subject + " has "
-                                + (values.size() - query.borrowed().size()) + " columns, for " + keys.size()
-                                + " to insert",
+                        "The query of " + subject + " has " + width + " columns, for " + keys.size() + " to insert",
                         dialect == Dialect.POSTGRESQL ? "42601" : "21S01");
             }
-            for (int i = 0; i < keys.size(); i++) {
-                sql.add(separator).add(drawn.containsKey(i) ? answered.next() : sql(values.get(i), keys.get(i), run));
+            for (int i = 0; i < width; i++) {
+                sql.add(separator)
+                        .add(
+                                drawn.containsKey(i)
+                                        ? answered.next()
+                                        : sql(values.get(i), unlisted ? null : keys.get(i), run));
                 separator = ", ";
             }
         }
@@ -273,7 +281,7 @@ final class StagedInsert implements Plan {
 
     private void addTail(Phrase sql, List<Value> row, Iterator<String> answered) throws SQLException {
         List<String> values = new ArrayList<>();
-        int borrowed = keys.size();
+        int borrowed = query == null ? 0 : row.size() - query.borrowed().size();
         for (Ask ask : tailValues) {
             values.add("(" + (ask == null ? row.get(borrowed++).exactSql() : answered.next()) + ")");
         }

@@ -7,6 +7,7 @@ import io.kerf.api.place.ShardSet;
 import io.kerf.api.run.Execution;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
@@ -17,12 +18,13 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.write.Form;
+import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -37,27 +39,32 @@ import org.jspecify.annotations.Nullable;
  * that the statement looks at, and then the values that its shards could not compute.
  */
 final class Target {
-    /** A row that is to be written, and where it lies. */
-    record Row(List<Value> columns, List<Value> values, int node) {}
+    /** A row that is to be written, and where it lies. It is {@code partial} if equal rows there are not. */
+    record Row(List<Value> columns, List<Value> values, int node, boolean partial) {
+        Row(List<Value> columns, List<Value> values, int node) {
+            this(columns, values, node, false);
+        }
+    }
 
     private final WrittenTable table;
     private final List<ColumnSchema> watched;
     private final String qualifier;
     private final Dialect dialect;
     private final String lock;
+    private final boolean limited;
     private final @Nullable ShardSelector homes;
 
     Target(Draft draft, Dml dml, Scan scan, List<ColumnSchema> unique) throws SQLException {
         Bound bound = draft.bound();
-        table = new WrittenTable(draft, scan);
         dialect = bound.dialect();
         qualifier = qualifier(bound, scan);
         lock = dialect == Dialect.POSTGRESQL && dml instanceof Dml.Update ? " FOR NO KEY UPDATE" : " FOR UPDATE";
-        Set<ColumnSchema> columns = new LinkedHashSet<>(table.key().columns());
-        columns.addAll(table.placing());
-        columns.addAll(unique);
-        columns.addAll(mentioned(bound, dml));
-        watched = List.copyOf(columns);
+        table = new WrittenTable(draft, scan, scan.schema().isEmpty() ? List.of() : read(bound, dml, scan, unique));
+        watched = table.key().with(read(bound, dml, scan, unique)).columns();
+        limited = ChosenRowsPlan.limit(dml) != null;
+        if (!table.key().unique()) {
+            EqualRows.refuseObstacles(draft, dml, scan);
+        }
         Distribution.Keyed keyed = scan.keyed();
         List<Condition> conditions = new ArrayList<>();
         for (ColumnSchema column : table.placing()) {
@@ -81,8 +88,22 @@ final class Target {
                 alias == null ? scan.name().last().span() : alias.name().span());
     }
 
+    /** The columns that decide what becomes of a row. One that has no key and may move is read whole. */
+    private static List<ColumnSchema> read(Bound bound, Dml dml, Scan scan, List<ColumnSchema> unique) {
+        TableSchema schema = scan.schema().orElseThrow();
+        Set<ColumnSchema> columns = new LinkedHashSet<>(WrittenTable.placing(scan));
+        boolean moves = columns.stream().anyMatch(column -> !Writes.assignments(bound, dml, scan, column.name())
+                .isEmpty());
+        columns.addAll(unique);
+        columns.addAll(mentioned(bound, dml, scan));
+        if (RowKey.of(bound.dialect(), schema).isEmpty() && (moves || columns.isEmpty())) {
+            columns.addAll(schema.columns());
+        }
+        return List.copyOf(columns);
+    }
+
     /** By name, so that none is missed. A column that is only assigned to decides nothing. */
-    private List<ColumnSchema> mentioned(Bound bound, Dml dml) {
+    private static List<ColumnSchema> mentioned(Bound bound, Dml dml, Scan scan) {
         Set<Node> assigned = Collections.newSetFromMap(new IdentityHashMap<>());
         bound.all(Dml.Assignment.class).forEach(assignment -> assigned.addAll(assignment.columns()));
         dml.returning().forEach(item -> assigned.addAll(item.descendants()));
@@ -91,9 +112,9 @@ final class Target {
                 .filter(column -> !assigned.contains(column))
                 .forEach(column -> names.add(column.name().name()));
         bound.all(From.Join.class).forEach(join -> join.using().forEach(name -> names.add(name.name())));
-        boolean all =
-                names.contains(qualifier) || bound.all(From.Join.class).stream().anyMatch(From.Join::natural);
-        return table.schema().columns().stream()
+        boolean all = names.contains(qualifier(bound, scan))
+                || bound.all(From.Join.class).stream().anyMatch(From.Join::natural);
+        return scan.schema().orElseThrow().columns().stream()
                 .filter(column -> all || names.contains(column.name()))
                 .toList();
     }
@@ -121,16 +142,16 @@ final class Target {
 
     /** Each row of the table once: a join may find one several times, and an outer join none. */
     List<Row> distinct(List<List<Value>> chosen, int from, int values) {
-        Map<List<@Nullable String>, Row> rows = new LinkedHashMap<>();
+        Set<List<@Nullable String>> seen = new HashSet<>();
+        List<Row> rows = new ArrayList<>();
         for (List<Value> row : chosen) {
             List<Value> own = row.subList(from, from + watched.size());
-            if (own.get(0).text() != null) {
-                rows.putIfAbsent(
-                        texts(own),
-                        new Row(own, row.subList(from + watched.size(), from + watched.size() + values), 0));
+            boolean absent = table.key().unique() && own.get(0).text() == null;
+            if (!absent && (seen.add(texts(own)) || (limited && !table.key().unique()))) {
+                rows.add(new Row(own, row.subList(from + watched.size(), from + watched.size() + values), 0));
             }
         }
-        return List.copyOf(rows.values());
+        return rows;
     }
 
     private static List<@Nullable String> texts(List<Value> row) {
@@ -149,6 +170,9 @@ final class Target {
             for (int node = nodes.first(); node >= 0; node = nodes.next(node)) {
                 candidates.computeIfAbsent(node, absent -> new ArrayList<>()).add(row.columns());
             }
+        }
+        if (!table.key().unique()) {
+            return EqualRows.allot(rows, limited, table.lockAll(candidates, watched, lock, run), table);
         }
         Map<Integer, Map<List<@Nullable String>, List<Value>>> found = table.lock(candidates, watched, lock, run);
         List<Row> locked = new ArrayList<>(rows.size());

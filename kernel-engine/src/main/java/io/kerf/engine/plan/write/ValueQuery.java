@@ -128,7 +128,26 @@ final class ValueQuery {
 
     /** A clause that stops a query just past the most rows that are taken. */
     static String cap(Dialect dialect) {
-        return dialect == Dialect.H2 ? " FETCH FIRST " + (MOST_ROWS + 1) + " ROWS ONLY" : " LIMIT " + (MOST_ROWS + 1);
+        return limit(dialect, MOST_ROWS + 1);
+    }
+
+    static String limit(Dialect dialect, long rows) {
+        return dialect == Dialect.H2 ? " FETCH FIRST " + rows + " ROWS ONLY" : " LIMIT " + rows;
+    }
+
+    /** For a query whose values place no row as they are read. */
+    static Columns fixed(IntFunction<@Nullable Form> forms) {
+        return new Columns() {
+            @Override
+            public @Nullable Form fixed(int position) {
+                return forms.apply(position);
+            }
+
+            @Override
+            public @Nullable ColumnSchema key(int position) {
+                return null;
+            }
+        };
     }
 
     /** An expression that refers to no row. */

@@ -77,7 +77,10 @@ public final class Writes {
     /** The plan of a statement that runs as several others; else the usual one. */
     public Plan inParts(Draft draft, PlanMaker usual) throws SQLException {
         Plan plan = SequenceNames.of(draft);
+        plan = plan != null ? plan : NestedWrites.of(draft);
         plan = plan != null ? plan : SequenceCalls.of(draft, defaults);
+        plan = plan != null ? plan : QueueRead.of(draft, usual);
+        plan = plan != null ? plan : MergeByKey.of(draft);
         return plan != null ? plan : OtherDraws.around(usual.make(), draft.bound());
     }
 
@@ -90,7 +93,10 @@ public final class Writes {
         }
         InsertedCells cells = new InsertedCells(draft, insert, table, defaults, false);
         if (cells.needsStaging()) {
-            return new WritePlan(draft, insert, new StagedInsert(draft, insert, table, cells));
+            return new WritePlan(
+                    draft,
+                    insert,
+                    cells.computesKeys() ? staged.make() : new StagedInsert(draft, insert, table, cells));
         }
         if (cells.dependsOnRow()) {
             return new WritePlan(draft, insert, new UpsertByRow(draft, insert, table, defaults));
@@ -113,7 +119,7 @@ public final class Writes {
         }
         boolean keyed =
                 RowKey.of(draft.bound().dialect(), table.schema().orElseThrow()).isPresent();
-        if (keyed && CopiesPlan.obstacle(draft, dml, table) != null) {
+        if (CopiesPlan.obstacle(draft, dml, table) != null) {
             return new WritePlan(draft, dml, byKey.make());
         }
         return new CopiesPlan(

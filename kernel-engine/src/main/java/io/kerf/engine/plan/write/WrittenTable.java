@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,17 +39,14 @@ final class WrittenTable {
     private final NodeSql sql;
     private final int width;
 
-    WrittenTable(Draft draft, Scan scan) throws KerfException {
+    /** Without a key its rows are found by the values of {@code read}. */
+    WrittenTable(Draft draft, Scan scan, List<ColumnSchema> read) throws KerfException {
         this.scan = scan;
         this.dialect = draft.bound().dialect();
         this.schema = scan.schema()
                 .orElseThrow(() -> KerfException.refused(
                         draft.describe() + " across shards", "the columns of " + scan.table() + " are not known"));
-        this.key = RowKey.of(dialect, schema)
-                .orElseThrow(() -> KerfException.refused(
-                        draft.describe() + " across shards",
-                        "its rows have to be chosen first and then written by their key, and " + scan.table()
-                                + " has no primary key, nor a unique key on NOT NULL columns"));
+        this.key = RowKey.of(dialect, schema).orElseGet(() -> new RowKey(dialect, read, false));
         this.sql = new NodeSql(draft, scan);
         this.width = draft.bound().scans().size();
     }
@@ -69,6 +65,11 @@ final class WrittenTable {
 
     /** Its sharding columns. */
     List<ColumnSchema> placing() {
+        return placing(scan);
+    }
+
+    static List<ColumnSchema> placing(Scan scan) {
+        TableSchema schema = scan.schema().orElseThrow();
         Distribution.Keyed keyed = scan.keyed();
         return keyed == null
                 ? List.of()
@@ -115,16 +116,27 @@ final class WrittenTable {
     Map<Integer, Map<List<@Nullable String>, List<Value>>> lock(
             Map<Integer, List<List<Value>>> rows, List<ColumnSchema> columns, String clause, Run run)
             throws SQLException {
-        List<Form> forms =
-                columns.stream().map(column -> Form.of(dialect, column)).toList();
-        String list = forms.stream()
-                .map(form -> form.select()
-                        .replace(Form.HOLE, dialect.quote(form.type().name())))
-                .collect(Collectors.joining(", "));
+        Map<Integer, Map<List<@Nullable String>, List<Value>>> found = new TreeMap<>();
+        lockAll(rows, columns, clause, run).forEach((node, all) -> {
+            Map<List<@Nullable String>, List<Value>> own = new HashMap<>();
+            all.forEach(row -> own.put(key.identity(row), row));
+            found.put(node, own);
+        });
+        return found;
+    }
+
+    /** As {@link #lock}, with each of several equal rows. */
+    Map<Integer, List<List<Value>>> lockAll(
+            Map<Integer, List<List<Value>>> rows, List<ColumnSchema> columns, String clause, Run run)
+            throws SQLException {
+        RowKey selected = new RowKey(dialect, columns, false);
+        List<Form> forms = selected.forms();
+        String list = selected.items("");
         List<Unit> units = new ArrayList<>();
         List<Integer> nodes = new ArrayList<>();
         for (Map.Entry<Integer, List<List<Value>>> node : rows.entrySet()) {
-            for (List<List<Value>> part : ValueQuery.parts(node.getValue(), ROWS_AT_ONCE)) {
+            for (List<List<Value>> part :
+                    ValueQuery.parts(node.getValue().stream().distinct().toList(), ROWS_AT_ONCE)) {
                 String query =
                         "SELECT " + list + " FROM " + name(node.getKey()) + " WHERE " + key.matches(part) + clause;
                 units.add(unit(new Phrase(run).add(query), node.getKey()));
@@ -132,18 +144,17 @@ final class WrittenTable {
             }
         }
         List<Outcome> outcomes = run.reading(() -> run.executor().all(units, Effect.LOCK, run.call()));
-        Map<Integer, Map<List<@Nullable String>, List<Value>>> found = new TreeMap<>();
+        Map<Integer, List<List<Value>>> found = new TreeMap<>();
         try (Outcome all = new CombinedOutcome(null, -1, null, outcomes)) {
             for (int i = 0; i < outcomes.size(); i++) {
-                Map<List<@Nullable String>, List<Value>> own =
-                        found.computeIfAbsent(nodes.get(i), absent -> new HashMap<>());
+                List<List<Value>> own = found.computeIfAbsent(nodes.get(i), absent -> new ArrayList<>());
                 Rows result = Objects.requireNonNull(outcomes.get(i).rows());
                 while (result.next()) {
                     List<Value> row = new ArrayList<>(forms.size());
                     for (Form form : forms) {
                         row.add(form.read(result, row.size() + 1));
                     }
-                    own.put(key.identity(row), row);
+                    own.add(row);
                 }
             }
         }

@@ -46,6 +46,9 @@ record KeyChecker(UniqueKeys keys) implements StatementChecker {
                     && constraint.indexName() != null) {
                 continue;
             }
+            if (statement.syntax() instanceof Ddl.AlterTable alter && makesCounter(alter, constraint)) {
+                continue;
+            }
             require(
                     subject,
                     constraint.kind(),
@@ -54,6 +57,20 @@ record KeyChecker(UniqueKeys keys) implements StatementChecker {
         if (statement.syntax() instanceof Ddl.AlterTable alter && statement.dialect() == Dialect.MYSQL) {
             checkShrunkKeys(subject, schema, alter);
         }
+    }
+
+    /** The kernel numbers such a column once for all shards. */
+    private static boolean makesCounter(Ddl.AlterTable alter, Constraint key) {
+        for (Alteration alteration : alter.alterations()) {
+            if (alteration instanceof Alteration.AddColumn add
+                    && add.column().autoIncrement()
+                    && key.columns().stream()
+                            .map(Identifier::name)
+                            .anyMatch(add.column().name().name()::equalsIgnoreCase)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** MySQL takes a dropped column out of each key, and keeps the rest. */

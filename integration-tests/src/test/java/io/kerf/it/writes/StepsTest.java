@@ -1,0 +1,149 @@
+package io.kerf.it.writes;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Twin;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Writes in steps that need tables or clients of their own. */
+class StepsTest {
+
+    @ParameterizedTest
+    @EnumSource
+    void aTableNeedsNoKey(Backend backend) throws SQLException {
+        Twin twin = Desk.with(
+                backend,
+                "CREATE TABLE a (id INT PRIMARY KEY, k INT)",
+                "CREATE TABLE b (k INT, v INT, w VARCHAR(9))",
+                "CREATE TABLE r (v INT, w VARCHAR(9))",
+                "CREATE TABLE s (v INT, w VARCHAR(9))",
+                "INSERT INTO a VALUES (1, 2), (2, 3), (3, 0)",
+                "INSERT INTO b VALUES (1, 1, 'x'), (1, 1, 'x'), (1, 1, 'x'), (1, 2, NULL), (2, NULL, NULL), (3, 3, 'y'), (3, 9, 'y')",
+                "INSERT INTO r SELECT v, w FROM b",
+                "INSERT INTO s SELECT v, w FROM b");
+        for (String table : List.of("b", "r", "s")) {
+            twin.assertSame("UPDATE " + table + " SET v = v + 1 WHERE v IN (SELECT id FROM a)");
+            twin.assertSame("UPDATE " + table + " SET w = (SELECT CONCAT('n', COUNT(*)) FROM a WHERE id < v)");
+            twin.assertSame("DELETE FROM " + table + " WHERE v = (SELECT MAX(id) FROM a)");
+            twin.assertSame("SELECT * FROM " + table);
+        }
+        twin.assertSame("UPDATE b SET k = k + 1");
+        if (backend == Backend.MARIADB) {
+            twin.assertSame("UPDATE b SET v = v + 2 WHERE v > 0 ORDER BY v LIMIT 2");
+            twin.assertSame("DELETE FROM b ORDER BY v DESC, k LIMIT 3");
+        }
+        Desk.assertSame(twin, "b");
+        Desk.assertCopiesAlike(twin);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void workersOfAQueueLockOnlyWhatTheyTake(Backend backend) throws SQLException {
+        Twin twin = Desk.with(
+                backend,
+                "CREATE TABLE n (id INT PRIMARY KEY, v INT)",
+                IntStream.rangeClosed(1, 39)
+                        .mapToObj("(%d, 0)"::formatted)
+                        .collect(Collectors.joining(", ", "INSERT INTO n VALUES ", "")));
+        String take = "SELECT id FROM n WHERE v = 0 ORDER BY id LIMIT %d FOR UPDATE SKIP LOCKED";
+        try (Connection one = twin.connect();
+                Connection other = twin.connect()) {
+            one.setAutoCommit(false);
+            other.setAutoCommit(false);
+            assertThat(Desk.rows(one, take.formatted(2))).hasToString("[[1], [2]]");
+            assertThat(Desk.rows(other, take.formatted(35))).hasSize(35).first().hasToString("[3]");
+            assertThat(Desk.rows(twin.client(), take.formatted(1))).hasToString("[[38]]");
+            Twin.execute(one, "UPDATE n SET v = 1 WHERE id = 1");
+            one.commit();
+            assertThat(Desk.rows(one, take.formatted(9))).hasToString("[[2], [38], [39]]");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aTemporaryTableTakesTheRowsOfAllShards(Backend backend) throws SQLException {
+        Twin twin =
+                Desk.with(backend, "CREATE TABLE n (id INT PRIMARY KEY, v INT)", "INSERT INTO n VALUES (1, 5), (2, 6)");
+        try (Connection client = twin.connect()) {
+            Twin.execute(
+                    client,
+                    "CREATE " + (backend == Backend.H2 ? "LOCAL " : "") + "TEMPORARY TABLE tmp (id INT, v INT)");
+            assertThat(Desk.persist(client, "INSERT INTO tmp SELECT * FROM n")).isEqualTo(2);
+            assertThat(Desk.persist(client, "INSERT INTO tmp (v) SELECT SUM(v) FROM n"))
+                    .isEqualTo(1);
+            assertThat(Desk.persist(client, "INSERT INTO tmp VALUES (9, (SELECT COUNT(*) FROM n))"))
+                    .isEqualTo(1);
+            assertThat(Desk.number(client, "SELECT SUM(v) FROM tmp")).isEqualTo(24);
+            assertThat(Desk.persist(client, "INSERT INTO n SELECT id, v FROM tmp WHERE id = 9"))
+                    .isEqualTo(1);
+        }
+    }
+
+    @Test
+    void aMillionRowsAreTheLimit() throws SQLException {
+        Twin twin = Desk.with(Backend.H2, "CREATE TABLE n (id INT PRIMARY KEY)");
+        assertThatThrownBy(() -> Twin.execute(twin.client(), "INSERT INTO n SELECT X FROM SYSTEM_RANGE(1, 1000001)"))
+                .isInstanceOfSatisfying(
+                        KerfException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.TOO_LARGE));
+        assertThat(Desk.number(twin.client(), "SELECT COUNT(*) FROM n")).isZero();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aCounterMayBeAddedLater(Backend backend) throws SQLException {
+        Twin twin = Desk.with(backend, "CREATE TABLE b (k INT)", "INSERT INTO b VALUES (0), (0), (1), (2), (2), (3)");
+        twin.execute(
+                "ALTER TABLE b ADD id " + (backend == Backend.MARIADB ? "INT AUTO_INCREMENT" : "SERIAL")
+                        + " PRIMARY KEY",
+                "INSERT INTO b (k) VALUES (1), (2), (3)");
+        twin.assertSame("SELECT COUNT(DISTINCT id) FROM b");
+    }
+
+    @Test
+    void mySqlsAlterTableSetsTheCounter() throws SQLException {
+        Twin twin = Desk.with(
+                Backend.MARIADB, "CREATE TABLE n (id INT PRIMARY KEY, v INT)", "INSERT INTO n VALUES (0, 0), (6, 0)");
+        String count = "ALTER TABLE n MODIFY id INT NOT NULL AUTO_INCREMENT, AUTO_INCREMENT = 20";
+        twin.assertRefused(count);
+        for (String sql : List.of(
+                "DELETE FROM n WHERE id = 0",
+                count,
+                "ALTER TABLE n AUTO_INCREMENT = 90",
+                "DELETE FROM n WHERE id > 50")) {
+            twin.execute(sql);
+            if (!sql.startsWith("DELETE")) {
+                twin.execute("INSERT INTO n (v) VALUES (1), (2)");
+            }
+        }
+        twin.execute("ALTER TABLE n AUTO_INCREMENT = 1", "INSERT INTO n (v) VALUES (3)");
+        Desk.assertSame(twin, "n");
+    }
+
+    @Test
+    void lastInsertIdIsKnownAfterABatch() throws SQLException {
+        Twin twin = Desk.with(Backend.MARIADB);
+        for (String table : List.of("n", "r", "s")) {
+            twin.execute("CREATE TABLE " + table + " (id INT AUTO_INCREMENT PRIMARY KEY, v INT)");
+            try (PreparedStatement insert =
+                    twin.client().prepareStatement("INSERT INTO " + table + " (v) VALUES (?)")) {
+                for (int v = 0; v < 3 + table.charAt(0) - 'n'; v++) {
+                    insert.setInt(1, v);
+                    insert.addBatch();
+                }
+                assertThat(insert.executeBatch()).hasSize((int) Desk.number(twin.client(), "SELECT LAST_INSERT_ID()"));
+            }
+        }
+    }
+}
