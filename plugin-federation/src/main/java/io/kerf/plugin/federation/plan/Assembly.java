@@ -208,9 +208,9 @@ final class Assembly {
     /** The columns that are worth an index. */
     private Set<Slot> joined(Cluster cluster, List<Slot> lent) {
         Set<Slot> slots = new HashSet<>(lent);
-        Stream.concat(
-                        links.edges().stream().map(Links.Edge::target),
-                        links.probes().stream().map(Probes.Edge::target))
+        // Through an index, H2 finds a row once for each of 2 and 2.00 in a computed list.
+        List<Probes.Edge> probes = outline.dialect == Dialect.H2 ? List.of() : links.probes();
+        Stream.concat(links.edges().stream().map(Links.Edge::target), probes.stream().map(Probes.Edge::target))
                 .filter(target -> target.cluster() == cluster)
                 .forEach(target -> Stream.ofNullable(target.slot()).forEach(slots::add));
         for (Expr.Compare compare : Outline.within(cluster.block().whole(), Expr.Compare.class)) {
