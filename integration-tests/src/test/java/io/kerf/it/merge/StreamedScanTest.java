@@ -29,13 +29,14 @@ class StreamedScanTest {
         Twin twin = Samples.shared(Backend.MARIADB);
         assertThat(unions(twin, STREAM, SCAN, 3)).isEqualTo(2);
         assertThat(unions(twin, STREAM, "SELECT id FROM m")).isEqualTo(2);
-        assertThat(unions(twin, 0, SCAN, 3)).isZero();
+        // Buffered, only the source with three shards has a round trip to save.
+        assertThat(unions(twin, 0, SCAN, 3)).isOne();
         assertThat(unions(twin, STREAM, SCAN + " LIMIT 5", 3)).isZero();
         assertThat(unions(twin, STREAM, SCAN + " FOR UPDATE", 3)).isZero();
         assertThat(unions(twin, STREAM, "SELECT flag FROM m")).isZero();
         assertThat(unions(twin, STREAM, "SELECT id FROM m WHERE k IN (0, 1)")).isZero();
         assertThat(unions(Samples.shared(Backend.POSTGRESQL), 10, "SELECT id FROM m"))
-                .isZero();
+                .isOne();
     }
 
     @Test

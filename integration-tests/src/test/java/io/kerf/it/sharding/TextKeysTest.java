@@ -34,7 +34,7 @@ class TextKeysTest {
             }
             twin.assertSame("UPDATE t SET n = 1 WHERE code = 'vip'");
             List<List<Object>> plan = twin.preview(SELECT, "VIP");
-            assertThat(plan).hasSize(6);
+            assertThat(plan.toString()).contains("t_0", "t_1", "t_2", "t_3", "t_4", "t_5");
             assertThat(plan.get(0).toString()).contains("t_" + "VIP".hashCode() % 6, "first shard alone");
         }
     }

@@ -25,18 +25,19 @@ public interface Route {
     ShardQuery prepare(SqlText sql);
 
     /**
-     * As above, with a way to ask several shards of a source in one statement. Kerf takes it for a run that wants its
-     * rows streamed, when results that share a connection would otherwise be buffered.
+     * As above, with a way to ask several shards of a source in one statement. Kerf takes it where that saves round
+     * trips, and for a stream whose results would otherwise share a connection.
      */
     ShardQuery prepare(SqlText sql, Union union);
 
     /**
      * A UNION ALL of shards that gives the same values as their own queries.
      *
-     * @param select the SELECT for each shard, up to its ORDER BY
-     * @param order what follows the last of them: nothing, or an ORDER BY with a space before it
+     * @param select the SELECT for each shard; unless it is a page, up to its ORDER BY
+     * @param order what follows the last of them: nothing, or clauses with a space before them
+     * @param page whether both end with a limit
      */
-    record Union(SqlText select, SqlText order) {}
+    record Union(SqlText select, SqlText order, boolean page) {}
 
     /**
      * Proves that some of the query's tables can be read together, shard by shard: wherever their rows meet in a way that

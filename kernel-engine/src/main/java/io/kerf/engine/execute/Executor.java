@@ -128,9 +128,11 @@ public final class Executor extends ClientControl {
 
     /** How many results on one source {@link #read} can stream side by side. It spools any more. */
     public int streamsPerSource() throws SQLException {
-        if (client.dialect() != Dialect.MYSQL) {
-            return Integer.MAX_VALUE;
-        }
+        return client.dialect() == Dialect.MYSQL ? connectionsPerSource() : Integer.MAX_VALUE;
+    }
+
+    /** How many statements of one read may run on a source at once. */
+    public int connectionsPerSource() {
         return client.inTransaction() ? 1 : executors.options.maxConnectionsPerQuery();
     }
 

@@ -112,7 +112,9 @@ final class Planning {
             all.add("take a page");
         }
         return new StreamingPlan(
-                Unions.areSafe(this) ? route.prepare(shard.sql(), shard.union()) : route.prepare(shard.sql()),
+                Unions.areSafe(this)
+                        ? route.prepare(shard.sql(), shard.union(names().known().orElseThrow()))
+                        : route.prepare(shard.sql()),
                 shard.hiddenColumns(),
                 names.assumedWidth(),
                 paging,

@@ -8,6 +8,7 @@ import io.kerf.api.sql.Span;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -86,26 +87,50 @@ final class ShardSelect {
         SqlText sql = parts.with() == null
                 ? SqlText.EMPTY
                 : SqlText.EMPTY.copy(parts.with().span()).text(" ");
-        sql = sql.append(select()).append(clause(orderBy)).append(limit);
+        sql = sql.append(select(Map.of())).append(clause(orderBy)).append(limit);
         for (Query.Lock lock : parts.locks()) {
             sql = sql.text(" ").copy(lock.span());
         }
         return sql;
     }
 
-    /** The same for several shards at once. Only for a query with no WITH, limit or locks. */
-    Route.Union union() throws Declined {
-        return new Route.Union(select(), clause(unionOrder));
+    /** Whether the order of its rows can be told of a union too. */
+    boolean sortsByColumns() {
+        return orderBy.size() == unionOrder.size();
+    }
+
+    /**
+     * The same for several shards at once. Only for a query with no WITH or locks. Stars are spelled out, since a union
+     * pairs columns by position, in which shards that are being altered may differ.
+     */
+    Route.Union union(List<Term> outputs) throws Declined {
+        Map<Span, SqlText> stars = new HashMap<>();
+        for (Term output : outputs) {
+            if (output.fromStar()) {
+                stars.merge(
+                        output.expr().span(),
+                        SqlText.of(" ").append(output.operand()).text(" "),
+                        (before, next) -> before.text(",").append(next));
+            }
+        }
+        SqlText select = select(stars);
+        return isLimited()
+                ? new Route.Union(
+                        select.append(clause(orderBy)).append(limit),
+                        clause(unionOrder).append(limit),
+                        true)
+                : new Route.Union(select, clause(unionOrder), false);
     }
 
     private static SqlText clause(List<SqlText> order) {
         return order.isEmpty() ? SqlText.EMPTY : SqlText.of(" ORDER BY ").append(SqlText.join(", ", order));
     }
 
-    private SqlText select() throws Declined {
+    private SqlText select(Map<Span, SqlText> more) throws Declined {
         Select select = parts.select();
         Map<Span, SqlText> edits = new TreeMap<>(Comparator.comparingInt(Span::start));
         edits.putAll(replaced);
+        edits.putAll(more);
         if (parts.limit() != null && select.span().contains(parts.limit().span())) {
             edits.put(parts.limit().span(), SqlText.EMPTY);
         }

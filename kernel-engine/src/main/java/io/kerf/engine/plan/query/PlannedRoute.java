@@ -82,7 +82,7 @@ final class PlannedRoute implements Route {
 
     @Override
     public ShardQuery prepare(SqlText sql, Union union) {
-        ShardUnion combined = new ShardUnion(compile(union.select()), compile(union.order()));
+        ShardUnion combined = new ShardUnion(compile(union.select()), compile(union.order()), union.page());
         return new Prepared(compile(sql), combined, draft.bound().effect(), hasStar(), size);
     }
 
@@ -168,7 +168,11 @@ final class PlannedRoute implements Route {
         /** As they are sent, unless the results turn out to be large. */
         List<Unit> units(Run run) throws SQLException {
             List<Unit> units = sql.units(run.shards(), run);
-            return run.call().fetchSize() >= 0 ? units : streamed(units, run);
+            return run.call().fetchSize() >= 0 ? buffered(units, run) : streamed(units, run);
+        }
+
+        private List<Unit> buffered(List<Unit> units, Run run) throws SQLException {
+            return union == null ? units : union.shorten(units, run);
         }
 
         private List<Unit> streamed(List<Unit> units, Run run) throws SQLException {
@@ -179,7 +183,7 @@ final class PlannedRoute implements Route {
         public List<ResultSet> run(Execution execution, long limit) throws SQLException {
             Run run = (Run) execution;
             List<Unit> units = sql.units(run.shards(), run);
-            Read read = new Read(units, effect, size, limit, () -> streamed(units, run));
+            Read read = new Read(buffered(units, run), effect, size, limit, () -> streamed(units, run));
             List<Outcome> outcomes = run.executor().read(read, false, run.call());
             run.opened().addAll(outcomes);
             List<ResultSet> results = new ArrayList<>(outcomes.size());
