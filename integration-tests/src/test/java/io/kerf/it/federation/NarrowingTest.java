@@ -9,7 +9,7 @@ import java.util.Random;
 import java.util.regex.Pattern;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Short pages and computed keys leave rows on the shards, and none that matters. The queries are seeded;
@@ -55,7 +55,7 @@ class NarrowingTest {
                     + PAGE + "}");
 
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("io.kerf.it.federation.RandomLayout#backends")
     void answersAsOneDatabaseDoes(Backend backend) throws SQLException {
         SoftAssertions softly = new SoftAssertions();
         for (int first = 0; first < QUERIES; first += PER_LAYOUT) {

@@ -27,6 +27,12 @@ final class RandomLayout {
         sources = 2 + random.nextInt(2);
     }
 
+    /** All, or the one that {@code -Dkerf.backend} names. */
+    static List<Backend> backends() {
+        String name = System.getProperty("kerf.backend");
+        return name == null ? List.of(Backend.values()) : List.of(Backend.valueOf(name));
+    }
+
     /** The caller closes it. */
     static Twin start(Backend backend, long seed) throws SQLException {
         RandomLayout layout = new RandomLayout(seed);

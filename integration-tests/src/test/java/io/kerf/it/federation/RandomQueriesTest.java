@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Random queries on random layouts are answered as by one database; none may be refused. {@code -Dkerf.queries=N} tries
@@ -28,7 +28,7 @@ class RandomQueriesTest {
     private int contradictions;
 
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("io.kerf.it.federation.RandomLayout#backends")
     void answersAsOneDatabaseDoes(Backend backend) throws SQLException {
         for (int seed = FIRST; seed < FIRST + QUERIES; ) {
             int layout = seed / PER_LAYOUT;
