@@ -63,6 +63,11 @@ class MovingInTest {
                     .collect(Collectors.joining("\n\\", "\\", "\n"));
             assertThat(proxy.run("psql", "app", commands, "-XAe").succeeded())
                     .isEqualTo(onOracle(twin, "psql", commands, "-XAe"));
+
+            String out = proxy.run("pg_dump", "root", "", "--clean").succeeded();
+            onOracle(twin, "psql", out, "-Xv", "ON_ERROR_STOP=1");
+            twin.execute("INSERT INTO orders (customer_id) VALUES (1)", "INSERT INTO brands (name) VALUES ('last')");
+            assertSameRows(twin, "keyed");
         }
     }
 

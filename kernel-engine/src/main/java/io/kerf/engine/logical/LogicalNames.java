@@ -21,7 +21,7 @@ public final class LogicalNames {
     private static final Pattern H2_INDEX = Pattern.compile("_INDEX_[0-9A-F]+$");
     private static final Pattern TOKEN = Pattern.compile(
             "'(?:[^']++|'')*+'(?<regclass>::regclass)?|\"(?:[^\"]++|\"\")++\"|`(?:[^`]++|``)++`|[\\p{L}\\w$]++");
-    private static final Set<String> BEFORE_PART = Set.of("index", "key", "constraint", "trigger");
+    private static final Set<String> BEFORE_PART = Set.of("index", "key", "constraint", "trigger", "statistics");
 
     private final Placer placer;
     private final Syntax syntax;
@@ -143,7 +143,7 @@ public final class LogicalNames {
                 int end = text.lastIndexOf('\'');
                 text = "'" + rename(text.substring(1, end), actualTable, true) + text.substring(end);
             }
-            previous = token.group();
+            previous = sql.startsWith(".", token.end()) ? previous : token.group();
             token.appendReplacement(renamed, Matcher.quoteReplacement(text));
         }
         return token.appendTail(renamed).toString();
