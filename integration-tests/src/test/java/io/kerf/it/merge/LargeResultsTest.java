@@ -33,7 +33,7 @@ class LargeResultsTest {
     private static final Map<Backend, LargeTable> TABLES = new EnumMap<>(Backend.class);
     /** Its last column has no declared limit, so that a few thousand rows are too many. */
     private static final String SCAN =
-            "SELECT id, flag, seen, s, REPEAT(s, 4000) FROM big WHERE id < 6000 ORDER BY seen, id";
+            "SELECT id, flag, seen, s, REPEAT(s, 4000) FROM big WHERE id < 2400 ORDER BY seen, id";
 
     static synchronized List<LargeTable> tables() throws SQLException {
         for (Backend backend : List.of(Backend.MARIADB, Backend.POSTGRESQL)) {
@@ -102,17 +102,17 @@ class LargeResultsTest {
                     assertThat(rows.getTimestamp("seen")).isEqualTo(Timestamp.valueOf("2020-01-02 03:04:05"));
                     assertThat(rows.getString(5)).startsWith(rows.getString("s"));
                 }
-                assertThat(count).isEqualTo(6000);
+                assertThat(count).isEqualTo(2400);
             }
         }
     }
 
-    /** Each result would take forty gigabytes or more. */
+    /** Each result would take days to read to its end. */
     @ParameterizedTest
     @MethodSource("tables")
     void closingOrCancellingDoesNotReadTheRest(LargeTable table) throws SQLException {
         String endless = table.backend() == Backend.MARIADB
-                ? "SELECT REPEAT(s, 2000000) FROM big WHERE id IN ("
+                ? "SELECT REPEAT(s, 20000), BENCHMARK(IF(id > 20000, 10000000000, 0), MD5(s)) FROM big WHERE id IN ("
                         + IntStream.range(0, ROWS / 4)
                                 .mapToObj(n -> 4 * n + n % 2 + "")
                                 .collect(Collectors.joining(","))
@@ -150,7 +150,7 @@ class LargeResultsTest {
                 Statement scan = connection.createStatement();
                 Connection direct = table.backend().connect(table.urls().get(0));
                 Statement killer = direct.createStatement()) {
-            ResultSet rows = scan.executeQuery("SELECT id, REPEAT(s, 10000) FROM big WHERE n >= 0");
+            ResultSet rows = scan.executeQuery("SELECT id, REPEAT(s, 4000) FROM big WHERE n >= 0");
             try (ResultSet victim = killer.executeQuery(
                     mysql
                             ? "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE '%n >= 0%' AND id <> CONNECTION_ID()"

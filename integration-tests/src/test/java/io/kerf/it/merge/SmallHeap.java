@@ -3,7 +3,6 @@ package io.kerf.it.merge;
 import static io.kerf.it.merge.LargeTable.ROWS;
 import static io.kerf.it.merge.LargeTable.WIDTH;
 
-import io.kerf.api.sql.Dialect;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.proxy.RunningProxy;
@@ -36,14 +35,12 @@ final class SmallHeap {
                 connection.setAutoCommit(false);
                 // MySQL's union would change the flag, so the shards of a source are asked in turn.
                 scan(connection, "SELECT id, " + PAD + ", flag FROM big ORDER BY id", ROWS, true, true);
-                if (kerf.dialect() == Dialect.POSTGRESQL) {
-                    scan(
-                            connection,
-                            "SELECT n, MIN(" + PAD + " COLLATE \"C\") FROM big GROUP BY n ORDER BY n",
-                            ROWS / 2,
-                            true,
-                            false);
-                }
+                scan(
+                        connection,
+                        "SELECT n, " + PAD + ", COUNT(*) FROM big GROUP BY n ORDER BY n",
+                        ROWS / 2,
+                        true,
+                        false);
                 connection.commit();
             }
             if (!yaml.contains("jdbc:h2:") && !yaml.contains("jdbc:mysql:")) {

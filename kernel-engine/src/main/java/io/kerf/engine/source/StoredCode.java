@@ -46,7 +46,7 @@ public record StoredCode(Set<String> variables, Set<String> cleaning, Set<String
     private static final Pattern POSTGRES_COMPUTED =
             Pattern.compile("(?i)\\bset_config\\s*+\\((?!\\s*+'[\\w.]++'\\s*+,)"
                     + "|(?<=[;\\s])execute\\s++(?!(?:format\\s*+\\(\\s*+)?(?:e?'|\\$\\w*+\\$)\\s*+(?:select|insert|update|delete|with|merge|create|alter|drop|truncate)\\b"
-                    + "|function\\b|procedure\\b|on\\b)|\\bsetseed\\b");
+                    + "|function\\b|procedure\\b|on\\b)|\\bsetseed\\b|(?<=[;\\s])prepare\\s++\\w++\\s*+(?:as\\b|\\()");
 
     private static final Pattern FOREIGN_CALL = Pattern.compile(
             "(?i)(?<!\\b(?:into|table|exists|references)\\s{1,9})(?<![\\w$`])[\\w$`]++\\.[\\w$`]++\\s*+\\(|\\bcall\\s++[\\w$`]++\\.");
