@@ -2,6 +2,7 @@ package io.kerf.it.writes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.sql.SQLException;
@@ -63,8 +64,9 @@ class SerialsTest {
     @ParameterizedTest
     @ValueSource(strings = {"b", "r"})
     void ddlReachesTheCounter(String table) throws SQLException {
+        Twin twin = Desk.with(Backend.POSTGRESQL);
         play(
-                Desk.with(Backend.POSTGRESQL),
+                twin,
                 table,
                 "CREATE TABLE @ (id SERIAL PRIMARY KEY, k INT)",
                 INSERT,
@@ -80,7 +82,11 @@ class SerialsTest {
                 "ALTER SEQUENCE @_id_seq RESTART",
                 INSERT,
                 "ALTER TABLE @_id_seq RENAME TO renamed",
-                "SELECT nextval('renamed')");
+                "SELECT nextval('renamed')",
+                "ALTER TABLE @ ADD restart INT",
+                "SELECT nextval('renamed')",
+                "ALTER SEQUENCE renamed MAXVALUE 280");
+        assertThat(Answer.of(twin.client(), "SELECT nextval('renamed')")).isInstanceOf(Answer.Failure.class);
     }
 
     @ParameterizedTest

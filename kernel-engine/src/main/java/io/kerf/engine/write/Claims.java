@@ -112,7 +112,7 @@ public final class Claims {
             Source source = source(name, call);
             for (int from = 0; from < numbers.size(); from += AT_ONCE) {
                 List<String> part = numbers.subList(from, Math.min(numbers.size(), from + AT_ONCE));
-                for (String sql : statements(nameOn(source), part)) {
+                for (String sql : statements(nameOn(source), part, call)) {
                     call.reading(() -> call.executor().one(new Unit(source, sql, null), Effect.LOCK, call))
                             .close();
                 }
@@ -120,7 +120,7 @@ public final class Claims {
         }
     }
 
-    private List<String> statements(String claims, List<String> numbers) throws SQLException {
+    private List<String> statements(String claims, List<String> numbers, Call call) throws SQLException {
         String rows = claims + " VALUES (" + String.join("), (", numbers) + ")";
         String where = " WHERE claim IN (" + String.join(", ", numbers) + ")";
         return switch (dialect) {
@@ -134,7 +134,8 @@ public final class Claims {
                 String delete = "DELETE " + claims + " FROM (SELECT " + own + ") own STRAIGHT_JOIN " + claims
                         + " FORCE INDEX (PRIMARY) ON " + claims + ".claim = own.claim";
                 // A snapshot that is older than the table cannot read it. A row that stays behind does no harm.
-                yield sources.mariaDb()
+                // A client's own SQL mode may have another syntax for blocks.
+                yield sources.mariaDb() && !call.hasOwnTimeSettings()
                         ? List.of("BEGIN NOT ATOMIC DECLARE CONTINUE HANDLER FOR 159, 1412 BEGIN END; " + insert + "; "
                                 + delete + "; END")
                         : List.of(insert, delete);

@@ -15,11 +15,18 @@ import java.util.Locale;
  *
  * @param nodes those that exist
  * @param start with {@code step}, the values that it may take
+ * @param most the bound of its sequence
  * @param always whether it takes a value only with OVERRIDING SYSTEM VALUE
  * @param keepsZero whether the server's own SQL mode stores a 0, and does not count
  */
 public record CountedColumn(
-        ColumnSchema column, List<ActualTable> nodes, long start, long step, boolean always, boolean keepsZero) {
+        ColumnSchema column,
+        List<ActualTable> nodes,
+        long start,
+        long step,
+        long most,
+        boolean always,
+        boolean keepsZero) {
     private static final String SEQUENCE =
             " FROM pg_sequence WHERE seqrelid = CAST(pg_get_serial_sequence(?, ?) AS regclass)";
 
@@ -27,19 +34,27 @@ public record CountedColumn(
             throws SQLException {
         ActualTable first = nodes.get(0);
         if (first.dialect() == Dialect.MYSQL) {
-            return new CountedColumn(column, nodes, 1, 1, false, keepsZero(connection));
+            return new CountedColumn(column, nodes, 1, 1, Long.MAX_VALUE, false, keepsZero(connection));
         }
         boolean h2 = first.dialect() == Dialect.H2;
         String both = h2
-                ? first.aboutColumn(connection, "CONCAT(IDENTITY_START, ' ', IDENTITY_INCREMENT)", column)
+                ? first.aboutColumn(
+                        connection, "CONCAT(IDENTITY_START, ' ', IDENTITY_INCREMENT, ' ', IDENTITY_MAXIMUM)", column)
                 : ActualTable.text(
                         connection,
-                        "SELECT concat(seqstart, ' ', seqincrement)" + SEQUENCE,
+                        "SELECT concat(seqstart, ' ', seqincrement, ' ', seqmax)" + SEQUENCE,
                         first.sql(),
                         column.name());
-        String[] numbers = (both == null || both.isBlank() ? "1 1" : both).split(" ", 2);
+        String[] numbers = (both == null || both.isBlank() ? "1 1 " + Long.MAX_VALUE : both).split(" ", 3);
         boolean always = "ALWAYS".equals(first.aboutColumn(connection, "IDENTITY_GENERATION", column));
-        return new CountedColumn(column, nodes, Long.parseLong(numbers[0]), Long.parseLong(numbers[1]), always, true);
+        return new CountedColumn(
+                column,
+                nodes,
+                Long.parseLong(numbers[0]),
+                Long.parseLong(numbers[1]),
+                Long.parseLong(numbers[2]),
+                always,
+                true);
     }
 
     /** Whether a MySQL session stores a 0. */
@@ -133,7 +148,7 @@ public record CountedColumn(
                 .longValue();
     }
 
-    /** The highest value that the column can hold. */
+    /** The highest value that the column can be counted to. */
     long limit() {
         String type = column.type().toLowerCase(Locale.ROOT);
         int bits =
@@ -144,7 +159,7 @@ public record CountedColumn(
                     case "int", "integer" -> 31;
                     default -> 63;
                 };
-        return bits == 63 ? Long.MAX_VALUE : (1L << (type.contains("unsigned") ? bits + 1 : bits)) - 1;
+        return bits == 63 ? most : Math.min(most, (1L << (type.contains("unsigned") ? bits + 1 : bits)) - 1);
     }
 
     /** The highest value that is not above this one, and a whole number of steps from the other. */

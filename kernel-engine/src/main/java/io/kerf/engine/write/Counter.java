@@ -86,6 +86,9 @@ public final class Counter {
 
     /** As {@link #take}, for values that the client itself gets. */
     public long draw(int count, Call call) throws SQLException {
+        if (count > 0 && call.client().readOnly()) {
+            throw new SQLException("cannot execute nextval() in a read-only transaction", "25006");
+        }
         return take(count, Purpose.OTHER, call);
     }
 
@@ -222,9 +225,7 @@ public final class Counter {
             long from = Math.max(current, highest);
             long base = floor > from ? column.floor(ahead(floor, from), from) : from;
             if (count > 0 && base > limit - count * column.step()) {
-                throw new KerfException(
-                        ErrorCode.OUT_OF_RANGE,
-                        name() + " has no value left: a " + column.column().type() + " ends at " + limit);
+                throw new KerfException(ErrorCode.OUT_OF_RANGE, name() + " has no value left: it ends at " + limit);
             }
             long next = Math.max(current, base + count * column.step());
             if (next == current ? read : row.swap(connection, current, next)) {

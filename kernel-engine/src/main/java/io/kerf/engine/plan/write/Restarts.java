@@ -18,68 +18,76 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Finds the counters that DDL starts anew: by emptying their table, or by giving their next value. */
+/** Finds the counters that DDL starts anew: by emptying their table, by giving their next value, or by ending them. */
 final class Restarts {
-    private static final Pattern RESTART = Pattern.compile("(?i)\\bRESTART\\b|\\bAUTO_INCREMENT\\s*=?\\s*[0-9]");
-    private static final Pattern SEQUENCE =
-            Pattern.compile("(?is)\\bSEQUENCE\\s+(?:IF\\s+EXISTS\\s+)?((?:\"[^\"]*+\"|[^\\s\"])++)");
-
-    private static final Pattern DROP = Pattern.compile("(?i)\\bDROP\\b");
+    private static final Pattern RESTART_IDENTITY = Pattern.compile("(?i)\\bRESTART\\s+IDENTITY\\b");
+    private static final Pattern RESTART_SEQUENCE =
+            Pattern.compile("(?is)\\bSEQUENCE\\s+(?:IF\\s+EXISTS\\s+)?((?:\"[^\"]*+\"|[^\\s\"])++).*?\\sRESTART\\b");
 
     private Restarts() {}
 
-    private static boolean stopsCounting(Ddl.AlterTable alter, Counter counter) {
-        String column = counter.column().column().name();
-        for (Alteration action : alter.alterations()) {
-            String words = action instanceof Alteration.Other other
-                    ? other.words().stream().map(Identifier::name).collect(Collectors.joining(" "))
-                    : "";
-            if ((action instanceof Alteration.DropColumn drop
-                            && drop.name().name().equalsIgnoreCase(column))
-                    || words.matches("(?i)ALTER( COLUMN)? " + Pattern.quote(column) + " DROP (DEFAULT|IDENTITY).*")) {
-                return true;
-            }
-        }
-        return false;
-    }
-
     static List<Counter.Restart> of(Ddl statement, Binder context, Defaults defaults, Call call) throws SQLException {
         String sql = call.text().sql();
-        boolean says = RESTART.matcher(sql).find();
-        List<Name> names = List.of();
-        if (statement instanceof Ddl.DropTable drop) {
-            names = drop.tables();
-        } else if (statement instanceof Ddl.Truncate truncate
-                && (says || context.catalog().dialect() == Dialect.MYSQL)) {
-            names = truncate.tables();
-        } else if (statement instanceof Ddl.AlterTable alter
-                && (says || DROP.matcher(sql).find())) {
-            names = List.of(alter.table());
-        }
         List<Counter.Restart> restarts = new ArrayList<>();
-        for (Name name : names) {
+        for (Name name : tables(statement, sql, context.catalog().dialect())) {
             if (context.placer().isSpread(name.last().name())) {
                 Binder binder = context.blank();
                 Scan table = binder.table(name, false, true);
-                for (Counter counter : defaults.counters(binder.bind(), table)) {
-                    if (says || !(statement instanceof Ddl.AlterTable alter) || stopsCounting(alter, counter)) {
+                for (Counter counter : defaults.counters(binder.unresolved(), table)) {
+                    if (!(statement instanceof Ddl.AlterTable alter)
+                            || restarts(
+                                    alter,
+                                    Pattern.quote(counter.column().column().name()))) {
                         restarts.add(counter.restart(true, call));
                     }
                 }
             }
         }
-        Matcher sequence = SEQUENCE.matcher(sql);
-        if (says
-                && statement instanceof Ddl.Other other
+        Matcher sequence = RESTART_SEQUENCE.matcher(sql);
+        if (statement instanceof Ddl.Other other
                 && other.verb().equals("ALTER")
+                && other.kind().equals("SEQUENCE")
                 && sequence.find(other.span().start())) {
             Serial serial = Serial.find(sequence.group(1), context);
-            Counter counter =
-                    serial == null ? null : defaults.counter(context.blank().bind(), serial.table(), serial.column());
+            Counter counter = serial == null
+                    ? null
+                    : defaults.counter(context.blank().unresolved(), serial.table(), serial.column());
             if (counter != null) {
                 restarts.add(counter.restart(false, call));
             }
         }
         return restarts;
+    }
+
+    private static List<Name> tables(Ddl statement, String sql, Dialect dialect) {
+        if (statement instanceof Ddl.DropTable drop) {
+            return drop.tables();
+        }
+        if (statement instanceof Ddl.Truncate truncate
+                && (dialect == Dialect.MYSQL || RESTART_IDENTITY.matcher(sql).find())) {
+            return truncate.tables();
+        }
+        if (statement instanceof Ddl.CreateTable create && create.orReplace()) {
+            return List.of(create.table());
+        }
+        return statement instanceof Ddl.AlterTable alter && restarts(alter, ".+") ? List.of(alter.table()) : List.of();
+    }
+
+    /** {@code column} is a pattern. */
+    private static boolean restarts(Ddl.AlterTable alter, String column) {
+        Pattern restarting = Pattern.compile(
+                "(?is)(DROP %1$s|(?!ALTER )(.* )?AUTO_INCREMENT( .*)?|ALTER( COLUMN)? %1$s (DROP (DEFAULT|IDENTITY)|(.* )?RESTART)( .*)?)"
+                        .formatted(column));
+        for (Alteration action : alter.alterations()) {
+            String words = action instanceof Alteration.DropColumn drop
+                    ? "DROP " + drop.name().name()
+                    : action instanceof Alteration.Other other
+                            ? other.words().stream().map(Identifier::name).collect(Collectors.joining(" "))
+                            : "";
+            if (restarting.matcher(words).matches()) {
+                return true;
+            }
+        }
+        return false;
     }
 }

@@ -71,6 +71,9 @@ final class SequenceCalls extends Restatement {
     /** Null if the statement has no such call, or only some that its steps will make. */
     static @Nullable Plan of(Draft draft, Defaults defaults) throws SQLException {
         Bound bound = draft.bound();
+        if (bound.dialect() != Dialect.POSTGRESQL || !bound.placer().spreadsAny()) {
+            return null;
+        }
         Binder context = new Binder(bound.lexed(), bound.syntax(), bound.placer(), bound.catalog());
         Map<Span, Answer> answers = new LinkedHashMap<>();
         Map<String, Optional<Counter>> counters = new HashMap<>();
