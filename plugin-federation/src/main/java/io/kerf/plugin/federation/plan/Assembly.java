@@ -208,11 +208,10 @@ final class Assembly {
     /** The columns that are worth an index. */
     private Set<Slot> joined(Cluster cluster, List<Slot> lent) {
         Set<Slot> slots = new HashSet<>(lent);
-        // Through an index, H2 finds a row once for each of 2 and 2.00 in a computed list.
-        List<Probes.Edge> probes = outline.dialect == Dialect.H2 ? List.of() : links.probes();
+
         Stream.concat(
                         links.edges().stream().map(Links.Edge::target),
-                        probes.stream().map(Probes.Edge::target))
+                        links.probes().stream().map(Probes.Edge::target))
                 .filter(target -> target.cluster() == cluster)
                 .forEach(target -> Stream.ofNullable(target.slot()).forEach(slots::add));
         for (Expr.Compare compare : Outline.within(cluster.block().whole(), Expr.Compare.class)) {
@@ -222,6 +221,7 @@ final class Assembly {
                         .forEach(slots::add);
             }
         }
+        slots.removeAll(ServerFaults.unindexable(outline));
         return slots;
     }
 

@@ -1,5 +1,6 @@
 package io.kerf.plugin.federation.plan;
 
+import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.rewrite.Edits;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
@@ -11,7 +12,9 @@ import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.With;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Keeps the final query from plans in which a server is known to give a wrong answer, on plain tables too. */
@@ -60,6 +63,26 @@ final class ServerFaults {
                     .filter(query -> query.limit() == null && selectsSubquery(query))
                     .forEach(query -> edits.insert(query.span().end(), SqlText.of(" LIMIT 18446744073709551615")));
         }
+    }
+
+    /** Through an index, H2 finds a row once for each of 2 and 2.00 in a list, which a table's own column never has. */
+    static Set<Slot> unindexable(Outline outline) {
+        Set<Slot> slots = new HashSet<>();
+        for (Expr expr : outline.dialect == Dialect.H2 ? outline.all(Expr.class) : List.<Expr>of()) {
+            if (expr instanceof Expr.InQuery in && !listsColumn(outline, in.query())) {
+                Stream.ofNullable(outline.slot(in.value())).forEach(slots::add);
+            } else if (expr instanceof Expr.Quantified any
+                    && any.source() instanceof Expr.Subquery list
+                    && !listsColumn(outline, list.query())) {
+                Stream.ofNullable(outline.slot(any.value())).forEach(slots::add);
+            }
+        }
+        return slots;
+    }
+
+    private static boolean listsColumn(Outline outline, Query query) {
+        BoundQuery.Output output = query.body() instanceof Select select ? outline.output(select, 0) : null;
+        return output != null && output.column() != null;
     }
 
     private static void enclose(Query query, String end, Edits edits) {
