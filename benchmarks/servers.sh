@@ -1,9 +1,6 @@
 # shellcheck shell=sh
-# Sourced by the benchmarks, which set $root. "start_mariadb FOLDER PORT" and "start_postgresql FOLDER PORT" start a
-# throwaway server for the user kerf with $password, and add it to $urls. All are stopped and deleted at exit.
-kerf=$root/distribution/target/kerf
-[ -d "$kerf/lib" ] || { echo "$0: build first, with mvn package -DskipTests" >&2; exit 2; }
-
+# Sourced by benchmarks/run. "start KIND N" starts throwaway server 0 or 1 of that kind, for the user kerf with
+# $password, unless it runs already. All are stopped and deleted at exit.
 for folder in /usr/lib/postgresql/*/bin; do PATH=$folder:$PATH; done
 PATH=$PATH:/usr/sbin:/usr/libexec
 port=${PORT:-23400}
@@ -15,13 +12,19 @@ password=$(od -An -N12 -tx1 /dev/urandom | tr -d ' \n')
 # PostgreSQL will not run as root.
 as_owner() { if [ "$(id -u)" = 0 ]; then runuser -u postgres -- "$@"; else "$@"; fi; }
 
+# The ports are those of Server.java.
+start() {
+  [ ! -d "$home/$1$2" ] || return 0
+  mkdir -m 700 "$home/$1$2"
+  "start_$1" "$home/$1$2" $((port + $2))
+}
+
 start_postgresql() {
   [ "$(id -u)" != 0 ] || chown postgres "$1"
   echo "$password" >"$1/password"
   as_owner initdb --no-sync -D "$1/data" -U kerf --pwfile="$1/password" -A scram-sha-256 >/dev/null
   as_owner pg_ctl -D "$1/data" -l "$1/log" -w start \
-    -o "-h 127.0.0.1 -p $2 -k $1 -c max_prepared_transactions=100" >/dev/null
-  urls="$urls jdbc:postgresql://127.0.0.1:$2/postgres"
+    -o "-h 127.0.0.1 -p $(($2 + 2)) -k $1 -c max_prepared_transactions=100" >/dev/null || { cat "$1/log" >&2; exit 1; }
 }
 
 start_mariadb() {
@@ -35,7 +38,6 @@ start_mariadb() {
   done
   mariadb --no-defaults -S "$1/socket" -e "CREATE DATABASE bank;
     CREATE USER kerf@'127.0.0.1' IDENTIFIED BY '$password'; GRANT ALL ON *.* TO kerf@'127.0.0.1'"
-  urls="$urls jdbc:mariadb://127.0.0.1:$2/bank"
 }
 
 stop() {
@@ -46,6 +48,6 @@ stop() {
   cd / && rm -rf "$home"
 }
 
-urls='' pids=''
+pids=''
 trap stop EXIT
 trap 'exit 130' INT TERM

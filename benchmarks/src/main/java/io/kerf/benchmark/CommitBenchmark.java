@@ -4,16 +4,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
@@ -27,30 +24,26 @@ import java.util.stream.IntStream;
  * Transfers between accounts on two servers: by hand with two plain commits, through Kerf with best-effort commits, and
  * through Kerf with its default, atomic ones. They take turns in each round, so that they meet the same disturbances.
  */
-public final class CommitBenchmark {
+final class CommitBenchmark {
     private static final int THREADS = 8;
     private static final int ACCOUNTS = 20_000;
     private static final int WARM_UP_ROUNDS = 4;
-    private static final String USER = "kerf";
     private static final String UPDATE = "UPDATE account SET balance = balance + ? WHERE id = ?";
 
     /** One URL is Kerf's; two are the servers'. */
     private record Subject(String name, List<String> urls) {}
 
     private final List<String> servers;
-    private final String password = Objects.requireNonNull(System.getenv("BANK_PASSWORD"), "BANK_PASSWORD");
     private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
 
     private CommitBenchmark(List<String> servers) {
         this.servers = servers;
     }
 
-    /** Takes the two servers' URLs, and optionally the rounds and the seconds of each turn. */
-    public static void main(String[] args) throws Exception {
-        CommitBenchmark benchmark = new CommitBenchmark(List.of(args[0], args[1]));
+    static void measure(Server server) throws Exception {
+        CommitBenchmark benchmark = new CommitBenchmark(List.of(server.home(0), server.home(1)));
         try {
-            benchmark.run(
-                    args.length > 2 ? Integer.parseInt(args[2]) : 9, args.length > 3 ? Integer.parseInt(args[3]) : 4);
+            benchmark.run(Options.rounds(9), Math.max(1, (int) Options.seconds(2)));
         } finally {
             benchmark.threads.shutdown();
         }
@@ -89,13 +82,9 @@ public final class CommitBenchmark {
         }
     }
 
-    private Connection connect(String url) throws SQLException {
-        return DriverManager.getConnection(url, USER, password);
-    }
-
     private void createAccounts() throws SQLException {
         for (int server = 0; server < 2; server++) {
-            try (Connection connection = connect(servers.get(server));
+            try (Connection connection = Server.connect(servers.get(server));
                     Statement statement = connection.createStatement()) {
                 StringJoiner rows = new StringJoiner(", ", "INSERT INTO account VALUES ", "");
                 for (int id = server; id < ACCOUNTS; id += 2) {
@@ -109,8 +98,8 @@ public final class CommitBenchmark {
                             "%s %s, %s; Java %s, %d cores%n",
                             connection.getMetaData().getDatabaseProductName(),
                             connection.getMetaData().getDatabaseProductVersion(),
-                            value(
-                                    statement,
+                            Server.value(
+                                    connection,
                                     postgres
                                             ? "SELECT 'fsync ' || current_setting('fsync')"
                                             : "SELECT CONCAT('innodb_flush_log_at_trx_commit ', @@innodb_flush_log_at_trx_commit)"),
@@ -122,8 +111,7 @@ public final class CommitBenchmark {
     }
 
     private String kerf(String name, String more) throws IOException {
-        Path file = Files.createTempFile("kerf-" + name, ".yaml");
-        file.toFile().deleteOnExit();
+        Path file = Options.file(name + ".yaml");
         Files.writeString(file, """
                 dataSources:
                   ds_0: {url: '%1$s', username: %3$s, password: '%4$s'}
@@ -137,7 +125,7 @@ public final class CommitBenchmark {
                   shardingAlgorithms:
                     by_id: {type: INLINE, props: {algorithm-expression: 'ds_${id %% 2}'}}
                 %5$s
-                """.formatted(servers.get(0), servers.get(1), USER, password, more));
+                """.formatted(servers.get(0), servers.get(1), Options.USER, Options.password(), more));
         return "jdbc:kerf:absolutepath:" + file;
     }
 
@@ -153,8 +141,8 @@ public final class CommitBenchmark {
 
     private double transfer(Subject subject, int seconds) throws SQLException {
         boolean byHand = subject.urls().size() == 2;
-        try (Connection from = connect(subject.urls().get(0));
-                Connection to = byHand ? connect(subject.urls().get(1)) : from;
+        try (Connection from = Server.connect(subject.urls().get(0));
+                Connection to = byHand ? Server.connect(subject.urls().get(1)) : from;
                 PreparedStatement take = from.prepareStatement(UPDATE);
                 PreparedStatement give = to.prepareStatement(UPDATE)) {
             from.setAutoCommit(false);
@@ -184,20 +172,12 @@ public final class CommitBenchmark {
     private void requireTotalOfZero() throws SQLException {
         long total = 0;
         for (String server : servers) {
-            try (Connection connection = connect(server);
-                    Statement statement = connection.createStatement()) {
-                total += Long.parseLong(value(statement, "SELECT SUM(balance) FROM account"));
+            try (Connection connection = Server.connect(server)) {
+                total += Long.parseLong(Server.value(connection, "SELECT SUM(balance) FROM account"));
             }
         }
         if (total != 0) {
             throw new SQLException("the total is off by " + total);
-        }
-    }
-
-    private static String value(Statement statement, String sql) throws SQLException {
-        try (ResultSet rows = statement.executeQuery(sql)) {
-            rows.next();
-            return rows.getString(1);
         }
     }
 }

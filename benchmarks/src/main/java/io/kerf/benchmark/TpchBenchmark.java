@@ -30,8 +30,8 @@ import java.util.stream.Collectors;
  * Times the 22 TPC-H queries through Kerf and on one database with the same indexes, in alternating turns, and compares
  * their answers. The rows and the queries are those of the library io.trino.tpch.
  */
-public final class TpchBenchmark {
-    private static final String USER = "kerf";
+final class TpchBenchmark {
+    private static final double SCALE = 0.02;
     private static final int WARM_UP_ROUNDS = 3;
     private static final List<String> DATABASES = List.of("tpch_one", "tpch_0", "tpch_1");
     /** The first column of each is its sharding key. */
@@ -64,7 +64,6 @@ public final class TpchBenchmark {
             "supplier (s_nationkey)",
             "nation (n_regionkey)");
 
-    private final String password = Objects.requireNonNull(System.getenv("TPCH_PASSWORD"), "TPCH_PASSWORD");
     private final String server;
     private final boolean postgres;
 
@@ -73,35 +72,24 @@ public final class TpchBenchmark {
         this.postgres = server.startsWith("jdbc:postgresql");
     }
 
-    /** Takes the URL of a database on the server, and optionally the rounds and the scale. */
-    public static void main(String[] args) throws Exception {
-        TpchBenchmark benchmark = new TpchBenchmark(args[0]);
-        try (Connection admin = DriverManager.getConnection(args[0], USER, benchmark.password)) {
-            for (String database : DATABASES) {
-                execute(admin, "CREATE DATABASE " + database);
+    static void measure(Server server) throws SQLException, IOException {
+        TpchBenchmark benchmark = new TpchBenchmark(server.home(0));
+        for (String database : DATABASES) {
+            server.create(database);
+        }
+        Path configuration = Files.writeString(Options.file("tpch.yaml"), benchmark.configuration());
+        try (Connection one = Server.connect(benchmark.url(0));
+                Connection kerf = DriverManager.getConnection("jdbc:kerf:absolutepath:" + configuration)) {
+            benchmark.load(List.of(one, kerf), SCALE);
+            System.out.println("TPC-H on " + server.label);
+            if (!benchmark.measure(one, kerf, Options.rounds(9))) {
+                throw new SQLException("An answer differs from that of one database");
             }
         }
-        Path configuration = Files.createTempFile("tpch", ".yaml");
-        boolean right;
-        try {
-            Files.writeString(configuration, benchmark.configuration());
-            try (Connection one = benchmark.connect(0);
-                    Connection kerf = DriverManager.getConnection("jdbc:kerf:absolutepath:" + configuration)) {
-                benchmark.load(List.of(one, kerf), args.length > 2 ? Double.parseDouble(args[2]) : 0.02);
-                right = benchmark.measure(one, kerf, args.length > 1 ? Integer.parseInt(args[1]) : 9);
-            }
-        } finally {
-            Files.delete(configuration);
-        }
-        System.exit(right ? 0 : 1);
     }
 
     private String url(int database) {
         return server.substring(0, server.lastIndexOf('/') + 1) + DATABASES.get(database);
-    }
-
-    private Connection connect(int database) throws SQLException {
-        return DriverManager.getConnection(url(database), USER, password);
     }
 
     private String configuration() {
@@ -127,7 +115,7 @@ public final class TpchBenchmark {
                   bindingTables: ['orders,lineitem']
                   tables:
                 %5$s  shardingAlgorithms:
-                %6$s""".formatted(url(1), url(2), USER, password, tables, algorithms);
+                %6$s""".formatted(url(1), url(2), Options.USER, Options.password(), tables, algorithms);
     }
 
     private void load(List<Connection> both, double scale) throws SQLException {
@@ -136,12 +124,12 @@ public final class TpchBenchmark {
                 load(connection, table, scale);
             }
             for (int i = 0; i < INDEXES.size(); i++) {
-                execute(connection, "CREATE INDEX index_" + i + " ON " + INDEXES.get(i));
+                Server.execute(connection, "CREATE INDEX index_" + i + " ON " + INDEXES.get(i));
             }
         }
         for (int database = 0; database < DATABASES.size(); database++) {
-            try (Connection connection = connect(database)) {
-                execute(
+            try (Connection connection = Server.connect(url(database))) {
+                Server.execute(
                         connection,
                         postgres ? "VACUUM ANALYZE" : "ANALYZE TABLE " + String.join(", ", PRIMARY_KEYS.keySet()));
             }
@@ -151,7 +139,7 @@ public final class TpchBenchmark {
     private static <E extends TpchEntity> void load(Connection connection, TpchTable<E> table, double scale)
             throws SQLException {
         String name = table.getTableName();
-        execute(
+        Server.execute(
                 connection,
                 table.getColumns().stream()
                         .map(column -> column.getColumnName() + " " + type(column) + " NOT NULL, ")
@@ -164,7 +152,7 @@ public final class TpchBenchmark {
                     .map(column -> literal(column, row))
                     .collect(Collectors.joining(", ", "(", ")")));
             if (rows.size() == 1000 || !all.hasNext()) {
-                execute(connection, "INSERT INTO " + name + " VALUES " + String.join(", ", rows));
+                Server.execute(connection, "INSERT INTO " + name + " VALUES " + String.join(", ", rows));
                 rows.clear();
             }
         }
@@ -275,11 +263,5 @@ public final class TpchBenchmark {
 
     private static double median(double[] values) {
         return Arrays.stream(values).sorted().toArray()[values.length / 2];
-    }
-
-    private static void execute(Connection connection, String sql) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
-            statement.execute(sql);
-        }
     }
 }
