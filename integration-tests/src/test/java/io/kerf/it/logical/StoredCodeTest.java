@@ -43,6 +43,12 @@ class StoredCodeTest {
                 twin.assertRefused("CREATE TRIGGER t BEFORE INSERT ON orders FOR EACH ROW " + body);
             }
             twin.assertRefused("CREATE TRIGGER t BEFORE INSERT ON products FOR EACH ROW SET NEW.price = RAND()");
+            twin.execute("CREATE TRIGGER more BEFORE INSERT ON orders FOR EACH ROW SET NEW.qty = NEW.qty + 100");
+            String upsert =
+                    "INSERT INTO orders (id, qty) VALUES (1, 1), (2, 2) ON DUPLICATE KEY UPDATE qty = VALUES(qty)";
+            twin.execute(upsert);
+            twin.assertSame("SELECT * FROM orders");
+            assertThat(twin.assertRefused(upsert + ", id = id + 0")).contains("trigger");
             twin.assertRefused("RENAME TABLE orders TO archive");
             twin.assertRefused("UPDATE orders SET id = 10 WHERE id = 1");
             twin.execute(

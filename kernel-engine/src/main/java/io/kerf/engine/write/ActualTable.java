@@ -75,6 +75,16 @@ public record ActualTable(
                 : text(connection, query + "?", name, column.name(), schemaName(connection));
     }
 
+    /** Whether a trigger may change a new row before it is stored. */
+    public boolean triggersBeforeInsert(Connection connection) throws SQLException {
+        String query = "SELECT TRIGGER_NAME FROM INFORMATION_SCHEMA.TRIGGERS WHERE ACTION_TIMING = 'BEFORE'"
+                + " AND EVENT_MANIPULATION = 'INSERT' AND EVENT_OBJECT_TABLE = ? AND EVENT_OBJECT_SCHEMA = ";
+        return (dialect == Dialect.MYSQL
+                        ? text(connection, query + "DATABASE()", name)
+                        : text(connection, query + "?", name, schemaName(connection)))
+                != null;
+    }
+
     /** Why deleting a row and inserting it elsewhere would not do what an update does; empty if it would. */
     public Optional<String> obstacleToMoving(Connection connection) throws SQLException {
         String trigger =

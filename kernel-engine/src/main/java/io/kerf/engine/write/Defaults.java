@@ -127,7 +127,7 @@ public final class Defaults {
     }
 
     /** Of tables by time, the oldest may be dropped and the newest not yet made. */
-    static List<ActualTable> existing(Catalog catalog, Scan table) throws SQLException {
+    public static List<ActualTable> existing(Catalog catalog, Scan table) throws SQLException {
         Map<String, String> names = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         List<DataNode> nodes = table.placement().nodes();
         for (String source : nodes.stream().map(DataNode::source).distinct().toList()) {

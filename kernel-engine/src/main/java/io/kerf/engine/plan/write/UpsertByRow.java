@@ -18,6 +18,7 @@ import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Template;
+import io.kerf.engine.write.ActualTable;
 import io.kerf.engine.write.Defaults;
 import io.kerf.engine.write.Form;
 import java.sql.SQLException;
@@ -70,6 +71,13 @@ final class UpsertByRow implements Plan {
         ChosenRowsPlan.refuseObstacles(draft, insert);
         if (updates && dialect == Dialect.MYSQL && !insert.returning().isEmpty()) {
             throw values.refused("its rows have to be updated one by one, which cannot return them");
+        }
+        for (ActualTable node : updates
+                ? Defaults.existing(bound.catalog(), scan).stream().limit(1).toList()
+                : List.<ActualTable>of()) {
+            if (bound.catalog().withConnection(node.source(), node::triggersBeforeInsert)) {
+                throw values.refused("a row that becomes an update would pass by the table's BEFORE INSERT trigger");
+            }
         }
         for (List<Expr> row : values.rows()) {
             rows.add(row.stream()
