@@ -1,0 +1,181 @@
+package io.kerf.engine.source;
+
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The statement that runs on a {@link Lease}, and how other threads stop it without meeting the next one. */
+public abstract sealed class Cancellable permits LeasedLink {
+    private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
+
+    Source source;
+    volatile @Nullable Borrower owner;
+    volatile @Nullable Link link;
+    volatile boolean broken;
+
+    /** Threads that are cancelling the running statement. The owner does not go on until they are done. */
+    private final AtomicInteger intruders = new AtomicInteger();
+
+    private volatile @Nullable Statement running;
+    private volatile @Nullable Object streamingFor;
+    private volatile boolean cancelled;
+
+    Cancellable(Source source) {
+        this.source = source;
+    }
+
+    public Source source() {
+        return source;
+    }
+
+    /** Any thread may ask. */
+    public @Nullable Borrower owner() {
+        return owner;
+    }
+
+    /** Cuts the connection, which rolls back its work unless that is prepared. Any thread that keeps the owner from releasing it. */
+    public void abort() {
+        // In this order, since the owner may connect anew as soon as it is broken.
+        Link current = link;
+        broken = true;
+        if (current != null) {
+            try {
+                current.abort();
+            } catch (SQLException | RuntimeException e) {
+                LOG.debug("Aborting a connection to {} failed", source, e);
+            }
+        }
+    }
+
+    public boolean isBroken() {
+        return broken;
+    }
+
+    /** Makes a statement cancellable until {@link #end}. */
+    public void begin(Statement statement) {
+        if (streamingFor != null) {
+            end();
+        }
+        running = statement;
+    }
+
+    /** Keeps a statement cancellable while its rows arrive, until {@link LeasedLink#afterCursor} or the next statement. */
+    public void beginStream(Statement statement, Object caller) {
+        running = statement;
+        streamingFor = caller;
+    }
+
+    /** As {@link #begin}, for the rest of a stream. */
+    public void resume(Statement statement) {
+        running = statement;
+        streamingFor = null;
+    }
+
+    /** After this no cancel can reach the connection. */
+    public void end() {
+        running = null;
+        if (streamingFor != null) {
+            streamingFor = null;
+        }
+        outwaitIntruders();
+        if (cancelled) {
+            cancelled = false;
+            Link current = link;
+            if (current != null && !broken) {
+                current.absorbCancel();
+            }
+        }
+    }
+
+    /** Whether it waits for its database's answer. Any thread may ask. */
+    public boolean isRunning() {
+        return running != null && streamingFor == null;
+    }
+
+    public boolean isStreaming() {
+        return streamingFor != null;
+    }
+
+    /** Does something while the owner is held within a running statement of that run; false if it has moved on. Any thread. */
+    public boolean whileRunning(Borrower borrower, long run, Consumer<Statement> action) {
+        intruders.incrementAndGet();
+        try {
+            Statement statement = running;
+            if (statement == null || streamingFor != null || owner != borrower || borrower.run() != run) {
+                return false;
+            }
+            action.accept(statement);
+            return true;
+        } finally {
+            intruders.decrementAndGet();
+        }
+    }
+
+    void cancel(Borrower borrower, long run, boolean abort) {
+        whileRunning(borrower, run, statement -> {
+            if (borrower.stop() == null) {
+                return;
+            }
+            if (abort) {
+                abort();
+            } else {
+                send(statement);
+            }
+        });
+    }
+
+    /** Aborts it, whatever it is doing, if it still belongs to that run. Any thread. */
+    void cut(Borrower borrower, long run) {
+        intruders.incrementAndGet();
+        try {
+            if (owner == borrower && borrower.run() == run && !broken) {
+                abort();
+            }
+        } finally {
+            intruders.decrementAndGet();
+        }
+    }
+
+    /** Stops the rows that are arriving for a caller, or by a statement. Any thread. */
+    public void cancelStream(Object callerOrStatement) {
+        intruders.incrementAndGet();
+        try {
+            Object caller = streamingFor;
+            Link current = link;
+            if (caller != null
+                    && current != null
+                    && (callerOrStatement.equals(caller) || callerOrStatement.equals(running))) {
+                cancelled = true;
+                current.cancelFromOutside();
+            }
+        } catch (SQLException e) {
+            LOG.debug("Cancelling a result on {} failed", source, e);
+        } finally {
+            intruders.decrementAndGet();
+        }
+    }
+
+    private void send(Statement statement) {
+        cancelled = true;
+        try {
+            statement.cancel();
+        } catch (SQLException | RuntimeException e) {
+            LOG.debug("Cancelling a statement on {} failed", source, e);
+        }
+    }
+
+    boolean hasIntruders() {
+        return intruders.get() > 0;
+    }
+
+    void outwaitIntruders() {
+        while (intruders.get() > 0 && !broken) {
+            LockSupport.parkNanos(200_000);
+        }
+    }
+}
