@@ -4,7 +4,8 @@
 for folder in /usr/lib/postgresql/*/bin; do PATH=$folder:$PATH; done
 PATH=$PATH:/usr/sbin:/usr/libexec
 port=${PORT:-23400}
-home=$(mktemp -d)
+# ShardingSphere takes no dot in the path of an H2 database.
+home=$(mktemp -d "${TMPDIR:-/tmp}/kerf-benchmark-XXXXXX")
 chmod 755 "$home"
 cd "$home"
 password=$(od -An -N12 -tx1 /dev/urandom | tr -d ' \n')

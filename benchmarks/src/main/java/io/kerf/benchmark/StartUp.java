@@ -32,7 +32,7 @@ final class StartUp {
     static void measure(Server server) throws Exception {
         // H2 runs inside the new JVM, so its databases are files, and closed meanwhile.
         Shop.Databases databases = server == Server.H2
-                ? name -> "jdbc:h2:" + Options.file(name) + Server.H2_SETTINGS.replace(";DB_CLOSE_DELAY=-1", "")
+                ? name -> "jdbc:h2:file:" + Options.file(name) + Server.H2_SETTINGS.replace(";DB_CLOSE_DELAY=-1", "")
                 : server::create;
         List<Launch> launches;
         try (Shop shop = new Shop(databases, "startup", 4, 1000)) {
