@@ -1,8 +1,11 @@
 package io.kerf.engine;
 
 import io.kerf.api.KerfPlugin;
+import io.kerf.api.config.Rule;
+import io.kerf.api.config.Tree;
 import io.kerf.engine.config.Configuration;
 import io.kerf.engine.config.ConfigurationFile;
+import io.kerf.engine.config.JavaSettings;
 import io.kerf.engine.jdbc.Database;
 import io.kerf.engine.plugin.PluginInfo;
 import io.kerf.engine.plugin.Plugins;
@@ -57,11 +60,12 @@ public final class Kerf {
                 .toList();
     }
 
-    /** Needs a configuration or at least one data source. Of the calls that give the same thing, the last one counts. */
+    /** Needs a configuration or at least one data source. Of the calls that give the YAML, or the plugins, the last one counts. */
     public static final class Builder {
         private Loader<Configuration> configuration = () -> Configuration.parse("{}", "the configuration");
         private Loader<Plugins> plugins = () -> Plugins.discover(null);
         private String location = "";
+        private JavaSettings settings = JavaSettings.NONE;
         private final Map<String, DataSource> dataSources = new LinkedHashMap<>();
 
         private Builder() {}
@@ -95,6 +99,24 @@ public final class Kerf {
             return this;
         }
 
+        /** Adds rules that are written in Java, as they are now. They join those of the YAML, also at each reload. */
+        public Builder rules(Rule... rules) {
+            for (Rule rule : rules) {
+                settings = settings.and(rule.settings());
+            }
+            return this;
+        }
+
+        /** Adds one of the {@code props}, which the YAML must then leave out. */
+        public Builder property(String key, Object value) {
+            return setting("props", new Tree().put(key, value));
+        }
+
+        /** Adds another top-level key, such as {@code databaseName}. The value is one that a {@link Tree} takes. */
+        public Builder setting(String key, Object value) {
+            return rules(() -> new Tree().put(key, value));
+        }
+
         /** Installs exactly these plugins, and discovers none. */
         public Builder plugins(KerfPlugin... chosen) {
             return plugins(List.of(chosen));
@@ -125,7 +147,9 @@ public final class Kerf {
 
         /** Starts a Kerf that shares nothing with any other. The caller closes it. */
         public KerfDataSource build() throws SQLException {
-            Origin origin = new Origin(configuration, plugins, new LinkedHashMap<>(dataSources));
+            Loader<Configuration> file = configuration;
+            JavaSettings added = settings;
+            Origin origin = new Origin(() -> file.load().with(added), plugins, new LinkedHashMap<>(dataSources));
             return new KerfDataSource(new Database(origin, KerfDriver.PREFIX + location, new Processes()));
         }
     }

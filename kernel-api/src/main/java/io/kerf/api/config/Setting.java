@@ -60,6 +60,11 @@ public interface Setting {
 
     boolean flag(boolean fallback) throws KerfException;
 
+    /** The object that a {@link Rule} has put here, if it is of this type. YAML has none. */
+    default <T> Optional<T> instance(Class<T> type) {
+        return Optional.empty();
+    }
+
     /** A hash of all that is here, whatever the layout and the order of keys. It makes no key a valid one. */
     int fingerprint();
 

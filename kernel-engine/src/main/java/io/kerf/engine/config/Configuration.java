@@ -89,6 +89,11 @@ public final class Configuration implements Settings {
         }
     }
 
+    /** The same with what the builder adds. Call it before anything else. */
+    public Configuration with(JavaSettings added) throws KerfException {
+        return new Configuration(root.with(added));
+    }
+
     /** The sources that the file defines, in its order. */
     public List<SourceConfig> sources() {
         return List.copyOf(sources);

@@ -176,6 +176,20 @@ final class Place implements Setting {
     }
 
     @Override
+    public <T> Optional<T> instance(Class<T> type) {
+        return value instanceof Yaml.Scalar scalar
+                ? Optional.ofNullable(scalar.instance())
+                        .filter(type::isInstance)
+                        .map(type::cast)
+                : Optional.empty();
+    }
+
+    /** A root with the builder's settings, of which nothing has been asked yet. */
+    Place with(JavaSettings added) throws KerfException {
+        return root(file, added.joinedWith(Objects.requireNonNull(value)));
+    }
+
+    @Override
     public int fingerprint() {
         return value == null ? 0 : value.fingerprint();
     }
@@ -317,7 +331,8 @@ final class Place implements Setting {
     }
 
     private KerfException error(ErrorCode code, String in, int at, String message) {
-        return new KerfException(code, in + ":" + at + ": " + (parent == null ? "" : path() + ": ") + message);
+        String where = at == JavaSettings.NO_LINE ? JavaSettings.ORIGIN : in + ":" + at;
+        return new KerfException(code, where + ": " + (parent == null ? "" : path() + ": ") + message);
     }
 
     private String path() {

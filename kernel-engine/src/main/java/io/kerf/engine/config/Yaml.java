@@ -13,8 +13,16 @@ sealed interface Yaml {
     @Nullable
     String tag();
 
-    /** The text is null where the file gives no value. */
-    record Scalar(int line, @Nullable String tag, @Nullable String text) implements Yaml {}
+    /** The text is null where the file gives no value. Only the builder gives an instance. */
+    record Scalar(
+            int line,
+            @Nullable String tag,
+            @Nullable String text,
+            @Nullable Object instance) implements Yaml {
+        Scalar(int line, @Nullable String tag, @Nullable String text) {
+            this(line, tag, text, null);
+        }
+    }
 
     record Sequence(int line, @Nullable String tag, List<Yaml> items) implements Yaml {}
 

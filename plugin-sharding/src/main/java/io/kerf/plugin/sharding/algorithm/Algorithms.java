@@ -28,6 +28,10 @@ public final class Algorithms {
     public static Algorithm read(Setting entry, Registry registry) throws SQLException {
         Setting type = entry.get("type");
         Setting props = entry.get("props");
+        ShardingAlgorithm own = type.instance(ShardingAlgorithm.class).orElse(null);
+        if (own != null) {
+            return new CustomAlgorithm(own, EnumSet.allOf(Algorithm.Strategy.class), 0);
+        }
         return switch (type.text().strip().toUpperCase(Locale.ROOT)) {
             case "INLINE" -> InlineAlgorithm.read(props, Algorithm.Strategy.STANDARD);
             case "COMPLEX_INLINE" -> InlineAlgorithm.read(props, Algorithm.Strategy.COMPLEX);

@@ -63,6 +63,10 @@ public final class KeyGenerators {
     public Entry read(Setting entry) throws SQLException {
         Setting type = entry.get("type");
         Setting props = entry.get("props");
+        KeyGenerator own = type.instance(KeyGenerator.class).orElse(null);
+        if (own != null) {
+            return (table, nodes) -> () -> next(own, table);
+        }
         return switch (type.text().strip().toUpperCase(Locale.ROOT)) {
             case "SNOWFLAKE" -> readSnowflake(props);
             case "UUID" -> (table, nodes) -> () -> UUID.randomUUID().toString().replace("-", "");

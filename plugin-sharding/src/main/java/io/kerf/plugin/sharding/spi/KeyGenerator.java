@@ -10,7 +10,9 @@ import java.sql.SQLException;
  */
 public interface KeyGenerator {
     /** What {@code type} says in the configuration, in any case. */
-    String type();
+    default String type() {
+        return getClass().getName();
+    }
 
     /** Reads the generator's {@code props}, at start-up. The catalog is for later, when keys are asked for. */
     default void init(Setting props, Catalog catalog) throws SQLException {}
