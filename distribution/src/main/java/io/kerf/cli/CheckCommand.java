@@ -1,5 +1,6 @@
 package io.kerf.cli;
 
+import io.kerf.api.observe.DataFindings;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.proxy.KerfProxy;
@@ -23,6 +24,12 @@ final class CheckCommand implements Callable<Integer> {
             paramLabel = "FILE",
             description = "The YAML configuration, or a proxy's folder.")
     private @Nullable Path config;
+
+    @Option(
+            names = "--data",
+            description =
+                    "Also reads all rows, to find those on the wrong shard, copies that differ and duplicate keys.")
+    private boolean data;
 
     @Mixin
     private PluginOption plugins = new PluginOption();
@@ -52,8 +59,36 @@ final class CheckCommand implements Callable<Integer> {
             for (String problem : problems) {
                 streams.line("- " + Text.printable(problem));
             }
-            streams.line(label + ": " + (problems.isEmpty() ? "no problems" : Text.count(problems.size(), "problem")));
-            return problems.isEmpty() ? 0 : 1;
+            long count = problems.size() + (data ? checkData(kerf) : 0);
+            streams.line(label + ": " + (count == 0 ? "no problems" : Text.count(count, "problem")));
+            return count == 0 ? 0 : 1;
         }
+    }
+
+    /** Returns the number of problems. Data that cannot be read is one. */
+    private long checkData(KerfDataSource kerf) throws IOException {
+        List<DataFindings> all;
+        try (CheckProgress progress = new CheckProgress(streams)) {
+            all = kerf.checkData(progress);
+        } catch (SQLException e) {
+            streams.line("- The data could not be checked: " + Text.printable(Failure.describe(e)));
+            return 1;
+        }
+        for (DataFindings found : all) {
+            String what =
+                    switch (found.kind()) {
+                        case MISPLACED -> Text.count(found.total(), "row") + " on the wrong shard";
+                        case COPIES_DIFFER -> Text.count(found.total(), "difference") + " between its copies";
+                        case DUPLICATE -> Text.count(found.total(), "duplicate key");
+                    };
+            streams.line("- " + Text.printable(found.table()) + ": " + what);
+            for (String example : found.examples()) {
+                streams.line("    " + Text.printable(example));
+            }
+            if (found.total() > found.examples().size()) {
+                streams.line("    and " + (found.total() - found.examples().size()) + " more");
+            }
+        }
+        return all.stream().mapToLong(DataFindings::total).sum();
     }
 }

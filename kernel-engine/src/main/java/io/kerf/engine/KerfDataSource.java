@@ -2,6 +2,8 @@ package io.kerf.engine;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.observe.DataFindings;
+import io.kerf.api.observe.DataProgress;
 import io.kerf.api.observe.Monitor;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.jdbc.Database;
@@ -10,6 +12,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.logging.Logger;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -60,6 +63,17 @@ public final class KerfDataSource implements DataSource, AutoCloseable {
     /** Checks the configuration against the live databases. Gives each problem in a sentence, with its remedy. */
     public List<String> check() throws SQLException {
         return database.engine().check();
+    }
+
+    /**
+     * Reads every table that is spread or copied, as {@code kerf check --data} does, and gives the rows on the wrong shard, the
+     * copies that differ and the duplicates of keys. It changes nothing. A write that runs meanwhile may show as a finding.
+     *
+     * @param progress is called on this thread, for each node and every 10,000 rows
+     * @throws SQLException if a source is down, or this thread is interrupted
+     */
+    public List<DataFindings> checkData(Consumer<DataProgress> progress) throws SQLException {
+        return database.engine().checkData(progress);
     }
 
     /**

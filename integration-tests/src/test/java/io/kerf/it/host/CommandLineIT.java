@@ -3,12 +3,15 @@ package io.kerf.it.host;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Twin;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -84,6 +87,29 @@ class CommandLineIT {
         Command.Result check = kerf.kerf("check", "--config", config);
         assertThat(check.status()).isEqualTo(1);
         assertThat(check.out()).contains("orders_3");
+    }
+
+    @Test
+    void checksTheDataWithProgressAndPrintsItAsText() throws Exception {
+        String source = "{url: 'jdbc:h2:" + folder + "/%s'}";
+        Path config = Files.writeString(
+                folder.resolve("data.yaml"),
+                "dataSources: {a: %s, b: %s}\nrules: [!BROADCAST {tables: [t]}]"
+                        .formatted(source.formatted("a"), source.formatted("b")));
+        for (String name : List.of("a", "b")) {
+            try (Connection connection = DriverManager.getConnection("jdbc:h2:" + folder + "/" + name)) {
+                Twin.execute(
+                        connection,
+                        "CREATE TABLE t (k VARCHAR(9) PRIMARY KEY) AS SELECT CHAR(27) || '[2J' WHERE DATABASE() = 'A'");
+            }
+        }
+        assertThat(command().kerf("check", "--data", "--config", config))
+                .isEqualTo(new Command.Result(
+                        1, """
+                - t: 1 difference between its copies
+                    the row (K = '\\x1b[2J') is in a.t, but missing in b.t
+                %s: 1 problem
+                """.formatted(config), "Checking t (1/1), at a.t: 0 rows read\nRead 1 row\n"));
     }
 
     @Test

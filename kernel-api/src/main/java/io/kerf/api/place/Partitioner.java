@@ -11,8 +11,14 @@ public interface Partitioner {
     /** Places new rows. */
     RowLocator locator() throws SQLException;
 
+    /** The keys that the application has declared it keeps unique over all nodes. {@code kerf check --data} checks them. */
+    default List<List<String>> keptUnique() {
+        return List.of();
+    }
+
     /** Whether the application has declared that it keeps these columns unique over all nodes. */
     default boolean isKeptUnique(List<String> columns) {
-        return false;
+        return keptUnique().stream()
+                .anyMatch(key -> key.stream().allMatch(part -> columns.stream().anyMatch(part::equalsIgnoreCase)));
     }
 }

@@ -18,21 +18,21 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What the sources hold, read behind the rules' back, for one check. */
-final class Contents {
+public final class Contents {
     private static final int TIMEOUT_SECONDS = 10;
 
-    /** @param schema null for the current one */
-    record Table(String source, @Nullable String schema, String name) {}
+    /** The schema is null for the current one. */
+    public record Table(String source, @Nullable String schema, String name) {}
 
     private final Sources sources;
     private final Map<String, List<Table>> listed = new HashMap<>();
 
-    Contents(Sources sources) {
+    public Contents(Sources sources) {
         this.sources = sources;
     }
 
     /** Without Kerf's own. */
-    List<Table> tables(String source) throws SQLException {
+    public List<Table> tables(String source) throws SQLException {
         List<Table> known = listed.get(source);
         if (known == null) {
             known = on(source, connection -> Sql.rows(connection, listing())).stream()

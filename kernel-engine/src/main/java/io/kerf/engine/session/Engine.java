@@ -4,11 +4,14 @@ import com.github.benmanes.caffeine.cache.Cache;
 import io.kerf.api.Inspector;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.observe.DataFindings;
+import io.kerf.api.observe.DataProgress;
 import io.kerf.api.observe.PoolStatus;
 import io.kerf.api.schema.DataNode;
 import io.kerf.engine.access.Gate;
 import io.kerf.engine.admin.Health;
 import io.kerf.engine.admin.Rules;
+import io.kerf.engine.audit.DataCheck;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.catalog.ShardComparison;
@@ -41,6 +44,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -158,6 +162,12 @@ public final class Engine implements AutoCloseable {
             problems.addAll(executors.inspect());
         }
         return problems;
+    }
+
+    /** What is wrong with the stored rows. */
+    public List<DataFindings> checkData(Consumer<DataProgress> progress) throws SQLException {
+        schemaChanged();
+        return DataCheck.run(rules(), progress);
     }
 
     public String databaseName() {

@@ -89,8 +89,8 @@ record NegativeKeys(Partitioner inner, LogicalTable table, List<String> columns,
     }
 
     @Override
-    public boolean isKeptUnique(List<String> key) {
-        return inner.isKeptUnique(key);
+    public List<List<String>> keptUnique() {
+        return inner.keptUnique();
     }
 
     private static boolean hasNegative(@Nullable Object[] key) {

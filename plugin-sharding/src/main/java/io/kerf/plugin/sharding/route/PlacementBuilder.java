@@ -62,7 +62,7 @@ final class PlacementBuilder {
                 tables,
                 hints,
                 severalSpellings ? uniqueKeys(keyColumns) : List.of(),
-                key -> rules.applicationUniqueKeys().coveredBy(name, key));
+                rules.applicationUniqueKeys().of(name));
         return new Placement(
                 layout.nodes(), new Distribution.Keyed(List.copyOf(keys), partitioner), generated(), schema.isEmpty());
     }

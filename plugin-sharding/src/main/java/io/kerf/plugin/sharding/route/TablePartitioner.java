@@ -7,7 +7,6 @@ import io.kerf.api.place.ShardSelector;
 import io.kerf.api.run.Operand;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Selects and locates for one sharded table with one schema. */
@@ -17,7 +16,7 @@ final class TablePartitioner implements Partitioner {
     private final List<HintChooser> hints;
     private final List<String> columns;
     private final List<List<KeyColumn>> uniqueKeys;
-    private final Predicate<List<String>> keptUnique;
+    private final List<List<String>> keptUnique;
 
     /** @param uniqueKeys those for which a home is worth naming */
     TablePartitioner(
@@ -27,7 +26,7 @@ final class TablePartitioner implements Partitioner {
             @Nullable Chooser tables,
             List<HintChooser> hints,
             List<List<KeyColumn>> uniqueKeys,
-            Predicate<List<String>> keptUnique) {
+            List<List<String>> keptUnique) {
         this.keptUnique = keptUnique;
         this.pruner = new Pruner(layout, sources, tables);
         this.locator = new Locator(layout, columns, sources, tables, hints);
@@ -72,7 +71,7 @@ final class TablePartitioner implements Partitioner {
     }
 
     @Override
-    public boolean isKeptUnique(List<String> key) {
-        return keptUnique.test(key);
+    public List<List<String>> keptUnique() {
+        return keptUnique;
     }
 }
