@@ -1,10 +1,14 @@
 package io.kerf.api;
 
 import io.kerf.api.bind.StatementChecker;
+import io.kerf.api.config.Setting;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.observe.Monitor;
 import io.kerf.api.rewrite.SQLRewriter;
+import io.kerf.api.route.Forwarder;
 import io.kerf.api.route.MemberListener;
+import io.kerf.api.route.Remote;
 import io.kerf.api.route.Roles;
 import io.kerf.api.route.SQLRouter;
 import io.kerf.api.route.Topology;
@@ -34,6 +38,16 @@ public interface Registry {
     void setRoles(String group, Roles roles);
 
     Topology topology();
+
+    /**
+     * Declares a remote, which Kerf pools and watches. It is no part of the logical database: no table lies there.
+     *
+     * @param connection has the keys of an entry of {@code dataSources}. Ask for any keys of your own first
+     */
+    Remote addRemote(String name, Setting connection) throws KerfException;
+
+    /** Forwarders are asked in the order in which they were added. */
+    void addForwarder(Forwarder forwarder);
 
     /** Chooses the source for statements that name no table. It is the first one unless a plugin says otherwise. */
     void setDefaultSource(String source);

@@ -16,4 +16,9 @@ public interface MemberListener {
     default boolean failed(String source, SQLException failure) {
         return false;
     }
+
+    /** Whether a replica may lack what the client has written, so that a {@link Remote} must read from the primaries. */
+    default boolean awaitsReplicas(ClientState client) {
+        return false;
+    }
 }

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param writeRouteOnly whether a read must go to the primary; null if nothing is said
  * @param shadow whether the statement is test traffic; null if nothing is said
  * @param skipRewrite whether the plugins' rewriters are left out; null if nothing is said
+ * @param useTraffic whether the statement asks to be forwarded; null if nothing is said
  * @param databaseValues by table, with {@link #ANY_TABLE} for the tables that have none of their own
  */
 public record HintSet(
@@ -24,11 +25,12 @@ public record HintSet(
         @Nullable Boolean writeRouteOnly,
         @Nullable Boolean shadow,
         @Nullable Boolean skipRewrite,
+        @Nullable Boolean useTraffic,
         Set<String> disabledAudits,
         Map<String, List<Object>> databaseValues,
         Map<String, List<Object>> tableValues) {
 
-    public static final HintSet NONE = new HintSet(null, null, null, null, Set.of(), Map.of(), Map.of());
+    public static final HintSet NONE = new HintSet(null, null, null, null, null, Set.of(), Map.of(), Map.of());
     public static final String ANY_TABLE = "";
 
     public HintSet {
@@ -50,6 +52,7 @@ public record HintSet(
                 writeRouteOnly != null ? writeRouteOnly : others.writeRouteOnly,
                 shadow != null ? shadow : others.shadow,
                 skipRewrite != null ? skipRewrite : others.skipRewrite,
+                useTraffic != null ? useTraffic : others.useTraffic,
                 audits,
                 over(databaseValues, others.databaseValues),
                 over(tableValues, others.tableValues));
@@ -69,7 +72,7 @@ public record HintSet(
     /** Only those that {@link #shapesPlan shape a plan}. */
     public HintSet ofPlan() {
         return shapesPlan()
-                ? new HintSet(dataSource, null, null, skipRewrite, disabledAudits, Map.of(), Map.of())
+                ? new HintSet(dataSource, null, null, skipRewrite, null, disabledAudits, Map.of(), Map.of())
                 : NONE;
     }
 

@@ -32,6 +32,7 @@ public final class Hints implements AutoCloseable {
     private @Nullable Boolean writeRouteOnly;
     private @Nullable Boolean shadow;
     private @Nullable Boolean skipRewrite;
+    private @Nullable Boolean useTraffic;
     private @Nullable HintSet values = HintSet.NONE;
     private volatile boolean closed;
 
@@ -71,7 +72,14 @@ public final class Hints implements AutoCloseable {
     private HintSet values() {
         if (values == null) {
             values = new HintSet(
-                    dataSource, writeRouteOnly, shadow, skipRewrite, disabledAudits, databaseValues, tableValues);
+                    dataSource,
+                    writeRouteOnly,
+                    shadow,
+                    skipRewrite,
+                    useTraffic,
+                    disabledAudits,
+                    databaseValues,
+                    tableValues);
         }
         return outer == null ? values : values.over(outer.values());
     }
@@ -97,6 +105,12 @@ public final class Hints implements AutoCloseable {
     /** With true, no plugin edits a statement's text. */
     public Hints skipRewrite(boolean value) {
         skipRewrite = value;
+        return changed();
+    }
+
+    /** With true, statements go to the proxies of a traffic strategy that takes hints. */
+    public Hints useTraffic(boolean value) {
+        useTraffic = value;
         return changed();
     }
 

@@ -1,5 +1,7 @@
 package io.kerf.engine.config;
 
+import io.kerf.api.config.Setting;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +51,11 @@ public record SourceConfig(
                 MAX_LIFETIME,
                 Map.of(),
                 Map.of());
+    }
+
+    /** Reads what a plugin has found in the configuration, as an entry of {@code dataSources}. */
+    public static SourceConfig read(String name, Setting entry) throws KerfException {
+        return SourceReader.read(name, (Place) entry);
     }
 
     /** What the URL says of its dialect, if anything. */

@@ -289,7 +289,8 @@ final class Assignments {
 
     /** @param computes whether the statement may read tables, which are on the default source if anywhere */
     private Lease home(boolean computes) throws SQLException {
-        Source preferred = client.executors.defaultSource;
+        Source remote = client.remote();
+        Source preferred = remote != null ? remote : client.executors.defaultSource;
         if (computes) {
             return client.lease(preferred, Effect.READ);
         }

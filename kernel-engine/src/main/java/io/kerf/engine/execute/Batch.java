@@ -103,7 +103,7 @@ final class Batch {
         for (int i = 0; i < entries.size() && !spreads; i++) {
             spreads = entries.get(i).units().size() > 1;
         }
-        int sources = client.executors.sources.all().size();
+        int sources = client.executors.sources.pooled().size();
         @Nullable Group[] latest = new Group[sources];
         List<Map<String, Group>> bySql = new ArrayList<>();
         for (int i = 0; i < sources; i++) {

@@ -32,6 +32,7 @@ public final class Call implements Execution, Cell.Reader {
     private @Nullable Detour detour;
     private @Nullable Locking locking;
     private @Nullable Tap tap;
+    private @Nullable Unit forwarded;
 
     public Call(Executor executor) {
         this.executor = executor;
@@ -74,6 +75,15 @@ public final class Call implements Execution, Cell.Reader {
 
     public void detour(@Nullable Detour value) {
         detour = value;
+    }
+
+    /** What this run sends to a remote. */
+    public Unit forwarded() {
+        return Objects.requireNonNull(forwarded, "the call is not forwarded");
+    }
+
+    public void forwarded(Unit unit) {
+        forwarded = unit;
     }
 
     /** The database to which this run sends what is meant for a logical source. Every unit and reading has to pass here. */

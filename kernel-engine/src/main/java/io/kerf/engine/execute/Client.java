@@ -101,6 +101,8 @@ final class Client {
             past.wrote();
             if (source.isMember()) {
                 membership.writesTo(source);
+            } else if (source.isRemote()) {
+                membership.writesAnywhere();
             }
         }
         return lease;
@@ -311,6 +313,13 @@ final class Client {
     @Nullable
     Transaction begun() {
         return transaction;
+    }
+
+    /** The remote that the transaction runs on, if it does. */
+    @Nullable
+    Source remote() {
+        Source first = transaction == null ? null : transaction.firstSource();
+        return first != null && first.isRemote() ? first : null;
     }
 
     /** The transaction, which begins now if it has not. */

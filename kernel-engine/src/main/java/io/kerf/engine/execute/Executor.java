@@ -60,15 +60,61 @@ public final class Executor extends ClientControl {
         if (lost == null || closed || !Failures.isConnectionLoss(failure)) {
             return false;
         }
-        return client.membership.reportFailure(lost, failure)
-                && repeatable
-                && locked(() -> {
-                    Transaction begun = client.begun();
-                    if (begun != null && first) {
-                        begun.restart();
-                    }
-                    return begun == null || !begun.hasFailed();
-                });
+        return client.membership.reportFailure(lost, failure) && repeatable && resume(first);
+    }
+
+    private boolean resume(boolean first) throws SQLException {
+        return locked(() -> {
+            Transaction begun = client.begun();
+            if (begun != null && first) {
+                begun.restart();
+            }
+            return begun == null || !begun.hasFailed();
+        });
+    }
+
+    // Remotes
+
+    /** The remote that its transaction runs on, if it does. */
+    public @Nullable Source remote() {
+        return client.remote();
+    }
+
+    /** Whether it has a transaction, temporary tables or locks that a remote would not see. */
+    public boolean mustStayLocal() {
+        Transaction begun = client.begun();
+        return (begun != null && !begun.isUntouched()) || hasPins() || holdsTableLocks();
+    }
+
+    /** Whether a replica may lack what it has written. */
+    public boolean awaitsReplicas() {
+        return executors.sources.hasGroups() && client.membership.awaitsReplicas();
+    }
+
+    /** Fails if there is no connection to be had, while nothing has been sent. */
+    public void reach(Source remote, Call call) throws SQLException {
+        together(call, () -> {
+            borrower.drop(borrower.take(remote));
+            client.foundRows = client.foundRowsBefore;
+            return true;
+        });
+    }
+
+    /** Call this before a statement is sent to a remote. */
+    public void forwarding(Effect effect) {
+        client.past.forwarding(Units.writes(effect));
+    }
+
+    /** As {@link #recover}, for a forwarded statement. A remote that it has lost leaves the rotation. */
+    public boolean recoverFromRemote(SQLException failure, boolean repeatable, boolean first) throws SQLException {
+        Source lost = borrower.takeLost();
+        if (lost == null || !lost.isRemote() || closed || !Failures.isUnreachable(failure)) {
+            return false;
+        }
+        executors.sources.remotes().stream()
+                .filter(remote -> remote.source() == lost)
+                .forEach(remote -> remote.lost(failure));
+        return repeatable && first && resume(true);
     }
 
     /** Runs one unit, and honours {@link Call#maxRows}. */
@@ -261,8 +307,17 @@ public final class Executor extends ClientControl {
         return locked(() -> {
             // Only in PostgreSQL can a transaction see other tables than the rest do.
             boolean joins = client.begun() != null && client.dialect() == Dialect.POSTGRESQL;
+            Source remote = client.remote();
+            if (remote != null && source != remote) {
+                if (client.hasUncommittedDdl()) {
+                    throw KerfException.refused(
+                            "reading metadata here",
+                            "the transaction has changed tables on " + remote + ". Commit first");
+                }
+                joins = false;
+            }
             // The caller may have it from before a RELOAD.
-            Source current = executors.sources.get(source.name());
+            Source current = source == remote ? source : executors.sources.get(source.name());
             Lease lease = joins ? client.lease(current, Effect.READ) : client.leaseAside(current);
             try {
                 return work.apply(lease.connection());

@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 
 /** What the executors of one Kerf share: threads, recovery, and the search for deadlocks. */
 public final class Executors implements AutoCloseable {
@@ -32,13 +33,14 @@ public final class Executors implements AutoCloseable {
             KernelOptions options,
             List<ExecutionListener> listeners,
             List<MemberListener> memberListeners,
-            String defaultSource)
+            String defaultSource,
+            Function<Throwable, KerfException> blame)
             throws SQLException {
         this.memberListeners = memberListeners;
         this.sources = sources;
         this.defaultSource = sources.get(defaultSource);
         this.options = options;
-        this.trace = new Trace(options, listeners);
+        this.trace = new Trace(options, listeners, blame);
         this.sender = new Sender(trace);
         this.workers = new Workers(options.executorSize());
         this.coordinator = new Coordinator(sources, options.localTransactions());

@@ -77,7 +77,7 @@ final class Lanes implements AutoCloseable {
      */
     static Lanes open(Client client, List<Unit> units, Effect effect, int perSource) throws SQLException {
         client.activity.sending(units.size());
-        List<Source> all = client.executors.sources.all();
+        List<Source> all = client.executors.sources.pooled();
         int[] counts = new int[all.size()];
         for (Unit unit : units) {
             counts[unit.source().index()]++;
@@ -100,7 +100,7 @@ final class Lanes implements AutoCloseable {
                 lanes.fill(lanes.leases.get(i), units, counts[used.get(i).index()], perSource);
             }
             return lanes;
-        } catch (SQLException | RuntimeException e) {
+        } catch (SQLException | RuntimeException | Error e) {
             lanes.close();
             throw e;
         }

@@ -89,6 +89,19 @@ final class Membership implements ClientState {
         }
     }
 
+    /** A remote does not tell which primaries it writes to. */
+    void writesAnywhere() {
+        for (Source source : client.executors.sources.all()) {
+            if (source.isMember() && !client.executors.sources.isReplica(source)) {
+                writesTo(source);
+            }
+        }
+    }
+
+    boolean awaitsReplicas() {
+        return client.executors.memberListeners.stream().anyMatch(listener -> listener.awaitsReplicas(this));
+    }
+
     /** Call this when the writes so far are committed, or may be. */
     void reportWrites() {
         while (!written.isEmpty()) {

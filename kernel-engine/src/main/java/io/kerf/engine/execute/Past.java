@@ -19,6 +19,9 @@ final class Past {
     private boolean foundRowsIntact;
     private boolean queried;
     private int movesAtWrite = -1;
+    private boolean forwarding;
+    private boolean ranElsewhere;
+    private boolean wroteElsewhere;
 
     Past(Client client) {
         this.client = client;
@@ -30,6 +33,14 @@ final class Past {
         rowCount = count;
         foundRowsIntact = count == -1 && !queried;
         queried = false;
+        ranElsewhere = forwarding;
+        forwarding = false;
+    }
+
+    /** The running statement goes to a remote, so the client's own connection will know nothing of it. */
+    void forwarding(boolean writes) {
+        forwarding = true;
+        wroteElsewhere |= writes;
     }
 
     /** Kerf has sent queries of its own along with the statement. */
@@ -87,6 +98,9 @@ final class Past {
 
     /** The lease on which the client's last statement ran, which the caller drops. */
     Lease recall(boolean ofSequences) throws SQLException {
+        if (client.remote() != null || (ofSequences ? wroteElsewhere : ranElsewhere)) {
+            throw KerfException.refused("a question about earlier statements", "they were forwarded");
+        }
         client.executors.sources.pool(client.executors.defaultSource).keepFirmly();
         int before = client.borrower.moves();
         Lease lease = client.leaseAside(client.executors.defaultSource);

@@ -117,7 +117,7 @@ final class Sender {
             @Nullable Receiver receiver)
             throws SQLException {
         Borrower borrower = client.borrower;
-        long start = trace.listening ? trace.started(unit) : 0;
+        long start = trace.listening ? started(entry, List.of(unit)) : 0;
         Outcome outcome;
         try {
             Statement statement = entry.statement();
@@ -156,6 +156,19 @@ final class Sender {
             trace.finished(unit, start, null);
         }
         return outcome;
+    }
+
+    private long started(StatementCache.Entry entry, List<Unit> units) throws SQLException {
+        long start = 0;
+        try {
+            for (Unit unit : units) {
+                start = trace.started(unit);
+            }
+            return start;
+        } catch (SQLException e) {
+            entry.discard();
+            throw e;
+        }
     }
 
     private static boolean execute(Statement statement, Unit unit, @Nullable KeyRequest keys) throws SQLException {
@@ -240,10 +253,7 @@ final class Sender {
 
     /** Runs what has been added to the entry's batch, and gives the entry back. */
     int[] sendBatch(Client client, Lease lease, StatementCache.Entry entry, List<Unit> units) throws SQLException {
-        long start = 0;
-        for (int i = 0; trace.listening && i < units.size(); i++) {
-            start = trace.started(units.get(i));
-        }
+        long start = trace.listening ? started(entry, units) : 0;
         SQLException failure = null;
         try {
             for (int i = 0; i < units.size(); i++) {

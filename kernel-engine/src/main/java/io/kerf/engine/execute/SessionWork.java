@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a statement that has a {@link SessionUse}: readies its connection, and afterwards takes over what it has set. */
 final class SessionWork {
@@ -57,7 +58,7 @@ final class SessionWork {
     /** Call this before the statement's lease is taken. */
     void admit(Source source, String sql) throws SQLException {
         Source home = client.executors.defaultSource;
-        if (use.has(Trait.NAMES_LOCKS) && source != client.primary(home)) {
+        if (use.has(Trait.NAMES_LOCKS) && !source.isRemote() && source != client.primary(home)) {
             throw KerfException.refused(
                     "an advisory lock in a statement that runs on " + source,
                     "all such locks are kept on " + home + ". Take it in a statement of its own");
@@ -110,13 +111,26 @@ final class SessionWork {
                 client.foundRows = Long.valueOf(Sql.text(lease.connection(), "SELECT FOUND_ROWS()"));
             }
             if (idBefore != null) {
-                String id = Sql.text(lease.connection(), "SELECT CAST(LAST_INSERT_ID() AS CHAR)");
-                client.lastInsertId = id.equals(idBefore) ? client.lastInsertId : id;
+                String id = readLastInsertId(lease);
+                client.lastInsertId = idBefore.equals(id) ? client.lastInsertId : id;
             }
             return outcome;
         } catch (SQLException e) {
             Units.close(List.of(outcome));
             throw client.failedLater(lease, e);
+        }
+    }
+
+    /** Null if a remote does not know it, or has gone: the statement has succeeded all the same. */
+    private static @Nullable String readLastInsertId(Lease lease) throws SQLException {
+        try {
+            return Sql.text(lease.connection(), "SELECT CAST(LAST_INSERT_ID() AS CHAR)");
+        } catch (SQLException e) {
+            if (!lease.source().isRemote()) {
+                throw e;
+            }
+            lease.failed(e);
+            return null;
         }
     }
 

@@ -8,6 +8,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -29,8 +30,10 @@ final class Trace {
 
     private final boolean simple;
     private final List<ExecutionListener> listeners;
+    private final Function<Throwable, KerfException> blame;
 
-    Trace(KernelOptions options, List<ExecutionListener> listeners) {
+    Trace(KernelOptions options, List<ExecutionListener> listeners, Function<Throwable, KerfException> blame) {
+        this.blame = blame;
         this.listeners = List.copyOf(listeners);
         this.listening = !listeners.isEmpty();
         this.showing = options.sqlShow();
@@ -107,13 +110,13 @@ final class Trace {
         return line.toString();
     }
 
-    /** Returns the time of the start. */
-    long started(Unit unit) {
+    /** Returns the time of the start. If a listener throws, the unit must not be sent. */
+    long started(Unit unit) throws KerfException {
         for (ExecutionListener listener : listeners) {
             try {
                 listener.started(unit.source().name(), unit.sql());
-            } catch (RuntimeException e) {
-                LOG.warn("An execution listener failed", e);
+            } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
+                throw blame.apply(e);
             }
         }
         return System.nanoTime();
@@ -124,8 +127,9 @@ final class Trace {
         for (ExecutionListener listener : listeners) {
             try {
                 listener.finished(unit.source().name(), unit.sql(), nanos, failure);
-            } catch (RuntimeException e) {
-                LOG.warn("An execution listener failed", e);
+            } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
+                // The database has done it, and a write that is reported as failed would be tried again.
+                LOG.warn("{}. The statement stands", blame.apply(e).getMessage(), e);
             }
         }
     }

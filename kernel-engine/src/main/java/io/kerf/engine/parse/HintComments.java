@@ -24,7 +24,7 @@ final class HintComments {
     private static final Pattern BLANKS = Pattern.compile("\\s+");
     private static final int MAX_LENGTH = 65_536;
     private static final String KEYS =
-            "DATA_SOURCE_NAME, WRITE_ROUTE_ONLY, SHADOW, SKIP_SQL_REWRITE, DISABLE_AUDIT_NAMES,"
+            "DATA_SOURCE_NAME, WRITE_ROUTE_ONLY, SHADOW, SKIP_SQL_REWRITE, USE_TRAFFIC, DISABLE_AUDIT_NAMES,"
                     + " [table.]SHARDING_DATABASE_VALUE and table.SHARDING_TABLE_VALUE";
 
     /** A text without its hints, and those. */
@@ -143,7 +143,7 @@ final class HintComments {
             case "DISABLEAUDITNAMES" ->
                 BLANKS.splitAsStream(value).map(HintComments::unquoted).forEach(audits::add);
             case "DATASOURCENAME" -> once(key, name, unquoted(value));
-            case "WRITEROUTEONLY", "SHADOW", "SKIPSQLREWRITE" -> {
+            case "WRITEROUTEONLY", "SHADOW", "SKIPSQLREWRITE", "USETRAFFIC" -> {
                 if (!value.equalsIgnoreCase("true") && !value.equalsIgnoreCase("false")) {
                     throw bad(key + "=" + value, "the value is true or false");
                 }
@@ -170,6 +170,7 @@ final class HintComments {
                 flag("WRITEROUTEONLY"),
                 flag("SHADOW"),
                 flag("SKIPSQLREWRITE"),
+                flag("USETRAFFIC"),
                 audits,
                 databaseValues,
                 tableValues);

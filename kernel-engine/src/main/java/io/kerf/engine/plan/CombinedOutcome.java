@@ -34,7 +34,7 @@ public record CombinedOutcome(
                     rows.isEmpty() ? count : -1,
                     keys.isEmpty() ? null : new InterleavedRows(keys, order),
                     parts);
-        } catch (SQLException | RuntimeException e) {
+        } catch (SQLException | RuntimeException | Error e) {
             closeAfter(e, parts);
             throw e;
         }
@@ -53,7 +53,7 @@ public record CombinedOutcome(
             if (rows.next()) {
                 return new CombinedOutcome(InterleavedRows.onFirstRow(rows), -1, null, List.of(outcome));
             }
-        } catch (SQLException | RuntimeException e) {
+        } catch (SQLException | RuntimeException | Error e) {
             closeAfter(e, List.of(outcome));
             throw e;
         }
@@ -92,7 +92,7 @@ public record CombinedOutcome(
             while (closed < parts.size()) {
                 parts.get(closed++).close();
             }
-        } catch (SQLException | RuntimeException e) {
+        } catch (SQLException | RuntimeException | Error e) {
             closeAfter(e, parts.subList(closed, parts.size()));
             throw e;
         }

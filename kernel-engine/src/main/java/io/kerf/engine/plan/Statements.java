@@ -1,5 +1,6 @@
 package io.kerf.engine.plan;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.ResultMerger;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
@@ -7,6 +8,7 @@ import io.kerf.engine.parse.Command;
 import io.kerf.engine.parse.Lexed;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Function;
 
 /** Plans and runs the statements that another consists of, as a client's session does. */
 public interface Statements {
@@ -21,6 +23,9 @@ public interface Statements {
 
     /** Carries out a statement about Kerf itself, if the caller may. */
     Outcome administer(Command command, Call call) throws SQLException;
+
+    /** Turns an unchecked exception into an error that names its plugin. It may be kept with a result. */
+    Function<Throwable, KerfException> blame();
 
     /** Also takes care of a change of the schema. */
     Outcome run(Lexed text, Call call) throws SQLException;

@@ -63,6 +63,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -250,6 +251,11 @@ public final class Planner {
         plan = WritingViewPlan.around(plan, bound, sources.isDirect() && sources.watchesViews());
         return new Planned(
                 plan, Yield.of(statement), bound.tiedLiterals(), !bound.provisional() && !plan.changesSchema());
+    }
+
+    /** Empty for a statement that only this Kerf can run. */
+    public Optional<Forwardable> forwardable(Lexed text, Catalog catalog, boolean readsTables) throws SQLException {
+        return Forwardable.of(text, placer, catalog, readsTables);
     }
 
     /** See {@link StandIn}. One for each source that can describe the statement, the default one first. */

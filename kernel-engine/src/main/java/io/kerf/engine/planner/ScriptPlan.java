@@ -140,7 +140,7 @@ final class ScriptPlan implements Plan {
             // As it is, it would have the statements before it run a second time.
             CombinedOutcome.closeAfter(e, outcomes);
             throw new KerfException(ErrorCode.CONTENDED, String.valueOf(e.getMessage()), e);
-        } catch (SQLException | RuntimeException e) {
+        } catch (SQLException | RuntimeException | Error e) {
             CombinedOutcome.closeAfter(e, outcomes);
             throw e;
         } finally {

@@ -96,7 +96,7 @@ final class Sides {
         List<Outcome> outcomes = new ArrayList<>();
         try {
             run.executor().atomically(run.call(), () -> eachPart(run, parts, Plan::run, outcomes));
-        } catch (SQLException | RuntimeException e) {
+        } catch (SQLException | RuntimeException | Error e) {
             CombinedOutcome.closeAfter(e, outcomes);
             throw e;
         }

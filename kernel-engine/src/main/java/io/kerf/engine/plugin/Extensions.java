@@ -4,9 +4,11 @@ import io.kerf.api.Inspector;
 import io.kerf.api.bind.StatementChecker;
 import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.rewrite.SQLRewriter;
+import io.kerf.api.route.Forwarder;
 import io.kerf.api.route.MemberListener;
 import io.kerf.api.route.SQLRouter;
 import io.kerf.api.run.ExecutionListener;
+import io.kerf.engine.source.RemoteSource;
 import io.kerf.engine.source.SourceGroups;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -29,6 +31,9 @@ public final class Extensions implements AutoCloseable {
     private final List<PluginInfo> plugins;
     private final IdentityHashMap<Object, String> owners;
     private final List<AutoCloseable> resources;
+    private final List<Forwarder> forwarders;
+    private final List<RemoteSource> remotes;
+    private final Blame blame;
 
     Extensions(
             List<SQLRouter> routers,
@@ -42,7 +47,13 @@ public final class Extensions implements AutoCloseable {
             String defaultSource,
             List<PluginInfo> plugins,
             IdentityHashMap<Object, String> owners,
-            List<AutoCloseable> resources) {
+            List<AutoCloseable> resources,
+            List<Forwarder> forwarders,
+            List<RemoteSource> remotes,
+            Blame blame) {
+        this.forwarders = List.copyOf(forwarders);
+        this.remotes = List.copyOf(remotes);
+        this.blame = blame;
         this.routers = List.copyOf(routers);
         this.rewriters = List.copyOf(rewriters);
         this.mergers = List.copyOf(mergers);
@@ -83,6 +94,18 @@ public final class Extensions implements AutoCloseable {
 
     public List<MemberListener> memberListeners() {
         return memberListeners;
+    }
+
+    public List<Forwarder> forwarders() {
+        return forwarders;
+    }
+
+    public List<RemoteSource> remotes() {
+        return remotes;
+    }
+
+    public Blame blame() {
+        return blame;
     }
 
     public SourceGroups groups() {

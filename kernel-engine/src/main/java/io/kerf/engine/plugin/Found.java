@@ -41,6 +41,15 @@ record Found(
         return new Found(plugin.name(), version == null ? UNKNOWN : version, origin, type.getClassLoader(), plugin);
     }
 
+    /** The Plugin-Id of the jar that holds a class, if it has one. */
+    static @Nullable String id(Class<?> type) {
+        try {
+            return manifest(type, type.getName()).getValue(ManifestPluginDescriptorFinder.PLUGIN_ID);
+        } catch (KerfException unreadable) {
+            return null;
+        }
+    }
+
     /** The jar or folder that holds a class, if that is a plain file. */
     static Optional<Path> file(Class<?> type) {
         CodeSource source = type.getProtectionDomain().getCodeSource();

@@ -4,18 +4,23 @@ import io.kerf.api.Inspector;
 import io.kerf.api.KerfPlugin;
 import io.kerf.api.Registry;
 import io.kerf.api.bind.StatementChecker;
+import io.kerf.api.config.Setting;
 import io.kerf.api.config.Settings;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.observe.Monitor;
 import io.kerf.api.rewrite.SQLRewriter;
+import io.kerf.api.route.Forwarder;
 import io.kerf.api.route.MemberListener;
+import io.kerf.api.route.Remote;
 import io.kerf.api.route.Roles;
 import io.kerf.api.route.SQLRouter;
 import io.kerf.api.route.Topology;
 import io.kerf.api.run.ExecutionListener;
 import io.kerf.api.schema.Catalog;
+import io.kerf.engine.config.SourceConfig;
+import io.kerf.engine.source.RemoteSource;
 import io.kerf.engine.source.SourceGroups;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -53,10 +58,19 @@ final class Installation {
     private final List<Claim> claims = new ArrayList<>();
     private final List<PluginInfo> plugins = new ArrayList<>();
     private final IdentityHashMap<Object, String> owners = new IdentityHashMap<>();
+    private final List<Forwarder> forwarders = new ArrayList<>();
+    private final List<RemoteSource> remotes = new ArrayList<>();
+    private final Blame blame;
     private final Map<String, String> defaultSources = new LinkedHashMap<>();
 
     Installation(
-            Settings settings, Catalog catalog, Services services, List<ResultMerger> kernelMergers, Lasting lasting) {
+            Settings settings,
+            Catalog catalog,
+            Services services,
+            List<ResultMerger> kernelMergers,
+            Lasting lasting,
+            Blame blame) {
+        this.blame = blame;
         this.lasting = lasting;
         this.settings = settings;
         this.groups = new SourceGroups(settings.dataSources());
@@ -137,7 +151,10 @@ final class Installation {
                 defaultSource,
                 plugins,
                 owners,
-                resources);
+                resources,
+                forwarders,
+                remotes,
+                blame);
     }
 
     void abandon() {
@@ -201,7 +218,24 @@ final class Installation {
 
         @Override
         public void addMemberListener(MemberListener listener) {
-            add(memberListeners, listener);
+            add(memberListeners, new GuardedListener(Objects.requireNonNull(listener), plugin.name()));
+        }
+
+        @Override
+        public Remote addRemote(String name, Setting connection) throws KerfException {
+            checkOpen();
+            if (groups.outermost(name).isPresent()
+                    || remotes.stream().anyMatch(other -> other.name().equals(name))) {
+                throw connection.error("the name " + name + " is taken, by a data source or another remote");
+            }
+            RemoteSource remote = new RemoteSource(SourceConfig.read(name, connection));
+            remotes.add(remote);
+            return remote;
+        }
+
+        @Override
+        public void addForwarder(Forwarder forwarder) {
+            add(forwarders, forwarder);
         }
 
         @Override
@@ -217,12 +251,16 @@ final class Installation {
 
         @Override
         public <T> List<T> extensions(Class<T> service) {
-            return services.providers(service);
+            List<T> providers = services.providers(service);
+            providers.forEach(provider -> blame.provided(provider.getClass()));
+            return providers;
         }
 
         @Override
         public Optional<Class<?>> findClass(String name) {
-            return services.findClass(name);
+            Optional<Class<?>> found = services.findClass(name);
+            found.ifPresent(blame::provided);
+            return found;
         }
 
         @Override
@@ -244,6 +282,9 @@ final class Installation {
             checkOpen();
             list.add(Objects.requireNonNull(extension));
             owners.put(extension, plugin.name());
+            if (!(extension instanceof GuardedListener)) {
+                blame.registered(extension.getClass(), plugin.name());
+            }
         }
 
         private void claim(String kind, int order) {

@@ -92,6 +92,11 @@ final class JarLoader extends PluginClassLoader {
         return findResource(name);
     }
 
+    boolean hasDefined(String name) {
+        Class<?> loaded = findLoadedClass(name);
+        return loaded != null && equals(loaded.getClassLoader());
+    }
+
     private static boolean isShared(String name) {
         return SHARED.stream().anyMatch(shared -> name.equals(shared) || name.startsWith(shared + "."));
     }

@@ -123,7 +123,8 @@ public final class Plugins implements AutoCloseable {
     private Extensions install(
             Settings settings, Catalog catalog, List<ResultMerger> kernelMergers, Lasting lasting, boolean onlyListing)
             throws SQLException {
-        Installation installation = new Installation(settings, catalog, new Services(loaders), kernelMergers, lasting);
+        Installation installation =
+                new Installation(settings, catalog, new Services(loaders), kernelMergers, lasting, new Blame(found));
         try {
             installation.declareGroups(found);
             for (Found plugin : found) {

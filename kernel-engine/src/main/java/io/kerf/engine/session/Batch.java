@@ -82,8 +82,8 @@ final class Batch {
             runFrom(0);
         } catch (SQLException e) {
             failure = first(e);
-        } catch (RuntimeException e) {
-            failure = first(Session.unexpected(e));
+        } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
+            failure = first(session.unexpected(e));
         } finally {
             call.parameters(own);
             stock.release(call);
@@ -157,7 +157,9 @@ final class Batch {
             entry = compiled.plan().entry(run);
             attempt = entry == null ? compiled.plan().attempt(run) : null;
         } catch (SQLException e) {
-            return () -> rejected(e);
+            return () -> rejected(session.engine.blame().named(e));
+        } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
+            return () -> rejected(session.unexpected(e));
         }
         // An attempt that finds nothing is completed after the others, so they must be about other rows.
         if (attempt != null ? attemptedRows.contains(attempt.row()) : entry != null && !attempts.isEmpty()) {

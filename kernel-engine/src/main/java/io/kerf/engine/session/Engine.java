@@ -28,6 +28,7 @@ import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.plan.Freshness;
 import io.kerf.engine.planner.PlanCache;
 import io.kerf.engine.planner.Planner;
+import io.kerf.engine.plugin.Blame;
 import io.kerf.engine.plugin.Extensions;
 import io.kerf.engine.plugin.PluginInfo;
 import io.kerf.engine.plugin.Plugins;
@@ -69,6 +70,7 @@ public final class Engine implements AutoCloseable {
     private final Source defaultSource;
     private volatile @Nullable LogicalNames names;
     private final Health health;
+    private final @Nullable Forwards forwards;
     private final List<RuleEntry> ruleEntries;
 
     /** The upper half of each generation of its plans. */
@@ -105,6 +107,7 @@ public final class Engine implements AutoCloseable {
         resources.push(extensions);
         configuration.verify();
         sources.group(extensions.groups());
+        sources.addRemotes(extensions.remotes(), earlier == null ? null : earlier.sources);
         defaultSource = sources.get(extensions.defaultSource());
         boolean passThrough = sources.all().size() == 1
                 && !configuration.hasRules()
@@ -116,6 +119,9 @@ public final class Engine implements AutoCloseable {
         placer = new Placer(databaseName, extensions.routers(), extensions.groups(), defaultSource.name(), passThrough);
         planner = new Planner(placer, extensions, sources);
         plans = new PlanCache(planner, options.planCacheSize(), host.stats, serial << Integer.SIZE);
+        forwards = extensions.forwarders().isEmpty()
+                ? null
+                : new Forwards(extensions.forwarders(), planner, options.planCacheSize());
         gate = new Gate(placer, sources, plans::generation);
         prepared = PlanCache.builder(options.planCacheSize())
                 .<String, Prepared>weigher((sql, text) -> PlanCache.weight(sql.length()))
@@ -126,7 +132,12 @@ public final class Engine implements AutoCloseable {
             throw new KerfException(ErrorCode.SHARDS_DIFFER, String.join("\n", differences));
         }
         executors = new Executors(
-                sources, options, extensions.listeners(), extensions.memberListeners(), defaultSource.name());
+                sources,
+                options,
+                extensions.listeners(),
+                extensions.memberListeners(),
+                defaultSource.name(),
+                blame()::failure);
         resources.push(executors);
     }
 
@@ -146,21 +157,20 @@ public final class Engine implements AutoCloseable {
     /** What is wrong with the configuration, given the live databases. */
     public List<String> check() throws SQLException {
         List<String> problems = new ArrayList<>();
-        for (Source source : sources.all()) {
-            try {
-                sources.withConnection(source, Connection::getCatalog);
-            } catch (SQLException e) {
-                problems.add(String.valueOf(e.getMessage()));
-            }
-        }
+        sources.all().forEach(source -> checkReach(source, problems));
         if (problems.isEmpty()) {
             schemaChanged();
             problems.addAll(ShardComparison.differences(catalog, placer.ruleTables()));
             for (Inspector inspector : extensions.inspectors()) {
-                problems.addAll(inspector.inspect(catalog));
+                try {
+                    problems.addAll(inspector.inspect(catalog));
+                } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
+                    problems.add("The plugin '" + extensions.owner(inspector) + "' failed in its check: " + e);
+                }
             }
             problems.addAll(executors.inspect());
         }
+        sources.remotes().forEach(remote -> checkReach(remote.source(), problems));
         return problems;
     }
 
@@ -168,6 +178,14 @@ public final class Engine implements AutoCloseable {
     public List<DataFindings> checkData(Consumer<DataProgress> progress) throws SQLException {
         schemaChanged();
         return DataCheck.run(rules(), progress);
+    }
+
+    private void checkReach(Source source, List<String> problems) {
+        try {
+            sources.withConnection(source, Connection::getCatalog);
+        } catch (SQLException e) {
+            problems.add(String.valueOf(e.getMessage()));
+        }
     }
 
     public String databaseName() {
@@ -247,6 +265,16 @@ public final class Engine implements AutoCloseable {
 
     Executors executors() {
         return executors;
+    }
+
+    /** Null unless a plugin forwards statements. */
+    @Nullable
+    Forwards forwards() {
+        return forwards;
+    }
+
+    Blame blame() {
+        return extensions.blame();
     }
 
     Health health() {

@@ -22,7 +22,7 @@ final class MixedBatch {
             try {
                 Prepared.Compiled compiled = entries.select(i);
                 sides.addAll(compiled.plan().sides(session.start(compiled, call, Stock.NONE)));
-            } catch (SQLException | RuntimeException e) {
+            } catch (SQLException | RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
                 // It fails in its turn, unless an earlier entry makes what it needs.
             }
         }

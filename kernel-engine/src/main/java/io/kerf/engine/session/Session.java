@@ -1,6 +1,5 @@
 package io.kerf.engine.session;
 
-import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.run.Hints;
@@ -30,6 +29,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -98,6 +98,11 @@ public final class Session extends ListedSession implements Statements {
         begin(prepared.sql(), call);
         Outcome outcome = null;
         try {
+            Forwarding forwarding = forwarding(call);
+            outcome = forwarding == null ? null : forwarding.run(current(prepared));
+            if (outcome != null) {
+                return outcome;
+            }
             Prepared.Compiled compiled = compile(prepared, call);
             count(compiled.tally());
             try {
@@ -117,6 +122,11 @@ public final class Session extends ListedSession implements Statements {
         Outcome outcome = null;
         try {
             Lexed text = admitted(Lexed.of(sql, syntaxFor(sql), false), call);
+            Forwarding forwarding = forwarding(call);
+            outcome = forwarding == null ? null : forwarding.run(text);
+            if (outcome != null) {
+                return outcome;
+            }
             Prepared.Compiled compiled = compile(text);
             count(compiled.tally());
             outcome = runHealing(compiled, text, call);
@@ -128,28 +138,47 @@ public final class Session extends ListedSession implements Statements {
 
     /** One outcome for each entry, in their order. */
     public List<Outcome> executeBatch(Prepared prepared, List<Parameters> entries, Call call) throws SQLException {
-        return runBatch(call, entries.size(), List.of(prepared.sql()), i -> {
+        return runBatch(call, entries.size(), List.of(prepared.sql()), (i, forwarding) -> {
             call.parameters(entries.get(i));
-            return compile(prepared, call);
+            Prepared.Compiled sent = forwarding == null ? null : forwarding.compile(current(prepared));
+            return sent != null ? sent : compile(prepared, call);
         });
     }
 
     /** One outcome for each statement, in their order. */
     public List<Outcome> executeBatch(List<String> statements, Call call) throws SQLException {
-        return runBatch(call, statements.size(), statements, i -> {
+        return runBatch(call, statements.size(), statements, (i, forwarding) -> {
             call.parameters(new Parameters(0));
-            return compile(admitted(Lexed.of(statements.get(i), executor.syntax(), false), call));
+            Lexed text = admitted(Lexed.of(statements.get(i), executor.syntax(), false), call);
+            Prepared.Compiled sent = forwarding == null ? null : forwarding.compile(text);
+            return sent != null ? sent : compile(text);
         });
     }
 
-    private List<Outcome> runBatch(Call call, int size, List<String> texts, Batch.Entries entries) throws SQLException {
+    /** Null where nothing is forwarded. A proxy forwards nothing, so that it can read its applications' own file. */
+    private @Nullable Forwarding forwarding(Call call) {
+        Forwards forwards = engine.forwards();
+        return forwards == null || admission != null ? null : new Forwarding(this, forwards, call);
+    }
+
+    private Lexed current(Prepared prepared) throws SQLException {
+        Syntax syntax = syntaxFor(prepared.sql());
+        return sameSyntax(prepared.text(), syntax) ? prepared.text() : Lexed.of(prepared.sql(), syntax, true);
+    }
+
+    private interface Entries {
+        Prepared.Compiled select(int index, @Nullable Forwarding forwarding) throws SQLException;
+    }
+
+    private List<Outcome> runBatch(Call call, int size, List<String> texts, Entries entries) throws SQLException {
         begin(texts.size() == 1 ? texts.get(0) : String.join(";\n", texts), call);
         @Nullable Tally[] tallies = new Tally[size];
         long start = System.nanoTime();
         List<Outcome> outcomes = null;
         try {
+            Forwarding forwarding = forwarding(call);
             outcomes = runEntries(call, size, texts, i -> {
-                Prepared.Compiled compiled = entries.select(i);
+                Prepared.Compiled compiled = entries.select(i, forwarding);
                 if (executor.holdsTableLocks()) {
                     executor.tableLocks().admit(compiled.text(), call);
                 }
@@ -210,8 +239,13 @@ public final class Session extends ListedSession implements Statements {
     public Unit representative(Prepared prepared, Call call) throws SQLException {
         return onOneEngine(() -> {
             try {
-                Prepared.Compiled compiled = compile(prepared, null);
+                // Only there can the tables of a forwarded transaction be seen.
+                Forwarding forwarding = executor.remote() == null ? null : forwarding(call);
+                Prepared.Compiled sent = forwarding == null ? null : forwarding.compile(current(prepared));
+                Prepared.Compiled compiled = sent != null ? sent : compile(prepared, null);
                 return compiled.plan().representative(start(compiled, call, Stock.NONE));
+            } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
+                throw unexpected(e);
             } finally {
                 call.detour(null);
             }
@@ -276,7 +310,7 @@ public final class Session extends ListedSession implements Statements {
             }
             engine.foundStale();
             return plan(text, keep);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
             throw unexpected(e);
         }
     }
@@ -339,7 +373,7 @@ public final class Session extends ListedSession implements Statements {
             return outcome;
         } catch (SQLException e) {
             throw logical(e, call);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
             throw unexpected(e);
         } finally {
             executor.ended(count);
@@ -383,7 +417,8 @@ public final class Session extends ListedSession implements Statements {
         executor.retrying();
     }
 
-    SQLException logical(SQLException failure, Call call) {
+    SQLException logical(SQLException thrown, Call call) {
+        SQLException failure = engine.blame().named(thrown);
         try {
             return engine.ruleTables().isEmpty()
                     ? failure
@@ -393,8 +428,12 @@ public final class Session extends ListedSession implements Statements {
         }
     }
 
-    static KerfException unexpected(RuntimeException e) {
-        return new KerfException(
-                ErrorCode.PLUGIN_FAILED, "Kerf or one of its plugins failed on this statement: " + e, e);
+    KerfException unexpected(Throwable thrown) {
+        return engine.blame().failure(thrown);
+    }
+
+    @Override
+    public Function<Throwable, KerfException> blame() {
+        return engine.blame()::failure;
     }
 }

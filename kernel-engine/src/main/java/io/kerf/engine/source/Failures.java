@@ -29,6 +29,13 @@ public final class Failures {
                 || (e.getErrorCode() == MARIADB_CONNECTION_KILLED && state.equals("70100"));
     }
 
+    /** Whether no connection could be made or kept. A pool that is only busy is not that. */
+    public static boolean isUnreachable(SQLException e) {
+        return e instanceof KerfException own
+                ? own.code() == ErrorCode.SOURCE_UNAVAILABLE || own.code() == ErrorCode.OUTCOME_UNKNOWN
+                : isConnectionLoss(e);
+    }
+
     private static @Nullable Throwable cause(@Nullable Throwable e) {
         return e == null ? null : e.getCause();
     }

@@ -158,7 +158,8 @@ public final class Link {
 
     private StoredCode storedCode() throws SQLException {
         int changes = sources.schemaChanges();
-        if (dialect != Dialect.H2 && pool.code.isDue(changes, ranCode)) {
+        // A remote keeps its own connections clean.
+        if (dialect != Dialect.H2 && !pool.source().isRemote() && pool.code.isDue(changes, ranCode)) {
             autoCommit(true);
             pool.code.read(connection, sources.syntax(), changes);
             ranCode = false;

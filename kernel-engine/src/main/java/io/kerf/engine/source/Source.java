@@ -9,6 +9,9 @@ public final class Source {
     /** Set at start-up. */
     boolean member;
 
+    /** Set at start-up. */
+    boolean remote;
+
     Source(String name, int index, boolean group) {
         this.name = name;
         this.index = index;
@@ -32,6 +35,11 @@ public final class Source {
     /** Whether it is a database within a group. */
     public boolean isMember() {
         return member;
+    }
+
+    /** Whether it is another Kerf, which takes whole statements. */
+    public boolean isRemote() {
+        return remote;
     }
 
     @Override

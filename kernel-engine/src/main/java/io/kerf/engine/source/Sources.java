@@ -24,12 +24,15 @@ import org.jspecify.annotations.Nullable;
 /** The data sources of one Kerf, with their pools. Any thread may use it. */
 public final class Sources implements AutoCloseable {
     private static final long HOUSEKEEPING_MILLIS = 200;
+    private static final long REMOTE_PROBE_MILLIS = 500;
 
     private final Threads threads;
     private final Waits waits = new Waits();
     private final Map<String, Source> byName = new ConcurrentHashMap<>();
     private final List<Source> all;
-    private final LeasePool[] pools;
+    private volatile LeasePool[] pools;
+    private volatile List<RemoteSource> remotes = List.of();
+    private volatile List<Source> pooled;
     private final AtomicInteger schemaChanges;
     private final AtomicBoolean watchesViews;
     private volatile @Nullable Server server;
@@ -61,6 +64,7 @@ public final class Sources implements AutoCloseable {
         });
         all = made.stream().map(LeasePool::source).toList();
         logical = all;
+        pooled = all;
         groups = new SourceGroups(List.copyOf(supplies.keySet()));
         pools = made.toArray(LeasePool[]::new);
         if (earlier != null && all.stream().anyMatch(source -> sharesPool(source, earlier))) {
@@ -79,8 +83,11 @@ public final class Sources implements AutoCloseable {
     }
 
     private Supply.@Nullable Pair supplies(String name) {
-        Source source = byName.get(name);
-        return source == null || source.isGroup() ? null : pool(source).supplies();
+        return pooled.stream()
+                .filter(source -> source.name().equals(name))
+                .findFirst()
+                .map(source -> pool(source).supplies())
+                .orElse(null);
     }
 
     /** Connects lazily. A supplied DataSource takes the place of the configured source of its name, and is not closed. */
@@ -141,6 +148,34 @@ public final class Sources implements AutoCloseable {
                 .map(byName::get)
                 .map(Objects::requireNonNull)
                 .toList();
+    }
+
+    /** Gives the plugins' remotes their pools, at start-up. */
+    public void addRemotes(List<RemoteSource> declared, @Nullable Sources earlier) throws SQLException {
+        for (RemoteSource remote : declared) {
+            Dialect expected = expectedDialect();
+            Dialect dialect = remote.config().dialect();
+            if (expected != null && dialect != null && dialect != expected) {
+                throw Server.mixed(all.get(0).name(), expected, remote.name(), dialect);
+            }
+            Source source = new Source(remote.name(), pools.length, false);
+            source.remote = true;
+            remote.source = source;
+            LeasePool pool = new LeasePool(this, source, configured(remote.config(), earlier), waits);
+            pools = Stream.concat(Stream.of(pools), Stream.of(pool)).toArray(LeasePool[]::new);
+            threads.repeat(REMOTE_PROBE_MILLIS, () -> remote.askIfDown(this));
+        }
+        remotes = List.copyOf(declared);
+        pooled = Stream.of(pools).map(LeasePool::source).toList();
+    }
+
+    public List<RemoteSource> remotes() {
+        return remotes;
+    }
+
+    /** The databases and then the remotes, each at its index. */
+    public List<Source> pooled() {
+        return pooled;
     }
 
     /** The databases, in the order of the configuration. */

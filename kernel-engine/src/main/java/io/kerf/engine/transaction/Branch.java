@@ -52,6 +52,11 @@ final class Branch {
         return lease.source();
     }
 
+    /** The name of one of Kerf's savepoints. Another Kerf keeps its own prefix from its clients. */
+    String savepoint(Object suffix) {
+        return (source().isRemote() ? "forwarded_" : "kerf_") + suffix;
+    }
+
     /** MySQL can prepare only what began so. */
     void startXa(BranchId xid) throws SQLException {
         run("XA START '" + xid + "'");

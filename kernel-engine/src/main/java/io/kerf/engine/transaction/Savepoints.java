@@ -9,7 +9,7 @@ import java.util.List;
 /** The savepoints of a transaction. On the sources they go by numbers, so no name of a user's is written into SQL. */
 final class Savepoints {
     /** Set when a branch joins, and stands there for every savepoint from before. */
-    private static final String JOINED = "kerf_0";
+    private static final int JOINED = 0;
 
     private record Savepoint(String name, int number, ClientSettings.Mark settings, int replayed) {}
 
@@ -42,7 +42,7 @@ final class Savepoints {
 
     void joined(Branch branch) throws SQLException {
         if (!stack.isEmpty()) {
-            branch.run("SAVEPOINT " + JOINED);
+            branch.run("SAVEPOINT " + branch.savepoint(JOINED));
         }
         for (String sql : replay) {
             branch.run(sql);
@@ -52,7 +52,7 @@ final class Savepoints {
     void set(String name) throws SQLException {
         int number = next++;
         for (Branch branch : branches) {
-            branch.run("SAVEPOINT kerf_" + number);
+            branch.run("SAVEPOINT " + branch.savepoint(number));
         }
         if (dialect != Dialect.POSTGRESQL) {
             stack.removeIf(older -> matches(older, name));
@@ -78,7 +78,7 @@ final class Savepoints {
         for (Branch branch : branches) {
             boolean later = branch.firstSavepoint > savepoint.number;
             branch.settingsUndone();
-            branch.run("ROLLBACK TO SAVEPOINT " + (later ? JOINED : "kerf_" + savepoint.number));
+            branch.run("ROLLBACK TO SAVEPOINT " + branch.savepoint(later ? JOINED : savepoint.number));
             if (later) {
                 for (String sql : replay) {
                     branch.run(sql);
@@ -93,7 +93,7 @@ final class Savepoints {
         stack.subList(position, stack.size()).clear();
         for (Branch branch : branches) {
             if (dialect != Dialect.H2 && branch.firstSavepoint <= number) {
-                branch.run("RELEASE SAVEPOINT kerf_" + number);
+                branch.run("RELEASE SAVEPOINT " + branch.savepoint(number));
             }
         }
     }

@@ -1,6 +1,7 @@
 package io.kerf.engine.transaction;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Characteristics;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One transaction of one client. Sources join it as they are used, and it holds their leases until it ends. */
 public final class Transaction {
-    private static final String GUARD = "kerf_statement";
+    private static final String GUARD = "statement";
 
     private final Coordinator coordinator;
     private final Dialect dialect;
@@ -122,6 +123,9 @@ public final class Transaction {
     public Lease join(Source source, Effect effect) throws SQLException {
         checkUsable();
         Branch branch = branch(source);
+        if (branch == null) {
+            refuseStraddling(source);
+        }
         boolean writes = (effect == Effect.WRITE || effect == Effect.DDL) && !characteristics.readOnly();
         if (writes && (branch == null || !branch.writes)) {
             admitWriter(source, branch);
@@ -141,6 +145,17 @@ public final class Transaction {
         }
         borrower.retain(branch.lease);
         return branch.lease;
+    }
+
+    /** A remote has connections of its own, which would neither see the others' writes nor commit with them. */
+    private void refuseStraddling(Source source) throws KerfException {
+        Source first = firstSource();
+        if (first != null && (first.isRemote() || source.isRemote())) {
+            throw KerfException.refused(
+                    "this statement in a transaction that runs on " + first,
+                    "it has to run on " + source + ", and a forwarded transaction stays in one place."
+                            + " Run it outside the transaction, or as its first statement");
+        }
     }
 
     /** Refuses a statement that would write to these sources, before any of it runs. */
@@ -234,7 +249,7 @@ public final class Transaction {
     public void guard(Source source) throws SQLException {
         Branch branch = Objects.requireNonNull(branch(source));
         if (dialect != Dialect.POSTGRESQL && !branch.guarded) {
-            branch.run("SAVEPOINT " + GUARD);
+            branch.run("SAVEPOINT " + branch.savepoint(GUARD));
             branch.guarded = true;
         }
     }
@@ -268,7 +283,7 @@ public final class Transaction {
             } else {
                 for (Branch branch : branches) {
                     if (branch.guarded) {
-                        branch.run("ROLLBACK TO SAVEPOINT " + GUARD);
+                        branch.run("ROLLBACK TO SAVEPOINT " + branch.savepoint(GUARD));
                         branch.guarded = false;
                     }
                 }

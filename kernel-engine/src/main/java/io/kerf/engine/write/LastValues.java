@@ -9,10 +9,12 @@ public final class LastValues {
     /** Keys are texts, which a RELOAD keeps. */
     private static final String LAST = "lastval";
 
+    private static final String CURRENT = "currval of ";
+
     private LastValues() {}
 
     private static String key(Counter counter) {
-        return "currval of " + counter.identity();
+        return CURRENT + counter.identity();
     }
 
     private static Map<Object, Object> of(Call call) {
@@ -27,6 +29,12 @@ public final class LastValues {
     /** The client may have drawn from a sequence of a database. */
     public static void drewElsewhere(Call call) {
         of(call).remove(LAST);
+    }
+
+    /** A remote may have drawn from any counter for the client. */
+    public static void forget(Call call) {
+        of(call).keySet()
+                .removeIf(key -> key instanceof String name && (name.equals(LAST) || name.startsWith(CURRENT)));
     }
 
     public static @Nullable Long current(Counter counter, Call call) {

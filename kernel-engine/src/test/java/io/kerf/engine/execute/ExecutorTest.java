@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.run.ExecutionListener;
 import io.kerf.engine.config.KernelOptions;
 import io.kerf.engine.config.SourceConfig;
@@ -65,7 +67,8 @@ class ExecutorTest {
                 new KernelOptions(false, false, false, workers, perQuery, false, 10),
                 List.of(listener),
                 List.of(),
-                "a");
+                "a",
+                thrown -> new KerfException(ErrorCode.PLUGIN_FAILED, thrown.toString()));
         executor = executors.open();
         call = new Call(executor);
         executor.all(on("CREATE TABLE t (n INT PRIMARY KEY)", 0, 1), Effect.DDL, call);

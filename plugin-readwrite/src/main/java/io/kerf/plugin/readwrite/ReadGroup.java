@@ -128,6 +128,14 @@ final class ReadGroup implements MemberListener, AutoCloseable {
     }
 
     @Override
+    public boolean awaitsReplicas(ClientState client) {
+        long commit = readsOwnWrites ? writes.latestOf(client) : 0;
+        return commit > 0
+                && !(discovered ? topology.replicas(name) : candidates)
+                        .stream().allMatch(source -> has(source, commit));
+    }
+
+    @Override
     public boolean failed(String source, SQLException failure) {
         Replica replica = replicas.get(source);
         if (replica != null) {

@@ -170,6 +170,9 @@ public final class QueryPlan implements Plan {
         run.freshness().confirm();
         try {
             Rows rows = plan.run(run);
+            if (!rows.getClass().getName().startsWith("io.kerf.engine.")) {
+                rows = new GuardedRows(rows, run.opened(), run.statements().blame());
+            }
             return rows instanceof PlannedFinal.Assigned assigned
                     ? new CombinedOutcome(null, assigned.count(), null, run.opened())
                     : new CombinedOutcome(RowsResultSet.unwrapping(rows), -1, null, run.opened());

@@ -213,7 +213,7 @@ final class ChosenRowsPlan implements Plan {
                             .toList();
                     writers.get(i).write(draw(writers.get(i), rows, run), given, run, done);
                 }
-            } catch (SQLException | RuntimeException e) {
+            } catch (SQLException | RuntimeException | Error e) {
                 CombinedOutcome.closeAfter(e, done);
                 throw e;
             }

@@ -28,7 +28,7 @@ final class Parts {
     void add(Step<Outcome> write) throws SQLException {
         try {
             done.add(write.run());
-        } catch (SQLException | RuntimeException e) {
+        } catch (SQLException | RuntimeException | Error e) {
             CombinedOutcome.closeAfter(e, done);
             throw e;
         }
