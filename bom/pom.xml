@@ -51,6 +51,11 @@
       </dependency>
       <dependency>
         <groupId>io.kerf</groupId>
+        <artifactId>plugin-traffic</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.kerf</groupId>
         <artifactId>plugin-shadow</artifactId>
         <version>${project.version}</version>
       </dependency>

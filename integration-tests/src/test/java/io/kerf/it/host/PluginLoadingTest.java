@@ -55,7 +55,8 @@ class PluginLoadingTest {
                         jar("tenant").toString(),
                         List.of(new InstalledPlugin.Extension("router", 150))))
                 .extracting(InstalledPlugin::name)
-                .containsExactly("discovery", "federation", "readwrite", "shadow", "sharding", "single", "tenant");
+                .containsExactly(
+                        "discovery", "federation", "readwrite", "shadow", "sharding", "single", "traffic", "tenant");
     }
 
     @Test

@@ -121,7 +121,7 @@ class EmbeddingTest {
         assertThat(plugins)
                 .filteredOn(plugin -> plugin.extensions().isEmpty())
                 .extracting(InstalledPlugin::name)
-                .containsExactly("discovery");
+                .containsExactly("discovery", "traffic");
     }
 
     @Test
