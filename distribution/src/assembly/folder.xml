@@ -79,6 +79,10 @@
       <source>../plugin-federation/pom.xml</source>
       <destName>repository/io/kerf/plugin-federation/${project.version}/plugin-federation-${project.version}.pom</destName>
     </file>
+    <file>
+      <source>../plugin-traffic/pom.xml</source>
+      <destName>repository/io/kerf/plugin-traffic/${project.version}/plugin-traffic-${project.version}.pom</destName>
+    </file>
   </files>
   <dependencySets>
     <dependencySet>
