@@ -17,7 +17,7 @@ import java.sql.SQLException;
 /** A query of a view that calls a function which may write. To LOCK DATABASE it is a write. */
 public record WritingViewPlan(Plan plan) implements PlanWrapper {
 
-    /** @param anyTable whether to ask about tables whose metadata has not been read */
+    /** With {@code anyTable} it also asks about tables whose metadata has not been read. */
     public static Plan around(Plan plan, Bound bound, boolean anyTable) throws SQLException {
         if (bound.effect() == Effect.WRITE || bound.effect() == Effect.DDL) {
             return plan;
