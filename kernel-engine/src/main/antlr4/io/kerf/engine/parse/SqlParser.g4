@@ -315,7 +315,7 @@ element: constraint | LIKE name loose* | column;
 
 tableOption
     : INHERITS Open name (Comma name)* Close
-    | ~(INHERITS | AS | SELECT | TABLE | UNION | Open | QueryOpen | Close | Semicolon | Invalid) group*
+    | ~(INHERITS | AS | SELECT | TABLE | UNION | Open | QueryOpen | Close | Semicolon | Invalid | Dot) (group | Dot)*
     ;
 
 trailer: WITH (identifier | CHECK)+;
@@ -325,9 +325,9 @@ column: identifier (typeName columnOption*)?;
 columnOption
     : (CONSTRAINT identifier?)? (PRIMARY? KEY | UNIQUE KEY? | CHECK group | reference)
     | CONSTRAINT identifier
-    | group
+    | group Dot*
     | ~(CONSTRAINT | PRIMARY | KEY | UNIQUE | CHECK | REFERENCES
-        | SELECT | Comma | Open | QueryOpen | Close | Semicolon | Invalid)
+        | SELECT | Comma | Open | QueryOpen | Close | Semicolon | Invalid | Dot) Dot*
     ;
 
 // A second pass reads the value after DEFAULT, which the options above skip.
@@ -396,8 +396,9 @@ ifExists: IF EXISTS;
 
 ifNotExists: IF NOT EXISTS;
 
-// What DDL skips. It never holds a query.
-loose: group | ~(SELECT | Comma | Open | QueryOpen | Close | Semicolon | Invalid);
+// What DDL skips. It never holds a query. Nothing that can follow a name may start with a dot, or else the parser would
+// look to the end of the statement at each dot, to see whether the name goes on.
+loose: (group | ~(SELECT | Comma | Open | QueryOpen | Close | Semicolon | Invalid | Dot)) Dot*;
 
 group: Open (group | ~(SELECT | Open | QueryOpen | Close | Semicolon | Invalid))* Close;
 

@@ -29,8 +29,10 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A bound statement, and the literals that its plan has come to depend on. */
@@ -47,6 +49,8 @@ public sealed class Bound implements BoundStatement {
     private final IdentityHashMap<Expr.Star, List<BoundColumn>> stars = new IdentityHashMap<>();
     private final BitSet tied = new BitSet();
     private final List<Node> nodes;
+    private final Map<Class<?>, List<Node>> byKind = new ConcurrentHashMap<>();
+    private final Sameness sameness = new Sameness(this);
     private List<Scan> spine = List.of();
     private Facts facts = Facts.NONE;
     private Effect effect = Effect.READ;
@@ -139,8 +143,10 @@ public sealed class Bound implements BoundStatement {
     }
 
     /** Every node of one kind in the statement. */
+    @SuppressWarnings("unchecked")
     public <T> List<T> all(Class<T> kind) {
-        return nodes.stream().filter(kind::isInstance).map(kind::cast).toList();
+        return (List<T>) byKind.computeIfAbsent(
+                kind, absent -> nodes.stream().filter(kind::isInstance).toList());
     }
 
     @Override
@@ -217,7 +223,7 @@ public sealed class Bound implements BoundStatement {
 
     @Override
     public boolean same(Expr one, Expr other) {
-        return one == other || new Sameness(this).test(one, other);
+        return one == other || sameness.test(one, other);
     }
 
     /** As {@link BoundQuery#outputs}, also for a select within a write. */

@@ -16,6 +16,7 @@ public final class Facts {
 
     private final @Nullable Facts outer;
     private final List<Fact> own;
+    private volatile @Nullable Map<BoundColumn, Set<BoundColumn>> equal;
 
     private Facts(@Nullable Facts outer, List<Fact> own) {
         this.outer = outer;
@@ -46,15 +47,35 @@ public final class Facts {
 
     /** For each column that is equated with another, all the columns that it equals, with itself. */
     public Map<BoundColumn, Set<BoundColumn>> equalColumns() {
+        Map<BoundColumn, Set<BoundColumn>> known = equal;
+        if (known == null) {
+            known = classes();
+            equal = known;
+        }
+        return known;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private Map<BoundColumn, Set<BoundColumn>> classes() {
         Map<BoundColumn, Set<BoundColumn>> classes = new HashMap<>();
         for (Fact fact : conjuncts()) {
-            if (fact instanceof Fact.Equal equal) {
-                Set<BoundColumn> joined = new LinkedHashSet<>(classes.getOrDefault(equal.left(), Set.of(equal.left())));
-                joined.addAll(classes.getOrDefault(equal.right(), Set.of(equal.right())));
-                joined.forEach(column -> classes.put(column, joined));
+            if (fact instanceof Fact.Equal pair) {
+                Set<BoundColumn> one = classes.computeIfAbsent(pair.left(), Facts::alone);
+                Set<BoundColumn> other = classes.computeIfAbsent(pair.right(), Facts::alone);
+                if (one != other) {
+                    Set<BoundColumn> larger = one.size() >= other.size() ? one : other;
+                    for (BoundColumn column : larger == one ? other : one) {
+                        larger.add(column);
+                        classes.put(column, larger);
+                    }
+                }
             }
         }
         return classes;
+    }
+
+    private static Set<BoundColumn> alone(BoundColumn column) {
+        return new LinkedHashSet<>(List.of(column));
     }
 
     Condition conditionOn(Scan scan) {

@@ -6,49 +6,77 @@ import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Span;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Tells whether two expressions are surely the same: alike node by node, and in the text between their nodes. */
 final class Sameness {
     private static final Pattern SPACE = Pattern.compile("\\s+");
 
     private final Bound bound;
+    private final IdentityHashMap<Node, Integer> outlines = new IdentityHashMap<>(2);
+    private final IdentityHashMap<Node, Integer> numbers = new IdentityHashMap<>(2);
+    private final Map<List<Object>, Integer> forms = new HashMap<>();
+
+    /** Two mentions of one CTE have equal fields, yet other rows. */
+    private final IdentityHashMap<Field, Object> fields = new IdentityHashMap<>(2);
 
     Sameness(Bound bound) {
         this.bound = bound;
     }
 
-    boolean test(Node one, Node other) {
-        if (one instanceof Expr.Column left && other instanceof Expr.Column right) {
-            Field field = bound.fields().get(left);
-            Field otherField = bound.fields().get(right);
-            if (field == null && otherField == null) {
-                return bound.text(left.span()).equals(bound.text(right.span()));
-            }
-            return isSame(field, otherField);
-        }
-        if (one instanceof Expr.Parameter left && other instanceof Expr.Parameter right) {
-            return left.index() == right.index();
-        }
-        List<Node> lefts = inOrder(one);
-        List<Node> rights = inOrder(other);
-        if (one.getClass() != other.getClass() || lefts.size() != rights.size()) {
-            return false;
-        }
-        for (int i = 0; i < lefts.size(); i++) {
-            if (!test(lefts.get(i), rights.get(i))) {
-                return false;
-            }
-        }
-        return glue(one, lefts).equals(glue(other, rights));
+    /** Each node is read once, however many others it is compared with. */
+    synchronized boolean test(Node one, Node other) {
+        // The outline comes first, because to read the text ties the plan to its literals.
+        return outline(one) == outline(other) && number(one) == number(other);
     }
 
-    @SuppressWarnings("ReferenceEquality") // Two mentions of one CTE have equal fields, yet other rows.
-    private static boolean isSame(@Nullable Field one, @Nullable Field other) {
-        return one == other;
+    /** A hash of the kinds of nodes, and of the columns. */
+    private int outline(Node node) {
+        Integer known = outlines.get(node);
+        if (known == null) {
+            int hash = node instanceof Expr.Column column
+                    ? System.identityHashCode(bound.fields().get(column))
+                    : node.getClass().hashCode();
+            for (Node child : inOrder(node)) {
+                hash = 31 * hash + outline(child);
+            }
+            known = hash;
+            outlines.put(node, known);
+        }
+        return known;
+    }
+
+    /** Equal for the nodes that are the same. */
+    private int number(Node node) {
+        Integer known = numbers.get(node);
+        if (known == null) {
+            known = forms.computeIfAbsent(form(node), absent -> forms.size());
+            numbers.put(node, known);
+        }
+        return known;
+    }
+
+    private List<Object> form(Node node) {
+        if (node instanceof Expr.Column column) {
+            Field field = bound.fields().get(column);
+            return List.of(
+                    Expr.Column.class,
+                    field == null ? bound.text(column.span()) : fields.computeIfAbsent(field, absent -> new Object()));
+        }
+        if (node instanceof Expr.Parameter parameter) {
+            return List.of(Expr.Parameter.class, parameter.index());
+        }
+        List<Node> children = inOrder(node);
+        List<Object> form = new ArrayList<>(List.of(node.getClass(), glue(node, children)));
+        for (Node child : children) {
+            form.add(number(child));
+        }
+        return form;
     }
 
     private static List<Node> inOrder(Node node) {

@@ -38,6 +38,7 @@ class Lookups implements Catalog {
     private static final int SHARED_PREFIX = 12;
 
     private static final String ANY_SOURCE = "";
+    private static final int MOST_ABSENT = 20_000;
 
     private final Sources sources;
 
@@ -139,7 +140,10 @@ class Lookups implements Catalog {
                 Optional<Located> found = locate(reader, connection, schema, node.table());
                 return found.isEmpty() ? Optional.empty() : StoredViews.definition(connection, dialect(), found.get());
             });
-            known.queries.put(key, query);
+            // There is no end to the names of what does not exist.
+            if (query.isPresent() || known.queries.size() < MOST_ABSENT) {
+                known.queries.put(key, query);
+            }
         }
         return query;
     }

@@ -22,6 +22,7 @@ public final class Parameters {
         void set(PreparedStatement statement, int position, @Nullable Object value) throws SQLException;
     }
 
+    private static final int LARGE = 1024;
     private static final Setter COMPUTED = PreparedStatement::setObject;
 
     private final int count;
@@ -116,6 +117,21 @@ public final class Parameters {
 
     public void bind(int slot, PreparedStatement statement, int position) throws SQLException {
         setter(slot).set(statement, position, values[slot]);
+    }
+
+    /** Whether a value may take much memory. */
+    boolean anyLarge() {
+        for (Object value : values) {
+            boolean large = value instanceof String text
+                    ? text.length() > LARGE
+                    : value instanceof byte[] bytes
+                            ? bytes.length > LARGE
+                            : value != null && !(value instanceof Number || value instanceof Comparable);
+            if (large) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private Setter setter(int slot) throws KerfException {

@@ -72,6 +72,7 @@ final class Sender {
                     maxRows, fetchSize < 0 && link.vendor() != Vendor.CONNECTOR_J ? STREAMING_FETCH_SIZE : fetchSize);
             if (slots != null) {
                 bind((PreparedStatement) entry.statement(), slots, parameters);
+                entry.holdsLargeValues(parameters.anyLarge());
             }
             return entry;
         } catch (SQLException | RuntimeException e) {

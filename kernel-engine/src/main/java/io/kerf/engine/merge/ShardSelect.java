@@ -21,6 +21,7 @@ final class ShardSelect {
     private final QueryParts parts;
     private final Calls calls;
     private final List<SqlText> hidden = new ArrayList<>();
+    private final Map<SqlText, Integer> hiddenAt = new HashMap<>();
     private final Map<Span, SqlText> replaced = new TreeMap<>(Comparator.comparingInt(Span::start));
     private final List<SqlText> orderBy = new ArrayList<>();
     private final List<SqlText> unionOrder = new ArrayList<>();
@@ -46,10 +47,10 @@ final class ShardSelect {
     }
 
     int hidden(SqlText expression) {
-        if (!hidden.contains(expression)) {
+        return hiddenAt.computeIfAbsent(expression, absent -> {
             hidden.add(expression);
-        }
-        return -1 - hidden.indexOf(expression);
+            return -hidden.size();
+        });
     }
 
     int hiddenColumns() {

@@ -8,7 +8,6 @@ import org.antlr.v4.runtime.BailErrorStrategy;
 import org.antlr.v4.runtime.ParserRuleContext;
 import org.antlr.v4.runtime.RecognitionException;
 import org.antlr.v4.runtime.TokenStream;
-import org.antlr.v4.runtime.atn.ParserATNSimulator;
 import org.antlr.v4.runtime.atn.PredictionContextCache;
 import org.antlr.v4.runtime.atn.PredictionMode;
 import org.antlr.v4.runtime.dfa.DFA;
@@ -19,10 +18,13 @@ final class Grammar extends SqlParser {
     /** All the statements of the tests need about 2,000 states. Odd statements could add more without end. */
     static final int MAX_STATES = 10_000;
 
+    /** How many rules may be open on a thread whose stack is unknown. */
+    private static final int SHALLOW_RULES = 150;
+
     private static volatile Predictions shared = new Predictions();
 
     private int depth;
-    private int queries;
+    private int rules;
 
     /** The choices that ANTLR has worked out so far. */
     private static final class Predictions {
@@ -37,7 +39,7 @@ final class Grammar extends SqlParser {
     private Grammar(TokenStream tokens, PredictionMode mode) {
         super(tokens);
         Predictions predictions = shared;
-        setInterpreter(new ParserATNSimulator(this, _ATN, predictions.decisions, predictions.contexts));
+        setInterpreter(new Lookahead(this, predictions.decisions, predictions.contexts));
         getInterpreter().setPredictionMode(mode);
         setErrorHandler(new BailErrorStrategy() {
             @Override
@@ -86,9 +88,11 @@ final class Grammar extends SqlParser {
     @Override
     public void enterRule(ParserRuleContext context, int state, int rule) {
         // The statement and the innermost value are no levels of nesting.
-        if ((nests(rule) && ++depth > Parser.MAX_NESTING + 2)
-                || (isQuery(rule) && ++queries > Parser.MAX_QUERY_NESTING + 1)) {
+        if (nests(rule) && ++depth > Parser.MAX_NESTING + 2) {
             throw ParseFailure.tooDeep(getCurrentToken().getStartIndex());
+        }
+        if (++rules > SHALLOW_RULES) {
+            DeepStack.require();
         }
         super.enterRule(context, state, rule);
     }
@@ -96,15 +100,11 @@ final class Grammar extends SqlParser {
     @Override
     public void exitRule() {
         depth -= nests(_ctx.getRuleIndex()) ? 1 : 0;
-        queries -= isQuery(_ctx.getRuleIndex()) ? 1 : 0;
+        rules--;
         if (_ctx.children instanceof ArrayList<?> children) {
             children.trimToSize();
         }
         super.exitRule();
-    }
-
-    private static boolean isQuery(int rule) {
-        return rule == RULE_query || rule == RULE_body;
     }
 
     /** Every recursion that needs no parentheses, such as that of CASE, goes through one of these. */

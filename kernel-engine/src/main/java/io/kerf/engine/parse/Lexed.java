@@ -35,6 +35,9 @@ public final class Lexed {
     private int parameterCount;
     private boolean sharesPlans;
 
+    /** The scan stopped early, at more values than can be planned. The parser refuses such a text. */
+    private boolean overflows;
+
     private String typed;
     private HintSet hints = HintSet.NONE;
     private HintSet planHints = HintSet.NONE;
@@ -59,6 +62,9 @@ public final class Lexed {
         HintComments.Found found = HintComments.find(sql, syntax, prepared);
         Lexed text = new Lexed(found == null ? sql : found.sql(), syntax, prepared);
         text.scan();
+        if (!text.fits()) {
+            throw new KerfException(ErrorCode.TOO_LARGE, "The statement " + HeapShare.problem());
+        }
         if (found != null) {
             text.typed = sql;
             text.hints = found.hints();
@@ -134,6 +140,10 @@ public final class Lexed {
                 ErrorCode.TOO_LARGE, "The statement is longer than the limit of 32 MB (" + MAX_LENGTH + " characters)");
     }
 
+    private boolean fits() {
+        return HeapShare.holds(sql.length(), 0, literalCount + parameterCount);
+    }
+
     private void scan() {
         Lexer lexer = new Lexer(sql, syntax, prepared);
         Lexeme kind = lexer.next();
@@ -142,7 +152,7 @@ public final class Lexed {
         }
         boolean ended = false;
         Set<String> numbered = null;
-        for (; kind != Lexeme.END; kind = lexer.next()) {
+        for (; kind != Lexeme.END && !overflows; kind = lexer.next()) {
             sharesPlans &= !ended;
             if (kind.literal != null) {
                 addLiteral(lexer.start, lexer.position, kind);
@@ -174,6 +184,7 @@ public final class Lexed {
 
     private void addLiteral(int start, int end, Lexeme kind) {
         if (2 * literalCount == literals.length) {
+            overflows = !fits();
             literals = Arrays.copyOf(literals, Math.max(8, 2 * literals.length));
         }
         literals[2 * literalCount] = start;
@@ -183,6 +194,7 @@ public final class Lexed {
 
     private void addParameter(int offset) {
         if (parameterCount == parameters.length) {
+            overflows = !fits();
             parameters = Arrays.copyOf(parameters, Math.max(4, 2 * parameters.length));
         }
         parameters[parameterCount++] = offset;

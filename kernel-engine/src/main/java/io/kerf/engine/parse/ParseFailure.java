@@ -26,8 +26,8 @@ final class ParseFailure extends RuntimeException {
     static ParseFailure tooDeep(int offset) {
         return tooLarge(
                 offset,
-                "the statement nests too deeply; the limits are %d levels of parentheses or CASE, %d of queries, and %d in all"
-                        .formatted(Parser.MAX_NESTING, Parser.MAX_QUERY_NESTING, Parser.MAX_DEPTH));
+                "the statement nests too deeply; the limits are %d levels of parentheses, queries or CASE, and %d in all"
+                        .formatted(Parser.MAX_NESTING, Parser.MAX_DEPTH));
     }
 
     /** The problem, after its line and column. */

@@ -81,6 +81,9 @@ final class Reading {
         if (++depth > Parser.MAX_DEPTH) {
             throw ParseFailure.tooDeep(first(where).getStartIndex());
         }
+        if (depth > Parser.SHALLOW) {
+            DeepStack.require();
+        }
     }
 
     void ascend() {

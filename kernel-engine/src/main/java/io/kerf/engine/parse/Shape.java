@@ -44,7 +44,7 @@ public final class Shape {
 
     /** The number of characters that the key keeps alive. */
     public int weight() {
-        return text.sql().length();
+        return Math.max(text.sql().length(), text.typed().length());
     }
 
     @Override

@@ -36,7 +36,29 @@ final class Tables {
     }
 
     List<From> tables(@Nullable TablesContext context) {
-        return context == null ? List.of() : each(context.joined(), this::joined);
+        if (context == null) {
+            return List.of();
+        }
+        int count = count(context);
+        if (count > Parser.MAX_TABLES) {
+            throw ParseFailure.tooLarge(
+                    context.getStart().getStartIndex(),
+                    "the FROM clause has more than the limit of " + Parser.MAX_TABLES + " tables");
+        }
+        if (count > Parser.SHALLOW) {
+            DeepStack.require();
+        }
+        return each(context.joined(), this::joined);
+    }
+
+    private static int count(TablesContext context) {
+        int count = 0;
+        for (JoinedContext joined : context.joined()) {
+            for (FactorContext factor : joined.factor()) {
+                count += factor.tables() == null ? 1 : count(factor.tables());
+            }
+        }
+        return count;
     }
 
     From.Table plain(NameContext name) {

@@ -17,11 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The tokens of one statement, typed for the grammar. */
 final class Tokens {
-    /** The parser's tree takes some hundred bytes for a token. A plain row is one token. */
-    static final int MAX_TOKENS = 1_000_000;
-
-    /** Each literal and parameter is a node of the tree. */
-    static final int MAX_VALUES = 2_000_000;
 
     private final Lexed text;
     private final Lexer lexer;
@@ -32,7 +27,6 @@ final class Tokens {
     private final SqlToken end;
     private int literals;
     private int parameters;
-    private int plainValues;
 
     Tokens(Lexed text) {
         this.text = text;
@@ -98,8 +92,8 @@ final class Tokens {
     }
 
     private void add(Lexeme kind) {
-        if (list.size() >= MAX_TOKENS) {
-            throw ParseFailure.tooLarge(lexer.start, "the statement has more than " + MAX_TOKENS + " tokens");
+        if (!HeapShare.holds(lexer.length, list.size(), text.literalCount() + text.parameterCount())) {
+            throw ParseFailure.tooLarge(lexer.start, "the statement " + HeapShare.problem());
         }
         SqlToken previous = get(list.size() - 1);
         String word = kind == Lexeme.WORD || kind == Lexeme.SYMBOL ? word(kind) : "";
@@ -174,9 +168,7 @@ final class Tokens {
                 lexer.moveTo(opening.end(), opening.codeStart);
                 return false;
             }
-            if (++plainValues > MAX_VALUES) {
-                throw ParseFailure.tooLarge(lexer.start, "the statement has more than " + MAX_VALUES + " values");
-            }
+
             if (lexer.is(")")) {
                 literals += literalsSeen;
                 parameters += parametersSeen;

@@ -120,13 +120,12 @@ public final class Hazards {
 
     /** A sequence lives in one database, so the rows of a sharded table would draw from several. */
     public static void refuseSequences(Bound bound) throws KerfException {
-        if (drawsForShardedRows(bound)) {
+        if (bound.all(Expr.Call.class).stream().noneMatch(call -> SEQUENCE_FUNCTIONS.contains(call.function()))
+                || drawsForShardedRows(bound)) {
             return;
         }
         for (Scan scan : bound.scans()) {
-            if (scan.keyed() != null
-                    && bound.all(Expr.Call.class).stream()
-                            .anyMatch(call -> SEQUENCE_FUNCTIONS.contains(call.function()))) {
+            if (scan.keyed() != null) {
                 throw KerfException.refused(
                         "a sequence in a statement on sharded table " + scan.table(),
                         "each data source would count by itself. Fetch the value first, or let Kerf generate the key");

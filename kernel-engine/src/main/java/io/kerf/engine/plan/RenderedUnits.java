@@ -2,6 +2,9 @@ package io.kerf.engine.plan;
 
 import io.kerf.engine.execute.Unit;
 import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,8 +14,42 @@ import org.jspecify.annotations.Nullable;
 public final class RenderedUnits {
     private static final int MOST_CHARACTERS = 1 << 20;
 
+    /** So many are part of what a prepared text weighs in its cache. */
+    private static final int FREE_UNITS = 8;
+
+    /** What a unit takes beside its SQL. */
+    private static final int UNIT_BYTES = 100;
+
+    /** Bounds what all texts keep together, which with thousands of shards would be gigabytes. The oldest go first. */
+    public static final class Budget {
+        private static final long BYTES =
+                Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 16);
+
+        private final Map<RenderedUnits, Long> charged = new LinkedHashMap<>();
+        private long total;
+
+        private synchronized void charge(RenderedUnits units, long bytes) {
+            charged.merge(units, bytes, Long::sum);
+            total += bytes;
+            Iterator<Map.Entry<RenderedUnits, Long>> oldest = charged.entrySet().iterator();
+            while (total > BYTES) {
+                Map.Entry<RenderedUnits, Long> entry = oldest.next();
+                total -= entry.getValue();
+                entry.getKey().clear();
+                oldest.remove();
+            }
+        }
+    }
+
+    private final Budget budget;
+
     private volatile Unit[][] bySql = new Unit[0][];
     private int characters;
+    private int count;
+
+    public RenderedUnits(Budget budget) {
+        this.budget = budget;
+    }
 
     @Nullable
     Unit get(int sql, int shard) {
@@ -20,9 +57,24 @@ public final class RenderedUnits {
         return sql < all.length && shard < all[sql].length ? all[sql][shard] : null;
     }
 
-    synchronized void put(int sql, int shard, Unit unit) {
+    void put(int sql, int shard, Unit unit) {
+        // Not under this lock, since the budget takes those of others.
+        int kept = keep(sql, shard, unit);
+        if (kept > FREE_UNITS) {
+            budget.charge(this, (UNIT_BYTES + (long) unit.sql().length()) * (kept == FREE_UNITS + 1 ? kept : 1));
+        }
+    }
+
+    private synchronized void clear() {
+        bySql = new Unit[0][];
+        characters = 0;
+        count = 0;
+    }
+
+    /** How many there now are, or 0 if there is no room. */
+    private synchronized int keep(int sql, int shard, Unit unit) {
         if (characters > MOST_CHARACTERS) {
-            return;
+            return 0;
         }
         characters += unit.sql().length();
         Unit[][] all = Arrays.copyOf(bySql, Math.max(sql + 1, bySql.length));
@@ -32,5 +84,6 @@ public final class RenderedUnits {
         }
         all[sql][shard] = unit;
         bySql = all;
+        return ++count;
     }
 }

@@ -29,7 +29,13 @@ public final class PlanCache {
     public record Counted(Planned planned, @Nullable Tally tally) {}
 
     /** Either a plan, or the literals whose text tells the plans of this shape apart. */
-    private record Entry(@Nullable Counted plan, BitSet tied, long generation) {}
+    private record Entry(@Nullable Counted plan, BitSet tied, long generation) {
+        /** A short query on a view is planned as a long one. */
+        int otherText() {
+            Lexed text = plan == null ? null : plan.planned().text();
+            return text == null ? 0 : text.sql().length();
+        }
+    }
 
     private final Planner planner;
     private final Cache<Key, Entry> entries;
@@ -41,7 +47,7 @@ public final class PlanCache {
         this.generation = new AtomicLong(firstGeneration);
         this.planner = planner;
         this.entries = builder(size)
-                .<Key, Entry>weigher((key, entry) -> weight(key.shape().weight()))
+                .<Key, Entry>weigher((key, entry) -> weight(key.shape().weight() + entry.otherText()))
                 .build();
     }
 

@@ -146,7 +146,11 @@ public final class Planner {
             return new Planned(
                     new CommandPlan(command), command.givesRows() ? Yield.ROWS : Yield.UNKNOWN, new BitSet(), false);
         }
-        Statement statement = Parser.parse(text);
+        return Parser.parse(text, statement -> planParsed(text, statement, context, expansions));
+    }
+
+    private Planned planParsed(Lexed text, Statement parsed, Context context, int expansions) throws SQLException {
+        Statement statement = parsed;
         Plan script = statement instanceof Statement.Unparsed
                 ? ScriptPlan.of(text, sources, defaultSource, placer.passThrough())
                 : null;
@@ -260,7 +264,10 @@ public final class Planner {
 
     /** See {@link StandIn}. One for each source that can describe the statement, the default one first. */
     public List<Unit> standIns(Lexed text, Context context) throws SQLException {
-        Statement statement = explained(Parser.parse(text));
+        return Parser.parse(text, statement -> standIns(text, explained(statement), context));
+    }
+
+    private List<Unit> standIns(Lexed text, Statement statement, Context context) throws SQLException {
         List<Unit> units = new ArrayList<>();
         if (statement instanceof Query || statement instanceof Dml) {
             Bound bound = new Binder(text, statement, placer, context.catalog()).bind();

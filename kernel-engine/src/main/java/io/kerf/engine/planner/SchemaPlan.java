@@ -13,6 +13,7 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Detour;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Unit;
+import io.kerf.engine.parse.Parser;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
@@ -33,7 +34,7 @@ record SchemaPlan(Ddl statement, Span span, Binder binder, DdlPlanner planner, S
         implements Plan {
 
     private DdlPlanner.Steps steps(Run run) throws SQLException {
-        return planner.plan(statement, span, context(run.call()), run.call());
+        return Parser.walk(statement, tree -> planner.plan(statement, span, context(run.call()), run.call()));
     }
 
     private Binder context(Call call) throws SQLException {

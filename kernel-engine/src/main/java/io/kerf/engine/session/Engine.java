@@ -26,6 +26,7 @@ import io.kerf.engine.merge.StreamingMerger;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.plan.Freshness;
+import io.kerf.engine.plan.RenderedUnits;
 import io.kerf.engine.planner.PlanCache;
 import io.kerf.engine.planner.Planner;
 import io.kerf.engine.plugin.Blame;
@@ -78,6 +79,8 @@ public final class Engine implements AutoCloseable {
 
     /** The statements that hold one of its plans, which an application may keep for longer than it lasts. */
     private final Set<Prepared> holders = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+    final RenderedUnits.Budget rendered = new RenderedUnits.Budget();
 
     private volatile boolean retired;
 

@@ -329,7 +329,7 @@ public final class Session extends ListedSession implements Statements {
                 planned.text() == null ? text : text.rewritten(planned.text().sql()),
                 planned.plan(),
                 planned.yields(),
-                text.prepared() && !own ? new RenderedUnits() : null,
+                text.prepared() && !own ? new RenderedUnits(engine.rendered) : null,
                 planned.reusable() && !own ? generation : -1,
                 schema,
                 planned.freshness(),

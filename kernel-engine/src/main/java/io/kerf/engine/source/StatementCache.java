@@ -37,6 +37,7 @@ public final class StatementCache {
         private final @Nullable Way way;
         private boolean cached;
         private boolean busy = true;
+        private boolean holdsLargeValues;
         private long maxRows;
         private int fetchSize;
         private int ownFetchSize;
@@ -66,8 +67,20 @@ public final class StatementCache {
             }
         }
 
+        /** A driver keeps the last values until the statement runs again, which may be never. */
+        public void holdsLargeValues(boolean large) {
+            holdsLargeValues = large;
+        }
+
         public void giveBack() {
             busy = false;
+            if (cached && holdsLargeValues) {
+                try {
+                    ((PreparedStatement) statement).clearParameters();
+                } catch (SQLException e) {
+                    cached = false;
+                }
+            }
             if (!cached) {
                 close();
             }

@@ -21,7 +21,7 @@ class LimitsTest {
     private static Statement parse(String sql) throws Exception {
         FutureTask<Statement> task =
                 new FutureTask<>(() -> Parser.parse(Lexed.of(sql, Syntax.of(Dialect.MYSQL), true)));
-        new Thread(null, task, "parse", 768 << 10).start();
+        new Thread(null, task, "parse", 256 << 10).start();
         return task.get();
     }
 
@@ -32,7 +32,7 @@ class LimitsTest {
                 "SELECT " + nest("CASE WHEN 1 THEN ", "1", " END", Parser.MAX_NESTING),
                 "SELECT 1 FROM " + nest("(a JOIN ", "b", ")", Parser.MAX_NESTING),
                 "SELECT " + nest("(SELECT ((1 + ", "1", ")))", Parser.MAX_NESTING / 3),
-                nest("SELECT * FROM (", "SELECT 1", ") x", Parser.MAX_QUERY_NESTING))) {
+                nest("SELECT * FROM (", "SELECT 1", ") x", Parser.MAX_NESTING))) {
             assertThat(parse(sql)).isInstanceOf(Query.class);
         }
     }
@@ -54,8 +54,8 @@ class LimitsTest {
     void whatIsPastALimitIsRefused() {
         for (String sql : List.of(
                 "SELECT " + nest("(", "1", ")", Parser.MAX_NESTING + 1),
-                nest("SELECT * FROM (", "SELECT 1", ") x", Parser.MAX_QUERY_NESTING + 1),
-                "SELECT " + nest("a OR b AND NOT c IN (SELECT 1 FROM t JOIN u ON ", "1", ")", 100),
+                nest("SELECT * FROM (", "SELECT 1", ") x", Parser.MAX_NESTING + 1),
+                "SELECT " + nest("a OR b AND NOT c IN (SELECT 1 FROM t JOIN u ON ", "1", ")", 200),
                 "SELECT " + nest("CASE ", "1", " END", 5000),
                 "SELECT " + nest("INTERVAL ", "1", " DAY", 5000),
                 "SELECT " + nest("{fn ", "1", "}", 5000),
@@ -69,8 +69,8 @@ class LimitsTest {
                 "SELECT 1 FROM a" + nest(" JOIN b", "", " ON 1", 5000),
                 "CREATE TABLE t (a INT DEFAULT (1" + " + 1 - 1".repeat(5000) + "))",
                 "PREVIEW ".repeat(5000) + "SELECT 1",
-                "SELECT 1" + "+1".repeat(Tokens.MAX_TOKENS / 2),
-                "SELECT a IN (1" + ",1".repeat(Tokens.MAX_VALUES) + ")",
+                "SELECT 1 FROM a" + ", b".repeat(Parser.MAX_TABLES),
+                "WITH a AS (SELECT 1)" + ", b AS (SELECT 1)".repeat(Parser.MAX_TABLES) + " SELECT 1",
                 " ".repeat(Lexed.MAX_LENGTH + 1))) {
             assertThatThrownBy(() -> parse(sql), "%.60s", sql)
                     .cause()

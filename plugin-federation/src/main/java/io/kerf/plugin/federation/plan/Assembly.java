@@ -51,8 +51,8 @@ final class Assembly {
         Uses own = Uses.of(outline, clusters, cluster);
         uses.put(cluster, own);
         // Only one input of a select can count for its rows.
-        boolean counted = clusters.all().stream()
-                .anyMatch(other -> other.block() == cluster.block() && other.summary != null && other.summary.counts());
+        boolean counted = clusters.in(cluster.block()).stream()
+                .anyMatch(other -> other.summary != null && other.summary.counts());
         Summary summary = counted ? null : Summary.of(outline, cluster, own, computes);
         cluster.summary = summary;
         if (summary != null) {
@@ -61,8 +61,7 @@ final class Assembly {
             return;
         }
         // One sorted input of a select is enough, and a second would cut off the partners of the first.
-        boolean sorted =
-                clusters.all().stream().anyMatch(other -> other.block() == cluster.block() && other.top != null);
+        boolean sorted = clusters.in(cluster.block()).stream().anyMatch(other -> other.top != null);
         cluster.top = sorted ? null : TopRows.of(outline, clusters, cluster);
         Set<Slot> read = new HashSet<>(own.unsure());
         own.names().forEach(column -> read.add(Objects.requireNonNull(outline.slot(column))));
@@ -123,8 +122,7 @@ final class Assembly {
         return clusters.all().stream()
                 .filter(cluster ->
                         cluster.local && !cluster.host().columns.isEmpty() && lendsToGathered(cluster, new HashSet<>()))
-                .filter(cluster -> clusters.all().stream()
-                        .noneMatch(other -> other.block() == cluster.block() && other.top != null))
+                .filter(cluster -> clusters.in(cluster.block()).stream().noneMatch(other -> other.top != null))
                 .filter(cluster -> TopRows.of(outline, clusters, cluster) != null)
                 .map(cluster -> cluster.host().table())
                 .toList();

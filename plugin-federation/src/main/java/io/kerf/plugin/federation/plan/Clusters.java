@@ -10,7 +10,9 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -24,6 +26,8 @@ final class Clusters {
     private final Outline outline;
     private final Predicate<TableScan> inPlace;
     private final List<Cluster> all = new ArrayList<>();
+    private final Map<Leaf, Cluster> byLeaf = new HashMap<>();
+    private final Map<Block, List<Cluster>> byBlock = new HashMap<>();
     /** The characters of the text that are gone from the final query. */
     private final BitSet absorbed = new BitSet();
 
@@ -36,6 +40,11 @@ final class Clusters {
                 divide(block);
             }
         }
+        for (Cluster cluster : all) {
+            cluster.members.forEach(leaf -> byLeaf.putIfAbsent(leaf, cluster));
+            byBlock.computeIfAbsent(cluster.block(), absent -> new ArrayList<>())
+                    .add(cluster);
+        }
     }
 
     List<Cluster> all() {
@@ -44,10 +53,11 @@ final class Clusters {
 
     @Nullable
     Cluster of(Leaf leaf) {
-        return all.stream()
-                .filter(cluster -> cluster.members.contains(leaf))
-                .findFirst()
-                .orElse(null);
+        return byLeaf.get(leaf);
+    }
+
+    List<Cluster> in(Block block) {
+        return byBlock.getOrDefault(block, List.of());
     }
 
     /** Whether a node is gone from the final query. */

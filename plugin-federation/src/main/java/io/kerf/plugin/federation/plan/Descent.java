@@ -72,10 +72,8 @@ final class Descent {
                             .toList()
                     : List.of();
         }
-        return outline.blocks.stream()
-                .filter(block -> block.select.span().equals(body.span()) && !outline.hasWindows(block))
-                .flatMap(block -> into(block, position).stream())
-                .toList();
+        Block block = outline.blockOf(body);
+        return block == null || outline.hasWindows(block) ? List.of() : into(block, position);
     }
 
     private List<End> into(Block block, int position) {

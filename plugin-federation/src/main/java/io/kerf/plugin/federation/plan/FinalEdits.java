@@ -7,9 +7,12 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
-import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -23,9 +26,10 @@ final class FinalEdits {
     private final Dialect dialect;
     private final Edits edits;
     /** Expressions that are now spelled otherwise, so that a label may change. */
-    private final List<Expr> changed = new ArrayList<>();
+    private final Set<Expr> changed = new HashSet<>();
 
-    private final List<Leaf> gathered = new ArrayList<>();
+    /** Where each gathered table starts in the text. */
+    private final NavigableSet<Integer> gathered = new TreeSet<>();
 
     FinalEdits(Outline outline, Edits edits) {
         this.outline = outline;
@@ -36,8 +40,8 @@ final class FinalEdits {
     /** Edits for one input. The shards' SQL is made from the unedited text, so a replaced span simply hides the edits within it. */
     void apply(Shipment shipment, Uses uses) {
         Cluster cluster = shipment.cluster;
-        gathered.addAll(cluster.members);
         for (Leaf leaf : cluster.members) {
+            gathered.add(leaf.from.span().start());
             // The other tables leave one row behind, which keeps the joins around them as they are.
             edits.replace(
                     leaf.from.span(),
@@ -128,7 +132,7 @@ final class FinalEdits {
     private @Nullable String lostLabel(Select.Item item) {
         if (dialect == Dialect.H2
                 && Labels.isUnnamed(item)
-                && gathered.stream().anyMatch(leaf -> Outline.holds(item, leaf.from))) {
+                && !gathered.subSet(item.span().start(), item.span().end()).isEmpty()) {
             // It would hold all the gathered rows.
             String text = outline.query.text(item.span());
             return text.substring(0, Math.min(text.length(), LONGEST_LABEL));

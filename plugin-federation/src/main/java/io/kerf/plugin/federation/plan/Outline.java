@@ -18,11 +18,14 @@ import io.kerf.api.sql.With;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,10 +34,19 @@ final class Outline {
     final BoundQuery query;
     final Route route;
     final Dialect dialect;
+    final boolean countsAllRows;
     /** The outer ones first. */
     final List<Block> blocks = new ArrayList<>();
 
     private final List<Node> nodes;
+    private final Map<Class<?>, List<Node>> byKind = new HashMap<>();
+    private final Map<String, List<With.Cte>> ctes = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final Map<String, Integer> mentions = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final IdentityHashMap<Node, Block> bySelect = new IdentityHashMap<>();
+
+    private final NavigableMap<Integer, Block> byStart = new TreeMap<>();
+    private final IdentityHashMap<Block, @Nullable Block> enclosing = new IdentityHashMap<>();
+    private final IdentityHashMap<Node, Block> soleReaders = new IdentityHashMap<>();
     private final IdentityHashMap<Node, Node> parents = new IdentityHashMap<>();
     private final IdentityHashMap<From, Leaf> leaves = new IdentityHashMap<>();
     private final IdentityHashMap<Expr.Call, FunctionTraits> traits = new IdentityHashMap<>();
@@ -60,15 +72,30 @@ final class Outline {
                                 ? scans.get(table.name().span())
                                 : null);
                 blocks.add(block);
+                bySelect.put(select, block);
                 block.leaves.forEach(leaf -> leaves.put(leaf.from, leaf));
             } else if (node instanceof Expr.Call call) {
                 traits.put(call, query.function(call));
+            } else if (node instanceof With.Cte cte) {
+                ctes.computeIfAbsent(cte.name().name(), absent -> new ArrayList<>())
+                        .add(cte);
+            } else if (node instanceof From.Table table) {
+                mentions.merge(table.name().last().name(), 1, Integer::sum);
             }
             if ((node instanceof Expr.Call call && !route.isPortable(call))
                     || (node instanceof Expr.Variable variable && (variable.system() || assigns))
                     || (node instanceof Expr.Operation operation
                             && operation.operator().equals(":="))) {
                 unportable.add(node);
+            }
+        }
+        this.countsAllRows =
+                blocks.stream().anyMatch(block -> block.select.modifiers().contains("SQL_CALC_FOUND_ROWS"));
+        nestBlocks();
+        for (Block block : blocks) {
+            Query read = block.leaves.size() == 1 ? soleQuery(block.leaves.get(0)) : null;
+            if (read != null) {
+                soleReaders.putIfAbsent(read, block);
             }
         }
         all(Expr.Column.class).stream().filter(column -> slot(column) == null).forEach(this::bindSystemColumn);
@@ -80,10 +107,7 @@ final class Outline {
         Name qualifier = column.table();
         for (Node around = parents.get(column); around != null; around = parents.get(around)) {
             Node scope = around instanceof Query sorted ? sorted.body() : around;
-            Block block = blocks.stream()
-                    .filter(each -> each.select.span().equals(scope.span()) && scope instanceof Select)
-                    .findFirst()
-                    .orElse(null);
+            Block block = blockOf(scope);
             List<Leaf> named = block == null
                     ? List.of()
                     : block.leaves.stream()
@@ -118,8 +142,10 @@ final class Outline {
         return wrappers;
     }
 
+    @SuppressWarnings("unchecked")
     <T> List<T> all(Class<T> kind) {
-        return nodes.stream().filter(kind::isInstance).map(kind::cast).toList();
+        return (List<T>) byKind.computeIfAbsent(
+                kind, absent -> nodes.stream().filter(kind::isInstance).toList());
     }
 
     static <T> List<T> within(Node node, Class<T> kind) {
@@ -149,23 +175,40 @@ final class Outline {
     /** The block of a query that is just one select. */
     @Nullable
     Block block(Query plain) {
-        return blocks.stream()
-                .filter(block -> block.select.span().equals(plain.body().span()) && plain.body() instanceof Select)
-                .findFirst()
-                .orElse(null);
+        return blockOf(plain.body());
+    }
+
+    /** Null unless it is a select. */
+    @Nullable
+    Block blockOf(Node node) {
+        return bySelect.get(node);
     }
 
     /** The innermost block around a node. */
     @Nullable
     Block blockAround(Node node) {
-        Block found = null;
-        for (Block block : blocks) {
-            // The selects of a WITH clause come before the one that it belongs to.
-            found = holds(block.whole(), node) && (found == null || holds(found.whole(), block.whole()))
-                    ? block
-                    : found;
+        Map.Entry<Integer, Block> last = byStart.floorEntry(node.span().start());
+        return innermost(last == null ? null : last.getValue(), node);
+    }
+
+    private @Nullable Block innermost(@Nullable Block from, Node node) {
+        Block block = from;
+        while (block != null && !holds(block.whole(), node)) {
+            block = enclosing.get(block);
         }
-        return found;
+        return block;
+    }
+
+    private void nestBlocks() {
+        List<Block> inText = new ArrayList<>(blocks);
+        inText.sort(Comparator.<Block>comparingInt(block -> block.whole().span().start())
+                .thenComparingInt(block -> -block.whole().span().end()));
+        Block previous = null;
+        for (Block block : inText) {
+            enclosing.put(block, innermost(previous, block.whole()));
+            byStart.put(block.whole().span().start(), block);
+            previous = block;
+        }
     }
 
     @Nullable
@@ -226,10 +269,7 @@ final class Outline {
 
     /** The CTE that a name means, if no other has that name. */
     With.@Nullable Cte cte(From.Table table) {
-        List<With.Cte> named = all(With.Cte.class).stream()
-                .filter(cte ->
-                        cte.name().name().equalsIgnoreCase(table.name().last().name()))
-                .toList();
+        List<With.Cte> named = ctes.getOrDefault(table.name().last().name(), List.of());
         return named.size() == 1 && leaf(table).scan == null ? named.get(0) : null;
     }
 
@@ -240,13 +280,14 @@ final class Outline {
             return leaf.from instanceof From.Derived derived ? derived.query() : null;
         }
         With.Cte cte = cte(table);
-        long uses = all(From.Table.class).stream()
-                .filter(each -> each.name()
-                        .last()
-                        .name()
-                        .equalsIgnoreCase(table.name().last().name()))
-                .count();
+        int uses = mentions.getOrDefault(table.name().last().name(), 0);
         return cte != null && uses == 1 && cte.body() instanceof Query body && !holds(body, table) ? body : null;
+    }
+
+    /** The block that reads this query and nothing else, if no other reads it. */
+    @Nullable
+    Block soleReader(Node body) {
+        return soleReaders.get(body);
     }
 
     /** Whether each row or group of a block gives one row, whichever others there are. */

@@ -30,9 +30,7 @@ record Page(List<Key> keys, Operand rows) {
     private record Imposed(List<SortKey> sorts, List<Integer> positions, Operand rows) {}
 
     static @Nullable Page of(Outline outline, Block block) {
-        if (block.isSortedOutside()
-                || outline.blocks.stream()
-                        .anyMatch(each -> each.select.modifiers().contains("SQL_CALC_FOUND_ROWS"))) {
+        if (block.isSortedOutside() || outline.countsAllRows) {
             return null;
         }
         if (block.limit() != null) {
@@ -110,11 +108,8 @@ record Page(List<Key> keys, Operand rows) {
                                     .toList(),
                             rows);
         }
-        return outline.blocks.stream()
-                .filter(outer -> outer.leaves.size() == 1 && body.equals(outline.soleQuery(outer.leaves.get(0))))
-                .findFirst()
-                .map(outer -> passedOn(outline, outer))
-                .orElse(null);
+        Block outer = outline.soleReader(body);
+        return outer == null ? null : passedOn(outline, outer);
     }
 
     private static @Nullable Imposed passedOn(Outline outline, Block outer) {
