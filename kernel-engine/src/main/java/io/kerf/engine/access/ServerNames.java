@@ -12,7 +12,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 
 /**
@@ -103,8 +105,13 @@ final class ServerNames {
             Throwable cause = ended.join().orElseThrow().getCause();
             throw cause instanceof SQLException down ? down : new SQLException(cause);
         }
-        ended.completeOnTimeout(Optional.empty(), STRAGGLER_MILLIS, TimeUnit.MILLISECONDS)
-                .join();
+        try {
+            ended.get(STRAGGLER_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException | TimeoutException late) {
+            // Its names are added when they come.
+        }
         names.inUse = true;
         return names;
     }

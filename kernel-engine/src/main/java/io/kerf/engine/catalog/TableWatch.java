@@ -39,7 +39,12 @@ public final class TableWatch {
         TableWatch watch(@Nullable String schema, List<DataNode> nodes, TableSchema table) throws SQLException;
     }
 
-    private record Look(long started, CompletableFuture<?> done) {}
+    private record Look(long started, CompletableFuture<?> done) {
+        /** The nanoseconds for which it is still worth waiting. A timeout on the future would start a thread that never ends. */
+        long patience() {
+            return done.isDone() ? 0 : started + TimeUnit.MILLISECONDS.toNanos(PATIENCE_MILLIS) - System.nanoTime();
+        }
+    }
 
     private final Catalog uncached;
     private final Executor threads;
@@ -82,7 +87,7 @@ public final class TableWatch {
         if (look == null || now - look.started > maxAge) {
             look = start(now, maxAge, waits);
         }
-        if (waits && !look.done.isDone()) {
+        if (waits && look.patience() > 0) {
             await(look);
         }
         return changed;
@@ -93,14 +98,14 @@ public final class TableWatch {
         if (look == null && !waits) {
             // The table has just been read. A caller that waits wants to know better.
             look = new Look(now - maxAge / 2, CompletableFuture.completedFuture(true));
-        } else if (look == null || (now - look.started > maxAge && look.done.isDone())) {
+        } else if (look == null || (now - look.started > maxAge && look.patience() <= 0)) {
             CompletableFuture<Boolean> done = new CompletableFuture<>();
             try {
                 threads.execute(() -> look(done));
             } catch (RejectedExecutionException closed) {
                 done.complete(false);
             }
-            look = new Look(System.nanoTime(), done.completeOnTimeout(false, PATIENCE_MILLIS, TimeUnit.MILLISECONDS));
+            look = new Look(System.nanoTime(), done);
         }
         last = look;
         return look;
@@ -108,7 +113,7 @@ public final class TableWatch {
 
     private static void await(Look look) {
         try {
-            look.done.get(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+            look.done.get(look.patience(), TimeUnit.NANOSECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (ExecutionException | TimeoutException e) {
