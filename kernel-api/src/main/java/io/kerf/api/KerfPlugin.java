@@ -15,6 +15,6 @@ public interface KerfPlugin {
      */
     default void declare(Settings settings, Groups groups) throws SQLException {}
 
-    /** Reads its settings and registers its extensions. Called for each logical database, at start-up and at each RELOAD. */
+    /** Reads its settings and registers its extensions. Called for each logical database, at start-up and at each RELOAD, on the thread that does that. An instance that was handed to the builder serves every time, so keep the state in the extensions. */
     void install(Settings settings, Registry registry) throws SQLException;
 }

@@ -18,12 +18,16 @@ import java.util.Optional;
  * so take values through {@link #operand}. The methods that reveal a literal tie the plan to it.
  */
 public interface BoundStatement {
+    /** Its syntax tree, as it was typed. */
     Statement syntax();
 
+    /** The kind of database that it is for. */
     Dialect dialect();
 
+    /** What it may do to a database. */
     Effect effect();
 
+    /** The metadata, as the client that it is planned for sees it. Do not keep it. */
     Catalog catalog();
 
     /** The hints that {@link HintSet#shapesPlan() shape the plan}. The others come with each run. */
@@ -38,6 +42,7 @@ public interface BoundStatement {
     /** The value of an expression in each run, if it is built of literals and parameters in a way that Kerf can follow. */
     Optional<Operand> operand(Expr expr);
 
+    /** What is known of the function that a call names. It may ask a database. */
     FunctionTraits function(Expr.Call call) throws SQLException;
 
     /** The value of a literal, as {@link Execution#literal} gives it. Ties the plan to that literal. */

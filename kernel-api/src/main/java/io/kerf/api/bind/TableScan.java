@@ -18,6 +18,7 @@ public interface TableScan {
         return null;
     }
 
+    /** Where the first router that claimed it has placed it. */
     Placement placement();
 
     /**

@@ -58,6 +58,7 @@ public interface Setting {
         return optionalText().isPresent() ? number(min, max) : fallback;
     }
 
+    /** True or false, in any of YAML's spellings; the fallback if there is no value. */
     boolean flag(boolean fallback) throws KerfException;
 
     /** The object that a {@link Rule} has put here, if it is of this type. YAML has none. */

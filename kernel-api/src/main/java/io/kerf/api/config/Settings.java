@@ -7,6 +7,7 @@ import java.util.List;
  * has asked for is reported as a mistake, with the nearest key that was asked for.
  */
 public interface Settings {
+    /** The name under which clients know the logical database. */
     String databaseName();
 
     /** The logical sources, in the order of the file: a group stands in the place of its members. */

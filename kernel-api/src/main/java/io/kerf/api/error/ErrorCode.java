@@ -84,6 +84,7 @@ public enum ErrorCode {
         return this == SOURCE_UNAVAILABLE || this == NO_PRIMARY;
     }
 
+    /** What {@link java.sql.SQLException#getSQLState()} returns. */
     public String sqlState() {
         return sqlState;
     }

@@ -10,10 +10,12 @@ public final class KerfException extends SQLException {
     private final ErrorCode code;
     private final boolean declined;
 
+    /** The message reaches the client, so it must hold no password. */
     public KerfException(ErrorCode code, String message) {
         this(code, message, null);
     }
 
+    /** As above, with what led to it. */
     public KerfException(ErrorCode code, String message, @Nullable Throwable cause) {
         this(code, message, cause, false);
     }
@@ -41,10 +43,12 @@ public final class KerfException extends SQLException {
         return new KerfException(ErrorCode.REFUSED, refusal(construct, reason), null, true);
     }
 
+    /** Whether it was made by {@link #declined}. */
     public boolean isDeclined() {
         return declined;
     }
 
+    /** The kind of error, which gives its number and SQLSTATE. */
     public ErrorCode code() {
         return code;
     }

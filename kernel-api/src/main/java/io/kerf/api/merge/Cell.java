@@ -16,6 +16,7 @@ public record Cell(@Nullable Object value, @Nullable String text) {
 
     /** A run whose client needs its values copied in a way of its own. */
     public interface Reader {
+        /** Copies a column of the row that a result stands on. */
         Cell cell(ResultSet row, int column) throws SQLException;
     }
 

@@ -27,6 +27,7 @@ public interface FinalQuery {
     /** Takes a result. */
     @FunctionalInterface
     interface Reader<T> {
+        /** Runs on the client's thread. The rows are closed when it returns. */
         T read(Rows rows) throws SQLException;
     }
 

@@ -12,6 +12,6 @@ public interface ResultMerger {
     /** Lower comes first, and no two may be equal. The kernel's streaming merge has 100. */
     int order();
 
-    /** A plan that surely gives one database's answer, or else {@link Route#decline}. The first plan wins. */
+    /** A plan that surely gives one database's answer, or else {@link Route#decline}. The first plan wins. It runs on the thread that plans the query, and so on several at once. */
     Optional<MergePlan> plan(BoundQuery query, Route route) throws SQLException;
 }

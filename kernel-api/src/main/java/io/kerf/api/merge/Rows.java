@@ -19,6 +19,7 @@ public interface Rows extends AutoCloseable {
     /** How many columns the application sees. Those after them are the merger's own. */
     int width() throws SQLException;
 
+    /** Moves to the next row, on the thread that reads the result, perhaps long after the run has returned. False at the end. */
     boolean next() throws SQLException;
 
     /** The database's result that stands on the current row, so that its driver converts the values; null if the row is made of cells. */

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record SourceHealth(
         String source, long nanos, @Nullable String problem) {
+    /** Whether it has answered. */
     public boolean isUp() {
         return problem == null;
     }

@@ -4,7 +4,7 @@ import io.kerf.api.run.Execution;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** Places one new row. This is the hot path. */
+/** Places one new row. This is the hot path: it runs on the client's thread, for many clients at once. */
 @FunctionalInterface
 public interface RowLocator {
     /**

@@ -19,12 +19,14 @@ public final class ShardSet {
         this.home = home;
     }
 
+    /** The set of one position. */
     public static ShardSet of(int position) {
         BitSet positions = new BitSet();
         positions.set(position);
         return new ShardSet(positions, -1);
     }
 
+    /** A copy of these positions. */
     public static ShardSet of(BitSet positions) {
         return new ShardSet((BitSet) positions.clone(), -1);
     }
@@ -36,6 +38,7 @@ public final class ShardSet {
         return new ShardSet(positions, -1);
     }
 
+    /** How many positions it has. */
     public int size() {
         return size;
     }
@@ -50,10 +53,12 @@ public final class ShardSet {
         return positions.nextSetBit(position + 1);
     }
 
+    /** Whether it has this position. */
     public boolean contains(int position) {
         return positions.get(position);
     }
 
+    /** The positions that both have. */
     public ShardSet intersect(ShardSet other) {
         if (size == 1) {
             return other.contains(first) ? this : NONE;

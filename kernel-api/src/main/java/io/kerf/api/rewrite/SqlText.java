@@ -35,10 +35,12 @@ public record SqlText(List<Part> parts) {
     /** SQL that a merger gives for each run of a fragment or a final query, such as rows that it has gathered. */
     public record Blank(int index) implements Part {}
 
+    /** This SQL, as a {@link Text}. */
     public static SqlText of(String sql) {
         return EMPTY.text(sql);
     }
 
+    /** The texts, with this SQL between them. */
     public static SqlText join(String separator, List<SqlText> texts) {
         List<Part> all = new ArrayList<>();
         for (int i = 0; i < texts.size(); i++) {
@@ -50,26 +52,32 @@ public record SqlText(List<Part> parts) {
         return new SqlText(all);
     }
 
+    /** A new text: this one, then a {@link Text}. */
     public SqlText text(String sql) {
         return with(List.of(new Text(sql)));
     }
 
+    /** A new text: this one, then a {@link Copy}. */
     public SqlText copy(Span span) {
         return with(List.of(new Copy(span)));
     }
 
+    /** A new text: this one, then a {@link Value}. */
     public SqlText value(Operand operand) {
         return with(List.of(new Value(operand)));
     }
 
+    /** A new text: this one, then a {@link PerNode}. */
     public SqlText perNode(TableScan table, Function<DataNode, String> sql) {
         return with(List.of(new PerNode(table, sql)));
     }
 
+    /** A new text: this one, then a {@link Blank}. */
     public SqlText blank(int index) {
         return with(List.of(new Blank(index)));
     }
 
+    /** A new text: this one, then the other. */
     public SqlText append(SqlText other) {
         return with(other.parts);
     }

@@ -3,7 +3,7 @@ package io.kerf.api.route;
 import io.kerf.api.run.Execution;
 import java.sql.SQLException;
 
-/** Chooses the sources of one run. This is the hot path. */
+/** Chooses the sources of one run. This is the hot path: it runs on the client's thread, for many clients at once. */
 @FunctionalInterface
 public interface Redirect {
     /**

@@ -3,7 +3,7 @@ package io.kerf.api.route;
 import java.sql.SQLException;
 import java.util.List;
 
-/** What the members of a group are at this moment. This is the hot path. */
+/** What the members of a group are at this moment. This is the hot path: any thread may ask, many at once, so it should not block. */
 public interface Roles {
     /**
      * The member that takes writes.

@@ -19,6 +19,7 @@ public interface Execution {
      */
     Object literal(int slot);
 
+    /** Whether the statement is a part of a transaction of the client's, and does not commit by itself. */
     boolean inTransaction();
 
     /** Whether the session has set its own time zone or SQL mode, so that it may convert times unlike a new one. */

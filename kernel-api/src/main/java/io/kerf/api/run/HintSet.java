@@ -76,6 +76,7 @@ public record HintSet(
                 : NONE;
     }
 
+    /** Whether the auditor of this name is turned off. */
     public boolean disables(String auditor) {
         return disabledAudits.contains(key(auditor));
     }

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * connection's current one. For planning, not for each run: a miss asks the database.
  */
 public interface Catalog {
+    /** The kind of database behind the sources. The first call may connect to find out. */
     Dialect dialect() throws SQLException;
 
     /** The schema, or in MySQL the database, that the client has changed to; null if it has not. */
@@ -142,6 +143,7 @@ public interface Catalog {
     /** Something to do with a connection. */
     @FunctionalInterface
     interface Work<T> {
+        /** Runs on the caller's thread. The connection is only lent: neither close nor keep it. */
         T apply(Connection connection) throws SQLException;
     }
 }

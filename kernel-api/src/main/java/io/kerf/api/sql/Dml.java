@@ -5,9 +5,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A statement that writes rows. */
 public sealed interface Dml extends Statement {
+    /** The CTEs before it; null if there are none. */
     @Nullable
     With with();
 
+    /** The items of its RETURNING clause; none without one. */
     List<Select.Item> returning();
 
     /** {@code a = value}, or {@code (a, b) = value}. */

@@ -5,6 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A name with its qualifiers, such as {@code public.t_order}. */
 public record Name(Span span, List<Identifier> parts) {
+    /** The name itself, without its qualifiers. */
     public Identifier last() {
         return parts.get(parts.size() - 1);
     }

@@ -7,6 +7,7 @@ import java.util.List;
 
 /** A part of a statement. Two nodes at different places are never equal. */
 public interface Node {
+    /** Where it stands in the statement's text. */
     Span span();
 
     /** The nodes directly below this one. Identifiers and names are not listed. */

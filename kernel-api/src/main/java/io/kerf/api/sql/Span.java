@@ -13,6 +13,7 @@ public record Span(int start, int end) {
         return new Span(offset, offset);
     }
 
+    /** Whether the other lies wholly within this one. */
     public boolean contains(Span other) {
         return start <= other.start && other.end <= end;
     }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 public sealed interface Carrier permits MySqlCarrier, PostgresCarrier, H2Carrier {
 
+    /** The carrier of a column. Make it while planning; any thread may then use it. */
     static Carrier of(Dialect dialect, ColumnSchema column) {
         return switch (dialect) {
             case MYSQL -> new MySqlCarrier(column);
@@ -33,6 +34,7 @@ public sealed interface Carrier permits MySqlCarrier, PostgresCarrier, H2Carrier
                         + settings.replace(", ", ") SET_VAR(") + ") */" + verb;
     }
 
+    /** The column whose values it carries. */
     ColumnSchema column();
 
     /** The expression to select in place of the column, which is given as SQL. */
