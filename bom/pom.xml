@@ -66,6 +66,11 @@
       </dependency>
       <dependency>
         <groupId>io.kerf</groupId>
+        <artifactId>plugin-metrics</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.kerf</groupId>
         <artifactId>proxy</artifactId>
         <version>${project.version}</version>
       </dependency>

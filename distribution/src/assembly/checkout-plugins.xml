@@ -11,6 +11,7 @@
       <outputDirectory>.</outputDirectory>
       <includes>
         <include>*.jar</include>
+        <include>*.lib/*.jar</include>
       </includes>
     </fileSet>
   </fileSets>

@@ -16,6 +16,10 @@
       <outputDirectory>conf</outputDirectory>
     </file>
     <file>
+      <source>src/dist/conf/proxy.yaml</source>
+      <outputDirectory>conf</outputDirectory>
+    </file>
+    <file>
       <source>src/main/resources/io/kerf/cli/demo.yaml</source>
       <outputDirectory>conf</outputDirectory>
     </file>
@@ -83,6 +87,10 @@
       <source>../plugin-traffic/pom.xml</source>
       <destName>repository/io/kerf/plugin-traffic/${project.version}/plugin-traffic-${project.version}.pom</destName>
     </file>
+    <file>
+      <source>../plugin-metrics/pom.xml</source>
+      <destName>repository/io/kerf/plugin-metrics/${project.version}/plugin-metrics-${project.version}.pom</destName>
+    </file>
   </files>
   <dependencySets>
     <dependencySet>
@@ -90,7 +98,22 @@
       <useProjectArtifact>false</useProjectArtifact>
       <excludes>
         <exclude>io.kerf:plugin-*</exclude>
+        <exclude>io.micrometer:*</exclude>
+        <exclude>io.prometheus:*</exclude>
+        <exclude>org.hdrhistogram:*</exclude>
+        <exclude>org.latencyutils:*</exclude>
       </excludes>
+    </dependencySet>
+    <dependencySet>
+      <outputDirectory>plugins/metrics.lib</outputDirectory>
+      <outputFileNameMapping>${artifact.artifactId}.jar</outputFileNameMapping>
+      <useProjectArtifact>false</useProjectArtifact>
+      <includes>
+        <include>io.micrometer:*</include>
+        <include>io.prometheus:*</include>
+        <include>org.hdrhistogram:*</include>
+        <include>org.latencyutils:*</include>
+      </includes>
     </dependencySet>
     <dependencySet>
       <outputDirectory>plugins</outputDirectory>

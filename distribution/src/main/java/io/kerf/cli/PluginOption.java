@@ -19,6 +19,7 @@ final class PluginOption {
     }
 
     Kerf.Builder builder() {
-        return directory == null ? Kerf.builder() : Kerf.builder().pluginDirectory(directory);
+        Kerf.Builder builder = Kerf.builder().forOneTask();
+        return directory == null ? builder : builder.pluginDirectory(directory);
     }
 }

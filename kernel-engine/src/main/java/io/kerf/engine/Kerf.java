@@ -65,6 +65,7 @@ public final class Kerf {
         private Loader<Configuration> configuration = () -> Configuration.parse("{}", "the configuration");
         private Loader<Plugins> plugins = () -> Plugins.discover(null);
         private String location = "";
+        private boolean service = true;
         private JavaSettings settings = JavaSettings.NONE;
         private final Map<String, DataSource> dataSources = new LinkedHashMap<>();
 
@@ -145,12 +146,18 @@ public final class Kerf {
             return this;
         }
 
+        /** For a tool that may run beside a service with the same configuration: the plugins then open no port. */
+        public Builder forOneTask() {
+            service = false;
+            return this;
+        }
+
         /** Starts a Kerf that shares nothing with any other. The caller closes it. */
         public KerfDataSource build() throws SQLException {
             Loader<Configuration> file = configuration;
             JavaSettings added = settings;
             Origin origin = new Origin(() -> file.load().with(added), plugins, new LinkedHashMap<>(dataSources));
-            return new KerfDataSource(new Database(origin, KerfDriver.PREFIX + location, new Processes()));
+            return new KerfDataSource(new Database(origin, KerfDriver.PREFIX + location, new Processes(service)));
         }
     }
 }

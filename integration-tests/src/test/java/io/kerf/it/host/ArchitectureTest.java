@@ -1,6 +1,7 @@
 package io.kerf.it.host;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -46,7 +47,14 @@ class ArchitectureTest {
 
     @Test
     void aPluginUsesOnlyTheApi() {
-        assertUsesOnly("io.kerf.plugin..", "io.kerf.api..");
+        assertUsesOnly("io.kerf.plugin..", "io.kerf.api..", "io.micrometer..", "com.sun.net.httpserver");
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.kerf.plugin.metrics")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.micrometer..", "com.sun.net.httpserver")
+                .check(KERF);
         slices().matching("io.kerf.plugin.(*)..")
                 .should()
                 .notDependOnEachOther()

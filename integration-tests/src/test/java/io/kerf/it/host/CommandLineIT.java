@@ -40,7 +40,7 @@ class CommandLineIT {
         String screen = command().kerf("demo").clean();
         assertThat(screen)
                 .contains(
-                        "Plugins: discovery, federation, readwrite, shadow, sharding, single, traffic",
+                        "Plugins: discovery, federation, metrics, readwrite, shadow, sharding, single, traffic",
                         "-> ds_0: ",
                         "-> ds_1: ",
                         "orders_1",

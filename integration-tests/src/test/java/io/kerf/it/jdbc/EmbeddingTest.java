@@ -117,11 +117,11 @@ class EmbeddingTest {
                 .filteredOn(plugin -> plugin.name().equals("single"))
                 .flatExtracting(InstalledPlugin::extensions)
                 .containsExactly(new InstalledPlugin.Extension("router", 200));
-        // Discovery only feeds the groups of another plugin, so it has no order of its own.
+        // Discovery only feeds the groups of another plugin, and metrics only watches, so they have no order.
         assertThat(plugins)
                 .filteredOn(plugin -> plugin.extensions().isEmpty())
                 .extracting(InstalledPlugin::name)
-                .containsExactly("discovery", "traffic");
+                .containsExactly("discovery", "metrics", "traffic");
     }
 
     @Test

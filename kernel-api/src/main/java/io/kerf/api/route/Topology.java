@@ -6,6 +6,9 @@ import java.util.Optional;
 
 /** The data sources and their {@link Groups}. A name is that of a data source, a group or an alias. */
 public interface Topology {
+    /** All data sources, in the order of the configuration. */
+    List<String> sources();
+
     /** The outermost group around a source, or else the source itself; empty for an unknown name. */
     Optional<String> outermost(String name);
 

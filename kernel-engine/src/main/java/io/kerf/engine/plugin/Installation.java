@@ -278,6 +278,16 @@ final class Installation {
             return lasting.kept(plugin.name(), key, type, initial);
         }
 
+        @Override
+        public <T> T shared(String key, Class<T> type, Supplier<? extends T> initial) {
+            return lasting.shared(plugin.name(), key, type, initial);
+        }
+
+        @Override
+        public boolean isService() {
+            return lasting.isService();
+        }
+
         private <T> void add(List<T> list, T extension) {
             checkOpen();
             list.add(Objects.requireNonNull(extension));

@@ -1,6 +1,7 @@
 package io.kerf.engine.plugin;
 
 import java.lang.module.Configuration;
+import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
 import java.lang.module.ModuleReference;
 import java.net.URL;
@@ -67,11 +68,17 @@ final class JarLoader extends PluginClassLoader {
                 .filter(jar -> ModuleFinder.of(jar).findAll().stream()
                         .noneMatch(module -> isShared(module.descriptor().name())))
                 .toArray(Path[]::new);
+        ModuleFinder finder = ModuleFinder.of(own);
+        // A library that the plugin can do without is there to be used, if it is in its folder.
+        for (ModuleReference module : ModuleFinder.of(jars.get(0)).findAll()) {
+            module.descriptor().requires().stream()
+                    .filter(needed -> needed.modifiers().contains(ModuleDescriptor.Requires.Modifier.STATIC))
+                    .map(ModuleDescriptor.Requires::name)
+                    .filter(name -> finder.find(name).isPresent())
+                    .forEach(roots::add);
+        }
         Configuration modules = Configuration.resolve(
-                ModuleFinder.of(own),
-                parents.stream().map(ModuleLayer::configuration).toList(),
-                ModuleFinder.of(),
-                roots);
+                finder, parents.stream().map(ModuleLayer::configuration).toList(), ModuleFinder.of(), roots);
         return ModuleLayer.defineModules(modules, parents, module -> this).layer();
     }
 

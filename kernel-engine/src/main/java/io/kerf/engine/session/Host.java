@@ -19,7 +19,7 @@ public final class Host implements Monitor, AutoCloseable {
     final Processes processes;
     final QueryStats stats = new QueryStats();
     final DatabaseLock lock = new DatabaseLock(this);
-    final Lasting lasting = new Lasting(this);
+    final Lasting lasting;
     final Reloader reloader;
 
     /** In milliseconds, and a little late: the process list needs no better, and a statement can afford no better. */
@@ -31,6 +31,7 @@ public final class Host implements Monitor, AutoCloseable {
     /** Starts without connecting, unless the configuration asks for a check. */
     public Host(Origin origin, Processes processes) throws SQLException {
         this.processes = processes;
+        this.lasting = new Lasting(this, processes.commons);
         this.reloader = new Reloader(this, origin);
         tick();
         engine = Engine.open(origin, this, null);

@@ -1,5 +1,6 @@
 package io.kerf.engine.session;
 
+import io.kerf.engine.plugin.Lasting;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
@@ -32,6 +33,17 @@ public final class Processes {
     private final ReferenceQueue<ListedSession> forgotten = new ReferenceQueue<>();
 
     final List<Host> hosts = new CopyOnWriteArrayList<>();
+
+    final Lasting.Commons commons;
+
+    public Processes() {
+        this(true);
+    }
+
+    /** With false, the plugins are told that Kerf is started for one task. */
+    public Processes(boolean service) {
+        commons = new Lasting.Commons(service);
+    }
 
     /** Positive, and fits in 31 bits, as both wire protocols need. */
     public long nextId() {

@@ -40,6 +40,11 @@ public final class SourceGroups implements Groups, Topology {
     }
 
     @Override
+    public List<String> sources() {
+        return sources;
+    }
+
+    @Override
     public void group(String name, List<String> parts, Setting place) throws KerfException {
         if (parts.isEmpty()) {
             throw place.error("the group " + name + " has no data source");

@@ -15,7 +15,7 @@ public final class SingleTables implements Rule {
         return new SingleTables();
     }
 
-    /** Says where tables lie. Each is {@code table} or {@code schema.table}, and a whole part may be a star. */
+    /** Says where tables lie. Each name may have a schema before it, and either may be a star. */
     public SingleTables on(String source, String... tables) {
         List.of(tables).forEach(table -> rule.add("tables", source + "." + table));
         return this;
