@@ -56,7 +56,15 @@ class PluginLoadingTest {
                         List.of(new InstalledPlugin.Extension("router", 150))))
                 .extracting(InstalledPlugin::name)
                 .containsExactly(
-                        "discovery", "federation", "metrics", "readwrite", "shadow", "sharding", "single", "traffic", "tenant");
+                        "discovery",
+                        "federation",
+                        "metrics",
+                        "readwrite",
+                        "shadow",
+                        "sharding",
+                        "single",
+                        "traffic",
+                        "tenant");
     }
 
     @Test

@@ -86,8 +86,8 @@ class LifetimeTest {
         task.get();
         Thread[] threads = new Thread[100];
         for (Thread thread : Arrays.copyOf(threads, group.enumerate(threads))) {
-            // The JDBC driver's own cleaner lingers.
-            if (!thread.getName().startsWith("PostgreSQL-JDBC")) {
+            // The JDBC driver and the application's pool have threads of their own.
+            if (!thread.getName().matches("(PostgreSQL-JDBC|application).*")) {
                 thread.join(2000);
                 assertThat(thread.isAlive()).as(thread.getName()).isFalse();
             }
