@@ -83,3 +83,6 @@ DROP DOMAIN seats
 DROP TYPE mood
 DROP SCHEMA extra
 DISCARD ALL
+MERGE INTO orders o USING (VALUES (901, 1), (902, 2)) v (id, n) ON o.id = v.id WHEN NOT MATCHED THEN INSERT VALUES (v.id, v.n)
+MERGE INTO notes USING (VALUES (901)) v (id) ON notes.id = v.id WHEN MATCHED THEN DELETE
+DELETE FROM orders WHERE id = 902 RETURNING total => 2

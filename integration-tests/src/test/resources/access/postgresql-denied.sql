@@ -5,7 +5,7 @@
 SELECT pg_read_file('FILE')
 SELECT "pg_catalog"."pg_read_binary_file"('FILE')
 SELECT U&"pg\005fread_file"('FILE')
-SELECT U&"pg!005fread_file" UESCAPE '!' ('FILE')
+unparsed: SELECT U&"pg!005fread_file" UESCAPE '!' ('FILE')
 SELECT ('FILE'::text).pg_read_file
 SELECT f.pg_read_file FROM unnest(ARRAY['FILE']) f
 SELECT * FROM pg_ls_dir('FILE')
@@ -123,7 +123,7 @@ COMMIT PREPARED 'x'
 -- Code that Kerf cannot see
 DO $$ BEGIN END $$
 PREPARE s AS SELECT pg_read_file('FILE'); EXECUTE s
-CREATE TABLE t AS EXECUTE s
+unparsed: CREATE TABLE t AS EXECUTE s
 SELECT query_to_xml('SELECT 1', true, true, '')
 SELECT table_to_xml('pg_authid', true, true, '')
 SELECT * FROM ts_stat('SELECT 1')
@@ -139,7 +139,19 @@ CREATE TYPE r AS RANGE (SUBTYPE = text)
 SELECT 1 /* /* */ */, pg_read_file('FILE')
 SELECT $a$ $b$ $a$, pg_read_file('FILE') -- $b$
 SELECT '\', pg_read_file('FILE') -- '
-SELECT {fn user()}
+unparsed: SELECT {fn user()}
 SELECT 1; SELECT * FROM pg_authid
 SELECT 1; SELECT set_config('role', 'kerf', false)
 SELECT 1; ALTER SYSTEM RESET work_mem
+
+-- What Kerf cannot parse gets the syntax error.
+unparsed: SELEC 1
+unparsed: SELECT * FORM orders
+unparsed: CREATE TABEL t (a INT)
+unparsed: INSERT INTO orders VALUES (1
+
+-- MERGE has no tree, and goes by its names.
+MERGE INTO notes USING (SELECT 1) s ON true WHEN MATCHED THEN UPDATE SET body = pg_read_file('FILE')
+MERGE INTO notes USING (SELECT 1) s ON true WHEN MATCHED THEN UPDATE SET body = set_config('role', 'kerf', false)
+MERGE INTO notes USING pg_authid ON true WHEN MATCHED THEN UPDATE SET body = rolname
+sharded: MERGE INTO orders_0 USING notes ON false WHEN MATCHED THEN DELETE

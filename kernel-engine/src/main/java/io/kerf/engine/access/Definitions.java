@@ -16,6 +16,13 @@ final class Definitions {
     private static final Set<String> COMMENTED = Review.words("""
             TABLE COLUMN INDEX VIEW MATERIALIZED SEQUENCE CONSTRAINT TYPE DOMAIN SCHEMA TRIGGER FUNCTION PROCEDURE
             STATISTICS EXTENSION""");
+    /** The first words for what else the servers can define. Any other word there is a typo. */
+    private static final Set<String> OTHER_OBJECTS = Review.words("""
+            ACCESS AGGREGATE CAST COLLATION CONVERSION DATABASE DEFAULT DOMAIN EVENT EXTENSION FOREIGN FUNCTION GROUP
+            INSTANCE LANGUAGE LARGE LOGFILE OPERATOR OWNED PACKAGE POLICY PREPARE PROCEDURAL PROCEDURE PUBLICATION RESOURCE
+            ROLE ROUTINE RULE SCHEMA SERVER STATISTICS SUBSCRIPTION SYSTEM TABLESPACE TEXT TRANSFORM TRIGGER TRUSTED
+            TYPE UNDO USER""");
+
     /** Options of engines that lead to other files, tables or servers. */
     private static final Set<String> FOREIGN_OPTIONS =
             Review.words("CONNECTION FILE_NAME XFILE_NAME SRCDEF TABNAME DBNAME OPTION_LIST TABLE_LIST");
@@ -53,8 +60,6 @@ final class Definitions {
             if (!COMMENTED.contains(review.at(2).word())) {
                 review.needsAdmin(Denial.OPERATION, review.head(3));
             }
-        } else if (review.statement instanceof Statement.Unparsed) {
-            Statements.refuse(review);
         } else {
             new Definitions(review).judge();
         }
@@ -63,7 +68,21 @@ final class Definitions {
     private void judge() throws SQLException {
         ValuedToken object = review.at(kind);
         boolean mysql = review.dialect == Dialect.MYSQL;
-        boolean allowed = object.is("TABLE", "TABLES", "INDEX", "VIEW", "SEQUENCE")
+        boolean ordinary = object.is("TABLE", "TABLES", "INDEX", "VIEW", "SEQUENCE");
+        boolean known = OTHER_OBJECTS.contains(object.word());
+        if (review.statement instanceof Statement.Unparsed unparsed) {
+            if (known) {
+                review.needsAdmin(Denial.OPERATION, verb.word() + " " + object.word());
+            } else {
+                review.cannotParse(unparsed.problem());
+            }
+            return;
+        }
+        if (!ordinary && !known) {
+            review.cannotParse("unexpected " + review.head(kind + 1));
+            return;
+        }
+        boolean allowed = ordinary
                 || (verb.is("DROP") && object.is("FUNCTION", "PROCEDURE", "TRIGGER"))
                 || (mysql ? allowsMySql(object) : allowsPostgres(object));
         if (!allowed) {

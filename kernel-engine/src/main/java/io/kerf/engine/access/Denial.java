@@ -11,6 +11,7 @@ enum Denial {
     OPERATION(1227);
 
     private static final int MAX_SHOWN = 300;
+    private static final String NEEDS_ADMIN = " needs a user with admin: true in Kerf's authority";
 
     private final int mysqlCode;
 
@@ -26,9 +27,18 @@ enum Denial {
 
     /** The error for what needs an administrator. */
     SQLException needsAdmin(Dialect dialect, String what) {
-        return error(
-                dialect,
-                (what.length() > MAX_SHOWN ? what.substring(0, MAX_SHOWN) + "…" : what)
-                        + " needs a user with admin: true in Kerf's authority");
+        return error(dialect, shortened(what) + NEEDS_ADMIN);
+    }
+
+    /** Such a statement is nearly always a typo, for which clients expect their server's syntax error. */
+    static SQLException unparsed(Dialect dialect, String problem) {
+        String rest = shortened(problem) + ". A statement that Kerf cannot parse" + NEEDS_ADMIN;
+        return dialect == Dialect.POSTGRESQL
+                ? new SQLException("syntax error: " + rest, "42601")
+                : new SQLException("You have an error in your SQL syntax: " + rest, "42000", 1064);
+    }
+
+    private static String shortened(String text) {
+        return text.length() > MAX_SHOWN ? text.substring(0, MAX_SHOWN) + "…" : text;
     }
 }

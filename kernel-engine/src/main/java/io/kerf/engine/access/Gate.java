@@ -130,8 +130,7 @@ public final class Gate {
         for (int edits = 0; edits < MAX_EDITS; edits++) {
             PlainText plain = new PlainText(text);
             if (!admin && plain.doubt() != null) {
-                throw Denial.OPERATION.needsAdmin(
-                        dialect, "a statement that Kerf cannot parse (" + plain.doubt() + ")");
+                throw Denial.unparsed(dialect, plain.doubt());
             }
             String edited = admin ? null : plain.respelled();
             if (edited == null && plain.statements().size() > 1) {
@@ -157,7 +156,7 @@ public final class Gate {
             }
             text = text.rewritten(edited);
         }
-        throw Denial.OPERATION.needsAdmin(dialect, "a statement that Kerf cannot parse (names with too many parts)");
+        throw Denial.unparsed(dialect, "names with too many parts");
     }
 
     private Review review(Lexed text, Rights rights, Epoch now) throws SQLException {

@@ -143,8 +143,9 @@ final class MySqlNames {
         if (review.rights.databases().stream().anyMatch(database::equalsIgnoreCase)) {
             throw KerfException.refused(
                     "the name of the logical database " + database + " here",
-                    "a statement stays in the current one, " + review.placer.databaseName() + ". Send USE " + database
-                            + " first, as a statement by itself");
+                    "the current one is " + review.placer.databaseName()
+                            + ", and only a query, write or SHOW with all its tables in one database can leave it, outside a transaction. Send USE "
+                            + database + " first, as a statement by itself");
         }
         review.outside(Denial.DATABASE, "the database '" + database + "'");
     }

@@ -135,6 +135,13 @@ final class Review {
         }
     }
 
+    void cannotParse(String problem) throws SQLException {
+        privileged = true;
+        if (!rights.admin()) {
+            throw Denial.unparsed(dialect, problem);
+        }
+    }
+
     /** An administrator's queries and writes stay inside too, unless they say that they mean a source. */
     void outside(Denial denial, String what) throws SQLException {
         if (isQueryOrWrite()) {

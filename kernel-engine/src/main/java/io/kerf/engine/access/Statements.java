@@ -4,6 +4,7 @@ import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Statement;
+import io.kerf.engine.parse.MergeSyntax;
 import io.kerf.engine.parse.ValuedToken;
 import java.sql.SQLException;
 import java.util.Set;
@@ -25,6 +26,14 @@ final class Statements {
     private static final Set<String> ADMINISTRATION = Review.words("""
             GRANT REVOKE REASSIGN SECURITY FLUSH RESET PURGE INSTALL UNINSTALL SHUTDOWN RESTART CHANGE STOP BINLOG BACKUP
             CACHE CLONE XA KILL HANDLER LOAD COPY IMPORT CHECKPOINT PREPARE EXECUTE DO REPAIR REINDEX SHOW RENAME""");
+    private static final Pattern RESTRICTED =
+            Pattern.compile("(SET (GLOBAL|PERSIST\\w*|PASSWORD|ROLE|DEFAULT|STATEMENT|RESOURCE)"
+                    + "|START (SLAVE|REPLICA|ALL|GROUP_REPLICATION)|BEGIN NOT|(COMMIT|ROLLBACK) PREPARED|(UN)?LOCK INSTANCE"
+                    + "|SIGNAL|RESIGNAL|IF|CASE|WHILE|REPEAT|LOOP|FOR|DECLARE|DEALLOCATE)( .*)?");
+    private static final Pattern RESTRICTED_SHOW =
+            Pattern.compile("SHOW (GRANTS|CREATE|MASTER|SLAVE|REPLICAS?|ALL|BINARY|BINLOG"
+                    + "|RELAYLOG|ENGINE|OPEN|PROFILES?|EXPLAIN|ANALYZE|FUNCTION|PROCEDURE|PACKAGE|PLUGINS|FULL|PROCESSLIST|LOCALES"
+                    + "|AUTHORS|CONTRIBUTORS|\\w+_\\w+)( .*)?");
 
     private Statements() {}
 
@@ -52,19 +61,29 @@ final class Statements {
             review.personal = true;
         } else if (!mysql && verb.is("SHOW")) {
             Variables.show(review);
+        } else if (!mysql && MergeSyntax.of(review.text) != null) {
+            // As in a CALL, each of its names is judged as a table and as a function.
+            return;
         } else if (!(mysql ? MYSQL_OTHERS : POSTGRES_OTHERS).matcher(head).matches()
                 && !(mysql && MYSQL_SHOW_SERVER.matcher(head).matches())) {
             refuse(review);
         }
     }
 
+    /** Denies a kind of statement that is known, and takes any other that Kerf cannot parse for a syntax error. */
     static void refuse(Review review) throws SQLException {
         ValuedToken verb = review.at(0);
-        review.needsAdmin(
-                Denial.OPERATION,
-                review.statement instanceof Statement.Unparsed unparsed && !ADMINISTRATION.contains(verb.word())
-                        ? "a statement that Kerf cannot parse (" + unparsed.problem() + ")"
-                        : review.head(verb.is("SHOW", "RENAME", "LOAD", "REINDEX") ? 2 : 1));
+        if (verb.is("SHOW") && !RESTRICTED_SHOW.matcher(review.head(3)).matches()) {
+            review.cannotParse("unexpected " + review.head(2));
+        } else if (review.statement instanceof Statement.Unparsed unparsed
+                && !ADMINISTRATION.contains(verb.word())
+                && !RESTRICTED.matcher(review.head(3)).matches()) {
+            review.cannotParse(unparsed.problem());
+        } else {
+            review.needsAdmin(
+                    Denial.OPERATION,
+                    review.head(verb.is("SHOW", "RENAME", "LOAD", "REINDEX", "SET", "START", "BEGIN") ? 2 : 1));
+        }
     }
 
     /** A SHOW of the objects of a database, which may be named after FROM or IN. */
@@ -89,7 +108,7 @@ final class Statements {
             from += 2;
         }
         if (from < review.tokens.size() && !review.at(from).is("LIKE", "WHERE")) {
-            review.needsAdmin(Denial.OPERATION, "a SHOW that Kerf cannot parse");
+            review.cannotParse("unexpected " + review.at(from).value());
         }
     }
 }

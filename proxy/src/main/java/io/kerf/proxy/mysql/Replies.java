@@ -18,6 +18,7 @@ final class Replies {
 
     private static final Pattern STATE = Pattern.compile("[0-9A-Z]{5}");
     private static final int UNKNOWN_ERROR = 1105;
+    private static final int SYNTAX_ERROR = 1064;
     private static final int INTERRUPTED = 1317;
     private static final int MAX_MESSAGE = 4096;
 
@@ -84,6 +85,9 @@ final class Replies {
     static int code(SQLException e) {
         if (e instanceof KerfException own && own.code() == ErrorCode.CANCELLED) {
             return INTERRUPTED;
+        }
+        if (e instanceof KerfException own && own.code() == ErrorCode.CANNOT_PARSE) {
+            return SYNTAX_ERROR;
         }
         return e.getErrorCode() > 0 && e.getErrorCode() < 0xFFFF ? e.getErrorCode() : UNKNOWN_ERROR;
     }

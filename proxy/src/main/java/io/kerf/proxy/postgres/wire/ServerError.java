@@ -1,5 +1,6 @@
 package io.kerf.proxy.postgres.wire;
 
+import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -36,6 +37,9 @@ public final class ServerError extends SQLException {
     public static ServerError of(SQLException e) {
         if (e instanceof ServerError same) {
             return same;
+        }
+        if (e instanceof KerfException own && own.code() == ErrorCode.CANNOT_PARSE) {
+            return new ServerError("42601", String.valueOf(e.getMessage()));
         }
         ServerErrorMessage sent = sent(e);
         String state = Objects.requireNonNullElse(e.getSQLState(), "XX000");
