@@ -99,6 +99,25 @@ class PostgresDriverTest {
     }
 
     @Test
+    void aQueryThatGroupsByAPrimaryKeyIsDescribed() throws Exception {
+        String sql = "SELECT n.*, f.weight, count(*) FROM near n JOIN far f ON f.id >= n.id GROUP BY 1, f.id";
+        assertThat(labels(Pair.shared().kerf(), sql))
+                .isEqualTo(labels(Pair.shared().direct(), sql));
+    }
+
+    private static List<String> labels(Pair.Side side, String sql) throws SQLException {
+        try (Connection connection = side.connect("");
+                PreparedStatement statement = connection.prepareStatement(sql)) {
+            List<String> labels = new ArrayList<>();
+            ResultSetMetaData about = statement.getMetaData();
+            for (int i = 1; i <= about.getColumnCount(); i++) {
+                labels.add(about.getColumnLabel(i) + " " + about.getColumnTypeName(i));
+            }
+            return labels;
+        }
+    }
+
+    @Test
     void aCancelRequestStopsEveryShard() throws Exception {
         try (Connection connection = Pair.shared().kerf().connect("");
                 Statement statement = connection.createStatement()) {

@@ -3,16 +3,13 @@ package io.kerf.engine.plan.ddl;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
-import io.kerf.api.schema.Collation;
-import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TableSchema;
-import io.kerf.api.schema.TypeFamily;
-import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.logical.Expander;
+import io.kerf.engine.logical.StandIn;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.rewrite.EditSet;
 import java.sql.SQLException;
@@ -20,19 +17,12 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Lets one source work out the columns of a query whose tables it does not all have. It takes one shard of each table that
  * it has, and an empty table of the same columns for each other.
  */
 final class StandIns {
-
-    private static final Pattern MYSQL_PLAIN =
-            Pattern.compile("(?i)(\\w*int|decimal|float|double|date|time|datetime|timestamp"
-                    + "|(var)?(char|binary)|\\w*text|\\w*blob|json|year|bit)\\b.*");
 
     private StandIns() {}
 
@@ -86,32 +76,10 @@ final class StandIns {
                 ? ""
                 : " " + change.text(table.name().last().span());
         String keyword = previous.is("TABLE") ? "SELECT * FROM " : "";
-        edits.replace(mention, SqlText.of(keyword + "(" + empty(schema, change.dialect()) + ")" + alias));
+        edits.replace(mention, SqlText.of(keyword + "(" + StandIn.empty(schema, change.dialect()) + ")" + alias));
         for (Name qualifier : table.qualifiers()) {
             edits.replace(
                     qualifier.span(), SqlText.of(change.text(qualifier.last().span())));
         }
-    }
-
-    private static String empty(TableSchema table, Dialect dialect) {
-        Stream<ColumnSchema> columns = table.columns().stream().filter(ColumnSchema::visible);
-        // MySQL's CAST knows only a few types.
-        return dialect == Dialect.MYSQL
-                ? columns.map(column -> dialect.quote(column.name()) + " " + mysqlType(column) + " PATH '$'")
-                        .collect(Collectors.joining(
-                                ", ", "SELECT * FROM JSON_TABLE('[]', '$[0]' COLUMNS (", ")) kerf_none"))
-                : columns.map(column -> "CAST(NULL AS " + column.type() + ") AS " + dialect.quote(column.name()))
-                        .collect(Collectors.joining(", ", "SELECT ", ""));
-    }
-
-    private static String mysqlType(ColumnSchema column) {
-        Collation collation = column.collation();
-        String type =
-                MYSQL_PLAIN.matcher(column.type()).matches() && !column.type().contains("point")
-                        ? column.type()
-                        : collation != null || column.family() == TypeFamily.UUID ? "VARCHAR(255)" : "LONGBLOB";
-        return collation == null || !collation.name().contains("_")
-                ? type
-                : type + " CHARACTER SET " + collation.name().replaceFirst("_.*", "") + " COLLATE " + collation.name();
     }
 }
