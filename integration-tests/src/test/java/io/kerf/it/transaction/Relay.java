@@ -13,24 +13,31 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Passes TCP on to a test's server on loopback. It holds a connection at its {@link Cut}, and can drop any. */
-final class Relay implements AutoCloseable {
+public final class Relay implements AutoCloseable {
     private final ServerSocket listener = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());
     private final int target;
     private final Set<Pair> pairs = ConcurrentHashMap.newKeySet();
     private final Set<Cut> reached = ConcurrentHashMap.newKeySet();
+    private final AtomicInteger requests = new AtomicInteger();
     private volatile boolean refusing;
 
-    Relay(int target) throws IOException {
+    public Relay(int target) throws IOException {
         this.target = target;
         background(this::accept);
     }
 
     /** The URL with this relay in it, and with every statement sent as plain text. */
-    String divert(String url) {
+    public String divert(String url) {
         String options = url.startsWith("jdbc:postgresql") ? "?sslmode=disable&prepareThreshold=0" : "";
         return url.replace(":" + target + "/", ":" + listener.getLocalPort() + "/") + options;
+    }
+
+    /** How often its clients have sent something, which for small statements is their round trips. */
+    public int requests() {
+        return requests.get();
     }
 
     /** The cuts at which a connection is being held. */
@@ -123,6 +130,7 @@ final class Relay implements AutoCloseable {
             byte[] buffer = new byte[65536];
             Optional<Cut> cut = Optional.empty();
             for (int length = in.read(buffer); length > 0; length = in.read(buffer)) {
+                requests.incrementAndGet();
                 String request = new String(buffer, 0, length, StandardCharsets.ISO_8859_1);
                 if (cut.isEmpty()) {
                     cut = Cut.namedIn(request);

@@ -103,6 +103,25 @@ public abstract sealed class ClientControl extends Turns permits Executor {
         });
     }
 
+    /** Its last statement has run in a session of another logical database, which had inherited from this one. */
+    public void ranIn(ClientControl other) throws SQLException {
+        inherit(other);
+        act(() -> {
+            client.past.takeOver(other.client.past);
+            client.foundRows = other.client.foundRows;
+        });
+    }
+
+    /** Whether SET TRANSACTION has said something of the next transaction alone. */
+    public boolean hasNextCharacteristics() {
+        return !client.nextCharacteristics().equals(client.characteristics());
+    }
+
+    /** For a client of the proxy, whose silence must not cost a connection. */
+    public void giveWayWhenQuiet() {
+        borrower.giveWayWhenQuiet();
+    }
+
     /** Whether the transaction takes no more statements. */
     public boolean hasFailed() {
         Transaction begun = client.begun();

@@ -1,5 +1,6 @@
 package io.kerf.engine.execute;
 
+import io.kerf.api.bind.Effect;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
@@ -46,6 +47,7 @@ final class Cursor extends Held implements DriverRows, Occupant {
     private @Nullable Spool spool;
     private Cell @Nullable [] row;
     private boolean failed;
+    private @Nullable SQLWarning warned;
 
     /** Waits for the first row, so that a source that fails before it fails the statement, which can then run elsewhere. */
     Cursor(Client client, Lease lease, StatementCache.Entry entry, ResultSet results, Streamed run)
@@ -104,7 +106,29 @@ final class Cursor extends Held implements DriverRows, Occupant {
     /** Asking MySQL sooner would pull the rest into memory. */
     @Override
     public @Nullable SQLWarning warnings() throws SQLException {
-        return vendor != Vendor.POSTGRESQL && (arriving || spool != null || failed) ? null : super.warnings();
+        return vendor == Vendor.POSTGRESQL
+                ? notices()
+                : arriving || spool != null || failed ? warned : super.warnings();
+    }
+
+    /** PostgreSQL's driver keeps those that came with the first rows on the statement, and the later ones on the result. */
+    private @Nullable SQLWarning notices() {
+        if (isClosed()) {
+            return null;
+        }
+        warned = warned != null ? warned : Sender.notices(lease, statement());
+        try {
+            SQLWarning later = results.getWarnings();
+            results.clearWarnings();
+            if (warned == null) {
+                warned = later;
+            } else if (later != null) {
+                warned.setNextWarning(later);
+            }
+            return warned;
+        } catch (SQLException closed) {
+            return warned;
+        }
     }
 
     @Override
@@ -150,6 +174,10 @@ final class Cursor extends Held implements DriverRows, Occupant {
     private SQLException fail(SQLException e) {
         failed = true;
         run.failed(e);
+        SQLWarning notices = vendor == Vendor.POSTGRESQL ? notices() : null;
+        if (notices != null) {
+            e.addSuppressed(notices);
+        }
         lease.beginStream(statement(), run.call);
         try {
             stop();
@@ -173,7 +201,7 @@ final class Cursor extends Held implements DriverRows, Occupant {
             fail(unwanted);
         }
         try {
-            spoolRest();
+            spoolRest(true);
         } catch (SQLException e) {
             // It may have taken the transaction with it. Otherwise it concerns only the reader.
             if (lease.inTransaction()) {
@@ -182,7 +210,18 @@ final class Cursor extends Held implements DriverRows, Occupant {
         }
     }
 
-    void spoolRest() throws SQLException {
+    /** For a statement that is still running. Its warnings can be asked for only now. */
+    void spoolAll(Effect effect) throws SQLException {
+        spoolRest(effect != Effect.WRITE || lease.inTransaction());
+        try {
+            warned = vendor == Vendor.POSTGRESQL ? notices() : super.warnings();
+        } catch (SQLException e) {
+            throw lease.failed(e);
+        }
+    }
+
+    /** @param stoppable false for a write that may be committed by now, which only its server can stop */
+    private void spoolRest(boolean stoppable) throws SQLException {
         if (!arriving) {
             return;
         }
@@ -195,7 +234,9 @@ final class Cursor extends Held implements DriverRows, Occupant {
                 row = copy();
             }
             for (boolean more = ahead || results.next(); more; more = results.next()) {
-                client.borrower.checkStop();
+                if (stoppable) {
+                    client.borrower.checkStop();
+                }
                 rest.add(copy());
                 rows++;
             }

@@ -28,6 +28,7 @@ final class Leftovers {
             "(?i)PREPARE\\s++(\\w++)\\s++FROM\\s++['\"]\\s*+(?:SELECT|INSERT|UPDATE|DELETE|REPLACE)\\b");
     private static final Pattern DEALLOCATE = Pattern.compile("(?i)(?:DEALLOCATE|DROP)\\s++PREPARE\\s++(\\w++)");
     private static final Pattern MYSQL_HARMLESS = Pattern.compile("(?i)(?:DO|UNLOCK|EXECUTE(?!\\s++IMMEDIATE))\\b");
+    private static final Pattern RUNS_CODE = Pattern.compile("(?i);|\\b(?:CALL|DO|EXECUTE)\\b");
     private static final Pattern RENAME = Pattern.compile("(?i)\\bRENAME\\b");
     /** What these leave, the server can list; but for what their text shows. */
     private static final Pattern POSTGRES_LISTED = Pattern.compile(
@@ -56,6 +57,7 @@ final class Leftovers {
     /** Whether there may be something that Kerf cannot ask about. */
     private boolean unknown;
 
+    private boolean unknownBefore;
     private boolean changed = true;
     private boolean tablesChanged;
     private boolean mayBeInTransaction;
@@ -78,6 +80,7 @@ final class Leftovers {
 
     /** A statement that may leave something. */
     void add(String text) {
+        unknownBefore = unknown;
         changed = true;
         String sql = bare(text);
         Matcher call = CALL.matcher(sql);
@@ -95,6 +98,16 @@ final class Leftovers {
                     || !StoredCode.isHarmless(sql, Dialect.POSTGRESQL);
         } else {
             unknown |= !single || !addByName(sql);
+        }
+    }
+
+    /** The statement that was added last has failed. A typo has left nothing, unless it lay in code that had begun to run. */
+    void failed(String text, SQLException e) {
+        boolean typo = syntax.dialect() == Dialect.MYSQL
+                ? e.getErrorCode() == 1064
+                : Failures.state(e).equals("42601");
+        if (typo && !RUNS_CODE.matcher(bare(text)).find()) {
+            unknown = unknownBefore;
         }
     }
 

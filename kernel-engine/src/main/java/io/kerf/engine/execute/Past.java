@@ -43,6 +43,11 @@ final class Past {
         wroteElsewhere |= writes;
     }
 
+    void takeOver(Past other) {
+        ended(other.rowCount);
+        foundRowsIntact = false;
+    }
+
     /** Kerf has sent queries of its own along with the statement. */
     void queried() {
         queried = true;

@@ -62,6 +62,14 @@ final class Pins {
         return pin.leftovers();
     }
 
+    /** A unit that might have left something has failed. */
+    void failed(Unit unit, SQLException e) {
+        Pin pin = on(unit.source());
+        if (pin != null) {
+            pin.leftovers().failed(unit.sql(), e);
+        }
+    }
+
     /** These units have run, and may have taken away what a connection is kept for. */
     void mayHaveCleared(List<Unit> units, Effect effect) {
         for (Unit unit : units) {

@@ -43,7 +43,7 @@ final class Reads {
         return client.dialect() != Dialect.H2
                 && client.use == null
                 && !client.isAtomic()
-                && !Units.writes(effect)
+                && effect != Effect.DDL
                 && call.locking() == null;
     }
 
@@ -54,6 +54,9 @@ final class Reads {
         long limit = read.limit() == ShardQuery.OPEN ? Long.MAX_VALUE : read.limit();
         if (Math.min(limit, maxRows == 0 ? limit : maxRows) <= Math.max(PAGE, size.cap(units.size()))) {
             return Units.all(client, units, read.effect(), call, maxRows, 0);
+        }
+        if (read.effect() == Effect.WRITE) {
+            return spool(maxRows);
         }
         boolean asked = call.fetchSize() < 0;
         boolean free = mysql && units.size() == 1 && read.effect() == Effect.READ;
@@ -70,6 +73,12 @@ final class Reads {
         }
         List<Unit> streamed = read.streamed().run();
         return stream(streamed, maxRows, false, size.streaming(streamed.size()));
+    }
+
+    /** A query that may write cannot be asked twice, and must be over, and committed, before its first row is shown. */
+    private List<Outcome> spool(long maxRows) throws SQLException {
+        Step<List<Outcome>> all = () -> stream(read.units(), maxRows, false, rows -> {});
+        return read.units().size() > 1 || !(mysql || client.inTransaction()) ? client.atomically(all) : all.run();
     }
 
     /** Null if a result has more rows than the cap. */
@@ -130,9 +139,9 @@ final class Reads {
             StatementCache.Entry entry =
                     sender.ready(lease, unit, call.parameters(), null, fetchSize < 0 ? 0 : maxRows, fetchSize);
             lease.beforeCursor();
-            Cursor cursor;
+            Outcome outcome;
             try {
-                cursor = (Cursor) sender.query(
+                outcome = sender.query(
                         client,
                         lease,
                         entry,
@@ -144,11 +153,16 @@ final class Reads {
                 lease.afterCursor(null);
                 throw e;
             }
+            if (!(outcome instanceof Cursor cursor)) {
+                // SELECT INTO has no rows.
+                lease.afterCursor(null);
+                return outcome;
+            }
             cursor.occupy();
-            if (read.effect() == Effect.LOCK && !asked) {
-                // Rows are locked as they are fetched.
+            if (read.effect() != Effect.READ && !asked) {
+                // Rows are locked, and functions called, as they are fetched.
                 try {
-                    cursor.spoolRest();
+                    cursor.spoolAll(read.effect());
                 } catch (SQLException e) {
                     cursor.discard();
                     throw e;

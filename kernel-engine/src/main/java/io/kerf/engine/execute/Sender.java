@@ -12,6 +12,7 @@ import io.kerf.engine.source.Stop;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Objects;
@@ -185,16 +186,29 @@ final class Sender {
         if (thrown instanceof RuntimeException) {
             lease.abort();
         }
+        SQLWarning notices = notices(lease, entry.statement());
         entry.discard();
         if (Failures.state(e).equals("0A000") && String.valueOf(e.getMessage()).contains("cached plan")) {
             // DDL from outside. Other connections need not meet this too.
             client.executors.sources.schemaChanged();
         }
         e = client.borrower.explain(e);
+        if (notices != null) {
+            e.addSuppressed(notices);
+        }
         if (trace.listening) {
             trace.finished(unit, start, e);
         }
         return e;
+    }
+
+    /** What PostgreSQL has said before a failure, which goes along as a suppressed exception. MySQL would have to be asked. */
+    static @Nullable SQLWarning notices(Lease lease, Statement statement) {
+        try {
+            return !lease.isBroken() && lease.vendor() == Vendor.POSTGRESQL ? statement.getWarnings() : null;
+        } catch (SQLException closed) {
+            return null;
+        }
     }
 
     private static Outcome collect(

@@ -50,6 +50,11 @@ final class SessionWork {
                 client.commit();
             }
             return List.of(outcome);
+        } catch (SQLException e) {
+            if (use.has(Trait.LEAVES_STATE)) {
+                client.pins.failed(unit, e);
+            }
+            throw e;
         } finally {
             client.borrower.drop(lease);
         }

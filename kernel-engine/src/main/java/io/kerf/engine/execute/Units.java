@@ -132,7 +132,7 @@ final class Units {
             try {
                 return adopt(client, new Outcome[] {job.send(lease, units.get(0), true)});
             } catch (SQLException e) {
-                throw client.failed(e);
+                throw sendFailed(client, lease, effect, e);
             } finally {
                 client.borrower.drop(lease);
             }

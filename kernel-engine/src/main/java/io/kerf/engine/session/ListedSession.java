@@ -62,6 +62,9 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
         this.caller = caller;
         this.id = caller.id();
         this.since = host.now;
+        if (!caller.isEmbedded()) {
+            executor.giveWayWhenQuiet();
+        }
     }
 
     /** A RELOAD that has missed the session in the list is noticed afterwards. */

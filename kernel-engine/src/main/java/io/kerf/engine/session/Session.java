@@ -4,6 +4,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.run.Hints;
 import io.kerf.api.schema.Catalog;
+import io.kerf.api.schema.Routine;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.execute.Call;
@@ -233,6 +234,11 @@ public final class Session extends ListedSession implements Statements {
     /** For where there is no {@link #representative}, or its source is down: other units with the same metadata. */
     public List<Unit> standIns(Prepared prepared) throws SQLException {
         return engine.planner().standIns(compile(prepared, null).text(), uncached());
+    }
+
+    /** The functions and procedures that the sources have now. */
+    public List<Routine> routines() throws SQLException {
+        return engine().catalog().view(executor.schema()).routines();
     }
 
     /** The statement on some shard, for its metadata. */

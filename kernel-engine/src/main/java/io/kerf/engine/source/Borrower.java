@@ -51,6 +51,9 @@ public final class Borrower {
     /** The source that it last could not reach, or lost a connection to. */
     volatile @Nullable Source lost;
 
+    /** Whether, once it is quiet, what is kept for it goes to others before any connection is opened for them. */
+    volatile boolean givesWay;
+
     Borrower(Sources sources, LeasePool[] pools) {
         this.sources = sources;
         this.pools = pools;
@@ -91,6 +94,10 @@ public final class Borrower {
             lease.keepFor(this);
         }
         return lease;
+    }
+
+    public void giveWayWhenQuiet() {
+        givesWay = true;
     }
 
     /** Null unless it has been quiet since its last statement. */

@@ -164,6 +164,12 @@ public final class Lease extends LeasedLink {
         return keeper.get() != null;
     }
 
+    /** Whether it is kept only for as long as nobody else needs a connection. */
+    boolean isOnOffer() {
+        Borrower client = keeper.get();
+        return owner == null && idle > DORMANT && client != null && client.givesWay;
+    }
+
     boolean isKeptFrom(Borrower borrower) {
         Borrower other = keeper.get();
         return other != null && other != borrower;

@@ -181,6 +181,13 @@ public final class LeasePool {
         if (connected != null) {
             return connected;
         }
+        if (keeps && !supplies.clients().hasIdle()) {
+            for (Lease lease : leases) {
+                if (lease.isOnOffer() && lease.claim(borrower)) {
+                    return lease;
+                }
+            }
+        }
         for (Lease lease : leases) {
             if (!lease.isKeptFrom(borrower) && lease.claim(borrower)) {
                 return lease;

@@ -249,6 +249,12 @@ final class Supply {
         return borrowing.get() > 0;
     }
 
+    /** Whether it is known to have an open connection that nobody has borrowed. */
+    boolean hasIdle() {
+        HikariPoolMXBean pool = dataSource instanceof HikariDataSource hikari ? hikari.getHikariPoolMXBean() : null;
+        return pool != null && pool.getIdleConnections() > 0;
+    }
+
     /** The connection to work with. Kerf resets and judges its own, so HikariCP's proxy would only cost time. */
     Connection usable(Connection borrowed) throws SQLException {
         return connector == null ? borrowed : borrowed.unwrap(Connection.class);

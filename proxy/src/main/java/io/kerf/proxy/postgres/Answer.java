@@ -7,9 +7,7 @@ import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.type.RowCells;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
-import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -107,9 +105,7 @@ final class Answer {
             return rows;
         }
         if (!closed && outcome != null) {
-            for (SQLWarning notice = outcome.warnings(); notice != null; notice = notice.getNextWarning()) {
-                client.replies.notice(ServerError.of(notice));
-            }
+            client.replies.notices(outcome.warnings());
             closed = true;
             outcome.close();
         }

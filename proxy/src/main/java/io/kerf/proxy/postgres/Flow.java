@@ -10,6 +10,7 @@ import io.kerf.proxy.postgres.wire.Message;
 import io.kerf.proxy.postgres.wire.Replies;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -151,6 +152,11 @@ final class Flow {
         }
         performer.abandonCopy();
         client.blocks.failed(failure);
+        for (Throwable earlier : failure.getSuppressed()) {
+            if (earlier instanceof SQLWarning notices) {
+                client.replies.notices(notices);
+            }
+        }
         client.replies.error(LogicalErrors.of(failure, client, performer.request));
         return false;
     }

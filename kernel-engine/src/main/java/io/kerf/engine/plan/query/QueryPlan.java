@@ -47,6 +47,10 @@ public final class QueryPlan implements Plan {
     private final Routing routing;
     private final ShardSql whole;
     private final Effect effect;
+
+    /** A call of a function that may write, with no FROM. Spooling its row would cost PostgreSQL a round trip. */
+    private final boolean bareCall;
+
     private final ResultSize size;
     private final Operand limit;
     /** Whether a LIMIT can be appended. */
@@ -62,6 +66,9 @@ public final class QueryPlan implements Plan {
         sources = draft.sources();
         whole = draft.whole();
         effect = query.effect();
+        bareCall = effect == Effect.WRITE
+                && query.syntax().body() instanceof Select only
+                && only.from().isEmpty();
         size = Widths.of(query);
         Limit page = query.syntax().limit();
         open = page == null && query.syntax().body() instanceof Select;
@@ -110,7 +117,7 @@ public final class QueryPlan implements Plan {
     private Outcome one(Selection.Shard shard, Run run) throws SQLException {
         Unit unit = whole.unit(shard, run);
         Call call = run.call();
-        if (!call.streaming() && call.fetchSize() >= 0) {
+        if (bareCall || (!call.streaming() && call.fetchSize() >= 0)) {
             return run.executor().one(unit, effect, call);
         }
         List<Unit> units = List.of(unit);

@@ -2,6 +2,7 @@ package io.kerf.proxy.postgres.wire;
 
 import io.kerf.proxy.net.Wire;
 import io.netty.buffer.ByteBuf;
+import java.sql.SQLWarning;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -158,6 +159,12 @@ public final class Replies {
 
     public void fatal(ServerError error) {
         report('E', "FATAL", error);
+    }
+
+    public void notices(@Nullable SQLWarning first) {
+        for (SQLWarning notice = first; notice != null; notice = notice.getNextWarning()) {
+            notice(ServerError.of(notice));
+        }
     }
 
     public void notice(ServerError notice) {
