@@ -41,6 +41,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** What users with and without admin can do, while the sources' account is a superuser. */
 class ConfinementTest {
     private static final InetAddress HERE = InetAddress.getLoopbackAddress();
+    private static final String UNPARSED = "unparsed: ";
     private static final String GLOBAL = """
             authority:
               users:
@@ -86,6 +87,11 @@ class ConfinementTest {
                     .replace("ACTUAL", actual)
                     .replace("'FILE'", "'" + folder.resolve("file") + "'")
                     .replace("<LF>", "\n");
+        }
+
+        boolean isSyntaxError(SQLException e) {
+            return (backend == Backend.POSTGRESQL ? "42601".equals(e.getSQLState()) : e.getErrorCode() == 1064)
+                    && String.valueOf(e.getMessage()).contains("admin: true");
         }
 
         boolean isDenial(SQLException e) {
@@ -220,10 +226,10 @@ class ConfinementTest {
             for (String line : cases(backend, "denied", sharded)) {
                 for (boolean prepared : List.of(false, true)) {
                     try {
-                        String sql = site.filled(line);
+                        String sql = site.filled(line.replace(UNPARSED, ""));
                         wrong.add(line + " gave " + (prepared ? runPrepared(app, sql) : run(wire, sql)));
                     } catch (SQLException e) {
-                        if (!site.isDenial(e)) {
+                        if (!(line.startsWith(UNPARSED) ? site.isSyntaxError(e) : site.isDenial(e))) {
                             wrong.add(line + " failed with " + e.getMessage());
                         }
                     }
@@ -328,6 +334,21 @@ class ConfinementTest {
         return values;
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void anAdminsTypoIsASyntaxErrorAndKeepsNoConnection(Backend backend) throws SQLException, IOException {
+        Site site = site(backend, true);
+        try (Connection wire = site.dial("root");
+                Session root = site.connect("root")) {
+            assertThatThrownBy(() -> run(wire, "SELECT * FORM orders"))
+                    .isInstanceOfSatisfying(
+                            SQLException.class, e -> assertThat(e.getErrorCode() + " " + e.getSQLState())
+                                    .isEqualTo(backend == Backend.MARIADB ? "1064 42000" : "0 42601"));
+            assertThatThrownBy(() -> run(root, "SELEC 1")).hasMessageContaining("syntax");
+            assertThat(root.executor().hasPins()).isFalse();
+        }
+    }
+
     @Test
     void aSettingIsJudgedAtEachRun() throws SQLException, IOException {
         try (Session app = site(Backend.POSTGRESQL, true).connect("app")) {
@@ -379,7 +400,36 @@ class ConfinementTest {
     }
 
     @Test
-    void anotherLogicalDatabaseIsNamedOnlyByUse() throws SQLException, IOException {
+    void aStatementRunsInTheOtherDatabaseThatHasAllItsTables() throws SQLException, IOException {
+        Site site = site(Backend.MARIADB, true);
+        try (Connection app = site.dial("app");
+                Connection root = site.dial("root")) {
+            run(root, "USE blog; CREATE TABLE posts (id SERIAL, n INT); CREATE FUNCTION seven() RETURNS INT RETURN 7");
+            assertThat(
+                            run(
+                                    app,
+                                    "SET @n = 5; INSERT INTO blog.posts (n) VALUES (@n), (6); SELECT ROW_COUNT(), LAST_INSERT_ID()"))
+                    .isEqualTo("2,1");
+            assertThat(run(app, "SELECT SUM(p.n) INTO @sum FROM blog.posts p; SELECT @sum, DATABASE()"))
+                    .isEqualTo("11,shop");
+            assertThat(run(app, "SHOW TABLES FROM blog")).isEqualTo("posts;secrets");
+            assertThat(run(app, "DESCRIBE blog.secrets")).startsWith("word,");
+            assertThatThrownBy(() -> run(app, "SELECT * FROM payroll.secrets")).hasMessageContaining("Access denied");
+            for (String sql : List.of(
+                    "SELECT * FROM blog.posts, orders",
+                    "SELECT * FROM blog.posts, shop.orders",
+                    "INSERT INTO posts SELECT * FROM blog.posts",
+                    "SELECT DATABASE() FROM blog.posts",
+                    "SELECT seven() FROM blog.posts",
+                    "SET TRANSACTION READ ONLY; DELETE FROM blog.posts",
+                    "BEGIN; DELETE FROM blog.posts")) {
+                assertThatThrownBy(() -> run(app, sql)).hasMessageContaining("Send USE");
+            }
+        }
+    }
+
+    @Test
+    void aSessionStaysInItsLogicalDatabase() throws SQLException, IOException {
         try (Session app = site(Backend.MARIADB, true).connect("app")) {
             assertThatThrownBy(() -> run(app, "SELECT * FROM blog.secrets"))
                     .hasMessageContaining("Send USE blog first");

@@ -5,6 +5,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Parameters;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.session.Session;
 import io.kerf.engine.source.Failures;
@@ -202,6 +203,23 @@ final class Client {
             throw e;
         }
         replace(next);
+    }
+
+    /** Runs a step in a session of another database, with the client's variables, and comes back. */
+    <T> T visit(String database, Step<T> step) throws SQLException {
+        Session home = session;
+        try (Session away = connect(database)) {
+            away.executor().inherit(home.executor());
+            call = newCall(away);
+            session = away;
+            try {
+                return step.run();
+            } finally {
+                session = home;
+                call = newCall(home);
+                home.executor().ranIn(away.executor());
+            }
+        }
     }
 
     /** As if it had just logged in, to the database that it is in. */

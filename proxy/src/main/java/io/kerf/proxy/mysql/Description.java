@@ -27,6 +27,11 @@ final class Description {
 
     /** Empty also if they cannot be told yet. Each execution sends them anyway, and has the errors that are Kerf's own. */
     static List<ColumnCache.Defined> of(String sql, Verb verb, Client client) throws SQLException {
+        return of(sql, verb, client, OtherDatabase.mayLeave(client));
+    }
+
+    private static List<ColumnCache.Defined> of(String sql, Verb verb, Client client, boolean mayLeave)
+            throws SQLException {
         Session session = client.session();
         Prepared prepared = session.prepare(OwnValues.fill(sql, verb, client));
         Command command = session.command(prepared);
@@ -42,6 +47,11 @@ final class Description {
             columns = ask(
                     session.representative(prepared, client.call(new Parameters(prepared.parameterCount()))), client);
         } catch (KerfException e) {
+            OtherDatabase other =
+                    e.code() == ErrorCode.REFUSED && mayLeave ? OtherDatabase.of(sql, verb, true, client) : null;
+            if (other != null) {
+                return client.visit(other.name(), () -> of(sql, verb, client, false));
+            }
             if (e.code() == ErrorCode.CLOSED || e.code().sqlState().startsWith("42")) {
                 throw e;
             }
@@ -59,7 +69,7 @@ final class Description {
             for (Unit unit : client.session().standIns(prepared)) {
                 try {
                     return ask(unit, client);
-                } catch (KerfException e) {
+                } catch (SQLException e) {
                     LOG.debug("{} cannot describe a statement", unit.source(), e);
                 }
             }

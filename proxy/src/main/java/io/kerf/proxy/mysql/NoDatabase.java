@@ -17,7 +17,7 @@ import java.util.TreeSet;
 
 /** Until a client has chosen a database, a statement must name the one that its tables are in. */
 final class NoDatabase {
-    private static final Set<String> BEFORE_DATABASE = Set.of("FROM", "IN", "DATABASE", "SCHEMA", "EXISTS");
+    static final Set<String> BEFORE_DATABASE = Set.of("FROM", "IN", "DATABASE", "SCHEMA", "EXISTS");
     private static final Set<String> SHOWS_TABLES =
             Set.of("TABLES", "TABLE", "COLUMNS", "FIELDS", "INDEX", "INDEXES", "KEYS", "TRIGGERS", "EVENTS", "VIEW");
 
@@ -65,7 +65,7 @@ final class NoDatabase {
         }
     }
 
-    private static boolean readsBareTable(Statement statement) {
+    static boolean readsBareTable(Statement statement) {
         Set<String> noTables = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         noTables.add("DUAL");
         List<String> bare = new ArrayList<>();

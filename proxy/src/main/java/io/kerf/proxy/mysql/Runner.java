@@ -1,5 +1,6 @@
 package io.kerf.proxy.mysql;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.KeyRequest;
@@ -122,6 +123,20 @@ final class Runner {
     }
 
     void run(Request request) throws SQLException {
+        try {
+            runTimed(request);
+        } catch (KerfException e) {
+            OtherDatabase.retry(e, request, client, () -> {
+                Prepared there =
+                        request.prepared() == null ? null : client.session().prepare(request.sql());
+                runTimed(new Request(
+                        request.statement(), there, request.parameters(), request.binary(), request.more()));
+                return request;
+            });
+        }
+    }
+
+    private void runTimed(Request request) throws SQLException {
         try {
             dispatch(request);
         } catch (SQLTimeoutException e) {
