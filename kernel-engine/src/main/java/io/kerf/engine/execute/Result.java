@@ -60,12 +60,7 @@ final class Result extends Held implements DriverRows, Occupant {
     /** Not the driver's own, so that the rows which a merger reads are counted. */
     @Override
     public ResultSet resultSet() throws SQLException {
-        return new RowsResultSet(
-                this,
-                column -> {
-                    throw new IllegalStateException("its rows never leave their driver");
-                },
-                lease.vendor());
+        return new RowsResultSet(this, results, lease.vendor());
     }
 
     @Override

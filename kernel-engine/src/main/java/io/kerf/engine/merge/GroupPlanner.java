@@ -35,16 +35,16 @@ final class GroupPlanner {
 
         @Override
         public MergedRows open(ShardResults results, Page page) throws SQLException {
-            ShardHeap heap = new ShardHeap(results.results(), new Ordering(parts, results), true);
+            Tournament sorted = new Tournament(results.results(), new Ordering(parts, results), true);
             List<Fold<Cell>> cells = Measure.openAll(columns, results);
             Fold<Truth> filter = having == null ? null : having.open(results);
             if (ranking == null) {
                 return new GroupedRows(
-                        results, page, new Groups(heap, groupParts, oneGroup, cells, filter, List.of()), askedParts);
+                        results, page, new Groups(sorted, groupParts, oneGroup, cells, filter, List.of()), askedParts);
             }
             Fold<KeyValue[]> keys =
                     Fold.all(Measure.openAll(ranking.values(), results), key -> key.toArray(new KeyValue[0]));
-            Groups groups = new Groups(heap, groupParts, oneGroup, cells, filter, List.of(keys));
+            Groups groups = new Groups(sorted, groupParts, oneGroup, cells, filter, List.of(keys));
             return new RankedGroups(results, page, groups, keys, new Ordering(ranking.parts(), results));
         }
     }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Steps through the groups of shards that are sorted by their group keys, holding one group at a time. */
 final class Groups {
-    private final ShardHeap heap;
+    private final Tournament rows;
     private final int groupParts;
     private final List<Fold<Cell>> columns;
     private final Fold<?>[] folds;
@@ -20,19 +20,19 @@ final class Groups {
     private int nextAgreement = -1;
 
     /**
-     * @param groupParts how many parts of the heap's key, from the first, tell the groups apart
+     * @param groupParts how many parts of the shards' key, from the first, tell the groups apart
      * @param oneGroup whether there is no GROUP BY, so that no rows make a group too
      * @param others more folds that are to see each group's rows
      */
     Groups(
-            ShardHeap heap,
+            Tournament rows,
             int groupParts,
             boolean oneGroup,
             List<Fold<Cell>> columns,
             @Nullable Fold<Truth> having,
             List<? extends Fold<?>> others)
             throws SQLException {
-        this.heap = heap;
+        this.rows = rows;
         this.groupParts = groupParts;
         this.columns = columns;
         this.having = having;
@@ -42,7 +42,7 @@ final class Groups {
             all.add(having);
         }
         folds = all.toArray(new Fold<?>[0]);
-        more = heap.next();
+        more = rows.next();
         emptyGroupDue = oneGroup && !more;
     }
 
@@ -65,12 +65,12 @@ final class Groups {
             fold.reset();
         }
         while (more) {
-            ResultSet row = heap.current();
+            ResultSet row = rows.current();
             for (Fold<?> fold : folds) {
                 fold.add(row);
             }
-            more = heap.next();
-            nextAgreement = more ? heap.agreement() : -1;
+            more = rows.next();
+            nextAgreement = more ? rows.agreement() : -1;
             if (nextAgreement < groupParts) {
                 return;
             }

@@ -7,7 +7,10 @@ import org.jspecify.annotations.Nullable;
 /** One value of a sort key. It is reused from row to row, and what its fields hold is up to its {@link KeyReader}. */
 final class KeyValue {
     boolean isNull;
+
+    /** Two values that differ in this compare as it does, whichever reader they are from. */
     long high;
+
     long low;
 
     @Nullable

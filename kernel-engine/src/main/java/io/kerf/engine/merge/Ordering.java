@@ -30,6 +30,17 @@ final class Ordering implements Comparator<KeyValue[]> {
         }
     }
 
+    /** Of two keys with different ranks, that with the lower comes first. */
+    long rank(KeyValue[] key) {
+        if (key.length == 0) {
+            return 0;
+        }
+        if (key[0].isNull) {
+            return parts[0].nullsFirst() ? Long.MIN_VALUE : Long.MAX_VALUE;
+        }
+        return parts[0].descending() ? ~key[0].high : key[0].high;
+    }
+
     @Override
     public int compare(KeyValue[] one, KeyValue[] other) {
         for (int i = 0; i < readers.length; i++) {

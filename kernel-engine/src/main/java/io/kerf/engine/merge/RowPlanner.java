@@ -62,8 +62,8 @@ final class RowPlanner {
                         ? List.of("merge in order")
                         : List.of("merge in order", "drop duplicates"),
                 (results, page) -> {
-                    ShardHeap heap = new ShardHeap(results.results(), new Ordering(parts, results), checked);
-                    return new SortedRows(results, page, heap, askedParts, distinctParts);
+                    Tournament sorted = new Tournament(results.results(), new Ordering(parts, results), checked);
+                    return new SortedRows(results, page, sorted, askedParts, distinctParts);
                 });
     }
 

@@ -8,7 +8,7 @@ final class SortedRows extends MergedRows {
     /** For {@code distinctParts}, to keep every row. */
     static final int KEEP_ALL = Integer.MAX_VALUE;
 
-    private final ShardHeap heap;
+    private final Tournament rows;
     private final int askedParts;
     private final int distinctParts;
 
@@ -16,17 +16,18 @@ final class SortedRows extends MergedRows {
      * @param askedParts how many parts of the key, from the first, are those of ORDER BY
      * @param distinctParts a row that agrees on this many with the one before it is left out
      */
-    SortedRows(ShardResults results, Page page, ShardHeap heap, int askedParts, int distinctParts) throws SQLException {
+    SortedRows(ShardResults results, Page page, Tournament rows, int askedParts, int distinctParts)
+            throws SQLException {
         super(results, page);
-        this.heap = heap;
+        this.rows = rows;
         this.askedParts = askedParts;
         this.distinctParts = distinctParts;
     }
 
     @Override
     boolean advance() throws SQLException {
-        while (heap.next()) {
-            if (distinctParts == KEEP_ALL || heap.agreement() < distinctParts) {
+        while (rows.next()) {
+            if (distinctParts == KEEP_ALL || rows.agreement() < distinctParts) {
                 return true;
             }
         }
@@ -35,11 +36,11 @@ final class SortedRows extends MergedRows {
 
     @Override
     boolean tied() {
-        return heap.agreement() >= askedParts;
+        return rows.agreement() >= askedParts;
     }
 
     @Override
     public ResultSet current() {
-        return heap.current();
+        return rows.current();
     }
 }

@@ -35,7 +35,7 @@ final class StringKeys {
                 while (trim && length > 0 && text.charAt(length - 1) == ' ') {
                     length--;
                 }
-                into.high = length;
+                into.low = length;
             }
         }
 
@@ -43,7 +43,7 @@ final class StringKeys {
         public int compare(KeyValue one, KeyValue other) {
             String left = (String) one.rest();
             String right = (String) other.rest();
-            int shared = (int) Math.min(one.high, other.high);
+            int shared = (int) Math.min(one.low, other.low);
             for (int i = 0; i < shared; i++) {
                 char a = left.charAt(i);
                 char b = right.charAt(i);
@@ -51,7 +51,7 @@ final class StringKeys {
                     return rank(a) - rank(b);
                 }
             }
-            return Long.compare(one.high, other.high);
+            return Long.compare(one.low, other.low);
         }
 
         private int rank(char unit) {

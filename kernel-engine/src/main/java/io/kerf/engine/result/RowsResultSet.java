@@ -16,10 +16,30 @@ public final class RowsResultSet extends ColumnGetters {
     private final Rows rows;
     private final IntFunction<Cell> values;
     private final Vendor vendor;
+
+    /** The driver's result, if the rows never leave it. */
+    private final @Nullable ResultSet fixed;
+
     private boolean cellWasNull;
 
     /** @param values the current row's, where it has left its driver, as JDBC's getters should see them */
     public RowsResultSet(Rows rows, IntFunction<Cell> values, Vendor vendor) {
+        this(rows, values, vendor, null);
+    }
+
+    /** For rows that never leave this result of their driver. */
+    public RowsResultSet(Rows rows, ResultSet fixed, Vendor vendor) {
+        this(
+                rows,
+                column -> {
+                    throw new IllegalStateException("its rows never leave their driver");
+                },
+                vendor,
+                fixed);
+    }
+
+    private RowsResultSet(Rows rows, IntFunction<Cell> values, Vendor vendor, @Nullable ResultSet fixed) {
+        this.fixed = fixed;
         this.values = values;
         this.rows = rows;
         this.vendor = vendor;
@@ -34,7 +54,16 @@ public final class RowsResultSet extends ColumnGetters {
         return new Unwrapping(merged);
     }
 
-    private record Unwrapping(Rows merged) implements Rows {
+    private static final class Unwrapping implements Rows {
+        private final Rows merged;
+
+        /** Saves each getter the way through the merger. */
+        private @Nullable ResultSet fixed;
+
+        Unwrapping(Rows merged) {
+            this.merged = merged;
+        }
+
         @Override
         public ResultSetMetaData metaData() throws SQLException {
             return merged.metaData();
@@ -47,11 +76,21 @@ public final class RowsResultSet extends ColumnGetters {
 
         @Override
         public boolean next() throws SQLException {
-            return merged.next();
+            fixed = null;
+            if (!merged.next()) {
+                return false;
+            }
+            if (merged.current() instanceof RowsResultSet view) {
+                fixed = view.fixed;
+            }
+            return true;
         }
 
         @Override
         public @Nullable ResultSet current() {
+            if (fixed != null) {
+                return fixed;
+            }
             ResultSet current = merged.current();
             return current instanceof RowsResultSet view ? view.rows.current() : current;
         }
@@ -74,7 +113,7 @@ public final class RowsResultSet extends ColumnGetters {
 
     @Override
     protected @Nullable ResultSet row(int column) {
-        return rows.current();
+        return fixed != null ? fixed : rows.current();
     }
 
     @Override

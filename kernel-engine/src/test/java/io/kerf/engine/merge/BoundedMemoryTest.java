@@ -61,8 +61,8 @@ class BoundedMemoryTest {
     }
 
     private Groups groups(int groupParts, Fold<Cell> column, List<Fold<KeyValue[]>> others) throws SQLException {
-        ShardHeap heap = new ShardHeap(results.results(), new Ordering(BY_FIRST, results), true);
-        return new Groups(heap, groupParts, false, List.of(column), null, others);
+        Tournament rows = new Tournament(results.results(), new Ordering(BY_FIRST, results), true);
+        return new Groups(rows, groupParts, false, List.of(column), null, others);
     }
 
     private Rows greatestFirst(Page page) throws SQLException {
@@ -123,8 +123,8 @@ class BoundedMemoryTest {
     @Test
     void aShardInAnotherOrderIsRefused() throws SQLException {
         Ordering descending = new Ordering(List.of(new SortPart(FIRST, true, true, true)), results);
-        ShardHeap heap = new ShardHeap(results.results(), descending, true);
-        assertThat(heap.next()).isTrue();
-        assertThatThrownBy(heap::next).isInstanceOf(KerfException.class).hasMessageContaining("sorted them otherwise");
+        Tournament rows = new Tournament(results.results(), descending, true);
+        assertThat(rows.next()).isTrue();
+        assertThatThrownBy(rows::next).isInstanceOf(KerfException.class).hasMessageContaining("sorted them otherwise");
     }
 }

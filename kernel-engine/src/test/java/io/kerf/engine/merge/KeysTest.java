@@ -62,7 +62,7 @@ class KeysTest {
     private static KeyValue key(String text) {
         KeyValue key = new KeyValue();
         key.rest = text;
-        key.high = text.length();
+        key.low = text.length();
         return key;
     }
 
