@@ -35,6 +35,10 @@ final class Client {
     @Nullable
     SessionUse use;
 
+    /** Of the running query, if its plan keeps one. */
+    @Nullable
+    Pace pace;
+
     /** MySQL's, in digits; null if it is not known. */
     @Nullable
     String lastInsertId = "0";

@@ -156,11 +156,20 @@ public final class Executor extends ClientControl {
 
     /** As {@link #all}, in constant memory. With {@code whole} it is one unit that answers the call, as for {@link #one}. */
     public List<Outcome> read(Read read, boolean whole, Call call) throws SQLException {
-        if (!Reads.canStream(client, read.effect(), call)) {
+        client.pace = read.size().pace();
+        try {
+            if (Reads.canStream(client, read.effect(), call)) {
+                return stream(read, whole, call);
+            }
             return whole
                     ? List.of(one(read.units().get(0), read.effect(), call))
                     : all(read.units(), read.effect(), call);
+        } finally {
+            client.pace = null;
         }
+    }
+
+    private List<Outcome> stream(Read read, boolean whole, Call call) throws SQLException {
         enter(call);
         try {
             if (executors.trace.showing) {

@@ -39,6 +39,7 @@ final class Lanes implements AutoCloseable {
     private final class Lane implements Runnable {
         final Lease lease;
         final int[] positions;
+        long nanos;
 
         Lane(Lease lease, int[] positions) {
             this.lease = lease;
@@ -47,6 +48,7 @@ final class Lanes implements AutoCloseable {
 
         @Override
         public void run() {
+            long start = System.nanoTime();
             try {
                 if (guarded) {
                     client.guard(lease.source());
@@ -55,6 +57,7 @@ final class Lanes implements AutoCloseable {
             } catch (SQLException e) {
                 fail(e);
             }
+            nanos = System.nanoTime() - start;
         }
     }
 
@@ -134,11 +137,14 @@ final class Lanes implements AutoCloseable {
     @Nullable
     SQLException run(Policy policy, Job work) {
         job = work;
-        List<Lane> rest = lanes;
+        Pace pace = policy == Policy.TOGETHER ? client.pace : null;
+        int done = 0;
         if (policy == Policy.FIRST_ALONE) {
-            lanes.get(0).run();
-            rest = failure() == null ? lanes.subList(1, lanes.size()) : List.of();
+            lanes.get(done++).run();
+        } else if (pace != null && pace.isQuick()) {
+            done = runWhileQuick(pace);
         }
+        List<Lane> rest = failure() == null ? lanes.subList(done, lanes.size()) : List.of();
         if (rest.size() == 1) {
             rest.get(0).run();
         } else if (!rest.isEmpty()) {
@@ -146,8 +152,33 @@ final class Lanes implements AutoCloseable {
             cancelsOnFailure = policy != Policy.INDEPENDENT;
             client.executors.workers.runAll(rest, () -> borrower.interrupt(borrower.run(), Stop.CANCEL));
             borrower.forgiveSibling();
+            if (pace != null && done == 0) {
+                pace.ranTogether(quickestUnit());
+            }
         }
         return failure();
+    }
+
+    /** Returns how many lanes the caller has run. */
+    private int runWhileQuick(Pace pace) {
+        int done = 0;
+        int units = 0;
+        long nanos = 0;
+        do {
+            Lane lane = lanes.get(done++);
+            lane.run();
+            units += lane.positions.length;
+            nanos += lane.nanos;
+        } while (pace.keepsUp(units, nanos) && done < lanes.size() && failure() == null);
+        return done;
+    }
+
+    private long quickestUnit() {
+        long quickest = Long.MAX_VALUE;
+        for (Lane lane : lanes) {
+            quickest = Math.min(quickest, lane.nanos / lane.positions.length);
+        }
+        return quickest;
     }
 
     private synchronized @Nullable SQLException failure() {

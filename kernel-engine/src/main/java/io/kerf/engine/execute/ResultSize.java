@@ -31,6 +31,7 @@ public final class ResultSize {
 
     private final int declaredWidth;
     private final boolean grouped;
+    private final Pace pace = new Pace();
     private volatile long seenWidth;
     private volatile long mostRows;
     private volatile boolean large;
@@ -39,6 +40,10 @@ public final class ResultSize {
     public ResultSize(int declaredWidth, boolean grouped) {
         this.declaredWidth = declaredWidth;
         this.grouped = grouped;
+    }
+
+    Pace pace() {
+        return pace;
     }
 
     boolean isGrouped() {

@@ -104,6 +104,30 @@ class ExecutorTest {
         return values;
     }
 
+    private List<Outcome> readQuickly(List<Unit> units) throws SQLException {
+        ResultSize size = new ResultSize(ResultSize.UNBOUNDED, false);
+        while (!size.pace().isQuick()) {
+            size.pace().ranTogether(0);
+        }
+        return executor.read(new Read(units, Effect.READ, size, 1, () -> units), false, call);
+    }
+
+    @Test
+    void aQuickPlanThatFallsBehindGivesEveryResult() throws SQLException {
+        open(0, 2);
+        List<Unit> units = new ArrayList<>(on("SELECT MAX(X + 0) FROM SYSTEM_RANGE(1, 50000)", 0));
+        units.addAll(on("SELECT 2", 1, 0, 1));
+        assertThat(read(readQuickly(units))).containsExactly("50000", "2", "2", "2");
+    }
+
+    @Test
+    void aQuickPlanSendsNothingAfterAFailure() throws SQLException {
+        open(0, 1);
+        assertThatThrownBy(() -> readQuickly(on("SELECT 1 / X FROM SYSTEM_RANGE(0, 0)", 0, 1)))
+                .isInstanceOf(SQLException.class);
+        assertThat(events).containsExactly("a 22012");
+    }
+
     @Test
     void groupsRunInParallelOnNoMoreConnectionsThanAllowed() throws SQLException {
         open(0, 2);
