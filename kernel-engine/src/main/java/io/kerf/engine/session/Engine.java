@@ -41,6 +41,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -120,6 +121,7 @@ public final class Engine implements AutoCloseable {
             sources.passThrough();
         }
         placer = new Placer(databaseName, extensions.routers(), extensions.groups(), defaultSource.name(), passThrough);
+        sources.tablesEach(mostOnOneSource(placer.ruleTables()));
         planner = new Planner(placer, extensions, sources);
         plans = new PlanCache(planner, options.planCacheSize(), host.stats, serial << Integer.SIZE);
         forwards = extensions.forwarders().isEmpty()
@@ -142,6 +144,16 @@ public final class Engine implements AutoCloseable {
                 defaultSource.name(),
                 blame()::failure);
         resources.push(executors);
+    }
+
+    private static int mostOnOneSource(Map<String, List<DataNode>> tables) {
+        Map<String, Integer> counts = new HashMap<>();
+        for (List<DataNode> nodes : tables.values()) {
+            for (DataNode node : nodes) {
+                counts.put(node.source(), counts.getOrDefault(node.source(), 0) + 1);
+            }
+        }
+        return counts.isEmpty() ? 0 : Collections.max(counts.values());
     }
 
     /** Starts without connecting, unless the configuration asks for a check. */

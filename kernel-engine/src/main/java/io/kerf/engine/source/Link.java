@@ -46,7 +46,12 @@ public final class Link {
         dialect = sources.dialect();
         vendor = Vendor.of(dialect, connection.getMetaData().getDriverName());
         session = pool.session(connection, dialect);
-        statements = new StatementCache(connection);
+        statements = new StatementCache(
+                connection,
+                StatementCache.morePlaces(
+                        dialect,
+                        sources.tablesEach(),
+                        pool.capacity() * sources.all().size()));
         variables = new VariableSync(connection, dialect);
         StoredCode code = storedCode();
         if (!code.equals(session.code)) {

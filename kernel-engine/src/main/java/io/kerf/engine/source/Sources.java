@@ -39,6 +39,7 @@ public final class Sources implements AutoCloseable {
     private volatile boolean retired;
     private volatile boolean closed;
     private volatile boolean direct;
+    private volatile int tablesEach;
     private volatile SourceGroups groups;
     private volatile List<Source> logical;
 
@@ -197,6 +198,15 @@ public final class Sources implements AutoCloseable {
     /** Whether a client is to fare as on a direct connection to the one source. */
     public boolean isDirect() {
         return direct;
+    }
+
+    /** Says how many actual tables the rules put on one source at most. */
+    public void tablesEach(int most) {
+        tablesEach = most;
+    }
+
+    int tablesEach() {
+        return tablesEach;
     }
 
     /** LOCK DATABASE is in use, so a plan must know the views that write, also where it otherwise needs no metadata. */

@@ -1,5 +1,6 @@
 package io.kerf.engine.source;
 
+import io.kerf.api.sql.Dialect;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -7,6 +8,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -17,6 +19,12 @@ public final class StatementCache {
     private static final Logger LOG = LoggerFactory.getLogger(StatementCache.class);
     private static final int CAPACITY = 128;
     private static final int MAX_SQL_LENGTH = 8192;
+
+    /** Beyond the capacity, a statement takes one place for each so many characters. */
+    private static final int PLACE_LENGTH = 256;
+
+    /** A guess of what a driver keeps for a short statement. */
+    private static final int PLACE_BYTES = 2048;
 
     /** How to prepare a statement. Equal ways give statements that can stand in for each other. */
     public interface Way {
@@ -118,11 +126,27 @@ public final class StatementCache {
 
     private final Connection connection;
     private final LinkedHashMap<String, Entry> prepared = new LinkedHashMap<>(16, 0.75f, true);
+    private final int morePlaces;
+    private int placesTaken;
     private @Nullable Entry plain;
     private boolean plainScrolls;
 
-    StatementCache(Connection connection) {
+    StatementCache(Connection connection, int morePlaces) {
         this.connection = connection;
+        this.morePlaces = morePlaces;
+    }
+
+    /**
+     * Room for a statement on each actual table of a source, within an eighth of the heap. MySQL gets none: its limit on
+     * prepared statements is for all its clients together, and its drivers prepare cheaply or have a cache of their own.
+     */
+    static int morePlaces(Dialect dialect, int tables, int connections) {
+        long affordable = Runtime.getRuntime().maxMemory() / 8 / PLACE_BYTES / Math.max(1, connections);
+        return dialect == Dialect.MYSQL ? 0 : (int) Math.min(tables, affordable);
+    }
+
+    private static int places(String sql) {
+        return 1 + sql.length() / PLACE_LENGTH;
     }
 
     /** Lends a statement, which a null way prepares plainly. */
@@ -137,13 +161,22 @@ public final class StatementCache {
             prepared.put(sql, fresh);
             if (entry != null) {
                 entry.evict();
-            } else if (prepared.size() > CAPACITY) {
-                Iterator<Entry> eldest = prepared.values().iterator();
-                eldest.next().evict();
-                eldest.remove();
+            } else {
+                placesTaken += places(sql);
+                trim();
             }
         }
         return fresh;
+    }
+
+    private void trim() {
+        Iterator<Map.Entry<String, Entry>> byAge = prepared.entrySet().iterator();
+        while (prepared.size() > CAPACITY && placesTaken > CAPACITY + morePlaces) {
+            Map.Entry<String, Entry> eldest = byAge.next();
+            placesTaken -= places(eldest.getKey());
+            eldest.getValue().evict();
+            byAge.remove();
+        }
     }
 
     public Entry plain() throws SQLException {
@@ -173,6 +206,7 @@ public final class StatementCache {
     public void clear() {
         prepared.values().forEach(Entry::evict);
         prepared.clear();
+        placesTaken = 0;
         if (plain != null) {
             plain.evict();
             plain = null;
