@@ -16,6 +16,8 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.Statement;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -95,6 +97,24 @@ class PostgresLoginTest {
                             "sslmode=require"))
                     .contains("SSL connection", "Pacific/Chatham", "PostgreSQL", "public", "1|up")
                     .doesNotContain("ERROR");
+            try (Connection driver = kerf.connect("")) {
+                driver.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+                driver.setAutoCommit(false);
+                for (String probe : List.of(
+                        "SELECT 1",
+                        "SET statement_timeout = '1min'",
+                        "SHOW standard_conforming_strings",
+                        "SELECT current_setting('server_version_num'), current_database(), current_user",
+                        "SELECT current_setting('jit'), pg_catalog.set_config('jit', 'off', false)",
+                        "COMMIT")) {
+                    Twin.execute(driver, probe);
+                }
+                assertThat(driver.getTransactionIsolation()).isEqualTo(Connection.TRANSACTION_REPEATABLE_READ);
+                try (Statement statement = driver.createStatement();
+                        ResultSet jit = statement.executeQuery("SELECT current_setting('jit') FROM live")) {
+                    assertThat(jit.next() ? jit.getString(1) : null).isEqualTo("off");
+                }
+            }
             try (Connection connection = kerf.connect("sslmode=require");
                     PreparedStatement probe = connection.prepareStatement("SELECT 1")) {
                 assertThat(connection.isValid(0)).isTrue();

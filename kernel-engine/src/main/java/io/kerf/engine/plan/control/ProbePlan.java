@@ -19,15 +19,23 @@ import java.util.Set;
 /** A question that reads no table, as drivers and pools ask. While the default source is down, another answers it. */
 public record ProbePlan(Plan plan) implements PlanWrapper {
     private static final Set<String> SETTINGS = Set.of("VARIABLES", "COLLATION", "CHARSET", "CHARACTER", "ENGINES");
+    private static final Set<String> CONFIGURING = Set.of("SET_CONFIG", "CURRENT_SETTING");
 
     /** The plan as it is, for any other statement. */
     public static Plan around(Plan plan, Bound bound) throws SQLException {
-        return !(plan instanceof SessionPlan)
-                        && plan.repeatable()
-                        && bound.scans().isEmpty()
-                        && isProbe(bound)
-                ? new ProbePlan(plan)
-                : plan;
+        if (plan instanceof SessionPlan session) {
+            return session.traits().isEmpty() && onlyConfigures(bound)
+                    ? session.with(new ProbePlan(session.plan()))
+                    : plan;
+        }
+        return plan.repeatable() && bound.scans().isEmpty() && isProbe(bound) ? new ProbePlan(plan) : plan;
+    }
+
+    /** PostgreSQL's drivers use set_config for SET. */
+    private static boolean onlyConfigures(Bound bound) {
+        return bound.syntax() instanceof Query
+                && bound.scans().isEmpty()
+                && bound.all(Expr.Call.class).stream().allMatch(call -> CONFIGURING.contains(call.function()));
     }
 
     private static boolean isProbe(Bound bound) throws SQLException {

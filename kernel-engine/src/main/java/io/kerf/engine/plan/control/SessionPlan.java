@@ -106,6 +106,10 @@ public record SessionPlan(
                         plan, traits, settings, locks(bound), insertId && !onlySetsInsertId(bound, names), question);
     }
 
+    SessionPlan with(Plan other) {
+        return new SessionPlan(other, traits, settings, locks, readsInsertId, question);
+    }
+
     private static boolean onlySetsInsertId(Bound bound, Set<String> names) {
         return bound.syntax() instanceof Dml
                 && Collections.disjoint(names, Set.of("@@LAST_INSERT_ID", "@@IDENTITY"))
