@@ -7,8 +7,6 @@ import io.kerf.api.place.Distribution;
 import io.kerf.api.place.Placement;
 import io.kerf.api.place.RowLocator;
 import io.kerf.api.place.Share;
-import io.kerf.api.run.Execution;
-import io.kerf.api.run.Operand;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.TableSchema;
@@ -232,22 +230,5 @@ public final class Moves {
 
     private static DataNode key(DataNode node) {
         return new DataNode(node.source(), node.table().toLowerCase(Locale.ROOT));
-    }
-
-    private static final class NoStatement implements Execution {
-        @Override
-        public @Nullable Object parameter(int index) {
-            return null;
-        }
-
-        @Override
-        public Object literal(int slot) {
-            return Operand.UNKNOWN;
-        }
-
-        @Override
-        public boolean inTransaction() {
-            return false;
-        }
     }
 }

@@ -9,12 +9,11 @@ import io.kerf.api.place.RowLocator;
 import io.kerf.api.place.ShardSelector;
 import io.kerf.api.place.ShardSet;
 import io.kerf.api.run.Execution;
-import io.kerf.api.run.HintSet;
-import io.kerf.api.run.Operand;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.admin.NoStatement;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.ResultSet;
@@ -38,7 +37,8 @@ import org.jspecify.annotations.Nullable;
  * Finds the rows that a read by their key would miss. Where such a read asks several nodes, as for a text that ignores case, a
  * row must also lie where some usual form of its key is written.
  */
-final class Misplaced implements Execution {
+final class Misplaced {
+    private static final Execution RUN = new NoStatement();
     private static final int MAX_FORMS = 64;
 
     /** Characters that an older system may have hashed in their escaped spelling. */
@@ -114,7 +114,7 @@ final class Misplaced implements Execution {
         if (hasNull) {
             return written(List.<@Nullable Object[]>of(key)).orElse(ShardSet.NONE);
         }
-        ShardSet read = selector.select(this);
+        ShardSet read = selector.select(RUN);
         if (read.size() > 1 || (read.size() == 1 && !read.contains(position))) {
             return keyDecides ? written(forms()).orElse(read) : read;
         }
@@ -190,7 +190,7 @@ final class Misplaced implements Execution {
         BitSet homes = new BitSet();
         for (@Nullable Object[] form : forms) {
             try {
-                homes.set(locator.locate(form.clone(), this));
+                homes.set(locator.locate(form.clone(), RUN));
             } catch (SQLException e) {
                 if (!(e instanceof KerfException own && own.code() == ErrorCode.NO_SHARD)) {
                     return Optional.empty();
@@ -198,25 +198,5 @@ final class Misplaced implements Execution {
             }
         }
         return forms.isEmpty() ? Optional.empty() : Optional.of(ShardSet.of(homes));
-    }
-
-    @Override
-    public @Nullable Object parameter(int index) {
-        return null;
-    }
-
-    @Override
-    public Object literal(int slot) {
-        return Operand.UNKNOWN;
-    }
-
-    @Override
-    public boolean inTransaction() {
-        return false;
-    }
-
-    @Override
-    public HintSet hints() {
-        return HintSet.NONE;
     }
 }
