@@ -25,6 +25,13 @@
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
     </dependency>
+    <!-- The compiler warns unless it can read the annotations of that driver. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.49.5</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>com.ongres.stringprep</groupId>
       <artifactId>saslprep</artifactId>

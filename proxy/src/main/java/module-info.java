@@ -3,6 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** The wire proxy. */
 @NullMarked
 module io.kerf.proxy {
+    requires static org.checkerframework.checker.qual;
     requires static org.jspecify;
     requires transitive io.kerf.api;
     requires com.github.benmanes.caffeine;
