@@ -521,6 +521,25 @@ class SessionStateTest {
                 """);
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void commentsQuotesAndListsHideNothingThatCodeLeaves(Backend backend) throws Exception {
+        assertSame(backend, 1, backend == Backend.MARIADB ? """
+                CREATE FUNCTION sets() RETURNS INT BEGIN /* more */ SET max_sort_length = 99; \
+                SET @old = 1, @@div_precision_increment = 9, SESSION max_error_count = 7; SET @@local.default_week_format = 3; RETURN 1; END
+                CREATE FUNCTION makes() RETURNS INT BEGIN CREATE TEMPORARY TABLE `my rows` (n INT); RETURN 1; END
+                SELECT sets()
+                b: SELECT CONCAT_WS('/', @@max_sort_length, @@div_precision_increment, @@max_error_count, @@default_week_format)
+                SELECT makes()
+                b: SELECT n FROM `my rows`
+                """ : """
+                CREATE FUNCTION sets() RETURNS int LANGUAGE plpgsql AS $$ BEGIN /* more */ SET work_mem = '9MB'; \
+                SET "app.user" = 'ann'; RETURN 1; END $$
+                SELECT sets()
+                b: SELECT concat(current_setting('app.user', true), current_setting('work_mem'))
+                """);
+    }
+
     /** One source and no rules. */
     private static String alone(Backend backend, int poolSize) throws SQLException {
         return "dataSources: {ds: {url: '%s', username: %s, password: %s, maxPoolSize: %d}}"

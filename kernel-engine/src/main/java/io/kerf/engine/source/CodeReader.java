@@ -123,7 +123,10 @@ final class CodeReader {
     private List<Body> bodies(String sql) throws SQLException {
         List<Body> bodies = new ArrayList<>();
         for (List<String> row : Sql.rows(connection, sql)) {
-            bodies.add(new Body(row.get(0).equals("PROCEDURE"), row.get(1).toLowerCase(Locale.ROOT), row.get(2)));
+            bodies.add(new Body(
+                    row.get(0).equals("PROCEDURE"),
+                    row.get(1).toLowerCase(Locale.ROOT),
+                    StoredCode.readings(row.get(2))));
         }
         return bodies;
     }

@@ -29,12 +29,12 @@ public record StoredCode(Set<String> variables, Set<String> cleaning, Set<String
     private static final Pattern SET_CONFIG = Pattern.compile("\\bset_config\\s*\\(\\s*'([\\w.]+)'");
     private static final Pattern LAST_IS_TRUE = Pattern.compile(",\\s*true\\s*$");
     private static final Pattern SET = Pattern.compile("(?:^|[;'$]|\\b(?:begin|then|else|loop)\\b)(?:\\s|--[^\\n]*+)*+"
-            + "set\\s++(?!local\\b|constraints\\b|transaction\\b)(?:session\\s++)?(time\\s++zone|[\\w.]++)");
+            + "set\\s++(?!local\\b|constraints\\b|transaction\\b)(?:session\\s++)?(time\\s++zone|[\\w.\"]++)");
     private static final Pattern ASSIGNED = Pattern.compile("(?<![@\\w'`])(@[\\w$.]{1,64}+)\\s*+:?=");
     private static final Pattern OUTPUTS = Pattern.compile("\\b(?:into|call)\\s[^;]*+");
     private static final Pattern USER_VARIABLE = Pattern.compile("(?<![@\\w'`])(@[\\w$.]{1,64}+)");
-    private static final Pattern SYSTEM_VARIABLE =
-            Pattern.compile("\\bset\\s++(?:session\\s++|@@(?:session\\.)?)(\\w++)");
+    private static final Pattern SYSTEM_VARIABLE = Pattern.compile(
+            "(?:\\bset\\s++|,\\s*+)(?:(?:session|local)\\s++|@@(?:(?:session|local)\\.)?)`?(\\w++)`?\\s*+:?=");
     /** Without a scope, any other name may as well be a local variable's. */
     private static final Pattern USUAL_VARIABLE = Pattern.compile(
             "\\b(foreign_key_checks|unique_checks|time_zone|sql_safe_updates|group_concat_max_len|lc_time_names)\\s*+:?=");
@@ -54,19 +54,32 @@ public record StoredCode(Set<String> variables, Set<String> cleaning, Set<String
             "(?i)\\b(?:prepare\\s++\\w++\\s++from|execute\\s++immediate"
                     + "|temporary\\s++(?:sequence|table\\s++(?:if\\s++not\\s++exists\\s++)?[\\w$`]++\\.)|handler\\s++\\S++\\s++open"
                     + "|xa\\s++(?:start|begin)|set\\s++(?:role|names|(?:session\\s++)?transaction)(?!\\s*+=))\\b|(?<![\\w'\"%])@[`'\"]\\w");
+    /** One that {@link #TEMPORARY_TABLE} would take for another. */
+    private static final Pattern ODD_TABLE = Pattern.compile(
+            "(?i)\\b(?:create|replace)\\s++temporary\\s++table\\s++(?:if\\s++not\\s++exists\\s++)?+(?![\\w$]++[\\s(]|`[\\w$]++`[\\s(])");
+
+    private static final Pattern COMMENT = Pattern.compile("(?s)/\\*M?!\\d*+|/\\*.*?\\*/|(?:--|#)[^\\n]*+");
     private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s");
+
+    /** A text, and then the same without comments. Either may mislead, as where a string holds "--", so both are searched. */
+    static String readings(String text) {
+        String bare = COMMENT.matcher(text).replaceAll(" ");
+        return bare.equals(text) ? text : text + "\n;\n" + bare;
+    }
 
     /** Whether a body's text does not tell what it leaves. It is empty if it is hidden, or not SQL. */
     static boolean isOpaque(String text, Dialect dialect) {
         return text.isEmpty()
                 || (dialect == Dialect.MYSQL
                         ? MYSQL_COMPUTED.matcher(text).find()
+                                || ODD_TABLE.matcher(text).find()
                                 || FOREIGN_CALL.matcher(text).find()
                         : POSTGRES_COMPUTED.matcher(text).find());
     }
 
     /** Whether a client's own text leaves nothing but what Kerf follows, or can ask the server about. */
-    public static boolean isHarmless(String text, Dialect dialect) {
+    public static boolean isHarmless(String sql, Dialect dialect) {
+        String text = readings(sql);
         if (isOpaque(text + " ", dialect) || CALL.matcher(text).find()) {
             return false;
         }
@@ -103,7 +116,7 @@ public record StoredCode(Set<String> variables, Set<String> cleaning, Set<String
             }
         }
         for (String name : found(SET, body)) {
-            variables.add(name.equals("authorization") ? "session_authorization" : name.replaceAll("\\s", ""));
+            variables.add(name.equals("authorization") ? "session_authorization" : name.replaceAll("[\\s\"]", ""));
         }
         Set<String> cleaning = new HashSet<>();
         Map.of(
