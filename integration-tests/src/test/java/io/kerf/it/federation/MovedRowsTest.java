@@ -79,6 +79,7 @@ class MovedRowsTest {
                 this::computedKeys,
                 this::subqueries,
                 this::otherJoins,
+                this::aggregatesOfWholeJoins,
                 this::recursion);
         if (backend == Backend.MARIADB) {
             foundRows();
@@ -176,6 +177,23 @@ class MovedRowsTest {
         assertMoves(
                 80,
                 "SELECT b.note, t.n FROM (SELECT id, kind, SUM(ref) AS n FROM one GROUP BY id, kind ORDER BY n DESC LIMIT 10) t JOIN two b ON b.id = t.id");
+    }
+
+    /** Each of four shards has five kinds. */
+    private void aggregatesOfWholeJoins() {
+        String byKind = " FROM one a JOIN two b ON b.kind = a.kind WHERE a.ref < 200 AND b.ref < 300";
+        String mean = twin.backend() == Backend.H2 ? "SUM" : "AVG";
+        assertMoves(40, "SELECT COUNT(*) AS n" + byKind);
+        assertMoves(
+                40,
+                "SELECT a.kind, COUNT(b.note) AS n, SUM(a.price - 3) AS s, " + mean
+                        + "(b.ref) AS m, MAX(b.price) AS most" + byKind + " GROUP BY a.kind HAVING SUM(1) > 0");
+        assertMoves(8, "SELECT COUNT(*) AS n, SUM(b.ref) AS s FROM one a, two b WHERE a.ref < 200 AND b.ref < 300");
+        assertMoves(25, "SELECT SUM(b.price) AS s, COUNT(*) AS n FROM one a JOIN two b ON b.id = a.kind");
+        assertMoves(25, "SELECT COUNT(*) AS n FROM two b JOIN one a ON b.id = a.kind");
+        twin.assertSame("SELECT COUNT(*) AS n, SUM(b.ref) AS s FROM one a, two b WHERE a.ref < 0");
+        twin.assertSame("SELECT COUNT(*) AS n, SUM(a.ref) AS s, COUNT(DISTINCT b.price) AS d, MAX(c.note) AS m"
+                + byKind.replace(" WHERE", " LEFT JOIN one c ON c.ref = b.kind WHERE"));
     }
 
     private void recursion() {

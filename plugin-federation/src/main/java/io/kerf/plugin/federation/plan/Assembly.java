@@ -42,6 +42,9 @@ final class Assembly {
                 reduce(cluster, computes);
             }
         }
+        if (computes) {
+            outline.blocks.forEach(this::weigh);
+        }
         Descent descent = new Descent(outline, clusters);
         descent.pushFilters();
         this.links = new Links(outline, clusters, descent);
@@ -50,7 +53,7 @@ final class Assembly {
     private void reduce(Cluster cluster, boolean computes) throws Declined {
         Uses own = Uses.of(outline, clusters, cluster);
         uses.put(cluster, own);
-        // Only one input of a select can count for its rows.
+        // Without weights, only one input of a select can count for its rows.
         boolean counted = clusters.in(cluster.block()).stream()
                 .anyMatch(other -> other.summary != null && other.summary.counts());
         Summary summary = counted ? null : Summary.of(outline, cluster, own, computes);
@@ -63,10 +66,37 @@ final class Assembly {
         // One sorted input of a select is enough, and a second would cut off the partners of the first.
         boolean sorted = clusters.in(cluster.block()).stream().anyMatch(other -> other.top != null);
         cluster.top = sorted ? null : TopRows.of(outline, clusters, cluster);
+        needAllUsed(cluster);
+    }
+
+    private void needAllUsed(Cluster cluster) {
+        Uses own = Objects.requireNonNull(uses.get(cluster));
         Set<Slot> read = new HashSet<>(own.unsure());
         own.names().forEach(column -> read.add(Objects.requireNonNull(outline.slot(column))));
         for (Leaf leaf : cluster.members) {
             leaf.slots().stream().filter(read::contains).forEach(cluster.needed::add);
+        }
+    }
+
+    private void weigh(Block block) {
+        List<Cluster> gathered = clusters.in(block).stream()
+                .filter(cluster -> !cluster.local)
+                .toList();
+        Map<Cluster, Summary> summaries = Weights.of(outline, block, gathered, uses);
+        if (summaries.isEmpty()) {
+            return;
+        }
+        for (Cluster cluster : gathered) {
+            cluster.summary = summaries.get(cluster);
+            cluster.needed.clear();
+            if (cluster.summary == null) {
+                needAllUsed(cluster);
+            } else {
+                cluster.needed.addAll(cluster.summary.columns());
+                gathered.stream()
+                        .filter(other -> other != cluster && summaries.containsKey(other))
+                        .forEach(cluster.weighedBy::add);
+            }
         }
     }
 

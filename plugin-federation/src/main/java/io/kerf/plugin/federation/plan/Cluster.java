@@ -25,6 +25,9 @@ final class Cluster {
     /** The calls of MySQL's DEFAULT() on its columns that the final query reads. */
     final List<Expr.Call> defaults = new ArrayList<>();
 
+    /** The other clusters of its select whose folded rows each stand for several. */
+    final List<Cluster> weighedBy = new ArrayList<>();
+
     Fragment fragment;
     /** Whether the finishing source reads it in place. */
     boolean local;

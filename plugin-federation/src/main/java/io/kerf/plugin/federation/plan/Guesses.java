@@ -18,6 +18,10 @@ final class Guesses {
 
     static Input.Guess of(Outline outline, Cluster cluster) throws SQLException {
         double share = Math.pow(0.2, cluster.implied.size()) * (cluster.appliesHaving() ? 0.01 : 1);
+        // Among equals, folded rows go first: they may have few keys.
+        if (cluster.summary != null && cluster.summary.folds(cluster)) {
+            share *= 0.99;
+        }
         List<Slot> fixed = new ArrayList<>();
         for (Expr conjunct : cluster.pushed) {
             share *= share(conjunct);

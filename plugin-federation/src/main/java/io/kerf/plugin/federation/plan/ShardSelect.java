@@ -132,7 +132,7 @@ final class ShardSelect {
                 .collect(Collectors.joining(", "));
         if (keys.isEmpty()) {
             // A shard without rows must not add one, which other tables would be joined to.
-            return summary.aggregates().isEmpty()
+            return summary.aggregates().isEmpty() && !summary.weighs()
                     ? Wire.limit(dialect, SqlText.of("1"))
                     : SqlText.of(" HAVING COUNT(*) > 0");
         }

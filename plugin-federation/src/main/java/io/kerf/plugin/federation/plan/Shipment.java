@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The columns of one cluster's input, and what takes the place of its aggregates and keys in the final query. */
 final class Shipment {
+    private static final ColumnSchema COUNT = Wire.column("", TypeFamily.INTEGER, "bigint", null);
+
     final Cluster cluster;
     final List<ShardSelect.Item> items = new ArrayList<>();
     final IdentityHashMap<Expr, SqlText> replacements = new IdentityHashMap<>();
@@ -52,6 +54,10 @@ final class Shipment {
                 key.places().forEach(place -> replacements.put(place, column));
             }
             cluster.summary.aggregates().forEach(call -> replacements.put(call, split(call)));
+            if (cluster.summary.weighs()) {
+                items.add(new ShardSelect.Item(
+                        new Input.Column(Weights.COLUMN, COUNT, false, -1, null), SqlText.of("COUNT(*)"), false));
+            }
         }
         for (Expr.Call call : cluster.defaults) {
             Slot slot = Objects.requireNonNull(outline.slot(call.arguments().get(0)));
@@ -99,14 +105,14 @@ final class Shipment {
             case "SUM" -> {
                 // But for MySQL, a sum of sums has a wider type.
                 int type = dialect == Dialect.MYSQL ? -1 : blanks.getAsInt();
-                String sum = "SUM(" + add(whole, null, type, false) + ")";
+                String sum = "SUM(" + part(whole, null, type) + ")";
                 return type < 0
                         ? SqlText.of(sum)
                         : SqlText.of("CAST(" + sum + " AS ").blank(type).text(")");
             }
             case "AVG" -> {
                 Span rest = new Span(call.name().span().end(), call.span().end());
-                String sum = add(SqlText.of("SUM").copy(rest), null, -1, false);
+                String sum = part(SqlText.of("SUM").copy(rest), null, -1);
                 return SqlText.of(
                         "(SUM(" + sum + ") / SUM(" + count(SqlText.of("COUNT").copy(rest)) + "))");
             }
@@ -127,6 +133,11 @@ final class Shipment {
     }
 
     private String count(SqlText sql) {
-        return add(sql, Wire.column("", TypeFamily.INTEGER, "bigint", null), -1, false);
+        return part(sql, COUNT, -1);
+    }
+
+    /** A part of a sum, as often as the joined row has it. */
+    private String part(SqlText sql, @Nullable ColumnSchema schema, int typeBlank) {
+        return add(sql, schema, typeBlank, false) + Weights.factors(cluster, dialect);
     }
 }

@@ -25,8 +25,9 @@ import org.jspecify.annotations.Nullable;
  * @param columns the plain columns that the shards group by
  * @param keys the expressions that they group by
  * @param whole whether each has whole groups of the select, and so also applies any HAVING
+ * @param weighs whether each row also tells how many it stands for, since other clusters have parts of aggregates
  */
-record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, boolean whole) {
+record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, boolean whole, boolean weighs) {
     private static final Set<String> ADDED = Set.of("COUNT", "SUM", "AVG");
     /** Aggregates that are the same aggregate of their parts, however often a part is repeated. */
     private static final Set<String> IDEMPOTENT = Set.of("MIN", "MAX", "BOOL_AND", "BOOL_OR");
@@ -37,26 +38,62 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
     /** {@code computes} allows columns whose type only a result can tell. */
     static @Nullable Summary of(Outline outline, Cluster cluster, Uses uses, boolean computes) {
         Block block = cluster.block();
-        if (!uses.unsure().isEmpty()
-                || block.isSortedOutside()
-                || !outline.isPortable(block.whole())
-                || outline.borrowsAggregate(block)) {
+        if (!mayFold(outline, block, uses)) {
             return null;
         }
-        Search search = new Search(outline, cluster, block, uses);
+        Search search = new Search(outline, cluster, block, uses, false);
         if (block.select.groupBy() == null && outline.calls(block).stream().noneMatch(outline::isAggregate)) {
             return search.ignoresDuplicates() ? search.with(List.of(), List.of()) : null;
         }
         List<Expr.Call> aggregates = search.aggregates();
-        if (!computes || aggregates == null) {
-            return null;
-        }
-        Summary byExpressions = search.with(search.keys(aggregates), aggregates);
-        return byExpressions != null ? byExpressions : search.with(List.of(), aggregates);
+        return computes && aggregates != null ? search.with(aggregates) : null;
+    }
+
+    private static boolean mayFold(Outline outline, Block block, Uses uses) {
+        return uses.unsure().isEmpty()
+                && !block.isSortedOutside()
+                && outline.isPortable(block.whole())
+                && !outline.borrowsAggregate(block);
+    }
+
+    /** The aggregates of its select whose parts a cluster's shards can compute. */
+    static List<Expr.Call> splittable(Outline outline, Cluster cluster, Uses uses) {
+        Search search = new Search(outline, cluster, cluster.block(), uses, true);
+        return outline.calls(cluster.block()).stream()
+                .filter(call -> mayFold(outline, cluster.block(), uses) && outline.isAggregate(call))
+                .filter(call -> call.name().parts().size() == 1 && search.canSplit(call))
+                .toList();
+    }
+
+    /** One of several that share the aggregates of a select: see {@link Weights}. Its groups may be single rows. */
+    static @Nullable Summary weighing(Outline outline, Cluster cluster, Uses uses, List<Expr.Call> aggregates) {
+        return mayFold(outline, cluster.block(), uses)
+                ? new Search(outline, cluster, cluster.block(), uses, true).with(aggregates)
+                : null;
+    }
+
+    /** Whether an aggregate of this select can stay in the final query, however many equal rows are folded into one. */
+    static boolean ignoresRepeats(Outline outline, Block block, Expr.Call call) {
+        // Without a column of its own it may belong to a query further out.
+        return (call.distinct() || (call.name().parts().size() == 1 && IDEMPOTENT.contains(call.function())))
+                && Outline.within(call, Expr.Column.class).stream()
+                        .map(outline::slot)
+                        .anyMatch(slot -> slot != null && slot.leaf().region.block == block);
+    }
+
+    static boolean isAdded(Expr.Call call) {
+        return ADDED.contains(call.function());
+    }
+
+    /** Whether its groups are likely to be fewer than the cluster's rows. */
+    boolean folds(Cluster cluster) {
+        return cluster.inner().stream()
+                .filter(leaf -> leaf.isSharded() || cluster.members.size() == 1)
+                .noneMatch(leaf -> leaf.isKey(columns, false));
     }
 
     boolean counts() {
-        return aggregates.stream().anyMatch(call -> ADDED.contains(call.function()));
+        return aggregates.stream().anyMatch(Summary::isAdded);
     }
 
     /** The column whose type an aggregate has, if it is the least or greatest of one. */
@@ -67,7 +104,7 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
                 : null;
     }
 
-    private record Search(Outline outline, Cluster cluster, Block block, Uses uses) {
+    private record Search(Outline outline, Cluster cluster, Block block, Uses uses, boolean weighs) {
 
         boolean ignoresDuplicates() {
             if (block.select.having() != null || outline.hasWindows(block)) {
@@ -90,15 +127,9 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
                 if (!outline.isAggregate(call)) {
                     continue;
                 }
-                boolean builtIn = call.name().parts().size() == 1;
-                if (builtIn && canSplit(call)) {
+                if (call.name().parts().size() == 1 && canSplit(call)) {
                     split.add(call);
-                } else if (!call.distinct() && !(builtIn && IDEMPOTENT.contains(call.function()))) {
-                    return null;
-                } else if (Outline.within(call, Expr.Column.class).stream()
-                        .map(outline::slot)
-                        .noneMatch(slot -> slot != null && slot.leaf().region.block == block)) {
-                    // It may belong to a query further out.
+                } else if (!ignoresRepeats(outline, block, call)) {
                     return null;
                 }
             }
@@ -224,6 +255,12 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
         }
 
         @Nullable
+        Summary with(List<Expr.Call> aggregates) {
+            Summary byExpressions = with(keys(aggregates), aggregates);
+            return byExpressions != null ? byExpressions : with(List.of(), aggregates);
+        }
+
+        @Nullable
         Summary with(List<Key> keys, List<Expr.Call> aggregates) {
             List<Expr> replaced = Stream.concat(
                             keys.stream().flatMap(key -> key.places().stream()), aggregates.stream())
@@ -251,10 +288,10 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
             }
             boolean whole = hasWholeGroups(columns, keys, grouped);
             // Groups of one row are no fewer, unless HAVING or a limit then drops some.
-            if (cluster.members.size() == 1 && cluster.host().isKey(columns, false) && !whole) {
+            if (cluster.members.size() == 1 && cluster.host().isKey(columns, false) && !whole && !weighs) {
                 return null;
             }
-            return new Summary(List.copyOf(columns), keys, aggregates, whole);
+            return new Summary(List.copyOf(columns), keys, aggregates, whole, weighs);
         }
 
         /** A group keeps one of its equal values, so this use must not tell them apart. */
