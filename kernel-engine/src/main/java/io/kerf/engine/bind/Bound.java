@@ -317,6 +317,9 @@ public sealed class Bound implements BoundStatement {
         for (Expr.Call call : all(Expr.Call.class)) {
             writes |= function(call).dependence() == FunctionTraits.Dependence.WRITES;
         }
+        for (Scan scan : statement instanceof Query ? scans : List.<Scan>of()) {
+            writes = writes || (scan.mayBeView() && scan.writesWhenRead(catalog));
+        }
         boolean locks =
                 all(Query.class).stream().anyMatch(query -> !query.locks().isEmpty());
         effect = statement instanceof Ddl ? Effect.DDL : writes ? Effect.WRITE : locks ? Effect.LOCK : Effect.READ;

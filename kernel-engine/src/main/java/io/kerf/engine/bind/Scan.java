@@ -4,8 +4,13 @@ import io.kerf.api.bind.TableScan;
 import io.kerf.api.place.Condition;
 import io.kerf.api.place.Distribution;
 import io.kerf.api.place.Placement;
+import io.kerf.api.schema.Catalog;
+import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.schema.TableSchema;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Node;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -78,6 +83,26 @@ public final class Scan implements TableScan {
                         && placement.nodes().size() > 1
                 ? keyed
                 : null;
+    }
+
+    /** Only a table that has an index is surely none. False where its metadata has not been read. */
+    public boolean mayBeView() {
+        return placement.nodes().size() == 1
+                && schema != null
+                && schema.indexes().isEmpty();
+    }
+
+    /** Whether it is a view that calls a function which may write. */
+    public boolean writesWhenRead(Catalog catalog) throws SQLException {
+        for (Node node : isSystem()
+                ? List.<Node>of()
+                : catalog.viewNodes(schemaName, placement.nodes().get(0))) {
+            if (node instanceof Expr.Call call
+                    && catalog.function(call.name()).dependence() == FunctionTraits.Dependence.WRITES) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether several nodes each hold a copy. */

@@ -33,16 +33,10 @@ public final class ViewQueries {
 
     /** The query, if the table is a stored view. */
     public static Optional<String> of(Scan scan, Catalog catalog) throws SQLException {
-        return mayBeView(scan)
+        return scan.mayBeView()
                 ? catalog.storedQuery(
                         scan.schemaName(), scan.placement().nodes().get(0))
                 : Optional.empty();
-    }
-
-    /** Only a table that has an index is surely none. */
-    public static boolean mayBeView(Scan scan) {
-        return scan.placement().nodes().size() == 1
-                && scan.schema().filter(schema -> schema.indexes().isEmpty()).isPresent();
     }
 
     static void rewrite(Bound bound, Splice splice) throws SQLException {

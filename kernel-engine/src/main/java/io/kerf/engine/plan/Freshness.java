@@ -54,7 +54,7 @@ public final class Freshness {
                         > 1
                 || scans.stream().anyMatch(scan -> scan.placement().nodes().size() > 1);
         if (!(bound.catalog() instanceof TableWatch.Factory factory)
-                || !(views || divided || scans.stream().anyMatch(ViewQueries::mayBeView))) {
+                || !(views || divided || scans.stream().anyMatch(Scan::mayBeView))) {
             return NONE;
         }
         Set<TableWatch> tables = new LinkedHashSet<>();

@@ -6,6 +6,7 @@ import io.kerf.api.observe.Monitor;
 import io.kerf.api.observe.PoolStatus;
 import io.kerf.api.observe.QueryStatistics;
 import io.kerf.api.observe.SourceHealth;
+import io.kerf.api.sql.Dialect;
 import io.kerf.engine.admin.QueryStats;
 import io.kerf.engine.plugin.Lasting;
 import java.sql.SQLException;
@@ -62,6 +63,10 @@ public final class Host implements Monitor, AutoCloseable {
     /** Touches no database. */
     public Session open(Caller caller) throws SQLException {
         checkOpen();
+        if (!caller.isEmbedded() && engine().sources().knownDialect() != Dialect.MYSQL) {
+            // The proxy may send a query twice.
+            engine().sources().watchViews();
+        }
         Session session = new Session(this, engine(), caller);
         session.enlist();
         return session;

@@ -209,7 +209,7 @@ public final class Sources implements AutoCloseable {
         return tablesEach;
     }
 
-    /** LOCK DATABASE is in use, so a plan must know the views that write, also where it otherwise needs no metadata. */
+    /** For LOCK DATABASE, or a query that may be sent twice, a plan must know the views that write, also where it otherwise needs no metadata. */
     public void watchViews() {
         watchesViews.set(true);
     }

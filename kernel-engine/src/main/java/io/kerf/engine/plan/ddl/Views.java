@@ -84,7 +84,7 @@ final class Views {
     /** A view of no table, which mariadb-dump later replaces with the real one. That may be a stored one. */
     private boolean isPlaceholder(Scan table) throws SQLException {
         return change.dialect() == Dialect.MYSQL
-                && ViewQueries.mayBeView(table)
+                && table.mayBeView()
                 && change.catalog()
                         .viewQuery(table.schemaName(), table.placement().nodes().get(0))
                         .filter(query -> query instanceof Query
