@@ -43,7 +43,7 @@ record CountedPage(Template count, Template page) {
                 || !bound.isRowByRow(query)
                 || bound.effect() != Effect.READ
                 || Hazards.ofSpreading(bound) != null
-                || (select.where() != null && isRandom(bound, select.where()))) {
+                || picksAtRandom(bound, select)) {
             return null;
         }
         Span options =
@@ -70,8 +70,10 @@ record CountedPage(Template count, Template page) {
                 edits.compile(query.span()));
     }
 
-    private static boolean isRandom(Bound bound, Expr condition) throws SQLException {
-        for (Node node : condition.descendants()) {
+    private static boolean picksAtRandom(Bound bound, Select select) throws SQLException {
+        for (Node node : Stream.<Node>concat(select.from().stream(), Stream.ofNullable(select.where()))
+                .flatMap(clause -> clause.descendants().stream())
+                .toList()) {
             if (node instanceof Expr.Call call
                     && bound.function(call).dependence() == FunctionTraits.Dependence.RANDOM) {
                 return true;
