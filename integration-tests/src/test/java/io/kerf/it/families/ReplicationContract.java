@@ -12,6 +12,7 @@ import io.kerf.api.KerfPlugin;
 import io.kerf.api.run.Hints;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
+import io.kerf.it.proxy.RunningProxy;
 import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.ReplicaSet;
@@ -281,6 +282,40 @@ abstract class ReplicationContract {
             await("node 1", () -> number(client, where) == 1);
             await("node 2", () -> number(client, where) == 2);
             load.awaitSteps(100);
+        }
+    }
+
+    @Test
+    @Order(1)
+    void aStreamWhoseReplicaDiesBeforeItsFirstRowRunsElsewhere() throws Exception {
+        boolean postgres = backend == Backend.POSTGRESQL;
+        String pause = "CASE WHEN " + set.nodeNumber() + " = 1 THEN ? ELSE 0 END";
+        String sql = "SELECT " + set.nodeNumber()
+                + (postgres
+                        ? ", pg_sleep(" + pause + ")::text FROM one, generate_series(1, 3000)"
+                        : ", SLEEP(" + pause + ") FROM one, seq_1_to_3000");
+        String asleep = postgres
+                ? "SELECT COUNT(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+                : "SELECT COUNT(*) FROM information_schema.processlist WHERE state = 'User sleep' AND time > 0";
+        String yaml = "databaseName: shop\ndataSources:\n"
+                + set.sources("n", database).replace("jdbc:mariadb", "jdbc:mysql") + "rules:\n" + SPLIT;
+        try (RunningProxy proxy = RunningProxy.start(yaml + RunningProxy.USERS);
+                Connection client = proxy.connect("root");
+                Connection replica = set.connect(1, database)) {
+            // From now on the plan streams at once. The replicas take turns.
+            await(
+                    "node 2's turn",
+                    () -> Answer.of(client, sql, 0) instanceof Answer.Table table
+                            && table.rows().get(0).get(0).toString().equals("2"));
+            CompletableFuture<Answer> read = CompletableFuture.supplyAsync(() -> Answer.of(client, sql, 600));
+            await("the read to reach node 1", () -> number(replica, asleep) == 1);
+            try {
+                set.node(1).kill();
+                assertThat(read.join()).isInstanceOfSatisfying(Answer.Table.class, table -> assertThat(table.rows())
+                        .hasSize(3000));
+            } finally {
+                set.node(1).start();
+            }
         }
     }
 
