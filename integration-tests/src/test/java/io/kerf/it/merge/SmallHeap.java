@@ -17,6 +17,8 @@ import java.util.List;
 /** Reads results that are larger than its heap, with default settings, from each configuration that it is given. */
 final class SmallHeap {
     private static final String PAD = "REPEAT('x', " + WIDTH + ")";
+    private static final String FEDERATED =
+            "SELECT a.id * 200 + b.id, " + PAD + " FROM big a, big b WHERE a.id < 200 AND b.id < 200";
 
     private SmallHeap() {}
 
@@ -32,6 +34,15 @@ final class SmallHeap {
                         300,
                         true,
                         false);
+                scan(connection, "SELECT id, " + PAD + " FROM big ORDER BY id LIMIT 1000000", ROWS, true, false);
+                scan(connection, FEDERATED, ROWS, false, false);
+                if (!yaml.contains("jdbc:h2:")) {
+                    // In MySQL a TIMESTAMP needs a temporary table, and a read-only transaction another connection.
+                    scan(connection, FEDERATED.replace(" FROM", ", a.seen FROM"), ROWS, false, false);
+                    connection.setReadOnly(true);
+                    scan(connection, FEDERATED.replace(" FROM", ", a.seen FROM"), ROWS, false, false);
+                    connection.setReadOnly(false);
+                }
                 connection.setAutoCommit(false);
                 // MySQL's union would change the flag, so the shards of a source are asked in turn.
                 scan(connection, "SELECT id, " + PAD + ", flag FROM big ORDER BY id", ROWS, true, true);

@@ -253,13 +253,13 @@ public final class Executor extends ClientControl {
         return StagedQuery.fitsOwnConnection(client);
     }
 
-    /** Runs a query over temporary tables. */
-    public Outcome staged(FinalQuery.Staging staging, Unit query, Call call) throws SQLException {
+    /** Runs a query over temporary tables: as that read in constant memory, or without one buffered. */
+    public Outcome staged(FinalQuery.Staging staging, Unit query, @Nullable Read read, Call call) throws SQLException {
         return together(call, () -> {
             if (executors.trace.showing) {
                 executors.trace.show(call.sql(), List.of(query), call.parameters());
             }
-            return new StagedQuery(client, call).run(staging, query);
+            return new StagedQuery(client, call).run(staging, query, read);
         });
     }
 

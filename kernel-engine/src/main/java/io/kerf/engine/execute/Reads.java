@@ -4,6 +4,7 @@ import io.kerf.api.bind.Effect;
 import io.kerf.api.merge.ShardQuery;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.result.Vendor;
+import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Link;
 import io.kerf.engine.source.StatementCache;
 import java.sql.SQLException;
@@ -29,6 +30,8 @@ final class Reads {
     private final Call call;
     private final Sender sender;
     private final boolean mysql;
+    /** Null unless the query needs this very connection. */
+    private @Nullable Lease given;
 
     Reads(Client client, Read read, Call call) throws SQLException {
         this.client = client;
@@ -47,20 +50,34 @@ final class Reads {
                 && call.locking() == null;
     }
 
+    /** Runs its one unit on a lease that is needed again at once, so that all rows are off it when this returns. */
+    Outcome runOn(Lease lease) throws SQLException {
+        given = lease;
+        return run(call.maxRows()).get(0);
+    }
+
+    private List<Outcome> each(List<Unit> units, Units.Job job) throws SQLException {
+        return given == null
+                ? Units.each(client, units, read.effect(), job)
+                : Units.alone(client, given, units.get(0), read.effect(), job);
+    }
+
     /** @param maxRows zero for all */
     List<Outcome> run(long maxRows) throws SQLException {
         List<Unit> units = read.units();
         ResultSize size = read.size();
         long limit = read.limit() == ShardQuery.OPEN ? Long.MAX_VALUE : read.limit();
         if (Math.min(limit, maxRows == 0 ? limit : maxRows) <= Math.max(PAGE, size.cap(units.size()))) {
-            return Units.all(client, units, read.effect(), call, maxRows, 0);
+            return given == null
+                    ? Units.all(client, units, read.effect(), call, maxRows, 0)
+                    : List.of(Units.on(client, given, units.get(0), read.effect(), call, maxRows, 0));
         }
         if (read.effect() == Effect.WRITE) {
             return spool(maxRows);
         }
         boolean asked = call.fetchSize() < 0;
-        boolean free = mysql && units.size() == 1 && read.effect() == Effect.READ;
-        if (asked || free) {
+        boolean free = mysql && call.streaming() && units.size() == 1 && read.effect() == Effect.READ;
+        if (given == null && (asked || free)) {
             return stream(read.streamed().run(), maxRows, asked, rows -> {});
         }
         for (int probe = 0, tried = 0; probe < PROBES && !size.isLarge(); probe++) {
@@ -84,7 +101,7 @@ final class Reads {
     /** Null if a result has more rows than the cap. */
     private @Nullable List<Outcome> probe(int cap) throws SQLException {
         AtomicBoolean hit = new AtomicBoolean();
-        List<Outcome> outcomes = Units.each(client, read.units(), read.effect(), (lease, unit, last) -> {
+        List<Outcome> outcomes = each(read.units(), (lease, unit, last) -> {
             if (hit.get()) {
                 return Done.ZERO;
             }
@@ -126,7 +143,7 @@ final class Reads {
     private List<Outcome> stream(List<Unit> units, long maxRows, boolean asked, LongConsumer onEnd)
             throws SQLException {
         Streamed run = new Streamed(call, asked, onEnd);
-        return Units.each(client, units, read.effect(), (lease, unit, last) -> {
+        return each(units, (lease, unit, last) -> {
             Link link = lease.link();
             int fetchSize = link.vendor() == Vendor.CONNECTOR_J
                     ? Integer.MIN_VALUE
@@ -159,7 +176,7 @@ final class Reads {
                 return outcome;
             }
             cursor.occupy();
-            if (read.effect() != Effect.READ && !asked) {
+            if (given != null || (read.effect() != Effect.READ && !asked)) {
                 // Rows are locked, and functions called, as they are fetched.
                 try {
                     cursor.spoolAll(read.effect());

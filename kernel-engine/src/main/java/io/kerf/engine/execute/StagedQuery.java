@@ -2,15 +2,13 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.merge.FinalQuery;
-import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Sql;
 import io.kerf.engine.transaction.Transaction;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,7 +34,7 @@ final class StagedQuery {
         return !readOnly && (client.dialect() == Dialect.MYSQL || !client.inTransaction());
     }
 
-    Outcome run(FinalQuery.Staging staging, Unit query) throws SQLException {
+    Outcome run(FinalQuery.Staging staging, Unit query, @Nullable Read read) throws SQLException {
         SessionWork session = client.use == null ? null : new SessionWork(client, client.use);
         if (session != null) {
             session.admit(query.source(), query.sql());
@@ -47,7 +45,9 @@ final class StagedQuery {
             for (String sql : staging.before()) {
                 send(lease, new Unit(query.source(), sql, null), 0).close();
             }
-            Step<Outcome> step = () -> send(lease, query, call.maxRows());
+            Step<Outcome> step = () -> read != null && Reads.canStream(client, read.effect(), call)
+                    ? new Reads(client, read, call).runOn(lease)
+                    : send(lease, query, call.maxRows());
             Outcome outcome = session == null ? step.run() : session.around(lease, query.sql(), step);
             return own || !lease.isSpare() ? outcome : copy(outcome);
         } finally {
@@ -63,16 +63,7 @@ final class StagedQuery {
     /** A side connection must not wait for the application: Kerf needs it to plan, and sees no deadlock there. */
     private Outcome copy(Outcome outcome) throws SQLException {
         try (outcome) {
-            ResultSet rows = Objects.requireNonNull(
-                    Objects.requireNonNull(outcome.rows()).current());
-            return new Copied(MemoryRows.copyOf(rows, call));
-        }
-    }
-
-    private record Copied(Rows rows) implements Outcome {
-        @Override
-        public long count() {
-            return -1;
+            return SpooledRows.copyOf((DriverRows) outcome, call);
         }
     }
 

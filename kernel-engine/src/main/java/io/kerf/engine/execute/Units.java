@@ -127,12 +127,9 @@ final class Units {
     /** The outcomes are in the units' order; after a failure none stays open. */
     static List<Outcome> each(Client client, List<Unit> units, Effect effect, Job job) throws SQLException {
         if (units.size() == 1) {
-            client.activity.sending(1);
             Lease lease = client.lease(units.get(0).source(), effect);
             try {
-                return adopt(client, new Outcome[] {job.send(lease, units.get(0), true)});
-            } catch (SQLException e) {
-                throw sendFailed(client, lease, effect, e);
+                return alone(client, lease, units.get(0), effect, job);
             } finally {
                 client.borrower.drop(lease);
             }
@@ -150,6 +147,15 @@ final class Units {
                 throw client.failed(failure);
             }
             return done;
+        }
+    }
+
+    static List<Outcome> alone(Client client, Lease lease, Unit unit, Effect effect, Job job) throws SQLException {
+        client.activity.sending(1);
+        try {
+            return adopt(client, new Outcome[] {job.send(lease, unit, true)});
+        } catch (SQLException e) {
+            throw sendFailed(client, lease, effect, e);
         }
     }
 

@@ -209,7 +209,7 @@ public final class Sources implements AutoCloseable {
         return tablesEach;
     }
 
-    /** For LOCK DATABASE, or a query that may be sent twice, a plan must know the views that write, also where it otherwise needs no metadata. */
+    /** For LOCK DATABASE and the proxy, a plan must know the views that write, also where it needs no other metadata. */
     public void watchViews() {
         watchesViews.set(true);
     }

@@ -5,6 +5,7 @@ import io.kerf.api.merge.FinalQuery;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.merge.Sent;
 import io.kerf.api.run.Execution;
+import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Run;
@@ -19,7 +20,7 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The statement that one source answers from gathered rows. */
-record PlannedFinal(Selection.Shard shard, ShardSql sql) implements FinalQuery {
+record PlannedFinal(Selection.Shard shard, ShardSql sql, Extent extent) implements FinalQuery {
 
     @Override
     public boolean canStage(Execution execution) throws SQLException {
@@ -29,7 +30,7 @@ record PlannedFinal(Selection.Shard shard, ShardSql sql) implements FinalQuery {
     @Override
     public Rows run(Execution execution, IntFunction<String> blanks, @Nullable Staging staging) throws SQLException {
         Run run = (Run) execution;
-        Outcome outcome = send(run, blanks, staging);
+        Outcome outcome = send(run, blanks, staging, extent.effect() == Effect.READ);
         run.opened().add(outcome);
         Rows rows = outcome.rows();
         return rows != null ? rows : new Assigned(outcome.count());
@@ -63,17 +64,24 @@ record PlannedFinal(Selection.Shard shard, ShardSql sql) implements FinalQuery {
             throws SQLException {
         Run run = (Run) execution;
         return run.consulting(() -> {
-            try (Outcome outcome = send(run, blanks, staging)) {
+            try (Outcome outcome = send(run, blanks, staging, false)) {
                 return reader.read(Objects.requireNonNull(outcome.rows()));
             }
         });
     }
 
-    private Outcome send(Run run, IntFunction<String> blanks, @Nullable Staging staging) throws SQLException {
+    /** @param streams whether the result may be large, and the query may be sent again if it is */
+    private Outcome send(Run run, IntFunction<String> blanks, @Nullable Staging staging, boolean streams)
+            throws SQLException {
         Unit unit = sql.units(List.of(shard), run, blanks).get(0);
-        return staging == null
-                ? run.executor().one(unit, Effect.READ, run.call())
-                : run.executor().staged(staging, onPrimary(unit, run), run.call());
+        Executor executor = run.executor();
+        if (staging != null) {
+            Unit moved = onPrimary(unit, run);
+            return executor.staged(staging, moved, streams ? extent.read(moved, run) : null, run.call());
+        }
+        return streams
+                ? executor.read(extent.read(unit, run), true, run.call()).get(0)
+                : executor.one(unit, Effect.READ, run.call());
     }
 
     @Override

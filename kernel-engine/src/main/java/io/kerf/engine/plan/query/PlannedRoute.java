@@ -120,11 +120,16 @@ final class PlannedRoute implements Route {
 
     @Override
     public FinalQuery finish(String source, List<TableScan> kept, Consumer<Edits> editor) throws SQLException {
-        return finish(source, kept, editor, SqlText.EMPTY.copy(draft.span()));
+        return finish(source, kept, editor, SqlText.EMPTY.copy(draft.span()), Extent.of((Bound.OfQuery) draft.bound()));
     }
 
     @Override
     public FinalQuery finish(String source, List<TableScan> kept, Consumer<Edits> editor, SqlText sql)
+            throws SQLException {
+        return finish(source, kept, editor, sql, Extent.unknown(draft.bound().effect()));
+    }
+
+    private FinalQuery finish(String source, List<TableScan> kept, Consumer<Edits> editor, SqlText sql, Extent extent)
             throws SQLException {
         Selection.Shard shard =
                 draft.routing(scans(kept), List.of()).on(draft.sources().get(source));
@@ -135,7 +140,7 @@ final class PlannedRoute implements Route {
         draft.bound().scans().stream().filter(scan -> !kept.contains(scan)).forEach(own::dropAlias);
         editor.accept(own);
         finishes = true;
-        return new PlannedFinal(shard, draft.sql(own.compile(sql)));
+        return new PlannedFinal(shard, draft.sql(own.compile(sql)), extent);
     }
 
     private static List<Scan> scans(List<TableScan> tables) {

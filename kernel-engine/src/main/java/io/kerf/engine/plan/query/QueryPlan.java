@@ -8,14 +8,10 @@ import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.merge.Sent;
 import io.kerf.api.merge.ShardQuery;
-import io.kerf.api.run.Operand;
-import io.kerf.api.sql.Limit;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.execute.Read;
-import io.kerf.engine.execute.ResultSize;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
@@ -40,8 +36,6 @@ public final class QueryPlan implements Plan {
     private static final Selection.Apart SEQUENCE =
             new Selection.Apart("it draws from a sequence, and each data source would count by itself");
 
-    private static final Operand NO_LIMIT = execution -> null;
-
     private final Sources sources;
     private final boolean draws;
     private final Routing routing;
@@ -51,11 +45,7 @@ public final class QueryPlan implements Plan {
     /** A call of a function that may write, with no FROM. Spooling its row would cost PostgreSQL a round trip. */
     private final boolean bareCall;
 
-    private final ResultSize size;
-    private final Operand limit;
-    /** Whether a LIMIT can be appended. */
-    private final boolean open;
-
+    private final Extent extent;
     private final boolean rowsProveHome;
     private final MergeChoice scatter;
     private final MergeChoice apart;
@@ -69,12 +59,7 @@ public final class QueryPlan implements Plan {
         bareCall = effect == Effect.WRITE
                 && query.syntax().body() instanceof Select only
                 && only.from().isEmpty();
-        size = Widths.of(query);
-        Limit page = query.syntax().limit();
-        open = page == null && query.syntax().body() instanceof Select;
-        limit = page == null || page.count() == null || page.withTies()
-                ? NO_LIMIT
-                : query.operand(page.count()).orElse(NO_LIMIT);
+        extent = Extent.of(query);
         draws = Hazards.drawsForShardedRows(query);
         counted = routing.alwaysOneShard() ? null : CountedPage.of(draft, query);
         boolean shardwise = !draws && !routing.alwaysOneShard() && routing.obstacle() == null;
@@ -120,16 +105,7 @@ public final class QueryPlan implements Plan {
         if (bareCall || (!call.streaming() && call.fetchSize() >= 0)) {
             return run.executor().one(unit, effect, call);
         }
-        List<Unit> units = List.of(unit);
-        long most = limit.value(run) instanceof Number rows && rows.doubleValue() < Integer.MAX_VALUE
-                ? rows.longValue()
-                : Long.MAX_VALUE;
-        return run.executor()
-                .read(
-                        new Read(units, effect, size, open ? ShardQuery.OPEN : Math.max(0, most), () -> units),
-                        true,
-                        call)
-                .get(0);
+        return run.executor().read(extent.read(unit, run), true, call).get(0);
     }
 
     private Outcome scatter(Selection.Scatter selection, Run run) throws SQLException {

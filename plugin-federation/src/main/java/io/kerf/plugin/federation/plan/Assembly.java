@@ -79,9 +79,8 @@ final class Assembly {
     }
 
     private void weigh(Block block) {
-        List<Cluster> gathered = clusters.in(block).stream()
-                .filter(cluster -> !cluster.local)
-                .toList();
+        List<Cluster> gathered =
+                clusters.in(block).stream().filter(cluster -> !cluster.local).toList();
         Map<Cluster, Summary> summaries = Weights.of(outline, block, gathered, uses);
         if (summaries.isEmpty()) {
             return;
