@@ -16,7 +16,11 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** What one run of a statement brings along. There is one for each JDBC statement, reused for each run. */
+/**
+ * What one run of a statement brings along. There is one for each JDBC statement, reused for each run. What seldom
+ * changes is compared before it is stored, since storing a reference in an old object costs the collector a fence.
+ */
+@SuppressWarnings("ReferenceEquality")
 public final class Call implements Execution, Cell.Reader {
     private final Executor executor;
     private @Nullable Parameters parameters;
@@ -50,7 +54,9 @@ public final class Call implements Execution, Cell.Reader {
     }
 
     public void parameters(Parameters value) {
-        parameters = value;
+        if (parameters != value) {
+            parameters = value;
+        }
     }
 
     public Lexed text() {
@@ -58,13 +64,18 @@ public final class Call implements Execution, Cell.Reader {
     }
 
     public void text(Lexed value) {
-        text = value;
+        if (text != value) {
+            text = value;
+        }
     }
 
     /** Begins a run of one of the application's statements. */
     public void start(Lexed statement) {
-        text = statement;
-        hints = Hints.current().over(statement.hints());
+        text(statement);
+        HintSet all = Hints.current().over(statement.hints());
+        if (hints != all) {
+            hints = all;
+        }
         detour = null;
     }
 
@@ -213,7 +224,9 @@ public final class Call implements Execution, Cell.Reader {
     }
 
     public void wanted(Yield value) {
-        wanted = value;
+        if (wanted != value) {
+            wanted = value;
+        }
     }
 
     /** Stops this call on every shard, if it is running. Any thread. */

@@ -8,12 +8,14 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The values of one run. The application's parameters come first; the slots after them hold values that Kerf computes,
  * such as generated keys.
  */
+@SuppressWarnings("ReferenceEquality") // Setters are told apart by identity.
 public final class Parameters {
 
     /** Repeats on a database's statement the very setter that the application called. */
@@ -25,7 +27,14 @@ public final class Parameters {
     private static final int LARGE = 1024;
     private static final Setter COMPUTED = PreparedStatement::setObject;
 
+    private static final Setter LONG = (s, p, v) -> s.setLong(p, (Long) Objects.requireNonNull(v));
+    private static final Setter INT = (s, p, v) -> s.setInt(p, (Integer) Objects.requireNonNull(v));
+
     private final int count;
+
+    /** The application's value, where its setter is {@link #LONG} or {@link #INT} and it has not been boxed. */
+    private final long[] numbers;
+
     private @Nullable Object[] values;
     private @Nullable Setter[] setters;
     private StatementCache.@Nullable Way way;
@@ -35,10 +44,11 @@ public final class Parameters {
     private @Nullable Map<Integer, Integer> repeated;
 
     public Parameters(int count) {
-        this(count, new Object[count], new Setter[count]);
+        this(count, new long[count], new Object[count], new Setter[count]);
     }
 
-    private Parameters(int count, @Nullable Object[] values, @Nullable Setter[] setters) {
+    private Parameters(int count, long[] numbers, @Nullable Object[] values, @Nullable Setter[] setters) {
+        this.numbers = numbers;
         this.count = count;
         this.values = values;
         this.setters = setters;
@@ -65,7 +75,20 @@ public final class Parameters {
                     ErrorCode.BAD_ARGUMENT, "There is no parameter " + (index + 1) + ": the statement has " + count);
         }
         values[index] = value;
-        setters[index] = setter;
+        // Storing a reference costs the collector's barrier, even if it is the same.
+        if (setters[index] != setter) {
+            setters[index] = setter;
+        }
+    }
+
+    public void setLong(int index, long value) throws KerfException {
+        set(index, null, LONG);
+        numbers[index] = value;
+    }
+
+    public void setInt(int index, int value) throws KerfException {
+        set(index, null, INT);
+        numbers[index] = value;
     }
 
     /** Sets a slot after the application's. */
@@ -107,8 +130,15 @@ public final class Parameters {
     }
 
     public @Nullable Object value(int slot) throws KerfException {
-        setter(slot);
-        return values[slot];
+        Setter setter = setter(slot);
+        Object value = values[slot];
+        if (value == null && setter == LONG) {
+            return numbers[slot];
+        }
+        if (value == null && setter == INT) {
+            return (int) numbers[slot];
+        }
+        return value;
     }
 
     public boolean isSet(int slot) {
@@ -116,7 +146,15 @@ public final class Parameters {
     }
 
     public void bind(int slot, PreparedStatement statement, int position) throws SQLException {
-        setter(slot).set(statement, position, values[slot]);
+        Setter setter = setter(slot);
+        Object value = values[slot];
+        if (value == null && setter == LONG) {
+            statement.setLong(position, numbers[slot]);
+        } else if (value == null && setter == INT) {
+            statement.setInt(position, (int) numbers[slot]);
+        } else {
+            setter.set(statement, position, value);
+        }
     }
 
     /** Whether a value may take much memory. */
@@ -151,6 +189,7 @@ public final class Parameters {
     public Parameters select(int[] indexes) {
         Parameters some = new Parameters(indexes.length);
         for (int i = 0; i < indexes.length; i++) {
+            some.numbers[i] = indexes[i] < count ? numbers[indexes[i]] : 0;
             some.values[i] = values[indexes[i]];
             some.setters[i] = setters[indexes[i]];
         }
@@ -159,6 +198,6 @@ public final class Parameters {
 
     /** For an entry of a batch. */
     public Parameters copy() {
-        return new Parameters(count, values.clone(), setters.clone());
+        return new Parameters(count, numbers.clone(), values.clone(), setters.clone());
     }
 }

@@ -48,13 +48,14 @@ public final class Tally {
         }
     }
 
-    public void ran(int shards, boolean failed) {
-        calls.increment();
-        if (shards != 1) {
-            shardsBeyondOne.add(shards - 1L);
+    /** Counts runs that have reached so many shards in all. */
+    public void ran(int runs, long shards, boolean failed) {
+        calls.add(runs);
+        if (shards != runs) {
+            shardsBeyondOne.add(shards - runs);
         }
         if (failed) {
-            errors.increment();
+            errors.add(runs);
         }
     }
 

@@ -80,12 +80,14 @@ abstract class ParameterSetters extends KerfStatement implements PreparedStateme
 
     @Override
     public final void setInt(int index, int value) throws SQLException {
-        set(index, value, (s, p, v) -> s.setInt(p, (Integer) Objects.requireNonNull(v)));
+        checkOpen();
+        parameters.setInt(index - 1, value);
     }
 
     @Override
     public final void setLong(int index, long value) throws SQLException {
-        set(index, value, (s, p, v) -> s.setLong(p, (Long) Objects.requireNonNull(v)));
+        checkOpen();
+        parameters.setLong(index - 1, value);
     }
 
     @Override

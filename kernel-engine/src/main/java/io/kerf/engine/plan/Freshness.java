@@ -21,7 +21,8 @@ public final class Freshness {
     /** How old a look at a table may be for a run that stale columns would make wrong. DDL through Kerf waits as long. */
     public static final long STRICT_NANOS = 10_000_000;
 
-    private static final long LENIENT_NANOS = 1_000_000_000;
+    /** A second, less what the rough clock may be behind. */
+    private static final long LENIENT_NANOS = 750_000_000;
 
     public static final Freshness NONE = new Freshness(new TableWatch[0], false);
 
@@ -81,13 +82,12 @@ public final class Freshness {
                 strict || other.strict);
     }
 
-    /** For each run. Unless the plan is a strict one, it never waits. */
-    public boolean isStale() {
-        return tables.length > 0 && isStale(strict);
+    /** For each run. Unless the plan is a strict one, it never waits, and goes by a rough reading of the clock. */
+    public boolean isStale(long roughNanos) {
+        return tables.length > 0 && isStale(strict, strict ? System.nanoTime() : roughNanos);
     }
 
-    private boolean isStale(boolean sure) {
-        long now = System.nanoTime();
+    private boolean isStale(boolean sure, long now) {
         for (TableWatch table : tables) {
             if (table.hasChanged(now, sure ? STRICT_NANOS : LENIENT_NANOS, sure)) {
                 return true;
@@ -98,7 +98,7 @@ public final class Freshness {
 
     /** For a run that is about to rely on the columns' order, types or collations. */
     public void confirm() throws Stale {
-        if (isStale(true)) {
+        if (isStale(true, System.nanoTime())) {
             throw new Stale();
         }
     }

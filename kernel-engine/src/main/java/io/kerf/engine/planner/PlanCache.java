@@ -25,11 +25,20 @@ public final class PlanCache {
 
     /** {@code literals} holds the text of those that the plan depends on, each after its slot. */
     private record Key(Shape shape, @Nullable String schema, String literals) {
-// The generated ones take milliseconds to link, at start-up.
-@Override public boolean equals(@Nullable Object other) { return other instanceof Key key && shape.equals(key.shape) && Objects.equals(schema, key.schema) && literals.equals(key.literals); }
+        // The generated ones take milliseconds to link, at start-up.
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Key key
+                    && shape.equals(key.shape)
+                    && Objects.equals(schema, key.schema)
+                    && literals.equals(key.literals);
+        }
 
-@Override public int hashCode() { return (shape.hashCode() * 31 + Objects.hashCode(schema)) * 31 + literals.hashCode(); }
-}
+        @Override
+        public int hashCode() {
+            return (shape.hashCode() * 31 + Objects.hashCode(schema)) * 31 + literals.hashCode();
+        }
+    }
 
     /** A plan, and where its runs are counted; nowhere for a statement of administration. */
     public record Counted(Planned planned, @Nullable Tally tally) {}

@@ -12,7 +12,6 @@ import io.kerf.engine.plugin.Lasting;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** What lasts of a logical database while RELOAD replaces its {@link Engine}. Safe for many threads. */
@@ -23,7 +22,7 @@ public final class Host implements Monitor, AutoCloseable {
     final Lasting lasting;
     final Reloader reloader;
 
-    /** In milliseconds, and a little late: the process list needs no better, and a statement can afford no better. */
+    /** {@link System#nanoTime}, a little late: the process list needs no better, and a statement can afford no better. */
     volatile long now;
 
     private volatile @Nullable Engine engine;
@@ -40,7 +39,7 @@ public final class Host implements Monitor, AutoCloseable {
     }
 
     void tick() {
-        now = TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+        now = System.nanoTime();
     }
 
     /** The rules in force. Do not keep them. */

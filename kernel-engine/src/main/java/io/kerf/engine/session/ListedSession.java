@@ -11,6 +11,7 @@ import java.lang.ref.Reference;
 import java.sql.SQLException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -187,7 +188,7 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
         Tally counted = tally;
         if (counted != null) {
             tally = null;
-            counted.ran(activity.sent(), failed);
+            counted.ran(1, activity.sent(), failed);
             if (weight != 0) {
                 counted.timed(System.nanoTime() - started, weight);
             }
@@ -205,12 +206,16 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
     /** Shares the time and the shards of a batch among its entries; those that had no plan are null. */
     final void countBatch(@Nullable Tally[] entries, long nanos, boolean failed) {
         int shards = Math.max(activity.sent(), failed ? 0 : entries.length);
-        for (int i = 0; i < entries.length; i++) {
-            Tally kept = entries[i];
+        for (int from = 0, to = 0; from < entries.length; from = to) {
+            Tally kept = entries[from];
+            long reached = 0;
+            for (; to < entries.length && entries[to] == kept; to++) {
+                reached += (shards + to) / entries.length;
+            }
             if (kept != null) {
-                Tally entry = host.stats.current(kept);
-                entry.ran((shards + i) / entries.length, failed);
-                entry.timed(nanos / entries.length, 1);
+                Tally alike = host.stats.current(kept);
+                alike.ran(to - from, reached, failed);
+                alike.timed(nanos / entries.length, to - from);
             }
         }
     }
@@ -285,7 +290,7 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
                 : streaming ? "sending rows" : activity.hasBegunTransaction() ? "in transaction" : "";
         return new Status(
                 state,
-                Math.max(0, host.now - since),
+                TimeUnit.NANOSECONDS.toMillis(Math.max(0, host.now - since)),
                 running || streaming ? sql : null,
                 activity.done(),
                 activity.sent());

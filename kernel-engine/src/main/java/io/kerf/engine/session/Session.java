@@ -283,7 +283,7 @@ public final class Session extends ListedSession implements Statements {
                 && sameSyntax(last.text(), syntax)
                 && Objects.equals(last.schema(), executor.schema())
                 && !executor.hasUncommittedDdl()
-                && !last.freshness().isStale()) {
+                && !last.freshness().isStale(host.now)) {
             return last;
         }
         Prepared.Compiled fresh =
@@ -308,7 +308,7 @@ public final class Session extends ListedSession implements Statements {
         try {
             try {
                 Prepared.Compiled compiled = plan(text, keep);
-                if (!compiled.freshness().isStale()) {
+                if (!compiled.freshness().isStale(host.now)) {
                     return compiled;
                 }
             } catch (Freshness.Stale refusedByOldMetadata) {

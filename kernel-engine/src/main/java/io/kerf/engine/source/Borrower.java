@@ -84,10 +84,12 @@ public final class Borrower {
             lease = other == null ? lease : other;
         }
         Lease before = latest[index];
-        latest[index] = lease;
-        if (pool.keeps && before != null && before != lease) {
-            pool.letGo(before, this);
-            moves++;
+        if (before != lease) {
+            latest[index] = lease;
+            if (pool.keeps && before != null) {
+                pool.letGo(before, this);
+                moves++;
+            }
         }
         use(lease);
         if (pool.keeps && !lease.isSpare()) {

@@ -6,15 +6,13 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The statements of one connection that were used last, by their SQL. */
+/** The statements of one connection that were used lately, by their SQL. */
 public final class StatementCache {
     private static final Logger LOG = LoggerFactory.getLogger(StatementCache.class);
     private static final int CAPACITY = 128;
@@ -45,6 +43,7 @@ public final class StatementCache {
         private final @Nullable Way way;
         private boolean cached;
         private boolean busy = true;
+        private boolean reused;
         private boolean holdsLargeValues;
         private long maxRows;
         private int fetchSize;
@@ -120,12 +119,13 @@ public final class StatementCache {
                 return false;
             }
             busy = true;
+            reused = true;
             return true;
         }
     }
 
     private final Connection connection;
-    private final LinkedHashMap<String, Entry> prepared = new LinkedHashMap<>(16, 0.75f, true);
+    private final LinkedHashMap<String, Entry> prepared = new LinkedHashMap<>();
     private final int morePlaces;
     private int placesTaken;
     private @Nullable Entry plain;
@@ -158,24 +158,29 @@ public final class StatementCache {
         Entry fresh = new Entry(way == null ? connection.prepareStatement(sql) : way.prepare(connection, sql), way);
         if (sql.length() <= MAX_SQL_LENGTH) {
             fresh.cached = true;
-            prepared.put(sql, fresh);
             if (entry != null) {
                 entry.evict();
             } else {
                 placesTaken += places(sql);
-                trim();
+                makeRoom();
             }
+            prepared.put(sql, fresh);
         }
         return fresh;
     }
 
-    private void trim() {
-        Iterator<Map.Entry<String, Entry>> byAge = prepared.entrySet().iterator();
-        while (prepared.size() > CAPACITY && placesTaken > CAPACITY + morePlaces) {
-            Map.Entry<String, Entry> eldest = byAge.next();
-            placesTaken -= places(eldest.getKey());
-            eldest.getValue().evict();
-            byAge.remove();
+    /** One that has been used again gets a second chance. So a hit need not reorder anything. */
+    private void makeRoom() {
+        while (prepared.size() >= CAPACITY && placesTaken > CAPACITY + morePlaces) {
+            String sql = prepared.keySet().iterator().next();
+            Entry eldest = Objects.requireNonNull(prepared.remove(sql));
+            if (eldest.reused) {
+                eldest.reused = false;
+                prepared.put(sql, eldest);
+            } else {
+                placesTaken -= places(sql);
+                eldest.evict();
+            }
         }
     }
 

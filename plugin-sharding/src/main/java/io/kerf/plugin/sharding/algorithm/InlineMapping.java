@@ -18,12 +18,16 @@ final class InlineMapping implements Mapping {
     private final @Nullable Shortcut longs;
     private final @Nullable Shortcut hashes;
 
+    /** A remainder is the same whether Groovy has an Integer or a Long. */
+    private final boolean anyWidth;
+
     InlineMapping(Template template, Targets targets, List<String> columns) {
         this.template = template;
         this.targets = targets;
         this.columns = List.copyOf(columns);
         this.ints = template.digest(Digest.Input.INTEGER).map(Shortcut::new).orElse(null);
         this.longs = template.digest(Digest.Input.LONG).map(Shortcut::new).orElse(null);
+        this.anyWidth = template.modulus().isPresent();
         this.hashes = template.digest(Digest.Input.HASHED).map(Shortcut::new).orElse(null);
     }
 
@@ -73,7 +77,7 @@ final class InlineMapping implements Mapping {
         if (asLong == UNDECIDED) {
             asLong = longs.learn(key, key);
         }
-        if (key != (int) key) {
+        if (anyWidth || key != (int) key) {
             return asLong;
         }
         int asInt = ints.recall(key);
