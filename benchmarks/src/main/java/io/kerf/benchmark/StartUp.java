@@ -4,30 +4,54 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
-import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The CPU of a new JVM up to its first row, with its compiler's and its collector's. */
 final class StartUp {
     private static final long ID = 777;
 
+    /** Of the distribution's jars, those that the README tells an application to depend on. */
+    private static final Pattern KERF = Pattern.compile(
+            "(kernel-|plugin-(sharding|single|federation)|antlr4|caffeine|HikariCP|java-semver|pf4j|slf4j|snakeyaml).*\\.jar");
+
+    private static final Pattern DRIVERS = Pattern.compile("(h2|postgresql)-.*\\.jar");
+
     /** How to start one subject. */
     record Launch(String classPath, String url, String sql) {
-        static Launch kerf(Path configuration) {
-            return new Launch(Options.kerf() + "/lib/*", "jdbc:kerf:absolutepath:" + configuration, Workloads.POINT);
+        static Launch kerf(Path configuration) throws IOException {
+            return new Launch(jars(KERF) + jars(DRIVERS), "jdbc:kerf:absolutepath:" + configuration, Workloads.POINT);
         }
 
-        static Launch byHand(Shop shop, UnaryOperator<String> urls) {
+        static Launch byHand(Shop shop) throws IOException {
             Subject subject = shop.byHand();
             int shard = subject.shard(ID);
             return new Launch(
-                    Options.kerf() + "/lib/*",
-                    urls.apply(shop.url(subject.source(shard))),
+                    jars(DRIVERS),
+                    shop.url(subject.source(shard)),
                     subject.texts(Workloads.POINT, Shop.PURCHASE)[shard]);
         }
     }
 
     private StartUp() {}
+
+    /** Copies, since an engine in the distribution's own folder would load all its plugins. */
+    private static String jars(Pattern names) throws IOException {
+        Path folder = Files.createDirectories(Options.file("application"));
+        StringBuilder path = new StringBuilder();
+        try (Stream<Path> files = Files.walk(Options.kerf(), 2)) {
+            for (Path file : files.sorted().toList()) {
+                if (names.matcher(file.getFileName().toString()).matches()) {
+                    Path copy = folder.resolve(file.getFileName());
+                    path.append(Files.copy(file, copy, StandardCopyOption.REPLACE_EXISTING))
+                            .append(File.pathSeparator);
+                }
+            }
+        }
+        return path.toString();
+    }
 
     static void measure(Server server) throws Exception {
         // H2 runs inside the new JVM, so its databases are files, and closed meanwhile.
@@ -38,7 +62,7 @@ final class StartUp {
         try (Shop shop = new Shop(databases, "startup", 4, 1000)) {
             Path file = shop.configuration(url -> url);
             launches = List.of(
-                    Launch.byHand(shop, url -> url),
+                    Launch.byHand(shop),
                     Launch.kerf(file),
                     new Launch(
                             Files.readString(Options.built().resolve("libraries")),
@@ -66,7 +90,6 @@ final class StartUp {
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-cp",
                         Options.built().resolve("classes") + File.pathSeparator + launch.classPath(),
-                        "-Dkerf.plugins=" + System.getProperty("kerf.plugins"),
                         "-Dorg.slf4j.simpleLogger.defaultLogLevel=off",
                         FirstRow.class.getName(),
                         launch.url(),
