@@ -87,13 +87,17 @@ class BackendUseTest {
     void aQuietClientThatHasDrawnFromASequenceGivesWay() throws Exception {
         Backend backend = Backend.POSTGRESQL;
         String backendId = "SELECT pg_backend_pid() FROM pg_stat_activity LIMIT 1";
-        try (RunningProxy proxy = RunningProxy.start(config(backend, backend.createDatabase("ds"), ""));
+        String url = backend.createDatabase("ds");
+        try (RunningProxy proxy = RunningProxy.start(config(backend, url, ""));
+                Connection source = backend.connect(url);
                 Connection quiet = proxy.connect("root")) {
             Twin.execute(quiet, "CREATE TABLE n (id SERIAL)");
             Twin.execute(quiet, "INSERT INTO n DEFAULT VALUES");
             String kept = first(quiet, backendId);
-            // Each newcomer holds its connection, so that the next finds no free one.
-            Conditions.await("the quiet client's connection", () -> reaches(proxy, backendId, kept, 3));
+            String rested = "SELECT clock_timestamp() - state_change > '3 s' FROM pg_stat_activity WHERE pid = " + kept;
+            Conditions.await("three quiet seconds", () -> first(source, rested).equals("t"));
+            // Each newcomer holds its connection, so that the next finds no free one. They do not fill the pool.
+            assertThat(reaches(proxy, backendId, kept, 6)).isTrue();
         }
     }
 
