@@ -66,6 +66,7 @@ final class SmallHeap {
             for (String sql : List.of(
                     "WITH RECURSIVE n(x) AS (SELECT 0 UNION ALL SELECT x + 1 FROM n WHERE x < 199) SELECT a.x * 200 + b.x, "
                             + PAD + " FROM n a, n b",
+                    FEDERATED.replace(" FROM", ", a.seen FROM"),
                     "SELECT id, " + PAD + ", flag FROM big ORDER BY seen, id")) {
                 String url = proxy.url() + (proxy.url().contains("?") ? "&" : "?")
                         + "defaultFetchSize=100&defaultRowFetchSize=100";
