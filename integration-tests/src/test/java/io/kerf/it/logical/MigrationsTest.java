@@ -42,6 +42,49 @@ class MigrationsTest {
     }
 
     @Test
+    void mysqlSumsChecksumsAndCompletesARenameOfKeys() throws SQLException {
+        try (Twin twin = Store.start(Backend.MARIADB)) {
+            String checksum = "CHECKSUM TABLE orders, products";
+            assertThat(Store.rows(twin.client(), checksum).stream().map(row -> row.get(1)))
+                    .isEqualTo(Store.rows(twin.oracle(), checksum).stream()
+                            .map(row -> row.get(1))
+                            .toList());
+            twin.execute("FLUSH TABLES orders, products", "ALTER TABLE orders ADD CONSTRAINT once UNIQUE (id, qty)");
+            twin.assertRefused("FLUSH TABLES orders WITH READ LOCK");
+            for (int shard = 0; shard < 4; shard++) {
+                Twin.execute(twin.source(shard % 2), "RENAME TABLE orders_%d TO archive_%1$d".formatted(shard));
+            }
+            Twin.execute(twin.source(0), "ALTER TABLE archive_0 RENAME INDEX once_orders_0 TO once_archive_0");
+            twin.execute("RENAME TABLE orders TO archive");
+            assertThat(Store.failure(twin.client(), "RENAME TABLE orders TO archive")
+                            .getMessage())
+                    .contains("does not exist");
+            twin.execute("ALTER TABLE archive DROP INDEX once");
+            assertThat(Store.failure(twin.client(), "SELECT * FROM nothing").getMessage())
+                    .contains("'shop.nothing'");
+        }
+    }
+
+    @Test
+    void aColumnStaysUnderAViewOfAnotherSource() throws SQLException {
+        try (Twin twin = Store.start(Backend.POSTGRESQL)) {
+            twin.execute(
+                    "CREATE TABLE near (id INT, a INT, spare INT)",
+                    "CREATE TABLE far (id INT, b INT, spare INT)",
+                    "CREATE VIEW pairs AS SELECT a, b, COUNT(*) AS n FROM near JOIN far USING (id) GROUP BY a, b",
+                    "ALTER TABLE near DROP COLUMN spare",
+                    "ALTER TABLE far DROP COLUMN spare");
+            assertThat(Store.failure(twin.client(), "ALTER TABLE near DROP COLUMN a")
+                            .getMessage())
+                    .contains("view");
+            assertThat(Store.failure(twin.client(), "ALTER TABLE far DROP COLUMN b")
+                            .getMessage())
+                    .contains("view");
+            twin.assertSame("SELECT * FROM pairs");
+        }
+    }
+
+    @Test
     void mysqlNamesWhatIsDoneAndCompletesItTheNextTime() throws SQLException {
         try (Twin twin = Store.start(Backend.MARIADB)) {
             Twin.execute(twin.source(1), "UPDATE orders_3 SET qty = -1");

@@ -272,8 +272,9 @@ class CountersTest {
                 (Answer.Table) Answer.of(twin.source(0), "SELECT * FROM kerf_counters WHERE table_name = 'n'");
         assertThat(stored.labels())
                 .map(label -> label.toLowerCase(Locale.ROOT))
-                .containsExactly("schema_name", "table_name", "column_name", "last_used");
-        assertThat(stored.rows()).containsExactly(List.of(schema, "n", "id", BigDecimal.valueOf(2)));
+                .containsExactly("schema_name", "table_name", "column_name", "last_used", "last_counted");
+        assertThat(stored.rows())
+                .containsExactly(List.of(schema, "n", "id", BigDecimal.valueOf(2), BigDecimal.valueOf(2)));
         Twin.execute(twin.source(0), "UPDATE kerf_counters SET last_used = 90 WHERE table_name = 'n'");
         Twin.execute(twin.client(), "INSERT INTO n (v) VALUES (3)");
         assertThat(Desk.number(twin.client(), "SELECT MAX(id) FROM n")).isEqualTo(91);

@@ -13,8 +13,10 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -167,6 +169,71 @@ class UniqueKeysTest {
         });
         assertThat(Desk.rows(twin.client(), "SELECT v, COUNT(*) FROM a GROUP BY v"))
                 .hasToString("[[4, 8]]");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRowThatAnotherProcessHasNotCommittedKeepsItsValue(Backend backend) throws Exception {
+        Twin twin = tables(backend);
+        try (KerfDataSource second = Kerf.builder().yaml(twin.yaml()).build();
+                Connection maker = second.getConnection()) {
+            maker.setAutoCommit(false);
+            for (String table : List.of("b", "g")) {
+                for (boolean commits : table.equals("g") ? List.of(true, false) : List.of(true)) {
+                    int k = commits ? 5 : 9;
+                    Twin.execute(maker, "INSERT INTO %s (k) VALUES (%d)".formatted(table, k));
+                    long id = Desk.number(maker, "SELECT id FROM %s WHERE k = %d".formatted(table, k));
+                    CompletableFuture<Answer> giver = CompletableFuture.supplyAsync(
+                            () -> Answer.of(twin.client(), "INSERT INTO %s VALUES (%d, 2)".formatted(table, id)));
+                    // Longer than a counted value is waited for in any case.
+                    assertThatThrownBy(() -> giver.get(table.equals("b") ? 1300 : 200, TimeUnit.MILLISECONDS))
+                            .isInstanceOf(TimeoutException.class);
+                    Twin.execute(maker, commits ? "COMMIT" : "ROLLBACK");
+                    assertThat(giver.get())
+                            .matches(found -> commits ? isDuplicate(found) : found instanceof Answer.Count);
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aNewKeyIsComparedAcrossShards(Backend backend) throws SQLException {
+        Twin twin = Desk.with(
+                backend,
+                "CREATE TABLE g (id BIGINT NOT NULL, k INT, v INT)",
+                "INSERT INTO g VALUES (1, 1, NULL), (1, 2, NULL), (2, 3, NULL)");
+        for (String sql : List.of("ALTER TABLE g ADD PRIMARY KEY (id)", "CREATE UNIQUE INDEX once ON g (id)")) {
+            assertThat(Answer.of(twin.client(), sql)).as(sql).matches(UniqueKeysTest::isDuplicate);
+        }
+        twin.execute(
+                "CREATE UNIQUE INDEX pair ON g (id, v)",
+                "DELETE FROM g WHERE k = 2",
+                "ALTER TABLE g ADD PRIMARY KEY (id)");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aKeyCannotLoseItsCounter(Backend backend) throws SQLException {
+        Twin twin = tables(backend);
+        String change = backend == Backend.MARIADB ? "MODIFY id BIGINT NOT NULL" : "ALTER COLUMN id DROP IDENTITY";
+        assertThatThrownBy(() -> Twin.execute(twin.client(), "ALTER TABLE b " + change))
+                .hasMessageContaining("stop counting");
+        twin.execute("ALTER TABLE b DROP " + (backend == Backend.POSTGRESQL ? "CONSTRAINT b_pkey" : "PRIMARY KEY")
+                + (backend == Backend.MARIADB ? ", " : "; ALTER TABLE b ") + change);
+    }
+
+    /** Two releases that run at once must claim a value alike. */
+    @ParameterizedTest
+    @EnumSource
+    void theFormatOfClaimsStays(Backend backend) throws SQLException {
+        Twin twin = tables(backend);
+        // Of "g[id, 42]"; H2 spells the column ID.
+        long claim = backend == Backend.H2 ? 2359723601253775052L : -855147246649931162L;
+        Twin.execute(twin.source(1), "INSERT INTO kerf_claims (claim) VALUES (1), (" + claim + ")");
+        Twin.execute(twin.client(), "INSERT INTO g VALUES (42, 0)");
+        assertThat(Desk.rows(twin.source(1), "SELECT * FROM kerf_claims")).hasToString("[[1]]");
+        Twin.execute(twin.source(1), "DELETE FROM kerf_claims");
     }
 
     @Test

@@ -72,6 +72,7 @@ record SchemaPlan(Ddl statement, Span span, Binder binder, DdlPlanner planner, S
             return stepped;
         }
         DdlPlanner.Steps steps = steps(run);
+        planner.checkRows(statement, span, context(run.call()), run);
         if (steps.units().isEmpty() || new Completion(steps, binder, run.call()).run(statement)) {
             return new Outcome.Count(0);
         }
@@ -88,7 +89,10 @@ record SchemaPlan(Ddl statement, Span span, Binder binder, DdlPlanner planner, S
                         .allMatch(
                                 database -> database == null || binder.placer().isLogicalDatabase(database))) {
             return MaintenanceReport.of(
-                    run.executor().all(steps.units(), Effect.DDL, run.call()), binder.placer(), run.call());
+                    run.executor().all(steps.units(), Effect.DDL, run.call()),
+                    binder.placer(),
+                    binder.catalog(),
+                    run.call());
         }
         if (steps.units().size() == 1) {
             return run.executor().one(steps.units().get(0), Effect.DDL, run.call());

@@ -42,7 +42,9 @@ public final class Claims {
         PLAIN,
         LOCKING,
         /** Outside the transaction, whose snapshot may be older than the last holder's commit. */
-        COMMITTED
+        COMMITTED,
+        /** Outside it too, with the rows that others have yet to commit. PostgreSQL cannot. */
+        UNCOMMITTED
     }
 
     /** Takes each row of each unit. */
@@ -197,9 +199,9 @@ public final class Claims {
     }
 
     public void read(List<Unit> units, Reading reading, Call call, Reader reader) throws SQLException {
-        if (reading == Reading.COMMITTED) {
+        if (reading == Reading.COMMITTED || reading == Reading.UNCOMMITTED) {
             for (int i = 0; i < units.size(); i++) {
-                readAside(units.get(i), i, call, reader);
+                readAside(units.get(i), i, reading == Reading.UNCOMMITTED, call, reader);
             }
             return;
         }
@@ -215,8 +217,12 @@ public final class Claims {
         }
     }
 
-    private void readAside(Unit unit, int position, Call call, Reader reader) throws SQLException {
+    private void readAside(Unit unit, int position, boolean dirty, Call call, Reader reader) throws SQLException {
         sources.withConnection(unit.source(), connection -> {
+            int isolation = dirty ? connection.getTransactionIsolation() : Connection.TRANSACTION_NONE;
+            if (dirty) {
+                connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
+            }
             int[] slots = unit.slots();
             try (java.sql.Statement statement =
                     slots == null ? connection.createStatement() : connection.prepareStatement(unit.sql())) {
@@ -229,6 +235,10 @@ public final class Claims {
                     while (row.next()) {
                         reader.read(position, row);
                     }
+                }
+            } finally {
+                if (dirty) {
+                    connection.setTransactionIsolation(isolation);
                 }
             }
             return true;

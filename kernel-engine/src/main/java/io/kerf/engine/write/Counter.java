@@ -57,8 +57,17 @@ public final class Counter {
 
     private int raises;
 
+    /** Who has taken which values. It outlasts a change of the schema, as their transactions may. */
+    record Takers(UnseenValues here, OtherCounts elsewhere) {
+        Takers() {
+            this(new UnseenValues(), new OtherCounts());
+        }
+    }
+
     /** Null where each shard by itself keeps the column's values from repeating. */
     private final @Nullable UnseenValues unseen;
+
+    private final OtherCounts others;
 
     private enum Purpose {
         NEW_ROWS,
@@ -66,8 +75,9 @@ public final class Counter {
         OTHER
     }
 
-    Counter(CountedColumn column, CounterRow row, Sources sources, Source home, boolean watched) {
-        this.unseen = watched ? new UnseenValues() : null;
+    Counter(CountedColumn column, CounterRow row, Sources sources, Source home, Takers takers, boolean watched) {
+        this.unseen = watched ? takers.here() : null;
+        this.others = takers.elsewhere();
         this.column = column;
         this.row = row;
         this.sources = sources;
@@ -134,6 +144,11 @@ public final class Counter {
         }
     }
 
+    /** It knows of the values that have been {@link #pass passed}. */
+    OtherCounts others(Call call) throws SQLException {
+        return on(call).others;
+    }
+
     /** Tells it apart from other counters, also after a change of the schema. */
     Object identity() {
         return row;
@@ -145,7 +160,7 @@ public final class Counter {
         return target == home
                 ? this
                 : redirected.computeIfAbsent(
-                        target, absent -> new Counter(column, row, sources, target, unseen != null));
+                        target, absent -> new Counter(column, row, sources, target, new Takers(), unseen != null));
     }
 
     /** Call this after a statement has stored values that Kerf has not seen. */
@@ -214,7 +229,7 @@ public final class Counter {
         while (true) {
             long asked = System.nanoTime();
             boolean read = current == null;
-            current = read ? row.read(connection) : current;
+            current = read ? read(connection) : current;
             if (highest == NOTHING && (current == null || current < known)) {
                 return false;
             }
@@ -228,7 +243,8 @@ public final class Counter {
                 throw new KerfException(ErrorCode.OUT_OF_RANGE, name() + " has no value left: it ends at " + limit);
             }
             long next = Math.max(current, base + count * column.step());
-            if (next == current ? read : row.swap(connection, current, next)) {
+            if (next == current ? read : row.swap(connection, current, next, count > 0)) {
+                others.moved(next, count > 0);
                 raises += floor > current && raises < Integer.MAX_VALUE ? 1 : 0;
                 known = next;
                 knownAt = asked;
@@ -236,6 +252,15 @@ public final class Counter {
             }
             current = null;
         }
+    }
+
+    private @Nullable Long read(Connection connection) throws SQLException {
+        CounterRow.State state = row.state(connection);
+        if (state == null) {
+            return null;
+        }
+        others.read(state);
+        return state.used();
     }
 
     /** A load of rising keys would else pay for an update with each row. It may skip a thousandth of what is left. */
@@ -290,7 +315,7 @@ public final class Counter {
                     row.create(connection, target);
                 } else if (current == target || (current > target && !(mayGoBack && current.equals(before)))) {
                     return false;
-                } else if (row.swap(connection, current, target)) {
+                } else if (row.swap(connection, current, target, false)) {
                     return current > target;
                 }
             }

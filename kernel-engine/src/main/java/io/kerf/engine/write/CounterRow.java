@@ -2,6 +2,7 @@ package io.kerf.engine.write;
 
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -14,13 +15,26 @@ record CounterRow(String schema, String table, String column) {
     private static final String TABLE = "kerf_counters";
     private static final String WHERE = " WHERE schema_name = ? AND table_name = ? AND column_name = ?";
 
+    /** {@code counted} is the last value that Kerf has handed out, rather than passed; null if there is none. */
+    record State(long used, @Nullable Long counted) {}
+
     /** Null if there is no row, or no table. */
     @Nullable
     Long read(Connection connection) throws SQLException {
-        try {
-            String value =
-                    ActualTable.text(connection, "SELECT last_used FROM " + TABLE + WHERE, schema, table, column);
-            return value == null ? null : Long.valueOf(value);
+        State state = state(connection);
+        return state == null ? null : state.used();
+    }
+
+    @Nullable
+    State state(Connection connection) throws SQLException {
+        try (PreparedStatement query =
+                connection.prepareStatement("SELECT last_used, last_counted FROM " + TABLE + WHERE)) {
+            query.setString(1, schema);
+            query.setString(2, table);
+            query.setString(3, column);
+            try (ResultSet row = query.executeQuery()) {
+                return row.next() ? new State(row.getLong(1), row.getObject(2, Long.class)) : null;
+            }
         } catch (SQLException e) {
             if (isMissingTable(e)) {
                 return null;
@@ -40,7 +54,7 @@ record CounterRow(String schema, String table, String column) {
             createTable(
                     connection,
                     TABLE + " (schema_name VARCHAR(128) NOT NULL, table_name VARCHAR(128) NOT NULL,"
-                            + " column_name VARCHAR(128) NOT NULL, last_used BIGINT NOT NULL,"
+                            + " column_name VARCHAR(128) NOT NULL, last_used BIGINT NOT NULL, last_counted BIGINT,"
                             + " PRIMARY KEY (schema_name, table_name, column_name))");
             insert(connection, value);
         }
@@ -60,14 +74,18 @@ record CounterRow(String schema, String table, String column) {
     }
 
     /** False if it no longer has the expected value. */
-    boolean swap(Connection connection, long expected, long value) throws SQLException {
-        try (PreparedStatement update =
-                connection.prepareStatement("UPDATE " + TABLE + " SET last_used = ?" + WHERE + " AND last_used = ?")) {
-            update.setLong(1, value);
-            update.setString(2, schema);
-            update.setString(3, table);
-            update.setString(4, column);
-            update.setLong(5, expected);
+    boolean swap(Connection connection, long expected, long value, boolean counting) throws SQLException {
+        try (PreparedStatement update = connection.prepareStatement("UPDATE " + TABLE + " SET last_used = ?"
+                + (counting ? ", last_counted = ?" : "") + WHERE + " AND last_used = ?")) {
+            int at = 1;
+            update.setLong(at++, value);
+            if (counting) {
+                update.setLong(at++, value);
+            }
+            update.setString(at++, schema);
+            update.setString(at++, table);
+            update.setString(at++, column);
+            update.setLong(at, expected);
             return update.executeUpdate() == 1;
         } catch (SQLException e) {
             // Where the server's default isolation is stricter, a lost race is an error.
@@ -81,7 +99,7 @@ record CounterRow(String schema, String table, String column) {
     /** False if there is no row, or it is past the value. */
     boolean raise(Connection connection, long value) throws SQLException {
         for (Long current = read(connection); current != null && current < value; current = read(connection)) {
-            if (swap(connection, current, value)) {
+            if (swap(connection, current, value, false)) {
                 return true;
             }
         }

@@ -37,6 +37,8 @@ public final class Defaults {
     private final Cache<TableSchema, Claims> claims =
             Caffeine.newBuilder().executor(Runnable::run).weakKeys().build();
 
+    private final Map<CounterRow, Counter.Takers> takers = new ConcurrentHashMap<>();
+
     public Defaults(Sources sources) {
         this.sources = sources;
     }
@@ -122,6 +124,7 @@ public final class Defaults {
                             row,
                             sources,
                             home,
+                            takers.computeIfAbsent(row, absent -> new Counter.Takers()),
                             !UniqueColumn.keys(table, column).isEmpty()));
         });
     }

@@ -46,7 +46,7 @@ public record UniqueColumn(
     private static final int MOST_TABLES = 32;
 
     /** Those with this column that Kerf has to enforce. */
-    static List<IndexSchema> keys(Scan table, ColumnSchema column) {
+    public static List<IndexSchema> keys(Scan table, ColumnSchema column) {
         Distribution.Keyed keyed = table.keyed();
         boolean made = column.defaultValue() == ColumnSchema.Default.COUNTER
                 || table.placement().generated().stream()
@@ -112,21 +112,16 @@ public record UniqueColumn(
 
     void claim(List<Object> values, Call call) throws SQLException {
         if (counter != null) {
-            List<Long> numbers = values.stream()
-                    .filter(Number.class::isInstance)
-                    .map(value -> ((Number) value).longValue())
-                    .toList();
+            List<Long> numbers = numbers(values);
             // Those whom the counter serves make no claim, so they are waited for here.
             counter.pass(numbers.stream().max(Long::compare).orElse(0L), values.size() == 1, call);
             Patience patience = new Patience();
             while (counter.isUnseen(numbers, call)) {
                 if (!patience.await()) {
-                    throw new KerfException(
-                            ErrorCode.CONTENDED,
-                            "Another transaction has been given this value of " + table.table() + "." + column.name()
-                                    + ", and has not ended. Try again");
+                    throw contended();
                 }
             }
+            awaitArrival(numbers, counter.others(call), call);
         }
         claims.take(
                 values.stream()
@@ -135,17 +130,81 @@ public record UniqueColumn(
                 call);
     }
 
+    private static List<Long> numbers(List<Object> values) {
+        return values.stream()
+                .filter(Number.class::isInstance)
+                .map(value -> ((Number) value).longValue())
+                .toList();
+    }
+
+    private KerfException contended() {
+        return new KerfException(
+                ErrorCode.CONTENDED,
+                "Another transaction has been given this value of " + table.table() + "." + column.name()
+                        + ", and has not ended. Try again");
+    }
+
+    /** Gives the rows that another process has just counted the time to reach their shards. */
+    private void awaitArrival(List<Long> numbers, OtherCounts others, Call call) throws SQLException {
+        IndexSchema key = keys(table, column).get(0);
+        int position = key.columns().indexOf(column.name());
+        List<Long> awaited = numbers;
+        Patience patience = new Patience();
+        do {
+            awaited = awaited.stream().filter(others::mayBeUnderWay).distinct().toList();
+            Map<List<Object>, Set<Integer>> rows = new HashMap<>();
+            if (!awaited.isEmpty()
+                    && awaited.size() <= Claims.AT_ONCE
+                    && !call.executor().hasUncommittedDdl()) {
+                find(key, List.copyOf(awaited), Reading.COMMITTED, rows, call);
+            }
+            if (rows.keySet().stream().map(row -> row.get(position)).distinct().count() == awaited.size()) {
+                return;
+            }
+        } while (patience.await());
+    }
+
+    /** Whether a transaction that makes no claim may have written a row with one of the values. */
+    private boolean mayBeMade(List<Object> values, Call call) throws SQLException {
+        return counter == null || numbers(values).stream().anyMatch(counter.others(call)::mayHave);
+    }
+
     /** Fails as the database would, if one of the values is now on two shards. */
     void check(List<Object> values, boolean snapshot, Call call) throws SQLException {
-        for (IndexSchema key : keys(table, column)) {
-            for (int from = 0; from < values.size(); from += Claims.AT_ONCE) {
-                check(key, values.subList(from, Math.min(values.size(), from + Claims.AT_ONCE)), snapshot, call);
+        boolean postgres = call.text().syntax().dialect() == Dialect.POSTGRESQL;
+        for (int from = 0; from < values.size(); from += Claims.AT_ONCE) {
+            List<Object> part = values.subList(from, Math.min(values.size(), from + Claims.AT_ONCE));
+            boolean made = mayBeMade(part, call);
+            if (made && postgres) {
+                new TrialRows(table, claims, call).awaitRivals(where(part, call));
+            }
+            for (IndexSchema key : keys(table, column)) {
+                Patience patience = new Patience();
+                while (!check(key, part, snapshot, made && !postgres, call)) {
+                    if (!patience.await()) {
+                        throw contended();
+                    }
+                }
             }
         }
     }
 
-    private void check(IndexSchema key, List<Object> values, boolean snapshot, Call call) throws SQLException {
+    private static boolean hasNoTwins(Map<List<Object>, Set<Integer>> rows) {
+        return rows.values().stream().allMatch(nodes -> nodes.size() == 1);
+    }
+
+    /** False if it depends on a transaction that has not ended. */
+    private boolean check(IndexSchema key, List<Object> values, boolean snapshot, boolean dirty, Call call)
+            throws SQLException {
         Map<List<Object>, Set<Integer>> seen = new HashMap<>();
+        if (dirty) {
+            find(key, values, Reading.UNCOMMITTED, seen, call);
+        }
+        // H2's locking reads do not wait for a new row.
+        boolean decided = hasNoTwins(seen) || claims.locksSeeCommits();
+        if (!claims.locksSeeCommits()) {
+            seen.clear();
+        }
         Map<List<Object>, Set<Integer>> sure = new LinkedHashMap<>();
         if (snapshot) {
             find(key, values, Reading.COMMITTED, seen, call);
@@ -154,8 +213,8 @@ public record UniqueColumn(
             seen.forEach((row, nodes) -> sure.put(row, new HashSet<>(nodes)));
         }
         find(key, values, Reading.PLAIN, seen, call);
-        if (seen.values().stream().allMatch(nodes -> nodes.size() == 1)) {
-            return;
+        if (hasNoTwins(seen)) {
+            return decided;
         }
         // Another transaction may be deleting the other row.
         find(key, values, Reading.LOCKING, sure, call);
@@ -164,18 +223,24 @@ public record UniqueColumn(
                 throw duplicate(key, row.getKey(), call.text().syntax().dialect());
             }
         }
+        return decided;
+    }
+
+    private String where(List<Object> values, Call call) throws SQLException {
+        Syntax syntax = call.text().syntax();
+        StringJoiner list = new StringJoiner(", ", " WHERE " + syntax.dialect().quote(column.name()) + " IN (", ")");
+        for (Object value : values) {
+            list.add(syntax.literal(value));
+        }
+        return list.toString();
     }
 
     /** Adds the nodes that have each value of the key. */
     private void find(
             IndexSchema key, List<Object> values, Reading reading, Map<List<Object>, Set<Integer>> into, Call call)
             throws SQLException {
-        Syntax syntax = call.text().syntax();
-        Dialect dialect = syntax.dialect();
-        StringJoiner list = new StringJoiner(", ", " WHERE " + dialect.quote(column.name()) + " IN (", ")");
-        for (Object value : values) {
-            list.add(syntax.literal(value));
-        }
+        Dialect dialect = call.text().syntax().dialect();
+        String list = where(values, call);
         String items = key.columns().stream().map(dialect::quote).collect(Collectors.joining(", "));
         String clause = claims.clause(reading);
         Map<String, List<String>> queries = new TreeMap<>();

@@ -49,6 +49,8 @@ final class Alterations {
                 Views.refuseRenaming(change, alter.table().last(), null);
             } else if (alteration instanceof Alteration.RenameColumn column) {
                 Views.refuseRenaming(change, alter.table().last(), column.name());
+            } else if (alteration instanceof Alteration.DropColumn column) {
+                Views.refuseDropping(change, alter.table(), column.name());
             }
         }
         if (alter.alterations().size() == 1
@@ -81,6 +83,7 @@ final class Alterations {
             change.sendTo(List.of(Change.sourceOf(table)));
             return;
         }
+        NewKeys.requireKept(change, table, alter);
         Map<Scan, int[]> parents = new ForeignKeys(change, table, added).parents();
         NewCounters counters = new NewCounters(change, table);
         if (table.placement().nodes().size() > 1) {

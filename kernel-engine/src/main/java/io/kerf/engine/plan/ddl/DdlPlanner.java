@@ -63,6 +63,11 @@ public final class DdlPlanner {
         return copy == null ? null : copy.run(run);
     }
 
+    /** Fails if the rows that a table has would break a key that the statement adds. Call it after {@link #plan}. */
+    public void checkRows(Ddl statement, Span span, Binder context, Run run) throws SQLException {
+        NewKeys.requireUnique(new Change(statement, span, context, rewriter, sources, run.call()), statement, run);
+    }
+
     private @Nullable TableCopy copy(Ddl statement, Span span, Binder context, Call call) throws SQLException {
         return statement instanceof Ddl.CreateTable create
                 ? TableCopy.of(new Change(statement, span, context, rewriter, sources, call), create)

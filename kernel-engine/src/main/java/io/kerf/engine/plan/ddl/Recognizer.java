@@ -120,8 +120,11 @@ public final class Recognizer {
 
     private @Nullable Ddl upkeep(Code code) {
         boolean mysql = syntax.dialect() == Dialect.MYSQL;
-        int at = code.at(0).is("CLUSTER") ? 1 : code.at(1).is("TABLE") ? 2 : -1;
-        if (at < 0 || !(mysql ? code.at(0).is("CHECK", "REPAIR") : code.at(0).is("REINDEX", "CLUSTER"))) {
+        int at = code.at(0).is("CLUSTER") ? 1 : code.at(1).is("TABLE", "TABLES") ? 2 : -1;
+        if (at < 0
+                || !(mysql
+                        ? code.at(0).is("CHECK", "REPAIR", "CHECKSUM", "FLUSH")
+                        : code.at(0).is("REINDEX", "CLUSTER"))) {
             return null;
         }
         at += code.at(at).is("CONCURRENTLY", "VERBOSE") && !mysql ? 1 : 0;
@@ -131,7 +134,10 @@ public final class Recognizer {
             at += Code.length(table) + 1;
         }
         // CLUSTER ... USING names an index, which has another name on each shard.
-        return tables.isEmpty() || code.has("USING") ? null : new Ddl.Maintain(span, tables);
+        // FLUSH with more words takes locks.
+        return tables.isEmpty() || code.has("USING") || (code.at(0).is("FLUSH") && at <= code.size())
+                ? null
+                : new Ddl.Maintain(span, tables);
     }
 
     private @Nullable Ddl locks(Code code) {

@@ -44,6 +44,8 @@ final class Renames {
     /** Where an earlier run of the statement, which then failed, has renamed all. */
     private final Set<String> done = new HashSet<>();
 
+    private boolean onlyIndexesAreLeft;
+
     Renames(Change change) {
         this.change = change;
         this.dialect = change.dialect();
@@ -54,7 +56,7 @@ final class Renames {
         if (dialect == Dialect.MYSQL) {
             findDone(from, to);
         }
-        for (int i = 0; i < from.size(); i++) {
+        for (int i = 0; i < from.size() && !onlyIndexesAreLeft; i++) {
             add(from.get(i), to.get(i));
         }
         for (Map.Entry<String, List<String>> entry : pairs.entrySet()) {
@@ -89,8 +91,39 @@ final class Renames {
             }
         }
         done.removeAll(behind);
+        for (int i = 0; i < from.size(); i++) {
+            finishIndexes(change.lookUp(from.get(i)), change.lookUp(to.get(i)));
+        }
         if (behind.isEmpty()) {
+            onlyIndexesAreLeft = !afterwards.isEmpty();
             done.clear();
+        }
+    }
+
+    /** Where the tables are renamed, an index may still have the old name of its table in its own. */
+    private void finishIndexes(Scan old, Scan renamed) throws SQLException {
+        for (DataNode place : renamed.placement().nodes()) {
+            TableSchema actual = done.contains(place.source())
+                    ? change.catalog().table(renamed.schemaName(), place).orElse(null)
+                    : null;
+            for (IndexSchema index : actual == null ? List.<IndexSchema>of() : actual.indexes()) {
+                String now = names.part(index.name(), place.table());
+                for (DataNode node : old.placement().nodes()) {
+                    String logical = names.part(index.name(), node.table());
+                    // One table's name may end with the other's.
+                    if (node.source().equals(place.source())
+                            && logical.length() < now.length()
+                            && ShardNames.of(logical, node.table(), dialect).equals(index.name())) {
+                        afterwards
+                                .computeIfAbsent(place.source(), absent -> new ArrayList<>())
+                                .add("ALTER TABLE %s RENAME INDEX %s TO %s"
+                                        .formatted(
+                                                dialect.quote(place.table()),
+                                                dialect.quote(index.name()),
+                                                dialect.quote(ShardNames.of(logical, place.table(), dialect))));
+                    }
+                }
+            }
         }
     }
 

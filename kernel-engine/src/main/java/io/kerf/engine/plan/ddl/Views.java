@@ -35,6 +35,8 @@ final class Views {
             Pattern.compile("(?i)\\b(MATERIALIZED|RECURSIVE|CHECK\\s+OPTION|FORCE)\\b");
     private static final Pattern COLUMN_LIST = Pattern.compile("(?s)\\s*\\((.*?)\\)\\s*(?i:WITH|AS)\\b.*");
 
+    private static final Pattern STAR = Pattern.compile("(?i)(?:[.,]|\\b(?:SELECT|DISTINCT|ALL))\\s*\\*");
+
     private static final String READERS =
             "SELECT 1 FROM information_schema.VIEWS WHERE TABLE_SCHEMA = DATABASE() AND INSTR(VIEW_DEFINITION, CONCAT(DATABASE(), ?))";
 
@@ -210,6 +212,37 @@ final class Views {
                             "renaming " + (column == null ? table : column).name(),
                             "the view " + view.getKey()
                                     + " over shards would not follow. Drop it, and create it afterwards");
+                }
+            }
+        }
+    }
+
+    /** Only MySQL lets a column go under a view. The others do not know of a stored one on another source. */
+    static void refuseDropping(Change change, Name name, Identifier column) throws SQLException {
+        if (change.dialect() == Dialect.MYSQL || change.placer().passThrough()) {
+            return;
+        }
+        Scan table = change.lookUp(name);
+        if (table.schema().flatMap(schema -> schema.column(column.name())).isEmpty()) {
+            return;
+        }
+        for (String source : change.catalog().sources()) {
+            List<List<String>> views =
+                    Change.nodeOn(table, source) >= 0
+                            ? List.of()
+                            : Change.unlessDown(() -> change
+                                    .inSession(source, connection -> StoredViews.all(connection, change.dialect()))
+                                    .entrySet()
+                                    .stream()
+                                    .map(view -> List.of(view.getKey(), view.getValue()))
+                                    .toList());
+            for (List<String> view : views) {
+                String query = view.get(1);
+                if (names(query, name.last())
+                        && (names(query, column) || STAR.matcher(query).find())) {
+                    throw KerfException.refused(
+                            "dropping " + column.name(),
+                            "the view " + view.get(0) + " on " + source + " may read it. Drop the view first");
                 }
             }
         }

@@ -37,6 +37,7 @@ final class Restarts {
                     if (!(statement instanceof Ddl.AlterTable alter)
                             || restarts(
                                     alter,
+                                    context.catalog().dialect(),
                                     Pattern.quote(counter.column().column().name()))) {
                         restarts.add(counter.restart(true, call));
                     }
@@ -70,11 +71,13 @@ final class Restarts {
         if (statement instanceof Ddl.CreateTable create && create.orReplace()) {
             return List.of(create.table());
         }
-        return statement instanceof Ddl.AlterTable alter && restarts(alter, ".+") ? List.of(alter.table()) : List.of();
+        return statement instanceof Ddl.AlterTable alter && restarts(alter, dialect, ".+")
+                ? List.of(alter.table())
+                : List.of();
     }
 
     /** {@code column} is a pattern. */
-    private static boolean restarts(Ddl.AlterTable alter, String column) {
+    private static boolean restarts(Ddl.AlterTable alter, Dialect dialect, String column) {
         Pattern restarting = Pattern.compile(
                 "(?is)(DROP %1$s|(?!ALTER )(.* )?AUTO_INCREMENT( .*)?|ALTER( COLUMN)? %1$s (DROP (DEFAULT|IDENTITY)|(.* )?RESTART)( .*)?)"
                         .formatted(column));
@@ -84,6 +87,11 @@ final class Restarts {
                     : action instanceof Alteration.Other other
                             ? other.words().stream().map(Identifier::name).collect(Collectors.joining(" "))
                             : "";
+            if (action instanceof Alteration.ChangeColumn changed
+                    && dialect == Dialect.MYSQL
+                    && !changed.column().autoIncrement()) {
+                words = "DROP " + changed.name().name();
+            }
             if (restarting.matcher(words).matches()) {
                 return true;
             }
