@@ -7,6 +7,7 @@ import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class TableLocksTest {
@@ -31,6 +32,9 @@ class TableLocksTest {
             twin.execute("UNLOCK TABLES");
             assertThat(Store.rows(other, "SELECT * FROM far")).hasSize(1);
 
+            twin.assertRefused("LOCK TABLES orders WRITE");
+            twin.assertRefused("LOCK TABLES far WRITE, products READ");
+            twin.execute("SET foreign_key_checks = 0, sql_mode = 'NO_AUTO_VALUE_ON_ZERO'");
             twin.execute("LOCK TABLES orders WRITE", "INSERT INTO orders (id) VALUES (10), (11)");
             twin.assertRefused("SELECT MAX(id) FROM orders");
             twin.assertRefused("UPDATE orders SET qty = 0");
@@ -45,6 +49,19 @@ class TableLocksTest {
                 Twin.execute(leaving, "LOCK TABLE orders READ");
             }
             twin.assertSame("DELETE FROM orders");
+
+            Twin.execute(other, "LOCK TABLES orders READ");
+            String others =
+                    "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()";
+            for (List<Object> row : Store.rows(twin.source(1), others)) {
+                Twin.execute(twin.source(1), "KILL " + ((Number) row.get(0)).longValue());
+            }
+            for (int attempt = 0; attempt < 2; attempt++) {
+                assertThat(Store.failure(other, "SELECT * FROM orders WHERE id = 4")
+                                .getMessage())
+                        .contains("locks are lost");
+            }
+            Twin.execute(other, "UNLOCK TABLES");
         }
     }
 

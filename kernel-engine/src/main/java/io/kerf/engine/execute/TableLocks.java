@@ -23,6 +23,8 @@ public final class TableLocks {
     private final Executors executors;
     private List<Source> own = List.of();
     private @Nullable Executor keeper;
+    private List<Source> kept = List.of();
+    private @Nullable SQLException lost;
     private boolean loading;
 
     TableLocks(Executor owner, Executors executors) {
@@ -42,6 +44,7 @@ public final class TableLocks {
         unlock(call);
         owner.commit();
         keeper = new Executor(executors);
+        kept = units.stream().map(Unit::source).toList();
         Call apart = new Call(keeper);
         apart.timeoutSeconds(call.timeoutSeconds());
         take(keeper, units, apart, call);
@@ -110,6 +113,26 @@ public final class TableLocks {
                     "this " + verb + " under LOCK TABLES",
                     "a sharded or broadcast table cannot be locked for writing, so until UNLOCK TABLES only rows can be"
                             + " inserted, as a dump does. Use a transaction, with SELECT ... FOR UPDATE");
+        } else if (keeper != null) {
+            requireKept(keeper);
+        }
+    }
+
+    /** The client's own connections would not notice that a server has ended the one with the locks. */
+    private void requireKept(Executor holder) throws SQLException {
+        for (int i = 0; i < kept.size() && lost == null; i++) {
+            Unit ping = new Unit(kept.get(i), "DO 0", null);
+            try {
+                holder.activity()
+                        .writingNothing(() -> holder.one(ping, Effect.DDL, new Call(holder)))
+                        .close();
+            } catch (SQLException e) {
+                lost = e;
+            }
+        }
+        if (lost != null) {
+            throw new SQLException(
+                    "The table locks are lost, with their connection. Send UNLOCK TABLES", "HY000", 1100, lost);
         }
     }
 
@@ -132,6 +155,7 @@ public final class TableLocks {
 
     void close() {
         loading = false;
+        lost = null;
         if (keeper != null) {
             keeper.close();
             keeper = null;

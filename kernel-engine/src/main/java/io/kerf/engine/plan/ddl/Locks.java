@@ -42,6 +42,7 @@ final class Locks {
         }
         boolean mysql = change.dialect() == Dialect.MYSQL;
         if (mysql && spread && statement.writes()) {
+            requireDump(Change.sourceOf(tables.get(0)));
             return;
         }
         for (String source : change.catalog().sources()) {
@@ -70,6 +71,18 @@ final class Locks {
                                 : "LOCK TABLE " + list + " "
                                         + change.text(statement.modes().get(0)));
             }
+        }
+    }
+
+    /** A dump locks only to load faster. It is told by the two settings that it starts with. */
+    private void requireDump(String source) throws SQLException {
+        String query =
+                "SELECT 1 FROM DUAL WHERE NOT @@foreign_key_checks AND INSTR(@@sql_mode, 'NO_AUTO_VALUE_ON_ZERO')";
+        if (change.rows(source, query).isEmpty()) {
+            throw KerfException.refused(
+                    "LOCK TABLES ... WRITE with a sharded or broadcast table",
+                    "a connection with table locks cannot commit atomically with others. Use a transaction with SELECT"
+                            + " ... FOR UPDATE, or GET_LOCK. To load a dump, keep the SET statements at its start");
         }
     }
 
