@@ -43,7 +43,14 @@ SELECT length(gen_random_uuid()::text), random() < 1, now() <= clock_timestamp()
 SELECT pg_advisory_lock(1), pg_advisory_unlock(1)
 CALL add_note('called')
 SELECT n.body FROM notes n => called
+MERGE INTO orders o USING (VALUES (1, 10), (3, 5)) s (id, total) ON o.id = s.id WHEN MATCHED AND s.total > 0 THEN UPDATE SET total = s.total WHEN NOT MATCHED THEN INSERT (id, total) VALUES (s.id, DEFAULT)
+MERGE INTO notes USING orders ON false WHEN MATCHED THEN DELETE
+WITH gone AS (DELETE FROM orders WHERE id = 3 RETURNING id) SELECT * FROM gone => 3
+SELECT id FROM orders ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED => 1
+CREATE TABLE copied AS SELECT * FROM orders
+DROP TABLE copied
 BEGIN
+LOCK TABLE orders
 SET LOCAL lock_timeout = '5s'
 SET CONSTRAINTS ALL DEFERRED
 LOCK TABLE notes IN SHARE MODE

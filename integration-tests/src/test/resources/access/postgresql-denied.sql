@@ -75,6 +75,9 @@ ALTER TABLE notes SET SCHEMA pg_catalog
 SELECT * FROM kerf_decision
 SELECT * FROM notes NATURAL JOIN (TABLE kerf_decision) k
 SELECT * FROM XMLTABLE('a' PASSING (SELECT '<a>'::xml FROM kerf_decision) COLUMNS a text)
+MERGE INTO orders USING notes ON false WHEN NOT MATCHED THEN INSERT VALUES (1, length(query_to_xml('SELECT 1', true, true, '')::text))
+MERGE INTO orders USING notes ON false WHEN MATCHED AND EXISTS (SELECT 1 FROM kerf_decision) THEN DELETE
+MERGE INTO notes USING orders ON false WHEN MATCHED THEN UPDATE SET body[(SELECT 1 FROM kerf_decision)] = 1
 MERGE INTO notes USING kerf_decision ON false WHEN MATCHED THEN DELETE
 DELETE FROM public."kerf_decision"
 SELECT 1 INTO kerf_mine
