@@ -40,7 +40,7 @@ public final class Parameters {
     private StatementCache.@Nullable Way way;
     private @Nullable Numbering numbering;
 
-    /** The slots that {@link #repeat} has filled, if there is a numbering. */
+    /** The slots that {@link #repeat} has filled, if there is a numbering, and those of {@link #standFor}. */
     private @Nullable Map<Integer, Integer> repeated;
 
     public Parameters(int count) {
@@ -115,8 +115,15 @@ public final class Parameters {
         }
     }
 
+    /** For a description: gives a slot no value, but the {@link #origin} of one of the application's. */
+    public void standFor(int index, int slot) {
+        setComputed(slot, null);
+        repeated = repeated == null ? new HashMap<>() : repeated;
+        repeated.put(slot, index);
+    }
+
     /** Which of the application's a slot is or repeats; -1 for none. */
-    int origin(int slot) {
+    public int origin(int slot) {
         return slot < count ? slot : repeated == null ? -1 : repeated.getOrDefault(slot, -1);
     }
 

@@ -28,7 +28,7 @@ final class LogicalParameters extends Unwrappable implements ParameterMetaData {
         int[] slots = Objects.requireNonNullElse(unit.slots(), new int[0]);
         int position = 1
                 + IntStream.range(0, slots.length)
-                        .filter(i -> slots[i] == index - 1)
+                        .filter(i -> statement.parameters.origin(slots[i]) == index - 1)
                         .findFirst()
                         .orElseThrow(
                                 () -> Errors.unsupported("describing parameter " + index, "no database receives it"));

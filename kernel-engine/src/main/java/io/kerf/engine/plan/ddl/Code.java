@@ -11,16 +11,18 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The tokens of a statement or of a routine's body. */
-record Code(List<Token> tokens) {
+record Code(List<Token> tokens, String sql) {
 
     static Code of(String sql, Syntax syntax) {
-        return new Code(Token.all(sql, syntax));
+        return new Code(Token.all(sql, syntax), sql);
     }
 
     static Code within(Span span, String sql, Syntax syntax) {
-        return new Code(Token.all(sql, syntax).stream()
-                .filter(token -> span.contains(token.span()))
-                .toList());
+        return new Code(
+                Token.all(sql, syntax).stream()
+                        .filter(token -> span.contains(token.span()))
+                        .toList(),
+                sql);
     }
 
     int size() {
@@ -31,8 +33,13 @@ record Code(List<Token> tokens) {
         return index < 0 || index >= tokens.size() ? Token.NONE : tokens.get(index);
     }
 
+    /** A token as it is typed. */
+    String text(int index) {
+        return sql.substring(at(index).span().start(), at(index).span().end());
+    }
+
     Code from(int index) {
-        return new Code(tokens.subList(Math.min(index, size()), size()));
+        return new Code(tokens.subList(Math.min(index, size()), size()), sql);
     }
 
     /** Where these words first follow each other, from an index on; or -1. */

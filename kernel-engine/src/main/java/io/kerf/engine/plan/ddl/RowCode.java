@@ -32,10 +32,12 @@ final class RowCode {
     private static final Pattern RUNS_TEXT =
             Pattern.compile("EXECUTE|PREPARE|\\w+_TO_XML\\w*|DBLINK\\w*|TS_STAT|CROSSTAB\\d?");
 
-    private static final Pattern OF_ONE_NODE =
-            Pattern.compile("@|ALIAS|TABLE|HANDLER|TG_TABLE_NAME|TG_RELNAME|TG_RELID|CTID|TABLEOID|XMIN|NEXTVAL");
+    private static final Pattern OF_ONE_NODE = Pattern.compile(
+            "@|ALIAS|TABLE|HANDLER|TG_TABLE_NAME|TG_RELNAME|TG_RELID|CTID|TABLEOID|XMIN|NEXTVAL|CURRENT_CATALOG");
 
     private static final Pattern CLOCK = Pattern.compile("CURRENT_(TIMESTAMP|DATE|TIME)|LOCALTIME(STAMP)?|UTC_\\w+");
+
+    private static final Pattern RELATIVE_TIME = Pattern.compile("(?i)E?[\\W]*(now|today|tomorrow|yesterday)[\\W\\d]*");
 
     /** Words that a parenthesis follows in plain syntax. */
     private static final Pattern NO_FUNCTION =
@@ -134,6 +136,9 @@ final class RowCode {
             boolean now = token.word().isEmpty() && table.replicated() && change.dialect() == Dialect.POSTGRESQL;
             if (now && code.at(at + 1).is("::") && code.at(at + 2).word().matches("DATE|TIME.*")) {
                 throw refused("a text that is cast to a time may mean now, which is another for each copy");
+            }
+            if (now && RELATIVE_TIME.matcher(code.text(at)).matches()) {
+                throw refused(code.text(at) + " may be read as a time, which is another for each copy");
             }
             return;
         }

@@ -113,7 +113,8 @@ final class TableParts {
                     .refused("only a trigger FOR EACH ROW that sees no other row can be right there");
         }
         if (!mysql) {
-            new RowCode(change, table, new Code(rest.tokens().subList(each + 1, execute)), construct).check();
+            new RowCode(change, table, new Code(rest.tokens().subList(each + 1, execute), rest.sql()), construct)
+                    .check();
             checkFunction(table, rest.from(execute + 2), construct);
             return;
         }

@@ -247,7 +247,9 @@ final class GeneratedKeys {
                 }
                 if (fill.slot() >= 0) {
                     GeneratedColumn.Generator generator = missing ? column.generator() : null;
-                    if (!missing && fill.parameter() >= 0 && (use != Use.DESCRIBE || parameters.numbering() != null)) {
+                    if (use == Use.DESCRIBE && fill.parameter() >= 0 && parameters.numbering() == null) {
+                        parameters.standFor(fill.parameter(), fill.slot());
+                    } else if (!missing && fill.parameter() >= 0) {
                         parameters.repeat(fill.parameter(), fill.slot());
                     } else {
                         parameters.setComputed(fill.slot(), generator != null ? generator.next() : given);

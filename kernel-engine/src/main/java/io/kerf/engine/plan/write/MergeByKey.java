@@ -3,9 +3,12 @@ package io.kerf.engine.plan.write;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Binder;
@@ -15,6 +18,7 @@ import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.parse.MergeSyntax;
 import io.kerf.engine.parse.MergeSyntax.Action;
+import io.kerf.engine.parse.Parser;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
@@ -49,6 +53,9 @@ final class MergeByKey implements Plan {
     private static final int MOST_INSERTED = 1000;
     private static final Set<String> CONSTANTS = Set.of(
             "DEFAULT", "NULL", "TRUE", "FALSE", "CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIMESTAMP", "CURRENT_TIME");
+
+    private static final Set<FunctionTraits.Dependence> VARYING =
+            Set.of(FunctionTraits.Dependence.RANDOM, FunctionTraits.Dependence.WRITES);
 
     /** A value that the statement gives as it is, or else the column of the query that has it. */
     private record Given(@Nullable Template constant, int column) {}
@@ -93,6 +100,7 @@ final class MergeByKey implements Plan {
                 new Binder(bound.lexed(), statement, bound.placer(), bound.catalog()).table(merge.table(), false, true);
         subject = "this MERGE on " + scan.table();
         dialect = bound.dialect();
+        requireRepeatable(bound, merge, subject);
         TableSchema schema = scan.schema()
                 .orElseThrow(
                         () -> new KerfException(ErrorCode.UNKNOWN_TABLE, "Table " + scan.table() + " does not exist"));
@@ -161,6 +169,31 @@ final class MergeByKey implements Plan {
             List<Span> heads = when.action() == Action.INSERT ? List.of(when.head()) : when.columns();
             clauses.add(
                     new Clause(when.action(), heads.stream().map(edits::compile).toList(), values));
+        }
+    }
+
+    /** The query runs again after each lock, and tests the conditions once for each value. */
+    private static void requireRepeatable(Bound bound, MergeSyntax merge, String subject) throws SQLException {
+        List<Token> with = Token.all(bound.text(merge.with()), bound.lexed().syntax());
+        for (int i = 0; i < with.size(); i++) {
+            if (with.get(i).is("INSERT", "UPDATE", "DELETE")
+                    && !MergeSyntax.at(with, i - 1).is("FOR", "KEY", ".")) {
+                throw KerfException.refused(
+                        subject + " across shards", "it has a write within WITH. Use two statements in a transaction");
+            }
+        }
+        for (MergeSyntax.When when : merge.clauses()) {
+            List<Token> condition = when.condition();
+            String query = "SELECT " + (condition == null ? "1" : bound.text(MergeSyntax.span(condition)));
+            for (Node node : Parser.parse(bound.lexed().rewritten(query)).descendants()) {
+                if (node instanceof Expr.Call call
+                        && VARYING.contains(bound.function(call).dependence())) {
+                    throw KerfException.refused(
+                            subject + " across shards",
+                            "a WHEN condition calls " + call.name().last().name()
+                                    + "(), whose value may vary. Call it in the query after USING");
+                }
+            }
         }
     }
 

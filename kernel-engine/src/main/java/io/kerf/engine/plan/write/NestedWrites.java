@@ -3,6 +3,7 @@ package io.kerf.engine.plan.write;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
+import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
@@ -104,14 +105,15 @@ final class NestedWrites implements Plan {
         for (int i = 0; i < ctes.size(); i++) {
             With.Cte cte = ctes.get(i);
             Span body = cte.body().span();
-            if (cte.body() instanceof Query && uses.mustRunFirst(body)) {
+            boolean shared = uses.isShared(cte);
+            if (cte.body() instanceof Query && (uses.mustRunFirst(body) || (shared && !uses.needsWrite(body)))) {
                 steps.add(new Step(uses.needs(body), edits.compile(body), i));
                 uses.held().add(body);
             }
             named.add(new Named(
                     edits.compile(new Span(cte.span().start(), body.start())),
                     edits.compile(cte.span()),
-                    cte.body() instanceof Dml || uses.held().contains(body)));
+                    cte.body() instanceof Dml || shared || uses.held().contains(body)));
         }
         Span main = new Span(with.span().end(), bound.syntax().span().end());
         List<Span> operands = new ArrayList<>();
@@ -125,7 +127,7 @@ final class NestedWrites implements Plan {
         Set<String> written = new HashSet<>();
         for (int i = 0; i < ctes.size(); i++) {
             Span body = ctes.get(i).body().span();
-            if (ctes.get(i).body() instanceof Dml) {
+            if (named.get(i).held() && !uses.held().contains(body)) {
                 uses.requireUnwritten(body, written);
                 steps.add(new Step(uses.needs(body), edits.compile(body), i));
                 uses.scans(body).filter(Scan::written).forEach(scan -> written.add(Uses.name(scan)));
@@ -226,6 +228,22 @@ final class NestedWrites implements Plan {
             return false;
         }
 
+        /** All of its readers must get the same rows, also with random values or among other writers. */
+        boolean isShared(With.Cte cte) {
+            return bound.all(From.Table.class).stream()
+                            .filter(table ->
+                                    table.name().last().name().equals(cte.name().name())
+                                            && !cte.span().contains(table.span())
+                                            && bound.scans().stream().noneMatch(scan -> scan.name()
+                                                    .equals(table.name())))
+                            .count()
+                    > 1;
+        }
+
+        boolean needsWrite(Span part) {
+            return needs(part).stream().anyMatch(position -> ctes.get(position).body() instanceof Dml);
+        }
+
         boolean mustRunFirst(Span part) {
             Set<String> written =
                     bound.scans().stream().filter(Scan::written).map(Uses::name).collect(Collectors.toSet());
@@ -237,7 +255,7 @@ final class NestedWrites implements Plan {
         }
 
         /** New rows may go into a table that has been written: a unique key would see the earlier ones too. */
-        void requireUnwritten(Span part, Set<String> written) throws KerfException {
+        void requireUnwritten(Span part, Set<String> written) throws SQLException {
             List<Span> run = new ArrayList<>(List.of(part));
             for (int position : needs(part)) {
                 Statement body = ctes.get(position).body();
@@ -247,6 +265,19 @@ final class NestedWrites implements Plan {
                 }
                 if (!held.contains(body.span())) {
                     run.add(body.span());
+                }
+            }
+            // No stored function reads a sharded table.
+            boolean readable =
+                    bound.scans().stream().anyMatch(scan -> scan.keyed() == null && written.contains(name(scan)));
+            for (Expr.Call call : readable ? bound.all(Expr.Call.class) : List.<Expr.Call>of()) {
+                if (bound.function(call).dependence() == FunctionTraits.Dependence.READS
+                        && run.stream().anyMatch(span -> isRunBy(span, call.span()))) {
+                    throw KerfException.refused(
+                            "this write within WITH",
+                            "a later part calls " + call.name().last().name()
+                                    + "(), which might see the change that one"
+                                    + " database hides from it. Call it in a statement of its own");
                 }
             }
             for (Scan scan : run.stream().flatMap(this::scans).toList()) {

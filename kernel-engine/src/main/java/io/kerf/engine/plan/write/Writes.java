@@ -78,6 +78,7 @@ public final class Writes {
     public Plan inParts(Draft draft, PlanMaker usual) throws SQLException {
         Plan plan = SequenceNames.of(draft);
         plan = plan != null ? plan : NestedWrites.of(draft);
+        plan = plan != null ? plan : AssignedDefaults.of(draft, defaults);
         plan = plan != null ? plan : SequenceCalls.of(draft, defaults);
         plan = plan != null ? plan : QueueRead.of(draft, usual);
         plan = plan != null ? plan : MergeByKey.of(draft);
