@@ -86,7 +86,7 @@ class NamesTest {
     @Test
     void onPostgresql() throws SQLException {
         try (Twin twin = start(Backend.POSTGRESQL)) {
-            twin.assertRefused("WITH w AS (UPDATE s SET n = n + 1) SELECT id FROM o WHERE uid = 2");
+            twin.assertSame("WITH w AS (UPDATE s SET n = n + 1) SELECT id FROM o WHERE uid = 2");
             twin.assertSame("WITH w AS (UPDATE s SET n = n + 1) SELECT id FROM o WHERE uid = 2 AND id = 4");
             twin.assertSame("SELECT n FROM s");
             twin.assertRefused("DELETE FROM o WHERE ctid = '(0,1)'");
