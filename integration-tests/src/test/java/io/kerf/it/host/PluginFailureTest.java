@@ -92,6 +92,17 @@ class PluginFailureTest {
                 assertThat(plugin.monitor.pools()).allMatch(pool -> pool.inUse() == 0);
             }
 
+            for (String method :
+                    List.of("forward", "place", "selector", "select", "redirect", "source", "plan", "run", "locator")) {
+                plugin.place = "null from " + method;
+                String sql = method.equals("locator")
+                        ? "INSERT INTO docs (id) VALUES (2)"
+                        : "SELECT id AS c" + shape++ + " FROM docs WHERE id >= 0";
+                assertThatThrownBy(() -> run(c, sql), method)
+                        .hasMessageStartingWith("The plugin 'clumsy' failed on this statement: " + method + "() in ")
+                        .hasMessageEndingWith("has returned null");
+            }
+
             plugin.place = "finished";
             assertThat(run(c, "SELECT 1 AS n")).containsExactly("1");
             plugin.place = "";

@@ -38,7 +38,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Has every kind of extension, and throws from the one that a test names. It shards the table docs by its id. */
+/** Has every kind of extension, and fails in the one that a test names. It shards the table docs by its id. */
 final class ThrowingPlugin implements KerfPlugin, SQLRouter, SQLRewriter, ResultMerger, ExecutionListener, Partitioner {
     private static final List<DataNode> NODES = List.of(new DataNode("ds_0", "docs"), new DataNode("ds_1", "docs"));
 
@@ -54,6 +54,10 @@ final class ThrowingPlugin implements KerfPlugin, SQLRouter, SQLRewriter, Result
             }
             throw (RuntimeException) thrown;
         }
+    }
+
+    private <T> T orNull(String method, T value) {
+        return place.equals("null from " + method) ? null : value;
     }
 
     @Override
@@ -76,7 +80,7 @@ final class ThrowingPlugin implements KerfPlugin, SQLRouter, SQLRewriter, Result
         registry.addChecker(statement -> pass("checker"));
         registry.addForwarder(sql -> {
             pass("forwarder");
-            return Optional.empty();
+            return orNull("forward", Optional.empty());
         });
     }
 
@@ -89,32 +93,34 @@ final class ThrowingPlugin implements KerfPlugin, SQLRouter, SQLRewriter, Result
     public Optional<Placement> place(LogicalTable table) {
         pass("router");
         ShardKey key = new ShardKey("parity", List.of("id"), List.of("0", "1"), true);
-        return Optional.of(new Placement(NODES, new Distribution.Keyed(List.of(key), this), List.of(), false));
+        return orNull(
+                "place",
+                Optional.of(new Placement(NODES, new Distribution.Keyed(List.of(key), this), List.of(), false)));
     }
 
     @Override
     public ShardSelector selector(Condition condition) {
-        return run -> {
+        return orNull("selector", run -> {
             pass("selector");
-            return ShardSet.all(2);
-        };
+            return orNull("select", ShardSet.all(2));
+        });
     }
 
     @Override
     public RowLocator locator() {
-        return (key, run) -> {
+        return orNull("locator", (key, run) -> {
             int shard = ((Number) key[0]).intValue() % 2;
             pass("locator " + shard);
             return shard;
-        };
+        });
     }
 
     @Override
     public Optional<Redirect> redirect(BoundStatement statement) {
-        return Optional.of((run, source) -> {
+        return orNull("redirect", Optional.of((run, source) -> {
             pass("redirect " + source);
-            return source;
-        });
+            return orNull("source", source);
+        }));
     }
 
     @Override
@@ -141,8 +147,10 @@ final class ThrowingPlugin implements KerfPlugin, SQLRouter, SQLRewriter, Result
     @Override
     public Optional<MergePlan> plan(BoundQuery query, Route route) {
         pass("merger");
-        return Optional.of(new Concatenation(
-                route.prepare(SqlText.EMPTY.copy(query.syntax().span()))));
+        return orNull(
+                "plan",
+                Optional.of(new Concatenation(
+                        route.prepare(SqlText.EMPTY.copy(query.syntax().span())))));
     }
 
     private final class Concatenation implements MergePlan {
@@ -156,7 +164,7 @@ final class ThrowingPlugin implements KerfPlugin, SQLRouter, SQLRewriter, Result
         public Rows run(Execution execution) throws SQLException {
             List<ResultSet> results = query.run(execution);
             pass("merge plan");
-            return new Rows() {
+            return orNull("run", new Rows() {
                 private int at;
 
                 @Override
@@ -190,7 +198,7 @@ final class ThrowingPlugin implements KerfPlugin, SQLRouter, SQLRewriter, Result
                     pass("cell");
                     return Cell.read(results.get(at), column);
                 }
-            };
+            });
         }
 
         @Override

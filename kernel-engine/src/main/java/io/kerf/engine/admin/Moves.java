@@ -11,6 +11,7 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.engine.admin.Contents.Table;
+import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.source.Source;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -204,8 +205,8 @@ public final class Moves {
                         .map(ColumnSchema::name)
                         .orElse(name))
                 .toList();
-        RowLocator oldLocator = was.partitioner().locator();
-        RowLocator newLocator = is.partitioner().locator();
+        RowLocator oldLocator = Returned.locator(was);
+        RowLocator newLocator = Returned.locator(is);
         for (@Nullable Object[] key : contents.sample(actual, columns, SAMPLE)) {
             Optional<DataNode> from = locate(before, oldLocator, key).map(Moves::key);
             if (from.isPresent() && !from.equals(locate(after, newLocator, key).map(this::asOld))) {

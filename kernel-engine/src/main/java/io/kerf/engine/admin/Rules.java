@@ -9,6 +9,7 @@ import io.kerf.api.route.Topology;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.DataNode;
 import io.kerf.engine.bind.Placer;
+import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import java.sql.SQLException;
@@ -24,9 +25,9 @@ public record Rules(Sources sources, Placer placer, List<SQLRouter> routers, Top
     /** The share of each node, with logical sources; none if nothing places the table. */
     List<Share> shares(@Nullable String schema, String table) throws SQLException {
         for (SQLRouter router : routers) {
-            List<Share> shares = router.shares(table);
+            List<Share> shares = Returned.by(router, "shares", router.shares(table));
             if (shares.isEmpty()) {
-                shares = router.place(new LogicalTable(schema, table, false, catalog))
+                shares = Returned.by(router, "place", router.place(new LogicalTable(schema, table, false, catalog)))
                         .map(Rules::describe)
                         .orElse(shares);
             }

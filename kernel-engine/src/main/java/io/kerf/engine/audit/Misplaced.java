@@ -14,6 +14,7 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.admin.NoStatement;
+import io.kerf.engine.plugin.Returned;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.ResultSet;
@@ -58,12 +59,13 @@ final class Misplaced {
         this.columns = columns;
         @Nullable Object[] values = new Object[columns.size()];
         key = values;
-        selector = keyed.partitioner()
-                .selector(new Condition.All(IntStream.range(0, values.length)
+        selector = Returned.selector(
+                keyed,
+                new Condition.All(IntStream.range(0, values.length)
                         .<Condition>mapToObj(
                                 i -> new Condition.Equals(columns.get(i).name(), List.of(run -> values[i])))
                         .toList()));
-        locator = keyed.partitioner().locator();
+        locator = Returned.locator(keyed);
         keyDecides = keyed.keys().stream().noneMatch(step -> step.columns().isEmpty());
     }
 

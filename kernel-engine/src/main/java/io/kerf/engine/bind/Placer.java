@@ -15,6 +15,7 @@ import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.parse.Folding;
 import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.plugin.Returned;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collections;
@@ -57,7 +58,8 @@ public final class Placer {
         this.defaultSource = defaultSource;
         this.passThrough = passThrough;
         for (SQLRouter router : routers) {
-            for (Map.Entry<String, List<DataNode>> table : router.tables().entrySet()) {
+            for (Map.Entry<String, List<DataNode>> table :
+                    Returned.by(router, "tables", router.tables()).entrySet()) {
                 List<DataNode> nodes = logical(table.getValue());
                 if (new HashSet<>(nodes).size() < nodes.size()) {
                     throw new KerfException(
@@ -223,7 +225,7 @@ public final class Placer {
                     "Table " + table.name() + " is hidden: names that start with kerf_ are Kerf's own");
         }
         for (SQLRouter router : routers) {
-            Optional<Placement> claim = router.place(table);
+            Optional<Placement> claim = Returned.by(router, "place", router.place(table));
             if (claim.isPresent()) {
                 Placement claimed = claim.get();
                 List<DataNode> nodes = logical(claimed.nodes());

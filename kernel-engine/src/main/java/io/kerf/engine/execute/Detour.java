@@ -2,6 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.route.Redirect;
 import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import java.sql.SQLException;
@@ -55,7 +56,7 @@ public final class Detour {
         try {
             String name = source;
             for (Redirect redirect : redirects) {
-                name = redirect.source(call, name);
+                name = Returned.by(redirect, "source", redirect.source(call, name));
             }
             return name;
         } finally {

@@ -53,6 +53,7 @@ import io.kerf.engine.plan.write.CountingInsert;
 import io.kerf.engine.plan.write.InsertedRows;
 import io.kerf.engine.plan.write.Writes;
 import io.kerf.engine.plugin.Extensions;
+import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.rewrite.Rewriter;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
@@ -304,7 +305,7 @@ public final class Planner {
     private Plan redirected(Plan plan, Statement statement, Bound bound) throws SQLException {
         List<Redirect> redirects = new ArrayList<>();
         for (SQLRouter router : extensions.routers()) {
-            router.redirect(bound).ifPresent(redirects::add);
+            Returned.by(router, "redirect", router.redirect(bound)).ifPresent(redirects::add);
         }
         // With groups even a write needs the wrapper, lest a read that is one of its steps go to a replica.
         if (redirects.isEmpty() && !sources.hasGroups()) {

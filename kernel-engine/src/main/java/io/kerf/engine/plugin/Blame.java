@@ -62,7 +62,8 @@ public final class Blame {
         }
         return new KerfException(
                 ErrorCode.PLUGIN_FAILED,
-                (who == null ? "Kerf or one of its plugins" : who) + " failed on this statement: " + thrown,
+                (who == null ? "Kerf or one of its plugins" : who) + " failed on this statement: "
+                        + (thrown instanceof Returned.Nothing ? thrown.getMessage() : thrown),
                 thrown);
     }
 
@@ -95,6 +96,9 @@ public final class Blame {
     }
 
     private @Nullable String innermost(Throwable thrown) {
+        if (thrown instanceof Returned.Nothing nothing) {
+            return owner(nothing.type);
+        }
         Map<String, Optional<String>> owners = new HashMap<>();
         Set<StackTraceElement> seen = new HashSet<>();
         String first = null;

@@ -7,6 +7,7 @@ import io.kerf.api.run.Execution;
 import io.kerf.api.schema.DataNode;
 import io.kerf.engine.bind.Facts;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import java.sql.SQLException;
@@ -66,7 +67,7 @@ public final class Routing {
         this.selectors = new ShardSelector[selecting.size()];
         for (int i = 0; i < selectors.length; i++) {
             Scan scan = selecting.get(i);
-            selectors[i] = Objects.requireNonNull(scan.keyed()).partitioner().selector(scan.condition());
+            selectors[i] = Returned.selector(Objects.requireNonNull(scan.keyed()), scan.condition());
         }
         this.byDriverNode = new Selection
                 [colocation == null
@@ -92,7 +93,11 @@ public final class Routing {
 
     /** The nodes of the driver that a run selects; position 0 if there is no driver. */
     public ShardSet driverNodes(Execution execution) throws SQLException {
-        return colocation == null ? ShardSet.of(0) : selectors[0].select(execution);
+        return colocation == null ? ShardSet.of(0) : selected(0, execution);
+    }
+
+    private ShardSet selected(int table, Execution execution) throws SQLException {
+        return Returned.by(selectors[table], "select", selectors[table].select(execution));
     }
 
     /** The shard on a source that has a whole copy of each table; null if it has not. */
@@ -136,7 +141,7 @@ public final class Routing {
         if (colocation == null) {
             return selectors.length == 0 ? unsharded : selectEach(execution);
         }
-        ShardSet selected = selectors[0].select(execution);
+        ShardSet selected = selected(0, execution);
         if (selected.size() == 1) {
             return at(selected.first());
         }
@@ -187,7 +192,7 @@ public final class Routing {
     private Selection selectEach(Execution execution) throws SQLException {
         int[] nodes = new int[width];
         for (int i = 0; i < selectors.length; i++) {
-            ShardSet selected = selectors[i].select(execution);
+            ShardSet selected = selected(i, execution);
             if (selected.size() > 1) {
                 return new Selection.Apart(Objects.requireNonNull(obstacle()));
             }

@@ -8,6 +8,7 @@ import io.kerf.engine.parse.Shape;
 import io.kerf.engine.planner.Forwardable;
 import io.kerf.engine.planner.PlanCache;
 import io.kerf.engine.planner.Planner;
+import io.kerf.engine.plugin.Returned;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +42,7 @@ final class Forwards {
         if (made == null) {
             made = new ArrayList<>(1);
             for (Forwarder forwarder : forwarders) {
-                forwarder.forward(text.sql()).ifPresent(made::add);
+                Returned.by(forwarder, "forward", forwarder.forward(text.sql())).ifPresent(made::add);
             }
             if (text.prepared()) {
                 choices.put(text.sql(), made);

@@ -12,6 +12,7 @@ import io.kerf.engine.config.Configuration;
 import io.kerf.engine.merge.StreamingMerger;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
 import java.sql.SQLException;
@@ -42,7 +43,7 @@ record MergeChoice(@Nullable MergePlan accepted, List<ResultMerger> later, Strin
         MergeChoice first = null;
         for (int i = 0; i < mergers.size(); i++) {
             ResultMerger merger = mergers.get(i);
-            Optional<MergePlan> plan = merger.plan(query, route);
+            Optional<MergePlan> plan = Returned.by(merger, "plan", merger.plan(query, route));
             if (plan.isPresent()) {
                 return new MergeChoice(
                         route.finishes() ? new Stepwise(plan.get()) : plan.get(),
@@ -68,7 +69,7 @@ record MergeChoice(@Nullable MergePlan accepted, List<ResultMerger> later, Strin
         @Override
         public Rows run(Execution execution) throws SQLException {
             Run run = (Run) execution;
-            return run.executor().together(run.call(), () -> plan.run(run));
+            return run.executor().together(run.call(), () -> Returned.by(plan, "run", plan.run(run)));
         }
 
         @Override

@@ -20,6 +20,7 @@ import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.plan.Statements;
+import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
@@ -152,7 +153,7 @@ public final class QueryPlan implements Plan {
     private static Outcome merge(MergePlan plan, Run run) throws SQLException {
         run.freshness().confirm();
         try {
-            Rows rows = plan.run(run);
+            Rows rows = Returned.by(plan, "run", plan.run(run));
             if (!rows.getClass().getName().startsWith("io.kerf.engine.")) {
                 rows = new GuardedRows(rows, run.opened(), run.statements().blame());
             }

@@ -25,6 +25,7 @@ import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.write.Claims;
 import io.kerf.engine.write.Claims.Reading;
@@ -84,7 +85,7 @@ final class Conflicts {
                 add(draft, inserted, row, key, keys.get(key), defaults);
             }
         }
-        this.selector = keyed.partitioner().selector(new Condition.Any(conditions));
+        this.selector = Returned.selector(keyed, new Condition.Any(conditions));
     }
 
     /** Null if each row can meet only rows of its own shard. */

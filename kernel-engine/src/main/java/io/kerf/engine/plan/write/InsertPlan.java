@@ -24,6 +24,7 @@ import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
+import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
 import io.kerf.engine.write.Defaults;
@@ -67,7 +68,7 @@ final class InsertPlan implements Plan {
             throw KerfException.refused(subject, "a subquery in its RETURNING or WITH reads a sharded table");
         }
         routing = draft.routing(List.of(table));
-        locator = keyed == null ? null : keyed.partitioner().locator();
+        locator = keyed == null ? null : Returned.locator(keyed);
         keyColumns = keyed == null ? List.of() : keyed.columns();
         keys = new Operand[rows.size()][keyColumns.size()];
         boolean computed = false;

@@ -15,6 +15,7 @@ import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
+import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
 import io.kerf.engine.write.Claims;
@@ -45,8 +46,7 @@ final class KeyShortcut {
         this.routing = routing;
         this.table = table;
         this.steps = steps;
-        this.locator =
-                Objects.requireNonNull(table.scan().keyed()).partitioner().locator();
+        this.locator = Returned.locator(Objects.requireNonNull(table.scan().keyed()));
         this.key = key;
         this.row = KeyChanges.pinnedKey(table.scan());
     }

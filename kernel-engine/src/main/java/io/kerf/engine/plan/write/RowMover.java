@@ -8,6 +8,7 @@ import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.write.ActualTable;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;
@@ -45,8 +46,7 @@ final class RowMover {
         this.dialect = table.key().dialect();
         this.subject = subject;
         this.obstacle = obstacle;
-        this.locator =
-                Objects.requireNonNull(table.scan().keyed()).partitioner().locator();
+        this.locator = Returned.locator(Objects.requireNonNull(table.scan().keyed()));
         update.changes().forEach(change -> changes.put(change.column(), change));
         this.stored = Stream.concat(
                         table.key().columns().stream(),

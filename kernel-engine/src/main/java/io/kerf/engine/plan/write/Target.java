@@ -17,6 +17,7 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.write.Form;
 import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.Value;
@@ -71,7 +72,7 @@ final class Target {
             int position = watched.indexOf(column);
             conditions.add(new Condition.Equals(column.name(), List.of(row -> row.parameter(position))));
         }
-        homes = keyed == null ? null : keyed.partitioner().selector(new Condition.All(conditions));
+        homes = keyed == null ? null : Returned.selector(keyed, new Condition.All(conditions));
     }
 
     static From.Table mention(Bound bound, Scan scan) {
