@@ -1,5 +1,7 @@
 package io.kerf.it.host;
 
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -77,6 +79,14 @@ class ArchitectureTest {
                 "org.postgresql..",
                 "com.ongres..",
                 "com.github.benmanes.caffeine..");
+    }
+
+    @Test
+    void nothingStartsTheJdksTimerThreadWhichWouldOutliveClose() {
+        noClasses()
+                .should()
+                .callMethodWhere(target(nameMatching("completeOnTimeout|orTimeout|delayedExecutor")))
+                .check(KERF);
     }
 
     @Test

@@ -10,7 +10,9 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** The version of the first source that tells it. All are asked at once, so that one that hangs delays nobody. */
@@ -30,9 +32,14 @@ final class ServerVersion {
     /** Until a source has answered, a version that every driver accepts. */
     String get() {
         if (!known.isDone()) {
-            CompletableFuture.anyOf(known, ask())
-                    .completeOnTimeout("", PATIENCE_MILLIS, TimeUnit.MILLISECONDS)
-                    .join();
+            // Not completeOnTimeout: it starts a thread of the JDK's that would outlive the proxy.
+            try {
+                CompletableFuture.anyOf(known, ask()).get(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+            } catch (TimeoutException | ExecutionException unanswered) {
+                // The next client asks again.
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
         }
         return known.getNow(dialect == Dialect.MYSQL ? "5.7.44" : "15.0");
     }
