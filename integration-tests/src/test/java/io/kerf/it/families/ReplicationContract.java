@@ -391,6 +391,10 @@ abstract class ReplicationContract {
                         open.rollback();
                     }
                     awaitReaders(client, 1 - next, 2);
+                    // The rule lists node 0 first, which must not make it the primary again.
+                    kerf.reload();
+                    assertThat(number(client, where + " FOR UPDATE")).isEqualTo(next);
+                    awaitReaders(client, 1 - next, 2);
                 }
             }
             set.awaitReplay();

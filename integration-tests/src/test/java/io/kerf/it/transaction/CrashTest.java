@@ -72,6 +72,28 @@ class CrashTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    @Execution(ExecutionMode.CONCURRENT)
+    @ResourceLock(value = "servers", mode = ResourceAccessMode.READ)
+    void commitsThatAreCutAfterAReloadEndAsDecided(Backend backend) throws Exception {
+        Bank bank = Bank.open(backend, server(backend));
+        try (Relay relay = new Relay(server(backend).port());
+                KerfDataSource kerf = bank.through(relay::divert).kerf(Cut.ALL.size())) {
+            var transfers = holdTransfers(kerf, relay);
+            kerf.reload();
+            relay.shut();
+            for (var transfer : transfers.values()) {
+                Clients.result(transfer);
+            }
+            assertThat(bank.prepared()).isNotEmpty();
+            // Now the rules under which they began are two reloads old, and their branches are in doubt.
+            kerf.reload();
+            relay.reopen();
+            assertEachEndedAsDecided(bank);
+        }
+    }
+
     @Test
     @Execution(ExecutionMode.CONCURRENT)
     void h2FilesAreWholeAfterAKill() throws Exception {
