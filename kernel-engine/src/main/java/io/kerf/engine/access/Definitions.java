@@ -3,7 +3,7 @@ package io.kerf.engine.access;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Statement;
-import io.kerf.engine.parse.ValuedToken;
+import io.kerf.engine.parse.Token;
 import java.sql.SQLException;
 import java.util.Locale;
 import java.util.Set;
@@ -28,7 +28,7 @@ final class Definitions {
             Review.words("CONNECTION FILE_NAME XFILE_NAME SRCDEF TABNAME DBNAME OPTION_LIST TABLE_LIST");
 
     private final Review review;
-    private final ValuedToken verb;
+    private final Token verb;
     private final int kind;
 
     /** The index of the object's name. */
@@ -49,7 +49,7 @@ final class Definitions {
                 return review.at(at).is("CONSTRAINT") ? at + 1 : at;
             }
             at += review.at(at + 1).is("=") ? 3 : 1;
-            at += review.at(at).kind() == ValuedToken.Kind.VARIABLE
+            at += review.at(at).kind() == Token.Kind.VARIABLE
                     ? 1
                     : review.at(at).is("(") ? 2 : 0;
         }
@@ -66,7 +66,7 @@ final class Definitions {
     }
 
     private void judge() throws SQLException {
-        ValuedToken object = review.at(kind);
+        Token object = review.at(kind);
         boolean mysql = review.dialect == Dialect.MYSQL;
         boolean ordinary = object.is("TABLE", "TABLES", "INDEX", "VIEW", "SEQUENCE");
         boolean known = OTHER_OBJECTS.contains(object.word());
@@ -92,7 +92,7 @@ final class Definitions {
         }
     }
 
-    private boolean allowsMySql(ValuedToken object) {
+    private boolean allowsMySql(Token object) {
         // A dump of a database starts so. The planner does nothing for it.
         boolean own = verb.is("CREATE")
                 && object.is("DATABASE", "SCHEMA")
@@ -104,7 +104,7 @@ final class Definitions {
         return own || (verb.is("DROP") && object.is("EVENT"));
     }
 
-    private void storage(ValuedToken object) throws SQLException {
+    private void storage(Token object) throws SQLException {
         if (object.is("FUNCTION")) {
             // Without a database, this name may mean a loadable function of the whole server.
             MySqlNames.requireSafeFunction(review, review.at(name));
@@ -118,10 +118,10 @@ final class Definitions {
                 ? create.query().span().start()
                 : Integer.MAX_VALUE;
         for (int i = name; i < review.tokens.size() && !object.is("VIEW"); i++) {
-            ValuedToken option = review.at(i);
-            ValuedToken before = review.at(i - 1);
+            Token option = review.at(i);
+            Token before = review.at(i - 1);
             boolean assigned = review.at(i + 1).is("=");
-            ValuedToken value = review.at(i + (assigned ? 2 : 1));
+            Token value = review.at(i + (assigned ? 2 : 1));
             if (option.is("ENGINE") && !review.servers.names().isLocalEngine(value.value())) {
                 review.needsAdmin(Denial.OPERATION, "the engine " + value.value() + ", which reaches other data,");
             } else if ((option.is("DIRECTORY")
@@ -135,13 +135,13 @@ final class Definitions {
                     && ((option.is("UNION") && (assigned || value.is("(")))
                             || (FOREIGN_OPTIONS.contains(
                                             Review.folded(option.value()).toUpperCase(Locale.ROOT))
-                                    && (assigned || value.kind() == ValuedToken.Kind.STRING)))) {
+                                    && (assigned || value.kind() == Token.Kind.STRING)))) {
                 review.needsAdmin(Denial.OPERATION, "the table option " + option.value());
             }
         }
     }
 
-    private boolean allowsPostgres(ValuedToken object) throws SQLException {
+    private boolean allowsPostgres(Token object) throws SQLException {
         int after = review.afterName(name);
         if (object.is("SCHEMA")) {
             return allowsSchema(after);
@@ -170,7 +170,7 @@ final class Definitions {
     }
 
     /** Base and range types name functions, and a built-in type is not the database's own. */
-    private boolean allowsType(ValuedToken object, int after) throws SQLException {
+    private boolean allowsType(Token object, int after) throws SQLException {
         String type = review.at(after - 1).value();
         String newName = review.at(after).is("RENAME") ? review.at(after + 2).value() : type;
         boolean builtIn = after - name > 1

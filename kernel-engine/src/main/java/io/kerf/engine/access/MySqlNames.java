@@ -5,7 +5,7 @@ import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Span;
-import io.kerf.engine.parse.ValuedToken;
+import io.kerf.engine.parse.Token;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Locale;
@@ -64,7 +64,7 @@ final class MySqlNames {
             }
         }
         for (int i = 0; i < review.tokens.size(); i++) {
-            ValuedToken token = review.at(i);
+            Token token = review.at(i);
             if (token.is("INTO") && review.at(i + 1).is("OUTFILE", "DUMPFILE")) {
                 review.outside(Denial.OPERATION, "INTO " + review.at(i + 1).word());
             } else if (token.is("{")
@@ -81,7 +81,7 @@ final class MySqlNames {
     }
 
     private void name(int first) throws SQLException {
-        ValuedToken token = review.at(first);
+        Token token = review.at(first);
         if (review.at(first + 1).is(".")) {
             qualified(first, review.afterName(first));
         } else if (isSequence(first)) {
@@ -93,7 +93,7 @@ final class MySqlNames {
     }
 
     private boolean isSequence(int first) {
-        ValuedToken before = review.at(first - 1);
+        Token before = review.at(first - 1);
         return (before.is("FOR") && review.at(first - 2).is("VALUE"))
                 || (before.is("(") && review.at(first - 2).is("NEXTVAL", "LASTVAL", "SETVAL"));
     }
@@ -150,7 +150,7 @@ final class MySqlNames {
         review.outside(Denial.DATABASE, "the database '" + database + "'");
     }
 
-    static void requireSafeFunction(Review review, ValuedToken name) throws SQLException {
+    static void requireSafeFunction(Review review, Token name) throws SQLException {
         String function = Review.folded(name.value());
         if (function.equals("load_file")) {
             review.outside(Denial.OPERATION, "LOAD_FILE()");

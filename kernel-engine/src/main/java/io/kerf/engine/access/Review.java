@@ -13,7 +13,7 @@ import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Parser;
-import io.kerf.engine.parse.ValuedToken;
+import io.kerf.engine.parse.Token;
 import java.sql.SQLException;
 import java.text.Normalizer;
 import java.util.ArrayList;
@@ -45,7 +45,7 @@ final class Review {
     final Servers servers;
 
     /** Without any PREVIEW before it. */
-    final List<ValuedToken> tokens;
+    final List<Token> tokens;
 
     /** Without any PREVIEW or EXPLAIN around it. */
     final Statement statement;
@@ -75,12 +75,12 @@ final class Review {
         parsed = parsed instanceof Statement.Preview preview ? preview.statement() : parsed;
         statement = parsed instanceof Statement.Explain explain ? explain.statement() : parsed;
         nodes = statement.descendants();
-        List<ValuedToken> all = ValuedToken.all(text);
+        List<Token> all = Token.all(text);
         tokens = !all.isEmpty() && all.get(0).is("PREVIEW") ? all.subList(1, all.size()) : all;
     }
 
-    ValuedToken at(int index) {
-        return index >= 0 && index < tokens.size() ? tokens.get(index) : ValuedToken.NONE;
+    Token at(int index) {
+        return index >= 0 && index < tokens.size() ? tokens.get(index) : Token.NONE;
     }
 
     /** The first of these words from an index on, or else the number of tokens. */
@@ -114,8 +114,8 @@ final class Review {
     String head(int count) {
         return tokens.stream()
                 .limit(count)
-                .takeWhile(token -> token.kind() == ValuedToken.Kind.WORD)
-                .map(ValuedToken::word)
+                .takeWhile(token -> token.kind() == Token.Kind.WORD)
+                .map(Token::word)
                 .collect(Collectors.joining(" "));
     }
 
@@ -169,7 +169,7 @@ final class Review {
             }
             return;
         }
-        for (ValuedToken token : tokens) {
+        for (Token token : tokens) {
             if (token.isName() && !token.value().equalsIgnoreCase(placer.databaseName())) {
                 refuseHidden(token.value());
             }

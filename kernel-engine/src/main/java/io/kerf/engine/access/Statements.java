@@ -5,7 +5,7 @@ import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.parse.MergeSyntax;
-import io.kerf.engine.parse.ValuedToken;
+import io.kerf.engine.parse.Token;
 import java.sql.SQLException;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -40,7 +40,7 @@ final class Statements {
     static void judge(Review review) throws SQLException {
         Statement statement = review.statement;
         boolean mysql = review.dialect == Dialect.MYSQL;
-        ValuedToken verb = review.at(0);
+        Token verb = review.at(0);
         String head = review.head(5);
         if (review.isQueryOrWrite() || review.tokens.isEmpty()) {
             return;
@@ -72,7 +72,7 @@ final class Statements {
 
     /** Denies a kind of statement that is known, and takes any other that Kerf cannot parse for a syntax error. */
     static void refuse(Review review) throws SQLException {
-        ValuedToken verb = review.at(0);
+        Token verb = review.at(0);
         if (verb.is("SHOW") && !RESTRICTED_SHOW.matcher(review.head(3)).matches()) {
             review.cannotParse("unexpected " + review.head(2));
         } else if (review.statement instanceof Statement.Unparsed unparsed

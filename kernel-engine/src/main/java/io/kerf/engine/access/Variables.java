@@ -5,7 +5,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.parse.Lexed;
-import io.kerf.engine.parse.ValuedToken;
+import io.kerf.engine.parse.Token;
 import io.kerf.engine.parse.Viewer;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -156,7 +156,7 @@ final class Variables {
     static void call(Review review, int at) throws SQLException {
         String function = review.at(at).value();
         boolean sets = function.equals("set_config");
-        ValuedToken name = argument(review, at, 0);
+        Token name = argument(review, at, 0);
         if (name == null || (sets && !review.isQueryOrWrite())) {
             review.needsAdmin(
                     Denial.FUNCTION,
@@ -166,10 +166,9 @@ final class Variables {
         if (review.rights.admin()) {
             return;
         }
-        ValuedToken value = argument(review, at, 1);
+        Token value = argument(review, at, 1);
         ServerNames server = review.servers.names();
-        boolean constant =
-                name.kind() == ValuedToken.Kind.STRING && (value == null || value.kind() == ValuedToken.Kind.STRING);
+        boolean constant = name.kind() == Token.Kind.STRING && (value == null || value.kind() == Token.Kind.STRING);
         review.checks.add((text, run) -> {
             if (run == null && !constant) {
                 return;
@@ -184,12 +183,12 @@ final class Variables {
     }
 
     /** The one string or parameter that an argument is, but for parentheses and casts to text; else null. */
-    private static @Nullable ValuedToken argument(Review review, int call, int position) {
+    private static @Nullable Token argument(Review review, int call, int position) {
         int depth = review.at(call).depth() + 1;
-        List<ValuedToken> parts = new ArrayList<>();
+        List<Token> parts = new ArrayList<>();
         int commas = 0;
         for (int i = call + 2; review.at(call + 1).is("(") && review.at(i).depth() >= depth; i++) {
-            ValuedToken token = review.at(i);
+            Token token = review.at(i);
             boolean cast = token.is("(", ")", "::", "CAST", "AS")
                     || (token.isName()
                             && PostgresNames.TEXT_TYPES.contains(token.value())
@@ -200,12 +199,12 @@ final class Variables {
                 parts.add(token);
             }
         }
-        ValuedToken only = parts.size() == 1 ? parts.get(0) : ValuedToken.NONE;
-        return only.kind() == ValuedToken.Kind.STRING || only.kind() == ValuedToken.Kind.PARAMETER ? only : null;
+        Token only = parts.size() == 1 ? parts.get(0) : Token.NONE;
+        return only.kind() == Token.Kind.STRING || only.kind() == Token.Kind.PARAMETER ? only : null;
     }
 
-    private static String valueOf(ValuedToken argument, Lexed text, Check.@Nullable Values run) throws SQLException {
-        Object value = argument.kind() == ValuedToken.Kind.PARAMETER
+    private static String valueOf(Token argument, Lexed text, Check.@Nullable Values run) throws SQLException {
+        Object value = argument.kind() == Token.Kind.PARAMETER
                 ? Objects.requireNonNull(run).get(argument.index())
                 : text.literalValue(argument.index());
         return value instanceof String string ? string : "?";

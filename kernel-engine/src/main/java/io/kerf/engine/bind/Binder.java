@@ -106,8 +106,9 @@ public final class Binder {
     private void markAssigned(Expr.Column column, Part tables) {
         if (bound.dialect() != Dialect.MYSQL) {
             // Only the target can be meant, whatever columns the other tables have.
-            List<Field> own =
-                    tables.relations().get(0).fields().find(column.name().name(), bound.dialect() == Dialect.H2);
+            List<Field> own = tables.relations().isEmpty()
+                    ? List.of()
+                    : tables.relations().get(0).fields().find(column.name().name(), bound.dialect() == Dialect.H2);
             bound.resolve(column, own.size() == 1 ? own.get(0) : null);
             return;
         }
@@ -159,6 +160,7 @@ public final class Binder {
     /** A CTE of the same name does not hide the target of a write. */
     private Part target(From from, boolean takesAlias, Scope scope) throws SQLException {
         if (!(from instanceof From.Table table)) {
+
             Part joined = queries.from(List.of(from), scope);
             joined.relations().stream()
                     .map(Scope.Relation::scan)

@@ -205,7 +205,9 @@ public final class Template {
         }
 
         private void hole(Hole hole) {
-            texts.add(pending.toString());
+            // A long list has the same text between all its values.
+            String last = texts.isEmpty() ? "" : texts.get(texts.size() - 1);
+            texts.add(last.contentEquals(pending) ? last : pending.toString());
             pending.setLength(0);
             holes.add(hole);
         }

@@ -33,7 +33,7 @@ final class RowCode {
             Pattern.compile("EXECUTE|PREPARE|\\w+_TO_XML\\w*|DBLINK\\w*|TS_STAT|CROSSTAB\\d?");
 
     private static final Pattern OF_ONE_NODE = Pattern.compile(
-            "@|ALIAS|TABLE|HANDLER|TG_TABLE_NAME|TG_RELNAME|TG_RELID|CTID|TABLEOID|XMIN|NEXTVAL|CURRENT_CATALOG");
+            "ALIAS|TABLE|HANDLER|TG_TABLE_NAME|TG_RELNAME|TG_RELID|CTID|TABLEOID|XMIN|NEXTVAL|CURRENT_CATALOG");
 
     private static final Pattern CLOCK = Pattern.compile("CURRENT_(TIMESTAMP|DATE|TIME)|LOCALTIME(STAMP)?|UTC_\\w+");
 
@@ -95,11 +95,12 @@ final class RowCode {
         for (int at = 0; at < code.size(); at++) {
             Token token = code.at(at);
             boolean field = isField(code, at);
+            boolean variable = token.kind() == Token.Kind.VARIABLE || token.is("@");
             if (!field
-                    && (OF_ONE_NODE.matcher(token.word()).matches()
+                    && (variable
+                            || OF_ONE_NODE.matcher(token.word()).matches()
                             || (code.at(at + 1).is("VALUE") && token.is("NEXT")))) {
-                throw refused(
-                        (token.is("@") ? "a variable of the session" : token.word()) + " is another on each node");
+                throw refused((variable ? "a variable of the session" : token.word()) + " is another on each node");
             }
             if (token.is("FROM", "JOIN")) {
                 checkRead(at);

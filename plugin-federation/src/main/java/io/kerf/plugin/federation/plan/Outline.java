@@ -31,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A query's selects and FROM items, and what its names stand for. Nodes are compared by identity. */
 final class Outline {
+    /** Each is planned for the shards and again for the final query. */
+    private static final long MOST_NODES = Runtime.getRuntime().maxMemory() / 2 / 1000;
+
     final BoundQuery query;
     final Route route;
     final Dialect dialect;
@@ -58,6 +61,11 @@ final class Outline {
         this.route = route;
         this.dialect = query.dialect();
         this.nodes = query.syntax().descendants();
+        if (nodes.size() > MOST_NODES) {
+            throw new Declined(
+                    "a query of " + nodes.size() + " terms",
+                    "its plan would not fit in half the Java heap. Split it, or raise -Xmx");
+        }
         Map<Span, TableScan> scans = new HashMap<>();
         query.tables().forEach(scan -> scans.put(scan.name().span(), scan));
         boolean assigns = all(Expr.Operation.class).stream()
