@@ -28,6 +28,8 @@ public final class Main {
             case "stages" -> Stages.measure();
             case "commit" -> CommitBenchmark.measure(server);
             case "tpch" -> TpchBenchmark.measure(server);
+            case "limits" -> Limits.measure();
+            case "soak" -> Soak.measure(server);
             case "report" -> Report.print();
             default -> throw new IllegalArgumentException(part);
         }
