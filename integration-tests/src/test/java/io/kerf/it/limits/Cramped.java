@@ -1,0 +1,112 @@
+package io.kerf.it.limits;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Shop;
+import io.kerf.it.support.Twin;
+import java.lang.management.ManagementFactory;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.IntFunction;
+
+/**
+ * The child JVM of {@link StatementLimitsTest}, with a heap of 128 MB and stacks of 512 KB. H2 shares them, so what it could not
+ * take itself goes through PREVIEW, which does all but send it.
+ */
+final class Cramped {
+    private static final String WHERE = "SELECT order_id FROM t_order WHERE ";
+    private static final String INSERT = "INSERT INTO t_order (order_id, user_id) VALUES ";
+
+    private final Connection connection;
+
+    private Cramped(Connection connection) {
+        this.connection = connection;
+    }
+
+    public static void main(String[] args) throws SQLException {
+        try (Twin twin = Shop.fresh(Backend.H2)) {
+            Cramped cramped = new Cramped(twin.client());
+            twin.client().setAutoCommit(false);
+            cramped.nesting();
+            cramped.tenTimesTheUsual();
+            cramped.size();
+            cramped.retention();
+        }
+    }
+
+    private boolean plans(String sql) throws SQLException {
+        return Attempt.fits(connection, "PREVIEW " + sql);
+    }
+
+    private void nesting() throws SQLException {
+        for (Shapes.Shape shape : Shapes.NESTS) {
+            assertThat(plans(shape.of(Shapes.BELOW_NESTING))).as(shape.name()).isTrue();
+            // Some have a limit of their own, and these are just below those.
+            for (int size : List.of(254, 590, 1190)) {
+                if (!plans(shape.of(size))) {
+                    break;
+                }
+            }
+            assertThat(plans(shape.of(1500))).as(shape.name()).isFalse();
+        }
+        assertThat(plans("SELECT qty FROM t_order ORDER BY " + Shapes.items("qty + #", ", ", 1001)))
+                .isFalse();
+        assertThat(plans("SELECT 1 FROM t_order GROUP BY " + Shapes.items("qty + #", ", ", 1001)))
+                .isFalse();
+    }
+
+    private void tenTimesTheUsual() throws SQLException {
+        for (String value : List.of("#", "?")) {
+            Attempt.run(connection, "DELETE FROM t_order");
+            Attempt.run(connection, INSERT + Shapes.items("(" + value + ", #)", ", ", 10_000));
+            connection.rollback();
+            Attempt.run(connection, WHERE + "user_id IN (" + Shapes.items(value, ", ", 50_000) + ")");
+            Attempt.run(connection, WHERE + Shapes.items("(user_id = " + value + " OR order_id = #)", " AND ", 40));
+            assertThat(plans(WHERE + Shapes.items("user_id = " + value, " OR ", 10_000)))
+                    .isTrue();
+        }
+    }
+
+    /** Ever smaller, until it is no longer refused. */
+    private void size() throws SQLException {
+        assertThat(plans(" ".repeat(32 << 20))).isFalse();
+        List<IntFunction<String>> statements = List.of(
+                n -> WHERE + "user_id = 1 AND order_id = 1 AND note = '" + "x".repeat(60 * n) + "'",
+                n -> WHERE + "user_id IN (1" + ",2".repeat(n) + ")",
+                n -> INSERT + "(1,1)" + ",(2,3)".repeat(n),
+                n -> "SELECT 1 FROM t_order JOIN t_review ON stars = qty WHERE qty IN (1" + ",2".repeat(n) + ")",
+                n -> WHERE + "qty = 1" + " OR user_id = 1".repeat(n));
+        for (IntFunction<String> statement : statements) {
+            int size = 500_000;
+            while (!plans(statement.apply(size))) {
+                size = size * 3 / 4;
+            }
+            assertThat(size).as(statement.apply(1)).isBetween(10_000, 499_999);
+        }
+    }
+
+    private void retention() throws SQLException {
+        assertLevelsOff(5000, i -> WHERE + "user_id = 1 AND order_id = " + i);
+        assertLevelsOff(
+                3000, i -> "PREVIEW SELECT qty AS a%d FROM t_order /* %<d */ WHERE user_id = ? ORDER BY 1, qty + %<d"
+                        .formatted(i));
+        assertLevelsOff(200, i -> "PREVIEW " + INSERT + Shapes.items("(?, ?)", ", ", i));
+    }
+
+    /** The first statements fill the caches, and as many again must add next to nothing. */
+    private void assertLevelsOff(int count, IntFunction<String> sql) throws SQLException {
+        long half = 0;
+        for (int i = 1; i <= 2 * count; i++) {
+            Attempt.run(connection, sql.apply(i));
+            half = i == count ? retained() : half;
+        }
+        assertThat(retained() - half).as(sql.apply(1)).isLessThan(1 << 20);
+    }
+
+    private static long retained() {
+        System.gc();
+        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+    }
+}
