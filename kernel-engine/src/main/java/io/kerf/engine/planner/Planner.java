@@ -7,15 +7,11 @@ import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.route.Redirect;
 import io.kerf.api.route.SQLRouter;
 import io.kerf.api.schema.Catalog;
-import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Ddl;
-import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
-import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
-import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Binder;
@@ -34,12 +30,9 @@ import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Freshness;
-import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.plan.OneShardPlan;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.control.CommandPlan;
-import io.kerf.engine.plan.control.ConnectionIds;
-import io.kerf.engine.plan.control.ControlPlan;
 import io.kerf.engine.plan.control.ProbePlan;
 import io.kerf.engine.plan.control.SessionPlan;
 import io.kerf.engine.plan.control.UnparsedStatements;
@@ -47,9 +40,6 @@ import io.kerf.engine.plan.control.WritingViewPlan;
 import io.kerf.engine.plan.ddl.DdlPlanner;
 import io.kerf.engine.plan.ddl.Homes;
 import io.kerf.engine.plan.ddl.Recognizer;
-import io.kerf.engine.plan.query.FoundRows;
-import io.kerf.engine.plan.query.QueryPlan;
-import io.kerf.engine.plan.write.CountingInsert;
 import io.kerf.engine.plan.write.InsertedRows;
 import io.kerf.engine.plan.write.Writes;
 import io.kerf.engine.plugin.Extensions;
@@ -58,7 +48,6 @@ import io.kerf.engine.rewrite.Rewriter;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.write.Defaults;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -113,7 +102,8 @@ public final class Planner {
     private final DdlPlanner ddl;
     private final Writes writes;
     private final Expander expander;
-    private final List<ResultMerger> mergers;
+    private final ControlPlanner controls;
+    private final DraftPlanner drafts;
 
     public Planner(Placer placer, Extensions extensions, Sources sources) throws SQLException {
         this(placer, extensions, sources, extensions.mergers());
@@ -122,13 +112,15 @@ public final class Planner {
     private Planner(Placer placer, Extensions extensions, Sources sources, List<ResultMerger> mergers)
             throws SQLException {
         this.placer = placer;
-        this.mergers = mergers;
+
         this.rewriter = new Rewriter(extensions.checkers(), extensions.rewriters());
         this.extensions = extensions;
         this.sources = sources;
         this.writes = new Writes(new Defaults(sources));
         this.defaultSource = sources.get(extensions.defaultSource());
         this.expander = new Expander(placer, defaultSource.name());
+        this.controls = new ControlPlanner(placer, defaultSource);
+        this.drafts = new DraftPlanner(writes, mergers);
         this.ddl = new DdlPlanner(rewriter, sources, defaultSource);
     }
 
@@ -163,7 +155,7 @@ public final class Planner {
         }
         if (statement instanceof Statement.Preview preview) {
             Span span = new Span(preview.statement().span().start(), text.sql().length());
-            Planned inner = plan(text, preview.statement(), span, context, expansions);
+            Planned inner = bindAndPlan(text, preview.statement(), span, context, expansions);
             return new Planned(
                     new PreviewPlan(inner.plan()),
                     Yield.ROWS,
@@ -172,10 +164,10 @@ public final class Planner {
                     inner.text(),
                     inner.freshness());
         }
-        return plan(text, statement, new Span(0, text.sql().length()), context, expansions);
+        return bindAndPlan(text, statement, new Span(0, text.sql().length()), context, expansions);
     }
 
-    private Planned plan(Lexed text, Statement statement, Span span, Context context, int expansions)
+    private Planned bindAndPlan(Lexed text, Statement statement, Span span, Context context, int expansions)
             throws SQLException {
         Catalog catalog = context.catalog();
         String hinted = text.planHints().dataSource();
@@ -195,7 +187,8 @@ public final class Planner {
         bound.tiedLiterals().or(sequences);
         if (context.refresh() != null && doubtsColumns(bound)) {
             context.refresh().run();
-            return plan(text, statement, span, new Context(context.catalog(), null, context.session()), expansions);
+            return bindAndPlan(
+                    text, statement, span, new Context(context.catalog(), null, context.session()), expansions);
         }
         Expansion expansion = expansions == EXPANDED || writes.computesSequenceName(bound)
                 ? null
@@ -214,7 +207,7 @@ public final class Planner {
         }
         Freshness freshness = Freshness.of(bound, false);
         try {
-            Planned planned = plan(statement, span, bound);
+            Planned planned = planBound(statement, span, bound);
             return new Planned(planned.plan(), planned.yields(), planned.tied(), planned.reusable(), null, freshness);
         } catch (KerfException refusal) {
             freshness.confirm();
@@ -240,18 +233,18 @@ public final class Planner {
                 other.finished() ? inner.freshness() : Freshness.of(bound, true).and(inner.freshness()));
     }
 
-    private Planned plan(Statement statement, Span span, Bound bound) throws SQLException {
+    private Planned planBound(Statement statement, Span span, Bound bound) throws SQLException {
         Evasions.refuse(bound);
         if (statement instanceof Control control) {
-            Plan plan = SessionPlan.around(control(control, bound), bound, Set.of());
+            Plan plan = SessionPlan.around(controls.plan(control, bound), bound, Set.of());
             return new Planned(
-                    reachesData(bound) ? redirected(plan, statement, bound) : plan,
+                    ControlPlanner.reachesData(bound) ? redirected(plan, statement, bound) : plan,
                     Yield.UNKNOWN,
                     bound.tiedLiterals(),
                     !bound.provisional());
         }
         Draft draft = new Draft(bound, rewriter.rewrite(bound), span, sources, defaultSource);
-        Plan drafted = drafted(statement, draft, placer);
+        Plan drafted = drafts.plan(statement, draft, placer);
         Plan plan = redirected(sources.areSeveral() ? ProbePlan.around(drafted, bound) : drafted, statement, bound);
         plan = WritingViewPlan.around(plan, bound, sources.isDirect() && sources.watchesViews());
         return new Planned(
@@ -285,21 +278,6 @@ public final class Planner {
 
     private static Statement explained(Statement statement) {
         return statement instanceof Statement.Explain explain ? explain.statement() : statement;
-    }
-
-    private Plan drafted(Statement statement, Draft draft, Placer places) throws SQLException {
-        return statement instanceof Statement.Explain
-                ? whole(statement, draft, places)
-                : writes.inParts(draft, () -> whole(statement, draft, places));
-    }
-
-    private Plan whole(Statement statement, Draft draft, Placer places) throws SQLException {
-        Bound bound = draft.bound();
-        return statement instanceof Statement.Unparsed unparsed
-                ? UnparsedStatements.plan(draft, unparsed, places)
-                : statement instanceof Statement.Explain explain
-                        ? explain(draft, explain)
-                        : SessionPlan.around(CountingInsert.around(parsed(draft), bound), bound, Set.of());
     }
 
     private Plan redirected(Plan plan, Statement statement, Bound bound) throws SQLException {
@@ -350,7 +328,7 @@ public final class Planner {
                         "this statement",
                         DdlPlanner.isTemporary(change),
                         true)
-                : drafted(statement, draft, there);
+                : drafts.plan(statement, draft, there);
         plan = WritingViewPlan.around(plan, bound, sources.watchesViews());
         bound.tiedLiterals().or(checked.tiedLiterals());
         return new Planned(plan, Yield.of(statement), bound.tiedLiterals(), !plan.changesSchema());
@@ -366,97 +344,5 @@ public final class Planner {
                 && table.keyed() != null
                 && values.rows().get(0).values().size()
                         != InsertedRows.of(insert, table).columns().size();
-    }
-
-    private Plan parsed(Draft draft) throws SQLException {
-        Bound bound = draft.bound();
-        if (!(bound.syntax() instanceof Dml)) {
-            Hazards.refuseSequences(bound);
-        }
-        FoundRows.answer(draft);
-        ConnectionIds.answer(draft);
-        for (Dml nested : bound.all(Dml.class)) {
-            if (nested != bound.syntax()) {
-                refuseSpreadWrites(bound, "a write within WITH");
-            }
-        }
-        boolean creates = bound.all(Select.class).stream()
-                .anyMatch(select -> select.into() != null && select.into().table() != null);
-        if (creates) {
-            refuseSpreadWrites(bound, "SELECT INTO");
-            return new OneShardPlan(draft.routing(List.of()), draft.whole(), Effect.DDL, "SELECT INTO", true, true);
-        }
-        if (bound instanceof Bound.OfQuery query) {
-            return new QueryPlan(draft, query, mergers);
-        }
-        return writes.plan(draft, (Dml) bound.syntax());
-    }
-
-    private static Plan explain(Draft draft, Statement.Explain explain) throws SQLException {
-        if (explain.analyze()) {
-            refuseSpreadWrites(draft.bound(), "EXPLAIN ANALYZE of a write");
-        }
-        Effect effect = explain.analyze() ? draft.bound().effect() : Effect.READ;
-        return new OneShardPlan(
-                draft.routing(draft.bound().spine()),
-                draft.whole(),
-                effect,
-                "EXPLAIN across shards (PREVIEW shows that plan)",
-                false,
-                false);
-    }
-
-    private static void refuseSpreadWrites(Bound bound, String construct) throws KerfException {
-        for (Scan scan : bound.scans()) {
-            if (scan.written() && scan.placement().nodes().size() > 1) {
-                throw KerfException.refused(construct, "table " + scan.table() + " lies on several shards");
-            }
-        }
-    }
-
-    /** Whether it reads or changes more than the session, so that it matters where it runs. */
-    private static boolean reachesData(Bound bound) throws SQLException {
-        boolean reaches = !bound.scans().isEmpty()
-                || bound.effect() != Effect.READ
-                || bound.all(Control.Variable.class).stream()
-                        .anyMatch(variable -> variable.scope() == Control.Scope.GLOBAL);
-        for (Expr.Call call : bound.all(Expr.Call.class)) {
-            reaches |= bound.function(call).dependence() == FunctionTraits.Dependence.READS;
-        }
-        return reaches;
-    }
-
-    private Plan control(Control control, Bound bound) throws SQLException {
-        if (bound.hints().dataSource() != null && reachesData(bound)) {
-            throw KerfException.refused(
-                    "this SET with a data-source hint", "Kerf itself chooses where a SET runs. Connect to that source");
-        }
-        if (control instanceof Control.Use use
-                && (placer.isLogicalDatabase(use.database()) || isOnlyDatabase(use, bound))) {
-            return new ControlPlan(null, null, false);
-        }
-        if (control instanceof Control.Use use && !placer.passThrough()) {
-            throw KerfException.refused("USE " + use.database().name(), "a connection stays in its logical database");
-        }
-        for (Scan scan : bound.scans()) {
-            if (scan.keyed() != null
-                    || !scan.placement().nodes().stream()
-                            .anyMatch(node -> node.source().equals(defaultSource.name())
-                                    && node.table().equalsIgnoreCase(scan.table()))) {
-                throw KerfException.refused(
-                        "SET from table " + scan.table(),
-                        "SET runs on the default data source, which does not hold all of its rows. Select the value first");
-            }
-        }
-        return new ControlPlan(control, reachesData(bound) ? defaultSource : null, bound.effect() == Effect.WRITE);
-    }
-
-    /** A script that was written for the one source names it as the server does. */
-    private boolean isOnlyDatabase(Control.Use use, Bound bound) throws SQLException {
-        return placer.passThrough()
-                && bound.dialect() == Dialect.MYSQL
-                && use.database()
-                        .name()
-                        .equals(bound.catalog().withConnection(defaultSource.name(), Connection::getCatalog));
     }
 }

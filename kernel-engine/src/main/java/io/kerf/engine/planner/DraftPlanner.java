@@ -1,0 +1,97 @@
+package io.kerf.engine.planner;
+
+import io.kerf.api.bind.Effect;
+import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.ResultMerger;
+import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Statement;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.bind.Placer;
+import io.kerf.engine.bind.Scan;
+import io.kerf.engine.plan.Draft;
+import io.kerf.engine.plan.Hazards;
+import io.kerf.engine.plan.OneShardPlan;
+import io.kerf.engine.plan.Plan;
+import io.kerf.engine.plan.control.ConnectionIds;
+import io.kerf.engine.plan.control.SessionPlan;
+import io.kerf.engine.plan.control.UnparsedStatements;
+import io.kerf.engine.plan.query.FoundRows;
+import io.kerf.engine.plan.query.QueryPlan;
+import io.kerf.engine.plan.write.CountingInsert;
+import io.kerf.engine.plan.write.Writes;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+
+/** Chooses the kind of plan for a query, a write or unparsed text, once it is bound and rewritten. */
+final class DraftPlanner {
+    private final Writes writes;
+    private final List<ResultMerger> mergers;
+
+    DraftPlanner(Writes writes, List<ResultMerger> mergers) {
+        this.writes = writes;
+        this.mergers = mergers;
+    }
+
+    Plan plan(Statement statement, Draft draft, Placer places) throws SQLException {
+        return statement instanceof Statement.Explain
+                ? whole(statement, draft, places)
+                : writes.inParts(draft, () -> whole(statement, draft, places));
+    }
+
+    private Plan whole(Statement statement, Draft draft, Placer places) throws SQLException {
+        Bound bound = draft.bound();
+        return statement instanceof Statement.Unparsed unparsed
+                ? UnparsedStatements.plan(draft, unparsed, places)
+                : statement instanceof Statement.Explain explain
+                        ? explain(draft, explain)
+                        : SessionPlan.around(CountingInsert.around(parsed(draft), bound), bound, Set.of());
+    }
+
+    private Plan parsed(Draft draft) throws SQLException {
+        Bound bound = draft.bound();
+        if (!(bound.syntax() instanceof Dml)) {
+            Hazards.refuseSequences(bound);
+        }
+        FoundRows.answer(draft);
+        ConnectionIds.answer(draft);
+        for (Dml nested : bound.all(Dml.class)) {
+            if (nested != bound.syntax()) {
+                refuseSpreadWrites(bound, "a write within WITH");
+            }
+        }
+        boolean creates = bound.all(Select.class).stream()
+                .anyMatch(select -> select.into() != null && select.into().table() != null);
+        if (creates) {
+            refuseSpreadWrites(bound, "SELECT INTO");
+            return new OneShardPlan(draft.routing(List.of()), draft.whole(), Effect.DDL, "SELECT INTO", true, true);
+        }
+        if (bound instanceof Bound.OfQuery query) {
+            return new QueryPlan(draft, query, mergers);
+        }
+        return writes.plan(draft, (Dml) bound.syntax());
+    }
+
+    private static Plan explain(Draft draft, Statement.Explain explain) throws SQLException {
+        if (explain.analyze()) {
+            refuseSpreadWrites(draft.bound(), "EXPLAIN ANALYZE of a write");
+        }
+        Effect effect = explain.analyze() ? draft.bound().effect() : Effect.READ;
+        return new OneShardPlan(
+                draft.routing(draft.bound().spine()),
+                draft.whole(),
+                effect,
+                "EXPLAIN across shards (PREVIEW shows that plan)",
+                false,
+                false);
+    }
+
+    private static void refuseSpreadWrites(Bound bound, String construct) throws KerfException {
+        for (Scan scan : bound.scans()) {
+            if (scan.written() && scan.placement().nodes().size() > 1) {
+                throw KerfException.refused(construct, "table " + scan.table() + " lies on several shards");
+            }
+        }
+    }
+}
