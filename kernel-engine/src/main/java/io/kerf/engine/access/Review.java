@@ -35,7 +35,6 @@ final class Review {
         ServerNames names() throws SQLException;
     }
 
-    private static final String OWN_PREFIX = "kerf_";
     private static final Pattern ACCENTS = Pattern.compile("\\p{M}");
 
     final Lexed text;
@@ -191,8 +190,7 @@ final class Review {
         String logical = placer.logicalTable(name);
         if (!logical.equals(name)) {
             outside(Denial.TABLE, name + ", a shard of " + logical + ",");
-        } else if (name.regionMatches(true, 0, OWN_PREFIX, 0, OWN_PREFIX.length())
-                && !placer.ruleTables().containsKey(name)) {
+        } else if (placer.isOwnTable(name)) {
             outside(Denial.TABLE, name + " (names that start with kerf_ are Kerf's own)");
         }
     }

@@ -4,6 +4,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -12,9 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 
 /**
@@ -105,13 +104,8 @@ final class ServerNames {
             Throwable cause = ended.join().orElseThrow().getCause();
             throw cause instanceof SQLException down ? down : new SQLException(cause);
         }
-        try {
-            ended.get(STRAGGLER_MILLIS, TimeUnit.MILLISECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        } catch (ExecutionException | TimeoutException late) {
-            // Its names are added when they come.
-        }
+        // The names of a later one are added when they come.
+        Threads.awaitAtMost(ended, STRAGGLER_MILLIS, TimeUnit.MILLISECONDS);
         names.inUse = true;
         return names;
     }

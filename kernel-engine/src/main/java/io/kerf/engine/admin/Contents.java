@@ -3,6 +3,7 @@ package io.kerf.engine.admin;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.catalog.OwnTables;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.source.Sql;
 import java.sql.Connection;
@@ -37,7 +38,7 @@ public final class Contents {
         if (known == null) {
             known = on(source, connection -> Sql.rows(connection, listing())).stream()
                     .map(row -> new Table(source, row.get(0).isEmpty() ? null : row.get(0), row.get(1)))
-                    .filter(table -> !table.name().regionMatches(true, 0, "kerf_", 0, 5))
+                    .filter(table -> !OwnTables.reserves(table.name()))
                     .toList();
             listed.put(source, known);
         }
@@ -127,8 +128,7 @@ public final class Contents {
     }
 
     private String name(Table table) throws SQLException {
-        Dialect dialect = sources.dialect();
-        return (table.schema() == null ? "" : dialect.quote(table.schema()) + ".") + dialect.quote(table.name());
+        return sources.dialect().quote(table.schema(), table.name());
     }
 
     private <T> T on(String source, Catalog.Work<T> work) throws SQLException {

@@ -5,6 +5,7 @@ import io.kerf.api.observe.SourceHealth;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -12,9 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 
 /** Asks data sources whether they answer. Safe for many threads. */
 public final class Health {
@@ -38,14 +37,10 @@ public final class Health {
         long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
         List<CompletableFuture<SourceHealth>> questions =
                 wanted.stream().map(this::question).toList();
-        try {
-            CompletableFuture.allOf(questions.toArray(CompletableFuture<?>[]::new))
-                    .get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        } catch (ExecutionException | TimeoutException late) {
-            // Each is judged below.
-        }
+        Threads.awaitAtMost(
+                CompletableFuture.allOf(questions.toArray(CompletableFuture<?>[]::new)),
+                deadline - System.nanoTime(),
+                TimeUnit.NANOSECONDS);
         List<SourceHealth> answers = new ArrayList<>();
         for (Source source : wanted) {
             String silence = "Data source " + source + " has not answered within " + millis + " ms";

@@ -1,6 +1,5 @@
 package io.kerf.engine.admin;
 
-import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.observe.SourceHealth;
 import io.kerf.api.place.Distribution;
@@ -11,6 +10,7 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.engine.admin.Contents.Table;
+import io.kerf.engine.bind.Placer;
 import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.source.Source;
 import java.sql.SQLException;
@@ -111,7 +111,7 @@ public final class Moves {
         try {
             return rules.shares(schema, table);
         } catch (KerfException e) {
-            if (e.code() == ErrorCode.AMBIGUOUS_TABLE || e.code() == ErrorCode.UNKNOWN_TABLE) {
+            if (Placer.isUnplaced(e)) {
                 return List.of();
             }
             throw e;

@@ -33,7 +33,7 @@ public record Rules(Sources sources, Placer placer, List<SQLRouter> routers, Top
             }
             if (!shares.isEmpty()) {
                 return shares.stream()
-                        .map(share -> new Share(logical(share.node()), share.rows(), share.certain()))
+                        .map(share -> new Share(placer.logicalNode(share.node()), share.rows(), share.certain()))
                         .toList();
             }
         }
@@ -41,10 +41,6 @@ public record Rules(Sources sources, Placer placer, List<SQLRouter> routers, Top
         return all.size() == 1
                 ? List.of(new Share(new DataNode(all.get(0).name(), table), Share.WHOLE, true))
                 : List.of();
-    }
-
-    private DataNode logical(DataNode node) {
-        return new DataNode(topology.outermost(node.source()).orElse(node.source()), node.table());
     }
 
     /** For a router that does not say. A scheme need only tell apart the tables of one configuration, so it is not certain. */

@@ -18,26 +18,26 @@ import org.jspecify.annotations.Nullable;
 final class Copies {
     private final List<Shard> shards;
     private final boolean keyed;
-    private final Tally tally;
+    private final Findings findings;
 
-    private Copies(List<Shard> shards, boolean keyed, Tally tally) {
+    private Copies(List<Shard> shards, boolean keyed, Findings findings) {
         this.shards = shards;
         this.keyed = keyed;
-        this.tally = tally;
+        this.findings = findings;
     }
 
-    static Tally compare(List<DataNode> nodes, List<Shard> shards, Reader reader) throws SQLException {
-        Tally tally = new Tally(DataFindings.Kind.COPIES_DIFFER);
+    static Findings compare(List<DataNode> nodes, List<Shard> shards, TableReader reader) throws SQLException {
+        Findings findings = new Findings(DataFindings.Kind.COPIES_DIFFER);
         for (DataNode node : nodes) {
             if (!shards.isEmpty()
                     && shards.stream().noneMatch(shard -> shard.node().equals(node))) {
-                tally.add(() -> "the copy " + node + " does not exist");
+                findings.add(() -> "the copy " + node + " does not exist");
             }
         }
         if (shards.size() < 2) {
-            return tally;
+            return findings;
         }
-        List<String> columns = commonColumns(shards, tally);
+        List<String> columns = commonColumns(shards, findings);
         List<String> rowKey = shards.get(0).rowKey();
         boolean keyed = !rowKey.isEmpty()
                 && columns.containsAll(rowKey)
@@ -46,12 +46,12 @@ final class Copies {
             for (int i = 0; i < shards.size() && !columns.isEmpty(); i++) {
                 read(shards.get(i), i, columns, keyed ? rowKey : columns, reader, sorter);
             }
-            sorter.groups(shards.size(), new Copies(shards, keyed, tally)::judge);
+            sorter.groups(shards.size(), new Copies(shards, keyed, findings)::judge);
         }
-        return tally;
+        return findings;
     }
 
-    private static List<String> commonColumns(List<Shard> shards, Tally tally) {
+    private static List<String> commonColumns(List<Shard> shards, Findings findings) {
         List<String> common = new ArrayList<>();
         Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         for (Shard owner : shards) {
@@ -64,7 +64,7 @@ final class Copies {
                 if (lacking.isEmpty() && owner.equals(shards.get(0))) {
                     common.add(column.name());
                 } else if (!lacking.isEmpty() && seen.add(column.name())) {
-                    tally.add(() -> "the column " + column.name() + " is missing in " + Tally.some(lacking));
+                    findings.add(() -> "the column " + column.name() + " is missing in " + Findings.some(lacking));
                 }
             }
         }
@@ -72,7 +72,7 @@ final class Copies {
     }
 
     private static void read(
-            Shard shard, int number, List<String> names, List<String> rowKey, Reader reader, Sorter sorter)
+            Shard shard, int number, List<String> names, List<String> rowKey, TableReader reader, Sorter sorter)
             throws SQLException {
         Dialect dialect = reader.dialect();
         List<Carrier> carriers = shard.columns(names).stream()
@@ -83,7 +83,7 @@ final class Copies {
         List<String> items = carriers.stream()
                 .map(carrier -> carrier.select(dialect.quote(carrier.column().name())))
                 .toList();
-        reader.scan(shard, items, Reader.ROWS_AT_ONCE, row -> {
+        reader.scan(shard, items, TableReader.ROWS_AT_ONCE, row -> {
             List<@Nullable String> values = new ArrayList<>();
             for (Carrier carrier : carriers) {
                 values.add(carrier.read(row, values.size() + 1));
@@ -107,7 +107,7 @@ final class Copies {
                     .add(shards.get(i).node());
         }
         if (!lacking.isEmpty() || versions.size() > 1) {
-            tally.add(() -> "the row " + group.label() + " " + describe(versions, lacking));
+            findings.add(() -> "the row " + group.label() + " " + describe(versions, lacking));
         }
     }
 
@@ -117,8 +117,9 @@ final class Copies {
             String how = keyed
                     ? (versions.size() == 1 ? "" : parts.isEmpty() ? "one way " : "another way ")
                     : version.equals(1L) ? "once " : version + " times ";
-            parts.add(how + "in " + Tally.some(nodes));
+            parts.add(how + "in " + Findings.some(nodes));
         });
-        return "is " + String.join("; ", parts) + (lacking.isEmpty() ? "" : ", but missing in " + Tally.some(lacking));
+        return "is " + String.join("; ", parts)
+                + (lacking.isEmpty() ? "" : ", but missing in " + Findings.some(lacking));
     }
 }

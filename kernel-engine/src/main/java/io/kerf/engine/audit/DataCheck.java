@@ -10,6 +10,7 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.engine.admin.Contents;
 import io.kerf.engine.admin.Rules;
+import io.kerf.engine.bind.Placer;
 import io.kerf.engine.source.Source;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
@@ -45,13 +46,13 @@ public final class DataCheck {
     public static List<DataFindings> run(Rules rules, Consumer<DataProgress> progress) throws SQLException {
         DataCheck check = new DataCheck(rules);
         Map<Logical, Placement> tables = check.tables();
-        Reader reader = new Reader(rules.sources(), tables.size(), progress);
+        TableReader reader = new TableReader(rules.sources(), tables.size(), progress);
         List<DataFindings> found = new ArrayList<>();
         for (Map.Entry<Logical, Placement> table : tables.entrySet()) {
             reader.begin(table.getKey().toString());
             try {
-                for (Tally tally : check.check(table.getKey(), table.getValue(), reader)) {
-                    tally.findings(table.getKey().toString()).ifPresent(found::add);
+                for (Findings findings : check.check(table.getKey(), table.getValue(), reader)) {
+                    findings.of(table.getKey().toString()).ifPresent(found::add);
                 }
             } catch (UncheckedIOException e) {
                 throw new KerfException(
@@ -83,7 +84,7 @@ public final class DataCheck {
                     tables.put(table, placement);
                 }
             } catch (KerfException e) {
-                if (e.code() != ErrorCode.AMBIGUOUS_TABLE && e.code() != ErrorCode.UNKNOWN_TABLE) {
+                if (!Placer.isUnplaced(e)) {
                     throw e;
                 }
             }
@@ -91,7 +92,7 @@ public final class DataCheck {
         return tables;
     }
 
-    private List<Tally> check(Logical table, Placement placement, Reader reader) throws SQLException {
+    private List<Findings> check(Logical table, Placement placement, TableReader reader) throws SQLException {
         List<Shard> shards = new ArrayList<>();
         for (int position = 0; position < placement.nodes().size(); position++) {
             DataNode node = placement.nodes().get(position);

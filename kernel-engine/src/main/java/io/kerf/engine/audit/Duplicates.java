@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 final class Duplicates {
     private Duplicates() {}
 
-    static Tally find(Distribution.Keyed keyed, List<Shard> shards, Reader reader) throws SQLException {
-        Tally tally = new Tally(DataFindings.Kind.DUPLICATE);
+    static Findings find(Distribution.Keyed keyed, List<Shard> shards, TableReader reader) throws SQLException {
+        Findings findings = new Findings(DataFindings.Kind.DUPLICATE);
         for (List<String> key : shards.isEmpty() ? List.<List<String>>of() : keys(keyed, shards.get(0))) {
             try (Sorter sorter = new Sorter()) {
                 for (int i = 0; i < shards.size(); i++) {
@@ -32,8 +32,8 @@ final class Duplicates {
                 }
                 sorter.groups(shards.size(), group -> {
                     if (group.size() > 1) {
-                        tally.add(() -> "the key " + group.label() + " occurs " + group.size() + " times, in "
-                                + Tally.some(IntStream.range(0, shards.size())
+                        findings.add(() -> "the key " + group.label() + " occurs " + group.size() + " times, in "
+                                + Findings.some(IntStream.range(0, shards.size())
                                         .filter(i -> group.count(i) > 0)
                                         .mapToObj(i -> shards.get(i).node())
                                         .toList()));
@@ -41,7 +41,7 @@ final class Duplicates {
                 });
             }
         }
-        return tally;
+        return findings;
     }
 
     /** Those that the application has promised, and the unique indexes whose equal values may lie on several shards. */
@@ -62,7 +62,7 @@ final class Duplicates {
         return distinct.values();
     }
 
-    private static void read(Shard shard, int number, List<String> key, Reader reader, Sorter sorter)
+    private static void read(Shard shard, int number, List<String> key, TableReader reader, Sorter sorter)
             throws SQLException {
         Dialect dialect = reader.dialect();
         List<ColumnSchema> columns = shard.columns(key);
@@ -74,8 +74,8 @@ final class Duplicates {
                         columns.stream().map(column -> dialect.quote(column.name())),
                         equalities.stream().map(Equality::sql))
                 .toList();
-        reader.scan(shard, items, Reader.KEYS_AT_ONCE, row -> {
-            List<@Nullable String> shown = Reader.texts(row, 1, columns);
+        reader.scan(shard, items, TableReader.KEYS_AT_ONCE, row -> {
+            List<@Nullable String> shown = TableReader.texts(row, 1, columns);
             if (!shown.contains(null)) {
                 List<@Nullable String> forms = new ArrayList<>();
                 for (Equality equality : equalities) {

@@ -26,7 +26,7 @@ record Equality(String sql, Form form) {
         String read(ResultSet row, int at) throws SQLException;
     }
 
-    static Equality of(ColumnSchema column, Shard shard, Reader reader) throws SQLException {
+    static Equality of(ColumnSchema column, Shard shard, TableReader reader) throws SQLException {
         Dialect dialect = reader.dialect();
         String name = dialect.quote(column.name());
         String type = column.type().toLowerCase(Locale.ROOT);
@@ -67,7 +67,7 @@ record Equality(String sql, Form form) {
     }
 
     /** H2 compares with the JDK's collators, but shows no keys of them. */
-    private static Form h2(Collation collation, Shard shard, Reader reader) throws SQLException {
+    private static Form h2(Collation collation, Shard shard, TableReader reader) throws SQLException {
         boolean caseless = collation.name().endsWith(" IGNORECASE");
         String language = collation.name().replaceFirst(" .*", "");
         if (language.equals("OFF")) {

@@ -69,12 +69,12 @@ final class Misplaced {
         keyDecides = keyed.keys().stream().noneMatch(step -> step.columns().isEmpty());
     }
 
-    static Tally find(List<DataNode> nodes, Distribution.Keyed keyed, List<Shard> shards, Reader reader)
+    static Findings find(List<DataNode> nodes, Distribution.Keyed keyed, List<Shard> shards, TableReader reader)
             throws SQLException {
-        Tally tally = new Tally(DataFindings.Kind.MISPLACED);
+        Findings findings = new Findings(DataFindings.Kind.MISPLACED);
         Dialect dialect = reader.dialect();
         if (keyed.columns().isEmpty() || shards.isEmpty()) {
-            return tally;
+            return findings;
         }
         Misplaced judge = new Misplaced(nodes, keyed, shards.get(0).columns(keyed.columns()));
         for (Shard shard : shards) {
@@ -85,17 +85,17 @@ final class Misplaced {
             reader.scan(
                     shard,
                     shown.stream().map(column -> dialect.quote(column.name())).toList(),
-                    Reader.KEYS_AT_ONCE,
+                    TableReader.KEYS_AT_ONCE,
                     row -> {
                         ShardSet homes = judge.homes(row, shard.position());
                         if (!homes.contains(shard.position())) {
-                            List<@Nullable String> values = Reader.texts(row, 1, shown);
-                            tally.add(() -> "the row " + Shard.show(shown, values) + " lies in " + shard.node()
+                            List<@Nullable String> values = TableReader.texts(row, 1, shown);
+                            findings.add(() -> "the row " + Shard.show(shown, values) + " lies in " + shard.node()
                                     + ", and belongs in " + judge.name(homes));
                         }
                     });
         }
-        return tally;
+        return findings;
     }
 
     private String name(ShardSet homes) {
@@ -103,7 +103,7 @@ final class Misplaced {
         for (int position = homes.first(); position >= 0; position = homes.next(position)) {
             named.add(nodes.get(position));
         }
-        return named.isEmpty() ? "no node" : (named.size() > 1 ? "one of " : "") + Tally.some(named);
+        return named.isEmpty() ? "no node" : (named.size() > 1 ? "one of " : "") + Findings.some(named);
     }
 
     /** Where the row may lie. */

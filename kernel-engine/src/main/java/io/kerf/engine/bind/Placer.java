@@ -13,6 +13,7 @@ import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
+import io.kerf.engine.catalog.OwnTables;
 import io.kerf.engine.parse.Folding;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.plugin.Returned;
@@ -73,11 +74,13 @@ public final class Placer {
         ruleTables.forEach((table, nodes) -> nodes.forEach(node -> logicalNames.putIfAbsent(node.table(), table)));
     }
 
-    /** A rule may name a group by an alias or a member. */
+    /** A node by its logical source. A rule may name a group by an alias or a member. */
+    public DataNode logicalNode(DataNode node) {
+        return new DataNode(topology.outermost(node.source()).orElse(node.source()), node.table());
+    }
+
     private List<DataNode> logical(List<DataNode> nodes) {
-        return nodes.stream()
-                .map(node -> new DataNode(topology.outermost(node.source()).orElse(node.source()), node.table()))
-                .toList();
+        return nodes.stream().map(this::logicalNode).toList();
     }
 
     /** A placer that finds every table under its own name on one source. */
@@ -123,6 +126,11 @@ public final class Placer {
                                 node.source().equals(source) && node.table().equalsIgnoreCase(table));
     }
 
+    /** Whether a name is reserved for Kerf's own tables, and no rule has claimed it. */
+    public boolean isOwnTable(String table) {
+        return OwnTables.reserves(table) && !ruleTables.containsKey(table);
+    }
+
     public boolean spreadsAny() {
         return ruleTables.keySet().stream().anyMatch(this::isSpread);
     }
@@ -140,6 +148,11 @@ public final class Placer {
     /** Where a statement would find a table. */
     public Placement locate(@Nullable String schema, String table, Catalog catalog) throws SQLException {
         return place(new LogicalTable(schema, table, false, catalog));
+    }
+
+    /** Whether an error of {@link #locate} only says that no one place has the table. */
+    public static boolean isUnplaced(KerfException error) {
+        return error.code() == ErrorCode.UNKNOWN_TABLE || error.code() == ErrorCode.AMBIGUOUS_TABLE;
     }
 
     public String databaseName() {
@@ -219,7 +232,7 @@ public final class Placer {
             throw new KerfException(
                     ErrorCode.UNKNOWN_TABLE, "Table " + table.name() + " is a shard of " + logical + ": use that name");
         }
-        if (table.name().regionMatches(true, 0, "kerf_", 0, 5) && !ruleTables.containsKey(table.name())) {
+        if (isOwnTable(table.name())) {
             throw new KerfException(
                     ErrorCode.UNKNOWN_TABLE,
                     "Table " + table.name() + " is hidden: names that start with kerf_ are Kerf's own");

@@ -266,7 +266,7 @@ class Lookups implements Catalog {
     public List<DataNode> tables(String source, @Nullable String schema) throws SQLException {
         MetadataReader reader = reader();
         return lender.reading(source, connection -> reader.tables(connection, resolve(schema))).stream()
-                .filter(table -> !table.regionMatches(true, 0, "kerf_", 0, "kerf_".length()))
+                .filter(table -> !OwnTables.reserves(table))
                 .sorted()
                 .map(table -> new DataNode(source, table))
                 .toList();

@@ -8,6 +8,7 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.IndexSchema;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Constraint;
+import io.kerf.engine.source.Threads;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -54,7 +55,7 @@ public final class ShardComparison {
                 .flatMap(List::stream)
                 .collect(Collectors.groupingBy(DataNode::source, TreeMap::new, Collectors.toList()));
         Map<DataNode, Shape> shapes = new ConcurrentHashMap<>();
-        ExecutorService threads = Executors.newCachedThreadPool(SourceCatalog::daemon);
+        ExecutorService threads = Executors.newCachedThreadPool(Threads.factory("catalog"));
         try {
             List<Future<?>> loads = new ArrayList<>();
             for (List<DataNode> nodes : bySource.values()) {

@@ -2,6 +2,7 @@ package io.kerf.engine.catalog;
 
 import io.kerf.api.schema.Catalog;
 import io.kerf.engine.source.Sources;
+import io.kerf.engine.source.Threads;
 import java.sql.SQLException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -15,7 +16,7 @@ public final class SourceCatalog extends Lookups.Remembering implements AutoClos
     private final AtomicReference<Memory> memory;
 
     public SourceCatalog(Sources sources) {
-        this(sources, Executors.newCachedThreadPool(SourceCatalog::daemon), new AtomicReference<>(new Memory()));
+        this(sources, Executors.newCachedThreadPool(Threads.factory("catalog")), new AtomicReference<>(new Memory()));
     }
 
     private SourceCatalog(Sources sources, ExecutorService threads, AtomicReference<Memory> memory) {
@@ -64,11 +65,5 @@ public final class SourceCatalog extends Lookups.Remembering implements AutoClos
                 return sources.withAnyCopy(sources.outermost(source), work);
             }
         };
-    }
-
-    static Thread daemon(Runnable task) {
-        Thread thread = new Thread(task, "kerf-catalog");
-        thread.setDaemon(true);
-        return thread;
     }
 }

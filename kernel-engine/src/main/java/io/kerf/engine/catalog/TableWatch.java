@@ -5,18 +5,18 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.IndexSchema;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.source.Threads;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -88,7 +88,8 @@ public final class TableWatch {
             look = start(now, maxAge, waits);
         }
         if (waits && look.patience() > 0) {
-            await(look);
+            // Without news, the statement itself will tell what is wrong with the source.
+            Threads.awaitAtMost(look.done, look.patience(), TimeUnit.NANOSECONDS);
         }
         return changed;
     }
@@ -109,16 +110,6 @@ public final class TableWatch {
         }
         last = look;
         return look;
-    }
-
-    private static void await(Look look) {
-        try {
-            look.done.get(look.patience(), TimeUnit.NANOSECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        } catch (ExecutionException | TimeoutException e) {
-            // No news. The statement itself will tell what is wrong with the source.
-        }
     }
 
     private void look(CompletableFuture<Boolean> done) {
@@ -166,7 +157,7 @@ public final class TableWatch {
         Dialect dialect = uncached.dialect();
         String in = schema == null ? currentSchema : schema;
         String table = node.table().equalsIgnoreCase(known.name()) ? known.name() : node.table();
-        String name = (in == null ? "" : dialect.quote(in) + ".") + dialect.quote(table);
+        String name = dialect.quote(in, table);
         if (dialect == Dialect.H2 && known.indexes().isEmpty()) {
             return "";
         }
@@ -178,7 +169,7 @@ public final class TableWatch {
                 return Queries.list(connection, POSTGRESQL, all, name).get(0);
             }
             String sql = dialect == Dialect.H2 ? "SELECT * FROM " + name + " WHERE FALSE" : "SHOW CREATE TABLE " + name;
-            try (java.sql.Statement statement = connection.createStatement();
+            try (Statement statement = connection.createStatement();
                     ResultSet row = statement.executeQuery(sql)) {
                 if (dialect == Dialect.H2) {
                     return columns(row.getMetaData());

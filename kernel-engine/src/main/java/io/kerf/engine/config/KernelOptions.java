@@ -14,5 +14,5 @@ public record KernelOptions(
         int maxConnectionsPerQuery,
         boolean localTransactions,
         int planCacheSize) {
-    public static final KernelOptions DEFAULTS = new KernelOptions(false, false, false, 0, 1, false, 65535);
+    static final KernelOptions DEFAULTS = new KernelOptions(false, false, false, 0, 1, false, 65535);
 }

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,12 +13,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record RuleEntry(
         String rule, String section, @Nullable String name, String definition) {
-    private static final Pattern SECRET = Pattern.compile(
-            "(?i)password|passwd|pwd|secret|token|credential|key-?value|salt|(api|access|private)[-_]?key");
-    private static final Pattern IN_TEXT =
-            Pattern.compile("(?i)(?<=(?:password|passwd|pwd|secret|token)=)[^&;\\s]+|(?<=//)[^/@\\s]*:[^/\\s]*(?=@)");
-    private static final String MASK = "***";
-
     /** Aliases can make a small file stand for much. */
     private static final int MAX_LENGTH = 10_000;
 
@@ -38,7 +31,7 @@ public record RuleEntry(
         }
         sections.forEach((section, member) -> {
             Map<String, Yaml.Member> parts = members(member.value());
-            if (parts.isEmpty() || SECRET.matcher(section).find()) {
+            if (parts.isEmpty() || Secrets.isSecretRuleKey(section)) {
                 entries.add(new RuleEntry(tag, section, null, shown(section, member.value())));
             } else {
                 parts.forEach(
@@ -63,9 +56,7 @@ public record RuleEntry(
             return;
         }
         if (value instanceof Yaml.Scalar scalar) {
-            String plain = Objects.requireNonNullElse(scalar.text(), "");
-            text.append(
-                    SECRET.matcher(key).find() ? MASK : IN_TEXT.matcher(plain).replaceAll(MASK));
+            text.append(Secrets.maskRuleValue(key, Objects.requireNonNullElse(scalar.text(), "")));
         } else if (value instanceof Yaml.Sequence list) {
             String separator = "";
             text.append('[');

@@ -5,14 +5,28 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Keeps passwords out of messages. */
+/** Keeps passwords out of messages, and out of SHOW RULES. */
 final class Secrets {
     private static final String MASK = "***";
     private static final Pattern SECRET_NAME = Pattern.compile("(?i)password|passwd|pwd|secret|token");
     private static final Pattern OPTION = Pattern.compile("[?&;(,]([\\w.]+)=(?=([^&;)]+))");
     private static final Pattern USER_INFO = Pattern.compile("//[^:/@]*:(.+)@");
 
+    private static final Pattern SECRET_RULE_KEY = Pattern.compile(
+            "(?i)password|passwd|pwd|secret|token|credential|key-?value|salt|(api|access|private)[-_]?key");
+    private static final Pattern IN_RULE_VALUE =
+            Pattern.compile("(?i)(?<=(?:password|passwd|pwd|secret|token)=)[^&;\\s]+|(?<=//)[^/@\\s]*:[^/\\s]*(?=@)");
+
     private Secrets() {}
+
+    static boolean isSecretRuleKey(String key) {
+        return SECRET_RULE_KEY.matcher(key).find();
+    }
+
+    /** A value of a rule, as it may be shown. */
+    static String maskRuleValue(String key, String value) {
+        return isSecretRuleKey(key) ? MASK : IN_RULE_VALUE.matcher(value).replaceAll(MASK);
+    }
 
     static String safeUrl(String url) {
         String safe = url;

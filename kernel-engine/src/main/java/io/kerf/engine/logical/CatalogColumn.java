@@ -4,6 +4,7 @@ import io.kerf.api.sql.Dialect;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
@@ -105,7 +106,7 @@ record CatalogColumn(String label, String type) {
         }
         String sql = "SELECT * FROM " + schema + "." + reading.dialect().quote(relation) + " LIMIT 0";
         return reading.on(reading.home, connection -> {
-            try (java.sql.Statement statement = connection.createStatement();
+            try (Statement statement = connection.createStatement();
                     ResultSet none = statement.executeQuery(sql)) {
                 ResultSetMetaData about = none.getMetaData();
                 List<CatalogColumn> columns = new ArrayList<>();

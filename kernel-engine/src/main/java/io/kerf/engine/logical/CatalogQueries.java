@@ -110,7 +110,7 @@ final class CatalogQueries {
             }
         }
         if (reading.dialect() == Dialect.MYSQL) {
-            keepLabels(bound, splice);
+            splice.keepLabels(bound);
         }
     }
 
@@ -196,22 +196,6 @@ final class CatalogQueries {
                 String label =
                         reading.dialect() == Dialect.H2 ? "CURRENT_CATALOG" : LogicalNames.lower(call.function());
                 splice.append(item.span(), " AS " + reading.dialect().quote(label));
-            }
-        }
-    }
-
-    /** MySQL labels an expression with its text. */
-    static void keepLabels(Bound bound, Splice splice) {
-        for (Select.Item item : bound.all(Select.Item.class)) {
-            boolean named =
-                    item.alias() != null || item.expr() instanceof Expr.Column || item.expr() instanceof Expr.Star;
-            if (!named && splice.touches(item.span())) {
-                String text = bound.text(item.span());
-                splice.append(
-                        item.span(),
-                        " AS "
-                                + Dialect.MYSQL.quote(text.substring(0, Math.min(255, text.length()))
-                                        .strip()));
             }
         }
     }

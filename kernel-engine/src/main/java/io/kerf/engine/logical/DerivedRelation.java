@@ -87,8 +87,7 @@ final class DerivedRelation {
     }
 
     private String actualDatabase() throws SQLException {
-        String asked = mysql ? "SELECT DATABASE()" : "SELECT current_database()";
-        return reading.syntax.literal(reading.rows(reading.home, asked).get(0).text(0));
+        return reading.syntax.literal(reading.actualDatabase(reading.home));
     }
 
     /** A copy of the default source's row for each logical database of a proxy's client. */
@@ -288,7 +287,7 @@ final class DerivedRelation {
             for (int i = 0; i < row.size(); i++) {
                 members.put("c" + i, row.get(i));
             }
-            rows.add(Reading.json(members));
+            rows.add(Json.object(members));
         }
         String json = reading.syntax.literal(rows.toString());
         if (mysql) {

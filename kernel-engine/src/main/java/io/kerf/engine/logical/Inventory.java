@@ -1,9 +1,9 @@
 package io.kerf.engine.logical;
 
-import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.place.Placement;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.bind.Placer;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -131,7 +131,7 @@ final class Inventory {
             Placement placement = reading.placer.locate(schema.isEmpty() ? null : schema, name, reading.catalog);
             return placement.provisional() || placement.nodes().get(0).source().equals(source);
         } catch (KerfException e) {
-            if (e.code() != ErrorCode.AMBIGUOUS_TABLE && e.code() != ErrorCode.UNKNOWN_TABLE) {
+            if (!Placer.isUnplaced(e)) {
                 throw e;
             }
             return true;

@@ -4,6 +4,7 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.IndexSchema;
 import io.kerf.engine.bind.Placer;
+import io.kerf.engine.catalog.OwnTables;
 import io.kerf.engine.catalog.StoredViews;
 import io.kerf.engine.parse.Syntax;
 import java.sql.SQLException;
@@ -17,7 +18,7 @@ import java.util.regex.Pattern;
 
 /** What the logical database calls the tables, indexes, constraints and sequences of the sources. */
 public final class LogicalNames {
-    private static final String OWN_PREFIX = "kerf_";
+
     private static final Pattern H2_INDEX = Pattern.compile("_INDEX_[0-9A-F]+$");
     private static final Pattern TOKEN = Pattern.compile(
             "'(?:[^']++|'')*+'(?<regclass>::regclass)?|\"(?:[^\"]++|\"\")++\"|`(?:[^`]++|``)++`|[\\p{L}\\w$]++");
@@ -56,9 +57,7 @@ public final class LogicalNames {
 
     /** Kerf's own tables are hidden, and so is one that a rule's table of the same name puts out of reach. */
     public boolean isHidden(String source, String actual) {
-        return hasRule(actual)
-                ? !ruleNodes.contains(new DataNode(source, lower(actual)))
-                : lower(actual).startsWith(OWN_PREFIX);
+        return hasRule(actual) ? !ruleNodes.contains(new DataNode(source, lower(actual))) : OwnTables.reserves(actual);
     }
 
     boolean hasRule(String actual) {

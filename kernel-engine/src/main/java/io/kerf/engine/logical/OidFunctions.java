@@ -243,7 +243,7 @@ final class OidFunctions {
     }
 
     private String json(Map<String, ?> members) {
-        return reading.syntax.literal(Reading.json(members)) + "::jsonb";
+        return reading.syntax.literal(Json.object(members)) + "::jsonb";
     }
 
     private void serialSequence(Expr.Call call) throws SQLException {

@@ -7,12 +7,11 @@ import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.parse.Syntax;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -74,10 +73,16 @@ final class Reading {
         return session.withConnection(source, work);
     }
 
+    /** What a source's server calls its database. */
+    String actualDatabase(String source) throws SQLException {
+        String sql = dialect() == Dialect.MYSQL ? "SELECT DATABASE()" : "SELECT current_database()";
+        return rows(source, sql).get(0).text(0);
+    }
+
     /** Every value as text. */
     List<Row> rows(String source, String sql) throws SQLException {
         return on(source, connection -> {
-            try (java.sql.Statement statement = connection.createStatement();
+            try (Statement statement = connection.createStatement();
                     ResultSet result = statement.executeQuery(sql)) {
                 int width = result.getMetaData().getColumnCount();
                 List<Row> rows = new ArrayList<>();
@@ -102,29 +107,5 @@ final class Reading {
         long number(int column) {
             return Long.parseLong(text(column));
         }
-    }
-
-    /** A JSON object in ASCII, without the values that are null. */
-    static String json(Map<String, ? extends @Nullable Object> members) {
-        StringJoiner object = new StringJoiner(",", "{", "}");
-        members.forEach((key, value) -> {
-            if (value != null) {
-                object.add(jsonString(key) + ":" + jsonString(value.toString()));
-            }
-        });
-        return object.toString();
-    }
-
-    private static String jsonString(String text) {
-        StringBuilder quoted = new StringBuilder("\"");
-        for (int i = 0; i < text.length(); i++) {
-            char c = text.charAt(i);
-            if (c < ' ' || c > '~' || c == '"' || c == '\\') {
-                quoted.append("\\u%04x".formatted((int) c));
-            } else {
-                quoted.append(c);
-            }
-        }
-        return quoted.append('"').toString();
     }
 }

@@ -225,9 +225,8 @@ final class ShowStatements {
         if (take("TABLE", "VIEW", "SEQUENCE")) {
             Scan table = table(false);
             String actual = node(table).table();
-            String database = Dialect.MYSQL.quote(reading.rows(node(table).source(), "SELECT DATABASE()")
-                    .get(0)
-                    .text(0));
+            String database =
+                    Dialect.MYSQL.quote(reading.actualDatabase(node(table).source()));
             String logical = Dialect.MYSQL.quote(reading.placer.databaseName());
             return on(
                     table,
@@ -250,8 +249,7 @@ final class ShowStatements {
             if (!reading.placer.isLogicalDatabase(name)) {
                 return null;
             }
-            String actual =
-                    reading.rows(reading.home, "SELECT DATABASE()").get(0).text(0);
+            String actual = reading.actualDatabase(reading.home);
             return new Expansion.Description(
                     reading.home,
                     sql.substring(words.get(0).span().start(), name.span().start()) + Dialect.MYSQL.quote(actual),

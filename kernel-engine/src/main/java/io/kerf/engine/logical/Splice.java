@@ -1,6 +1,8 @@
 package io.kerf.engine.logical;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Select;
@@ -48,7 +50,7 @@ final class Splice {
         return edits.isEmpty();
     }
 
-    boolean touches(Span span) {
+    private boolean touches(Span span) {
         return edits.stream().anyMatch(edit -> span.contains(new Span(edit.start, edit.end)));
     }
 
@@ -93,6 +95,22 @@ final class Splice {
                                 qualifier.span().start(),
                                 qualifier.last().span().start()),
                         "");
+            }
+        }
+    }
+
+    /** MySQL labels an expression with its text, so an edited one gets that text as its alias. Call it last. */
+    void keepLabels(Bound bound) {
+        for (Select.Item item : bound.all(Select.Item.class)) {
+            boolean named =
+                    item.alias() != null || item.expr() instanceof Expr.Column || item.expr() instanceof Expr.Star;
+            if (!named && touches(item.span())) {
+                String text = bound.text(item.span());
+                append(
+                        item.span(),
+                        " AS "
+                                + Dialect.MYSQL.quote(text.substring(0, Math.min(255, text.length()))
+                                        .strip()));
             }
         }
     }

@@ -47,7 +47,7 @@ public final class ViewQueries {
             }
         }
         if (bound.dialect() == Dialect.MYSQL) {
-            CatalogQueries.keepLabels(bound, splice);
+            splice.keepLabels(bound);
         }
     }
 

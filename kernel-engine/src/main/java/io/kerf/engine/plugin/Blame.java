@@ -85,7 +85,7 @@ public final class Blame {
     }
 
     /** Null if no plugin's code is in the trace of the exception or of its causes. */
-    public @Nullable String culprit(Throwable thrown) {
+    private @Nullable String culprit(Throwable thrown) {
         String who = null;
         Throwable cause = thrown;
         for (int i = 0; cause != null && i < MAX_CAUSES; i++, cause = cause.getCause()) {

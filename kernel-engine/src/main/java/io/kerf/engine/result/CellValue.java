@@ -7,6 +7,7 @@ import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.Reader;
 import java.io.StringReader;
+import java.lang.invoke.MethodType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -248,7 +249,7 @@ public record CellValue(Cell cell, Vendor vendor) {
     @SuppressWarnings("unchecked") // int.class is a Class<Integer>.
     private static <T> Class<T> box(Class<T> type) {
         return type.isPrimitive()
-                ? (Class<T>) java.lang.invoke.MethodType.methodType(type).wrap().returnType()
+                ? (Class<T>) MethodType.methodType(type).wrap().returnType()
                 : type;
     }
 

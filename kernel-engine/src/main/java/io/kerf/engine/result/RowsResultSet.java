@@ -8,6 +8,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
+import java.sql.Statement;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -188,7 +189,7 @@ public final class RowsResultSet extends ColumnGetters {
     public void clearWarnings() {}
 
     @Override
-    public java.sql.@Nullable Statement getStatement() {
+    public @Nullable Statement getStatement() {
         return null;
     }
 

@@ -5,6 +5,7 @@ import io.kerf.api.error.KerfException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Reader;
+import java.lang.reflect.Array;
 import java.sql.SQLException;
 import java.util.Calendar;
 
@@ -34,8 +35,8 @@ public final class Snapshots {
             return copy;
         }
         if (value.getClass().isArray()) {
-            int length = java.lang.reflect.Array.getLength(value);
-            Object copy = java.lang.reflect.Array.newInstance(value.getClass().getComponentType(), length);
+            int length = Array.getLength(value);
+            Object copy = Array.newInstance(value.getClass().getComponentType(), length);
             System.arraycopy(value, 0, copy, 0, length);
             return copy;
         }

@@ -71,6 +71,7 @@ public final class TableNames {
 
     /** The SQL for each node's name. */
     public Function<DataNode, String> spelling() {
+        // A plan keeps the function, which must not hold on to the bound statement.
         Syntax spelled = syntax;
         return keepsCase() ? node -> spelled.dialect().quote(node.table()) : node -> spelled.identifier(node.table());
     }

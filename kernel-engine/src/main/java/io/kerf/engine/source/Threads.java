@@ -1,6 +1,7 @@
 package io.kerf.engine.source;
 
 import java.util.List;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -10,6 +11,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -40,6 +42,17 @@ public final class Threads implements AutoCloseable {
             thread.setDaemon(true);
             return thread;
         };
+    }
+
+    /** Waits no longer than this for work to end, in whatever way. An interrupt ends the wait, and stays set. */
+    public static void awaitAtMost(Future<?> work, long time, TimeUnit unit) {
+        try {
+            work.get(time, unit);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException | TimeoutException ignored) {
+            // The caller goes by what has arrived.
+        }
     }
 
     private static ScheduledThreadPoolExecutor scheduler(String role) {

@@ -8,12 +8,12 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** Counts the findings of one kind in one table, and words only the first. */
-final class Tally {
+final class Findings {
     private final DataFindings.Kind kind;
     private final List<String> examples = new ArrayList<>();
     private long total;
 
-    Tally(DataFindings.Kind kind) {
+    Findings(DataFindings.Kind kind) {
         this.kind = kind;
     }
 
@@ -23,7 +23,7 @@ final class Tally {
         }
     }
 
-    Optional<DataFindings> findings(String table) {
+    Optional<DataFindings> of(String table) {
         return total == 0 ? Optional.empty() : Optional.of(new DataFindings(table, kind, total, List.copyOf(examples)));
     }
 

@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Streams whole actual tables from their primaries, and tells of its progress. */
-final class Reader {
+final class TableReader {
     private static final int REPORT_EVERY = 10_000;
     static final int KEYS_AT_ONCE = 1000;
 
@@ -38,7 +38,7 @@ final class Reader {
     private int tablesDone = -1;
     private long rows;
 
-    Reader(Sources sources, int tables, Consumer<DataProgress> progress) {
+    TableReader(Sources sources, int tables, Consumer<DataProgress> progress) {
         this.sources = sources;
         this.tables = tables;
         this.progress = progress;
@@ -60,8 +60,7 @@ final class Reader {
     void scan(Shard shard, List<String> items, int atOnce, Visitor visitor) throws SQLException {
         Dialect dialect = dialect();
         String sql = "SELECT " + String.join(", ", items) + " FROM "
-                + (shard.schema() == null ? "" : dialect.quote(shard.schema()) + ".")
-                + dialect.quote(shard.definition().name());
+                + dialect.quote(shard.schema(), shard.definition().name());
         report(shard);
         on(shard, connection -> {
             // PostgreSQL streams only within a transaction.
