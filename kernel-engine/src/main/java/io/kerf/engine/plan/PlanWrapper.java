@@ -6,9 +6,16 @@ import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Unit;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A plan that adds something to the runs of another, and leaves their description to it. */
+/**
+ * A plan that adds something to the runs of another, and leaves their description to it.
+ *
+ * <p>{@link #entry} and {@link #attempt} are not passed on, since a batch sends those without calling {@link #run}. A
+ * wrapper that can do its part beforehand overrides them; the runs of any other go one by one.
+ */
 public interface PlanWrapper extends Plan {
     Plan plan();
 
@@ -25,5 +32,20 @@ public interface PlanWrapper extends Plan {
     @Override
     default Unit representative(Run run) throws SQLException {
         return plan().representative(run);
+    }
+
+    @Override
+    default Set<List<Integer>> sides(Run run) throws SQLException {
+        return plan().sides(run);
+    }
+
+    @Override
+    default boolean repeatable() {
+        return plan().repeatable();
+    }
+
+    @Override
+    default boolean changesSchema() {
+        return plan().changesSchema();
     }
 }

@@ -133,10 +133,5 @@ public record Forwardable(Plan plan, Yield yields, boolean prefersLocal, boolean
             run.executor().lastInsertId(null);
             return bare.entry(run);
         }
-
-        @Override
-        public boolean repeatable() {
-            return false;
-        }
     }
 }

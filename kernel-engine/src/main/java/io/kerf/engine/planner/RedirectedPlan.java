@@ -1,15 +1,14 @@
 package io.kerf.engine.planner;
 
 import io.kerf.api.error.KerfException;
-import io.kerf.api.merge.Rows;
 import io.kerf.api.route.Redirect;
 import io.kerf.engine.execute.BatchEntry;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Detour;
 import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Plan;
+import io.kerf.engine.plan.PlanWrapper;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.source.Sources;
 import java.sql.SQLException;
@@ -19,7 +18,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A plan whose runs go where the routers' redirects say. A read that meets a dead replica runs again. */
-final class RedirectedPlan implements Plan {
+final class RedirectedPlan implements PlanWrapper {
     private final Plan plan;
     private final Redirect[] redirects;
     private final Sources sources;
@@ -32,6 +31,11 @@ final class RedirectedPlan implements Plan {
         this.sources = sources;
         this.reads = reads;
         this.sides = sides;
+    }
+
+    @Override
+    public Plan plan() {
+        return plan;
     }
 
     /** A statement that Kerf runs as a step of another goes where that one goes. */
@@ -94,11 +98,6 @@ final class RedirectedPlan implements Plan {
         return new HashSet<>(sides.ofRows(run));
     }
 
-    @Override
-    public @Nullable Rows generatedKeys(Parameters parameters, Outcome outcome, Call call) throws SQLException {
-        return plan.generatedKeys(parameters, outcome, call);
-    }
-
     /** It is only described there, so any source will do where the values are not yet known. */
     @Override
     public Unit representative(Run run) throws SQLException {
@@ -108,15 +107,5 @@ final class RedirectedPlan implements Plan {
         } catch (KerfException undecided) {
             return unit;
         }
-    }
-
-    @Override
-    public boolean repeatable() {
-        return plan.repeatable();
-    }
-
-    @Override
-    public boolean changesSchema() {
-        return plan.changesSchema();
     }
 }

@@ -70,9 +70,4 @@ public record ProbePlan(Plan plan) implements PlanWrapper {
             return run.executor().anywhere(plan.representative(run), run.call());
         }
     }
-
-    @Override
-    public boolean repeatable() {
-        return plan.repeatable();
-    }
 }

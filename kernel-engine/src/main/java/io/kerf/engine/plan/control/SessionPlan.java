@@ -228,13 +228,9 @@ public record SessionPlan(
         return run.executor().using(new SessionUse(needs, set, lockNames(run)), run.call(), () -> plan.run(run));
     }
 
+    /** A variable or a lock outlasts the failure of its statement. */
     @Override
     public boolean repeatable() {
         return false;
-    }
-
-    @Override
-    public boolean changesSchema() {
-        return plan.changesSchema();
     }
 }

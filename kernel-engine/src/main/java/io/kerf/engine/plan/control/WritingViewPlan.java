@@ -37,14 +37,4 @@ public record WritingViewPlan(Plan plan) implements PlanWrapper {
             run.call().streaming(streaming);
         }
     }
-
-    @Override
-    public boolean repeatable() {
-        return plan.repeatable();
-    }
-
-    @Override
-    public boolean changesSchema() {
-        return plan.changesSchema();
-    }
 }

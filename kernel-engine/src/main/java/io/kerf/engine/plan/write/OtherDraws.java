@@ -46,14 +46,4 @@ record OtherDraws(Plan plan) implements PlanWrapper {
         LastValues.drewElsewhere(run.call());
         return plan.entry(run);
     }
-
-    @Override
-    public boolean repeatable() {
-        return plan.repeatable();
-    }
-
-    @Override
-    public boolean changesSchema() {
-        return plan.changesSchema();
-    }
 }
