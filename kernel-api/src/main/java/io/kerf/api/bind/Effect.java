@@ -7,5 +7,10 @@ public enum Effect {
     LOCK,
     /** Also any statement that Kerf cannot see through. */
     WRITE,
-    DDL
+    DDL;
+
+    /** Whether it may change rows or the schema. */
+    public boolean writes() {
+        return this == WRITE || this == DDL;
+    }
 }

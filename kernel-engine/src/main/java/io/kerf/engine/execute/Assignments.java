@@ -16,6 +16,7 @@ import io.kerf.engine.source.SessionVariables;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sql;
 import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.source.VariableSync;
 import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
 import java.sql.Connection;
@@ -33,7 +34,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +41,6 @@ import org.jspecify.annotations.Nullable;
  * follow the client from connection to connection.
  */
 final class Assignments {
-    private static final Set<String> ROLES = Set.of("role", "session_authorization");
 
     /** Those with which drivers edit a setting as they connect. Any source can evaluate them. */
     private static final Set<String> PLAIN_FUNCTIONS =
@@ -117,10 +116,6 @@ final class Assignments {
         }
     }
 
-    private static int @Nullable [] slots(Lexed text) {
-        return text.prepared() ? IntStream.range(0, text.parameterCount()).toArray() : null;
-    }
-
     private Outcome everywhere(Call call) throws SQLException {
         if (dialect == Dialect.H2) {
             // As it does itself.
@@ -129,7 +124,11 @@ final class Assignments {
         for (Source source : client.executors.sources.logical()) {
             Lease lease = client.leaseAside(source);
             try {
-                send(lease, new Unit(lease.source(), call.text().sql(), slots(call.text())), call);
+                send(
+                        lease,
+                        Unit.withParametersOf(
+                                call.text(), lease.source(), call.text().sql()),
+                        call);
             } finally {
                 client.borrower.drop(lease);
             }
@@ -235,7 +234,7 @@ final class Assignments {
                 state -> {
                     ClientSettings.State reset = state.withSyntax(null).withSchema(null);
                     for (String name : state.variables().names()) {
-                        reset = ROLES.contains(name) ? reset : reset.with(name, null);
+                        reset = VariableSync.ROLES.contains(name) ? reset : reset.with(name, null);
                     }
                     return reset;
                 },
@@ -333,8 +332,8 @@ final class Assignments {
         Lease lease = home(computes);
         try {
             announce(lease, names.keySet());
-            Outcome outcome =
-                    work.around(lease, sql, () -> send(lease, new Unit(lease.source(), sql, slots(call.text())), call));
+            Outcome outcome = work.around(
+                    lease, sql, () -> send(lease, Unit.withParametersOf(call.text(), lease.source(), sql), call));
             if (!local || lease.inTransaction()) {
                 for (var name : names.entrySet()) {
                     adopt(lease, name.getKey(), name.getValue(), local);

@@ -165,11 +165,7 @@ final class Batch {
 
     /** Whether the error is about one entry's data, so that the others can go on. */
     private boolean isOwnFault(SQLException e) {
-        String state = Failures.state(e);
-        return (state.startsWith("22") || state.startsWith("23"))
-                && !isRolledBack()
-                && !client.isAtomic()
-                && client.borrower.stop() == null;
+        return Failures.isOfData(e) && !isRolledBack() && !client.isAtomic() && client.borrower.stop() == null;
     }
 
     private void send(Lanes.Policy policy) throws SQLException {

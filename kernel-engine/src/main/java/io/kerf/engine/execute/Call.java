@@ -257,8 +257,8 @@ public final class Call implements Execution, Cell.Reader {
 
     @Override
     public boolean hasOwnTimeSettings() {
-        // The proxy takes PostgreSQL's sessions out of the JVM's zone, and only the server knows the history of its
-        // own.
+        // The proxy takes PostgreSQL's sessions out of the JVM's zone,
+        // and only the server knows the history of its own.
         return executor.hasOwnTimeSettings() || (tap != null && text().syntax().dialect() == Dialect.POSTGRESQL);
     }
 

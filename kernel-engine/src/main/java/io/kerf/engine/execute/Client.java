@@ -93,7 +93,7 @@ final class Client {
 
     /** A lease that is ready for a statement, within the transaction if there is one. The caller drops it. */
     Lease lease(Source wanted, Effect effect) throws SQLException {
-        if (Units.writes(effect)) {
+        if (effect.writes()) {
             activity.admitWrite();
         }
         Source source = primary(wanted);
@@ -101,7 +101,7 @@ final class Client {
             vacate();
         }
         Lease lease = leaseOn(source, effect);
-        if (Units.writes(effect)) {
+        if (effect.writes()) {
             past.wrote();
             if (source.isMember()) {
                 membership.writesTo(source);
@@ -176,7 +176,7 @@ final class Client {
 
     /** The other dialects see to it themselves. */
     private void checkWritable(Characteristics mode, Effect effect) throws SQLException {
-        if (mode.readOnly() && (effect == Effect.WRITE || effect == Effect.DDL) && dialect() == Dialect.H2) {
+        if (mode.readOnly() && effect.writes() && dialect() == Dialect.H2) {
             throw new SQLException("Cannot write in a read-only transaction", "25006");
         }
     }

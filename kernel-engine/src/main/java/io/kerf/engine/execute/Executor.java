@@ -102,7 +102,7 @@ public final class Executor extends ClientControl {
 
     /** Call this before a statement is sent to a remote. */
     public void forwarding(Effect effect) {
-        client.past.forwarding(Units.writes(effect));
+        client.past.forwarding(effect.writes());
     }
 
     /** As {@link #recover}, for a forwarded statement. A remote that it has lost leaves the rotation. */
@@ -116,6 +116,8 @@ public final class Executor extends ClientControl {
                 .forEach(remote -> remote.lost(failure));
         return repeatable && first && resume(true);
     }
+
+    // Statements
 
     /** Runs one unit, and honours {@link Call#maxRows}. */
     public Outcome one(Unit unit, Effect effect, Call call) throws SQLException {

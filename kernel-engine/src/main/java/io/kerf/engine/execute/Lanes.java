@@ -91,9 +91,9 @@ final class Lanes implements AutoCloseable {
                 used.add(source);
             }
         }
-        Lanes lanes = new Lanes(client, client.isAtomic() && Units.writes(effect));
+        Lanes lanes = new Lanes(client, client.isAtomic() && effect.writes());
         try {
-            if (client.inTransaction() && Units.writes(effect)) {
+            if (client.inTransaction() && effect.writes()) {
                 client.transaction().admitWriters(used);
             }
             for (Source source : used) {

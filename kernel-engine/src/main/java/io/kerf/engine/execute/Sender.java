@@ -137,8 +137,8 @@ final class Sender {
                 lease.end();
                 client.activity.answered();
             }
-            // A cancelled SLEEP returns as if nothing had happened. A write that got through has to be reported as
-            // done.
+            // A cancelled SLEEP returns as if nothing had happened.
+            // A write that got through has to be reported as done.
             Stop stop = borrower.stop();
             if (stop != null
                     && (effect == Effect.READ

@@ -1,6 +1,8 @@
 package io.kerf.engine.execute;
 
+import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.source.Source;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +16,14 @@ public record Unit(Source source, String sql, int @Nullable [] slots, String sho
 
     public Unit(Source source, String sql, int @Nullable [] slots) {
         this(source, sql, slots, sql);
+    }
+
+    /** SQL that has the question marks of a client's text, in their order. */
+    public static Unit withParametersOf(Lexed text, Source source, String sql) {
+        return new Unit(
+                source,
+                sql,
+                text.prepared() ? IntStream.range(0, text.parameterCount()).toArray() : null);
     }
 
     /** The same statement for another source. */

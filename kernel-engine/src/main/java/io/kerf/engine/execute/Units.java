@@ -57,7 +57,7 @@ final class Units {
             Client client, Lease lease, Unit unit, Effect effect, Call call, long maxRows, int fetchSize)
             throws SQLException {
         try {
-            if (client.isAtomic() && writes(effect)) {
+            if (client.isAtomic() && effect.writes()) {
                 client.guard(unit.source());
             }
             return client.executors.sender.ready(lease, unit, call.parameters(), call.keys(), maxRows, fetchSize);
@@ -67,19 +67,15 @@ final class Units {
     }
 
     private static SQLException sendFailed(Client client, Lease lease, Effect effect, SQLException e) {
-        if (lease.isBroken() && writes(effect) && !lease.inTransaction()) {
+        if (lease.isBroken() && effect.writes() && !lease.inTransaction()) {
             return Failures.outcomeUnknown("the statement was sent, but " + lease.source() + " has not answered", e);
         }
         return client.failed(e);
     }
 
-    static boolean writes(Effect effect) {
-        return effect == Effect.WRITE || effect == Effect.DDL;
-    }
-
     /** A write's errors must all be known when it returns, and a commit would close a cursor. */
     private static int fetchSize(Client client, Effect effect, int wanted) {
-        return writes(effect) || client.commitsAtOnce() ? 0 : wanted;
+        return effect.writes() || client.commitsAtOnce() ? 0 : wanted;
     }
 
     static List<Outcome> all(Client client, List<Unit> units, Effect effect, Call call, long maxRows, int fetchSize)
@@ -95,7 +91,7 @@ final class Units {
             }
             return scatter(client, locks, Effect.LOCK, call, 0);
         }
-        if (writes(effect)) {
+        if (effect.writes()) {
             return client.atomically(() -> scatter(client, units, effect, call, 0));
         }
         return scatter(client, units, effect, call, fetchSize(client, effect, fetchSize));

@@ -42,9 +42,7 @@ final class UserVariables {
                     .map(row -> name(row.get(0)))
                     .toList();
         } catch (SQLException e) {
-            if (Failures.isConnectionLoss(e)) {
-                throw e;
-            }
+            Failures.rethrowIfLost(e);
             return List.of();
         }
     }

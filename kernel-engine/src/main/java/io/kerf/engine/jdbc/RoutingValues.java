@@ -13,6 +13,7 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Calendar;
 import java.util.GregorianCalendar;
 import java.util.UUID;
@@ -92,7 +93,7 @@ final class RoutingValues {
                         == ZoneId.systemDefault().getRules().getOffset(instant).getTotalSeconds() * 1000) {
             return value;
         }
-        LocalDateTime wallClock = LocalDateTime.ofInstant(instant.plusMillis(offset), java.time.ZoneOffset.UTC);
+        LocalDateTime wallClock = LocalDateTime.ofInstant(instant.plusMillis(offset), ZoneOffset.UTC);
         if (value instanceof Date) {
             return wallClock.toLocalDate();
         }

@@ -2,6 +2,7 @@ package io.kerf.engine.plan;
 
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.result.Errors;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
@@ -62,13 +63,7 @@ public record CombinedOutcome(
     }
 
     public static void closeAfter(Throwable failure, List<? extends AutoCloseable> parts) {
-        for (AutoCloseable part : parts) {
-            try {
-                part.close();
-            } catch (Exception e) {
-                failure.addSuppressed(e);
-            }
-        }
+        parts.forEach(part -> Errors.closeAfter(failure, part));
     }
 
     @Override

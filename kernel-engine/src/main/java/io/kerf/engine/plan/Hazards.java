@@ -120,8 +120,7 @@ public final class Hazards {
 
     /** A sequence lives in one database, so the rows of a sharded table would draw from several. */
     public static void refuseSequences(Bound bound) throws KerfException {
-        if (bound.all(Expr.Call.class).stream().noneMatch(call -> SEQUENCE_FUNCTIONS.contains(call.function()))
-                || drawsForShardedRows(bound)) {
+        if (!drawsForShards(bound) || drawsForShardedRows(bound)) {
             return;
         }
         for (Scan scan : bound.scans()) {
@@ -137,8 +136,7 @@ public final class Hazards {
     public static boolean drawsForShardedRows(Bound bound) {
         return bound.syntax() instanceof Query
                 && bound.scans().stream().noneMatch(Scan::written)
-                && bound.scans().stream().anyMatch(scan -> scan.keyed() != null)
-                && bound.all(Expr.Call.class).stream().anyMatch(call -> SEQUENCE_FUNCTIONS.contains(call.function()));
+                && drawsForShards(bound);
     }
 
     public static boolean drawsFromSequence(Expr.Call call) {

@@ -125,8 +125,7 @@ public final class Run implements Execution, Cell.Reader {
         return call.executor();
     }
 
-    @Nullable
-    public RenderedUnits rendered() {
+    public @Nullable RenderedUnits rendered() {
         return rendered;
     }
 
@@ -157,8 +156,7 @@ public final class Run implements Execution, Cell.Reader {
     }
 
     /** The time that MySQL's copies of a table are told. */
-    @Nullable
-    public String timestamp() {
+    public @Nullable String timestamp() {
         return timestamp;
     }
 

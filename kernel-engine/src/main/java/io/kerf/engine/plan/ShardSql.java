@@ -41,7 +41,7 @@ public final class ShardSql {
 
     /** With a merger's SQL in the blanks. */
     public List<Unit> units(List<Selection.Shard> shards, Run run, IntFunction<String> blanks) throws SQLException {
-        template.evaluate(run, run.call().parameters());
+        evaluate(run);
         List<Unit> units = new ArrayList<>(shards.size());
         for (Selection.Shard shard : shards) {
             StringBuilder sql = new StringBuilder();

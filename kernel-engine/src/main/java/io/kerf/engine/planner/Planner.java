@@ -194,9 +194,7 @@ public final class Planner {
                 ? null
                 : expander.expand(binder, bound, span, context.session());
         if (expansion instanceof Expansion.Description description) {
-            int[] slots =
-                    text.prepared() ? IntStream.range(0, text.parameterCount()).toArray() : null;
-            Unit unit = new Unit(sources.get(description.source()), description.sql(), slots);
+            Unit unit = Unit.withParametersOf(text, sources.get(description.source()), description.sql());
             return new Planned(new DescriptionPlan(unit, description.renaming()), Yield.ROWS, new BitSet(), false);
         }
         if (expansion instanceof Expansion.Text other) {

@@ -11,6 +11,7 @@ import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Step;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.source.Failures;
 import io.kerf.engine.write.GivenValues;
 import io.kerf.engine.write.Stock;
 import java.math.BigInteger;
@@ -221,8 +222,7 @@ final class Batch {
     }
 
     private boolean isOfOneEntry(SQLException e) {
-        String state = String.valueOf(e.getSQLState());
-        return continues && (state.startsWith("22") || state.startsWith("23"));
+        return continues && Failures.isOfData(e);
     }
 
     private SQLException first(SQLException e) {
@@ -290,15 +290,16 @@ final class Batch {
             if (isOfOneEntry(e)) {
                 return null;
             }
-            long[] counts = new long[pending.size()];
-            Arrays.fill(counts, Statement.EXECUTE_FAILED);
-            throw new BatchUpdateException(
-                    e.getMessage(),
-                    e.getSQLState(),
-                    e.getErrorCode(),
-                    counts,
-                    e instanceof BatchUpdateException ? e.getCause() : e);
+            throw allFailed(pending.size(), e);
         }
+    }
+
+    /** The error of so many entries that have been undone together. */
+    static BatchUpdateException allFailed(int entries, SQLException e) {
+        long[] counts = new long[entries];
+        Arrays.fill(counts, Statement.EXECUTE_FAILED);
+        Throwable cause = e instanceof BatchUpdateException && e.getCause() != null ? e.getCause() : e;
+        return new BatchUpdateException(e.getMessage(), e.getSQLState(), e.getErrorCode(), counts, cause);
     }
 
     private void sendSingly() throws SQLException {

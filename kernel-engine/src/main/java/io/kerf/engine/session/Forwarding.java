@@ -21,7 +21,6 @@ import io.kerf.engine.write.Stock;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether one statement or batch goes to a remote, and to which. A batch goes where its first entry does. */
@@ -119,9 +118,7 @@ final class Forwarding {
                             ? "MySQL's protocol carries only the first. Insert the rows one by one, or use RETURNING"
                             : "only a BigInteger, or a String without blanks, commas and quotes, arrives there as it is");
         }
-        int[] slots =
-                text.prepared() ? IntStream.range(0, text.parameterCount()).toArray() : null;
-        call.forwarded(new Unit(bound, sql, slots));
+        call.forwarded(Unit.withParametersOf(text, bound, sql));
         Forwardable shown = preview ? what.previewed() : what;
         return new Prepared.Compiled(
                 text,

@@ -4,9 +4,7 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.write.Stock;
-import java.sql.BatchUpdateException;
 import java.sql.SQLException;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -34,10 +32,7 @@ final class MixedBatch {
         try {
             return call.executor().atomically(call, () -> batch.run(() -> false));
         } catch (SQLException e) {
-            long[] counts = new long[size];
-            Arrays.fill(counts, java.sql.Statement.EXECUTE_FAILED);
-            Throwable cause = e instanceof BatchUpdateException && e.getCause() != null ? e.getCause() : e;
-            throw new BatchUpdateException(e.getMessage(), e.getSQLState(), e.getErrorCode(), counts, cause);
+            throw Batch.allFailed(size, e);
         }
     }
 }

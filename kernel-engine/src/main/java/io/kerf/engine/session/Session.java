@@ -25,6 +25,7 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.Statements;
 import io.kerf.engine.planner.PlanCache;
 import io.kerf.engine.planner.Planner;
+import io.kerf.engine.source.Failures;
 import io.kerf.engine.write.Stock;
 import java.sql.SQLException;
 import java.util.List;
@@ -412,7 +413,7 @@ public final class Session extends ListedSession implements Statements {
         }
         if (compiled.generation() < 0
                 || failure instanceof KerfException
-                || !NOT_FOUND.contains(String.valueOf(failure.getSQLState()))) {
+                || !NOT_FOUND.contains(Failures.state(failure))) {
             throw failure;
         }
         engine.schemaChanged();

@@ -51,7 +51,6 @@ final class CodeReader {
     private static final String MYSQL_CALLERS =
             "SELECT '', table_name, view_definition FROM information_schema.views WHERE table_schema = DATABASE()";
 
-    private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s");
     private static final Pattern SET =
             Pattern.compile("(?i)(?:^|;|\\b(?:begin|then|else|do|loop|repeat)\\b)\\s*+set\\s([^;]*+)");
     private static final Pattern TARGET = Pattern.compile("(?:^|,)\\s*+(\\w++)\\s*+:?=");
@@ -77,15 +76,14 @@ final class CodeReader {
         try {
             bodies = bodies(mysql ? MYSQL : POSTGRESQL);
         } catch (SQLException e) {
-            if (Failures.isConnectionLoss(e)) {
-                throw e;
-            }
+            Failures.rethrowIfLost(e);
             LOG.debug("Functions and triggers cannot be read", e);
             return StoredCode.NONE;
         }
         // A client that calls a procedure itself keeps its connection.
         boolean calls = bodies.stream()
-                .anyMatch(body -> !body.procedure() && CALL.matcher(body.text()).find());
+                .anyMatch(body -> !body.procedure()
+                        && StoredCode.CALL.matcher(body.text()).find());
         StoredCode all = StoredCode.NONE;
         Set<String> opaque = new HashSet<>();
         Set<String> leaving = new HashSet<>();

@@ -29,6 +29,18 @@ public final class Failures {
                 || (e.getErrorCode() == MARIADB_CONNECTION_KILLED && state.equals("70100"));
     }
 
+    /** For a caller that can do without a statement, but not without its connection. */
+    public static void rethrowIfLost(SQLException e) throws SQLException {
+        if (isConnectionLoss(e)) {
+            throw e;
+        }
+    }
+
+    /** Whether a value or a constraint is at fault, so that other rows may still succeed. */
+    public static boolean isOfData(SQLException e) {
+        return state(e).startsWith("22") || state(e).startsWith("23");
+    }
+
     /** Whether no connection could be made or kept. A pool that is only busy is not that. */
     public static boolean isUnreachable(SQLException e) {
         return e instanceof KerfException own

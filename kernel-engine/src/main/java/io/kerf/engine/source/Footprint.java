@@ -67,7 +67,7 @@ public final class Footprint {
         }
         String start = sql.length() > PREFIX ? sql.substring(0, PREFIX) : sql;
         Mode mode = effect == Effect.READ ? Mode.READ : effect == Effect.DDL ? Mode.EXCLUSIVE : Mode.WRITE;
-        if (effect == Effect.DDL || effect == Effect.WRITE) {
+        if (effect.writes()) {
             Matcher lock = effect == Effect.DDL ? LOCK.matcher(start) : null;
             if (lock != null && lock.matches()) {
                 mode = lock.group(1) == null ? Mode.NO_WRITES : Mode.EXCLUSIVE;

@@ -199,8 +199,8 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
         if (cursorTransaction) {
             cursorTransaction = false;
             try {
-                // The database takes it for a rollback if a cursor has failed, which the driver's own commit would
-                // report.
+                // If a cursor has failed, the database takes this for a rollback.
+                // The driver's own commit would report that.
                 Sql.run(connection(), "COMMIT");
                 link().autoCommit(true);
             } catch (SQLException e) {

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class Sources implements AutoCloseable {
     private static final long HOUSEKEEPING_MILLIS = 200;
     private static final long REMOTE_PROBE_MILLIS = 500;
+    private static final int NETWORK_TIMEOUT_MILLIS = 5_000;
 
     private final Threads threads;
     private final Waits waits = new Waits();
@@ -343,6 +344,21 @@ public final class Sources implements AutoCloseable {
             }
             throw e;
         }
+    }
+
+    /** As {@link #withConnection}, for work that must not hang on a server that has gone silent. */
+    public <T> T withTimedConnection(Source source, Catalog.Work<T> work) throws SQLException {
+        return withConnection(source, connection -> {
+            int before = connection.getNetworkTimeout();
+            connection.setNetworkTimeout(Runnable::run, NETWORK_TIMEOUT_MILLIS);
+            try {
+                return work.apply(connection);
+            } finally {
+                if (!connection.isClosed()) {
+                    connection.setNetworkTimeout(Runnable::run, before);
+                }
+            }
+        });
     }
 
     /** Makes every connection forget its prepared statements before its next use. */

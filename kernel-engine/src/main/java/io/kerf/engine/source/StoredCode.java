@@ -59,7 +59,7 @@ public record StoredCode(Set<String> variables, Set<String> cleaning, Set<String
             "(?i)\\b(?:create|replace)\\s++temporary\\s++table\\s++(?:if\\s++not\\s++exists\\s++)?+(?![\\w$]++[\\s(]|`[\\w$]++`[\\s(])");
 
     private static final Pattern COMMENT = Pattern.compile("(?s)/\\*M?!\\d*+|/\\*.*?\\*/|(?:--|#)[^\\n]*+");
-    private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s");
+    static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s");
 
     /** A text, and then the same without comments. Either may mislead, as where a string holds "--", so both are searched. */
     static String readings(String text) {
@@ -101,10 +101,11 @@ public record StoredCode(Set<String> variables, Set<String> cleaning, Set<String
             return false;
         }
         Set<String> words = Words.of(sql);
-        boolean writes = effect == Effect.WRITE || effect == Effect.DDL;
+
         return opaque.stream()
-                .anyMatch(name ->
-                        name.startsWith(ON_WRITE) ? writes && Words.name(words, name) : Words.name(words, name));
+                .anyMatch(name -> name.startsWith(ON_WRITE)
+                        ? effect.writes() && Words.name(words, name)
+                        : Words.name(words, name));
     }
 
     static StoredCode ofPostgres(String text) {

@@ -76,19 +76,19 @@ final class Supply {
 
     static Pair configured(SourceConfig config, Threads threads) throws SQLException {
         Drivers.Found driver = Drivers.find(config);
-        long timeout = orForever(config.connectionTimeoutMillis());
-        Supply[] supplies = new Supply[2];
-        for (int i = 0; i < supplies.length; i++) {
-            Connector connector = new Connector(config, driver);
-            HikariDataSource pool = pool(config);
-            pool.setDataSource(connector);
-            pool.setScheduledExecutor(threads.poolTimer());
-            if (i == 1) {
-                makeSide(pool, config.name());
-            }
-            supplies[i] = new Supply(config.name(), pool, connector, true, timeout);
-        }
-        return new Pair(supplies[0], supplies[1], config.maxPoolSize(), timeout, config);
+
+        Supply clients = own(config, driver, threads, pool(config));
+        HikariDataSource side = pool(config);
+        makeSide(side, config.name());
+        return new Pair(
+                clients, own(config, driver, threads, side), config.maxPoolSize(), clients.timeoutMillis, config);
+    }
+
+    private static Supply own(SourceConfig config, Drivers.Found driver, Threads threads, HikariDataSource pool) {
+        Connector connector = new Connector(config, driver);
+        pool.setDataSource(connector);
+        pool.setScheduledExecutor(threads.poolTimer());
+        return new Supply(config.name(), pool, connector, true, orForever(config.connectionTimeoutMillis()));
     }
 
     private static HikariDataSource pool(SourceConfig config) throws SQLException {

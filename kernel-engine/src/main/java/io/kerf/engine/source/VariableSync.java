@@ -29,7 +29,7 @@ public final class VariableSync {
     /** A PostgreSQL setting that does not exist. No text there has this character. */
     private static final String ABSENT = "\0";
     /** They decide what else may be set, so they are undone first and set last. */
-    private static final List<String> ROLES = List.of("session_authorization", "role");
+    public static final List<String> ROLES = List.of("session_authorization", "role");
     /** They change what the text of a prepared statement means. */
     private static final Set<String> MEANING =
             Set.of("search_path", "schema", "sql_mode", "standard_conforming_strings", "role", "session_authorization");
@@ -96,11 +96,15 @@ public final class VariableSync {
 
     private void remember(String name) throws SQLException {
         if (!originals.containsKey(name)) {
-            // MySQL's clock reads as the present moment, and setting that would stop it.
-            String value = dialect == Dialect.MYSQL && name.equals("timestamp") ? "DEFAULT" : read(name);
+            String value = restorable(name);
             originals.put(name, value);
             current.put(name, value);
         }
+    }
+
+    /** The value to come back to. MySQL's clock reads as the present moment, and setting that would stop it. */
+    private String restorable(String name) throws SQLException {
+        return dialect == Dialect.MYSQL && name.equals("timestamp") ? "DEFAULT" : read(name);
     }
 
     /** Call this before a statement of the client's changes a variable. */
@@ -143,14 +147,12 @@ public final class VariableSync {
         Map<String, String> values = new HashMap<>();
         for (String name : names) {
             try {
-                String value = dialect == Dialect.MYSQL && name.equals("timestamp") ? "DEFAULT" : read(name);
+                String value = restorable(name);
                 if (!value.equals(ABSENT) || name.contains(".")) {
                     values.put(name, value);
                 }
             } catch (SQLException e) {
-                if (Failures.isConnectionLoss(e)) {
-                    throw e;
-                }
+                Failures.rethrowIfLost(e);
             }
         }
         return values;

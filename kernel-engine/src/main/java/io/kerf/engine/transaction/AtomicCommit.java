@@ -48,7 +48,7 @@ final class AtomicCommit {
         }
         try {
             decider.commit();
-            Prepared.flush(decider.lease.connection(), ledger.dialect());
+            PreparedBranches.flush(decider.lease.connection(), ledger.dialect());
         } catch (SQLException e) {
             requireCommittedAfter(e);
         }
@@ -133,12 +133,13 @@ final class AtomicCommit {
         long start = System.nanoTime();
         do {
             try {
-                if (coordinator.recovery.on(branch.source(), c -> Prepared.resolve(c, dialect, branch.id(), commit))) {
+                if (coordinator.sources.withTimedConnection(
+                        branch.source(), c -> PreparedBranches.resolve(c, dialect, branch.id(), commit))) {
                     return true;
                 }
                 if (!coordinator
-                        .recovery
-                        .on(branch.source(), c -> Prepared.list(c, dialect))
+                        .sources
+                        .withTimedConnection(branch.source(), c -> PreparedBranches.list(c, dialect))
                         .contains(branch.id())) {
                     return false;
                 }

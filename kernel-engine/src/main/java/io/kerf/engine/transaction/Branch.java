@@ -79,6 +79,18 @@ final class Branch {
         }
     }
 
+    /** For what may run deferred triggers, and so wait for a lock. */
+    private void runCancellably(String sql) throws SQLException {
+        try (Statement statement = lease.connection().createStatement()) {
+            lease.begin(statement);
+            try {
+                statement.execute(sql);
+            } finally {
+                lease.end();
+            }
+        }
+    }
+
     /** In one round trip, where the driver pipelines. */
     private void endXaAnd(String next) throws SQLException {
         try (Statement statement = lease.connection().createStatement()) {
@@ -99,13 +111,8 @@ final class Branch {
         if (dialect != Dialect.POSTGRESQL || !variables.touchesRoles()) {
             return;
         }
-        try (Statement statement = lease.connection().createStatement()) {
-            lease.begin(statement);
-            try {
-                statement.execute("SET CONSTRAINTS ALL IMMEDIATE");
-            } finally {
-                lease.end();
-            }
+        try {
+            runCancellably("SET CONSTRAINTS ALL IMMEDIATE");
             variables.resetRoles();
         } catch (SQLException e) {
             throw borrower.explain(lease.failed(e));
@@ -147,13 +154,8 @@ final class Branch {
             case H2 -> run("PREPARE COMMIT \"" + id + "\"");
             case POSTGRESQL -> {
                 // In a failed transaction PREPARE would roll back without an error, but the first statement raises one.
-                try (Statement statement = lease.connection().createStatement()) {
-                    lease.begin(statement);
-                    try {
-                        statement.execute("SET CONSTRAINTS ALL IMMEDIATE; PREPARE TRANSACTION '" + id + "'");
-                    } finally {
-                        lease.end();
-                    }
+                try {
+                    runCancellably("SET CONSTRAINTS ALL IMMEDIATE; PREPARE TRANSACTION '" + id + "'");
                 } catch (SQLException e) {
                     SQLException failure = lease.failed(e);
                     if (!lease.isBroken()) {
@@ -176,9 +178,9 @@ final class Branch {
             Link link = lease.link();
             if (dialect == Dialect.POSTGRESQL) {
                 link.autoCommit(true);
-                return Prepared.resolve(link.connection(), dialect, id(), commit);
+                return PreparedBranches.resolve(link.connection(), dialect, id(), commit);
             }
-            if (Prepared.resolve(link.connection(), dialect, id(), commit)) {
+            if (PreparedBranches.resolve(link.connection(), dialect, id(), commit)) {
                 return true;
             }
         } catch (SQLException e) {

@@ -36,7 +36,7 @@ public final class Coordinator implements AutoCloseable {
         this.recovery = new Recovery(sources, ledgers);
         if (sources.all().size() > 1) {
             recovery.start();
-            new LockCycles(sources, recovery).start();
+            new LockCycles(sources).start();
         }
     }
 

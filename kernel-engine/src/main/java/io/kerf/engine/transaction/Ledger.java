@@ -107,9 +107,7 @@ record Ledger(Dialect dialect, String identity, String prefix) {
             Sql.rows(connection, "SELECT id FROM " + table() + " WHERE 1 = 0");
             return true;
         } catch (SQLException e) {
-            if (Failures.isConnectionLoss(e)) {
-                throw e;
-            }
+            Failures.rethrowIfLost(e);
             return false;
         }
     }
@@ -123,11 +121,9 @@ record Ledger(Dialect dialect, String identity, String prefix) {
             }
             Sql.run(connection, sql);
             connection.commit();
-            Prepared.flush(connection, dialect);
+            PreparedBranches.flush(connection, dialect);
         } catch (SQLException e) {
-            if (Failures.isConnectionLoss(e)) {
-                throw e;
-            }
+            Failures.rethrowIfLost(e);
             connection.rollback();
             if (!isDuplicate(e) && !Set.of("42P07", "42710", "42S01").contains(Failures.state(e))) {
                 throw e;
@@ -176,7 +172,7 @@ record Ledger(Dialect dialect, String identity, String prefix) {
     /** InnoDB and H2 show a commit before it is on disk, and no branch may follow a decision that a crash can take back. */
     private void flushLog(Connection connection) throws SQLException {
         if (dialect != Dialect.MYSQL) {
-            Prepared.flush(connection, dialect);
+            PreparedBranches.flush(connection, dialect);
             return;
         }
         String key = randomKey();

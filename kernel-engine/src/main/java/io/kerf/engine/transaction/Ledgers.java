@@ -3,6 +3,7 @@ package io.kerf.engine.transaction;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
@@ -94,9 +95,7 @@ final class Ledgers {
                 return new State(Ledger.open(connection, dialect), "", 0);
             }
         } catch (SQLException e) {
-            if (Failures.isConnectionLoss(e)) {
-                throw e;
-            }
+            Failures.rethrowIfLost(e);
             obstacle = "does not let Kerf create or use its tables kerf_identity and kerf_decision ("
                     + firstLine(e) + "). Run kerf check once as a user who may create tables, and grant this one"
                     + " SELECT, INSERT and DELETE on them";
@@ -124,16 +123,14 @@ final class Ledgers {
                 }
             }
             case MYSQL -> {
-                var server = sources.syntax().withServerVersion(Sql.text(connection, "SELECT VERSION()"));
+                Syntax server = sources.syntax().withServerVersion(Sql.text(connection, "SELECT VERSION()"));
                 if (server.mariaDb() && server.mysqlVersion() < FIRST_MARIADB_TO_KEEP_BRANCHES) {
                     return "runs a MariaDB before 10.5, which drops a prepared branch with its connection. Upgrade it";
                 }
                 try {
-                    Prepared.list(connection, dialect);
+                    PreparedBranches.list(connection, dialect);
                 } catch (SQLException e) {
-                    if (Failures.isConnectionLoss(e)) {
-                        throw e;
-                    }
+                    Failures.rethrowIfLost(e);
                     return "does not let Kerf list prepared branches (" + firstLine(e)
                             + "). Grant its user XA_RECOVER_ADMIN";
                 }

@@ -74,13 +74,12 @@ final class LockCycles {
     }
 
     private final Sources sources;
-    private final Recovery recovery;
+
     private final Set<Source> asking = ConcurrentHashMap.newKeySet();
     private Map<Borrower, Sighting> seen = Map.of();
 
-    LockCycles(Sources sources, Recovery recovery) {
+    LockCycles(Sources sources) {
         this.sources = sources;
-        this.recovery = recovery;
     }
 
     void start() {
@@ -191,7 +190,9 @@ final class LockCycles {
     private void ask(Source source, Set<Long> sessions, Map<Source, LockWaits.Answer> answers) {
         try {
             answers.put(
-                    source, recovery.on(source, connection -> LockWaits.read(connection, sources, source, sessions)));
+                    source,
+                    sources.withTimedConnection(
+                            source, connection -> LockWaits.read(connection, sources, source, sessions)));
         } catch (SQLException e) {
             LOG.debug("{} does not name its lock waits", source, e);
         } finally {
@@ -287,8 +288,8 @@ final class LockCycles {
 
     private void breakCycles(WaitGraph<Borrower> graph, Map<Borrower, Sighting> slow) {
         while (true) {
-            // Each database ends a cycle within itself. Of those whose rollback helps, the last to start waiting goes
-            // first.
+            // Each database ends a cycle within itself.
+            // Of those whose rollback helps, the last to start waiting goes first.
             Set<Borrower> deadlocked = graph.deadlocked();
             List<Map.Entry<Borrower, Sighting>> candidates = slow.entrySet().stream()
                     .filter(entry -> deadlocked.contains(entry.getKey())

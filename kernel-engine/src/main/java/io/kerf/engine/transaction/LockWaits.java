@@ -81,9 +81,7 @@ final class LockWaits {
             }
             return new Answer(edges, Set.of(), forTables);
         } catch (SQLException e) {
-            if (Failures.isConnectionLoss(e)) {
-                throw e;
-            }
+            Failures.rethrowIfLost(e);
             return new Answer(
                     edges,
                     sources.dialect() == Dialect.MYSQL ? mayWait(connection, states) : Set.copyOf(suspects),

@@ -1,6 +1,5 @@
 package io.kerf.engine.transaction;
 
-import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Source;
@@ -34,7 +33,6 @@ final class Recovery {
     /** A branch that is listed this long is probably not just passing through. */
     private static final long SUSPICION_MILLIS = 200;
 
-    private static final int NETWORK_TIMEOUT_MILLIS = 5_000;
     private static final long CLOSE_MILLIS = 2_000;
     private static final long WARNING_NANOS = TimeUnit.MINUTES.toNanos(1);
 
@@ -89,7 +87,7 @@ final class Recovery {
         Survey before = surveys.get(source.index());
         Survey survey = sources.isReplica(source)
                 ? ofReplica()
-                : on(source, connection -> {
+                : sources.withTimedConnection(source, connection -> {
                     Dialect dialect = sources.dialect();
                     long started = System.nanoTime();
                     Optional<Ledger> ledger = Ledger.find(connection, dialect);
@@ -98,7 +96,7 @@ final class Recovery {
                     }
                     ledgers.seen(source, ledger);
                     // Only a database with a ledger takes part in commits.
-                    Set<BranchId> branches = ledger.isEmpty() ? Set.of() : Prepared.list(connection, dialect);
+                    Set<BranchId> branches = ledger.isEmpty() ? Set.of() : PreparedBranches.list(connection, dialect);
                     Set<String> transactions =
                             branches.stream().map(BranchId::transaction).collect(Collectors.toSet());
                     boolean sameDatabase = before != null && Objects.equals(before.ledger, ledger.orElse(null));
@@ -123,7 +121,8 @@ final class Recovery {
         }
         Dialect dialect = sources.dialect();
         pause(SUSPICION_MILLIS);
-        Set<BranchId> stragglers = on(source, connection -> Prepared.list(connection, dialect));
+        Set<BranchId> stragglers =
+                sources.withTimedConnection(source, connection -> PreparedBranches.list(connection, dialect));
         stragglers.retainAll(listed);
         Set<String> unreachable = new HashSet<>();
         for (BranchId id : stragglers) {
@@ -145,7 +144,8 @@ final class Recovery {
         Ledger.Verdict verdict = verdict(id);
         if (verdict != Ledger.Verdict.UNDECIDED) {
             boolean commit = verdict == Ledger.Verdict.COMMITTED;
-            if (on(source, connection -> Prepared.resolve(connection, dialect, id, commit))) {
+            if (sources.withTimedConnection(
+                    source, connection -> PreparedBranches.resolve(connection, dialect, id, commit))) {
                 LOG.info("Recovery {} the branch {} through {}", commit ? "committed" : "rolled back", id, source);
             }
         }
@@ -198,7 +198,7 @@ final class Recovery {
 
     /** The answer counts only if the database is still the one that was named, and no replica. */
     Ledger.Verdict ask(Source source, Ledger ledger, String transaction) throws SQLException {
-        return on(source, connection -> {
+        return sources.withTimedConnection(source, connection -> {
             boolean same = Ledger.find(connection, ledger.dialect()).equals(Optional.of(ledger))
                     && !sources.isReplica(source)
                     && !Ledgers.isReadOnly(connection, ledger.dialect());
@@ -218,7 +218,7 @@ final class Recovery {
      * none of them since it was seen; twice, for the case of a server that writes its log late.
      */
     private void sweep(Source source, Ledger ledger, Map<String, Long> firstSeen) throws SQLException {
-        Map<String, String> decisions = on(source, ledger::decisions);
+        Map<String, String> decisions = sources.withTimedConnection(source, ledger::decisions);
         long now = System.nanoTime();
         firstSeen.keySet().retainAll(decisions.keySet());
         List<String> spent = new ArrayList<>();
@@ -259,7 +259,7 @@ final class Recovery {
 
     private void forget(Source source, Ledger ledger, List<String> transactions) throws SQLException {
         if (!transactions.isEmpty()) {
-            on(source, connection -> {
+            sources.withTimedConnection(source, connection -> {
                 ledger.forget(connection, transactions);
                 return true;
             });
@@ -294,7 +294,8 @@ final class Recovery {
     private void sweepOwn(Map<Source, Ledger> deciders, String ownPrefix) throws SQLException {
         Map<Source, Map<String, String>> decisions = new HashMap<>();
         for (var decider : deciders.entrySet()) {
-            decisions.put(decider.getKey(), on(decider.getKey(), decider.getValue()::decisions));
+            decisions.put(
+                    decider.getKey(), sources.withTimedConnection(decider.getKey(), decider.getValue()::decisions));
         }
         long seen = System.nanoTime();
         for (Source source : sources.all()) {
@@ -311,21 +312,6 @@ final class Recovery {
                     .toList();
             forget(decider.getKey(), decider.getValue(), spent);
         }
-    }
-
-    /** Works on a side connection that cannot hang. */
-    <T> T on(Source source, Catalog.Work<T> work) throws SQLException {
-        return sources.withConnection(source, connection -> {
-            int before = connection.getNetworkTimeout();
-            connection.setNetworkTimeout(Runnable::run, NETWORK_TIMEOUT_MILLIS);
-            try {
-                return work.apply(connection);
-            } finally {
-                if (!connection.isClosed()) {
-                    connection.setNetworkTimeout(Runnable::run, before);
-                }
-            }
-        });
     }
 
     static void pause(long millis) {

@@ -126,7 +126,7 @@ public final class Transaction {
         if (branch == null) {
             refuseStraddling(source);
         }
-        boolean writes = (effect == Effect.WRITE || effect == Effect.DDL) && !characteristics.readOnly();
+        boolean writes = effect.writes() && !characteristics.readOnly();
         if (writes && (branch == null || !branch.writes)) {
             admitWriter(source, branch);
         }
@@ -273,7 +273,7 @@ public final class Transaction {
             } else if (dialect == Dialect.POSTGRESQL) {
                 // As there, the locks go at once.
                 if (savepoints.isEmpty()) {
-                    release();
+                    leaveBranches();
                 } else {
                     savepoints.rollbackToLatest();
                 }
@@ -311,7 +311,7 @@ public final class Transaction {
 
     /** Makes it {@link #isUntouched untouched} again, after its first statement, a read, has failed. */
     public void restart() {
-        release();
+        leaveBranches();
         id = null;
         named = null;
         namedLedger = null;
@@ -321,7 +321,7 @@ public final class Transaction {
     }
 
     private void doom(SQLException cause) {
-        release();
+        leaveBranches();
         failure = cause;
         doomed = true;
     }
@@ -441,14 +441,14 @@ public final class Transaction {
     }
 
     private void end(boolean committed) {
-        release();
+        leaveBranches();
         if (dialect == Dialect.POSTGRESQL && !committed) {
             settings.restore(settingsAtBegin);
         }
         settings.dropLocal();
     }
 
-    private void release() {
+    private void leaveBranches() {
         branches.forEach(Branch::leave);
         branches.clear();
     }

@@ -1,5 +1,6 @@
 package io.kerf.engine.write;
 
+import io.kerf.engine.source.Failures;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -67,7 +68,7 @@ record CounterRow(String schema, String table, String column) {
                     "INSERT INTO " + TABLE + " (schema_name, table_name, column_name, last_used) VALUES (?, ?, ?, "
                             + value + ")");
         } catch (SQLException e) {
-            if (!String.valueOf(e.getSQLState()).startsWith("23")) {
+            if (!Failures.state(e).startsWith("23")) {
                 throw e;
             }
         }
@@ -124,13 +125,13 @@ record CounterRow(String schema, String table, String column) {
             create.execute("CREATE TABLE IF NOT EXISTS " + definition);
         } catch (SQLException e) {
             // PostgreSQL fails the second of two that create it at once.
-            if (!Set.of("23505", "42P07", "42710").contains(String.valueOf(e.getSQLState()))) {
+            if (!Set.of("23505", "42P07", "42710").contains(Failures.state(e))) {
                 throw e;
             }
         }
     }
 
     static boolean isMissingTable(SQLException e) {
-        return Set.of("42S02", "42S03", "42S04", "42P01").contains(String.valueOf(e.getSQLState()));
+        return Set.of("42S02", "42S03", "42S04", "42P01").contains(Failures.state(e));
     }
 }

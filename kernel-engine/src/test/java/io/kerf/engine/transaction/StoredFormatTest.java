@@ -85,7 +85,7 @@ class StoredFormatTest {
                 }
             }
             assertThat(Sql.rows(decider, "SELECT id FROM kerf_decision")).isEmpty();
-            assertThat(Prepared.list(participant, Dialect.H2)).isEmpty();
+            assertThat(PreparedBranches.list(participant, Dialect.H2)).isEmpty();
             assertThat(Sql.rows(participant, "SELECT n FROM t")).containsExactly(List.of("1"));
         }
     }

@@ -53,9 +53,9 @@ public final class ConnectionIds {
     private static boolean listsServerSessions(Bound bound) {
         return bound.scans().stream()
                 .anyMatch(scan -> SERVER_LIST.matcher(scan.table()).matches()
-                        && (scan.schemaName() != null || bound.dialect() == Dialect.POSTGRESQL)
-                        && !(bound.dialect() == Dialect.POSTGRESQL
-                                && !scan.table().startsWith("pg_")));
+                        && (bound.dialect() == Dialect.POSTGRESQL
+                                ? scan.table().startsWith("pg_")
+                                : scan.schemaName() != null));
     }
 
     /** Each form keeps the type, and PostgreSQL's the label. */

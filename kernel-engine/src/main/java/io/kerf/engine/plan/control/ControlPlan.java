@@ -11,8 +11,10 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A statement about the transaction or the connection, which the executor carries out. Null is USE of its own database.
+/**
+ * A statement about the transaction or the connection, which the executor carries out.
  *
+ * @param statement null for USE of its own database
  * @param home where it runs, if it reads or changes more than the session
  * @param writes whether it calls a function that may write
  */

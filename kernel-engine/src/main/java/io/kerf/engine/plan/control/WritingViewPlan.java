@@ -1,6 +1,5 @@
 package io.kerf.engine.plan.control;
 
-import io.kerf.api.bind.Effect;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Outcome;
@@ -14,7 +13,7 @@ public record WritingViewPlan(Plan plan) implements PlanWrapper {
 
     /** With {@code anyTable} it also asks about tables whose metadata has not been read. */
     public static Plan around(Plan plan, Bound bound, boolean anyTable) throws SQLException {
-        if (bound.effect() == Effect.WRITE || bound.effect() == Effect.DDL) {
+        if (bound.effect().writes()) {
             return plan;
         }
         for (Scan scan : bound.scans()) {

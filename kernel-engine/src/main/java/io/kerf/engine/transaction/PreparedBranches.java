@@ -10,12 +10,12 @@ import java.util.List;
 import java.util.Set;
 
 /** How each dialect lists and ends prepared branches, on any connection that is in no transaction. */
-final class Prepared {
+final class PreparedBranches {
     private static final int XAER_NOTA = 1397;
     /** MariaDB's answer for a branch that changed nothing, which it has then removed. */
     private static final int XA_RBROLLBACK = 1402;
 
-    private Prepared() {}
+    private PreparedBranches() {}
 
     /** Kerf's prepared branches, of any deployment: in MySQL those of the whole server. */
     static Set<BranchId> list(Connection connection, Dialect dialect) throws SQLException {
