@@ -6,6 +6,7 @@ import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import io.kerf.it.support.Twin;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -97,11 +98,7 @@ final class Site implements AutoCloseable {
 
     /** Each row by its labels, with values as text. */
     static List<Map<String, String>> rows(Connection connection, String sql, Object... parameters) throws SQLException {
-        Answer answer = Answer.of(connection, sql, parameters);
-        if (answer instanceof Answer.Failure failure) {
-            throw failure.error();
-        }
-        Answer.Table table = (Answer.Table) answer;
+        Answer.Table table = (Answer.Table) Queries.answer(connection, sql, parameters);
         List<Map<String, String>> rows = new ArrayList<>();
         for (List<Object> values : table.rows()) {
             Map<String, String> row = new LinkedHashMap<>();

@@ -1,8 +1,8 @@
 package io.kerf.it.families;
 
-import static io.kerf.it.families.Queries.answer;
-import static io.kerf.it.families.Queries.numbers;
-import static io.kerf.it.families.Queries.update;
+import static io.kerf.it.support.Queries.answer;
+import static io.kerf.it.support.Queries.numbers;
+import static io.kerf.it.support.Queries.update;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -2,8 +2,7 @@ package io.kerf.it.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.net.InetAddress;
-import java.net.ServerSocket;
+import io.kerf.it.support.Ports;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -58,10 +57,7 @@ class MetricsIT {
 
     @Test
     void onTheModulePathItLoadsNothingUntilAskedAndReloadsWithoutAGapOrALeak() throws Exception {
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
-        }
+        int port = Ports.free();
         Path main = Files.writeString(folder.resolve("Main.java"), MAIN);
         assertThat(new Command(folder)
                         .java(

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.api.error.ErrorCode;
+import io.kerf.it.support.Queries;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -50,14 +51,14 @@ class ConnectionsTest {
                 connection.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
                 connection.setAutoCommit(false);
                 seen.note("isolation", connection::getTransactionIsolation);
-                Twins.run(connection, "DELETE FROM item");
+                Queries.run(connection, "DELETE FROM item");
                 connection.rollback();
-                Twins.run(connection, "DELETE FROM item WHERE id = 1");
+                Queries.run(connection, "DELETE FROM item WHERE id = 1");
                 Savepoint unnamed = connection.setSavepoint();
-                Twins.run(connection, "DELETE FROM item WHERE id = 2");
+                Queries.run(connection, "DELETE FROM item WHERE id = 2");
                 Savepoint named = connection.setSavepoint("before the rest");
                 seen.note("names", () -> named.getSavepointName());
-                Twins.run(connection, "DELETE FROM item");
+                Queries.run(connection, "DELETE FROM item");
                 connection.rollback(named);
                 seen.note("to the second", () -> new TreeSet<>(Transcript.query(connection, ALL)));
                 connection.rollback(unnamed);
@@ -121,7 +122,7 @@ class ConnectionsTest {
             for (boolean abort : new boolean[] {false, true}) {
                 Connection connection = twins.dataSource.getConnection();
                 connection.setAutoCommit(false);
-                Twins.run(connection, "DELETE FROM item WHERE id < 5");
+                Queries.run(connection, "DELETE FROM item WHERE id < 5");
                 ResultSet rows = connection.createStatement().executeQuery(ALL);
                 if (abort) {
                     connection.abort(Runnable::run);

@@ -10,6 +10,8 @@ import io.kerf.engine.InstalledPlugin;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.engine.KerfDriver;
+import io.kerf.it.support.Jvm;
+import io.kerf.it.support.Queries;
 import io.kerf.plugin.single.SinglePlugin;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -43,7 +45,7 @@ class EmbeddingTest {
 
         Files.writeString(file, yaml());
         try (Connection first = DriverManager.getConnection(url, "anyone", "anything")) {
-            Twins.run(first, "CREATE TABLE item (id INT PRIMARY KEY)", "INSERT INTO item VALUES (1)");
+            Queries.run(first, "CREATE TABLE item (id INT PRIMARY KEY)", "INSERT INTO item VALUES (1)");
             assertThat(first.getMetaData().getURL()).isEqualTo(url);
         }
         try (Connection plain = DriverManager.getConnection("jdbc:kerf:" + file)) {
@@ -67,9 +69,9 @@ class EmbeddingTest {
             pool.setJdbcUrl("jdbc:kerf:classpath:pooled.yaml");
             pool.setMaximumPoolSize(1);
             try (Connection connection = pool.getConnection()) {
-                Twins.run(connection, "CREATE TABLE item (id INT PRIMARY KEY)");
+                Queries.run(connection, "CREATE TABLE item (id INT PRIMARY KEY)");
                 connection.setAutoCommit(false);
-                Twins.run(connection, "INSERT INTO item VALUES (1), (2)");
+                Queries.run(connection, "INSERT INTO item VALUES (1), (2)");
             }
             try (Connection connection = pool.getConnection()) {
                 assertThat(connection.getAutoCommit()).isTrue();
@@ -94,7 +96,7 @@ class EmbeddingTest {
         try (kerf) {
             assertThat(kerf.plugins()).extracting(InstalledPlugin::name).containsExactly("single");
             assertThat(kerf.dialect()).isEqualTo(Dialect.H2);
-            Twins.run(connection, "CREATE TABLE note (id INT)", "INSERT INTO note VALUES (7)");
+            Queries.run(connection, "CREATE TABLE note (id INT)", "INSERT INTO note VALUES (7)");
             assertThat(kerf.check()).isEmpty();
         }
         assertThat(connection.isClosed()).isTrue();
@@ -128,13 +130,9 @@ class EmbeddingTest {
     void deregistrationClosesAndNothingKeepsTheJvmAlive() throws Exception {
         Path file = Files.writeString(folder.resolve("app.yaml"), yaml());
         Path output = folder.resolve("output");
-        Process process = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Application.class.getName(),
-                        "jdbc:kerf:" + file)
+        List<String> command = Jvm.command(Application.class);
+        command.add("jdbc:kerf:" + file);
+        Process process = new ProcessBuilder(command)
                 .redirectErrorStream(true)
                 .redirectOutput(output.toFile())
                 .start();
@@ -152,7 +150,7 @@ class EmbeddingTest {
 
         public static void main(String[] arguments) throws Exception {
             Connection first = DriverManager.getConnection(arguments[0]);
-            Twins.run(first, "CREATE TABLE item (id INT PRIMARY KEY)", "INSERT INTO item VALUES (1), (2)");
+            Queries.run(first, "CREATE TABLE item (id INT PRIMARY KEY)", "INSERT INTO item VALUES (1), (2)");
             Driver driver = DriverManager.getDriver(arguments[0]);
             DriverManager.deregisterDriver(driver);
             System.out.println("closed: " + first.isClosed());

@@ -1,5 +1,6 @@
 package io.kerf.it.jdbc;
 
+import static io.kerf.it.support.Queries.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -7,6 +8,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Ports;
 import io.kerf.it.support.Twin;
 import io.kerf.plugin.discovery.Discovery;
 import io.kerf.plugin.metrics.Metrics;
@@ -15,13 +17,8 @@ import io.kerf.plugin.shadow.Shadow;
 import io.kerf.plugin.sharding.Algorithm;
 import io.kerf.plugin.sharding.Keys;
 import io.kerf.plugin.sharding.Sharding;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -54,28 +51,19 @@ class LifetimeTest {
         own.close();
     }
 
-    private static Kerf.Builder everything() throws IOException {
+    private static Kerf.Builder everything() {
         String source = "{url: '%s', username: " + BACKEND.user() + ", password: " + BACKEND.password() + "}";
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return Kerf.builder()
-                    .yaml(("dataSources: {a: " + source + ", test: " + source + "}").formatted(urls.toArray()))
-                    .dataSource("b", own)
-                    .rules(
-                            Discovery.postgresReplication("cluster", "a"),
-                            ReadWriteSplitting.discovered("db", "cluster"),
-                            Shadow.rule().pair("p", "b", "test"),
-                            Sharding.rule().autoTable("t", table -> table.by("k", Algorithm.mod(2))
-                                    .generatedKey("id", Keys.snowflake())),
-                            Metrics.endpoint(free.getLocalPort()));
-        }
-    }
 
-    private static String one(Connection connection, String sql) throws SQLException {
-        try (Statement statement = connection.createStatement();
-                ResultSet row = statement.executeQuery(sql)) {
-            row.next();
-            return row.getString(1);
-        }
+        return Kerf.builder()
+                .yaml(("dataSources: {a: " + source + ", test: " + source + "}").formatted(urls.toArray()))
+                .dataSource("b", own)
+                .rules(
+                        Discovery.postgresReplication("cluster", "a"),
+                        ReadWriteSplitting.discovered("db", "cluster"),
+                        Shadow.rule().pair("p", "b", "test"),
+                        Sharding.rule().autoTable("t", table -> table.by("k", Algorithm.mod(2))
+                                .generatedKey("id", Keys.snowflake())),
+                        Metrics.endpoint(Ports.free()));
     }
 
     /** Threads inherit their group, which tells this work's from those of other tests. */
@@ -99,7 +87,7 @@ class LifetimeTest {
                             + PREFIX + "%'";
             // A server's process ends a moment after its client has gone.
             long deadline = System.nanoTime() + 5_000_000_000L;
-            while (!one(direct, others).equals("0")) {
+            while (!value(direct, others).equals("0")) {
                 assertThat(System.nanoTime() - deadline)
                         .as("connections are left")
                         .isNegative();
@@ -115,7 +103,7 @@ class LifetimeTest {
                 Connection forgotten = kerf.getConnection();
                 Twin.execute(forgotten, "CREATE TABLE t (id BIGINT, k INT)");
                 Twin.execute(forgotten, "INSERT INTO t (k) VALUES (1), (2)");
-                assertThat(one(forgotten, "SELECT count(*) FROM t x, t y WHERE x.id < y.id"))
+                assertThat(value(forgotten, "SELECT count(*) FROM t x, t y WHERE x.id < y.id"))
                         .isEqualTo("1");
                 assertThat(kerf.checkData(progress -> {})).isEmpty();
                 forgotten.setAutoCommit(false);
@@ -125,7 +113,7 @@ class LifetimeTest {
             }
         });
         try (Connection direct = own.getConnection()) {
-            assertThat(one(direct, "SELECT count(*) FROM t_1")).isEqualTo("1");
+            assertThat(value(direct, "SELECT count(*) FROM t_1")).isEqualTo("1");
         }
     }
 
@@ -148,7 +136,7 @@ class LifetimeTest {
                 assertThat(second.monitor().sessions()).isEqualTo(1);
                 Twin.execute(other, "CREATE TABLE free (id INT)");
             }
-            assertThat(one(other, "SELECT count(*) FROM free")).isEqualTo("0");
+            assertThat(value(other, "SELECT count(*) FROM free")).isEqualTo("0");
         }
     }
 }

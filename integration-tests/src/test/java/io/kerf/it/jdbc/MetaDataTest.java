@@ -3,6 +3,7 @@ package io.kerf.it.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.kerf.it.support.Queries;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.sql.Connection;
@@ -48,7 +49,7 @@ class MetaDataTest {
         }
         String far =
                 "CREATE TABLE far_away (b INT PRIMARY KEY, code INT, CONSTRAINT far_colour FOREIGN KEY (code) REFERENCES colour (code))";
-        Twins.run(twins.direct, far);
+        Queries.run(twins.direct, far);
         twins.onShard(1, far, "CREATE TABLE kerf_private (x INT PRIMARY KEY)", "CREATE TABLE item (out_of_reach INT)");
         return twins;
     }
@@ -255,7 +256,7 @@ class MetaDataTest {
         try (Twins twins = new Twins(Drivers.POSTGRESQL)) {
             List<String> lines = twins.compare((connection, seen) -> {
                 connection.setAutoCommit(false);
-                Twins.run(connection, "CREATE TABLE item (id INT)");
+                Queries.run(connection, "CREATE TABLE item (id INT)");
                 seen.note("created", () -> connection
                         .getMetaData()
                         .getColumns(null, null, "item", null)

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
+import io.kerf.it.support.Queries;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.Reader;
@@ -227,7 +228,7 @@ class SettersTest {
         try (KerfDataSource kerf = Kerf.builder().yaml(yaml).build();
                 Connection connection = kerf.getConnection();
                 Connection shard = driver.backend.connect(url)) {
-            Twins.run(
+            Queries.run(
                     connection,
                     "CREATE TABLE event (seen " + driver.pick("TIMESTAMP(3)", "DATETIME(3)", "TIMESTAMP(3)") + ")");
             try (PreparedStatement insert = connection.prepareStatement("INSERT INTO event (seen) VALUES (?)")) {

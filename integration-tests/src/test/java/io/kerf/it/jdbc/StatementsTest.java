@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
+import io.kerf.it.support.Queries;
 import java.sql.BatchUpdateException;
 import java.sql.CallableStatement;
 import java.sql.Connection;
@@ -201,7 +202,7 @@ class StatementsTest {
     @EnumSource
     void keysThatKerfGeneratesFindTheirRows(Drivers driver) throws Exception {
         try (Twins twins = new Twins(driver)) {
-            Twins.run(twins.kerf, "CREATE TABLE ticket (id BIGINT PRIMARY KEY, seat INT)");
+            Queries.run(twins.kerf, "CREATE TABLE ticket (id BIGINT PRIMARY KEY, seat INT)");
             try (PreparedStatement insert = twins.kerf.prepareStatement(
                     "INSERT INTO ticket (seat) VALUES (?), (?)", Statement.RETURN_GENERATED_KEYS)) {
                 for (int seat = 1; seat < 10; seat += 2) {
@@ -303,7 +304,7 @@ class StatementsTest {
                         .build();
                 Connection connection = kerf.getConnection();
                 Connection direct = driver.backend.connect(url)) {
-            Twins.run(
+            Queries.run(
                     direct,
                     driver.pick(
                             "CREATE ALIAS magnitude FOR 'java.lang.Math.abs(int)'",

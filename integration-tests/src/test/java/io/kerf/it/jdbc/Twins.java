@@ -2,9 +2,9 @@ package io.kerf.it.jdbc;
 
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
+import io.kerf.it.support.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.List;
 
 /**
@@ -70,21 +70,13 @@ final class Twins implements AutoCloseable {
     }
 
     void execute(String... statements) throws SQLException {
-        run(direct, statements);
-        run(kerf, statements);
-    }
-
-    static void run(Connection connection, String... statements) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
-            for (String sql : statements) {
-                statement.execute(sql);
-            }
-        }
+        Queries.run(direct, statements);
+        Queries.run(kerf, statements);
     }
 
     void onShard(int index, String... statements) throws SQLException {
         try (Connection shard = driver.backend.connect(shardUrls.get(index))) {
-            run(shard, statements);
+            Queries.run(shard, statements);
         }
     }
 

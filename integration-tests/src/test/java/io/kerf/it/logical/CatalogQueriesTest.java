@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import io.kerf.it.support.Resources;
 import io.kerf.it.support.Twin;
 import java.math.BigDecimal;
@@ -121,7 +122,7 @@ class CatalogQueriesTest {
     void mysqlAddsUpTheShardsAndListsOneDatabase() throws SQLException {
         try (Twin twin = Store.start(Backend.MARIADB)) {
             Twin.execute(twin.client(), "ANALYZE TABLE orders, products");
-            assertThat(Store.rows(twin.client(), "SHOW TABLE STATUS"))
+            assertThat(Queries.rows(twin.client(), "SHOW TABLE STATUS"))
                     .map(row -> row.get(0) + " " + row.get(4))
                     .containsExactly("orders 8", "products 2");
             assertThat(((Answer.Table) Answer.of(twin.client(), "SHOW TABLE STATUS LIKE 'x'")).labels())

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import io.kerf.it.support.Twin;
 import java.sql.SQLException;
 import java.time.LocalDate;
@@ -45,8 +46,8 @@ class MigrationsTest {
     void mysqlSumsChecksumsAndCompletesARenameOfKeys() throws SQLException {
         try (Twin twin = Store.start(Backend.MARIADB)) {
             String checksum = "CHECKSUM TABLE orders, products";
-            assertThat(Store.rows(twin.client(), checksum).stream().map(row -> row.get(1)))
-                    .isEqualTo(Store.rows(twin.oracle(), checksum).stream()
+            assertThat(Queries.rows(twin.client(), checksum).stream().map(row -> row.get(1)))
+                    .isEqualTo(Queries.rows(twin.oracle(), checksum).stream()
                             .map(row -> row.get(1))
                             .toList());
             twin.execute("FLUSH TABLES orders, products", "ALTER TABLE orders ADD CONSTRAINT once UNIQUE (id, qty)");
@@ -96,7 +97,7 @@ class MigrationsTest {
             Twin.execute(twin.source(1), "UPDATE orders_3 SET qty = 1");
             twin.execute(change);
             assertThat(twin.kerf().check()).isEmpty();
-            assertThat(Store.rows(twin.source(0), "SHOW INDEX FROM orders_0")).hasSize(2);
+            assertThat(Queries.rows(twin.source(0), "SHOW INDEX FROM orders_0")).hasSize(2);
             assertThat(Store.failure(twin.client(), change).getMessage()).contains("positive");
 
             for (String done : List.of(
@@ -212,7 +213,7 @@ class MigrationsTest {
                         "REFRESH MATERIALIZED VIEW kept");
                 twin.assertSame("SELECT * FROM kept");
             } else {
-                assertThat(Store.rows(twin.client(), "CHECKSUM TABLE far")
+                assertThat(Queries.rows(twin.client(), "CHECKSUM TABLE far")
                                 .get(0)
                                 .get(1))
                         .isNotNull();

@@ -1,5 +1,6 @@
 package io.kerf.it.logical;
 
+import static io.kerf.it.support.Queries.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.it.support.Answer;
@@ -57,14 +58,6 @@ final class Store {
                         + " (7, 2, 'g'), (8, 1, 'H')",
                 "INSERT INTO products VALUES (1, 10), (2, 20)");
         return twin;
-    }
-
-    static List<List<Object>> rows(Connection connection, String sql, Object... parameters) throws SQLException {
-        Answer answer = Answer.of(connection, sql, parameters);
-        if (answer instanceof Answer.Failure failure) {
-            throw failure.error();
-        }
-        return ((Answer.Table) answer).rows();
     }
 
     static List<String> column(Connection connection, String sql, Object... parameters) throws SQLException {

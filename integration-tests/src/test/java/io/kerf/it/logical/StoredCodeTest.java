@@ -3,6 +3,7 @@ package io.kerf.it.logical;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import io.kerf.it.support.Twin;
 import java.sql.SQLException;
 import java.util.List;
@@ -24,7 +25,7 @@ class StoredCodeTest {
             twin.assertSame("SELECT * FROM orders");
             twin.assertSame("SELECT trigger_name, event_object_table, action_order FROM information_schema.triggers"
                     + " WHERE trigger_schema = DATABASE()");
-            assertThat(Store.rows(twin.client(), "SHOW CREATE TRIGGER loud")
+            assertThat(Queries.rows(twin.client(), "SHOW CREATE TRIGGER loud")
                             .get(0)
                             .toString())
                     .contains("loud")

@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import io.kerf.it.support.Twin;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -30,7 +32,7 @@ class TableLocksTest {
             Twin.execute(other, "UPDATE orders SET qty = qty");
             assertThat(Store.failure(other, "SELECT * FROM far").getErrorCode()).isEqualTo(1205);
             twin.execute("UNLOCK TABLES");
-            assertThat(Store.rows(other, "SELECT * FROM far")).hasSize(1);
+            assertThat(Queries.rows(other, "SELECT * FROM far")).hasSize(1);
 
             twin.assertRefused("LOCK TABLES orders WRITE");
             twin.assertRefused("LOCK TABLES far WRITE, products READ");
@@ -38,12 +40,12 @@ class TableLocksTest {
             twin.execute("LOCK TABLES orders WRITE", "INSERT INTO orders (id) VALUES (10), (11)");
             twin.assertRefused("SELECT MAX(id) FROM orders");
             twin.assertRefused("UPDATE orders SET qty = 0");
-            try (java.sql.Statement batch = twin.client().createStatement()) {
+            try (Statement batch = twin.client().createStatement()) {
                 batch.addBatch("DELETE FROM orders WHERE id = 1");
                 assertThatThrownBy(batch::executeBatch).hasMessageContaining("under LOCK TABLES");
             }
             twin.execute("UNLOCK TABLES", "SET autocommit = 1");
-            assertThat(Store.rows(other, "SELECT * FROM orders")).hasSize(10);
+            assertThat(Queries.rows(other, "SELECT * FROM orders")).hasSize(10);
 
             try (Connection leaving = twin.connect()) {
                 Twin.execute(leaving, "LOCK TABLE orders READ");
@@ -53,7 +55,7 @@ class TableLocksTest {
             Twin.execute(other, "LOCK TABLES orders READ");
             String others =
                     "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()";
-            for (List<Object> row : Store.rows(twin.source(1), others)) {
+            for (List<Object> row : Queries.rows(twin.source(1), others)) {
                 Twin.execute(twin.source(1), "KILL " + ((Number) row.get(0)).longValue());
             }
             for (int attempt = 0; attempt < 2; attempt++) {

@@ -6,6 +6,7 @@ import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import io.kerf.it.support.Twin;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -64,7 +65,7 @@ class ViewsTest {
                 Connection reader = other.getConnection()) {
             for (int least = 6; least <= 8; least++) {
                 twin.execute("CREATE OR REPLACE VIEW big AS SELECT id FROM orders WHERE qty >= " + least);
-                assertThat(Store.rows(reader, "SELECT id FROM big WHERE id > ?", 0))
+                assertThat(Queries.rows(reader, "SELECT id FROM big WHERE id > ?", 0))
                         .hasSize(9 - least);
             }
         }
@@ -85,7 +86,7 @@ class ViewsTest {
                         .isEqualTo(stored);
             }
             Twin.execute(twin.source(0), stored);
-            assertThat(Store.rows(twin.client(), "SELECT id FROM ids")).hasSize(8);
+            assertThat(Queries.rows(twin.client(), "SELECT id FROM ids")).hasSize(8);
         }
     }
 
@@ -112,9 +113,9 @@ class ViewsTest {
                 KerfDataSource other = Kerf.builder().yaml(twin.yaml()).build();
                 Connection reader = other.getConnection()) {
             twin.execute("CREATE VIEW ids AS SELECT id FROM products");
-            assertThat(Store.rows(reader, "SELECT id FROM ids")).hasSize(2);
+            assertThat(Queries.rows(reader, "SELECT id FROM ids")).hasSize(2);
             twin.execute("CREATE OR REPLACE VIEW ids AS SELECT id FROM orders");
-            assertThat(Store.rows(reader, "SELECT id FROM ids")).hasSize(8);
+            assertThat(Queries.rows(reader, "SELECT id FROM ids")).hasSize(8);
         }
     }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Jvm;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -14,7 +15,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.sql.Timestamp;
-import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -55,15 +55,8 @@ class LargeResultsTest {
 
     @Test
     void eightyMegabytesPassThroughAHeapOfForty(@TempDir Path folder) throws Exception {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx40m",
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+ExitOnOutOfMemoryError",
-                "-cp",
-                System.getProperty("java.class.path"),
-                SmallHeap.class.getName()));
+        List<String> command =
+                Jvm.command(SmallHeap.class, "-Xmx40m", "-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError");
         tables().forEach(table -> command.add(table.yaml()));
         String h2 = "jdbc:h2:" + folder.resolve("ds_");
         command.add(LargeTable.fill(Backend.H2, List.of(h2 + "0;CACHE_SIZE=1024", h2 + "1;CACHE_SIZE=1024"))

@@ -3,6 +3,7 @@ package io.kerf.it.merge;
 import io.kerf.it.support.Backend;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.function.UnaryOperator;
 
@@ -14,7 +15,7 @@ record LargeTable(Backend backend, List<String> urls) {
     static LargeTable fill(Backend backend, List<String> urls) throws SQLException {
         for (int shard = 0; shard < 4; shard++) {
             try (Connection connection = backend.connect(urls.get(shard % 2));
-                    java.sql.Statement statement = connection.createStatement()) {
+                    Statement statement = connection.createStatement()) {
                 String numbers =
                         switch (backend) {
                             case MARIADB -> "(SELECT seq AS x FROM seq_%d_to_%d_step_4) AS n";

@@ -11,6 +11,7 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.BitSet;
 import java.util.List;
 
@@ -82,8 +83,8 @@ final class SmallHeap {
             throws SQLException {
         BitSet seen = new BitSet();
         int count = 0;
-        try (java.sql.Statement statement = connection.createStatement();
-                java.sql.Statement other = connection.createStatement();
+        try (Statement statement = connection.createStatement();
+                Statement other = connection.createStatement();
                 ResultSet rows = statement.executeQuery(sql)) {
             for (; rows.next(); count++) {
                 if (interrupted && count == 10) {

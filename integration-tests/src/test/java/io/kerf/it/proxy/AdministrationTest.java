@@ -1,6 +1,7 @@
 package io.kerf.it.proxy;
 
 import static io.kerf.it.support.Conditions.await;
+import static io.kerf.it.support.Queries.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -29,15 +30,6 @@ class AdministrationTest {
                   databaseStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: halves}}
               shardingAlgorithms: {halves: {type: INLINE, props: {algorithm-expression: 'ds_${id % 2}'}}}
             """;
-
-    private static List<List<Object>> rows(Connection connection, String sql, Object... parameters)
-            throws SQLException {
-        Answer answer = Answer.of(connection, sql, parameters);
-        if (answer instanceof Answer.Failure failure) {
-            throw failure.error();
-        }
-        return ((Answer.Table) answer).rows();
-    }
 
     private static Connection preparing(RunningProxy proxy, String user) throws SQLException {
         return DriverManager.getConnection(

@@ -1,5 +1,6 @@
 package io.kerf.it.proxy;
 
+import static io.kerf.it.support.Queries.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,9 +12,7 @@ import java.net.URI;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -35,14 +34,6 @@ class BackendUseTest {
                         .formatted(url, backend.user(), backend.password())
                 + rules
                 + RunningProxy.USERS;
-    }
-
-    private static String first(Connection connection, String sql) throws SQLException {
-        try (Statement statement = connection.createStatement();
-                ResultSet rows = statement.executeQuery(sql)) {
-            rows.next();
-            return rows.getString(1);
-        }
     }
 
     @ParameterizedTest
@@ -93,9 +84,9 @@ class BackendUseTest {
                 Connection quiet = proxy.connect("root")) {
             Twin.execute(quiet, "CREATE TABLE n (id SERIAL)");
             Twin.execute(quiet, "INSERT INTO n DEFAULT VALUES");
-            String kept = first(quiet, backendId);
+            String kept = value(quiet, backendId);
             String rested = "SELECT clock_timestamp() - state_change > '3 s' FROM pg_stat_activity WHERE pid = " + kept;
-            Conditions.await("three quiet seconds", () -> first(source, rested).equals("t"));
+            Conditions.await("three quiet seconds", () -> value(source, rested).equals("t"));
             // Each newcomer holds its connection, so that the next finds no free one. They do not fill the pool.
             assertThat(reaches(proxy, backendId, kept, 6)).isTrue();
         }
@@ -104,7 +95,7 @@ class BackendUseTest {
     private static boolean reaches(RunningProxy proxy, String sql, String wanted, int clients) throws SQLException {
         try (Connection other = proxy.connect("root")) {
             other.setAutoCommit(false);
-            return first(other, sql).equals(wanted) || (clients > 1 && reaches(proxy, sql, wanted, clients - 1));
+            return value(other, sql).equals(wanted) || (clients > 1 && reaches(proxy, sql, wanted, clients - 1));
         }
     }
 
@@ -128,9 +119,9 @@ class BackendUseTest {
                                             + "$$"));
             String query =
                     mysql ? "SELECT logged(seq) FROM seq_1_to_%d" : "SELECT logged(n) FROM generate_series(1, %d) n";
-            assertThat(first(root, query.formatted(3000))).isEqualTo("1");
-            assertThatThrownBy(() -> first(root, query.formatted(6000))).isInstanceOf(SQLException.class);
-            assertThat(first(source, "SELECT COUNT(*) FROM log")).isEqualTo("3000");
+            assertThat(value(root, query.formatted(3000))).isEqualTo("1");
+            assertThatThrownBy(() -> value(root, query.formatted(6000))).isInstanceOf(SQLException.class);
+            assertThat(value(source, "SELECT COUNT(*) FROM log")).isEqualTo("3000");
             if (!mysql) {
                 for (String failing : new String[] {query.formatted(6000), "SELECT logged(5000)"}) {
                     assertThat(proxy.run("psql", "app", failing, "-X").output()).containsOnlyOnce("NOTICE:  too far");

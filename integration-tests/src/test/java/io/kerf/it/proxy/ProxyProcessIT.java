@@ -1,6 +1,7 @@
 package io.kerf.it.proxy;
 
 import static io.kerf.it.support.Conditions.await;
+import static io.kerf.it.support.Queries.number;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,9 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -79,14 +78,6 @@ class ProxyProcessIT {
 
     private static String rows(int count) {
         return IntStream.rangeClosed(1, count).mapToObj(i -> "(" + i + ")").collect(Collectors.joining(","));
-    }
-
-    private static long number(Connection client, String sql) throws SQLException {
-        try (Statement statement = client.createStatement();
-                ResultSet row = statement.executeQuery(sql)) {
-            assertThat(row.next()).isTrue();
-            return row.getLong(1);
-        }
     }
 
     /** A client that reads from its socket no faster than its output is read. */

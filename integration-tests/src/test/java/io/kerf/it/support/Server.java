@@ -3,8 +3,6 @@ package io.kerf.it.support;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -30,11 +28,10 @@ public abstract sealed class Server implements AutoCloseable permits MariaDbServ
     private static final AtomicInteger DATABASES = new AtomicInteger();
 
     final Path home;
-    private final int port;
+    private final int port = Ports.free();
 
     Server() {
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
+        try {
             home = Files.createTempDirectory("kerf-test-");
         } catch (IOException e) {
             throw new UncheckedIOException(e);

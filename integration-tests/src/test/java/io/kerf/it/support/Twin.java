@@ -95,9 +95,7 @@ public final class Twin implements AutoCloseable {
     }
 
     public static void execute(Connection connection, String sql) throws SQLException {
-        if (Answer.of(connection, sql) instanceof Answer.Failure failure) {
-            throw failure.error();
-        }
+        Queries.answer(connection, sql);
     }
 
     /** Asserts the same labels and rows in any order, or the same count. The oracle must accept the statement. */
@@ -136,11 +134,7 @@ public final class Twin implements AutoCloseable {
 
     /** For each unit of the plan its source, its SQL and the merge. */
     public List<List<Object>> preview(String sql, Object... parameters) throws SQLException {
-        Answer answer = Answer.of(client, "PREVIEW " + sql, parameters);
-        if (answer instanceof Answer.Failure failure) {
-            throw failure.error();
-        }
-        return ((Answer.Table) answer).rows();
+        return Queries.rows(client, "PREVIEW " + sql, parameters);
     }
 
     /** The source of each unit of the plan. */

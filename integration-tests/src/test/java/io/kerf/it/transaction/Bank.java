@@ -1,5 +1,8 @@
 package io.kerf.it.transaction;
 
+import static io.kerf.it.support.Queries.column;
+import static io.kerf.it.support.Queries.run;
+import static io.kerf.it.support.Queries.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.engine.Kerf;
@@ -8,9 +11,7 @@ import io.kerf.it.support.Backend;
 import io.kerf.it.support.Server;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -188,29 +189,6 @@ record Bank(Backend backend, List<String> urls) {
             update.setInt(1, amount);
             update.setInt(2, id);
             assertThat(update.executeUpdate()).isOne();
-        }
-    }
-
-    static void run(Connection connection, String... statements) throws SQLException {
-        for (String sql : statements) {
-            try (Statement statement = connection.createStatement()) {
-                statement.execute(sql);
-            }
-        }
-    }
-
-    static String value(Connection connection, String sql) throws SQLException {
-        return column(connection, sql, 1).get(0);
-    }
-
-    static List<String> column(Connection connection, String sql, int column) throws SQLException {
-        try (Statement statement = connection.createStatement();
-                ResultSet rows = statement.executeQuery(sql)) {
-            List<String> values = new ArrayList<>();
-            while (rows.next()) {
-                values.add(rows.getString(column));
-            }
-            return values;
         }
     }
 

@@ -61,4 +61,14 @@ final class Clients {
             result(future);
         }
     }
+
+    /** The SQLSTATE of the action's error; empty if it has none. */
+    static String state(Action action) throws Exception {
+        try {
+            action.run();
+            return "";
+        } catch (SQLException e) {
+            return e.getSQLState();
+        }
+    }
 }

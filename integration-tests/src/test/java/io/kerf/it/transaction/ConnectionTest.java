@@ -1,9 +1,9 @@
 package io.kerf.it.transaction;
 
+import static io.kerf.it.support.Queries.column;
+import static io.kerf.it.support.Queries.run;
+import static io.kerf.it.support.Queries.value;
 import static io.kerf.it.transaction.Bank.await;
-import static io.kerf.it.transaction.Bank.column;
-import static io.kerf.it.transaction.Bank.run;
-import static io.kerf.it.transaction.Bank.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

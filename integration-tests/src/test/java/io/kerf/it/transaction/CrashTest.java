@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import io.kerf.it.support.Server;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -299,7 +300,7 @@ class CrashTest {
         List<String> tokens = bank.everywhere("SELECT token FROM kerf_identity");
         for (int source = 0; source < 3; source++) {
             try (Connection connection = copy.direct(source)) {
-                Bank.run(connection, "UPDATE kerf_identity SET token = '" + tokens.get(source) + "'");
+                Queries.run(connection, "UPDATE kerf_identity SET token = '" + tokens.get(source) + "'");
             }
         }
         Cut cut = new Cut(Cut.Step.DECIDE, true);
@@ -313,8 +314,8 @@ class CrashTest {
         boolean mysql = backend == Backend.MARIADB;
         String theirs = bank.database(1);
         try (Connection stranger = bank.direct(1)) {
-            Bank.run(stranger, mysql ? "XA START '" + theirs + "'" : "BEGIN", "UPDATE rate SET n = 1");
-            Bank.run(
+            Queries.run(stranger, mysql ? "XA START '" + theirs + "'" : "BEGIN", "UPDATE rate SET n = 1");
+            Queries.run(
                     stranger,
                     mysql
                             ? new String[] {"XA END '" + theirs + "'", "XA PREPARE '" + theirs + "'"}
@@ -336,7 +337,7 @@ class CrashTest {
             assertEnded(bank, cut, true);
         }
         try (Connection stranger = bank.direct(1)) {
-            Bank.run(stranger, mysql ? "XA ROLLBACK '" + theirs + "'" : "ROLLBACK PREPARED '" + theirs + "'");
+            Queries.run(stranger, mysql ? "XA ROLLBACK '" + theirs + "'" : "ROLLBACK PREPARED '" + theirs + "'");
         }
     }
 
@@ -354,7 +355,7 @@ class CrashTest {
         }
         for (int source = 0; source < 3; source++) {
             try (Connection connection = bank.direct(source)) {
-                Bank.run(connection, "UPDATE kerf_identity SET token = 'copied'");
+                Queries.run(connection, "UPDATE kerf_identity SET token = 'copied'");
             }
         }
         killAtEveryCut(bank);
@@ -382,7 +383,7 @@ class CrashTest {
             String yaml = bank.yamlForNewUser("teller", 1);
             for (int source = 0; source < 3; source++) {
                 try (Connection connection = bank.direct(source)) {
-                    Bank.run(
+                    Queries.run(
                             connection,
                             source == 0 ? "CREATE ROLE tenant ROLE teller" : "SELECT 1",
                             "GRANT ALL ON account TO tenant");
@@ -390,21 +391,21 @@ class CrashTest {
             }
             try (KerfDataSource kerf = Kerf.builder().yaml(yaml).build();
                     Connection connection = kerf.getConnection()) {
-                Bank.run(connection, "BEGIN", "SET LOCAL ROLE tenant");
+                Queries.run(connection, "BEGIN", "SET LOCAL ROLE tenant");
                 Bank.add(connection, 58, 1);
                 Bank.add(connection, 57, -1);
-                Bank.run(connection, "COMMIT");
+                Queries.run(connection, "COMMIT");
                 assertThat(bank.prepared()).isEmpty();
-                Bank.run(connection, "SET ROLE tenant", "UPDATE account SET balance = balance WHERE id < 3");
+                Queries.run(connection, "SET ROLE tenant", "UPDATE account SET balance = balance WHERE id < 3");
                 assertThat(bank.prepared()).isEmpty();
-                assertThat(Bank.value(connection, "SELECT current_user FROM account WHERE id = 1"))
+                assertThat(Queries.value(connection, "SELECT current_user FROM account WHERE id = 1"))
                         .isEqualTo("tenant");
             }
             String diverted =
                     bank.through(relay::divert).yaml(1, "").replace("username: " + backend.user(), "username: teller");
             try (KerfDataSource kerf = Kerf.builder().yaml(diverted).build();
                     Connection connection = kerf.getConnection()) {
-                Bank.run(connection, "SET ROLE tenant");
+                Queries.run(connection, "SET ROLE tenant");
                 var transfer = Clients.attempt(() -> cut.transfer(connection));
                 await("the cut is reached", () -> relay.reached().contains(cut));
                 relay.shut();

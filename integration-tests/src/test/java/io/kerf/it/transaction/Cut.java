@@ -1,5 +1,6 @@
 package io.kerf.it.transaction;
 
+import io.kerf.it.support.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -59,7 +60,7 @@ record Cut(Step step, boolean answered) {
         connection.setAutoCommit(false);
         for (int source = 0; source < 3; source++) {
             String tag = source == step.source ? " /* cut " + ALL.indexOf(this) + " */" : "";
-            Bank.run(
+            Queries.run(
                     connection,
                     "UPDATE account SET balance = balance + " + (source == 0 ? -2 : 1) + tag + " WHERE id = "
                             + account(source));

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -40,13 +41,13 @@ class DeadlockTest {
                 Random random = new Random(client);
                 for (int done = 0; done < 4; ) {
                     try (Connection connection = kerf.getConnection()) {
-                        assertThat(Bank.column(connection, "SELECT id FROM account", 1))
+                        assertThat(Queries.column(connection, "SELECT id FROM account", 1))
                                 .hasSize(Bank.ACCOUNTS);
                         connection.setAutoCommit(false);
                         add(connection, random.nextInt(Bank.ACCOUNTS), -1);
                         add(connection, random.nextInt(Bank.ACCOUNTS), 1);
                         if (random.nextInt(4) == 0) {
-                            assertThat(Bank.column(connection, "SELECT id FROM account", 1))
+                            assertThat(Queries.column(connection, "SELECT id FROM account", 1))
                                     .hasSize(Bank.ACCOUNTS);
                         }
                         connection.commit();
@@ -85,7 +86,7 @@ class DeadlockTest {
             int count = 0;
             while (rows.next()) {
                 add(connection, rows.getInt(1), 1);
-                Bank.run(connection, "UPDATE rate SET n = n + 1");
+                Queries.run(connection, "UPDATE rate SET n = n + 1");
                 count++;
             }
             assertThat(count).isEqualTo(Bank.ACCOUNTS);
@@ -101,7 +102,7 @@ class DeadlockTest {
             Clients.runAll(4, client -> {
                 try (Connection connection = kerf.getConnection()) {
                     for (int i = 0; i < 15; i++) {
-                        Bank.run(connection, "UPDATE rate SET n = n + 1");
+                        Queries.run(connection, "UPDATE rate SET n = n + 1");
                     }
                 }
             });
@@ -149,7 +150,7 @@ class DeadlockTest {
         }
         for (int source = 0; source < 2; source++) {
             try (Connection connection = bank.direct(source)) {
-                Bank.run(
+                Queries.run(
                         connection,
                         "CREATE TRIGGER slow BEFORE UPDATE ON account FOR EACH ROW DO SLEEP(IF(NEW.id > 2, 2.5, 0))");
             }
@@ -186,9 +187,9 @@ class DeadlockTest {
             add(connection, 0, -1);
             add(connection, 1, 1);
             // InnoDB picks the lighter transaction.
-            Bank.run(rival, "UPDATE account SET balance = balance + 1 WHERE id IN (4, 7, 10, 13, 16)");
+            Queries.run(rival, "UPDATE account SET balance = balance + 1 WHERE id IN (4, 7, 10, 13, 16)");
             var waiting = Clients.attempt(() -> add(rival, 1, 0));
-            assertThat(TransactionTest.state(() -> add(connection, 4, 0))).isEqualTo("40001");
+            assertThat(Clients.state(() -> add(connection, 4, 0))).isEqualTo("40001");
             assertThat(Clients.result(waiting)).isEmpty();
             rival.rollback();
 

@@ -1,11 +1,12 @@
 package io.kerf.it.transaction;
 
-import static io.kerf.it.transaction.Bank.run;
-import static io.kerf.it.transaction.Bank.value;
+import static io.kerf.it.support.Queries.run;
+import static io.kerf.it.support.Queries.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import java.sql.Connection;
 import org.junit.jupiter.api.Test;
 
@@ -40,7 +41,9 @@ class DurableDecisionTest {
             try (KerfDataSource kerf = bank.kerf(1)) {
                 Bank.await(
                         "a second attempt",
-                        () -> Bank.column(decider, "SELECT n FROM attempt", 1).size() > 1);
+                        () -> Queries.column(decider, "SELECT n FROM attempt", 1)
+                                        .size()
+                                > 1);
                 assertThat(bank.prepared()).hasSize(1);
                 run(decider, "DROP TRIGGER fails");
                 Bank.await("the commit", () -> bank.prepared().isEmpty());

@@ -1,13 +1,14 @@
 package io.kerf.it.transaction;
 
-import static io.kerf.it.transaction.Bank.run;
-import static io.kerf.it.transaction.Bank.value;
+import static io.kerf.it.support.Queries.run;
+import static io.kerf.it.support.Queries.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -86,7 +87,7 @@ class KeptConnectionsTest {
                 keepers.add(kerf.getConnection());
                 run(keepers.get(i), create, "INSERT INTO scratch VALUES (" + i + ")");
             }
-            assertThat(TransactionTest.state(() -> run(other, create))).isEqualTo("40001");
+            assertThat(Clients.state(() -> run(other, create))).isEqualTo("40001");
             Clients.runAll(4, client -> {
                 try (Connection connection = kerf.getConnection()) {
                     connection.setAutoCommit(false);
@@ -118,10 +119,10 @@ class KeptConnectionsTest {
                 run(warned, "SELECT 1 / 0");
                 run(quiet, "SELECT 1 UNION SELECT 2");
                 Bank.await("one has let go", () -> pool.getHikariPoolMXBean().getActiveConnections() == 1);
-                assertThat(Bank.column(warned, "SHOW WARNINGS", 3)).containsExactly("Division by 0");
+                assertThat(Queries.column(warned, "SHOW WARNINGS", 3)).containsExactly("Division by 0");
                 assertThat(value(quiet, "SELECT FOUND_ROWS()")).isEqualTo("2");
                 Bank.await("it has again", () -> pool.getHikariPoolMXBean().getActiveConnections() == 1);
-                assertThat(Bank.column(quiet, "SHOW WARNINGS", 3)).isEmpty();
+                assertThat(Queries.column(quiet, "SHOW WARNINGS", 3)).isEmpty();
             }
         }
     }
@@ -160,7 +161,7 @@ class KeptConnectionsTest {
             }
             for (int round = 0; round < 3; round++) {
                 Bank.add(client, 0, 0);
-                assertThat(Bank.column(next, mysql ? "SELECT @mark" : "SELECT current_setting('app.mark', true)", 1))
+                assertThat(Queries.column(next, mysql ? "SELECT @mark" : "SELECT current_setting('app.mark', true)", 1))
                         .doesNotContain("left");
             }
         }
@@ -178,7 +179,7 @@ class KeptConnectionsTest {
                 Connection next = kerf.getConnection()) {
             for (int round = 0; round < 3; round++) {
                 Bank.add(client, 0, 0);
-                assertThat(Bank.column(next, "SELECT @mark", 1)).containsOnlyNulls();
+                assertThat(Queries.column(next, "SELECT @mark", 1)).containsOnlyNulls();
             }
             String session = "SELECT @@pseudo_thread_id FROM account WHERE id = 0";
             assertThat(value(client, session)).isEqualTo(value(next, session));

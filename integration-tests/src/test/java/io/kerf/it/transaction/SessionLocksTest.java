@@ -1,10 +1,11 @@
 package io.kerf.it.transaction;
 
-import static io.kerf.it.transaction.Bank.run;
+import static io.kerf.it.support.Queries.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -48,7 +49,7 @@ class SessionLocksTest {
             String sql = bank.backend() == Backend.MARIADB
                     ? "SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND state LIKE '% lock'"
                     : "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
-            Bank.await("a wait", () -> !Bank.column(direct, sql, 1).isEmpty());
+            Bank.await("a wait", () -> !Queries.column(direct, sql, 1).isEmpty());
         }
     }
 

@@ -1,7 +1,8 @@
 package io.kerf.it.transaction;
 
-import static io.kerf.it.transaction.Bank.run;
-import static io.kerf.it.transaction.Bank.value;
+import static io.kerf.it.support.Queries.run;
+import static io.kerf.it.support.Queries.value;
+import static io.kerf.it.transaction.Clients.state;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -9,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import io.kerf.it.support.Server;
 import java.sql.BatchUpdateException;
 import java.sql.Connection;
@@ -97,7 +99,7 @@ class TransactionTest {
                 return Arrays.toString(statement.executeBatch());
             }
             if (sql.startsWith("SELECT")) {
-                return Bank.column(connection, sql, 1).stream()
+                return Queries.column(connection, sql, 1).stream()
                         .sorted()
                         .toList()
                         .toString();
@@ -216,65 +218,6 @@ class TransactionTest {
         }
     }
 
-    @ParameterizedTest
-    @EnumSource
-    void ddlInATransactionActsAsInItsDialect(Backend backend) throws Exception {
-        Bank bank = Bank.open(backend);
-        try (KerfDataSource kerf = bank.kerf(1);
-                Connection connection = kerf.getConnection()) {
-            connection.setAutoCommit(false);
-            run(
-                    connection,
-                    "UPDATE account SET balance = 0 WHERE id IN (1, 2)",
-                    "ALTER TABLE account ADD COLUMN note INT");
-            connection.rollback();
-            connection.setAutoCommit(true);
-
-            boolean committed = backend != Backend.POSTGRESQL;
-            assertThat(List.of(bank.balance(1), bank.balance(2))).containsOnly(committed ? 0 : Bank.OPENING);
-            assertThat(state(() -> value(connection, "SELECT note FROM account"))
-                            .isEmpty())
-                    .isEqualTo(committed);
-        }
-    }
-
-    @ParameterizedTest
-    @EnumSource
-    void ddlThatFailsOnOneShardIsUndoneOrSaysHowFarItGot(Backend backend) throws Exception {
-        Bank bank = Bank.open(backend);
-        try (KerfDataSource kerf = bank.kerf(1);
-                Connection connection = kerf.getConnection()) {
-            run(connection, "UPDATE account SET balance = -5 WHERE id = 2");
-            var failure = assertThatThrownBy(
-                    () -> run(connection, "ALTER TABLE account ADD CONSTRAINT positive CHECK (balance >= 0)"));
-            if (backend == Backend.POSTGRESQL) {
-                failure.hasMessageContaining("violated");
-                run(connection, "UPDATE account SET balance = -5");
-            } else {
-                failure.hasMessageFindingMatch("done on \\[ds_0.*ds_1.*] but not on \\[ds_2");
-            }
-        }
-    }
-
-    @Test
-    void preparedStatementsOutliveDdlInPostgres() throws Exception {
-        try (KerfDataSource kerf = Bank.open(Backend.POSTGRESQL).kerf(1)) {
-            for (int width = 2; width < 5; width++) {
-                try (Connection connection = kerf.getConnection();
-                        PreparedStatement select = connection.prepareStatement("SELECT * FROM account WHERE id = ?")) {
-                    connection.setAutoCommit(false);
-                    for (int i = 0; i < 10; i++) {
-                        select.setInt(1, 1);
-                        assertThat(select.executeQuery().getMetaData().getColumnCount())
-                                .isEqualTo(width);
-                    }
-                    connection.setAutoCommit(true);
-                    run(connection, "ALTER TABLE account ADD COLUMN c" + width + " INT");
-                }
-            }
-        }
-    }
-
     @Test
     void aDeferredConstraintFailsTheCommitEverywhere() throws Exception {
         Bank bank = Bank.open(Backend.POSTGRESQL);
@@ -348,16 +291,6 @@ class TransactionTest {
         assertThat(List.of(bank.balance(1), bank.balance(2))).containsExactly(Bank.OPENING + 5, Bank.OPENING);
     }
 
-    /** The SQLSTATE of the action's error; empty if it has none. */
-    static String state(Clients.Action action) throws Exception {
-        try {
-            action.run();
-            return "";
-        } catch (SQLException e) {
-            return e.getSQLState();
-        }
-    }
-
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -381,7 +314,7 @@ class TransactionTest {
         try (KerfDataSource kerf = bank.kerf(1);
                 Connection connection = kerf.getConnection()) {
             assertThat(kerf.check()).isEmpty();
-            Bank.run(connection, "UPDATE rate SET n = 1");
+            Queries.run(connection, "UPDATE rate SET n = 1");
         }
         assertThat(bank.everywhere("SELECT n FROM rate")).containsOnly("1");
         assertThat(bank.decisions()).isEmpty();
@@ -392,9 +325,9 @@ class TransactionTest {
     void aClientCannotPrepareOneSourceAlone(Backend backend) throws Exception {
         try (KerfDataSource kerf = Bank.open(backend).kerf(1);
                 Connection connection = kerf.getConnection()) {
-            Bank.run(connection, "BEGIN", "UPDATE rate SET n = 1");
+            Queries.run(connection, "BEGIN", "UPDATE rate SET n = 1");
             String prepare = backend == Backend.H2 ? "PREPARE COMMIT mine" : "PREPARE TRANSACTION 'mine'";
-            assertThatThrownBy(() -> Bank.run(connection, prepare)).hasMessageContaining("leave the others behind");
+            assertThatThrownBy(() -> Queries.run(connection, prepare)).hasMessageContaining("leave the others behind");
         }
     }
 
@@ -402,7 +335,7 @@ class TransactionTest {
     void aCommitFailsIfWhatAViewWroteIsLost() throws Exception {
         Bank bank = Bank.open(Backend.POSTGRESQL);
         try (Connection direct = bank.direct(0)) {
-            Bank.run(
+            Queries.run(
                     direct,
                     "CREATE TABLE visit (n INT UNIQUE DEFERRABLE INITIALLY DEFERRED)",
                     "CREATE FUNCTION visited() RETURNS int LANGUAGE sql AS 'INSERT INTO visit VALUES (1), (1) RETURNING n'",
@@ -410,8 +343,8 @@ class TransactionTest {
         }
         try (KerfDataSource kerf = bank.kerf(1);
                 Connection connection = kerf.getConnection()) {
-            Bank.run(connection, "BEGIN", "SELECT * FROM page");
-            assertThat(state(() -> Bank.run(connection, "COMMIT"))).isEqualTo("23505");
+            Queries.run(connection, "BEGIN", "SELECT * FROM page");
+            assertThat(state(() -> Queries.run(connection, "COMMIT"))).isEqualTo("23505");
         }
     }
 }

@@ -3,6 +3,7 @@ package io.kerf.it.transaction;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Jvm;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -12,7 +13,6 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
@@ -27,14 +27,8 @@ final class Victim {
     /** Its output has a line for each cut that embedded H2 has reached. */
     static Process start(Path folder, Bank bank) throws IOException {
         Path yaml = Files.writeString(folder.resolve("kerf.yaml"), bank.yaml(Cut.ALL.size(), ""));
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Victim.class.getName(),
-                yaml.toString()));
+        List<String> command = Jvm.command(Victim.class, "-XX:+UseSerialGC");
+        command.add(yaml.toString());
         if (bank.backend() == Backend.H2) {
             command.addAll(bank.urls());
         }

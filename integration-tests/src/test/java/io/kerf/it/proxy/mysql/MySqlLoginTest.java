@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.kerf.it.proxy.Program;
 import io.kerf.it.proxy.RunningProxy;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Ports;
 import io.kerf.it.support.Twin;
 import java.io.IOException;
 import java.net.SocketException;
@@ -176,7 +177,7 @@ class MySqlLoginTest {
     @Test
     void driversStartWhileTheDefaultSourceIsDown() throws Exception {
         String sources = RunningProxy.sources(Backend.MARIADB, 2, 2)
-                .replaceFirst("//[^/]+/", "//127.0.0.1:" + closedPort() + "/");
+                .replaceFirst("//[^/]+/", "//127.0.0.1:" + Ports.free() + "/");
         try (RunningProxy proxy = RunningProxy.start(sources + Stage.RULES + RunningProxy.USERS)) {
             for (String url : List.of(proxy.url(), proxy.url().replace("mariadb", "mysql"))) {
                 try (Connection connection = DriverManager.getConnection(url, "app", RunningProxy.PASSWORD)) {
@@ -202,19 +203,13 @@ class MySqlLoginTest {
     @Test
     void anAdminGetsInWhileNoSourceHasAnswered() throws Exception {
         String sources = RunningProxy.sources(Backend.MARIADB, 1, 2)
-                .replaceFirst("//[^/]+/", "//127.0.0.1:" + closedPort() + "/");
+                .replaceFirst("//[^/]+/", "//127.0.0.1:" + Ports.free() + "/");
         try (RunningProxy proxy = RunningProxy.start(sources + RunningProxy.USERS);
                 RawClient client = new RawClient(proxy.port())) {
             assertThat(client.login("root", RunningProxy.PASSWORD, "shop", 0, UTF8MB4))
                     .startsWith("ok");
             assertThat(client.query("SHOW PROCESSLIST")).anyMatch(line -> line.startsWith("row"));
             assertThat(client.query("SELECT 1").get(0)).contains("ds_0 is unavailable");
-        }
-    }
-
-    private static int closedPort() throws IOException {
-        try (java.net.ServerSocket free = new java.net.ServerSocket(0, 1, java.net.InetAddress.getLoopbackAddress())) {
-            return free.getLocalPort();
         }
     }
 }

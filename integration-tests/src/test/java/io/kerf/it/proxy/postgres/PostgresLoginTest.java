@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.it.proxy.RunningProxy;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Ports;
 import io.kerf.it.support.Twin;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
 import java.nio.charset.StandardCharsets;
@@ -75,10 +75,7 @@ class PostgresLoginTest {
             Twin.execute(source, "ALTER DATABASE " + source.getCatalog() + " SET TimeZone = 'Pacific/Chatham'");
             Twin.execute(source, "CREATE TYPE e AS ENUM ('up'); CREATE TABLE live AS SELECT 'up'::e AS state");
         }
-        int closed;
-        try (ServerSocket socket = new ServerSocket(0)) {
-            closed = socket.getLocalPort();
-        }
+        int closed = Ports.free();
         String yaml = """
                 databaseName: shop
                 dataSources:
