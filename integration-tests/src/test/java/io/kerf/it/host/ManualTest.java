@@ -82,7 +82,7 @@ class ManualTest {
             assertThat(kerf.check()).isEmpty();
             for (String sql : block(Path.of("../docs/getting-started.md"), "sql", "CREATE TABLE")
                     .strip()
-                    .split(";")) {
+                    .split(";", 0)) {
                 statement.execute(sql);
             }
             ResultSet route = statement.getResultSet();
