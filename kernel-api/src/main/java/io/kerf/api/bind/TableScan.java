@@ -41,4 +41,10 @@ public interface TableScan {
                 : schema.name().equalsIgnoreCase("information_schema")
                         || schema.name().equals("pg_catalog");
     }
+
+    /** Whether it may be a view that one source answers itself. Only a table that has an index is surely none. */
+    default boolean mayBeView() {
+        return placement().nodes().size() == 1
+                && schema().filter(table -> table.indexes().isEmpty()).isPresent();
+    }
 }

@@ -3,7 +3,10 @@ package io.kerf.api.config;
 import io.kerf.api.error.KerfException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
@@ -36,6 +39,26 @@ public interface Setting {
             throw unknown(what, name, valid);
         }
         return name;
+    }
+
+    /** The entry whose name the scalar is; {@code what} is as for {@link #oneOf}. */
+    default <T> T entryOf(String what, Map<String, T> entries) throws KerfException {
+        T entry = entries.get(text().strip());
+        if (entry == null) {
+            throw unknown(what, text(), entries.keySet());
+        }
+        return entry;
+    }
+
+    /** The constant whose name the scalar is, in any letter case; {@code what} is as for {@link #oneOf}. */
+    default <E extends Enum<E>> E constantOf(String what, Class<E> type) throws KerfException {
+        Map<String, E> constants = new LinkedHashMap<>();
+        EnumSet.allOf(type).forEach(constant -> constants.put(constant.name(), constant));
+        E constant = constants.get(text().strip().toUpperCase(Locale.ROOT));
+        if (constant == null) {
+            throw unknown(what, text(), constants.keySet());
+        }
+        return constant;
     }
 
     /** The scalars of a list, or a scalar as the only one; none if absent. */

@@ -31,6 +31,12 @@ public interface Rows extends AutoCloseable {
         throw new IllegalStateException("the row has no cells");
     }
 
+    /** A value of the current row as text, wherever the row has it; null for NULL. */
+    default @Nullable String text(int column) throws SQLException {
+        ResultSet current = current();
+        return current != null ? current.getString(column) : cell(column).text();
+    }
+
     @Override
     default void close() throws SQLException {}
 }

@@ -140,6 +140,21 @@ public interface Catalog {
         throw new SQLFeatureNotSupportedException("Only the catalog of the registry reaches the members of groups");
     }
 
+    /** As above, and an answer that takes longer than this breaks the connection. */
+    default <T> T withMember(String source, int timeoutMillis, Work<T> work) throws SQLException {
+        return withMember(source, connection -> {
+            int before = connection.getNetworkTimeout();
+            connection.setNetworkTimeout(Runnable::run, timeoutMillis);
+            try {
+                return work.apply(connection);
+            } finally {
+                if (!connection.isClosed()) {
+                    connection.setNetworkTimeout(Runnable::run, before);
+                }
+            }
+        });
+    }
+
     /** Something to do with a connection. */
     @FunctionalInterface
     interface Work<T> {

@@ -18,4 +18,9 @@ public record TableSchema(String name, List<ColumnSchema> columns, List<IndexSch
                         .filter(column -> column.name().equalsIgnoreCase(name))
                         .findFirst());
     }
+
+    /** Whether it has the columns by which PostgreSQL or MariaDB shows a sequence as a table. */
+    public boolean isSequence() {
+        return column("log_cnt").isPresent() || column("next_not_cached_value").isPresent();
+    }
 }

@@ -17,5 +17,15 @@ public enum TypeFamily {
     DATETIME,
     /** A point in time, shown in the session's zone: MySQL's TIMESTAMP and PostgreSQL's timestamptz. */
     INSTANT,
-    OTHER
+    OTHER;
+
+    /** INTEGER or DECIMAL. */
+    public boolean isExactNumber() {
+        return this == INTEGER || this == DECIMAL;
+    }
+
+    /** An exact number, or FLOAT. */
+    public boolean isNumber() {
+        return isExactNumber() || this == FLOAT;
+    }
 }

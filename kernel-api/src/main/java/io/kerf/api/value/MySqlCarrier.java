@@ -10,9 +10,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.HexFormat;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -58,8 +58,7 @@ final class MySqlCarrier implements Carrier {
                         ? Form.NUMBER
                         : GEOMETRY.matcher(base).matches() || base.equals("vector") ? Form.BYTES : Form.TEXT;
         };
-        int size =
-                Map.of("tinyint", 8, "smallint", 16, "mediumint", 24, "int", 32).getOrDefault(base, 64);
+        int size = NumberType.mySqlBits(base);
         this.bits = column.type().contains("unsigned") ? size : size - 1;
     }
 
@@ -108,7 +107,7 @@ final class MySqlCarrier implements Carrier {
             return "0000-00-00 00:00:00";
         }
         LocalDateTime time = LocalDateTime.ofEpochSecond(seconds, 0, ZoneOffset.UTC);
-        return time.toLocalDate() + " " + java.time.format.DateTimeFormatter.ISO_LOCAL_TIME.format(time) + fraction;
+        return time.toLocalDate() + " " + DateTimeFormatter.ISO_LOCAL_TIME.format(time) + fraction;
     }
 
     @Override

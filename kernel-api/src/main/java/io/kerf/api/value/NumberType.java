@@ -76,16 +76,20 @@ final class NumberType implements KeyType {
             BigDecimal max = new BigDecimal(BigInteger.TEN.pow(precision).subtract(BigInteger.ONE), scale);
             return new Between(unsigned ? 0L : key(max.negate()), key(max));
         }
-        int bits =
-                switch (type.split("[( ]", 2)[0]) {
-                    case "tinyint" -> 8;
-                    case "smallint" -> 16;
-                    case "mediumint" -> 24;
-                    case "int" -> 32;
-                    default -> 64;
-                };
+        int bits = mySqlBits(type.split("[( ]", 2)[0]);
         BigDecimal end = new BigDecimal(BigInteger.ONE.shiftLeft(unsigned ? bits : bits - 1));
         return new Between(unsigned ? 0L : key(end.negate()), key(end.subtract(BigDecimal.ONE)));
+    }
+
+    /** The width of an integer type, given by its first word. */
+    static int mySqlBits(String type) {
+        return switch (type) {
+            case "tinyint" -> 8;
+            case "smallint" -> 16;
+            case "mediumint" -> 24;
+            case "int" -> 32;
+            default -> 64;
+        };
     }
 
     static boolean fitsLong(Object value) {

@@ -97,17 +97,10 @@ final class Cluster implements Roles, AutoCloseable {
 
     private Finding examine(String member) {
         try {
-            return catalog.withMember(member, connection -> {
-                int before = connection.getNetworkTimeout();
-                connection.setNetworkTimeout(Runnable::run, (int) patienceMillis);
-                try {
-                    return Objects.requireNonNull(type.examination().of(member, connection));
-                } finally {
-                    if (!connection.isClosed()) {
-                        connection.setNetworkTimeout(Runnable::run, before);
-                    }
-                }
-            });
+            return catalog.withMember(
+                    member,
+                    (int) patienceMillis,
+                    connection -> Objects.requireNonNull(type.examination().of(member, connection)));
         } catch (SQLException | RuntimeException | LinkageError e) {
             return new Finding.Unfit("cannot be asked: "
                     + String.valueOf(e.getMessage()).lines().findFirst().orElse(""));

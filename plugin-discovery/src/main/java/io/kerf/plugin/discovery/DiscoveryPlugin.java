@@ -5,7 +5,6 @@ import io.kerf.api.Registry;
 import io.kerf.api.config.NameLists;
 import io.kerf.api.config.Setting;
 import io.kerf.api.config.Settings;
-import io.kerf.api.error.KerfException;
 import io.kerf.api.route.Groups;
 import io.kerf.plugin.discovery.spi.DiscoveryProbe;
 import java.sql.SQLException;
@@ -54,21 +53,13 @@ public final class DiscoveryPlugin implements KerfPlugin {
             Cluster cluster = new Cluster(
                     group.getKey(),
                     registry.topology().members(group.getKey()),
-                    find(types, group.getValue().get("discoveryTypeName"), "discovery type"),
-                    heartbeat.isPresent() ? find(heartbeats, heartbeat, "heartbeat") : Heartbeats.DEFAULT_MILLIS,
+                    group.getValue().get("discoveryTypeName").entryOf("discovery type", types),
+                    heartbeat.isPresent() ? heartbeat.entryOf("heartbeat", heartbeats) : Heartbeats.DEFAULT_MILLIS,
                     registry.catalog());
             registry.setRoles(group.getKey(), cluster);
             registry.addInspector(catalog -> cluster.inspect());
             registry.onClose(cluster);
             cluster.start();
         }
-    }
-
-    private static <T> T find(Map<String, T> entries, Setting name, String what) throws KerfException {
-        T entry = entries.get(name.text().strip());
-        if (entry == null) {
-            throw name.unknown(what, name.text(), entries.keySet());
-        }
-        return entry;
     }
 }

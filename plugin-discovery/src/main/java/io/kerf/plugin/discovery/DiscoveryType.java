@@ -22,12 +22,9 @@ record DiscoveryType(DiscoveryProbe.Examination examination, long maxLagMillis, 
         Stream.concat(Probes.builtIn().stream(), provided.stream()).forEach(probe -> probes.put(probe.type(), probe));
         Map<String, DiscoveryType> types = new LinkedHashMap<>();
         for (Map.Entry<String, Setting> entry : all.entries().entrySet()) {
-            Setting type = entry.getValue().get("type");
+
             Setting props = entry.getValue().get("props");
-            DiscoveryProbe probe = probes.get(type.text().strip());
-            if (probe == null) {
-                throw type.unknown("discovery type", type.text(), probes.keySet());
-            }
+            DiscoveryProbe probe = entry.getValue().get("type").entryOf("discovery type", probes);
             types.put(
                     entry.getKey(),
                     new DiscoveryType(

@@ -10,7 +10,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
@@ -42,24 +41,13 @@ final class Balancers {
 
     /** A balancer of its own for one group. */
     LoadBalancer.Choice create(Setting name, List<String> replicas) throws KerfException {
-        Optional<String> given = name.optionalText().map(String::strip).filter(text -> !text.isEmpty());
-        if (given.isEmpty()) {
-            return roundRobin();
-        }
-        Setting entry = entries.get(given.get());
-        if (entry == null) {
-            throw name.unknown("load balancer", given.get(), entries.keySet());
-        }
-        return make(entry, replicas);
+        return name.optionalText().orElse("").isBlank()
+                ? roundRobin()
+                : make(name.entryOf("load balancer", entries), replicas);
     }
 
     private LoadBalancer.Choice make(Setting entry, List<String> replicas) throws KerfException {
-        Setting name = entry.get("type");
-        Type type = types.get(name.text().strip());
-        if (type == null) {
-            throw name.unknown("load balancer type", name.text(), types.keySet());
-        }
-        return type.create(entry.get("props"), replicas);
+        return entry.get("type").entryOf("load balancer type", types).create(entry.get("props"), replicas);
     }
 
     private static LoadBalancer.Choice roundRobin() {

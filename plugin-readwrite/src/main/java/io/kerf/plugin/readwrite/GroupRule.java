@@ -5,10 +5,10 @@ import io.kerf.api.config.Setting;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.route.Groups;
 import io.kerf.api.route.Topology;
+import io.kerf.plugin.readwrite.ReadWriteSplitting.TransactionalReads;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -19,13 +19,6 @@ import java.util.stream.Stream;
  * @param writer the primary, or with {@code discovered} the group that names it
  */
 record GroupRule(String name, String writer, List<String> readers, boolean discovered, Setting place) {
-
-    /** Where the reads of a read-write transaction go, until it has begun on the primary. */
-    enum Strategy {
-        PRIMARY,
-        FIXED,
-        DYNAMIC
-    }
 
     static List<GroupRule> read(Setting rule) throws KerfException {
         List<GroupRule> groups = new ArrayList<>();
@@ -88,14 +81,11 @@ record GroupRule(String name, String writer, List<String> readers, boolean disco
         }
     }
 
-    Strategy strategy() throws KerfException {
+    TransactionalReads strategy() throws KerfException {
         Setting setting = place.get("transactionalReadQueryStrategy");
-        String text = setting.optionalText().orElse("PRIMARY").strip();
-        List<String> valid = Stream.of(Strategy.values()).map(Strategy::name).toList();
-        if (!valid.contains(text.toUpperCase(Locale.ROOT))) {
-            throw setting.unknown("strategy", text, valid);
-        }
-        return Strategy.valueOf(text.toUpperCase(Locale.ROOT));
+        return setting.optionalText().isEmpty()
+                ? TransactionalReads.PRIMARY
+                : setting.constantOf("strategy", TransactionalReads.class);
     }
 
     boolean readsOwnWrites() throws KerfException {

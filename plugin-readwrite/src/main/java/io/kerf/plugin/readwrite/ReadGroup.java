@@ -8,6 +8,7 @@ import io.kerf.api.run.ClientState;
 import io.kerf.api.run.Execution;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
+import io.kerf.plugin.readwrite.ReadWriteSplitting.TransactionalReads;
 import io.kerf.plugin.readwrite.spi.LoadBalancer;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -21,7 +22,7 @@ final class ReadGroup implements MemberListener, AutoCloseable {
     private final String name;
     private final Topology topology;
     private final Catalog catalog;
-    private final GroupRule.Strategy strategy;
+    private final TransactionalReads strategy;
     private final boolean discovered;
     private final boolean readsOwnWrites;
     private final List<String> members;
@@ -57,7 +58,7 @@ final class ReadGroup implements MemberListener, AutoCloseable {
         ClientState client = execution.client();
         boolean inTransaction = execution.inTransaction();
         if (Boolean.TRUE.equals(execution.hints().writeRouteOnly())
-                || (inTransaction && !client.readOnly() && strategy == GroupRule.Strategy.PRIMARY)
+                || (inTransaction && !client.readOnly() && strategy == TransactionalReads.PRIMARY)
                 || client.serializable()
                 || isPinned(client)) {
             return name;
@@ -98,7 +99,7 @@ final class ReadGroup implements MemberListener, AutoCloseable {
                 replica = isPrimary ? replica : member;
             }
         }
-        if (replica != null && (client.readOnly() || (strategy == GroupRule.Strategy.FIXED && !primary))) {
+        if (replica != null && (client.readOnly() || (strategy == TransactionalReads.FIXED && !primary))) {
             return replica;
         }
         return primary ? name : null;

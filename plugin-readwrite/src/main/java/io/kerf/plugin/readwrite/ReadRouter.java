@@ -9,13 +9,13 @@ import io.kerf.api.run.Execution;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.FunctionTraits.Dependence;
+import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -62,20 +62,13 @@ final class ReadRouter implements SQLRouter {
 
     /** A replica knows only how far ahead the primary has reserved values. */
     private static boolean isSequence(TableScan table) {
-        return table.schema()
-                .flatMap(schema -> schema.column("log_cnt").or(() -> schema.column("next_not_cached_value")))
-                .isPresent();
+        return table.schema().filter(TableSchema::isSequence).isPresent();
     }
 
     private static boolean viewsOnlyRead(BoundStatement statement) throws SQLException {
         for (TableScan table : statement.tables()) {
-            List<DataNode> nodes = table.placement().nodes();
-            // Only a table that has an index is surely no view.
-            if (nodes.size() == 1
-                    && table.schema()
-                            .filter(schema -> schema.indexes().isEmpty())
-                            .isPresent()
-                    && !onlyReads(table.schemaName(), nodes.get(0), statement.catalog())) {
+            if (table.mayBeView()
+                    && !onlyReads(table.schemaName(), table.placement().nodes().get(0), statement.catalog())) {
                 return false;
             }
         }

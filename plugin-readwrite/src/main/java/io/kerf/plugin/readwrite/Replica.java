@@ -101,7 +101,7 @@ final class Replica {
             if (!primary) {
                 mark(latest);
             }
-            long found = on(name, this::replayed);
+            long found = catalog.withMember(name, NETWORK_TIMEOUT_MILLIS, this::replayed);
             replayed = primary ? latest : found;
             if (!up) {
                 up = true;
@@ -126,7 +126,8 @@ final class Replica {
             }
             if (awaited == null && latest > (passed == null ? 0 : passed.commit)) {
                 Dialect dialect = catalog.dialect();
-                String position = on(primary, connection -> Positions.current(connection, dialect));
+                String position = catalog.withMember(
+                        primary, NETWORK_TIMEOUT_MILLIS, connection -> Positions.current(connection, dialect));
                 awaited = position.isEmpty() ? null : new Mark(latest, primary, position);
             }
         } catch (SQLException e) {
@@ -147,19 +148,5 @@ final class Replica {
         }
         Positions.text(connection, "SELECT 1");
         return 0;
-    }
-
-    private <T> T on(String source, Catalog.Work<T> work) throws SQLException {
-        return catalog.withMember(source, connection -> {
-            int before = connection.getNetworkTimeout();
-            connection.setNetworkTimeout(Runnable::run, NETWORK_TIMEOUT_MILLIS);
-            try {
-                return work.apply(connection);
-            } finally {
-                if (!connection.isClosed()) {
-                    connection.setNetworkTimeout(Runnable::run, before);
-                }
-            }
-        });
     }
 }

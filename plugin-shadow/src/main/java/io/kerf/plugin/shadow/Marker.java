@@ -6,6 +6,7 @@ import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.time.temporal.Temporal;
 import java.util.List;
 import java.util.Locale;
@@ -39,10 +40,7 @@ record Marker(
         if (marks(value)) {
             return Side.SHADOW;
         }
-        if (family != TypeFamily.INTEGER
-                && family != TypeFamily.DECIMAL
-                && family != TypeFamily.FLOAT
-                && family != TypeFamily.BOOLEAN) {
+        if (family == null || !(family.isNumber() || family == TypeFamily.BOOLEAN)) {
             return Side.REAL;
         }
         BigDecimal number = value instanceof Long || value instanceof Integer
@@ -57,11 +55,7 @@ record Marker(
         }
         // The column would store it rounded, and later statements would name it so.
         boolean rounds = family == TypeFamily.INTEGER && number.scale() > 0 && number.scale() < MAX_DIGITS;
-        return rounds
-                        && marks(number.setScale(0, java.math.RoundingMode.HALF_UP)
-                                .stripTrailingZeros())
-                ? Side.DOUBT
-                : Side.REAL;
+        return rounds && marks(number.setScale(0, RoundingMode.HALF_UP).stripTrailingZeros()) ? Side.DOUBT : Side.REAL;
     }
 
     private static boolean isPlain(Object value) {

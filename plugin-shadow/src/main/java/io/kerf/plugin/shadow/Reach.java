@@ -40,10 +40,7 @@ final class Reach {
     /** Nothing, for what is not a view that a database answers itself. */
     static Reach ofView(TableScan scan, Catalog catalog) throws SQLException {
         Reach reach = new Reach(catalog, scan.schemaName());
-        // Only a table that has an index is surely no view.
-        if (!scan.isSystem()
-                && scan.placement().nodes().size() == 1
-                && scan.schema().filter(table -> table.indexes().isEmpty()).isPresent()) {
+        if (!scan.isSystem() && scan.mayBeView()) {
             DataNode view = scan.placement().nodes().get(0);
             reach.addView(view);
             reach.follow(List.of(view.source()));

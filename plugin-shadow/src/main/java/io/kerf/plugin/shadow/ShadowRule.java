@@ -61,7 +61,7 @@ record ShadowRule(Map<String, String> shadows, Map<String, Table> tables, boolea
         }
         Setting fallback = rule.get("defaultShadowAlgorithmName");
         boolean hasDefault = fallback.optionalText().isPresent();
-        if (hasDefault && !(find(algorithms, fallback, "shadow algorithm") instanceof Algorithm.ByHint)) {
+        if (hasDefault && !(fallback.entryOf("shadow algorithm", algorithms) instanceof Algorithm.ByHint)) {
             throw fallback.error("the default algorithm must be of type SQL_HINT");
         }
         return new ShadowRule(shadows(pairs.values()), tables, hasDefault);
@@ -104,26 +104,18 @@ record ShadowRule(Map<String, String> shadows, Map<String, Table> tables, boolea
             throws KerfException {
         List<Pair> own = new ArrayList<>();
         for (Setting name : entry.get("dataSourceNames").items()) {
-            own.add(find(pairs, name, "shadow group"));
+            own.add(name.entryOf("shadow group", pairs));
         }
         boolean hinted = false;
         List<Algorithm.ByColumn> columns = new ArrayList<>();
         for (Setting name : entry.get("shadowAlgorithmNames").items()) {
-            if (find(algorithms, name, "shadow algorithm") instanceof Algorithm.ByColumn column) {
+            if (name.entryOf("shadow algorithm", algorithms) instanceof Algorithm.ByColumn column) {
                 columns.add(column);
             } else {
                 hinted = true;
             }
         }
         return new Table(shadows(own), hinted, List.copyOf(columns));
-    }
-
-    private static <T> T find(Map<String, T> entries, Setting name, String what) throws KerfException {
-        T entry = entries.get(name.text().strip());
-        if (entry == null) {
-            throw name.unknown(what, name.text(), entries.keySet());
-        }
-        return entry;
     }
 
     boolean takesHintsAnywhere() {

@@ -6,12 +6,12 @@ import io.kerf.api.place.LogicalTable;
 import io.kerf.api.place.Placement;
 import io.kerf.api.route.SQLRouter;
 import io.kerf.api.schema.DataNode;
+import io.kerf.api.schema.TableSchema;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Claims every table that reaches it. */
 final class SingleRouter implements SQLRouter {
@@ -75,8 +75,7 @@ final class SingleRouter implements SQLRouter {
     private static boolean isSequence(String source, LogicalTable table) throws SQLException {
         return table.catalog()
                 .table(table.schema(), new DataNode(source, table.name()))
-                .filter(found -> Stream.of("log_cnt", "next_not_cached_value")
-                        .anyMatch(name -> found.column(name).isPresent()))
+                .filter(TableSchema::isSequence)
                 .isPresent();
     }
 

@@ -32,7 +32,7 @@ record Algorithm(Type type, Predicate<String> texts) {
     }
 
     static Algorithm read(Setting entry) throws KerfException {
-        Type type = TrafficRule.choice(entry.get("type"), "traffic algorithm type", Type.class);
+        Type type = entry.get("type").constantOf("traffic algorithm type", Type.class);
         Setting props = entry.get("props");
         return new Algorithm(
                 type,

@@ -9,13 +9,11 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntUnaryOperator;
-import java.util.stream.Stream;
 
 /** Reads the rule, and declares its proxies. */
 final class TrafficRule {
@@ -61,7 +59,8 @@ final class TrafficRule {
         for (Map.Entry<String, Setting> entry :
                 rule.get("loadBalancers").entries().entrySet()) {
             entry.getValue().get("props");
-            balancers.put(entry.getKey(), choice(entry.getValue().get("type"), "load balancer type", Balancer.class));
+            balancers.put(
+                    entry.getKey(), entry.getValue().get("type").constantOf("load balancer type", Balancer.class));
         }
     }
 
@@ -89,7 +88,7 @@ final class TrafficRule {
         Setting labels = entry.get("labels");
         Setting balancer = entry.get("loadBalancerName");
         Setting fallback = entry.get("whenNoneIsUp");
-        Algorithm algorithm = named(entry.get("algorithmName"), "traffic algorithm", algorithms);
+        Algorithm algorithm = entry.get("algorithmName").entryOf("traffic algorithm", algorithms);
         Set<Remote> proxies = new LinkedHashSet<>();
         if (algorithm.type().needsProxies()) {
             if (byLabel.isEmpty()) {
@@ -97,7 +96,7 @@ final class TrafficRule {
                         + " traffic.proxies, each with url, username, password and labels");
             }
             for (Setting label : labels.oneOrMore()) {
-                proxies.addAll(named(label, "proxy label", byLabel));
+                proxies.addAll(label.entryOf("proxy label", byLabel));
             }
             if (proxies.isEmpty()) {
                 throw labels.error("name at least one of the proxies' labels: " + byLabel.keySet());
@@ -109,26 +108,10 @@ final class TrafficRule {
                 name,
                 algorithm,
                 List.copyOf(proxies),
-                (balancer.optionalText().isEmpty() ? Balancer.ROUND_ROBIN : named(balancer, "load balancer", balancers))
+                (balancer.optionalText().isEmpty()
+                                ? Balancer.ROUND_ROBIN
+                                : balancer.entryOf("load balancer", balancers))
                         .create(),
-                fallback.optionalText().isEmpty() || choice(fallback, "value", Fallback.class) == Fallback.LOCAL);
-    }
-
-    private static <T> T named(Setting name, String what, Map<String, T> valid) throws KerfException {
-        T found = valid.get(name.text().strip());
-        if (found == null) {
-            throw name.unknown(what, name.text(), valid.keySet());
-        }
-        return found;
-    }
-
-    /** In any letter case. */
-    static <E extends Enum<E>> E choice(Setting setting, String what, Class<E> type) throws KerfException {
-        String name = setting.text().strip().toUpperCase(Locale.ROOT);
-        List<String> valid = Stream.of(type.getEnumConstants()).map(Enum::name).toList();
-        if (!valid.contains(name)) {
-            throw setting.unknown(what, setting.text(), valid);
-        }
-        return Enum.valueOf(type, name);
+                fallback.optionalText().isEmpty() || fallback.constantOf("value", Fallback.class) == Fallback.LOCAL);
     }
 }

@@ -31,9 +31,7 @@ final class FieldList {
         String like = pattern.isEmpty() ? "" : " LIKE " + client.syntax().literal(pattern);
         try (Outcome outcome = client.session().execute("SHOW COLUMNS FROM " + table + like, call)) {
             for (Rows rows = Objects.requireNonNull(outcome.rows()); rows.next(); ) {
-                defaults.put(
-                        String.valueOf(ResultWriter.text(rows, 1)),
-                        Optional.ofNullable(ResultWriter.text(rows, DEFAULT_COLUMN)));
+                defaults.put(String.valueOf(rows.text(1)), Optional.ofNullable(rows.text(DEFAULT_COLUMN)));
             }
         }
         try (Outcome outcome = client.session().execute("SELECT * FROM " + table + " LIMIT 0", call)) {

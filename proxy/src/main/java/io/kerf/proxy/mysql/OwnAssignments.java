@@ -175,7 +175,7 @@ final class OwnAssignments {
         try (Outcome outcome =
                 client.session().execute("SELECT CAST(" + value + " AS CHAR)", client.call(new Parameters(0)))) {
             Rows rows = Objects.requireNonNull(outcome.rows());
-            return rows.next() ? ResultWriter.text(rows, 1) : null;
+            return rows.next() ? rows.text(1) : null;
         }
     }
 

@@ -56,12 +56,6 @@ final class ResultWriter {
         }
     }
 
-    /** A value of the current row, for the proxy's own use. */
-    static @Nullable String text(Rows rows, int column) throws SQLException {
-        ResultSet current = rows.current();
-        return current != null ? current.getString(column) : rows.cell(column).text();
-    }
-
     void restoreOrigins(String sql) throws SQLException {
         Origins origins = null;
         for (int i = 0; i < columns.length; i++) {

@@ -302,7 +302,7 @@ final class Runner {
         if (keys == null || !keys.next()) {
             return reported;
         }
-        String key = ResultWriter.text(keys, 1);
+        String key = keys.text(1);
         return key != null && UNSIGNED.matcher(key).matches() ? new BigInteger(key).longValue() : reported;
     }
 }

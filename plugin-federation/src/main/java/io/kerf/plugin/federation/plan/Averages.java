@@ -9,7 +9,6 @@ import java.util.Set;
 
 /** Tells where MySQL's AVG is the same as the quotient of a sum and a count. As a double it has more digits. */
 final class Averages {
-    private static final Set<TypeFamily> EXACT = Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL);
     /** Not FLOOR and CEILING, which make an integer of an average and a decimal of the wider quotient. */
     private static final Set<String> KEEP_EXACT =
             Set.of("ROUND", "TRUNCATE", "ABS", "COALESCE", "IFNULL", "NULLIF", "COUNT", "SUM", "AVG", "MIN", "MAX");
@@ -62,7 +61,7 @@ final class Averages {
     private static boolean isSurelyInexact(Outline outline, Node node) {
         return (node instanceof Expr.Column column
                         && family(outline, column)
-                                .filter(family -> !EXACT.contains(family))
+                                .filter(family -> !family.isExactNumber())
                                 .isPresent())
                 || (node instanceof Expr.Cast cast && cast.type().name().matches("DOUBLE.*|FLOAT|REAL"))
                 || (node instanceof Expr.Literal literal

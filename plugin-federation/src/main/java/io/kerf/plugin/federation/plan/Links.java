@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 final class Links {
     private static final Set<Comparison> BOUNDS =
             Set.of(Comparison.LESS, Comparison.LESS_OR_EQUAL, Comparison.GREATER, Comparison.GREATER_OR_EQUAL);
-    private static final Set<TypeFamily> NUMBERS = Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL);
 
     /**
      * The target's rows matter only if it compares in this way with a value of the source's.
@@ -330,8 +329,8 @@ final class Links {
 
     /** Whether one compares with a literal of the other's value as it does with the other. */
     static boolean alike(ColumnSchema one, ColumnSchema other, Dialect dialect) {
-        if (NUMBERS.contains(one.family())) {
-            return NUMBERS.contains(other.family());
+        if (one.family().isExactNumber()) {
+            return other.family().isExactNumber();
         }
         return one.family() == other.family()
                 && switch (one.family()) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -85,11 +86,8 @@ final class Routines {
             throw new Declined(
                     name + "()", "its body has '" + effect.group() + "', which would reach only one data source");
         }
-        for (String word : WORD.matcher(body)
-                .results()
-                .map(java.util.regex.MatchResult::group)
-                .distinct()
-                .toList()) {
+        for (String word :
+                WORD.matcher(body).results().map(MatchResult::group).distinct().toList()) {
             if (outline.route.isPartial(word, source)) {
                 throw new Declined(
                         name + "()", "it names table " + word + ", of which a data source holds only a part");

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The columns of one cluster's input, and what takes the place of its aggregates and keys in the final query. */
@@ -31,12 +32,11 @@ final class Shipment {
 
     private final Outline outline;
     private final Dialect dialect;
-    private final java.util.function.IntSupplier blanks;
+    private final IntSupplier blanks;
     private final IdentityHashMap<Expr.Call, Integer> extremes = new IdentityHashMap<>();
 
     /** {@code blanks} gives out the blanks of the final query. */
-    Shipment(Outline outline, Cluster cluster, Collection<Slot> joined, java.util.function.IntSupplier blanks)
-            throws SQLException {
+    Shipment(Outline outline, Cluster cluster, Collection<Slot> joined, IntSupplier blanks) throws SQLException {
         this.outline = outline;
         this.dialect = outline.dialect;
         this.cluster = cluster;

@@ -14,7 +14,6 @@ import java.util.Set;
 
 /** Tells how an expression compares with a literal, for the few forms where that is plain. */
 final class Types {
-    static final Set<TypeFamily> NUMBERS = Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL, TypeFamily.FLOAT);
 
     private static final Set<String> ARITHMETIC = Set.of("+", "-", "*", "/", "%", "DIV", "MOD");
     private static final Set<String> OF_NUMBERS =
@@ -49,7 +48,7 @@ final class Types {
         }
         return outline.query
                 .column(expr)
-                .filter(found -> NUMBERS.contains(found.column().family()))
+                .filter(found -> found.column().family().isNumber())
                 .isPresent();
     }
 

@@ -1,6 +1,5 @@
 package io.kerf.plugin.federation.plan;
 
-import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import java.util.ArrayList;
@@ -18,8 +17,6 @@ import java.util.stream.Collectors;
  */
 final class Weights {
     static final String COLUMN = "kerf_weight";
-
-    private static final Set<TypeFamily> EXACT = Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL);
 
     private Weights() {}
 
@@ -78,7 +75,7 @@ final class Weights {
         }
         return outline.query
                 .column(expr)
-                .filter(found -> EXACT.contains(found.column().family()))
+                .filter(found -> found.column().family().isExactNumber())
                 .isPresent();
     }
 

@@ -8,7 +8,6 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.value.Carrier;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,10 +54,10 @@ final class Finisher {
         String collation = null;
         boolean nulls = false;
         while (rows.next()) {
-            String value = text(rows, 1);
+            String value = rows.text(1);
             nulls |= value == null;
             Stream.ofNullable(value).forEach(values::add);
-            collation = dialect == Dialect.MYSQL ? text(rows, 3) : null;
+            collation = dialect == Dialect.MYSQL ? rows.text(3) : null;
         }
         try {
             ColumnSchema type = Wire.describe(dialect, "", rows.metaData(), 1, collation);
@@ -85,12 +84,7 @@ final class Finisher {
                         execution,
                         handover::blank,
                         handover.staging(),
-                        rows -> rows.next() && Long.toString(page).equals(text(rows, 1)));
-    }
-
-    private static @Nullable String text(Rows rows, int column) throws SQLException {
-        ResultSet current = rows.current();
-        return current == null ? rows.cell(column).text() : current.getString(column);
+                        rows -> rows.next() && Long.toString(page).equals(rows.text(1)));
     }
 
     private Handover handOver(List<Gathered> inputs) throws SQLException {

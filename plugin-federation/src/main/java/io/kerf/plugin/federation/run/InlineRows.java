@@ -4,8 +4,10 @@ import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.value.Carrier;
 import java.time.LocalDate;
+import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -40,7 +42,7 @@ final class InlineRows {
     private static boolean isDate(String value) {
         try {
             return LocalDate.parse(value.substring(0, 10)).getYear() > 0;
-        } catch (java.time.format.DateTimeParseException e) {
+        } catch (DateTimeParseException e) {
             return false;
         }
     }
@@ -170,7 +172,7 @@ final class InlineRows {
         for (int i = 0; i < value.length(); i++) {
             char c = value.charAt(i);
             if (c < ' ' || c == 0x7f) {
-                json.append("\\u").append(java.util.HexFormat.of().toHexDigits(c));
+                json.append("\\u").append(HexFormat.of().toHexDigits(c));
             } else {
                 json.append(c == '"' || c == '\\' ? "\\" : "").append(c);
             }

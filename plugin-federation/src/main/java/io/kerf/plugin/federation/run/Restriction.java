@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -38,7 +37,6 @@ record Restriction(List<String> tests, Condition condition, int listed) {
 
     private static final Map<String, Integer> H2_INTEGERS =
             Map.of("tinyint", 8, "smallint", 16, "integer", 32, "bigint", 64);
-    private static final Set<TypeFamily> NUMBERS = Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL, TypeFamily.FLOAT);
     private static final Pattern DATE = Pattern.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9:.]+)?");
 
     /** Empty if the keys tell nothing that can be sent. */
@@ -78,8 +76,8 @@ record Restriction(List<String> tests, Condition condition, int listed) {
             if (keys.values().isEmpty()) {
                 return Optional.of(listed(List.of(), link.operator()));
             }
-            if (NUMBERS.contains(keys.family())) {
-                return NUMBERS.contains(target.family()) ? numbers() : Optional.empty();
+            if (keys.family().isNumber()) {
+                return target.family().isNumber() ? numbers() : Optional.empty();
             }
             if (keys.family() == TypeFamily.DATETIME && target.family() == TypeFamily.DATE) {
                 return days();
@@ -172,7 +170,7 @@ record Restriction(List<String> tests, Condition condition, int listed) {
             List<String> tests = new ArrayList<>();
             for (int i = 0; i < values.size(); i += step) {
                 tests.add(values.subList(i, Math.min(values.size(), i + step)).stream()
-                        .map(value -> NUMBERS.contains(keys.family())
+                        .map(value -> keys.family().isNumber()
                                 ? value
                                 : keys.carrier().literal(value))
                         .collect(Collectors.joining(", ", symbol(operator) + " (", ")")));
@@ -208,7 +206,7 @@ record Restriction(List<String> tests, Condition condition, int listed) {
         }
 
         private Operand operand(String text) {
-            Object value = NUMBERS.contains(keys.family()) ? number(text) : text;
+            Object value = keys.family().isNumber() ? number(text) : text;
             return execution -> value;
         }
 

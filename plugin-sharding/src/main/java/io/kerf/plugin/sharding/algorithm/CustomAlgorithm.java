@@ -17,7 +17,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Someone else's {@link ShardingAlgorithm}, with the {@link Setting#fingerprint} of its props. */
@@ -26,13 +25,9 @@ record CustomAlgorithm(ShardingAlgorithm algorithm, Set<Strategy> strategies, in
             + ", whose shard(targets, key) takes the place of doSharding, and give it a public constructor without parameters";
 
     static CustomAlgorithm ofClass(Setting props, Registry registry) throws SQLException {
-        Setting kind = props.get("strategy");
+        Strategy strategy = props.get("strategy").constantOf("strategy", Strategy.class);
         Setting name = props.get("algorithmClassName");
-        String wanted = kind.text().strip();
-        Strategy strategy = Stream.of(Strategy.values())
-                .filter(each -> each.name().equalsIgnoreCase(wanted))
-                .findFirst()
-                .orElseThrow(() -> kind.unknown("strategy", wanted, List.of("STANDARD", "COMPLEX", "HINT")));
+
         // The other props pass through, whether the class reads them or not.
         for (String key : props.entries().keySet()) {
             props.get(key);

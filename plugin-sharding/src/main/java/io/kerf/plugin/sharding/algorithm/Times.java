@@ -14,6 +14,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.time.chrono.IsoChronology;
+import java.time.temporal.Temporal;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the keys and the settings of the interval algorithms. */
@@ -41,7 +42,7 @@ final class Times {
         } else if (key instanceof Instant instant) {
             return LocalDateTime.ofInstant(instant, ZoneId.systemDefault());
         } else if (key instanceof OffsetDateTime || key instanceof ZonedDateTime) {
-            return LocalDateTime.from((java.time.temporal.Temporal) key);
+            return LocalDateTime.from((Temporal) key);
         }
         String text = key.toString();
         int length = pattern.pattern().length();

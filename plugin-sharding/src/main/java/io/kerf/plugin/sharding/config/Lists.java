@@ -5,7 +5,6 @@ import io.kerf.api.error.KerfException;
 import io.kerf.plugin.sharding.inline.InlineException;
 import io.kerf.plugin.sharding.inline.Names;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 
 /** The lists of names in a configuration. */
@@ -35,14 +34,5 @@ final class Lists {
             throw setting.error("expected a name");
         }
         return names;
-    }
-
-    /** The entry that a setting names. */
-    static <T> T find(Map<String, T> entries, Setting name, String what) throws KerfException {
-        T entry = entries.get(name.text().strip());
-        if (entry == null) {
-            throw name.unknown(what, name.text(), entries.keySet());
-        }
-        return entry;
     }
 }

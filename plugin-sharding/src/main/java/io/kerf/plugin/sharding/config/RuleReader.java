@@ -178,14 +178,14 @@ public final class RuleReader {
     private KeyGenerators.Entry generator(Setting strategy) throws KerfException {
         strategy.get("column").optionalText();
         Setting name = strategy.get("keyGeneratorName");
-        return name.isPresent() ? Lists.find(generators, name, "key generator") : keyGenerators.standard();
+        return name.isPresent() ? name.entryOf("key generator", generators) : keyGenerators.standard();
     }
 
     private Optional<ConditionAuditor.Audit> audit(Setting strategy) throws KerfException {
         boolean yields = strategy.get("allowHintDisable").flag(true);
         List<String> chosen = new ArrayList<>();
         for (Setting name : strategy.get("auditorNames").items()) {
-            Lists.find(auditors, name, "auditor");
+            name.entryOf("auditor", auditors);
             chosen.add(name.text().strip());
         }
         return chosen.isEmpty() ? Optional.empty() : Optional.of(new ConditionAuditor.Audit(chosen, yields));

@@ -43,7 +43,7 @@ record Strategy(Algorithm algorithm, List<String> columns, boolean hinted, Setti
                     case "complex" -> Lists.split(body.get("shardingColumns"));
                     default -> List.of("value");
                 };
-        Algorithm algorithm = Lists.find(algorithms, name, "sharding algorithm");
+        Algorithm algorithm = name.entryOf("sharding algorithm", algorithms);
         if (!algorithm.suits(Algorithm.Strategy.valueOf(kind.toUpperCase(Locale.ROOT)))) {
             throw name.error("the algorithm " + name.text() + " is not of a type for a " + kind + " strategy");
         }

@@ -3,6 +3,7 @@ package io.kerf.plugin.sharding.inline;
 import java.sql.Timestamp;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.Month;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
@@ -199,7 +200,7 @@ final class Methods {
             return self.get(field);
         }
         return switch (name) {
-            case "getMonth" -> java.time.Month.from(self).name();
+            case "getMonth" -> Month.from(self).name();
             case "toLocalDate" -> LocalDate.from(self);
             case "toLocalDateTime" -> LocalDateTime.from(self);
             case "format" ->

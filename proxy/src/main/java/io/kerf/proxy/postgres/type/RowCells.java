@@ -43,8 +43,7 @@ public final class RowCells {
                 byte[] raw = row.getBytes(i + 1);
                 cells[i] = raw == null ? null : encoding.fromUtf8(raw);
             } else {
-                String text =
-                        row != null ? row.getString(i + 1) : rows.cell(i + 1).text();
+                String text = rows.text(i + 1);
                 cells[i] = text == null ? null : form == null ? encoding.encode(text) : binary(form, text, i);
             }
         }
