@@ -4,6 +4,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.session.Engine;
 import io.kerf.proxy.mysql.packet.Column;
+import io.kerf.proxy.mysql.packet.Payload;
 import io.kerf.proxy.mysql.text.ClientCharset;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -77,6 +78,15 @@ final class Charsets {
     /** Call this before what may be DDL. */
     void forgetStored() {
         stored = null;
+    }
+
+    /** The rest of a message, as the text of one or more statements. */
+    ClientCharset.Decoded statements(Payload message) throws SQLException {
+        ClientCharset.Decoded decoded = client.decode(message.array(), message.position(), message.array().length);
+        if (decoded.text().isBlank()) {
+            throw new SQLException("Query was empty", "42000", 1065);
+        }
+        return decoded;
     }
 
     String name(byte[] bytes) {

@@ -93,10 +93,7 @@ final class PreparedStatements {
 
     private String text(Payload message) throws SQLException {
         ClientCharset charset = client.charsets.client;
-        ClientCharset.Decoded decoded = charset.decode(message.array(), message.position(), message.array().length);
-        if (decoded.text().isBlank()) {
-            throw new SQLException("Query was empty", "42000", 1065);
-        }
+        ClientCharset.Decoded decoded = client.charsets.statements(message);
         Syntax syntax = client.syntax();
         int end = StatementEnds.next(decoded.text(), 0, syntax);
         if (StatementEnds.anyAfter(decoded.text(), end, syntax)) {

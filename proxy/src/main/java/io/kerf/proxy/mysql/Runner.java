@@ -60,10 +60,7 @@ final class Runner {
     /** COM_QUERY. */
     void query(Payload message) throws SQLException {
         ClientCharset charset = client.charsets.client;
-        ClientCharset.Decoded decoded = charset.decode(message.array(), message.position(), message.array().length);
-        if (decoded.text().isBlank()) {
-            throw new SQLException("Query was empty", "42000", 1065);
-        }
+        ClientCharset.Decoded decoded = client.charsets.statements(message);
         String sql = decoded.text();
         int start = 0;
         for (boolean more = true; more; ) {

@@ -69,7 +69,7 @@ final class Client {
         this.session = session;
         this.user = user;
         this.shared = protocol.shared(session);
-        this.types = new TypeCatalog(session, () -> shared().snapshots);
+        this.types = new TypeCatalog(session, shared.snapshots);
     }
 
     static long key(int id, int secret) {

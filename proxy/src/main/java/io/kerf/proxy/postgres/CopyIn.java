@@ -9,7 +9,6 @@ import io.kerf.proxy.postgres.type.Argument;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -143,9 +142,7 @@ final class CopyIn {
         call.parameters(parameters);
         try (Outcome outcome = client.session.execute(
                 client.session.prepare(insert + (marks + ",").repeat(rows.size() - 1) + marks), call)) {
-            for (SQLWarning notice = outcome.warnings(); notice != null; notice = notice.getNextWarning()) {
-                client.replies.notice(ServerError.of(notice));
-            }
+            client.replies.notices(outcome.warnings());
             return outcome.count();
         }
     }

@@ -62,7 +62,9 @@ final class Flow {
             case 'd', 'c', 'f' -> {}
             case 'S' -> {
                 message.end();
-                skipping = skipping || !attempt(() -> extended.settle(true));
+                if (!skipping) {
+                    attempt(() -> extended.settle(true));
+                }
                 skipping = false;
                 attempt(client.blocks::finish);
                 ready();

@@ -17,10 +17,10 @@ import java.util.function.Function;
  * @param length the most bytes that a value has
  */
 public record Column(Names names, String extension, int collation, long length, int type, int flags, int decimals) {
-    public static final int BINARY_COLLATION = 63;
+    private static final int BINARY_COLLATION = 63;
 
     /** From here on, a FLOAT or DOUBLE has no fixed number of decimals. */
-    public static final int FREE_DECIMALS = 31;
+    private static final int FREE_DECIMALS = 31;
 
     private static final int UTF8MB4 = 45;
     private static final int BINARY_FLAG = 0x80;
@@ -97,10 +97,6 @@ public record Column(Names names, String extension, int collation, long length, 
 
     public Column named(Names changed) {
         return new Column(changed, extension, collation, length, type, flags, decimals);
-    }
-
-    public Column labelled(String label) {
-        return named(new Names(names.schema, names.table, names.originalTable, label, names.original));
     }
 
     public Column in(int otherCollation, long otherLength) {

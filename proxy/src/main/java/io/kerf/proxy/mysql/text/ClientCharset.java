@@ -108,14 +108,14 @@ public enum ClientCharset {
     }
 
     /** Whether the character at an index stands for a byte that is no text. */
-    public static boolean isByte(CharSequence text, int index) {
+    static boolean isByte(CharSequence text, int index) {
         char c = text.charAt(index);
         return c >= FIRST_BYTE
                 && c <= FIRST_BYTE + 0xFF
                 && (index == 0 || !Character.isHighSurrogate(text.charAt(index - 1)));
     }
 
-    public static boolean hasBytes(CharSequence text, int start, int end) {
+    static boolean hasBytes(CharSequence text, int start, int end) {
         for (int i = start; i < end; i++) {
             if (isByte(text, i)) {
                 return true;

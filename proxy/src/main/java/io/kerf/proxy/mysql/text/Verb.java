@@ -46,7 +46,7 @@ public enum Verb {
         return this == INSERT || this == UPDATE || this == DELETE;
     }
 
-    /** Whether a word occurs in a statement, outside its strings and comments. */
+    /** Whether these words occur in a row, outside its strings and comments. */
     public static boolean mentions(String sql, Syntax syntax, String... phrase) {
         int matched = 0;
         for (Scanner token = new Scanner(sql, syntax); !token.atEnd() && matched < phrase.length; token.next()) {

@@ -14,19 +14,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.Field;
 
 /** One client's view of the tables and types, whose OIDs differ from source to source. */
 public final class TypeCatalog {
     private final Session session;
-    private final Supplier<Snapshots> shared;
+    private final Snapshots shared;
 
     /** While the client's transaction has DDL that nobody else sees. */
     private @Nullable Snapshot own;
 
-    public TypeCatalog(Session session, Supplier<Snapshots> shared) {
+    public TypeCatalog(Session session, Snapshots shared) {
         this.session = session;
         this.shared = shared;
     }
@@ -53,13 +52,13 @@ public final class TypeCatalog {
         if (Builtin.isFixed(oid) || session.engine().sources().isDirect()) {
             return oid;
         }
-        Snapshots snapshots = shared.get();
-        int logical = logical(snapshots.last(), url, oid);
+
+        int logical = logical(shared.last(), url, oid);
         if (logical == 0 && !session.executor().hasUncommittedDdl()) {
-            logical = logical(snapshots.current(), url, oid);
+            logical = logical(shared.current(), url, oid);
         }
         if (logical == 0) {
-            snapshots.missed();
+            shared.missed();
         }
         return logical;
     }
@@ -97,16 +96,16 @@ public final class TypeCatalog {
             throws SQLException {
         // An OID keeps its meaning, so DDL need not hold anybody up. But a composite may gain fields, and any type a
         // new name.
-        Snapshot last = shared.get().last();
+        Snapshot last = shared.last();
         TypeFacts facts = last == null ? null : lookUp.apply(last);
         if (facts != null && lasts.test(facts)) {
             return facts;
         }
         boolean apart = session.executor().hasUncommittedDdl();
-        Snapshot known = apart ? own() : shared.get().current();
+        Snapshot known = apart ? own() : shared.current();
         facts = known == null ? null : lookUp.apply(known);
         if (facts == null && !apart) {
-            facts = lookUp.apply(shared.get().fresh());
+            facts = lookUp.apply(shared.fresh());
         }
         if (facts == null) {
             throw new ServerError("42704", "type with OID " + Integer.toUnsignedString(oid) + " does not exist");
