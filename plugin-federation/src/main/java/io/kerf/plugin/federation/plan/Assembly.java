@@ -1,7 +1,6 @@
 package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.bind.TableScan;
-import io.kerf.api.place.Distribution;
 import io.kerf.api.rewrite.Edits;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.ColumnSchema;
@@ -10,7 +9,6 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.plugin.federation.run.Input;
 import io.kerf.plugin.federation.run.Layout;
-import io.kerf.plugin.federation.run.Probe;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,13 +16,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Makes one layout of a query. */
 final class Assembly {
@@ -125,7 +121,7 @@ final class Assembly {
                 .toList();
         ServerFaults faults = new ServerFaults(outline, clusters);
         Map<Expr, SqlText> stars = stars();
-        Finish finish = new Finish(source, kept, shipments, edits -> {
+        Consumer<Edits> finish = edits -> {
             FinalEdits editor = new FinalEdits(outline, edits);
             stars.forEach((star, columns) -> edits.replace(star.span(), columns));
             shipments.stream()
@@ -133,17 +129,17 @@ final class Assembly {
                     .forEach(shipment -> editor.apply(shipment, Objects.requireNonNull(uses.get(shipment.cluster))));
             editor.keepLabels();
             faults.avoid(edits);
-        });
+        };
+        Inputs maker = new Inputs(outline, links, shipments, source, kept, finish, () -> blanks++);
         List<Input> inputs = new ArrayList<>();
         for (Shipment shipment : shipments) {
-            inputs.add(input(shipment, finish));
+            inputs.add(maker.of(shipment));
         }
         Set<ColumnSchema> nullTested = ZeroDates.testedIn(outline, outline.query.syntax())
                 .filter(column -> !clusters.isAbsorbed(column))
                 .flatMap(column -> ZeroDates.schema(outline, column))
                 .collect(Collectors.toUnmodifiableSet());
-        return new Layout(
-                inputs, outline.route.finish(source, kept, finish.editor()), source, !kept.isEmpty(), nullTested);
+        return new Layout(inputs, outline.route.finish(source, kept, finish), source, !kept.isEmpty(), nullTested);
     }
 
     /** The tables in place by which a page is sorted: gathered, their first rows would narrow the others. */
@@ -155,20 +151,6 @@ final class Assembly {
                 .filter(cluster -> TopRows.of(outline, clusters, cluster) != null)
                 .map(cluster -> cluster.host().table())
                 .toList();
-    }
-
-    /** Where the query is finished, and how it is edited for that. */
-    private record Finish(String source, List<TableScan> kept, List<Shipment> shipments, Consumer<Edits> editor) {
-        int indexOf(Cluster cluster) {
-            return shipments.stream().map(shipment -> shipment.cluster).toList().indexOf(cluster);
-        }
-    }
-
-    private Probe probe(Finish finish, Excerpt excerpt, Consumer<Edits> more, SqlText sql) throws SQLException {
-        return new Probe(
-                outline.route.finish(
-                        finish.source(), finish.kept(), finish.editor().andThen(more), sql),
-                excerpt.clusters().stream().map(finish::indexOf).toList());
     }
 
     /** A gathered column has neither a default nor a full-text index. */
@@ -241,7 +223,7 @@ final class Assembly {
                         links.probes().stream().map(Probes.Edge::target))
                 .filter(target -> target.cluster() == cluster)
                 .forEach(target -> Stream.ofNullable(target.slot()).forEach(slots::add));
-        for (Expr.Compare compare : Outline.within(cluster.block().whole(), Expr.Compare.class)) {
+        for (Expr.Compare compare : Nodes.within(cluster.block().whole(), Expr.Compare.class)) {
             if (compare.operator() == Comparison.EQUAL && !clusters.isAbsorbed(compare)) {
                 Stream.of(compare.left(), compare.right())
                         .flatMap(side -> Stream.ofNullable(outline.slot(side)))
@@ -250,103 +232,5 @@ final class Assembly {
         }
         slots.removeAll(ServerFaults.unindexable(outline));
         return slots;
-    }
-
-    private Input input(Shipment shipment, Finish finish) throws SQLException {
-        Cluster cluster = shipment.cluster;
-        List<Input.Link> inbound = new ArrayList<>();
-        List<SqlText> tests = new ArrayList<>();
-        for (Links.Edge edge : links.edges()) {
-            int source = edge.target().cluster() == cluster ? finish.indexOf(edge.source()) : -1;
-            int column = source < 0 ? -1 : finish.shipments().get(source).position(edge);
-            if (column >= 0) {
-                inbound.add(new Input.Link(
-                        new Input.Lent(source, column),
-                        target(edge.target(), tests),
-                        edge.operator(),
-                        edge.seesNulls()));
-            }
-        }
-        for (Probes.Edge edge : links.probes()) {
-            if (edge.target().cluster() == cluster) {
-                Input.Origin origin =
-                        new Input.Computed(probe(finish, edge.excerpt(), edits -> {}, edge.sql()), edge.rounded());
-                inbound.add(new Input.Link(origin, target(edge.target(), tests), edge.operator(), false));
-            }
-        }
-        ShardSelect select = new ShardSelect(outline.dialect, cluster, shipment.items, tests);
-        return new Input(
-                cluster.tables(),
-                shipment.items.stream().map(ShardSelect.Item::column).toList(),
-                cluster.fragment.prepare(select.fetch()),
-                cluster.fragment.prepare(select.count()),
-                !cluster.pushed.isEmpty() || !cluster.implied.isEmpty(),
-                cluster.top == null ? null : cluster.top.page().rows(),
-                check(cluster, finish),
-                inbound,
-                keyed(cluster).map(Distribution.Keyed::partitioner).orElse(null),
-                Guesses.of(outline, cluster),
-                shipment.blank,
-                cluster.correlation == null ? -1 : cluster.needed.indexOf(cluster.correlation.slot()));
-    }
-
-    /** An expression is added to the tests. */
-    private Input.Target target(Target target, List<SqlText> tests) {
-        Slot slot = target.slot();
-        if (slot != null) {
-            return new Input.Target(
-                    target.cluster().sql(slot, outline.dialect),
-                    -1,
-                    target.schema(),
-                    shardingColumn(target.cluster(), slot));
-        }
-        int blank = Input.TARGETS + 2 * tests.size();
-        tests.add(SqlText.of("(")
-                .blank(blank)
-                .append(target.sql())
-                .blank(blank + 1)
-                .text(")"));
-        return new Input.Target("", blank, target.schema(), null);
-    }
-
-    private Input.@Nullable Check check(Cluster cluster, Finish finish) throws SQLException {
-        TopRows top = cluster.top;
-        if (top == null || top.check() == null) {
-            return null;
-        }
-        int batch = blanks++;
-        int page = blanks++;
-        Probe probe = probe(
-                finish,
-                top.check(),
-                edits -> edits.replace(cluster.host().from.span(), top.sureRows(cluster, outline.dialect, batch)),
-                top.count(outline, cluster, page));
-        return new Input.Check(probe, !top.settles(), batch, page);
-    }
-
-    private static Optional<Distribution.Keyed> keyed(Cluster cluster) {
-        return cluster.fragment.driver().map(driver ->
-                (Distribution.Keyed) driver.placement().distribution());
-    }
-
-    /** The driver's sharding column that a column is, or that the shards equate it with. */
-    private @Nullable String shardingColumn(Cluster cluster, Slot slot) {
-        Stream<Slot> equated = Stream.concat(
-                        cluster.pushed.stream(),
-                        slot.leaf().region == cluster.region ? Stream.empty() : slot.leaf().region.conjuncts.stream())
-                .flatMap(conjunct -> Equality.of(outline, conjunct).stream())
-                .filter(equality -> slot.equals(outline.slot(equality.one())))
-                .flatMap(equality -> Stream.ofNullable(outline.slot(equality.other())));
-        List<String> placing = keyed(cluster).map(Distribution.Keyed::columns).orElse(List.of());
-        return Stream.concat(Stream.of(slot), equated)
-                .filter(each -> cluster.fragment
-                        .driver()
-                        .filter(driver -> driver.equals(each.leaf().scan))
-                        .isPresent())
-                .filter(each -> Links.alike(each.schema(), slot.schema(), outline.dialect))
-                .map(each -> each.schema().name())
-                .filter(name -> placing.stream().anyMatch(name::equalsIgnoreCase))
-                .findFirst()
-                .orElse(null);
     }
 }

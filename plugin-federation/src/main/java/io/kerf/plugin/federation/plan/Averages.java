@@ -18,14 +18,14 @@ final class Averages {
     static boolean staysExact(Outline outline, Block block, Expr average) {
         return isExactHere(outline, average)
                 && block.select.items().stream()
-                        .filter(item -> Outline.holds(item, average))
+                        .filter(item -> Nodes.holds(item, average))
                         .allMatch(item -> isExactByAlias(outline, block, item));
     }
 
     private static boolean isExactByAlias(Outline outline, Block block, Select.Item item) {
         return block.evaluated().stream()
                 .filter(clause -> !(clause instanceof Select.Item))
-                .flatMap(clause -> Outline.within(clause, Expr.Column.class).stream())
+                .flatMap(clause -> Nodes.within(clause, Expr.Column.class).stream())
                 .filter(name -> name.table() == null
                         && block.aliased(name.name().name()).contains(item))
                 .allMatch(name -> isExactHere(outline, name));
@@ -43,7 +43,7 @@ final class Averages {
             top = above;
         }
         return top.descendants().stream()
-                .filter(node -> !Outline.holds(average, node))
+                .filter(node -> !Nodes.holds(average, node))
                 .noneMatch(node -> mayBeInexact(outline, node));
     }
 

@@ -75,8 +75,8 @@ final class Cluster {
 
     /** Whether its shards can evaluate an expression by themselves, which may name no column. */
     boolean canEvaluate(Outline outline, Expr expr) {
-        return !Outline.hasSubquery(expr)
-                && (Outline.within(expr, Expr.Column.class).isEmpty() || outline.isOver(expr, members));
+        return !Nodes.hasSubquery(expr)
+                && (Nodes.within(expr, Expr.Column.class).isEmpty() || outline.isOver(expr, members));
     }
 
     /** Whether its shards apply the select's HAVING. */

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +64,17 @@ final class Clusters {
     /** Whether a node is gone from the final query. */
     boolean isAbsorbed(Node node) {
         return absorbed.nextClearBit(node.span().start()) >= node.span().end();
+    }
+
+    /** Visits the conjuncts that stay in the final query. */
+    void eachConjunct(BiConsumer<Expr, Region> action) {
+        for (Block block : outline.blocks) {
+            for (Region region : block.regions) {
+                region.conjuncts.stream()
+                        .filter(conjunct -> !isAbsorbed(conjunct))
+                        .forEach(conjunct -> action.accept(conjunct, region));
+            }
+        }
     }
 
     private void divide(Block block) throws SQLException {
@@ -132,7 +144,7 @@ final class Clusters {
                 && join != null
                 && (join.kind() == From.Join.Kind.LEFT ? join.right() : join.left()).equals(other.host().from)
                 && other.region.conjuncts.stream()
-                        .allMatch(conjunct -> !Outline.hasSubquery(conjunct) && outline.isOver(conjunct, members));
+                        .allMatch(conjunct -> !Nodes.hasSubquery(conjunct) && outline.isOver(conjunct, members));
     }
 
     /** Sharded tables are joined wherever that is proven. Another table joins them only if it multiplies no row. */
@@ -162,21 +174,20 @@ final class Clusters {
             // The rows that fail it leave NULLs behind, which fail it too.
             outer.conjuncts.stream()
                     .filter(conjunct -> OuterJoins.rejectsNulls(outline, conjunct, cluster.region)
-                            && !Outline.hasSubquery(conjunct)
+                            && !Nodes.hasSubquery(conjunct)
                             && outline.isOver(conjunct, cluster.members)
                             && !Partiality.mayFail(outline, conjunct)
-                            && ZeroDates.testedIn(outline, conjunct).findAny().isEmpty())
+                            && !ZeroDates.areTestedIn(outline, conjunct))
                     .forEach(conjunct -> cluster.implied.add(ShardSelect.enclosed(conjunct)));
         }
         for (Expr conjunct : cluster.region.conjuncts) {
             if (!outline.isOver(conjunct, cluster.members)
-                    || (cluster.region.parent != null
-                            && ZeroDates.testedIn(outline, conjunct).findAny().isPresent())) {
+                    || (cluster.region.parent != null && ZeroDates.areTestedIn(outline, conjunct))) {
                 imply(conjunct, cluster);
                 continue;
             }
             List<TableScan> more = new ArrayList<>(subqueryTables);
-            Outline.within(conjunct, From.Table.class)
+            Nodes.within(conjunct, From.Table.class)
                     .forEach(table -> more.add(outline.leaf(table).table()));
             Optional<Fragment> fragment = more.size() == subqueryTables.size()
                     ? Optional.of(cluster.fragment)
@@ -197,7 +208,7 @@ final class Clusters {
         List<SqlText> branches = new ArrayList<>();
         for (Expr branch : or.operands()) {
             List<SqlText> own = Block.conjuncts(branch).stream()
-                    .filter(part -> !Outline.hasSubquery(part) && outline.isOver(part, cluster.members))
+                    .filter(part -> !Nodes.hasSubquery(part) && outline.isOver(part, cluster.members))
                     .map(ShardSelect::enclosed)
                     .toList();
             if (own.isEmpty()) {

@@ -95,17 +95,11 @@ final class Descent {
 
     /** Hands each condition on the columns of a derived table to the cluster that they come from. */
     void pushFilters() {
-        for (Block block : outline.blocks) {
-            for (Region region : block.regions) {
-                region.conjuncts.stream()
-                        .filter(conjunct -> !clusters.isAbsorbed(conjunct))
-                        .forEach(conjunct -> push(conjunct, region));
-            }
-        }
+        clusters.eachConjunct(this::push);
     }
 
     private void push(Expr conjunct, Region region) {
-        Slot first = Outline.within(conjunct, Expr.Column.class).stream()
+        Slot first = Nodes.within(conjunct, Expr.Column.class).stream()
                 .findFirst()
                 .map(outline::slot)
                 .orElse(null);
@@ -140,7 +134,7 @@ final class Descent {
     /** An expression as the shards can evaluate it, for each cluster that has all its columns. */
     private Map<Cluster, SqlText> move(Expr expr, Region region) {
         List<Expr.Column> columns =
-                new ArrayList<>(Outline.hasSubquery(expr) ? List.of() : Outline.within(expr, Expr.Column.class));
+                new ArrayList<>(Nodes.hasSubquery(expr) ? List.of() : Nodes.within(expr, Expr.Column.class));
         columns.sort(Comparator.comparingInt(column -> column.span().start()));
         Map<Cluster, SqlText> moved = new LinkedHashMap<>();
         int from = expr.span().start();

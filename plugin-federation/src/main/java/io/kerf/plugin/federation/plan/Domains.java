@@ -32,7 +32,7 @@ final class Domains {
         }
         Set<ColumnSchema> asked = outline.all(Expr.class).stream()
                 .filter(Domains::revealsType)
-                .flatMap(expr -> Outline.within(expr, Expr.Column.class).stream())
+                .flatMap(expr -> Nodes.within(expr, Expr.Column.class).stream())
                 .flatMap(column -> outline.query.column(column).stream())
                 .map(BoundColumn::column)
                 .collect(Collectors.toSet());

@@ -35,20 +35,20 @@ record Excerpt(List<Node> parts, List<With.Cte> ctes, boolean recursive, List<Cl
         With with = outline.query.syntax().with();
         List<With.Cte> shared = with == null ? List.of() : with.tables();
         for (int i = 0; i < parts.size(); i++) {
-            for (From.Table table : Outline.within(parts.get(i), From.Table.class)) {
+            for (From.Table table : Nodes.within(parts.get(i), From.Table.class)) {
                 With.Cte cte = outline.cte(table);
                 if (outline.leaf(table).scan != null || (cte != null && isWithin(parts, cte))) {
                     continue;
                 }
                 // Within a recursive CTE its name stands for the rows of one step.
-                if (cte == null || !shared.contains(cte) || own.stream().anyMatch(part -> Outline.holds(cte, part))) {
+                if (cte == null || !shared.contains(cte) || own.stream().anyMatch(part -> Nodes.holds(cte, part))) {
                     return null;
                 }
                 parts.add(cte);
             }
         }
         boolean closed = parts.stream()
-                .flatMap(part -> Outline.within(part, Expr.Column.class).stream())
+                .flatMap(part -> Nodes.within(part, Expr.Column.class).stream())
                 .allMatch(column -> isBoundWithin(outline, column, parts, beside));
         if (!closed || !parts.stream().allMatch(part -> isRepeatable(outline, part))) {
             return null;
@@ -74,7 +74,7 @@ record Excerpt(List<Node> parts, List<With.Cte> ctes, boolean recursive, List<Cl
     }
 
     private static boolean isWithin(List<Node> parts, Node node) {
-        return parts.stream().anyMatch(part -> Outline.holds(part, node));
+        return parts.stream().anyMatch(part -> Nodes.holds(part, node));
     }
 
     private static boolean isBoundWithin(Outline outline, Expr.Column column, List<Node> parts, List<Leaf> beside) {

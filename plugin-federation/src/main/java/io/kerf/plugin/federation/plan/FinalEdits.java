@@ -95,8 +95,8 @@ final class FinalEdits {
         List<Expr.Call> aggregates =
                 outline.calls(block).stream().filter(outline::isAggregate).toList();
         List<Expr.Column> used = block.evaluated().stream()
-                .flatMap(clause -> Outline.within(clause, Expr.Column.class).stream())
-                .filter(column -> aggregates.stream().noneMatch(call -> Outline.holds(call, column)))
+                .flatMap(clause -> Nodes.within(clause, Expr.Column.class).stream())
+                .filter(column -> aggregates.stream().noneMatch(call -> Nodes.holds(call, column)))
                 .toList();
         for (Slot slot : cluster.needed) {
             if (grouped.contains(slot) || !slot.leaf().isKey(grouped, true)) {

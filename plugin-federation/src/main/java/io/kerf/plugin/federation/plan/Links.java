@@ -12,10 +12,7 @@ import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Query;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
-import java.util.UUID;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the comparisons along which one input's keys can narrow another. */
@@ -52,9 +49,9 @@ final class Links {
         this.descent = descent;
         this.probes = new Probes(outline, clusters);
         if (outline.dialect == Dialect.POSTGRESQL) {
-            eachConjunct(this::correlate);
+            clusters.eachConjunct(this::correlate);
         }
-        eachConjunct(this::read);
+        clusters.eachConjunct(this::read);
         outline.blocks.forEach(this::readOuterJoins);
         outline.blocks.stream()
                 .flatMap(block -> block.regions.stream())
@@ -62,16 +59,6 @@ final class Links {
         outline.all(Expr.InQuery.class).stream()
                 .filter(in -> !clusters.isAbsorbed(in))
                 .forEach(this::readMembership);
-    }
-
-    private void eachConjunct(BiConsumer<Expr, Region> action) {
-        for (Block block : outline.blocks) {
-            for (Region region : block.regions) {
-                region.conjuncts.stream()
-                        .filter(conjunct -> !clusters.isAbsorbed(conjunct))
-                        .forEach(conjunct -> action.accept(conjunct, region));
-            }
-        }
     }
 
     /** Where a side has to be there, the join's condition holds in the rows of the other side too. */
@@ -83,7 +70,7 @@ final class Links {
             Region other = region.opposite == null ? region.parent : region.opposite;
             (region.opposite == null ? region.conjuncts : region.fullJoin)
                     .stream()
-                            .filter(conjunct -> !clusters.isAbsorbed(conjunct) && !Outline.hasSubquery(conjunct))
+                            .filter(conjunct -> !clusters.isAbsorbed(conjunct) && !Nodes.hasSubquery(conjunct))
                             .forEach(conjunct -> read(conjunct, other));
         }
     }
@@ -122,7 +109,7 @@ final class Links {
             Block inner = outline.block(subquery.query());
             if (inner != null && !outline.mayAggregate(inner)) {
                 Equality.in(outline, inner.root()).stream()
-                        .filter(equality -> !Outline.hasSubquery(equality.other()))
+                        .filter(equality -> !Nodes.hasSubquery(equality.other()))
                         .forEach(equality -> readValue(equality.one(), Comparison.EQUAL, equality.other(), region));
             }
         }
@@ -152,7 +139,8 @@ final class Links {
                         outline.query.column(expr).map(BoundColumn::column).or(() -> Types.of(outline, expr)).stream())
                 .toList();
         return outline.dialect != Dialect.MYSQL
-                || (types.size() == 3 && types.stream().allMatch(type -> alike(types.get(0), type, outline.dialect)));
+                || (types.size() == 3
+                        && types.stream().allMatch(type -> Types.alike(types.get(0), type, outline.dialect)));
     }
 
     private void readValue(Expr value, Comparison operator, Expr other, Region region) {
@@ -237,7 +225,7 @@ final class Links {
     /** Only where each side is made of tables, of which just one has the column. */
     private void readShared(From.Join join, Region region) {
         List<Leaf> leaves = region.block.leaves.stream()
-                .filter(leaf -> Outline.holds(join, leaf.from))
+                .filter(leaf -> Nodes.holds(join, leaf.from))
                 .toList();
         if (region.block.hidesNames() || leaves.stream().anyMatch(leaf -> leaf.columns.isEmpty())) {
             return;
@@ -269,8 +257,8 @@ final class Links {
         return slots.size() == 2
                 && slots.get(0).name().equals(slots.get(1).name())
                 && slots.stream().allMatch(slot -> slot.schema().visible())
-                && Outline.holds(join.left(), slots.get(0).leaf().from)
-                && Outline.holds(join.right(), slots.get(1).leaf().from);
+                && Nodes.holds(join.left(), slots.get(0).leaf().from)
+                && Nodes.holds(join.right(), slots.get(1).leaf().from);
     }
 
     private void add(List<Target> targets, @Nullable BoundColumn origin) {
@@ -292,7 +280,7 @@ final class Links {
                     .map(leaf -> new Slot(leaf, leaf.columns.indexOf(origin.column())))
                     .flatMap(slot -> targets.stream()
                             .filter(target -> target.cluster() != source
-                                    && alike(target.schema(), origin.column(), outline.dialect))
+                                    && Types.alike(target.schema(), origin.column(), outline.dialect))
                             .map(target -> new Edge(source, slot, extreme, target, operator, seesNulls)))
                     .forEach(edges::add);
         }
@@ -314,30 +302,16 @@ final class Links {
             }
             Cluster cluster = target.cluster();
             ColumnSchema own = target.slot().schema();
-            if (!Outline.holds(region.block.whole(), outer.leaf().from)
+            if (!Nodes.holds(region.block.whole(), outer.leaf().from)
                     && cluster.block() == region.block
                     && !cluster.local
                     && cluster.correlation == null
                     && theirs.family() == own.family()
-                    && alike(own, theirs, outline.dialect)
+                    && Types.alike(own, theirs, outline.dialect)
                     && own.family() != TypeFamily.DECIMAL
                     && target.slot().isExact(outline.dialect)) {
                 cluster.correlation = new Correlation(target.slot(), equality.other());
             }
         }
-    }
-
-    /** Whether one compares with a literal of the other's value as it does with the other. */
-    static boolean alike(ColumnSchema one, ColumnSchema other, Dialect dialect) {
-        if (one.family().isExactNumber()) {
-            return other.family().isExactNumber();
-        }
-        return one.family() == other.family()
-                && switch (one.family()) {
-                    case TEXT -> Objects.equals(one.collation(), other.collation());
-                    case DATE, DATETIME, UUID, BINARY -> true;
-                    case INSTANT -> dialect != Dialect.MYSQL;
-                    default -> false;
-                };
     }
 }

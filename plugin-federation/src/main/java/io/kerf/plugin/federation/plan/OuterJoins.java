@@ -25,7 +25,7 @@ final class OuterJoins {
         }
         return tested(condition).stream()
                 .anyMatch(value -> Types.isStrict(value)
-                        && Outline.within(value, Expr.Column.class).stream()
+                        && Nodes.within(value, Expr.Column.class).stream()
                                 .map(outline::slot)
                                 .allMatch(slot -> slot != null && region.encloses(slot.leaf().region)));
     }

@@ -9,7 +9,6 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
-import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
@@ -106,39 +105,10 @@ final class Outline {
                 soleReaders.putIfAbsent(read, block);
             }
         }
-        all(Expr.Column.class).stream().filter(column -> slot(column) == null).forEach(this::bindSystemColumn);
-    }
-
-    /** Only where the name can mean nothing else. */
-    private void bindSystemColumn(Expr.Column column) {
-        String name = column.name().name();
-        Name qualifier = column.table();
-        for (Node around = parents.get(column); around != null; around = parents.get(around)) {
-            Node scope = around instanceof Query sorted ? sorted.body() : around;
-            Block block = blockOf(scope);
-            List<Leaf> named = block == null
-                    ? List.of()
-                    : block.leaves.stream()
-                            .filter(leaf -> qualifier == null
-                                    || leaf.isCalled(qualifier.last().name()))
-                            .toList();
-            if (block == null || named.isEmpty()) {
-                continue;
+        for (Expr.Column column : all(Expr.Column.class)) {
+            if (slot(column) == null) {
+                SystemColumns.bind(this, column).ifPresent(slot -> systemColumns.put(column, slot));
             }
-            Leaf leaf = named.get(0);
-            boolean sure = named.size() == 1
-                    && !leaf.columns.isEmpty()
-                    && !block.hidesNames()
-                    && (qualifier != null || block.aliased(name).isEmpty());
-            if (sure && leaf.named(name).isEmpty()) {
-                SystemColumns.of(leaf, name, dialect).ifPresent(leaf.columns::add);
-            }
-            (sure ? leaf.named(name) : List.<Slot>of())
-                    .stream()
-                            .filter(slot ->
-                                    SystemColumns.of(leaf, name, dialect).isPresent())
-                            .forEach(slot -> systemColumns.put(column, slot));
-            return;
         }
     }
 
@@ -154,21 +124,6 @@ final class Outline {
     <T> List<T> all(Class<T> kind) {
         return (List<T>) byKind.computeIfAbsent(
                 kind, absent -> nodes.stream().filter(kind::isInstance).toList());
-    }
-
-    static <T> List<T> within(Node node, Class<T> kind) {
-        return node.descendants().stream()
-                .filter(kind::isInstance)
-                .map(kind::cast)
-                .toList();
-    }
-
-    static boolean holds(Node outer, Node inner) {
-        return outer.span().contains(inner.span());
-    }
-
-    static boolean hasSubquery(Node node) {
-        return !within(node, Query.class).isEmpty();
     }
 
     @Nullable
@@ -201,7 +156,7 @@ final class Outline {
 
     private @Nullable Block innermost(@Nullable Block from, Node node) {
         Block block = from;
-        while (block != null && !holds(block.whole(), node)) {
+        while (block != null && !Nodes.holds(block.whole(), node)) {
             block = enclosing.get(block);
         }
         return block;
@@ -262,7 +217,9 @@ final class Outline {
                         || block.leaves.stream()
                                 .anyMatch(leaf -> !leaf.named(name).isEmpty()));
         for (Leaf leaf : elsewhere ? List.<Leaf>of() : block.leaves) {
-            if (leaf.from instanceof From.Function function && function.alias() != null && !holds(function, column)) {
+            if (leaf.from instanceof From.Function function
+                    && function.alias() != null
+                    && !Nodes.holds(function, column)) {
                 From.Alias alias = function.alias();
                 List<Identifier> names =
                         column.table() != null || alias.columns().isEmpty() ? List.of(alias.name()) : alias.columns();
@@ -289,7 +246,7 @@ final class Outline {
         }
         With.Cte cte = cte(table);
         int uses = mentions.getOrDefault(table.name().last().name(), 0);
-        return cte != null && uses == 1 && cte.body() instanceof Query body && !holds(body, table) ? body : null;
+        return cte != null && uses == 1 && cte.body() instanceof Query body && !Nodes.holds(body, table) ? body : null;
     }
 
     /** The block that reads this query and nothing else, if no other reads it. */
@@ -319,7 +276,7 @@ final class Outline {
     /** The calls that a block evaluates itself, without those of its subqueries. */
     List<Expr.Call> calls(Block block) {
         return block.evaluated().stream()
-                .flatMap(clause -> within(clause, Expr.Call.class).stream())
+                .flatMap(clause -> Nodes.within(clause, Expr.Call.class).stream())
                 .filter(call -> blockAround(call) == block)
                 .toList();
     }
@@ -334,9 +291,9 @@ final class Outline {
 
     boolean borrowsAggregate(Block block) {
         return block.evaluated().stream()
-                .flatMap(clause -> within(clause, Expr.Call.class).stream())
+                .flatMap(clause -> Nodes.within(clause, Expr.Call.class).stream())
                 .filter(call -> isAggregate(call) && blockAround(call) != block)
-                .flatMap(call -> within(call, Expr.Column.class).stream())
+                .flatMap(call -> Nodes.within(call, Expr.Column.class).stream())
                 .map(this::slot)
                 .anyMatch(slot -> slot == null || slot.leaf().region.block == block);
     }
@@ -350,7 +307,7 @@ final class Outline {
 
     /** Whether it means the same on every source, however often it is evaluated. */
     boolean isPortable(Node node) {
-        return unportable.stream().noneMatch(inner -> holds(node, inner));
+        return unportable.stream().noneMatch(inner -> Nodes.holds(node, inner));
     }
 
     /** Whether the shards of these tables can evaluate an expression that names some of their columns. */
@@ -361,7 +318,7 @@ final class Outline {
                 Slot slot = slot(column);
                 boolean own = slot != null && tables.contains(slot.leaf());
                 namesAny |= own;
-                if (!own && !(slot == null ? isAliasWithin(expr, column) : holds(expr, slot.leaf().from))) {
+                if (!own && !(slot == null ? isAliasWithin(expr, column) : Nodes.holds(expr, slot.leaf().from))) {
                     return false;
                 }
             } else if ((node instanceof Expr.Star star && star.table() != null)
@@ -377,22 +334,22 @@ final class Outline {
         Block block = blockAround(column);
         return column.table() == null
                 && block != null
-                && holds(expr, block.select)
+                && Nodes.holds(expr, block.select)
                 && followsItems(block, column)
                 && !block.aliased(column.name().name()).isEmpty();
     }
 
     private static boolean followsItems(Block block, Node node) {
-        return block.isEvaluated(node) && block.select.items().stream().noneMatch(item -> holds(item, node));
+        return block.isEvaluated(node) && block.select.items().stream().noneMatch(item -> Nodes.holds(item, node));
     }
 
     /** Whether a name in it may mean an item of the block's select list, and not the column that it is bound to. */
     boolean isShadowed(Block block, Expr expr) {
         return (dialect == Dialect.H2 || followsItems(block, expr))
-                && within(expr, Expr.Column.class).stream()
+                && Nodes.within(expr, Expr.Column.class).stream()
                         .filter(column -> column.table() == null)
                         .anyMatch(column -> block.aliased(column.name().name()).stream()
-                                .anyMatch(item -> !holds(item, column)
+                                .anyMatch(item -> !Nodes.holds(item, column)
                                         && (slot(column) == null || !Objects.equals(slot(column), slot(item.expr())))));
     }
 

@@ -32,7 +32,7 @@ final class Partiality {
                     : !outline.isAggregate(call) && !TOTAL.contains(call.function());
         }
         return node instanceof Expr.Cast
-                && Outline.within(node, Expr.Column.class).stream().anyMatch(column -> outline.query
+                && Nodes.within(node, Expr.Column.class).stream().anyMatch(column -> outline.query
                         .column(column)
                         .map(found -> found.column().family())
                         .filter(family -> family != TypeFamily.TEXT && family != TypeFamily.OTHER)
@@ -42,7 +42,7 @@ final class Partiality {
     private static boolean hasSafeDivisor(List<Expr> operands) {
         return operands.stream()
                 .skip(1)
-                .allMatch(divisor -> Outline.within(divisor, Expr.Column.class).isEmpty()
+                .allMatch(divisor -> Nodes.within(divisor, Expr.Column.class).isEmpty()
                         || (divisor instanceof Expr.Call call && call.function().equals("NULLIF")));
     }
 }

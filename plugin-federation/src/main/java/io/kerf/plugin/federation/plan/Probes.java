@@ -67,7 +67,7 @@ final class Probes {
         }
         if (!leaves.isEmpty()) {
             addOverRows(target, operator, value, leaves, region);
-        } else if (Outline.hasSubquery(value)) {
+        } else if (Nodes.hasSubquery(value)) {
             Excerpt excerpt = apart(target, value);
             if (excerpt != null) {
                 add(target, operator, excerpt, values(value));
@@ -112,7 +112,7 @@ final class Probes {
         return with != null
                         && cte != null
                         && with.tables().contains(cte)
-                        && Outline.holds(cte, leaf.from)
+                        && Nodes.holds(cte, leaf.from)
                         && operator == Comparison.EQUAL
                         && leaf.region == step
                         && target.cluster().region == step
@@ -129,7 +129,7 @@ final class Probes {
                 && !selectsSome(query)
                 && block.leaves.size() == 1
                 && block.leaves.get(0).scan != null
-                && block.root().conjuncts.stream().noneMatch(Outline::hasSubquery)
+                && block.root().conjuncts.stream().noneMatch(Nodes::hasSubquery)
                 && block.select.items().stream().allMatch(item -> item.expr() instanceof Expr.Column);
     }
 
@@ -154,9 +154,9 @@ final class Probes {
         }
         List<Expr> filters = host.region.conjuncts.stream()
                 .filter(conjunct -> !clusters.isAbsorbed(conjunct)
-                        && !Outline.hasSubquery(conjunct)
+                        && !Nodes.hasSubquery(conjunct)
                         && outline.isOver(conjunct, members)
-                        && ZeroDates.testedIn(outline, conjunct).findAny().isEmpty())
+                        && !ZeroDates.areTestedIn(outline, conjunct))
                 .toList();
         List<Node> parts = new ArrayList<>(List.of(value, host.from));
         parts.addAll(filters);
@@ -246,7 +246,7 @@ final class Probes {
     private boolean hasPlainCollations(Node part) {
         return Types.hasPlainCollation(outline, part)
                 && (outline.dialect != Dialect.POSTGRESQL
-                        || Outline.within(part, Select.Item.class).stream()
+                        || Nodes.within(part, Select.Item.class).stream()
                                 .noneMatch(item -> item.expr() instanceof Expr.Star));
     }
 }

@@ -14,7 +14,7 @@ record Renaming(Outline outline, Region region, List<Leaf> members) {
     boolean isSafe() {
         Block block = region.block;
         return members.stream().noneMatch(leaf -> leaf.columns.isEmpty() || Uses.wantsWholeRow(outline, leaf))
-                && Outline.within(block.whole(), Expr.Column.class).stream().allMatch(this::isSafe)
+                && Nodes.within(block.whole(), Expr.Column.class).stream().allMatch(this::isSafe)
                 && (outline.dialect != Dialect.H2 || keepsLabels());
     }
 
@@ -45,14 +45,13 @@ record Renaming(Outline outline, Region region, List<Leaf> members) {
 
     private boolean seesHost(Expr.Column column) {
         boolean inScope = region.block.joins.stream()
-                .anyMatch(join -> join.on() != null
-                        && Outline.holds(join.on(), column)
-                        && Outline.holds(join, members.get(0).from));
+                .anyMatch(join ->
+                        join.on() != null && Nodes.holds(join.on(), column) && Nodes.holds(join, members.get(0).from));
         return inScope
                 || members.stream()
                         .flatMap(leaf -> leaf.region.conjuncts.stream())
-                        .anyMatch(conjunct -> Outline.holds(conjunct, column)
-                                && !Outline.hasSubquery(conjunct)
+                        .anyMatch(conjunct -> Nodes.holds(conjunct, column)
+                                && !Nodes.hasSubquery(conjunct)
                                 && outline.isOver(conjunct, members));
     }
 
@@ -60,7 +59,7 @@ record Renaming(Outline outline, Region region, List<Leaf> members) {
     private boolean keepsLabels() {
         return region.block.select.items().stream()
                 .filter(Labels::isUnnamed)
-                .flatMap(item -> Outline.within(item, Expr.Column.class).stream())
+                .flatMap(item -> Nodes.within(item, Expr.Column.class).stream())
                 .filter(column -> column.table() != null)
                 .map(outline::slot)
                 .noneMatch(slot -> slot != null && members.contains(slot.leaf()));

@@ -31,9 +31,9 @@ final class ServerFaults {
             if (!compared || clusters.isAbsorbed(query) || !hasWindows(query)) {
                 continue;
             }
-            if (Outline.within(query, Expr.Column.class).stream()
+            if (Nodes.within(query, Expr.Column.class).stream()
                     .map(outline::slot)
-                    .anyMatch(slot -> slot != null && !Outline.holds(query, slot.leaf().from))) {
+                    .anyMatch(slot -> slot != null && !Nodes.holds(query, slot.leaf().from))) {
                 throw new Declined(
                         "a window function in a correlated IN or ANY",
                         "MariaDB can miscompute it. Use a join with a derived table");
@@ -105,6 +105,6 @@ final class ServerFaults {
     private static boolean selectsSubquery(Query query) {
         return query.body() instanceof Select select
                 && !select.from().isEmpty()
-                && select.items().stream().anyMatch(Outline::hasSubquery);
+                && select.items().stream().anyMatch(Nodes::hasSubquery);
     }
 }

@@ -3,6 +3,10 @@ package io.kerf.plugin.federation.plan;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Query;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,8 +18,37 @@ final class SystemColumns {
 
     private SystemColumns() {}
 
+    /** Adds the column to its table's, but only where the name can mean nothing else. */
+    static Optional<Slot> bind(Outline outline, Expr.Column column) {
+        String name = column.name().name();
+        Name qualifier = column.table();
+        for (Node around = outline.parent(column); around != null; around = outline.parent(around)) {
+            Block block = outline.blockOf(around instanceof Query sorted ? sorted.body() : around);
+            List<Leaf> named = block == null
+                    ? List.of()
+                    : block.leaves.stream()
+                            .filter(leaf -> qualifier == null
+                                    || leaf.isCalled(qualifier.last().name()))
+                            .toList();
+            if (block == null || named.isEmpty()) {
+                continue;
+            }
+            Leaf leaf = named.get(0);
+            boolean sure = named.size() == 1
+                    && !leaf.columns.isEmpty()
+                    && !block.hidesNames()
+                    && (qualifier != null || block.aliased(name).isEmpty());
+            Optional<ColumnSchema> system = sure ? of(leaf, name, outline.dialect) : Optional.empty();
+            if (leaf.named(name).isEmpty()) {
+                system.ifPresent(leaf.columns::add);
+            }
+            return system.flatMap(found -> leaf.named(name).stream().reduce((earlier, last) -> last));
+        }
+        return Optional.empty();
+    }
+
     /** Empty if the table surely has none of that name. */
-    static Optional<ColumnSchema> of(Leaf table, String name, Dialect dialect) {
+    private static Optional<ColumnSchema> of(Leaf table, String name, Dialect dialect) {
         if (dialect == Dialect.POSTGRESQL) {
             return Optional.ofNullable(POSTGRESQL.get(name))
                     .map(type -> invisible(name, TypeFamily.OTHER, type, 0, -1));

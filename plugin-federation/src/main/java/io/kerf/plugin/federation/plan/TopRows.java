@@ -78,7 +78,7 @@ record TopRows(Page page, List<Page.Key> keys, @Nullable Excerpt check) {
         }
         return expr == null
                 ? key.slot() != null && cluster.members.contains(key.slot().leaf())
-                : !Outline.hasSubquery(expr)
+                : !Nodes.hasSubquery(expr)
                         && outline.isOver(expr, cluster.members)
                         && expr.descendants().stream().noneMatch(outline::isAggregate)
                         && (keepsEachRow(cluster) || !Partiality.mayFail(outline, expr))
@@ -122,9 +122,9 @@ record TopRows(Page page, List<Page.Key> keys, @Nullable Excerpt check) {
                 || (grouped.size() == groupBy.keys().size()
                         && grouped.stream().allMatch(slot -> slot.leaf() == table)
                         && !outline.isShadowed(block, having)
-                        && Outline.within(having, Expr.Column.class).stream()
+                        && Nodes.within(having, Expr.Column.class).stream()
                                 .allMatch(column -> outline.calls(block).stream()
-                                        .anyMatch(call -> outline.isAggregate(call) && Outline.holds(call, column))));
+                                        .anyMatch(call -> outline.isAggregate(call) && Nodes.holds(call, column))));
         return groupBy.plain() && table.isKey(grouped, true) && checkable;
     }
 

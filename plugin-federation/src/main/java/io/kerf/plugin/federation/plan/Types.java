@@ -9,6 +9,7 @@ import io.kerf.api.sql.Node;
 import io.kerf.api.value.Carrier;
 import io.kerf.plugin.federation.run.Wire;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -71,6 +72,20 @@ final class Types {
                                 || column.collation().exact()));
     }
 
+    /** Whether one compares with a literal of the other's value as it does with the other. */
+    static boolean alike(ColumnSchema one, ColumnSchema other, Dialect dialect) {
+        if (one.family().isExactNumber()) {
+            return other.family().isExactNumber();
+        }
+        return one.family() == other.family()
+                && switch (one.family()) {
+                    case TEXT -> Objects.equals(one.collation(), other.collation());
+                    case DATE, DATETIME, UUID, BINARY -> true;
+                    case INSTANT -> dialect != Dialect.MYSQL;
+                    default -> false;
+                };
+    }
+
     private static boolean isBuiltIn(Expr.Call call, Set<String> names) {
         return call.name().parts().size() == 1 && call.over() == null && names.contains(call.function());
     }
@@ -89,24 +104,24 @@ final class Types {
     }
 
     static boolean divides(Node node) {
-        return Outline.within(node, Expr.Operation.class).stream()
+        return Nodes.within(node, Expr.Operation.class).stream()
                 .anyMatch(operation -> operation.operator().equals("/"));
     }
 
     /** Whether MySQL may hold more digits of it than it shows. */
     static boolean isRounded(Node node) {
         return divides(node)
-                || Outline.within(node, Expr.Call.class).stream()
+                || Nodes.within(node, Expr.Call.class).stream()
                         .anyMatch(call -> call.function().equals("AVG"));
     }
 
     /** PostgreSQL does not tell the collation of a computed column. */
     static boolean hasPlainCollation(Outline outline, Node node) {
         return outline.dialect != Dialect.POSTGRESQL
-                || (Outline.within(node, Expr.Collate.class).isEmpty()
-                        && Outline.within(node, Expr.Cast.class).stream()
+                || (Nodes.within(node, Expr.Collate.class).isEmpty()
+                        && Nodes.within(node, Expr.Cast.class).stream()
                                 .noneMatch(cast -> cast.type().name().equals("NAME"))
-                        && Outline.within(node, Expr.Column.class).stream()
+                        && Nodes.within(node, Expr.Column.class).stream()
                                 .flatMap(column -> outline.query.column(column).stream())
                                 .allMatch(found -> Carrier.of(outline.dialect, found.column())
                                         .collate()

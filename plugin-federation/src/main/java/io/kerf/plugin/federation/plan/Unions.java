@@ -29,7 +29,7 @@ final class Unions {
         List<ColumnSchema> columns = columns(outline, operation, position);
         return keepsType(outline, operation, position)
                 || (!columns.isEmpty()
-                        && columns.stream().allMatch(column -> Links.alike(columns.get(0), column, outline.dialect)));
+                        && columns.stream().allMatch(column -> Types.alike(columns.get(0), column, outline.dialect)));
     }
 
     /** Whether they also look as they did. MySQL makes a text of an ENUM, and a number of a BIT. */

@@ -19,7 +19,7 @@ record Uses(List<Expr.Column> names, List<Slot> unsure) {
         List<Expr.Column> names = new ArrayList<>();
         List<Slot> unsure = new ArrayList<>();
         Block block = cluster.block();
-        for (Expr.Column column : Outline.within(block.whole(), Expr.Column.class)) {
+        for (Expr.Column column : Nodes.within(block.whole(), Expr.Column.class)) {
             Slot slot = outline.slot(column);
             if (clusters.isAbsorbed(column)) {
                 continue;

@@ -55,7 +55,7 @@ final class Weights {
     }
 
     private static boolean needsItsTable(Expr.Call call) {
-        return Summary.isAdded(call) && !Outline.within(call, Expr.Column.class).isEmpty();
+        return Summary.isAdded(call) && !Nodes.within(call, Expr.Column.class).isEmpty();
     }
 
     /** Whether a product is exactly the repeated sum. */

@@ -22,10 +22,14 @@ final class ZeroDates {
     static Stream<Expr> testedIn(Outline outline, Node part) {
         return outline.dialect != Dialect.MYSQL
                 ? Stream.empty()
-                : Outline.within(part, Expr.class).stream()
+                : Nodes.within(part, Expr.class).stream()
                         .filter(expr -> isCondition(outline, expr))
                         .flatMap(expr -> operands(outline, expr).stream())
                         .filter(operand -> schema(outline, operand).anyMatch(ZeroDates::isRequiredDate));
+    }
+
+    static boolean areTestedIn(Outline outline, Node part) {
+        return testedIn(outline, part).findAny().isPresent();
     }
 
     static Stream<ColumnSchema> schema(Outline outline, Expr column) {

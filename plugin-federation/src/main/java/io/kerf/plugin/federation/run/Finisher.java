@@ -112,7 +112,7 @@ final class Finisher {
             for (int i = 0; i < rows.width(); i++) {
                 blanks.put(
                         input.columns().get(i).typeBlank(),
-                        Wire.castType(dialect, rows.carrier(i).column()));
+                        rows.carrier(i).column().type());
             }
         }
         return new Handover(blanks, staged.staging());

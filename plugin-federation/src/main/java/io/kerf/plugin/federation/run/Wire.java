@@ -121,9 +121,4 @@ public final class Wire {
         return new ColumnSchema(
                 name, family, type, 0, -1, collation, List.of(), true, true, ColumnSchema.Default.NONE, false);
     }
-
-    /** The type to which a sum of this column's values is cast back. */
-    static String castType(Dialect dialect, ColumnSchema column) {
-        return dialect == Dialect.MYSQL && column.family() == TypeFamily.INTEGER ? "SIGNED" : column.type();
-    }
 }
