@@ -6,9 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The progress of {@code check --data}: one line that is redrawn on a terminal, and else a line now and then. */
 final class CheckProgress implements Consumer<DataProgress>, AutoCloseable {
-    private static final long REDRAW_NANOS = 100_000_000;
+
     private static final long LOG_NANOS = 2_000_000_000;
-    private static final String ERASE = "\r\033[K";
 
     private final Streams streams;
     private long shown;
@@ -22,11 +21,11 @@ final class CheckProgress implements Consumer<DataProgress>, AutoCloseable {
     public void accept(DataProgress now) {
         boolean nextTable = last == null || last.tablesDone() != now.tablesDone();
         last = now;
-        if (nextTable || System.nanoTime() - shown >= (streams.watched() ? REDRAW_NANOS : LOG_NANOS)) {
+        if (nextTable || System.nanoTime() - shown >= (streams.watched() ? Streams.REDRAW_NANOS : LOG_NANOS)) {
             shown = System.nanoTime();
             String line = Text.printable("Checking " + now.table() + " (" + (now.tablesDone() + 1) + "/" + now.tables()
                     + "), at " + now.node() + ": " + Text.count(now.rows(), "row") + " read");
-            streams.err().print(streams.watched() ? ERASE + line : line + "\n");
+            streams.err().print(streams.watched() ? Streams.ERASE + line : line + "\n");
             streams.err().flush();
         }
     }
@@ -34,7 +33,7 @@ final class CheckProgress implements Consumer<DataProgress>, AutoCloseable {
     @Override
     public void close() {
         if (last != null) {
-            streams.err().println((streams.watched() ? ERASE : "") + "Read " + Text.count(last.rows(), "row"));
+            streams.err().println((streams.watched() ? Streams.ERASE : "") + "Read " + Text.count(last.rows(), "row"));
         }
     }
 }

@@ -5,7 +5,6 @@ import java.util.Locale;
 
 /** One line on a terminal, redrawn as a script runs. */
 final class Progress {
-    private static final long REDRAW_NANOS = 100_000_000;
 
     private final PrintStream terminal;
     private final boolean enabled;
@@ -24,9 +23,9 @@ final class Progress {
 
     void advance(int line) {
         statements++;
-        if (enabled && System.nanoTime() - drawn >= REDRAW_NANOS) {
+        if (enabled && System.nanoTime() - drawn >= Streams.REDRAW_NANOS) {
             String share = lines == 0 ? "" : Math.min(100, line * 100L / lines) + "%, ";
-            terminal.print("\r\033[K" + share + "line " + line + ", " + Text.count(statements, "statement"));
+            terminal.print(Streams.ERASE + share + "line " + line + ", " + Text.count(statements, "statement"));
             terminal.flush();
             drawn = System.nanoTime();
             visible = true;
@@ -35,7 +34,7 @@ final class Progress {
 
     void clear() {
         if (visible) {
-            terminal.print("\r\033[K");
+            terminal.print(Streams.ERASE);
             terminal.flush();
             visible = false;
         }

@@ -17,6 +17,11 @@ import java.nio.charset.StandardCharsets;
  * @param watched whether {@code err} is a terminal
  */
 record Streams(InputStream in, Writer out, PrintStream err, boolean interactive, boolean watched) {
+    /** Clears a line of progress on a terminal. */
+    static final String ERASE = "\r\033[K";
+
+    static final long REDRAW_NANOS = 100_000_000;
+
     /** Java 17 cannot tell which streams are terminals, so the launcher says. */
     static Streams system() {
         return new Streams(

@@ -6,7 +6,6 @@ import io.kerf.api.route.Topology;
 import io.kerf.api.schema.DataNode;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -16,14 +15,14 @@ import java.util.stream.IntStream;
 final class NodeReader {
     private static final int MAX_NODES = 1_000_000;
 
-    private final Map<String, String> sources = new LinkedHashMap<>();
+    private final List<String> sources;
     private final Map<DataNode, String> owners = new HashMap<>();
 
     private final Topology topology;
 
     NodeReader(List<String> sources, Topology topology) {
         this.topology = topology;
-        sources.forEach(source -> this.sources.put(source, source));
+        this.sources = sources;
     }
 
     /** Those of {@code actualDataNodes}, or else the table itself on each source. */
@@ -50,16 +49,14 @@ final class NodeReader {
         }
         return claim(
                 table,
-                sources.keySet().stream()
-                        .map(source -> new DataNode(source, table))
-                        .toList(),
+                sources.stream().map(source -> new DataNode(source, table)).toList(),
                 place);
     }
 
     /** Deals the tables T_0, T_1 and so on out to {@code actualDataSources}. */
     List<DataNode> dealt(String table, int count, Setting setting) throws KerfException {
         List<String> names = new ArrayList<>();
-        for (String name : setting.optionalText().isEmpty() ? sources.keySet() : Lists.expand(setting)) {
+        for (String name : setting.optionalText().isEmpty() ? sources : Lists.expand(setting)) {
             names.add(source(name, setting));
         }
         if (names.isEmpty()) {
@@ -75,10 +72,10 @@ final class NodeReader {
 
     private String source(String name, Setting place) throws KerfException {
         // A group may go by an alias or a member. The name stays, since algorithms compute it.
-        if (topology.outermost(name).filter(sources::containsKey).isEmpty()) {
-            throw place.unknown("data source", name, sources.keySet());
+        if (topology.outermost(name).filter(sources::contains).isEmpty()) {
+            throw place.unknown("data source", name, sources);
         }
-        return sources.getOrDefault(name, name);
+        return name;
     }
 
     private List<DataNode> claim(String table, List<DataNode> nodes, Setting place) throws KerfException {

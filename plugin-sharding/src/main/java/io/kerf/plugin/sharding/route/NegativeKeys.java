@@ -4,7 +4,6 @@ import io.kerf.api.place.Condition;
 import io.kerf.api.place.LogicalTable;
 import io.kerf.api.place.Partitioner;
 import io.kerf.api.place.RowLocator;
-import io.kerf.api.place.ShardKey;
 import io.kerf.api.place.ShardSelector;
 import io.kerf.api.place.ShardSet;
 import io.kerf.api.run.Execution;
@@ -156,10 +155,10 @@ record NegativeKeys(Partitioner inner, LogicalTable table, List<String> columns,
 
     /** Whether the probe's table has the key on the node that pairs with one of this table's. */
     private boolean finds(Probe probe, int node, @Nullable Object[] key, Execution execution) throws SQLException {
-        List<String> buckets = buckets(group.get(0), node);
+        List<String> buckets = group.get(0).buckets(node);
         List<DataNode> nodes = probe.rule().layout().nodes();
         DataNode paired = IntStream.range(0, nodes.size())
-                .filter(at -> buckets(probe.rule(), at).equals(buckets))
+                .filter(at -> probe.rule().buckets(at).equals(buckets))
                 .mapToObj(nodes::get)
                 .findFirst()
                 .orElse(null);
@@ -182,12 +181,5 @@ record NegativeKeys(Partitioner inner, LogicalTable table, List<String> columns,
                 }
             }
         });
-    }
-
-    private static List<String> buckets(TableRule rule, int node) {
-        return rule.table().keys().stream()
-                .map(ShardKey::buckets)
-                .map(all -> all.get(node))
-                .toList();
     }
 }

@@ -12,12 +12,12 @@ import io.kerf.plugin.sharding.rule.ShardingRules;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -25,7 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class ShardingRouter implements SQLRouter {
     private final ShardingRules rules;
     private final Catalog catalog;
-    private final Map<String, TableRule> sharded = new HashMap<>();
+    private final Map<String, TableRule> sharded = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private final Map<String, List<DataNode>> tables = new LinkedHashMap<>();
 
     /** The last placement of each table, which serves until its schema changes. */
@@ -50,9 +50,7 @@ public final class ShardingRouter implements SQLRouter {
 
     @Override
     public Optional<Placement> place(LogicalTable table) throws SQLException {
-        TableRule rule = rules.sharded(table.name())
-                .map(found -> sharded.get(found.name()))
-                .orElse(null);
+        TableRule rule = sharded.get(table.name());
         if (rule == null) {
             return rules.broadcast(table.name()).map(found -> Placement.replicated(found.nodes()));
         }
@@ -68,9 +66,7 @@ public final class ShardingRouter implements SQLRouter {
             return Optional.of(placement);
         }
         List<TableRule> group = new ArrayList<>(List.of(rule));
-        for (String bound : rule.boundTables()) {
-            rules.sharded(bound).map(found -> sharded.get(found.name())).ifPresent(group::add);
-        }
+        rule.boundTables().stream().map(sharded::get).forEach(group::add);
         NegativeKeys partitioner = new NegativeKeys(keyed.partitioner(), table, keyed.columns(), group);
         return Optional.of(new Placement(
                 placement.nodes(),
@@ -99,8 +95,7 @@ public final class ShardingRouter implements SQLRouter {
 
     @Override
     public List<Share> shares(String table) {
-        return rules.sharded(table)
-                .map(found -> sharded.get(found.name()))
+        return Optional.ofNullable(sharded.get(table))
                 .map(TableRule::shares)
                 .orElseGet(() -> rules.broadcast(table).stream()
                         .flatMap(found -> found.nodes().stream())

@@ -69,6 +69,11 @@ public final class TableRule {
                 (step.hinted() ? "HINT " : "") + step.mapping().scheme(), step.columns(), ofNode, !step.hinted());
     }
 
+    /** What a node holds, by each of the table's keys. */
+    List<String> buckets(int node) {
+        return buckets(table.keys(), node);
+    }
+
     private static List<String> buckets(List<ShardKey> keys, int node) {
         return keys.stream().map(key -> key.buckets().get(node)).toList();
     }

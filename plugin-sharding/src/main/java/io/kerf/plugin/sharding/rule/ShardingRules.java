@@ -33,10 +33,6 @@ public final class ShardingRules {
         return Optional.ofNullable(broadcast.get(name));
     }
 
-    public Collection<ShardedTable> shardedTables() {
-        return Collections.unmodifiableCollection(sharded.values());
-    }
-
     public Collection<BroadcastTable> broadcastTables() {
         return Collections.unmodifiableCollection(broadcast.values());
     }
