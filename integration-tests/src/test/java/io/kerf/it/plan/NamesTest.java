@@ -174,4 +174,18 @@ class NamesTest {
             Shop.assertSameContents(twin, List.of("t_order", "t_product"));
         }
     }
+
+    @Test
+    void postgresFoldsOnlyTheAsciiLettersOfAShardsName() throws SQLException {
+        try (Twin twin = Twin.start(
+                Backend.POSTGRESQL, 2, RULES.replace(" o:", " ÄRGER:").replace(".o_", ".ÄRGER_"))) {
+            Twin.execute(twin.oracle(), "CREATE TABLE ÄRGER (id INT, uid INT)");
+            for (int shard = 0; shard < 4; shard++) {
+                Twin.execute(twin.source(shard / 2), "CREATE TABLE ÄRGER_" + shard % 2 + " (id INT, uid INT)");
+            }
+            twin.execute("INSERT INTO ÄRGER VALUES (1, 1), (2, 1), (3, 2), (4, 2)");
+            twin.assertSame("SELECT id, uid FROM ÄRGER");
+            twin.assertSame("SELECT uid FROM Ärger WHERE id = 3 AND uid = 2");
+        }
+    }
 }

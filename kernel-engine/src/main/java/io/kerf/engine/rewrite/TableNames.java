@@ -10,7 +10,6 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.parse.Syntax;
-import java.util.Locale;
 import java.util.function.Function;
 
 /** Puts a table's actual name in place of its logical one. */
@@ -66,7 +65,7 @@ public final class TableNames {
 
     private boolean isAsTyped(DataNode node) {
         return node.table().equals(typed.name())
-                || (!typed.quoted() && fold(node.table()).equals(typed.name()) && !keepsCase());
+                || (!typed.quoted() && syntax.fold(node.table()).equals(typed.name()) && !keepsCase());
     }
 
     /** The SQL for each node's name. */
@@ -80,15 +79,7 @@ public final class TableNames {
     private boolean keepsCase() {
         return scan.schema()
                 .map(TableSchema::name)
-                .map(name -> !fold(name).equals(name))
-                .orElse(!fold(typed.name()).equals(typed.name()));
-    }
-
-    private String fold(String name) {
-        return switch (syntax.folding()) {
-            case UPPER -> name.toUpperCase(Locale.ROOT);
-            case LOWER -> name.toLowerCase(Locale.ROOT);
-            case NONE -> name;
-        };
+                .map(name -> !syntax.fold(name).equals(name))
+                .orElse(!syntax.fold(typed.name()).equals(typed.name()));
     }
 }
