@@ -188,4 +188,13 @@ class NamesTest {
             twin.assertSame("SELECT uid FROM Ärger WHERE id = 3 AND uid = 2");
         }
     }
+
+    @Test
+    void mariaDbLabelsAnEditedItemThatHoldsAnEmoji() throws SQLException {
+        try (Twin twin = start(Backend.MARIADB)) {
+            twin.execute("CREATE VIEW v AS SELECT DISTINCT uid FROM o");
+            twin.assertSame("SELECT CONCAT('😀', (SELECT MAX(n) FROM s), LENGTH(DATABASE()) > 0)");
+            twin.assertSame("SELECT CONCAT('😀', (SELECT MAX(uid) FROM v))");
+        }
+    }
 }

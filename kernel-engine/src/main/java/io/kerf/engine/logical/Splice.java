@@ -9,6 +9,7 @@ import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.rewrite.MySqlLabels;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -105,12 +106,8 @@ final class Splice {
             boolean named =
                     item.alias() != null || item.expr() instanceof Expr.Column || item.expr() instanceof Expr.Star;
             if (!named && touches(item.span())) {
-                String text = bound.text(item.span());
-                append(
-                        item.span(),
-                        " AS "
-                                + Dialect.MYSQL.quote(text.substring(0, Math.min(255, text.length()))
-                                        .strip()));
+                String label = MySqlLabels.of(bound.text(item.span())).strip();
+                append(item.span(), " AS " + Dialect.MYSQL.quote(label));
             }
         }
     }

@@ -117,7 +117,7 @@ public final class EditSet implements Edits {
         Optional<ParameterLabel.Spelling> spelling =
                 varies ? ParameterLabel.spelling(bound.catalog()) : Optional.empty();
         if (spelling.isEmpty()) {
-            return SqlText.of(ParameterLabel.quoted(typed));
+            return SqlText.of(MySqlLabels.quoted(typed));
         }
         List<String> pieces = new ArrayList<>();
         int from = item.span().start();

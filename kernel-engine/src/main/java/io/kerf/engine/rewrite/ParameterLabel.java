@@ -3,7 +3,6 @@ package io.kerf.engine.rewrite;
 import io.kerf.api.run.Execution;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.Catalog;
-import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
 import java.math.BigDecimal;
 import java.sql.PreparedStatement;
@@ -24,8 +23,6 @@ import org.jspecify.annotations.Nullable;
  * @param spelling how the driver writes values
  */
 record ParameterLabel(List<String> pieces, int firstParameter, Spelling spelling) implements Operand {
-    /** MySQL cuts a label that it makes from an expression to this length. */
-    private static final int LONGEST = 255;
 
     private static final Pattern SPELLED = Pattern.compile("CONCAT\\('(.)'', (\\w+)\\)");
 
@@ -52,12 +49,6 @@ record ParameterLabel(List<String> pieces, int firstParameter, Spelling spelling
         }
     }
 
-    /** A label as the server would cut and store it, quoted. */
-    static String quoted(String label) {
-        return Dialect.MYSQL.quote(
-                label.substring(0, Math.min(label.length(), LONGEST)).replaceAll("[^\\x{1}-\\x{FFFF}]|\\p{Cs}", "?"));
-    }
-
     /** A client of the proxy has prepared on a server, where the marks stay. */
     String sql(Call call) throws SQLException {
         StringBuilder label = new StringBuilder(pieces.get(0));
@@ -66,12 +57,12 @@ record ParameterLabel(List<String> pieces, int firstParameter, Spelling spelling
             boolean known = call.tap() == null && call.parameters().isSet(slot);
             label.append(known ? spell(call.parameters().value(slot)) : "?").append(pieces.get(i));
         }
-        return quoted(label.toString());
+        return MySqlLabels.quoted(label.toString());
     }
 
     private String spell(@Nullable Object value) {
         if (value instanceof String text) {
-            String start = text.substring(0, Math.min(text.length(), LONGEST))
+            String start = text.substring(0, Math.min(text.length(), MySqlLabels.LONGEST))
                     .replace("\\", "\\\\")
                     .replace("'", spelling.escape() + "'");
             return "'" + (spelling.escape().equals("\\") ? start.replace("\"", "\\\"") : start) + "'";
@@ -83,7 +74,7 @@ record ParameterLabel(List<String> pieces, int firstParameter, Spelling spelling
             return flag ? "1" : "0";
         }
         if (value instanceof Number number) {
-            return number instanceof BigDecimal exact && Math.abs(exact.scale()) < LONGEST
+            return number instanceof BigDecimal exact && Math.abs(exact.scale()) < MySqlLabels.LONGEST
                     ? exact.toPlainString()
                     : number.toString();
         }
