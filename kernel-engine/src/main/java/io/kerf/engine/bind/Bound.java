@@ -263,26 +263,11 @@ public sealed class Bound implements BoundStatement {
     }
 
     void tie(Span span) {
-        for (int slot = firstLiteralFrom(text, span.start());
+        for (int slot = text.firstLiteralFrom(span.start());
                 slot < text.literalCount() && text.literalStart(slot) < span.end();
                 slot++) {
             tied.set(slot);
         }
-    }
-
-    /** The slot of the first literal that ends after an offset. */
-    public static int firstLiteralFrom(Lexed text, int offset) {
-        int low = 0;
-        int high = text.literalCount();
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (text.literalEnd(middle) <= offset) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return low;
     }
 
     IdentityHashMap<Expr, Field> fields() {

@@ -206,7 +206,7 @@ final class Typing {
         return lost ? Kind.UNKNOWN : kind;
     }
 
-    boolean isEnum(Expr expr) {
+    private boolean isEnum(Expr expr) {
         return query.column(expr)
                 .filter(bound -> bound.column().family() == TypeFamily.ENUM)
                 .isPresent();

@@ -222,6 +222,21 @@ public final class Lexed {
         return parameters[Objects.checkIndex(index, parameterCount)];
     }
 
+    /** The index of the first parameter at or after an offset. */
+    public int firstParameterFrom(int offset) {
+        int low = 0;
+        int high = parameterCount;
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (parameterOffset(middle) < offset) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    }
+
     public int literalCount() {
         return literalCount;
     }
@@ -232,6 +247,21 @@ public final class Lexed {
 
     public int literalEnd(int slot) {
         return literals[2 * Objects.checkIndex(slot, literalCount) + 1] >> 4;
+    }
+
+    /** The slot of the first literal that ends after an offset. */
+    public int firstLiteralFrom(int offset) {
+        int low = 0;
+        int high = literalCount;
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (literalEnd(middle) <= offset) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
     }
 
     /** The value as {@link Execution#literal} describes it. It is read anew on each call. */

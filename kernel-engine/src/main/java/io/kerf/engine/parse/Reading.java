@@ -10,6 +10,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import org.antlr.v4.runtime.ParserRuleContext;
 import org.antlr.v4.runtime.Token;
 import org.antlr.v4.runtime.tree.TerminalNode;
@@ -52,7 +53,7 @@ final class Reading {
     }
 
     /** An immutable list of what each item becomes. It takes less stack than a stream. */
-    static <C, T> List<T> each(List<C> items, java.util.function.Function<C, T> builder) {
+    static <C, T> List<T> each(List<C> items, Function<C, T> builder) {
         List<T> built = new ArrayList<>(items.size());
         for (C item : items) {
             built.add(builder.apply(item));

@@ -91,9 +91,8 @@ public final class Scanner {
         if (kind == Lexeme.WORD) {
             return syntax.fold(text());
         }
-        String quote = kind == Lexeme.QUOTED_NAME ? sql.substring(end() - 1, end()) : null;
-        return quote != null && sql.startsWith(quote, start())
-                ? sql.substring(start() + 1, end() - 1).replace(quote + quote, quote)
+        return kind == Lexeme.QUOTED_NAME && sql.charAt(start()) == sql.charAt(end() - 1)
+                ? Literals.unquoted(text())
                 : null;
     }
 

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param backslashEscapes whether a backslash escapes in a plain string
  * @param pipesAsConcat whether {@code ||} joins strings, or is OR
  * @param highNotPrecedence MySQL's mode in which NOT binds as tightly as {@code !}
+ * @param keepsZero MySQL's mode in which 0 is a key like any other, and does not ask for the next
  * @param mysqlVersion as executable comments write it, such as 80036 or 101106; 0 if it is not known
  */
 public record Syntax(

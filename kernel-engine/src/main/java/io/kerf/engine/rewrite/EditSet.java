@@ -107,8 +107,8 @@ public final class EditSet implements Edits {
 
     private SqlText label(Select.Item item) {
         String typed = bound.text(item.span());
-        int first = firstParameterFrom(item.span().start());
-        int end = firstParameterFrom(item.span().end());
+        int first = text.firstParameterFrom(item.span().start());
+        int end = text.firstParameterFrom(item.span().end());
         // The label of a subquery's item shows nowhere.
         boolean varies = first < end
                 && bound.all(Expr.class).stream()
@@ -225,8 +225,8 @@ public final class EditSet implements Edits {
 
     /** The text as typed, with holes for its literals and a note of its parameters. */
     private void original(int start, int end, Template.Builder into) {
-        int parameter = firstParameterFrom(start);
-        int literal = Bound.firstLiteralFrom(text, start);
+        int parameter = text.firstParameterFrom(start);
+        int literal = text.firstLiteralFrom(start);
         int from = start;
         while (true) {
             int literalAt = literal < text.literalCount() ? text.literalStart(literal) : Integer.MAX_VALUE;
@@ -245,19 +245,5 @@ public final class EditSet implements Edits {
                 from = next + 1;
             }
         }
-    }
-
-    private int firstParameterFrom(int offset) {
-        int low = 0;
-        int high = text.parameterCount();
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (text.parameterOffset(middle) < offset) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return low;
     }
 }
