@@ -12,7 +12,9 @@ import java.net.URI;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -119,14 +121,23 @@ class BackendUseTest {
                                             + "$$"));
             String query =
                     mysql ? "SELECT logged(seq) FROM seq_1_to_%d" : "SELECT logged(n) FROM generate_series(1, %d) n";
-            assertThat(value(root, query.formatted(3000))).isEqualTo("1");
-            assertThatThrownBy(() -> value(root, query.formatted(6000))).isInstanceOf(SQLException.class);
+            assertThat(firstRowOnly(root, query.formatted(3000))).isEqualTo("1");
+            assertThatThrownBy(() -> firstRowOnly(root, query.formatted(6000))).isInstanceOf(SQLException.class);
             assertThat(value(source, "SELECT COUNT(*) FROM log")).isEqualTo("3000");
             if (!mysql) {
                 for (String failing : new String[] {query.formatted(6000), "SELECT logged(5000)"}) {
                     assertThat(proxy.run("psql", "app", failing, "-X").output()).containsOnlyOnce("NOTICE:  too far");
                 }
             }
+        }
+    }
+
+    /** Leaves the other rows unread. */
+    private static String firstRowOnly(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet rows = statement.executeQuery(sql)) {
+            rows.next();
+            return rows.getString(1);
         }
     }
 }
