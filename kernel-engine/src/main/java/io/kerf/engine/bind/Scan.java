@@ -85,6 +85,11 @@ public final class Scan implements TableScan {
                 : null;
     }
 
+    /** Whether a rule generates the values of this column. */
+    public boolean generates(String column) {
+        return placement.generated().stream().anyMatch(own -> own.name().equalsIgnoreCase(column));
+    }
+
     /** Only a table that has an index is surely none. False where its metadata has not been read. */
     public boolean mayBeView() {
         return placement.nodes().size() == 1

@@ -167,7 +167,7 @@ public abstract sealed class ClientControl extends Turns permits Executor {
     }
 
     /** Whether the client has SET what decides how a time is read. */
-    public boolean hasOwnTimeSettings() {
+    boolean hasOwnTimeSettings() {
         SessionVariables set = client.settings.variables();
         return set != SessionVariables.NONE
                 && (set.get("time_zone") != null || set.get("timezone") != null || set.get("sql_mode") != null);

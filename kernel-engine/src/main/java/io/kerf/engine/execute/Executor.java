@@ -29,7 +29,7 @@ public final class Executor extends ClientControl {
     // Groups of sources
 
     /** The database that takes a group's writes. A database gives itself. */
-    public Source primary(Source source) throws SQLException {
+    Source primary(Source source) throws SQLException {
         return client.primary(source);
     }
 
@@ -38,7 +38,7 @@ public final class Executor extends ClientControl {
         return database.isMember() ? client.primary(executors.sources.outermost(database.name())) : database;
     }
 
-    public ClientState state() {
+    ClientState state() {
         return client.membership;
     }
 

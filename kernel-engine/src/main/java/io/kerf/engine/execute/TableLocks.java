@@ -94,7 +94,7 @@ public final class TableLocks {
         }
     }
 
-    public boolean areHeld() {
+    boolean areHeld() {
         return loading || keeper != null || !own.isEmpty();
     }
 

@@ -41,10 +41,6 @@ public final class Database implements AutoCloseable {
         this.url = url;
     }
 
-    public Processes processes() {
-        return host.processes();
-    }
-
     /** The rules in force. RELOAD replaces them, so do not keep the result. */
     public Engine engine() {
         return host.engine();

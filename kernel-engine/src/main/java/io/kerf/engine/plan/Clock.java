@@ -13,6 +13,7 @@ import io.kerf.engine.source.Source;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -109,7 +110,7 @@ public final class Clock {
     }
 
     private List<String> read(Connection connection) throws SQLException {
-        try (java.sql.Statement statement = connection.createStatement();
+        try (Statement statement = connection.createStatement();
                 ResultSet row = statement.executeQuery(query)) {
             return MemoryRows.copyOf(row).all().get(0).stream()
                     .map(cell -> Objects.requireNonNull(cell.text()))

@@ -14,11 +14,12 @@ import org.jspecify.annotations.Nullable;
 /** An outcome that is made from those of several units, which it closes. */
 public record CombinedOutcome(
         @Nullable Rows rows, long count, @Nullable Rows keys, List<Outcome> parts) implements Outcome {
+    private static final int[] ANY_ORDER = {};
 
     /**
      * The outcome of a write that was divided among units.
      *
-     * @param order for each row that was sent, its unit; empty if the order of the rows means nothing
+     * @param order for each row that was sent, its unit
      */
     public static Outcome ofWrite(List<Outcome> parts, int[] order) throws SQLException {
         try {
@@ -39,6 +40,16 @@ public record CombinedOutcome(
             closeAfter(e, parts);
             throw e;
         }
+    }
+
+    /** The same, where the order of the rows means nothing. */
+    public static Outcome ofWrite(List<Outcome> parts) throws SQLException {
+        return ofWrite(parts, ANY_ORDER);
+    }
+
+    /** Has no result of its own, and serves to close them all. */
+    public static Outcome closing(List<Outcome> parts) {
+        return new CombinedOutcome(null, -1, null, parts);
     }
 
     /** The outcome of a write that each unit did to its own copy. */

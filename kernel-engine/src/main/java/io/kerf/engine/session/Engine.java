@@ -228,11 +228,6 @@ public final class Engine implements AutoCloseable {
         return placer.ruleTables();
     }
 
-    /** The logical table that an actual one belongs to, or else the same name. */
-    public String logicalTable(String actualTable) {
-        return placer.logicalTable(actualTable);
-    }
-
     public LogicalNames names() throws SQLException {
         LogicalNames known = names;
         if (known == null) {

@@ -55,10 +55,6 @@ public final class Host implements Monitor, AutoCloseable {
         return engine().databaseName();
     }
 
-    public Processes processes() {
-        return processes;
-    }
-
     /** Touches no database. */
     public Session open(Caller caller) throws SQLException {
         checkOpen();

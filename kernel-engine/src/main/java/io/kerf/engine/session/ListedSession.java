@@ -91,10 +91,6 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
         return executor;
     }
 
-    public final Caller caller() {
-        return caller;
-    }
-
     /** What KILL takes. An embedded session gets one when it is first asked for. */
     @Override
     public final synchronized long id() {

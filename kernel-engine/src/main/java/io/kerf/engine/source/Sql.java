@@ -8,6 +8,8 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Runs Kerf's own small statements. */
 public final class Sql {
@@ -21,22 +23,42 @@ public final class Sql {
 
     /** The first value of a query; empty if it is null or there is no row. */
     public static String text(Connection connection, String sql, String... parameters) throws SQLException {
-        List<List<String>> rows = rows(connection, sql, parameters);
-        return rows.isEmpty() ? "" : rows.get(0).get(0);
+        return Objects.requireNonNullElse(textOrNull(connection, sql, parameters), "");
+    }
+
+    /** As {@link #text}, where null has to be told from the empty text. */
+    public static @Nullable String textOrNull(Connection connection, String sql, String... parameters)
+            throws SQLException {
+        return query(
+                        connection,
+                        sql,
+                        parameters,
+                        results ->
+                                results.next() ? Optional.ofNullable(results.getString(1)) : Optional.<String>empty())
+                .orElse(null);
     }
 
     /** All rows of a query as text, with null as the empty text. */
     public static List<List<String>> rows(Connection connection, String sql, String... parameters) throws SQLException {
+        return query(connection, sql, parameters, Sql::read);
+    }
+
+    private interface Reader<T> {
+        T read(ResultSet results) throws SQLException;
+    }
+
+    private static <T> T query(Connection connection, String sql, String[] parameters, Reader<T> reader)
+            throws SQLException {
         if (parameters.length == 0) {
             try (Statement statement = connection.createStatement()) {
-                return read(statement.executeQuery(sql));
+                return reader.read(statement.executeQuery(sql));
             }
         }
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             for (int i = 0; i < parameters.length; i++) {
                 statement.setString(i + 1, parameters[i]);
             }
-            return read(statement.executeQuery());
+            return reader.read(statement.executeQuery());
         }
     }
 

@@ -184,10 +184,6 @@ public final class StatementCache {
         }
     }
 
-    public Entry plain() throws SQLException {
-        return plain(false);
-    }
-
     public Entry plain(boolean scrolling) throws SQLException {
         Entry entry = plain;
         if (entry != null && plainScrolls == scrolling && entry.lend()) {

@@ -9,7 +9,7 @@ public final class Words {
     private Words() {}
 
     /** In lower case, up to an offset. A text's words count too, since code may run it. */
-    public static Set<String> of(String sql, int end) {
+    static Set<String> of(String sql, int end) {
         Set<String> words = new HashSet<>();
         int limit = Math.min(end, sql.length());
         for (int start = 0, at = 0; at <= limit; at++) {
@@ -24,7 +24,7 @@ public final class Words {
         return words;
     }
 
-    public static Set<String> of(String sql) {
+    static Set<String> of(String sql) {
         return of(sql, sql.length());
     }
 

@@ -3,9 +3,9 @@ package io.kerf.engine.write;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.value.Carrier;
+import io.kerf.engine.source.Sql;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -20,11 +20,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param schema null for the connection's current one
  * @param name as the database spells it
- * @param sql its name in SQL
  */
 public record ActualTable(
-        Dialect dialect, String source, @Nullable String schema, String name, String sql) {
+        Dialect dialect, String source, @Nullable String schema, String name) {
     private static final Pattern SEQUENCE_IN_DATABASE = Pattern.compile("nextval\\(`(?:[^`]|``)++`\\.");
+
+    /** Its name in SQL. */
+    public String sql() {
+        return dialect.quote(schema, name);
+    }
 
     /** The schema that it lies in. MySQL has none. */
     String schemaName(Connection connection) throws SQLException {
@@ -33,11 +37,11 @@ public record ActualTable(
             case H2 -> schema == null ? connection.getSchema() : schema;
             case POSTGRESQL ->
                 Objects.requireNonNullElse(
-                        text(
+                        Sql.textOrNull(
                                 connection,
                                 "SELECT n.nspname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
                                         + " WHERE c.oid = to_regclass(?)",
-                                sql),
+                                sql()),
                         "");
         };
     }
@@ -46,11 +50,11 @@ public record ActualTable(
     @Nullable
     String defaultOf(Connection connection, ColumnSchema column, boolean mariaDb) throws SQLException {
         if (dialect == Dialect.POSTGRESQL) {
-            return text(connection, """
+            return Sql.textOrNull(connection, """
                     SELECT COALESCE(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0))
                     FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
                       LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
-                    WHERE a.attrelid = to_regclass(?) AND a.attname = ? AND pg_get_serial_sequence(?, a.attname) IS NULL""", sql, column.name(), sql);
+                    WHERE a.attrelid = to_regclass(?) AND a.attname = ? AND pg_get_serial_sequence(?, a.attname) IS NULL""", sql(), column.name(), sql());
         }
         String value = aboutColumn(connection, "COLUMN_DEFAULT", column);
         if (value == null || dialect == Dialect.H2) {
@@ -71,8 +75,8 @@ public record ActualTable(
         String query = "SELECT " + what
                 + " FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_NAME = ? AND COLUMN_NAME = ? AND TABLE_SCHEMA = ";
         return dialect == Dialect.MYSQL
-                ? text(connection, query + "DATABASE()", name, column.name())
-                : text(connection, query + "?", name, column.name(), schemaName(connection));
+                ? Sql.textOrNull(connection, query + "DATABASE()", name, column.name())
+                : Sql.textOrNull(connection, query + "?", name, column.name(), schemaName(connection));
     }
 
     /** Whether a trigger may change a new row before it is stored. */
@@ -80,8 +84,8 @@ public record ActualTable(
         String query = "SELECT TRIGGER_NAME FROM INFORMATION_SCHEMA.TRIGGERS WHERE ACTION_TIMING = 'BEFORE'"
                 + " AND EVENT_MANIPULATION = 'INSERT' AND EVENT_OBJECT_TABLE = ? AND EVENT_OBJECT_SCHEMA = ";
         return (dialect == Dialect.MYSQL
-                        ? text(connection, query + "DATABASE()", name)
-                        : text(connection, query + "?", name, schemaName(connection)))
+                        ? Sql.textOrNull(connection, query + "DATABASE()", name)
+                        : Sql.textOrNull(connection, query + "?", name, schemaName(connection)))
                 != null;
     }
 
@@ -90,20 +94,20 @@ public record ActualTable(
         String trigger =
                 switch (dialect) {
                     case POSTGRESQL ->
-                        text(
+                        Sql.textOrNull(
                                 connection,
                                 "SELECT tgname FROM pg_trigger WHERE tgrelid = to_regclass(?) AND NOT tgisinternal"
                                         + " UNION ALL SELECT rulename FROM pg_rewrite WHERE ev_class = to_regclass(?)",
-                                sql,
-                                sql);
+                                sql(),
+                                sql());
                     case MYSQL ->
-                        text(
+                        Sql.textOrNull(
                                 connection,
                                 "SELECT TRIGGER_NAME FROM INFORMATION_SCHEMA.TRIGGERS"
                                         + " WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_OBJECT_TABLE = ?",
                                 name);
                     case H2 ->
-                        text(
+                        Sql.textOrNull(
                                 connection,
                                 "SELECT TRIGGER_NAME FROM INFORMATION_SCHEMA.TRIGGERS"
                                         + " WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?",
@@ -139,17 +143,5 @@ public record ActualTable(
 
     private static boolean acts(int rule) {
         return rule != DatabaseMetaData.importedKeyRestrict && rule != DatabaseMetaData.importedKeyNoAction;
-    }
-
-    /** The first value of a query; null if it has no row. */
-    static @Nullable String text(Connection connection, String query, String... parameters) throws SQLException {
-        try (PreparedStatement statement = connection.prepareStatement(query)) {
-            for (int i = 0; i < parameters.length; i++) {
-                statement.setString(i + 1, parameters[i]);
-            }
-            try (ResultSet row = statement.executeQuery()) {
-                return row.next() ? row.getString(1) : null;
-            }
-        }
     }
 }

@@ -10,12 +10,14 @@ import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
+import io.kerf.engine.source.Sql;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.text.Normalizer;
 import java.util.Collection;
 import java.util.HexFormat;
@@ -163,7 +165,7 @@ public final class Claims {
         String exists = "SELECT 1 FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_NAME IN ('kerf_claims', 'KERF_CLAIMS')"
                 + " AND TABLE_SCHEMA = " + (dialect == Dialect.MYSQL ? "DATABASE()" : "CURRENT_SCHEMA");
         try {
-            if (ActualTable.text(connection, exists) == null) {
+            if (Sql.textOrNull(connection, exists) == null) {
                 CounterRow.createTable(
                         connection,
                         name + " (claim BIGINT NOT NULL PRIMARY KEY)"
@@ -224,7 +226,7 @@ public final class Claims {
                 connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
             }
             int[] slots = unit.slots();
-            try (java.sql.Statement statement =
+            try (Statement statement =
                     slots == null ? connection.createStatement() : connection.prepareStatement(unit.sql())) {
                 for (int i = 0; slots != null && i < slots.length; i++) {
                     call.parameters().bind(slots[i], (PreparedStatement) statement, i + 1);

@@ -4,6 +4,7 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
+import io.kerf.engine.source.Sql;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -40,7 +41,7 @@ public record CountedColumn(
         String both = h2
                 ? first.aboutColumn(
                         connection, "CONCAT(IDENTITY_START, ' ', IDENTITY_INCREMENT, ' ', IDENTITY_MAXIMUM)", column)
-                : ActualTable.text(
+                : Sql.textOrNull(
                         connection,
                         "SELECT concat(seqstart, ' ', seqincrement, ' ', seqmax)" + SEQUENCE,
                         first.sql(),
@@ -59,7 +60,7 @@ public record CountedColumn(
 
     /** Whether a MySQL session stores a 0. */
     public static boolean keepsZero(Connection connection) throws SQLException {
-        return String.valueOf(ActualTable.text(connection, "SELECT @@sql_mode")).contains("NO_AUTO_VALUE_ON_ZERO");
+        return String.valueOf(Sql.textOrNull(connection, "SELECT @@sql_mode")).contains("NO_AUTO_VALUE_ON_ZERO");
     }
 
     /** Lends a connection to a logical source. */
@@ -80,7 +81,7 @@ public record CountedColumn(
         for (ActualTable node : nodes) {
             String query = "SELECT MAX(" + node.dialect().quote(column.name()) + ") FROM " + node.sql();
             highest = Math.max(highest, lending.withConnection(node.source(), connection -> {
-                String found = ActualTable.text(connection, query);
+                String found = Sql.textOrNull(connection, query);
                 return found == null ? Long.MIN_VALUE : whole(new BigDecimal(found));
             }));
         }
@@ -95,7 +96,7 @@ public record CountedColumn(
                 AND pid IS DISTINCT FROM pg_backend_pid()""";
         for (ActualTable node : nodes) {
             if (call.withConnection(
-                    node.source(), connection -> ActualTable.text(connection, query, node.sql()) != null)) {
+                    node.source(), connection -> Sql.textOrNull(connection, query, node.sql()) != null)) {
                 return true;
             }
         }
@@ -107,7 +108,7 @@ public record CountedColumn(
         ActualTable first = nodes.get(0);
         String query = "SELECT setval(pg_get_serial_sequence(?, ?), " + value + ", " + used + ")";
         call.withConnection(
-                first.source(), connection -> ActualTable.text(connection, query, first.sql(), column.name()) != null);
+                first.source(), connection -> Sql.textOrNull(connection, query, first.sql(), column.name()) != null);
     }
 
     private long passed(Connection connection) throws SQLException {
@@ -116,13 +117,13 @@ public record CountedColumn(
                 switch (first.dialect()) {
                     case H2 -> first.aboutColumn(connection, "IDENTITY_BASE", column);
                     case MYSQL ->
-                        ActualTable.text(
+                        Sql.textOrNull(
                                 connection,
                                 "SELECT AUTO_INCREMENT FROM INFORMATION_SCHEMA.TABLES"
                                         + " WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?",
                                 first.name());
                     case POSTGRESQL -> {
-                        String sequence = ActualTable.text(
+                        String sequence = Sql.textOrNull(
                                 connection,
                                 "SELECT CAST(CAST(seqrelid AS regclass) AS text)" + SEQUENCE
                                         + " AND has_sequence_privilege(seqrelid, 'SELECT')",
@@ -130,7 +131,7 @@ public record CountedColumn(
                                 column.name());
                         yield sequence == null
                                 ? null
-                                : ActualTable.text(
+                                : Sql.textOrNull(
                                         connection,
                                         "SELECT CAST(last_value AS numeric) + CASE WHEN is_called THEN " + step
                                                 + " ELSE 0 END FROM " + sequence);

@@ -1,6 +1,7 @@
 package io.kerf.engine.write;
 
 import io.kerf.engine.source.Failures;
+import io.kerf.engine.source.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -121,8 +122,8 @@ record CounterRow(String schema, String table, String column) {
     }
 
     static void createTable(Connection connection, String definition) throws SQLException {
-        try (java.sql.Statement create = connection.createStatement()) {
-            create.execute("CREATE TABLE IF NOT EXISTS " + definition);
+        try {
+            Sql.run(connection, "CREATE TABLE IF NOT EXISTS " + definition);
         } catch (SQLException e) {
             // PostgreSQL fails the second of two that create it at once.
             if (!Set.of("23505", "42P07", "42710").contains(Failures.state(e))) {
@@ -131,7 +132,7 @@ record CounterRow(String schema, String table, String column) {
         }
     }
 
-    static boolean isMissingTable(SQLException e) {
+    private static boolean isMissingTable(SQLException e) {
         return Set.of("42S02", "42S03", "42S04", "42P01").contains(Failures.state(e));
     }
 }

@@ -6,7 +6,6 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.TableSchema;
-import io.kerf.api.sql.Dialect;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.source.Source;
@@ -52,8 +51,7 @@ public final class Defaults {
     public @Nullable Counter counter(Bound bound, Scan table, ColumnSchema column) throws SQLException {
         boolean counted = column.defaultValue() == ColumnSchema.Default.COUNTER
                 && table.placement().nodes().size() > 1
-                && table.placement().generated().stream()
-                        .noneMatch(own -> own.name().equalsIgnoreCase(column.name()));
+                && !table.generates(column.name());
         return counted ? known(bound, table, column).counter() : null;
     }
 
@@ -140,19 +138,9 @@ public final class Defaults {
         for (DataNode node : nodes) {
             String name = names.get(node.toString());
             if (name != null) {
-                existing.add(actual(catalog.dialect(), node.source(), table.schemaName(), name));
+                existing.add(new ActualTable(catalog.dialect(), node.source(), table.schemaName(), name));
             }
         }
         return existing;
-    }
-
-    /** {@code name} is as the database spells it. */
-    public static ActualTable actual(Dialect dialect, String source, @Nullable String schema, String name) {
-        return new ActualTable(
-                dialect,
-                source,
-                schema,
-                name,
-                (schema == null ? "" : dialect.quote(schema) + ".") + dialect.quote(name));
     }
 }

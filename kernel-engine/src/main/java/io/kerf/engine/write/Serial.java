@@ -8,6 +8,7 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.source.Sql;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -112,7 +113,7 @@ public record Serial(Scan table, ColumnSchema column, List<ActualTable> nodes, C
     public @Nullable String sequence(ActualTable node) throws SQLException {
         return catalog.withConnection(
                         node.source(),
-                        connection -> Optional.ofNullable(ActualTable.text(
+                        connection -> Optional.ofNullable(Sql.textOrNull(
                                 connection, "SELECT pg_get_serial_sequence(?, ?)", node.sql(), column.name())))
                 .orElse(null);
     }

@@ -48,9 +48,7 @@ public record UniqueColumn(
     /** Those with this column that Kerf has to enforce. */
     public static List<IndexSchema> keys(Scan table, ColumnSchema column) {
         Distribution.Keyed keyed = table.keyed();
-        boolean made = column.defaultValue() == ColumnSchema.Default.COUNTER
-                || table.placement().generated().stream()
-                        .anyMatch(own -> own.name().equalsIgnoreCase(column.name()));
+        boolean made = column.defaultValue() == ColumnSchema.Default.COUNTER || table.generates(column.name());
         if (keyed == null || !made) {
             return List.of();
         }

@@ -3,7 +3,6 @@ package io.kerf.engine.plan.ddl;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.place.Distribution;
-import io.kerf.api.place.GeneratedColumn;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Alteration;
 import io.kerf.api.sql.ColumnDefinition;
@@ -145,10 +144,7 @@ final class Alterations {
                     "its values decide where each row lies. Create a table with the new"
                             + " definition and its own rule, and copy the rows");
         }
-        boolean generated = table.placement().generated().stream()
-                .map(GeneratedColumn::name)
-                .anyMatch(column.name()::equalsIgnoreCase);
-        if (generated && !action.equals("redefining")) {
+        if (table.generates(column.name()) && !action.equals("redefining")) {
             throw KerfException.refused(subject, "Kerf generates its values. Take it out of the rule first");
         }
     }

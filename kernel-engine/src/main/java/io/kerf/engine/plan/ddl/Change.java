@@ -25,9 +25,7 @@ import io.kerf.engine.rewrite.Rewriter;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
-import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
+import io.kerf.engine.source.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -36,7 +34,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -105,9 +102,7 @@ final class Change {
     }
 
     String between(Span before, Span after) {
-        int from = before.end();
-        int to = after.start();
-        return text(from, to);
+        return text(before.end(), after.start());
     }
 
     String text(Span part) {
@@ -200,6 +195,10 @@ final class Change {
                 throw KerfException.refused(construct, "it names " + table + ", which no one data source holds");
             }
         }
+    }
+
+    static KerfException noSuchTable(String name) {
+        return new KerfException(ErrorCode.UNKNOWN_TABLE, "Table " + name + " does not exist");
     }
 
     /** The source of a table that has one node. */
@@ -310,26 +309,7 @@ final class Change {
 
     /** The answer to a query {@link #inSession}, as text. NULL is empty. */
     List<List<String>> rows(String source, String sql, String... parameters) throws SQLException {
-        return inSession(source, connection -> rows(connection, sql, parameters));
-    }
-
-    static List<List<String>> rows(Connection connection, String sql, String... parameters) throws SQLException {
-        try (PreparedStatement query = connection.prepareStatement(sql)) {
-            for (int i = 0; i < parameters.length; i++) {
-                query.setString(i + 1, parameters[i]);
-            }
-            List<List<String>> rows = new ArrayList<>();
-            try (ResultSet found = query.executeQuery()) {
-                while (found.next()) {
-                    List<String> row = new ArrayList<>();
-                    for (int i = 1; i <= found.getMetaData().getColumnCount(); i++) {
-                        row.add(Objects.requireNonNullElse(found.getString(i), ""));
-                    }
-                    rows.add(row);
-                }
-            }
-            return rows;
-        }
+        return inSession(source, connection -> Sql.rows(connection, sql, parameters));
     }
 
     /** For a look at a source that the statement may not need. */

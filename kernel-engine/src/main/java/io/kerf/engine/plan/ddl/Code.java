@@ -7,6 +7,7 @@ import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.parse.Token;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,11 @@ record Code(List<Token> tokens, String sql) {
                         .filter(token -> span.contains(token.span()))
                         .toList(),
                 sql);
+    }
+
+    /** A word in upper case; empty if it is quoted. */
+    static String keyword(Identifier word) {
+        return word.quoted() ? "" : word.name().toUpperCase(Locale.ROOT);
     }
 
     int size() {

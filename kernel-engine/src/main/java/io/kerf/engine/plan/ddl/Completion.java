@@ -11,8 +11,7 @@ import io.kerf.engine.bind.Placer;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.logical.LogicalNames;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
+import io.kerf.engine.source.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -161,8 +160,8 @@ public final class Completion {
                 .withConnection(
                         unit.source(),
                         connection -> kind.equals("TRIGGER")
-                                ? Change.rows(connection, TRIGGER, name)
-                                : Change.rows(connection, ROUTINE, name, kind));
+                                ? Sql.rows(connection, TRIGGER, name)
+                                : Sql.rows(connection, ROUTINE, name, kind));
         return rows.isEmpty() ? "" : rows.toString();
     }
 
@@ -244,22 +243,18 @@ public final class Completion {
         names = logical;
         return call.executor().withConnection(unit.source(), connection -> {
             // Asked first, since a driver logs each error.
-            try (PreparedStatement exists = connection.prepareStatement(EXISTS)) {
-                exists.setString(
-                        1, Objects.requireNonNull(steps.nodes().get(unit)).table());
-                try (ResultSet row = exists.executeQuery()) {
-                    if (!row.next()) {
-                        return "";
-                    }
-                }
+            if (Sql.rows(
+                            connection,
+                            EXISTS,
+                            Objects.requireNonNull(steps.nodes().get(unit)).table())
+                    .isEmpty()) {
+                return "";
             }
-            try (java.sql.Statement statement = connection.createStatement();
-                    ResultSet row = statement.executeQuery("SHOW CREATE TABLE " + table(unit))) {
-                row.next();
-                return INCIDENTAL
-                        .matcher(logical.definition(row.getString(2), row.getString(1)))
-                        .replaceAll("");
-            }
+            List<String> row =
+                    Sql.rows(connection, "SHOW CREATE TABLE " + table(unit)).get(0);
+            return INCIDENTAL
+                    .matcher(logical.definition(row.get(1), row.get(0)))
+                    .replaceAll("");
         });
     }
 }

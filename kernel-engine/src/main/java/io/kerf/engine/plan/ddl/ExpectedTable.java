@@ -1,7 +1,5 @@
 package io.kerf.engine.plan.ddl;
 
-import io.kerf.api.error.ErrorCode;
-import io.kerf.api.error.KerfException;
 import io.kerf.api.place.Distribution;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.Collation;
@@ -69,8 +67,7 @@ final class ExpectedTable implements Catalog {
         for (Name name : create.related()) {
             TableSchema model = change.lookUp(name)
                     .schema()
-                    .orElseThrow(() -> new KerfException(
-                            ErrorCode.UNKNOWN_TABLE, "Table " + name.last().name() + " does not exist"));
+                    .orElseThrow(() -> Change.noSuchTable(name.last().name()));
             columns.addAll(model.columns());
             if (change.dialect() == Dialect.MYSQL
                     || INCLUDING_INDEXES.matcher(change.text(create.span())).find()) {

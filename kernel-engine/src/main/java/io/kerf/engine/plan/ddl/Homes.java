@@ -12,6 +12,7 @@ import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.source.Sql;
 import java.sql.SQLException;
 import java.util.BitSet;
 import java.util.List;
@@ -94,8 +95,7 @@ public final class Homes {
             List<List<String>> bodies = Change.unlessDown(() -> binder.catalog()
                     .withAnyCopy(
                             source,
-                            connection ->
-                                    Change.rows(connection, sql, name.last().name())));
+                            connection -> Sql.rows(connection, sql, name.last().name())));
             for (List<String> body : bodies) {
                 Code code = Code.of(body.get(0), text.syntax());
                 for (int at = 0; at < code.size(); at++) {

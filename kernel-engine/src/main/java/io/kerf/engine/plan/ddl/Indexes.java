@@ -109,11 +109,7 @@ final class Indexes {
     }
 
     private String qualified(Name typed, Copy copy) {
-        String schema = copy.table.schemaName();
-        return (schema == null || typed.qualifier() == null
-                        ? ""
-                        : change.dialect().quote(schema) + ".")
-                + change.dialect().quote(copy.name);
+        return change.dialect().quote(typed.qualifier() == null ? null : copy.table.schemaName(), copy.name);
     }
 
     private static KerfException exists(Identifier name, Copy copy) {

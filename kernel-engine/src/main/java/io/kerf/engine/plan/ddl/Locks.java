@@ -1,7 +1,6 @@
 package io.kerf.engine.plan.ddl;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Ddl;
@@ -35,7 +34,7 @@ final class Locks {
         for (Name name : statement.tables()) {
             Scan table = change.table(name, false, false);
             if (change.isSpread(table) && table.schema().isEmpty()) {
-                throw new KerfException(ErrorCode.UNKNOWN_TABLE, "Table " + table.table() + " does not exist");
+                throw Change.noSuchTable(table.table());
             }
             tables.add(table);
             spread |= change.isSpread(table) || change.isDivided(table);

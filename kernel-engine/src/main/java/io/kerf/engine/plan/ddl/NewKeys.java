@@ -55,8 +55,7 @@ final class NewKeys {
                     ? null
                     : table.schema().get().column(name.name()).orElse(null);
             if (column != null
-                    && table.placement().generated().stream()
-                            .noneMatch(own -> own.name().equalsIgnoreCase(column.name()))
+                    && !table.generates(column.name())
                     && !UniqueColumn.keys(table, column).isEmpty()
                     && !KEEPS_KEY_TRUE.matcher(change.text(alter.span())).matches()) {
                 throw new KerfException(

@@ -15,13 +15,11 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Parser;
-import java.sql.ResultSet;
+import io.kerf.engine.source.Sql;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
-import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -152,13 +150,8 @@ final class NewValues {
     }
 
     private @Nullable String ask(String sql) throws SQLException {
-        List<@Nullable String> answer = new ArrayList<>();
-        change.inSession(Change.sourceOf(table), connection -> {
-            try (Statement statement = connection.createStatement();
-                    ResultSet row = statement.executeQuery(sql)) {
-                return row.next() && answer.add(row.getString(1));
-            }
-        });
-        return answer.get(0);
+        return change.inSession(
+                        Change.sourceOf(table), connection -> Optional.ofNullable(Sql.textOrNull(connection, sql)))
+                .orElse(null);
     }
 }

@@ -12,7 +12,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -39,13 +38,9 @@ final class Privileges {
                 || statement.kind().equals("OWNED");
     }
 
-    private static String keyword(Identifier word) {
-        return word.quoted() ? "" : word.name().toUpperCase(Locale.ROOT);
-    }
-
     private int indexOf(int from, String... keywords) {
         return IntStream.range(from, words.size())
-                .filter(i -> List.of(keywords).contains(keyword(words.get(i))))
+                .filter(i -> List.of(keywords).contains(Code.keyword(words.get(i))))
                 .findFirst()
                 .orElse(-1);
     }
@@ -70,7 +65,7 @@ final class Privileges {
         Span objects =
                 new Span(words.get(on).span().end(), words.get(end).span().start());
         List<Identifier> named = words.subList(on + 1, end);
-        String kind = named.size() > 1 && !joined(named.get(0), named.get(1)) ? keyword(named.get(0)) : "";
+        String kind = named.size() > 1 && !joined(named.get(0), named.get(1)) ? Code.keyword(named.get(0)) : "";
         boolean wholeDatabase = change.dialect() == Dialect.MYSQL
                 ? change.text(objects).strip().endsWith("*")
                 : kind.equals("DATABASE");

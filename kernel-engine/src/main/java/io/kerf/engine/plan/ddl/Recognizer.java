@@ -96,9 +96,7 @@ public final class Recognizer {
     }
 
     private String keyword(int at) {
-        return at >= words.size() || words.get(at).quoted()
-                ? ""
-                : words.get(at).name().toUpperCase(Locale.ROOT);
+        return at >= words.size() ? "" : Code.keyword(words.get(at));
     }
 
     private @Nullable Ddl ddl() {

@@ -146,7 +146,7 @@ final class Renames {
                 .orElseThrow(() -> origins.containsKey(old.table())
                         ? KerfException.refused(
                                 "renaming " + old.table() + " twice in one statement", "use two statements")
-                        : new KerfException(ErrorCode.UNKNOWN_TABLE, "Table " + old.table() + " does not exist"));
+                        : Change.noSuchTable(old.table()));
         Name target = dialect == Dialect.MYSQL ? to : Change.beside(from, to.last());
         Scan present = change.lookUp(target);
         boolean vacated =

@@ -8,14 +8,12 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
+import io.kerf.engine.source.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -63,18 +61,11 @@ final class SchemaObjects {
     }
 
     static boolean isTemporary(Ddl.Other statement) {
-        return statement.words().stream()
-                .limit(3)
-                .map(SchemaObjects::keyword)
-                .anyMatch(word -> word.matches("TEMP(ORARY)?"));
-    }
-
-    private static String keyword(Identifier word) {
-        return word.quoted() ? "" : word.name().toUpperCase(Locale.ROOT);
+        return statement.words().stream().limit(3).map(Code::keyword).anyMatch(word -> word.matches("TEMP(ORARY)?"));
     }
 
     void plan() throws SQLException {
-        if (kind.equals("VIEW") && words.stream().map(SchemaObjects::keyword).anyMatch("RENAME"::equals)) {
+        if (kind.equals("VIEW") && words.stream().map(Code::keyword).anyMatch("RENAME"::equals)) {
             for (Name view : namesAfter("VIEW")) {
                 Views.refuseRenaming(change, view.last(), null);
             }
@@ -109,7 +100,7 @@ final class SchemaObjects {
 
         if (EVERYWHERE.contains(kind)) {
             if (kind.equals("SCHEMA")
-                    && words.stream().skip(1).map(SchemaObjects::keyword).anyMatch("CREATE"::equals)) {
+                    && words.stream().skip(1).map(Code::keyword).anyMatch("CREATE"::equals)) {
                 throw KerfException.refused(
                         "CREATE SCHEMA with objects in it",
                         "they need not belong on every data source." + " Create them in statements of their own");
@@ -129,7 +120,7 @@ final class SchemaObjects {
         } else if (!ROUTINES.contains(kind)) {
             change.refuseSpread(words, construct);
         }
-        if (dropsRoutine && words.stream().map(SchemaObjects::keyword).anyMatch("EXISTS"::equals)) {
+        if (dropsRoutine && words.stream().map(Code::keyword).anyMatch("EXISTS"::equals)) {
             return change.catalog().sources();
         }
         List<String> copies = sourcesOfSequence();
@@ -158,15 +149,7 @@ final class SchemaObjects {
         String sql = "SELECT 1 FROM pg_tables WHERE tablename = 'kerf_decision' AND schemaname = ?";
         for (String source : change.catalog().sources()) {
             for (Identifier schema : words) {
-                boolean holds = change.catalog().withConnection(source, connection -> {
-                    try (PreparedStatement query = connection.prepareStatement(sql)) {
-                        query.setString(1, schema.name());
-                        try (ResultSet rows = query.executeQuery()) {
-                            return rows.next();
-                        }
-                    }
-                });
-                if (holds) {
+                if (hasRow(change, source, sql, schema)) {
                     throw KerfException.refused(
                             "DROP SCHEMA " + schema.name(),
                             "it holds the tables by which Kerf commits on several data sources. Drop the objects in it instead");
@@ -185,7 +168,7 @@ final class SchemaObjects {
         Sequences sequences = new Sequences(change);
         List<String> all = sequences.holders(name, true);
         boolean everyCopy = statement.verb().equals("DROP")
-                || words.stream().map(SchemaObjects::keyword).anyMatch(Set.of("RENAME", "SCHEMA", "OWNER")::contains);
+                || words.stream().map(Code::keyword).anyMatch(Set.of("RENAME", "SCHEMA", "OWNER")::contains);
         return all.size() < 2 ? List.of() : everyCopy ? all : sequences.holders(name, false);
     }
 
@@ -255,18 +238,16 @@ final class SchemaObjects {
                 .formatted(view, mysql ? "= DATABASE()" : "<> 'pg_catalog'");
         List<String> holders = new ArrayList<>();
         for (String source : change.catalog().sources()) {
-            boolean holds = change.catalog().withConnection(source, connection -> {
-                try (PreparedStatement query = connection.prepareStatement(sql)) {
-                    query.setString(1, name.last().name());
-                    try (ResultSet rows = query.executeQuery()) {
-                        return rows.next();
-                    }
-                }
-            });
-            if (holds) {
+            if (hasRow(change, source, sql, name.last())) {
                 holders.add(source);
             }
         }
         return holders;
+    }
+
+    private static boolean hasRow(Change change, String source, String sql, Identifier name) throws SQLException {
+        return !change.catalog()
+                .withConnection(source, connection -> Sql.rows(connection, sql, name.name()))
+                .isEmpty();
     }
 }

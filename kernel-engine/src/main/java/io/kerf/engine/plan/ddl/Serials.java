@@ -167,8 +167,7 @@ final class Serials {
         if (name.getBytes(StandardCharsets.UTF_8).length > LONGEST_STEM) {
             name = name.substring(0, LONGEST_STEM / 5) + "_" + Integer.toHexString(name.hashCode());
         }
-        return (node.schema() == null ? "" : Dialect.POSTGRESQL.quote(node.schema()) + ".")
-                + Dialect.POSTGRESQL.quote(name + "_seq");
+        return Dialect.POSTGRESQL.quote(node.schema(), name + "_seq");
     }
 
     /** Lets each node's default draw from its own sequence, if that is what the name means. */

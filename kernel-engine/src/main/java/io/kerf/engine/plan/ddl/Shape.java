@@ -45,8 +45,7 @@ record Shape(Change change, String source, @Nullable String schema, String name)
     }
 
     String sql() {
-        return (schema == null ? "" : change.dialect().quote(schema) + ".")
-                + change.dialect().quote(name);
+        return change.dialect().quote(schema, name);
     }
 
     /** What follows the name in CREATE TABLE. Only MySQL's has the table's options. */

@@ -1,7 +1,5 @@
 package io.kerf.engine.plan.ddl;
 
-import io.kerf.api.error.ErrorCode;
-import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.From;
@@ -55,9 +53,7 @@ final class StandIns {
     }
 
     private static void replace(Change change, Scan table) throws SQLException {
-        TableSchema schema = table.schema()
-                .orElseThrow(
-                        () -> new KerfException(ErrorCode.UNKNOWN_TABLE, "Table " + table.table() + " does not exist"));
+        TableSchema schema = table.schema().orElseThrow(() -> Change.noSuchTable(table.table()));
         From.Table from = change.bound().all(From.Table.class).stream()
                 .filter(mention -> mention.name().equals(table.name()))
                 .findFirst()

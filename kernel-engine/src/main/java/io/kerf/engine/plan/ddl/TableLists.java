@@ -65,8 +65,8 @@ final class TableLists {
                     "a foreign key on " + String.join(" and ", guarded)
                             + " refers to one of them from another table. List that table too, or use one statement for each");
         }
-        // An earlier run may have dropped the single tables of one source. MariaDB itself drops the rest, and then
-        // fails.
+        // An earlier run may have dropped the single tables of one source.
+        // MariaDB itself drops the rest, and then fails.
         if (dropping && change.syntax().mariaDb() && tables.stream().noneMatch(change::isSpread)) {
             change.runFirst(tables.stream()
                     .filter(table -> table.schema().isPresent())

@@ -69,7 +69,7 @@ record PlannedFragment(Draft draft, EditSet edits, Routing routing) implements F
             for (List<Place> round : rounds(places(shards))) {
                 List<Unit> units = sql.units(round.stream().map(Place::shard).toList(), run, blanks);
                 List<Outcome> outcomes = run.executor().gather(units, run.call(), FETCH_SIZE);
-                try (Outcome all = new CombinedOutcome(null, -1, null, outcomes)) {
+                try (Outcome all = CombinedOutcome.closing(outcomes)) {
                     for (int i = 0; i < round.size(); i++) {
                         reader.read(round.get(i).node(), outcomes.get(i).resultSet());
                     }

@@ -217,7 +217,7 @@ final class ChosenRowsPlan implements Plan {
                 CombinedOutcome.closeAfter(e, done);
                 throw e;
             }
-            return done.isEmpty() ? writers.get(0).writeNothing(run) : CombinedOutcome.ofWrite(done, new int[0]);
+            return done.isEmpty() ? writers.get(0).writeNothing(run) : CombinedOutcome.ofWrite(done);
         });
     }
 

@@ -303,8 +303,8 @@ final class Conflicts {
                 }
             }
         }
-        try (Outcome deleted = CombinedOutcome.ofWrite(
-                run.reading(() -> run.executor().all(deletions, Effect.WRITE, run.call())), new int[0])) {
+        try (Outcome deleted =
+                CombinedOutcome.ofWrite(run.reading(() -> run.executor().all(deletions, Effect.WRITE, run.call())))) {
             return deleted.count();
         }
     }

@@ -56,9 +56,7 @@ public record CountingInsert(Plan plan, @Nullable List<Operand> given, boolean u
                 .filter(column -> column.defaultValue() == ColumnSchema.Default.COUNTER)
                 .findFirst()
                 .orElse(null);
-        if (counter == null
-                || table.placement().generated().stream()
-                        .anyMatch(own -> own.name().equalsIgnoreCase(counter.name()))) {
+        if (counter == null || table.generates(counter.name())) {
             return plan;
         }
         return new CountingInsert(plan, given(bound, insert, table, schema.get(), counter), insert.upsert() != null);

@@ -57,7 +57,7 @@ import org.jspecify.annotations.Nullable;
  * after it. All parts must see the tables as they were, so a query that reads a written table runs before any write.
  */
 final class NestedWrites implements Plan {
-    private static final int[] NO_NODES = {};
+
     private static final Pattern ABSENT =
             Pattern.compile("(?i)NOT\\s+EXISTS\\s*\\(\\s*SELECT\\s+(?:[\\w*]+\\s+)?FROM\\s+(\\w+)\\s*\\)");
 
@@ -356,7 +356,6 @@ final class NestedWrites implements Plan {
             Phrase sql = with(lastNeeds, rows, run);
             last.addTo(
                     sql,
-                    NO_NODES,
                     IntStream.iterate(named.size(), position -> position + 1)
                             .mapToObj(position -> "(" + rows.get(position) + ")")
                             .iterator());

@@ -69,7 +69,7 @@ final class NewColumns {
     private @Nullable String immovable;
 
     /** What a run needs of it. */
-    record Plan(
+    record Update(
             List<Change> changes,
             List<Carried> carried,
             List<Template> verbatim,
@@ -89,7 +89,7 @@ final class NewColumns {
                         .isPresent());
     }
 
-    static Plan of(Draft draft, Dml.Update update, Target target, List<UniqueColumn> unique) throws SQLException {
+    static Update of(Draft draft, Dml.Update update, Target target, List<UniqueColumn> unique) throws SQLException {
         Bound bound = draft.bound();
         List<Dml.Assignment> own = update.set().stream()
                 .filter(assignment -> bound.column(assignment.columns().get(0))
@@ -100,7 +100,7 @@ final class NewColumns {
         for (Dml.Assignment assignment : own) {
             columns.add(assignment);
         }
-        return new Plan(columns.changes, columns.carried, columns.verbatim, columns.changesKey, columns.immovable);
+        return new Update(columns.changes, columns.carried, columns.verbatim, columns.changesKey, columns.immovable);
     }
 
     private void add(Dml.Assignment assignment) throws SQLException {

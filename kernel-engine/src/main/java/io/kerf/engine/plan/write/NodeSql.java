@@ -9,7 +9,6 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.rewrite.TableNames;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.write.ActualTable;
-import io.kerf.engine.write.Defaults;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.function.Function;
@@ -49,7 +48,7 @@ final class NodeSql {
         String name = spelling.apply(place).equals(dialect.quote(place.table()))
                 ? place.table()
                 : run.call().text().syntax().fold(place.table());
-        ActualTable actual = Defaults.actual(dialect, place.source(), scan.schemaName(), name);
+        ActualTable actual = new ActualTable(dialect, place.source(), scan.schemaName(), name);
         return run.withConnection(place.source(), connection -> inspection.apply(actual, connection));
     }
 }

@@ -14,7 +14,6 @@ import java.util.List;
 
 /** A statement that runs as another one, once some of its parts have been worked out. */
 abstract class Restatement implements Plan {
-    private static final int[] NO_NODES = {};
 
     private final Spliced text;
     private final String first;
@@ -34,7 +33,7 @@ abstract class Restatement implements Plan {
 
     private Phrase phrase(Run run, boolean real) throws SQLException {
         Phrase phrase = new Phrase(run);
-        text.addTo(phrase, NO_NODES, fill(run, real).iterator());
+        text.addTo(phrase, fill(run, real).iterator());
         return phrase;
     }
 

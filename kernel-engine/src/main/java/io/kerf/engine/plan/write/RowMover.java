@@ -40,7 +40,7 @@ final class RowMover {
     /** The key, and then the other columns that an INSERT gives. */
     private final List<ColumnSchema> stored;
 
-    RowMover(Target target, NewColumns.Plan update, String subject, @Nullable String obstacle) throws SQLException {
+    RowMover(Target target, NewColumns.Update update, String subject, @Nullable String obstacle) throws SQLException {
         this.target = target;
         this.table = target.table();
         this.dialect = table.key().dialect();

@@ -41,7 +41,7 @@ final class RowWriter {
     private final Target target;
     private final List<UniqueColumn> unique;
     private final WrittenTable table;
-    private final NewColumns.@Nullable Plan update;
+    private final NewColumns.@Nullable Update update;
     private final Dialect dialect;
     private final String subject;
     private final boolean ignore;
@@ -119,7 +119,7 @@ final class RowWriter {
             // These go first, as the others may take their unique values.
             List<Outcome> deleted = new ArrayList<>();
             send(moves.leaving(), false, run, deleted);
-            new CombinedOutcome(null, -1, null, deleted).close();
+            CombinedOutcome.closing(deleted).close();
         }
         send(staying, true, run, done);
         if (mover != null && moves != null) {
@@ -237,7 +237,7 @@ final class RowWriter {
         }
         List<Outcome> outcomes = run.executor().all(units, Effect.WRITE, run.call());
         done.addAll(outcomes.subList(0, groups.size()));
-        try (Outcome others = new CombinedOutcome(null, -1, null, outcomes.subList(groups.size(), outcomes.size()))) {
+        try (Outcome others = CombinedOutcome.closing(outcomes.subList(groups.size(), outcomes.size()))) {
             for (int i = 0; i < outcomes.size(); i++) {
                 long count = outcomes.get(i).count();
                 if (count > groups.get(i % groups.size()).rows().size()

@@ -23,9 +23,9 @@ record Spliced(List<Template> pieces) {
     }
 
     /** Takes one value for each gap. */
-    void addTo(Phrase phrase, int[] nodes, Iterator<String> values) throws SQLException {
+    void addTo(Phrase phrase, Iterator<String> values) throws SQLException {
         for (int i = 0; i < pieces.size(); i++) {
-            (i == 0 ? phrase : phrase.add(" " + values.next() + " ")).add(pieces.get(i), nodes);
+            (i == 0 ? phrase : phrase.add(" " + values.next() + " ")).add(pieces.get(i));
         }
     }
 }

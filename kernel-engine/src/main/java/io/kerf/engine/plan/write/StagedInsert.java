@@ -40,7 +40,6 @@ final class StagedInsert implements Plan {
     static final int MOST_CHARACTERS = 1 << 20;
 
     private static final int MOST_ROWS = 1000;
-    private static final int[] NO_NODES = {};
 
     /** A value that the database computes. */
     private record Ask(Template expression, @Nullable ColumnSchema key, boolean draws, boolean once) {}
@@ -252,7 +251,7 @@ final class StagedInsert implements Plan {
         String separator = "";
         if (query == null) {
             for (Spliced part : listed.get(row).parts()) {
-                part.addTo(sql.add(separator), NO_NODES, answered);
+                part.addTo(sql.add(separator), answered);
                 separator = ", ";
             }
         } else {
@@ -285,7 +284,7 @@ final class StagedInsert implements Plan {
         for (Ask ask : tailValues) {
             values.add("(" + (ask == null ? row.get(borrowed++).exactSql() : answered.next()) + ")");
         }
-        tail.addTo(sql.add(returnsOnly ? "RETURNING " : ""), NO_NODES, values.iterator());
+        tail.addTo(sql.add(returnsOnly ? "RETURNING " : ""), values.iterator());
     }
 
     @Override

@@ -111,6 +111,7 @@ record Timestamps(Dialect dialect, boolean mariaDb, List<ColumnSchema> columns, 
                 units.add(table.unit(new Phrase(run).add(sql), node));
             }
         }
-        new CombinedOutcome(null, -1, null, run.executor().all(units, Effect.WRITE, run.call())).close();
+        CombinedOutcome.closing(run.executor().all(units, Effect.WRITE, run.call()))
+                .close();
     }
 }

@@ -139,9 +139,7 @@ final class UpsertByRow implements Plan {
                 throw refused("only the database can tell the new value of " + name);
             }
             int position = inserted.position(name);
-            boolean made = column.defaultValue() == ColumnSchema.Default.COUNTER
-                    || table.placement().generated().stream()
-                            .anyMatch(own -> own.name().equalsIgnoreCase(name));
+            boolean made = column.defaultValue() == ColumnSchema.Default.COUNTER || table.generates(name);
             String fallback = made ? null : defaults.sql(draft.bound(), table, column);
             return made && position < 0
                     ? Optional.empty()

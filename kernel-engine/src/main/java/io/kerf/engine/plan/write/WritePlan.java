@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * there as it is; any other run takes the statement's steps.
  */
 final class WritePlan implements Plan {
-    private static final int[] ANY_ORDER = {};
+
     private static final List<Guard> NEVER = List.of(new Guard(run -> false, "", ""));
 
     private final Routing routing;
@@ -133,8 +133,7 @@ final class WritePlan implements Plan {
             outcome.close();
             shards = shards.stream().filter(shard -> shard != home).toList();
         }
-        return CombinedOutcome.ofWrite(
-                run.executor().all(spread.units(shards, run), Effect.WRITE, run.call()), ANY_ORDER);
+        return CombinedOutcome.ofWrite(run.executor().all(spread.units(shards, run), Effect.WRITE, run.call()));
     }
 
     private @Nullable List<Unit> units(Run run) throws SQLException {

@@ -145,7 +145,7 @@ final class WrittenTable {
         }
         List<Outcome> outcomes = run.reading(() -> run.executor().all(units, Effect.LOCK, run.call()));
         Map<Integer, List<List<Value>>> found = new TreeMap<>();
-        try (Outcome all = new CombinedOutcome(null, -1, null, outcomes)) {
+        try (Outcome all = CombinedOutcome.closing(outcomes)) {
             for (int i = 0; i < outcomes.size(); i++) {
                 List<List<Value>> own = found.computeIfAbsent(nodes.get(i), absent -> new ArrayList<>());
                 Rows result = Objects.requireNonNull(outcomes.get(i).rows());
