@@ -45,11 +45,11 @@ final class Alterations {
     void alter(Ddl.AlterTable alter, String defaultSource) throws SQLException {
         for (Alteration alteration : alter.alterations()) {
             if (alteration instanceof Alteration.Rename) {
-                Views.refuseRenaming(change, alter.table().last(), null);
+                DependentViews.refuseRenaming(change, alter.table().last(), null);
             } else if (alteration instanceof Alteration.RenameColumn column) {
-                Views.refuseRenaming(change, alter.table().last(), column.name());
+                DependentViews.refuseRenaming(change, alter.table().last(), column.name());
             } else if (alteration instanceof Alteration.DropColumn column) {
-                Views.refuseDropping(change, alter.table(), column.name());
+                DependentViews.refuseDropping(change, alter.table(), column.name());
             }
         }
         if (alter.alterations().size() == 1

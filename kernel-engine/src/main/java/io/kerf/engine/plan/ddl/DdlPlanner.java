@@ -94,7 +94,7 @@ public final class DdlPlanner {
         } else if (statement instanceof Ddl.RenameTable rename) {
             new Alterations(change).rename(rename);
         } else if (statement instanceof Ddl.DropTable drop) {
-            Views.dropReaders(change, drop);
+            DependentViews.drop(change, drop);
             new TableLists(change).drop(drop.tables(), drop.ifExists());
         } else if (statement instanceof Ddl.Truncate truncate) {
             new TableLists(change).remove(truncate.tables(), false);

@@ -67,7 +67,7 @@ final class SchemaObjects {
     void plan() throws SQLException {
         if (kind.equals("VIEW") && words.stream().map(Code::keyword).anyMatch("RENAME"::equals)) {
             for (Name view : namesAfter("VIEW")) {
-                Views.refuseRenaming(change, view.last(), null);
+                DependentViews.refuseRenaming(change, view.last(), null);
             }
         }
         if (change.placer().passThrough()) {

@@ -27,7 +27,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * CREATE TABLE … AS and … LIKE where no one source has all that it takes. A {@link Shape} gives the definition; then the
+ * CREATE TABLE … AS and … LIKE where no one source has all that it takes. A {@link ScratchTable} gives the definition; then the
  * table is created and filled by statements of their own, which are checked and routed as any other.
  */
 final class TableCopy {
@@ -40,7 +40,7 @@ final class TableCopy {
     private final List<Scan> origins;
     private final Code code;
     private final String name;
-    private final Shape shape;
+    private final ScratchTable scratch;
 
     private TableCopy(Change change, Ddl.CreateTable create, Scan table, List<Scan> origins) {
         this.change = change;
@@ -49,7 +49,7 @@ final class TableCopy {
         this.origins = origins;
         this.code = change.code(create.span());
         this.name = change.text(create.table().span());
-        this.shape = Shape.on(change, StandIns.best(change.catalog().sources(), origins), table.schemaName());
+        this.scratch = ScratchTable.on(change, StandIns.best(change.catalog().sources(), origins), table.schemaName());
     }
 
     /** Null if the sources can run the statement themselves. The change is used up either way. */
@@ -82,10 +82,10 @@ final class TableCopy {
         return needed ? new TableCopy(change, create, table, origins) : null;
     }
 
-    /** Adds the unit that makes the shape, and for a query then the one that gives its labels. */
+    /** Adds the unit that makes the scratch table, and for a query then the one that gives its labels. */
     List<Unit> plan() throws SQLException {
-        int[] nodes = StandIns.place(change, shape.source(), origins, CONSTRUCT);
-        change.edits().replace(create.table().span(), SqlText.of(shape.sql()));
+        int[] nodes = StandIns.place(change, scratch.source(), origins, CONSTRUCT);
+        change.edits().replace(create.table().span(), SqlText.of(scratch.sql()));
         Query query = create.query();
         SqlText none = query == null
                 ? SqlText.EMPTY
@@ -94,9 +94,9 @@ final class TableCopy {
         if (query != null) {
             change.edits().replace(query.span(), none);
         }
-        change.send(shape.source(), change.template(), nodes);
+        change.send(scratch.source(), change.template(), nodes);
         if (query != null) {
-            change.send(shape.source(), labels, nodes);
+            change.send(scratch.source(), labels, nodes);
         }
         return change.units();
     }
@@ -121,13 +121,13 @@ final class TableCopy {
 
     private Outcome copy(Run run, List<Unit> units) throws SQLException {
         boolean postgres = change.dialect() == Dialect.POSTGRESQL;
-        Unit drop = new Unit(units.get(0).source(), "DROP TABLE " + shape.sql(), null);
+        Unit drop = new Unit(units.get(0).source(), "DROP TABLE " + scratch.sql(), null);
         run.executor().one(units.get(0), Effect.DDL, run.call()).close();
         List<String> statements = new ArrayList<>();
         try {
             statements.add(
                     change.text(create.span().start(), create.table().span().end()) + " " + definition());
-            statements.addAll(shape.afterwards(name));
+            statements.addAll(scratch.afterwards(name));
         } finally {
             run.executor().one(drop, Effect.DDL, run.call()).close();
         }
@@ -181,12 +181,12 @@ final class TableCopy {
                         .anyMatch(column -> !column.type().name().isEmpty())) {
             return change.text(code.at(start).span().start(), from) + options;
         }
-        String definition = shape.definition();
+        String definition = scratch.definition();
         if (query == null) {
             Scan model = origins.get(0);
             String actual = model.placement()
                     .nodes()
-                    .get(Change.nodeOn(model, shape.source()))
+                    .get(Change.nodeOn(model, scratch.source()))
                     .table();
             definition =
                     new LogicalNames(change.placer(), change.syntax(), change.catalog()).definition(definition, actual);

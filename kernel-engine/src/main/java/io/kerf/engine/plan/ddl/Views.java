@@ -7,7 +7,6 @@ import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
-import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
@@ -15,17 +14,14 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.StoredViews;
 import io.kerf.engine.logical.ViewQueries;
+import io.kerf.engine.source.Sql;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** CREATE VIEW. One that needs a sharded table is stored: see {@link StoredViews}. */
 final class Views {
@@ -35,14 +31,12 @@ final class Views {
             Pattern.compile("(?i)\\b(MATERIALIZED|RECURSIVE|CHECK\\s+OPTION|FORCE)\\b");
     private static final Pattern COLUMN_LIST = Pattern.compile("(?s)\\s*\\((.*?)\\)\\s*(?i:WITH|AS)\\b.*");
 
-    private static final Pattern STAR = Pattern.compile("(?i)(?:[.,]|\\b(?:SELECT|DISTINCT|ALL))\\s*\\*");
-
     private static final String READERS =
             "SELECT 1 FROM information_schema.VIEWS WHERE TABLE_SCHEMA = DATABASE() AND INSTR(VIEW_DEFINITION, CONCAT(DATABASE(), ?))";
 
-    private static final String STORED = """
-            SELECT viewname, format('%I.%I', schemaname, viewname), definition FROM pg_catalog.pg_views
-            WHERE schemaname NOT IN ('pg_catalog', 'information_schema') AND definition LIKE '%kerf_view%'""";
+    private static final String SCHEMA = """
+            SELECT nspname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+            WHERE c.oid = ?::regclass""";
 
     private final Change change;
 
@@ -141,26 +135,12 @@ final class Views {
                         .filter(candidate -> candidate.table().equalsIgnoreCase(actual))
                         .findFirst()
                         .orElseThrow();
-                String schema = change.inSession(node.source(), connection -> schemaOf(connection, actual));
+                String schema =
+                        change.inSession(node.source(), connection -> schemaOf(connection, change.dialect(), actual));
                 schemas.put(scan.name(), change.dialect().quote(schema));
             }
         }
         return schemas;
-    }
-
-    private String schemaOf(Connection connection, String table) throws SQLException {
-        if (change.dialect() == Dialect.H2) {
-            return connection.getSchema();
-        }
-        try (PreparedStatement query = connection.prepareStatement("""
-                SELECT nspname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
-                WHERE c.oid = ?::regclass""")) {
-            query.setString(1, Dialect.POSTGRESQL.quote(table));
-            try (ResultSet row = query.executeQuery()) {
-                row.next();
-                return row.getString(1);
-            }
-        }
     }
 
     /** Whether a broadcast table gives the view's rows, and does not just serve a subquery. */
@@ -194,110 +174,8 @@ final class Views {
         }
     }
 
-    /**
-     * Outside MySQL a view follows a renamed table or column. A stored one goes by names, and would read whatever takes the
-     * old name.
-     */
-    static void refuseRenaming(Change change, Identifier table, @Nullable Identifier column) throws SQLException {
-        if (change.dialect() == Dialect.MYSQL || change.placer().passThrough()) {
-            return;
-        }
-        for (String source : change.catalog().sources()) {
-            Map<String, String> views =
-                    change.inSession(source, connection -> StoredViews.all(connection, change.dialect()));
-            for (Map.Entry<String, String> view : views.entrySet()) {
-                String query = view.getValue();
-                if (names(query, table) && (column == null || names(query, column) || query.contains("*"))) {
-                    throw KerfException.refused(
-                            "renaming " + (column == null ? table : column).name(),
-                            "the view " + view.getKey()
-                                    + " over shards would not follow. Drop it, and create it afterwards");
-                }
-            }
-        }
-    }
-
-    /** Only MySQL lets a column go under a view. The others do not know of a stored one on another source. */
-    static void refuseDropping(Change change, Name name, Identifier column) throws SQLException {
-        if (change.dialect() == Dialect.MYSQL || change.placer().passThrough()) {
-            return;
-        }
-        Scan table = change.lookUp(name);
-        if (table.schema().flatMap(schema -> schema.column(column.name())).isEmpty()) {
-            return;
-        }
-        for (String source : change.catalog().sources()) {
-            List<List<String>> views =
-                    Change.nodeOn(table, source) >= 0
-                            ? List.of()
-                            : Change.unlessDown(() -> change
-                                    .inSession(source, connection -> StoredViews.all(connection, change.dialect()))
-                                    .entrySet()
-                                    .stream()
-                                    .map(view -> List.of(view.getKey(), view.getValue()))
-                                    .toList());
-            for (List<String> view : views) {
-                String query = view.get(1);
-                if (names(query, name.last())
-                        && (names(query, column) || STAR.matcher(query).find())) {
-                    throw KerfException.refused(
-                            "dropping " + column.name(),
-                            "the view " + view.get(0) + " on " + source + " may read it. Drop the view first");
-                }
-            }
-        }
-    }
-
-    /** PostgreSQL does not know that a stored view depends on a table of another source. */
-    static void dropReaders(Change change, Ddl.DropTable drop) throws SQLException {
-        if (change.dialect() != Dialect.POSTGRESQL || change.placer().passThrough()) {
-            return;
-        }
-        List<Scan> tables = new ArrayList<>();
-        for (Name name : drop.tables()) {
-            tables.add(change.lookUp(name));
-        }
-        for (String source : change.catalog().sources()) {
-            boolean afar =
-                    tables.stream().anyMatch(table -> table.schema().isPresent() && Change.nodeOn(table, source) < 0);
-            for (List<String> view :
-                    afar ? Change.unlessDown(() -> change.rows(source, STORED)) : List.<List<String>>of()) {
-                String query = StoredViews.queryIn(view.get(2)).orElse("");
-                boolean listed = drop.tables().stream()
-                        .anyMatch(name -> name.last().name().equals(view.get(0)));
-                for (Name name : listed ? List.<Name>of() : drop.tables()) {
-                    if (!names(query, name.last())
-                            || !readsFromAfar(change, source, view.get(2), change.lookUp(name))) {
-                        continue;
-                    }
-                    if (!drop.cascade()) {
-                        throw new SQLException(
-                                "Cannot drop " + name.last().name() + " because view " + view.get(0)
-                                        + " depends on it. Use DROP ... CASCADE",
-                                "2BP01");
-                    }
-                    change.sendText(source, "DROP VIEW IF EXISTS " + view.get(1) + " CASCADE");
-                }
-            }
-        }
-    }
-
-    private static boolean readsFromAfar(Change change, String source, String definition, Scan table)
-            throws SQLException {
-        if (table.schema().isEmpty() || Change.nodeOn(table, source) >= 0) {
-            return false;
-        }
-        String actual = table.schema().get().name();
-        String schema = table.schemaName() != null
-                ? table.schemaName()
-                : change.inSession(
-                        Change.sourceOf(table), connection -> new Views(change).schemaOf(connection, actual));
-        return StoredViews.tablesOf(definition, change.syntax()).contains(List.of(schema, table.table()));
-    }
-
-    private static boolean names(String query, Identifier name) {
-        return Pattern.compile("(?iuU)(?<!\\w)" + Pattern.quote(name.name()) + "(?!\\w)")
-                .matcher(query)
-                .find();
+    /** Where the connection finds a table that is named without its schema. */
+    static String schemaOf(Connection connection, Dialect dialect, String table) throws SQLException {
+        return dialect == Dialect.H2 ? connection.getSchema() : Sql.text(connection, SCHEMA, dialect.quote(table));
     }
 }

@@ -34,7 +34,7 @@ record AssignedCounter(Plan plan, Counter counter, @Nullable Operand value) impl
             for (ColumnSchema column : table.written()
                     ? table.schema().map(TableSchema::columns).orElse(List.of())
                     : List.<ColumnSchema>of()) {
-                for (Dml.Assignment assignment : Writes.assignments(bound, dml, table, column.name())) {
+                for (Dml.Assignment assignment : Clauses.assignments(bound, dml, table, column.name())) {
                     Expr value = assignment.value();
                     boolean seen = KeyChanges.keeps(bound, value, table, column.name())
                             || (dml instanceof Dml.Insert insert

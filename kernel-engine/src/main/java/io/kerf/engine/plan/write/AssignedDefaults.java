@@ -33,7 +33,7 @@ final class AssignedDefaults extends Restatement {
     static @Nullable Plan of(Draft draft, Defaults defaults) throws SQLException {
         Bound bound = draft.bound();
         if (!(bound.syntax() instanceof Dml dml)
-                || Writes.assignments(dml).stream()
+                || Clauses.assignments(dml).stream()
                         .noneMatch(assignment -> InsertedRows.isDefault(assignment.value()))) {
             return null;
         }
@@ -43,7 +43,7 @@ final class AssignedDefaults extends Restatement {
                     table.written() && table.placement().nodes().size() > 1
                             ? table.schema().map(TableSchema::columns).orElse(List.of())
                             : List.<ColumnSchema>of()) {
-                for (Dml.Assignment assignment : Writes.assignments(bound, dml, table, column.name())) {
+                for (Dml.Assignment assignment : Clauses.assignments(bound, dml, table, column.name())) {
                     String sql =
                             InsertedRows.isDefault(assignment.value()) ? sql(bound, table, column, defaults) : null;
                     if (sql != null) {

@@ -9,9 +9,6 @@ import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Limit;
-import io.kerf.api.sql.Node;
-import io.kerf.api.sql.SortKey;
-import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Outcome;
@@ -37,7 +34,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,7 +80,7 @@ final class ChosenRowsPlan implements Plan {
         }
         written = actualNames(targets);
         point = bound.scans().size() == 1 && KeyChanges.pinnedKey(targets.get(0)) != null;
-        with = draft.logicalEdits().compile(with(dml));
+        with = draft.logicalEdits().compile(Clauses.with(dml));
         rest = draft.logicalEdits().compile(rest(dml));
         choice = new ValueQuery(dialect, subject);
         draws = new ValueQuery(dialect, subject);
@@ -99,8 +95,8 @@ final class ChosenRowsPlan implements Plan {
             reason = "it has a write within WITH";
         } else if (bound.scans().stream().noneMatch(Scan::written)) {
             reason = "it does not write to a table";
-        } else if (limit(dml) != null
-                && (tables(dml).size() > 1 || !(tables(dml).get(0) instanceof From.Table))) {
+        } else if (Clauses.limit(dml) != null
+                && (Clauses.tables(dml).size() > 1 || !(Clauses.tables(dml).get(0) instanceof From.Table))) {
             reason = "it has both a join and a LIMIT";
         }
         if (reason != null) {
@@ -115,52 +111,17 @@ final class ChosenRowsPlan implements Plan {
                 .collect(Collectors.toUnmodifiableSet());
     }
 
-    static List<From> tables(Dml dml) {
-        return dml instanceof Dml.Update update
-                ? Stream.concat(update.tables().stream(), update.from().stream())
-                        .toList()
-                : ((Dml.Delete) dml).tables();
-    }
-
-    static List<SortKey> orderBy(Dml dml) {
-        return dml instanceof Dml.Update update ? update.orderBy() : ((Dml.Delete) dml).orderBy();
-    }
-
-    static @Nullable Limit limit(Dml dml) {
-        return dml instanceof Dml.Update update
-                ? update.limit()
-                : dml instanceof Dml.Delete delete ? delete.limit() : null;
-    }
-
-    static @Nullable Expr where(Dml dml) {
-        return dml instanceof Dml.Update update ? update.where() : ((Dml.Delete) dml).where();
-    }
-
-    static SqlText with(Dml dml) {
-        With with = dml.with();
-        return with == null ? SqlText.EMPTY : SqlText.EMPTY.copy(with.span()).text(" ");
-    }
-
-    static int afterWith(Dml dml) {
-        With with = dml.with();
-        return with == null ? dml.span().start() : with.span().end();
-    }
-
     private SqlText rest(Dml dml) {
-        SqlText rest = SqlText.of(" FROM ").append(list(tables(dml)));
-        Expr where = where(dml);
+        SqlText rest = SqlText.of(" FROM ").append(Clauses.list(Clauses.tables(dml)));
+        Expr where = Clauses.where(dml);
         rest = where == null ? rest : rest.text(" WHERE ").copy(where.span());
-        rest = orderBy(dml).isEmpty() ? rest : rest.text(" ORDER BY ").append(list(orderBy(dml)));
-        Limit limit = limit(dml);
+        rest = Clauses.orderBy(dml).isEmpty()
+                ? rest
+                : rest.text(" ORDER BY ").append(Clauses.list(Clauses.orderBy(dml)));
+        Limit limit = Clauses.limit(dml);
         return limit == null
                 ? rest.text(ValueQuery.cap(dialect))
                 : rest.text(" ").copy(limit.span());
-    }
-
-    static SqlText list(List<? extends Node> nodes) {
-        return SqlText.join(
-                ", ",
-                nodes.stream().map(node -> SqlText.EMPTY.copy(node.span())).toList());
     }
 
     private Phrase query(Map<Integer, Form> extra, Run run) throws SQLException {

@@ -76,8 +76,9 @@ final class Conflicts {
         this.claims = defaults.claims(bound, table);
         this.keys = keys;
         this.setsKey = insert.verb() == Dml.Insert.Verb.MERGE
-                || keyed.columns().stream().anyMatch(column -> Writes.assignments(bound, insert, table, column).stream()
-                        .anyMatch(one -> !KeyChanges.keeps(bound, one.value(), table, column)));
+                || keyed.columns().stream()
+                        .anyMatch(column -> Clauses.assignments(bound, insert, table, column).stream()
+                                .anyMatch(one -> !KeyChanges.keeps(bound, one.value(), table, column)));
         InsertedRows inserted = InsertedRows.of(insert, table);
         List<List<Expr>> rows = Objects.requireNonNull(inserted.rows());
         for (int row = 0; row < rows.size(); row++) {

@@ -63,7 +63,7 @@ final class CopiesPlan implements Plan {
         mysql = draft.bound().dialect() == Dialect.MYSQL;
         inserts = dml instanceof Dml.Insert;
         onlyInserts = dml instanceof Dml.Insert insert && !InsertedRows.meetsRows(insert);
-        timestamps = mysql && !Writes.assignments(dml).isEmpty() ? Timestamps.of(draft, table, List.of()) : null;
+        timestamps = mysql && !Clauses.assignments(dml).isEmpty() ? Timestamps.of(draft, table, List.of()) : null;
     }
 
     /** Why the copies could come to differ if each got the statement; null if they cannot. */
@@ -77,10 +77,10 @@ final class CopiesPlan implements Plan {
                 && RowKey.of(bound.dialect(), table.schema().orElseThrow()).isPresent()) {
             return "the other tables may change between two copies";
         }
-        boolean updates = !Writes.assignments(dml).isEmpty()
+        boolean updates = !Clauses.assignments(dml).isEmpty()
                 || (dml instanceof Dml.Insert insert && insert.verb() == Dml.Insert.Verb.MERGE);
         for (ColumnSchema column : table.schema().orElseThrow().columns()) {
-            List<Dml.Assignment> assigned = Writes.assignments(bound, dml, table, column.name());
+            List<Dml.Assignment> assigned = Clauses.assignments(bound, dml, table, column.name());
             boolean varies = column.defaultValue() == ColumnSchema.Default.COUNTER
                     || column.defaultValue() == ColumnSchema.Default.VOLATILE;
             if ((column.changesOnUpdate() && updates && assigned.isEmpty() && bound.dialect() != Dialect.MYSQL)

@@ -97,7 +97,7 @@ final class InsertedQuery {
         int cut = select == null
                 ? query.span().end()
                 : select.items().get(select.items().size() - 1).span().end();
-        with = edits.compile(ChosenRowsPlan.with(insert));
+        with = edits.compile(Clauses.with(insert));
         head = edits.compile(
                 SqlText.EMPTY.copy(new Span(query.span().start(), cut)).append(more));
         rest = edits.compile(new Span(cut, query.span().end()));
@@ -144,7 +144,7 @@ final class InsertedQuery {
     private static List<Expr.Column> borrowedColumns(Bound bound, Dml.Insert insert, Scan table) throws SQLException {
         List<Expr.Column> columns = new ArrayList<>();
         for (Dml.Assignment assignment :
-                bound.dialect() == Dialect.MYSQL ? Writes.assignments(insert) : List.<Dml.Assignment>of()) {
+                bound.dialect() == Dialect.MYSQL ? Clauses.assignments(insert) : List.<Dml.Assignment>of()) {
             Needs.of(bound, assignment.value()).columns().stream()
                     .filter(column -> bound.column(column)
                             .filter(found -> found.table() == table)

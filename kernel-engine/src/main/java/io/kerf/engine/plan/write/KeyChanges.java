@@ -36,7 +36,7 @@ final class KeyChanges {
         List<Guard> guards = new ArrayList<>();
         for (Scan scan : bound.scans()) {
             Distribution.Keyed keyed = scan.keyed();
-            if (keyed != null && scan.written() && !Writes.assignments(dml).isEmpty()) {
+            if (keyed != null && scan.written() && !Clauses.assignments(dml).isEmpty()) {
                 for (ShardKey key : keyed.keys()) {
                     for (String column : key.columns()) {
                         check(bound, dml, scan, key, column, guards);
@@ -50,10 +50,10 @@ final class KeyChanges {
     /** The conditions under which no row gets a new value in a unique key that Kerf has to check. */
     static List<Guard> uniqueGuards(Bound bound, Dml dml, Defaults defaults) throws SQLException {
         List<Guard> guards = new ArrayList<>();
-        for (Scan scan : Writes.assignments(dml).isEmpty() ? List.<Scan>of() : bound.scans()) {
+        for (Scan scan : Clauses.assignments(dml).isEmpty() ? List.<Scan>of() : bound.scans()) {
             for (UniqueColumn unique : scan.written() ? defaults.uniqueColumns(bound, scan) : List.<UniqueColumn>of()) {
                 for (String column : unique.keyColumns()) {
-                    for (Dml.Assignment assignment : Writes.assignments(bound, dml, scan, column)) {
+                    for (Dml.Assignment assignment : Clauses.assignments(bound, dml, scan, column)) {
                         Expr value = assignment.value();
                         if (keeps(bound, value, scan, column)
                                 || (dml instanceof Dml.Insert insert && isNewValue(value, column, insert))) {
@@ -79,7 +79,7 @@ final class KeyChanges {
         String construct = "a change of sharding column " + scan.table() + "." + column;
         ColumnSchema schema =
                 scan.schema().flatMap(table -> table.column(column)).orElse(null);
-        List<Dml.Assignment> assignments = Writes.assignments(bound, dml, scan, column);
+        List<Dml.Assignment> assignments = Clauses.assignments(bound, dml, scan, column);
         for (Dml.Assignment assignment : assignments) {
             Expr value = assignment.columns().size() == 1 ? assignment.value() : null;
             if (value != null && keeps(bound, value, scan, column)) {

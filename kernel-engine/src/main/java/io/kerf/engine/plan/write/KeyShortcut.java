@@ -61,7 +61,7 @@ final class KeyShortcut {
         }
         List<Operand> key = new ArrayList<>();
         for (String column : keyed.columns()) {
-            List<Dml.Assignment> assignments = Writes.assignments(bound, dml, scan, column);
+            List<Dml.Assignment> assignments = Clauses.assignments(bound, dml, scan, column);
             boolean exact = keyed.keys().stream()
                     .allMatch(step -> step.exact() || !step.columns().contains(column));
             Operand value = assignments.isEmpty()

@@ -47,7 +47,7 @@ final class LimitedDelete implements Plan {
     }
 
     static boolean suits(Bound bound, Dml dml) throws SQLException {
-        Limit limit = ChosenRowsPlan.limit(dml);
+        Limit limit = Clauses.limit(dml);
         return dml instanceof Dml.Delete delete
                 && limit != null
                 && (limit.count() instanceof Expr.Literal || limit.count() instanceof Expr.Parameter)

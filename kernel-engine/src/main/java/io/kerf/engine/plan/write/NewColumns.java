@@ -213,7 +213,7 @@ final class NewColumns {
         Bound bound = draft.bound();
         List<Expr.Column> columns = new ArrayList<>(Needs.of(bound, value).columns());
         columns.sort(Comparator.comparingInt(column -> column.span().start()));
-        List<From> tables = ChosenRowsPlan.tables((Dml) bound.syntax());
+        List<From> tables = Clauses.tables((Dml) bound.syntax());
         // With several tables MySQL promises no order.
         if (tables.size() > 1
                 || !(tables.get(0) instanceof From.Table)

@@ -88,7 +88,7 @@ final class QueueRead implements Plan {
         order = edits.compile(
                 query.orderBy().isEmpty()
                         ? SqlText.EMPTY
-                        : SqlText.of(" ORDER BY ").append(ChosenRowsPlan.list(query.orderBy())));
+                        : SqlText.of(" ORDER BY ").append(Clauses.list(query.orderBy())));
         Span locks = query.locks().get(0).span();
         lock = edits.compile(SqlText.of(" ").copy(locks));
         List<Span> gaps = new ArrayList<>(

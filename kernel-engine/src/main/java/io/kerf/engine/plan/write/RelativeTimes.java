@@ -55,7 +55,7 @@ record RelativeTimes(Plan plan, List<Guard> guards) implements PlanWrapper {
 
     private static List<Expr> given(Bound bound, Dml dml, Scan table, String column) {
         List<Expr> values = new ArrayList<>();
-        Writes.assignments(bound, dml, table, column).forEach(assignment -> values.add(assignment.value()));
+        Clauses.assignments(bound, dml, table, column).forEach(assignment -> values.add(assignment.value()));
         if (dml instanceof Dml.Insert insert) {
             InsertedRows inserted = InsertedRows.of(insert, table);
             for (List<Expr> row : Objects.requireNonNullElse(inserted.rows(), List.<List<Expr>>of())) {

@@ -74,7 +74,7 @@ record Returning(List<Template> items, List<NewColumns.Carried> carried, BitSet 
         Bound bound = draft.bound();
         Name wanted = star.table();
         int before = items.size();
-        for (From from : ChosenRowsPlan.tables(dml)) {
+        for (From from : Clauses.tables(dml)) {
             Identifier name = nameOf(from);
             if (wanted != null
                     && (name == null

@@ -60,12 +60,11 @@ final class RowWriter {
         this.unique = unique;
         table = target.table();
         update = dml instanceof Dml.Update assigning ? NewColumns.of(draft, assigning, target, unique) : null;
-        List<From> tables = ChosenRowsPlan.tables(dml);
+        List<From> tables = Clauses.tables(dml);
         ignore = dialect == Dialect.MYSQL
                 && Pattern.compile("(?i)\\bIGNORE\\b")
                         .matcher(bound.text(new Span(
-                                ChosenRowsPlan.afterWith(dml),
-                                tables.get(0).span().start())))
+                                Clauses.afterWith(dml), tables.get(0).span().start())))
                         .find();
         EditSet edits = draft.spreadEdits();
         mention = edits.compile(Target.mention(bound, scan).span());
@@ -73,7 +72,7 @@ final class RowWriter {
         List<SqlText> keys = new ArrayList<>();
         boolean ordered = dialect == Dialect.MYSQL
                 && (update != null || Target.mention(bound, scan).alias() == null);
-        for (SortKey key : ChosenRowsPlan.orderBy(dml)) {
+        for (SortKey key : Clauses.orderBy(dml)) {
             ordered &= NewColumns.isOwn(bound, Needs.of(bound, key), scan);
             keys.add(SqlText.EMPTY.copy(key.span()));
         }

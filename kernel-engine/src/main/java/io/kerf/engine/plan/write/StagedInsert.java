@@ -77,7 +77,7 @@ final class StagedInsert implements Plan {
                 && insert.columnList() == null
                 && insert.set().isEmpty();
         EditSet edits = draft.logicalEdits();
-        with = edits.compile(ChosenRowsPlan.with(insert));
+        with = edits.compile(Clauses.with(insert));
         head = edits.compile(head(bound, insert, cells));
         answers = new ValueQuery(dialect, subject);
         query = insert.source() instanceof Query select ? new InsertedQuery(draft, insert, select, table, cells) : null;
@@ -100,7 +100,7 @@ final class StagedInsert implements Plan {
         nothing = insert.returning().isEmpty()
                 ? null
                 : edits.compile(SqlText.of("SELECT ")
-                        .append(ChosenRowsPlan.list(insert.returning()))
+                        .append(Clauses.list(insert.returning()))
                         .text(" FROM ")
                         .copy(insert.table().span())
                         .text(" WHERE 1 = 0"));
@@ -120,8 +120,7 @@ final class StagedInsert implements Plan {
         }
         cells.added().keySet().forEach(column -> columns.add(SqlText.of(dialect.quote(column))));
         SqlText head = SqlText.EMPTY
-                .copy(new Span(
-                        ChosenRowsPlan.afterWith(insert), insert.table().span().end()))
+                .copy(new Span(Clauses.afterWith(insert), insert.table().span().end()))
                 .append(
                         unlisted
                                 ? SqlText.of(" ")

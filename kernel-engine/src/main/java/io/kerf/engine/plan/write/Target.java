@@ -62,7 +62,7 @@ final class Target {
         lock = dialect == Dialect.POSTGRESQL && dml instanceof Dml.Update ? " FOR NO KEY UPDATE" : " FOR UPDATE";
         table = new WrittenTable(draft, scan, scan.schema().isEmpty() ? List.of() : read(bound, dml, scan, unique));
         watched = table.key().with(read(bound, dml, scan, unique)).columns();
-        limited = ChosenRowsPlan.limit(dml) != null;
+        limited = Clauses.limit(dml) != null;
         if (!table.key().unique()) {
             EqualRows.refuseObstacles(draft, dml, scan);
         }
@@ -93,7 +93,7 @@ final class Target {
     private static List<ColumnSchema> read(Bound bound, Dml dml, Scan scan, List<ColumnSchema> unique) {
         TableSchema schema = scan.schema().orElseThrow();
         Set<ColumnSchema> columns = new LinkedHashSet<>(WrittenTable.placing(scan));
-        boolean moves = columns.stream().anyMatch(column -> !Writes.assignments(bound, dml, scan, column.name())
+        boolean moves = columns.stream().anyMatch(column -> !Clauses.assignments(bound, dml, scan, column.name())
                 .isEmpty());
         columns.addAll(unique);
         columns.addAll(mentioned(bound, dml, scan));

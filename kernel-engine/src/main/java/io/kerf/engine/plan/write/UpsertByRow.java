@@ -67,7 +67,7 @@ final class UpsertByRow implements Plan {
         Values values = new Values(draft, insert, scan, InsertedRows.of(insert, scan), defaults);
         Dml.Upsert upsert = insert.upsert();
         boolean merges = insert.verb() == Dml.Insert.Verb.MERGE;
-        updates = merges || !Writes.assignments(insert).isEmpty();
+        updates = merges || !Clauses.assignments(insert).isEmpty();
         ChosenRowsPlan.refuseObstacles(draft, insert);
         if (updates && dialect == Dialect.MYSQL && !insert.returning().isEmpty()) {
             throw values.refused("its rows have to be updated one by one, which cannot return them");
@@ -86,7 +86,7 @@ final class UpsertByRow implements Plan {
                     .toList());
         }
         ignore = insert.ignore() ? "IGNORE " : "";
-        with = edits.compile(ChosenRowsPlan.with(insert));
+        with = edits.compile(Clauses.with(insert));
         table = edits.compile(insert.table().span());
         List<String> columns = values.columns();
         head = edits.compile(
@@ -98,7 +98,7 @@ final class UpsertByRow implements Plan {
                 .append(
                         insert.returning().isEmpty()
                                 ? SqlText.EMPTY
-                                : SqlText.of(" RETURNING ").append(ChosenRowsPlan.list(insert.returning()))));
+                                : SqlText.of(" RETURNING ").append(Clauses.list(insert.returning()))));
         for (IndexSchema index : updates ? Conflicts.arbiters(insert, scan) : List.<IndexSchema>of()) {
             values.key(index).ifPresent(keys::add);
         }
@@ -107,7 +107,7 @@ final class UpsertByRow implements Plan {
                     List.of(edits.compile(SqlText.of(dialect.quote(column) + " =")), edits.compile(SqlText.EMPTY)));
             assignments.add(new Clause(text, List.of(values.required(column))));
         }
-        for (Dml.Assignment assignment : Writes.assignments(insert)) {
+        for (Dml.Assignment assignment : Clauses.assignments(insert)) {
             assignments.add(values.clause(assignment));
         }
         Expr where = upsert == null ? null : upsert.where();

@@ -59,7 +59,7 @@ final class WritePlan implements Plan {
         uniqueGuards = KeyChanges.uniqueGuards(bound, dml, defaults);
         countProvesHome = dml.returning().isEmpty();
         divides = !routing.alwaysOneShard()
-                && ChosenRowsPlan.limit(dml) == null
+                && Clauses.limit(dml) == null
                 && written.stream().allMatch(routing::canDrive)
                 && Hazards.ofSpreading(bound) == null;
         boolean direct = guards.isEmpty()

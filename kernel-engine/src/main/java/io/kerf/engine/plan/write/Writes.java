@@ -135,21 +135,4 @@ public final class Writes {
     public List<Counter.Restart> restarts(Ddl statement, Binder context, Call call) throws SQLException {
         return Restarts.of(statement, context, defaults, call);
     }
-
-    /** What an UPDATE or an upsert assigns. */
-    static List<Dml.Assignment> assignments(Dml dml) {
-        Dml.Upsert upsert = dml instanceof Dml.Insert insert ? insert.upsert() : null;
-        return dml instanceof Dml.Update update ? update.set() : upsert == null ? List.of() : upsert.assignments();
-    }
-
-    /** The assignments that may be to this column. */
-    static List<Dml.Assignment> assignments(Bound bound, Dml dml, Scan table, String column) {
-        return assignments(dml).stream()
-                .filter(assignment -> assignment.columns().stream()
-                        .anyMatch(target -> target.name().name().equalsIgnoreCase(column)
-                                && bound.column(target)
-                                        .map(found -> found.table() == table)
-                                        .orElse(true)))
-                .toList();
-    }
 }

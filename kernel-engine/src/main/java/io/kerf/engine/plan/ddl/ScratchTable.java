@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name hidden, as all of Kerf's own
  */
-record Shape(Change change, String source, @Nullable String schema, String name) {
+record ScratchTable(Change change, String source, @Nullable String schema, String name) {
 
     private static final String ELEMENTS = """
             SELECT 0, attnum, concat(format('%I %s', attname, format_type(atttypid, atttypmod)),
@@ -36,8 +36,8 @@ record Shape(Change change, String source, @Nullable String schema, String name)
             UNION ALL SELECT format('COMMENT ON COLUMN %s.%I IS %L', ?::text, attname, col_description(attrelid, attnum))
             FROM pg_attribute WHERE attrelid = ?::regclass AND col_description(attrelid, attnum) IS NOT NULL""";
 
-    static Shape on(Change change, String source, @Nullable String schema) {
-        return new Shape(
+    static ScratchTable on(Change change, String source, @Nullable String schema) {
+        return new ScratchTable(
                 change,
                 source,
                 schema,

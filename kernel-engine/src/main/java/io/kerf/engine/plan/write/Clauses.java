@@ -1,0 +1,79 @@
+package io.kerf.engine.plan.write;
+
+import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Limit;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.SortKey;
+import io.kerf.api.sql.With;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.bind.Scan;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The parts of a write, whichever kind of statement it is. */
+final class Clauses {
+
+    private Clauses() {}
+
+    /** Those of an UPDATE or a DELETE, written or not. */
+    static List<From> tables(Dml dml) {
+        return dml instanceof Dml.Update update
+                ? Stream.concat(update.tables().stream(), update.from().stream())
+                        .toList()
+                : ((Dml.Delete) dml).tables();
+    }
+
+    static List<SortKey> orderBy(Dml dml) {
+        return dml instanceof Dml.Update update ? update.orderBy() : ((Dml.Delete) dml).orderBy();
+    }
+
+    static @Nullable Limit limit(Dml dml) {
+        return dml instanceof Dml.Update update
+                ? update.limit()
+                : dml instanceof Dml.Delete delete ? delete.limit() : null;
+    }
+
+    static @Nullable Expr where(Dml dml) {
+        return dml instanceof Dml.Update update ? update.where() : ((Dml.Delete) dml).where();
+    }
+
+    /** The WITH clause and a blank, or nothing. */
+    static SqlText with(Dml dml) {
+        With with = dml.with();
+        return with == null ? SqlText.EMPTY : SqlText.EMPTY.copy(with.span()).text(" ");
+    }
+
+    /** Where its verb is looked for. */
+    static int afterWith(Dml dml) {
+        With with = dml.with();
+        return with == null ? dml.span().start() : with.span().end();
+    }
+
+    /** The text of these, with commas between. */
+    static SqlText list(List<? extends Node> nodes) {
+        return SqlText.join(
+                ", ",
+                nodes.stream().map(node -> SqlText.EMPTY.copy(node.span())).toList());
+    }
+
+    /** What an UPDATE or an upsert assigns. */
+    static List<Dml.Assignment> assignments(Dml dml) {
+        Dml.Upsert upsert = dml instanceof Dml.Insert insert ? insert.upsert() : null;
+        return dml instanceof Dml.Update update ? update.set() : upsert == null ? List.of() : upsert.assignments();
+    }
+
+    /** The assignments that may be to this column. */
+    static List<Dml.Assignment> assignments(Bound bound, Dml dml, Scan table, String column) {
+        return assignments(dml).stream()
+                .filter(assignment -> assignment.columns().stream()
+                        .anyMatch(target -> target.name().name().equalsIgnoreCase(column)
+                                && bound.column(target)
+                                        .map(found -> found.table() == table)
+                                        .orElse(true)))
+                .toList();
+    }
+}
