@@ -102,7 +102,7 @@ final class Change {
     }
 
     String between(Span before, Span after) {
-        return text(before.end(), after.start());
+        return text(/* start= */ before.end(), /* end= */ after.start());
     }
 
     String text(Span part) {

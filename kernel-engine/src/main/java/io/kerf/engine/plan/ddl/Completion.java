@@ -243,11 +243,8 @@ public final class Completion {
         names = logical;
         return call.executor().withConnection(unit.source(), connection -> {
             // Asked first, since a driver logs each error.
-            if (Sql.rows(
-                            connection,
-                            EXISTS,
-                            Objects.requireNonNull(steps.nodes().get(unit)).table())
-                    .isEmpty()) {
+            String name = Objects.requireNonNull(steps.nodes().get(unit)).table();
+            if (Sql.rows(connection, EXISTS, name).isEmpty()) {
                 return "";
             }
             List<String> row =

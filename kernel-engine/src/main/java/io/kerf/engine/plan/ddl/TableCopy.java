@@ -27,8 +27,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * CREATE TABLE … AS and … LIKE where no one source has all that it takes. A {@link ScratchTable} gives the definition; then the
- * table is created and filled by statements of their own, which are checked and routed as any other.
+ * CREATE TABLE … AS and … LIKE where no one source has all that it takes. A {@link ScratchTable} gives the
+ * definition; then the table is created and filled by statements of their own, which are checked and routed as any other.
  */
 final class TableCopy {
 
