@@ -27,7 +27,10 @@ class SessionsAndSettingsTest {
             assertThat(Shown.of(connection, "SELECT id FROM m WHERE id < 9 ORDER BY id FOR UPDATE")
                             .rows())
                     .hasSize(8);
-            Shown page = Shown.of(connection, "SELECT id FROM m ORDER BY id LIMIT 3 FOR UPDATE SKIP LOCKED");
+            assertThat(Shown.of(connection, "SELECT id FROM m ORDER BY id LIMIT 3 FOR UPDATE SKIP LOCKED")
+                            .rows())
+                    .hasSize(3);
+            Shown page = Shown.of(connection, "SELECT id FROM m ORDER BY id LIMIT 3 FOR UPDATE");
             assertThat(page.isRefusal()).isTrue();
             assertThat(page.error().getMessage()).contains("would keep rows locked");
             connection.rollback();
