@@ -91,6 +91,7 @@ public final class Scan implements TableScan {
     }
 
     /** Only a table that has an index is surely none. False where its metadata has not been read. */
+    @Override
     public boolean mayBeView() {
         return placement.nodes().size() == 1
                 && schema != null
