@@ -28,6 +28,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.Test;
@@ -191,6 +192,13 @@ class TypedRulesTest {
                         ReadWriteSplitting.discovered("db", "cluster").random())
                 .build()) {
             assertThat(run(kerf, "SHOW RULES")).anyMatch(line -> line.contains("delay-milliseconds-threshold: 2000"));
+        }
+        for (Discovery rule : List.of(
+                Discovery.mysqlReplication("cluster", "a", "b"),
+                Discovery.mysqlGroupReplication("cluster", new UUID(0, 7), "a", "b"))) {
+            try (KerfDataSource kerf = builder("a", "b").rules(rule).build()) {
+                assertThat(run(kerf, "SHOW RULES")).anyMatch(line -> line.contains("type: MySQL."));
+            }
         }
     }
 

@@ -69,7 +69,7 @@ final class Charsets {
         if (column.names().originalTable().isEmpty() || !column.names().schema().equals(engine.databaseName())) {
             return null;
         }
-        if (stored == null || stored.engine() != engine) {
+        if (stored == null || !stored.isOf(engine)) {
             stored = StoredCharsets.read(engine);
         }
         return stored.of(column.names());

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * The columns that do not store UTF-8. A client that asks for binary results, as some tools for dumps do, expects the
  * stored bytes, which the sources have converted by then.
  */
-record StoredCharsets(Engine engine, Map<List<String>, String> byColumn) {
+record StoredCharsets(String database, long serial, Map<List<String>, String> byColumn) {
     private static final String QUERY = "SELECT table_name, column_name, character_set_name"
             + " FROM information_schema.columns WHERE table_schema = DATABASE() AND character_set_name NOT LIKE 'utf8%'";
 
@@ -27,7 +27,12 @@ record StoredCharsets(Engine engine, Map<List<String>, String> byColumn) {
                 found.put(List.of(engine.names().table(row.get(0)), row.get(1)), row.get(2));
             }
         }
-        return new StoredCharsets(engine, found);
+        return new StoredCharsets(engine.databaseName(), engine.serial(), found);
+    }
+
+    /** It keeps no engine, which a RELOAD must be able to free. */
+    boolean isOf(Engine engine) {
+        return serial == engine.serial() && database.equals(engine.databaseName());
     }
 
     /** Null if its values need no conversion. */
