@@ -8,6 +8,7 @@ import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.result.CellValue;
 import io.kerf.engine.result.ColumnGetters;
 import io.kerf.engine.result.Errors;
+import io.kerf.engine.result.RowsResultSet;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -36,6 +37,10 @@ class KerfResultSet extends ColumnGetters {
     private long position;
     private int width = UNCOUNTED;
     private boolean onRow;
+
+    /** Whether {@link #current} holds for the whole row. */
+    private boolean fixed;
+
     private boolean ended;
     private boolean closed;
     private boolean cellWasNull;
@@ -55,6 +60,8 @@ class KerfResultSet extends ColumnGetters {
         passed = null;
         boolean found = ahead != null ? ahead : fetch();
         ahead = null;
+        current = found ? RowsResultSet.fixedRow(rows) : null;
+        fixed = current != null;
         if (found) {
             position++;
         }
@@ -76,6 +83,7 @@ class KerfResultSet extends ColumnGetters {
             if (onRow) {
                 passed = Cells.copyRow(rows, width());
                 current = null;
+                fixed = false;
             }
             ahead = fetch();
         }
@@ -85,6 +93,7 @@ class KerfResultSet extends ColumnGetters {
     /** For a result that scrolls: stands on these cells, or on no row. */
     final void standOn(Cell @Nullable [] row) {
         passed = row;
+        fixed = false;
         onRow = row != null;
     }
 
@@ -97,8 +106,10 @@ class KerfResultSet extends ColumnGetters {
         if (column < 1 || column > width()) {
             throw Errors.noColumn(column, width());
         }
-        // Another statement may have moved the rest of a stream, with this row, out of its driver.
-        current = passed == null ? rows.current() : null;
+        if (!fixed) {
+            // Another statement may have moved the rest of a stream, with this row, out of its driver.
+            current = passed == null ? rows.current() : null;
+        }
         return current;
     }
 

@@ -55,10 +55,15 @@ public final class RowsResultSet extends ColumnGetters {
         return new Unwrapping(merged);
     }
 
+    /** The driver's result that merged rows stand on, if nothing but their own next step can change that. */
+    public static @Nullable ResultSet fixedRow(Rows rows) {
+        return rows instanceof Unwrapping merged ? merged.fixed : null;
+    }
+
     private static final class Unwrapping implements Rows {
         private final Rows merged;
 
-        /** Saves each getter the way through the merger. */
+        /** Saves each getter the way through the merger, and through the view. */
         private @Nullable ResultSet fixed;
 
         Unwrapping(Rows merged) {
