@@ -10,6 +10,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.source.Source;
+import io.kerf.engine.source.StatementCache;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Objects;
@@ -28,6 +29,7 @@ public final class Call implements Execution, Cell.Reader {
     private int timeoutSeconds;
     private int fetchSize;
     private boolean streaming;
+    private StatementCache.@Nullable Way lookups;
     private final AtomicInteger cancels = new AtomicInteger();
     private long maxRows;
     private @Nullable KeyRequest keys;
@@ -143,6 +145,15 @@ public final class Call implements Execution, Cell.Reader {
 
     public void streaming(boolean value) {
         streaming = value;
+    }
+
+    /** How a lookup by a unique key is prepared, with its literals as parameters. If null, it is sent like any query. */
+    public StatementCache.@Nullable Way lookups() {
+        return lookups;
+    }
+
+    public void lookups(StatementCache.@Nullable Way value) {
+        lookups = value;
     }
 
     public long maxRows() {

@@ -64,6 +64,10 @@ public final class Parameters {
         way = value;
     }
 
+    public StatementCache.@Nullable Way way() {
+        return way;
+    }
+
     StatementCache.@Nullable Way way(@Nullable KeyRequest keys) {
         return way != null ? way : keys;
     }

@@ -7,6 +7,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /** A template that becomes a unit for a shard, on the source that the routers redirect it to. */
 public final class ShardSql {
@@ -18,6 +19,12 @@ public final class ShardSql {
     ShardSql(int id, Template template) {
         this.id = id;
         this.template = template;
+    }
+
+    /** See {@link Template#withParameters}. A plain statement's run keeps no rendered units, so the id may be the same. */
+    public @Nullable ShardSql withParameters(List<Integer> literals) {
+        Template lifted = template.withParameters(literals);
+        return lifted == null ? null : new ShardSql(id, lifted);
     }
 
     public Unit unit(Selection.Shard shard, Run run) throws SQLException {

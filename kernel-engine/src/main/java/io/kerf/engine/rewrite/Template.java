@@ -9,6 +9,7 @@ import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.parse.Lexed;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -108,6 +109,29 @@ public final class Template {
     /** Whether one statement text always gives the same SQL for a shard. */
     public boolean reusable() {
         return reusable;
+    }
+
+    /**
+     * A plain statement as a prepared one, where each of these literals is the parameter with its position in the list.
+     * Null if anything else varies within a shard, or if a question mark could be mistaken.
+     */
+    public @Nullable Template withParameters(List<Integer> literals) {
+        if (slots != null || Arrays.stream(texts).anyMatch(text -> text.contains("?"))) {
+            return null;
+        }
+        Builder lifted = new Builder(true);
+        for (int i = 0; i < holes.length; i++) {
+            lifted.text(texts[i]);
+            if (holes[i] instanceof LiteralHole literal && literals.contains(literal.slot())) {
+                lifted.parameter(literals.indexOf(literal.slot()));
+            } else if (holes[i] instanceof NameHole) {
+                lifted.hole(holes[i]);
+            } else {
+                return null;
+            }
+        }
+        lifted.text(texts[holes.length]);
+        return lifted.build();
     }
 
     /** Computes this run's values. Call it once, before rendering for any shard. */

@@ -123,6 +123,7 @@ final class Client {
     Call call(Parameters parameters) {
         call.parameters(parameters);
         call.keys(null);
+        call.lookups(null);
         call.maxRows(0);
         call.timeoutSeconds(0);
         return call;

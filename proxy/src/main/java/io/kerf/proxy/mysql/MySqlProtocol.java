@@ -2,6 +2,7 @@ package io.kerf.proxy.mysql;
 
 import io.kerf.engine.session.Engine;
 import io.kerf.proxy.access.Databases;
+import io.kerf.proxy.mysql.driver.Lookups;
 import io.kerf.proxy.net.Conversation;
 import io.kerf.proxy.net.Protocol;
 import io.kerf.proxy.net.Wire;
@@ -16,6 +17,7 @@ public final class MySqlProtocol implements Protocol {
     final Databases databases;
     final SecureRandom random = new SecureRandom();
     final ColumnCache columns = new ColumnCache();
+    final Lookups lookups = new Lookups();
 
     private final Map<Engine, ServerDefaults> defaults = Collections.synchronizedMap(new WeakHashMap<>());
 

@@ -227,6 +227,11 @@ final class Runner {
         if (prepared == null) {
             return client.session().execute(sql, call);
         }
+        if (request.binary()
+                && request.verb() == Verb.QUERY
+                && call.parameters().way() == null) {
+            call.lookups(client.protocol.lookups);
+        }
         return client.session()
                 .execute(sql.equals(request.sql()) ? prepared : client.session().prepare(sql), call);
     }

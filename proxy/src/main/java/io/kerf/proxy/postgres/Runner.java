@@ -7,12 +7,14 @@ import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.source.StatementCache;
 import io.kerf.proxy.postgres.sql.Assignment;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
 import io.kerf.proxy.postgres.wire.Formats;
 import io.kerf.proxy.postgres.wire.ServerError;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.List;
@@ -20,6 +22,7 @@ import java.util.List;
 /** Runs a statement: in the kernel, unless it is about what only the protocol has. */
 final class Runner {
     private static final String NO_TRANSACTION = "25P01";
+    private static final StatementCache.Way PREPARED = Connection::prepareStatement;
 
     private final Client client;
 
@@ -72,6 +75,10 @@ final class Runner {
                 || parsed.placeholders == null
                 || portal.parameters == null
                 || (portal.parameters.count() == 0 && !parsed.named)) {
+            // If DDL from outside has changed its columns, the driver prepares anew; but a transaction would fail.
+            if (request.tag().startsWith("SELECT") && !client.executor().inTransaction()) {
+                call.lookups(PREPARED);
+            }
             return Answer.of(client, request.tag(), client.session.execute(request.sql(), call), call);
         }
         call.parameters(portal.parameters);

@@ -47,6 +47,7 @@ public final class QueryPlan implements Plan {
     private final boolean bareCall;
 
     private final Extent extent;
+    private final @Nullable KeyLookup lookup;
     private final boolean rowsProveHome;
     private final MergeChoice scatter;
     private final MergeChoice apart;
@@ -61,6 +62,7 @@ public final class QueryPlan implements Plan {
                 && query.syntax().body() instanceof Select only
                 && only.from().isEmpty();
         extent = Extent.of(query);
+        lookup = effect == Effect.READ ? KeyLookup.of(query, whole) : null;
         draws = Hazards.drawsForShardedRows(query);
         counted = routing.alwaysOneShard() ? null : CountedPage.of(draft, query);
         boolean shardwise = !draws && !routing.alwaysOneShard() && routing.obstacle() == null;
@@ -101,7 +103,7 @@ public final class QueryPlan implements Plan {
 
     /** The driver's application gets the result as from the database's own driver. */
     private Outcome one(Selection.Shard shard, Run run) throws SQLException {
-        Unit unit = whole.unit(shard, run);
+        Unit unit = lookup == null ? whole.unit(shard, run) : lookup.unit(shard, run);
         Call call = run.call();
         if (bareCall || (!call.streaming() && call.fetchSize() >= 0)) {
             return run.executor().one(unit, effect, call);

@@ -77,7 +77,7 @@ final class MariaDbDriver implements SourceDriver {
 
     @Override
     public PreparedStatement prepareOnServer(Connection connection, String sql, boolean scrolling) throws SQLException {
-        return (PreparedStatement) Internals.call(
+        PreparedStatement statement = (PreparedStatement) Internals.call(
                 PREPARE,
                 connection,
                 sql,
@@ -85,6 +85,14 @@ final class MariaDbDriver implements SourceDriver {
                 scrolling ? ResultSet.TYPE_SCROLL_INSENSITIVE : ResultSet.TYPE_FORWARD_ONLY,
                 ResultSet.CONCUR_READ_ONLY,
                 true);
+        try {
+            // Else it is prepared and run in one go, and the driver hangs if the server has no room for it.
+            statement.getMetaData();
+            return statement;
+        } catch (SQLException e) {
+            statement.close();
+            throw e;
+        }
     }
 
     @Override
