@@ -287,6 +287,7 @@ final class Client implements Wire {
         // The time for logging in covers it, and a timer would stay behind on this lane.
         tls.setHandshakeTimeoutMillis(0);
         socket.pipeline().addFirst(tls).fireChannelRead(encrypted).fireChannelReadComplete();
+        outbox.encryptFromNow();
         secure = true;
         socket.leave();
     }

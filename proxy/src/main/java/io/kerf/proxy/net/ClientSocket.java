@@ -65,6 +65,11 @@ final class ClientSocket extends NioSocketChannel {
         }
     }
 
+    /** Writes as much as the socket takes at once, past the pipeline, which must have nothing to add or still to send. */
+    void offer(ByteBuf bytes) throws IOException {
+        bytes.readBytes(javaChannel(), bytes.readableBytes());
+    }
+
     /** Accepts such sockets. */
     static final class Acceptor extends NioServerSocketChannel {
         @Override

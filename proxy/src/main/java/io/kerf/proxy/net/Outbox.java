@@ -1,8 +1,8 @@
 package io.kerf.proxy.net;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import java.io.IOException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -11,12 +11,15 @@ final class Outbox {
     private static final int USUAL = 4 * 1024;
     private static final int ENOUGH = 32 * 1024;
 
-    private final Channel socket;
+    private final ClientSocket socket;
     private final Consumer<ChannelFuture> await;
     private @Nullable ByteBuf buffer;
 
+    /** Whether the pipeline neither encrypts nor holds earlier bytes. */
+    private boolean plain = true;
+
     /** The second argument runs the event loop until a write is done, or gives up. */
-    Outbox(Channel socket, Consumer<ChannelFuture> await) {
+    Outbox(ClientSocket socket, Consumer<ChannelFuture> await) {
         this.socket = socket;
         this.await = await;
     }
@@ -26,6 +29,10 @@ final class Outbox {
             buffer = socket.alloc().directBuffer(USUAL);
         }
         return buffer;
+    }
+
+    void encryptFromNow() {
+        plain = false;
     }
 
     boolean hasEnough() {
@@ -38,15 +45,31 @@ final class Outbox {
         if (full == null || !full.isReadable()) {
             return true;
         }
-        ChannelFuture write = socket.writeAndFlush(full.retain());
-        if (!write.isDone()) {
-            await.accept(write);
-        }
-        if (write.isSuccess() && full.refCnt() == 1 && full.capacity() <= 2 * ENOUGH) {
+        boolean sent = write(full);
+        if (sent && full.refCnt() == 1 && full.capacity() <= 2 * ENOUGH) {
             full.clear();
         } else {
             release();
         }
+        return sent;
+    }
+
+    private boolean write(ByteBuf bytes) {
+        if (plain) {
+            try {
+                socket.offer(bytes);
+            } catch (IOException gone) {
+                return false;
+            }
+            if (!bytes.isReadable()) {
+                return true;
+            }
+        }
+        ChannelFuture write = socket.writeAndFlush(bytes.retain());
+        if (!write.isDone()) {
+            await.accept(write);
+        }
+        plain &= write.isSuccess();
         return write.isSuccess();
     }
 

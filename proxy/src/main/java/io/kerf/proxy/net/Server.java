@@ -41,9 +41,9 @@ public final class Server {
     private final EventLoopGroup lobby = new MultiThreadIoEventLoopGroup(
             1, new DefaultThreadFactory("kerf-proxy-lobby", true), NioIoHandler.newFactory());
 
-    /** Without caches for each thread, since there may be thousands. */
+    /** Each lane caches no more than the buffer for its next request, since there may be thousands. */
     private final PooledByteBufAllocator buffers = new PooledByteBufAllocator(
-            true, 0, Math.min(Runtime.getRuntime().availableProcessors(), 8), 8192, 7, 0, 0, false);
+            true, 0, Math.min(Runtime.getRuntime().availableProcessors(), 8), 8192, 7, 2, 0, false);
 
     private final Channel listener;
 
