@@ -4,9 +4,9 @@ import io.kerf.api.error.KerfException;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Syntax;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /**
  * Which question marks stand for one {@code $n} of a PostgreSQL client. The server must get those as one parameter: it
@@ -21,7 +21,11 @@ public final class Numbering {
     public Numbering(int[] numbers, Syntax syntax) {
         this.numbers = numbers.clone();
         this.syntax = syntax;
-        this.repeats = IntStream.of(numbers).distinct().count() < numbers.length;
+        BitSet distinct = new BitSet();
+        for (int number : numbers) {
+            distinct.set(number);
+        }
+        this.repeats = distinct.cardinality() < numbers.length;
     }
 
     /** The n of a slot in a run; 0 if Kerf has computed its value. */

@@ -10,10 +10,8 @@ import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a Parse message has made. */
@@ -55,13 +53,12 @@ final class Parsed {
         Request query = query(client);
         placeholders = query == null ? null : new Placeholders(query.sql(), client.syntax(), casts);
         declared = Arrays.copyOf(given, Math.max(given.length, placeholders == null ? 0 : placeholders.count()));
-        Set<Integer> used = placeholders == null ? Set.of() : new HashSet<>(placeholders.numbers());
         for (int i = 0; i < declared.length; i++) {
             if (declared[i] == 0 || declared[i] == Builtin.UNKNOWN.oid()) {
-                if (!used.contains(i + 1)) {
+                if (placeholders == null || !placeholders.uses(i)) {
                     throw undetermined(i);
                 }
-                declared[i] = placeholders != null && placeholders.isLimit(i) ? Builtin.INT8.oid() : 0;
+                declared[i] = placeholders.isLimit(i) ? Builtin.INT8.oid() : 0;
             }
         }
         types = declared;

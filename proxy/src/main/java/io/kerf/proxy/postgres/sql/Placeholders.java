@@ -19,6 +19,7 @@ public final class Placeholders {
     private final String sql;
     private final int[] numbers;
     private final Numbering numbering;
+    private final BitSet used = new BitSet();
     private final BitSet limits = new BitSet();
 
     /** @param casts the type to cast a parameter to, by its index from 0 */
@@ -43,6 +44,7 @@ public final class Placeholders {
                 String cast = casts.get(number - 1);
                 converted.append(cast == null ? "?" : "CAST(? AS " + cast + ")");
                 found.add(number);
+                used.set(number - 1);
                 limited = limited == 0 ? number : -1;
             } else {
                 converted.append(symbol.contains("?") ? symbol.replace("?", "??") : "");
@@ -79,7 +81,12 @@ public final class Placeholders {
 
     /** The highest n. */
     public int count() {
-        return IntStream.of(numbers).max().orElse(0);
+        return used.length();
+    }
+
+    /** Whether the parameter with this index from 0 occurs. */
+    public boolean uses(int index) {
+        return used.get(index);
     }
 
     /** Whether a parameter is all of a LIMIT or OFFSET, and so a bigint. */
