@@ -137,9 +137,9 @@ final class Soak {
 
     private void judge(boolean balanced) {
         System.out.println();
-        boolean flat = isFlat("Heap, MB", Sample::megabytes, 2)
-                & isFlat("Threads", Sample::threads, 4)
-                & isFlat("Connections", Sample::connections, 4);
+        boolean flat = isFlat("Heap, MB", Sample::megabytes, 2);
+        flat &= isFlat("Threads", Sample::threads, 4);
+        flat &= isFlat("Connections", Sample::connections, 4);
         long failed = clients.stream().mapToLong(SoakClient::failed).sum();
         System.out.printf("Failed operations: %d. The balances %s.%n", failed, balanced ? "add up" : "DO NOT ADD UP");
         if (!flat || !balanced || failed > 0) {
