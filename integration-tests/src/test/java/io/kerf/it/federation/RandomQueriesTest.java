@@ -13,6 +13,7 @@ import java.util.Locale;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Random queries on random layouts are answered as by one database; none may be refused. {@code -Dkerf.queries=N} tries
@@ -64,6 +65,13 @@ class RandomQueriesTest {
         }
         assertThat(valid).isOne();
         assertThat(wrong).isEmpty();
+    }
+
+    /** What is added after an item or a query must stay out of a copy of the expression that ends it. */
+    @ParameterizedTest
+    @ValueSource(ints = {11207, 15244})
+    void copiesAnExpressionWithoutWhatFollowsIt(int seed) throws SQLException {
+        avoidsTheFaultsOfTheDatabase(Backend.MARIADB, seed);
     }
 
     private void compare(Twin twin, int seed) {

@@ -10,6 +10,12 @@ public interface Edits {
      */
     void replace(Span span, SqlText text);
 
+    /**
+     * Puts text after a part of the statement, such as an alias after an item. Unlike what is {@linkplain #insert inserted}
+     * there, it stays out of copies of that part and of whatever the part ends with.
+     */
+    void append(Span part, SqlText text);
+
     /** Inserts text, after whatever was inserted there before. */
     default void insert(int offset, SqlText text) {
         replace(Span.at(offset), text);

@@ -73,6 +73,17 @@ public final class EditSet implements Edits {
             spaced = isGlued(span.end() - 1, span.end()) ? spaced.text(" ") : spaced;
         }
         add(new Edit(span, spaced, span.start()));
+        keepLabelsAround(span);
+    }
+
+    @Override
+    public void append(Span part, SqlText addition) {
+        Span end = Span.at(part.end());
+        add(new Edit(end, addition, part.start()));
+        keepLabelsAround(end);
+    }
+
+    private void keepLabelsAround(Span span) {
         if (bound.dialect() == Dialect.MYSQL) {
             unnamedItems.stream()
                     .filter(item -> item.span().contains(span)

@@ -114,7 +114,7 @@ final class FinalEdits {
                                 + slot.schema().type() + ")")));
                 changed.addAll(own);
             } else if (!own.isEmpty() || Uses.wantsWholeRow(outline, slot.leaf())) {
-                edits.insert(groupBy.span().end(), SqlText.of(", " + sql));
+                edits.append(groupBy.span(), SqlText.of(", " + sql));
             }
         }
     }
@@ -124,7 +124,7 @@ final class FinalEdits {
         for (Select.Item item : outline.all(Select.Item.class)) {
             String label = item.alias() == null ? lostLabel(item) : null;
             if (label != null) {
-                edits.insert(item.span().end(), SqlText.of(" AS " + dialect.quote(label)));
+                edits.append(item.span(), SqlText.of(" AS " + dialect.quote(label)));
             }
         }
     }

@@ -61,7 +61,7 @@ final class ServerFaults {
             // alias.
             derived()
                     .filter(query -> query.limit() == null && selectsSubquery(query))
-                    .forEach(query -> edits.insert(query.span().end(), SqlText.of(" LIMIT 18446744073709551615")));
+                    .forEach(query -> edits.append(query.span(), SqlText.of(" LIMIT 18446744073709551615")));
         }
     }
 
