@@ -36,8 +36,9 @@ final class Cramped {
         }
     }
 
+    /** A plus would copy a text of 32 MB three times, and fill the heap before Kerf had seen it. */
     private boolean plans(String sql) throws SQLException {
-        return Attempt.fits(connection, "PREVIEW " + sql);
+        return Attempt.fits(connection, "PREVIEW ".concat(sql));
     }
 
     private void nesting() throws SQLException {
@@ -73,7 +74,7 @@ final class Cramped {
     private void size() throws SQLException {
         assertThat(plans(" ".repeat(32 << 20))).isFalse();
         List<IntFunction<String>> statements = List.of(
-                n -> WHERE + "user_id = 1 AND order_id = 1 AND note = '" + "x".repeat(60 * n) + "'",
+                n -> String.join("", WHERE, "user_id = 1 AND order_id = 1 AND note = '", "x".repeat(60 * n), "'"),
                 n -> WHERE + "user_id IN (1" + ",2".repeat(n) + ")",
                 n -> INSERT + "(1,1)" + ",(2,3)".repeat(n),
                 n -> "SELECT 1 FROM t_order JOIN t_review ON stars = qty WHERE qty IN (1" + ",2".repeat(n) + ")",
