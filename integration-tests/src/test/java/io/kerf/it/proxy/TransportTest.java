@@ -1,8 +1,9 @@
 package io.kerf.it.proxy;
 
+import static io.kerf.it.support.Conditions.await;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.kerf.proxy.net.Conversation;
 import io.kerf.proxy.net.Farewell;
@@ -251,8 +252,11 @@ class TransportTest {
         InetSocketAddress address = server.address();
         CompletableFuture<Void> stopped = CompletableFuture.runAsync(() -> server.stop(Duration.ofMinutes(1)));
         assertThat(idle.in().lines()).containsExactly("SHUTDOWN");
-        assertThatThrownBy(() -> new Socket(address.getAddress(), address.getPort()).close())
-                .isInstanceOf(ConnectException.class);
+        // The port closes when the selector next lets go of it, which may be just after the farewell.
+        await(
+                "the port to close",
+                () -> catchThrowable(() -> new Socket(address.getAddress(), address.getPort()).close())
+                        instanceof ConnectException);
         assertThat(busy.ask("work")).isEqualTo("work");
         assertThat(stopped).isNotDone();
         assertThat(busy.ask("commit")).isEqualTo("commit");
