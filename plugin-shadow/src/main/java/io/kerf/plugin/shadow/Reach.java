@@ -6,7 +6,6 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.FunctionTraits.Dependence;
 import io.kerf.api.schema.Routine;
-import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Node;
@@ -43,17 +42,19 @@ final class Reach {
         if (!scan.isSystem() && scan.mayBeView()) {
             DataNode view = scan.placement().nodes().get(0);
             reach.addView(view);
-            reach.follow(List.of(view.source()));
+            if (!reach.views.isEmpty()) {
+                reach.follow(List.of(view.source()), catalog.routines());
+            }
         }
         return reach;
     }
 
-    /** That of the routines which a statement calls. */
+    /** That of the routines which a statement calls. Not for DDL, which only names them. */
     static Reach ofCalls(BoundStatement statement) throws SQLException {
         List<String> names = new ArrayList<>();
         if (statement.syntax() instanceof Statement.Unparsed unparsed) {
             unparsed.words().stream().map(Identifier::name).forEach(names::add);
-        } else if (!(statement.syntax() instanceof Ddl)) {
+        } else {
             for (Node node : statement.syntax().descendants()) {
                 if (node instanceof Expr.Call call
                         && statement.function(call).dependence().compareTo(Dependence.READS) >= 0) {
@@ -63,11 +64,12 @@ final class Reach {
         }
         Reach reach = new Reach(statement.catalog(), null);
         if (!names.isEmpty()) {
-            List<Routine> called = reach.catalog.routines().stream()
+            List<Routine> all = reach.catalog.routines();
+            List<Routine> called = all.stream()
                     .filter(routine -> names.stream().anyMatch(routine.name()::equalsIgnoreCase))
                     .toList();
             called.forEach(reach::add);
-            reach.follow(called.stream().map(Routine::source).distinct().toList());
+            reach.follow(called.stream().map(Routine::source).distinct().toList(), all);
         }
         return reach;
     }
@@ -89,11 +91,8 @@ final class Reach {
                 routine.text().isBlank() || COMPUTED.matcher(routine.text()).find();
     }
 
-    private void follow(Collection<String> sources) throws SQLException {
-        if (texts.isEmpty()) {
-            return;
-        }
-        List<Routine> unseenRoutines = new ArrayList<>(catalog.routines());
+    private void follow(Collection<String> sources, List<Routine> all) throws SQLException {
+        List<Routine> unseenRoutines = new ArrayList<>(all);
         List<DataNode> unseenTables = new ArrayList<>();
         for (String source : sources) {
             unseenTables.addAll(catalog.tables(source, schema));
