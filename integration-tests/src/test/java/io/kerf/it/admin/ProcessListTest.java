@@ -115,7 +115,7 @@ class ProcessListTest {
     }
 
     @Test
-    void aCallerWithoutAdminReachesOnlyItsOwnUser() throws Exception {
+    void aCallerWithoutAdminOnlyCancelsItsOwnStatements() throws Exception {
         Processes processes = new Processes();
         List<Long> disconnected = new ArrayList<>();
         try (Database shop = database("shop", processes);
@@ -129,9 +129,12 @@ class ProcessListTest {
             }
             Session ann = sessions.get(0);
             Session root = sessions.get(3);
-            assertThat(listed(ann)).containsExactly(1L, 2L);
             assertThat(listed(root)).containsExactly(1L, 2L, 3L, 4L);
             for (String sql : List.of(
+                    "SHOW PROCESSLIST",
+                    "SHOW FULL PROCESSLIST",
+                    "KILL 2",
+                    "SELECT pg_terminate_backend(2)",
                     "KILL 3",
                     "KILL QUERY 4",
                     "SELECT pg_cancel_backend(3)",
@@ -149,7 +152,8 @@ class ProcessListTest {
                                 SQLException.class,
                                 e -> assertThat(e.getSQLState()).as(sql).isEqualTo("42501"));
             }
-            ann.execute("KILL 2", ann.newCall());
+            ann.execute("KILL QUERY 2", ann.newCall());
+            root.execute("KILL 2", root.newCall());
             root.execute("KILL 3", root.newCall());
             assertThat(disconnected).containsExactly(2L, 3L);
             assertThat(listed(root)).containsExactly(1L, 4L);

@@ -64,7 +64,7 @@ class AdministrationTest {
                                         .isIn("70100", "57014")));
                 await(
                         "the statement",
-                        () -> rows(twin, "SHOW PROCESSLIST").toString().contains(sleep));
+                        () -> rows(root, "SHOW PROCESSLIST").toString().contains(sleep));
                 if (byDriver) {
                     slow.cancel();
                 } else {
@@ -76,11 +76,21 @@ class AdministrationTest {
                 }
                 sleeping.join();
             }
-            assertThat(rows(app, "SHOW PROCESSLIST"))
-                    .extracting(row -> row.get(1))
-                    .containsOnly("app");
+            for (String sql : List.of("SHOW PROCESSLIST", "KILL " + id)) {
+                assertThatThrownBy(() -> Twin.execute(twin, sql)).hasMessageContaining("admin: true");
+            }
+            // MariaDB's driver tries KILL for this, and then closes its socket.
+            Connection aborted = proxy.connect("app");
+            CompletableFuture<Void> doomed = CompletableFuture.runAsync(
+                    () -> assertThatThrownBy(() -> Twin.execute(aborted, sleep)).isInstanceOf(SQLException.class));
+            await(
+                    "the statement",
+                    () -> rows(root, "SHOW PROCESSLIST").toString().contains(sleep));
+            aborted.abort(Runnable::run);
+            doomed.join();
+            await("its end", () -> !rows(root, "SHOW PROCESSLIST").toString().contains(sleep));
             int rootId = id(root, mysql);
-            assertThatThrownBy(() -> Twin.execute(app, "KILL " + rootId)).hasMessageContaining("not owner");
+            assertThatThrownBy(() -> Twin.execute(app, "KILL QUERY " + rootId)).hasMessageContaining("not owner");
             assertThatThrownBy(() -> Twin.execute(app, "RELOAD")).hasMessageContaining("admin: true");
 
             for (String topic : List.of("FULL PROCESSLIST", "PLUGINS", "RULES", "STORAGE UNITS", "QUERY STATS")) {

@@ -1,7 +1,9 @@
 package io.kerf.it.traffic;
 
+import static io.kerf.it.support.Conditions.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.kerf.api.KerfPlugin;
 import io.kerf.api.Registry;
@@ -25,12 +27,14 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
 import java.sql.Savepoint;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterAll;
@@ -331,8 +335,7 @@ class TrafficTest {
         boolean mysql = backend == Backend.MARIADB;
         String zone = GO + (mysql ? "SELECT @@time_zone" : "SELECT current_setting('TimeZone')");
         try (Connection c = stage.kerf.getConnection();
-                Connection other = stage.kerf.getConnection();
-                Statement slow = c.createStatement()) {
+                Connection other = stage.kerf.getConnection()) {
             String set = mysql ? "+05:00" : "Asia/Tokyo";
             run(c, (mysql ? "SET time_zone = '" : "SET TIME ZONE '") + set + "'");
             for (int proxy = 0; proxy < 2; proxy++) {
@@ -340,10 +343,6 @@ class TrafficTest {
             }
             assertThat(run(other, zone)).doesNotContain(set);
             assertThat(stage.places()).contains("p1", "p2");
-
-            slow.setQueryTimeout(1);
-            assertThatThrownBy(() -> slow.execute(GO + (mysql ? "SELECT SLEEP(30)" : "SELECT pg_sleep(30)")))
-                    .isInstanceOf(SQLException.class);
 
             run(other, "LOCK DATABASE");
             assertThatThrownBy(() -> run(c, GO + "DELETE FROM t")).hasMessageContaining("locked");
@@ -358,6 +357,45 @@ class TrafficTest {
             run(c, GO + "CREATE TEMPORARY TABLE scratch (id INT)");
             assertThat(run(c, GO + "SELECT COUNT(*) FROM scratch")).containsExactly("0");
             assertThat(stage.places()).containsExactly("local");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aCancelOrTimeoutReachesTheShards(Backend backend) throws Exception {
+        Stage stage = stage(backend);
+        boolean mysql = backend == Backend.MARIADB;
+        String sleep = GO + "UPDATE t SET v = 'late' WHERE " + (mysql ? "SLEEP(50) = 0" : "pg_sleep(50) IS NOT NULL");
+        String sleepers = "/* kerf: DATA_SOURCE_NAME=ds_0 */ SELECT COUNT(*) FROM "
+                + (mysql
+                        ? "information_schema.processlist WHERE state = 'User sleep' AND info LIKE '%late%'"
+                        : "pg_stat_activity WHERE wait_event = 'PgSleep' AND query LIKE '%late%'");
+        try (Connection c = stage.kerf.getConnection();
+                Connection viewer = stage.kerf.getConnection();
+                Statement slow = c.createStatement()) {
+            for (boolean autoCommit : List.of(true, false)) {
+                c.setAutoCommit(autoCommit);
+                run(c, GO + "UPDATE t SET v = 'early'");
+                CompletableFuture<Throwable> failure =
+                        CompletableFuture.supplyAsync(() -> catchThrowable(() -> slow.execute(sleep)));
+                await("a shard to sleep", () -> !run(viewer, sleepers).contains("0"));
+                slow.cancel();
+                assertThat(failure.get()).isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getSQLState())
+                        .isIn("70100", "57014"));
+                assertThat(run(viewer, sleepers)).containsExactly("0");
+                if (!autoCommit) {
+                    c.rollback();
+                }
+            }
+            c.setAutoCommit(true);
+            slow.setQueryTimeout(1);
+            assertThatThrownBy(() -> slow.execute(sleep)).isInstanceOf(SQLTimeoutException.class);
+            assertThat(run(viewer, sleepers)).containsExactly("0");
+            stage.places();
+            for (int proxy = 0; proxy < 2; proxy++) {
+                assertThat(run(c, GO + "SELECT DISTINCT v FROM t")).containsExactly("early");
+            }
+            assertThat(stage.places()).containsExactlyInAnyOrder("p1", "p2");
         }
     }
 

@@ -95,6 +95,7 @@ final class Console {
 
     private List<List<Cell>> show(Command.Show show) throws SQLException {
         String name = "SHOW " + show.topic().name().replace('_', ' ');
+        requireAdmin(name);
         return switch (show.topic()) {
             case PROCESSLIST, FULL_PROCESSLIST ->
                 Reports.processes(
@@ -111,11 +112,15 @@ final class Console {
         };
     }
 
-    /** The database of that name, or else the session's own. */
-    private Host administered(String statement, @Nullable String name) throws SQLException {
+    private void requireAdmin(String statement) throws SQLException {
         if (!caller.rights().admin()) {
             throw denied(statement + " needs a user with admin: true", 1227);
         }
+    }
+
+    /** The database of that name, or else the session's own. */
+    private Host administered(String statement, @Nullable String name) throws SQLException {
+        requireAdmin(statement);
         if (name == null) {
             return session.host;
         }
@@ -145,6 +150,10 @@ final class Console {
     }
 
     private Outcome kill(Command.Kill kill, Call call) throws SQLException {
+        // Drivers cancel a statement by KILL QUERY, from a second connection of the same user.
+        if (!kill.queryOnly()) {
+            requireAdmin("KILL of a connection");
+        }
         long id = target(kill, call);
         // A client that changes its database has two sessions for a moment.
         List<ListedSession> found = session.host.processes.all().stream()
