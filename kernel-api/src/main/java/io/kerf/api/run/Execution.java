@@ -37,6 +37,11 @@ public interface Execution {
         throw new SQLFeatureNotSupportedException("This run has no connections");
     }
 
+    /** Whether a computed FLOAT(m,d) is to keep all digits in its text, as it does in MySQL's binary rows. */
+    default boolean wantsUnroundedFloats() {
+        return false;
+    }
+
     /** Whether a cell's text is to be the server's, whatever its driver would make of it. */
     default boolean wantsServerText() {
         return false;

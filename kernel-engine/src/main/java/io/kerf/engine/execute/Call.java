@@ -226,6 +226,11 @@ public final class Call implements Execution, Cell.Reader {
     }
 
     @Override
+    public boolean wantsUnroundedFloats() {
+        return tap != null && tap.wantsUnroundedFloats();
+    }
+
+    @Override
     public boolean wantsServerText() {
         return tap != null;
     }

@@ -97,7 +97,9 @@ final class Controls {
     private Outcome begin(Control.Mode mode, String sql) throws SQLException {
         boolean snapshot = SNAPSHOT.matcher(sql).find();
         if (snapshot && client.executors.sources.areSeveral()) {
-            throw KerfException.refused("WITH CONSISTENT SNAPSHOT", "the data sources have no common snapshot");
+            throw KerfException.refused(
+                    "WITH CONSISTENT SNAPSHOT",
+                    "the data sources have no common snapshot. For a dump, leave out --single-transaction");
         }
         Transaction begun = client.begun();
         if (dialect == Dialect.MYSQL && begun != null) {

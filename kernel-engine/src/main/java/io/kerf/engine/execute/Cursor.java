@@ -225,7 +225,7 @@ final class Cursor extends Held implements DriverRows, Occupant {
         if (!arriving) {
             return;
         }
-        Spool rest = new Spool(copies * width);
+        Spool rest = new Spool();
         spool = rest;
         // It is now a part of the statement that needs the connection, and is stopped with that.
         lease.resume(statement());

@@ -49,7 +49,8 @@ abstract sealed class Held implements Outcome permits Result, Results, Cursor {
 
     @Override
     public @Nullable SQLWarning warnings() throws SQLException {
-        return closed ? null : entry.statement().getWarnings();
+        Tap tap = client.tap;
+        return closed ? null : tap == null ? statement().getWarnings() : tap.warnings(statement());
     }
 
     final Statement statement() {

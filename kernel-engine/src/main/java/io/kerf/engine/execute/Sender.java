@@ -124,7 +124,7 @@ final class Sender {
         try {
             Statement statement = entry.statement();
             boolean hasRows;
-            Held received = null;
+            Outcome received = null;
             lease.sending(unit.sql(), effect);
             lease.begin(statement);
             try {
@@ -132,6 +132,10 @@ final class Sender {
                 hasRows = execute(statement, unit, keys);
                 if (hasRows && receiver != null) {
                     received = receiver.receive(statement.getResultSet());
+                } else if (hasRows && effect == Effect.WRITE && entry.streams()) {
+                    // Outside a transaction the write may be committed by now, and only its server can stop it.
+                    received = SpooledRows.drain(statement, client, lease.inTransaction());
+                    entry.giveBack();
                 }
             } finally {
                 lease.end();

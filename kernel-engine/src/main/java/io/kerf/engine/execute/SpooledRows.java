@@ -6,33 +6,38 @@ import io.kerf.engine.result.Spool;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The copy of a result, which holds no connection and takes constant memory. */
-final class SpooledRows implements Outcome, Rows {
-    private final ResultSetMetaData metaData;
-    private final Spool spool;
+/** The copy of a statement's results, which holds no connection, and whose rows take constant memory. */
+public final class SpooledRows implements Outcome, Rows {
+
+    private static final long FETCH_BYTES = 1 << 20;
+
+    /** So many rows; or, without metadata, a count. */
+    private record Part(@Nullable ResultSetMetaData metaData, long size) {}
+
+    private static final Part NO_MORE = new Part(null, -1);
+
+    private final Spool spool = new Spool();
+    private final List<Part> parts = new ArrayList<>(2);
+    private @Nullable SQLWarning warnings;
+    private int position;
+    private long read;
     private Cell @Nullable [] row;
 
-    private SpooledRows(ResultSetMetaData metaData) throws SQLException {
-        this.metaData = metaData;
-        this.spool = new Spool(metaData.getColumnCount());
-    }
+    private SpooledRows() {}
 
     /** Reads a result that is to reach the call's client, and leaves it open. */
     static SpooledRows copyOf(DriverRows original, Call call) throws SQLException {
-        Tap tap = Objects.requireNonNullElse(call.tap(), Cell::read);
-        SpooledRows copy = new SpooledRows(tap.metaData(original.results()));
+        SpooledRows copy = new SpooledRows();
         try {
-            ResultSet rows = original.resultSet();
-            while (rows.next()) {
-                Cell[] cells = new Cell[copy.width()];
-                for (int i = 0; i < cells.length; i++) {
-                    cells[i] = call.cell(rows, i + 1);
-                }
-                copy.spool.add(cells);
-            }
+            Tap tap = Objects.requireNonNullElse(call.tap(), Cell::read);
+            copy.add(tap.metaData(original.results()), original.resultSet(), call, false);
             return copy;
         } catch (SQLException | RuntimeException e) {
             copy.close();
@@ -40,29 +45,105 @@ final class SpooledRows implements Outcome, Rows {
         }
     }
 
+    /** Reads all results of a statement that stands on the first, which has rows. */
+    static SpooledRows drain(Statement statement, Client client, boolean stoppable) throws SQLException {
+        SpooledRows copy = new SpooledRows();
+        Tap tap = Objects.requireNonNullElse(client.tap, Cell::read);
+        Cell.Reader reader = (results, column) -> {
+            if (stoppable) {
+                client.borrower.checkStop();
+            }
+            return tap.cell(results, column);
+        };
+        try {
+            do {
+                ResultSet results = statement.getResultSet();
+                ResultSetMetaData about = tap.metaData(results);
+                copy.add(about, results, reader, results.getFetchSize() > 0);
+                tap.copied(results, about);
+            } while (statement.getMoreResults());
+            long count = statement.getLargeUpdateCount();
+            if (count >= 0) {
+                copy.parts.add(new Part(null, count));
+            }
+            copy.warnings = tap.warnings(statement);
+            return copy;
+        } catch (SQLException | RuntimeException e) {
+            copy.close();
+            throw e;
+        }
+    }
+
+    /** @param adapts whether the width of the rows is to decide how many are fetched at once */
+    private void add(ResultSetMetaData about, ResultSet rows, Cell.Reader reader, boolean adapts) throws SQLException {
+        long count = 0;
+        long widest = 1;
+        for (; rows.next(); count++) {
+            Cell[] cells = new Cell[about.getColumnCount()];
+            for (int i = 0; i < cells.length; i++) {
+                cells[i] = reader.cell(rows, i + 1);
+            }
+            long size = spool.add(cells);
+            if (adapts && size > widest) {
+                widest = size;
+                rows.setFetchSize((int) Math.max(1, FETCH_BYTES / widest));
+            }
+        }
+        parts.add(new Part(about, count));
+    }
+
+    private Part part() {
+        return position < parts.size() ? parts.get(position) : NO_MORE;
+    }
+
+    /** How many rows the current result has. */
+    public long size() {
+        return part().size();
+    }
+
     @Override
-    public Rows rows() {
-        return this;
+    public @Nullable Rows rows() {
+        return part().metaData() == null ? null : this;
     }
 
     @Override
     public long count() {
-        return -1;
+        return part().metaData() == null ? size() : -1;
+    }
+
+    @Override
+    public long lastCount() {
+        return parts.size() == 1 ? -1 : Past.UNKNOWN;
+    }
+
+    @Override
+    public boolean advance() throws SQLException {
+        while (next()) {
+            row = null;
+        }
+        read = 0;
+        position = Math.min(position + 1, parts.size());
+        return position < parts.size();
+    }
+
+    @Override
+    public @Nullable SQLWarning warnings() {
+        return warnings;
     }
 
     @Override
     public ResultSetMetaData metaData() {
-        return metaData;
+        return Objects.requireNonNull(part().metaData());
     }
 
     @Override
     public int width() throws SQLException {
-        return metaData.getColumnCount();
+        return metaData().getColumnCount();
     }
 
     @Override
     public boolean next() throws SQLException {
-        row = spool.next();
+        row = part().metaData() != null && read++ < size() ? spool.next() : null;
         return row != null;
     }
 

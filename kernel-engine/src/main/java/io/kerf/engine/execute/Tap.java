@@ -4,7 +4,9 @@ import io.kerf.api.merge.Cell;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
 
 /** Lets a wire protocol take from a source's driver what JDBC would lose. A call's tap may run on several threads at once. */
 public interface Tap {
@@ -19,5 +21,18 @@ public interface Tap {
     /** A unit has just given a count, and nothing has been sent since. Returns the count in JDBC's sense: of rows found. */
     default long counted(Statement statement, Unit unit, long count) throws SQLException {
         return count;
+    }
+
+    /** The last row of a result has been copied, and its statement has not moved on. */
+    default void copied(ResultSet results, ResultSetMetaData metaData) throws SQLException {}
+
+    /** Those of a statement whose rows have all arrived. */
+    default @Nullable SQLWarning warnings(Statement statement) throws SQLException {
+        return statement.getWarnings();
+    }
+
+    /** As {@link Call#wantsUnroundedFloats}. */
+    default boolean wantsUnroundedFloats() {
+        return false;
     }
 }

@@ -2,6 +2,9 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.StatementCache;
@@ -17,6 +20,8 @@ import org.slf4j.LoggerFactory;
 final class Units {
     private static final Logger LOG = LoggerFactory.getLogger(Units.class);
 
+    private static final int FIRST_FETCH = 16;
+
     private Units() {}
 
     static Outcome one(Client client, Unit unit, Effect effect, Call call, long maxRows, int fetchSize)
@@ -24,6 +29,13 @@ final class Units {
         Call.Locking locking = call.locking();
         if (locking != null && effect == Effect.READ) {
             return one(client, locking.apply(unit), Effect.LOCK, call, maxRows, fetchSize);
+        }
+        if (effect == Effect.WRITE
+                && client.dialect() == Dialect.POSTGRESQL
+                && !client.inTransaction()
+                && spools(unit, effect, call)) {
+            // Its driver fetches in parts only within a transaction.
+            return client.atomically(() -> one(client, unit, effect, call, maxRows, fetchSize));
         }
         Lease lease = client.lease(unit.source(), effect);
         try {
@@ -36,7 +48,9 @@ final class Units {
     static Outcome on(Client client, Lease lease, Unit unit, Effect effect, Call call, long maxRows, int fetchSize)
             throws SQLException {
         client.activity.sending(1);
-        int size = fetchSize == 0 ? 0 : fetchSize(client, effect, fetchSize);
+        int size = spools(unit, effect, call)
+                ? spoolingSize(lease)
+                : fetchSize == 0 ? 0 : fetchSize(client, effect, fetchSize);
         StatementCache.Entry entry = ready(client, lease, unit, effect, call, maxRows, size);
         Outcome outcome;
         try {
@@ -78,6 +92,30 @@ final class Units {
         return effect.writes() || client.commitsAtOnce() ? 0 : wanted;
     }
 
+    /** Whether a write may give more rows than its text has, to a client that must get them in constant memory. */
+    private static boolean spools(Unit unit, Effect effect, Call call) {
+        if (effect != Effect.WRITE || !call.streaming()) {
+            return false;
+        }
+        Syntax syntax = call.text().syntax();
+        Scanner token = new Scanner(unit.sql(), syntax);
+        if (token.is("CALL") || token.is("EXECUTE") || token.is("BEGIN")) {
+            return syntax.dialect() == Dialect.MYSQL;
+        }
+        boolean listsRows = token.is("INSERT") || token.is("REPLACE");
+        for (; !token.atEnd() && !token.is("RETURNING"); token.next()) {
+            listsRows &= !token.is("SELECT") && !token.is("WITH");
+            if (listsRows && token.is("VALUES")) {
+                return false;
+            }
+        }
+        return !token.atEnd();
+    }
+
+    private static int spoolingSize(Lease lease) throws SQLException {
+        return lease.vendor() == Vendor.CONNECTOR_J ? Integer.MIN_VALUE : FIRST_FETCH;
+    }
+
     static List<Outcome> all(Client client, List<Unit> units, Effect effect, Call call, long maxRows, int fetchSize)
             throws SQLException {
         if (units.size() < 2) {
@@ -104,7 +142,7 @@ final class Units {
         Parameters parameters = call.parameters();
         return each(client, units, effect, (lease, unit, last) -> {
             // A MySQL connection streams one result at a time.
-            int size = sharesStreams || last ? fetchSize : 0;
+            int size = spools(unit, effect, call) ? spoolingSize(lease) : sharesStreams || last ? fetchSize : 0;
             StatementCache.Entry entry = sender.ready(lease, unit, parameters, call.keys(), 0, size);
             Outcome outcome = sender.send(client, lease, entry, unit, effect, call.keys());
             if (size != 0 && !sharesStreams && outcome instanceof Result result) {
@@ -173,6 +211,8 @@ final class Units {
         for (Outcome outcome : outcomes) {
             if (outcome instanceof Held held) {
                 held.close();
+            } else if (outcome instanceof SpooledRows copy) {
+                copy.close();
             }
         }
     }

@@ -14,8 +14,10 @@ import java.sql.SQLException;
  *
  * @param decfloat whether it is H2's DECFLOAT
  * @param javaText whether its driver writes a double as Java does, whatever the server has sent
+ * @param unrounded whether a double's text keeps the digits beyond the scale
  */
-record NumberColumn(Dialect dialect, Form form, int precision, int scale, boolean decfloat, boolean javaText) {
+record NumberColumn(
+        Dialect dialect, Form form, int precision, int scale, boolean decfloat, boolean javaText, boolean unrounded) {
     /** From this scale on, MySQL shows a double with as many digits as it has. */
     private static final int MYSQL_FREE_SCALE = 31;
 
@@ -31,7 +33,14 @@ record NumberColumn(Dialect dialect, Form form, int precision, int scale, boolea
         boolean javaText = dialect == Dialect.H2
                 || (results.metaData().getClass().getName().startsWith("com.mysql.")
                         && !results.execution().wantsServerText());
-        return new NumberColumn(dialect, form, results.precision(column), results.scale(column), decfloat, javaText);
+        return new NumberColumn(
+                dialect,
+                form,
+                results.precision(column),
+                results.scale(column),
+                decfloat,
+                javaText,
+                results.execution().wantsUnroundedFloats());
     }
 
     Cell sum(Number sum) throws KerfException {
@@ -73,8 +82,8 @@ record NumberColumn(Dialect dialect, Form form, int precision, int scale, boolea
                 shown = new BigDecimal(number.doubleValue());
             }
             shown = shown.setScale(scale, RoundingMode.HALF_EVEN);
-            return new Cell(
-                    shown.doubleValue(), javaText ? Double.toString(shown.doubleValue()) : shown.toPlainString());
+            String text = javaText ? Double.toString(shown.doubleValue()) : shown.toPlainString();
+            return new Cell(shown.doubleValue(), unrounded ? number.toString() : text);
         }
         return new Cell(number, javaText ? number.toString() : Numbers.approximateText(number, dialect));
     }

@@ -69,6 +69,11 @@ public final class Run implements Execution, Cell.Reader {
     }
 
     @Override
+    public boolean wantsUnroundedFloats() {
+        return call.wantsUnroundedFloats();
+    }
+
+    @Override
     public boolean wantsServerText() {
         return call.wantsServerText();
     }

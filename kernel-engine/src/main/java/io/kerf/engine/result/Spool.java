@@ -46,7 +46,6 @@ public final class Spool implements AutoCloseable {
 
     private static final List<Form> FORMS = List.of(Form.values());
 
-    private final int width;
     private final Deque<Cell[]> first = new ArrayDeque<>();
     private final Deque<Object> kept = new ArrayDeque<>();
     /** Only what was written can be read, and by the class loader that it came from. */
@@ -58,26 +57,26 @@ public final class Spool implements AutoCloseable {
     private long bytes;
     private long rowsInFile;
 
-    public Spool(int width) {
-        this.width = width;
-    }
-
-    public void add(Cell[] row) throws SQLException {
+    /** Returns about how much memory the row takes. */
+    public long add(Cell[] row) throws SQLException {
+        long size = 0;
         for (Cell cell : row) {
-            bytes += CELL_BYTES
+            size += CELL_BYTES
                     + (cell.value() instanceof byte[] raw ? raw.length : 0)
                     + (cell.text() != null
                             ? 2L * cell.text().length()
                             : cell.value() instanceof String text ? 2L * text.length() : 0);
         }
+        bytes += size;
         if (out == null && bytes < MEMORY_BYTES) {
             first.add(row);
-            return;
+            return size;
         }
         try {
             if (out == null) {
                 out = create();
             }
+            out.writeChar(row.length);
             for (Cell cell : row) {
                 write(cell, out);
             }
@@ -87,6 +86,7 @@ public final class Spool implements AutoCloseable {
                 out.reset();
                 bytes = 0;
             }
+            return size;
         } catch (IOException e) {
             throw failed(e);
         }
@@ -141,8 +141,8 @@ public final class Spool implements AutoCloseable {
             if (in == null) {
                 in = rewind();
             }
-            Cell[] row = new Cell[width];
-            for (int i = 0; i < width; i++) {
+            Cell[] row = new Cell[in.readChar()];
+            for (int i = 0; i < row.length; i++) {
                 row[i] = read(in);
             }
             rowsInFile--;

@@ -74,6 +74,10 @@ public final class StatementCache {
             }
         }
 
+        public boolean streams() {
+            return fetchSize != 0;
+        }
+
         /** A driver keeps the last values until the statement runs again, which may be never. */
         public void holdsLargeValues(boolean large) {
             holdsLargeValues = large;

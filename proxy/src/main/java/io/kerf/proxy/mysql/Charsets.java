@@ -37,42 +37,42 @@ final class Charsets {
     private @Nullable StoredCharsets stored;
 
     /** A number that the server does not know is most likely that of a later server's utf8mb4. */
-    void start(int id, ServerDefaults defaults, Executor executor) throws SQLException {
+    void start(int id, Client owner) throws SQLException {
+        ServerDefaults defaults = owner.defaults();
         ServerDefaults.Collation known = defaults.find(one -> one.id() == id).orElse(null);
         ServerDefaults.Collation collation = known != null ? known : defaults.defaultOf(ClientCharset.UTF8MB4);
-        client = supported(collation.charset(), defaults);
+        client = supported(collation.charset(), owner);
         results = new Results(client, collation.id());
-        assume(collation.name(), defaults, executor);
+        assume(collation.name(), defaults, owner.session().executor());
     }
 
     static void assume(String collation, ServerDefaults defaults, Executor executor) throws SQLException {
         executor.assume(CONNECTION, collation.equals(defaults.collation()) ? null : "'" + collation + "'");
     }
 
-    static ClientCharset supported(String name, ServerDefaults defaults) throws SQLException {
-        ClientCharset charset = ClientCharset.named(name);
-        if (charset != null) {
-            return charset;
+    static ClientCharset supported(String name, Client owner) throws SQLException {
+        ClientCharset charset = owner.protocol.charset(name, owner.session().engine());
+        if (charset == null) {
+            throw KerfException.refused("the character set " + name, "the proxy cannot convert it. Use utf8mb4");
         }
-        throw defaults.find(one -> one.charset().equalsIgnoreCase(name)).isEmpty()
-                ? ServerDefaults.unknownCharset(name)
-                : KerfException.refused("the character set " + name, "the proxy cannot convert it. Use utf8mb4");
+        return charset;
     }
 
     /** What a column's values must be converted to; null if they go as they have come. */
     @Nullable
-    ClientCharset conversion(Column column, Engine engine) throws SQLException {
+    ClientCharset conversion(Column column, Client owner) throws SQLException {
         ClientCharset sent = results.sent();
         if (sent != ClientCharset.BINARY) {
             return column.isText() && sent != ClientCharset.UTF8MB4 ? sent : null;
         }
+        Engine engine = owner.session().engine();
         if (column.names().originalTable().isEmpty() || !column.names().schema().equals(engine.databaseName())) {
             return null;
         }
         if (stored == null || !stored.isOf(engine)) {
             stored = StoredCharsets.read(engine);
         }
-        return stored.of(column.names());
+        return stored.of(column.names(), owner);
     }
 
     /** Call this before what may be DDL. */

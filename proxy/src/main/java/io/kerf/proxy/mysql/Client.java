@@ -97,6 +97,7 @@ final class Client {
         ServerDefaults defaults;
         try {
             defaults = defaults();
+            charsets.start(request.collation(), this);
         } catch (SQLException e) {
             if (Failures.isConnectionLoss(e)) {
                 return;
@@ -104,7 +105,6 @@ final class Client {
             throw e;
         }
         handshakeApplied = true;
-        charsets.start(request.collation(), defaults, session.executor());
         if (can(Capability.IGNORE_SPACE) && !defaults.sqlMode().contains("IGNORE_SPACE")) {
             String mode = defaults.sqlMode().isEmpty() ? "" : defaults.sqlMode() + ",";
             session.executor().assume("sql_mode", "'" + mode + "IGNORE_SPACE'");

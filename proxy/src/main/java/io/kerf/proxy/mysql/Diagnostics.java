@@ -19,9 +19,17 @@ final class Diagnostics {
     private static final int MOST = 64;
 
     private static final String ERROR = "Error";
-    private static final int REWRITTEN_QUERY = 1003;
 
     record Entry(String level, int code, String message) {}
+
+    /** Carries a level through the kernel. */
+    private static final class Note extends SQLWarning {
+        private static final long serialVersionUID = 1;
+
+        Note(Entry entry) {
+            super(entry.message(), null, entry.code());
+        }
+    }
 
     private List<Entry> entries = List.of();
     private int count;
@@ -50,12 +58,26 @@ final class Diagnostics {
         recalled = false;
     }
 
-    /** JDBC drops the level, which after a query is nearly always the same. */
+    static @Nullable SQLWarning chain(List<Entry> entries) {
+        SQLWarning first = null;
+        for (Entry entry : entries) {
+            SQLWarning next = entry.level().equals("Note")
+                    ? new Note(entry)
+                    : new SQLWarning(entry.message(), null, entry.code());
+            if (first == null) {
+                first = next;
+            } else {
+                first.setNextWarning(next);
+            }
+        }
+        return first;
+    }
+
     static List<Entry> of(@Nullable SQLWarning first) {
         List<Entry> found = first == null ? List.of() : new ArrayList<>();
         for (SQLWarning warning = first; warning != null; warning = warning.getNextWarning()) {
             int code = Replies.code(warning);
-            found.add(new Entry(code == REWRITTEN_QUERY ? "Note" : "Warning", code, Replies.message(warning)));
+            found.add(new Entry(warning instanceof Note ? "Note" : "Warning", code, Replies.message(warning)));
         }
         return found;
     }

@@ -142,8 +142,8 @@ final class OwnAssignments {
                 : asked.toLowerCase(Locale.ROOT).replaceFirst("^uca1400_", speaks.sqlName() + "_$0");
         ServerDefaults.Collation known =
                 defaults.find(one -> one.name().equals(name)).orElse(null);
-        ClientCharset its = ClientCharset.named(name.replaceFirst("_.*", ""));
-        if (its != speaks && (its != null || known != null)) {
+        String its = ClientCharset.canonical(name.replaceFirst("_.*", ""));
+        if (!its.equals(speaks.sqlName()) && defaults.hasCharset(its)) {
             throw new SQLException(
                     "COLLATION '" + asked + "' is not valid for CHARACTER SET '" + speaks.sqlName() + "'",
                     "42000",
@@ -159,12 +159,12 @@ final class OwnAssignments {
 
     private ClientCharset charset(String name) throws SQLException {
         if (name.equalsIgnoreCase("DEFAULT")) {
-            return Charsets.supported(defaults.serverCharset(), defaults);
+            return Charsets.supported(defaults.serverCharset(), client);
         }
         String byNumber = defaults.find(one -> String.valueOf(one.id()).equals(name))
                 .map(ServerDefaults.Collation::charset)
                 .orElse(name);
-        return Charsets.supported(byNumber, defaults);
+        return Charsets.supported(byNumber, client);
     }
 
     private @Nullable String evaluate(String value) throws SQLException {

@@ -73,6 +73,7 @@ final class PreparedStatements {
         List<ColumnCache.Defined> columns = Description.of(sql, verb, client);
         boolean exact = verb == Verb.CALL
                 || (verb == Verb.QUERY && columns.isEmpty())
+                || (verb.changesRows() && Verb.mentions(sql, client.syntax(), "RETURNING"))
                 || columns.stream()
                         .map(ColumnCache.Defined::column)
                         .anyMatch(column -> column.isRoundedAsText()

@@ -50,8 +50,7 @@ final class ResultWriter {
         verbatim = about.getColumnCount() == columns.length;
         for (int i = 0; i < columns.length; i++) {
             columns[i] = client.protocol.columns.define(about, i + 1, client);
-            charsets[i] = client.charsets.conversion(
-                    columns[i].column(), client.session().engine());
+            charsets[i] = client.charsets.conversion(columns[i].column(), client);
             verbatim &= charsets[i] == null;
         }
     }
@@ -62,8 +61,7 @@ final class ResultWriter {
             if (Origins.isGathered(columns[i].column())) {
                 origins = origins == null ? new Origins(sql, client) : origins;
                 columns[i] = ColumnCache.encode(origins.restore(columns[i].column()), client);
-                charsets[i] = client.charsets.conversion(
-                        columns[i].column(), client.session().engine());
+                charsets[i] = client.charsets.conversion(columns[i].column(), client);
                 verbatim &= charsets[i] == null;
             }
         }

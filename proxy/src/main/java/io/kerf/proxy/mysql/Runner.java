@@ -9,7 +9,6 @@ import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.session.Prepared;
-import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.Capability;
 import io.kerf.proxy.mysql.packet.Payload;
 import io.kerf.proxy.mysql.packet.Status;
@@ -20,7 +19,6 @@ import io.kerf.proxy.mysql.text.StatementEnds;
 import io.kerf.proxy.mysql.text.Verb;
 import io.kerf.proxy.net.Wire;
 import java.math.BigInteger;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.util.List;
@@ -222,7 +220,7 @@ final class Runner {
             client.charsets.forgetStored();
         }
         call.keys(request.verb() == Verb.INSERT ? KeyRequest.DEFAULT : null);
-        client.tally.begin(client.syntax());
+        client.tally.begin(client.syntax(), request.binary());
         Prepared prepared = request.prepared();
         if (prepared == null) {
             return client.session().execute(sql, call);
@@ -258,7 +256,7 @@ final class Runner {
                 && !Verb.mentions(request.sql(), client.syntax(), "GLOBAL")) {
             writer.correctVariables();
         }
-        int flags = verb == Verb.CALL && holdsParameters(rows.current()) ? Status.OUT_PARAMETERS : 0;
+        int flags = verb == Verb.CALL && client.tally.holdsParameters(rows) ? Status.OUT_PARAMETERS : 0;
         writer.writeColumns(status(request.more() || verb == Verb.CALL) | flags);
         writer.writeRows(mostRows(request));
         boolean another = outcome.advance();
@@ -269,11 +267,6 @@ final class Runner {
         }
         replies.endOfRows(status(another || request.more()) | flags, warnings.size());
         return another;
-    }
-
-    private static boolean holdsParameters(@Nullable ResultSet results) {
-        SourceDriver driver = results == null ? null : SourceDriver.of(results);
-        return results != null && driver != null && driver.holdsParameters(results);
     }
 
     /** As {@link #rows}. */

@@ -1,5 +1,6 @@
 package io.kerf.proxy.mysql;
 
+import io.kerf.api.schema.Catalog;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.source.Sql;
@@ -21,10 +22,15 @@ record ServerDefaults(String sqlMode, String collation, String serverCharset, Li
     record Collation(int id, String name, String charset, boolean isDefault) {}
 
     static ServerDefaults read(Sources sources) throws SQLException {
+        return ofAny(sources, ServerDefaults::read);
+    }
+
+    /** Asks the first source that answers. */
+    static <T> T ofAny(Sources sources, Catalog.Work<T> work) throws SQLException {
         SQLException first = null;
         for (Source source : sources.all()) {
             try {
-                return sources.withConnection(source, ServerDefaults::read);
+                return sources.withConnection(source, work);
             } catch (SQLException e) {
                 first = first == null ? e : first;
             }
@@ -44,7 +50,7 @@ record ServerDefaults(String sqlMode, String collation, String serverCharset, Li
                 .map(row -> new Collation(
                         Integer.parseInt(row.get(0)),
                         row.get(1),
-                        row.get(2),
+                        ClientCharset.canonical(row.get(2)),
                         row.get(3).equals("Yes")))
                 .toList();
         return new ServerDefaults(own.get(0), own.get(1), own.get(2), collations);
@@ -54,8 +60,12 @@ record ServerDefaults(String sqlMode, String collation, String serverCharset, Li
         return collations.stream().filter(test).findFirst();
     }
 
+    boolean hasCharset(String name) {
+        return find(one -> one.charset().equals(name)).isPresent();
+    }
+
     Collation defaultOf(ClientCharset charset) throws SQLException {
-        return find(one -> one.isDefault() && ClientCharset.named(one.charset()) == charset)
+        return find(one -> one.isDefault() && one.charset().equals(charset.sqlName()))
                 .orElseThrow(() -> unknownCharset(charset.sqlName()));
     }
 

@@ -37,9 +37,11 @@ record StoredCharsets(String database, long serial, Map<List<String>, String> by
 
     /** Null if its values need no conversion. */
     @Nullable
-    ClientCharset of(Column.Names column) throws SQLException {
+    ClientCharset of(Column.Names column, Client client) throws SQLException {
         String name = byColumn.get(List.of(column.originalTable(), column.original()));
-        ClientCharset charset = name == null ? null : ClientCharset.named(name);
+        ClientCharset charset = name == null
+                ? null
+                : client.protocol.charset(name, client.session().engine());
         if (name != null && charset == null) {
             throw KerfException.refused(
                     "binary results for column " + column.original(),

@@ -1,6 +1,7 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.api.merge.Cell;
+import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Tap;
 import io.kerf.engine.execute.Unit;
@@ -13,11 +14,13 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gathers what the sources say of one statement's units.
@@ -44,8 +47,13 @@ final class Tally implements Tap {
     private final List<Part> parts = new ArrayList<>(1);
     private volatile Syntax syntax = Syntax.of(Dialect.MYSQL);
 
-    synchronized void begin(Syntax current) {
+    private volatile boolean binary;
+    private volatile @Nullable ResultSetMetaData outParameters;
+
+    synchronized void begin(Syntax current, boolean binaryRows) {
         syntax = current;
+        binary = binaryRows;
+        outParameters = null;
         parts.clear();
     }
 
@@ -57,6 +65,32 @@ final class Tally implements Tap {
     @Override
     public ResultSetMetaData metaData(ResultSet results) throws SQLException {
         return results.getMetaData();
+    }
+
+    @Override
+    public boolean wantsUnroundedFloats() {
+        return binary;
+    }
+
+    @Override
+    public void copied(ResultSet results, ResultSetMetaData metaData) throws SQLException {
+        if (SourceDriver.required(results).holdsParameters(results)) {
+            outParameters = metaData;
+        }
+    }
+
+    /** Whether a result of a CALL holds its OUT parameters. */
+    @SuppressWarnings("ReferenceEquality")
+    boolean holdsParameters(Rows rows) throws SQLException {
+        return rows.metaData() == outParameters;
+    }
+
+    /** The drivers know without asking whether there are any, but drop their levels. */
+    @Override
+    public @Nullable SQLWarning warnings(Statement statement) throws SQLException {
+        SQLWarning plain = statement.getWarnings();
+        SQLWarning full = plain == null ? null : Diagnostics.chain(warnings(statement.getConnection()));
+        return full != null ? full : plain;
     }
 
     @Override

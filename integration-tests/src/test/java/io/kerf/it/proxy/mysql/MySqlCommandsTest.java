@@ -63,6 +63,10 @@ class MySqlCommandsTest {
                         "INSERT INTO " + table + " (n) VALUES (1)",
                         "INSERT INTO " + table + " (n) VALUES (1), (2), (3)",
                         "INSERT INTO " + table + " VALUES (500, 1)",
+                        "INSERT INTO " + table + " VALUES (602, 1), (601, 1), (604, 1), (603, 1)",
+                        "INSERT INTO " + table + " VALUES (703, 1), (702, 1), (700, 1)",
+                        "INSERT INTO " + table + " VALUES (801, 1), (NULL, 1), (900, 1)",
+                        "INSERT INTO " + table + " (id) SELECT 911 UNION ALL SELECT 914 UNION ALL SELECT 912",
                         "UPDATE " + table + " SET n = LAST_INSERT_ID(77) WHERE id = 500");
                 pair.succeed("DROP TABLE " + table);
             }
@@ -78,6 +82,8 @@ class MySqlCommandsTest {
                     "INSERT IGNORE INTO item (id, s) VALUES (2, 'too long')",
                     "INSERT INTO item (id, s) VALUES (3, 'too long')",
                     "INSERT INTO item (id) VALUES (1)",
+                    "SELECT CAST('2020-01-01 10:00:00' AS TIME) + 0, CAST('1 ' AS SIGNED), 1 / 0",
+                    "SELECT CAST('1 ' AS SIGNED) FROM item WHERE id = 1",
                     "SELECT 1 / 0, CAST('x' AS SIGNED)",
                     "SELECT id FROM item WHERE id = 1",
                     "SELECT nothing FROM plain",
@@ -121,11 +127,8 @@ class MySqlCommandsTest {
             pair.same("""
                     CREATE TRIGGER IF NOT EXISTS t BEFORE INSERT ON plain FOR EACH ROW
                     IF NEW.n = 0 THEN SET NEW.n = 1; ELSEIF NEW.n = 1 THEN SET NEW.n = 2; END IF; DROP TRIGGER t""");
-            if (stage == Stage.MARIADB_DRIVER) {
-                pair.origins(false);
-                pair.samePrepared(
-                        "CALL two(?, ?)", join(integer(3, 2), integer(1, 4)), join(integer(3, 2), integer(0, 4)));
-            }
+            pair.origins(false);
+            pair.samePrepared("CALL two(?, ?)", join(integer(3, 2), integer(1, 4)), join(integer(3, 2), integer(0, 4)));
             pair.same("DROP PROCEDURE two");
             pair.same("off", client -> client.command(0x1B, integer(1, 2)));
             pair.succeed("DELETE FROM plain");
@@ -293,6 +296,23 @@ class MySqlCommandsTest {
             assertThat(client.command(2, utf8("nothing")).get(0)).startsWith("error 1049");
             assertThat(client.query("USE `shop`;").get(0)).startsWith("ok");
             assertThat(client.value("SELECT DATABASE()")).isEqualTo("shop");
+        }
+    }
+
+    @Test
+    void aChangeOfUserIsANewLogin() throws IOException {
+        try (RawClient client = STAGE.client(0, UTF8MB4)) {
+            for (String sql : List.of("DELETE FROM item", "SET @a = 1", "BEGIN", "INSERT INTO item (id) VALUES (1)")) {
+                assertThat(client.query(sql).get(0)).startsWith("ok");
+            }
+            assertThat(client.changeUser("app", RunningProxy.PASSWORD, RawClient.LATIN1))
+                    .startsWith("ok");
+            assertThat(client.value("SELECT CONCAT_WS(' ', @a, @@character_set_client, COUNT(*)) FROM item"))
+                    .isEqualTo("latin1 0");
+            assertThat(client.value("SELECT USER()")).startsWith("app@");
+            assertThat(client.value("SHOW PROCESSLIST")).contains("admin: true");
+            assertThat(client.changeUser("root", "wrong", UTF8MB4)).startsWith("error 1045");
+            assertThat(client.rest()).isEmpty();
         }
     }
 

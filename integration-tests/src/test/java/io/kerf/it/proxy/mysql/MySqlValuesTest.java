@@ -63,7 +63,7 @@ class MySqlValuesTest {
         try (Pair pair = stage.pair(0, UTF8MB4)) {
             pair.origins(false);
             both(pair, "SELECT COUNT(*), SUM(c6), AVG(c7), SUM(c10), SUM(c8), AVG(c2), SUM(c0 * 1e0) FROM kinds");
-            pair.same("SELECT SUM(c9), AVG(c11) FROM kinds");
+            both(pair, "SELECT SUM(c9), AVG(c9), SUM(c11), AVG(c11) FROM kinds");
             for (int i = 0; i < Stage.COLUMNS; i++) {
                 both(pair, "SELECT id, c8 FROM kinds ORDER BY c" + i + ", id");
             }
@@ -98,6 +98,48 @@ class MySqlValuesTest {
                             ",", "INSERT INTO kinds (id, c8, c14, c15, c16, c18, c27, c21) VALUES ", "")));
             both(pair, "SELECT * FROM kinds ORDER BY c15, c18, c14, id");
             pair.succeed("ROLLBACK");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void rowsOfAWriteOrAProcedure(Stage stage) throws IOException {
+        try (Pair pair = stage.pair(0, UTF8MB4)) {
+            pair.succeed(
+                    "CREATE TABLE every AS SELECT * FROM kinds WHERE id = 1",
+                    "CREATE PROCEDURE every() BEGIN SELECT * FROM every; SELECT 1 FROM every WHERE 0;"
+                            + " SELECT REPEAT('x', 70000) x, c8 FROM every; DO CAST('1 ' AS SIGNED); END");
+            both(pair, "CALL every()");
+            pair.succeed("DROP PROCEDURE every", "DROP TABLE every");
+            for (int id = 1; id <= 4; id++) {
+                String sql = "DELETE FROM kinds WHERE id = " + id + " RETURNING *";
+                pair.succeed("BEGIN");
+                pair.same(sql);
+                pair.succeed("ROLLBACK", "BEGIN");
+                pair.samePrepared(sql);
+                pair.succeed("ROLLBACK");
+            }
+        }
+    }
+
+    /** Each character of the first plane goes out, and each code that a set has for one comes back in. */
+    @Test
+    void everyCharacterOfASet() throws IOException {
+        String all = IntStream.range(0x80, 0x10000)
+                .filter(point -> !Character.isSurrogate((char) point))
+                .mapToObj("%04x"::formatted)
+                .collect(Collectors.joining("", "SELECT CONVERT(_ucs2 x'", "' USING utf8mb4) c"));
+        try (Pair pair = Stage.MARIADB_DRIVER.pair(0, UTF8MB4)) {
+            pair.origins(false);
+            for (String set : List.of("latin1", "greek", "tis620", "dec8", "big5", "sjis", "ujis")) {
+                pair.succeed("SET NAMES " + set);
+                String row = rows(pair.same(set, client -> client.query(all))).get(0);
+                // Past the length, which has three or four bytes.
+                String codes = row.substring(row.charAt(4) == 0xFC ? 7 : 8).replace("?", "");
+                pair.same(
+                        set + " as a literal",
+                        client -> rows(client.command(3, latin1("SELECT MD5('" + codes + "') m"))));
+            }
         }
     }
 

@@ -95,11 +95,7 @@ final class RawClient implements AutoCloseable {
     byte[] response(String user, String password, String named, int extra, int collation) {
         capabilities = USUAL | extra;
         database = named;
-        byte[] answer = sha1(utf8(password));
-        byte[] mask = sha1(join(nonce, sha1(answer)));
-        for (int i = 0; i < answer.length; i++) {
-            answer[i] ^= mask[i];
-        }
+        byte[] answer = scramble(password);
         return join(
                 integer(capabilities & ~EXTENDED, 4),
                 integer(1 << 30, 4),
@@ -110,6 +106,23 @@ final class RawClient implements AutoCloseable {
                 integer(answer.length, 1),
                 answer,
                 utf8(named + "\0mysql_native_password\0"));
+    }
+
+    private byte[] scramble(String password) {
+        byte[] answer = sha1(utf8(password));
+        byte[] mask = sha1(join(nonce, sha1(answer)));
+        for (int i = 0; i < answer.length; i++) {
+            answer[i] ^= mask[i];
+        }
+        return answer;
+    }
+
+    String changeUser(String user, String password, int collation) throws IOException {
+        send(0x11, utf8(user + "\0\0" + database + "\0"), integer(collation, 2), utf8("mysql_native_password\0"));
+        ByteBuffer again = read();
+        again.position(again.limit() - nonce.length - 1).get(nonce);
+        write(scramble(password));
+        return results().get(0);
     }
 
     private static byte[] sha1(byte[] bytes) {

@@ -15,6 +15,7 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
+import io.kerf.engine.execute.SpooledRows;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
@@ -136,14 +137,14 @@ final class CopiesPlan implements Plan {
         List<Outcome> outcomes = run.executor().all(others, Effect.WRITE, run.call());
         Patience patience = new Patience();
         for (int i = 0; i < others.size(); i++) {
-            long count = count(detached(outcomes.get(i), run));
+            long count = countAndClose(outcomes.get(i), run);
             // The commit that brought the row may not have reached this copy yet.
             while (count == 0 && !inserts && patience.await()) {
-                count = count(detached(
+                count = countAndClose(
                         run.executor()
                                 .all(others.subList(i, i + 1), Effect.WRITE, run.call())
                                 .get(0),
-                        run));
+                        run);
             }
             requireAlike(count, wanted, table);
         }
@@ -153,7 +154,7 @@ final class CopiesPlan implements Plan {
     /** With its rows in memory, so that they can be counted. */
     private static Outcome detached(Outcome outcome, Run run) throws SQLException {
         Rows rows = outcome.rows();
-        if (rows == null) {
+        if (rows == null || rows instanceof SpooledRows) {
             return outcome;
         }
         try (outcome) {
@@ -163,7 +164,16 @@ final class CopiesPlan implements Plan {
     }
 
     private static long count(Outcome detached) throws SQLException {
-        return detached.rows() instanceof MemoryRows rows ? rows.all().size() : detached.count();
+        Rows rows = detached.rows();
+        return rows instanceof SpooledRows copy
+                ? copy.size()
+                : rows instanceof MemoryRows copy ? copy.all().size() : detached.count();
+    }
+
+    private static long countAndClose(Outcome outcome, Run run) throws SQLException {
+        try (Outcome copy = detached(outcome, run)) {
+            return count(copy);
+        }
     }
 
     static void requireAlike(long count, long first, Scan table) throws KerfException {

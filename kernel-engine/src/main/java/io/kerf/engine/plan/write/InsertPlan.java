@@ -167,9 +167,20 @@ final class InsertPlan implements Plan {
 
     private Outcome send(int[] nodes, Run run) throws SQLException {
         SplitInsert.Parts parts = parts(nodes, run);
-        return parts.units().size() == 1
-                ? send(parts.units().get(0), run)
-                : CombinedOutcome.ofWrite(run.executor().all(parts.units(), Effect.WRITE, run.call()), parts.order());
+        if (parts.units().size() == 1) {
+            return send(parts.units().get(0), run);
+        }
+        List<Outcome> done = run.executor().all(parts.units(), Effect.WRITE, run.call());
+        int[] order = parts.order();
+        Outcome all = CombinedOutcome.ofWrite(done, order);
+        // MySQL's protocol carries one key. Of those that the statement gives itself, that is the last row's.
+        return run.wantsServerText() && all.keys() != null && order.length > 0
+                ? new CombinedOutcome(
+                        all.rows(),
+                        all.count(),
+                        done.get(order[order.length - 1]).keys(),
+                        done)
+                : all;
     }
 
     private Outcome sendToConflicts(int[] nodes, Run run) throws SQLException {

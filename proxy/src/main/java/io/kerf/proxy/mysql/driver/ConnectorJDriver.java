@@ -4,6 +4,7 @@ import static io.kerf.proxy.mysql.driver.Internals.field;
 import static io.kerf.proxy.mysql.driver.Internals.get;
 import static io.kerf.proxy.mysql.driver.Internals.method;
 
+import io.kerf.proxy.mysql.packet.Column;
 import java.lang.invoke.MethodHandle;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -11,6 +12,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** MySQL Connector/J 8 and 9. */
@@ -31,6 +33,7 @@ final class ConnectorJDriver implements SourceDriver {
     private static final MethodHandle SESSION = method(ROOT + "jdbc.result.ResultSetImpl", "getSession");
     private static final MethodHandle PROTOCOL = method(ROOT + "NativeSession", "getProtocol");
     private static final MethodHandle WARNINGS = method(ROOT + "protocol.a.NativeProtocol", "getWarningCount");
+    private static final MethodHandle TEXT = method(ROOT + "jdbc.JdbcPreparedStatement", "getPreparedSql");
     private static final MethodHandle PREPARE =
             method(ROOT + "jdbc.JdbcConnection", "serverPrepareStatement", String.class, int.class);
     private static final MethodHandle PREPARE_TO_SCROLL =
@@ -54,10 +57,20 @@ final class ConnectorJDriver implements SourceDriver {
         return null;
     }
 
-    /** The driver keeps no such mark. */
+    /** The driver keeps no such mark, but the server gives their columns the procedure's name for a table's. */
     @Override
-    public boolean holdsParameters(ResultSet results) {
-        return false;
+    public boolean holdsParameters(ResultSet results) throws SQLException {
+        if (!(results.getStatement() instanceof PreparedStatement statement)
+                || results.getMetaData().getColumnCount()
+                        > statement.getParameterMetaData().getParameterCount()) {
+            return false;
+        }
+        String procedure =
+                Column.read(definition(results.getMetaData(), 1)).names().originalTable();
+        return !procedure.isEmpty()
+                && Pattern.compile("(?i)\\bCALL\\b[^(]*?[\\s.`\"]" + Pattern.quote(procedure) + "[`\"]?\\s*\\(")
+                        .matcher((String) get(TEXT, statement))
+                        .find();
     }
 
     @Override

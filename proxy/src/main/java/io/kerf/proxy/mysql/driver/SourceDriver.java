@@ -47,8 +47,8 @@ public sealed interface SourceDriver permits MariaDbDriver, ConnectorJDriver {
     /** The current row as it has come; null if the driver has taken it apart, and {@code getBytes} gives the parts. */
     byte @Nullable [] packet(ResultSet row);
 
-    /** Whether the result holds the OUT parameters of a procedure. */
-    boolean holdsParameters(ResultSet results);
+    /** Whether the result holds the OUT parameters of a procedure. Call this after its last row. */
+    boolean holdsParameters(ResultSet results) throws SQLException;
 
     /** Call this before the connection sends anything else. */
     Ok ok(Statement statement) throws SQLException;

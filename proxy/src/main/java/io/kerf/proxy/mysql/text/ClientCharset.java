@@ -1,5 +1,6 @@
 package io.kerf.proxy.mysql.text;
 
+import io.kerf.engine.source.Sql;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -7,9 +8,11 @@ import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
 import java.nio.charset.CoderResult;
 import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Locale;
-import java.util.stream.Stream;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,42 +20,13 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A statement may hold bytes that are no text. Each is decoded to a lone low surrogate, which no text has.
  */
-public enum ClientCharset {
-    UTF8MB4("UTF-8", 4),
-    UTF8MB3("UTF-8", 3),
-    BINARY("UTF-8", 1),
-    ASCII("US-ASCII", 1),
-    LATIN1("windows-1252", 1),
-    LATIN2("ISO-8859-2", 1),
-    LATIN5("ISO-8859-9", 1),
-    LATIN7("ISO-8859-13", 1),
-    GREEK("ISO-8859-7", 1, "\u037A\u2018\u2019\u20AC\u20AF"),
-    HEBREW("ISO-8859-8", 1, "\u00AF"),
-    CP850("IBM850", 1),
-    CP852("IBM852", 1),
-    CP866("IBM866", 1, "\u00A4\u2116"),
-    CP1250("windows-1250", 1),
-    CP1251("windows-1251", 1),
-    CP1256("windows-1256", 1, "\u0679\u0688\u0691\u06A9\u06BA\u06BE\u06C1\u06D2"),
-    CP1257("windows-1257", 1),
-    KOI8R("KOI8-R", 1),
-    KOI8U("KOI8-U", 1, "\u2219"),
-    MACCE("x-MacCentralEurope", 1),
-    MACROMAN("x-MacRoman", 1),
-    TIS620("TIS-620", 1, "\u00A0"),
-    BIG5("Big5", 2, "\u2571\u2572\uFF3F"),
-    GB2312("GB2312", 2),
-    GBK("GBK", 2, "\u20AC\u2641"),
-    GB18030("GB18030", 4),
-    SJIS("Shift_JIS", 2, "\u2014\uFF3C"),
-    CP932("windows-31j", 2),
-    UJIS("EUC-JP", 3, "\u2014\uFF3C"),
-    EUCKR("x-windows-949", 2);
+public final class ClientCharset {
+
+    public static final ClientCharset UTF8MB4 = new ClientCharset("utf8mb4", StandardCharsets.UTF_8, 4);
+    public static final ClientCharset UTF8MB3 = new ClientCharset("utf8mb3", StandardCharsets.UTF_8, 3);
+    public static final ClientCharset BINARY = new ClientCharset("binary", StandardCharsets.UTF_8, 1);
 
     private static final char FIRST_BYTE = '\uDC00';
-
-    /** MySQL's latin1 has control characters where Windows has none. */
-    private static final String LATIN1_GAPS = "\u0081\u008D\u008F\u0090\u009D";
 
     /**
      * A client's bytes as text.
@@ -61,34 +35,36 @@ public enum ClientCharset {
      */
     public record Decoded(String text, boolean plain) {}
 
-    private final String javaName;
+    private final String name;
+    private final Charset charset;
     private final int maxBytes;
 
-    /** The characters for which Java has another code than the server. In a statement, the server converts them. */
-    private final String disputed;
-
-    ClientCharset(String javaName, int maxBytes) {
-        this(javaName, maxBytes, "");
-    }
-
-    ClientCharset(String javaName, int maxBytes, String disputed) {
-        this.disputed = disputed;
-        this.javaName = javaName;
+    private ClientCharset(String name, Charset charset, int maxBytes) {
+        this.name = name;
+        this.charset = charset;
         this.maxBytes = maxBytes;
     }
 
-    /** Null if the proxy has no such set. */
-    public static @Nullable ClientCharset named(String name) {
-        return name.equalsIgnoreCase("utf8")
-                ? UTF8MB3
-                : Stream.of(values())
-                        .filter(set -> set.name().equalsIgnoreCase(name))
-                        .findAny()
-                        .orElse(null);
+    /** The one spelling of a set's name. */
+    public static String canonical(String name) {
+        return name.equalsIgnoreCase("utf8") ? UTF8MB3.name : name.toLowerCase(Locale.ROOT);
+    }
+
+    /** Asks the server for a set that it has listed. Null for one that is no extension of ASCII. */
+    public static @Nullable ClientCharset read(String name, Connection connection) throws SQLException {
+        if (name.equals("gb18030")) {
+            // It has codes for all of Unicode, which are too many to ask for.
+            return new ClientCharset(name, Charset.forName(name), 4);
+        }
+        int maxBytes = Integer.parseInt(Objects.requireNonNull(Sql.text(
+                connection,
+                "SELECT maxlen FROM information_schema.character_sets WHERE character_set_name = '" + name + "'")));
+        ServerTable table = maxBytes > 3 ? null : new ServerTable(name, maxBytes, connection);
+        return table == null || !table.extendsAscii() ? null : new ClientCharset(name, table, maxBytes);
     }
 
     public String sqlName() {
-        return name().toLowerCase(Locale.ROOT);
+        return name;
     }
 
     public int maxBytes() {
@@ -96,7 +72,7 @@ public enum ClientCharset {
     }
 
     public boolean isUtf8() {
-        return this == UTF8MB4 || this == UTF8MB3 || this == BINARY;
+        return charset.equals(StandardCharsets.UTF_8);
     }
 
     public static boolean isAscii(byte[] bytes, int start, int end) {
@@ -128,7 +104,7 @@ public enum ClientCharset {
         if (isAscii(bytes, start, end)) {
             return new Decoded(new String(bytes, start, end - start, StandardCharsets.ISO_8859_1), true);
         }
-        CharsetDecoder decoder = Charset.forName(javaName).newDecoder();
+        CharsetDecoder decoder = charset.newDecoder();
         ByteBuffer in = ByteBuffer.wrap(bytes, start, end - start);
         CharBuffer out = CharBuffer.allocate(end - start);
         for (CoderResult result = decoder.decode(in, out, true);
@@ -138,7 +114,7 @@ public enum ClientCharset {
             boolean pair = !isUtf8() && result.length() == 2 && (in.get(in.position() + 1) & 0xFF) >= '@';
             for (int i = pair ? 2 : 1; i > 0; i--) {
                 int bad = in.get() & 0xFF;
-                out.put((char) (this == LATIN1 ? bad : FIRST_BYTE + bad));
+                out.put((char) (FIRST_BYTE + bad));
             }
         }
         String text = out.flip().toString();
@@ -153,13 +129,13 @@ public enum ClientCharset {
 
     /** Whether the server would make these bytes of the text again. Some sets have two codes for one character. */
     private boolean isSafe(String text, byte[] bytes) {
-        return text.chars().noneMatch(c -> disputed.indexOf(c) >= 0 || Character.getType(c) == Character.PRIVATE_USE)
+        return text.chars().noneMatch(c -> Character.getType(c) == Character.PRIVATE_USE)
                 && Arrays.equals(encode(text), bytes);
     }
 
     /** A character that is not safe stays bytes. */
     private String reversible(String text, byte[] bytes, int start) {
-        CharsetDecoder decoder = Charset.forName(javaName).newDecoder();
+        CharsetDecoder decoder = charset.newDecoder();
         ByteBuffer in = ByteBuffer.wrap(bytes).position(start);
         StringBuilder kept = new StringBuilder(text.length());
         text.codePoints().mapToObj(Character::toString).forEach(character -> {
@@ -191,7 +167,7 @@ public enum ClientCharset {
         if (!hasBytes(exact, 0, exact.length())) {
             return exact;
         }
-        String loose = isUtf8() ? "\uFFFD" : new String(bytes, Charset.forName(javaName));
+        String loose = isUtf8() ? "\uFFFD" : new String(bytes, charset);
         return loose.contains("\uFFFD") ? null : loose;
     }
 
@@ -209,13 +185,12 @@ public enum ClientCharset {
 
     /** The reverse of {@link #decode}. A character that the set lacks becomes a question mark, as in the server. */
     public byte[] encode(String text) {
-        Charset charset = Charset.forName(javaName);
         ByteArrayOutputStream out = new ByteArrayOutputStream(text.length());
         int from = 0;
         for (int i = 0; i < text.length(); i++) {
             char c = text.charAt(i);
             boolean lacks = this == UTF8MB3 && Character.isHighSurrogate(c) && i + 1 < text.length();
-            if (c >= 0x80 && (lacks || isByte(text, i) || (this == LATIN1 && LATIN1_GAPS.indexOf(c) >= 0))) {
+            if (c >= 0x80 && (lacks || isByte(text, i))) {
                 if (from < i) {
                     out.writeBytes(text.substring(from, i).getBytes(charset));
                 }
