@@ -129,7 +129,7 @@ final class ServerTable extends Charset {
                         return CoderResult.OVERFLOW;
                     }
                     for (int i = length - 1; i >= 0; i--) {
-                        out.put((byte) (code >> 8 * i));
+                        out.put((byte) (code >> (8 * i)));
                     }
                 }
                 return CoderResult.UNDERFLOW;
