@@ -4,10 +4,16 @@ import static io.kerf.it.merge.LargeTable.ROWS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.kerf.api.KerfPlugin;
+import io.kerf.api.Registry;
+import io.kerf.api.config.Settings;
+import io.kerf.api.run.ExecutionListener;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
+import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Jvm;
+import io.kerf.plugin.sharding.ShardingPlugin;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -19,6 +25,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -184,7 +191,7 @@ class LargeResultsTest {
                     "SELECT * FROM big ORDER BY id LIMIT 20",
                     "SELECT flag, COUNT(*) FROM big GROUP BY flag",
                     "SELECT id, UPPER(s) FROM big WHERE id < 400 ORDER BY id")) {
-                statement.executeQuery(sql);
+                Answer.of(connection, sql);
                 boolean mysql = table.backend() == Backend.MARIADB;
                 long before = mysql ? questions(statement) : 0;
                 assertThat(statement.executeQuery(sql).next()).isTrue();
@@ -195,6 +202,50 @@ class LargeResultsTest {
                     String open = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()"
                             + " AND state = 'idle in transaction' AND query LIKE '%big%'";
                     assertThat(watcher.executeQuery(open).next()).as(sql).isFalse();
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("tables")
+    void aQueryIsSentOnceWhateverItsSize(LargeTable table) throws SQLException {
+        List<String> sent = new CopyOnWriteArrayList<>();
+        KerfPlugin log = new KerfPlugin() {
+            @Override
+            public String name() {
+                return "log";
+            }
+
+            @Override
+            public void install(Settings settings, Registry registry) {
+                registry.addListener(new ExecutionListener() {
+                    @Override
+                    public void started(String source, String sql) {
+                        sent.add(sql);
+                    }
+                });
+            }
+        };
+        String random = table.backend() == Backend.MARIADB ? "RAND()" : "random()";
+        try (KerfDataSource kerf = Kerf.builder()
+                        .yaml(table.yaml())
+                        .plugins(new ShardingPlugin(), log)
+                        .build();
+                Connection connection = kerf.getConnection()) {
+            for (String item : List.of("n", random)) {
+                // A plan that calls nothing volatile and has only met small results may be asked again.
+                for (int rows : item.equals("n") ? List.of(ROWS, 8, ROWS) : List.of(8, ROWS, 8, ROWS)) {
+                    sent.clear();
+                    Answer answer =
+                            Answer.of(connection, "SELECT REPEAT(s, 2), " + item + " FROM big WHERE n < ?", rows / 2);
+                    assertThat(((Answer.Table) answer).rows()).hasSize(rows);
+                    for (int shard = 0; shard < 4; shard++) {
+                        String name = "big_" + shard;
+                        assertThat(sent)
+                                .filteredOn(sql -> sql.contains(name) && !sql.endsWith("LIMIT 0"))
+                                .hasSize(1);
+                    }
                 }
             }
         }

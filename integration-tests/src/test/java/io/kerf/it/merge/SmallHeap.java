@@ -43,6 +43,7 @@ final class SmallHeap {
                     connection.setReadOnly(true);
                     scan(connection, FEDERATED.replace(" FROM", ", a.seen FROM"), ROWS, false, false);
                     connection.setReadOnly(false);
+                    wideRows(connection);
                 }
                 connection.setAutoCommit(false);
                 // MySQL's union would change the flag, so the shards of a source are asked in turn.
@@ -57,6 +58,20 @@ final class SmallHeap {
             }
             if (!yaml.contains("jdbc:h2:") && !yaml.contains("jdbc:mysql:")) {
                 throughProxy(yaml);
+            }
+        }
+    }
+
+    /** Only PostgreSQL's driver has to fetch rows that it has not measured. */
+    private static void wideRows(Connection connection) throws SQLException {
+        String sql =
+                "SELECT id, REPEAT('x', CASE WHEN id < %d THEN 2000 ELSE 2000000 END) FROM big WHERE id < %d ORDER BY id";
+        scan(connection, sql.formatted(0, 24) + " LIMIT 30", 24, true, false);
+        try {
+            scan(connection, sql.formatted(2000, 2040), 2040, true, false);
+        } catch (SQLException e) {
+            if (!e.getMessage().contains("rows this wide")) {
+                throw e;
             }
         }
     }

@@ -39,6 +39,9 @@ final class Client {
     @Nullable
     Pace pace;
 
+    /** What one fetch of the running query may hold; 0 for no limit. */
+    long mostBytes;
+
     /** MySQL's, in digits; null if it is not known. */
     @Nullable
     String lastInsertId = "0";

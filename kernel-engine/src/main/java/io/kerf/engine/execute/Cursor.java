@@ -44,13 +44,19 @@ final class Cursor extends Held implements DriverRows, Occupant {
 
     private boolean arriving;
     private long rows;
+
+    /** The rows of the driver's last fetch, negative if it takes them one by one; and how many of them are yet to come. */
+    private int batch;
+
+    private int left;
+
     private @Nullable Spool spool;
     private Cell @Nullable [] row;
     private boolean failed;
     private @Nullable SQLWarning warned;
 
     /** Waits for the first row, so that a source that fails before it fails the statement, which can then run elsewhere. */
-    Cursor(Client client, Lease lease, StatementCache.Entry entry, ResultSet results, Streamed run)
+    Cursor(Client client, Lease lease, StatementCache.Entry entry, ResultSet results, Streamed run, int fetchSize)
             throws SQLException {
         super(client, lease, entry);
         this.results = results;
@@ -62,6 +68,18 @@ final class Cursor extends Held implements DriverRows, Occupant {
         this.run = run;
         arriving = results.next();
         ahead = arriving;
+        batch = fetchSize;
+        left = fetchSize - 1;
+    }
+
+    private boolean step() throws SQLException {
+        if (batch < 0 || left-- > 0) {
+            return results.next();
+        }
+        batch = run.nextFetch(results, batch, dialect);
+        left = batch - 1;
+        results.setFetchSize(batch);
+        return Buffers.within(run.mostBytes(), lease, results::next);
     }
 
     void occupy() {
@@ -158,7 +176,7 @@ final class Cursor extends Held implements DriverRows, Occupant {
         }
         try {
             run.check(dialect);
-            if (ahead || results.next()) {
+            if (ahead || step()) {
                 ahead = false;
                 rows++;
                 return true;
@@ -233,7 +251,7 @@ final class Cursor extends Held implements DriverRows, Occupant {
             if (!ahead) {
                 row = copy();
             }
-            for (boolean more = ahead || results.next(); more; more = results.next()) {
+            for (boolean more = ahead || step(); more; more = step()) {
                 if (stoppable) {
                     client.borrower.checkStop();
                 }
@@ -251,9 +269,22 @@ final class Cursor extends Held implements DriverRows, Occupant {
     private Cell[] copy() throws SQLException {
         Cell[] cells = new Cell[copies * width];
         for (int i = 0; i < cells.length; i++) {
-            cells[i] = i < width ? run.call.cell(results, i + 1) : forMerger(i - width + 1, cells[i - width]);
+            cells[i] = i < width ? forReader(i + 1) : forMerger(i - width + 1, cells[i - width]);
         }
         return cells;
+    }
+
+    /** Connector/J has no object for a zero date, but its text. */
+    private Cell forReader(int column) throws SQLException {
+        try {
+            return run.call.cell(results, column);
+        } catch (SQLException e) {
+            if (vendor != Vendor.CONNECTOR_J) {
+                throw e;
+            }
+            String text = results.getString(column);
+            return new Cell(text, text);
+        }
     }
 
     /** A driver may reject a date that is none, such as MySQL's zero. That must not fail a client that can take it. */

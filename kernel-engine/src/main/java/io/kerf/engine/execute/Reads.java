@@ -5,26 +5,17 @@ import io.kerf.api.merge.ShardQuery;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Lease;
-import io.kerf.engine.source.Link;
 import io.kerf.engine.source.StatementCache;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a {@link Read}. A cursor costs a commit in PostgreSQL and its whole connection in MySQL, so a query is first asked
- * with a cap on its rows. Only if that is hit, or was the last time, is it streamed.
+ * Runs a {@link Read}, as a stream unless it is known to be small. A stream that ends within its first fetch is an
+ * ordinary result.
  */
 final class Reads {
-    /** A page of this many rows is buffered, however wide they may be. */
-    private static final int PAGE = 32;
-    /** The first shows how wide the rows are, and may so earn a higher cap. */
-    private static final int PROBES = 2;
-    /** MariaDB's driver only takes them off the socket, so more would gain nothing. */
-    private static final int MARIADB_FETCH_SIZE = 16;
-
     private final Client client;
     private final Read read;
     private final Call call;
@@ -65,9 +56,19 @@ final class Reads {
     /** @param maxRows zero for all */
     List<Outcome> run(long maxRows) throws SQLException {
         List<Unit> units = read.units();
+        client.mostBytes = read.size().mostBytes(units.size());
+        try {
+            return run(units, maxRows);
+        } finally {
+            client.mostBytes = 0;
+        }
+    }
+
+    private List<Outcome> run(List<Unit> units, long maxRows) throws SQLException {
         ResultSize size = read.size();
+        int cap = size.cap(units.size());
         long limit = read.limit() == ShardQuery.OPEN ? Long.MAX_VALUE : read.limit();
-        if (Math.min(limit, maxRows == 0 ? limit : maxRows) <= Math.max(PAGE, size.cap(units.size()))) {
+        if (size.has(ResultSize.Trait.ONE_ROW) || Math.min(limit, maxRows == 0 ? limit : maxRows) <= cap) {
             return given == null
                     ? Units.all(client, units, read.effect(), call, maxRows, 0)
                     : List.of(Units.on(client, given, units.get(0), read.effect(), call, maxRows, 0));
@@ -75,31 +76,25 @@ final class Reads {
         if (read.effect() == Effect.WRITE) {
             return spool(maxRows);
         }
-        boolean asked = call.fetchSize() < 0;
-        boolean free = mysql && call.streaming() && units.size() == 1 && read.effect() == Effect.READ;
-        if (given == null && (asked || free)) {
-            return stream(read.streamed().run(), maxRows, asked, rows -> {});
-        }
-        for (int probe = 0, tried = 0; probe < PROBES && !size.isLarge(); probe++) {
-            int cap = size.cap(units.size());
-            List<Outcome> whole = cap > tried ? probe(cap) : null;
+        boolean asked = given == null && call.fetchSize() < 0;
+        // Outside a transaction, PostgreSQL's cursor costs one more round trip.
+        if (!mysql && !asked && size.mayBeCapped() && read.effect() == Effect.READ && !client.inTransaction()) {
+            List<Outcome> whole = capped(cap);
             if (whole != null) {
                 return whole;
             }
-            tried = cap;
         }
-        List<Unit> streamed = read.streamed().run();
-        return stream(streamed, maxRows, false, size.streaming(streamed.size()));
+        return stream(asked || size.isLarge() ? read.streamed().run() : units, maxRows, asked);
     }
 
-    /** A query that may write cannot be asked twice, and must be over, and committed, before its first row is shown. */
+    /** A query that may write must be over, and committed, before its first row is shown. */
     private List<Outcome> spool(long maxRows) throws SQLException {
-        Step<List<Outcome>> all = () -> stream(read.units(), maxRows, false, rows -> {});
+        Step<List<Outcome>> all = () -> stream(read.units(), maxRows, false);
         return read.units().size() > 1 || !(mysql || client.inTransaction()) ? client.atomically(all) : all.run();
     }
 
     /** Null if a result has more rows than the cap. */
-    private @Nullable List<Outcome> probe(int cap) throws SQLException {
+    private @Nullable List<Outcome> capped(int cap) throws SQLException {
         AtomicBoolean hit = new AtomicBoolean();
         List<Outcome> outcomes = each(read.units(), (lease, unit, last) -> {
             if (hit.get()) {
@@ -108,15 +103,18 @@ final class Reads {
             Unit limited = limited(unit, cap + 1);
             Unit sent = limited == null ? unit : limited;
             StatementCache.Entry entry =
-                    sender.readyToScroll(lease, sent, call.parameters(), limited == null ? cap + 1 : 0);
+                    sender.ready(lease, sent, call.parameters(), null, limited == null ? cap + 1 : 0, 0);
             return sender.query(client, lease, entry, sent, read.effect(), results -> {
-                if (read.size().count(results) > cap) {
+                int rows = Buffers.count(results);
+                read.size().buffered(results, rows);
+                if (rows < 0 || rows > cap) {
                     hit.set(true);
                 }
                 return new Result(client, lease, entry, results);
             });
         });
         if (hit.get()) {
+            read.size().outgrow();
             Units.close(outcomes);
             client.activity.takeBack(read.units().size());
             return null;
@@ -124,14 +122,9 @@ final class Reads {
         return outcomes;
     }
 
-    /**
-     * The unit with a LIMIT, where that is cheaper than the driver's row limit: which costs Connector/J a round trip, and
-     * PostgreSQL its parallel workers. Otherwise it is better that the planner does not know.
-     */
+    /** The driver's row limit would cost a grouped query its parallel workers. Any other is better planned without a LIMIT. */
     private @Nullable Unit limited(Unit unit, int rows) {
-        if (read.limit() != ShardQuery.OPEN
-                || read.effect() != Effect.READ
-                || !(mysql || read.size().isGrouped())) {
+        if (read.limit() != ShardQuery.OPEN || !read.size().has(ResultSize.Trait.GROUPED)) {
             return null;
         }
         String sql = unit.sql().stripTrailing();
@@ -140,39 +133,21 @@ final class Reads {
     }
 
     /** @param asked whether the application has asked for a stream */
-    private List<Outcome> stream(List<Unit> units, long maxRows, boolean asked, LongConsumer onEnd)
-            throws SQLException {
-        Streamed run = new Streamed(call, asked, onEnd);
+    private List<Outcome> stream(List<Unit> units, long maxRows, boolean asked) throws SQLException {
+        Streamed run = new Streamed(call, asked, read.size(), units.size());
         return each(units, (lease, unit, last) -> {
-            Link link = lease.link();
-            int fetchSize = link.vendor() == Vendor.CONNECTOR_J
-                    ? Integer.MIN_VALUE
-                    : call.fetchSize() > 0
-                            ? call.fetchSize()
-                            : Math.min(
-                                    read.size().fetchSize(units.size()),
-                                    mysql ? MARIADB_FETCH_SIZE : Integer.MAX_VALUE);
-            // Connector/J takes no row limit for a stream; the application's side applies it in any case.
-            StatementCache.Entry entry =
-                    sender.ready(lease, unit, call.parameters(), null, fetchSize < 0 ? 0 : maxRows, fetchSize);
-            lease.beforeCursor();
             Outcome outcome;
             try {
-                outcome = sender.query(
-                        client,
-                        lease,
-                        entry,
-                        unit,
-                        read.effect(),
-                        results -> new Cursor(client, lease, entry, results, run));
+                outcome = open(lease, unit, maxRows, run);
             } catch (SQLException e) {
                 run.failed(e);
                 lease.afterCursor(null);
                 throw e;
             }
             if (!(outcome instanceof Cursor cursor)) {
-                // SELECT INTO has no rows.
-                lease.afterCursor(null);
+                if (last) {
+                    lease.afterCursor(null);
+                }
                 return outcome;
             }
             cursor.occupy();
@@ -186,6 +161,26 @@ final class Reads {
                 }
             }
             return cursor;
+        });
+    }
+
+    private Outcome open(Lease lease, Unit unit, long maxRows, Streamed run) throws SQLException {
+        int fetchSize = lease.link().vendor() == Vendor.CONNECTOR_J
+                ? Integer.MIN_VALUE
+                : run.firstFetch(
+                        mysql && (run.asked || (call.streaming() && read.units().size() == 1)));
+        // Connector/J takes no row limit for a stream; the application's side applies it in any case.
+        StatementCache.Entry entry =
+                sender.ready(lease, unit, call.parameters(), null, fetchSize < 0 ? 0 : maxRows, fetchSize);
+        lease.beforeCursor();
+        return sender.query(client, lease, entry, unit, read.effect(), results -> {
+            int rows = Buffers.count(results);
+            if (rows < 0) {
+                return new Cursor(client, lease, entry, results, run, fetchSize);
+            }
+            read.size().buffered(results, rows);
+            run.onEnd.accept(rows);
+            return new Result(client, lease, entry, results);
         });
     }
 }

@@ -1,123 +1,153 @@
 package io.kerf.engine.execute;
 
 import java.sql.ResultSet;
-import java.sql.ResultSetMetaData;
-import java.sql.SQLException;
-import java.sql.Types;
-import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongConsumer;
 
 /**
  * What a plan knows of the size of its shards' results: from its columns' types, and from its runs so far. All of a plan's
- * threads share it. A lost update costs no more than a query that is asked again.
+ * threads share it. A lost update costs no more than a slower way to fetch.
  */
 public final class ResultSize {
-    /** As a row's width: its columns' types set no useful limit. */
-    public static final int UNBOUNDED = 0;
+    /** The width that is assumed of a row whose types set no limit. */
+    public static final int UNBOUNDED = 8 << 20;
 
     /** What a driver spends on a value, besides its bytes. */
     public static final int VALUE_OVERHEAD = 32;
 
+    /** What the text of a query tells. */
+    public enum Trait {
+        /** It folds rows, so that a small result may take long. */
+        GROUPED,
+        ONE_ROW,
+        /** It has no filter, so MySQL should stream it as a large one until a run shows otherwise. */
+        WHOLE_TABLES,
+        /** It calls nothing that could tell how often it is evaluated. */
+        PURE
+    }
+
+    private enum Seen {
+        NOTHING,
+        SMALL,
+        LARGE
+    }
+
     private static final long HEAP = Runtime.getRuntime().maxMemory();
+
     /** For all results of one run. */
     private static final long BUFFER_BYTES = Math.min(HEAP / 64, 16 << 20);
-    /** Rows that were never seen may have a megabyte each. */
-    private static final long UNSEEN_ROWS = Math.min(HEAP >> 22, 1024);
+
+    /** A greater limit says little of a row's real width. */
+    private static final int NARROW = 4096;
+
+    private static final int PAGE = 32;
+    private static final int MOST_WIDE_ROWS = 256;
+
     /** Narrow rows so far prove little of those that a much larger result would add. */
     private static final int MOST_GROWTH = 32;
 
-    private static final int SAMPLES = 8;
-
-    private final int declaredWidth;
-    private final boolean grouped;
+    private final long declaredWidth;
+    private final Set<Trait> traits;
     private final Pace pace = new Pace();
     private volatile long seenWidth;
     private volatile long mostRows;
-    private volatile boolean large;
+    private volatile Seen seen;
+    private volatile boolean outgrown;
 
-    /** @param grouped whether the query folds rows, so that a small result may take long */
-    public ResultSize(int declaredWidth, boolean grouped) {
-        this.declaredWidth = declaredWidth;
-        this.grouped = grouped;
+    public ResultSize(long declaredWidth, Set<Trait> traits) {
+        this.declaredWidth = Math.min(declaredWidth, UNBOUNDED);
+        this.traits = traits;
+        this.seen = traits.contains(Trait.WHOLE_TABLES) ? Seen.LARGE : Seen.NOTHING;
+    }
+
+    /** For a query of which nothing is known. */
+    public static ResultSize unknown() {
+        return new ResultSize(UNBOUNDED, Set.of());
     }
 
     Pace pace() {
         return pace;
     }
 
-    boolean isGrouped() {
-        return grouped;
+    boolean has(Trait trait) {
+        return traits.contains(trait);
     }
 
-    /** Whether the last run's results were too large to buffer. */
     boolean isLarge() {
-        return large;
+        return seen == Seen.LARGE;
+    }
+
+    /** Whether every run so far had a small result, and nothing could tell if one were asked again. */
+    boolean mayBeCapped() {
+        return seen == Seen.SMALL && !outgrown && has(Trait.PURE);
+    }
+
+    boolean isWide() {
+        return declaredWidth > NARROW;
     }
 
     /** How many rows each of so many results may hold in memory. A power of two, so that the SQL seldom changes. */
     int cap(int results) {
         long rows;
-        if (declaredWidth != UNBOUNDED) {
-            rows = BUFFER_BYTES / declaredWidth / results;
-        } else if (seenWidth == 0) {
-            rows = UNSEEN_ROWS / results;
+        if (isWide()) {
+            rows = Math.min(MOST_WIDE_ROWS, HEAP / 4 / declaredWidth / results);
+            long width = seenWidth;
+            if (width != 0) {
+                rows = Math.min(BUFFER_BYTES / width / results, Math.max(rows, MOST_GROWTH * Math.max(1, mostRows)));
+            }
         } else {
-            rows = Math.min(
-                    BUFFER_BYTES / seenWidth / results, Math.max(UNSEEN_ROWS / results, MOST_GROWTH * mostRows));
+            rows = Math.max(PAGE, BUFFER_BYTES / declaredWidth / results);
         }
         return (int) Long.highestOneBit(Math.max(1, rows));
     }
 
-    /** How many rows a cursor fetches at once. */
-    int fetchSize(int results) {
-        return Math.min(cap(results), declaredWidth == UNBOUNDED ? 256 : 2048);
+    /** The bytes past which a fetch is refused, where rows are far wider than all before them; 0 if none can be. */
+    long mostBytes(int results) {
+        return isWide() ? HEAP / Math.min(16, Math.max(4, 2 * results)) : 0;
     }
 
-    /** Counts and measures a scrollable result, and leaves it before its first row. */
-    int count(ResultSet result) throws SQLException {
-        if (!result.last()) {
-            return 0;
+    /** How many rows a cursor fetches first: enough for a small result to end. MariaDB's driver makes room for them all. */
+    int firstFetch(int results) {
+        return isLarge()
+                ? fetchSize(results)
+                : (int) Math.min(cap(results), seen == Seen.SMALL ? PAGE + 4 * mostRows : Integer.MAX_VALUE);
+    }
+
+    /** How many it fetches at once after that. */
+    int fetchSize(int results) {
+        return Math.min(cap(results), isWide() ? MOST_WIDE_ROWS : 2048);
+    }
+
+    /** A result has hit its cap. */
+    void outgrow() {
+        outgrown = true;
+    }
+
+    /** Notes the width of the rows that a result has just fetched. */
+    void measure(ResultSet result) {
+        if (isWide()) {
+            seenWidth = Math.max(seenWidth, Buffers.width(result));
         }
-        int rows = result.getRow();
-        if (declaredWidth == UNBOUNDED && rows > mostRows) {
-            int samples = Math.min(rows, SAMPLES);
-            long bytes = 0;
-            for (int i = 0; i < samples; i++) {
-                result.absolute(rows - i * (rows / samples));
-                bytes += width(result);
-            }
-            seenWidth = Math.max(seenWidth, bytes / samples);
+    }
+
+    /** Notes a result that is all there. */
+    void buffered(ResultSet result, int rows) {
+        if (rows > mostRows) {
+            measure(result);
             mostRows = rows;
         }
-        result.beforeFirst();
-        return rows;
     }
 
-    private static long width(ResultSet row) throws SQLException {
-        ResultSetMetaData columns = row.getMetaData();
-        long bytes = VALUE_OVERHEAD;
-        for (int column = 1; column <= columns.getColumnCount(); column++) {
-            bytes += VALUE_OVERHEAD
-                    + switch (columns.getColumnType(column)) {
-                        case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY, Types.BLOB ->
-                            Objects.requireNonNullElse(row.getBytes(column), new byte[0]).length;
-                        case Types.DATE, Types.TIME, Types.TIMESTAMP -> 0;
-                        default ->
-                            Objects.requireNonNullElse(row.getString(column), "")
-                                    .length();
-                    };
-        }
-        return bytes;
-    }
-
-    /** A run has found its results too large. Tell the answer how many rows each had, once it has been read to its end. */
+    /** Tell the answer how many rows each of a run's results had. */
     LongConsumer streaming(int results) {
-        large = true;
         AtomicInteger open = new AtomicInteger(results);
         return rows -> {
-            if (rows <= cap(results) && open.decrementAndGet() == 0) {
-                large = false;
+            mostRows = Math.max(mostRows, rows);
+            if (rows >= cap(results)) {
+                seen = Seen.LARGE;
+            } else if (open.decrementAndGet() == 0) {
+                seen = Seen.SMALL;
             }
         };
     }

@@ -38,26 +38,6 @@ final class Sender {
     StatementCache.Entry ready(
             Lease lease, Unit unit, Parameters parameters, @Nullable KeyRequest keys, long maxRows, int fetchSize)
             throws SQLException {
-        return ready(lease, unit, parameters, parameters.way(keys), false, maxRows, fetchSize);
-    }
-
-    /** For a buffered result whose rows can be counted. */
-    StatementCache.Entry readyToScroll(Lease lease, Unit unit, Parameters parameters, long maxRows)
-            throws SQLException {
-        StatementCache.Way way = parameters.way(null);
-        return ready(
-                lease, unit, parameters, way == null ? StatementCache.SCROLLING : way.scrolling(), true, maxRows, 0);
-    }
-
-    private StatementCache.Entry ready(
-            Lease lease,
-            Unit unit,
-            Parameters parameters,
-            StatementCache.@Nullable Way way,
-            boolean scrolling,
-            long maxRows,
-            int fetchSize)
-            throws SQLException {
         Link link = lease.link();
         Numbering numbering = parameters.numbering();
         if (numbering != null) {
@@ -67,8 +47,8 @@ final class Sender {
         StatementCache.Entry entry = null;
         try {
             entry = slots == null
-                    ? link.statements().plain(scrolling)
-                    : link.statements().prepared(unit.sql(), way);
+                    ? link.statements().plain()
+                    : link.statements().prepared(unit.sql(), parameters.way(keys));
             entry.limit(
                     maxRows, fetchSize < 0 && link.vendor() != Vendor.CONNECTOR_J ? STREAMING_FETCH_SIZE : fetchSize);
             if (slots != null) {
@@ -129,7 +109,9 @@ final class Sender {
             lease.begin(statement);
             try {
                 borrower.checkStop();
-                hasRows = execute(statement, unit, keys);
+                hasRows = client.mostBytes == 0
+                        ? execute(statement, unit, keys)
+                        : execute(client, lease, statement, unit);
                 if (hasRows && receiver != null) {
                     received = receiver.receive(statement.getResultSet());
                 } else if (hasRows && effect == Effect.WRITE && entry.streams()) {
@@ -175,6 +157,10 @@ final class Sender {
             entry.discard();
             throw e;
         }
+    }
+
+    private static boolean execute(Client client, Lease lease, Statement statement, Unit unit) throws SQLException {
+        return Buffers.within(client.mostBytes, lease, () -> execute(statement, unit, null));
     }
 
     private static boolean execute(Statement statement, Unit unit, @Nullable KeyRequest keys) throws SQLException {

@@ -80,7 +80,7 @@ public record Forwardable(Plan plan, Yield yields, boolean prefersLocal, boolean
                 : inner instanceof Ddl ? Effect.DDL : bound.effect();
         Yield yields = Yield.of(statement);
         boolean batches = statement instanceof Dml && yields == Yield.COUNT;
-        Plan plan = new ForwardPlan(effect, batches, new ResultSize(ResultSize.UNBOUNDED, false));
+        Plan plan = new ForwardPlan(effect, batches, ResultSize.unknown());
         if (effect == Effect.DDL) {
             return Optional.of(new Forwardable(plan, yields, false, false));
         }

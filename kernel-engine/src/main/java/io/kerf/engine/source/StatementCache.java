@@ -3,7 +3,6 @@ package io.kerf.engine.source;
 import io.kerf.api.sql.Dialect;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.LinkedHashMap;
@@ -27,15 +26,7 @@ public final class StatementCache {
     /** How to prepare a statement. Equal ways give statements that can stand in for each other. */
     public interface Way {
         PreparedStatement prepare(Connection connection, String sql) throws SQLException;
-
-        /** The same way, for results that scroll. */
-        default Way scrolling() {
-            return SCROLLING;
-        }
     }
-
-    public static final Way SCROLLING = (connection, sql) ->
-            connection.prepareStatement(sql, ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY);
 
     /** A statement that is lent until {@link #giveBack} or {@link #discard}. */
     public static final class Entry {
@@ -133,7 +124,6 @@ public final class StatementCache {
     private final int morePlaces;
     private int placesTaken;
     private @Nullable Entry plain;
-    private boolean plainScrolls;
 
     StatementCache(Connection connection, int morePlaces) {
         this.connection = connection;
@@ -188,20 +178,15 @@ public final class StatementCache {
         }
     }
 
-    public Entry plain(boolean scrolling) throws SQLException {
+    public Entry plain() throws SQLException {
         Entry entry = plain;
-        if (entry != null && plainScrolls == scrolling && entry.lend()) {
+        if (entry != null && entry.lend()) {
             return entry;
         }
         if (entry != null) {
             entry.evict();
         }
-        entry = new Entry(
-                scrolling
-                        ? connection.createStatement(ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY)
-                        : connection.createStatement(),
-                null);
-        plainScrolls = scrolling;
+        entry = new Entry(connection.createStatement(), null);
         entry.cached = true;
         plain = entry;
         return entry;

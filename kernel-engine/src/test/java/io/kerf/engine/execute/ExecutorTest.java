@@ -105,7 +105,7 @@ class ExecutorTest {
     }
 
     private List<Outcome> readQuickly(List<Unit> units) throws SQLException {
-        ResultSize size = new ResultSize(ResultSize.UNBOUNDED, false);
+        ResultSize size = ResultSize.unknown();
         while (!size.pace().isQuick()) {
             size.pace().ranTogether(0);
         }

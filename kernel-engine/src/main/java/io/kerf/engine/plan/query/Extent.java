@@ -33,7 +33,7 @@ record Extent(Effect effect, ResultSize size, Operand limit, boolean open) {
     }
 
     static Extent unknown(Effect effect) {
-        return new Extent(effect, new ResultSize(ResultSize.UNBOUNDED, false), NO_LIMIT, false);
+        return new Extent(effect, ResultSize.unknown(), NO_LIMIT, false);
     }
 
     Read read(Unit unit, Run run) throws SQLException {

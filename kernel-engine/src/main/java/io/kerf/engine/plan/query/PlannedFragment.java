@@ -11,6 +11,7 @@ import io.kerf.api.run.Execution;
 import io.kerf.api.sql.Expr;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.execute.ResultSize;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
@@ -33,7 +34,8 @@ import java.util.function.IntFunction;
 /** Some of a query's tables, with a routing of their own. */
 record PlannedFragment(Draft draft, EditSet edits, Routing routing) implements Fragment {
     /** Lets a MySQL driver stream, so that a merger can stop before the rows fill the heap. */
-    private static final int FETCH_SIZE = 32;
+    private static final int FETCH_SIZE =
+            (int) Math.max(1, Math.min(32, Runtime.getRuntime().maxMemory() / 16 / ResultSize.UNBOUNDED));
 
     @Override
     public Optional<TableScan> driver() {

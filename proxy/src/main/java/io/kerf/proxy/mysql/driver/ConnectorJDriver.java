@@ -36,8 +36,6 @@ final class ConnectorJDriver implements SourceDriver {
     private static final MethodHandle TEXT = method(ROOT + "jdbc.JdbcPreparedStatement", "getPreparedSql");
     private static final MethodHandle PREPARE =
             method(ROOT + "jdbc.JdbcConnection", "serverPrepareStatement", String.class, int.class);
-    private static final MethodHandle PREPARE_TO_SCROLL =
-            method(ROOT + "jdbc.JdbcConnection", "serverPrepareStatement", String.class, int.class, int.class);
 
     private ConnectorJDriver() {}
 
@@ -86,16 +84,8 @@ final class ConnectorJDriver implements SourceDriver {
     }
 
     @Override
-    public PreparedStatement prepareOnServer(Connection connection, String sql, boolean scrolling) throws SQLException {
-        return (PreparedStatement)
-                (scrolling
-                        ? Internals.call(
-                                PREPARE_TO_SCROLL,
-                                connection,
-                                sql,
-                                ResultSet.TYPE_SCROLL_INSENSITIVE,
-                                ResultSet.CONCUR_READ_ONLY)
-                        : Internals.call(PREPARE, connection, sql, Statement.RETURN_GENERATED_KEYS));
+    public PreparedStatement prepareOnServer(Connection connection, String sql) throws SQLException {
+        return (PreparedStatement) Internals.call(PREPARE, connection, sql, Statement.RETURN_GENERATED_KEYS);
     }
 
     /** As text, since it takes MariaDB for a server too old for fractions of a second. */

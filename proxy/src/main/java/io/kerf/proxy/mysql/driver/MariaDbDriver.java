@@ -76,13 +76,13 @@ final class MariaDbDriver implements SourceDriver {
     }
 
     @Override
-    public PreparedStatement prepareOnServer(Connection connection, String sql, boolean scrolling) throws SQLException {
+    public PreparedStatement prepareOnServer(Connection connection, String sql) throws SQLException {
         PreparedStatement statement = (PreparedStatement) Internals.call(
                 PREPARE,
                 connection,
                 sql,
                 Statement.RETURN_GENERATED_KEYS,
-                scrolling ? ResultSet.TYPE_SCROLL_INSENSITIVE : ResultSet.TYPE_FORWARD_ONLY,
+                ResultSet.TYPE_FORWARD_ONLY,
                 ResultSet.CONCUR_READ_ONLY,
                 true);
         try {

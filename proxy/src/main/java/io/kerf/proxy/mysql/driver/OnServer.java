@@ -7,16 +7,10 @@ import java.sql.SQLException;
 
 /** Has the source prepare a statement, so that its parameters and rows go by the binary protocol. */
 public enum OnServer implements StatementCache.Way {
-    FORWARD,
-    SCROLLING;
+    FORWARD;
 
     @Override
     public PreparedStatement prepare(Connection connection, String sql) throws SQLException {
-        return SourceDriver.required(connection).prepareOnServer(connection, sql, this == SCROLLING);
-    }
-
-    @Override
-    public StatementCache.Way scrolling() {
-        return SCROLLING;
+        return SourceDriver.required(connection).prepareOnServer(connection, sql);
     }
 }

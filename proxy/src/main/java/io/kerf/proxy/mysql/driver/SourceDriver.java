@@ -53,8 +53,8 @@ public sealed interface SourceDriver permits MariaDbDriver, ConnectorJDriver {
     /** Call this before the connection sends anything else. */
     Ok ok(Statement statement) throws SQLException;
 
-    /** Has the server prepare a statement, so that parameters and rows go by the binary protocol. Unless it scrolls, it gives its keys. */
-    PreparedStatement prepareOnServer(Connection connection, String sql, boolean scrolling) throws SQLException;
+    /** Has the server prepare a statement, so that parameters and rows go by the binary protocol. It gives its keys. */
+    PreparedStatement prepareOnServer(Connection connection, String sql) throws SQLException;
 
     /** Binds a date or time without any conversion between zones. */
     void setTime(PreparedStatement statement, int position, Object value, String text) throws SQLException;
