@@ -19,11 +19,19 @@ import org.jspecify.annotations.Nullable;
 /** A forward-only result set over the rows of an answer. */
 class KerfResultSet extends ColumnGetters {
     private static final int UNCOUNTED = -1;
+
+    /** Whether another thread has closed the connection is a volatile read, which would stall a scan. */
+    private static final int ROWS_BETWEEN_CHECKS = 64;
+
     private static final Rows GONE = new MemoryRows(List.of(), List.of());
 
     private final Database database;
     private final @Nullable StatementResults statement;
     private Rows rows;
+
+    /** The same rows with the fewest wrappers, for stepping. */
+    private Rows steps;
+
     private final long limit;
 
     /** The database's result that the last value was read from, if any. */
@@ -38,8 +46,8 @@ class KerfResultSet extends ColumnGetters {
     private int width = UNCOUNTED;
     private boolean onRow;
 
-    /** Whether {@link #current} holds for the whole row. */
-    private boolean fixed;
+    /** The width, while {@link #current} holds for the whole row; else 0. */
+    private int fixedWidth;
 
     private boolean ended;
     private boolean closed;
@@ -50,28 +58,42 @@ class KerfResultSet extends ColumnGetters {
         this.database = database;
         this.statement = statement;
         this.rows = rows;
+        this.steps = RowsResultSet.behind(rows);
         this.limit = maxRows == 0 ? Long.MAX_VALUE : maxRows;
     }
 
     @Override
     public boolean next() throws SQLException {
-        checkOpen();
-        onRow = false;
-        passed = null;
-        boolean found = ahead != null ? ahead : fetch();
-        ahead = null;
-        current = found ? RowsResultSet.fixedRow(rows) : null;
-        fixed = current != null;
-        if (found) {
-            position++;
+        if (closed || position % ROWS_BETWEEN_CHECKS == 0) {
+            checkOpen();
         }
-        onRow = found;
-        ended = !found;
+        onRow = false;
+        fixedWidth = 0;
+        if (!(ahead == null ? fetch() : takeAhead(ahead))) {
+            current = null;
+            ended = true;
+            // An abort may have cut the rows short.
+            checkOpen();
+            return false;
+        }
+        ResultSet row = RowsResultSet.fixedRow(steps);
+        current = row;
+        if (row != null) {
+            fixedWidth = width();
+        }
+        position++;
+        onRow = true;
+        return true;
+    }
+
+    private boolean takeAhead(boolean found) {
+        ahead = null;
+        passed = null;
         return found;
     }
 
     private boolean fetch() throws SQLException {
-        Rows open = rows;
+        Rows open = steps;
         if (open == GONE) {
             throw Errors.badState("The result set is closed");
         }
@@ -83,7 +105,7 @@ class KerfResultSet extends ColumnGetters {
             if (onRow) {
                 passed = Cells.copyRow(rows, width());
                 current = null;
-                fixed = false;
+                fixedWidth = 0;
             }
             ahead = fetch();
         }
@@ -93,12 +115,16 @@ class KerfResultSet extends ColumnGetters {
     /** For a result that scrolls: stands on these cells, or on no row. */
     final void standOn(Cell @Nullable [] row) {
         passed = row;
-        fixed = false;
+        fixedWidth = 0;
         onRow = row != null;
     }
 
     @Override
     protected final @Nullable ResultSet row(int column) throws SQLException {
+        return column <= fixedWidth && column > 0 ? current : findRow(column);
+    }
+
+    private @Nullable ResultSet findRow(int column) throws SQLException {
         if (!onRow) {
             checkOpen();
             throw new KerfException(ErrorCode.NOT_ON_A_ROW, "The result set is not on a row: call next() and check it");
@@ -106,10 +132,8 @@ class KerfResultSet extends ColumnGetters {
         if (column < 1 || column > width()) {
             throw Errors.noColumn(column, width());
         }
-        if (!fixed) {
-            // Another statement may have moved the rest of a stream, with this row, out of its driver.
-            current = passed == null ? rows.current() : null;
-        }
+        // Another statement may have moved the rest of a stream, with this row, out of its driver.
+        current = passed == null ? rows.current() : null;
         return current;
     }
 
@@ -297,12 +321,14 @@ class KerfResultSet extends ColumnGetters {
     final void invalidate() {
         closed = true;
         onRow = false;
+        fixedWidth = 0;
         current = null;
         if (columns != null && !(rows instanceof MemoryRows)) {
             columns.release();
         }
         // They may be a plugin's, whose classes a RELOAD is to free.
         rows = GONE;
+        steps = GONE;
         columns = null;
     }
 

@@ -5,11 +5,18 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Reads and compares the keys of rows, for one run. */
 final class Ordering implements Comparator<KeyValue[]> {
     private final SortPart[] parts;
     private final KeyReader[] readers;
+
+    // Of the first part, which decides most comparisons.
+    private final @Nullable KeyReader leader;
+    private final long nullRank;
+    private final long reversal;
+
     private boolean undefined;
 
     Ordering(List<SortPart> parts, ShardResults results) throws SQLException {
@@ -18,27 +25,26 @@ final class Ordering implements Comparator<KeyValue[]> {
         for (int i = 0; i < readers.length; i++) {
             readers[i] = this.parts[i].key().open(results);
         }
+        leader = parts.isEmpty() ? null : readers[0];
+        nullRank = leader != null && parts.get(0).nullsFirst() ? Long.MIN_VALUE : Long.MAX_VALUE;
+        reversal = leader != null && parts.get(0).descending() ? ~0L : 0;
     }
 
     KeyValue[] newKey() {
         return KeyValue.array(readers.length);
     }
 
-    void read(ResultSet row, KeyValue[] into) throws SQLException {
-        for (int i = 0; i < readers.length; i++) {
-            readers[i].read(row, into[i]);
-        }
-    }
-
-    /** Of two keys with different ranks, that with the lower comes first. */
-    long rank(KeyValue[] key) {
-        if (key.length == 0) {
+    /** Returns the key's rank. Of two keys with different ranks, that with the lower comes first. */
+    long read(ResultSet row, KeyValue[] into) throws SQLException {
+        if (leader == null) {
             return 0;
         }
-        if (key[0].isNull) {
-            return parts[0].nullsFirst() ? Long.MIN_VALUE : Long.MAX_VALUE;
+        KeyValue first = into[0];
+        leader.read(row, first);
+        for (int i = 1; i < readers.length; i++) {
+            readers[i].read(row, into[i]);
         }
-        return parts[0].descending() ? ~key[0].high : key[0].high;
+        return first.isNull ? nullRank : first.high ^ reversal;
     }
 
     @Override

@@ -55,21 +55,17 @@ public final class RowsResultSet extends ColumnGetters {
         return new Unwrapping(merged);
     }
 
-    /** The driver's result that merged rows stand on, if nothing but their own next step can change that. */
-    public static @Nullable ResultSet fixedRow(Rows rows) {
-        return rows instanceof Unwrapping merged ? merged.fixed : null;
+    /** What {@link #unwrapping} was given, or else the rows themselves. A scan is quicker on these. */
+    public static Rows behind(Rows rows) {
+        return rows instanceof Unwrapping outer ? outer.merged : rows;
     }
 
-    private static final class Unwrapping implements Rows {
-        private final Rows merged;
+    /** The driver's result that a merger's rows stand on, if nothing but their own next step can change that. */
+    public static @Nullable ResultSet fixedRow(Rows merged) {
+        return merged.current() instanceof RowsResultSet view ? view.fixed : null;
+    }
 
-        /** Saves each getter the way through the merger, and through the view. */
-        private @Nullable ResultSet fixed;
-
-        Unwrapping(Rows merged) {
-            this.merged = merged;
-        }
-
+    private record Unwrapping(Rows merged) implements Rows {
         @Override
         public ResultSetMetaData metaData() throws SQLException {
             return merged.metaData();
@@ -82,23 +78,13 @@ public final class RowsResultSet extends ColumnGetters {
 
         @Override
         public boolean next() throws SQLException {
-            fixed = null;
-            if (!merged.next()) {
-                return false;
-            }
-            if (merged.current() instanceof RowsResultSet view) {
-                fixed = view.fixed;
-            }
-            return true;
+            return merged.next();
         }
 
         @Override
         public @Nullable ResultSet current() {
-            if (fixed != null) {
-                return fixed;
-            }
             ResultSet current = merged.current();
-            return current instanceof RowsResultSet view ? view.rows.current() : current;
+            return current instanceof RowsResultSet view ? view.row(1) : current;
         }
 
         @Override
