@@ -32,6 +32,26 @@ public record Syntax(
     private static final Pattern BARE = Pattern.compile("[\\p{L}_][\\p{L}0-9_$]*");
     private static final Pattern VERSION = Pattern.compile("(?:5\\.5\\.5-)?(\\d{1,2})\\.(\\d{1,2})\\.(\\d{1,2})");
 
+    // The generated methods take tens of milliseconds to link, at start-up.
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Syntax that
+                && dialect == that.dialect
+                && folding == that.folding
+                && ansiQuotes == that.ansiQuotes
+                && backslashEscapes == that.backslashEscapes
+                && pipesAsConcat == that.pipesAsConcat
+                && highNotPrecedence == that.highNotPrecedence
+                && keepsZero == that.keepsZero
+                && mariaDb == that.mariaDb
+                && mysqlVersion == that.mysqlVersion;
+    }
+
+    @Override
+    public int hashCode() {
+        return dialect.hashCode() * 31 + mysqlVersion;
+    }
+
     /** A server with its default settings. */
     public static Syntax of(Dialect dialect) {
         return switch (dialect) {

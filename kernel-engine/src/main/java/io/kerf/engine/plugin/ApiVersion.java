@@ -18,7 +18,7 @@ public final class ApiVersion {
     private ApiVersion() {}
 
     static void check(Object origin, @Nullable String requires) throws KerfException {
-        if (requires != null && !satisfies(origin, CURRENT, requires)) {
+        if (requires != null && !requires.equals(CURRENT) && !satisfies(origin, CURRENT, requires)) {
             throw Found.bad(
                     origin,
                     "needs Kerf " + requires + ", and this is " + CURRENT + "; use a build of it for this release");

@@ -119,13 +119,14 @@ final class Installation {
     }
 
     Extensions finish() throws KerfException {
-        Map<PluginInfo.Extension, String> taken = new HashMap<>();
+        Map<String, String> taken = new HashMap<>();
         for (Claim claim : claims) {
-            String first = taken.put(claim.slot(), claim.owner());
+            String clash = "Two " + claim.slot().kind() + "s have the order "
+                    + claim.slot().order();
+            String first = taken.put(clash, claim.owner());
             if (first != null) {
                 throw Found.bad(
-                        "Two " + claim.slot().kind() + "s have the order "
-                                + claim.slot().order(),
+                        clash,
                         "one from " + first + ", one from " + claim.owner() + "; change one's order(), or remove it");
             }
         }
