@@ -22,6 +22,11 @@ CREATE TABLE areas (id INT PRIMARY KEY, zone_id INT, FOREIGN KEY (zone_id) REFER
 CREATE SEQUENCE tickets START WITH 100;
 CREATE FUNCTION twice(a INT) RETURNS INT DETERMINISTIC NO SQL RETURN a * 2;
 CREATE PROCEDURE forget(which INT) DELETE FROM audit WHERE far_id = which;
+CREATE FUNCTION order_total(who BIGINT) RETURNS DECIMAL(12,2) READS SQL DATA RETURN (SELECT SUM(i.qty * p.price)
+  FROM orders o JOIN items i ON i.order_id = o.id JOIN products p ON p.id = i.product_id WHERE o.customer_id = who);
+CREATE PROCEDURE orders_of(who BIGINT) SELECT id, note FROM orders WHERE customer_id = who;
+CREATE PROCEDURE purge_orders() DELETE FROM orders WHERE state = 'new';
+CREATE VIEW spent AS SELECT id, order_total(id) AS total FROM customers;
 CREATE TRIGGER revised BEFORE UPDATE ON orders FOR EACH ROW SET NEW.revision = OLD.revision + 1;
 CREATE TRIGGER trimmed BEFORE INSERT ON brands FOR EACH ROW SET NEW.name = TRIM(NEW.name);
 CREATE TRIGGER audited AFTER INSERT ON far FOR EACH ROW INSERT INTO audit VALUES (NEW.id);

@@ -41,6 +41,18 @@ BEGIN
 END $$;
 CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO public.audit VALUES (NEW.id); RETURN NEW; END $$;
 CREATE FUNCTION price_of(which int) RETURNS numeric STABLE LANGUAGE sql AS 'SELECT price FROM public.products WHERE id = which';
+CREATE FUNCTION order_total(who bigint) RETURNS numeric STABLE LANGUAGE sql AS 'SELECT sum(i.qty * p.price) FROM public.orders o
+  JOIN public.items i ON i.order_id = o.id JOIN public.products p ON p.id = i.product_id WHERE o.customer_id = who';
+CREATE FUNCTION count_orders(who customers.id%TYPE) RETURNS int LANGUAGE plpgsql AS $$
+DECLARE r orders%ROWTYPE; n int := 0;
+BEGIN FOR r IN SELECT * FROM orders WHERE customer_id = who LOOP n := n + 1; END LOOP; RETURN n; END $$;
+CREATE FUNCTION orders_of(who bigint) RETURNS SETOF orders LANGUAGE sql AS 'SELECT * FROM orders WHERE customer_id = who';
+CREATE FUNCTION is_paid(o orders) RETURNS boolean IMMUTABLE LANGUAGE sql AS $$ SELECT o.state = 'paid' $$;
+CREATE FUNCTION lines_of(which int) RETURNS bigint BEGIN ATOMIC SELECT count(*) FROM items WHERE order_id = which; END;
+CREATE PROCEDURE purge_orders() LANGUAGE sql AS $$ DELETE FROM orders WHERE state = 'new' $$;
+COMMENT ON FUNCTION is_paid(orders) IS 'of one order';
+REVOKE ALL ON FUNCTION is_paid(orders) FROM PUBLIC;
+CREATE VIEW spent AS SELECT id, order_total(id) AS total FROM customers;
 CREATE TRIGGER revised BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION revise();
 CREATE TRIGGER audited AFTER INSERT ON far FOR EACH ROW EXECUTE FUNCTION keep();
 CREATE VIEW paid AS SELECT id, customer_id FROM orders WHERE state = 'paid';
@@ -78,3 +90,5 @@ INSERT INTO near VALUES (1, 'here'), (2, 'also');
 INSERT INTO far (product_id, note) VALUES (1, 'there');
 INSERT INTO sales.leads ("Name") VALUES ('Di');
 SELECT nextval('tickets');
+CREATE MATERIALIZED VIEW ranking AS SELECT customer_id, count(*) AS orders, max(note) AS note FROM orders GROUP BY customer_id;
+CREATE UNIQUE INDEX ranked ON ranking (customer_id);

@@ -18,9 +18,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 class FunctionsTest {
     private static void check(Databases databases, Dependence dependence, String names) throws SQLException {
         for (String name : names.split(" ", -1)) {
-            assertThat(databases.catalog.function(null, name))
-                    .as(name)
-                    .isEqualTo(new FunctionTraits(false, false, dependence));
+            FunctionTraits found = databases.catalog.function(null, name);
+            assertThat(found).as(name).isEqualTo(new FunctionTraits(false, false, dependence, found.stored()));
         }
     }
 

@@ -29,7 +29,7 @@ class SchemaObjectsTest {
             twin.assertRefused("ALTER TABLE products ADD COLUMN t token");
             twin.assertRefused("ALTER TABLE orders SET SCHEMA sales");
             twin.assertRefused("CREATE TABLE child () INHERITS (products)");
-            twin.assertRefused("CREATE FUNCTION n() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM orders'");
+            twin.execute("CREATE FUNCTION n() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM orders'");
             twin.assertRefused("CREATE TABLESPACE fast LOCATION '/fast'");
             twin.execute(
                     "SET search_path = sales, public",

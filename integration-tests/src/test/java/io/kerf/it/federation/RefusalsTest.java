@@ -123,9 +123,8 @@ class RefusalsTest {
                 }
             }
             twin.assertSame("SELECT doubled(id) AS n, label_of(kind) AS label FROM one WHERE doubled(ref) <> 'four'");
-            assertThat(twin.assertRefused("SELECT counted(id) FROM one")).contains("counted()", "table two");
-            assertThat(twin.assertRefused("SELECT indirect(id) FROM one")).contains("counted()", "table two");
-            assertThat(twin.assertRefused("SELECT writing(id) FROM one")).contains("writing()", "DELETE");
+            twin.assertSame("SELECT counted(id) AS n, indirect(id) AS m FROM one");
+            assertThat(twin.assertRefused("SELECT writing(id) FROM one")).contains("writing()", "table kinds");
         }
     }
 }

@@ -43,7 +43,10 @@ class MovingInTest {
             proxy.run("psql", "root", onOracle(twin, "pg_dump", "", "--clean", "--inserts"), "-X1v", "ON_ERROR_STOP=1")
                     .succeeded();
 
-            compare(twin, "keyed", "sales.leads");
+            compare(twin, "keyed", "sales.leads", "spent", "ranking", "orders_of(1)");
+            twin.assertSame("SELECT id, order_total(id), count_orders(id), lines_of(id::int) FROM customers");
+            twin.execute("REFRESH MATERIALIZED VIEW CONCURRENTLY ranking");
+            twin.assertSame("SELECT * FROM ranking");
             twin.assertSame("SELECT nextval('tickets'), price_of(2)");
             twin.assertSame("SELECT nextval('far_id_seq')");
             String commands = Stream.concat(
@@ -53,6 +56,10 @@ class MovingInTest {
                                     "dv",
                                     "ds",
                                     "df twice",
+                                    "df orders_of",
+                                    "df is_paid",
+                                    "d ranking",
+                                    "dm",
                                     "dn+",
                                     "dp items",
                                     "d orders",
@@ -67,7 +74,8 @@ class MovingInTest {
             String out = proxy.run("pg_dump", "root", "", "--clean").succeeded();
             onOracle(twin, "psql", out, "-Xv", "ON_ERROR_STOP=1");
             twin.execute("INSERT INTO orders (customer_id) VALUES (1)", "INSERT INTO brands (name) VALUES ('last')");
-            assertSameRows(twin, "keyed");
+            assertSameRows(twin, "keyed", "spent", "ranking", "orders_of(1)");
+            twin.assertSame("SELECT id, lines_of(id) FROM orders");
         }
     }
 
@@ -77,21 +85,22 @@ class MovingInTest {
                 RunningProxy proxy = RunningProxy.of(twin)) {
             String database = twin.oracle().getCatalog();
             onOracle(twin, "mariadb", Resources.text("dumps/mariadb.sql"), database);
-            proxy.run("mariadb", "root", onOracle(twin, "mariadb-dump", "", database), "shop")
+            proxy.run("mariadb", "root", onOracle(twin, "mariadb-dump", "", "--routines", database), "shop")
                     .succeeded();
             String whole = onOracle(twin, "mariadb-dump", "", "--routines", "--no-autocommit", "--databases", database);
             proxy.run("mariadb", "root", whole.replace(database, "shop")).succeeded();
 
             twin.execute("CALL forget(1)");
-            compare(twin, "zones", "areas", "a_far_note", "numbered");
+            compare(twin, "zones", "areas", "a_far_note", "numbered", "spent");
+            twin.assertSame("CALL orders_of(1)");
             for (String table : TABLES.subList(0, 8)) {
                 twin.assertSame("SHOW FULL COLUMNS FROM " + table);
             }
 
-            String out = proxy.run("mariadb-dump", "app", "", "--default-character-set=utf8mb4", "shop")
+            String out = proxy.run("mariadb-dump", "root", "", "--default-character-set=utf8mb4", "--routines", "shop")
                     .succeeded();
             onOracle(twin, "mariadb", out.replace("`shop`", database), database);
-            assertSameRows(twin, "numbered");
+            assertSameRows(twin, "numbered", "spent");
         }
     }
 

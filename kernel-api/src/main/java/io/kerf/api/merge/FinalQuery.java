@@ -1,8 +1,11 @@
 package io.kerf.api.merge;
 
 import io.kerf.api.run.Execution;
+import io.kerf.api.schema.ColumnSchema;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +32,15 @@ public interface FinalQuery {
     interface Reader<T> {
         /** Runs on the client's thread. The rows are closed when it returns. */
         T read(Rows rows) throws SQLException;
+    }
+
+    /**
+     * The same query for one run, which copies for stored code only the rows that its arguments lead to.
+     *
+     * @param values all that a gathered column has in the blanks and the staging, but for NULL; empty if they are not known
+     */
+    default FinalQuery over(Function<ColumnSchema, Optional<List<String>>> values) {
+        return this;
     }
 
     /** What a run would send. */

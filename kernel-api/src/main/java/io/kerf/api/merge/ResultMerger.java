@@ -14,4 +14,9 @@ public interface ResultMerger {
 
     /** A plan that surely gives one database's answer, or else {@link Route#decline}. The first plan wins. It runs on the thread that plans the query, and so on several at once. */
     Optional<MergePlan> plan(BoundQuery query, Route route) throws SQLException;
+
+    /** What copies tables for stored code, if this merger can. Without one, a call that needs such copies is refused. */
+    default Optional<TableCopier> copier() {
+        return Optional.empty();
+    }
 }

@@ -53,8 +53,8 @@ public interface Route {
     /** The source that answers statements that name no table. */
     String defaultSource();
 
-    /** Whether a rule spreads or renames a table so that, on this source, its name does not give all of its rows. */
-    boolean isPartial(String table, String source) throws SQLException;
+    /** What the users' own functions in the query need. */
+    StoredCalls storedCalls();
 
     /**
      * Prepares the whole query for one source.

@@ -5,8 +5,13 @@ package io.kerf.api.schema;
  *
  * @param aggregate whether it folds rows into one, when called without OVER
  * @param returnsRows whether one call in a select list can give several rows
+ * @param stored whether it may be one that a user has made
  */
-public record FunctionTraits(boolean aggregate, boolean returnsRows, Dependence dependence) {
+public record FunctionTraits(boolean aggregate, boolean returnsRows, Dependence dependence, boolean stored) {
+    /** Those of a built-in function. */
+    public FunctionTraits(boolean aggregate, boolean returnsRows, Dependence dependence) {
+        this(aggregate, returnsRows, dependence, false);
+    }
 
     /** What its result depends on, apart from its arguments and the session's settings. */
     public enum Dependence {

@@ -5,5 +5,6 @@ package io.kerf.api.schema;
  *
  * @param name without its schema
  * @param text its code; blank if the database does not show it to Kerf's account
+ * @param version changes when it is altered
  */
-public record Routine(String source, String name, String text) {}
+public record Routine(String source, String schema, String name, boolean procedure, String text, String version) {}

@@ -191,6 +191,15 @@ public sealed class Bound implements BoundStatement {
         return traits;
     }
 
+    /** Corrects what a function's declaration says, by what its body does. */
+    public void raise(Expr.Call call, FunctionTraits.Dependence dependence) throws SQLException {
+        FunctionTraits declared = function(call);
+        if (dependence.compareTo(declared.dependence()) > 0) {
+            functions.put(call, new FunctionTraits(declared.aggregate(), declared.returnsRows(), dependence, true));
+            effect = dependence == FunctionTraits.Dependence.WRITES ? Effect.WRITE : effect;
+        }
+    }
+
     /** Whether a row matches does not depend on the table's other rows, as its relevance does. */
     private boolean isBooleanSearch(Expr.Call call) {
         if (dialect() != Dialect.MYSQL

@@ -113,19 +113,6 @@ public final class Placer {
         return nodes != null && (nodes.size() > 1 || !nodes.get(0).table().equalsIgnoreCase(table));
     }
 
-    /** Whether a rule has it so that, on this source, the table's name does not give all of its rows. */
-    public boolean isPartial(String table, String source, Catalog catalog) throws SQLException {
-        if (!ruleTables.containsKey(table)) {
-            return false;
-        }
-        Placement placement = place(new LogicalTable(null, table, false, catalog));
-        return (placement.distribution() instanceof Distribution.Keyed
-                        && placement.nodes().size() > 1)
-                || placement.nodes().stream()
-                        .noneMatch(node ->
-                                node.source().equals(source) && node.table().equalsIgnoreCase(table));
-    }
-
     /** Whether a name is reserved for Kerf's own tables, and no rule has claimed it. */
     public boolean isOwnTable(String table) {
         return OwnTables.reserves(table) && !ruleTables.containsKey(table);

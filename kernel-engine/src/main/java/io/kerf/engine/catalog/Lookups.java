@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** A catalog over one way of borrowing connections, one memory and one search path. */
 class Lookups implements Catalog {
     /** No database lists it, so it may do anything. */
-    private static final FunctionTraits UNKNOWN = new FunctionTraits(false, false, Dependence.WRITES);
+    private static final FunctionTraits UNKNOWN = new FunctionTraits(false, false, Dependence.WRITES, true);
     /** Every form of an index's name starts with so many of its characters, however it was shortened. */
     private static final int SHARED_PREFIX = 12;
 
@@ -166,6 +166,10 @@ class Lookups implements Catalog {
                         absent -> new TableWatch(uncached, threads, schema, currentSchema, asked, table, query));
     }
 
+    Watch watchOf(RoutineWatch.Known routines) {
+        return memory.get().routines.computeIfAbsent(routines, absent -> new RoutineWatch(this, threads, routines));
+    }
+
     /** One that remembers, and so needs its tables watched. */
     static class Remembering extends Lookups implements TableWatch.Factory {
         Remembering(
@@ -180,6 +184,11 @@ class Lookups implements Catalog {
         @Override
         public TableWatch watch(@Nullable String schema, List<DataNode> nodes, TableSchema table) throws SQLException {
             return watchOf(schema, nodes, table);
+        }
+
+        @Override
+        public Watch watch(RoutineWatch.Known routines) {
+            return watchOf(routines);
         }
     }
 
@@ -310,7 +319,8 @@ class Lookups implements Catalog {
         return new FunctionTraits(
                 one.aggregate() || other.aggregate(),
                 one.returnsRows() || other.returnsRows(),
-                Collections.max(List.of(one.dependence(), other.dependence())));
+                Collections.max(List.of(one.dependence(), other.dependence())),
+                one.stored() || other.stored());
     }
 
     @Override

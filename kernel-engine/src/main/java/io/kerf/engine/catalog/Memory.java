@@ -54,6 +54,7 @@ final class Memory {
     final Map<Key, Optional<String>> queries = new ConcurrentHashMap<>();
     final Map<Watched, TableWatch> watches = new ConcurrentHashMap<>();
     private final Map<Columns, List<ColumnSchema>> columns = new ConcurrentHashMap<>();
+    final Map<RoutineWatch.Known, Watch> routines = new ConcurrentHashMap<>();
 
     /** One list for all the shards of a table. */
     List<ColumnSchema> share(List<ColumnSchema> list) {

@@ -234,7 +234,7 @@ final class MySqlReader implements MetadataReader {
                     case "READS SQL DATA" -> Dependence.READS;
                     default -> Dependence.WRITES;
                 };
-        return new FunctionTraits(aggregate, false, dependence);
+        return new FunctionTraits(aggregate, false, dependence, true);
     }
 
     @Override

@@ -223,7 +223,8 @@ final class PostgresReader implements MetadataReader {
         Queries.Mapper<FunctionTraits> traits = row -> new FunctionTraits(
                 row.getBoolean(2),
                 row.getBoolean(3),
-                PostgresFunctions.dependence(row.getString(1), row.getString(4), row.getBoolean(5), row.getBoolean(6)));
+                PostgresFunctions.dependence(row.getString(1), row.getString(4), row.getBoolean(5), row.getBoolean(6)),
+                !row.getBoolean(5) && !row.getBoolean(6));
         return Queries.list(connection, sql, traits, name, name.toLowerCase(Locale.ROOT), schema);
     }
 

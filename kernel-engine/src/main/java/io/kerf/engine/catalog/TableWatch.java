@@ -5,7 +5,6 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.IndexSchema;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.source.Threads;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -15,16 +14,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Notices that a table is no longer what was read of it, because another process has changed it. */
-public final class TableWatch {
-    /** A source that takes longer is down, or busy with that very change. */
-    private static final long PATIENCE_MILLIS = 2000;
+public final class TableWatch extends Watch {
 
     private static final String POSTGRESQL = """
             SELECT (SELECT string_agg(xmin::text, ' ' ORDER BY attnum) FROM pg_catalog.pg_attribute WHERE attrelid = t),
@@ -37,25 +33,17 @@ public final class TableWatch {
     public interface Factory {
         /** The watch of a table that was read from one of these nodes. */
         TableWatch watch(@Nullable String schema, List<DataNode> nodes, TableSchema table) throws SQLException;
-    }
 
-    private record Look(long started, CompletableFuture<?> done) {
-        /** The nanoseconds for which it is still worth waiting. A timeout on the future would start a thread that never ends. */
-        long patience() {
-            return done.isDone() ? 0 : started + TimeUnit.MILLISECONDS.toNanos(PATIENCE_MILLIS) - System.nanoTime();
-        }
+        Watch watch(RoutineWatch.Known routines);
     }
 
     private final Catalog uncached;
-    private final Executor threads;
     private final @Nullable String schema;
     private final @Nullable String currentSchema;
     private final List<DataNode> nodes;
     private final TableSchema known;
     private final Optional<String> query;
 
-    private volatile @Nullable Look last;
-    private volatile boolean changed;
     private volatile int turn;
     private volatile String stamp = "";
 
@@ -68,8 +56,8 @@ public final class TableWatch {
             List<DataNode> nodes,
             TableSchema known,
             Optional<String> query) {
+        super(threads);
         this.uncached = uncached;
-        this.threads = threads;
         this.schema = schema;
         this.currentSchema = currentSchema;
         this.nodes = nodes;
@@ -77,42 +65,8 @@ public final class TableWatch {
         this.query = query;
     }
 
-    /**
-     * Looks again if the last look began more than {@code maxAge} nanoseconds before {@code now}.
-     *
-     * @param waits whether to wait for that look, or go by the one before
-     */
-    public boolean hasChanged(long now, long maxAge, boolean waits) {
-        Look look = last;
-        if (look == null || now - look.started > maxAge) {
-            look = start(now, maxAge, waits);
-        }
-        if (waits && look.patience() > 0) {
-            // Without news, the statement itself will tell what is wrong with the source.
-            Threads.awaitAtMost(look.done, look.patience(), TimeUnit.NANOSECONDS);
-        }
-        return changed;
-    }
-
-    private synchronized Look start(long now, long maxAge, boolean waits) {
-        Look look = last;
-        if (look == null && !waits) {
-            // The table has just been read. A caller that waits wants to know better.
-            look = new Look(now - maxAge / 2, CompletableFuture.completedFuture(true));
-        } else if (look == null || (now - look.started > maxAge && look.patience() <= 0)) {
-            CompletableFuture<Boolean> done = new CompletableFuture<>();
-            try {
-                threads.execute(() -> look(done));
-            } catch (RejectedExecutionException closed) {
-                done.complete(false);
-            }
-            look = new Look(System.nanoTime(), done);
-        }
-        last = look;
-        return look;
-    }
-
-    private void look(CompletableFuture<Boolean> done) {
+    @Override
+    void look(CompletableFuture<Boolean> done) {
         int mine = turn;
         DataNode node = nodes.get(mine);
         // If this source hangs or fails, the next look asks another.

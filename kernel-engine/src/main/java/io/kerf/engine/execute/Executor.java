@@ -224,6 +224,17 @@ public final class Executor extends ClientControl {
         }
     }
 
+    /** Runs a step that leaves the session alone, whatever its statement does. */
+    public <T> T aside(Step<T> step) throws SQLException {
+        SessionUse outer = client.use;
+        client.use = null;
+        try {
+            return step.run();
+        } finally {
+            client.use = outer;
+        }
+    }
+
     /** Whether there is one source and no rule, so that a statement may leave on its connection whatever it likes. */
     public boolean isDirect() {
         return executors.sources.isDirect();
@@ -256,12 +267,13 @@ public final class Executor extends ClientControl {
     }
 
     /** Runs a query over temporary tables: as that read in constant memory, or without one buffered. */
-    public Outcome staged(FinalQuery.Staging staging, Unit query, @Nullable Read read, Call call) throws SQLException {
+    public Outcome staged(FinalQuery.Staging staging, Unit query, @Nullable Read read, Effect effect, Call call)
+            throws SQLException {
         return together(call, () -> {
             if (executors.trace.showing) {
                 executors.trace.show(call.sql(), List.of(query), call.parameters());
             }
-            return new StagedQuery(client, call).run(staging, query, read);
+            return new StagedQuery(client, call).run(staging, query, read, effect);
         });
     }
 

@@ -34,20 +34,20 @@ final class StagedQuery {
         return !readOnly && (client.dialect() == Dialect.MYSQL || !client.inTransaction());
     }
 
-    Outcome run(FinalQuery.Staging staging, Unit query, @Nullable Read read) throws SQLException {
+    Outcome run(FinalQuery.Staging staging, Unit query, @Nullable Read read, Effect effect) throws SQLException {
         SessionWork session = client.use == null ? null : new SessionWork(client, client.use);
         if (session != null) {
             session.admit(query.source(), query.sql());
         }
         boolean own = fitsOwnConnection(client);
-        Lease lease = own ? client.lease(query.source(), Effect.READ) : client.leaseApart(query.source());
+        Lease lease = own ? client.lease(query.source(), effect) : client.leaseApart(query.source());
         try {
             for (String sql : staging.before()) {
-                send(lease, new Unit(query.source(), sql, null), 0).close();
+                send(lease, new Unit(query.source(), sql, null), Effect.READ, 0).close();
             }
             Step<Outcome> step = () -> read != null && Reads.canStream(client, read.effect(), call)
                     ? new Reads(client, read, call).runOn(lease)
-                    : send(lease, query, call.maxRows());
+                    : send(lease, query, effect, call.maxRows());
             Outcome outcome = session == null ? step.run() : session.around(lease, query.sql(), step);
             return own || !lease.isSpare() ? outcome : copy(outcome);
         } finally {
@@ -56,8 +56,8 @@ final class StagedQuery {
         }
     }
 
-    private Outcome send(Lease lease, Unit unit, long maxRows) throws SQLException {
-        return Units.on(client, lease, unit, Effect.READ, call, maxRows, 0);
+    private Outcome send(Lease lease, Unit unit, Effect effect, long maxRows) throws SQLException {
+        return Units.on(client, lease, unit, effect, call, maxRows, 0);
     }
 
     /** A side connection must not wait for the application: Kerf needs it to plan, and sees no deadlock there. */

@@ -46,7 +46,7 @@ final class Inventory {
     private record Logical(String schema, String name) {}
 
     private static final String POSTGRESQL = """
-            SELECT n.nspname, c.relname, CASE c.relkind WHEN 'v' THEN 'VIEW' WHEN 'r' THEN 'BASE TABLE' END, o.relname,
+            SELECT n.nspname, c.relname, CASE c.relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'VIEW' WHEN 'r' THEN 'BASE TABLE' END, o.relname,
               c.oid, pg_catalog.pg_table_is_visible(c.oid)::text, c.oid::pg_catalog.regclass::text
             FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
             LEFT JOIN pg_catalog.pg_index i ON i.indexrelid = c.oid

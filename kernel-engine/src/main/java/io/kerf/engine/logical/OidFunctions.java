@@ -48,6 +48,9 @@ final class OidFunctions {
             Set.of("format", "concat", "concat_ws", "array_agg", "json_agg", "jsonb_agg", "coalesce");
     private static final Set<String> SEQUENCES = Set.of("nextval", "setval", "currval");
 
+    private static final String BOUND_ROUTINES = """
+            SELECT DISTINCT objid FROM pg_catalog.pg_depend WHERE classid = 'pg_catalog.pg_proc'::regclass AND objid >= 16384
+              AND deptype = 'n' AND refclassid IN ('pg_catalog.pg_class'::regclass, 'pg_catalog.pg_type'::regclass)""";
     private static final String AFTER_NAME = ")::text AS kerf_n OFFSET 0) kerf_t)";
 
     private final Reading reading;
@@ -318,6 +321,13 @@ final class OidFunctions {
         for (String source : reading.sources()) {
             Map<Long, Optional<Relation>> objects =
                     size ? oids.objects(source, Role.SPEAKS, Role.SHARD) : oids.objects(source, Role.SPEAKS);
+            if (name.startsWith("pg_get_function")) {
+                // A routine's signature and BEGIN ATOMIC name the shards that they are bound to.
+                for (Reading.Row routine :
+                        source.equals(reading.home) ? reading.rows(source, BOUND_ROUTINES) : List.<Reading.Row>of()) {
+                    objects.put(routine.number(0), Optional.empty());
+                }
+            }
             String columns = ofColumn
                     ? "SELECT attnum::int FROM pg_catalog.pg_attribute WHERE attrelid = kerf_o AND attnum > 0 UNION ALL SELECT 0"
                     : "SELECT 0";
@@ -327,14 +337,17 @@ final class OidFunctions {
                 String answer = row.values().get(2);
                 Optional<Relation> owner = objects.getOrDefault(row.number(0), Optional.empty());
                 if (answer != null) {
-                    boolean renamed = name.startsWith("pg_get_") && owner.isPresent();
+                    boolean renamed =
+                            name.startsWith("pg_get_") && (owner.isPresent() || name.startsWith("pg_get_function"));
                     // As PostgreSQL's own, a stored query starts with a space and ends with a semicolon.
                     String form = StoredViews.queryIn(answer).isPresent() && renamed ? " %s;" : "%s";
                     answers.merge(
                             oids.translate(source, row.number(0)) + (ofColumn ? "." + row.text(1) : ""),
                             renamed
                                     ? form.formatted(reading.names()
-                                            .definition(answer, owner.get().table()))
+                                            .definition(
+                                                    answer,
+                                                    owner.map(Relation::table).orElse("")))
                                     : answer,
                             (one, other) -> size ? String.valueOf(Long.parseLong(one) + Long.parseLong(other)) : one);
                 }

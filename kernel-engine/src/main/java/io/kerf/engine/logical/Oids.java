@@ -106,9 +106,11 @@ final class Oids {
             Map<Long, String> names = new HashMap<>();
             for (Reading.Row row : reading.rows(source, SHARED)) {
                 long oid = row.number(0);
-                names.put(oid, row.text(1));
-                if (byName.putIfAbsent(row.text(1), own(source, oid)) == null
-                        && row.text(1).startsWith(ROUTINE)) {
+                boolean routine = row.text(1).startsWith(ROUTINE);
+                // A parameter may have the type of its source's shard.
+                String name = routine ? reading.names().definition(row.text(1), "") : row.text(1);
+                names.put(oid, name);
+                if (byName.putIfAbsent(name, own(source, oid)) == null && routine) {
                     ownRoutines
                             .computeIfAbsent(source, absent -> new ArrayList<>())
                             .add(oid);

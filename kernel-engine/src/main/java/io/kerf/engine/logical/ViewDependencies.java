@@ -14,7 +14,7 @@ final class ViewDependencies {
 
     private static final String VIEWS = """
             SELECT r.oid, r.tableoid, c.tableoid, pg_catalog.pg_get_viewdef(c.oid)
-            FROM pg_catalog.pg_rewrite r JOIN pg_catalog.pg_class c ON c.oid = r.ev_class WHERE c.oid >= 16384 AND c.relkind = 'v'""";
+            FROM pg_catalog.pg_rewrite r JOIN pg_catalog.pg_class c ON c.oid = r.ev_class WHERE c.oid >= 16384 AND c.relkind IN ('v', 'm')""";
 
     private ViewDependencies() {}
 

@@ -7,6 +7,7 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.route.Routing;
+import io.kerf.engine.routine.Calls;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import java.sql.SQLException;
@@ -25,6 +26,7 @@ public final class Draft {
     private final Source defaultSource;
     private @Nullable EditSet spreadEdits;
     private @Nullable EditSet logicalEdits;
+    private @Nullable Calls calls;
     private int templates;
 
     /** {@code span} is the text that goes to the databases. */
@@ -35,6 +37,17 @@ public final class Draft {
 
         this.sources = sources;
         this.defaultSource = defaultSource;
+    }
+
+    /** Takes the stored routines that the statement calls. */
+    public Draft calling(@Nullable Calls routines) {
+        calls = routines;
+        return this;
+    }
+
+    /** Null if it calls none. */
+    public @Nullable Calls calls() {
+        return calls;
     }
 
     public Bound bound() {

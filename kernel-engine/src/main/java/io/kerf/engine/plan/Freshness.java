@@ -1,17 +1,22 @@
 package io.kerf.engine.plan;
 
+import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Query;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.TableWatch;
+import io.kerf.engine.catalog.Watch;
 import io.kerf.engine.logical.ViewQueries;
+import io.kerf.engine.routine.Calls;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Whether the tables that a plan was made from are still the same. Most changes by another process end in a database's
@@ -24,7 +29,7 @@ public final class Freshness {
     /** A second, less what the rough clock may be behind. */
     private static final long LENIENT_NANOS = 750_000_000;
 
-    public static final Freshness NONE = new Freshness(new TableWatch[0], false);
+    public static final Freshness NONE = new Freshness(new Watch[0], false);
 
     /** Raised before a statement has done anything, so that it can be planned anew even within a transaction. */
     public static final class Stale extends SQLException {
@@ -35,10 +40,10 @@ public final class Freshness {
         }
     }
 
-    private final TableWatch[] tables;
+    private final Watch[] tables;
     private final boolean strict;
 
-    private Freshness(TableWatch[] tables, boolean strict) {
+    private Freshness(Watch[] tables, boolean strict) {
         this.tables = tables;
         this.strict = strict;
     }
@@ -74,11 +79,28 @@ public final class Freshness {
         return new Freshness(tables.toArray(TableWatch[]::new), views || positional);
     }
 
+    /** For the routines that a statement calls, and the tables that are copied for them. */
+    public static Freshness of(@Nullable Calls calls, Catalog catalog) throws SQLException {
+        if (calls == null || !(catalog instanceof TableWatch.Factory factory)) {
+            return NONE;
+        }
+        List<Watch> watches = new ArrayList<>(List.of(factory.watch(calls.known())));
+        for (Scan scan : calls.copied()) {
+            if (scan.schema().isPresent()) {
+                watches.add(factory.watch(
+                        scan.schemaName(),
+                        scan.placement().nodes(),
+                        scan.schema().get()));
+            }
+        }
+        return new Freshness(watches.toArray(Watch[]::new), calls.copies() != null);
+    }
+
     public Freshness and(Freshness other) {
         return new Freshness(
                 Stream.concat(Stream.of(tables), Stream.of(other.tables))
                         .distinct()
-                        .toArray(TableWatch[]::new),
+                        .toArray(Watch[]::new),
                 strict || other.strict);
     }
 
@@ -88,7 +110,7 @@ public final class Freshness {
     }
 
     private boolean isStale(boolean sure, long now) {
-        for (TableWatch table : tables) {
+        for (Watch table : tables) {
             if (table.hasChanged(now, sure ? STRICT_NANOS : LENIENT_NANOS, sure)) {
                 return true;
             }

@@ -1,6 +1,7 @@
 package io.kerf.engine.plan;
 
 import io.kerf.api.merge.Cell;
+import io.kerf.api.merge.FinalQuery;
 import io.kerf.api.run.ClientState;
 import io.kerf.api.run.Execution;
 import io.kerf.api.run.HintSet;
@@ -9,8 +10,10 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Step;
 import io.kerf.engine.execute.Tap;
+import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.route.Selection;
 import io.kerf.engine.write.LockingReads;
@@ -206,6 +209,26 @@ public final class Run implements Execution, Cell.Reader {
             return reading(step);
         } finally {
             call.tap(tap);
+        }
+    }
+
+    /** Plans and reads a query on the logical tables that has no parameters, as one step of this run. */
+    public <T> T query(String sql, FinalQuery.Reader<T> reader) throws SQLException {
+        Lexed text = call.text();
+        Parameters parameters = call.parameters();
+        Statements.Part part = statements.part(Lexed.of(sql, text.syntax(), false), false);
+        call.text(part.text());
+        call.parameters(new Parameters(0));
+        try {
+            return executor()
+                    .aside(() -> consulting(() -> {
+                        try (Outcome outcome = part.plan().run(derived().watching(part.freshness()))) {
+                            return reader.read(Objects.requireNonNull(outcome.rows()));
+                        }
+                    }));
+        } finally {
+            call.text(text);
+            call.parameters(parameters);
         }
     }
 

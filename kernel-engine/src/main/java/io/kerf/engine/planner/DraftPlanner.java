@@ -4,6 +4,7 @@ import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Bound;
@@ -16,6 +17,7 @@ import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.control.ConnectionIds;
 import io.kerf.engine.plan.control.SessionPlan;
 import io.kerf.engine.plan.control.UnparsedStatements;
+import io.kerf.engine.plan.query.CopiedCode;
 import io.kerf.engine.plan.query.FoundRows;
 import io.kerf.engine.plan.query.QueryPlan;
 import io.kerf.engine.plan.write.CountingInsert;
@@ -42,8 +44,13 @@ final class DraftPlanner {
 
     private Plan whole(Statement statement, Draft draft, Placer places) throws SQLException {
         Bound bound = draft.bound();
+        CopiedCode copied = statement instanceof Query ? null : CopiedCode.of(draft, mergers);
+        if (copied != null && statement instanceof Statement.Explain) {
+            throw KerfException.refused(
+                    "EXPLAIN across shards (PREVIEW shows that plan)", "it calls code that needs several");
+        }
         return statement instanceof Statement.Unparsed unparsed
-                ? UnparsedStatements.plan(draft, unparsed, places)
+                ? UnparsedStatements.plan(draft, unparsed, places, copied == null ? null : copied.call(draft))
                 : statement instanceof Statement.Explain explain
                         ? explain(draft, explain)
                         : SessionPlan.around(CountingInsert.around(parsed(draft), bound), bound, Set.of());

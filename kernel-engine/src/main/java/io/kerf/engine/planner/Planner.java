@@ -39,12 +39,14 @@ import io.kerf.engine.plan.control.UnparsedStatements;
 import io.kerf.engine.plan.control.WritingViewPlan;
 import io.kerf.engine.plan.ddl.DdlPlanner;
 import io.kerf.engine.plan.ddl.Homes;
+import io.kerf.engine.plan.ddl.MaterializedViews;
 import io.kerf.engine.plan.ddl.Recognizer;
 import io.kerf.engine.plan.write.InsertedRows;
 import io.kerf.engine.plan.write.Writes;
 import io.kerf.engine.plugin.Extensions;
 import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.rewrite.Rewriter;
+import io.kerf.engine.routine.Calls;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.write.Defaults;
@@ -182,6 +184,11 @@ public final class Planner {
             Plan plan = new SchemaPlan(change, span, binder, ddl, sources, writes);
             return new Planned(redirected(plan, statement, bound), Yield.of(statement), new BitSet(), false);
         }
+        Plan refresh = MaterializedViews.refresh(statement, text, binder, sources);
+        if (refresh != null) {
+            return new Planned(
+                    redirected(refresh, statement, binder.unresolved()), Yield.of(statement), new BitSet(), false);
+        }
         BitSet sequences = Homes.bind(statement, text, binder);
         Bound bound = binder.bind();
         bound.tiedLiterals().or(sequences);
@@ -203,9 +210,10 @@ public final class Planner {
         if (statement instanceof Statement.Unparsed unparsed) {
             NamedTables.bind(unparsed, text, binder);
         }
-        Freshness freshness = Freshness.of(bound, false);
+        Calls calls = Calls.of(bound, binder, defaultSource.name());
+        Freshness freshness = Freshness.of(bound, false).and(Freshness.of(calls, catalog));
         try {
-            Planned planned = planBound(statement, span, bound);
+            Planned planned = planBound(statement, span, bound, calls);
             return new Planned(planned.plan(), planned.yields(), planned.tied(), planned.reusable(), null, freshness);
         } catch (KerfException refusal) {
             freshness.confirm();
@@ -231,7 +239,7 @@ public final class Planner {
                 other.finished() ? inner.freshness() : Freshness.of(bound, true).and(inner.freshness()));
     }
 
-    private Planned planBound(Statement statement, Span span, Bound bound) throws SQLException {
+    private Planned planBound(Statement statement, Span span, Bound bound, @Nullable Calls calls) throws SQLException {
         Evasions.refuse(bound);
         if (statement instanceof Control control) {
             Plan plan = SessionPlan.around(controls.plan(control, bound), bound, Set.of());
@@ -241,7 +249,7 @@ public final class Planner {
                     bound.tiedLiterals(),
                     !bound.provisional());
         }
-        Draft draft = new Draft(bound, rewriter.rewrite(bound), span, sources, defaultSource);
+        Draft draft = new Draft(bound, rewriter.rewrite(bound), span, sources, defaultSource).calling(calls);
         Plan drafted = drafts.plan(statement, draft, placer);
         Plan plan = redirected(sources.areSeveral() ? ProbePlan.around(drafted, bound) : drafted, statement, bound);
         plan = WritingViewPlan.around(plan, bound, sources.isDirect() && sources.watchesViews());

@@ -8,8 +8,10 @@ import io.kerf.api.config.Settings;
 import io.kerf.api.merge.MergePlan;
 import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.merge.Route;
+import io.kerf.api.merge.TableCopier;
 import io.kerf.plugin.federation.plan.Planner;
 import io.kerf.plugin.federation.run.Resources;
+import io.kerf.plugin.federation.run.TableCopies;
 import java.sql.SQLException;
 import java.util.Optional;
 
@@ -45,6 +47,11 @@ public final class FederationPlugin implements KerfPlugin {
                 @Override
                 public Optional<MergePlan> plan(BoundQuery query, Route route) throws SQLException {
                     return Planner.plan(query, route, resources);
+                }
+
+                @Override
+                public Optional<TableCopier> copier() {
+                    return Optional.of(new TableCopies(resources));
                 }
             });
         }

@@ -17,6 +17,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A statement that the grammar does not cover goes to the default source, unless it could mean a table that is spread. */
 public final class UnparsedStatements {
@@ -63,7 +64,9 @@ public final class UnparsedStatements {
 
     private UnparsedStatements() {}
 
-    public static Plan plan(Draft draft, Statement.Unparsed statement, Placer placer) throws SQLException {
+    /** {@code call} runs a CALL that no source can answer by itself. */
+    public static Plan plan(Draft draft, Statement.Unparsed statement, Placer placer, @Nullable Plan call)
+            throws SQLException {
         for (Identifier word : statement.words()) {
             String table = placer.logicalTable(word.name());
             if (placer.isSpread(table)) {
@@ -95,6 +98,11 @@ public final class UnparsedStatements {
         Effect effect = inspects && !several
                 ? Effect.READ
                 : commits || (defines && COMMITTING.contains(verb)) ? Effect.DDL : Effect.WRITE;
+        if (call != null) {
+            // Kerf has read all of its code.
+            return SessionPlan.around(
+                    call, draft.bound(), dialect == Dialect.MYSQL ? Set.of(Trait.ASSIGNS_USER_VARIABLES) : Set.of());
+        }
         Plan plan = new OneShardPlan(draft.routing(List.of()), draft.whole(), effect, "this statement", false, defines);
         return SessionPlan.around(plan, draft.bound(), traits(words, inspects, several, effect, dialect));
     }

@@ -239,9 +239,20 @@ final class Change {
 
     /** The statement with other text for one more span. */
     Template template(Span replaced, String sql) throws SQLException {
+        return template(Map.of(replaced, sql));
+    }
+
+    Template template(Map<Span, String> replaced) throws SQLException {
         EditSet fork = edits().fork();
-        fork.replace(replaced, SqlText.of(sql));
+        replaced.forEach((part, sql) -> fork.replace(part, SqlText.of(sql)));
         return fork.compile(span);
+    }
+
+    /** A piece of the edited statement, as text. */
+    String render(SqlText sql, int[] nodes) throws SQLException {
+        Template template = edits().compile(sql);
+        template.evaluate(call, call.parameters());
+        return template.render(nodes, call);
     }
 
     /** The choice of each table's first node, to be changed. */

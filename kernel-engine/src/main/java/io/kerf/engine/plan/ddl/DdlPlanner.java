@@ -59,6 +59,10 @@ public final class DdlPlanner {
             return new Locks(new Change(statement, span, context, rewriter, sources, run.call()), locks)
                     .run(run.call());
         }
+        if (statement instanceof Ddl.CreateView create) {
+            return new Views(new Change(statement, span, context, rewriter, sources, run.call()))
+                    .materialize(create, run);
+        }
         TableCopy copy = copy(statement, span, context, run.call());
         return copy == null ? null : copy.run(run);
     }
@@ -82,6 +86,7 @@ public final class DdlPlanner {
     }
 
     private void addUnits(Change change, Ddl statement) throws SQLException {
+        Callers.check(change, statement);
         if (new Serials(change, defaultSource.name()).plan(statement)) {
             return;
         }

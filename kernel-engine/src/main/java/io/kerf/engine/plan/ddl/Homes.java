@@ -1,5 +1,6 @@
 package io.kerf.engine.plan.ddl;
 
+import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
@@ -12,10 +13,11 @@ import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.parse.Lexed;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.routine.Reach;
 import java.sql.SQLException;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,17 +26,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Homes {
 
-    /** These give the body of each routine of a name; none for one that is built in, or not written in SQL. */
-    static final String MYSQL =
-            "SELECT ROUTINE_DEFINITION FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = DATABASE() AND ROUTINE_NAME = ?";
-
-    static final String POSTGRESQL = """
-            SELECT CASE WHEN p.oid >= 16384 AND l.lanname IN ('sql', 'plpgsql') THEN p.prosrc END
-            FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang WHERE p.proname = ?::name""";
-
     private final Lexed text;
     private final Binder binder;
     private final BitSet tied = new BitSet();
+    private int calls;
 
     private Homes(Lexed text, Binder binder) {
         this.text = text;
@@ -56,6 +51,13 @@ public final class Homes {
             }
         } else if (statement instanceof Query) {
             List<Node> nodes = statement.descendants();
+            // Several functions may need several sources, which is for the query's plan to find.
+            for (Node node : nodes) {
+                homes.calls += node instanceof Expr.Call call
+                                && binder.catalog().function(call.name()).stored()
+                        ? 1
+                        : 0;
+            }
             for (Node node : nodes.stream().anyMatch(From.Table.class::isInstance) ? List.<Node>of() : nodes) {
                 if (node instanceof Expr.Call call) {
                     homes.call(call);
@@ -72,8 +74,7 @@ public final class Homes {
                     .function(
                             schema == null ? null : schema.name(),
                             call.name().last().name());
-            if (traits.dependence().compareTo(FunctionTraits.Dependence.READS) >= 0
-                    && !call.function().matches("PG_.*|SET_CONFIG|.*_LOCK")) {
+            if (traits.stored() && calls == 1) {
                 routine(call.name());
             }
         } else if (text.syntax().dialect() == Dialect.POSTGRESQL
@@ -90,21 +91,13 @@ public final class Homes {
     }
 
     private void routine(Name name) throws SQLException {
-        String sql = text.syntax().dialect() == Dialect.MYSQL ? MYSQL : POSTGRESQL;
-        for (String source : binder.catalog().sources()) {
-            List<List<String>> bodies = Change.unlessDown(() -> binder.catalog()
-                    .withAnyCopy(
-                            source,
-                            connection -> Sql.rows(connection, sql, name.last().name())));
-            for (List<String> body : bodies) {
-                Code code = Code.of(body.get(0), text.syntax());
-                for (int at = 0; at < code.size(); at++) {
-                    if (code.at(at).is("FROM", "JOIN", "INTO", "UPDATE") && add(code.name(at + 1), name.span())) {
-                        return;
-                    }
-                }
-            }
-            if (!bodies.isEmpty()) {
+        Catalog catalog = binder.catalog();
+        Identifier schema = name.qualifier();
+        Reach reach = new Reach(
+                binder, text.syntax(), catalog.routines(), catalog.sources().get(0));
+        reach.follow(schema == null ? null : schema.name(), name.last().name());
+        for (Reach.Table table : reach.homes().isEmpty() ? Set.<Reach.Table>of() : reach.tables()) {
+            if (add(table.scan().name(), name.span())) {
                 return;
             }
         }

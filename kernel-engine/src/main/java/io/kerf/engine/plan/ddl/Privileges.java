@@ -121,7 +121,12 @@ final class Privileges {
         }
         List<String> holders = SchemaObjects.holders(change, "ROUTINE", name);
         Span replaced = database == null ? name.last().span() : name.span();
+        RoutineNames types = new RoutineNames(change, change.code(statement.span()));
         for (String source : holders.isEmpty() ? change.catalog().sources() : holders) {
+            if (!types.isEmpty()) {
+                types.send(source);
+                continue;
+            }
             change.send(
                     source, change.template(replaced, change.text(name.last().span())), change.firstNodes());
         }

@@ -4,6 +4,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.place.Distribution;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.FunctionTraits.Dependence;
+import io.kerf.api.schema.Routine;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
@@ -174,13 +175,14 @@ final class RowCode {
         if (!inspected.add(function.name())) {
             return true;
         }
-        List<List<String>> bodies =
-                change.rows(Change.sourceOf(table), mysql ? Homes.MYSQL : Homes.POSTGRESQL, function.name());
-        for (List<String> body : bodies) {
-            if (body.get(0).isEmpty()) {
+        List<Routine> bodies = change.catalog().routines().stream()
+                .filter(routine -> routine.name().equalsIgnoreCase(function.name()))
+                .toList();
+        for (Routine body : bodies) {
+            if (!Callers.reach(change, List.of(body)).isReadable(body)) {
                 return false;
             }
-            new RowCode(change, table, Code.of(body.get(0), change.syntax()), construct, inspected).check();
+            new RowCode(change, table, Code.of(body.text(), change.syntax()), construct, inspected).check();
         }
         return !bodies.isEmpty()
                 || (mysql && !table.replicated() && !function.name().matches("(?i)SETVAL|MATCH|.*_LOCKS?"));

@@ -8,6 +8,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.routine.Reach;
 import io.kerf.engine.source.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -50,6 +51,7 @@ final class SchemaObjects {
     private final String kind;
     private final String construct;
     private final String defaultSource;
+    private boolean unchecked;
 
     SchemaObjects(Change change, Ddl.Other statement, String defaultSource) {
         this.change = change;
@@ -89,7 +91,21 @@ final class SchemaObjects {
             change.edits()
                     .replace(name.span(), SqlText.of(change.text(name.last().span())));
         }
-        change.sendTo(targets);
+        RoutineNames names = new RoutineNames(change, ROUTINES.contains(kind) ? code : code.from(code.size()));
+        for (String source : names.among(targets)) {
+            boolean checks = unchecked
+                    && change.rows(source, "SHOW check_function_bodies")
+                            .get(0)
+                            .get(0)
+                            .equals("on");
+            if (checks) {
+                change.sendText(source, "SET LOCAL check_function_bodies = off");
+            }
+            names.send(source);
+            if (checks) {
+                change.sendText(source, "SET LOCAL check_function_bodies = on");
+            }
+        }
         if (name != null && own && ROUTINES.contains(kind)) {
             change.units()
                     .forEach(unit -> change.objects().put(unit, name.last().name()));
@@ -116,7 +132,16 @@ final class SchemaObjects {
         }
         boolean dropsRoutine = statement.verb().equals("DROP") && ROUTINES.contains(kind);
         if (statement.verb().equals("CREATE") && (ROUTINES.contains(kind) || kind.equals("TRIGGER"))) {
-            new StoredCodeCheck(change, statement).check(construct);
+            StoredCodeCheck code = new StoredCodeCheck(change, statement);
+            Reach reach = code.check(construct);
+            if (ROUTINES.contains(kind)
+                    && !isTemporary(statement)
+                    && (reach.tableHomes().isEmpty()
+                            || reach.homes().size() < change.catalog().sources().size())) {
+                return sourcesOf(reach, code.isValidated());
+            }
+        } else if (ROUTINES.contains(kind) && statement.verb().equals("ALTER")) {
+            refuseRenaming();
         } else if (!ROUTINES.contains(kind)) {
             change.refuseSpread(words, construct);
         }
@@ -142,6 +167,42 @@ final class SchemaObjects {
             targets.addAll(holders());
         }
         return targets.isEmpty() ? List.of(defaultSource) : targets;
+    }
+
+    /** For a routine that not every source can run as it is. Where none can, a call brings the tables to any of them. */
+    private Collection<String> sourcesOf(Reach reach, boolean validated) throws SQLException {
+        Set<String> targets = new LinkedHashSet<>(reach.homes());
+        if (!targets.isEmpty()) {
+            // A version that is left on another source would go on being used there.
+            targets.addAll(holders());
+            unchecked = validated && targets.size() > reach.homes().size();
+            return targets;
+        }
+        unchecked = validated;
+        targets.addAll(change.catalog().sources());
+        if (!validated && change.dialect() == Dialect.POSTGRESQL) {
+            targets.retainAll(reach.holders());
+            reach.tables().forEach(table -> targets.removeIf(source -> Change.nodeOn(table.scan(), source) < 0));
+            if (targets.isEmpty()) {
+                throw KerfException.refused(
+                        construct,
+                        "PostgreSQL binds this body to tables that share no data source. Write it as a string: AS $$ … $$");
+            }
+        }
+        return targets;
+    }
+
+    /** Under its new name, what a database runs by itself might call it. */
+    private void refuseRenaming() throws SQLException {
+        Code code = change.code(statement.span());
+        Name name = code.name(code.after(kind));
+        int rename = code.find(0, "RENAME", "TO");
+        if (name != null && rename >= 0) {
+            String reason = Callers.calledBy(change, name.last().name() + "(").spread();
+            if (!reason.isEmpty()) {
+                Callers.refuseAny(change, code.at(rename + 2).value(), construct, reason);
+            }
+        }
     }
 
     /** Without those tables no later statement could change several sources, not even to make the schema again. */

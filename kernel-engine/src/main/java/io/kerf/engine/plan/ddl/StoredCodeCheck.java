@@ -1,5 +1,6 @@
 package io.kerf.engine.plan.ddl;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
@@ -7,13 +8,14 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.routine.Reach;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Stored code runs within one database, so it must not need a table that is spread. It may read a broadcast table. */
+/** Any routine may be made, since its calls are judged. But what a database runs by itself must not need a sharded table. */
 final class StoredCodeCheck {
 
     private static final String TRIGGERS = """
@@ -31,26 +33,53 @@ final class StoredCodeCheck {
         this.whole = change.code(statement.span());
     }
 
-    /** For CREATE of a routine, or of what is attached to a table without a rule. */
-    void check(String construct) throws SQLException {
+    /** For CREATE of a routine, or of a trigger on a table without a rule. Returns what its code uses. */
+    Reach check(String construct) throws SQLException {
         Code body = body();
-        if (body == null || RowCode.runsText(body)) {
+        Name name = whole.name(whole.after(statement.kind()));
+        String own = name == null ? "" : name.last().name();
+        // Not the version that it replaces.
+        Reach reach = Callers.reach(
+                change,
+                change.dialect() == Dialect.H2
+                        ? List.of()
+                        : change.catalog().routines().stream()
+                                .filter(other -> !other.name().equalsIgnoreCase(own))
+                                .toList());
+        if (change.dialect() == Dialect.H2 || statement.kind().equals("AGGREGATE")) {
             change.refuseSpread(statement.words(), construct);
-        } else {
-            boolean writes = RowCode.writes(body);
-            for (Code code : List.of(whole, body)) {
-                for (int at = 0; at < code.size(); at++) {
-                    Identifier name = code.at(at).name();
-                    if (name != null && !RowCode.isField(code, at) && (writes || !change.isBroadcast(name))) {
-                        change.refuseSpread(List.of(name), construct);
-                    }
-                }
+            return reach;
+        }
+        for (Identifier word : statement.words()) {
+            if (!change.placer().logicalTable(word.name()).equals(word.name())) {
+                change.refuseSpread(List.of(word), construct);
             }
         }
-        Name name = whole.name(whole.after("FUNCTION"));
+        reach.follow(
+                own,
+                body == null || body.size() == 0
+                        ? change.text(statement.span())
+                        : body.sql()
+                                .substring(
+                                        body.at(0).span().start(),
+                                        body.at(body.size() - 1).span().end()),
+                body != null);
         if (change.dialect() == Dialect.POSTGRESQL && whole.has("RETURNS", "TRIGGER") && name != null) {
             checkTriggers(name, body);
         }
+        if (!reach.spread().isEmpty()) {
+            if (statement.kind().equals("TRIGGER")) {
+                throw KerfException.refused(construct, reach.spread());
+            }
+            Callers.refuseAny(change, own, construct, reach.spread());
+        }
+        return reach;
+    }
+
+    /** Whether PostgreSQL would look for the tables of a body that is a string. */
+    boolean isValidated() {
+        Code body = body();
+        return change.dialect() == Dialect.POSTGRESQL && body != null && RoutineNames.bodyStart(whole) == whole.size();
     }
 
     /** Null if it is not SQL that Kerf can read. */
@@ -59,7 +88,13 @@ final class StoredCodeCheck {
             return null;
         }
         if (change.dialect() == Dialect.MYSQL) {
-            return whole.from(statement.kind().equals("TRIGGER") ? whole.after("ROW") : whole.after(statement.kind()));
+            return whole.from(
+                    statement.kind().equals("TRIGGER")
+                            ? whole.after("ROW")
+                            : whole.closing(whole.find(whole.after(statement.kind()), "(")));
+        }
+        if (RoutineNames.bodyStart(whole) < whole.size()) {
+            return whole.from(RoutineNames.bodyStart(whole));
         }
         int language = whole.find(0, "LANGUAGE");
         String name = language < 0 ? "" : change.text(whole.at(language + 1).span());

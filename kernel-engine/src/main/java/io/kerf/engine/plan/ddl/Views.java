@@ -1,5 +1,6 @@
 package io.kerf.engine.plan.ddl;
 
+import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.DataNode;
@@ -13,7 +14,11 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.StoredViews;
+import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.execute.Unit;
 import io.kerf.engine.logical.ViewQueries;
+import io.kerf.engine.plan.Run;
+import io.kerf.engine.routine.Reach;
 import io.kerf.engine.source.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -22,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** CREATE VIEW. One that needs a sharded table is stored: see {@link StoredViews}. */
 final class Views {
@@ -44,7 +50,36 @@ final class Views {
         this.change = change;
     }
 
-    void create(Ddl.CreateView create) throws SQLException {
+    /** Makes and fills a materialized view over shards; null for any other view. */
+    @Nullable
+    Outcome materialize(Ddl.CreateView create, Run run) throws SQLException {
+        if (!isMaterialized(create)) {
+            return null;
+        }
+        boolean exists = change.lookUp(create.view()).schema().isPresent();
+        if (!create(create) || exists || after(create).has("NO", "DATA")) {
+            return null;
+        }
+        Unit unit = change.units().get(0);
+        String view = change.text(create.view().span());
+        return new Outcome.Count(run.executor().atomically(run.call(), () -> {
+            run.executor().one(unit, Effect.DDL, run.call()).close();
+            return MaterializedViews.fill(
+                    run, new Unit(unit.source(), "REFRESH MATERIALIZED VIEW " + view, null), view);
+        }));
+    }
+
+    private Code after(Ddl.CreateView create) {
+        return change.code(new Span(create.query().span().end(), create.span().end()));
+    }
+
+    private boolean isMaterialized(Ddl.CreateView create) {
+        return change.dialect() == Dialect.POSTGRESQL
+                && change.code(create.span()).at(1).is("MATERIALIZED");
+    }
+
+    /** Returns whether it is a stored one. */
+    boolean create(Ddl.CreateView create) throws SQLException {
         Scan view = change.table(create.view(), true, true);
         if (change.isSpread(view)) {
             throw KerfException.refused("the view " + view.table(), "that name has a sharding or broadcast rule");
@@ -52,22 +87,24 @@ final class Views {
         List<Scan> tables =
                 change.bound().scans().stream().filter(scan -> scan != view).toList();
         List<String> homes = homes(view);
-        boolean stored = !StandIns.anyHasAll(homes, tables)
-                && tables.stream().allMatch(table -> table.schema().isPresent());
+        Reach code = Callers.calledBy(change, change.text(create.query().span()));
+        List<String> runners = homes.stream().filter(code.homes()::contains).toList();
+        List<String> holders = homes.stream().filter(code.holders()::contains).toList();
+        boolean stored = runners.isEmpty()
+                || (!StandIns.anyHasAll(runners, tables)
+                        && tables.stream().allMatch(table -> table.schema().isPresent()));
         for (Scan table : tables) {
             stored |= change.isDivided(table) || (isStorable(create) && isPlaceholder(table));
         }
         if (stored) {
-            store(create, view);
-            String source = StandIns.best(homes, tables);
-            int[] nodes = StandIns.place(change, source, tables, "CREATE VIEW");
-            change.send(source, change.template(), nodes);
-            return;
+            store(create, view, tables, StandIns.best(holders.isEmpty() ? homes : holders, tables));
+            return true;
         }
         if (couldWriteOneCopy(create.query())) {
             makeReadOnly(create);
         }
-        new Creations(change).onOneSource(create, view, List.of(), homes, "CREATE VIEW");
+        new Creations(change).onOneSource(create, view, List.of(), runners, "CREATE VIEW");
+        return false;
     }
 
     /** Where it may lie, the best first. MySQL lets a view be dropped under others, which need it again beside them. */
@@ -94,10 +131,10 @@ final class Views {
         return !NOT_STORABLE.matcher(around).find() && !Creations.isTemporary(create);
     }
 
-    private void store(Ddl.CreateView create, Scan view) throws SQLException {
+    private void store(Ddl.CreateView create, Scan view, List<Scan> tables, String source) throws SQLException {
         Span query = create.query().span();
         Span name = create.view().span();
-        if (!isStorable(create)) {
+        if (!isStorable(create) && !isMaterialized(create)) {
             throw KerfException.refused(
                     "the view " + view.table(),
                     "over a sharded table, or tables of several data sources, a view can only be a plain and lasting one, which is read-only");
@@ -112,6 +149,20 @@ final class Views {
                 copy = copy.text(" AS " + change.bound().text(scan.name().last().span()));
             }
         }
+        if (isMaterialized(create)) {
+            int[] nodes = StandIns.place(change, source, tables, "CREATE VIEW");
+            change.sendText(
+                    source,
+                    MaterializedViews.creation(
+                            change,
+                            ScratchTable.on(change, source, view.schemaName()),
+                            change.render(
+                                    SqlText.EMPTY.copy(new Span(create.span().start(), query.start())), nodes),
+                            columns.matches() ? "(" + columns.group(1) + ")" : "",
+                            change.render(copy, nodes),
+                            logical));
+            return;
+        }
         SqlText stored = SqlText.of("SELECT * FROM (").append(copy).text(")" + StoredViews.tail(logical));
         // H2 does not see that a view depends on the tables of a subquery.
         change.edits()
@@ -120,6 +171,8 @@ final class Views {
                         change.dialect() == Dialect.H2
                                 ? stored.text(" UNION ALL (").append(copy).text(")")
                                 : stored);
+        int[] nodes = StandIns.place(change, source, tables, "CREATE VIEW");
+        change.send(source, change.template(), nodes);
     }
 
     /** A view keeps its tables, whatever the search path of its reader. */

@@ -39,7 +39,7 @@ record MergeChoice(@Nullable MergePlan accepted, List<ResultMerger> later, Strin
     static MergeChoice make(
             Draft draft, Bound.OfQuery query, Routing routing, @Nullable String obstacle, List<ResultMerger> mergers)
             throws SQLException {
-        PlannedRoute route = new PlannedRoute(draft, routing, obstacle);
+        PlannedRoute route = new PlannedRoute(draft, routing, obstacle, CopiedCode.of(draft, mergers));
         MergeChoice first = null;
         for (int i = 0; i < mergers.size(); i++) {
             ResultMerger merger = mergers.get(i);

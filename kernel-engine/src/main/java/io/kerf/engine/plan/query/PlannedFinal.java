@@ -1,26 +1,47 @@
 package io.kerf.engine.plan.query;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.bind.TableScan;
 import io.kerf.api.merge.FinalQuery;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.merge.Sent;
 import io.kerf.api.run.Execution;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.route.Selection;
+import io.kerf.engine.routine.Narrowing;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The statement that one source answers from gathered rows. */
-record PlannedFinal(Selection.Shard shard, ShardSql sql, Extent extent) implements FinalQuery {
+record PlannedFinal(Selection.Shard shard, ShardSql sql, Extent extent, Code code) implements FinalQuery {
+    /**
+     * What the stored routines in it need.
+     *
+     * @param kept the tables that it reads in place
+     */
+    record Code(boolean writes, @Nullable CopiedCode copied, List<TableScan> kept, Narrowing.Gathered gathered) {}
+
+    @Override
+    public FinalQuery over(Function<ColumnSchema, Optional<List<String>>> values) {
+        Narrowing.Gathered gathered = column -> code.kept().contains(column.table())
+                ? null
+                : values.apply(column.column()).orElse(null);
+        return code.copied() == null
+                ? this
+                : new PlannedFinal(shard, sql, extent, new Code(code.writes(), code.copied(), code.kept(), gathered));
+    }
 
     @Override
     public boolean canStage(Execution execution) throws SQLException {
@@ -75,13 +96,22 @@ record PlannedFinal(Selection.Shard shard, ShardSql sql, Extent extent) implemen
             throws SQLException {
         Unit unit = sql.units(List.of(shard), run, blanks).get(0);
         Executor executor = run.executor();
+        CopiedCode copied = code.copied();
+        if (copied != null && copied.copies().areNeededBy(unit.sql())) {
+            return copied.send(run, unit, staging, code.gathered());
+        }
+        Effect effect = code.writes() ? Effect.WRITE : Effect.READ;
         if (staging != null) {
+            if (code.writes() && !executor.canStage()) {
+                throw CopiedCode.needsOwnConnection();
+            }
+
             Unit moved = onPrimary(unit, run);
-            return executor.staged(staging, moved, streams ? extent.read(moved, run) : null, run.call());
+            return executor.staged(staging, moved, streams ? extent.read(moved, run) : null, effect, run.call());
         }
         return streams
                 ? executor.read(extent.read(unit, run), true, run.call()).get(0)
-                : executor.one(unit, Effect.READ, run.call());
+                : executor.one(unit, effect, run.call());
     }
 
     @Override

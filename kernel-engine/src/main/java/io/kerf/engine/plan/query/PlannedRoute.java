@@ -10,6 +10,7 @@ import io.kerf.api.merge.Fragment;
 import io.kerf.api.merge.MergePlan;
 import io.kerf.api.merge.Route;
 import io.kerf.api.merge.ShardQuery;
+import io.kerf.api.merge.StoredCalls;
 import io.kerf.api.rewrite.Edits;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.run.Execution;
@@ -29,6 +30,7 @@ import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
+import io.kerf.engine.routine.Calls;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -49,10 +51,13 @@ final class PlannedRoute implements Route {
     private final Routing routing;
     private final @Nullable String obstacle;
     private final ResultSize size;
+    private final @Nullable CopiedCode copied;
     private MergeChoice refusal;
     private boolean finishes;
 
-    PlannedRoute(Draft draft, Routing routing, @Nullable String obstacle) throws SQLException {
+    PlannedRoute(Draft draft, Routing routing, @Nullable String obstacle, @Nullable CopiedCode copied)
+            throws SQLException {
+        this.copied = copied;
         this.draft = draft;
         this.edits = draft.spreadEdits();
         this.routing = routing;
@@ -114,8 +119,11 @@ final class PlannedRoute implements Route {
     }
 
     @Override
-    public boolean isPartial(String table, String source) throws SQLException {
-        return draft.bound().placer().isPartial(table, source, draft.bound().catalog());
+    public StoredCalls storedCalls() {
+        Calls calls = draft.calls();
+        return calls != null
+                ? calls.forMergers()
+                : new StoredCalls(Set.of(), draft.bound().catalog().sources(), null, false);
     }
 
     @Override
@@ -139,8 +147,16 @@ final class PlannedRoute implements Route {
         EditSet own = edits.fork();
         draft.bound().scans().stream().filter(scan -> !kept.contains(scan)).forEach(own::dropAlias);
         editor.accept(own);
+        if (copied != null) {
+            copied.rename(own);
+        }
+        Calls calls = draft.calls();
         finishes = true;
-        return new PlannedFinal(shard, draft.sql(own.compile(sql)), extent);
+        return new PlannedFinal(
+                shard,
+                draft.sql(own.compile(sql)),
+                extent,
+                new PlannedFinal.Code(calls != null && calls.writes(), copied, kept, column -> null));
     }
 
     private static List<Scan> scans(List<TableScan> tables) {

@@ -24,6 +24,7 @@ import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
+import io.kerf.engine.routine.Calls;
 import io.kerf.engine.source.Sources;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -38,7 +39,13 @@ public final class QueryPlan implements Plan {
             new Selection.Apart("it draws from a sequence, and each data source would count by itself");
 
     private final Sources sources;
-    private final boolean draws;
+
+    /** Why not every source can run its calls; null if every one can. */
+    private final Selection.@Nullable Apart confined;
+
+    /** The sources that can run them as they are. */
+    private final List<String> homes;
+
     private final Routing routing;
     private final ShardSql whole;
     private final Effect effect;
@@ -63,7 +70,15 @@ public final class QueryPlan implements Plan {
                 && only.from().isEmpty();
         extent = Extent.of(query);
         lookup = effect == Effect.READ ? KeyLookup.of(query, whole) : null;
-        draws = Hazards.drawsForShardedRows(query);
+        Calls calls = draft.calls();
+        boolean sequence = Hazards.drawsForShardedRows(query);
+        homes = sequence || calls == null ? List.of() : calls.homes();
+        confined = sequence
+                ? SEQUENCE
+                : calls == null || calls.isEverywhere() || (routing.alwaysOneShard() && isAtHome(routing.any()))
+                        ? null
+                        : new Selection.Apart(calls.reason());
+        boolean draws = confined != null;
         counted = routing.alwaysOneShard() ? null : CountedPage.of(draft, query);
         boolean shardwise = !draws && !routing.alwaysOneShard() && routing.obstacle() == null;
         String hazard = shardwise ? Hazards.ofSpreading(query) : null;
@@ -80,8 +95,8 @@ public final class QueryPlan implements Plan {
                         draft,
                         query,
                         routing,
-                        draws
-                                ? SEQUENCE.reason()
+                        confined != null
+                                ? confined.reason()
                                 : Objects.requireNonNullElse(
                                         routing.obstacle(),
                                         routing.differentSources().reason()),
@@ -89,9 +104,19 @@ public final class QueryPlan implements Plan {
                 : MergeChoice.NEVER;
     }
 
+    private boolean isAtHome(Selection selection) {
+        return selection instanceof Selection.Shard shard
+                && homes.contains(shard.source().name());
+    }
+
+    private Selection select(Run run) throws SQLException {
+        Selection selection = routing.select(run);
+        return confined == null || isAtHome(selection) ? selection : confined;
+    }
+
     @Override
     public Outcome run(Run run) throws SQLException {
-        Selection selection = draws ? SEQUENCE : routing.select(run);
+        Selection selection = select(run);
         if (selection instanceof Selection.Shard shard) {
             return one(shard, run);
         }
@@ -170,7 +195,7 @@ public final class QueryPlan implements Plan {
 
     @Override
     public Preview preview(Run run) throws SQLException {
-        Selection selection = draws ? SEQUENCE : routing.select(run);
+        Selection selection = select(run);
         if (selection instanceof Selection.Shard shard) {
             return new Preview(List.of(whole.unit(shard, run)), Preview.ONE_SHARD);
         }

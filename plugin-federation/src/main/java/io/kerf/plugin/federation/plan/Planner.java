@@ -49,7 +49,9 @@ public final class Planner {
         check();
         String source = source();
         FederatedPlan.Choice usual = choice(source, table -> hasCopy(table, source));
-        boolean same = outline.dialect == Dialect.POSTGRESQL || !usual.best().keepsTables();
+        boolean same = (outline.dialect == Dialect.POSTGRESQL
+                        && !outline.route.storedCalls().copiesTables())
+                || !usual.best().keepsTables();
         return new FederatedPlan(
                 outline.dialect,
                 resources,
@@ -140,11 +142,10 @@ public final class Planner {
         for (String source : candidates) {
             try {
                 checkTables(source);
-                new Routines(outline, source).check();
+                Routines.check(outline, source);
                 return source;
             } catch (Declined declined) {
-                // That a function is missing on one source says less than what it does on another.
-                first = first == null || first.reason.startsWith(Routines.UNKNOWN) ? declined : first;
+                first = first == null ? declined : first;
             }
         }
         throw Objects.requireNonNull(first);

@@ -40,13 +40,36 @@ final class Finisher {
 
     Rows finish(List<Gathered> inputs) throws SQLException {
         Handover handover = handOver(inputs);
-        return layout.finish().run(execution, handover::blank, handover.staging());
+        return layout.finish()
+                .over(column -> values(column, inputs))
+                .run(execution, handover::blank, handover.staging());
+    }
+
+    /** Those of every column like it. A computed one may stand in its place. */
+    private static Optional<List<String>> values(ColumnSchema column, List<Gathered> inputs) {
+        List<String> values = new ArrayList<>();
+        boolean found = false;
+        for (Gathered rows : inputs) {
+            for (int i = 0; i < rows.width(); i++) {
+                ColumnSchema schema = rows.input().columns().get(i).schema();
+                if (schema == null) {
+                    return Optional.empty();
+                }
+                if (schema.equals(column)) {
+                    found = true;
+                    rows.values(i).forEach(values::add);
+                }
+            }
+        }
+        return found ? Optional.of(values) : Optional.empty();
     }
 
     /** Empty if they cannot be sent to a shard. */
     Optional<Keys> keys(Probe probe, List<Gathered> inputs) throws SQLException {
         Handover handover = handOver(inputs);
-        return probe.query().read(execution, handover::blank, handover.staging(), this::keys);
+        return probe.query()
+                .over(column -> values(column, inputs))
+                .read(execution, handover::blank, handover.staging(), this::keys);
     }
 
     private Optional<Keys> keys(Rows rows) throws SQLException {
@@ -80,6 +103,7 @@ final class Finisher {
         handover.blanks().put(check.pageBlank(), Long.toString(page));
         return check.probe()
                 .query()
+                .over(column -> values(column, inputs))
                 .read(
                         execution,
                         handover::blank,

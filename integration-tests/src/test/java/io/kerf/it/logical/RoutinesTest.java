@@ -1,0 +1,313 @@
+package io.kerf.it.logical;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.kerf.engine.Kerf;
+import io.kerf.engine.KerfDataSource;
+import io.kerf.it.support.Answer;
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Twin;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Functions, procedures and materialized views over sharded tables. The shards of people all have that very name. */
+class RoutinesTest {
+    private static final Map<Backend, Twin> TWINS = new EnumMap<>(Backend.class);
+
+    private static Twin twin(Backend backend) throws SQLException {
+        if (!TWINS.containsKey(backend)) {
+            Twin twin = Store.start(backend);
+            TWINS.put(backend, twin);
+            twin.execute(
+                    "CREATE TABLE people (id INT NOT NULL PRIMARY KEY, name VARCHAR(20))",
+                    "CREATE TABLE items (order_id INT NOT NULL, buyer INT, product INT, PRIMARY KEY (order_id, product))",
+                    "CREATE TABLE near (id INT)",
+                    "CREATE TABLE far (id INT)",
+                    "INSERT INTO people VALUES (1, 'Ann'), (2, 'O''Neil'), (3, NULL), (4, 'Di')",
+                    "INSERT INTO items VALUES (1, 1, 1), (1, 1, 2), (2, 1, 1), (3, 2, 2), (6, 3, 1), (7, NULL, 1)",
+                    "INSERT INTO near VALUES (1), (2)",
+                    "INSERT INTO far VALUES (2), (3), (4)");
+            define(twin, "heads", "RETURN (SELECT COUNT(*) FROM people)");
+            define(
+                    twin,
+                    "spent",
+                    "RETURN (SELECT SUM(o.qty * p.price) FROM items i JOIN orders o ON o.id = i.order_id"
+                            + " JOIN products p ON p.id = i.product WHERE i.buyer = x)");
+        }
+        return Objects.requireNonNull(TWINS.get(backend));
+    }
+
+    @AfterAll
+    static void close() throws SQLException {
+        for (Twin twin : TWINS.values()) {
+            twin.close();
+        }
+    }
+
+    private static String function(Twin twin, String name, String body) {
+        return (twin.backend() == Backend.MARIADB
+                        ? "CREATE OR REPLACE FUNCTION %s(x INT) RETURNS INT BEGIN %s; END"
+                        : "CREATE OR REPLACE FUNCTION %s(x INT) RETURNS INT LANGUAGE plpgsql AS $$ BEGIN %s; END $$")
+                .formatted(name, body);
+    }
+
+    private static void define(Twin twin, String name, String body) throws SQLException {
+        twin.execute(function(twin, name, body));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aFunctionReadsAllOfItsTables(Backend backend) throws SQLException {
+        Twin twin = twin(backend);
+        define(twin, "far_ones", "RETURN (SELECT COUNT(*) FROM far WHERE id > x)");
+        define(twin, "both_ones", "RETURN (SELECT COUNT(*) FROM near, far WHERE near.id = far.id) + far_ones(x)");
+        define(twin, "quoted", "IF 'it''s' = 'x' THEN RETURN 0; END IF; RETURN heads(x) + spent(x)");
+        twin.execute(
+                "CREATE VIEW spending AS SELECT id, spent(id) AS total FROM people",
+                "CREATE VIEW crowd AS SELECT heads(0) AS n");
+        define(twin, "of_view", "RETURN (SELECT MAX(total) FROM spending)");
+        for (String sql : List.of(
+                "SELECT heads(0)",
+                "SELECT spent(1), spent(2), spent(NULL), spent(9)",
+                "SELECT id, heads(id) FROM people WHERE id = 1",
+                "SELECT id, spent(id) FROM people",
+                "SELECT name FROM people p WHERE spent(p.id) > 50 ORDER BY spent(id) DESC LIMIT 2",
+                "SELECT id, spent(id + 1), spent(id) FROM near",
+                "SELECT spent(buyer) AS s, COUNT(*) AS n FROM items GROUP BY spent(buyer)",
+                "SELECT p.id, spent(i.buyer) FROM people p LEFT JOIN items i ON i.order_id = p.id",
+                "SELECT id FROM orders WHERE id IN (SELECT heads(id) FROM people)",
+                "SELECT far_ones(2)",
+                "SELECT far_ones(id) FROM near",
+                "SELECT far_ones(id) FROM orders WHERE id = 2",
+                "SELECT far_ones(id) FROM orders WHERE id = 3",
+                "SELECT both_ones(id), quoted(id) FROM people",
+                "SELECT * FROM spending",
+                "SELECT * FROM crowd",
+                "SELECT of_view(0)")) {
+            twin.assertSame(sql);
+        }
+        for (int id = 0; id < 8; id++) {
+            twin.assertSame("SELECT spent(?) AS s", id);
+            twin.assertSame("SELECT spent(id) AS s FROM people WHERE id <= ?", id);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void onlyRowsThatCannotMatterAreLeftOut(Backend backend) throws SQLException {
+        Twin twin = twin(backend);
+        boolean mysql = backend == Backend.MARIADB;
+        for (String body : List.of(
+                "RETURN (SELECT COUNT(*) FROM items WHERE buyer = x OR product = 2)",
+                "RETURN (SELECT COUNT(*) FROM people p LEFT JOIN items i ON i.buyer = p.id AND p.id = x)",
+                "RETURN (SELECT COUNT(i.buyer) FROM people p LEFT JOIN items i ON i.buyer = p.id WHERE p.id = x)",
+                "RETURN (SELECT COUNT(*) FROM people p RIGHT JOIN items i ON i.buyer = p.id AND i.buyer = x)",
+                "RETURN (SELECT COUNT(*) FROM items WHERE buyer = x) + (SELECT COUNT(*) FROM products, items)",
+                "RETURN (SELECT COUNT(*) FROM items a, items b WHERE a.buyer = x AND b.product = a.product)",
+                "RETURN (WITH items AS (SELECT id AS buyer FROM orders) SELECT COUNT(*) FROM items WHERE buyer = x)",
+                (mysql ? "SET x = x + 1" : "x := x + 1") + "; RETURN (SELECT COUNT(*) FROM items WHERE buyer = x)",
+                "SELECT 3 INTO x; RETURN spent(x)",
+                "RETURN spent(x) + spent(x + 1)",
+                mysql
+                        ? "DECLARE buyer INT DEFAULT 1; RETURN (SELECT COUNT(*) FROM items WHERE buyer = x)"
+                        : "DECLARE x int := 2; BEGIN RETURN (SELECT COUNT(*) FROM items WHERE buyer = x); END")) {
+            define(twin, "tried", body);
+            twin.assertSame("SELECT tried(1)");
+        }
+        try (KerfDataSource capped = Kerf.builder()
+                        .yaml(twin.yaml() + "sqlFederation: {maxGatheredRows: 5}")
+                        .build();
+                Connection connection = capped.getConnection()) {
+            for (String sql : List.of("SELECT spent(2)", "SELECT spent(id) FROM people WHERE name LIKE 'O%'")) {
+                Twin.assertAgrees(sql, Answer.of(connection, sql), Answer.of(twin.oracle(), sql), false);
+            }
+            assertThat(Store.failure(connection, "SELECT spent(1 + 1)").getMessage())
+                    .contains("items", "maxGatheredRows");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aCallSeesItsTransactionAndLeavesNothing(Backend backend) throws SQLException {
+        Twin twin = twin(backend);
+        twin.execute("BEGIN", "INSERT INTO people VALUES (5, 'e'), (6, 'f')", "UPDATE products SET price = price + 1");
+        twin.assertSame("SELECT heads(0), spent(id), price FROM products");
+        twin.execute("DELETE FROM people WHERE id > 4", "UPDATE products SET price = price - 1", "COMMIT");
+        twin.execute("START TRANSACTION READ ONLY");
+        twin.assertSame("SELECT heads(0), spent(id), price FROM products");
+        twin.execute("COMMIT");
+        define(twin, "failing", "RETURN (SELECT id FROM people)");
+        assertThat(Store.failure(twin.client(), "SELECT failing(1)").getSQLState())
+                .isEqualTo("21000");
+        twin.assertSame("SELECT * FROM people");
+        twin.assertSame("SELECT heads(0)");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aFunctionWritesOnlyTablesOfOneSource(Backend backend) throws SQLException {
+        Twin twin = twin(backend);
+        twin.execute("CREATE TABLE seen (id INT)");
+        define(twin, "noted", "INSERT INTO seen VALUES (x); RETURN x");
+        define(twin, "counted", "INSERT INTO seen SELECT COUNT(*) FROM people; RETURN x");
+        twin.assertSame("SELECT noted(id) FROM orders");
+        twin.assertSame("SELECT counted(id) FROM orders WHERE id < 3");
+        twin.execute("BEGIN", "SELECT noted(id) FROM people", "ROLLBACK");
+        twin.execute("BEGIN", "SELECT noted(id) FROM people", "UPDATE people SET name = name", "COMMIT");
+        twin.assertSame("SELECT * FROM seen");
+        for (String body : List.of(
+                "DELETE FROM people WHERE id = x",
+                "UPDATE people SET name = 'x'",
+                "INSERT INTO products VALUES (x, x)",
+                "SELECT id INTO x FROM people WHERE id = 1 FOR UPDATE")) {
+            define(twin, "harmful", body + "; RETURN 1");
+            assertThat(twin.assertRefused("SELECT harmful(9)")).contains("harmful()", "writes or locks");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void noCallMeetsAPartOfATable(Backend backend) throws SQLException {
+        Twin twin = twin(backend);
+        boolean mysql = backend == Backend.MARIADB;
+        twin.execute(
+                mysql
+                        ? "CREATE FUNCTION lying() RETURNS INT DETERMINISTIC NO SQL RETURN (SELECT COUNT(*) FROM people)"
+                        : "CREATE FUNCTION lying() RETURNS bigint IMMUTABLE LANGUAGE sql AS 'SELECT count(*) FROM people'");
+        twin.assertSame("SELECT lying() FROM orders");
+        List<String> refused = new ArrayList<>(List.of(
+                "UPDATE orders SET qty = lying() WHERE id = 1",
+                "INSERT INTO near VALUES (heads(0))",
+                "DELETE FROM near WHERE id = heads(0)",
+                "CREATE TABLE copied AS SELECT heads(0) AS n",
+                "SELECT heads(id) FROM people WHERE id = 1 FOR UPDATE"));
+        refused.addAll(
+                mysql
+                        ? List.of(
+                                "SET @n = heads(0)",
+                                "DO heads(0)",
+                                "EXECUTE IMMEDIATE 'SELECT heads(0)'",
+                                "CREATE TRIGGER t BEFORE INSERT ON near FOR EACH ROW SET NEW.id = heads(0)")
+                        : List.of(
+                                "DO $$ BEGIN PERFORM heads(0); END $$",
+                                "ALTER TABLE near ALTER id SET DEFAULT heads(0)",
+                                "CREATE TABLE checked (id int CHECK (id < heads(0)))",
+                                "CREATE INDEX ON near ((id + lying()))",
+                                "CREATE OPERATOR ## (RIGHTARG = int, FUNCTION = heads)",
+                                "EXPLAIN ANALYZE SELECT heads(0)"));
+        refused.forEach(twin::assertRefused);
+
+        define(twin, "plain", "RETURN 1");
+        define(twin, "around", "RETURN plain(x)");
+        twin.execute(
+                mysql
+                        ? "CREATE TRIGGER t BEFORE INSERT ON near FOR EACH ROW SET NEW.id = around(0)"
+                        : "ALTER TABLE near ALTER id SET DEFAULT around(0)");
+        assertThat(twin.assertRefused(function(twin, "plain", "RETURN heads(x)")))
+                .contains("calls it", "people");
+        twin.execute(mysql ? "DROP TRIGGER t" : "ALTER TABLE near ALTER id DROP DEFAULT");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aCallFollowsAReplacementByAnotherProcess(Backend backend) throws SQLException {
+        Twin twin = twin(backend);
+        define(twin, "moving", "RETURN (SELECT MAX(id) FROM people)");
+        twin.assertSame("SELECT moving(0)");
+        String replaced = function(twin, "moving", "RETURN (SELECT SUM(qty) FROM orders)");
+        try (KerfDataSource other = Kerf.builder().yaml(twin.yaml()).build();
+                Connection connection = other.getConnection()) {
+            Twin.execute(connection, replaced);
+        }
+        Twin.execute(twin.oracle(), replaced);
+        twin.assertSame("SELECT moving(0)");
+    }
+
+    @Test
+    void mariaDbCallsAProcedureThatReads() throws SQLException {
+        Twin twin = twin(Backend.MARIADB);
+        twin.execute(
+                "CREATE PROCEDURE bought(who INT, OUT n INT) BEGIN DECLARE r ROW TYPE OF people;"
+                        + " SELECT COUNT(*) INTO n FROM people; SELECT * FROM items WHERE buyer = who; END",
+                "CREATE PROCEDURE purged() DELETE FROM people");
+        twin.assertSame("CALL bought(1, @n)");
+        twin.assertSame("SELECT @n");
+        twin.assertSame("CALL bought(?, @n)", 2);
+        assertThat(twin.assertRefused("CALL purged")).contains("writes or locks table people");
+    }
+
+    @Test
+    void postgresTakesEveryFormOfBody() throws SQLException {
+        Twin twin = twin(Backend.POSTGRESQL);
+        twin.execute(
+                "CREATE FUNCTION big(least_qty orders.qty%TYPE) RETURNS SETOF orders STABLE LANGUAGE sql"
+                        + " AS 'SELECT * FROM public.orders WHERE public.orders.qty > least_qty'",
+                "CREATE FUNCTION big(a text) RETURNS SETOF people LANGUAGE plpgsql SET search_path = public, pg_temp AS $$"
+                        + " DECLARE r public.people%ROWTYPE; BEGIN FOR r IN SELECT * FROM people WHERE name = a LOOP RETURN NEXT r; END LOOP; END $$",
+                "CREATE FUNCTION atomic(a int) RETURNS bigint BEGIN ATOMIC SELECT count(*) FROM orders, items"
+                        + " WHERE items.order_id = orders.id AND buyer = a; END",
+                "CREATE FUNCTION short() RETURNS bigint RETURN (SELECT count(*) FROM people) + atomic(1)",
+                "CREATE FUNCTION hiding(buyer int) RETURNS bigint STRICT LANGUAGE sql AS 'SELECT count(*) FROM items WHERE product = buyer'",
+                "CREATE FUNCTION lines(int, n int DEFAULT 1) RETURNS TABLE (orders int, note text) LANGUAGE sql"
+                        + " AS 'SELECT o.id, o.note FROM orders o WHERE id = $1 OR id = n GROUP BY o.id'",
+                "CREATE PROCEDURE tally(INOUT n int) LANGUAGE plpgsql AS $$ BEGIN SELECT count(*) + n INTO n FROM people; END $$");
+        for (String sql : List.of(
+                "SELECT * FROM big(4)",
+                "SELECT * FROM public.big('O''Neil'::text)",
+                "SELECT big(6)",
+                "SELECT p.name, b.id FROM people p, LATERAL big(p.id + 3) b",
+                "SELECT atomic(id), short(), hiding(id) FROM people",
+                "SELECT atomic(a => 2), hiding(2), hiding(NULL)",
+                "SELECT * FROM lines(3)",
+                "CALL tally(1)",
+                "SELECT pg_get_functiondef(oid) FROM pg_proc WHERE proname IN ('big', 'atomic', 'short', 'lines')",
+                "SHOW check_function_bodies")) {
+            twin.assertSame(sql);
+        }
+        twin.execute("BEGIN", function(twin, "fresh", "RETURN heads(x) + 1"));
+        twin.assertSame("SELECT fresh(0)");
+        twin.execute("ROLLBACK", "DROP FUNCTION big(int), big(text)");
+    }
+
+    @Test
+    void postgresMaterializesAViewOverShards() throws SQLException {
+        Twin twin = twin(Backend.POSTGRESQL);
+        twin.execute(
+                "CREATE MATERIALIZED VIEW buyers (who, name, lines, list) AS SELECT p.id, p.name, count(i.buyer), array_agg(product ORDER BY product)"
+                        + " FROM people p LEFT JOIN items i ON i.buyer = p.id GROUP BY p.id",
+                "CREATE UNIQUE INDEX by_who ON buyers (who)",
+                "CREATE MATERIALIZED VIEW later AS SELECT *, heads(0) FROM orders WITH NO DATA",
+                "CREATE MATERIALIZED VIEW IF NOT EXISTS later AS SELECT * FROM people",
+                "CREATE MATERIALIZED VIEW of_far AS SELECT * FROM far",
+                "BEGIN",
+                "INSERT INTO people VALUES (7, 'new')");
+        twin.assertSame("SELECT * FROM buyers");
+        twin.execute("REFRESH MATERIALIZED VIEW buyers", "DELETE FROM people WHERE id = 7", "COMMIT");
+        twin.assertSame("SELECT * FROM buyers b LEFT JOIN people p ON p.id = b.who");
+        assertThat(Store.failure(twin.client(), "SELECT * FROM later").getSQLState())
+                .isEqualTo("55000");
+        twin.execute(
+                "REFRESH MATERIALIZED VIEW CONCURRENTLY buyers",
+                "REFRESH MATERIALIZED VIEW later WITH DATA",
+                "REFRESH MATERIALIZED VIEW of_far");
+        twin.assertSame("SELECT * FROM buyers");
+        twin.assertSame("SELECT * FROM later");
+        twin.assertSame("SELECT matviewname, hasindexes, ispopulated FROM pg_matviews");
+        twin.assertSame(
+                "SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 'buyers'::regclass");
+        assertThat(Store.column(twin.client(), "SELECT pg_get_viewdef('later'::regclass, true)"))
+                .containsExactly(" SELECT *, heads(0) FROM \"public\".orders;");
+        // On its source it has no rows to take.
+        Store.failure(twin.source(0), "REFRESH MATERIALIZED VIEW buyers");
+        twin.execute("REFRESH MATERIALIZED VIEW later WITH NO DATA", "DROP MATERIALIZED VIEW buyers, later, of_far");
+    }
+}

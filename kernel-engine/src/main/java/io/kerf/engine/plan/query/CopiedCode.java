@@ -1,0 +1,150 @@
+package io.kerf.engine.plan.query;
+
+import io.kerf.api.bind.Effect;
+import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.FinalQuery;
+import io.kerf.api.merge.ResultMerger;
+import io.kerf.api.merge.TableCopier;
+import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.TableSchema;
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.config.Configuration;
+import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.execute.Unit;
+import io.kerf.engine.plan.Draft;
+import io.kerf.engine.plan.Plan;
+import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.ShardSql;
+import io.kerf.engine.rewrite.EditSet;
+import io.kerf.engine.route.Selection;
+import io.kerf.engine.routine.Calls;
+import io.kerf.engine.routine.Copies;
+import io.kerf.engine.routine.Narrowing;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a statement whose routines use tables that its source lacks, on temporary copies of those. */
+public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boolean writes) {
+    /** Null if the statement needs no copies. Otherwise it renames the calls: make it before any SQL is compiled. */
+    public static @Nullable CopiedCode of(Draft draft, List<ResultMerger> mergers) throws KerfException {
+        Calls calls = draft.calls();
+        Copies copies = calls == null ? null : calls.copies();
+        if (calls == null || copies == null) {
+            return null;
+        }
+        TableCopier copier = mergers.stream()
+                .flatMap(merger -> merger.copier().stream())
+                .findFirst()
+                .orElseThrow(() ->
+                        KerfException.refused("this call", calls.reason() + ". " + Configuration.advice("unmerged")));
+        return new CopiedCode(copies, copier, draft.bound().dialect(), calls.writes());
+    }
+
+    /** Has the statement call the copies of its routines. */
+    void rename(EditSet edits) {
+        copies.renamed().forEach((span, name) -> edits.replace(span, SqlText.of(name)));
+    }
+
+    /** The plan of a CALL. */
+    public Plan call(Draft draft) throws SQLException {
+        EditSet edits = draft.edits().fork();
+        rename(edits);
+        ShardSql sql = draft.sql(edits.compile(draft.span()));
+        Selection.Shard shard = Objects.requireNonNull(
+                draft.routing(List.of(), List.of()).on(draft.sources().get(copies.source())));
+        return new Plan() {
+            @Override
+            public Outcome run(Run run) throws SQLException {
+                // Only the first result could be kept from a spare connection.
+                if (dialect == Dialect.MYSQL && !run.executor().canStage()) {
+                    throw KerfException.refused("this CALL in a read-only transaction", "it needs temporary tables");
+                }
+                Unit unit = sql.unit(shard, run);
+                return run.executor().together(run.call(), () -> send(run, unit, null, column -> null));
+            }
+
+            @Override
+            public Preview preview(Run run) throws SQLException {
+                return new Preview(List.of(sql.unit(shard, run)), describe());
+            }
+
+            @Override
+            public boolean repeatable() {
+                return false;
+            }
+        };
+    }
+
+    String describe() {
+        return "copy "
+                + copies.tables(false).stream().map(Copies.Table::name).collect(Collectors.joining(", "))
+                + " for stored code";
+    }
+
+    Outcome send(Run run, Unit unit, FinalQuery.@Nullable Staging rows, Narrowing.Gathered gathered)
+            throws SQLException {
+        boolean apart = !run.executor().canStage();
+        if (apart && writes) {
+            throw needsOwnConnection();
+        }
+        List<TableCopier.Table> tables = new ArrayList<>();
+        for (Copies.Table table : copies.tables(apart)) {
+            tables.add(new Reading(table, table.filter().sql(run, gathered), run));
+        }
+        Unit moved = unit.on(run.executor().primaryBehind(unit.source()));
+        return copier.copy(dialect, tables, made -> {
+            FinalQuery.Staging all = nest(made, copies.routines(apart));
+            return run.executor()
+                    .staged(
+                            rows == null ? all : nest(all, rows),
+                            moved,
+                            null,
+                            writes ? Effect.WRITE : Effect.READ,
+                            run.call());
+        });
+    }
+
+    static KerfException needsOwnConnection() {
+        return KerfException.refused(
+                "this call within a transaction",
+                "its code writes, and needs temporary tables, which this transaction cannot have");
+    }
+
+    private static FinalQuery.Staging nest(FinalQuery.Staging outer, FinalQuery.Staging inner) {
+        return new FinalQuery.Staging(
+                () -> Stream.of(outer, inner)
+                        .flatMap(
+                                staging -> StreamSupport.stream(staging.before().spliterator(), false))
+                        .iterator(),
+                Stream.concat(inner.after().stream(), outer.after().stream()).toList());
+    }
+
+    private record Reading(Copies.Table table, @Nullable String condition, Run run) implements TableCopier.Table {
+        @Override
+        public String name() {
+            return table.name();
+        }
+
+        @Override
+        public TableSchema schema() {
+            return table.schema();
+        }
+
+        @Override
+        public void read(String items, long limit, TableCopier.Reader reader) throws SQLException {
+            String where = condition == null ? "" : " WHERE " + condition;
+            run.query("SELECT " + items + " FROM " + table.sql() + where + " LIMIT " + limit, rows -> {
+                while (rows.next()) {
+                    reader.read(Objects.requireNonNull(rows.current()));
+                }
+                return true;
+            });
+        }
+    }
+}

@@ -1,0 +1,269 @@
+package io.kerf.engine.routine;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.StoredCalls;
+import io.kerf.api.schema.FunctionTraits;
+import io.kerf.api.schema.Routine;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Query;
+import io.kerf.api.sql.Span;
+import io.kerf.api.sql.Statement;
+import io.kerf.engine.bind.Binder;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.bind.Scan;
+import io.kerf.engine.catalog.RoutineWatch;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.parse.Token;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The stored routines that one statement calls. What is right on no source as it is gets copies of tables, or is refused. */
+public final class Calls {
+    private static final Pattern CALLED = Pattern.compile(
+            "(?iU)(?<![\\w$])(?:CALL\\s++(?:[\\w$`\"]++\\.)?[`\"]?([\\w$]++)|([\\w$]++)[`\"]?\\s*+\\()");
+    private static final Set<String> SHOWING = Set.of("SHOW", "DESCRIBE", "DESC", "HELP");
+
+    /** A call, with its arguments as far as Kerf has parsed them. */
+    record Site(Name name, List<Expr> arguments) {}
+
+    private final Bound bound;
+    private final Reach reach;
+    private final Map<Site, List<Body>> sites = new LinkedHashMap<>();
+    private @Nullable Copies copies;
+
+    private Calls(Bound bound, Reach reach, List<Site> candidates) throws SQLException {
+        this.bound = bound;
+        this.reach = reach;
+        for (Site site : candidates) {
+            Identifier qualifier = site.name().qualifier();
+            String schema = qualifier == null ? null : qualifier.name();
+            if (reach.follow(schema, site.name().last().name())) {
+                sites.put(site, reach.follow(schema, site.name().last().name(), List.of()));
+            }
+        }
+    }
+
+    /** Null if the statement calls nothing that a user may have made. */
+    public static @Nullable Calls of(Bound bound, Binder context, String defaultSource) throws SQLException {
+        List<Site> sites =
+                bound.placer().passThrough() || bound.dialect() == Dialect.H2 ? List.of() : candidates(bound);
+        if (sites.isEmpty()) {
+            return null;
+        }
+        List<Routine> all = bound.catalog().routines();
+        Syntax syntax = bound.lexed().syntax();
+        Calls calls = new Calls(bound, new Reach(context, syntax, all, defaultSource), sites);
+        if (calls.reach.homes().isEmpty()) {
+            String source = calls.finisher(defaultSource);
+            // A definition speaks of its own source's shards.
+            calls = source.equals(defaultSource)
+                    ? calls
+                    : new Calls(bound, new Reach(context, syntax, all, source), sites);
+            calls.copies = new Copies(calls.reach, bound, calls.sites, source);
+        }
+        calls.check();
+        return calls;
+    }
+
+    private static List<Site> candidates(Bound bound) throws SQLException {
+        List<Site> sites = new ArrayList<>();
+        for (Expr.Call call : bound.all(Expr.Call.class)) {
+            if (bound.function(call).stored()) {
+                sites.add(new Site(call.name(), call.arguments()));
+            }
+        }
+        // PostgreSQL reads t.f as f(t).
+        if (bound.dialect() == Dialect.POSTGRESQL && bound.scans().stream().anyMatch(scan -> scan.keyed() != null)) {
+            bound.all(Expr.Column.class).stream()
+                    .filter(column -> column.table() != null && !bound.isResolved(column))
+                    .forEach(column -> sites.add(unparsed(column.name().name())));
+        }
+        if (bound.syntax() instanceof Statement.Unparsed unparsed && !SHOWING.contains(verb(bound))) {
+            Name procedure = procedure(bound);
+            String sql = bound.lexed().sql();
+            int start = procedure == null
+                    ? unparsed.span().start()
+                    : procedure.span().end();
+            Stream.ofNullable(procedure).forEach(name -> sites.add(new Site(name, arguments(bound, name))));
+            Set<String> words = unparsed.words().stream()
+                    .map(word -> Reach.lower(word.name()))
+                    .collect(Collectors.toSet());
+            names(sql.substring(start)).stream()
+                    .filter(name -> words.contains(Reach.lower(name)))
+                    .forEach(name -> sites.add(unparsed(name)));
+        }
+        return sites;
+    }
+
+    /** The words of any text that look like calls. */
+    public static Set<String> names(String sql) {
+        return CALLED.matcher(sql)
+                .results()
+                .map(call -> call.group(call.group(1) == null ? 2 : 1))
+                .collect(Collectors.toSet());
+    }
+
+    /** Its empty span says that it cannot be edited. */
+    private static Site unparsed(String name) {
+        return new Site(new Name(Span.at(0), List.of(new Identifier(Span.at(0), name, true))), List.of());
+    }
+
+    private static String verb(Bound bound) {
+        return bound.syntax() instanceof Statement.Unparsed unparsed
+                        && !unparsed.words().isEmpty()
+                ? unparsed.words().get(0).name().toUpperCase(Locale.ROOT)
+                : "";
+    }
+
+    private static @Nullable Name procedure(Bound bound) {
+        if (!verb(bound).equals("CALL")) {
+            return null;
+        }
+        List<Identifier> words = ((Statement.Unparsed) bound.syntax()).words();
+        boolean qualified = words.size() > 2
+                && bound.lexed().sql().startsWith(".", words.get(1).span().end());
+        List<Identifier> parts = words.subList(1, Math.min(words.size(), qualified ? 3 : 2));
+        return parts.isEmpty()
+                ? null
+                : new Name(
+                        new Span(
+                                parts.get(0).span().start(),
+                                parts.get(parts.size() - 1).span().end()),
+                        parts);
+    }
+
+    /** The leading arguments of a CALL that are plain numbers or parameters. */
+    private static List<Expr> arguments(Bound bound, Name procedure) {
+        List<Token> tokens = Token.all(bound.lexed()).stream()
+                .filter(token -> token.span().start() >= procedure.span().end())
+                .toList();
+        List<Expr> arguments = new ArrayList<>();
+        for (int at = 1; at + 1 < tokens.size() && tokens.get(at + 1).is(",", ")"); at += 2) {
+            Token token = tokens.get(at);
+            if (token.kind() == Token.Kind.PARAMETER) {
+                arguments.add(new Expr.Parameter(token.span(), token.index()));
+            } else if (token.kind() == Token.Kind.NUMBER) {
+                arguments.add(new Expr.Literal(token.span(), Expr.Literal.Kind.INTEGER, token.index()));
+            } else {
+                break;
+            }
+        }
+        return arguments;
+    }
+
+    /** The source that takes the writes, and to which the fewest tables have to move. */
+    private String finisher(String defaultSource) throws KerfException {
+        boolean query = bound.syntax() instanceof Query && bound.all(Dml.class).isEmpty();
+        boolean editable = sites.entrySet().stream()
+                .noneMatch(site -> site.getKey().name().span().end() == 0);
+        String hindrance = !reach.refusal().isEmpty()
+                ? reach.refusal()
+                : !editable || !(query || verb(bound).equals("CALL"))
+                        ? reach.whyHomeless() + ". Only a plain SELECT or CALL can call it: select the value first"
+                        : reach.obstacle().isEmpty() ? "" : reach.whyHomeless() + ", and " + reach.obstacle();
+        if (!hindrance.isEmpty()) {
+            throw refused(hindrance);
+        }
+        // PostgreSQL's routines are copied too.
+        return (bound.dialect() == Dialect.POSTGRESQL && reach.holders().isEmpty()
+                        ? bound.catalog().sources()
+                        : reach.holders())
+                .stream()
+                        .filter(source -> reach.written().stream().allMatch(table -> table.isWholeOn(source)))
+                        .filter(source -> reach.written().isEmpty()
+                                || reach.tables.stream().noneMatch(Reach.Table::view))
+                        .max(Comparator.<String>comparingLong(source -> reach.tables.stream()
+                                        .filter(table -> table.isWholeOn(source))
+                                        .count())
+                                .thenComparing(defaultSource::equals))
+                        .orElseThrow(() -> refused(reach.whyHomeless()));
+    }
+
+    private KerfException refused(String reason) {
+        return KerfException.refused(
+                "this call of "
+                        + sites.keySet().stream()
+                                .map(site -> site.name().last().name() + "()")
+                                .distinct()
+                                .collect(Collectors.joining(", ")),
+                reason);
+    }
+
+    /** Declarations say too little: neither server holds a function to them. */
+    private void check() throws SQLException {
+        boolean dynamic = reach.bodies.stream().anyMatch(body -> body.effect.equals("EXECUTE"));
+        for (Expr.Call call : bound.all(Expr.Call.class)) {
+            List<Body> bodies = sites.getOrDefault(new Site(call.name(), call.arguments()), List.of());
+            if (bodies.stream().anyMatch(reach::usesTables) && (writes() || !isEverywhere())) {
+                bound.raise(call, writes() ? FunctionTraits.Dependence.WRITES : FunctionTraits.Dependence.READS);
+            }
+            for (Expr argument : dynamic && !bodies.isEmpty() ? call.arguments() : List.<Expr>of()) {
+                if (argument instanceof Expr.Literal literal
+                        && literal.kind() == Expr.Literal.Kind.STRING
+                        && bound.constant(literal) instanceof String text
+                        && bound.placer().isSpread(text)) {
+                    throw refused("it runs SQL from strings, and no one data source holds table " + text);
+                }
+            }
+        }
+    }
+
+    public boolean writes() {
+        return !reach.written().isEmpty();
+    }
+
+    /** Whether every source can run them as they are. */
+    public boolean isEverywhere() {
+        return reach.homes().size() == bound.catalog().sources().size();
+    }
+
+    /** The sources on which they are right as they are. */
+    public List<String> homes() {
+        return reach.homes();
+    }
+
+    /** Why the statement cannot go to just any shard. */
+    public String reason() {
+        return copies != null ? reach.whyHomeless() : "its functions need the tables of " + homes().get(0);
+    }
+
+    /** Null if they have {@link #homes}. */
+    public @Nullable Copies copies() {
+        return copies;
+    }
+
+    /** The tables that a plan which copies them has gone by. */
+    public List<Scan> copied() {
+        return copies == null
+                ? List.of()
+                : reach.tables.stream().map(Reach.Table::scan).toList();
+    }
+
+    public RoutineWatch.Known known() {
+        return reach.known();
+    }
+
+    public StoredCalls forMergers() {
+        return new StoredCalls(
+                sites.keySet().stream()
+                        .map(site -> Reach.lower(site.name().last().name()))
+                        .collect(Collectors.toSet()),
+                copies == null ? homes() : List.of(copies.source()),
+                reach.obstacle().isEmpty() ? null : reach.obstacle(),
+                copies != null);
+    }
+}

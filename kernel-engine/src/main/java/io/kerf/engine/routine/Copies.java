@@ -1,0 +1,222 @@
+package io.kerf.engine.routine;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.FinalQuery;
+import io.kerf.api.schema.TableSchema;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Span;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.bind.Placer;
+import io.kerf.engine.bind.Scan;
+import io.kerf.engine.catalog.TableWatch;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.parse.Token;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What a connection needs to run code whose tables lie elsewhere: temporary tables under the logical names. PostgreSQL's
+ * code may name a schema or be bound to a shard, and keeps its plans, so it is copied into pg_temp too.
+ */
+public final class Copies {
+    /**
+     * A table to copy.
+     *
+     * @param sql its logical name
+     * @param inPlace whether the client's own connection has it whole
+     */
+    public record Table(String name, String sql, TableSchema schema, boolean inPlace, Narrowing.Filter filter) {}
+
+    private static final Pattern OWN_PATH = Pattern.compile("(\\n SET search_path TO [^\\n]*)'pg_temp'");
+
+    private final String source;
+    private final List<Table> tables = new ArrayList<>();
+    private final Map<Span, String> renamed = new LinkedHashMap<>();
+    private final Set<String> called = new HashSet<>();
+    private final List<FinalQuery.Staging> routines = new ArrayList<>();
+
+    Copies(Reach reach, Bound bound, Map<Calls.Site, List<Body>> sites, String source) throws SQLException {
+        this.source = source;
+        Dialect dialect = bound.dialect();
+        Narrowing narrowing = new Narrowing(reach, bound, sites);
+        Map<String, List<Reach.Table>> byName = reach.tables.stream()
+                .filter(table -> table.scan().schema().isPresent())
+                .collect(Collectors.groupingBy(table -> table.scan().table(), LinkedHashMap::new, Collectors.toList()));
+        for (List<Reach.Table> same : byName.values()) {
+            Scan scan = same.get(0).scan();
+            requireOneSchema(
+                    scan.table(),
+                    same.stream()
+                            .map(table ->
+                                    Objects.requireNonNullElse(table.scan().schemaName(), reach.usualSchema())));
+            tables.add(new Table(
+                    scan.table(),
+                    Narrowing.sql(scan, dialect),
+                    scan.schema().orElseThrow(),
+                    same.get(0).isWholeOn(source),
+                    narrowing.of(same)));
+        }
+        sites.keySet().forEach(site -> called.add(Reach.lower(site.name().last().name())));
+        if (dialect == Dialect.POSTGRESQL) {
+            copyRoutines(reach, bound, sites);
+        }
+    }
+
+    private static void requireOneSchema(String name, Stream<String> schemas) throws KerfException {
+        if (schemas.distinct().count() > 1) {
+            throw KerfException.refused(
+                    "this call across shards", name + " may be that of several schemas. Name one, and use no other");
+        }
+    }
+
+    private void copyRoutines(Reach reach, Bound bound, Map<Calls.Site, List<Body>> sites) throws KerfException {
+        // Another connection does not see what this transaction has defined.
+        boolean uncommitted = !(bound.catalog() instanceof TableWatch.Factory);
+        Set<String> names = reach.bodies.stream()
+                .filter(body -> body.definition.readable())
+                .filter(body -> uncommitted
+                        || reach.usesTables(body)
+                        || !body.definition.routine().source().equals(source))
+                .map(Body::name)
+                .collect(Collectors.toSet());
+        List<Body> bodies = reach.bodies.stream()
+                .filter(body -> names.contains(body.name()))
+                .toList();
+        for (Body body : bodies) {
+            requireOneSchema(
+                    body.name() + "()",
+                    bodies.stream()
+                            .filter(other -> other.name().equals(body.name()))
+                            .map(other -> other.definition.routine().schema()));
+            if (body.definition.privileged()) {
+                throw KerfException.refused(
+                        body.name() + "() across shards",
+                        "it is SECURITY DEFINER, and row security may hide rows from its caller, who gathers them");
+            }
+            Placer placer = bound.placer();
+            if (uncommitted
+                    && Token.all(body.definition.head(), body.definition.syntax()).stream()
+                            .anyMatch(token -> token.isName() && placer.isSpread(placer.logicalTable(token.value())))) {
+                throw KerfException.refused(
+                        body.name() + "() here",
+                        "it has a table's type, which this transaction may have changed. Commit first");
+            }
+        }
+        sites.forEach((site, reached) -> {
+            if (names.contains(reached.get(0).name())) {
+                renamed.put(site.name().span(), temporary(reached.get(0).name()));
+            }
+        });
+        for (boolean all : new boolean[] {false, true}) {
+            Set<String> copied = tables(all).stream().map(Table::name).collect(Collectors.toSet());
+            routines.add(staging(reach, bound.lexed().syntax(), bodies, names, copied));
+        }
+    }
+
+    private static String temporary(String name) {
+        return "pg_temp." + Dialect.POSTGRESQL.quote(name);
+    }
+
+    private static FinalQuery.Staging staging(
+            Reach reach, Syntax syntax, List<Body> bodies, Set<String> names, Set<String> tables) {
+        StringBuilder code = new StringBuilder("BEGIN PERFORM set_config('check_function_bodies', 'off', true); ");
+        for (String table : tables) {
+            code.append("IF %s::regclass <> %s::regclass THEN RAISE 'Kerf needs pg_temp first in search_path'; END IF; "
+                    .formatted(syntax.literal(Dialect.POSTGRESQL.quote(table)), syntax.literal(temporary(table))));
+        }
+        List<String> drops = new ArrayList<>();
+        for (Body body : bodies) {
+            code.append("EXECUTE ")
+                    .append(syntax.literal(copy(reach, body, names, tables)))
+                    .append("; ");
+            drops.add("DROP ROUTINE IF EXISTS " + temporary(body.name()) + "(" + body.definition.types() + ") CASCADE");
+        }
+        return new FinalQuery.Staging(List.of("DO " + syntax.literal(code + "END")), drops);
+    }
+
+    private static String copy(Reach reach, Body body, Set<String> routines, Set<String> tables) {
+        // The token that each text replaces, with its qualifier.
+        Map<Integer, String> edits = new TreeMap<>();
+        reach.calls.getOrDefault(body, Map.of()).forEach((call, callees) -> {
+            if (call.at() >= 0 && routines.contains(callees.get(0).name())) {
+                edits.put(call.at(), temporary(callees.get(0).name()));
+            }
+        });
+        reach.mentions.getOrDefault(body, Map.of()).forEach((mention, table) -> {
+            String name = table.scan().table();
+            for (int at = 0; tables.contains(name) && at < body.tokens.size(); at++) {
+                boolean qualified = body.at(at - 1).is(".");
+                if (body.at(at).isName() && body.at(at).value().equals(mention.name())) {
+                    if (qualified && body.at(at - 2).value().equals(mention.schema())) {
+                        edits.put(at, temporary(name));
+                    } else if (!qualified && !name.equals(mention.name())) {
+                        edits.put(at, Dialect.POSTGRESQL.quote(name));
+                    }
+                }
+            }
+        });
+        Definition definition = body.definition;
+        String head = definition.head();
+        int list = Token.all(head, definition.syntax()).stream()
+                .filter(token -> token.is("("))
+                .findFirst()
+                .orElseThrow()
+                .span()
+                .start();
+        StringBuilder sql = new StringBuilder(
+                        head.startsWith("CREATE OR REPLACE PROC") ? "CREATE PROCEDURE " : "CREATE FUNCTION ")
+                .append(temporary(body.name()))
+                .append(OWN_PATH.matcher(head.substring(list)).replaceFirst("$1'kerf_none'"));
+        int done = 0;
+        for (Map.Entry<Integer, String> edit : edits.entrySet()) {
+            int at = edit.getKey();
+            sql.append(
+                            definition.body(),
+                            done,
+                            body.at(body.at(at - 1).is(".") ? at - 2 : at)
+                                    .span()
+                                    .start())
+                    .append(edit.getValue());
+            done = body.at(at).span().end();
+        }
+        return sql.append(definition.body().substring(done))
+                .append(definition.tail())
+                .toString();
+    }
+
+    /** The one that runs the code. */
+    public String source() {
+        return source;
+    }
+
+    /** With {@code all}, for a connection that sees nothing of the client's transaction. */
+    public List<Table> tables(boolean all) {
+        return tables.stream().filter(table -> all || !table.inPlace()).toList();
+    }
+
+    /** What follows the copies of those tables, and precedes their end. */
+    public FinalQuery.Staging routines(boolean all) {
+        return routines.isEmpty() ? new FinalQuery.Staging(List.of(), List.of()) : routines.get(all ? 1 : 0);
+    }
+
+    /** The names in the statement that must become those of copies. */
+    public Map<Span, String> renamed() {
+        return renamed;
+    }
+
+    /** False if this part of the statement surely calls none of the code. */
+    public boolean areNeededBy(String sql) {
+        String text = Reach.lower(sql);
+        return called.stream().anyMatch(name -> text.contains(name) || !name.matches("\\w+"));
+    }
+}
