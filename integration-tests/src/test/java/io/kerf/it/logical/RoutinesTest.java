@@ -232,6 +232,32 @@ class RoutinesTest {
         twin.assertSame("SELECT moving(0)");
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aTriggerUsesTheTablesBesideAllOfItsShards(Backend backend) throws SQLException {
+        Twin twin = twin(backend);
+        boolean mysql = backend == Backend.MARIADB;
+        String code = mysql
+                ? "CREATE OR REPLACE TRIGGER logged BEFORE INSERT ON events FOR EACH ROW BEGIN %s; END"
+                : "CREATE OR REPLACE FUNCTION logged() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN %s; RETURN NEW; END $$";
+        twin.execute(
+                "CREATE TABLE events (seen DATE NOT NULL, n INT)",
+                code.formatted("INSERT INTO far (id) VALUES (NEW.n + (SELECT MAX(price) FROM products))"));
+        if (!mysql) {
+            twin.execute("CREATE TRIGGER logged BEFORE INSERT ON events FOR EACH ROW EXECUTE FUNCTION logged()");
+        }
+        twin.execute("INSERT INTO events VALUES ('2024-01-05', 100), ('2024-03-05', 200)");
+        twin.assertSame("SELECT * FROM far");
+        twin.execute("DELETE FROM far WHERE id > 100");
+        for (String body : List.of(
+                "INSERT INTO near VALUES (1)",
+                "INSERT INTO far VALUES (heads(0))",
+                "DELETE FROM products",
+                "INSERT INTO far SELECT COUNT(*) FROM events")) {
+            twin.assertRefused(code.formatted(body));
+        }
+    }
+
     @Test
     void mariaDbCallsAProcedureThatReads() throws SQLException {
         Twin twin = twin(Backend.MARIADB);

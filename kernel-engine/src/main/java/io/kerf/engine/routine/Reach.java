@@ -285,7 +285,7 @@ public final class Reach {
     }
 
     /** Why it cannot be a step of a federated query; empty if it can. */
-    String obstacle() {
+    public String obstacle() {
         return obstacle;
     }
 

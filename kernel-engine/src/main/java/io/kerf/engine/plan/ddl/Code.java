@@ -39,6 +39,13 @@ record Code(List<Token> tokens, String sql) {
         return index < 0 || index >= tokens.size() ? Token.NONE : tokens.get(index);
     }
 
+    /** From its first token to its last, as it is typed. */
+    String text() {
+        return tokens.isEmpty()
+                ? ""
+                : sql.substring(at(0).span().start(), at(size() - 1).span().end());
+    }
+
     /** A token as it is typed. */
     String text(int index) {
         return sql.substring(at(index).span().start(), at(index).span().end());

@@ -29,7 +29,7 @@ final class RoutineNames {
             Token next = code.at(at + 1);
             boolean named = at >= body
                     ? next.is(".")
-                            || (before.is("FROM", "JOIN", "INTO", "UPDATE", "ONLY", "USING", "TABLE", "::"))
+                            || before.is("FROM", "JOIN", "INTO", "UPDATE", "ONLY", "USING", "TABLE", "::")
                             || (before.is(",", "(") && isInFrom(code, at))
                     : before.is("SETOF", "RETURNS")
                             || (next.is(".") && code.at(at + 3).is("%"))

@@ -10,6 +10,7 @@ import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.routine.Reach;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
@@ -21,7 +22,8 @@ import java.util.stream.Stream;
 
 /**
  * Decides whether a trigger or a policy does the same on each node as in one database: it looks at its own row and at
- * broadcast tables alone, writes nowhere else, and leaves the row where it belongs.
+ * broadcast tables alone, writes nowhere else, and leaves the row where it belongs. Where all shards lie on one source,
+ * it may also read and write the tables that are whole there.
  */
 final class RowCode {
 
@@ -71,11 +73,11 @@ final class RowCode {
     }
 
     /** Whether code may change a table, or run SQL that is not seen here. */
-    static boolean writes(Code code) {
+    private static boolean writes(Code code) {
         return runsText(code) || IntStream.range(0, code.size()).anyMatch(at -> writesAt(code, at));
     }
 
-    static boolean runsText(Code code) {
+    private static boolean runsText(Code code) {
         return code.tokens().stream()
                 .anyMatch(token -> RUNS_TEXT.matcher(token.word()).matches());
     }
@@ -89,8 +91,26 @@ final class RowCode {
                 && !code.at(at - 1).is(".");
     }
 
+    /** Whether all shards lie on one source, which has all that the code uses. */
+    private boolean isAtHome() throws SQLException {
+        String source = Change.sourceOf(table);
+        // A procedure may set the row's key through a parameter.
+        if (code.size() == 0
+                || code.has("CALL")
+                || table.placement().nodes().stream()
+                        .anyMatch(node -> !node.source().equals(source))) {
+            return false;
+        }
+        Reach reach = Callers.reach(change, change.catalog().routines());
+        reach.follow("", code.text(), true);
+        return !reach.tables().isEmpty()
+                && reach.homes().contains(source)
+                && reach.obstacle().isEmpty();
+    }
+
     void check() throws SQLException {
-        if (writes(code)) {
+        boolean home = isAtHome();
+        if (!home && writes(code)) {
             throw refused("it may write to a table, or run other SQL");
         }
         for (int at = 0; at < code.size(); at++) {
@@ -103,18 +123,18 @@ final class RowCode {
                             || (code.at(at + 1).is("VALUE") && token.is("NEXT")))) {
                 throw refused((variable ? "a variable of the session" : token.word()) + " is another on each node");
             }
-            if (token.is("FROM", "JOIN")) {
+            if (!home && token.is("FROM", "JOIN")) {
                 checkRead(at);
             } else if (token.names("NEW") || token.names("OLD")) {
                 checkKeys(at);
-            } else if (!field) {
+            } else if (!home && !field) {
                 checkName(at);
             }
         }
     }
 
     /** Whether a word is a column of the trigger's row. */
-    static boolean isField(Code code, int at) {
+    private static boolean isField(Code code, int at) {
         return code.at(at - 1).is(".")
                 && (code.at(at - 2).names("NEW") || code.at(at - 2).names("OLD"));
     }

@@ -55,15 +55,7 @@ final class StoredCodeCheck {
                 change.refuseSpread(List.of(word), construct);
             }
         }
-        reach.follow(
-                own,
-                body == null || body.size() == 0
-                        ? change.text(statement.span())
-                        : body.sql()
-                                .substring(
-                                        body.at(0).span().start(),
-                                        body.at(body.size() - 1).span().end()),
-                body != null);
+        reach.follow(own, body == null ? change.text(statement.span()) : body.text(), body != null);
         if (change.dialect() == Dialect.POSTGRESQL && whole.has("RETURNS", "TRIGGER") && name != null) {
             checkTriggers(name, body);
         }
