@@ -43,3 +43,7 @@ SELECT pubname, pg_get_expr(pr.prqual, pr.prrelid), (SELECT string_agg(attname, 
 SELECT t.tgname, pg_catalog.pg_get_triggerdef(t.oid, true), CASE WHEN t.tgparentid != 0 THEN (SELECT u.tgrelid::pg_catalog.regclass FROM pg_catalog.pg_trigger AS u, pg_catalog.pg_partition_ancestors(t.tgrelid) WITH ORDINALITY AS a(relid, depth) WHERE u.tgrelid = a.relid ORDER BY a.depth LIMIT 1) END AS parent FROM pg_catalog.pg_trigger t WHERE t.tgrelid = '{oid}' AND NOT t.tgisinternal;
 SELECT c.oid::pg_catalog.regclass, pg_catalog.pg_get_expr(c.relpartbound, c.oid) FROM pg_catalog.pg_class c, pg_catalog.pg_inherits i WHERE c.oid = i.inhrelid AND i.inhparent = '{oid}' ORDER BY pg_catalog.pg_get_expr(c.relpartbound, c.oid) = 'DEFAULT', c.oid::pg_catalog.regclass::pg_catalog.text;
 SELECT pg_get_serial_sequence('far', 'id'), pg_get_serial_sequence('orders', 'id'), pg_get_serial_sequence('near', 'id');
+SELECT 'orders'::regtype::text, to_regtype('public.far')::text, 'events[]'::regtype::text, 'int4'::regtype::text, to_regtype('absent')::text;
+SELECT typname, typtype FROM pg_type WHERE oid IN ('orders'::regtype, 'far'::regtype, to_regtype('"items"[]')) AND typtype = 'c';
+SELECT NULL::orders IS NULL AS a, r.* FROM json_populate_record(NULL::public.orders, '{"id": 3}') r;
+SELECT (json_populate_record(CAST(NULL AS "orders"), '{"qty": 3}')).qty + id AS n FROM orders;

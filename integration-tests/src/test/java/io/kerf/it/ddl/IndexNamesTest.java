@@ -2,10 +2,12 @@ package io.kerf.it.ddl;
 
 import static io.kerf.it.ddl.Schemas.assertBothFail;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.api.schema.ShardNames;
 import io.kerf.api.sql.Dialect;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import io.kerf.it.support.Twin;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -68,6 +70,18 @@ class IndexNamesTest {
                         "ALTER TABLE orders ADD CONSTRAINT c" + name + " CHECK (qty > 0)");
             }
             assertThat(Schemas.indexes(twin, 0, "orders_2")).hasSameSizeAs(names);
+            if (backend != Backend.H2) {
+                twin.assertSame(
+                        "SELECT constraint_name FROM information_schema.table_constraints WHERE table_name = 'orders' AND constraint_name NOT LIKE '%not_null' AND table_schema = "
+                                + (backend == Backend.MARIADB ? "DATABASE()" : "'public'"));
+                assertThatThrownBy(() -> Twin.execute(twin.client(), "UPDATE orders SET qty = 0 WHERE id = 3"))
+                        .hasMessageFindingMatch("c[xé]+[0-5][\"`]");
+                assertThat(Queries.rows(twin.source(1), "SELECT name FROM kerf_names WHERE CHAR_LENGTH(id) = 36"))
+                        .contains(List.of("c" + names.get(0)));
+            }
+            if (backend == Backend.POSTGRESQL) {
+                twin.assertSame("SELECT indexname, indexdef FROM pg_indexes WHERE tablename = 'orders'");
+            }
             for (String name : names) {
                 twin.execute(drop(backend, name, "orders"), "ALTER TABLE orders DROP CONSTRAINT c" + name);
             }

@@ -7,6 +7,7 @@ import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Conditions;
 import io.kerf.it.support.Twin;
 import java.sql.BatchUpdateException;
 import java.sql.Connection;
@@ -15,12 +16,14 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Values that statements give to a counted or generated key, which does not tell the shard. */
@@ -214,13 +217,91 @@ class UniqueKeysTest {
 
     @ParameterizedTest
     @EnumSource
-    void aKeyCannotLoseItsCounter(Backend backend) throws SQLException {
+    void aKeyThatLosesItsCounterIsStillChecked(Backend backend) throws SQLException {
+        List<String> changes =
+                switch (backend) {
+                    case MARIADB -> List.of("ALTER TABLE b MODIFY id BIGINT NOT NULL");
+                    case H2 -> List.of("ALTER TABLE b ALTER COLUMN id DROP IDENTITY");
+                    case POSTGRESQL -> List.of("ALTER TABLE b ALTER id DROP DEFAULT", "DROP SEQUENCE b_id_seq CASCADE");
+                };
+        String id = backend == Backend.POSTGRESQL ? "SERIAL" : Desk.counter(backend, "BIGINT");
+        for (String change : changes) {
+            Twin twin = Desk.with(
+                    backend,
+                    "CREATE TABLE b (id " + id + " PRIMARY KEY, k INT)",
+                    "INSERT INTO b (k) VALUES (1), (2)",
+                    change,
+                    "ALTER TABLE b ALTER COLUMN id SET DEFAULT 1");
+            for (String sql : List.of(
+                    "INSERT INTO b VALUES (1, 2)", "INSERT INTO b (k) VALUES (3)", "UPDATE b SET id = 1 WHERE k = 2")) {
+                assertThat(Answer.of(twin.client(), sql)).as(sql).matches(UniqueKeysTest::isDuplicate);
+            }
+            twin.assertSame("INSERT INTO b VALUES (3, 3)");
+            twin = Desk.with(backend, "CREATE TABLE b (id " + id + ", k INT, v INT, PRIMARY KEY (id, v))");
+            assertThat(twin.assertRefused(change)).contains("stop counting");
+        }
+    }
+
+    @Test
+    void noOtherChangeLetsAKeyRepeat() throws SQLException {
+        Twin twin = tables(Backend.POSTGRESQL);
+        twin.assertRefused("ALTER TABLE b ALTER id TYPE int USING id % 2");
+        twin.assertRefused("ALTER TABLE b ALTER id TYPE text");
+        twin.assertRefused("ALTER TABLE b ADD EXCLUDE (id WITH =)");
+        twin.execute(
+                "ALTER TABLE b ALTER id TYPE int USING id::int, ALTER k TYPE bigint USING \"k\"::bigint",
+                "CREATE UNIQUE INDEX some_rows ON b (id) WHERE k < 9",
+                "ALTER TABLE b DROP CONSTRAINT b_pkey");
+        twin.assertRefused("INSERT INTO b VALUES (1, 2)");
+        Desk.assertSame(twin, "b");
+    }
+
+    /** A counted row cannot arrive until another process has given its value. */
+    @ParameterizedTest
+    @CsvSource({"MARIADB,false,true", "MARIADB,true,false", "POSTGRESQL,false,false", "POSTGRESQL,true,true"})
+    void aCountedRowThatComesLateIsCheckedByItsWriter(Backend backend, boolean batch, boolean giverCommits)
+            throws Exception {
         Twin twin = tables(backend);
-        String change = backend == Backend.MARIADB ? "MODIFY id BIGINT NOT NULL" : "ALTER COLUMN id DROP IDENTITY";
-        assertThatThrownBy(() -> Twin.execute(twin.client(), "ALTER TABLE b " + change))
-                .hasMessageContaining("stop counting");
-        twin.execute("ALTER TABLE b DROP " + (backend == Backend.POSTGRESQL ? "CONSTRAINT b_pkey" : "PRIMARY KEY")
-                + (backend == Backend.MARIADB ? ", " : "; ALTER TABLE b ") + change);
+        Connection shard = twin.source(1);
+        try (KerfDataSource second = Kerf.builder().yaml(twin.yaml()).build();
+                Connection maker = second.getConnection();
+                PreparedStatement insert = maker.prepareStatement("INSERT INTO b (k) VALUES (5)")) {
+            // A trigger holds the row up, and keeps nobody from reading its shard.
+            Twin.execute(
+                    shard,
+                    backend == Backend.MARIADB
+                            ? "CREATE TRIGGER held BEFORE INSERT ON b_1 FOR EACH ROW DO GET_LOCK(DATABASE(), 60), RELEASE_LOCK(DATABASE())"
+                            : "CREATE OR REPLACE FUNCTION held() RETURNS trigger LANGUAGE plpgsql AS"
+                                    + " 'BEGIN IF NEW.k = 5 THEN PERFORM pg_advisory_xact_lock(1); END IF; RETURN NEW; END';"
+                                    + " CREATE TRIGGER held BEFORE INSERT ON b_1 FOR EACH ROW EXECUTE FUNCTION held()");
+            Twin.execute(
+                    shard, backend == Backend.MARIADB ? "DO GET_LOCK(DATABASE(), 0)" : "SELECT pg_advisory_lock(1)");
+            FutureTask<Object> counting = new FutureTask<>(() -> {
+                insert.addBatch();
+                return batch ? insert.executeBatch() : insert.executeUpdate();
+            });
+            new Thread(counting).start();
+            Conditions.await(
+                    "the count",
+                    () -> Desk.number(twin.source(0), "SELECT last_used FROM kerf_counters WHERE table_name = 'b'")
+                            == 4);
+            twin.client().setAutoCommit(giverCommits);
+            Twin.execute(twin.client(), "INSERT INTO b VALUES (4, 2)");
+            Twin.execute(
+                    shard, backend == Backend.MARIADB ? "DO RELEASE_LOCK(DATABASE())" : "SELECT pg_advisory_unlock(1)");
+            if (!giverCommits) {
+                assertThatThrownBy(() -> counting.get(200, TimeUnit.MILLISECONDS))
+                        .isInstanceOf(TimeoutException.class);
+                twin.client().setAutoCommit(true);
+            }
+            if (batch && backend == Backend.MARIADB) {
+                // There a failed batch is repeated entry by entry, with new values.
+                counting.get();
+            } else {
+                assertThatThrownBy(counting::get).cause().hasMessageContaining("uplicate");
+            }
+            assertThat(Desk.rows(twin.client(), "SELECT k FROM b WHERE id = 4")).hasToString("[[2]]");
+        }
     }
 
     /** Two releases that run at once must claim a value alike. */

@@ -14,4 +14,14 @@ public interface RowLocator {
      * @throws SQLException if no node takes the row, or it is not sure what value the database will store
      */
     int locate(@Nullable Object[] key, Execution execution) throws SQLException;
+
+    /** One that places some keys by where their rows lie already. Two transactions must not do that for one key at once. */
+    interface Gathering extends RowLocator {
+        /**
+         * Null if the key's place depends on no row. Otherwise a name for the tables whose rows count: the kernel then
+         * lets the writers of that name and key take turns, each until its transaction ends.
+         */
+        @Nullable
+        String group(@Nullable Object[] key, Execution execution) throws SQLException;
+    }
 }

@@ -42,6 +42,11 @@ public interface Execution {
         return false;
     }
 
+    /** Whether a search succeeds {@link #withConnection for the client}, or among rows that are newer than its snapshot. */
+    default boolean finds(String source, Catalog.Work<Boolean> search) throws SQLException {
+        return withConnection(source, search);
+    }
+
     /** Whether a cell's text is to be the server's, whatever its driver would make of it. */
     default boolean wantsServerText() {
         return false;

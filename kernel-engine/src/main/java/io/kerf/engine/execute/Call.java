@@ -11,6 +11,7 @@ import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.StatementCache;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Objects;
@@ -286,5 +287,15 @@ public final class Call implements Execution, Cell.Reader {
     @Override
     public <T> T withConnection(String source, Catalog.Work<T> work) throws SQLException {
         return executor.withConnection(route(executor.logical(source)), work);
+    }
+
+    @Override
+    public boolean finds(String source, Catalog.Work<Boolean> search) throws SQLException {
+        // The client's own DDL would keep any other connection waiting.
+        return withConnection(source, search)
+                || (executor.inTransaction()
+                        && executor.isolation() >= Connection.TRANSACTION_REPEATABLE_READ
+                        && !executor.hasUncommittedDdl()
+                        && executor.executors.sources.withConnection(route(executor.logical(source)), search));
     }
 }

@@ -1,7 +1,6 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.api.error.KerfException;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.engine.source.Source;
@@ -25,7 +24,7 @@ public final class TableLocks {
     private @Nullable Executor keeper;
     private List<Source> kept = List.of();
     private @Nullable SQLException lost;
-    private boolean loading;
+    private @Nullable RowLocks rows;
 
     TableLocks(Executor owner, Executors executors) {
         this.owner = owner;
@@ -50,11 +49,19 @@ public final class TableLocks {
         take(keeper, units, apart, call);
     }
 
-    /** Takes no lock, and until the unlocking admits only statements that could not rely on one. */
-    public void load(Call call) throws SQLException {
+    /** Locks all rows of some tables, and the gaps between them, within the client's transaction. */
+    @FunctionalInterface
+    public interface Taker {
+        void take(Call call) throws SQLException;
+    }
+
+    /** Keeps every other writer from the tables, for one transaction. */
+    public void lockRows(Taker taker, Call call) throws SQLException {
         unlock(call);
         owner.commit();
-        loading = true;
+        RowLocks taken = new RowLocks(owner, taker);
+        taken.take(call);
+        rows = taken;
     }
 
     private void take(Executor holder, List<Unit> units, Call through, Call call) throws SQLException {
@@ -80,7 +87,7 @@ public final class TableLocks {
         List<Source> locked = own;
         own = List.of();
         try {
-            if (loading || keeper != null) {
+            if (rows != null || keeper != null) {
                 owner.commit();
             }
             for (Source source : locked) {
@@ -95,7 +102,7 @@ public final class TableLocks {
     }
 
     boolean areHeld() {
-        return loading || keeper != null || !own.isEmpty();
+        return rows != null || keeper != null || !own.isEmpty();
     }
 
     /** Call this before each statement while they {@link #areHeld}. */
@@ -104,15 +111,13 @@ public final class TableLocks {
         String verb = words.isEmpty() ? "" : words.get(0);
         if (verb.matches("BEGIN|START")) {
             unlock(call);
+        } else if (rows != null) {
+            rows.admit(words, call);
         } else if (words.isEmpty() || verb.matches("LOCK|UNLOCK|COMMIT|ROLLBACK|SHOW|DESC(RIBE)?|USE|PREVIEW")) {
             return;
         } else if (keeper != null && (!verb.matches("SELECT|WITH|SET|EXPLAIN|") || words.contains("UPDATE"))) {
             throw new SQLException("The tables were locked with a READ lock and can't be updated", "HY000", 1099);
-        } else if (loading && !isBlind(verb, words)) {
-            throw KerfException.refused(
-                    "this " + verb + " under LOCK TABLES",
-                    "a sharded or broadcast table cannot be locked for writing, so until UNLOCK TABLES only rows can be"
-                            + " inserted, as a dump does. Use a transaction, with SELECT ... FOR UPDATE");
+
         } else if (keeper != null) {
             requireKept(keeper);
         }
@@ -147,14 +152,11 @@ public final class TableLocks {
         return List.copyOf(found);
     }
 
-    private static boolean isBlind(String verb, List<String> words) {
-        return verb.equals("ALTER")
-                ? words.contains("KEYS")
-                : verb.matches("INSERT|REPLACE|SET|SELECT") && !words.contains("FROM");
-    }
-
     void close() {
-        loading = false;
+        if (rows != null) {
+            rows.close();
+            rows = null;
+        }
         lost = null;
         if (keeper != null) {
             keeper.close();

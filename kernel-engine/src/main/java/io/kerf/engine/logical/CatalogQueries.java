@@ -125,7 +125,7 @@ final class CatalogQueries {
     /** It would silently give NULL for a table that the default source does not have under that name. */
     private boolean callsToRegclass() {
         return bound.all(Expr.Call.class).stream()
-                .anyMatch(call -> call.function().equals("TO_REGCLASS"));
+                .anyMatch(call -> call.function().matches("TO_REG(CLASS|TYPE)"));
     }
 
     private Ownership ownership(Scan scan, List<CatalogColumn> columns) throws KerfException {

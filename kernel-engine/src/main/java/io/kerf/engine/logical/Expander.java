@@ -58,6 +58,7 @@ public final class Expander {
         if (!splice.isEmpty()) {
             return new Expansion.Text(splice.apply(span), false, true);
         }
+        new RowTypes(placer).rewrite(bound, defaultSource, splice);
         new CatalogQueries(reading, bound, splice).rewrite();
         return splice.isEmpty() ? null : new Expansion.Text(splice.apply(span), true, !reading.tookInventory());
     }

@@ -27,6 +27,7 @@ public final class LogicalNames {
     private final Placer placer;
     private final Syntax syntax;
     private final Catalog catalog;
+    private final LongNames longNames;
     private final Set<String> actualTables = new HashSet<>();
     private final Set<DataNode> ruleNodes = new HashSet<>();
 
@@ -34,6 +35,7 @@ public final class LogicalNames {
         this.placer = placer;
         this.syntax = syntax;
         this.catalog = catalog;
+        this.longNames = new LongNames(catalog, syntax.dialect());
         for (List<DataNode> nodes : placer.ruleTables().values()) {
             for (DataNode node : nodes) {
                 actualTables.add(lower(node.table()));
@@ -83,6 +85,11 @@ public final class LogicalNames {
 
     /** Kerf appends the actual table to the names that users give; databases start their own names with it. */
     public String part(String name, String actualTable) throws SQLException {
+        Optional<String> whole =
+                actualTables.contains(lower(actualTable)) ? longNames.of(name, List.of(actualTable)) : Optional.empty();
+        if (whole.isPresent()) {
+            return whole.get();
+        }
         if (!lower(name).contains(lower(actualTable)) || !isShard(actualTable)) {
             return name;
         }
@@ -105,7 +112,7 @@ public final class LogicalNames {
                 }
             }
         }
-        return name;
+        return longNames.of(name, actualTables).orElse(name);
     }
 
     /** The name of a table, or of a part of this table or of another. */

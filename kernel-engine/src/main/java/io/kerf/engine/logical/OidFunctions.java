@@ -14,6 +14,7 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.catalog.StoredViews;
 import io.kerf.engine.logical.Inventory.Relation;
 import io.kerf.engine.logical.Inventory.Role;
+import io.kerf.engine.write.Serial;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +46,8 @@ final class OidFunctions {
     private static final Pattern UNANSWERABLE = Pattern.compile("pg_stat_get_\\w+|pg_relation_file\\w+"
             + "|pg_(describe|identify)_object\\w*|has_column_privilege|pg_index(_column)?_has_property");
     private static final Pattern TEXT = Pattern.compile("(PG_CATALOG\\W*)?(TEXT|NAME|VARCHAR|CHARACTER VARYING)");
+    private static final Pattern TYPE =
+            Pattern.compile("'(?:(%s)\\.)?(%<s)((?:\\[])?)'".formatted("\"[^\"']++\"|[\\p{L}_][\\p{L}\\w$]*+"));
     private static final Set<String> SHOWING =
             Set.of("format", "concat", "concat_ws", "array_agg", "json_agg", "jsonb_agg", "coalesce");
     private static final Set<String> SEQUENCES = Set.of("nextval", "setval", "currval");
@@ -79,6 +83,8 @@ final class OidFunctions {
                         cast.value() instanceof Expr.Column column
                                 ? column.name().name()
                                 : "regclass");
+            } else if (node instanceof Expr.Cast cast && cast.type().name().endsWith("REGTYPE")) {
+                regtype(cast, cast.value(), "regtype");
             } else if (node instanceof Expr.Call call && !call.arguments().isEmpty()) {
                 call(call, LogicalNames.lower(call.function()));
             }
@@ -89,6 +95,8 @@ final class OidFunctions {
     private void call(Expr.Call call, String name) throws SQLException {
         if (name.equals("to_regclass")) {
             regclass(call, call.arguments().get(0), name);
+        } else if (name.equals("to_regtype")) {
+            regtype(call, call.arguments().get(0), name);
         } else if (name.equals("pg_get_expr")) {
             expression(call);
         } else if (name.equals("pg_get_serial_sequence") && call.arguments().size() == 2) {
@@ -176,6 +184,35 @@ final class OidFunctions {
                     " AS kerf_r) kerf_s)");
         }
         splice.around(whole.span(), name.span(), beforeName(whole instanceof Expr.Call), AFTER_NAME);
+    }
+
+    /** A table's row type, named by a literal. The default source knows every other type by its name. */
+    private void regtype(Expr whole, Expr name, String label) throws SQLException {
+        Matcher named = TYPE.matcher(name instanceof Expr.Literal ? bound.text(name.span()) : "");
+        if (!named.matches()) {
+            return;
+        }
+        String table = Serial.unquote(named.group(2));
+        String schema = named.group(1) == null ? null : Serial.unquote(named.group(1));
+        String lookUp = "SELECT pg_catalog.to_regtype(%s) IS NULL".formatted(named.group());
+        if (!reading.rows(reading.home, lookUp).get(0).text(0).startsWith("t")) {
+            return;
+        }
+        for (Relation relation : speakers()) {
+            if (relation.name().equals(relation.table())
+                    && reading.inventory().logicalName(relation).equals(table)
+                    && (schema == null ? relation.visible() : schema.equals(relation.schema()))) {
+                String types = "SELECT %s FROM pg_catalog.pg_type WHERE typrelid = %d"
+                        .formatted(named.group(3).isEmpty() ? "oid" : "typarray", relation.oid());
+                for (Reading.Row type : reading.rows(relation.source(), types)) {
+                    String shown = reading.names().qualified(relation.shown(), relation.table()) + named.group(3);
+                    String value = isShown(parents.get(whole))
+                            ? reading.syntax.literal(shown) + "::text"
+                            : oids.translate(relation.source(), type.number(0)) + "::oid::regtype";
+                    splice.replace(whole.span(), "(SELECT " + value + " AS " + label + ")");
+                }
+            }
+        }
     }
 
     /** Whether a regclass is there for its name, which the default source does not know. */

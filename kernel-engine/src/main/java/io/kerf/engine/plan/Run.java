@@ -97,6 +97,11 @@ public final class Run implements Execution, Cell.Reader {
     }
 
     @Override
+    public boolean finds(String source, Catalog.Work<Boolean> search) throws SQLException {
+        return call.finds(source, search);
+    }
+
+    @Override
     public HintSet hints() {
         return call.hints();
     }

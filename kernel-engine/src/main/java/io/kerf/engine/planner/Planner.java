@@ -23,6 +23,7 @@ import io.kerf.engine.execute.Unit;
 import io.kerf.engine.execute.Yield;
 import io.kerf.engine.logical.Expander;
 import io.kerf.engine.logical.Expansion;
+import io.kerf.engine.logical.RowTypes;
 import io.kerf.engine.logical.StandIn;
 import io.kerf.engine.parse.Command;
 import io.kerf.engine.parse.Commands;
@@ -115,7 +116,10 @@ public final class Planner {
             throws SQLException {
         this.placer = placer;
 
-        this.rewriter = new Rewriter(extensions.checkers(), extensions.rewriters());
+        this.rewriter = new Rewriter(
+                extensions.checkers(),
+                Stream.concat(Stream.of(new RowTypes(placer)), extensions.rewriters().stream())
+                        .toList());
         this.extensions = extensions;
         this.sources = sources;
         this.writes = new Writes(new Defaults(sources));

@@ -13,6 +13,7 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Detour;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Unit;
+import io.kerf.engine.logical.LongNames;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Plan;
@@ -73,6 +74,7 @@ record SchemaPlan(Ddl statement, Span span, Binder binder, DdlPlanner planner, S
         }
         DdlPlanner.Steps steps = steps(run);
         planner.checkRows(statement, span, context(run.call()), run);
+        LongNames.keep(run.call().text(), steps.units(), sources);
         if (steps.units().isEmpty() || new Completion(steps, binder, run.call()).run(statement)) {
             return new Outcome.Count(0);
         }

@@ -4,7 +4,9 @@ import io.kerf.api.bind.Effect;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
+import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Unit;
@@ -19,6 +21,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.text.Normalizer;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
@@ -70,6 +73,15 @@ public final class Claims {
         this.dialect = sources.dialect();
     }
 
+    /** For claims on the sources of a table that are not about a key of its own. Each must say what it is about. */
+    public static Claims beside(Scan table, Sources sources) throws SQLException {
+        List<ActualTable> nodes = new ArrayList<>();
+        for (DataNode node : table.placement().nodes()) {
+            nodes.add(new ActualTable(sources.dialect(), node.source(), table.schemaName(), node.table()));
+        }
+        return new Claims("", nodes, sources);
+    }
+
     List<ActualTable> nodes() {
         return nodes;
     }
@@ -111,8 +123,7 @@ public final class Claims {
                 .sorted()
                 .map(String::valueOf)
                 .toList();
-        for (String name :
-                nodes.stream().map(ActualTable::source).distinct().sorted().toList()) {
+        for (String name : sourceNames()) {
             Source source = source(name, call);
             for (int from = 0; from < numbers.size(); from += AT_ONCE) {
                 List<String> part = numbers.subList(from, Math.min(numbers.size(), from + AT_ONCE));
@@ -122,6 +133,22 @@ public final class Claims {
                 }
             }
         }
+    }
+
+    private List<String> sourceNames() {
+        return nodes.stream().map(ActualTable::source).distinct().sorted().toList();
+    }
+
+    /** Whether any other PostgreSQL transaction has a claim. */
+    boolean areHeldByOthers(Call call) throws SQLException {
+        for (String name : sourceNames()) {
+            String claims = nameOn(source(name, call));
+            if (call.withConnection(
+                    name, connection -> Sql.textOrNull(connection, CountedColumn.WRITERS, claims) != null)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private List<String> statements(String claims, List<String> numbers, Call call) throws SQLException {
@@ -174,7 +201,7 @@ public final class Claims {
         } catch (SQLException e) {
             throw new KerfException(
                     ErrorCode.BAD_CONFIGURATION,
-                    "Cannot keep a key of " + table + " unique without " + source + ".kerf_claims: " + e.getMessage()
+                    "Cannot keep keys unique across shards without " + source + ".kerf_claims: " + e.getMessage()
                             + ". The account must be able to create and write that table",
                     e);
         }

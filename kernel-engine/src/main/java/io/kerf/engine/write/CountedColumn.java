@@ -28,6 +28,12 @@ public record CountedColumn(
         long most,
         boolean always,
         boolean keepsZero) {
+    /** Finds the other PostgreSQL transactions that have written a table. */
+    static final String WRITERS = """
+            SELECT 1 FROM pg_locks WHERE relation = to_regclass(?) AND mode = 'RowExclusiveLock'
+            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+            AND pid IS DISTINCT FROM pg_backend_pid()""";
+
     private static final String SEQUENCE =
             " FROM pg_sequence WHERE seqrelid = CAST(pg_get_serial_sequence(?, ?) AS regclass)";
 
@@ -90,13 +96,10 @@ public record CountedColumn(
 
     /** Whether another PostgreSQL transaction has written the table, so that it may have rows that nobody sees yet. */
     boolean isBeingWritten(Call call) throws SQLException {
-        String query = """
-                SELECT 1 FROM pg_locks WHERE relation = to_regclass(?) AND mode = 'RowExclusiveLock'
-                AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-                AND pid IS DISTINCT FROM pg_backend_pid()""";
+
         for (ActualTable node : nodes) {
             if (call.withConnection(
-                    node.source(), connection -> Sql.textOrNull(connection, query, node.sql()) != null)) {
+                    node.source(), connection -> Sql.textOrNull(connection, WRITERS, node.sql()) != null)) {
                 return true;
             }
         }

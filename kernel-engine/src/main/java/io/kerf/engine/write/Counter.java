@@ -69,6 +69,9 @@ public final class Counter {
 
     private final OtherCounts others;
 
+    /** Values from {@code first} on. {@code since} is a {@link System#nanoTime} from before any process could know of them. */
+    public record Taken(long first, long since) {}
+
     private enum Purpose {
         NEW_ROWS,
         ONE_ROW,
@@ -90,7 +93,7 @@ public final class Counter {
     }
 
     /** The first of this many values, each a step after the other. With none, it tells the next without using it. */
-    public long take(int count, Call call) throws SQLException {
+    public Taken take(int count, Call call) throws SQLException {
         return take(count, Purpose.NEW_ROWS, call);
     }
 
@@ -99,10 +102,10 @@ public final class Counter {
         if (count > 0 && call.client().readOnly()) {
             throw new SQLException("cannot execute nextval() in a read-only transaction", "25006");
         }
-        return take(count, Purpose.OTHER, call);
+        return take(count, Purpose.OTHER, call).first();
     }
 
-    private long take(int count, Purpose purpose, Call call) throws SQLException {
+    private Taken take(int count, Purpose purpose, Call call) throws SQLException {
         if (column.step() < 0) {
             throw KerfException.refused(
                     "leaving " + name() + " to the database", "it counts downwards. Give the value");
@@ -168,7 +171,7 @@ public final class Counter {
         pass(column.stored(call::withConnection), false, call);
     }
 
-    private long advance(long floor, int count, Purpose purpose, Call call) throws SQLException {
+    private Taken advance(long floor, int count, Purpose purpose, Call call) throws SQLException {
         if (count > 0 || floor != NOTHING) {
             call.executor().activity().admitWrite();
         }
@@ -179,7 +182,7 @@ public final class Counter {
             lock.lock();
             try {
                 if (floor != NOTHING && isPast(floor)) {
-                    return known;
+                    return new Taken(known, knownAt);
                 }
                 raises = purpose == Purpose.ONE_ROW ? raises : 0;
                 long first = serve(floor, highest, count);
@@ -187,7 +190,7 @@ public final class Counter {
                     if (unseen != null && purpose == Purpose.NEW_ROWS && count > 0) {
                         unseen.add(first, first + (count - 1) * column.step(), call.executor());
                     }
-                    return first;
+                    return new Taken(first, knownAt);
                 }
             } finally {
                 if (wanted.addAndGet(-count) == 0) {

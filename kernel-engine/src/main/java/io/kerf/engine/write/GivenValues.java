@@ -6,10 +6,16 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Step;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The values that one statement or batch gives to {@link UniqueColumn}s. They are claimed, written, and then checked. */
+/**
+ * The values that one statement or batch gives to {@link UniqueColumn}s. They are claimed, written, and then checked.
+ * Counted ones are checked only if their rows come late.
+ */
 public final class GivenValues {
     private static final class Values {
         final UniqueColumn column;
@@ -21,7 +27,14 @@ public final class GivenValues {
         }
     }
 
+    private record Counted(UniqueColumn column, Counter.Taken taken, int count) {}
+
     private final List<Values> columns = new ArrayList<>(1);
+    private final List<Counted> counted = new ArrayList<>(1);
+
+    public void addCounted(UniqueColumn column, Counter.Taken taken, int count) {
+        counted.add(new Counted(column, taken, count));
+    }
 
     @SuppressWarnings("ReferenceEquality") // A plan has one instance of each.
     public void add(UniqueColumn column, @Nullable Object value) throws KerfException {
@@ -40,7 +53,7 @@ public final class GivenValues {
     }
 
     public boolean isEmpty() {
-        return columns.isEmpty();
+        return columns.isEmpty() && counted.isEmpty();
     }
 
     /** For a write that adds values itself, before it stores them. */
@@ -61,11 +74,34 @@ public final class GivenValues {
         return call.executor().atomically(call, () -> {
             claim(call);
             T result = write.run();
+            checkLate(call);
             for (Values values : columns) {
                 values.column.check(
                         values.all, !readsLate && values.column.claims().mayMissCommits(call), call);
             }
             return result;
         });
+    }
+
+    /** Another process may have stopped waiting for such a row, and given its value to one of its own. */
+    private void checkLate(Call call) throws SQLException {
+        long now = System.nanoTime();
+        Map<UniqueColumn, List<Object>> late = null;
+        for (Counted one : counted) {
+            if (now - one.taken().since() > OtherCounts.IN_TIME_NANOS) {
+                late = late == null ? new IdentityHashMap<>() : late;
+                List<Object> values = late.computeIfAbsent(one.column(), absent -> new ArrayList<>());
+                long step =
+                        Objects.requireNonNull(one.column().counter()).column().step();
+                for (int i = 0; i < one.count(); i++) {
+                    values.add(one.taken().first() + i * step);
+                }
+            }
+        }
+        if (late != null) {
+            for (Map.Entry<UniqueColumn, List<Object>> column : late.entrySet()) {
+                column.getKey().checkLate(column.getValue(), call);
+            }
+        }
     }
 }

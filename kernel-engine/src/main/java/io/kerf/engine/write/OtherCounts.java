@@ -7,8 +7,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What this process has noticed of the values that other processes have taken from a counter. Any thread. */
 final class OtherCounts {
-    /** How long a counted value may be on its way to a shard, where nothing shows it yet. */
+    /** How long after it has learnt of a count a process waits for the rows. It is a stored format. */
     private static final long UNDER_WAY_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** A row that takes longer to reach its shard is checked by its writer. The rest allows for clocks that drift. */
+    static final long IN_TIME_NANOS = UNDER_WAY_NANOS * 9 / 10;
 
     private record Range(long after, long last, long noticed) {}
 

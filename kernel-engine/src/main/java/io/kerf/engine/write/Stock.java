@@ -14,7 +14,7 @@ public final class Stock {
     /** For a statement by itself. It keeps nothing, so all threads share it. */
     public static final Stock NONE = new Stock();
 
-    private record Range(long next, long left) {}
+    private record Range(long next, long left, long since) {}
 
     private final Map<Counter, Range> ranges = new HashMap<>();
     private int entries = 1;
@@ -75,7 +75,7 @@ public final class Stock {
     }
 
     /** As {@link Counter#take}. */
-    public long take(Counter counter, int count, Call call) throws SQLException {
+    public Counter.Taken take(Counter counter, int count, Call call) throws SQLException {
         if (this == NONE) {
             return counter.take(count, call);
         }
@@ -84,12 +84,13 @@ public final class Stock {
         Range range = ranges.get(counter.on(call));
         if (range == null || range.left() < count) {
             int total = (int) Math.max(count, Math.min((long) count * entries, Short.MAX_VALUE));
-            range = new Range(counter.take(total, call), total);
+            Counter.Taken more = counter.take(total, call);
+            range = new Range(more.first(), total, more.since());
         }
         ranges.put(
                 counter.on(call),
-                new Range(range.next() + count * counter.column().step(), range.left() - count));
-        return range.next();
+                new Range(range.next() + count * counter.column().step(), range.left() - count, range.since()));
+        return new Counter.Taken(range.next(), range.since());
     }
 
     /** As {@link Counter#pass}. The values of entries that wait are passed together, by {@link #settle}. */
@@ -99,7 +100,7 @@ public final class Stock {
             long used = (value - range.next()) / counter.column().step() + 1;
             ranges.put(
                     counter.on(call),
-                    new Range(range.next() + used * counter.column().step(), range.left() - used));
+                    new Range(range.next() + used * counter.column().step(), range.left() - used, range.since()));
         }
         if (waits && this != NONE) {
             passed.merge(counter, value, Math::max);

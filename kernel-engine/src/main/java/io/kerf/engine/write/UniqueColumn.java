@@ -19,6 +19,7 @@ import java.math.RoundingMode;
 import java.sql.SQLException;
 import java.sql.SQLIntegrityConstraintViolationException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -34,8 +35,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A counted or generated column in a unique key that no shard can enforce by itself. The values that Kerf makes for it
- * differ; those that a statement gives have to be checked.
+ * A column of a unique key that no shard can enforce by itself: a counted or generated one, or a number that is the whole
+ * key, as one that has lost its counter is. The values that Kerf makes differ; those that a statement gives are checked.
  */
 public record UniqueColumn(
         Scan table,
@@ -45,20 +46,38 @@ public record UniqueColumn(
     /** Of one query: well within what H2 can nest. */
     private static final int MOST_TABLES = 32;
 
-    /** Those with this column that Kerf has to enforce. */
+    /** Those with this column that Kerf has to enforce, the whole ones first. */
     public static List<IndexSchema> keys(Scan table, ColumnSchema column) {
         Distribution.Keyed keyed = table.keyed();
         boolean made = column.defaultValue() == ColumnSchema.Default.COUNTER || table.generates(column.name());
-        if (keyed == null || !made) {
+        if (keyed == null || table.placement().nodes().size() == 1 || !(made || isPlainNumber(column))) {
             return List.of();
         }
         return table.schema().orElseThrow().indexes().stream()
                 .filter(index -> index.unique()
-                        && !index.partial()
                         && index.columns().contains(column.name())
+                        && (made || isOfOneColumn(index))
                         && !hasShardingColumns(index, keyed)
                         && !keyed.partitioner().isKeptUnique(index.columns()))
+                .sorted(Comparator.comparing(IndexSchema::partial))
                 .toList();
+    }
+
+    /** Whether its keys would still be checked if it did not count. */
+    public static boolean staysChecked(Scan table, ColumnSchema column) {
+        List<IndexSchema> keys = keys(table, column);
+        return keys.isEmpty()
+                || table.generates(column.name())
+                || (isPlainNumber(column) && keys.stream().anyMatch(UniqueColumn::isOfOneColumn));
+    }
+
+    private static boolean isOfOneColumn(IndexSchema index) {
+        return !index.partial() && index.columns().size() == 1;
+    }
+
+    private static boolean isPlainNumber(ColumnSchema column) {
+        return (column.family() == TypeFamily.INTEGER || column.family() == TypeFamily.DECIMAL)
+                && column.defaultValue() != ColumnSchema.Default.COMPUTED;
     }
 
     private static boolean hasShardingColumns(IndexSchema index, Distribution.Keyed keyed) {
@@ -121,6 +140,10 @@ public record UniqueColumn(
             }
             awaitArrival(numbers, counter.others(call), call);
         }
+        take(values, call);
+    }
+
+    private void take(List<Object> values, Call call) throws SQLException {
         claims.take(
                 values.stream()
                         .map(value -> List.of(column.name(), Claims.loosely(value)))
@@ -164,15 +187,29 @@ public record UniqueColumn(
 
     /** Whether a transaction that makes no claim may have written a row with one of the values. */
     private boolean mayBeMade(List<Object> values, Call call) throws SQLException {
-        return counter == null || numbers(values).stream().anyMatch(counter.others(call)::mayHave);
+        return counter == null
+                ? table.generates(column.name())
+                : numbers(values).stream().anyMatch(counter.others(call)::mayHave);
     }
 
     /** Fails as the database would, if one of the values is now on two shards. */
     void check(List<Object> values, boolean snapshot, Call call) throws SQLException {
+        check(values, snapshot, false, call);
+    }
+
+    /** The same for counted values, whose rows were written without a claim. Whoever has given one holds its claim. */
+    void checkLate(List<Object> values, Call call) throws SQLException {
+        if (call.text().syntax().dialect() == Dialect.POSTGRESQL && claims.areHeldByOthers(call)) {
+            take(values, call);
+        }
+        check(values, claims.mayMissCommits(call), true, call);
+    }
+
+    private void check(List<Object> values, boolean snapshot, boolean late, Call call) throws SQLException {
         boolean postgres = call.text().syntax().dialect() == Dialect.POSTGRESQL;
         for (int from = 0; from < values.size(); from += Claims.AT_ONCE) {
             List<Object> part = values.subList(from, Math.min(values.size(), from + Claims.AT_ONCE));
-            boolean made = mayBeMade(part, call);
+            boolean made = late ? !postgres : mayBeMade(part, call);
             if (made && postgres) {
                 new TrialRows(table, claims, call).awaitRivals(where(part, call));
             }
@@ -217,6 +254,11 @@ public record UniqueColumn(
         // Another transaction may be deleting the other row.
         find(key, values, Reading.LOCKING, sure, call);
         for (Map.Entry<List<Object>, Set<Integer>> row : sure.entrySet()) {
+            if (row.getValue().size() > 1 && key.partial()) {
+                throw KerfException.refused(
+                        "a second row of " + table.table() + " with " + key.columns() + " = " + row.getKey(),
+                        "the first lies on another shard, and a unique key on an expression, a prefix or some rows may forbid that");
+            }
             if (row.getValue().size() > 1) {
                 throw duplicate(key, row.getKey(), call.text().syntax().dialect());
             }
@@ -233,12 +275,27 @@ public record UniqueColumn(
         return list.toString();
     }
 
+    /** The values of a load mostly follow each other, and a range costs far less to parse and to look up. */
+    private String rangeOrList(List<Object> values, Call call) throws SQLException {
+        boolean dense = values.size() > 2 && column.family() == TypeFamily.INTEGER;
+        for (int i = 1; dense && i < values.size(); i++) {
+            dense = values.get(i - 1) instanceof Long before
+                    && values.get(i) instanceof Long next
+                    && next > before
+                    && next - before == 1;
+        }
+        return dense
+                ? " WHERE " + call.text().syntax().dialect().quote(column.name()) + " BETWEEN " + values.get(0)
+                        + " AND " + values.get(values.size() - 1)
+                : where(values, call);
+    }
+
     /** Adds the nodes that have each value of the key. */
     private void find(
             IndexSchema key, List<Object> values, Reading reading, Map<List<Object>, Set<Integer>> into, Call call)
             throws SQLException {
         Dialect dialect = call.text().syntax().dialect();
-        String list = where(values, call);
+        String list = reading == Reading.LOCKING ? where(values, call) : rangeOrList(values, call);
         String items = key.columns().stream().map(dialect::quote).collect(Collectors.joining(", "));
         String clause = claims.clause(reading);
         Map<String, List<String>> queries = new TreeMap<>();

@@ -9,6 +9,7 @@ import io.kerf.api.sql.ColumnDefinition;
 import io.kerf.api.sql.Constraint;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
@@ -113,19 +114,33 @@ final class Alterations {
                 .map(old -> old.type().toUpperCase(Locale.ROOT).replaceFirst("\\([0-9]+\\)", ""))
                 .orElse("");
         String after = column.type().name();
-        String rest = change.text(column.span()).replaceAll("'[^']*'", "");
+
         return column.name().name().equalsIgnoreCase(changed.name().name())
                 && width(before) > 0
                 && width(after) >= width(before)
                 && before.endsWith(" UNSIGNED") == after.endsWith(" UNSIGNED")
                 // An unsigned BIGINT is another class of number to an algorithm.
                 && (width(after) == width(before) || !after.equals("BIGINT UNSIGNED"))
-                && (column.value() == null || change.dialect() != Dialect.POSTGRESQL)
-                && !COMPUTES.matcher(rest).find();
+                && !computes(change, changed);
+    }
+
+    /** Whether the column gets other values. {@code USING id::bigint}, which Django and Rails send, only converts them. */
+    static boolean computes(Change change, Alteration.ChangeColumn changed) {
+        ColumnDefinition column = changed.column();
+        if (change.dialect() == Dialect.POSTGRESQL && column.value() != null) {
+            Expr source = column.value() instanceof Expr.Cast cast
+                            && width(cast.type().name()) > 0
+                    ? cast.value()
+                    : column.value();
+            return !(source instanceof Expr.Column same
+                    && same.name().name().equals(changed.name().name()));
+        }
+        return COMPUTES.matcher(change.text(column.span()).replaceAll("'[^']*'", ""))
+                .find();
     }
 
     /** In bytes; 0 for what is not an integer. */
-    private static int width(String type) {
+    static int width(String type) {
         return switch (type.replace(" UNSIGNED", "")) {
             case "TINYINT" -> 1;
             case "SMALLINT", "INT2" -> 2;

@@ -57,7 +57,7 @@ public final class DdlPlanner {
     public @Nullable Outcome runInSteps(Ddl statement, Span span, Binder context, Run run) throws SQLException {
         if (statement instanceof Ddl.LockTables locks) {
             return new Locks(new Change(statement, span, context, rewriter, sources, run.call()), locks)
-                    .run(run.call());
+                    .run(sources, run.call());
         }
         if (statement instanceof Ddl.CreateView create) {
             return new Views(new Change(statement, span, context, rewriter, sources, run.call()))

@@ -11,17 +11,26 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.TableLocks;
 import io.kerf.engine.execute.Unit;
+import io.kerf.engine.source.Sources;
+import io.kerf.engine.write.Claims;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
 
 /** LOCK TABLES and UNLOCK TABLES, and PostgreSQL's LOCK. Every client takes the sources in one order. */
 final class Locks {
 
+    private static final Pattern WRITE = Pattern.compile("(?i)\\bWRITE\\b");
+
     private final Change change;
     private final Ddl.LockTables statement;
+    private final List<Scan> tables = new ArrayList<>();
     private boolean spread;
 
     Locks(Change change, Ddl.LockTables statement) {
@@ -30,7 +39,6 @@ final class Locks {
     }
 
     void plan() throws SQLException {
-        List<Scan> tables = new ArrayList<>();
         for (Name name : statement.tables()) {
             Scan table = change.table(name, false, false);
             if (change.isSpread(table) && table.schema().isEmpty()) {
@@ -40,17 +48,20 @@ final class Locks {
             spread |= change.isSpread(table) || change.isDivided(table);
         }
         boolean mysql = change.dialect() == Dialect.MYSQL;
-        if (mysql && spread && statement.writes()) {
-            requireDump(Change.sourceOf(tables.get(0)));
-            return;
-        }
+        boolean byRows = mysql && spread && statement.writes();
         for (String source : change.catalog().sources()) {
             Set<String> items = new LinkedHashSet<>();
             for (Scan table : tables) {
+                if (byRows && table.keyed() == null && change.isDivided(table)) {
+                    throw KerfException.refused(
+                            "LOCK TABLES ... WRITE with the view " + table.table(),
+                            "it reads several shards. Name its tables");
+                }
                 List<String> names = change.actualNames(table);
-                String mode = !mysql
-                        ? ""
-                        : spread ? " READ" : " " + change.text(statement.modes().get(table.index()));
+                String given = mysql ? " " + change.text(statement.modes().get(table.index())) : "";
+                String mode = byRows
+                        ? (WRITE.matcher(given).find() ? " FOR UPDATE" : " LOCK IN SHARE MODE")
+                        : mysql && spread ? " READ" : given;
                 List<DataNode> nodes = table.placement().nodes();
                 List<DataNode> existing =
                         nodes.size() > 1 && table.keyed() != null ? change.existingNodes(table) : nodes;
@@ -61,7 +72,11 @@ final class Locks {
                     }
                 }
             }
-            if (!items.isEmpty()) {
+            if (byRows) {
+                for (String item : items) {
+                    change.sendText(source, "SELECT COUNT(*) FROM " + item);
+                }
+            } else if (!items.isEmpty()) {
                 String list = String.join(", ", items);
                 change.sendText(
                         source,
@@ -73,19 +88,36 @@ final class Locks {
         }
     }
 
-    /** A dump locks only to load faster. It is told by the two settings that it starts with. */
+    /** A dump is told by the two settings that it starts with. */
     private void requireDump(String source) throws SQLException {
         String query =
                 "SELECT 1 FROM DUAL WHERE NOT @@foreign_key_checks AND INSTR(@@sql_mode, 'NO_AUTO_VALUE_ON_ZERO')";
         if (change.rows(source, query).isEmpty()) {
             throw KerfException.refused(
-                    "LOCK TABLES ... WRITE with a sharded or broadcast table",
-                    "a connection with table locks cannot commit atomically with others. Use a transaction with SELECT"
-                            + " ... FOR UPDATE, or GET_LOCK. To load a dump, keep the SET statements at its start");
+                    "LOCK TABLES ... WRITE with a sharded or broadcast table under auto-commit",
+                    "Kerf can hold that lock only within one transaction. Send SET autocommit = 0 first, and COMMIT just"
+                            + " before UNLOCK TABLES. To load a dump, keep the SET statements at its start");
         }
     }
 
-    Outcome run(Call call) throws SQLException {
+    /** The locks on rows and gaps keep out the writers, but on an empty table not another such lock. */
+    private void takeRows(Sources sources, Call call) throws SQLException {
+        Map<String, Claims> claims = new TreeMap<>();
+        for (Scan table : tables) {
+            if (WRITE.matcher(change.text(statement.modes().get(table.index()))).find()) {
+                claims.put(table.table().toLowerCase(Locale.ROOT), Claims.beside(table, sources));
+            }
+        }
+
+        for (Map.Entry<String, Claims> table : claims.entrySet()) {
+            table.getValue().take(List.of(List.of("table", table.getKey())), call);
+        }
+        for (Unit unit : change.units()) {
+            call.reading(() -> call.executor().one(unit, Effect.LOCK, call)).close();
+        }
+    }
+
+    Outcome run(Sources sources, Call call) throws SQLException {
         plan();
         TableLocks locks = call.executor().tableLocks();
         if (change.dialect() != Dialect.MYSQL) {
@@ -97,7 +129,10 @@ final class Locks {
         } else if (!spread) {
             locks.lock(change.units(), call);
         } else if (statement.writes()) {
-            locks.load(call);
+            if (call.executor().autoCommit()) {
+                requireDump(Change.sourceOf(tables.get(0)));
+            }
+            locks.lockRows(through -> takeRows(sources, through), call);
         } else {
             locks.lockForReading(change.units(), call);
         }

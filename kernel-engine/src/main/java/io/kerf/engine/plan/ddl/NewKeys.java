@@ -24,47 +24,77 @@ import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Changes to the unique keys that Kerf keeps, since no shard can. */
 final class NewKeys {
-    /** Not DROP DEFAULT, by which a serial starts to become an identity. */
-    private static final Pattern STOPS_COUNTING =
-            Pattern.compile("(?is).*\\b(DROP\\s+IDENTITY|SET\\s+DEFAULT(?!.*\\b(nextval|NEXT\\s+VALUE)\\b))\\b.*");
+    private static final Pattern STOPS_COUNTING = Pattern.compile(
+            "(?is).*\\b(DROP\\s+(IDENTITY|DEFAULT)|SET\\s+DEFAULT(?!.*\\b(nextval|NEXT\\s+VALUE)\\b))\\b.*");
 
-    private static final Pattern KEEPS_KEY_TRUE =
-            Pattern.compile("(?is).*\\b(ADD\\s+GENERATED|DROP\\s+PRIMARY\\s+KEY)\\b.*");
+    private static final Pattern COUNTS_ANEW = Pattern.compile("(?i)\\bADD\\s+GENERATED\\b");
+    private static final Pattern DROPS_KEY =
+            Pattern.compile("(?i)\\bDROP\\s+PRIMARY\\s+KEY\\b(?!(?s:.*)\\bPRIMARY\\s+KEY)");
 
     private NewKeys() {}
 
-    /** Kerf checks a key only for as long as it counts for its column. */
+    /** Refuses what would leave a key unchecked, or could give rows on two shards one value of it. */
     static void requireKept(Change change, Scan table, Ddl.AlterTable alter) throws KerfException {
         boolean mysql = change.dialect() == Dialect.MYSQL;
+        String text = change.text(alter.span());
+        boolean dropsKey = DROPS_KEY.matcher(text).find();
         for (Alteration alteration : alter.alterations()) {
             Identifier name = null;
-            if (alteration instanceof Alteration.ChangeColumn changed
-                    && mysql
-                    && !changed.column().autoIncrement()) {
-                name = changed.name();
+            if (alteration instanceof Alteration.ChangeColumn changed) {
+                ColumnSchema old = column(table, changed.name());
+                if (old != null
+                        && !dropsKey
+                        && !UniqueColumn.keys(table, old).isEmpty()
+                        && !keepsValues(change, old, changed)) {
+                    throw refusal("change the values of", table, old);
+                }
+                name = mysql && !changed.column().autoIncrement() ? changed.name() : null;
             } else if (alteration instanceof Alteration.Other other
-                    && !mysql
                     && other.words().size() > 2
                     && STOPS_COUNTING.matcher(change.text(other.span())).matches()) {
                 name = other.words().get(other.words().get(1).name().equalsIgnoreCase("COLUMN") ? 2 : 1);
             }
-            ColumnSchema column = name == null || table.schema().isEmpty()
-                    ? null
-                    : table.schema().get().column(name.name()).orElse(null);
-            if (column != null
-                    && !table.generates(column.name())
-                    && !UniqueColumn.keys(table, column).isEmpty()
-                    && !KEEPS_KEY_TRUE.matcher(change.text(alter.span())).matches()) {
-                throw new KerfException(
-                        ErrorCode.UNENFORCEABLE_CONSTRAINT,
-                        "Kerf refuses to stop counting for " + table.table() + "." + column.name()
-                                + ": nothing would then keep it unique over all shards. Drop its key first, or list it under"
-                                + " props.application-unique-keys");
+            ColumnSchema column = name == null ? null : column(table, name);
+            if (column != null && !dropsKey && !COUNTS_ANEW.matcher(text).find()) {
+                requireKept(table, column);
             }
         }
+    }
+
+    /** Call this before a column loses its counter. */
+    static void requireKept(Scan table, ColumnSchema column) throws KerfException {
+        if (!UniqueColumn.staysChecked(table, column)) {
+            throw refusal("stop counting for", table, column);
+        }
+    }
+
+    private static @Nullable ColumnSchema column(Scan table, Identifier name) {
+        return table.schema().flatMap(schema -> schema.column(name.name())).orElse(null);
+    }
+
+    /** Whether values that differ stay so, and a number stays one. */
+    private static boolean keepsValues(Change change, ColumnSchema old, Alteration.ChangeColumn changed) {
+        String type = changed.column().type().name();
+        boolean integer = Alterations.width(type) > 0;
+        boolean decimal = type.matches("DECIMAL|NUMERIC");
+        return !Alterations.computes(change, changed)
+                && switch (old.family()) {
+                    case INTEGER -> integer || decimal;
+                    case DECIMAL -> old.scale() == 0 && (integer || decimal);
+                    default -> true;
+                };
+    }
+
+    private static KerfException refusal(String action, Scan table, ColumnSchema column) {
+        return new KerfException(
+                ErrorCode.UNENFORCEABLE_CONSTRAINT,
+                "Kerf refuses to " + action + " " + table.table() + "." + column.name()
+                        + ": nothing would then keep it unique over all shards. Drop its key first, or list it under"
+                        + " props.application-unique-keys");
     }
 
     /** Compares the rows of different shards before a table gets such a key. */

@@ -33,6 +33,7 @@ final class Serials {
             "(?is)\\bOWNED\\s++BY\\s++(?:NONE\\b|(?:(%s)\\.)?(%<s)\\.(%<s)(?![.\"\\w]))".formatted(NAME));
     private static final Pattern IDENTITY =
             Pattern.compile("(?is)(\\(\\s*+)?\\bSEQUENCE\\s++NAME\\s++%s(?:\\.%<s)?+(\\s*+\\))?".formatted(NAME));
+    private static final Pattern DROPS_DEFAULT = Pattern.compile("(?is)\\bDROP\\s+SEQUENCE\\b.*\\bCASCADE\\b");
     private static final Pattern RENAME = Pattern.compile("(?i)\\bRENAME\\s+TO\\b");
     /** In bytes, before "_seq". */
     private static final int LONGEST_STEM = 59;
@@ -108,6 +109,9 @@ final class Serials {
         Serial serial = Serial.find(change.text(name), change.context());
         if (serial == null) {
             return false;
+        }
+        if (DROPS_DEFAULT.matcher(sql).find()) {
+            NewKeys.requireKept(serial.table(), serial.column());
         }
         boolean renames = RENAME.matcher(sql).find(name.end());
         for (ActualTable node : serial.nodes()) {

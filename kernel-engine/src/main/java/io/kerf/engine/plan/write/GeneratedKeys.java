@@ -29,7 +29,9 @@ import io.kerf.engine.source.Source;
 import io.kerf.engine.write.CountedColumn;
 import io.kerf.engine.write.Counter;
 import io.kerf.engine.write.Defaults;
+import io.kerf.engine.write.GivenValues;
 import io.kerf.engine.write.LastValues;
+import io.kerf.engine.write.UniqueColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,6 +73,7 @@ final class GeneratedKeys {
     private static final Pattern OVERRIDING = Pattern.compile("(?i)\\bOVERRIDING\\s+(SYSTEM|USER)\\s+VALUE\\b");
 
     private final List<Column> columns = new ArrayList<>();
+    private final List<UniqueColumn> unique;
     private final Dialect dialect;
     private final Source source;
     private final boolean mayNotInsert;
@@ -85,6 +88,7 @@ final class GeneratedKeys {
     GeneratedKeys(Draft draft, Dml.Insert insert, Scan table, Defaults defaults) throws SQLException {
         InsertedRows inserted = InsertedRows.of(insert, table);
         dialect = draft.bound().dialect();
+        unique = defaults.uniqueColumns(draft.bound(), table);
         source = draft.sources().get(table.placement().nodes().get(0).source());
         mayNotInsert = insert.ignore() || insert.upsert() != null;
         rowCount = Objects.requireNonNull(inserted.rows()).size();
@@ -220,6 +224,11 @@ final class GeneratedKeys {
     }
 
     void fill(Run run, Use use) throws SQLException {
+        fill(run, use, null);
+    }
+
+    /** Tells {@code checks} of the values that it takes from counters. */
+    void fill(Run run, Use use, @Nullable GivenValues checks) throws SQLException {
         Parameters parameters = run.call().parameters();
         for (int i = 0; i < columns.size(); i++) {
             Column column = columns.get(i);
@@ -240,7 +249,7 @@ final class GeneratedKeys {
                 } else if (counter != null && given != null) {
                     // A value moves the counter for the rows after it, and not for those before.
                     if (waiting > 0) {
-                        count(column, row, waiting, highest, run, use);
+                        count(column, row, waiting, highest, run, use, checks);
                         waiting = 0;
                     }
                     highest = Math.max(highest, AssignedCounter.whole(given, counter));
@@ -258,7 +267,7 @@ final class GeneratedKeys {
                 }
             }
             if (counter != null) {
-                count(column, rowCount, waiting, highest, run, use);
+                count(column, rowCount, waiting, highest, run, use, checks);
             }
         }
     }
@@ -282,7 +291,9 @@ final class GeneratedKeys {
     }
 
     /** Moves the counter past the values so far, and then numbers the last rows before {@code end} that wait for one. */
-    private void count(Column column, int end, int waiting, long highest, Run run, Use use) throws SQLException {
+    private void count(
+            Column column, int end, int waiting, long highest, Run run, Use use, @Nullable GivenValues checks)
+            throws SQLException {
         Counter counter = Objects.requireNonNull(column.counter());
         boolean real = use == Use.RUN || use == Use.BATCH;
         if (real && highest != Long.MIN_VALUE) {
@@ -291,7 +302,13 @@ final class GeneratedKeys {
         if (waiting == 0) {
             return;
         }
-        long first = real ? run.stock().take(counter, waiting, run.call()) : counter.take(0, run.call());
+        Counter.Taken taken = real ? run.stock().take(counter, waiting, run.call()) : counter.take(0, run.call());
+        long first = taken.first();
+        for (UniqueColumn key : unique) {
+            if (checks != null && key.counter() == counter) {
+                checks.addCounted(key, taken, waiting);
+            }
+        }
         if (real && dialect == Dialect.POSTGRESQL) {
             LastValues.drew(counter, first + (waiting - 1) * counter.column().step(), run.call());
         }

@@ -29,6 +29,7 @@ import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
 import io.kerf.engine.write.Defaults;
 import io.kerf.engine.write.GivenValues;
+import io.kerf.engine.write.UniqueColumn;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -50,6 +51,11 @@ final class InsertPlan implements Plan {
     private final @Nullable String hazard;
     private final @Nullable Conflicts conflicts;
     private final @Nullable InsertedKeys unique;
+
+    /** Whether the table has a key that Kerf keeps unique. */
+    private final boolean checked;
+
+    private final @Nullable KeyTurns turns;
     /** For an upsert whose rows may change shards, or meet each other. */
     private final @Nullable Plan rowByRow;
     /** For a run with a key that Kerf cannot follow: the database computes it first. */
@@ -88,7 +94,10 @@ final class InsertPlan implements Plan {
                 : null;
         hazard = several ? Hazards.ofSpreading(bound) : null;
         conflicts = keyed == null ? null : Conflicts.of(draft, insert, table, defaults);
-        unique = InsertedKeys.of(bound, inserted, generated, defaults.uniqueColumns(bound, table));
+        List<UniqueColumn> uniqueColumns = defaults.uniqueColumns(bound, table);
+        unique = InsertedKeys.of(bound, inserted, generated, uniqueColumns);
+        checked = unique != null || uniqueColumns.stream().anyMatch(column -> column.counter() != null);
+        turns = KeyTurns.of(locator, table, draft.sources());
         boolean meets = !guards.isEmpty() || conflicts != null;
         rowByRow = meets ? RefusedPlan.unless(() -> new UpsertByRow(draft, insert, table, defaults)) : null;
         // A long list of plain values is not worth planning twice.
@@ -119,19 +128,38 @@ final class InsertPlan implements Plan {
             return Objects.requireNonNull(rowByRow).run(run);
         }
         try {
-            generated.fill(run, GeneratedKeys.Use.RUN);
-            GivenValues given = unique == null ? null : unique.given(run);
-            boolean meets = mayMeetRows(run);
-            if (split != null || meets || given != null) {
-                return runInSteps(given, meets, run);
+            GivenValues given = checked ? new GivenValues() : null;
+            generated.fill(run, GeneratedKeys.Use.RUN, given);
+            if (unique != null) {
+                unique.addTo(Objects.requireNonNull(given), run);
             }
-            int node = locate(0, run);
-            return node < 0
-                    ? Objects.requireNonNull(staged).run(run)
-                    : generated.reported(send(whole.unit(shard(node, run), run), run), run);
+            List<Object> awaited = turns(run);
+            if (awaited.isEmpty()) {
+                return place(given, run);
+            }
+            return run.executor().atomically(run.call(), () -> {
+                Objects.requireNonNull(turns).await(awaited, run);
+                return place(given, run);
+            });
         } finally {
             generated.release(run);
         }
+    }
+
+    private List<Object> turns(Run run) throws SQLException {
+        return turns == null ? List.of() : turns.of(keys, run);
+    }
+
+    private Outcome place(@Nullable GivenValues given, Run run) throws SQLException {
+        GivenValues checks = given == null || given.isEmpty() ? null : given;
+        boolean meets = mayMeetRows(run);
+        if (split != null || meets || checks != null) {
+            return runInSteps(checks, meets, run);
+        }
+        int node = locate(0, run);
+        return node < 0
+                ? Objects.requireNonNull(staged).run(run)
+                : generated.reported(send(whole.unit(shard(node, run), run), run), run);
     }
 
     private Outcome runInSteps(@Nullable GivenValues given, boolean meets, Run run) throws SQLException {
@@ -248,9 +276,17 @@ final class InsertPlan implements Plan {
         return split.divide(shards, run);
     }
 
-    /** Null if the run has to be staged. */
+    /** Null if the run has to be staged, or needs a transaction of its own. */
     private @Nullable List<Unit> units(Run run, GeneratedKeys.Use use) throws SQLException {
-        generated.fill(run, use);
+        boolean real = use == GeneratedKeys.Use.BATCH;
+        generated.fill(run, use, real && checked ? run.stock().given() : null);
+        List<Object> awaited = real ? turns(run) : List.of();
+        if (!awaited.isEmpty()) {
+            if (!run.inTransaction()) {
+                return null;
+            }
+            Objects.requireNonNull(turns).await(awaited, run);
+        }
         if (split == null) {
             int node = locate(0, run);
             return node < 0 ? null : List.of(whole.unit(shard(node, run), run));

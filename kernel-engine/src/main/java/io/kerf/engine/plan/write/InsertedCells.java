@@ -191,6 +191,7 @@ final class InsertedCells {
             boolean needed = !filled.contains(column.name())
                     && table.placement().nodes().size() > 1
                     && (placing.contains(column.name())
+                            || counted.contains(column.name())
                             || draws
                             || (table.replicated() && column.defaultValue() == ColumnSchema.Default.VOLATILE));
             String sql = needed ? defaults.sql(bound, table, column) : null;

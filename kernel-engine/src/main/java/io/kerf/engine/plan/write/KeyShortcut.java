@@ -86,6 +86,10 @@ final class KeyShortcut {
                 return -1;
             }
         }
+        if (locator instanceof RowLocator.Gathering gathering && gathering.group(values, run) != null) {
+            // Only the steps wait for that key's turn.
+            return -1;
+        }
         int node;
         try {
             node = locator.locate(values, run);

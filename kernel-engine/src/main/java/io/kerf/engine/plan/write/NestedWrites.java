@@ -202,27 +202,37 @@ final class NestedWrites implements Plan {
             return parts;
         }
 
-        /** As in {@code WHERE … AND NOT EXISTS (SELECT 1 FROM inserted)}: it finds rows only if the write has had none. */
+        private boolean writes(With.Cte cte, Scan table) {
+            return bound.scans().stream()
+                    .anyMatch(other -> other.written()
+                            && name(other).equals(name(table))
+                            && cte.span().contains(other.name().span()));
+        }
+
         private boolean isReadOnlyIfUnwritten(Scan scan) {
+            return bound.all(Select.class).stream()
+                    .anyMatch(select -> select.from().stream().anyMatch(from -> from.span()
+                                    .contains(scan.name().span()))
+                            && findsRowsOnlyIfUnwritten(select, scan));
+        }
+
+        /** As with {@code WHERE … AND NOT EXISTS (SELECT 1 FROM inserted)}, where that is the table's only write. */
+        private boolean findsRowsOnlyIfUnwritten(Select select, Scan table) {
             List<With.Cte> writers = ctes.stream()
-                    .filter(cte -> bound.scans().stream()
-                            .anyMatch(other -> other.written()
-                                    && name(other).equals(name(scan))
-                                    && cte.span().contains(other.name().span())))
+                    .filter(cte -> writes(cte, table)
+                            && !(table.written()
+                                    && cte.span().contains(table.name().span())))
                     .toList();
-            for (Select select : writers.size() == 1 ? bound.all(Select.class) : List.<Select>of()) {
-                Expr where = select.where();
-                if (where != null
-                        && select.from().stream().anyMatch(from -> from.span()
-                                .contains(scan.name().span()))) {
-                    for (Expr test : where instanceof Expr.And all ? all.operands() : List.of(where)) {
-                        Matcher absent = ABSENT.matcher(bound.text(test.span()));
-                        if (absent.matches()
-                                && absent.group(1)
-                                        .equalsIgnoreCase(writers.get(0).name().name())) {
-                            return true;
-                        }
-                    }
+            Expr where = select.where();
+            if (where == null || writers.size() != 1) {
+                return false;
+            }
+            for (Expr test : where instanceof Expr.And all ? all.operands() : List.of(where)) {
+                Matcher absent = ABSENT.matcher(bound.text(test.span()));
+                if (absent.matches()
+                        && absent.group(1)
+                                .equalsIgnoreCase(writers.get(0).name().name())) {
+                    return true;
                 }
             }
             return false;
@@ -254,6 +264,23 @@ final class NestedWrites implements Plan {
                                     body -> body instanceof Dml || body.span().equals(part));
         }
 
+        /** Whether it is the table of an ON CONFLICT DO UPDATE, and another part does more to it than delete. */
+        private boolean mayUpdateTwice(Scan scan) {
+            Dml.Insert upsert = bound.all(Dml.Insert.class).stream()
+                    .filter(insert -> insert.table().name().equals(scan.name())
+                            && !Clauses.assignments(insert).isEmpty())
+                    .findFirst()
+                    .orElse(null);
+            return upsert != null
+                    && !(upsert.source() instanceof Query query
+                            && query.body() instanceof Select select
+                            && findsRowsOnlyIfUnwritten(select, scan))
+                    && ctes.stream()
+                            .filter(cte -> !(cte.body() instanceof Dml.Delete)
+                                    && !cte.span().contains(scan.name().span()))
+                            .anyMatch(cte -> writes(cte, scan));
+        }
+
         /** New rows may go into a table that has been written: a unique key would see the earlier ones too. */
         void requireUnwritten(Span part, Set<String> written) throws SQLException {
             List<Span> run = new ArrayList<>(List.of(part));
@@ -281,6 +308,12 @@ final class NestedWrites implements Plan {
                 }
             }
             for (Scan scan : run.stream().flatMap(this::scans).toList()) {
+                if (written.contains(name(scan)) && mayUpdateTwice(scan)) {
+                    throw KerfException.refused(
+                            "this write within WITH",
+                            "its upsert might update a row of " + scan.table() + " that another part has written, which"
+                                    + " is an error in one database. Use two statements");
+                }
                 if (written.contains(name(scan))
                         && !isReadOnlyIfUnwritten(scan)
                         && bound.all(Dml.Insert.class).stream()

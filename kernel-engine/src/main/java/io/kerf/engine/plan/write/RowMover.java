@@ -9,6 +9,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plugin.Returned;
+import io.kerf.engine.source.Sources;
 import io.kerf.engine.write.ActualTable;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;
@@ -36,17 +37,20 @@ final class RowMover {
     private final String subject;
     private final @Nullable String obstacle;
     private final RowLocator locator;
+    private final @Nullable KeyTurns turns;
     private final Map<ColumnSchema, NewColumns.Change> changes = new HashMap<>();
     /** The key, and then the other columns that an INSERT gives. */
     private final List<ColumnSchema> stored;
 
-    RowMover(Target target, NewColumns.Update update, String subject, @Nullable String obstacle) throws SQLException {
+    RowMover(Target target, NewColumns.Update update, String subject, @Nullable String obstacle, Sources sources)
+            throws SQLException {
         this.target = target;
         this.table = target.table();
         this.dialect = table.key().dialect();
         this.subject = subject;
         this.obstacle = obstacle;
         this.locator = Returned.locator(Objects.requireNonNull(table.scan().keyed()));
+        this.turns = KeyTurns.of(locator, table.scan(), sources);
         update.changes().forEach(change -> changes.put(change.column(), change));
         this.stored = Stream.concat(
                         table.key().columns().stream(),
@@ -121,6 +125,9 @@ final class RowMover {
                             : row.values().get(change.carried()).key(column);
             changed |= change != null
                     && (key[i] == Operand.UNKNOWN || !Objects.equals(old.text(), Objects.toString(key[i], null)));
+        }
+        if (changed && turns != null) {
+            turns.await(turns.of(key, run), run);
         }
         return changed ? locator.locate(key, run) : -1;
     }

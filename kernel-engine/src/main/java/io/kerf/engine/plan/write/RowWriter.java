@@ -84,7 +84,8 @@ final class RowWriter {
                         target,
                         update,
                         subject,
-                        ignore ? "IGNORE could skip its insertion after it has been deleted" : update.immovable())
+                        ignore ? "IGNORE could skip its insertion after it has been deleted" : update.immovable(),
+                        draft.sources())
                 : null;
         timestamps = update == null
                 ? null

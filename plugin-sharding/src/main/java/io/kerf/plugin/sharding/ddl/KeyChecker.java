@@ -94,7 +94,7 @@ record KeyChecker(UniqueKeys keys) implements StatementChecker {
     private void require(Subject subject, Constraint.Kind kind, List<String> columns) throws KerfException {
         String key = UniqueKeys.describe(kind, columns);
         TableScan table = subject.table();
-        Optional<String> obstacle = keys.obstacle(subject.name(), table.placement(), table.schema(), columns);
+        Optional<String> obstacle = keys.obstacle(subject.name(), table.placement(), table.schema(), columns, kind);
         if (key != null && obstacle.isPresent()) {
             throw new KerfException(
                     ErrorCode.UNENFORCEABLE_CONSTRAINT,

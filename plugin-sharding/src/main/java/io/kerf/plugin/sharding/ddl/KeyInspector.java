@@ -73,7 +73,7 @@ record KeyInspector(ShardingRules rules, SQLRouter router, UniqueKeys keys) impl
         BiConsumer<Constraint.Kind, List<String>> check = (kind, columns) -> {
             String key = UniqueKeys.describe(kind, columns);
             if (key != null) {
-                keys.obstacle(name, placement, Optional.of(schema), columns)
+                keys.obstacle(name, placement, Optional.of(schema), columns, kind)
                         .ifPresent(reason ->
                                 problems.add("No shard can enforce " + key + " of " + name + ": " + reason + "."));
             }

@@ -20,13 +20,20 @@ record UniqueKeys(ShardingRules rules) {
      * Why they do not, with the ways out; empty if they do, or if something else does.
      *
      * @param columns the whole columns of the key
+     * @param kind the kernel checks no exclusion constraint
      */
-    Optional<String> obstacle(String name, Placement placement, Optional<TableSchema> schema, List<String> columns) {
+    Optional<String> obstacle(
+            String name,
+            Placement placement,
+            Optional<TableSchema> schema,
+            List<String> columns,
+            Constraint.Kind kind) {
         ShardedTable table = rules.sharded(name).orElse(null);
         if (table == null
                 || !(placement.distribution() instanceof Distribution.Keyed keyed)
-                || has(columns, table.generatedColumn())
-                || columns.stream().anyMatch(column -> isCounted(column, schema))
+                || (kind != Constraint.Kind.EXCLUDE
+                        && (has(columns, table.generatedColumn())
+                                || columns.stream().anyMatch(column -> isCounted(column, schema))))
                 || rules.applicationUniqueKeys().coveredBy(name, columns)) {
             return Optional.empty();
         }

@@ -16,6 +16,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -55,28 +56,49 @@ record NegativeKeys(Partitioner inner, LogicalTable table, List<String> columns,
         for (TableRule rule : group) {
             probe(rule).ifPresent(probes::add);
         }
-        return (key, execution) -> {
-            int node = usual.locate(key, execution);
-            if (!hasNegative(key)) {
-                return node;
-            }
-            // The earlier rows of this statement or batch are on no shard yet.
-            List<Object> note = new ArrayList<>(
-                    List.of(NegativeKeys.class, group.get(0).table().name()));
-            for (Object value : key) {
-                note.add(String.valueOf(value).strip());
-            }
-            if (execution.notes().get(note) instanceof Integer earlier) {
-                return earlier;
-            }
-            int home = home(node, probes, key, execution);
-            execution.notes().put(note, home);
-            return home;
-        };
+        return new Gatherer(this, usual, probes);
+    }
+
+    private record Gatherer(NegativeKeys keys, RowLocator usual, List<Probe> probes) implements RowLocator.Gathering {
+        @Override
+        public int locate(@Nullable Object[] key, Execution execution) throws SQLException {
+            return keys.locate(usual.locate(key, execution), probes, key, execution);
+        }
+
+        @Override
+        public @Nullable String group(@Nullable Object[] key, Execution execution) throws SQLException {
+            return hasNegative(key) && keys.places(key, execution).size() > 1
+                    ? Collections.min(keys.group.stream()
+                            .map(rule -> rule.table().name().toLowerCase(Locale.ROOT))
+                            .toList())
+                    : null;
+        }
+    }
+
+    private ShardSet places(@Nullable Object[] key, Execution execution) throws SQLException {
+        return inner.selector(equalTo(key)).select(execution);
+    }
+
+    private int locate(int node, List<Probe> probes, @Nullable Object[] key, Execution execution) throws SQLException {
+        if (!hasNegative(key)) {
+            return node;
+        }
+        // The earlier rows of this statement or batch are on no shard yet.
+        List<Object> note =
+                new ArrayList<>(List.of(NegativeKeys.class, group.get(0).table().name()));
+        for (Object value : key) {
+            note.add(String.valueOf(value).strip());
+        }
+        if (execution.notes().get(note) instanceof Integer earlier) {
+            return earlier;
+        }
+        int home = home(node, probes, key, execution);
+        execution.notes().put(note, home);
+        return home;
     }
 
     private int home(int usual, List<Probe> probes, @Nullable Object[] key, Execution execution) throws SQLException {
-        ShardSet places = inner.selector(equalTo(key)).select(execution);
+        ShardSet places = places(key, execution);
         for (int other = places.first(); other >= 0; other = places.next(other)) {
             for (int i = 0; other != usual && i < probes.size(); i++) {
                 if (finds(probes.get(i), other, key, execution)) {
@@ -165,7 +187,7 @@ record NegativeKeys(Partitioner inner, LogicalTable table, List<String> columns,
         if (paired == null) {
             return false;
         }
-        return execution.withConnection(paired.source(), connection -> {
+        return execution.finds(paired.source(), connection -> {
             try (PreparedStatement query =
                     connection.prepareStatement(probe.sql().apply(paired.table()))) {
                 for (int i = 0; i < probe.positions().size(); i++) {

@@ -1,0 +1,111 @@
+package io.kerf.engine.logical;
+
+import io.kerf.api.bind.BoundStatement;
+import io.kerf.api.rewrite.Edits;
+import io.kerf.api.rewrite.SQLRewriter;
+import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.DataNode;
+import io.kerf.api.sql.Ddl;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Span;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.bind.Placer;
+import io.kerf.engine.bind.Scan;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.source.Sql;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** PostgreSQL's casts to the row type of a sharded table, as in {@code NULL::orders}. A shard's type stands for it. */
+public record RowTypes(Placer placer) implements SQLRewriter {
+    /** The name at the end of a type, which may be that of an array. */
+    private static final Pattern LAST = Pattern.compile("(?:\"([^\"]++)\"|([\\p{L}\\w$]++))[\\s\\[\\]]*+$");
+
+    /** {@code span} is that of the table's name. */
+    private record Use(Expr.Cast cast, Span span, String table, List<DataNode> nodes) {
+        String on(String source, Syntax syntax) {
+            return Dialect.POSTGRESQL.quote(nodes.stream()
+                    .filter(node -> node.source().equals(source))
+                    .map(node -> syntax.fold(table).equals(table) ? syntax.fold(node.table()) : node.table())
+                    .findFirst()
+                    .orElse(table));
+        }
+    }
+
+    private List<Use> uses(Bound bound) throws SQLException {
+        List<Use> uses = new ArrayList<>(0);
+        for (Expr.Cast cast : bound.dialect() == Dialect.POSTGRESQL && !(bound.syntax() instanceof Ddl)
+                ? bound.all(Expr.Cast.class)
+                : List.<Expr.Cast>of()) {
+            Span type = cast.type().span();
+            String text = bound.text(type);
+            Matcher last = LAST.matcher(text);
+            if (!last.find()) {
+                continue;
+            }
+            String table = last.group(1) != null
+                    ? last.group(1)
+                    : bound.lexed().syntax().fold(last.group(2));
+            List<DataNode> nodes = placer.ruleTables().get(table);
+            // A built-in type of that name comes first, and a shard with that name needs no other.
+            if (nodes != null
+                    && bound.catalog()
+                            .withConnection(
+                                    nodes.get(0).source(),
+                                    connection -> Sql.textOrNull(connection, "SELECT to_regtype(?)", text) == null)) {
+                int quote = last.group(1) == null ? 0 : 2;
+                int start = type.start() + last.start();
+                uses.add(new Use(cast, new Span(start, start + table.length() + quote), table, nodes));
+            }
+        }
+        return uses;
+    }
+
+    @Override
+    public int order() {
+        return 0;
+    }
+
+    /** For a statement with tables, which runs where they are. */
+    @Override
+    public void rewrite(BoundStatement statement, Edits edits) throws SQLException {
+        if (statement instanceof Bound bound && !bound.scans().isEmpty()) {
+            Syntax syntax = bound.lexed().syntax();
+            for (Use use : uses(bound)) {
+                Scan first = bound.scans().get(0);
+                edits.replace(use.span(), SqlText.EMPTY.perNode(first, node -> use.on(node.source(), syntax)));
+                for (Span item : unlabelled(use, bound)) {
+                    edits.insert(item.end(), SqlText.of(label(use)));
+                }
+            }
+        }
+    }
+
+    /** For one without, which runs on the default source. */
+    void rewrite(Bound bound, String defaultSource, Splice splice) throws SQLException {
+        for (Use use : bound.scans().isEmpty() ? uses(bound) : List.<Use>of()) {
+            splice.replace(use.span(), use.on(defaultSource, bound.lexed().syntax()));
+            unlabelled(use, bound).forEach(item -> splice.append(item, label(use)));
+        }
+    }
+
+    /** Such an item is called after its type. */
+    private static List<Span> unlabelled(Use use, Bound bound) {
+        return bound.all(Select.Item.class).stream()
+                .filter(item -> item.alias() == null && item.expr().equals(use.cast()))
+                .filter(item -> use.cast().value() instanceof Expr.Literal
+                        || use.cast().value() instanceof Expr.Keyword
+                        || use.cast().value() instanceof Expr.Parameter)
+                .map(Select.Item::span)
+                .toList();
+    }
+
+    private static String label(Use use) {
+        return " AS " + Dialect.POSTGRESQL.quote(use.table());
+    }
+}
