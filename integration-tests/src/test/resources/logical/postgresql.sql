@@ -47,3 +47,7 @@ SELECT 'orders'::regtype::text, to_regtype('public.far')::text, 'events[]'::regt
 SELECT typname, typtype FROM pg_type WHERE oid IN ('orders'::regtype, 'far'::regtype, to_regtype('"items"[]')) AND typtype = 'c';
 SELECT NULL::orders IS NULL AS a, r.* FROM json_populate_record(NULL::public.orders, '{"id": 3}') r;
 SELECT (json_populate_record(CAST(NULL AS "orders"), '{"qty": 3}')).qty + id AS n FROM orders;
+SELECT relname, format_type(reltype, NULL), reltype::regtype FROM pg_class WHERE relname IN ('orders', 'far', 'near');
+SELECT 'orders'::regclass::text, id FROM orders WHERE id < 3;
+SELECT relname, attname, has_column_privilege(c.oid, attnum, 'SELECT'), has_column_privilege(current_user, c.oid, attname, 'UPDATE') AS u FROM pg_class c JOIN pg_attribute ON attrelid = c.oid WHERE relname IN ('orders', 'far', 'near') AND attnum > 0;
+SELECT has_column_privilege('far', 'name', 'SELECT'), pg_index_column_has_property('by_label'::regclass, 1, 'desc'), pg_index_has_property('by_name'::regclass, 'clusterable');

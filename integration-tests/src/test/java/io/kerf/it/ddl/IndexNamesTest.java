@@ -127,6 +127,11 @@ class IndexNamesTest {
                     "CREATE UNIQUE INDEX built ON orders (id, qty)",
                     "ALTER TABLE orders ADD CONSTRAINT pair UNIQUE USING INDEX built, ADD CHECK (qty > 0)",
                     "ALTER TABLE orders RENAME CONSTRAINT pair TO couple");
+            String column = "c".repeat(60);
+            twin.execute(
+                    "ALTER TABLE orders ADD " + column + " INT CHECK (" + column + " > 0)",
+                    "ALTER TABLE orders DROP CONSTRAINT orders_" + column.substring(10) + "_check",
+                    "ALTER TABLE orders DROP " + column);
             twin.assertSame(
                     "INSERT INTO orders VALUES (3, 0 + 1), (9, 9) ON CONFLICT ON CONSTRAINT orders_pkey DO NOTHING");
             twin.assertSame(

@@ -6,6 +6,7 @@ import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.sql.SQLException;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -131,5 +132,23 @@ class SerialsTest {
                 "ALTER TABLE @ ALTER id SET DEFAULT nextval('first')",
                 INSERT,
                 "ALTER TABLE @ DROP COLUMN id");
+    }
+
+    @Test
+    void aColumnThatOwnsASequenceMayHaveAnotherDefault() throws SQLException {
+        Twin twin = Desk.with(
+                Backend.POSTGRESQL,
+                "CREATE SEQUENCE invoices",
+                "CREATE SEQUENCE hundreds START 500",
+                "CREATE TABLE b (id SERIAL, no TEXT DEFAULT 'INV-' || nextval('invoices'), k INT)",
+                "INSERT INTO b (k) VALUES (1), (2)",
+                "ALTER SEQUENCE invoices OWNED BY b.no",
+                "INSERT INTO b (k) VALUES (3), (4)",
+                "ALTER TABLE b ALTER id SET DEFAULT nextval('hundreds')",
+                "INSERT INTO b (k) VALUES (5), (6)");
+        twin.assertRefused("ALTER TABLE b ALTER id SET DEFAULT nextval('b_id_seq') * 10");
+        twin.execute("ALTER TABLE b ALTER id SET DEFAULT nextval('b_id_seq'::regclass)");
+        Desk.assertSame(twin, "b");
+        twin.execute("DROP TABLE b", "DROP SEQUENCE hundreds");
     }
 }

@@ -44,8 +44,11 @@ public final class ShardNames {
     public static Optional<String> find(
             List<String> existing, String name, String logicalTable, String actualTable, Dialect dialect) {
         String prefix = logicalTable + "_";
+        String whole = actualTable + name.substring(Math.min(name.length(), logicalTable.length()));
         Stream<String> madeUp = name.regionMatches(true, 0, prefix, 0, prefix.length())
-                ? existing.stream().filter((actualTable + name.substring(logicalTable.length()))::equalsIgnoreCase)
+                ? existing.stream()
+                        .filter(actual ->
+                                actual.equalsIgnoreCase(whole) || actual.equals(cutBeforeKind(whole, dialect)))
                 : Stream.empty();
         return existing.stream()
                 .filter(actual -> isFormOf(actual, name, actualTable, dialect))
@@ -54,6 +57,14 @@ public final class ShardNames {
                 .or(() -> existing.stream()
                         .filter(actual -> same(actual, name, dialect))
                         .findFirst());
+    }
+
+    /** PostgreSQL shortens a name that it makes up in the columns, and keeps the last word, as {@code _key}. */
+    private static String cutBeforeKind(String name, Dialect dialect) {
+        int kind = name.lastIndexOf('_');
+        return dialect != Dialect.POSTGRESQL || !name.matches(".*_(key|idx|fkey|check|excl)[0-9]*")
+                ? name
+                : cut(name.substring(0, kind), name.length() - kind, dialect) + name.substring(kind);
     }
 
     /** Whether the database takes two names of indexes, constraints or columns for the same. */

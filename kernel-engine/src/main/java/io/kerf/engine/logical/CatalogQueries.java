@@ -122,10 +122,15 @@ final class CatalogQueries {
         }
     }
 
-    /** It would silently give NULL for a table that the default source does not have under that name. */
+    /** It would fail, or silently give NULL, for a table that the default source does not have under that name. */
     private boolean callsToRegclass() {
         return bound.all(Expr.Call.class).stream()
-                .anyMatch(call -> call.function().matches("TO_REG(CLASS|TYPE)"));
+                        .anyMatch(call -> call.function().matches("TO_REG(CLASS|TYPE)"))
+                || bound.all(Expr.Cast.class).stream()
+                        .anyMatch(cast -> cast.type().name().matches("(PG_CATALOG.)?REG(CLASS|TYPE)")
+                                && cast.value() instanceof Expr.Literal
+                                && reading.placer.isSpread(
+                                        bound.text(cast.value().span()).replaceAll("^'(.*\\.)?|['\"]", "")));
     }
 
     private Ownership ownership(Scan scan, List<CatalogColumn> columns) throws KerfException {

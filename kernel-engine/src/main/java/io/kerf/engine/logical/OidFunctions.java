@@ -14,7 +14,6 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.catalog.StoredViews;
 import io.kerf.engine.logical.Inventory.Relation;
 import io.kerf.engine.logical.Inventory.Role;
-import io.kerf.engine.write.Serial;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,7 +24,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -37,17 +35,16 @@ import org.jspecify.annotations.Nullable;
 final class OidFunctions {
     private static final Pattern OF_RELATION =
             Pattern.compile("pg_get_(viewdef|indexdef|partkeydef)|pg_table_is_visible"
-                    + "|pg_relation_is_publishable|has_(table|any_column|sequence)_privilege|col_description"
+                    + "|pg_relation_is_publishable|has_(table|any_column|column|sequence)_privilege|col_description|pg_index(_column)?_has_property"
                     + "|pg_(relation|table|indexes|total_relation)_size");
     private static final Pattern OF_OBJECT =
             Pattern.compile("pg_get_(constraint|trigger|rule|function|statisticsobj)def"
                     + "|pg_get_statisticsobjdef_columns|pg_get_function_(arguments|identity_arguments|result|sqlbody)|obj_description"
                     + "|pg_(type|function)_is_visible|has_function_privilege");
-    private static final Pattern UNANSWERABLE = Pattern.compile("pg_stat_get_\\w+|pg_relation_file\\w+"
-            + "|pg_(describe|identify)_object\\w*|has_column_privilege|pg_index(_column)?_has_property");
+    private static final Pattern UNANSWERABLE =
+            Pattern.compile("pg_stat_get_\\w+|pg_relation_file\\w+" + "|pg_(describe|identify)_object\\w*");
     private static final Pattern TEXT = Pattern.compile("(PG_CATALOG\\W*)?(TEXT|NAME|VARCHAR|CHARACTER VARYING)");
-    private static final Pattern TYPE =
-            Pattern.compile("'(?:(%s)\\.)?(%<s)((?:\\[])?)'".formatted("\"[^\"']++\"|[\\p{L}_][\\p{L}\\w$]*+"));
+
     private static final Set<String> SHOWING =
             Set.of("format", "concat", "concat_ws", "array_agg", "json_agg", "jsonb_agg", "coalesce");
     private static final Set<String> SEQUENCES = Set.of("nextval", "setval", "currval");
@@ -55,6 +52,8 @@ final class OidFunctions {
     private static final String BOUND_ROUTINES = """
             SELECT DISTINCT objid FROM pg_catalog.pg_depend WHERE classid = 'pg_catalog.pg_proc'::regclass AND objid >= 16384
               AND deptype = 'n' AND refclassid IN ('pg_catalog.pg_class'::regclass, 'pg_catalog.pg_type'::regclass)""";
+    private static final String COLUMNS =
+            "SELECT %s FROM pg_catalog.pg_attribute WHERE attrelid = kerf_o AND attnum > 0 AND NOT attisdropped";
     private static final String AFTER_NAME = ")::text AS kerf_n OFFSET 0) kerf_t)";
 
     private final Reading reading;
@@ -77,14 +76,10 @@ final class OidFunctions {
         nodes.forEach(node -> node.children().forEach(child -> parents.put(child, node)));
         for (Node node : nodes) {
             if (node instanceof Expr.Cast cast && cast.type().name().endsWith("REGCLASS")) {
-                regclass(
-                        cast,
-                        cast.value(),
-                        cast.value() instanceof Expr.Column column
-                                ? column.name().name()
-                                : "regclass");
+                regclass(cast, cast.value(), label(cast));
             } else if (node instanceof Expr.Cast cast && cast.type().name().endsWith("REGTYPE")) {
-                regtype(cast, cast.value(), "regtype");
+                new RowTypeNames(reading, oids, bound, splice)
+                        .cast(cast, cast.value(), label(cast), () -> isShown(parents.get(cast)));
             } else if (node instanceof Expr.Call call && !call.arguments().isEmpty()) {
                 call(call, LogicalNames.lower(call.function()));
             }
@@ -92,11 +87,27 @@ final class OidFunctions {
         return prettiness.keySet().stream().filter(prettiness::get).collect(Collectors.toSet());
     }
 
+    /** What PostgreSQL calls a cast: after its column, or else after its last type. */
+    private String label(Expr.Cast cast) {
+        if (cast.value() instanceof Expr.Column column) {
+            return column.name().name();
+        }
+        Expr.Cast last = parents.get(cast) instanceof Expr.Cast outer
+                        && outer.type().name().matches("TEXT|NAME|VARCHAR|OID")
+                ? outer
+                : cast;
+        return LogicalNames.lower(last.type().name()).replace("pg_catalog.", "");
+    }
+
     private void call(Expr.Call call, String name) throws SQLException {
         if (name.equals("to_regclass")) {
             regclass(call, call.arguments().get(0), name);
         } else if (name.equals("to_regtype")) {
-            regtype(call, call.arguments().get(0), name);
+            new RowTypeNames(reading, oids, bound, splice)
+                    .cast(call, call.arguments().get(0), name, () -> isShown(parents.get(call)));
+        } else if (name.equals("format_type")) {
+            new RowTypeNames(reading, oids, bound, splice)
+                    .show(call, call.arguments().get(0), name);
         } else if (name.equals("pg_get_expr")) {
             expression(call);
         } else if (name.equals("pg_get_serial_sequence") && call.arguments().size() == 2) {
@@ -184,35 +195,6 @@ final class OidFunctions {
                     " AS kerf_r) kerf_s)");
         }
         splice.around(whole.span(), name.span(), beforeName(whole instanceof Expr.Call), AFTER_NAME);
-    }
-
-    /** A table's row type, named by a literal. The default source knows every other type by its name. */
-    private void regtype(Expr whole, Expr name, String label) throws SQLException {
-        Matcher named = TYPE.matcher(name instanceof Expr.Literal ? bound.text(name.span()) : "");
-        if (!named.matches()) {
-            return;
-        }
-        String table = Serial.unquote(named.group(2));
-        String schema = named.group(1) == null ? null : Serial.unquote(named.group(1));
-        String lookUp = "SELECT pg_catalog.to_regtype(%s) IS NULL".formatted(named.group());
-        if (!reading.rows(reading.home, lookUp).get(0).text(0).startsWith("t")) {
-            return;
-        }
-        for (Relation relation : speakers()) {
-            if (relation.name().equals(relation.table())
-                    && reading.inventory().logicalName(relation).equals(table)
-                    && (schema == null ? relation.visible() : schema.equals(relation.schema()))) {
-                String types = "SELECT %s FROM pg_catalog.pg_type WHERE typrelid = %d"
-                        .formatted(named.group(3).isEmpty() ? "oid" : "typarray", relation.oid());
-                for (Reading.Row type : reading.rows(relation.source(), types)) {
-                    String shown = reading.names().qualified(relation.shown(), relation.table()) + named.group(3);
-                    String value = isShown(parents.get(whole))
-                            ? reading.syntax.literal(shown) + "::text"
-                            : oids.translate(relation.source(), type.number(0)) + "::oid::regtype";
-                    splice.replace(whole.span(), "(SELECT " + value + " AS " + label + ")");
-                }
-            }
-        }
     }
 
     /** Whether a regclass is there for its name, which the default source does not know. */
@@ -321,38 +303,44 @@ final class OidFunctions {
 
     private void lookUp(Expr.Call call, String name) throws SQLException {
         List<Expr> arguments = call.arguments();
-        int object = name.startsWith("has_") ? arguments.size() - 2 : 0;
-        boolean ofColumn = arguments.size() > 1 && (name.equals("col_description") || name.equals("pg_get_indexdef"));
-        int last = ofColumn ? 1 : Math.max(object, 0);
+        boolean byName = name.equals("has_column_privilege");
+        int object = name.startsWith("has_") ? arguments.size() - (byName ? 3 : 2) : 0;
+        boolean ofColumn = arguments.size() > 1
+                && (byName || name.matches("col_description|pg_get_indexdef|pg_index_column_has_property"));
+        int last = Math.max(object, 0) + (ofColumn ? 1 : 0);
         StringJoiner asked = new StringJoiner(", ", "pg_catalog." + name + "(", ")");
         for (int i = 0; i < arguments.size(); i++) {
             asked.add(i == object ? "kerf_o" : i == last ? "kerf_c" : constant(arguments.get(i), call));
         }
         boolean size = name.endsWith("_size");
-        String type = size ? "bigint" : name.matches("has_.*|.*_is_.*") ? "boolean" : "text";
+        String type = size ? "bigint" : name.matches("has_.*|.*_(is|has)_.*") ? "boolean" : "text";
         String key = ofColumn ? "kerf_o::text || '.' || kerf_c" : "kerf_o::text";
         boolean named = OF_RELATION.matcher(name).matches();
         Span first = arguments.get(Math.max(object, 0)).span();
         Span end = arguments.get(last).span();
+        Map<String, String> answers = answers(
+                asked.toString(),
+                name,
+                byName
+                        ? COLUMNS.formatted("attnum")
+                        : ofColumn ? COLUMNS.formatted("attnum::int") + " UNION ALL SELECT 0" : null);
+        if (byName) {
+            answers.putAll(answers(asked.toString(), name, COLUMNS.formatted("attname::text")));
+        }
         String afterObject = (named ? AFTER_NAME : ")") + "::oid AS kerf_o";
         splice.around(
                 call.span(),
                 new Span(first.start(), end.end()),
                 "(SELECT COALESCE((%s ->> (%s))::%s, %s) AS %s FROM (SELECT %s"
-                        .formatted(
-                                json(answers(asked.toString(), name, ofColumn)),
-                                key,
-                                type,
-                                asked,
-                                name,
-                                named ? beforeName(false) : "("),
-                (ofColumn ? ")::int AS kerf_c" : afterObject) + ") kerf_k)");
+                        .formatted(json(answers), key, type, asked, name, named ? beforeName(false) : "("),
+                (byName ? ") AS kerf_c" : ofColumn ? ")::int AS kerf_c" : afterObject) + ") kerf_k)");
         if (ofColumn) {
             splice.around(new Span(first.end(), end.start()), Span.at(first.end()), "", afterObject + ", (");
         }
     }
 
-    private Map<String, String> answers(String asked, String name, boolean ofColumn) throws SQLException {
+    /** {@code columns} is a query for those of each object, if the function takes one. */
+    private Map<String, String> answers(String asked, String name, @Nullable String columns) throws SQLException {
         boolean size = name.endsWith("_size");
         Map<String, String> answers = new LinkedHashMap<>();
         for (String source : reading.sources()) {
@@ -365,11 +353,9 @@ final class OidFunctions {
                     objects.put(routine.number(0), Optional.empty());
                 }
             }
-            String columns = ofColumn
-                    ? "SELECT attnum::int FROM pg_catalog.pg_attribute WHERE attrelid = kerf_o AND attnum > 0 UNION ALL SELECT 0"
-                    : "SELECT 0";
+
             String sql = "SELECT kerf_o, kerf_c, %s::text FROM unnest(%s) o (kerf_o), LATERAL (%s) c (kerf_c)"
-                    .formatted(asked, Oids.array(objects.keySet()), columns);
+                    .formatted(asked, Oids.array(objects.keySet()), columns == null ? "SELECT 0" : columns);
             for (Reading.Row row : reading.rows(source, sql)) {
                 String answer = row.values().get(2);
                 Optional<Relation> owner = objects.getOrDefault(row.number(0), Optional.empty());
@@ -379,7 +365,7 @@ final class OidFunctions {
                     // As PostgreSQL's own, a stored query starts with a space and ends with a semicolon.
                     String form = StoredViews.queryIn(answer).isPresent() && renamed ? " %s;" : "%s";
                     answers.merge(
-                            oids.translate(source, row.number(0)) + (ofColumn ? "." + row.text(1) : ""),
+                            oids.translate(source, row.number(0)) + (columns != null ? "." + row.text(1) : ""),
                             renamed
                                     ? form.formatted(reading.names()
                                             .definition(

@@ -50,14 +50,14 @@ public record ActualTable(
     @Nullable
     String defaultOf(Connection connection, ColumnSchema column, boolean mariaDb) throws SQLException {
         if (dialect == Dialect.POSTGRESQL) {
-            // The sequence that a column owns stands for its counter.
-            String counts = String.valueOf(column.defaultValue() == ColumnSchema.Default.COUNTER);
-            return Sql.textOrNull(connection, """
-                    SELECT COALESCE(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0))
-                    FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
-                      LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
-                    WHERE a.attrelid = to_regclass(?) AND a.attname = ?
-                      AND NOT (CAST(? AS boolean) AND pg_get_serial_sequence(?, a.attname) IS NOT NULL)""", sql(), column.name(), counts, sql());
+            // A plain draw from the sequence that the column owns is its counter.
+            String query = """
+                    SELECT sql FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
+                      LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum,
+                      COALESCE(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0)) sql
+                    WHERE a.attrelid = to_regclass(?) AND a.attname = ? AND regexp_replace(sql, '::[a-z]+|[()]', '', 'g')
+                      <> 'nextval' || quote_nullable(CAST(CAST(pg_get_serial_sequence(?, a.attname) AS regclass) AS text))""";
+            return Sql.textOrNull(connection, query, sql(), column.name(), sql());
         }
         String value = aboutColumn(connection, "COLUMN_DEFAULT", column);
         if (value == null || dialect == Dialect.H2) {

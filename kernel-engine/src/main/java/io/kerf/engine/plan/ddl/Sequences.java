@@ -22,6 +22,9 @@ import java.util.stream.Collectors;
  */
 final class Sequences {
     private static final Pattern DRAW = Pattern.compile("(?i)\\bnextval\\s*\\(\\s*'([^'\\\\]+)'");
+    private static final Pattern BEFORE_DRAW = Pattern.compile("(?i)\\bDEFAULT[\\s(]+(?:pg_catalog\\.)?$");
+    private static final Pattern AFTER_DRAW = Pattern.compile("(?:::\\w++|[\\s)])*+(?:[,;a-zA-Z]|$)");
+
     private static final String FIND = """
             SELECT format('%I.%I', n.nspname, c.relname), s.seqmin = -1 AND s.seqmax = 0 AND s.seqincrement = 1
             FROM pg_sequence s JOIN pg_class c ON c.oid = s.seqrelid JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -74,7 +77,10 @@ final class Sequences {
         Set<String> names = new LinkedHashSet<>();
         for (MatchResult draw : DRAW.matcher(change.text(statement)).results().toList()) {
             Span literal = new Span(statement.start() + draw.start(1) - 1, statement.start() + draw.end(1) + 1);
-            if (!serials.useOwn(table, draw.group(1), literal)) {
+            String text = change.text(statement);
+            boolean alone = BEFORE_DRAW.matcher(text.substring(0, draw.start())).find()
+                    && AFTER_DRAW.matcher(text.substring(draw.end())).lookingAt();
+            if (!serials.useOwn(table, draw.group(1), literal, alone)) {
                 names.add(draw.group(1));
             }
         }

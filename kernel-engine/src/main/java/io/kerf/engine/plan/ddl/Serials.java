@@ -2,6 +2,7 @@ package io.kerf.engine.plan.ddl;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
@@ -141,14 +142,15 @@ final class Serials {
             String own = first ? name : nameFor(node, owner.column().name());
             String table = syntax.literal(node.sql()) + "::regclass";
             String body = """
-                    BEGIN CREATE SEQUENCE %1$s %2$s %3$s;
+                    DECLARE kerf_old text; kerf_draw text; BEGIN CREATE SEQUENCE %1$s %2$s %3$s;
                     EXECUTE format('ALTER SEQUENCE %%s OWNER TO %%s', %4$s,
                         (SELECT relowner::regrole FROM pg_class WHERE oid = %5$s));
                     ALTER SEQUENCE %2$s OWNED BY %6$s.%7$s;
-                    IF EXISTS (SELECT FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
-                        WHERE adrelid = %5$s AND attname = %8$s
-                        AND pg_get_expr(adbin, adrelid) = format('nextval(%%L::regclass)', to_regclass(%9$s)))
-                    THEN ALTER TABLE %6$s ALTER %7$s SET DEFAULT nextval(%4$s); END IF; END""".formatted(
+                    kerf_old := (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef JOIN pg_attribute
+                        ON attrelid = adrelid AND attnum = adnum WHERE adrelid = %5$s AND attname = %8$s);
+                    kerf_draw := format('nextval(%%L::regclass)', to_regclass(%9$s));
+                    IF strpos(kerf_old, kerf_draw) > 0 THEN EXECUTE format('ALTER TABLE %%s ALTER %%I SET DEFAULT %%s',
+                        %5$s, %8$s, replace(kerf_old, kerf_draw, format('nextval(%%L)', %4$s))); END IF; END""".formatted(
                             creates ? "" : "IF NOT EXISTS",
                             own,
                             creates ? options : "; ALTER SEQUENCE " + own + " " + options,
@@ -175,10 +177,14 @@ final class Serials {
     }
 
     /** Lets each node's default draw from its own sequence, if that is what the name means. */
-    boolean useOwn(Scan table, String name, Span literal) throws SQLException {
+    boolean useOwn(Scan table, String name, Span literal, boolean alone) throws SQLException {
         Serial serial = Serial.find(name, change.context());
         if (serial == null || !serial.table().table().equalsIgnoreCase(table.table())) {
             return false;
+        }
+        if (!alone && serial.column().defaultValue() == ColumnSchema.Default.COUNTER) {
+            throw KerfException.refused(
+                    "this use of " + name, "Kerf counts in its place, so it would start over. Create another sequence");
         }
         Map<String, String> own = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         for (ActualTable node : serial.nodes()) {
