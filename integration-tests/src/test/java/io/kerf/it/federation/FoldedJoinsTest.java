@@ -35,6 +35,10 @@ class FoldedJoinsTest {
                 assertThat(shown(twin.client(), sql)).as(sql).isEqualTo(shown(twin.oracle(), sql));
             }
             assertThat(log.sent).anyMatch(sent -> sent.sql().contains("kerf_weight"));
+            log.sent.clear();
+            twin.assertSame("SELECT SUM(a.price * b.ref) AS total FROM one a JOIN two b ON b.kind = a.kind");
+            assertThat(log.sent.stream().anyMatch(sent -> sent.sql().contains("GROUP BY")))
+                    .isEqualTo(backend != Backend.H2);
         }
     }
 
@@ -50,6 +54,9 @@ class FoldedJoinsTest {
                                         "SUM(%s.ref)",
                                         "SUM(%s.price * 2)",
                                         "SUM(1)",
+                                        "SUM(a.price * %s.kind * b.kind)",
+                                        "SUM(2 * (a.kind + 1) * b.kind)",
+                                        "SUM(a.price * (1 - b.price))",
                                         "AVG(%s.price)",
                                         "AVG(%s.kind)",
                                         "MAX(%s.note)",

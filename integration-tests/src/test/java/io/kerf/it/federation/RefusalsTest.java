@@ -22,14 +22,23 @@ class RefusalsTest {
     private static final String JOIN = "SELECT a.note FROM one a JOIN two b ON b.id = a.ref";
 
     @Test
-    void aWindowInAListIsComputedFirstOrRefused() throws SQLException {
+    void aWindowInAListIsComputedFirst() throws SQLException {
         Twin twin = Shop.shared(Backend.MARIADB);
         String list = "SELECT COUNT(*) OVER (PARTITION BY stars) AS n FROM t_review r";
         String users = "SELECT u.user_id FROM t_user u WHERE u.user_id = 1 OR u.user_id NOT IN ";
         Answer wanted = Answer.of(twin.oracle(), users + "(SELECT n FROM (" + list + ") counted)");
         Twin.assertAgrees(list, Answer.of(twin.client(), users + "(" + list + ")"), wanted, false);
-        assertThat(twin.assertRefused(users + "(" + list + " WHERE r.user_id = u.user_id)"))
-                .contains("window function");
+        // MariaDB itself gets these wrong, so a join says what is right.
+        String window = "NULLIF(COUNT(*) OVER (PARTITION BY r.user_id, r.stars), 2)";
+        for (String test : List.of("IN", "NOT IN", "< ANY", ">= ALL")) {
+            String select = "SELECT u.user_id, MOD(user_id, 3) " + test + " (%s) AS found FROM t_user u";
+            wanted = Answer.of(
+                    twin.oracle(),
+                    select.formatted("SELECT n FROM (SELECT r.user_id AS id, " + window
+                            + " AS n FROM t_review r) w WHERE w.id = u.user_id"));
+            String sql = select.formatted("SELECT " + window + " FROM t_review r WHERE r.user_id = u.user_id");
+            Twin.assertAgrees(sql, Answer.of(twin.client(), sql), wanted, false);
+        }
     }
 
     @Test
@@ -39,8 +48,13 @@ class RefusalsTest {
                     "ALTER TABLE two ADD due DATE NOT NULL DEFAULT '2024-01-01'",
                     "UPDATE two SET due = '0000-00-00' WHERE id = 3");
             twin.assertSame("SELECT DEFAULT(b.due) FROM one a JOIN two b ON b.id = a.ref");
-            assertThat(twin.assertRefused("SELECT DEFAULT(b.due) FROM one a LEFT JOIN two b ON b.id = a.ref"))
+            twin.execute("ALTER TABLE two ALTER kind SET DEFAULT 3");
+            String defaults = "SELECT DEFAULT(b.due), DEFAULT(b.kind)";
+            twin.assertSame(defaults + ", b.id FROM one a LEFT JOIN two b ON b.id = a.ref");
+            assertThat(twin.assertRefused(defaults + " FROM one a LEFT JOIN two b ON b.id = a.ref"))
                     .contains("DEFAULT()");
+            twin.assertSame(defaults + ", COUNT(*) FROM one a JOIN two b ON b.id = a.ref GROUP BY a.kind");
+            twin.assertSame(defaults + ", COUNT(*) FROM one a JOIN two b ON b.id = a.ref WHERE a.id < 0");
             twin.assertSame(JOIN + " WHERE b.due = DEFAULT(b.due)");
 
             String left = "SELECT a.id, b.id AS other FROM one a LEFT JOIN two b ON b.id = a.ref ";
@@ -49,10 +63,28 @@ class RefusalsTest {
                 twin.assertSame(left + "WHERE a.id > 4 AND " + test);
                 for (String sql :
                         List.of(left + "WHERE " + test, left + "AND " + test, JOIN + " WHERE a.id = 0 OR " + test)) {
-                    assertThat(twin.assertRefused(sql)).contains("zero date");
+                    twin.assertSame(sql);
                 }
+                assertThat(twin.assertRefused(left + "AND " + test + " WHERE b.id > 0"))
+                        .contains("zero date");
             }
             twin.assertSame(left + "WHERE b.due <=> NULL");
+        }
+    }
+
+    @Test
+    void aSearchIsAnsweredWhereRelevanceDoesNotShow() throws SQLException {
+        try (Twin twin = Pair.start(Backend.MARIADB, 6, "", new Pair.Log())) {
+            twin.execute(
+                    "CREATE TABLE three (id INT PRIMARY KEY, body TEXT, FULLTEXT (body))",
+                    "INSERT INTO three VALUES (1, 'apple pie'), (2, 'apple tart'), (3, 'cherry apple'), (4, 'plum')");
+            String search = "SELECT id FROM three WHERE MATCH (body) AGAINST ('apple')";
+            twin.assertSameInOrder(search + " ORDER BY id");
+            twin.assertSame(search.replace("id", "COUNT(*)") + " > 0");
+            twin.assertSame("SELECT id FROM one WHERE ref IN (" + search + ")");
+            assertThat(twin.assertRefused(search)).contains("relevance");
+            assertThat(twin.assertRefused("SELECT id FROM one PROCEDURE ANALYSE()"))
+                    .contains("refuses PROCEDURE ANALYSE");
         }
     }
 

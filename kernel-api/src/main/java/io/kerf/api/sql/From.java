@@ -15,10 +15,22 @@ public sealed interface From extends Node {
      * @param aliasOffset where an alias would go: after the name and any PARTITION list
      * @param indexHints the indexes that USE, FORCE and IGNORE INDEX name
      * @param sampled whether TABLESAMPLE or FOR SYSTEM_TIME gives other rows than those that it has
+     * @param subqueries those in the arguments of either
      */
     record Table(
-            Span span, Name name, @Nullable Alias alias, int aliasOffset, List<Identifier> indexHints, boolean sampled)
-            implements From {}
+            Span span,
+            Name name,
+            @Nullable Alias alias,
+            int aliasOffset,
+            List<Identifier> indexHints,
+            boolean sampled,
+            List<Query> subqueries)
+            implements From {
+        @Override
+        public List<Node> children() {
+            return Children.of(subqueries);
+        }
+    }
 
     /** A query in parentheses. */
     record Derived(

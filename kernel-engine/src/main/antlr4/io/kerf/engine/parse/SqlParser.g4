@@ -22,7 +22,7 @@ tokens {
     // Families of words, and words in one of their uses.
     Unit, TypeSuffix, Modifier, TrimSide, Lifetime, Skip, InMode, OnUpsert, JoinUsing, SetList, UnitInterval,
     // What SpecialForms marks.
-    Filler, Divider, CallFor, ForHistory, Normalized,
+    Filler, Divider, CallFor, ForHistory, Normalized, LeadingDot, Examined,
     // Keywords. An upper-case name is the word itself.
     ABORT, ADD, AGAINST, ALL, ALTER, ANALYZE, AND, ARRAY, AS, ASC, ASYMMETRIC, AT, BEGIN, BETWEEN, BINARY, BY, CASCADE,
     CASE, CHAIN, CHANGE, CHARACTER, CHARACTERISTICS, CHECK, COLLATE, COLUMN, COLUMNS, COMMENT, COMMIT, COMMITTED,
@@ -77,7 +77,8 @@ cteOption
 
 constant: Sign? Number | (TypeWord Filler*)? Text | TRUE | FALSE;
 
-queryRest: term (setOperator term)* orderBy? (limit | lock | into | FOR READ ONLY)*;
+queryRest: term (setOperator term)* orderBy? (limit | examined | lock | into | FOR READ ONLY)*;
+examined: Examined+ (Number | Parameter);
 
 setOperator: (UNION | INTERSECT | EXCEPT) (ALL | DISTINCT)?;
 
@@ -174,7 +175,7 @@ indexHint
     : (USE | FORCE | IGNORE) (INDEX | KEY) (FOR (JOIN | (ORDER | GROUP) BY))? Open (label (Comma label)*)? Close
     ;
 
-sample: TABLESAMPLE identifier group (REPEATABLE group)?;
+sample: TABLESAMPLE name parens (REPEATABLE parens)?;
 
 // Writes
 
@@ -439,7 +440,7 @@ settingValue: ON | ALL | BINARY | expr;
 
 // Names
 
-name: identifier field*;
+name: LeadingDot? identifier field*;
 
 identifiers: Open identifier (Comma identifier)* Close;
 

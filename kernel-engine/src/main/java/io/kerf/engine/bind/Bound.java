@@ -183,7 +183,8 @@ public sealed class Bound implements BoundStatement {
             Identifier schema = call.name().qualifier();
             traits = catalog.function(
                     schema == null ? null : schema.name(), call.name().last().name());
-            if ((call.function().equals("UNIX_TIMESTAMP") && !call.arguments().isEmpty()) || isBooleanSearch(call)) {
+            if ((call.function().equals("UNIX_TIMESTAMP") && !call.arguments().isEmpty())
+                    || Searches.isPerRow(call, this)) {
                 traits = new FunctionTraits(false, false, FunctionTraits.Dependence.NONE);
             }
             functions.put(call, traits);
@@ -198,24 +199,6 @@ public sealed class Bound implements BoundStatement {
             functions.put(call, new FunctionTraits(declared.aggregate(), declared.returnsRows(), dependence, true));
             effect = dependence == FunctionTraits.Dependence.WRITES ? Effect.WRITE : effect;
         }
-    }
-
-    /** Whether a row matches does not depend on the table's other rows, as its relevance does. */
-    private boolean isBooleanSearch(Expr.Call call) {
-        if (dialect() != Dialect.MYSQL
-                || !call.function().equals("MATCH")
-                || call.arguments().isEmpty()) {
-            return false;
-        }
-        int mode = call.arguments().get(call.arguments().size() - 1).span().end();
-        return text(new Span(mode, call.span().end())).matches("(?i)[\\s)]*IN\\s+BOOLEAN\\s+MODE\\s*\\)")
-                && all(Select.class).stream().anyMatch(select -> isCondition(select.where(), call));
-    }
-
-    private static boolean isCondition(@Nullable Node where, Expr part) {
-        return part.equals(where)
-                || ((where instanceof Expr.And || where instanceof Expr.Or)
-                        && where.children().stream().anyMatch(operand -> isCondition(operand, part)));
     }
 
     @Override

@@ -4,6 +4,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -60,7 +61,18 @@ final class Joins {
                         .toList()
                 : join.using().stream().map(Identifier::name).toList();
         List<Field> shared = new ArrayList<>();
-        List<Field> rest = new ArrayList<>(left.plus(right).list());
+        // MySQL starts with the side that keeps its rows, and has the shared columns in that side's order.
+        Fields both =
+                dialect == Dialect.MYSQL && join.kind() == From.Join.Kind.RIGHT ? right.plus(left) : left.plus(right);
+        if (dialect == Dialect.MYSQL) {
+            names = names.stream()
+                    .sorted(Comparator.comparingInt(name -> both.find(name, true).stream()
+                            .findFirst()
+                            .map(both.list()::indexOf)
+                            .orElse(0)))
+                    .toList();
+        }
+        List<Field> rest = new ArrayList<>(both.list());
         for (String name : names) {
             List<Field> one = left.find(name, ignoreCase);
             List<Field> other = right.find(name, ignoreCase);
@@ -70,11 +82,7 @@ final class Joins {
             boolean oneSide = equal instanceof Fact.Equal && join.kind() != From.Join.Kind.FULL;
             shared.add(!oneSide ? Field.computed(name) : (join.kind() == From.Join.Kind.RIGHT ? other : one).get(0));
         }
-        // Only PostgreSQL orders the columns this way in every case.
-        boolean ordered = dialect == Dialect.POSTGRESQL
-                || (dialect == Dialect.MYSQL
-                        && join.kind() != From.Join.Kind.RIGHT
-                        && (join.natural() || names.size() == 1));
+        boolean ordered = dialect != Dialect.H2;
         boolean known = join.natural() ? !left.open() && !right.open() : left.complete() && right.complete();
         return new Fields(Part.concat(shared, rest), ordered && known);
     }

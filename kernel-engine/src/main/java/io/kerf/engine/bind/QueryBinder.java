@@ -237,7 +237,10 @@ final class QueryBinder {
                         Objects.requireNonNullElse(
                                 table.alias(), new From.Alias(table.name().last(), List.of())));
             }
-            return table(table, binder.table(table.name(), false, false), true);
+            Part rows = table(table, binder.table(table.name(), false, false), true);
+            return table.subqueries().isEmpty()
+                    ? rows
+                    : rows.filtered(Fact.TRUE, expressions(table.subqueries(), outer));
         }
         if (from instanceof From.Derived derived) {
             return named(derived, query(derived.query(), derived.lateral() ? lateral : outer), derived.alias());

@@ -4,6 +4,7 @@ import io.kerf.api.sql.Control;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.SessionVariables;
+import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
 import java.math.BigInteger;
 import java.sql.SQLException;
@@ -136,6 +137,26 @@ public abstract sealed class ClientControl extends Turns permits Executor {
     /** What the client has SET. */
     public SessionVariables variables() {
         return client.settings.variables();
+    }
+
+    /** Runs statements, and then takes back what they have SET, but for user variables. */
+    public <T> T restoringSettings(Step<T> statements) throws SQLException {
+        ClientSettings.State before = client.settings.current();
+        try {
+            return statements.run();
+        } finally {
+            client.settings.change(
+                    state -> {
+                        ClientSettings.State restored = state.withSyntax(before.syntax());
+                        for (String name : state.variables().names()) {
+                            restored = name.startsWith("@")
+                                    ? restored
+                                    : restored.with(name, before.variables().get(name));
+                        }
+                        return restored;
+                    },
+                    false);
+        }
     }
 
     /** Whether it keeps a connection of its own, which may have temporary tables. */

@@ -7,6 +7,7 @@ import io.kerf.engine.result.Errors;
 import io.kerf.engine.result.Unwrappable;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Types;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -109,7 +110,9 @@ final class LogicalColumns extends Unwrappable implements ResultSetMetaData {
 
     @Override
     public String getColumnTypeName(int column) throws SQLException {
-        return actual.getColumnTypeName(lookedUp(column));
+        String name = actual.getColumnTypeName(lookedUp(column));
+        // In PostgreSQL the type of a whole row has its table's name.
+        return actual.getColumnType(column) == Types.STRUCT ? database.logicalTable(name) : name;
     }
 
     @Override

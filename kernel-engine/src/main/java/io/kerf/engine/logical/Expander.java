@@ -55,6 +55,9 @@ public final class Expander {
             return new Expansion.Text(creation, false, false);
         }
         ViewQueries.rewrite(bound, splice);
+        if (splice.isEmpty() && bound.syntax() instanceof Query && !placer.passThrough()) {
+            TableOids.rewrite(reading, bound, splice);
+        }
         if (!splice.isEmpty()) {
             return new Expansion.Text(splice.apply(span), false, true);
         }

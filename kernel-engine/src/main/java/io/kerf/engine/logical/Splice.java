@@ -89,6 +89,11 @@ final class Splice {
             }
         }
         replace(scan.name().span(), "(" + query + ")" + alias);
+        unqualify(scan);
+    }
+
+    /** Drops the schema before the table's name, where a column has both and the table now has an alias. */
+    void unqualify(Scan scan) {
         for (Name qualifier : scan.qualifiers()) {
             if (qualifier.parts().size() > 1) {
                 replace(

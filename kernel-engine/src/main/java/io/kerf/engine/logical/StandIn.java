@@ -47,7 +47,12 @@ public final class StandIn {
             if (node != null) {
                 Span name = scan.name().last().span();
                 splice.replace(name, new TableNames(bound, scan).spelling().apply(node));
+                if (scan.droppedParts() > 0) {
+                    Span kept = scan.name().parts().get(scan.droppedParts()).span();
+                    splice.replace(new Span(scan.name().span().start(), kept.start()), "");
+                }
                 if (scan.aliasOffset() >= 0) {
+                    splice.unqualify(scan);
                     splice.append(Span.at(scan.aliasOffset()), " AS " + bound.text(name));
                 }
             } else if (scan.written() || scan.schema().isEmpty()) {

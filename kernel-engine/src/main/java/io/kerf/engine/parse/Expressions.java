@@ -128,7 +128,9 @@ final class Expressions {
             return new Expr.Star(token.span(), null);
         }
         if (token.lexeme == Lexeme.WORD) {
-            return new Expr.Keyword(token.span(), Expr.Keyword.Word.valueOf(token.word));
+            return new Expr.Keyword(
+                    token.span(),
+                    token.is(SqlParser.NULL) ? Expr.Keyword.Word.NULL : Expr.Keyword.Word.valueOf(token.word));
         }
         return token.lexeme == Lexeme.VARIABLE ? variable(token) : value(token);
     }

@@ -78,6 +78,7 @@ final class Keywords {
 
     private static void mysql(Map<String, Integer> table) {
         put(table, SqlParser.Word, "ARRAY FULL ILIKE SYMMETRIC ASYMMETRIC");
+        put(table, SqlParser.NULL, "\\N");
         put(table, SqlParser.UnitInterval, "INTERVAL");
         put(table, SqlParser.DISTINCT, "DISTINCTROW");
         put(table, SqlParser.REGEXP, "RLIKE");

@@ -88,6 +88,7 @@ final class Lexer extends Cursor {
             case '`' -> postgres ? postgresOperator() : quotedName(position);
             case '.' -> isDigit(at(position + 1)) && !(mysql && nameEnd == position) ? number() : symbol(1);
             case '?' -> questionMark();
+            case '\\' -> symbol(mysql && at(position + 1) == 'N' ? 2 : 1);
             case '@' -> postgres ? postgresOperator() : variable();
             default -> postgres ? postgresOperator() : operator(mysql ? MYSQL_OPERATORS : H2_OPERATORS);
         };

@@ -84,7 +84,7 @@ final class Queries {
                     ? null
                     : selects.top(terms.get(i).select());
             if (top != null && terms.size() > 1) {
-                operands.set(i, new Query(span(terms.get(i)), null, operands.get(i), List.of(), top, List.of()));
+                operands.set(i, new Query(span(terms.get(i)), null, operands.get(i), List.of(), top, List.of(), null));
             } else if (top != null && limit != null) {
                 throw source.unexpected(context.limit(0).getStart());
             } else if (top != null) {
@@ -94,7 +94,13 @@ final class Queries {
         QueryBody body =
                 terms.size() == 1 ? operands.get(0) : new SetChain(terms, context.setOperator(), operands).unions();
         return new Query(
-                span, with, body, expressions.orderBy(context.orderBy()), limit, each(context.lock(), this::lock));
+                span,
+                with,
+                body,
+                expressions.orderBy(context.orderBy()),
+                limit,
+                each(context.lock(), this::lock),
+                context.examined().isEmpty() ? null : span(context.examined(0)));
     }
 
     private QueryBody term(TermContext term) {

@@ -160,7 +160,7 @@ final class Reading {
     /** The name that some words and the dots between them spell. */
     Name name(List<SqlToken> dotted) {
         List<Identifier> parts = new ArrayList<>(2);
-        for (int i = 0; i < dotted.size(); i += 2) {
+        for (int i = dotted.get(0).is(SqlParser.LeadingDot) ? 1 : 0; i < dotted.size(); i += 2) {
             parts.add(identifier(dotted.get(i)));
         }
         Span span = new Span(
@@ -172,7 +172,7 @@ final class Reading {
     @Nullable
     Name qualifier(SqlParser.NameContext context) {
         List<SqlToken> dotted = tokensOf(context);
-        return dotted.size() == 1 ? null : name(dotted.subList(0, dotted.size() - 2));
+        return dotted.size() <= 2 ? null : name(dotted.subList(0, dotted.size() - 2));
     }
 
     Expr.Column column(SqlParser.NameContext context) {

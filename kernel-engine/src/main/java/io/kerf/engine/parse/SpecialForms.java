@@ -20,6 +20,11 @@ final class SpecialForms {
             UNIQUE USING WHEN
             """);
 
+    /** After these, MariaDB reads .t as t. */
+    private static final Set<String> BEFORE_NAME =
+            ReservedWords.words("SELECT FROM JOIN STRAIGHT_JOIN WHERE ON AND OR BY HAVING , ( = < > <= >= <> + -");
+
+    private static final Set<String> AFTER_FROM = ReservedWords.words("WHERE BY HAVING UPDATE RETURNING SET");
     private static final Set<String> NORMAL_FORMS = Set.of("NFC", "NFD", "NFKC", "NFKD");
     private static final Set<String> COLUMN_OPTIONS = Set.of("PATH", "DEFAULT");
 
@@ -33,6 +38,8 @@ final class SpecialForms {
         SpecialForms forms = new SpecialForms(tokens);
         if (dialect == Dialect.POSTGRESQL) {
             forms.bareLabels();
+        } else if (dialect == Dialect.MYSQL) {
+            forms.aliasSigns();
         }
         for (int i = 0; i < tokens.list().size(); i++) {
             if (dialect == Dialect.POSTGRESQL) {
@@ -55,6 +62,16 @@ final class SpecialForms {
             token.setType(SqlParser.ForHistory);
         } else if (token.is("TIMESTAMP") && previous.is("OF") && token.is(SqlParser.Word) && !next.opensParentheses()) {
             token.setType(SqlParser.Filler);
+        } else if (token.is(SqlParser.Dot)
+                && BEFORE_NAME.contains(previous.word)
+                && !previous.is(SqlParser.Word)
+                && !tokens.get(i - 2).is(SqlParser.Dot)) {
+            token.setType(SqlParser.LeadingDot);
+        } else if (token.is("ROWS")
+                && next.is("EXAMINED")
+                && (tokens.get(i + 2).is(SqlParser.Number) || tokens.get(i + 2).is(SqlParser.Parameter))) {
+            IntStream.rangeClosed(previous.is("LIMIT") ? i - 1 : i, i + 1)
+                    .forEach(at -> tokens.get(at).setType(SqlParser.Examined));
         } else if (isCall(i, "WEIGHT_STRING")) {
             members(i + 1).stream()
                     .filter(at ->
@@ -200,6 +217,30 @@ final class SpecialForms {
                     && (is(i + 1, ",") || is(i + 1, "FROM"))
                     && !is(i - 1, "SELECT")) {
                 token.setType(SqlParser.Word);
+            }
+        }
+    }
+
+    /** MariaDB's {@code FROM t = a}. */
+    private void aliasSigns() {
+        BitSet inSelect = new BitSet();
+        BitSet inFrom = new BitSet();
+        int depth = 0;
+        for (int i = 0; i < tokens.list().size(); i++) {
+            SqlToken token = tokens.get(i);
+            if (token.is(SqlParser.Open)) {
+                inSelect.clear(++depth);
+                inFrom.clear(depth);
+            } else if (token.is(SqlParser.Close)) {
+                depth = Math.max(0, depth - 1);
+            } else if (token.is(SqlParser.SELECT) || token.is(SqlParser.FROM) || AFTER_FROM.contains(token.word)) {
+                inFrom.set(depth, token.is(SqlParser.FROM) && inSelect.get(depth));
+                inSelect.set(depth, token.is(SqlParser.SELECT) || (inSelect.get(depth) && !token.is(SqlParser.FROM)));
+            } else if (token.is(SqlParser.Equal) && inFrom.get(depth)) {
+                int before = tokens.get(i - 2).is(SqlParser.Dot) ? i - 4 : i - 2;
+                if (Stream.of("FROM", ",", "JOIN", "STRAIGHT_JOIN").anyMatch(word -> is(before, word))) {
+                    token.setType(SqlParser.AS);
+                }
             }
         }
     }

@@ -8,6 +8,7 @@ import static io.kerf.engine.parse.Reading.span;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.parse.SqlParser.AliasContext;
 import io.kerf.engine.parse.SqlParser.FactorContext;
@@ -62,7 +63,7 @@ final class Tables {
     }
 
     From.Table plain(NameContext name) {
-        return new From.Table(span(name), source.name(name), null, last(name).end(), List.of(), false);
+        return new From.Table(span(name), source.name(name), null, last(name).end(), List.of(), false, List.of());
     }
 
     /** The table of {@code TABLE t}, with any ONLY and star. */
@@ -70,7 +71,7 @@ final class Tables {
         SqlToken start = source.tokensOf(term).get(1);
         int end = last(term).end();
         return new From.Table(
-                new Span(start.getStartIndex(), end), source.name(term.name()), null, end, List.of(), false);
+                new Span(start.getStartIndex(), end), source.name(term.name()), null, end, List.of(), false, List.of());
     }
 
     /**
@@ -160,15 +161,16 @@ final class Tables {
         if (factor.Close() != null) {
             aliasOffset = Reading.token(factor.Close()).end();
         }
+        List<ParserRuleContext> arguments = new ArrayList<>();
         if (factor.history() != null) {
             aliasOffset = last(factor.history()).end();
-            // Its expressions have no nodes, so a table within them would go unseen.
-            for (SqlToken token : source.tokensOf(factor.history())) {
-                if (token.is(SqlParser.QueryOpen)) {
-                    throw source.unexpected(token);
-                }
-            }
+            arguments.addAll(factor.history().expr());
         }
+        if (factor.sample() != null) {
+            arguments.addAll(factor.sample().parens());
+        }
+        List<Query> subqueries = new ArrayList<>();
+        arguments.forEach(argument -> findSubqueries(argument, subqueries));
         List<Identifier> hints = new ArrayList<>();
         for (IndexHintContext hint : factor.indexHint()) {
             hints.addAll(each(hint.label(), source::identifier));
@@ -179,7 +181,16 @@ final class Tables {
                 alias,
                 aliasOffset,
                 List.copyOf(hints),
-                factor.sample() != null || factor.history() != null);
+                factor.sample() != null || factor.history() != null,
+                List.copyOf(subqueries));
+    }
+
+    private void findSubqueries(ParserRuleContext context, List<Query> found) {
+        if (context instanceof SqlParser.SubqueryContext subquery) {
+            found.add(expressions.subquery(subquery).query());
+        } else {
+            context.getRuleContexts(ParserRuleContext.class).forEach(part -> findSubqueries(part, found));
+        }
     }
 
     /** Tables within parentheses. */

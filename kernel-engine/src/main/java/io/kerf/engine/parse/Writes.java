@@ -85,7 +85,8 @@ final class Writes {
                 alias == null ? null : new From.Alias(source.identifier(alias), List.of()),
                 last(named).end(),
                 List.of(),
-                false);
+                false,
+                List.of());
     }
 
     private static QueryBody rows(Query query) {

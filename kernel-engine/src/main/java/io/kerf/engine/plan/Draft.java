@@ -1,6 +1,8 @@
 package io.kerf.engine.plan;
 
+import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
@@ -67,6 +69,12 @@ public final class Draft {
         if (spreadEdits == null) {
             spreadEdits = edits.fork();
             spreadEdits.unwrapComments();
+            // It bounds the work of one server's plan, and would cut each shard's rows short by itself.
+            for (Query query : bound.all(Query.class)) {
+                if (query.examined() != null) {
+                    spreadEdits.replace(query.examined(), SqlText.EMPTY);
+                }
+            }
             Clock.pin(bound, spreadEdits, defaultSource);
         }
         return spreadEdits;

@@ -157,6 +157,10 @@ public final class Planner {
             return new Planned(script, Yield.UNKNOWN, new BitSet(), true);
         }
         if (statement instanceof Statement.Unparsed unparsed && !placer.passThrough()) {
+            Plan settings = SettingsPlan.of(text, defaultSource);
+            if (settings != null) {
+                return new Planned(settings, Yield.UNKNOWN, new BitSet(), false);
+            }
             statement = Recognizer.recognize(unparsed, text);
         }
         if (statement instanceof Statement.Preview preview) {

@@ -60,7 +60,9 @@ final class SingleRouter implements SQLRouter {
             }
         }
         List<String> candidates = preferred.isEmpty() ? holders : preferred;
-        if (candidates.size() > 1 && !isSequence(candidates.get(0), table)) {
+        // MariaDB makes up the same series of numbers in every database.
+        boolean series = table.name().matches("seq_\\d+_to_\\d+(_step_\\d+)?");
+        if (candidates.size() > 1 && !series && !isSequence(candidates.get(0), table)) {
             String name = table.schema() == null ? table.name() : table.schema() + "." + table.name();
             throw new KerfException(
                     ErrorCode.AMBIGUOUS_TABLE,

@@ -1,5 +1,6 @@
 package io.kerf.proxy.mysql;
 
+import io.kerf.engine.execute.Origins;
 import io.kerf.engine.logical.LogicalNames;
 import io.kerf.engine.session.Engine;
 import io.kerf.proxy.mysql.driver.SourceDriver;
@@ -32,6 +33,12 @@ final class ColumnCache {
 
     /** @param column from 1 */
     Defined define(ResultSetMetaData about, int column, Client client) throws SQLException {
+        if (about instanceof Origins origins) {
+            Column actual = define(origins.actual(), column, client).column();
+            Column origin = define(origins.described(column), column, client).column();
+            boolean widened = origins.getPrecision(column) != origins.actual().getPrecision(column);
+            return encode((widened ? actual.in(actual.collation(), origin.length()) : actual).from(origin), client);
+        }
         SourceDriver driver = SourceDriver.of(about);
         if (driver == null) {
             return encode(converted(Column.of(about, column), client.charsets.results), client);

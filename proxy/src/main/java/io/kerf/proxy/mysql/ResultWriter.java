@@ -55,18 +55,6 @@ final class ResultWriter {
         }
     }
 
-    void restoreOrigins(String sql) throws SQLException {
-        Origins origins = null;
-        for (int i = 0; i < columns.length; i++) {
-            if (Origins.isGathered(columns[i].column())) {
-                origins = origins == null ? new Origins(sql, client) : origins;
-                columns[i] = ColumnCache.encode(origins.restore(columns[i].column()), client);
-                charsets[i] = client.charsets.conversion(columns[i].column(), client);
-                verbatim &= charsets[i] == null;
-            }
-        }
-    }
-
     /** The rows are those of SHOW VARIABLES. */
     void correctVariables() {
         variables = columns.length == 2;

@@ -250,7 +250,6 @@ final class Runner {
             throw new SQLException("PROCEDURE can't return a result set in the given context", "0A000", 1312);
         }
         ResultWriter writer = new ResultWriter(client, replies, rows, request.binary());
-        writer.restoreOrigins(request.sql());
         if (verb == Verb.SHOW
                 && Verb.mentions(request.sql(), client.syntax(), "VARIABLES")
                 && !Verb.mentions(request.sql(), client.syntax(), "GLOBAL")) {

@@ -70,6 +70,11 @@ public final class UnparsedStatements {
         for (Identifier word : statement.words()) {
             String table = placer.logicalTable(word.name());
             if (placer.isSpread(table)) {
+                if (Collections.indexOfSubList(words(statement), List.of("PROCEDURE", "ANALYSE")) > 0) {
+                    throw KerfException.refused(
+                            "PROCEDURE ANALYSE of " + table,
+                            "it would name and judge the columns of one shard, or of gathered copies");
+                }
                 throw new KerfException(
                         ErrorCode.CANNOT_PARSE,
                         "Kerf cannot parse this statement, and it names " + table + ", which no one data source holds: "

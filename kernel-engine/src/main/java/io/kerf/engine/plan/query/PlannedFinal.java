@@ -25,7 +25,12 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The statement that one source answers from gathered rows. */
-record PlannedFinal(Selection.Shard shard, ShardSql sql, Extent extent, Code code) implements FinalQuery {
+record PlannedFinal(
+        Selection.Shard shard,
+        ShardSql sql,
+        Extent extent,
+        Code code,
+        @Nullable Description description) implements FinalQuery {
     /**
      * What the stored routines in it need.
      *
@@ -40,7 +45,8 @@ record PlannedFinal(Selection.Shard shard, ShardSql sql, Extent extent, Code cod
                 : values.apply(column.column()).orElse(null);
         return code.copied() == null
                 ? this
-                : new PlannedFinal(shard, sql, extent, new Code(code.writes(), code.copied(), code.kept(), gathered));
+                : new PlannedFinal(
+                        shard, sql, extent, new Code(code.writes(), code.copied(), code.kept(), gathered), description);
     }
 
     @Override
@@ -51,10 +57,16 @@ record PlannedFinal(Selection.Shard shard, ShardSql sql, Extent extent, Code cod
     @Override
     public Rows run(Execution execution, IntFunction<String> blanks, @Nullable Staging staging) throws SQLException {
         Run run = (Run) execution;
+        if (description != null) {
+            description.prepare(run);
+        }
         Outcome outcome = send(run, blanks, staging, extent.effect() == Effect.READ);
         run.opened().add(outcome);
         Rows rows = outcome.rows();
-        return rows != null ? rows : new Assigned(outcome.count());
+        if (rows == null) {
+            return new Assigned(outcome.count());
+        }
+        return description == null ? rows : description.of(rows);
     }
 
     /** Stands for the result that SELECT INTO does not have. */
@@ -91,7 +103,7 @@ record PlannedFinal(Selection.Shard shard, ShardSql sql, Extent extent, Code cod
         });
     }
 
-    /** @param streams whether the result may be large, and the query may be sent again if it is */
+    /** @param streams whether the result may be large */
     private Outcome send(Run run, IntFunction<String> blanks, @Nullable Staging staging, boolean streams)
             throws SQLException {
         Unit unit = sql.units(List.of(shard), run, blanks).get(0);

@@ -128,16 +128,28 @@ final class PlannedRoute implements Route {
 
     @Override
     public FinalQuery finish(String source, List<TableScan> kept, Consumer<Edits> editor) throws SQLException {
-        return finish(source, kept, editor, SqlText.EMPTY.copy(draft.span()), Extent.of((Bound.OfQuery) draft.bound()));
+        return finish(
+                source,
+                kept,
+                editor,
+                SqlText.EMPTY.copy(draft.span()),
+                Extent.of((Bound.OfQuery) draft.bound()),
+                new Description(draft, source));
     }
 
     @Override
     public FinalQuery finish(String source, List<TableScan> kept, Consumer<Edits> editor, SqlText sql)
             throws SQLException {
-        return finish(source, kept, editor, sql, Extent.unknown(draft.bound().effect()));
+        return finish(source, kept, editor, sql, Extent.unknown(draft.bound().effect()), null);
     }
 
-    private FinalQuery finish(String source, List<TableScan> kept, Consumer<Edits> editor, SqlText sql, Extent extent)
+    private FinalQuery finish(
+            String source,
+            List<TableScan> kept,
+            Consumer<Edits> editor,
+            SqlText sql,
+            Extent extent,
+            @Nullable Description description)
             throws SQLException {
         Selection.Shard shard =
                 draft.routing(scans(kept), List.of()).on(draft.sources().get(source));
@@ -156,7 +168,8 @@ final class PlannedRoute implements Route {
                 shard,
                 draft.sql(own.compile(sql)),
                 extent,
-                new PlannedFinal.Code(calls != null && calls.writes(), copied, kept, column -> null));
+                new PlannedFinal.Code(calls != null && calls.writes(), copied, kept, column -> null),
+                description);
     }
 
     private static List<Scan> scans(List<TableScan> tables) {

@@ -4,6 +4,7 @@ import io.kerf.api.bind.TableScan;
 import io.kerf.api.rewrite.Edits;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
@@ -19,7 +20,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Makes one layout of a query. */
@@ -81,6 +81,9 @@ final class Assembly {
         if (summaries.isEmpty()) {
             return;
         }
+        for (Product product : Weights.products(outline, block, gathered, uses)) {
+            product.factors().keySet().forEach(cluster -> cluster.products.put(product.call(), product));
+        }
         for (Cluster cluster : gathered) {
             cluster.summary = summaries.get(cluster);
             cluster.needed.clear();
@@ -96,7 +99,7 @@ final class Assembly {
     }
 
     Layout layout(String source) throws SQLException {
-        checkColumnFunctions();
+        Map<Expr, SqlText> defaults = columnFunctions(source);
         List<Shipment> shipments = new ArrayList<>();
         for (Cluster cluster : clusters.all()) {
             List<Slot> lent = links.edges().stream()
@@ -120,10 +123,12 @@ final class Assembly {
                 .map(cluster -> cluster.host().table())
                 .toList();
         ServerFaults faults = new ServerFaults(outline, clusters);
-        Map<Expr, SqlText> stars = stars();
+        Map<Expr, SqlText> spelled = stars(source);
+        spelled.putAll(defaults);
+        Set<ColumnSchema> nullTested = Set.copyOf(ZeroDates.spellOut(outline, clusters, spelled));
         Consumer<Edits> finish = edits -> {
             FinalEdits editor = new FinalEdits(outline, edits);
-            stars.forEach((star, columns) -> edits.replace(star.span(), columns));
+            spelled.forEach((expr, sql) -> edits.replace(expr.span(), sql));
             shipments.stream()
                     .filter(shipment -> !shipment.cluster.local)
                     .forEach(shipment -> editor.apply(shipment, Objects.requireNonNull(uses.get(shipment.cluster))));
@@ -135,10 +140,6 @@ final class Assembly {
         for (Shipment shipment : shipments) {
             inputs.add(maker.of(shipment));
         }
-        Set<ColumnSchema> nullTested = ZeroDates.testedIn(outline, outline.query.syntax())
-                .filter(column -> !clusters.isAbsorbed(column))
-                .flatMap(column -> ZeroDates.schema(outline, column))
-                .collect(Collectors.toUnmodifiableSet());
         return new Layout(inputs, outline.route.finish(source, kept, finish), source, !kept.isEmpty(), nullTested);
     }
 
@@ -153,8 +154,9 @@ final class Assembly {
                 .toList();
     }
 
-    /** A gathered column has neither a default nor a full-text index. */
-    private void checkColumnFunctions() throws Declined {
+    /** A gathered column has neither a default nor a full-text index. Returns what replaces the defaults that need no row. */
+    private Map<Expr, SqlText> columnFunctions(String source) throws Declined {
+        Map<Expr, SqlText> constants = new HashMap<>();
         for (Expr.Call call : outline.all(Expr.Call.class)) {
             Slot slot = call.arguments().isEmpty()
                     ? null
@@ -173,20 +175,53 @@ final class Assembly {
             }
             if (slot == null
                     || cluster == null
-                    || slot.leaf().region != cluster.block().root()
-                    || outline.mayAggregate(cluster.block())
                     || !Set.of(ColumnSchema.Default.NONE, ColumnSchema.Default.CONSTANT)
                             .contains(slot.schema().defaultValue())) {
-                throw new Declined(
-                        "this DEFAULT() across shards",
-                        "only a constant default is gathered, and not with groups or an outer join. Write the value");
+                throw unknownDefault();
             }
-            cluster.defaults.add(call);
+            boolean mayLackRow = slot.leaf().region != cluster.block().root() || outline.mayAggregate(cluster.block());
+            if (!slot.schema().nullable()
+                    && slot.leaf().region != cluster.block().root()
+                    && !isRead(slot.leaf())) {
+                throw new Declined(
+                        "DEFAULT() as the only use of an outer-joined table",
+                        "it is NULL or not by whether the database leaves out that join. Write the value");
+            }
+            if (!mayLackRow || !slot.schema().nullable()) {
+                cluster.defaults.add(call);
+                continue;
+            }
+            // Only a column that may be NULL shows its default where its table has no row.
+            DataNode node = slot.leaf().table().placement().nodes().stream()
+                    .filter(each -> each.source().equals(source))
+                    .findFirst()
+                    .orElseThrow(Assembly::unknownDefault);
+            constants.put(
+                    call,
+                    SqlText.of("(SELECT DEFAULT("
+                            + outline.dialect.quote(slot.schema().name()) + ") FROM (SELECT 1) AS kerf_one LEFT JOIN "
+                            + outline.dialect.quote(node.table()) + " ON FALSE)"));
         }
+        return constants;
     }
 
-    /** What takes the place of the stars that would show too much. */
-    private Map<Expr, SqlText> stars() throws Declined {
+    private boolean isRead(Leaf table) {
+        return table.region.block.evaluated().stream()
+                .flatMap(clause -> Nodes.within(clause, Expr.Column.class).stream())
+                .filter(column -> !(outline.parent(column) instanceof Expr.Call call
+                        && call.function().equals("DEFAULT")))
+                .map(outline::slot)
+                .anyMatch(slot -> slot != null && slot.leaf() == table);
+    }
+
+    private static Declined unknownDefault() {
+        return new Declined(
+                "this DEFAULT() across shards",
+                "only the constant default of a table's own column is known. Write the value");
+    }
+
+    /** What takes the place of the stars that would show too much, and of whole rows. */
+    private Map<Expr, SqlText> stars(String source) throws Declined {
         Predicate<Leaf> hiding = leaf -> {
             Cluster cluster = clusters.of(leaf);
             return cluster != null
@@ -200,6 +235,10 @@ final class Assembly {
             for (Leaf leaf : block.leaves) {
                 if (hiding.test(leaf) && Uses.wantsWholeRow(outline, leaf)) {
                     stars.putAll(Stars.of(outline, leaf, hiding));
+                } else if (leaf.scan != null
+                        && clusters.of(leaf) != null
+                        && !Objects.requireNonNull(clusters.of(leaf)).local) {
+                    stars.putAll(Stars.typedRows(outline, leaf, source));
                 }
             }
         }

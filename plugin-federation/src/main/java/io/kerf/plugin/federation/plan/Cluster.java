@@ -5,7 +5,9 @@ import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,9 @@ final class Cluster {
 
     /** The other clusters of its select whose folded rows each stand for several. */
     final List<Cluster> weighedBy = new ArrayList<>();
+
+    /** The sums of products for which it computes a part. */
+    final Map<Expr.Call, Product> products = new HashMap<>();
 
     Fragment fragment;
     /** Whether the finishing source reads it in place. */

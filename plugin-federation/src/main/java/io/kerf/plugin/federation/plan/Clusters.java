@@ -81,8 +81,7 @@ final class Clusters {
         List<Cluster> own = new ArrayList<>();
         for (Leaf leaf : block.leaves) {
             if (leaf.scan != null) {
-                own.add(new Cluster(
-                        leaf, fragment(List.of(leaf), leaf.region, List.of()).orElseThrow(), inPlace.test(leaf.scan)));
+                own.add(new Cluster(leaf, alone(leaf), inPlace.test(leaf.scan)));
             }
         }
         // A volatile function has to see the same joined rows as on one database.
@@ -103,6 +102,22 @@ final class Clusters {
                 .flatMap(cluster -> cluster.absorbed().stream())
                 .forEach(conjunct ->
                         absorbed.set(conjunct.span().start(), conjunct.span().end()));
+    }
+
+    /** The shards of a sampled table each evaluate the subqueries in its arguments. */
+    private Fragment alone(Leaf leaf) throws SQLException {
+        boolean stays = inPlace.test(leaf.table());
+        if (!stays) {
+            leaf.from
+                    .children()
+                    .forEach(query ->
+                            absorbed.set(query.span().start(), query.span().end()));
+        }
+        return fragment(List.of(leaf), leaf.region, List.of())
+                .filter(found -> stays || outline.isPortable(leaf.from))
+                .orElseThrow(() -> new Declined(
+                        "this subquery in TABLESAMPLE or FOR SYSTEM_TIME",
+                        "each shard of " + leaf.name() + " would come to another value. Select the value first"));
     }
 
     private boolean joinAny(List<Cluster> clusters) throws SQLException {
@@ -222,7 +237,15 @@ final class Clusters {
 
     private Optional<Fragment> fragment(List<Leaf> members, Region region, List<TableScan> more) throws SQLException {
         return outline.route.fragment(
-                Stream.concat(members.stream().map(Leaf::table), more.stream()).toList(),
+                Stream.concat(
+                                members.stream()
+                                        .flatMap(leaf -> inPlace.test(leaf.table()) && members.size() == 1
+                                                ? Stream.of(leaf)
+                                                : Nodes.within(leaf.from, From.Table.class).stream()
+                                                        .map(outline::leaf))
+                                        .flatMap(leaf -> Stream.ofNullable(leaf.scan)),
+                                more.stream())
+                        .toList(),
                 members.stream()
                         .filter(leaf -> leaf.region == region)
                         .map(Leaf::table)

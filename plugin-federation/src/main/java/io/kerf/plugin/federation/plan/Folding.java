@@ -107,7 +107,7 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
     }
 
     /** Whether the select's labels can be kept when this expression is replaced. */
-    private boolean keepsLabel(Expr replaced) {
+    boolean keepsLabel(Expr replaced) {
         return block.select.items().stream()
                 .filter(item -> Labels.isUnnamed(item) && Nodes.holds(item, replaced))
                 .allMatch(item -> switch (outline.dialect) {

@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Plans a federated query: where it is finished, and its layouts. */
 public final class Planner {
@@ -92,7 +93,8 @@ public final class Planner {
         for (Expr.Column column : outline.all(Expr.Column.class)) {
             if (outline.dialect != Dialect.MYSQL
                     && ADDRESSES.contains(column.name().name())
-                    && outline.query.reference(column).isEmpty()) {
+                    && outline.query.reference(column).isEmpty()
+                    && !readsOnlyCatalog(outline.blockAround(column))) {
                 throw new Declined(
                         column.name().name() + " across shards", "it tells rows apart only within one shard");
             }
@@ -102,6 +104,12 @@ public final class Planner {
                 throw new Declined(call.function() + "()", "it depends on the connection, and the query needs several");
             }
         }
+    }
+
+    private static boolean readsOnlyCatalog(@Nullable Block block) {
+        return block != null
+                && !block.leaves.isEmpty()
+                && block.leaves.stream().allMatch(leaf -> leaf.scan != null && leaf.scan.isSystem());
     }
 
     private boolean isIntoVariables(Select.Into into) {

@@ -23,7 +23,8 @@ final class Routines {
             if (call.function().equals("MATCH")) {
                 throw new Declined(
                         "MATCH … AGAINST across shards",
-                        "its relevance depends on all of a table's rows. Use it IN BOOLEAN MODE, as a condition of WHERE");
+                        "its relevance depends on all of a table's rows. Use it as a condition of WHERE: IN BOOLEAN MODE,"
+                                + " or on InnoDB with an ORDER BY of your own");
             }
             throw new Declined(
                     name + "()",

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 final class ServerFaults {
     private final Outline outline;
     private final List<Query> windowedLists = new ArrayList<>();
+    private final List<WindowedList> correlatedLists = new ArrayList<>();
 
     ServerFaults(Outline outline, Clusters clusters) throws Declined {
         this.outline = outline;
@@ -34,11 +35,10 @@ final class ServerFaults {
             if (Nodes.within(query, Expr.Column.class).stream()
                     .map(outline::slot)
                     .anyMatch(slot -> slot != null && !Nodes.holds(query, slot.leaf().from))) {
-                throw new Declined(
-                        "a window function in a correlated IN or ANY",
-                        "MariaDB can miscompute it. Use a join with a derived table");
+                correlatedLists.add(new WindowedList(outline, query));
+            } else {
+                windowedLists.add(query);
             }
-            windowedLists.add(query);
         }
     }
 
@@ -51,6 +51,7 @@ final class ServerFaults {
         // MariaDB may move the comparison of IN or ANY into its subquery, before a window is computed; not so into a
         // derived table.
         windowedLists.forEach(query -> enclose(query, "", edits));
+        correlatedLists.forEach(list -> list.rewrite(edits));
         if (outline.dialect == Dialect.H2) {
             // H2 moves conditions into a union, past its limit.
             derived()

@@ -92,6 +92,12 @@ final class Shipment {
     }
 
     private SqlText split(Expr.Call call) {
+        Product product = cluster.products.get(call);
+        if (product != null) {
+            items.add(new ShardSelect.Item(
+                    new Input.Column(product.column(), null, false, -1, null), product.part(cluster), false));
+            return product.whole(dialect);
+        }
         SqlText whole = SqlText.EMPTY.copy(call.span());
         switch (call.function()) {
             case "COUNT" -> {
@@ -138,6 +144,6 @@ final class Shipment {
 
     /** A part of a sum, as often as the joined row has it. */
     private String part(SqlText sql, @Nullable ColumnSchema schema, int typeBlank) {
-        return add(sql, schema, typeBlank, false) + Weights.factors(cluster, dialect);
+        return add(sql, schema, typeBlank, false) + Weights.factors(cluster.weighedBy, dialect);
     }
 }

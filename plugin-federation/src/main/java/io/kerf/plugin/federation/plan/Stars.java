@@ -1,6 +1,8 @@
 package io.kerf.plugin.federation.plan;
 
+import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
@@ -10,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
@@ -25,7 +28,8 @@ final class Stars {
             if (item.expr() instanceof Expr.Star star
                     && (star.table() == null || star.table().last().name().equalsIgnoreCase(table.name()))) {
                 if (star.table() == null && block.sharesColumns()) {
-                    throw declined(table);
+                    lists.put(star, SqlText.of(" " + shared(outline, item, table) + " "));
+                    continue;
                 }
                 List<String> columns = new ArrayList<>();
                 for (Leaf leaf : star.table() == null ? block.leaves : List.of(table)) {
@@ -35,10 +39,102 @@ final class Stars {
                 lists.put(star, SqlText.of(" " + String.join(", ", columns) + " "));
             }
         }
+        for (Expr expr : Nodes.within(block.whole(), Expr.class)) {
+            if (outline.dialect == Dialect.POSTGRESQL && !lists.containsKey(expr) && isRowOf(outline, expr, table)) {
+                String columns = columns(outline.dialect, table, true).orElseThrow();
+                String name = outline.dialect.quote(table.name());
+                // A system column is NULL only in the row that an outer join adds.
+                Slot system = table.slots().get(table.columns.size() - 1);
+                lists.put(
+                        expr,
+                        SqlText.of(
+                                expr instanceof Expr.Star && outline.parent(expr) instanceof Expr.Row
+                                        ? columns
+                                        : "(CASE WHEN " + name + "." + system.name()
+                                                + " IS NULL THEN NULL ELSE (SELECT " + name + " FROM (SELECT " + columns
+                                                + ") AS " + name + ") END)"));
+            }
+        }
         if (block.hidesNames() || Uses.wantsWholeRow(outline, table, lists.keySet())) {
             throw declined(table);
         }
         return lists;
+    }
+
+    /**
+     * PostgreSQL finds no field in an anonymous row that has passed through an aggregate. So where a query
+     * takes fields, such a row gets the type of its table's shard on the finishing source.
+     */
+    static Map<Expr, SqlText> typedRows(Outline outline, Leaf table, String source) {
+        Map<Expr, SqlText> rows = new HashMap<>();
+        Optional<DataNode> node = table.table().placement().nodes().stream()
+                .filter(each -> each.source().equals(source))
+                .findFirst();
+        if (node.isEmpty()
+                || outline.dialect != Dialect.POSTGRESQL
+                || outline.all(Expr.Operation.class).stream()
+                        .noneMatch(field -> Set.of(".", "[]").contains(field.operator()))) {
+            return rows;
+        }
+        String schema = table.table().schemaName();
+        String type = (schema == null ? "" : outline.dialect.quote(schema) + ".")
+                + outline.dialect.quote(node.get().table());
+        String name = outline.dialect.quote(table.name());
+        for (Expr.Column column : Nodes.within(table.region.block.whole(), Expr.Column.class)) {
+            if (isRowOf(outline, column, table)
+                    && outline.parent(column) instanceof Expr.Call call
+                    && outline.isAggregate(call)
+                    && !call.distinct()) {
+                rows.put(
+                        column,
+                        SqlText.of("(CASE WHEN " + name + " IS DISTINCT FROM NULL THEN CAST(" + name + " AS " + type
+                                + ") END)"));
+            }
+        }
+        return rows;
+    }
+
+    private static boolean isRowOf(Outline outline, Expr expr, Leaf table) {
+        String name =
+                expr instanceof Expr.Star star && star.table() != null && !(outline.parent(star) instanceof Select.Item)
+                        ? star.table().last().name()
+                        : expr instanceof Expr.Column column && column.table() == null && outline.slot(column) == null
+                                ? column.name().name()
+                                : null;
+        return table.name().equals(name)
+                && outline.blockAround(expr) == table.region.block
+                && table.region.block.aliased(table.name()).isEmpty();
+    }
+
+    /** The columns of a star over USING, where a shared one has only its bare name. */
+    private static String shared(Outline outline, Select.Item star, Leaf table) throws Declined {
+        Block block = table.region.block;
+        List<BoundQuery.Output> outputs =
+                outline.query.outputs(block.select).orElseThrow(() -> declined(table)).stream()
+                        .filter(output -> output.item().equals(star))
+                        .toList();
+        List<String> columns = new ArrayList<>();
+        for (BoundQuery.Output output : outputs) {
+            String name = output.name();
+            Slot slot = outline.slotOf(output, block);
+            boolean alone = outputs.stream()
+                            .filter(other -> name != null && name.equalsIgnoreCase(other.name()))
+                            .count()
+                    == 1;
+            if (name == null || (!alone && slot == null)) {
+                throw declined(table);
+            }
+            columns.add((slot == null || (alone && isShared(block, name))
+                            ? ""
+                            : outline.dialect.quote(slot.leaf().name()) + ".")
+                    + outline.dialect.quote(name));
+        }
+        return String.join(", ", columns);
+    }
+
+    private static boolean isShared(Block block, String name) {
+        return block.joins.stream().flatMap(join -> join.using().stream()).anyMatch(shared -> shared.name()
+                .equalsIgnoreCase(name));
     }
 
     private static Optional<String> columns(Dialect dialect, Leaf leaf, boolean listed) {

@@ -55,7 +55,7 @@ record Uses(List<Expr.Column> names, List<Slot> unsure) {
         return wantsWholeRow(outline, leaf, Set.of());
     }
 
-    /** The same, were it not for these stars. */
+    /** The same, were it not for these stars and names. */
     static boolean wantsWholeRow(Outline outline, Leaf leaf, Set<Expr> spelled) {
         Block block = leaf.region.block;
         if (block.hidesNames() || block.joins.stream().anyMatch(From.Join::natural)) {
@@ -69,7 +69,9 @@ record Uses(List<Expr.Column> names, List<Slot> unsure) {
                         : !outline.isExistence(block)
                                 && block.select.items().stream()
                                         .anyMatch(item -> item.expr().equals(star));
-            } else if (node instanceof Expr.Column column && outline.slot(column) == null) {
+            } else if (node instanceof Expr.Column column
+                    && outline.slot(column) == null
+                    && !spelled.contains(column)) {
                 // In PostgreSQL a table's name stands for its row, and t.f for f(t).
                 whole = (column.table() == null ? column.name() : column.table().last())
                         .name()

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Lets several inner-joined clusters of one select fold their rows. Each computes the parts of its own aggregates, and
@@ -27,14 +28,19 @@ final class Weights {
         }
         List<Expr.Call> left = new ArrayList<>(
                 outline.calls(block).stream().filter(outline::isAggregate).toList());
+        List<Product> products = products(outline, block, gathered, uses);
         Map<Cluster, Summary> summaries = new HashMap<>();
         for (Cluster cluster : gathered) {
             if (cluster.region != block.root()) {
                 continue;
             }
             Uses own = Objects.requireNonNull(uses.get(cluster));
-            List<Expr.Call> parts = Summary.splittable(outline, cluster, own).stream()
-                    .filter(call -> left.contains(call) && scales(outline, call))
+            List<Expr.Call> parts = Stream.concat(
+                            Summary.splittable(outline, cluster, own).stream()
+                                    .filter(call -> left.contains(call) && scales(outline, call)),
+                            products.stream()
+                                    .filter(product -> product.factors().containsKey(cluster))
+                                    .map(Product::call))
                     .toList();
             Summary summary = Summary.weighing(outline, cluster, own, parts);
             if (summary != null && (summary.folds(cluster) || parts.stream().anyMatch(Weights::needsItsTable))) {
@@ -48,10 +54,23 @@ final class Weights {
                 .filter(entry -> entry.getValue().folds(entry.getKey()))
                 .count();
         return after > before
+                        && products.stream().allMatch(product -> summaries
+                                .keySet()
+                                .containsAll(product.factors().keySet()))
                         && summaries.values().stream().anyMatch(Summary::counts)
                         && left.stream().allMatch(call -> Summary.ignoresRepeats(outline, block, call))
                 ? summaries
                 : Map.of();
+    }
+
+    static List<Product> products(Outline outline, Block block, List<Cluster> gathered, Map<Cluster, Uses> uses) {
+        Cluster any = gathered.get(0);
+        Folding folding = new Folding(outline, any, block, Objects.requireNonNull(uses.get(any)), true);
+        return outline.calls(block).stream()
+                .filter(call ->
+                        outline.isAggregate(call) && !outline.isShadowed(block, call) && folding.keepsLabel(call))
+                .flatMap(call -> Product.of(outline, call, gathered).stream())
+                .toList();
     }
 
     private static boolean needsItsTable(Expr.Call call) {
@@ -65,7 +84,7 @@ final class Weights {
                 || isExact(outline, call.arguments().get(0));
     }
 
-    private static boolean isExact(Outline outline, Expr expr) {
+    static boolean isExact(Outline outline, Expr expr) {
         if (expr instanceof Expr.Operation operation) {
             return Set.of("+", "-", "*").contains(operation.operator())
                     && operation.operands().stream().allMatch(operand -> isExact(outline, operand));
@@ -80,8 +99,8 @@ final class Weights {
     }
 
     /** What follows a cluster's part in the final query. A product of integers could overflow where the sum does not. */
-    static String factors(Cluster cluster, Dialect dialect) {
-        return cluster.weighedBy.stream()
+    static String factors(List<Cluster> others, Dialect dialect) {
+        return others.stream()
                 .map(other ->
                         " * CAST(" + dialect.quote(other.alias()) + "." + dialect.quote(COLUMN) + " AS DECIMAL(19))")
                 .collect(Collectors.joining());

@@ -1,6 +1,7 @@
 package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.bind.BoundColumn;
+import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
@@ -8,7 +9,12 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.With;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -26,6 +32,67 @@ final class ZeroDates {
                         .filter(expr -> isCondition(outline, expr))
                         .flatMap(expr -> operands(outline, expr).stream())
                         .filter(operand -> schema(outline, operand).anyMatch(ZeroDates::isRequiredDate));
+    }
+
+    /**
+     * Spells out the tests that stay in the final query, where every plan of one database agrees on their meaning.
+     * Returns the columns of the others.
+     */
+    static Set<ColumnSchema> spellOut(Outline outline, Clusters clusters, Map<Expr, SqlText> replacements) {
+        Set<ColumnSchema> unsure = new HashSet<>();
+        boolean outerJoins =
+                outline.all(From.Join.class).stream().anyMatch(join -> join.kind() != From.Join.Kind.INNER);
+        for (Expr column : testedIn(outline, outline.query.syntax())
+                .filter(column -> !clusters.isAbsorbed(column))
+                .toList()) {
+            Expr test = (Expr) Objects.requireNonNull(outline.parent(column));
+            boolean negated = test instanceof Expr.Operation operation
+                    && operation.operator().equals("IS NOT NULL");
+            boolean findsNull = !negated;
+            for (Node above = outline.parent(test); above instanceof Expr; above = outline.parent(above)) {
+                findsNull ^= above instanceof Expr.Operation;
+            }
+            Block block = Objects.requireNonNull(outline.blockAround(test));
+            Region optional = block.regions.stream()
+                    .filter(region -> region.parent != null
+                            && region.conjuncts.stream().anyMatch(conjunct -> Nodes.holds(conjunct, test)))
+                    .findFirst()
+                    .orElse(null);
+            Slot slot = outline.slot(column);
+            boolean derived = slot == null || slot.leaf().scan == null || !isOutermost(outline, block);
+            if (findsNull && ((outerJoins && derived) || (optional != null && mayBecomeInner(outline, optional)))) {
+                schema(outline, column).forEach(unsure::add);
+            } else if (findsNull && optional == null) {
+                replacements.put(
+                        test,
+                        SqlText.of("(")
+                                .copy(test.span())
+                                .text(negated ? " AND NOT " : " OR ")
+                                .append(ShardSelect.enclosed(column))
+                                .text(" <=> 0)"));
+            }
+        }
+        return unsure;
+    }
+
+    /** A derived table's conditions may be merged into the ON of an outer join. */
+    private static boolean isOutermost(Outline outline, Block block) {
+        for (Node above = block.select; above != null; above = outline.parent(above)) {
+            if (above instanceof From || above instanceof With.Cte) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Whether another condition may drop the NULLs that its join adds. */
+    private static boolean mayBecomeInner(Outline outline, Region optional) {
+        return optional.block.regions.stream()
+                .filter(region -> region != optional)
+                .flatMap(region -> region.conjuncts.stream())
+                .flatMap(conjunct -> Nodes.within(conjunct, Expr.Column.class).stream())
+                .map(outline::slot)
+                .anyMatch(slot -> slot == null || optional.encloses(slot.leaf().region));
     }
 
     static boolean areTestedIn(Outline outline, Node part) {

@@ -24,6 +24,10 @@ public record Column(Names names, String extension, int collation, long length, 
 
     private static final int UTF8MB4 = 45;
     private static final int BINARY_FLAG = 0x80;
+
+    /** BLOB, UNSIGNED and ZEROFILL. */
+    private static final int VALUE_FLAGS = 0x70;
+
     private static final int FIXED_PART = 12;
 
     /** The table and the label are as the query calls them. */
@@ -97,6 +101,19 @@ public record Column(Names names, String extension, int collation, long length, 
 
     public Column named(Names changed) {
         return new Column(changed, extension, collation, length, type, flags, decimals);
+    }
+
+    /** With the table, the name and the flags of another, but for those flags that say how a value is sent. */
+    public Column from(Column origin) {
+        Names its = origin.names;
+        return new Column(
+                new Names(its.schema, its.table, its.originalTable, names.label, its.original),
+                extension,
+                collation,
+                length,
+                type,
+                (origin.flags & ~VALUE_FLAGS) | (flags & VALUE_FLAGS),
+                decimals);
     }
 
     public Column in(int otherCollation, long otherLength) {

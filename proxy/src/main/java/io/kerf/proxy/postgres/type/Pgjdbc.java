@@ -1,6 +1,7 @@
 package io.kerf.proxy.postgres.type;
 
 import io.kerf.api.merge.Cell;
+import io.kerf.engine.execute.Origins;
 import io.kerf.engine.execute.Unit;
 import io.kerf.proxy.postgres.wire.Column;
 import java.lang.invoke.MethodHandles;
@@ -13,7 +14,9 @@ import java.sql.SQLException;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
@@ -29,6 +32,9 @@ import org.postgresql.jdbc.PgResultSetMetaData;
 
 /** What the proxy needs of PostgreSQL's driver and JDBC does not offer: OIDs and modifiers, both ways. */
 public final class Pgjdbc {
+    /** The type of a gathered table's whole row. */
+    private static final int RECORD = 2249;
+
     private static final Class<? extends PreparedStatement> STATEMENT = statementClass();
     private static final VarHandle PARAMETERS = field(STATEMENT, "preparedParameters", ParameterList.class);
     private static final VarHandle FIELDS = field(PgResultSetMetaData.class, "fields", Field[].class);
@@ -90,6 +96,9 @@ public final class Pgjdbc {
 
     /** Asks no source, unless the OID of a table or type is new. */
     public static List<Column> columns(ResultSetMetaData about, int width, TypeCatalog catalog) throws SQLException {
+        if (about instanceof Origins origins) {
+            return withOrigins(origins, width, catalog);
+        }
         if (about instanceof PgResultSetMetaData driver) {
             String url = ((PgConnection) CONNECTION.get(driver)).getURL();
             return catalog.columns(url, (Field[]) FIELDS.get(driver), width);
@@ -97,6 +106,22 @@ public final class Pgjdbc {
         List<Column> columns = new ArrayList<>(width);
         for (int i = 1; i <= width; i++) {
             columns.add(ownColumn(about.getColumnLabel(i), about.getColumnType(i)));
+        }
+        return columns;
+    }
+
+    private static List<Column> withOrigins(Origins origins, int width, TypeCatalog catalog) throws SQLException {
+        List<Column> columns = new ArrayList<>(columns(origins.actual(), width, catalog));
+        Map<ResultSetMetaData, List<Column>> described = new HashMap<>();
+        for (int i = 0; i < width; i++) {
+            ResultSetMetaData about = origins.described(i + 1);
+            if (!described.containsKey(about)) {
+                described.put(about, columns(about, width, catalog));
+            }
+            Column origin = described.get(about).get(i);
+            Column own = columns.get(i);
+            int type = own.type() == RECORD ? origin.type() : own.type();
+            columns.set(i, new Column(own.name(), origin.table(), origin.position(), type, own.size(), own.modifier()));
         }
         return columns;
     }

@@ -1,0 +1,254 @@
+package io.kerf.engine.plan.query;
+
+import io.kerf.api.bind.BoundColumn;
+import io.kerf.api.bind.BoundQuery;
+import io.kerf.api.merge.Cell;
+import io.kerf.api.merge.Rows;
+import io.kerf.api.schema.DataNode;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Select;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.execute.Origins;
+import io.kerf.engine.execute.Unit;
+import io.kerf.engine.logical.StandIn;
+import io.kerf.engine.plan.Draft;
+import io.kerf.engine.plan.Run;
+import io.kerf.engine.result.Vendor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.sql.Types;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Where a gathered query's columns come from. A source describes the query on its own tables, once for a plan. */
+final class Description {
+    private static final Logger LOG = LoggerFactory.getLogger(Description.class);
+
+    /** A driver's description, with the answers that need its connection by their methods' names. */
+    private record Described(ResultSetMetaData driver, List<Map<String, Object>> columns) {}
+
+    /** The first is for the finishing source, and any other for tables that this lacks. */
+    private final List<Unit> units = new ArrayList<>();
+
+    /** The unit for each column, where it is not the first. */
+    private final Map<Integer, Integer> elsewhere = new HashMap<>();
+
+    /** Whether a number that the shards compute in parts may come to have more digits than one database gives it. */
+    private final boolean widens;
+
+    /** Empty if the query cannot be described. */
+    private volatile @Nullable List<Described> known;
+
+    Description(Draft draft, String source) throws SQLException {
+        Bound.OfQuery bound = (Bound.OfQuery) draft.bound();
+        List<Select.Item> items = bound.all(Select.Item.class);
+        widens = bound.dialect() == Dialect.MYSQL
+                && (bound.all(Select.class).stream().anyMatch(select -> select.groupBy() != null)
+                        || bound.all(Expr.Call.class).stream()
+                                .anyMatch(call -> Set.of("SUM", "AVG").contains(call.function())))
+                && items.stream()
+                        .flatMap(item -> item.descendants().stream())
+                        .noneMatch(Expr.Parameter.class::isInstance);
+        if (widens) {
+            // Their literals have a say in the digits.
+            items.forEach(item -> bound.text(item.span()));
+        }
+        List<String> sources = new ArrayList<>(List.of(source));
+        List<BoundQuery.Output> outputs = bound.syntax().body() instanceof Select select
+                ? bound.outputs(select).orElse(List.of())
+                : List.of();
+        for (int i = 0; i < outputs.size(); i++) {
+            BoundColumn column = outputs.get(i).column();
+            List<DataNode> nodes =
+                    column == null ? List.of() : column.table().placement().nodes();
+            if (!nodes.isEmpty()
+                    && nodes.stream().noneMatch(node -> node.source().equals(source))) {
+                String home = nodes.get(0).source();
+                if (!sources.contains(home)) {
+                    sources.add(home);
+                }
+                elsewhere.put(i + 1, sources.indexOf(home));
+            }
+        }
+        for (String each : sources) {
+            String sql = StandIn.on(each, bound);
+            if (sql == null) {
+                known = List.of();
+                return;
+            }
+            // PostgreSQL's driver would take the operators of a plain statement for parameters.
+            boolean escaped =
+                    bound.dialect() == Dialect.POSTGRESQL && !bound.lexed().prepared();
+            units.add(Unit.withParametersOf(
+                    bound.lexed(), draft.sources().get(each), escaped ? sql.replace("?", "??") : sql));
+        }
+    }
+
+    /** Call this before the query is sent, while its connection is free. */
+    void prepare(Run run) throws SQLException {
+        if (known != null) {
+            return;
+        }
+        List<Described> all = new ArrayList<>();
+        for (Unit unit : units) {
+            run.executor()
+                    .withConnection(run.call().route(unit.source()), connection -> ask(connection, unit, run))
+                    .ifPresent(all::add);
+        }
+        known = all.size() == units.size() ? all : List.of();
+    }
+
+    /** A failure must not end the client's transaction. If the query itself is at fault, its run will say so. */
+    private Optional<Described> ask(Connection connection, Unit unit, Run run) throws SQLException {
+        Vendor vendor = Vendor.of(
+                run.executor().syntax().dialect(), connection.getMetaData().getDriverName());
+        Savepoint guard = vendor == Vendor.POSTGRESQL && !connection.getAutoCommit() ? connection.setSavepoint() : null;
+        try (PreparedStatement statement = statement(connection, vendor, unit.sql())) {
+            int[] slots = vendor == Vendor.POSTGRESQL || vendor == Vendor.H2 ? unit.slots() : null;
+            for (int i = 0; slots != null && i < slots.length; i++) {
+                run.call().parameters().bind(slots[i], statement, i + 1);
+            }
+            ResultSetMetaData about = statement.getMetaData();
+            return about == null ? Optional.empty() : Optional.of(new Described(about, copy(about)));
+        } catch (SQLException | ReflectiveOperationException e) {
+            LOG.debug("{} cannot describe a federated query", unit.source(), e);
+            if (guard != null) {
+                connection.rollback(guard);
+            }
+            return Optional.empty();
+        } finally {
+            if (guard != null) {
+                connection.releaseSavepoint(guard);
+            }
+        }
+    }
+
+    /** Connector/J's own statements would run the query to describe it. */
+    private static PreparedStatement statement(Connection connection, Vendor vendor, String sql)
+            throws SQLException, ReflectiveOperationException {
+        return vendor == Vendor.CONNECTOR_J
+                ? (PreparedStatement) connection
+                        .getClass()
+                        .getMethod("serverPrepareStatement", String.class)
+                        .invoke(connection, sql)
+                : connection.prepareStatement(sql);
+    }
+
+    private List<Map<String, Object>> copy(ResultSetMetaData about) throws SQLException {
+        List<Map<String, Object>> columns = new ArrayList<>();
+        for (int i = 1; i <= about.getColumnCount(); i++) {
+            Map<String, Object> answers = new HashMap<>();
+            answers.put("getCatalogName", about.getCatalogName(i));
+            answers.put("getSchemaName", about.getSchemaName(i));
+            answers.put("getTableName", about.getTableName(i));
+            answers.put("isNullable", about.isNullable(i));
+            answers.put("isAutoIncrement", about.isAutoIncrement(i));
+            answers.put("isReadOnly", about.isReadOnly(i));
+            answers.put("isWritable", about.isWritable(i));
+            answers.put("isDefinitelyWritable", about.isDefinitelyWritable(i));
+            if (!about.getColumnName(i).equals(about.getColumnLabel(i))) {
+                answers.put("getColumnName", about.getColumnName(i));
+            }
+            // PostgreSQL's driver has names for a table's row, and for a column with a sequence.
+            if (about.getColumnType(i) == Types.STRUCT || about.isAutoIncrement(i)) {
+                answers.put("getColumnTypeName", about.getColumnTypeName(i));
+                answers.put("getColumnType", about.getColumnType(i));
+            }
+            if (widens && (about.getColumnType(i) == Types.DECIMAL || about.getColumnType(i) == Types.BIGINT)) {
+                answers.put("getPrecision", about.getPrecision(i));
+                answers.put("getColumnDisplaySize", about.getColumnDisplaySize(i));
+            }
+            columns.add(answers);
+        }
+        return columns;
+    }
+
+    /** The same rows, with what is known of their origins. */
+    Rows of(Rows rows) throws SQLException {
+        List<Described> all = Objects.requireNonNull(known);
+        ResultSetMetaData actual = rows.metaData();
+        int width = actual.getColumnCount();
+        if (all.isEmpty() || all.stream().anyMatch(each -> each.columns().size() != width)) {
+            return rows;
+        }
+        Object origins = Proxy.newProxyInstance(
+                Origins.class.getClassLoader(),
+                new Class<?>[] {Origins.class},
+                (self, method, arguments) -> answer(all, actual, method, arguments));
+        return new DescribedRows(rows, (Origins) origins);
+    }
+
+    private @Nullable Object answer(
+            List<Described> all, ResultSetMetaData actual, Method method, Object @Nullable [] arguments)
+            throws Throwable {
+        String name = method.getName();
+        if (name.equals("actual")) {
+            return actual;
+        }
+        if (arguments != null && arguments[0] instanceof Integer column) {
+            Described described = all.get(elsewhere.getOrDefault(column, 0));
+            Map<String, Object> answers = described.columns().get(column - 1);
+            if (name.equals("described")) {
+                return described.driver();
+            }
+            boolean sized = name.equals("getPrecision") || name.equals("getColumnDisplaySize");
+            if (answers.containsKey(name)
+                    && (!sized
+                            || (described.driver().getScale(column) == actual.getScale(column)
+                                    && described.driver().getColumnType(column) == actual.getColumnType(column)))) {
+                return answers.get(name);
+            }
+            if (name.equals("getColumnName")) {
+                return actual.getColumnLabel(column);
+            }
+        }
+        try {
+            return method.invoke(actual, arguments);
+        } catch (InvocationTargetException e) {
+            throw Objects.requireNonNull(e.getCause());
+        }
+    }
+
+    private record DescribedRows(Rows rows, ResultSetMetaData metaData) implements Rows {
+        @Override
+        public int width() throws SQLException {
+            return rows.width();
+        }
+
+        @Override
+        public boolean next() throws SQLException {
+            return rows.next();
+        }
+
+        @Override
+        public @Nullable ResultSet current() {
+            return rows.current();
+        }
+
+        @Override
+        public Cell cell(int column) throws SQLException {
+            return rows.cell(column);
+        }
+
+        @Override
+        public void close() throws SQLException {
+            rows.close();
+        }
+    }
+}
