@@ -185,10 +185,8 @@ class RoutinesTest {
                         : "CREATE FUNCTION lying() RETURNS bigint IMMUTABLE LANGUAGE sql AS 'SELECT count(*) FROM people'");
         twin.assertSame("SELECT lying() FROM orders");
         List<String> refused = new ArrayList<>(List.of(
-                "UPDATE orders SET qty = lying() WHERE id = 1",
-                "INSERT INTO near VALUES (heads(0))",
-                "DELETE FROM near WHERE id = heads(0)",
-                "CREATE TABLE copied AS SELECT heads(0) AS n",
+                "UPDATE people SET name = lying() WHERE id = 1",
+                "INSERT INTO near VALUES (0) RETURNING heads(0)",
                 "SELECT heads(id) FROM people WHERE id = 1 FOR UPDATE"));
         refused.addAll(
                 mysql
@@ -256,6 +254,52 @@ class RoutinesTest {
                 "INSERT INTO far SELECT COUNT(*) FROM events")) {
             twin.assertRefused(code.formatted(body));
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aWriteSelectsItsValuesFirst(Backend backend) throws SQLException {
+        Twin twin = twin(backend);
+        define(twin, "far_count", "RETURN (SELECT COUNT(*) FROM far)");
+        for (String table : List.of("notes", "goods", "totals")) {
+            twin.execute("CREATE TABLE " + table + " (id INT NOT NULL PRIMARY KEY, n INT)");
+            for (String sql : List.of(
+                    "INSERT INTO %s VALUES (1, heads(0))",
+                    "INSERT INTO %s VALUES (2, spent(2)), (heads(0), 1 + (SELECT heads(0)))",
+                    "INSERT INTO %s VALUES (6, (SELECT heads(0))), (7, far_count(0))",
+                    "INSERT INTO %s SELECT id + 10, spent(id) FROM people",
+                    "INSERT INTO %s SELECT 20, heads(0)",
+                    "UPDATE %s SET n = heads(id) + n WHERE id = 1",
+                    "UPDATE %s SET n = far_count(id) + n WHERE id = 2",
+                    "UPDATE %s SET n = n + heads(0) WHERE spent(id) > 0",
+                    "DELETE FROM %s WHERE id = heads(0)",
+                    "DELETE FROM %s WHERE id = 20 AND n = heads(0)")) {
+                twin.assertSame(sql.formatted(table));
+                twin.assertSame("SELECT * FROM " + table);
+            }
+        }
+        twin.execute("CREATE TABLE copied AS SELECT id, heads(0) AS n FROM near");
+        twin.assertSame("SELECT * FROM copied");
+    }
+
+    @Test
+    void postgresGoesByTheSearchPathOfTheCaller() throws SQLException {
+        Twin twin = twin(Backend.POSTGRESQL);
+        twin.execute(
+                "CREATE SCHEMA other",
+                "CREATE TABLE other.people (id INT NOT NULL PRIMARY KEY)",
+                "INSERT INTO other.people VALUES (1), (2)",
+                "CREATE FUNCTION others() RETURNS int LANGUAGE sql SET search_path = other AS 'SELECT public.heads(0)'");
+        twin.assertSame("SELECT others()");
+        assertThat(twin.assertRefused("SELECT others(), heads(0)")).contains("several schemas");
+        twin.execute("SET search_path = other, public");
+        twin.assertSame("SELECT heads(0)");
+        twin.execute("RESET search_path");
+        define(twin, "circling", "RETURN 1 + heads(0)");
+        twin.execute("CREATE VIEW circle AS SELECT circling(0) AS n");
+        define(twin, "circling", "RETURN (SELECT n FROM circle)");
+        assertThat(Store.failure(twin.client(), "SELECT * FROM circle").getMessage())
+                .contains("contains itself");
     }
 
     @Test

@@ -47,6 +47,11 @@ public final class Draft {
         return this;
     }
 
+    /** Whether the shards of a write cannot run its routines, so that a query has to. */
+    public boolean callsElsewhere() {
+        return calls != null && calls.needsQuery();
+    }
+
     /** Null if it calls none. */
     public @Nullable Calls calls() {
         return calls;

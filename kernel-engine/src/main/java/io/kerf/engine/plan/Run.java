@@ -1,5 +1,7 @@
 package io.kerf.engine.plan;
 
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.FinalQuery;
 import io.kerf.api.run.ClientState;
@@ -31,6 +33,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One run of a plan, on one thread. */
 public final class Run implements Execution, Cell.Reader {
+    private static final int MAX_DEPTH = 16;
+
     private final Call call;
     private final Statements statements;
     private final Stock stock;
@@ -42,6 +46,7 @@ public final class Run implements Execution, Cell.Reader {
     private @Nullable String timestamp;
     private @Nullable Map<Object, Object> notes;
     private boolean derived;
+    private int depth;
 
     /** {@code rendered} belongs to the exact text and the plan, if the text is a prepared one. */
     public Run(Call call, @Nullable RenderedUnits rendered, Statements statements, Stock stock) {
@@ -221,13 +226,23 @@ public final class Run implements Execution, Cell.Reader {
     public <T> T query(String sql, FinalQuery.Reader<T> reader) throws SQLException {
         Lexed text = call.text();
         Parameters parameters = call.parameters();
-        Statements.Part part = statements.part(Lexed.of(sql, text.syntax(), false), false);
+        if (depth == MAX_DEPTH) {
+            throw new KerfException(
+                    ErrorCode.TOO_LARGE,
+                    "Views and functions over shards nest more than " + MAX_DEPTH + " deep, or one contains itself");
+        }
+        // With the statement's hints, unless an operator would then be taken for a parameter.
+        Lexed hinted = text.rewritten(sql);
+        Statements.Part part =
+                statements.part(hinted.parameterCount() == 0 ? hinted : Lexed.of(sql, text.syntax(), false), false);
+        Run inner = derived().watching(part.freshness());
+        inner.depth = depth + 1;
         call.text(part.text());
         call.parameters(new Parameters(0));
         try {
             return executor()
                     .aside(() -> consulting(() -> {
-                        try (Outcome outcome = part.plan().run(derived().watching(part.freshness()))) {
+                        try (Outcome outcome = part.plan().run(inner)) {
                             return reader.read(Objects.requireNonNull(outcome.rows()));
                         }
                     }));

@@ -46,13 +46,13 @@ final class Body {
     }
 
     private static final Pattern WORD = Pattern.compile("[\\p{L}_][\\p{L}\\p{N}_$]*");
-    private static final Pattern RUNS_TEXT =
-            Pattern.compile("EXECUTE|PREPARE|\\w+_TO_XML\\w*|DBLINK\\w*|TS_STAT|CROSSTAB\\d?");
+    static final Pattern RUNS_TEXT = Pattern.compile("EXECUTE|PREPARE|\\w+_TO_XML\\w*|DBLINK\\w*|TS_STAT|CROSSTAB\\d?");
     private static final Pattern USES_SESSION = Pattern.compile("(NEXT|SET|CURR|LAST)VAL|\\w*_(UN)?LOCKS?(_\\w+)?"
             + "|LAST_INSERT_ID|FOUND_ROWS|ROW_COUNT|SET_CONFIG|PG_NOTIFY|LO_\\w+");
 
     final Definition definition;
     final List<Token> tokens;
+    final List<String> path;
     final List<Mention> mentions = new ArrayList<>();
     final List<Call> calls = new ArrayList<>();
 
@@ -68,7 +68,9 @@ final class Body {
     private int firstOfStatement;
     private boolean changesAll;
 
-    Body(Definition definition) {
+    /** {@code inherited} is the search_path that its caller has set. */
+    Body(Definition definition, List<String> inherited) {
+        this.path = definition.path().isEmpty() ? inherited : definition.path();
         this.definition = definition;
         this.mysql = definition.syntax().dialect() == Dialect.MYSQL;
         this.tokens = definition.readable() ? Token.all(definition.body(), definition.syntax()) : List.of();
@@ -234,6 +236,9 @@ final class Body {
 
     private void name(int at) {
         String name = at(at).value();
+        if (!mysql && at(at).is("CTID", "TABLEOID", "XMIN")) {
+            effect = name;
+        }
         boolean qualifies = at(at + 1).is(".");
         String schema = at(at - 1).is(".") && at(at - 2).isName() ? at(at - 2).value() : null;
         Token before = at(at - (schema == null ? 1 : 3));

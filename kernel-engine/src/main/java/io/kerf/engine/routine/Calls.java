@@ -9,6 +9,7 @@ import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
@@ -172,8 +173,8 @@ public final class Calls {
                 .noneMatch(site -> site.getKey().name().span().end() == 0);
         String hindrance = !reach.refusal().isEmpty()
                 ? reach.refusal()
-                : !editable || !(query || verb(bound).equals("CALL"))
-                        ? reach.whyHomeless() + ". Only a plain SELECT or CALL can call it: select the value first"
+                : !editable || !(query || isSeparable() || verb(bound).equals("CALL"))
+                        ? reach.whyHomeless() + ", and this statement would run it on one. Select the value first"
                         : reach.obstacle().isEmpty() ? "" : reach.whyHomeless() + ", and " + reach.obstacle();
         if (!hindrance.isEmpty()) {
             throw refused(hindrance);
@@ -191,6 +192,32 @@ public final class Calls {
                                         .count())
                                 .thenComparing(defaultSource::equals))
                         .orElseThrow(() -> refused(reach.whyHomeless()));
+    }
+
+    /** Whether a write can have its values selected first: the code would not see the rows that it has written so far. */
+    private boolean isSeparable() {
+        if (!(bound.syntax() instanceof Dml dml)
+                || writes()
+                || bound.all(Dml.class).size() > 1) {
+            return false;
+        }
+        List<Node> onShards = new ArrayList<>(dml.returning());
+        Stream.ofNullable(dml.with()).forEach(onShards::add);
+        Stream.ofNullable(dml instanceof Dml.Insert insert ? insert.upsert() : null)
+                .forEach(onShards::add);
+        return onShards.stream().noneMatch(part -> sites.keySet().stream()
+                        .anyMatch(site -> part.span().contains(site.name().span())))
+                && bound.scans().stream().filter(Scan::written).noneMatch(target -> reach.tables.stream()
+                        .anyMatch(table -> table.view() || table.scan().table().equalsIgnoreCase(target.table())));
+    }
+
+    /** Whether a write must have its values selected first, since a node that it writes cannot run the code. */
+    public boolean needsQuery() {
+        return isSeparable()
+                && bound.scans().stream()
+                        .filter(Scan::written)
+                        .flatMap(scan -> scan.placement().nodes().stream())
+                        .anyMatch(node -> !homes().contains(node.source()));
     }
 
     private KerfException refused(String reason) {

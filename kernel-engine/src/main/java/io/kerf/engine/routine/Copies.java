@@ -98,10 +98,8 @@ public final class Copies {
                     bodies.stream()
                             .filter(other -> other.name().equals(body.name()))
                             .map(other -> other.definition.routine().schema()));
-            if (body.definition.privileged()) {
-                throw KerfException.refused(
-                        body.name() + "() across shards",
-                        "it is SECURITY DEFINER, and row security may hide rows from its caller, who gathers them");
+            if (!body.definition.uncopyable().isEmpty()) {
+                throw KerfException.refused(body.name() + "() across shards", body.definition.uncopyable());
             }
             Placer placer = bound.placer();
             if (uncommitted
@@ -173,8 +171,7 @@ public final class Copies {
                 .orElseThrow()
                 .span()
                 .start();
-        StringBuilder sql = new StringBuilder(
-                        head.startsWith("CREATE OR REPLACE PROC") ? "CREATE PROCEDURE " : "CREATE FUNCTION ")
+        StringBuilder sql = new StringBuilder(head.substring(0, head.indexOf(' ', "CREATE OR REPLACE ".length()) + 1))
                 .append(temporary(body.name()))
                 .append(OWN_PATH.matcher(head.substring(list)).replaceFirst("$1'kerf_none'"));
         int done = 0;

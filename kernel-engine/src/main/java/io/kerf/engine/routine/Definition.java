@@ -23,7 +23,7 @@ import java.util.stream.IntStream;
  * @param pure whether it is declared to touch no table
  * @param types those of the parameters, as DROP takes them
  * @param path the schemas of its own search_path
- * @param privileged whether it may see other rows than its caller does
+ * @param uncopyable why a copy of it would mean something else; empty if it would not
  */
 record Definition(
         Routine routine,
@@ -37,7 +37,7 @@ record Definition(
         List<Parameter> parameters,
         String types,
         List<String> path,
-        boolean privileged) {
+        String uncopyable) {
 
     /** An input. The type is in lower case, and the name may be empty. */
     record Parameter(String name, String type) {}
@@ -48,7 +48,10 @@ record Definition(
               (SELECT string_agg(n, chr(10) ORDER BY i) FROM unnest(p.proargnames) WITH ORDINALITY a (n, i)
                 WHERE coalesce(p.proargmodes[i], 'i') IN ('i', 'b', 'v')),
               (SELECT substr(c, 13) FROM unnest(p.proconfig) c WHERE c LIKE 'search_path=%'),
-              (p.prosecdef AND EXISTS (SELECT FROM pg_catalog.pg_class WHERE relrowsecurity))::text,
+              CASE WHEN p.prosecdef AND EXISTS (SELECT FROM pg_catalog.pg_class WHERE relrowsecurity)
+                  THEN 'it is SECURITY DEFINER, and row security may hide rows from its caller, who gathers them'
+                WHEN EXISTS (SELECT FROM pg_catalog.pg_proc WHERE proname = p.proname AND oid < 16384)
+                  THEN 'a built-in function has its name' END,
               (p.prokind = 'p' AND 'o' = ANY (p.proargmodes))::text
             FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang
             JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace
@@ -59,7 +62,7 @@ record Definition(
     /** Of code that is yet to be stored. */
     static Definition of(Routine routine, Syntax syntax, boolean readable) {
         return new Definition(
-                routine, syntax, "", routine.text(), "", readable, false, false, List.of(), "", List.of(), false);
+                routine, syntax, "", routine.text(), "", readable, false, false, List.of(), "", List.of(), "");
     }
 
     /** All with the routine's name and schema on its source. */
@@ -103,7 +106,7 @@ record Definition(
                         .filter(Token::isName)
                         .map(Token::value)
                         .toList(),
-                row.get(7).equals("true"));
+                row.get(7));
     }
 
     /** The text in information_schema has lost the escapes of its strings. */
@@ -144,6 +147,6 @@ record Definition(
                 closed ? parameters : List.of(),
                 "",
                 List.of(),
-                false);
+                "");
     }
 }

@@ -13,6 +13,7 @@ import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.RoutineWatch;
 import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.parse.Token;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -80,9 +81,14 @@ public final class Reach {
         return name.toLowerCase(Locale.ROOT);
     }
 
+    /** Whether a word runs SQL that is given as a string. */
+    public static boolean runsText(Token word) {
+        return Body.RUNS_TEXT.matcher(word.word()).matches();
+    }
+
     /** Follows code that is not stored yet. */
     public void follow(String name, String code, boolean readable) throws SQLException {
-        read(new Body(Definition.of(new Routine(preferred, "", name, false, code, ""), syntax, readable)));
+        read(new Body(Definition.of(new Routine(preferred, "", name, false, code, ""), syntax, readable), List.of()));
     }
 
     /** Follows a call, and tells whether there is such a routine. */
@@ -110,7 +116,7 @@ public final class Reach {
                         Collectors.toList()));
         List<Body> reached = new ArrayList<>();
         for (Map.Entry<List<String>, List<Routine>> each : copies.entrySet()) {
-            reached.addAll(load(each.getKey(), each.getValue()));
+            reached.addAll(load(each.getKey(), each.getValue(), path.indexOf(usualSchema()) == 0 ? List.of() : path));
         }
         return reached;
     }
@@ -119,7 +125,8 @@ public final class Reach {
         return Objects.requireNonNullElse(catalog.currentSchema(), "public");
     }
 
-    private List<Body> load(List<String> key, List<Routine> copies) throws SQLException {
+    private List<Body> load(List<String> name, List<Routine> copies, List<String> path) throws SQLException {
+        List<String> key = Stream.concat(name.stream(), path.stream()).toList();
         List<Body> overloads = loaded.get(key);
         if (overloads == null) {
             Routine routine = copies.stream()
@@ -129,7 +136,7 @@ public final class Reach {
             asked.add(lower(routine.name()));
             holders.retainAll(copies.stream().map(Routine::source).toList());
             overloads = Definition.read(routine, catalog, syntax).stream()
-                    .map(Body::new)
+                    .map(definition -> new Body(definition, path))
                     .toList();
             loaded.put(key, overloads);
             for (Body body : overloads) {
@@ -163,7 +170,7 @@ public final class Reach {
         }
         Map<Body.Call, List<Body>> callees = new LinkedHashMap<>();
         for (Body.Call call : body.calls) {
-            List<Body> reached = follow(call.schema(), call.name(), body.definition.path());
+            List<Body> reached = follow(call.schema(), call.name(), body.path);
             if (!reached.isEmpty()) {
                 callees.put(call, reached);
             }
@@ -197,7 +204,7 @@ public final class Reach {
         if (doubtful && (!placer.isSpread(name) || (mention.schema() != null && syntax.dialect() == Dialect.MYSQL))) {
             return null;
         }
-        for (String schema : mention.schema() == null ? body.definition.path() : List.<String>of()) {
+        for (String schema : mention.schema() == null ? body.path : List.<String>of()) {
             Table table = lookUp(schema, name);
             if (table != null && table.scan().schema().isPresent()) {
                 return table;

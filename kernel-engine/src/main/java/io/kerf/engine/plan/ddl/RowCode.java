@@ -32,9 +32,6 @@ final class RowCode {
             Pattern.compile("INSERT|UPDATE|DELETE|REPLACE|MERGE|TRUNCATE|CREATE|ALTER|DROP"
                     + "|RENAME|GRANT|REVOKE|COPY|LOAD|LOCK|CALL|DO|NOTIFY|REFRESH|COMMIT|ROLLBACK");
 
-    private static final Pattern RUNS_TEXT =
-            Pattern.compile("EXECUTE|PREPARE|\\w+_TO_XML\\w*|DBLINK\\w*|TS_STAT|CROSSTAB\\d?");
-
     private static final Pattern OF_ONE_NODE = Pattern.compile(
             "ALIAS|TABLE|HANDLER|TG_TABLE_NAME|TG_RELNAME|TG_RELID|CTID|TABLEOID|XMIN|NEXTVAL|CURRENT_CATALOG");
 
@@ -74,12 +71,8 @@ final class RowCode {
 
     /** Whether code may change a table, or run SQL that is not seen here. */
     private static boolean writes(Code code) {
-        return runsText(code) || IntStream.range(0, code.size()).anyMatch(at -> writesAt(code, at));
-    }
-
-    private static boolean runsText(Code code) {
-        return code.tokens().stream()
-                .anyMatch(token -> RUNS_TEXT.matcher(token.word()).matches());
+        return code.tokens().stream().anyMatch(Reach::runsText)
+                || IntStream.range(0, code.size()).anyMatch(at -> writesAt(code, at));
     }
 
     private static boolean writesAt(Code code, int at) {

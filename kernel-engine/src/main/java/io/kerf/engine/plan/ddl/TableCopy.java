@@ -71,7 +71,12 @@ final class TableCopy {
                 || (change.dialect() == Dialect.MYSQL && table.schemaName() != null)) {
             return null;
         }
-        boolean needed = !like && change.isSpread(table);
+        Query query = create.query();
+        boolean needed = query != null
+                && (change.isSpread(table)
+                        || !Callers.calledBy(change, change.text(query.span()))
+                                .spread()
+                                .isEmpty());
         for (Scan origin : like ? List.<Scan>of() : origins) {
             needed |= change.isDivided(origin);
         }

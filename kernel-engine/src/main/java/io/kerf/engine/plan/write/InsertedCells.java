@@ -54,6 +54,7 @@ final class InsertedCells {
     private final InsertedRows inserted;
     private final boolean allKeys;
     private final boolean readsOthers;
+    private final boolean callsElsewhere;
     private final Set<String> placing = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Set<String> filled = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Set<String> counted = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
@@ -77,6 +78,7 @@ final class InsertedCells {
         this.subject = draft.describe();
         this.inserted = InsertedRows.of(insert, table);
         this.allKeys = allKeys;
+        this.callsElsewhere = draft.callsElsewhere();
         this.readsOthers =
                 table.replicated() || bound.scans().stream().anyMatch(scan -> scan != table && !scan.replicated());
         Optional.ofNullable(table.keyed()).ifPresent(keyed -> placing.addAll(keyed.columns()));
@@ -180,7 +182,7 @@ final class InsertedCells {
         return (needs.queries() && (readsOthers || needs.random()))
                 || (needs.draws() && spread)
                 || (needs.random() && table.replicated())
-                || (needs.oneDatabase() && several);
+                || (needs.oneDatabase() && (several || callsElsewhere));
     }
 
     /** The column's default, if it has to be computed first. */

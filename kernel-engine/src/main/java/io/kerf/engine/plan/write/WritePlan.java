@@ -54,8 +54,8 @@ final class WritePlan implements Plan {
         spread =
                 routing.alwaysOneShard() ? whole : draft.sql(draft.spreadEdits().compile(draft.span()));
         subject = draft.describe();
-        boolean draws = Hazards.drawsForShards(bound);
-        guards = draws ? NEVER : KeyChanges.guards(bound, dml);
+        boolean elsewhere = Hazards.drawsForShards(bound) || draft.callsElsewhere();
+        guards = elsewhere ? NEVER : KeyChanges.guards(bound, dml);
         uniqueGuards = KeyChanges.uniqueGuards(bound, dml, defaults);
         countProvesHome = dml.returning().isEmpty();
         divides = !routing.alwaysOneShard()
@@ -68,7 +68,7 @@ final class WritePlan implements Plan {
         this.steps = direct
                 ? new RefusedPlan(ErrorCode.REFUSED, "Kerf refuses " + subject + ": it has no steps")
                 : RefusedPlan.unless(steps);
-        shortcut = !draws && this.steps instanceof ChosenRowsPlan chosen && !guards.isEmpty()
+        shortcut = !elsewhere && this.steps instanceof ChosenRowsPlan chosen && !guards.isEmpty()
                 ? KeyShortcut.of(draft, dml, routing, chosen)
                 : null;
     }
