@@ -177,6 +177,9 @@ final class Sender {
             lease.abort();
         }
         SQLWarning notices = notices(lease, entry.statement());
+        if (client.tap != null) {
+            client.tap.failed(entry.statement(), unit, e);
+        }
         entry.discard();
         if (Failures.state(e).equals("0A000") && String.valueOf(e.getMessage()).contains("cached plan")) {
             // DDL from outside. Other connections need not meet this too.
@@ -274,6 +277,9 @@ final class Sender {
             } finally {
                 lease.end();
                 client.activity.answered();
+            }
+            if (client.tap != null) {
+                client.tap.batched(entry.statement());
             }
             entry.giveBack();
             return counts;

@@ -18,6 +18,12 @@ public interface Tap {
         return new MemoryMetaData(MemoryMetaData.columnsOf(results.getMetaData()));
     }
 
+    /** A statement has failed, and is still open. What this adds to the error as suppressed stays with it. */
+    default void failed(Statement statement, Unit unit, SQLException error) {}
+
+    /** A batch has run, and its statement is still open. */
+    default void batched(Statement statement) throws SQLException {}
+
     /** A unit has just given a count, and nothing has been sent since. Returns the count in JDBC's sense: of rows found. */
     default long counted(Statement statement, Unit unit, long count) throws SQLException {
         return count;

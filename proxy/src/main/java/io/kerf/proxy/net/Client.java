@@ -54,7 +54,8 @@ final class Client implements Wire {
     // From other threads
 
     /** Gives the client a turn on a lane. */
-    void nudge() {
+    @Override
+    public void nudge() {
         nudged = true;
         ManualIoEventLoop loop = lane;
         if (loop != null) {
@@ -210,6 +211,7 @@ final class Client implements Wire {
         while (!closing && evicted == null && in.isReadable() && conversation.receive(in)) {
             drain();
         }
+        conversation.speak();
         flush();
         inbox.trim();
         socket.attend();

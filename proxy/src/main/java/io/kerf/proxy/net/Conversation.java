@@ -17,6 +17,9 @@ public interface Conversation {
      */
     boolean receive(ByteBuf in);
 
+    /** Writes what the server has to say unasked. It comes whenever no whole message is left. */
+    default void speak() {}
+
     /** Whether there is no transaction and no half-done command, so that a shutdown need not wait. */
     boolean isIdle();
 

@@ -40,6 +40,9 @@ public interface Wire {
     /** Sends what has gathered, and ends the connection. Nothing more is received. */
     void close();
 
+    /** Has {@link Conversation#speak} called soon. Any thread; it does not wait. */
+    void nudge();
+
     /** Stops the running statement, and ends the connection. Any thread; it does not wait. */
     void kill();
 

@@ -3,12 +3,14 @@ package io.kerf.proxy.postgres;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
+import io.kerf.proxy.postgres.type.BinaryForms;
 import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.type.RowCells;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,6 +29,10 @@ final class Answer {
 
     /** For a FETCH: whose rows these are. */
     private final @Nullable Answer cursor;
+
+    private @Nullable List<Column> given;
+    /** Whether the text of floats had all digits when it ran. */
+    private boolean exactFloats;
 
     private long count;
     private long served;
@@ -54,6 +60,7 @@ final class Answer {
         this.rows = rows;
         this.columns = columns;
         this.cursor = cursor;
+        this.exactFloats = cursor != null ? cursor.exactFloats : client.settings.hasExactFloats();
     }
 
     /** It takes the outcome over, also if it fails. */
@@ -80,14 +87,38 @@ final class Answer {
     /** The next rows of a cursor. */
     Answer part(String partTag, long size) {
         Answer part = new Answer(client, partTag, null, call, rows, columns, this);
+        part.given = given;
         part.remaining = size;
         return part;
+    }
+
+    /** The same columns, with rows from elsewhere. */
+    Answer with(String otherTag, Rows others) {
+        Answer answer = new Answer(client, otherTag, null, null, others, columns, null);
+        answer.exactFloats = exactFloats;
+        return answer;
+    }
+
+    /** Has the client told of other columns than the source has given; see {@link SentValues}. */
+    Answer showing(List<Column> shown) {
+        Answer answer = new Answer(client, tag, outcome, call, rows, shown, null);
+        answer.given = columns;
+        return answer;
+    }
+
+    Rows rows() {
+        return Objects.requireNonNull(rows);
     }
 
     /** Null if it has no rows. */
     @Nullable
     List<Column> columns() {
         return columns;
+    }
+
+    /** How often a cursor has moved on. */
+    long position() {
+        return served;
     }
 
     boolean isClosed() {
@@ -122,7 +153,12 @@ final class Answer {
         if (columns == null) {
             next();
         } else {
-            RowCells cells = client.cells(columns, formats, client.replies.encoding());
+            BinaryForms binary = new BinaryForms(client.types, client.replies.encoding(), exactFloats);
+            RowCells cells = new RowCells(given != null ? given : columns, formats, binary);
+            if (given != null) {
+                cells.showing(columns, binary);
+            }
+
             count = 0;
             for (Rows row = next(); row != null; row = next()) {
                 client.replies.row(cells.of(row));

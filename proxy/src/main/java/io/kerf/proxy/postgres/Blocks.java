@@ -18,7 +18,11 @@ final class Blocks {
     }
 
     void checkUsable(Request request) throws ServerError {
-        if (client.executor().hasFailed() && !request.kind().runsAfterFailure()) {
+        checkUsable(request.kind());
+    }
+
+    void checkUsable(Request.Kind kind) throws ServerError {
+        if (client.executor().hasFailed() && !kind.runsAfterFailure()) {
             throw new ServerError(
                     "25P02", "current transaction is aborted, commands ignored until end of transaction block");
         }
@@ -50,11 +54,11 @@ final class Blocks {
     /** At a Sync, or the end of a Query. */
     void finish() throws SQLException {
         if (implicit || !client.executor().inTransaction()) {
-            client.portals.clear();
+            client.closePortals();
         }
         if (handOver()) {
             client.executor().commit();
-            client.settings.transactionEnded(true);
+            client.transactionEnded(true);
         }
     }
 
@@ -64,10 +68,10 @@ final class Blocks {
             client.executor().fail(e);
             return;
         }
-        client.portals.clear();
+        client.closePortals();
         if (handOver()) {
             client.executor().rollback();
         }
-        client.settings.transactionEnded(false);
+        client.transactionEnded(false);
     }
 }

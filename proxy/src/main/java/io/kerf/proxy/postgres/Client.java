@@ -4,6 +4,7 @@ import io.kerf.api.merge.Cell;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Tap;
+import io.kerf.engine.execute.Unit;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.session.Session;
 import io.kerf.proxy.config.User;
@@ -20,8 +21,12 @@ import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,7 +38,7 @@ final class Client {
     private static final int MAX_PORTALS = 1_000;
 
     /** Rows that Kerf copies keep the source's text, and its OIDs. */
-    private static final Tap TAP = new Tap() {
+    private final Tap tap = new Tap() {
         @Override
         public Cell cell(ResultSet row, int column) throws SQLException {
             return Pgjdbc.cell(row, column);
@@ -42,6 +47,19 @@ final class Client {
         @Override
         public ResultSetMetaData metaData(ResultSet results) throws SQLException {
             return results.getMetaData();
+        }
+
+        @Override
+        public void failed(Statement statement, Unit unit, SQLException error) {
+            Pgjdbc.noteSent(statement, unit, error);
+        }
+
+        @Override
+        public void batched(Statement statement) throws SQLException {
+            SQLWarning notices = statement.getWarnings();
+            if (notices != null) {
+                batchNotices.add(notices);
+            }
         }
     };
 
@@ -52,6 +70,11 @@ final class Client {
     final TypeCatalog types;
     final ClientSettings settings = new ClientSettings(this);
     final Blocks blocks = new Blocks(this);
+    final Channels channels = new Channels(this);
+
+    /** What the sources have said during a batch, each on its own thread. */
+    final Queue<SQLWarning> batchNotices = new ConcurrentLinkedQueue<>();
+
     final Named<Parsed> statements = new Named<>("prepared statement", "26000", "42P05", MAX_STATEMENTS, parsed -> {});
     final Named<Portal> portals = new Named<>("portal", "34000", "42P03", MAX_PORTALS, Portal::close);
 
@@ -87,7 +110,20 @@ final class Client {
 
     void ready() {
         settings.report();
+        channels.deliver();
         replies.ready(!executor().inTransaction() ? 'I' : executor().hasFailed() ? 'E' : 'T');
+    }
+
+    /** A transaction is over, or a statement that had none. */
+    void transactionEnded(boolean commit) {
+        portals.removeIf(portal -> !portal.outlives(commit));
+        settings.transactionEnded(commit);
+        channels.transactionEnded(commit);
+    }
+
+    /** Before a commit or rollback, which need not then keep their rows. */
+    void closePortals() {
+        portals.removeIf(portal -> portal.hold == Portal.Hold.NONE);
     }
 
     Shared shared() {
@@ -109,7 +145,7 @@ final class Client {
     Call newCall() throws ServerError {
         Call call = session.newCall();
         call.streaming(true);
-        call.tap(TAP);
+        call.tap(tap);
         resume(call);
         checkCancel();
         return call;
@@ -152,6 +188,7 @@ final class Client {
 
     void close() {
         protocol.cancellable.remove(key, this);
+        channels.close();
         try {
             session.close();
         } catch (SQLException e) {

@@ -2,6 +2,7 @@ package io.kerf.proxy.postgres;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.execute.Executor;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.source.SessionVariables;
@@ -179,13 +180,49 @@ final class ClientSettings {
         return client.executor().variables().get(name) == null ? held.get(name) : null;
     }
 
-    /** Gives the kernel the held values that a statement might read. */
+    /** Gives the kernel the held values that a statement might read, and takes back a name that nothing reads. */
     void revealTo(Request request) throws SQLException {
-        for (Map.Entry<String, String> entry : held.entrySet()) {
-            if (request.sql().contains(entry.getKey())
-                    && client.executor().variables().get(entry.getKey()) == null) {
-                set(entry.getKey(), entry.getValue());
-            }
+        Executor executor = client.executor();
+        String digits = held.get(FLOAT_DIGITS);
+        if (digits != null
+                && request.sql().contains(FLOAT_DIGITS)
+                && executor.variables().get(FLOAT_DIGITS) == null) {
+            executor.assume(FLOAT_DIGITS, digits);
+        }
+        String name = held.get(APPLICATION);
+        String given = executor.variables().get(APPLICATION);
+        if (name == null || (given != null && !given.equals(name))) {
+            return;
+        }
+        Boolean read = request.sql().contains(APPLICATION)
+                ? Boolean.TRUE
+                : mayRunCode(request) ? client.types.readsApplicationName() : null;
+        if (read == null) {
+            // Until it is known, only a plain query goes without.
+            read = given != null
+                    || (mayRunCode(request)
+                            && (!request.tag().startsWith("SELECT")
+                                    || request.sql().contains("(")));
+        }
+        if (read != (given != null) && (read || !executor.inTransaction())) {
+            executor.assume(APPLICATION, read ? name : null);
+        }
+    }
+
+    private static boolean mayRunCode(Request request) {
+        return request.kind() == Request.Kind.PLANNED
+                || request.kind() == Request.Kind.COPY
+                || request.tag().equals("DO")
+                || request.tag().equals("TRUNCATE TABLE");
+    }
+
+    <T> T withExactFloats(Step<T> query) throws SQLException {
+        String digits = client.executor().variables().get(FLOAT_DIGITS);
+        client.executor().assume(FLOAT_DIGITS, "3");
+        try {
+            return query.run();
+        } finally {
+            client.executor().assume(FLOAT_DIGITS, digits);
         }
     }
 

@@ -34,7 +34,16 @@ final class Copies {
         boolean overrides = !Collections.disjoint(table.identities(), names(columns));
         String insert = copy.hints() + "INSERT INTO " + copy.subject() + " (" + list(columns) + ")"
                 + (overrides ? " OVERRIDING SYSTEM VALUE" : "") + " VALUES ";
-        CopyIn in = new CopyIn(client, String.valueOf(copy.table()), insert, columns, format);
+        CopyFilter filter =
+                copy.condition() == null ? null : new CopyFilter(client, copy, copy.condition(), table, names(columns));
+        CopyIn in = new CopyIn(
+                client,
+                String.valueOf(copy.table()),
+                insert,
+                columns,
+                format,
+                filter,
+                new Orphans(table.selfReferences(), names(columns), client.wire.messageLimit()));
         client.replies.startCopy(true, format.isBinary(), columns.size());
         return in;
     }

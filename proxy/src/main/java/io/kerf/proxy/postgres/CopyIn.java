@@ -3,6 +3,7 @@ package io.kerf.proxy.postgres;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
+import io.kerf.engine.source.Failures;
 import io.kerf.proxy.postgres.copy.CopyFormat;
 import io.kerf.proxy.postgres.copy.RowReader;
 import io.kerf.proxy.postgres.type.Argument;
@@ -23,7 +24,10 @@ final class CopyIn {
     /** The classes of error that one row's values may cause. */
     private static final List<String> OF_A_ROW = List.of("22", "23", "27", "44", "54", "P0");
 
-    private record Row(long line, List<Argument> values) {}
+    private static final String FOREIGN_KEY_VIOLATION = "23503";
+    private static final int MAX_VALUES = 60_000;
+
+    record Row(long line, List<Argument> values, long bytes) {}
 
     private final Client client;
     private final String table;
@@ -31,6 +35,8 @@ final class CopyIn {
     private final List<Column> columns;
     private final CopyFormat format;
     private final RowReader reader;
+    private final @Nullable CopyFilter filter;
+    private final Orphans orphans;
     private final List<Row> batch = new ArrayList<>();
     private long batchBytes;
     private long count;
@@ -38,7 +44,16 @@ final class CopyIn {
     /** The line that an error is about, while rows that were read earlier are sent; 0 for none. */
     private long sending = -1;
 
-    CopyIn(Client client, String table, String insert, List<Column> columns, CopyFormat format) {
+    CopyIn(
+            Client client,
+            String table,
+            String insert,
+            List<Column> columns,
+            CopyFormat format,
+            @Nullable CopyFilter filter,
+            Orphans orphans) {
+        this.filter = filter;
+        this.orphans = orphans;
         this.client = client;
         this.table = table;
         this.insert = insert;
@@ -61,6 +76,7 @@ final class CopyIn {
         try {
             reader.finish();
             flush();
+            sendOrphans();
             return count;
         } catch (SQLException e) {
             throw located(e);
@@ -79,9 +95,10 @@ final class CopyIn {
 
     private void add(byte[] @Nullable [] fields) throws SQLException {
         List<Argument> values = new ArrayList<>(fields.length);
+        long bytes = 0;
         for (int i = 0; i < fields.length; i++) {
             byte[] field = fields[i];
-            batchBytes += field == null ? 0 : field.length;
+            bytes += field == null ? 0 : field.length;
             values.add(
                     format.isBinary()
                             ? Argument.ofBinary(
@@ -93,10 +110,15 @@ final class CopyIn {
                             : Argument.ofText(
                                     field == null ? null : format.encoding().decode(field), 0));
         }
-        batch.add(new Row(reader.line(), values));
-        if (batch.size() >= Math.min(BATCH_ROWS, BATCH_VALUES / fields.length) || batchBytes >= BATCH_BYTES) {
+        batch.add(new Row(reader.line(), values, bytes));
+        batchBytes += bytes;
+        if (isFull(batch.size(), batchBytes)) {
             flush();
         }
+    }
+
+    private boolean isFull(int rows, long bytes) {
+        return rows >= Math.min(BATCH_ROWS, BATCH_VALUES / columns.size()) || bytes >= BATCH_BYTES;
     }
 
     private void flush() throws SQLException {
@@ -104,42 +126,88 @@ final class CopyIn {
             return;
         }
         sending = 0;
-        client.executor().savepoint(SAVEPOINT);
-        try {
-            count += send(batch);
-        } catch (SQLException e) {
-            if (OF_A_ROW.stream().anyMatch(String.valueOf(e.getSQLState())::startsWith)) {
-                blameRow();
-            }
-            throw e;
+        List<Row> rows = filter == null ? batch : filter.apply(batch);
+        if (!rows.isEmpty() && !attempt(rows, orphans.arePossible())) {
+            orphans.add(rows);
         }
-        client.executor().release(SAVEPOINT);
         batch.clear();
         batchBytes = 0;
         sending = -1;
     }
 
-    /** Sends the batch again row by row, to throw the error of the first that fails. */
-    private void blameRow() throws SQLException {
-        client.executor().rollbackTo(SAVEPOINT);
-        for (Row row : batch) {
-            sending = row.line();
-            send(List.of(row));
-        }
+    /** A batch that ends within a cycle of rows is tried again together with the next. */
+    private void sendOrphans() throws SQLException {
+        List<Row> rows = orphans.parentsFirst();
         sending = 0;
+        int sent = 0;
+        int tried = 0;
+        long bytes = 0;
+        for (int end = 1; end <= rows.size(); end++) {
+            bytes += rows.get(end - 1).bytes();
+            boolean last = end == rows.size() || (long) (end + 1 - sent) * columns.size() > MAX_VALUES;
+            if (last || isFull(end - tried, bytes)) {
+                sent = attempt(rows.subList(sent, end), !last) ? end : sent;
+                tried = end;
+                bytes = 0;
+            }
+        }
     }
 
-    private long send(List<Row> rows) throws SQLException {
-        Parameters parameters = new Parameters(rows.size() * columns.size());
+    /** With {@code mayWait}, returns false if the rows violate a foreign key. None is then written. */
+    private boolean attempt(List<Row> rows, boolean mayWait) throws SQLException {
+        boolean written = false;
+        client.executor().savepoint(SAVEPOINT);
+        try {
+            count += send(rows);
+            written = true;
+        } catch (SQLException e) {
+            String state = Failures.state(e);
+            if (OF_A_ROW.stream().noneMatch(state::startsWith)) {
+                throw e;
+            }
+            client.executor().rollbackTo(SAVEPOINT);
+            if (!mayWait || !state.equals(FOREIGN_KEY_VIOLATION)) {
+                throw blameRow(rows, e);
+            }
+        }
+        client.executor().release(SAVEPOINT);
+        return written;
+    }
+
+    /** Sends the batch again row by row, for the error of the first that fails. */
+    private SQLException blameRow(List<Row> rows, SQLException ofBatch) {
+        for (Row row : rows) {
+            try {
+                send(List.of(row));
+            } catch (SQLException e) {
+                // By itself a row may lack a parent that the batch has.
+                if (orphans.arePossible() && Failures.state(e).equals(FOREIGN_KEY_VIOLATION)) {
+                    break;
+                }
+                sending = row.line();
+                return e;
+            }
+        }
+        return ofBatch;
+    }
+
+    static Parameters parameters(List<Row> rows) throws SQLException {
+        Parameters parameters =
+                new Parameters(rows.size() * rows.get(0).values().size());
         int slot = 0;
         for (Row row : rows) {
             for (Argument value : row.values()) {
                 value.setIn(parameters, slot++);
             }
         }
+        return parameters;
+    }
+
+    private long send(List<Row> rows) throws SQLException {
+
         String marks = "(" + "?,".repeat(columns.size() - 1) + "?)";
         Call call = client.newCall();
-        call.parameters(parameters);
+        call.parameters(parameters(rows));
         try (Outcome outcome = client.session.execute(
                 client.session.prepare(insert + (marks + ",").repeat(rows.size() - 1) + marks), call)) {
             client.replies.notices(outcome.warnings());

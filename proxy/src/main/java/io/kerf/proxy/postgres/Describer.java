@@ -23,6 +23,7 @@ import io.kerf.proxy.postgres.wire.Formats;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -36,9 +37,16 @@ import org.postgresql.core.Field;
 /** Tells a statement's parameters and columns before it runs, by asking one shard. */
 final class Describer {
     private static final String ATTRIBUTES = """
-            SELECT attname, to_jsonb(a) ->> 'attgenerated', attidentity, (relkind = 'r' AND relhassubclass)::text
+            SELECT attname, to_jsonb(a) ->> 'attgenerated', attidentity, (relkind = 'r' AND relhassubclass)::text,
+              format_type(atttypid, atttypmod),
+              (SELECT ' COLLATE ' || collnamespace::regnamespace || '.' || quote_ident(collname) FROM pg_catalog.pg_collation
+                WHERE oid = attcollation AND collname <> 'default'),
+              (SELECT pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adrelid = attrelid AND adnum = attnum),
+              (SELECT string_agg(k.oid || ':' || p.attnum, ' ') FROM pg_catalog.pg_constraint k, unnest(conkey, confkey) AS p (own, attnum)
+                WHERE conrelid = attrelid AND confrelid = attrelid AND p.own = a.attnum),
+              attnum
             FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = attrelid
-            WHERE attrelid = CAST(? AS oid) AND attnum > 0""";
+            WHERE attrelid = CAST(? AS oid) AND attnum > 0 AND NOT attisdropped""";
 
     /** All that a description depends on. The user is there because describing checks their rights. */
     record Key(
@@ -67,8 +75,24 @@ final class Describer {
      *
      * @param identities the columns that are GENERATED ALWAYS AS IDENTITY
      * @param inherited whether other tables inherit from it
+     * @param selfReferences for each foreign key to the table itself, the column that each of its columns refers to
      */
-    record Table(List<Column> columns, Set<String> generated, Set<String> identities, boolean inherited) {}
+    record Table(
+            List<Column> columns,
+            Set<String> generated,
+            Set<String> identities,
+            boolean inherited,
+            Map<String, Definition> definitions,
+            List<Map<String, String>> selfReferences) {}
+
+    /**
+     * A column's definition, as SQL.
+     *
+     * @param collation empty for the database's
+     * @param initial its default; empty if it has none, and null if that is drawn from an identity
+     */
+    record Definition(
+            String type, String collation, @Nullable String initial) {}
 
     private final Client client;
 
@@ -117,8 +141,7 @@ final class Describer {
             return byRunning(request);
         }
         if (request.kind() == Request.Kind.EXECUTE) {
-            return describe(Objects.requireNonNull(new SqlPrepared(client).bind(request).parsed))
-                    .columns();
+            return describe(new SqlPrepared(client).statement(request)).columns();
         }
         if (request.kind() != Request.Kind.FETCH || !request.tag().startsWith("FETCH")) {
             return null;
@@ -189,7 +212,18 @@ final class Describer {
 
     /** Also where no source has all of its tables, or the first that has them is down. */
     private <T> T onAnyShard(Placeholders text, Parameters parameters, Question<T> question) throws SQLException {
-        Prepared prepared = client.session.prepare(text.sql());
+        try {
+            return onAnyShard(text.sql(), text, parameters, question);
+        } catch (SQLException e) {
+            return TypeProbes.instead(
+                    client, text.sql(), true, e, other -> onAnyShard(other, text, parameters, question));
+        }
+    }
+
+    private <T> T onAnyShard(String sql, Placeholders text, Parameters parameters, Question<T> question)
+            throws SQLException {
+        Prepared prepared = client.session.prepare(sql);
+
         Call call = client.newCall();
         call.parameters(parameters);
         try {
@@ -228,11 +262,28 @@ final class Describer {
             int type = client.types.type(found.url(), field.getOID());
             columns.add(new Column(field.getColumnLabel(), 0, 0, type, field.getLength(), field.getMod()));
         }
+        Map<String, Definition> definitions = new HashMap<>();
+        Map<String, String> byNumber =
+                attributes.stream().collect(Collectors.toMap(row -> row.get(8), row -> row.get(0)));
+        Map<String, Map<String, String>> keys = new HashMap<>();
+        for (List<String> row : attributes) {
+            definitions.put(
+                    row.get(0),
+                    new Definition(row.get(4), row.get(5), row.get(2).isEmpty() ? row.get(6) : null));
+            for (String reference :
+                    row.get(7).isEmpty() ? new String[0] : row.get(7).split(" ", -1)) {
+                String[] parts = reference.split(":", -1);
+                keys.computeIfAbsent(parts[0], key -> new HashMap<>())
+                        .put(row.get(0), Objects.requireNonNull(byNumber.get(parts[1])));
+            }
+        }
         return new Table(
                 columns,
                 names(attributes, row -> !row.get(1).isEmpty()),
                 names(attributes, row -> row.get(2).equals("a")),
-                attributes.stream().anyMatch(row -> row.get(3).equals("true")));
+                attributes.stream().anyMatch(row -> row.get(3).equals("true")),
+                definitions,
+                List.copyOf(keys.values()));
     }
 
     private static Set<String> names(List<List<String>> attributes, Predicate<List<String>> test) {

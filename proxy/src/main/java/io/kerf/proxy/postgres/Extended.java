@@ -37,24 +37,46 @@ final class Extended {
     private final Client client;
     private final Describer describer;
     private final Performer performer;
+    private final Pipeline pipeline;
     private @Nullable Waiting waiting;
 
     Extended(Client client, Describer describer, Performer performer) {
         this.client = client;
         this.describer = describer;
         this.performer = performer;
+        this.pipeline = new Pipeline(client, performer);
     }
 
     void take(char type, Message message, boolean syncIsNext) throws SQLException {
+        try {
+            read(type, message, syncIsNext);
+        } catch (SQLException e) {
+            // The writes before it come first, and so does an error of theirs.
+            Request failed = performer.request;
+            pipeline.run();
+            performer.request = failed;
+            throw e;
+        }
+    }
+
+    private void read(char type, Message message, boolean syncIsNext) throws SQLException {
         if (type == 'E') {
             execute(message);
             return;
         }
         if (type == 'B' && waiting instanceof Unchecked) {
             waiting = null;
-            client.replies.send(Replies.Signal.PARSED);
+            pipeline.signal(Replies.Signal.PARSED);
         }
-        settle(syncIsNext && (type == 'H' || type == 'C'));
+        // What has no name leaves nothing behind if a write before it turns out to fail.
+        boolean passes =
+                type == 'D' ? message.startsWith('P') : (type == 'P' || type == 'B') && message.startsWith('\0');
+        if (passes && type != 'D') {
+            postpone();
+        }
+        if (!passes || waiting != null) {
+            settle(syncIsNext && (type == 'H' || type == 'C'));
+        }
         switch (type) {
             case 'P' -> parse(message);
             case 'B' -> bind(message);
@@ -64,10 +86,26 @@ final class Extended {
         }
     }
 
+    private void postpone() throws SQLException {
+        if (waiting instanceof Unrun run && isBatchable(run.portal())) {
+            waiting = null;
+            pipeline.add(run.portal(), run.describes());
+        }
+    }
+
+    private static boolean isBatchable(Portal portal) {
+        return portal.answer == null && portal.parsed != null && portal.parsed.batchable;
+    }
+
     /** Does what is waiting. */
     void settle(boolean beforeSync) throws SQLException {
+        if (!pipeline.isEmpty()) {
+            postpone();
+        }
         Waiting due = waiting;
         waiting = null;
+        pipeline.run();
+
         if (due instanceof Unrun run) {
             performer.run(
                     run.portal(),
@@ -143,9 +181,10 @@ final class Extended {
         Formats results = Formats.read(message);
         message.end();
         Placeholders text = parsed.placeholders;
-        client.portals.put(
-                name, new Portal(parsed.request, parsed, text == null ? null : text.bind(arguments), results), size);
-        client.replies.send(Replies.Signal.BOUND);
+        Portal portal = new Portal(parsed.request, parsed, text == null ? null : text.bind(arguments), results);
+        portal.bytes = size;
+        client.portals.put(name, portal, size);
+        pipeline.signal(Replies.Signal.BOUND);
     }
 
     private Argument argument(Parsed parsed, int index, byte @Nullable [] value, boolean binary) throws SQLException {
@@ -212,7 +251,7 @@ final class Extended {
 
     private void execute(Message message) throws SQLException {
         Waiting before = waiting;
-        if (!(before instanceof Undescribed)) {
+        if (before != null && !(before instanceof Undescribed)) {
             settle(false);
         }
         waiting = null;
@@ -225,8 +264,11 @@ final class Extended {
             settle(false);
         }
         Portal portal = client.portals.get(name);
+        if (portal.postponed) {
+            pipeline.run();
+        }
         waiting = new Unrun(portal, describes, limit);
-        if (client.executor().inTransaction()) {
+        if (client.executor().inTransaction() && !isBatchable(portal)) {
             settle(false);
         } else if (portal.request.kind() == Request.Kind.COPY) {
             // What follows it is data. It begins a transaction itself, if it needs one.

@@ -3,6 +3,7 @@ package io.kerf.proxy.postgres;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.proxy.net.Wire;
+import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Script;
 import io.kerf.proxy.postgres.wire.Formats;
 import io.kerf.proxy.postgres.wire.Malformed;
@@ -93,15 +94,32 @@ final class Flow {
 
     private void startQuery(char type, Message message) throws SQLException {
         if (type == 'F') {
-            throw KerfException.refused("the function call message", "large objects lie on one data source. Use bytea");
+            new FunctionCalls(client).call(message);
+            return;
         }
         String sql = message.string(client.replies.encoding());
         message.end();
         client.statements.remove("");
         client.portals.remove("");
-        script = new Script(sql, client.syntax());
-        if (!script.hasNext()) {
+        Script statements = new Script(sql, client.syntax());
+        if (!statements.hasNext()) {
             client.replies.send(Replies.Signal.EMPTY_QUERY);
+            return;
+        }
+        Request first = statements.next();
+        if (statements.hasNext()) {
+            new Grammar(client).check(sql);
+        }
+        script = statements;
+        run(first, statements.hasNext());
+    }
+
+    private void run(Request request, boolean more) throws SQLException {
+        Portal portal = new Portal(request, null, null, Formats.TEXT);
+        try {
+            performer.run(portal, true, 0, more ? Performer.Next.STATEMENT : Performer.Next.END);
+        } finally {
+            portal.close();
         }
     }
 
@@ -110,12 +128,7 @@ final class Flow {
         attempt(() -> {
             first.run();
             while (script != null && script.hasNext() && !performer.isCopying()) {
-                Portal portal = new Portal(script.next(), null, null, Formats.TEXT);
-                try {
-                    performer.run(portal, true, 0, script.hasNext() ? Performer.Next.STATEMENT : Performer.Next.END);
-                } finally {
-                    portal.close();
-                }
+                run(script.next(), script.hasNext());
             }
             if (!performer.isCopying()) {
                 client.blocks.finish();

@@ -2,8 +2,10 @@ package io.kerf.proxy.postgres;
 
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A client's statements or portals, bounded in number and size. The one with the empty name gives way to the next. */
@@ -73,6 +75,17 @@ final class Named<T> {
             closer.accept(entry.value());
         }
         return entry != null;
+    }
+
+    void removeIf(Predicate<T> test) {
+        for (Iterator<Entry<T>> all = entries.values().iterator(); all.hasNext(); ) {
+            Entry<T> entry = all.next();
+            if (test.test(entry.value())) {
+                all.remove();
+                bytes -= entry.bytes();
+                closer.accept(entry.value());
+            }
+        }
     }
 
     void clear() {

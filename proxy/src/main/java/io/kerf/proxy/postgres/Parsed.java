@@ -1,5 +1,6 @@
 package io.kerf.proxy.postgres;
 
+import io.kerf.engine.parse.Syntax;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
@@ -12,10 +13,13 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a Parse message has made. */
 final class Parsed {
+    private static final Set<String> WRITES = Set.of("INSERT 0 ", "UPDATE ", "DELETE ");
+
     final Request request;
 
     /** Null for a statement that can have no parameters. */
@@ -36,22 +40,36 @@ final class Parsed {
     /** The schema's generation when the promise was last known to hold. */
     long generation;
 
+    /** What a text is, whoever sends it. */
+    record Text(
+            Syntax syntax, Request request, @Nullable Placeholders placeholders, boolean plainWrite, boolean nests) {}
+
+    /** Whether it is a write with parameters that gives no rows, so that several of its runs can go as one batch. */
+    final boolean batchable;
+
+    /** Whether it has parentheses, without which there is no anonymous record. */
+    final boolean nests;
+
     Parsed(Client client, String sql, int[] given, boolean named) throws SQLException {
-        Script script = new Script(sql, client.syntax());
-        this.request = script.hasNext() ? script.next() : Request.EMPTY;
-        this.named = named;
-        if (script.hasNext()) {
-            throw new ServerError("42601", "cannot insert multiple commands into a prepared statement");
+        Syntax syntax = client.syntax();
+        Text text = client.shared().texts.getIfPresent(sql);
+        if (text == null || !text.syntax().equals(syntax)) {
+            text = read(sql, syntax, Map.of());
+            client.shared().texts.put(sql, text);
         }
-        client.blocks.checkUsable(request);
+        client.blocks.checkUsable(text.request());
         Map<Integer, String> casts = new HashMap<>();
         for (int i = 0; i < given.length; i++) {
             if (!Builtin.isFixed(given[i])) {
                 casts.put(i, client.types.name(given[i]));
             }
         }
-        Request query = query(client);
-        placeholders = query == null ? null : new Placeholders(query.sql(), client.syntax(), casts);
+        this.request = text.request();
+        this.named = named;
+        this.batchable = text.plainWrite();
+        this.nests = text.nests();
+        placeholders = (casts.isEmpty() ? text : read(sql, syntax, casts)).placeholders();
+
         declared = Arrays.copyOf(given, Math.max(given.length, placeholders == null ? 0 : placeholders.count()));
         for (int i = 0; i < declared.length; i++) {
             if (declared[i] == 0 || declared[i] == Builtin.UNKNOWN.oid()) {
@@ -73,13 +91,27 @@ final class Parsed {
         return new ServerError("42P18", "could not determine data type of parameter $" + (index + 1));
     }
 
-    private @Nullable Request query(Client client) throws SQLException {
+    private static Text read(String sql, Syntax syntax, Map<Integer, String> casts) throws SQLException {
+        Script script = new Script(sql, syntax);
+        Request request = script.hasNext() ? script.next() : Request.EMPTY;
+        if (script.hasNext()) {
+            throw new ServerError("42601", "cannot insert multiple commands into a prepared statement");
+        }
+        Request query = query(request, syntax);
+        Placeholders marks = query == null ? null : new Placeholders(query.sql(), syntax, casts);
+        boolean plainWrite = marks != null
+                && marks.count() > 0
+                && marks.numbers().size() == marks.count()
+                && WRITES.contains(request.tag())
+                && !request.isWriteWithRows(syntax);
+        return new Text(syntax, request, marks, plainWrite, sql.indexOf('(') >= 0);
+    }
+
+    private static @Nullable Request query(Request request, Syntax syntax) throws SQLException {
         return switch (request.kind()) {
             case PLANNED, PREVIEW -> request;
-            case DECLARE -> {
-                CursorSyntax.Declaration cursor = CursorSyntax.declaration(request, client.syntax());
-                yield cursor == null ? request : cursor.query();
-            }
+            case DECLARE -> CursorSyntax.declaration(request, syntax).query();
+
             default -> null;
         };
     }

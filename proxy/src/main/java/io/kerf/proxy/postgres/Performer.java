@@ -68,6 +68,13 @@ final class Performer {
         }
     }
 
+    /** For a write that has run in a batch. */
+    void answer(Portal portal, boolean describes, long count) throws SQLException {
+        portal.answer = new Answer(client, portal.request.tag(), count);
+        describe(portal, null, describes);
+        complete(portal.request.tag() + count, false);
+    }
+
     private Answer start(Portal portal) throws SQLException {
         Parsed parsed = portal.parsed;
         // A write must not have run by the time that its columns turn out to have changed.
@@ -107,6 +114,7 @@ final class Performer {
         if (copying == null) {
             client.replies.send(Replies.Signal.EMPTY_QUERY);
         } else if (copying.in()) {
+            client.settings.revealTo(statement);
             copy = copies.start(copying);
         } else {
             complete("COPY " + copies.send(copying, statement), next == Next.END);

@@ -7,6 +7,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A statement with its arguments and, once it has run, its answer. A cursor is one too. */
 final class Portal {
+    /** Whether it outlives its transaction. */
+    enum Hold {
+        NONE,
+        /** If that commits. */
+        PENDING,
+        KEPT
+    }
+
     final Request request;
 
     /** Null for a simple query. */
@@ -18,6 +26,18 @@ final class Portal {
     @Nullable
     Answer answer;
 
+    /** The rows of a cursor with SCROLL or WITH HOLD, which its answer reads. */
+    @Nullable
+    StoredRows stored;
+
+    Hold hold = Hold.NONE;
+
+    /** Roughly, of its arguments. */
+    long bytes;
+
+    /** Whether it has been given to the {@link Pipeline}. */
+    boolean postponed;
+
     Portal(Request request, @Nullable Parsed parsed, @Nullable Parameters parameters, Formats formats) {
         this.request = request;
         this.parsed = parsed;
@@ -25,7 +45,18 @@ final class Portal {
         this.formats = formats;
     }
 
+    /** Call this when a transaction has ended. */
+    boolean outlives(boolean commit) {
+        if (hold == Hold.PENDING && commit) {
+            hold = Hold.KEPT;
+        }
+        return hold == Hold.KEPT;
+    }
+
     void close() {
+        if (stored != null) {
+            stored.close();
+        }
         if (answer != null) {
             answer.close();
         }

@@ -86,6 +86,14 @@ final class PostgresConversation implements Conversation {
     }
 
     @Override
+    public void speak() {
+        Flow current = flow;
+        if (current != null && current.isIdle()) {
+            current.client.channels.deliver();
+        }
+    }
+
+    @Override
     public boolean isIdle() {
         Flow current = flow;
         return current == null || current.isIdle();

@@ -1,23 +1,26 @@
 package io.kerf.proxy.postgres;
 
-import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.engine.source.StatementCache;
 import io.kerf.proxy.postgres.sql.Assignment;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
+import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
+import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a statement: in the kernel, unless it is about what only the protocol has. */
 final class Runner {
@@ -54,11 +57,15 @@ final class Runner {
             case DISCARD_ALL -> {
                 Answer answer = inKernel(portal);
                 client.statements.clear();
+                client.portals.removeIf(cursor -> cursor.hold != Portal.Hold.NONE);
+                client.channels.close();
                 client.settings.reset(null);
                 yield answer;
             }
-            case LISTEN ->
-                throw KerfException.refused("LISTEN", "it passes on no notifications. Listen on a data source");
+            case LISTEN -> {
+                client.channels.run(request);
+                yield done(request);
+            }
             default -> inKernel(portal);
         };
     }
@@ -67,26 +74,43 @@ final class Runner {
         Request request = portal.request;
         if (request.kind() != Request.Kind.SET) {
             client.settings.revealTo(request);
+            client.channels.running(request);
         }
-        Call call = client.newCall();
         Parsed parsed = portal.parsed;
+        Placeholders marks = parsed == null ? null : parsed.placeholders;
         // Text without parameters shares its plan with those that differ in their literals.
-        if (parsed == null
-                || parsed.placeholders == null
-                || portal.parameters == null
-                || (portal.parameters.count() == 0 && !parsed.named)) {
+        Parameters parameters = parsed == null
+                        || marks == null
+                        || portal.parameters == null
+                        || (portal.parameters.count() == 0 && !parsed.named)
+                ? null
+                : portal.parameters;
+        String sql = parameters == null || marks == null ? request.sql() : marks.sql();
+        SentValues sent = SentValues.of(client, portal, sql, parameters != null);
+        try {
+            if (sent == null) {
+                return execute(request, sql, parameters);
+            }
+            List<Column> shown = sent.shown();
+            return shown != null
+                    ? execute(request, sent.sql(), parameters).showing(shown)
+                    : client.settings.withExactFloats(() -> execute(request, sql, parameters));
+        } catch (SQLException e) {
+            return TypeProbes.instead(client, sql, parameters != null, e, other -> execute(request, other, parameters));
+        }
+    }
+
+    private Answer execute(Request request, String sql, @Nullable Parameters parameters) throws SQLException {
+        Call call = client.newCall();
+        if (parameters == null) {
             // If DDL from outside has changed its columns, the driver prepares anew; but a transaction would fail.
             if (request.tag().startsWith("SELECT") && !client.executor().inTransaction()) {
                 call.lookups(PREPARED);
             }
-            return Answer.of(client, request.tag(), client.session.execute(request.sql(), call), call);
+            return Answer.of(client, request.tag(), client.session.execute(sql, call), call);
         }
-        call.parameters(portal.parameters);
-        return Answer.of(
-                client,
-                request.tag(),
-                client.session.execute(client.session.prepare(parsed.placeholders.sql()), call),
-                call);
+        call.parameters(parameters);
+        return Answer.of(client, request.tag(), client.session.execute(client.session.prepare(sql), call), call);
     }
 
     private Answer done(Request request) {
@@ -98,7 +122,7 @@ final class Runner {
         boolean failed = client.executor().hasFailed();
         boolean implicit = client.blocks.isImplicit();
         if (ends) {
-            client.portals.clear();
+            client.closePortals();
         }
         try (Outcome outcome = client.session.execute(request.sql(), client.newCall())) {
             client.blocks.handOver();
@@ -110,7 +134,7 @@ final class Runner {
             }
         }
         if (ends) {
-            client.settings.transactionEnded(request.kind() == Request.Kind.COMMIT && !failed);
+            client.transactionEnded(request.kind() == Request.Kind.COMMIT && !failed);
         }
         return new Answer(client, failed ? "ROLLBACK" : request.tag(), 0);
     }
@@ -142,21 +166,28 @@ final class Runner {
 
     private Answer declare(Portal portal) throws SQLException {
         CursorSyntax.Declaration declared = CursorSyntax.declaration(portal.request, client.syntax());
-        if (declared == null) {
-            return inKernel(portal);
-        }
-        if (!client.executor().inTransaction()) {
+        boolean inTransaction = client.executor().inTransaction();
+        if (!inTransaction && !declared.hold()) {
             throw new ServerError(NO_TRANSACTION, "DECLARE CURSOR can only be used in transaction blocks");
         }
         Portal cursor = new Portal(
                 declared.query(), portal.parsed, portal.parameters, declared.binary() ? Formats.BINARY : Formats.TEXT);
         client.portals.put(declared.name(), cursor, portal.request.sql().length());
         try {
-            cursor.answer = inKernel(cursor);
+            Answer answer = inKernel(cursor);
+            cursor.answer = answer;
+            if (answer.columns() == null) {
+                throw new ServerError("42601", "DECLARE CURSOR must not contain INTO");
+            }
+            if (declared.hold() || Boolean.TRUE.equals(declared.scroll())) {
+                cursor.stored = new StoredRows(answer.rows(), !Boolean.FALSE.equals(declared.scroll()));
+                cursor.stored.fill(answer);
+            }
         } catch (SQLException e) {
             client.portals.remove(declared.name());
             throw e;
         }
+        cursor.hold = !declared.hold() ? Portal.Hold.NONE : inTransaction ? Portal.Hold.PENDING : Portal.Hold.KEPT;
         return done(portal.request);
     }
 
@@ -167,27 +198,41 @@ final class Runner {
             // A function may have opened it.
             return inKernel(portal);
         }
-        if (fetch.count() < 0) {
-            throw new ServerError("55000", "cursor can only scan forward");
-        }
         if (cursor.request.kind() != Request.Kind.PLANNED) {
             throw new ServerError("55000", "portal \"" + fetch.name() + "\" cannot be run");
         }
         Answer whole = cursor.answer != null ? cursor.answer : inKernel(cursor);
         cursor.answer = whole;
-        Answer part = whole.part(portal.request.tag(), fetch.count());
-        if (portal.request.tag().startsWith("FETCH")) {
+        String tag = portal.request.tag();
+        Answer part;
+        if (cursor.stored != null) {
+            cursor.stored.aim(fetch);
+            part = whole.with(tag, cursor.stored);
+        } else {
+            long ahead = fetch.count() - (fetch.way() == CursorSyntax.Way.ABSOLUTE ? whole.position() : 0);
+            if (ahead <= 0) {
+                throw StoredRows.backward();
+            }
+            boolean several = fetch.way() == CursorSyntax.Way.ROWS;
+            skip(whole.part(tag, several ? 0 : ahead - 1));
+            part = whole.part(tag, several ? ahead : 1);
+        }
+        if (tag.startsWith("FETCH")) {
             portal.formats = portal.parsed == null ? cursor.formats : portal.formats;
             return part;
         }
-        long moved = 0;
-        while (part.next() != null) {
-            moved++;
-        }
-        return new Answer(client, portal.request.tag(), moved);
+        return new Answer(client, tag, skip(part));
     }
 
-    /** CLOSE or DEALLOCATE. A SCROLL cursor is on the connection that the client keeps. */
+    private static long skip(Answer part) throws SQLException {
+        long count = 0;
+        while (part.next() != null) {
+            count++;
+        }
+        return count;
+    }
+
+    /** CLOSE or DEALLOCATE. A function's cursor is on a connection that the client keeps. */
     private Answer drop(Portal portal, Named<?> kept) throws SQLException {
         Scanner tokens = new Scanner(portal.request.sql(), client.syntax());
         tokens.next();
@@ -204,7 +249,9 @@ final class Runner {
             return inKernel(portal);
         }
         if (!all) {
-            throw kept.missing(name);
+            throw portal.request.kind() == Request.Kind.CLOSE
+                    ? new ServerError("34000", "cursor \"" + name + "\" does not exist")
+                    : kept.missing(name);
         }
         return done(portal.request);
     }

@@ -2,12 +2,15 @@ package io.kerf.proxy.postgres;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.kerf.engine.parse.Shape;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Source;
 import io.kerf.proxy.postgres.type.Snapshots;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.postgresql.PGConnection;
@@ -15,6 +18,8 @@ import org.postgresql.PGConnection;
 /** What the clients of one logical database share. It keeps no engine, which a RELOAD is to free. */
 final class Shared {
     private static final int DESCRIPTION_WEIGHT = 4 << 20;
+    private static final int TEXT_WEIGHT = 2 << 20;
+    private static final int ENTRY_WEIGHT = 500;
 
     /** Bounds how long DDL of another process can go unnoticed. */
     private static final Duration DESCRIPTION_AGE = Duration.ofSeconds(10);
@@ -29,6 +34,25 @@ final class Shared {
             .expireAfterWrite(DESCRIPTION_AGE)
             .build();
 
+    /** The texts of several statements that a source has parsed. */
+    final Cache<Shape, Boolean> wellFormed = Caffeine.newBuilder()
+            .executor(Runnable::run)
+            .maximumWeight(TEXT_WEIGHT)
+            .<Shape, Boolean>weigher((shape, fine) -> ENTRY_WEIGHT + shape.weight())
+            .build();
+
+    /** What Parse has found in a text, since many clients send it anew for each run. */
+    final Cache<String, Parsed.Text> texts = Caffeine.newBuilder()
+            .executor(Runnable::run)
+            .maximumWeight(TEXT_WEIGHT)
+            .<String, Parsed.Text>weigher((sql, text) -> ENTRY_WEIGHT + 3 * sql.length())
+            .build();
+
+    /** The queries that stand for function call messages, by the function's OID. */
+    final Map<Integer, FunctionCalls.Function> functions = new ConcurrentHashMap<>();
+
+    final Listeners listeners;
+
     private volatile Map<String, String> defaults = Map.of();
 
     /** The {@link Engine#serial} that the defaults are from. */
@@ -37,6 +61,7 @@ final class Shared {
     Shared(Supplier<Engine> rules) {
         this.rules = rules;
         this.snapshots = new Snapshots(rules);
+        this.listeners = new Listeners(rules);
     }
 
     /** What a source reports to a new session; nothing while none has answered. */
@@ -61,5 +86,11 @@ final class Shared {
             }
         }
         return defaults;
+    }
+
+    static List<Source> defaultFirst(Engine engine) {
+        return Stream.concat(Stream.of(engine.defaultSource()), engine.sources().logical().stream())
+                .distinct()
+                .toList();
     }
 }

@@ -1,6 +1,7 @@
 package io.kerf.proxy.postgres;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.Rows;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** PREPARE and EXECUTE as SQL. They share their names with the protocol's statements, as in PostgreSQL. */
@@ -42,18 +44,19 @@ final class SqlPrepared {
     /** A source reads the names of the types. */
     private int[] types(String sql, Scanner tokens) throws SQLException {
         StringJoiner nulls = new StringJoiner(", ", "SELECT ", "");
-        do {
-            int start = tokens.start();
-            for (int depth = 0; !tokens.atEnd() && (depth > 0 || !(tokens.is(",") || tokens.is(")"))); tokens.next()) {
-                depth += Tokens.nesting(tokens);
-            }
-            nulls.add("CAST(NULL AS " + sql.substring(start, tokens.start()) + ")");
-        } while (tokens.accept(","));
-        Tokens.expect(tokens, ")");
+        list(sql, tokens).forEach(type -> nulls.add("CAST(NULL AS " + type + ")"));
+
         List<Column> columns = new Describer(client)
                 .describe(new Parsed(client, nulls.toString(), new int[0], false))
                 .columns();
         return Objects.requireNonNull(columns).stream().mapToInt(Column::type).toArray();
+    }
+
+    /** The statement that an EXECUTE names. */
+    Parsed statement(Request request) throws SQLException {
+        Scanner tokens = new Scanner(request.sql(), client.syntax());
+        tokens.next();
+        return client.statements.get(Tokens.name(tokens));
     }
 
     /** What an EXECUTE runs. */
@@ -62,36 +65,57 @@ final class SqlPrepared {
         tokens.next();
         String name = Tokens.name(tokens);
         Parsed parsed = client.statements.get(name);
-        List<Argument> arguments = new ArrayList<>();
-        if (tokens.accept("(")) {
-            do {
-                int index = arguments.size();
-                arguments.add(Argument.ofText(constant(tokens), index < parsed.types.length ? parsed.types[index] : 0));
-            } while (tokens.accept(","));
-            Tokens.expect(tokens, ")");
-        }
+        List<String> typed = tokens.accept("(") ? list(request.sql(), tokens) : List.of();
         Tokens.expectEnd(tokens);
-        if (arguments.size() != parsed.types.length) {
+        if (typed.size() != parsed.types.length) {
             throw new ServerError("42601", "wrong number of parameters for prepared statement \"" + name + "\"");
         }
         if (parsed.placeholders == null || parsed.request.kind() != Request.Kind.PLANNED) {
             throw KerfException.refused("EXECUTE " + name, "it is neither a query nor a write");
         }
+        if (IntStream.of(parsed.types).anyMatch(type -> type == 0)) {
+            parsed.types = new Describer(client).describe(parsed).parameters();
+        }
+        List<Argument> arguments = new ArrayList<>();
+        for (int i = 0; i < typed.size(); i++) {
+            arguments.add(Argument.ofText(value(request, typed.get(i), parsed.types[i]), parsed.types[i]));
+        }
         return new Portal(parsed.request, parsed, parsed.placeholders.bind(arguments), Formats.TEXT);
     }
 
-    private static @Nullable String constant(Scanner tokens) throws KerfException {
-        boolean negative = tokens.accept("-");
-        String value = tokens.value();
+    /** A source evaluates what is no plain constant, once. */
+    private @Nullable String value(Request request, String typed, int type) throws SQLException {
+        Scanner tokens = new Scanner(typed, client.syntax());
         boolean missing = tokens.is("NULL");
-        boolean plain = value != null
-                && (negative
-                        ? tokens.text().matches("[0-9.]+")
-                        : tokens.name() == null || missing || tokens.is("TRUE") || tokens.is("FALSE"));
+        String constant =
+                tokens.name() == null && tokens.text().matches("(?s)'.*|0|[1-9][0-9]*") ? tokens.value() : null;
         tokens.next();
-        if (!plain || !(tokens.is(",") || tokens.is(")"))) {
-            throw KerfException.refused("this EXECUTE", "its arguments must be plain constants");
+        if (tokens.atEnd() && (missing || constant != null)) {
+            return constant;
         }
-        return missing ? null : negative ? "-" + value : value;
+        Tokens.refuseSubquery(typed, client.syntax(), "EXECUTE parameter");
+        String sql = "SELECT CAST((" + typed + ") AS " + client.types.name(type) + ")";
+        Answer answer =
+                new Runner(client).run(new Portal(request.within(sql, client.syntax(), 0), null, null, Formats.TEXT));
+        try {
+            Rows row = answer.next();
+            return row == null ? null : row.text(1);
+        } finally {
+            answer.close();
+        }
+    }
+
+    /** The items up to the closing parenthesis. */
+    private static List<String> list(String sql, Scanner tokens) throws ServerError {
+        List<String> items = new ArrayList<>();
+        do {
+            int start = tokens.start();
+            for (int depth = 0; !tokens.atEnd() && (depth > 0 || !(tokens.is(",") || tokens.is(")"))); tokens.next()) {
+                depth += tokens.is("[") ? 1 : tokens.is("]") ? -1 : Tokens.nesting(tokens);
+            }
+            items.add(sql.substring(start, tokens.start()));
+        } while (tokens.accept(","));
+        Tokens.expect(tokens, ")");
+        return items;
     }
 }

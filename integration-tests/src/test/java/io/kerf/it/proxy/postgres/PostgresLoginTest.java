@@ -94,7 +94,18 @@ class PostgresLoginTest {
                             "sslmode=require"))
                     .contains("SSL connection", "Pacific/Chatham", "PostgreSQL", "public", "1|up")
                     .doesNotContain("ERROR");
+            assertThat(kerf.run(Pair.resource("probes.py"), "/usr/bin/python3", "-"))
+                    .contains("('up', ['up'], 3, [<Range [1, 2)>])", "1007 None", "e None", "((), ())");
             try (Connection driver = kerf.connect("")) {
+                try (Statement statement = driver.createStatement();
+                        ResultSet row = statement.executeQuery("SELECT ARRAY[state], '1'::pg_lsn FROM live")) {
+                    assertThat(row.next() ? row.getArray(1).getBaseTypeName() : null)
+                            .isEqualTo("e");
+                    assertThat(row.getMetaData().getColumnTypeName(2)).isEqualTo("pg_lsn");
+                }
+                assertThatThrownBy(() -> Twin.execute(
+                                driver, "SELECT attname FROM pg_attribute JOIN pg_type t ON t.oid = atttypid"))
+                        .hasMessageContaining("ds_0");
                 driver.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
                 driver.setAutoCommit(false);
                 for (String probe : List.of(

@@ -152,6 +152,94 @@ class PostgresMessagesTest {
     }
 
     @Test
+    void aPipelineOfWritesKeepsItsCountsOrderAndFirstError() throws Exception {
+        List<String> writes = List.of(
+                "INSERT INTO note (id) VALUES ($1)",
+                "UPDATE note SET n = n + 1 WHERE id <= $1",
+                "INSERT INTO note (id) VALUES ($1) ON CONFLICT DO NOTHING",
+                "DELETE FROM note WHERE id = $1");
+        assertSame((c, heard) -> {
+            Random random = new Random(3);
+            for (int round = 0; round < 16; round++) {
+                if (round % 3 == 0) {
+                    c.query("BEGIN").until('Z');
+                }
+                for (int run = 0; run < 3; run++) {
+                    String sql = writes.get(random.nextInt(writes.size()));
+                    c.parse("", sql);
+                    for (int i = random.nextInt(14); i > 0; i--) {
+                        String key = String.valueOf(random.nextInt(60));
+                        switch (random.nextInt(60)) {
+                            case 0 -> c.bind("", "", false, key, key);
+                            case 1 -> c.run(NOTES).parse("", sql);
+                            case 2 -> c.bind("", "", false, key).execute("", 0).execute("", 0);
+                            default -> {
+                                if (round % 2 == 0) {
+                                    c.run(sql, key);
+                                } else {
+                                    c.bind("", "", false, key).execute("", 1);
+                                }
+                            }
+                        }
+                    }
+                }
+                heard.add(
+                        c.sync().stream().filter(answer -> !answer.equals("n")).toList());
+                heard.add(c.query("COMMIT; SELECT id, n FROM note ORDER BY id").until('Z'));
+            }
+        });
+    }
+
+    @Test
+    void aScrollCursorMovesAsTheServersDoes() throws Exception {
+        List<String> ways = List.of(
+                "ABSOLUTE %d",
+                "RELATIVE %d",
+                "FORWARD %d",
+                "BACKWARD %d",
+                "%d",
+                "NEXT",
+                "PRIOR",
+                "FIRST",
+                "LAST",
+                "ALL",
+                "BACKWARD ALL");
+        assertSame((c, heard) -> {
+            Random random = new Random(5);
+            for (int size : new int[] {0, 4, 30}) {
+                heard.add(c.query(
+                                "DECLARE c SCROLL CURSOR WITH HOLD FOR SELECT n, repeat('é', n * 500), NULL FROM generate_series(1, %d) n"
+                                        .formatted(size))
+                        .until('Z'));
+                for (int i = 0; i < 100; i++) {
+                    String sql = (random.nextInt(4) == 0 ? "MOVE " : "FETCH ")
+                            + ways.get(random.nextInt(ways.size()))
+                                    .replace("%d", String.valueOf(random.nextInt(13) - 6))
+                            + " c";
+                    List<String> answers = c.query(sql).until('Z');
+                    heard.add(List.of(sql, answers.get(answers.size() - 2), String.valueOf(answers.hashCode())));
+                }
+                c.query("CLOSE c").until('Z');
+            }
+        });
+    }
+
+    @Test
+    void storedCodeSeesTheClientsApplicationName() throws Exception {
+        assertSame((c, heard) -> {
+            for (String sql : List.of(
+                    "SET application_name = 'till'",
+                    "ALTER TABLE note ALTER body SET DEFAULT current_setting('application_name')",
+                    "INSERT INTO note (id) VALUES (1), (2) RETURNING body",
+                    "ALTER TABLE note ALTER body DROP DEFAULT")) {
+                heard.add(c.query(sql).until('Z').stream()
+                        .filter(answer -> !answer.startsWith("S "))
+                        .toList());
+            }
+        });
+    }
+
+    @Test
     void copyTakesItsDataInAnyPieces() throws Exception {
         assertSame((c, heard) -> {
             for (String data : List.of(
@@ -325,13 +413,13 @@ class PostgresMessagesTest {
     @Test
     void whatCannotBeGivenRightIsAnError() throws Exception {
         try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
-            assertThat(c.parse("", "SELECT ROW(1, 'a')")
+            assertThat(c.parse("", "SELECT DISTINCT ROW(1, 'a') ORDER BY 1")
                             .bind("", "", true)
                             .execute("", 0)
                             .sync())
                     .endsWith("E ERROR 0A000", "Z I");
             assertThat(c.query("SET DateStyle = German").until('Z')).containsExactly("E ERROR 0A000", "Z I");
-            assertThat(c.query("BEGIN; LISTEN news").until('Z')).endsWith("E ERROR 0A000", "Z E");
+            assertThat(c.query("BEGIN; SELECT currval('a')").until('Z')).endsWith("E ERROR 0A000", "Z E");
             assertThat(c.query("COMMIT").until('Z')).containsExactly("C ROLLBACK", "Z I");
             IntStream.rangeClosed(0, 1000).forEach(i -> c.parse("", "SELECT 1").bind("p" + i, "", false));
             assertThat(c.sync()).endsWith("E ERROR 54000", "Z I");

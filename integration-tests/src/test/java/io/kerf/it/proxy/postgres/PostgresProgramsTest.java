@@ -31,6 +31,21 @@ class PostgresProgramsTest {
     }
 
     @Test
+    void errorsPointIntoTheClientsOwnText() throws Exception {
+        assertSame("positions.psql", "psql", "-X", "-A", "--echo-all");
+    }
+
+    @Test
+    void cursorsExecuteAndCopyWithWhere() throws Exception {
+        assertSame("cursors.psql", "psql", "-X", "-A", "--echo-all");
+    }
+
+    @Test
+    void recordsNotificationsLargeObjectsAndBatches() throws Exception {
+        assertSame("sessions.py", "/usr/bin/python3", "-");
+    }
+
+    @Test
     void pgbenchKeepsItsBalancesInEveryMode() throws Exception {
         Pair.Side kerf = Pair.shared().kerf();
         kerf.run("", "pgbench", "-i", "-q");

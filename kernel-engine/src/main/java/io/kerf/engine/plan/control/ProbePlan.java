@@ -14,6 +14,7 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.source.Failures;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 
 /** A question that reads no table, as drivers and pools ask. While the default source is down, another answers it. */
@@ -43,7 +44,10 @@ public record ProbePlan(Plan plan) implements PlanWrapper {
             List<String> words = UnparsedStatements.words(unparsed);
             return showsSettings(words, bound.dialect());
         }
-        if (!(bound.syntax() instanceof Query) || bound.effect() != Effect.READ) {
+        // Another source has other OIDs for the user's types.
+        if (!(bound.syntax() instanceof Query)
+                || bound.effect() != Effect.READ
+                || bound.lexed().sql().toLowerCase(Locale.ROOT).contains("regtype")) {
             return false;
         }
         for (Expr.Call call : bound.all(Expr.Call.class)) {

@@ -46,14 +46,12 @@ public final class CopyFormat {
         }
         checkNames(statement.in());
         encoding = binary || !options.containsKey("encoding") ? ofClient : Encoding.named(text("encoding", ""));
-        if (!binary && encoding.embedsAscii()) {
-            throw new ServerError(UNSUPPORTED, "Kerf cannot COPY in encoding " + encoding.name() + ". Use UTF8");
-        }
+
         delimiter = character("delimiter", csv ? "," : "\t");
         quote = character("quote", "\"");
         escape = character("escape", text("quote", "\""));
         String nulls = text("null", csv ? "" : "\\N");
-        nullText = encoding.encode(nulls);
+        nullText = nulls.getBytes(StandardCharsets.UTF_8);
         matchesHeader = statement.in() && text("header", "").equalsIgnoreCase("match");
         header = matchesHeader || truth("header");
         // Rows are not frozen, which only makes them visible sooner.
@@ -68,7 +66,13 @@ public final class CopyFormat {
         return binary;
     }
 
+    /** That of the fields. Text is cut up and put together in UTF-8, where no byte of a character looks like a delimiter. */
     public Encoding encoding() {
+        return binary ? encoding : Encoding.UTF8;
+    }
+
+    /** That of the client's text. */
+    Encoding fileEncoding() {
         return encoding;
     }
 

@@ -1,6 +1,5 @@
 package io.kerf.proxy.postgres.copy;
 
-import io.kerf.api.error.KerfException;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.proxy.postgres.sql.Tokens;
@@ -20,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param table the table's own name; null for a query
  * @param columns empty for all
  * @param options by their names in lower case
+ * @param condition what follows WHERE
  */
 public record CopyStatement(
         String hints,
@@ -27,7 +27,8 @@ public record CopyStatement(
         @Nullable String table,
         List<String> columns,
         boolean in,
-        Map<String, List<String>> options) {
+        Map<String, List<String>> options,
+        @Nullable String condition) {
     /** Null if it names a file or a program of the server's. */
     public static @Nullable CopyStatement parse(String sql, Syntax syntax) throws SQLException {
         Scanner tokens = new Scanner(sql, syntax);
@@ -61,11 +62,16 @@ public record CopyStatement(
             return null;
         }
         readOptions(tokens, options);
-        if (tokens.is("WHERE")) {
-            throw KerfException.refused("COPY with WHERE", "it does not evaluate conditions. Filter the rows first");
+        String condition = null;
+        if (in && tokens.accept("WHERE")) {
+            condition = sql.substring(tokens.start());
+            for (int depth = 0; !tokens.atEnd() && (depth > 0 || !tokens.is(")")); tokens.next()) {
+                depth += Tokens.nesting(tokens);
+            }
+            Tokens.refuseSubquery(condition, syntax, "COPY FROM WHERE condition");
         }
         Tokens.expectEnd(tokens);
-        return new CopyStatement(hints, subject, table, columns, in, options);
+        return new CopyStatement(hints, subject, table, columns, in, options, condition);
     }
 
     /** A list with or without parentheses, or a star. */

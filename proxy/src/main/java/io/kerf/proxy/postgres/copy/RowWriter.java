@@ -2,6 +2,8 @@ package io.kerf.proxy.postgres.copy;
 
 import io.kerf.proxy.postgres.wire.Replies;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -30,16 +32,27 @@ public final class RowWriter {
             for (int i = 0; i < names.length; i++) {
                 names[i] = format.encoding().encode(format.columns.get(i));
             }
-            replies.copyData(out -> line(names, new BitSet(), out));
+            send(names, new BitSet());
         }
     }
 
-    public void row(byte[] @Nullable [] cells) {
+    public void row(byte[] @Nullable [] cells) throws SQLException {
         if (format.isBinary()) {
             replies.copyData(out -> Replies.cells(afterSignature(out), cells));
         } else {
-            replies.copyData(out -> line(cells, format.forceQuote, out));
+            send(cells, format.forceQuote);
         }
+    }
+
+    private void send(byte[] @Nullable [] cells, BitSet forced) throws SQLException {
+        if (format.fileEncoding().isUtf8()) {
+            replies.copyData(out -> line(cells, forced, out));
+            return;
+        }
+        ByteBuf text = Unpooled.buffer();
+        line(cells, forced, text);
+        byte[] converted = format.fileEncoding().encode(text.toString(StandardCharsets.UTF_8));
+        replies.copyData(out -> out.writeBytes(converted));
     }
 
     public void finish() {

@@ -1,11 +1,18 @@
 package io.kerf.proxy.postgres.copy;
 
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CoderResult;
+import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Reads COPY's text and CSV formats. All lines must end as the first does. */
 final class TextRows extends RowReader {
+    private static final int DECODED = 4096;
+
     private enum Ending {
         LF,
         CR,
@@ -21,14 +28,41 @@ final class TextRows extends RowReader {
     private boolean quoted;
     private boolean awaitsHeader;
     private boolean ended;
+    private final @Nullable CharsetDecoder decoder;
+
+    /** The start of a character that the next message completes. */
+    private ByteBuffer undecoded = ByteBuffer.allocate(0);
 
     TextRows(CopyFormat format, int maxRowBytes, Sink sink) {
         super(format, maxRowBytes, sink);
         awaitsHeader = format.header;
+        decoder = format.fileEncoding().isUtf8()
+                ? null
+                : format.fileEncoding().charset().newDecoder();
     }
 
     @Override
     public void read(byte[] data) throws SQLException {
+        if (decoder == null) {
+            cut(data);
+            return;
+        }
+        undecoded = ByteBuffer.allocate(undecoded.remaining() + data.length)
+                .put(undecoded)
+                .put(data)
+                .flip();
+        CharBuffer characters = CharBuffer.allocate(DECODED);
+        CoderResult result;
+        do {
+            result = decoder.decode(undecoded, characters.clear(), false);
+            cut(characters.flip().toString().getBytes(StandardCharsets.UTF_8));
+        } while (result.isOverflow());
+        if (result.isError() && !ended) {
+            throw format.fileEncoding().invalid();
+        }
+    }
+
+    private void cut(byte[] data) throws SQLException {
         for (int i = 0; i < data.length && !ended; i++) {
             byte b = data[i];
             if (afterReturn) {
@@ -69,6 +103,9 @@ final class TextRows extends RowReader {
 
     @Override
     public void finish() throws SQLException {
+        if (undecoded.hasRemaining() && !ended) {
+            throw format.fileEncoding().invalid();
+        }
         if (quoted) {
             throw bad("unterminated CSV quoted field");
         }

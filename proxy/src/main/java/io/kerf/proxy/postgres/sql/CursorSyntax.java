@@ -3,36 +3,47 @@ package io.kerf.proxy.postgres.sql;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.proxy.postgres.wire.ServerError;
-import java.util.Set;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** DECLARE, FETCH and MOVE. */
 public final class CursorSyntax {
-    private static final Set<String> RANDOM = Set.of("PRIOR", "FIRST", "LAST", "ABSOLUTE", "RELATIVE", "BACKWARD");
-
-    /** A cursor that reads forward, within its transaction. */
-    public record Declaration(String name, boolean binary, Request query) {}
+    /** As a count of rows. */
+    public static final long ALL = Long.MAX_VALUE / 2;
 
     /**
-     * A FETCH or a MOVE.
+     * A DECLARE.
      *
-     * @param count how many rows forward; -1 for any other movement
+     * @param scroll null if it says neither SCROLL nor NO SCROLL
      */
-    public record Fetch(String name, long count) {}
+    public record Declaration(
+            String name, boolean binary, @Nullable Boolean scroll, boolean hold, Request query) {}
+
+    /** What the count of a FETCH means. */
+    public enum Way {
+        /** So many rows; backward if it is negative, and for 0 the current one. */
+        ROWS,
+        /** The one row that is so far away. */
+        RELATIVE,
+        /** The one row with this number; from the end if it is negative. */
+        ABSOLUTE
+    }
+
+    /** A FETCH or a MOVE. */
+    public record Fetch(String name, Way way, long count) {}
 
     private CursorSyntax() {}
 
-    /** Null if it asks for SCROLL or HOLD, which only a source can give. */
-    public static @Nullable Declaration declaration(Request request, Syntax syntax) throws ServerError {
+    public static Declaration declaration(Request request, Syntax syntax) throws ServerError {
         Scanner tokens = new Scanner(request.sql(), syntax);
         String hints = request.sql().substring(0, tokens.start());
         tokens.next();
         String name = Tokens.name(tokens);
         boolean binary = false;
+        Boolean scroll = null;
         while (!tokens.accept("CURSOR")) {
-            if (tokens.is("SCROLL")) {
-                return null;
-            } else if (tokens.accept("NO")) {
+            if (tokens.is("SCROLL") || tokens.is("NO")) {
+                scroll = !tokens.accept("NO");
                 Tokens.expect(tokens, "SCROLL");
             } else if (tokens.accept("BINARY")) {
                 binary = true;
@@ -40,10 +51,8 @@ public final class CursorSyntax {
                 Tokens.expect(tokens, "ASENSITIVE");
             }
         }
-        if (tokens.is("WITH")) {
-            return null;
-        }
-        if (tokens.accept("WITHOUT")) {
+        boolean hold = tokens.accept("WITH");
+        if (hold || tokens.accept("WITHOUT")) {
             Tokens.expect(tokens, "HOLD");
         }
         Tokens.expect(tokens, "FOR");
@@ -52,20 +61,47 @@ public final class CursorSyntax {
         if (query.kind() != Request.Kind.PLANNED || !query.tag().startsWith("SELECT")) {
             throw Tokens.unexpected(tokens);
         }
-        return new Declaration(name, binary, query);
+        if ((hold || Boolean.TRUE.equals(scroll)) && locks(tokens)) {
+            throw new ServerError(
+                            "0A000",
+                            "DECLARE " + (hold ? "CURSOR WITH HOLD" : "SCROLL CURSOR")
+                                    + " ... FOR UPDATE is not supported")
+                    .with('D', (hold ? "Holdable" : "Scrollable") + " cursors must be READ ONLY.");
+        }
+        return new Declaration(name, binary, scroll, hold, query);
+    }
+
+    private static boolean locks(Scanner tokens) {
+        for (int depth = 0; !tokens.atEnd(); tokens.next()) {
+            if (depth == 0 && tokens.is("FOR")) {
+                tokens.next();
+                return !tokens.is("READ") && !tokens.is("(");
+            }
+            depth += Tokens.nesting(tokens);
+        }
+        return false;
     }
 
     public static Fetch fetch(Request request, Syntax syntax) throws ServerError {
         Scanner tokens = new Scanner(request.sql(), syntax);
         tokens.next();
-        boolean forward = !RANDOM.contains(tokens.word());
-        if (!forward || tokens.is("NEXT") || tokens.is("FORWARD")) {
+        String word = tokens.word();
+        Way way =
+                switch (word) {
+                    case "FIRST", "LAST", "ABSOLUTE" -> Way.ABSOLUTE;
+                    case "RELATIVE" -> Way.RELATIVE;
+                    default -> Way.ROWS;
+                };
+        long sign = List.of("PRIOR", "LAST", "BACKWARD").contains(word) ? -1 : 1;
+        if (way != Way.ROWS || sign < 0 || word.equals("NEXT") || word.equals("FORWARD")) {
             tokens.next();
         }
-        forward &= !tokens.accept("-");
+        if (!tokens.accept("+") && tokens.accept("-")) {
+            sign = -sign;
+        }
         long count = 1;
         if (tokens.accept("ALL")) {
-            count = Long.MAX_VALUE;
+            count = ALL;
         } else if (tokens.text().matches("[0-9]{1,18}")) {
             count = Long.parseLong(Tokens.value(tokens));
         }
@@ -74,6 +110,6 @@ public final class CursorSyntax {
         }
         String name = Tokens.name(tokens);
         Tokens.expectEnd(tokens);
-        return new Fetch(name, forward && count > 0 ? count : -1);
+        return new Fetch(name, way, sign * count);
     }
 }

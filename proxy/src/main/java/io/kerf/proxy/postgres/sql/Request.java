@@ -66,6 +66,7 @@ public record Request(String sql, Kind kind, String tag, int offset) {
         EXECUTE,
         DEALLOCATE,
         DISCARD_ALL,
+        /** LISTEN or UNLISTEN. */
         LISTEN,
         /** It may be unable to run within a transaction. */
         ALONE,
@@ -132,7 +133,7 @@ public record Request(String sql, Kind kind, String tag, int offset) {
             case "EXECUTE" -> Kind.EXECUTE;
             case "DEALLOCATE" -> Kind.DEALLOCATE;
             case "DISCARD" -> second.equals("ALL") ? Kind.DISCARD_ALL : Kind.OTHER;
-            case "LISTEN" -> Kind.LISTEN;
+            case "LISTEN", "UNLISTEN" -> Kind.LISTEN;
             case "VACUUM", "REINDEX", "CLUSTER", "RELOAD", "KILL", "UNLOCK" -> Kind.ALONE;
             case "CREATE", "ALTER", "DROP", "LOCK" ->
                 List.of("DATABASE", "TABLESPACE", "SYSTEM").contains(second) || has(sql, syntax, "CONCURRENTLY")

@@ -9,6 +9,8 @@ public final class Script {
     private final Syntax syntax;
     private final Scanner tokens;
     private int start;
+    private int counted;
+    private int characters;
 
     public Script(String sql, Syntax syntax) {
         this.sql = sql;
@@ -26,6 +28,11 @@ public final class Script {
 
     public boolean hasNext() {
         return !tokens.atEnd();
+    }
+
+    /** Where the next statement starts. */
+    public int position() {
+        return start;
     }
 
     public Request next() {
@@ -47,6 +54,8 @@ public final class Script {
         }
         String text = sql.substring(from, tokens.atEnd() ? sql.length() : tokens.start());
         skipEmpty();
-        return Request.of(text, syntax, from);
+        characters += sql.codePointCount(counted, from);
+        counted = from;
+        return Request.of(text, syntax, characters);
     }
 }

@@ -1,6 +1,7 @@
 package io.kerf.proxy.postgres.sql;
 
 import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.parse.Syntax;
 import io.kerf.proxy.postgres.wire.ServerError;
 import org.jspecify.annotations.Nullable;
 
@@ -45,5 +46,13 @@ public final class Tokens {
     /** How the token changes the depth of parentheses. */
     public static int nesting(Scanner tokens) {
         return tokens.is("(") ? 1 : tokens.is(")") ? -1 : 0;
+    }
+
+    public static void refuseSubquery(String expression, Syntax syntax, String place) throws ServerError {
+        for (Scanner tokens = new Scanner(expression, syntax); !tokens.atEnd(); tokens.next()) {
+            if (tokens.is("SELECT") || tokens.is("TABLE")) {
+                throw new ServerError("0A000", "cannot use subquery in " + place);
+            }
+        }
     }
 }

@@ -23,7 +23,7 @@ public record Argument(@Nullable Object key, Parameters.Setter setter) {
     private static final Set<Integer> HOLD_TEXT =
             Set.of(199, 1003, 1009, 1014, 1015, 2249, 3614, 3615, 3802, 3807, 4072);
 
-    private static final Set<Builtin> TEXTS =
+    static final Set<Builtin> TEXTS =
             EnumSet.of(Builtin.TEXT, Builtin.VARCHAR, Builtin.BPCHAR, Builtin.NAME, Builtin.JSON, Builtin.UNKNOWN);
 
     /** A type that is 0, or whose OID differs between the sources, is left for the source to infer. */

@@ -3,6 +3,7 @@ package io.kerf.proxy.postgres.type;
 import io.kerf.proxy.postgres.wire.Encoding;
 import io.kerf.proxy.postgres.wire.ServerError;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.util.NetUtil;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -43,6 +44,16 @@ public record BinaryForms(TypeCatalog catalog, Encoding encoding, boolean exactF
             case TypeFacts.RANGE -> Containers.range(parts.get(0));
             case TypeFacts.MULTIRANGE -> Containers.multirange(parts.get(0));
             default -> bySource(type);
+        };
+    }
+
+    /** For a value that the source has given as the bytea of its binary form. */
+    BinaryForm ofSent(int oid) {
+        SentRecords records = new SentRecords(catalog, encoding);
+        return (text, out) -> {
+            ByteBuf sent = Unpooled.buffer(text.length());
+            bytes(text, sent);
+            records.copy(oid, sent, out);
         };
     }
 

@@ -1,5 +1,6 @@
 package io.kerf.proxy.postgres.type;
 
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -78,6 +79,25 @@ public enum Builtin {
 
     public static boolean holdsRecords(int oid) {
         return oid == RECORD.oid || oid == RECORD.array;
+    }
+
+    /** The function that gives a type's binary form, where its text does not tell that; else null. */
+    public static @Nullable String sender(int oid, boolean exactFloats) {
+        if (holdsRecords(oid)) {
+            return oid == RECORD.oid ? "record_send" : "array_send";
+        }
+        Builtin type = exactFloats ? null : of(oid);
+        if (type == null) {
+            Builtin element = exactFloats ? null : elementOf(oid);
+            return element != null && sender(element.oid, false) != null ? "array_send" : null;
+        }
+        return switch (type) {
+            case FLOAT4 -> "float4send";
+            case FLOAT8 -> "float8send";
+            case POLYGON -> "poly_send";
+            case POINT, LSEG, BOX, LINE, CIRCLE, PATH -> type.name().toLowerCase(Locale.ROOT) + "_send";
+            default -> null;
+        };
     }
 
     static @Nullable Builtin of(int oid) {

@@ -11,6 +11,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
+import org.postgresql.core.CachedQuery;
 import org.postgresql.core.Field;
 import org.postgresql.core.ParameterList;
 import org.postgresql.core.Query;
@@ -37,6 +39,7 @@ public final class Pgjdbc {
 
     private static final Class<? extends PreparedStatement> STATEMENT = statementClass();
     private static final VarHandle PARAMETERS = field(STATEMENT, "preparedParameters", ParameterList.class);
+    private static final VarHandle QUERY = field(STATEMENT, "preparedQuery", CachedQuery.class);
     private static final VarHandle FIELDS = field(PgResultSetMetaData.class, "fields", Field[].class);
     private static final VarHandle CONNECTION = field(PgResultSetMetaData.class, "connection", BaseConnection.class);
 
@@ -59,7 +62,41 @@ public final class Pgjdbc {
     @SuppressWarnings("ArrayRecordComponent") // never compared or changed
     public record Described(String url, int[] parameters, Field @Nullable [] fields) {}
 
+    /** Goes along with an error: the text that its position counts in. */
+    private static final class Sent extends Exception {
+        private static final long serialVersionUID = 1L;
+        /** Not the message, lest it get into a log. */
+        private final String sql;
+
+        Sent(String sql) {
+            super(null, null, false, false);
+            this.sql = sql;
+        }
+    }
+
     private Pgjdbc() {}
+
+    /** Notes on an error what the server has got. */
+    public static void noteSent(Statement statement, Unit unit, SQLException error) {
+        try {
+            error.addSuppressed(new Sent(
+                    unit.slots() == null
+                            ? unit.sql()
+                            : ((CachedQuery) QUERY.get(statement.unwrap(STATEMENT))).query.getNativeSql()));
+        } catch (SQLException closed) {
+            // Its connection is lost, and such an error has no position.
+        }
+    }
+
+    /** Null if it is not known. */
+    public static @Nullable String sent(Throwable error) {
+        for (Throwable note : error.getSuppressed()) {
+            if (note instanceof Sent sent) {
+                return sent.sql;
+            }
+        }
+        return error.getCause() == null ? null : sent(error.getCause());
+    }
 
     private static Class<? extends PreparedStatement> statementClass() {
         try {
@@ -156,14 +193,20 @@ public final class Pgjdbc {
             }
         };
         int flags = QueryExecutor.QUERY_ONESHOT | QueryExecutor.QUERY_DESCRIBE_ONLY;
-        driver.getQueryExecutor()
-                .execute(
-                        query,
-                        parameters,
-                        handler,
-                        0,
-                        0,
-                        driver.getAutoCommit() ? flags | QueryExecutor.QUERY_SUPPRESS_BEGIN : flags);
+        try {
+            driver.getQueryExecutor()
+                    .execute(
+                            query,
+                            parameters,
+                            handler,
+                            0,
+                            0,
+                            driver.getAutoCommit() ? flags | QueryExecutor.QUERY_SUPPRESS_BEGIN : flags);
+        } catch (SQLException e) {
+            e.addSuppressed(new Sent(query.getNativeSql()));
+            throw e;
+        }
+
         return new Described(driver.getURL(), parameters.getTypeOIDs(), handler.found);
     }
 }

@@ -33,6 +33,15 @@ public final class RowCells {
         }
     }
 
+    /** Call this where the client has been told of other types than the source gives: those come in their binary form. */
+    public void showing(List<Column> shown, BinaryForms binary) {
+        for (int i = 0; i < forms.length; i++) {
+            if (shown.get(i).type() != columns.get(i).type()) {
+                forms[i] = binary.ofSent(shown.get(i).type());
+            }
+        }
+    }
+
     /** The array is used again for the next row. */
     public byte[] @Nullable [] of(Rows rows) throws SQLException {
         ResultSet row = rows.current();

@@ -14,6 +14,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,10 +38,25 @@ final class Snapshot {
             UNION ALL SELECT oid, format('table %s.%I', relnamespace::regnamespace, relname), NULL, NULL, NULL, NULL
             FROM pg_catalog.pg_class WHERE oid >= 10000 AND relkind NOT IN ('i', 'I', 't')""";
 
-    private record Listing(String url, List<List<String>> rows) {}
+    private static final String READS_APPLICATION_NAME = """
+            SELECT 1 FROM (
+              SELECT prosrc || coalesce(to_jsonb(p) ->> 'prosqlbody', '') FROM pg_catalog.pg_proc p WHERE oid >= 16384
+              UNION ALL SELECT adbin::text FROM pg_catalog.pg_attrdef
+              UNION ALL SELECT concat(polqual, polwithcheck) FROM pg_catalog.pg_policy
+              UNION ALL SELECT tgqual::text FROM pg_catalog.pg_trigger
+              UNION ALL SELECT ev_action::text FROM pg_catalog.pg_rewrite WHERE oid >= 16384) AS code (body)
+            WHERE body ILIKE '%application_name%' OR body LIKE '% 97 112 112 108 105 99 97 116 105 111 110 95 110 97 109 101 %'
+            LIMIT 1""";
+
+    /** From here up, an OID is neither a source's nor the logical catalog's. */
+    private static final int PROVISIONAL = 2_000_000_000;
+
+    /** In a stored expression a constant is a list of its bytes, which the query above looks for too. */
+    private record Listing(String url, List<List<String>> rows, boolean readsApplicationName) {}
 
     final long generation;
     private final boolean whole;
+    private final boolean readsApplicationName;
     private final Map<String, Map<Integer, Integer>> byUrl = new HashMap<>();
     private final Map<Integer, TypeFacts> types = new HashMap<>();
 
@@ -58,9 +75,11 @@ final class Snapshot {
             }
         }
         whole = listings.size() == sources.size();
+        readsApplicationName = !whole || listings.values().stream().anyMatch(Listing::readsApplicationName);
         LogicalOids oids = whole ? engine.oids(lender) : null;
         Map<Source, Map<String, Integer>> byName = new HashMap<>();
         Map<String, Integer> provisional = new HashMap<>();
+        Map<Integer, String> taken = new HashMap<>();
         for (Map.Entry<Source, Listing> entry : listings.entrySet()) {
             Map<String, Integer> named = oids == null ? provisional : new HashMap<>();
             for (List<String> row : entry.getValue().rows()) {
@@ -68,8 +87,9 @@ final class Snapshot {
                 if (oids != null) {
                     named.put(row.get(1), (int) oids.of(entry.getKey().name(), oid));
                 } else {
+                    boolean lasts = entry.getKey() == engine.defaultSource() || Builtin.isFixed((int) oid);
                     named.putIfAbsent(
-                            row.get(1), provisional(row, byName.isEmpty() ? (int) oid : -1 - provisional.size()));
+                            row.get(1), row.get(2).isEmpty() ? 0 : lasts ? (int) oid : provisional(row.get(1), taken));
                 }
             }
             byName.put(entry.getKey(), named);
@@ -84,11 +104,29 @@ final class Snapshot {
     }
 
     /**
-     * While a source is down there is no logical catalog. A table then has no OID, and a type that of the first source, or
-     * one that nothing else has.
+     * While a source is down there is no logical catalog. A table then has no OID. A type has that of the default source,
+     * or else one that follows from its name, and that nothing else will have.
      */
-    private static int provisional(List<String> row, int oid) {
-        return row.get(2).isEmpty() ? 0 : oid;
+    private static int provisional(String name, Map<Integer, String> taken) {
+        int oid = PROVISIONAL + Math.floorMod(name.hashCode(), 100_000_000);
+        while (!taken.computeIfAbsent(oid, free -> name).equals(name)) {
+            oid++;
+        }
+        return oid;
+    }
+
+    boolean readsApplicationName() {
+        return readsApplicationName;
+    }
+
+    /** The logical OIDs of a source's types that are not built in. */
+    Map<Integer, Integer> types(String url, boolean provisional) {
+        Map<Integer, Integer> found = new HashMap<>(byUrl.getOrDefault(url, Map.of()));
+        found.entrySet()
+                .removeIf(entry -> Builtin.isFixed(entry.getKey())
+                        || !types.containsKey(entry.getValue())
+                        || (!provisional && isProvisional(entry.getValue())));
+        return found;
     }
 
     /** Whether every source has answered. */
@@ -105,7 +143,10 @@ final class Snapshot {
     }
 
     private static Listing list(Connection connection) throws SQLException {
-        return new Listing(connection.getMetaData().getURL(), Sql.rows(connection, OBJECTS));
+        return new Listing(
+                connection.getMetaData().getURL(),
+                Sql.rows(connection, OBJECTS),
+                !Sql.rows(connection, READS_APPLICATION_NAME).isEmpty());
     }
 
     private void add(Listing listing, Map<String, Integer> named) {
@@ -142,6 +183,25 @@ final class Snapshot {
 
     @Nullable
     TypeFacts type(int oid) {
-        return types.get(oid);
+        TypeFacts found = types.get(oid);
+        // A client may have heard of it while a source was down.
+        return found != null || !isProvisional(oid)
+                ? found
+                : types.values().stream()
+                        .filter(type -> provisional(type.name(), new HashMap<>()) == oid)
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    static boolean isProvisional(int oid) {
+        return oid >= PROVISIONAL;
+    }
+
+    /** The types that have this OID on some source. */
+    Set<Integer> typesWith(int oid) {
+        return byUrl.values().stream()
+                .map(logical -> logical.getOrDefault(oid, 0))
+                .filter(types::containsKey)
+                .collect(Collectors.toSet());
     }
 }

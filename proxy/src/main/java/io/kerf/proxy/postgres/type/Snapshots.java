@@ -60,11 +60,42 @@ public final class Snapshots {
         }
     }
 
+    /** That of the present schema, if it has been read. It never waits. */
+    @Nullable
+    Snapshot ifCurrent() {
+        long generation = rules.get().generation();
+        Snapshot known = last;
+        if (known != null && known.generation == generation) {
+            return known;
+        }
+        Load latest = load;
+        if (latest == null || (latest.result().isDone() && System.nanoTime() - latest.started() > PATIENCE)) {
+            replace(latest);
+        }
+        return null;
+    }
+
     /** It lacks something that can be done without. Another process may have made that, so it is read again now and then. */
     void missed() {
         Load latest = load;
         if (latest != null && latest.result().isDone() && System.nanoTime() - latest.started() > RETRY) {
             replace(latest);
+        }
+    }
+
+    /** Looks whether a source is back, once a second at most. Returns whether it has looked. */
+    boolean readAgain() {
+        Load latest = load;
+        if (latest == null
+                || !latest.result().isDone()
+                || System.nanoTime() - latest.started() < TimeUnit.SECONDS.toNanos(1)) {
+            return false;
+        }
+        try {
+            await(replace(latest), PATIENCE);
+            return true;
+        } catch (SQLException away) {
+            return false;
         }
     }
 

@@ -12,6 +12,8 @@ import java.sql.SQLException;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -48,14 +50,14 @@ public final class TypeCatalog {
     }
 
     /** Zero, as for an expression, where it is not known. */
-    private int table(String url, int oid) {
+    private int table(String url, int oid) throws SQLException {
         if (Builtin.isFixed(oid) || session.engine().sources().isDirect()) {
             return oid;
         }
 
         int logical = logical(shared.last(), url, oid);
-        if (logical == 0 && !session.executor().hasUncommittedDdl()) {
-            logical = logical(shared.current(), url, oid);
+        if (logical == 0) {
+            logical = logical(session.executor().hasUncommittedDdl() ? own() : shared.current(), url, oid);
         }
         if (logical == 0) {
             shared.missed();
@@ -71,8 +73,28 @@ public final class TypeCatalog {
         if (Builtin.isFixed(oid) || session.engine().sources().isDirect()) {
             return oid;
         }
-        return find(oid, snapshot -> snapshot.type(snapshot.logical(url, oid)), facts -> true)
-                .oid();
+        Function<Snapshot, @Nullable TypeFacts> lookUp = snapshot -> snapshot.type(snapshot.logical(url, oid));
+        int found = find(oid, lookUp, facts -> true).oid();
+        // Once the default source is back, pg_type no longer knows it.
+        return Snapshot.isProvisional(found) && shared.readAgain()
+                ? find(oid, lookUp, facts -> true).oid()
+                : found;
+    }
+
+    /** As {@link #type}, where it is not known which source a value is from. */
+    int typeOfAny(int oid) throws SQLException {
+        if (session.engine().sources().isDirect()) {
+            return oid;
+        }
+        Snapshot known = session.executor().hasUncommittedDdl() ? own() : shared.current();
+        Set<Integer> meanings = known == null ? Set.of() : known.typesWith(oid);
+        if (meanings.size() != 1) {
+            throw new ServerError(
+                            "0A000",
+                            "Kerf cannot give this record in binary format: the sources differ on the type of a field")
+                    .with(ServerError.HINT, "Ask for the text format, or cast the field to text.");
+        }
+        return meanings.iterator().next();
     }
 
     public TypeFacts facts(int oid) throws SQLException {
@@ -81,6 +103,19 @@ public final class TypeCatalog {
 
     public String name(int oid) throws SQLException {
         return find(oid, snapshot -> snapshot.type(oid), facts -> false).name();
+    }
+
+    /** Whether stored code, a view or a default may read application_name. Null while that is not known. */
+    public @Nullable Boolean readsApplicationName() {
+        Snapshot known = session.executor().hasUncommittedDdl() ? null : shared.ifCurrent();
+        return known == null ? null : known.readsApplicationName();
+    }
+
+    /** The logical OIDs of a source's own types, by its OIDs. With {@code provisional} also those that will not last. */
+    public Map<Integer, Integer> known(String url, boolean provisional) {
+        Snapshot last = shared.last();
+        Snapshot known = last != null ? last : shared.current();
+        return known == null ? Map.of() : known.types(url, provisional);
     }
 
     /** The type itself, unless it is a domain. */

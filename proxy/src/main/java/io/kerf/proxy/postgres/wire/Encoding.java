@@ -8,7 +8,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** A {@code client_encoding}. The sources always speak UTF-8. */
@@ -26,8 +25,6 @@ public record Encoding(String name, Charset charset) {
             WIN1256 windows-1256, WIN1257 windows-1257, WIN1258 windows-1258, KOI8R KOI8-R KOI8, KOI8U KOI8-U,
             EUC_JP x-eucJP-Open, EUC_CN GB2312, EUC_KR EUC-KR, EUC_TW x-EUC-TW, SJIS windows-31j SHIFTJIS WIN932,
             BIG5 Big5 WIN950, GBK GBK WIN936, UHC x-windows-949 WIN949, GB18030 GB18030""".split(",\\s")).map(entry -> List.of(entry.split(" "))).toList();
-
-    private static final Set<String> ASCII_WITHIN = Set.of("SJIS", "BIG5", "GBK", "UHC", "GB18030");
 
     public static Encoding named(String name) throws ServerError {
         String wanted = plain(name);
@@ -47,11 +44,6 @@ public record Encoding(String name, Charset charset) {
         return charset.equals(StandardCharsets.UTF_8);
     }
 
-    /** Whether a byte within a character may look like a delimiter or a backslash. */
-    public boolean embedsAscii() {
-        return ASCII_WITHIN.contains(name);
-    }
-
     public String decode(byte[] bytes) throws ServerError {
         return decode(bytes, 0, bytes.length);
     }
@@ -66,8 +58,12 @@ public record Encoding(String name, Charset charset) {
                             .decode(ByteBuffer.wrap(bytes, offset, length))
                             .toString();
         } catch (CharacterCodingException e) {
-            throw new ServerError("22021", "invalid byte sequence for encoding \"" + name + "\"");
+            throw invalid();
         }
+    }
+
+    public ServerError invalid() {
+        return new ServerError("22021", "invalid byte sequence for encoding \"" + name + "\"");
     }
 
     public byte[] encode(String text) throws ServerError {

@@ -29,6 +29,15 @@ public final class Formats {
         }
     }
 
+    public boolean anyBinary() {
+        for (boolean each : binary) {
+            if (each) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     public boolean isBinary(int index) {
         return binary.length > 0 && binary[binary.length == 1 ? 0 : index];
     }

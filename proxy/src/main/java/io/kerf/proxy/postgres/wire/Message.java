@@ -19,6 +19,10 @@ public final class Message {
         return body;
     }
 
+    public boolean startsWith(char first) {
+        return body.isReadable() && body.getByte(body.readerIndex()) == first;
+    }
+
     public char kind() {
         return (char) having(1).readUnsignedByte();
     }

@@ -90,6 +90,15 @@ public final class Replies {
         end(string(begin('C'), tag));
     }
 
+    public void functionResult(byte @Nullable [] value) {
+        ByteBuf out = begin('V').writeInt(value == null ? -1 : value.length);
+        end(value == null ? out : out.writeBytes(value));
+    }
+
+    public void notification(int sender, String channel, String payload) {
+        end(string(string(begin('A').writeInt(sender), channel), payload));
+    }
+
     public void parameterTypes(int[] types) {
         ByteBuf out = begin('t').writeShort(types.length);
         for (int type : types) {
