@@ -59,7 +59,7 @@ SELECT current_setting('primary_' || 'conninfo')
 CREATE VIEW v AS SELECT * FROM pg_settings
 CREATE TABLE t AS SELECT * FROM pg_database
 SELECT * INTO t FROM pg_settings
-DECLARE c CURSOR WITH HOLD FOR SELECT * FROM pg_database
+DECLARE c CURSOR WITH HOLD FOR SELECT * FROM pg_authid
 UPDATE pg_settings SET setting = 'replica' WHERE name = 'session_replication_role'
 UPDATE pg_catalog.pg_class SET relname = relname WHERE false
 WITH d AS (DELETE FROM pg_proc WHERE false RETURNING 1) SELECT * FROM d

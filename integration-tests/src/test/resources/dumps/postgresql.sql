@@ -92,3 +92,6 @@ INSERT INTO sales.leads ("Name") VALUES ('Di');
 SELECT nextval('tickets');
 CREATE MATERIALIZED VIEW ranking AS SELECT customer_id, count(*) AS orders, max(note) AS note FROM orders GROUP BY customer_id;
 CREATE UNIQUE INDEX ranked ON ranking (customer_id);
+SELECT lo_from_bytea(4711, 'a picture');
+COMMENT ON LARGE OBJECT 4711 IS 'the logo';
+GRANT SELECT ON LARGE OBJECT 4711 TO PUBLIC;

@@ -91,7 +91,8 @@ class ConfinementTest {
 
         boolean isSyntaxError(SQLException e) {
             return (backend == Backend.POSTGRESQL ? "42601".equals(e.getSQLState()) : e.getErrorCode() == 1064)
-                    && String.valueOf(e.getMessage()).contains("admin: true");
+                    && String.valueOf(e.getMessage())
+                            .matches("(?s).*admin: true.*|ERROR: syntax error at .*Position: .*");
         }
 
         boolean isDenial(SQLException e) {

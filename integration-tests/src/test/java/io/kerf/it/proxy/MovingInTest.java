@@ -49,6 +49,7 @@ class MovingInTest {
             twin.assertSame("SELECT * FROM ranking");
             twin.assertSame("SELECT nextval('tickets'), price_of(2)");
             twin.assertSame("SELECT nextval('far_id_seq')");
+            twin.assertSame("SELECT encode(lo_get(4711), 'escape'), obj_description(4711, 'pg_largeobject')");
             String commands = Stream.concat(
                             Stream.of(
                                     "dt",

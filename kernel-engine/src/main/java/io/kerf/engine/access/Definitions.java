@@ -15,7 +15,7 @@ final class Definitions {
             .split(" ", -1);
     private static final Set<String> COMMENTED = Review.words("""
             TABLE COLUMN INDEX VIEW MATERIALIZED SEQUENCE CONSTRAINT TYPE DOMAIN SCHEMA TRIGGER FUNCTION PROCEDURE
-            STATISTICS EXTENSION""");
+            STATISTICS EXTENSION LARGE""");
     /** The first words for what else the servers can define. Any other word there is a typo. */
     private static final Set<String> OTHER_OBJECTS = Review.words("""
             ACCESS AGGREGATE CAST COLLATION CONVERSION DATABASE DEFAULT DOMAIN EVENT EXTENSION FOREIGN FUNCTION GROUP
@@ -150,7 +150,7 @@ final class Definitions {
             return allowsType(object, after);
         }
         // A trigger only names a function that exists.
-        return object.is("TRIGGER", "STATISTICS");
+        return object.is("TRIGGER", "STATISTICS", "LARGE");
     }
 
     private boolean allowsSchema(int after) throws SQLException {

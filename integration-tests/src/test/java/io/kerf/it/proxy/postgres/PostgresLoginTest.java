@@ -98,7 +98,7 @@ class PostgresLoginTest {
                     .contains("('up', ['up'], 3, [<Range [1, 2)>])", "1007 None", "e None", "((), ())");
             try (Connection driver = kerf.connect("")) {
                 try (Statement statement = driver.createStatement();
-                        ResultSet row = statement.executeQuery("SELECT ARRAY[state], '1'::pg_lsn FROM live")) {
+                        ResultSet row = statement.executeQuery("SELECT ARRAY[state], '0/1'::pg_lsn FROM live")) {
                     assertThat(row.next() ? row.getArray(1).getBaseTypeName() : null)
                             .isEqualTo("e");
                     assertThat(row.getMetaData().getColumnTypeName(2)).isEqualTo("pg_lsn");

@@ -411,6 +411,28 @@ class PostgresMessagesTest {
     }
 
     @Test
+    void newWaysInHaveTheRightsOfAQuery() throws Exception {
+        int loImport = 764;
+        try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
+            assertThat(c.send('F', loImport, (short) 0, (short) 1, 4, "none".getBytes(StandardCharsets.UTF_8), (short)
+                                    0)
+                            .until('Z'))
+                    .containsExactly("E ERROR 42501", "Z I");
+            assertThat(c.query("PREPARE p (text) AS SELECT $1; EXECUTE p (pg_read_file('none'))")
+                            .until('Z'))
+                    .endsWith("E ERROR 42501", "Z I");
+            assertThat(c.query("COPY note (id) FROM STDIN WHERE pg_read_file('none') = ''")
+                            .copyData("1\n")
+                            .send('c')
+                            .until('Z'))
+                    .endsWith("E ERROR 42501", "Z I");
+            assertThat(c.query("DECLARE c CURSOR WITH HOLD FOR SELECT datname FROM pg_database; FETCH ALL c")
+                            .until('Z'))
+                    .endsWith("D x73686f70", "C FETCH 1", "Z I");
+        }
+    }
+
+    @Test
     void whatCannotBeGivenRightIsAnError() throws Exception {
         try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
             assertThat(c.parse("", "SELECT DISTINCT ROW(1, 'a') ORDER BY 1")

@@ -114,7 +114,7 @@ public final class DdlPlanner {
         } else if (statement instanceof Ddl.LockTables locks) {
             new Locks(change, locks).plan();
         } else if (Privileges.covers((Ddl.Other) statement) && !change.placer().passThrough()) {
-            new Privileges(change, (Ddl.Other) statement).plan();
+            new Privileges(change, (Ddl.Other) statement).plan(defaultSource.name());
         } else {
             new SchemaObjects(change, (Ddl.Other) statement, defaultSource.name()).plan();
         }

@@ -35,7 +35,8 @@ final class Privileges {
     static boolean covers(Ddl.Other statement) {
         return Set.of("GRANT", "REVOKE", "FLUSH").contains(statement.verb())
                 || ACCOUNTS.contains(statement.kind())
-                || statement.kind().equals("OWNED");
+                || statement.kind().equals("OWNED")
+                || statement.kind().equals("LARGE");
     }
 
     private int indexOf(int from, String... keywords) {
@@ -45,10 +46,14 @@ final class Privileges {
                 .orElse(-1);
     }
 
-    void plan() throws SQLException {
+    /** @param home where large objects are */
+    void plan(String home) throws SQLException {
         boolean grants = statement.verb().equals("GRANT") || statement.verb().equals("REVOKE");
         int on = grants && !statement.kind().equals("PROXY") ? indexOf(1, "ON") : -1;
-        if (on >= 0) {
+        if (statement.kind().equals("LARGE")
+                || (on >= 0 && indexOf(on, "LARGE") == on + 1 && indexOf(on, "OBJECT") == on + 2)) {
+            change.sendTo(List.of(home));
+        } else if (on >= 0) {
             onObjects(on);
         } else if (statement.kind().equals("OWNED") || indexOf(2, "MAPPING") == 2) {
             change.sendTo(change.catalog().sources());
