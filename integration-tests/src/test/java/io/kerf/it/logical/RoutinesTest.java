@@ -8,6 +8,7 @@ import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -308,10 +309,18 @@ class RoutinesTest {
         twin.execute(
                 "CREATE PROCEDURE bought(who INT, OUT n INT) BEGIN DECLARE r ROW TYPE OF people;"
                         + " SELECT COUNT(*) INTO n FROM people; SELECT * FROM items WHERE buyer = who; END",
+                "CREATE PROCEDURE listed() BEGIN SELECT 1; SELECT COUNT(*) FROM people FORCE INDEX (PRIMARY); END",
                 "CREATE PROCEDURE purged() DELETE FROM people");
         twin.assertSame("CALL bought(1, @n)");
         twin.assertSame("SELECT @n");
         twin.assertSame("CALL bought(?, @n)", 2);
+        try (java.sql.Statement statement = twin.client().createStatement()) {
+            statement.execute("CALL listed");
+            assertThat(statement.getMoreResults()).isTrue();
+            ResultSet second = statement.getResultSet();
+            assertThat(second.next()).isTrue();
+            assertThat(second.getInt(1)).isEqualTo(4);
+        }
         assertThat(twin.assertRefused("CALL purged")).contains("writes or locks table people");
     }
 
@@ -329,6 +338,9 @@ class RoutinesTest {
                 "CREATE FUNCTION hiding(buyer int) RETURNS bigint STRICT LANGUAGE sql AS 'SELECT count(*) FROM items WHERE product = buyer'",
                 "CREATE FUNCTION lines(int, n int DEFAULT 1) RETURNS TABLE (orders int, note text) LANGUAGE sql"
                         + " AS 'SELECT o.id, o.note FROM orders o WHERE id = $1 OR id = n GROUP BY o.id'",
+                "CREATE FUNCTION large(o orders) RETURNS boolean IMMUTABLE LANGUAGE sql AS 'SELECT o.qty > 4'",
+                "CREATE FUNCTION larges() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM orders o WHERE large(o)'",
+                "CREATE FUNCTION stamp() RETURNS timestamptz LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT max(now()) FROM people WHERE current_date > ''2000-01-01''); END'",
                 "CREATE PROCEDURE tally(INOUT n int) LANGUAGE plpgsql AS $$ BEGIN SELECT count(*) + n INTO n FROM people; END $$");
         for (String sql : List.of(
                 "SELECT * FROM big(4)",
@@ -339,13 +351,21 @@ class RoutinesTest {
                 "SELECT atomic(a => 2), hiding(2), hiding(NULL)",
                 "SELECT * FROM lines(3)",
                 "CALL tally(1)",
+                "SELECT id, large(o) FROM orders o",
+                "SELECT large(o) FROM orders o WHERE id = 3",
+                "SELECT large(b) FROM big(2) b",
+                "SELECT larges()",
+                "SELECT stamp() = now()",
                 "SELECT pg_get_functiondef(oid) FROM pg_proc WHERE proname IN ('big', 'atomic', 'short', 'lines')",
                 "SHOW check_function_bodies")) {
             twin.assertSame(sql);
         }
         twin.execute("BEGIN", function(twin, "fresh", "RETURN heads(x) + 1"));
-        twin.assertSame("SELECT fresh(0)");
-        twin.execute("ROLLBACK", "DROP FUNCTION big(int), big(text)");
+        twin.assertSame("SELECT fresh(0), stamp() = now()");
+        twin.execute("ROLLBACK", "DROP FUNCTION big(int), big(text), large(orders)");
+        assertThat(Store.failure(twin.client(), function(twin, "misspelt", "RETRN heads(0)"))
+                        .getSQLState())
+                .isEqualTo("42601");
     }
 
     @Test

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives NOW() and its kin one value on all shards of a run: it is read once from a database and written into the SQL. */
 public final class Clock {
+    private static final String NOW = "CAST(now() AS VARCHAR)";
+
     private final String query;
     private final Source source;
 
@@ -43,7 +45,8 @@ public final class Clock {
         Clock clock = new Clock(
                 calls.stream()
                         .map(call -> "CAST(" + bound.text(call.span()) + " AS " + text + ")")
-                        .collect(Collectors.joining(", ", "SELECT ", "")),
+                        .collect(Collectors.joining(
+                                ", ", "SELECT ", bound.dialect() == Dialect.POSTGRESQL ? ", " + NOW : "")),
                 source);
         boolean labels = bound.dialect() == Dialect.POSTGRESQL
                 && bound.all(Select.Item.class).stream()
@@ -67,6 +70,12 @@ public final class Clock {
                                             + ")")
                             : value);
         }
+    }
+
+    /** PostgreSQL's now() for stored code. Call it once the statement's own SQL is rendered. */
+    public static String now(Run run, Source source) throws SQLException {
+        List<String> readings = new Clock("SELECT " + NOW, source).read(run);
+        return readings.get(readings.size() - 1);
     }
 
     /** The type of a call that reads the clock; null if it does more than that. */

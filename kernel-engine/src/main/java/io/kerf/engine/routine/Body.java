@@ -266,7 +266,7 @@ final class Body {
         return at(first - 1).is("::")
                 || (!mysql
                         && at(first - 1).isName()
-                        && at(first - 2).is("DECLARE")
+                        && at(first - 2).is("DECLARE", ";")
                         && at(at + 1).is(";", ":=", "["));
     }
 }

@@ -37,13 +37,30 @@ public final class Copies {
      */
     public record Table(String name, String sql, TableSchema schema, boolean inPlace, Narrowing.Filter filter) {}
 
+    private record Routines(String create, List<String> drops) {}
+
     private static final Pattern OWN_PATH = Pattern.compile("(\\n SET search_path TO [^\\n]*)'pg_temp'");
+
+    /** Stands for the time of the client's statement. */
+    private static final String NOW = "kerf_time_of_the_call";
+
+    private static final Map<String, String> CLOCKS = Map.of(
+            "NOW",
+            "timestamptz",
+            "TRANSACTION_TIMESTAMP",
+            "timestamptz",
+            "CURRENT_TIMESTAMP",
+            "timestamptz",
+            "LOCALTIMESTAMP",
+            "timestamp",
+            "CURRENT_DATE",
+            "date");
 
     private final String source;
     private final List<Table> tables = new ArrayList<>();
     private final Map<Span, String> renamed = new LinkedHashMap<>();
     private final Set<String> called = new HashSet<>();
-    private final List<FinalQuery.Staging> routines = new ArrayList<>();
+    private final List<Routines> routines = new ArrayList<>();
 
     Copies(Reach reach, Bound bound, Map<Calls.Site, List<Body>> sites, String source) throws SQLException {
         this.source = source;
@@ -115,9 +132,10 @@ public final class Copies {
                 renamed.put(site.name().span(), temporary(reached.get(0).name()));
             }
         });
+        Set<Body> direct = sites.values().stream().flatMap(List::stream).collect(Collectors.toSet());
         for (boolean all : new boolean[] {false, true}) {
             Set<String> copied = tables(all).stream().map(Table::name).collect(Collectors.toSet());
-            routines.add(staging(reach, bound.lexed().syntax(), bodies, names, copied));
+            routines.add(staging(reach, bound.lexed().syntax(), bodies, names, copied, direct));
         }
     }
 
@@ -125,8 +143,8 @@ public final class Copies {
         return "pg_temp." + Dialect.POSTGRESQL.quote(name);
     }
 
-    private static FinalQuery.Staging staging(
-            Reach reach, Syntax syntax, List<Body> bodies, Set<String> names, Set<String> tables) {
+    private static Routines staging(
+            Reach reach, Syntax syntax, List<Body> bodies, Set<String> names, Set<String> tables, Set<Body> direct) {
         StringBuilder code = new StringBuilder("BEGIN PERFORM set_config('check_function_bodies', 'off', true); ");
         for (String table : tables) {
             code.append("IF %s::regclass <> %s::regclass THEN RAISE 'Kerf needs pg_temp first in search_path'; END IF; "
@@ -134,15 +152,45 @@ public final class Copies {
         }
         List<String> drops = new ArrayList<>();
         for (Body body : bodies) {
-            code.append("EXECUTE ")
-                    .append(syntax.literal(copy(reach, body, names, tables)))
-                    .append("; ");
-            drops.add("DROP ROUTINE IF EXISTS " + temporary(body.name()) + "(" + body.definition.types() + ") CASCADE");
+            // The statement itself knows a table's type only as that of a shard.
+            Set<String> types = direct.contains(body) ? Set.of() : tables;
+            String sql = head(reach, body, types) + body(reach, body, names, tables) + body.definition.tail();
+            code.append("EXECUTE ").append(syntax.literal(sql)).append("; ");
+            drops.add("DROP ROUTINE IF EXISTS " + temporary(body.name()) + "("
+                    + retyped(reach, body, body.definition.types(), types) + ") CASCADE");
         }
-        return new FinalQuery.Staging(List.of("DO " + syntax.literal(code + "END")), drops);
+        return new Routines("DO " + syntax.literal(code + "END"), drops);
     }
 
-    private static String copy(Reach reach, Body body, Set<String> routines, Set<String> tables) {
+    private static String head(Reach reach, Body body, Set<String> types) {
+        String head = body.definition.head();
+        int list = Token.all(head, body.definition.syntax()).stream()
+                .filter(token -> token.is("("))
+                .findFirst()
+                .orElseThrow()
+                .span()
+                .start();
+        return head.substring(0, head.indexOf(' ', "CREATE OR REPLACE ".length()) + 1)
+                + temporary(body.name())
+                + retyped(reach, body, OWN_PATH.matcher(head.substring(list)).replaceFirst("$1'kerf_none'"), types);
+    }
+
+    /** Gives a signature the types of these tables' copies in place of their shards'. */
+    private static String retyped(Reach reach, Body body, String signature, Set<String> tables) {
+        StringBuilder sql = new StringBuilder(signature);
+        List<Token> tokens = Token.all(signature, body.definition.syntax());
+        for (int at = tokens.size() - 1; at >= 0; at--) {
+            Token token = tokens.get(at);
+            String table = reach.shardOf(token);
+            if (tables.contains(table)) {
+                Token first = at > 1 && tokens.get(at - 1).is(".") ? tokens.get(at - 2) : token;
+                sql.replace(first.span().start(), token.span().end(), temporary(table));
+            }
+        }
+        return sql.toString();
+    }
+
+    private static String body(Reach reach, Body body, Set<String> routines, Set<String> tables) {
         // The token that each text replaces, with its qualifier.
         Map<Integer, String> edits = new TreeMap<>();
         reach.calls.getOrDefault(body, Map.of()).forEach((call, callees) -> {
@@ -163,17 +211,24 @@ public final class Copies {
                 }
             }
         });
+        for (int at = 0; at < body.tokens.size(); at++) {
+            String type = CLOCKS.get(body.at(at).word());
+            boolean call = body.at(at).is("NOW", "TRANSACTION_TIMESTAMP");
+            if (type != null
+                    && call == body.at(at + 1).is("(")
+                    && !body.at(at - 1).is(".", "AS")) {
+                edits.put(
+                        at,
+                        "(SELECT CAST(timestamptz '%s' AS %s) AS \"%s\")"
+                                .formatted(NOW, type, body.at(at).value()));
+                if (call) {
+                    edits.put(at + 1, "");
+                    edits.put(at + 2, "");
+                }
+            }
+        }
         Definition definition = body.definition;
-        String head = definition.head();
-        int list = Token.all(head, definition.syntax()).stream()
-                .filter(token -> token.is("("))
-                .findFirst()
-                .orElseThrow()
-                .span()
-                .start();
-        StringBuilder sql = new StringBuilder(head.substring(0, head.indexOf(' ', "CREATE OR REPLACE ".length()) + 1))
-                .append(temporary(body.name()))
-                .append(OWN_PATH.matcher(head.substring(list)).replaceFirst("$1'kerf_none'"));
+        StringBuilder sql = new StringBuilder();
         int done = 0;
         for (Map.Entry<Integer, String> edit : edits.entrySet()) {
             int at = edit.getKey();
@@ -186,9 +241,7 @@ public final class Copies {
                     .append(edit.getValue());
             done = body.at(at).span().end();
         }
-        return sql.append(definition.body().substring(done))
-                .append(definition.tail())
-                .toString();
+        return sql.append(definition.body().substring(done)).toString();
     }
 
     /** The one that runs the code. */
@@ -202,8 +255,16 @@ public final class Copies {
     }
 
     /** What follows the copies of those tables, and precedes their end. */
-    public FinalQuery.Staging routines(boolean all) {
-        return routines.isEmpty() ? new FinalQuery.Staging(List.of(), List.of()) : routines.get(all ? 1 : 0);
+    public FinalQuery.Staging routines(boolean all, String now) {
+        Routines made = routines.isEmpty() ? null : routines.get(all ? 1 : 0);
+        return made == null
+                ? new FinalQuery.Staging(List.of(), List.of())
+                : new FinalQuery.Staging(List.of(made.create().replace(NOW, now)), made.drops());
+    }
+
+    /** Whether {@link #routines} needs the time. */
+    public boolean readsClock() {
+        return !routines.isEmpty() && routines.get(0).create().contains(NOW);
     }
 
     /** The names in the statement that must become those of copies. */

@@ -55,6 +55,7 @@ public final class Reach {
     private final Map<List<String>, Optional<Table>> found = new HashMap<>();
     private final List<String> holders;
     private final Set<Table> written = new LinkedHashSet<>();
+    private final Set<Body> takeRows = new HashSet<>();
     private String refusal = "";
     private String obstacle = "";
     private String spread = "";
@@ -157,6 +158,12 @@ public final class Reach {
             }
         }
         mentions.put(body, own);
+        for (Token type : Token.all(body.definition.types(), syntax)) {
+            if (!shardOf(type).isEmpty()) {
+                spread = name + " takes a row of " + shardOf(type) + ", which has another type on each shard";
+                takeRows.add(body);
+            }
+        }
         for (String word : body.hidden) {
             if (context.placer().isSpread(word)) {
                 refusal = name + " names table " + word + " in code that Kerf cannot read, such as a string";
@@ -177,6 +184,19 @@ public final class Reach {
         }
         calls.put(body, callees);
         bodies.add(body);
+    }
+
+    /** The table of which a word names a shard; else empty. */
+    String shardOf(Token word) {
+        String table = context.placer().logicalTable(word.value());
+        return table.equals(word.value()) ? "" : syntax.fold(table);
+    }
+
+    /** Whether the code may have a table as a type. */
+    public boolean namesTypes() {
+        return mentions.values().stream()
+                .flatMap(own -> own.keySet().stream())
+                .anyMatch(mention -> mention.use() == Body.Use.TYPE || mention.use() == Body.Use.DOUBTFUL);
     }
 
     private void use(String routine, Table table, Body.Use use) {
@@ -270,7 +290,9 @@ public final class Reach {
 
     /** The sources on which the code is right as it is. */
     public List<String> homes() {
-        return tableHomes().stream().filter(holders::contains).toList();
+        return tableHomes().stream()
+                .filter(source -> takeRows.isEmpty() && holders.contains(source))
+                .toList();
     }
 
     /** Why it is right on no source as it is, whatever becomes of single tables; empty if there is no such reason. */
@@ -315,7 +337,8 @@ public final class Reach {
 
     private boolean usesTables(Body body, Set<Body> seen) {
         return seen.add(body)
-                && (!mentions.getOrDefault(body, Map.of()).isEmpty()
+                && (takeRows.contains(body)
+                        || !mentions.getOrDefault(body, Map.of()).isEmpty()
                         || calls.getOrDefault(body, Map.of()).values().stream()
                                 .flatMap(List::stream)
                                 .anyMatch(callee -> usesTables(callee, seen)));

@@ -138,7 +138,7 @@ final class SchemaObjects {
                     && !isTemporary(statement)
                     && (reach.tableHomes().isEmpty()
                             || reach.homes().size() < change.catalog().sources().size())) {
-                return sourcesOf(reach, code.isValidated());
+                return sourcesOf(reach, code);
             }
         } else if (ROUTINES.contains(kind) && statement.verb().equals("ALTER")) {
             refuseRenaming();
@@ -170,7 +170,8 @@ final class SchemaObjects {
     }
 
     /** For a routine that not every source can run as it is. Where none can, a call brings the tables to any of them. */
-    private Collection<String> sourcesOf(Reach reach, boolean validated) throws SQLException {
+    private Collection<String> sourcesOf(Reach reach, StoredCodeCheck code) throws SQLException {
+        boolean validated = code.isValidated(reach);
         Set<String> targets = new LinkedHashSet<>(reach.homes());
         if (!targets.isEmpty()) {
             // A version that is left on another source would go on being used there.
@@ -180,7 +181,7 @@ final class SchemaObjects {
         }
         unchecked = validated;
         targets.addAll(change.catalog().sources());
-        if (!validated && change.dialect() == Dialect.POSTGRESQL) {
+        if (code.isBound()) {
             targets.retainAll(reach.holders());
             reach.tables().forEach(table -> targets.removeIf(source -> Change.nodeOn(table.scan(), source) < 0));
             if (targets.isEmpty()) {

@@ -12,6 +12,7 @@ import io.kerf.engine.routine.Reach;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -68,10 +69,17 @@ final class StoredCodeCheck {
         return reach;
     }
 
-    /** Whether PostgreSQL would look for the tables of a body that is a string. */
-    boolean isValidated() {
-        Code body = body();
-        return change.dialect() == Dialect.POSTGRESQL && body != null && RoutineNames.bodyStart(whole) == whole.size();
+    /** Whether PostgreSQL binds the body to its tables for good. */
+    boolean isBound() {
+        return change.dialect() == Dialect.POSTGRESQL && RoutineNames.bodyStart(whole) < whole.size();
+    }
+
+    /** Whether PostgreSQL would look for the tables of a body that is a string. Of PL/pgSQL it checks only syntax and types. */
+    boolean isValidated(Reach reach) {
+        String language = whole.text(whole.find(0, "LANGUAGE") + 1).toLowerCase(Locale.ROOT);
+        return change.dialect() == Dialect.POSTGRESQL
+                && !isBound()
+                && (reach.namesTypes() || !language.contains("plpgsql"));
     }
 
     /** Null if it is not SQL that Kerf can read. */

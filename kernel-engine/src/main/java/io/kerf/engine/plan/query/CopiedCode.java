@@ -11,6 +11,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.config.Configuration;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Unit;
+import io.kerf.engine.plan.Clock;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
@@ -20,6 +21,7 @@ import io.kerf.engine.route.Selection;
 import io.kerf.engine.routine.Calls;
 import io.kerf.engine.routine.Copies;
 import io.kerf.engine.routine.Narrowing;
+import io.kerf.engine.source.Source;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +32,7 @@ import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a statement whose routines use tables that its source lacks, on temporary copies of those. */
-public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boolean writes) {
+public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boolean writes, Source clock) {
     /** Null if the statement needs no copies. Otherwise it renames the calls: make it before any SQL is compiled. */
     public static @Nullable CopiedCode of(Draft draft, List<ResultMerger> mergers) throws KerfException {
         Calls calls = draft.calls();
@@ -43,7 +45,7 @@ public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boo
                 .findFirst()
                 .orElseThrow(() ->
                         KerfException.refused("this call", calls.reason() + ". " + Configuration.advice("unmerged")));
-        return new CopiedCode(copies, copier, draft.bound().dialect(), calls.writes());
+        return new CopiedCode(copies, copier, draft.bound().dialect(), calls.writes(), draft.defaultSource());
     }
 
     /** Has the statement call the copies of its routines. */
@@ -66,7 +68,16 @@ public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boo
                     throw KerfException.refused("this CALL in a read-only transaction", "it needs temporary tables");
                 }
                 Unit unit = sql.unit(shard, run);
-                return run.executor().together(run.call(), () -> send(run, unit, null, column -> null));
+                // Only of a write are all results kept.
+                return run.executor()
+                        .together(
+                                run.call(),
+                                () -> send(
+                                        run,
+                                        unit,
+                                        null,
+                                        column -> null,
+                                        writes || dialect == Dialect.MYSQL ? Effect.WRITE : Effect.READ));
             }
 
             @Override
@@ -87,7 +98,7 @@ public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boo
                 + " for stored code";
     }
 
-    Outcome send(Run run, Unit unit, FinalQuery.@Nullable Staging rows, Narrowing.Gathered gathered)
+    Outcome send(Run run, Unit unit, FinalQuery.@Nullable Staging rows, Narrowing.Gathered gathered, Effect effect)
             throws SQLException {
         boolean apart = !run.executor().canStage();
         if (apart && writes) {
@@ -98,15 +109,10 @@ public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boo
             tables.add(new Reading(table, table.filter().sql(run, gathered), run));
         }
         Unit moved = unit.on(run.executor().primaryBehind(unit.source()));
+        FinalQuery.Staging routines = copies.routines(apart, copies.readsClock() ? Clock.now(run, clock) : "");
         return copier.copy(dialect, tables, made -> {
-            FinalQuery.Staging all = nest(made, copies.routines(apart));
-            return run.executor()
-                    .staged(
-                            rows == null ? all : nest(all, rows),
-                            moved,
-                            null,
-                            writes ? Effect.WRITE : Effect.READ,
-                            run.call());
+            FinalQuery.Staging all = nest(made, routines);
+            return run.executor().staged(rows == null ? all : nest(all, rows), moved, null, effect, run.call());
         });
     }
 

@@ -39,14 +39,15 @@ record MergeChoice(@Nullable MergePlan accepted, List<ResultMerger> later, Strin
     static MergeChoice make(
             Draft draft, Bound.OfQuery query, Routing routing, @Nullable String obstacle, List<ResultMerger> mergers)
             throws SQLException {
-        PlannedRoute route = new PlannedRoute(draft, routing, obstacle, CopiedCode.of(draft, mergers));
+        CopiedCode copied = CopiedCode.of(draft, mergers);
+        PlannedRoute route = new PlannedRoute(draft, routing, obstacle, copied);
         MergeChoice first = null;
         for (int i = 0; i < mergers.size(); i++) {
             ResultMerger merger = mergers.get(i);
             Optional<MergePlan> plan = Returned.by(merger, "plan", merger.plan(query, route));
             if (plan.isPresent()) {
                 return new MergeChoice(
-                        route.finishes() ? new Stepwise(plan.get()) : plan.get(),
+                        route.finishes() ? new Stepwise(plan.get(), copied) : plan.get(),
                         mergers.subList(i + 1, mergers.size()),
                         "",
                         "");
@@ -65,7 +66,7 @@ record MergeChoice(@Nullable MergePlan accepted, List<ResultMerger> later, Strin
     }
 
     /** A cancel or a timeout also strikes between the steps. */
-    private record Stepwise(MergePlan plan) implements MergePlan {
+    private record Stepwise(MergePlan plan, @Nullable CopiedCode copied) implements MergePlan {
         @Override
         public Rows run(Execution execution) throws SQLException {
             Run run = (Run) execution;
@@ -84,7 +85,7 @@ record MergeChoice(@Nullable MergePlan accepted, List<ResultMerger> later, Strin
 
         @Override
         public String describe() {
-            return plan.describe();
+            return plan.describe() + (copied == null ? "" : "; " + copied.describe());
         }
     }
 

@@ -108,11 +108,12 @@ record PlannedFinal(
             throws SQLException {
         Unit unit = sql.units(List.of(shard), run, blanks).get(0);
         Executor executor = run.executor();
+        Effect effect = code.writes() ? Effect.WRITE : Effect.READ;
         CopiedCode copied = code.copied();
         if (copied != null && copied.copies().areNeededBy(unit.sql())) {
-            return copied.send(run, unit, staging, code.gathered());
+            return copied.send(run, unit, staging, code.gathered(), effect);
         }
-        Effect effect = code.writes() ? Effect.WRITE : Effect.READ;
+
         if (staging != null) {
             if (code.writes() && !executor.canStage()) {
                 throw CopiedCode.needsOwnConnection();

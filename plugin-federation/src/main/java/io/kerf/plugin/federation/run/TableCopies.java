@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Gathers the tables that stored code reads, under the usual caps, for temporary tables of their own names. */
 public record TableCopies(Resources resources) implements TableCopier {
@@ -63,12 +64,22 @@ public record TableCopies(Resources resources) implements TableCopier {
                     .filter(index -> !index.columns().isEmpty()
                             && index.columns().stream().allMatch(this::hasOrder))
                     .toList();
+            // Code may name an index in a hint.
+            IndexSchema primary = indexes.stream()
+                    .filter(index -> index.primary()
+                            && !index.partial()
+                            && !columns(index).contains("(" + KEY_LENGTH + ")"))
+                    .findFirst()
+                    .orElse(null);
             String keys = indexes.stream()
                     .filter(index -> mysql)
-                    .map(index ->
-                            ", KEY " + dialect.quote(index.primary() ? "kerf_key" : index.name()) + columns(index))
+                    .map(index -> (index.equals(primary)
+                                    ? ", PRIMARY KEY"
+                                    : ", KEY " + dialect.quote(index.primary() ? "kerf_key" : index.name()))
+                            + columns(index))
                     .collect(Collectors.joining());
-            statements.add("CREATE TEMPORARY TABLE " + name + " (" + each(this::declaration) + keys + ")");
+            statements.add("CREATE TEMPORARY TABLE " + name + " (" + each(carrier -> declaration(carrier, primary))
+                    + keys + ")");
             table.read(
                     each(carrier -> carrier.select(nameOf(carrier))),
                     budget.rowsToPass(carriers.size()),
@@ -92,9 +103,13 @@ public record TableCopies(Resources resources) implements TableCopier {
         }
 
         /** Without the word NULL, an older MySQL would fill the first TIMESTAMP with the time. */
-        private String declaration(Carrier carrier) {
-            return nameOf(carrier) + " " + carrier.type() + carrier.collate() + " NULL"
-                    + (carrier.column().visible() ? "" : " INVISIBLE");
+        private String declaration(Carrier carrier, @Nullable IndexSchema primary) {
+            return nameOf(carrier) + " " + carrier.type() + carrier.collate()
+                    + (primary != null
+                                    && primary.columns()
+                                            .contains(carrier.column().name())
+                            ? ""
+                            : " NULL") + (carrier.column().visible() ? "" : " INVISIBLE");
         }
 
         /** The table's own index may be of another kind than a B-tree, which does not take every value. */
