@@ -4,6 +4,7 @@ import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.IndexSchema;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Limit;
@@ -32,7 +33,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A statement with a query of the form {@code … LIMIT n FOR UPDATE SKIP LOCKED} on a sharded table. If each shard locked
  * that many rows, other workers would find none. So the candidates are read first, and locked in their order until there
- * are enough; the statement then runs on those rows.
+ * are enough; the statement then runs on those rows. The same serves any locking query within a PostgreSQL write.
  */
 final class QueueRead implements Plan {
     private static final int SPARE_CANDIDATES = 32;
@@ -50,7 +50,7 @@ final class QueueRead implements Plan {
     private final ShardSql whole;
     private final RowKey key;
     private final List<Form> forms;
-    private final Operand limit;
+    private final @Nullable Operand limit;
     private final Template source;
     private final String byKey;
     private final Template filter;
@@ -62,15 +62,17 @@ final class QueueRead implements Plan {
     private QueueRead(Draft draft, Query query, Scan table, RowKey key, PlanMaker usual) throws SQLException {
         Bound bound = draft.bound();
         Select select = (Select) query.body();
-        Limit clause = Objects.requireNonNull(query.limit());
+        Limit clause = query.limit();
         this.usual = RefusedPlan.unless(usual);
         this.routing = draft.routing(List.of());
         this.whole = draft.whole();
         this.key = key.with(WrittenTable.placing(table));
         this.forms = this.key.forms();
-        this.limit = clause.count() == null
-                ? run -> 1
-                : bound.operand(clause.count()).orElseThrow();
+        this.limit = clause == null
+                ? null
+                : clause.count() == null
+                        ? run -> 1
+                        : bound.operand(clause.count()).orElseThrow();
         this.reader = new ValueQuery(bound.dialect(), draft.describe());
         EditSet edits = draft.logicalEdits();
         Expr where = select.where();
@@ -95,7 +97,7 @@ final class QueueRead implements Plan {
                 List.of(new Span(from.span().start(), select.span().end())));
         // A query that the client reads has to lock, or MySQL would show it the snapshot.
         Stream.concat(
-                        Stream.of(clause.span()),
+                        Stream.ofNullable(clause).map(Limit::span),
                         Stream.ofNullable(query.span().equals(bound.syntax().span()) ? null : locks))
                 .sorted(Comparator.comparingInt(Span::start))
                 .forEach(gaps::add);
@@ -105,31 +107,35 @@ final class QueueRead implements Plan {
     /** Null for any other statement. */
     static @Nullable Plan of(Draft draft, PlanMaker usual) throws SQLException {
         Bound bound = draft.bound();
+        // Such a write reads its query by a join, which cannot lock. MySQL's reads within a write lock anyway.
+        boolean writes = bound.syntax() instanceof Dml && bound.dialect() == Dialect.POSTGRESQL;
         for (Query query : bound.all(Query.class)) {
-            Scan table = query.locks().size() == 1 && query.locks().get(0).skipLocked() ? queue(bound, query) : null;
+            Scan table = query.locks().size() == 1 && (query.locks().get(0).skipLocked() || writes)
+                    ? queue(bound, query)
+                    : null;
             RowKey key = table == null
                     ? null
                     : table.schema()
                             .flatMap(schema -> RowKey.of(bound.dialect(), schema))
                             .orElse(null);
-            if (table != null && key != null) {
+            if (table != null
+                    && key != null
+                    && (query.limit() != null
+                            || (writes
+                                    && !(bound.syntax() instanceof Dml.Insert)
+                                    && draft.routing(List.of()).mayBeApart()))) {
                 return new QueueRead(draft, query, table, key, usual);
             }
         }
         return null;
     }
 
-    /** The table, if the query takes a number of its rows and depends on nothing around it. */
+    /** The table, if the query takes its rows, or a number of them, and depends on nothing around it. */
     private static @Nullable Scan queue(Bound bound, Query query) throws SQLException {
         Limit limit = query.limit();
-        if (limit == null
-                || limit.offset() != null
-                || limit.withTies()
-                || limit.percent()
-                || !(limit.oneRow() || limit.count() instanceof Expr.Literal || limit.count() instanceof Expr.Parameter)
+        if ((limit != null && !isPlain(limit, query))
                 || query.with() != null
                 || !(query.body() instanceof Select select)
-                || limit.span().start() < select.span().end()
                 || select.from().size() != 1
                 || !(select.from().get(0) instanceof From.Table from)
                 || select.distinct()
@@ -173,6 +179,14 @@ final class QueueRead implements Plan {
                 .orElse(null);
     }
 
+    private static boolean isPlain(Limit limit, Query query) {
+        return limit.offset() == null
+                && !limit.withTies()
+                && !limit.percent()
+                && (limit.oneRow() || limit.count() instanceof Expr.Literal || limit.count() instanceof Expr.Parameter)
+                && limit.span().start() >= query.body().span().end();
+    }
+
     private Phrase keys(String hint, Run run) throws SQLException {
         return new Phrase(run)
                 .add("SELECT " + key.items("") + " FROM ")
@@ -214,7 +228,10 @@ final class QueueRead implements Plan {
     }
 
     private long wanted(Run run) throws SQLException {
-        return Math.min(LimitedDelete.count(limit, "this query", run), ValueQuery.MOST_ROWS);
+        // The reader fails on more rows than it may hold.
+        return limit == null
+                ? ValueQuery.MOST_ROWS + 1L
+                : Math.min(LimitedDelete.count(limit, "this query", run), ValueQuery.MOST_ROWS);
     }
 
     @Override

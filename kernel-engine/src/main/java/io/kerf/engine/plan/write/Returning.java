@@ -5,6 +5,7 @@ import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
@@ -44,8 +45,8 @@ record Returning(List<Template> items, List<NewColumns.Carried> carried, BitSet 
             } else if (!needs.queries()
                     && !needs.oneDatabase()
                     && needs.columns().stream().allMatch(used -> bound.column(used)
-                            .filter(found -> found.table() == table)
-                            .isPresent())) {
+                            .map(found -> found.table() == table)
+                            .orElseGet(() -> isWholeRow(bound, used, table)))) {
                 list.items.add(draft.spreadEdits().compile(item.span()));
             } else if (column != null && item.expr() instanceof Expr.Column named) {
                 String label = bound.text(
@@ -56,6 +57,14 @@ record Returning(List<Template> items, List<NewColumns.Carried> carried, BitSet 
             }
         }
         return list;
+    }
+
+    private static boolean isWholeRow(Bound bound, Expr.Column column, Scan table) {
+        Identifier name = nameOf(Target.mention(bound, table));
+        return bound.dialect() == Dialect.POSTGRESQL
+                && column.table() == null
+                && name != null
+                && name.name().equals(column.name().name());
     }
 
     private static KerfException refused() {
