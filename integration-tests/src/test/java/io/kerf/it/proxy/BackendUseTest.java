@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Conditions;
+import io.kerf.it.support.Queries;
 import io.kerf.it.support.Twin;
 import io.kerf.it.transaction.Relay;
 import java.net.URI;
@@ -57,6 +58,25 @@ class BackendUseTest {
                 // The rest is Kerf's housekeeping.
                 assertThat(relay.requests() - before).isBetween(SELECTS, SELECTS + SELECTS / 4);
             }
+        }
+    }
+
+    /** PyMySQL turns auto-commit off, and pools test a connection with such a query. */
+    @Test
+    void mysqlHoldsNothingAfterAQueryOfNoTable() throws Exception {
+        try (RunningProxy proxy =
+                        RunningProxy.start(RunningProxy.sources(Backend.MARIADB, 2, 1) + RULES + RunningProxy.USERS);
+                Connection idle = proxy.connect("app");
+                Connection other = proxy.connect("app");
+                Statement patient = other.createStatement()) {
+            idle.setAutoCommit(false);
+            Twin.execute(idle, "SELECT 1");
+            assertThat(Queries.number(idle, "SELECT @@in_transaction")).isZero();
+            patient.setQueryTimeout(10);
+            patient.execute("CREATE TABLE t (id INT PRIMARY KEY)");
+            Twin.execute(idle, "INSERT INTO t VALUES (1)");
+            idle.rollback();
+            assertThat(Queries.number(other, "SELECT COUNT(*) FROM t")).isZero();
         }
     }
 

@@ -316,6 +316,19 @@ final class Client {
         return transaction != null || !autoCommit;
     }
 
+    /** Auto-commit is off, and the step is to leave the transaction unbegun. */
+    <T> T beforeTransaction(Step<T> step) throws SQLException {
+        Characteristics next = once;
+        once = null;
+        autoCommit = true;
+        try {
+            return step.run();
+        } finally {
+            autoCommit = false;
+            once = next;
+        }
+    }
+
     /** The transaction, if it has begun. */
     @Nullable
     Transaction begun() {

@@ -86,6 +86,11 @@ public abstract sealed class ClientControl extends Turns permits Executor {
         return client.begun() != null;
     }
 
+    public boolean hasBegunReadOnly() {
+        Transaction begun = client.begun();
+        return begun != null && begun.characteristics().readOnly();
+    }
+
     /** Gives a variable a value that is known to be valid, without asking a source. Null is each source's own. */
     public void assume(String variable, @Nullable String value) throws SQLException {
         locked(() -> {

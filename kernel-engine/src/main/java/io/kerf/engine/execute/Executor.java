@@ -135,6 +135,13 @@ public final class Executor extends ClientControl {
         }
     }
 
+    /** Runs a query of no table. In MySQL that begins no transaction, so an idle client of the proxy holds nothing for it. */
+    public Outcome tableless(Call call, Step<Outcome> query) throws SQLException {
+        return call.tap() == null || client.autoCommit() || hasBegun() || client.dialect() != Dialect.MYSQL
+                ? query.run()
+                : together(call, () -> client.beforeTransaction(query));
+    }
+
     /** Runs a read that needs no table, on its own source or else on the first that is up. */
     public Outcome anywhere(Unit unit, Call call) throws SQLException {
         return client.executors.onAnySource(unit.source(), source -> one(unit.on(source), Effect.READ, call));

@@ -115,8 +115,7 @@ final class Sender {
                 if (hasRows && receiver != null) {
                     received = receiver.receive(statement.getResultSet());
                 } else if (hasRows && effect == Effect.WRITE && entry.streams()) {
-                    // Outside a transaction the write may be committed by now, and only its server can stop it.
-                    received = SpooledRows.drain(statement, client, lease.inTransaction());
+                    received = SpooledRows.drain(statement, client, lease);
                     entry.giveBack();
                 }
             } finally {

@@ -1,8 +1,11 @@
 package io.kerf.engine.execute;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.result.Spool;
+import io.kerf.engine.result.Vendor;
+import io.kerf.engine.source.Lease;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -46,7 +49,9 @@ public final class SpooledRows implements Outcome, Rows {
     }
 
     /** Reads all results of a statement that stands on the first, which has rows. */
-    static SpooledRows drain(Statement statement, Client client, boolean stoppable) throws SQLException {
+    static SpooledRows drain(Statement statement, Client client, Lease lease) throws SQLException {
+        // PostgreSQL misses a cancel between two fetches. MySQL's server ends the rows itself.
+        boolean stoppable = lease.vendor() == Vendor.POSTGRESQL;
         SpooledRows copy = new SpooledRows();
         Tap tap = Objects.requireNonNullElse(client.tap, Cell::read);
         Cell.Reader reader = (results, column) -> {
@@ -69,7 +74,19 @@ public final class SpooledRows implements Outcome, Rows {
             copy.warnings = tap.warnings(statement);
             return copy;
         } catch (SQLException | RuntimeException e) {
-            copy.close();
+            boolean kept = false;
+            try {
+                if (!stoppable && (e instanceof KerfException || e instanceof RuntimeException)) {
+                    // The rest is still on the wire.
+                    lease.abort();
+                } else {
+                    kept = tap.failedAfter(statement, copy);
+                }
+            } finally {
+                if (!kept) {
+                    copy.close();
+                }
+            }
             throw e;
         }
     }

@@ -32,6 +32,11 @@ public interface Tap {
     /** The last row of a result has been copied, and its statement has not moved on. */
     default void copied(ResultSet results, ResultSetMetaData metaData) throws SQLException {}
 
+    /** A statement has failed while these results were copied. Returns whether the tap takes them over. */
+    default boolean failedAfter(Statement statement, Outcome results) throws SQLException {
+        return false;
+    }
+
     /** Those of a statement whose rows have all arrived. */
     default @Nullable SQLWarning warnings(Statement statement) throws SQLException {
         return statement.getWarnings();

@@ -113,7 +113,9 @@ final class Units {
     }
 
     private static int spoolingSize(Lease lease) throws SQLException {
-        return lease.vendor() == Vendor.CONNECTOR_J ? Integer.MIN_VALUE : FIRST_FETCH;
+        Vendor vendor = lease.vendor();
+        // With more than one row, MariaDB's driver would read on to a later result's error, and drop the earlier ones.
+        return vendor == Vendor.POSTGRESQL ? FIRST_FETCH : vendor == Vendor.CONNECTOR_J ? Integer.MIN_VALUE : 1;
     }
 
     static List<Outcome> all(Client client, List<Unit> units, Effect effect, Call call, long maxRows, int fetchSize)

@@ -79,7 +79,7 @@ public final class LogicalFailures {
 
     /** Which shard is missing beside the others is just what such an error has to tell. */
     private boolean namesLostShard(String message) throws SQLException {
-        for (Matcher name = NAME.matcher(message); name.find(); ) {
+        for (Matcher name = NAME.matcher(message.replace("doesn't", "")); name.find(); ) {
             if (names.hasRule(name.group(2)) && names.hasAnyNode(name.group(2))) {
                 return true;
             }
@@ -129,7 +129,8 @@ public final class LogicalFailures {
                 renamed, String.valueOf(error.getMessage()).contains("\n"));
     }
 
-    private String rename(String text) throws SQLException {
+    /** A message of a source, with logical names. */
+    public String rename(String text) throws SQLException {
         StringBuilder renamed = new StringBuilder();
         text = DATABASE.matcher(text)
                 .replaceAll(

@@ -141,6 +141,7 @@ final class Client {
         Executor executor = session.executor();
         Syntax syntax = syntax();
         return (executor.hasBegun() ? Status.IN_TRANSACTION : 0)
+                | (executor.hasBegunReadOnly() ? Status.READ_ONLY : 0)
                 | (executor.autoCommit() ? Status.AUTOCOMMIT : 0)
                 | (syntax.backslashEscapes() ? 0 : Status.NO_BACKSLASH_ESCAPES)
                 | (syntax.ansiQuotes() && syntax.mariaDb() ? Status.ANSI_QUOTES : 0);

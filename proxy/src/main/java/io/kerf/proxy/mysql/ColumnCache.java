@@ -82,14 +82,14 @@ final class ColumnCache {
     }
 
     /** The source has reckoned four bytes for a character, or for a TEXT for each of its bytes. */
-    private static Column converted(Column column, Charsets.Results results) {
+    static Column converted(Column column, Charsets.Results results) {
         if (!column.isText()) {
             return column;
         }
         boolean asStored = results.charset() == null;
         int bytes = !asStored ? results.sent().maxBytes() : FieldType.isBlob(column.type()) ? 1 : 4;
         return column.in(
-                asStored ? column.collation() : results.collation(),
+                asStored ? column.unconvertedCollation() : results.collation(),
                 column.length() == UNLIMITED ? UNLIMITED : column.length() / 4 * bytes);
     }
 }

@@ -1,13 +1,13 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.api.merge.Cell;
-import io.kerf.api.merge.Rows;
-import io.kerf.engine.execute.MemoryMetaData;
-import io.kerf.engine.execute.MemoryRows;
+import io.kerf.engine.logical.LogicalFailures;
 import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.session.Engine;
+import io.kerf.proxy.mysql.packet.Column;
+import io.kerf.proxy.mysql.packet.FieldType;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
-import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -20,7 +20,13 @@ final class Diagnostics {
 
     private static final String ERROR = "Error";
 
+    private static final int NOT_NULL = 1;
+    private static final int UNSIGNED = 0xA0;
+    private static final int NO_DECIMALS = 39;
+
     record Entry(String level, int code, String message) {}
+
+    record Shown(List<Column> columns, List<List<Cell>> rows) {}
 
     /** Carries a level through the kernel. */
     private static final class Note extends SQLWarning {
@@ -88,15 +94,14 @@ final class Diagnostics {
                 : count;
     }
 
-    /** As SQL. */
-    String recalledCount(boolean errors) {
+    long recalledCount(boolean errors) {
         recalled = true;
-        return "CAST(" + count(errors) + " AS UNSIGNED)";
+        return count(errors);
     }
 
     /** The answer to SHOW WARNINGS or SHOW ERRORS; null for any other SHOW. */
     @Nullable
-    Rows show(Scanner token) {
+    Shown show(Scanner token, Engine engine) throws SQLException {
         token.next();
         boolean counts = token.accept("COUNT") && token.accept("(") && token.accept("*") && token.accept(")");
         boolean errors = token.accept("ERRORS");
@@ -118,21 +123,24 @@ final class Diagnostics {
             return null;
         }
         if (counts) {
-            return new MemoryRows(
-                    List.of(MemoryMetaData.Column.bigint("@@session." + (errors ? "error_count" : "warning_count"))),
-                    List.of(cells(count(errors))));
+            String label = "@@session." + (errors ? "error_count" : "warning_count");
+            return new Shown(
+                    List.of(Column.number(label, 21, FieldType.LONGLONG, UNSIGNED)), List.of(cells(count(errors))));
         }
-        return new MemoryRows(
+        LogicalFailures names = new LogicalFailures(engine.names(), engine.databaseName(), "");
+        List<List<Cell>> rows = new ArrayList<>();
+        for (Entry entry : entries) {
+            boolean error = entry.level().equals(ERROR);
+            if ((error || !errors) && skip-- <= 0 && rows.size() < limit) {
+                rows.add(cells(entry.level(), entry.code(), error ? entry.message() : names.rename(entry.message())));
+            }
+        }
+        return new Shown(
                 List.of(
-                        MemoryMetaData.Column.text("Level"),
-                        new MemoryMetaData.Column("Code", Types.INTEGER, "INT", Integer.class.getName(), 4, 0),
-                        MemoryMetaData.Column.text("Message")),
-                entries.stream()
-                        .filter(entry -> !errors || entry.level().equals(ERROR))
-                        .skip(skip)
-                        .limit(limit)
-                        .map(entry -> cells(entry.level(), entry.code(), entry.message()))
-                        .toList());
+                        Column.text("Level", 7, NOT_NULL, NO_DECIMALS),
+                        Column.number("Code", 4, FieldType.LONG, NOT_NULL | UNSIGNED),
+                        Column.text("Message", 512, NOT_NULL, NO_DECIMALS)),
+                rows);
     }
 
     private static long number(Scanner token) {

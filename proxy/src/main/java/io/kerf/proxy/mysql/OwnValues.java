@@ -64,16 +64,18 @@ final class OwnValues {
             case Charsets.CLIENT, Charsets.RESULTS -> text(client.charsets.variable(name));
             case OwnAssignments.SELECT_LIMIT ->
                 client.selectLimit == Limited.NO_LIMIT ? null : "CAST(" + client.selectLimit + " AS UNSIGNED)";
-            case "autocommit" -> flag(client.session().executor().autoCommit());
-            case "in_transaction" -> flag(client.session().executor().hasBegun());
-            case "warning_count" -> client.diagnostics.recalledCount(false);
-            case "error_count" -> client.diagnostics.recalledCount(true);
+            case "autocommit" ->
+                "IF(1, " + (client.session().executor().autoCommit() ? 1 : 0) + ", @@global.autocommit)";
+            case "in_transaction" -> unsigned(client.session().executor().hasBegun() ? 1 : 0);
+            case "warning_count" -> unsigned(client.diagnostics.recalledCount(false));
+            case "error_count" -> unsigned(client.diagnostics.recalledCount(true));
             default -> null;
         };
     }
 
-    private static String flag(boolean value) {
-        return value ? "(1)" : "(0)";
+    /** The branch that is not taken gives it the type of the server's variables. */
+    private static String unsigned(long value) {
+        return "IF(1, CAST(" + value + " AS UNSIGNED), @@global.max_allowed_packet)";
     }
 
     private static String text(@Nullable String value) {

@@ -13,6 +13,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one result, but for the packet that ends it. */
@@ -53,6 +54,12 @@ final class ResultWriter {
             charsets[i] = client.charsets.conversion(columns[i].column(), client);
             verbatim &= charsets[i] == null;
         }
+    }
+
+    /** For an answer whose columns JDBC cannot describe. */
+    void define(List<Column> own) {
+        Arrays.setAll(
+                columns, i -> ColumnCache.encode(ColumnCache.converted(own.get(i), client.charsets.results), client));
     }
 
     /** The rows are those of SHOW VARIABLES. */

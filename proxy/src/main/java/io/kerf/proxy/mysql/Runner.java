@@ -4,6 +4,8 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.KeyRequest;
+import io.kerf.engine.execute.MemoryMetaData;
+import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.parse.Scanner;
@@ -21,6 +23,7 @@ import io.kerf.proxy.net.Wire;
 import java.math.BigInteger;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
+import java.util.Collections;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -158,6 +161,7 @@ final class Runner {
                 }
                 answer(request, execute(request, sql));
             }
+            case CALL -> call(request, sql);
             default -> answer(request, execute(request, sql));
         }
     }
@@ -168,6 +172,24 @@ final class Runner {
 
     private void done(Request request) throws SQLException {
         replies.ok(status(request.more()));
+    }
+
+    /** The results that a procedure has given before it failed come before its error. */
+    private void call(Request request, String sql) throws SQLException {
+        Outcome outcome;
+        try {
+            outcome = execute(request, sql);
+        } catch (SQLException e) {
+            try (Outcome before = client.tally.takeUnfinished()) {
+                if (before != null && before.rows() != null) {
+                    answer(
+                            new Request(request.statement(), null, request.parameters(), request.binary(), true),
+                            before);
+                }
+            }
+            throw e;
+        }
+        answer(request, outcome);
     }
 
     private void use(Request request, String sql) throws SQLException {
@@ -196,12 +218,15 @@ final class Runner {
     }
 
     private void show(Request request, String sql) throws SQLException {
-        Rows own = client.diagnostics.show(new Scanner(sql, client.syntax()));
+        Diagnostics.Shown own = client.diagnostics.show(
+                new Scanner(sql, client.syntax()), client.session().engine());
         if (own == null) {
             answer(request, execute(request, sql));
             return;
         }
-        ResultWriter writer = new ResultWriter(client, replies, own, request.binary());
+        List<MemoryMetaData.Column> texts = Collections.nCopies(own.columns().size(), MemoryMetaData.Column.text(""));
+        ResultWriter writer = new ResultWriter(client, replies, new MemoryRows(texts, own.rows()), request.binary());
+        writer.define(own.columns());
         writer.writeColumns(status(request.more()));
         writer.writeRows(Limited.NO_LIMIT);
         replies.endOfRows(status(request.more()), 0);
@@ -220,7 +245,7 @@ final class Runner {
             client.charsets.forgetStored();
         }
         call.keys(request.verb() == Verb.INSERT ? KeyRequest.DEFAULT : null);
-        client.tally.begin(client.syntax(), request.binary());
+        client.tally.begin(client.syntax(), request.binary(), request.verb() == Verb.CALL);
         Prepared prepared = request.prepared();
         if (prepared == null) {
             return client.session().execute(sql, call);

@@ -3,6 +3,7 @@ package io.kerf.proxy.mysql;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Tap;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.parse.Syntax;
@@ -48,9 +49,12 @@ final class Tally implements Tap {
     private volatile Syntax syntax = Syntax.of(Dialect.MYSQL);
 
     private volatile boolean binary;
+    private boolean calls;
+    private @Nullable Outcome unfinished;
     private volatile @Nullable ResultSetMetaData outParameters;
 
-    synchronized void begin(Syntax current, boolean binaryRows) {
+    synchronized void begin(Syntax current, boolean binaryRows, boolean procedure) {
+        calls = procedure;
         syntax = current;
         binary = binaryRows;
         outParameters = null;
@@ -77,6 +81,23 @@ final class Tally implements Tap {
         if (SourceDriver.required(results).holdsParameters(results)) {
             outParameters = metaData;
         }
+    }
+
+    @Override
+    public synchronized boolean failedAfter(Statement statement, Outcome results) throws SQLException {
+        SourceDriver.required(statement).endResults(statement);
+        if (!calls || unfinished != null) {
+            return false;
+        }
+        unfinished = results;
+        return true;
+    }
+
+    /** What a CALL that has failed gave before; the caller closes it. */
+    synchronized @Nullable Outcome takeUnfinished() {
+        Outcome taken = unfinished;
+        unfinished = null;
+        return taken;
     }
 
     /** Whether a result of a CALL holds its OUT parameters. */
@@ -196,6 +217,8 @@ final class Tally implements Tap {
                     .filter(entry -> entries.stream().noneMatch(earlier -> earlier.code() == entry.code()))
                     .toList());
         }
-        return new Total(found, 0, entries.size(), entries, "");
+        boolean copies = parts.stream().anyMatch(part -> part.ok().info().startsWith("Records:"));
+        String info = copies ? "Records: " + found + "  Duplicates: 0  Warnings: " + entries.size() : "";
+        return new Total(found, 0, entries.size(), entries, info);
     }
 }

@@ -68,7 +68,7 @@ class MySqlCommandsTest {
                         "INSERT INTO " + table + " VALUES (801, 1), (NULL, 1), (900, 1)",
                         "INSERT INTO " + table + " (id) SELECT 911 UNION ALL SELECT 914 UNION ALL SELECT 912",
                         "UPDATE " + table + " SET n = LAST_INSERT_ID(77) WHERE id = 500");
-                pair.succeed("DROP TABLE " + table);
+                pair.same("ALTER TABLE " + table + " MODIFY n bigint", "DROP TABLE " + table);
             }
         }
     }
@@ -92,9 +92,11 @@ class MySqlCommandsTest {
                 pair.same(sql);
                 for (String question : List.of(
                         "SHOW COUNT(*) WARNINGS", "SELECT @@warning_count", "SHOW WARNINGS", "SHOW ERRORS LIMIT 1")) {
-                    pair.same(question + " after " + sql, client -> Pair.rows(client.query(question)));
+                    pair.same(question + " after " + sql, client -> client.query(question));
                 }
             }
+            pair.same("DROP TABLE IF EXISTS nothing");
+            assertThat(pair.proxied().value("SHOW WARNINGS")).endsWith("'shop.nothing'");
             pair.same("", "-- nothing", "/*!999999 no */");
         }
     }
@@ -104,6 +106,8 @@ class MySqlCommandsTest {
     void statusFlags(Stage stage) throws IOException {
         try (Pair pair = stage.pair(DEPRECATE_EOF, UTF8MB4)) {
             pair.same("BEGIN", "SELECT id FROM kinds WHERE id = 1", "COMMIT", "SET autocommit = 0");
+            pair.same("SELECT 1", "SET @a = 1", "SELECT @@in_transaction");
+            pair.same("START TRANSACTION READ ONLY", "SELECT 1", "COMMIT");
             pair.same("SELECT id FROM kinds WHERE id = 1", "ROLLBACK", "SET autocommit = 1");
             pair.same("mode", client -> List.of(client.value("SELECT @@sql_mode")));
             pair.same("SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES'", "SELECT '\\' a");
@@ -129,7 +133,16 @@ class MySqlCommandsTest {
                     IF NEW.n = 0 THEN SET NEW.n = 1; ELSEIF NEW.n = 1 THEN SET NEW.n = 2; END IF; DROP TRIGGER t""");
             pair.origins(false);
             pair.samePrepared("CALL two(?, ?)", join(integer(3, 2), integer(1, 4)), join(integer(3, 2), integer(0, 4)));
-            pair.same("DROP PROCEDURE two");
+            pair.same(
+                    "CREATE OR REPLACE PROCEDURE two() BEGIN SELECT 1 a; SELECT 2 b; SIGNAL SQLSTATE '45000'; END",
+                    "BEGIN");
+            if (stage == Stage.MARIADB_DRIVER) {
+                pair.same("CALL two(); SELECT 3");
+                pair.samePrepared("CALL two()");
+            }
+            // The other driver loses the last result before the error.
+            assertThat(pair.proxied().query("CALL two()")).last().asString().startsWith("error 1644");
+            pair.same("SELECT COUNT(*) FROM plain", "COMMIT", "DROP PROCEDURE two");
             pair.same("off", client -> client.command(0x1B, integer(1, 2)));
             pair.succeed("DELETE FROM plain");
             assertThat(pair.proxied().query("INSERT INTO plain (id) VALUES (1); DO 1"))

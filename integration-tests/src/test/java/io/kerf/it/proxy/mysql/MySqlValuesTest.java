@@ -217,7 +217,7 @@ class MySqlValuesTest {
             }
             pair.same("SET character_set_results = NULL");
             pair.same("NULL", client -> rows(client.query(variables)));
-            pair.same("SELECT c22, c24 FROM kinds WHERE id = 1");
+            pair.same("SELECT c22, c24, c30 FROM kinds WHERE id = 1");
             pair.origins(false);
             pair.same(
                     "latin1",

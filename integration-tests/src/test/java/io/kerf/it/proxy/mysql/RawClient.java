@@ -35,7 +35,7 @@ final class RawClient implements AutoCloseable {
     private static final int MORE_RESULTS = 8;
 
     /** The flags that do not depend on how a server has found the rows. */
-    private static final int STATUS = 0x920B;
+    private static final int STATUS = 0xB20B;
 
     final Socket socket;
     final int id;

@@ -66,7 +66,7 @@ public record ProbePlan(Plan plan) implements PlanWrapper {
     @Override
     public Outcome run(Run run) throws SQLException {
         try {
-            return plan.run(run);
+            return run.executor().tableless(run.call(), () -> plan.run(run));
         } catch (SQLException e) {
             if (!Failures.isConnectionLoss(e) || run.executor().hasFailed()) {
                 throw e;

@@ -5,6 +5,7 @@ import static io.kerf.proxy.mysql.driver.Internals.get;
 import static io.kerf.proxy.mysql.driver.Internals.method;
 
 import io.kerf.proxy.mysql.packet.Payload;
+import io.kerf.proxy.mysql.packet.Status;
 import java.lang.invoke.MethodHandle;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -32,6 +33,9 @@ final class MariaDbDriver implements SourceDriver {
     private static final MethodHandle CURRENT_CLIENT = field(ROOT + "client.impl.MultiPrimaryClient", "currentClient");
     private static final MethodHandle READER = field(ROOT + "client.impl.StandardClient", "reader");
     private static final MethodHandle LAST_PACKET = field(ROOT + "client.socket.impl.PacketReader", "readBuf");
+    private static final MethodHandle CONTEXT = method(ROOT + "Connection", "getContext");
+    private static final MethodHandle STATUS = method(ROOT + "client.Context", "getServerStatus");
+    private static final MethodHandle SET_STATUS = method(ROOT + "client.Context", "setServerStatus", int.class);
     private static final MethodHandle PREPARE = method(
             ROOT + "Connection", "prepareInternal", String.class, int.class, int.class, int.class, boolean.class);
 
@@ -55,6 +59,13 @@ final class MariaDbDriver implements SourceDriver {
     @Override
     public boolean holdsParameters(ResultSet results) {
         return (Boolean) get(OUTPUT, results);
+    }
+
+    /** The driver would wait for ever for the result that the last one has announced. */
+    @Override
+    public void endResults(Statement statement) throws SQLException {
+        Object context = get(CONTEXT, statement.getConnection());
+        Internals.call(SET_STATUS, context, (Integer) get(STATUS, context) & ~Status.MORE_RESULTS);
     }
 
     /** The driver skips the info, but the packet is still in its buffer. */

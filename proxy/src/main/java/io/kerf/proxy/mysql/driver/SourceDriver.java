@@ -50,6 +50,9 @@ public sealed interface SourceDriver permits MariaDbDriver, ConnectorJDriver {
     /** Whether the result holds the OUT parameters of a procedure. Call this after its last row. */
     boolean holdsParameters(ResultSet results) throws SQLException;
 
+    /** Call this when the server's error has ended a statement's streamed results. */
+    default void endResults(Statement statement) throws SQLException {}
+
     /** Call this before the connection sends anything else. */
     Ok ok(Statement statement) throws SQLException;
 

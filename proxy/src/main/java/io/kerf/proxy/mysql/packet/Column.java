@@ -23,6 +23,7 @@ public record Column(Names names, String extension, int collation, long length, 
     private static final int FREE_DECIMALS = 31;
 
     private static final int UTF8MB4 = 45;
+    private static final int UTF8MB4_BIN = 46;
     private static final int BINARY_FLAG = 0x80;
 
     /** BLOB, UNSIGNED and ZEROFILL. */
@@ -40,6 +41,14 @@ public record Column(Names names, String extension, int collation, long length, 
     /** The column of a question mark. */
     public static Column parameter() {
         return new Column(Names.of("?"), "", BINARY_COLLATION, 0, FieldType.NULL, BINARY_FLAG, 0);
+    }
+
+    public static Column number(String label, int digits, int type, int flags) {
+        return new Column(Names.of(label), "", BINARY_COLLATION, digits, type, flags, 0);
+    }
+
+    public static Column text(String label, int characters, int flags, int decimals) {
+        return new Column(Names.of(label), "", UTF8MB4, 4L * characters, FieldType.VAR_STRING, flags, decimals);
     }
 
     public static Column read(byte[] definition) throws SQLException {
@@ -92,6 +101,11 @@ public record Column(Names names, String extension, int collation, long length, 
 
     public boolean isText() {
         return collation != BINARY_COLLATION;
+    }
+
+    /** Of a text that is sent as utf8mb4. Only its flags still tell that it is compared by its bytes. */
+    public int unconvertedCollation() {
+        return (flags & BINARY_FLAG) != 0 ? UTF8MB4_BIN : collation;
     }
 
     /** Whether the server's text for a value has fewer digits than the binary protocol gives. */

@@ -7,6 +7,7 @@ public final class Status {
     public static final int MORE_RESULTS = 1 << 3;
     public static final int NO_BACKSLASH_ESCAPES = 1 << 9;
     public static final int OUT_PARAMETERS = 1 << 12;
+    public static final int READ_ONLY = 1 << 13;
 
     /** Only in MariaDB. */
     public static final int ANSI_QUOTES = 1 << 15;
