@@ -30,7 +30,7 @@ final class TableOids {
                     .orElse(null);
             if (scan == null
                     || scan.schema().isEmpty()
-                    || scan.isSystem()
+                    || CatalogQueries.schemaOf(scan, Dialect.POSTGRESQL) != null
                     || scan.mayBeView()
                     || hasChildren(reading, scan)) {
                 continue;
