@@ -398,6 +398,11 @@ class RoutinesTest {
                 .containsExactly(" SELECT *, heads(0) FROM \"public\".orders;");
         // On its source it has no rows to take.
         Store.failure(twin.source(0), "REFRESH MATERIALIZED VIEW buyers");
-        twin.execute("REFRESH MATERIALIZED VIEW later WITH NO DATA", "DROP MATERIALIZED VIEW buyers, later, of_far");
+        twin.execute(
+                "DROP MATERIALIZED VIEW of_far",
+                "CREATE MATERIALIZED VIEW mixed AS SELECT id FROM near JOIN far USING (id)");
+        assertThat(Store.failure(twin.client(), "DROP TABLE far").getMessage()).contains("depend");
+        twin.execute("DROP MATERIALIZED VIEW mixed");
+        twin.execute("REFRESH MATERIALIZED VIEW later WITH NO DATA", "DROP MATERIALIZED VIEW buyers, later");
     }
 }

@@ -100,7 +100,8 @@ class ViewsTest {
                     "CREATE TABLE orders (id INT PRIMARY KEY, note TEXT)");
             twin.assertSame("SELECT * FROM named WHERE id > ?", 0);
             twin.assertSame("TABLE public.named");
-            twin.assertRefused("CREATE MATERIALIZED VIEW kept AS SELECT id FROM public.orders");
+            twin.assertSame("CREATE MATERIALIZED VIEW kept AS SELECT id FROM public.orders");
+            twin.execute("DROP MATERIALIZED VIEW kept");
             assertThat(Store.failure(twin.client(), "DROP TABLE public.orders").getSQLState())
                     .isEqualTo("2BP01");
         }

@@ -18,8 +18,10 @@ import org.jspecify.annotations.Nullable;
 final class DependentViews {
     private static final Pattern STAR = Pattern.compile("(?i)(?:[.,]|\\b(?:SELECT|DISTINCT|ALL))\\s*\\*");
     private static final String STORED = """
-            SELECT viewname, format('%I.%I', schemaname, viewname), definition FROM pg_catalog.pg_views
-            WHERE schemaname NOT IN ('pg_catalog', 'information_schema') AND definition LIKE '%kerf_view%'""";
+            SELECT viewname, format('VIEW IF EXISTS %I.%I', schemaname, viewname), definition FROM pg_catalog.pg_views
+            WHERE schemaname NOT IN ('pg_catalog', 'information_schema') AND definition LIKE '%kerf_view%'
+            UNION ALL SELECT matviewname, format('MATERIALIZED VIEW IF EXISTS %I.%I', schemaname, matviewname), definition
+            FROM pg_catalog.pg_matviews""";
 
     private DependentViews() {}
 
@@ -105,7 +107,7 @@ final class DependentViews {
                                         + " depends on it. Use DROP ... CASCADE",
                                 "2BP01");
                     }
-                    change.sendText(source, "DROP VIEW IF EXISTS " + view.get(1) + " CASCADE");
+                    change.sendText(source, "DROP " + view.get(1) + " CASCADE");
                 }
             }
         }
