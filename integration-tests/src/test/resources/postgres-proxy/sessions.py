@@ -14,6 +14,8 @@ async def records():
         ("SELECT t FROM (SELECT id, price FROM item WHERE id = $1) t", 2),
         ("SELECT m, array_agg((id, name) ORDER BY id) FROM item GROUP BY m ORDER BY m",),
         ("SELECT * FROM (SELECT id, (name, doc) AS r FROM item) t ORDER BY id",),
+        ("SELECT (id, name, m)::pair FROM item WHERE id = $1", 1),
+        ("SELECT (id, name, m)::pair FROM item WHERE id = $1", 2),
         ("SELECT ROW(1) UNION ALL SELECT ROW(2)",),
         ("UPDATE item SET name = name WHERE id = $1 RETURNING (id, price)", 1),
     ]:

@@ -65,9 +65,10 @@ final class CatalogQueries {
                 continue;
             }
             // The catalog of the only source is the logical one, but for the names of databases.
-            boolean asItIs = reading.placer.passThrough()
-                    && POSTGRES.equals(schema)
-                    && !scan.table().equals("pg_database");
+            boolean asItIs = POSTGRES.equals(schema)
+                    && (reading.placer.passThrough()
+                            ? !scan.table().equals("pg_database")
+                            : scan.table().equals("pg_settings"));
             List<CatalogColumn> columns =
                     schema == null || asItIs ? List.of() : CatalogColumn.of(reading, schema, scan.table());
             if (!columns.isEmpty()) {

@@ -133,7 +133,8 @@ final class Oids {
 
     long translate(String source, long oid) throws SQLException {
         Relation owner = owners(source).get(oid);
-        if (owner != null) {
+        // The type of a composite, or of a copy of a table, is that of its name.
+        if (owner != null && (owner.oid() == oid || owner.role() != Role.HIDDEN)) {
             return owner.oid() == oid ? of(owner) : own(source, oid);
         }
         if (source.equals(reading.home)) {

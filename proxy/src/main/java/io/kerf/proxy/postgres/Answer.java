@@ -7,6 +7,7 @@ import io.kerf.proxy.postgres.type.BinaryForms;
 import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.type.RowCells;
 import io.kerf.proxy.postgres.wire.Column;
+import io.kerf.proxy.postgres.wire.Encoding;
 import io.kerf.proxy.postgres.wire.Formats;
 import java.sql.SQLException;
 import java.util.List;
@@ -144,6 +145,16 @@ final class Answer {
         return null;
     }
 
+    RowCells cells(Formats formats, Encoding encoding) throws SQLException {
+        List<Column> shown = Objects.requireNonNull(columns);
+        BinaryForms binary = new BinaryForms(client.types, encoding, exactFloats);
+        RowCells cells = new RowCells(given != null ? given : shown, formats, binary);
+        if (given != null) {
+            cells.showing(shown, binary);
+        }
+        return cells;
+    }
+
     /** Sends up to this many rows, or for 0 all. Returns the command tag, or null if more rows may follow. */
     @Nullable
     String send(Formats formats, int limit) throws SQLException {
@@ -153,11 +164,7 @@ final class Answer {
         if (columns == null) {
             next();
         } else {
-            BinaryForms binary = new BinaryForms(client.types, client.replies.encoding(), exactFloats);
-            RowCells cells = new RowCells(given != null ? given : columns, formats, binary);
-            if (given != null) {
-                cells.showing(columns, binary);
-            }
+            RowCells cells = cells(formats, client.replies.encoding());
 
             count = 0;
             for (Rows row = next(); row != null; row = next()) {

@@ -1,5 +1,6 @@
 package io.kerf.proxy.postgres;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
@@ -12,6 +13,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
@@ -54,7 +56,7 @@ final class Channels {
         tokens.next();
         String name = !listens && tokens.accept("*") ? null : cut(Tokens.name(tokens));
         Tokens.expectEnd(tokens);
-        Set<String> wanted = new HashSet<>(pending != null ? pending : committed);
+        Set<String> wanted = new HashSet<>(wanted());
         if (name == null) {
             wanted.clear();
         } else if (!listens) {
@@ -70,6 +72,15 @@ final class Channels {
         if (!client.executor().inTransaction()) {
             transactionEnded(true);
         }
+    }
+
+    Set<String> wanted() {
+        return pending != null ? pending : committed;
+    }
+
+    /** Goes back to what was {@link #wanted} earlier in the transaction. */
+    void want(Set<String> earlier) {
+        pending = earlier;
     }
 
     /** As the server shortens a name. */
@@ -98,7 +109,11 @@ final class Channels {
     }
 
     /** Call this before each statement. */
-    void running(Request request) {
+    void running(Request request) throws KerfException {
+        if (!committed.isEmpty() && request.sql().contains("pg_listening_channels")) {
+            throw KerfException.refused(
+                    "pg_listening_channels()", "the proxy listens for this client, on " + new TreeSet<>(committed));
+        }
         notified = notified
                 || (!joined.isEmpty() && NOTIFIES.matcher(request.sql()).find());
     }

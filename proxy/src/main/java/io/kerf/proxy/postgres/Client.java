@@ -9,13 +9,8 @@ import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.session.Session;
 import io.kerf.proxy.config.User;
 import io.kerf.proxy.net.Wire;
-import io.kerf.proxy.postgres.type.BinaryForms;
 import io.kerf.proxy.postgres.type.Pgjdbc;
-import io.kerf.proxy.postgres.type.RowCells;
 import io.kerf.proxy.postgres.type.TypeCatalog;
-import io.kerf.proxy.postgres.wire.Column;
-import io.kerf.proxy.postgres.wire.Encoding;
-import io.kerf.proxy.postgres.wire.Formats;
 import io.kerf.proxy.postgres.wire.Replies;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.ResultSet;
@@ -23,7 +18,6 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
-import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -71,6 +65,7 @@ final class Client {
     final ClientSettings settings = new ClientSettings(this);
     final Blocks blocks = new Blocks(this);
     final Channels channels = new Channels(this);
+    final Savepoints savepoints = new Savepoints(this);
 
     /** What the sources have said during a batch, each on its own thread. */
     final Queue<SQLWarning> batchNotices = new ConcurrentLinkedQueue<>();
@@ -119,6 +114,7 @@ final class Client {
         portals.removeIf(portal -> !portal.outlives(commit));
         settings.transactionEnded(commit);
         channels.transactionEnded(commit);
+        savepoints.clear();
     }
 
     /** Before a commit or rollback, which need not then keep their rows. */
@@ -136,10 +132,6 @@ final class Client {
 
     Syntax syntax() throws SQLException {
         return executor().syntax();
-    }
-
-    RowCells cells(List<Column> columns, Formats formats, Encoding encoding) throws SQLException {
-        return new RowCells(columns, formats, new BinaryForms(types, encoding, settings.hasExactFloats()));
     }
 
     Call newCall() throws ServerError {

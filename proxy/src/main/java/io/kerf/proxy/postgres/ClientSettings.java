@@ -1,8 +1,14 @@
 package io.kerf.proxy.postgres;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Statement;
 import io.kerf.engine.execute.Executor;
+import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Step;
+import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.parse.Parser;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.source.SessionVariables;
@@ -142,9 +148,8 @@ final class ClientSettings {
         if (value == null) {
             return false;
         }
-        if (name.equals(DATE_STYLE) && OTHER_STYLE.matcher(value).find()) {
-            throw KerfException.refused("DateStyle " + value, "it reads the sources' dates in ISO style. Use to_char");
-        }
+        checkDateStyle(name, value);
+
         boolean inert = name.equals(APPLICATION) || (name.equals(FLOAT_DIGITS) && value.matches("[123]"));
         if (inert && forGood && client.executor().variables().get(name) == null) {
             String printable = value.replaceAll("[^ -~]", "?");
@@ -194,7 +199,7 @@ final class ClientSettings {
         if (name == null || (given != null && !given.equals(name))) {
             return;
         }
-        Boolean read = request.sql().contains(APPLICATION)
+        Boolean read = (request.sql().contains(APPLICATION) || request.sql().contains("pg_settings"))
                 ? Boolean.TRUE
                 : mayRunCode(request) ? client.types.readsApplicationName() : null;
         if (read == null) {
@@ -223,6 +228,50 @@ final class ClientSettings {
             return query.run();
         } finally {
             client.executor().assume(FLOAT_DIGITS, digits);
+        }
+    }
+
+    /** A source's driver would hang up on these. */
+    void checkSetConfig(String sql, @Nullable Parameters parameters) throws SQLException {
+        if (!mentionsSetConfig(sql)) {
+            return;
+        }
+        Statement statement = Parser.parse(Lexed.of(sql, client.syntax(), parameters != null));
+        for (Node node : statement.descendants()) {
+            if (node instanceof Expr.Call call
+                    && call.function().equals("SET_CONFIG")
+                    && call.arguments().size() == 3) {
+                String name = constant(call.arguments().get(0), sql, parameters).toLowerCase(Locale.ROOT);
+                String value = constant(call.arguments().get(1), sql, parameters);
+                checkDateStyle(name, value);
+                if (name.equals(ENCODING) && !(client.replies.encoding().isUtf8() && value.matches("(?i)utf-?8"))) {
+                    throw KerfException.refused(
+                            "set_config() of client_encoding", "the proxy converts, not the sources. Use SET");
+                }
+            }
+        }
+    }
+
+    private static boolean mentionsSetConfig(String sql) {
+        return sql.contains("set_config") || sql.contains("SET_CONFIG");
+    }
+
+    /** Empty if it is computed. */
+    private String constant(Expr value, String sql, @Nullable Parameters parameters) throws SQLException {
+        if (value instanceof Expr.Cast cast) {
+            return constant(cast.value(), sql, parameters);
+        }
+        Object found = value instanceof Expr.Parameter parameter && parameters != null
+                ? parameters.value(parameter.index())
+                : value instanceof Expr.Literal
+                        ? new Scanner(sql.substring(value.span().start()), client.syntax()).value()
+                        : null;
+        return found instanceof String text ? text : "";
+    }
+
+    private static void checkDateStyle(String name, String value) throws KerfException {
+        if (name.equals(DATE_STYLE) && OTHER_STYLE.matcher(value).find()) {
+            throw KerfException.refused("DateStyle " + value, "it reads the sources' dates in ISO style. Use to_char");
         }
     }
 

@@ -6,6 +6,7 @@ import io.kerf.proxy.postgres.copy.CopyFormat;
 import io.kerf.proxy.postgres.copy.CopyStatement;
 import io.kerf.proxy.postgres.copy.RowWriter;
 import io.kerf.proxy.postgres.sql.Request;
+import io.kerf.proxy.postgres.sql.Tokens;
 import io.kerf.proxy.postgres.type.RowCells;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
@@ -63,15 +64,19 @@ final class Copies {
         if (!query.tag().startsWith("SELECT")) {
             client.blocks.open();
         }
-        Answer answer = new Runner(client).run(new Portal(query, null, null, Formats.TEXT));
+        Portal portal = new Portal(query, null, null, Formats.TEXT);
+        if (List.of("binary").equals(copy.options().get("format"))) {
+            Tokens.refuseParameters(query, client.syntax());
+            portal = new Portal(query, new Parsed(client, query.sql(), new int[0], false), null, Formats.BINARY);
+        }
+        Answer answer = new Runner(client).run(portal);
         try {
             List<Column> columns = answer.columns();
             if (columns == null) {
                 throw new ServerError("0A000", "COPY query must have a RETURNING clause");
             }
             CopyFormat format = new CopyFormat(copy, names(columns), client.replies.encoding());
-            RowCells cells =
-                    client.cells(columns, format.isBinary() ? Formats.BINARY : Formats.TEXT, format.encoding());
+            RowCells cells = answer.cells(format.isBinary() ? Formats.BINARY : Formats.TEXT, format.encoding());
             RowWriter writer = new RowWriter(format, client.replies);
             writer.start();
             long count = 0;

@@ -28,6 +28,13 @@ final class CopyFilter {
     CopyFilter(Client client, CopyStatement copy, String condition, Describer.Table table, List<String> given)
             throws SQLException {
         this.client = client;
+        // Its errors come before the client sends a row.
+        new Describer(client)
+                .describe(new Parsed(
+                        client,
+                        copy.hints() + "SELECT 1 FROM " + copy.subject() + " WHERE (" + condition + "\n)",
+                        new int[0],
+                        false));
         Set<String> named = new HashSet<>();
         for (Scanner tokens = new Scanner(condition, client.syntax()); !tokens.atEnd(); tokens.next()) {
             named.add(String.valueOf(tokens.name()));

@@ -72,7 +72,7 @@ final class FunctionCalls {
                         Objects.requireNonNull(parsed.placeholders).bind(arguments),
                         Formats.TEXT));
         try {
-            RowCells cells = client.cells(Objects.requireNonNull(answer.columns()), result, encoding);
+            RowCells cells = answer.cells(result, encoding);
             byte[] value = cells.of(Objects.requireNonNull(answer.next()))[0];
             answer.next();
             client.replies.functionResult(value);

@@ -116,6 +116,9 @@ final class Listeners {
     }
 
     private synchronized void ended(Line line, String reason, boolean listened) {
+        List<Line> ending = lines.contains(line) ? lines : List.of(line);
+        ending.forEach(each ->
+                each.commands.forEach(command -> command.done().completeExceptionally(new SQLException(reason))));
         if (lines.contains(line)) {
             lines = List.of();
             if (listened) {
@@ -124,7 +127,6 @@ final class Listeners {
             }
             byChannel.clear();
         }
-        line.commands.forEach(command -> command.done().completeExceptionally(new SQLException(reason)));
     }
 
     /** One source's connection, and its thread. */

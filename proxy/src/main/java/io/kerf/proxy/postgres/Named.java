@@ -4,6 +4,7 @@ import io.kerf.proxy.postgres.wire.ServerError;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -75,6 +76,10 @@ final class Named<T> {
             closer.accept(entry.value());
         }
         return entry != null;
+    }
+
+    Set<String> names() {
+        return Set.copyOf(entries.keySet());
     }
 
     void removeIf(Predicate<T> test) {

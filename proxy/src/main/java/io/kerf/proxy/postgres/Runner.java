@@ -41,7 +41,9 @@ final class Runner {
                 if (client.blocks.isImplicit()) {
                     throw new ServerError(NO_TRANSACTION, "savepoints can only be used in transaction blocks");
                 }
-                yield inKernel(portal);
+                Answer answer = inKernel(portal);
+                client.savepoints.follow(request);
+                yield answer;
             }
             case SET -> set(portal);
             case SHOW -> show(portal);
@@ -66,7 +68,7 @@ final class Runner {
                 client.channels.run(request);
                 yield done(request);
             }
-            default -> inKernel(portal);
+            default -> inKernel(request.tag().equals("EXPLAIN") ? new SqlPrepared(client).explained(portal) : portal);
         };
     }
 
@@ -86,6 +88,10 @@ final class Runner {
                 ? null
                 : portal.parameters;
         String sql = parameters == null || marks == null ? request.sql() : marks.sql();
+        if (parsed == null && request.kind() == Request.Kind.PLANNED) {
+            Tokens.refuseParameters(request, client.syntax());
+        }
+        client.settings.checkSetConfig(sql, parameters);
         SentValues sent = SentValues.of(client, portal, sql, parameters != null);
         try {
             if (sent == null) {

@@ -83,6 +83,31 @@ final class SqlPrepared {
         return new Portal(parsed.request, parsed, parsed.placeholders.bind(arguments), Formats.TEXT);
     }
 
+    /** What an EXPLAIN runs, which is itself unless it is of an EXECUTE. */
+    Portal explained(Portal explain) throws SQLException {
+        String sql = explain.request.sql();
+        Scanner tokens = new Scanner(sql, client.syntax());
+        tokens.next();
+        for (int depth = 0;
+                !tokens.atEnd()
+                        && (depth > 0
+                                || tokens.is("(")
+                                || List.of("ANALYZE", "ANALYSE", "VERBOSE").contains(tokens.word()));
+                tokens.next()) {
+            depth += Tokens.nesting(tokens);
+        }
+        if (!tokens.is("EXECUTE")) {
+            return explain;
+        }
+        Portal run = bind(explain.request.within(sql.substring(tokens.start()), client.syntax(), 0));
+        Parsed parsed = new Parsed(
+                client,
+                sql.substring(0, tokens.start()) + run.request.sql(),
+                Objects.requireNonNull(run.parsed).declared,
+                true);
+        return new Portal(parsed.request, parsed, run.parameters, Formats.TEXT);
+    }
+
     /** A source evaluates what is no plain constant, once. */
     private @Nullable String value(Request request, String typed, int type) throws SQLException {
         Scanner tokens = new Scanner(typed, client.syntax());

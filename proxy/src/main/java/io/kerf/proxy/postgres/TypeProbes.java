@@ -19,6 +19,8 @@ import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sql;
 import io.kerf.proxy.postgres.sql.Edits;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -48,7 +50,7 @@ final class TypeProbes {
 
     /** These would get OIDs that the source does not know, or tell of tables. */
     private static final Pattern OTHER_SUBJECT =
-            Pattern.compile("relname|regclass|_description|_is_visible|pg_get_|_privilege");
+            Pattern.compile("relname|regclass|_description|_is_visible|pg_get_|_privilege|current_(database|catalog)");
 
     /** It asks about an OID that a result has had. */
     private static final Pattern BY_OID =
@@ -93,7 +95,10 @@ final class TypeProbes {
         if (!isProbe(statement, lower)) {
             throw failure;
         }
-        for (Source source : Shared.defaultFirst(engine)) {
+        List<Source> sources = new ArrayList<>(Shared.defaultFirst(engine));
+        sources.sort(Comparator.comparing(
+                source -> String.valueOf(failure.getMessage()).contains("source " + source.name() + " ")));
+        for (Source source : sources) {
             // The text is judged as the client's own. A hint of the thread is not, and only says where it runs.
             try (Hints there = Hints.open()) {
                 String other = new TypeProbes(client, sql, statement)

@@ -112,6 +112,7 @@ class PostgresLoginTest {
                         "SELECT 1",
                         "SET statement_timeout = '1min'",
                         "SHOW standard_conforming_strings",
+                        "SELECT setting FROM pg_catalog.pg_settings WHERE name = 'max_index_keys'",
                         "SELECT current_setting('server_version_num'), current_database(), current_user",
                         "SELECT current_setting('jit'), pg_catalog.set_config('jit', 'off', false)",
                         "COMMIT")) {

@@ -55,6 +55,9 @@ class PostgresMessagesTest {
                     "RESET ALL; SET application_name = 'a'",
                     "START TRANSACTION; SET client_encoding = 'LATIN1'",
                     "ABORT",
+                    "BEGIN; SAVEPOINT a; DECLARE c CURSOR FOR SELECT 1; LISTEN news; ROLLBACK TO a; DECLARE c CURSOR FOR SELECT 2",
+                    "NOTIFY news; COMMIT",
+                    "PREPARE p (int) AS SELECT 1 WHERE $1 > 0; EXPLAIN (COSTS off) EXECUTE p (-1)",
                     "DEALLOCATE nothing",
                     "DEALLOCATE ALL",
                     "SELECT * FROM item WHERE id = 3",
@@ -253,7 +256,7 @@ class PostgresMessagesTest {
             heard.add(c.copyData("10\n11\n").send('c').sync());
             heard.add(c.run("COPY note (id) FROM STDIN").send('S').until('G'));
             heard.add(c.copyData("12\n").send('f', "enough").sync());
-            heard.add(c.run("COPY (SELECT * FROM note ORDER BY id) TO STDOUT BINARY")
+            heard.add(c.run("COPY (SELECT *, (id, body) FROM note ORDER BY id) TO STDOUT BINARY")
                     .sync());
         });
     }
@@ -438,6 +441,11 @@ class PostgresMessagesTest {
             assertThat(c.parse("", "SELECT DISTINCT ROW(1, 'a') ORDER BY 1")
                             .bind("", "", true)
                             .execute("", 0)
+                            .sync())
+                    .endsWith("E ERROR 0A000", "Z I");
+            assertThat(c.query("SELECT set_config('DateStyle', 'SQL', false)").until('Z'))
+                    .containsExactly("E ERROR 0A000", "Z I");
+            assertThat(c.run("SELECT set_config($1, $2, false)", "client_encoding", "GBK")
                             .sync())
                     .endsWith("E ERROR 0A000", "Z I");
             assertThat(c.query("SET DateStyle = German").until('Z')).containsExactly("E ERROR 0A000", "Z I");

@@ -29,7 +29,10 @@ public record ProbePlan(Plan plan) implements PlanWrapper {
                     ? session.with(new ProbePlan(session.plan()))
                     : plan;
         }
-        return plan.repeatable() && bound.scans().isEmpty() && isProbe(bound) ? new ProbePlan(plan) : plan;
+        boolean settings = bound.scans().stream()
+                .allMatch(scan ->
+                        bound.dialect() == Dialect.POSTGRESQL && scan.table().equals("pg_settings"));
+        return plan.repeatable() && settings && isProbe(bound) ? new ProbePlan(plan) : plan;
     }
 
     /** PostgreSQL's drivers use set_config for SET. */

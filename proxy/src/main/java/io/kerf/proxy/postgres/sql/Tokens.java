@@ -55,4 +55,20 @@ public final class Tokens {
             }
         }
     }
+
+    /** A simple query has none. */
+    public static void refuseParameters(Request request, Syntax syntax) throws ServerError {
+        String sql = request.sql();
+        if (sql.indexOf('$') < 0) {
+            return;
+        }
+        for (Scanner tokens = new Scanner(sql, syntax); !tokens.atEnd(); tokens.next()) {
+            if (tokens.isSymbol() && tokens.text().matches("\\$[0-9]+")) {
+                throw new ServerError("42P02", "there is no parameter " + tokens.text())
+                        .with(
+                                ServerError.POSITION,
+                                String.valueOf(request.offset() + sql.codePointCount(0, tokens.start()) + 1));
+            }
+        }
+    }
 }
