@@ -135,6 +135,37 @@ class PostgresLoginTest {
     }
 
     @Test
+    void typesKeepTheirOidsAndListenersLearnOfAnOutage() throws Exception {
+        try (Twin twin = Twin.start(Backend.POSTGRESQL, 2, Pair.resource("rules.yaml"));
+                RunningProxy proxy = RunningProxy.of(twin)) {
+            twin.execute("CREATE TYPE mood AS ENUM ('sad')", "CREATE TYPE pair AS (m mood)");
+            Pair.Side kerf = new Pair.Side(proxy.url(), "root", RunningProxy.PASSWORD);
+            String probes = """
+      SELECT 'sad'::mood;
+      SELECT oid, typarray, typelem, oid::regtype::text FROM pg_type WHERE typname ~ '^_?(mood|pair)$' ORDER BY typname;
+      SELECT 'pair'::regtype::oid::text AS found, enumtypid, enumlabel FROM pg_enum;
+      """;
+            String before = kerf.run(probes, "psql", "-XAt");
+            String home = kerf.run("/* kerf: DATA_SOURCE_NAME=ds_0 */ SELECT current_database()", "psql", "-XAt")
+                    .strip();
+            try (RawClient listener = RawClient.loggedIn(kerf)) {
+                listener.query("LISTEN news").until('Z');
+                Twin.execute(twin.oracle(), "ALTER DATABASE " + home + " ALLOW_CONNECTIONS false");
+                Twin.execute(
+                        twin.oracle(),
+                        "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '" + home + "'");
+                assertThat(listener.until('Z')).containsExactly("E FATAL 57P01");
+                assertThat(kerf.run(probes, "psql", "-XAt"))
+                        .isEqualTo(before)
+                        .contains("|pair[]")
+                        .doesNotContain("ERROR");
+            } finally {
+                Twin.execute(twin.oracle(), "ALTER DATABASE " + home + " ALLOW_CONNECTIONS true");
+            }
+        }
+    }
+
+    @Test
     void aMalformedMessageEndsOnlyItsOwnConnection() throws Exception {
         Pair pair = Pair.shared();
         List<byte[]> before = List.of(
