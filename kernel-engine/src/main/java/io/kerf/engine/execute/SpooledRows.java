@@ -130,7 +130,8 @@ public final class SpooledRows implements Outcome, Rows {
 
     @Override
     public long lastCount() {
-        return parts.size() == 1 ? -1 : Past.UNKNOWN;
+        Part last = parts.get(parts.size() - 1);
+        return last.metaData() == null ? last.size() : -1;
     }
 
     @Override

@@ -110,6 +110,7 @@ class MySqlValuesTest {
                     "CREATE PROCEDURE every() BEGIN SELECT * FROM every; SELECT 1 FROM every WHERE 0;"
                             + " SELECT REPEAT('x', 70000) x, c8 FROM every; DO CAST('1 ' AS SIGNED); END");
             both(pair, "CALL every()");
+            pair.same("ROW_COUNT", client -> List.of(client.value("SELECT ROW_COUNT()")));
             pair.succeed("DROP PROCEDURE every", "DROP TABLE every");
             for (int id = 1; id <= 4; id++) {
                 String sql = "DELETE FROM kinds WHERE id = " + id + " RETURNING *";
