@@ -245,6 +245,7 @@ class TrafficTest {
                     .isEqualToIgnoringCase("serializable");
             assertThatThrownBy(() -> run(c, "CREATE TEMPORARY TABLE scratch (id INT)"))
                     .hasMessageContaining("stays in one place");
+            c.rollback(middle);
             assertThat(run(other, "SELECT COUNT(*) FROM t")).containsExactly("3");
             try (Statement batch = c.createStatement()) {
                 batch.addBatch("UPDATE t SET v = 'd' WHERE id = 4");

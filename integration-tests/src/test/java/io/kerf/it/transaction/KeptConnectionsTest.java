@@ -50,7 +50,10 @@ class KeptConnectionsTest {
                             + PREPARE s FROM 'SELECT 1'
                             + EXECUTE s
                             - DEALLOCATE PREPARE s
-                            + CALL sets()
+                            - CALL sets()
+                            - CREATE PROCEDURE makes() CREATE TEMPORARY TABLE made (n INT)
+                            + CALL makes()
+                            - DROP TABLE made
                             """ : """
                             - CREATE PROCEDURE plain() LANGUAGE sql AS 'SELECT 1'
                             - CALL plain()
@@ -64,7 +67,8 @@ class KeptConnectionsTest {
                             - DEALLOCATE s
                             + LISTEN news
                             - UNLISTEN *
-                            + DO $$ BEGIN SET app.mark = 1; END $$
+                            - DO $$ BEGIN SET app.mark = 1; END $$
+                            + DO $$ BEGIN PERFORM set_config('app.' || 'other', '1', false); END $$
                             """;
         try (KerfDataSource kerf = Bank.open(backend).kerf(1);
                 Connection client = kerf.getConnection();

@@ -262,6 +262,7 @@ final class Assignments {
             }
         }
         client.pins.end();
+        client.borrower.beginAnew();
     }
 
     /** So that a rollback undoes what follows. */
@@ -368,6 +369,9 @@ final class Assignments {
             // Sources may differ in their defaults, so each goes back to its own.
             String kept = reset ? dialect == Dialect.MYSQL ? "DEFAULT" : null : value;
             client.settings.change(state -> state.with(name, kept), local);
+            if (!local) {
+                client.pins.decided(name);
+            }
             if (dialect == Dialect.MYSQL && name.equals("sql_mode")) {
                 Syntax syntax = client.syntax().withSqlMode(Sql.text(connection, "SELECT @@session.sql_mode"));
                 client.settings.change(state -> state.withSyntax(syntax), local);
@@ -380,6 +384,19 @@ final class Assignments {
             }
         } catch (SQLException e) {
             throw client.failedLater(lease, e);
+        }
+    }
+
+    /** Takes over the isolation level or the access mode that code has given the connection. */
+    void adoptMode(Lease lease, String name) throws SQLException {
+        if (name.endsWith("_isolation") || name.endsWith("_read_only")) {
+            String value =
+                    Sql.text(lease.connection(), (dialect == Dialect.MYSQL ? "SELECT @@session." : "SHOW ") + name);
+            client.characteristics(client.characteristics()
+                    .with(
+                            name.endsWith("_isolation")
+                                    ? new Control.Mode(Controls.isolation(value), null)
+                                    : new Control.Mode(null, value.equals("1") || value.equalsIgnoreCase("on"))));
         }
     }
 

@@ -18,7 +18,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** What one logical connection holds: its transaction, settings, pinned leases and open results. */
-final class Client {
+final class Client implements Borrower.Client {
     /** RELOAD replaces them, under the lock and between transactions. */
     Executors executors;
 
@@ -53,6 +53,13 @@ final class Client {
     @Nullable
     Long foundRowsBefore;
 
+    /** The running call. Written before the run begins and read after it is seen, so it needs no fence of its own. */
+    @Nullable
+    Call running;
+
+    /** Whether the failure that is on its way is that of a COMMIT, which leaves no transaction to fail. */
+    boolean commitFailed;
+
     /** Of the latest call. */
     @Nullable
     Tap tap;
@@ -76,6 +83,17 @@ final class Client {
     Client(Executors executors) {
         this.executors = executors;
         this.borrower = executors.sources.borrower();
+        borrower.serve(this);
+    }
+
+    @Override
+    public @Nullable String statement() {
+        return running == null ? null : running.sql();
+    }
+
+    @Override
+    public boolean hasEverSet(String variable) {
+        return settings.hasEverSet(variable);
     }
 
     Dialect dialect() throws SQLException {
@@ -102,6 +120,9 @@ final class Client {
         Source source = primary(wanted);
         if (effect == Effect.DDL) {
             vacate();
+        }
+        if (!pins.isEmpty()) {
+            pins.beforeStatement();
         }
         Lease lease = leaseOn(source, effect);
         if (effect.writes()) {

@@ -1,6 +1,7 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.sql.Control;
+import io.kerf.api.sql.Dialect;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.SessionVariables;
@@ -137,6 +138,20 @@ public abstract sealed class ClientControl extends Turns permits Executor {
     /** Gives an error that no source has seen the effect on the transaction that a database's own would have. */
     public void fail(SQLException e) throws SQLException {
         locked(() -> client.failed(e));
+    }
+
+    /** A statement has failed. In PostgreSQL that fails the transaction, also where no source has seen the error. */
+    public SQLException statementFailed(SQLException e) throws SQLException {
+        if (client.commitFailed) {
+            client.commitFailed = false;
+        } else if (!closed
+                && client.inTransaction()
+                && executors.sources.knownDialect() == Dialect.POSTGRESQL
+                && client.pins.lost() == null
+                && Transaction.isFailedBy(e)) {
+            locked(() -> client.transaction().failed(e));
+        }
+        return e;
     }
 
     /** What the client has SET. */

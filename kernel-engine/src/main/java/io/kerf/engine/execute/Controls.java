@@ -132,7 +132,12 @@ final class Controls {
         Characteristics characteristics = client.transaction().characteristics();
         boolean asAsked = true;
         if (commit) {
-            asAsked = client.commit();
+            try {
+                asAsked = client.commit();
+            } catch (SQLException e) {
+                client.commitFailed = true;
+                throw e;
+            }
         } else {
             client.rollback();
         }

@@ -10,9 +10,12 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -20,7 +23,24 @@ import java.util.regex.Pattern;
 final class Leftovers {
     private static final String NAME = "((?:`[^`]++`|[\\p{L}\\w$]++)(?:\\.(?:`[^`]++`|[\\p{L}\\w$]++))?)";
     private static final Pattern COMMENTS = Pattern.compile("(?s)^(?:\\s|/\\*[^!M].*?\\*/|--[^\\n]*+)*+");
-    private static final Pattern CALL = Pattern.compile("(?i)CALL\\s++[`\"]?(\\w++)[`\"]?\\s*+(?:\\(|$)");
+    private static final Pattern CALL = Pattern.compile("(?i)CALL\\b");
+    private static final Pattern LOCK = Pattern.compile("(?i)\\bGET_LOCK\\s*+\\((?:\\s*+'([^'\\\\]*+)'\\s*+,)?");
+    private static final Pattern RELEASES = Pattern.compile("(?i)\\bRELEASE_(?:LOCK|ALL_LOCKS)\\b");
+    /** Code with none of these leaves nothing but variables. */
+    private static final Pattern SIGNS = Pattern.compile(
+            "(?i)\\b(?:temp|temporary|pg_temp|get_lock|listen|prepare|execute|hold|setseed|set_config)\\b|advisory_lock|dblink_connect");
+    /** What MySQL's code may leave that cannot be asked about. */
+    private static final Pattern MYSQL_UNLISTED = Pattern.compile(
+            "(?i)\\b(?:prepare\\s++\\w++\\s++from|execute\\s++immediate|temporary\\s++sequence|handler\\s++\\S++\\s++open"
+                    + "|xa\\s++(?:start|begin)|set\\s++(?:transaction\\b|(?:@@|session\\s++)?autocommit))");
+
+    private static final Pattern BEGINS = Pattern.compile("(?i)\\bstart\\s++transaction\\b");
+    private static final Pattern POSTGRES_UNLISTED = Pattern.compile("(?i)\\bsetseed\\b|dblink_connect");
+    /** The name of a setting that is put together. */
+    private static final Pattern COMPUTED_NAME = Pattern.compile(
+            "(?i)\\bset_config\\s*+\\((?!\\s*+'[\\w.]++'\\s*+,)|'\\s*+set\\s++(?:(?:session|local)\\s++)?+[\\w.\"]*+[%']");
+
+    private static final Pattern LASTING = Pattern.compile("(?i)\\bfalse\\b|'\\s*+set\\s++(?!local)");
     private static final Pattern TEMPORARY = Pattern.compile(
             "(?i)CREATE\\s++(?:OR\\s++REPLACE\\s++)?(?:LOCAL\\s++)?TEMPORARY\\s++TABLE\\s++(?:IF\\s++NOT\\s++EXISTS\\s++)?"
                     + NAME);
@@ -29,6 +49,9 @@ final class Leftovers {
     private static final Pattern DEALLOCATE = Pattern.compile("(?i)(?:DEALLOCATE|DROP)\\s++PREPARE\\s++(\\w++)");
     private static final Pattern MYSQL_HARMLESS = Pattern.compile("(?i)(?:DO|UNLOCK|EXECUTE(?!\\s++IMMEDIATE))\\b");
     private static final Pattern RUNS_CODE = Pattern.compile("(?i);|\\b(?:CALL|DO|EXECUTE)\\b");
+    private static final Pattern DO = Pattern.compile("(?is)DO\\b[^;$']*+(?:\\$.*\\$|'(?:[^']|'')*+')[^;$']*+$");
+    private static final Pattern CODE =
+            Pattern.compile("(?i)(?:CALL|DO|BEGIN|IF|CASE|LOOP|WHILE|REPEAT|FOR|SELECT|WITH|EXECUTE)\\b");
     private static final Pattern RENAME = Pattern.compile("(?i)\\bRENAME\\b");
     /** What these leave, the server can list; but for what their text shows. */
     private static final Pattern POSTGRES_LISTED = Pattern.compile(
@@ -45,7 +68,10 @@ final class Leftovers {
 
     private final Lease lease;
     private final Syntax syntax;
-    private final Set<String> procedures = new HashSet<>();
+    /** The settings that code has made in the running transaction, perhaps only for that. */
+    final Map<String, String> undecided = new LinkedHashMap<>();
+    /** Whether code may have made custom settings whose names Kerf does not know. */
+    boolean computesSettings;
 
     // MySQL lists none of these.
     private final Set<String> tables = new HashSet<>();
@@ -83,21 +109,54 @@ final class Leftovers {
         unknownBefore = unknown;
         changed = true;
         String sql = bare(text);
-        Matcher call = CALL.matcher(sql);
+
         boolean single = !sql.contains(";");
-        if (single && call.lookingAt()) {
-            procedures.add(call.group(1).toLowerCase(Locale.ROOT));
+        if (single && CALL.matcher(sql).lookingAt()) {
             mayBeInTransaction = syntax.mariaDb();
-            unknown |= !StoredCode.isHarmless(sql.substring(call.end()), syntax.dialect());
         } else if (syntax.dialect() == Dialect.POSTGRESQL) {
-            boolean block = sql.regionMatches(true, 0, "DO", 0, 2)
-                    && sql.endsWith("$")
-                    && sql.split("\\$\\w*\\$", -1).length == 3;
-            unknown |= !(single || block)
-                    || !POSTGRES_LISTED.matcher(sql).lookingAt()
-                    || !StoredCode.isHarmless(sql, Dialect.POSTGRESQL);
+            boolean block = DO.matcher(sql).lookingAt() && sql.split("\\$\\w*\\$", -1).length <= 3;
+            unknown |= !block
+                    && (!single
+                            || !POSTGRES_LISTED.matcher(sql).lookingAt()
+                            || sql.toLowerCase(Locale.ROOT).contains("set_config"));
         } else {
             unknown |= !single || !addByName(sql);
+        }
+    }
+
+    /** Whether a statement that may leave something may also run stored code. */
+    static boolean runsCode(String text) {
+        String sql = bare(text);
+        return sql.contains(";") || CODE.matcher(sql).lookingAt();
+    }
+
+    /** Whether a call of functions may leave more than variables. */
+    static boolean mayLeave(StoredCode.Reach code, Dialect dialect) {
+        return SIGNS.matcher(code.text()).find() || (code.hidden() && dialect != Dialect.MYSQL);
+    }
+
+    /** @param procedure false for functions, whose callers are too many to keep a connection on mere suspicion */
+    void addCode(StoredCode.Reach code, boolean procedure) {
+        changed = true;
+        String text = code.text();
+        if (syntax.dialect() == Dialect.POSTGRESQL) {
+            computesSettings |= COMPUTED_NAME.matcher(text).find();
+            unknown |= POSTGRES_UNLISTED.matcher(text).find()
+                    || (computesSettings && LASTING.matcher(text).find());
+        } else if (syntax.dialect() == Dialect.MYSQL) {
+            unknown |= (procedure && code.hidden())
+                    || MYSQL_UNLISTED.matcher(text).find()
+                    || (!syntax.mariaDb() && BEGINS.matcher(text).find());
+            TEMPORARY.matcher(text).results().forEach(table -> tables.add(table.group(1)));
+            for (MatchResult lock : LOCK.matcher(text).results().toList()) {
+                if (lock.group(1) != null) {
+                    locks.add(lock.group(1));
+                } else {
+                    unnamedLocks |= procedure || !RELEASES.matcher(text).find();
+                }
+            }
+            // It may have dropped one too.
+            tablesChanged = !tables.isEmpty();
         }
     }
 
@@ -132,7 +191,8 @@ final class Leftovers {
                 && !sql.regionMatches(true, 0, "DROP ", 0, 5)) {
             return false;
         }
-        return StoredCode.isHarmless(sql.substring(prepare.lookingAt() ? prepare.end() : 0), Dialect.MYSQL);
+        return !prepare.lookingAt()
+                || !SIGNS.matcher(sql.substring(prepare.end())).find();
     }
 
     /** A statement that may have taken something away has succeeded. */
@@ -172,18 +232,13 @@ final class Leftovers {
         }
         mayBeInTransaction = false;
         lease.link().autoCommit(true);
-        unknown = !procedures.isEmpty() && !lease.link().leaveNothing(procedures);
-        procedures.clear();
-        return !unknown
-                && switch (syntax.dialect()) {
-                    case POSTGRESQL -> Sql.rows(connection, POSTGRES_LEFT).isEmpty();
-                    case H2 ->
-                        Sql.rows(
-                                        connection,
-                                        "SELECT 1 FROM INFORMATION_SCHEMA.SESSION_STATE WHERE STATE_KEY LIKE 'TABLE %'")
-                                .isEmpty();
-                    case MYSQL -> areGoneFromMysql(connection);
-                };
+        return switch (syntax.dialect()) {
+            case POSTGRESQL -> Sql.rows(connection, POSTGRES_LEFT).isEmpty();
+            case H2 ->
+                Sql.rows(connection, "SELECT 1 FROM INFORMATION_SCHEMA.SESSION_STATE WHERE STATE_KEY LIKE 'TABLE %'")
+                        .isEmpty();
+            case MYSQL -> areGoneFromMysql(connection);
+        };
     }
 
     private boolean areGoneFromMysql(Connection connection) throws SQLException {

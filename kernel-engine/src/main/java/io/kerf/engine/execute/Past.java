@@ -6,6 +6,7 @@ import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Sql;
 import java.sql.SQLException;
+import java.util.regex.Pattern;
 
 /**
  * What a client may ask about its earlier statements. Kerf knows the counts itself. The rest stays on a connection, and so
@@ -14,11 +15,17 @@ import java.sql.SQLException;
 final class Past {
     static final long UNKNOWN = Long.MIN_VALUE;
 
+    private static final Pattern DRAWS = Pattern.compile("(?i)\\bNEXT(?:VAL|\\s++VALUE)\\b");
+
     private final Client client;
     private long rowCount;
     private boolean foundRowsIntact;
     private boolean queried;
+
     private int movesAtWrite = -1;
+    /** Whether it may have drawn from a sequence on an earlier connection, and has not named a draw on this one. */
+    private boolean drewElsewhere;
+
     private boolean forwarding;
     private boolean ranElsewhere;
     private boolean wroteElsewhere;
@@ -54,7 +61,14 @@ final class Past {
     }
 
     void wrote() {
-        movesAtWrite = client.borrower.moves();
+        int moves = client.borrower.moves();
+        drewElsewhere |= movesAtWrite >= 0 && movesAtWrite != moves;
+        movesAtWrite = moves;
+        if (drewElsewhere
+                && client.executors.sources.isDirect()
+                && client.executors.sources.knownDialect() == Dialect.MYSQL) {
+            drewElsewhere = !DRAWS.matcher(String.valueOf(client.statement())).find();
+        }
     }
 
     long rowCount() throws KerfException {
@@ -118,8 +132,11 @@ final class Past {
                     "their connection has been lost, or has gone to another client for want of a free one."
                             + " Give each open connection a place in maximumPoolSize");
         }
-        // Only PostgreSQL can be made to forget the last client's values.
-        if (ofSequences && moves != movesAtWrite && client.dialect() != Dialect.POSTGRESQL) {
+
+        // MariaDB would answer null, where the others raise an error.
+        if (ofSequences
+                && client.dialect() == Dialect.MYSQL
+                && (drewElsewhere || (movesAtWrite >= 0 && movesAtWrite != moves))) {
             client.borrower.drop(lease);
             throw KerfException.refused("the last value of a sequence", "none has been drawn on this connection");
         }

@@ -80,6 +80,20 @@ final class Pins {
         }
     }
 
+    void beforeStatement() throws SQLException {
+        String sql = client.statement();
+        for (Pin pin : all) {
+            if (sql != null && pin.leftovers().computesSettings) {
+                CodeEffects.fetch(client, pin.lease(), sql);
+            }
+        }
+    }
+
+    /** The client has given a setting a value that lasts, whatever code did to it before. */
+    void decided(String name) {
+        all.forEach(pin -> pin.leftovers().undecided.remove(name));
+    }
+
     /** Between statements: lets go of the connections that have nothing left, and parks the others. */
     void review() {
         for (Pin pin : all) {
@@ -92,8 +106,11 @@ final class Pins {
         }
     }
 
-    private static boolean isEmpty(Pin pin) {
+    private boolean isEmpty(Pin pin) {
         try {
+            if (!pin.leftovers().undecided.isEmpty()) {
+                CodeEffects.settle(client, pin.lease(), pin.leftovers().undecided);
+            }
             return !pin.lease().isBroken() && pin.leftovers().areGone();
         } catch (SQLException e) {
             LOG.debug(

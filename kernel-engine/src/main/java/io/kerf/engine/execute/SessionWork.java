@@ -2,6 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.SessionUse.Trait;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
@@ -92,19 +93,26 @@ final class SessionWork {
         }
         assignments.announce(lease, names);
         String idBefore = use.has(Trait.LAST_INSERT_ID) ? lendLastInsertId(lease) : null;
+        boolean leaves = use.has(Trait.LEAVES_STATE);
+        CodeEffects code = (leaves ? Leftovers.runsCode(sql) : use.has(Trait.CALLS_FUNCTIONS))
+                        && !lease.source().isRemote()
+                ? new CodeEffects(client, lease, sql, leaves)
+                : null;
         Outcome outcome;
         lease.footprint().wantsUserLocks(use.locks());
         try {
             outcome = statement.run();
+        } catch (SQLException e) {
+            if (code != null) {
+                followFailed(code, lease, e);
+            }
+            throw e;
         } finally {
             lease.footprint().wantsUserLocks(List.of());
         }
         try {
-            if (use.has(Trait.ASSIGNS_USER_VARIABLES) && lease.isPinned()) {
-                for (String name : UserVariables.setOn(lease, client.syntax())) {
-                    lease.link().variables().mayHaveChanged(name);
-                    names.add(name);
-                }
+            if (code != null) {
+                code.follow();
             }
             for (String name : names) {
                 boolean local = use.settings().getOrDefault(name, false);
@@ -123,6 +131,17 @@ final class SessionWork {
         } catch (SQLException e) {
             Units.close(List.of(outcome));
             throw client.failedLater(lease, e);
+        }
+    }
+
+    private void followFailed(CodeEffects code, Lease lease, SQLException failure) {
+        try {
+            // PostgreSQL has undone what a failed transaction had set.
+            if (!lease.isBroken() && !(client.dialect() == Dialect.POSTGRESQL && client.inTransaction())) {
+                code.follow();
+            }
+        } catch (SQLException e) {
+            failure.addSuppressed(lease.failed(e));
         }
     }
 

@@ -24,8 +24,6 @@ public abstract sealed class Turns implements AutoCloseable permits ClientContro
     volatile boolean closed;
 
     private @Nullable Future<?> deadline;
-    /** Written before the run begins and read after it is seen, so it needs no fence of its own. */
-    private @Nullable Call running;
 
     Turns(Executors executors) {
         this.executors = executors;
@@ -73,7 +71,7 @@ public abstract sealed class Turns implements AutoCloseable permits ClientContro
                                     + " and locks. Open a new connection");
         }
         if (depth++ == 0) {
-            running = call;
+            client.running = call;
             if (call != null) {
                 client.tap = call.tap();
                 client.foundRowsBefore = client.foundRows;
@@ -95,7 +93,7 @@ public abstract sealed class Turns implements AutoCloseable permits ClientContro
                 client.pins.review();
             }
             borrower.endRun();
-            running = null;
+            client.running = null;
             if (deadline != null) {
                 deadline.cancel(false);
                 deadline = null;
@@ -130,7 +128,7 @@ public abstract sealed class Turns implements AutoCloseable permits ClientContro
 
     void cancel(Call call) {
         long run = borrower.run();
-        if (running == call) {
+        if (client.running == call) {
             borrower.interrupt(run, Stop.CANCEL);
         }
         borrower.cancelStreams(call);

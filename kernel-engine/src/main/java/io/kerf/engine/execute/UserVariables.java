@@ -1,11 +1,5 @@
 package io.kerf.engine.execute;
 
-import io.kerf.api.sql.Dialect;
-import io.kerf.engine.parse.Syntax;
-import io.kerf.engine.source.Failures;
-import io.kerf.engine.source.Lease;
-import io.kerf.engine.source.Sql;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -24,27 +18,6 @@ final class UserVariables {
                 .results()
                 .map(found -> name(Objects.requireNonNullElse(found.group(1), found.group(2))))
                 .toList();
-    }
-
-    /** Also those that a procedure has set; none where the server does not list them. */
-    static List<String> setOn(Lease lease, Syntax syntax) throws SQLException {
-        String sql;
-        if (syntax.dialect() == Dialect.H2) {
-            sql = "SELECT SUBSTRING(STATE_KEY, 2) FROM INFORMATION_SCHEMA.SESSION_STATE WHERE STATE_KEY LIKE '@%'";
-        } else if (syntax.mariaDb()) {
-            sql = "SELECT variable_name FROM information_schema.user_variables";
-        } else {
-            sql = "SELECT variable_name FROM performance_schema.user_variables_by_thread"
-                    + " WHERE thread_id = PS_CURRENT_THREAD_ID()";
-        }
-        try {
-            return Sql.rows(lease.connection(), sql).stream()
-                    .map(row -> name(row.get(0)))
-                    .toList();
-        } catch (SQLException e) {
-            Failures.rethrowIfLost(e);
-            return List.of();
-        }
     }
 
     private static String name(String bare) {

@@ -64,6 +64,14 @@ enum VariableKind {
         if (h2Session) {
             throw KerfException.refused("SET " + name, "it cannot be carried from one connection to another");
         }
+        return of(name, dialect);
+    }
+
+    static boolean isCarried(String name, Dialect dialect) {
+        return !REFUSED.containsKey(name) && of(name, dialect) == CARRIED;
+    }
+
+    private static VariableKind of(String name, Dialect dialect) {
         boolean postgres = dialect == Dialect.POSTGRESQL;
         return switch (name) {
             case "autocommit" -> postgres ? CARRIED : AUTOCOMMIT;
@@ -87,10 +95,12 @@ enum VariableKind {
 
     /** The names under which a carried variable is read back. */
     static List<String> carriedAs(Control.Variable variable, Dialect dialect) {
-        String name = variable.name();
-        if (variable.scope() == Control.Scope.USER) {
-            return List.of("@" + name);
-        }
+        return variable.scope() == Control.Scope.USER
+                ? List.of("@" + variable.name())
+                : carriedAs(variable.name(), dialect);
+    }
+
+    static List<String> carriedAs(String name, Dialect dialect) {
         if (dialect == Dialect.MYSQL) {
             // A collation sets its character set too.
             return switch (name) {

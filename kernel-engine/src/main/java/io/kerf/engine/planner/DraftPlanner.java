@@ -24,7 +24,6 @@ import io.kerf.engine.plan.write.CountingInsert;
 import io.kerf.engine.plan.write.Writes;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Set;
 
 /** Chooses the kind of plan for a query, a write or unparsed text, once it is bound and rewritten. */
 final class DraftPlanner {
@@ -53,7 +52,8 @@ final class DraftPlanner {
                 ? UnparsedStatements.plan(draft, unparsed, places, copied == null ? null : copied.call(draft))
                 : statement instanceof Statement.Explain explain
                         ? explain(draft, explain)
-                        : SessionPlan.around(CountingInsert.around(parsed(draft), bound), bound, Set.of());
+                        : SessionPlan.around(
+                                CountingInsert.around(parsed(draft), bound), bound, SessionPlan.ofCalls(bound));
     }
 
     private Plan parsed(Draft draft) throws SQLException {

@@ -57,7 +57,6 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -250,7 +249,7 @@ public final class Planner {
     private Planned planBound(Statement statement, Span span, Bound bound, @Nullable Calls calls) throws SQLException {
         Evasions.refuse(bound);
         if (statement instanceof Control control) {
-            Plan plan = SessionPlan.around(controls.plan(control, bound), bound, Set.of());
+            Plan plan = SessionPlan.around(controls.plan(control, bound), bound, SessionPlan.ofCalls(bound));
             return new Planned(
                     ControlPlanner.reachesData(bound) ? redirected(plan, statement, bound) : plan,
                     Yield.UNKNOWN,

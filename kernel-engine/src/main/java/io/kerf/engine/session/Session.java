@@ -114,6 +114,8 @@ public final class Session extends ListedSession implements Statements {
                 outcome = run(compile(prepared, call), call);
             }
             return outcome;
+        } catch (SQLException e) {
+            throw failed(e);
         } finally {
             end(call, outcome == null);
         }
@@ -133,6 +135,8 @@ public final class Session extends ListedSession implements Statements {
             count(compiled.tally());
             outcome = runHealing(compiled, text, call);
             return outcome;
+        } catch (SQLException e) {
+            throw failed(e);
         } finally {
             end(call, outcome == null);
         }
@@ -155,6 +159,11 @@ public final class Session extends ListedSession implements Statements {
             Prepared.Compiled sent = forwarding == null ? null : forwarding.compile(text);
             return sent != null ? sent : compile(text);
         });
+    }
+
+    /** The proxy fails the transaction itself, for the errors that it reports. */
+    private SQLException failed(SQLException e) throws SQLException {
+        return admission == null ? executor.statementFailed(e) : e;
     }
 
     /** Null where nothing is forwarded. A proxy forwards nothing, so that it can read its applications' own file. */
@@ -188,6 +197,8 @@ public final class Session extends ListedSession implements Statements {
                 return compiled;
             });
             return outcomes;
+        } catch (SQLException e) {
+            throw failed(e);
         } finally {
             countBatch(tallies, System.nanoTime() - start, outcomes == null);
             end(call, outcomes == null);

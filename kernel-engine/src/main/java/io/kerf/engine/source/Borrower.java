@@ -27,6 +27,21 @@ public final class Borrower {
      */
     public record Rest(boolean isEmpty, long foundRows) {}
 
+    /** What the pools ask of the client. */
+    public interface Client {
+        /** The text of the one that is running. */
+        @Nullable
+        String statement();
+
+        boolean hasEverSet(String variable);
+    }
+
+    /** Null for Kerf's own. */
+    @Nullable
+    Client client;
+    /** Stands for its session, whose state no other may see. */
+    Object identity = this;
+
     private Sources sources;
     private LeasePool[] pools;
     /** For each source, the lease that it holds, or else held last. */
@@ -96,6 +111,15 @@ public final class Borrower {
             lease.keepFor(this);
         }
         return lease;
+    }
+
+    public void serve(Client served) {
+        client = served;
+    }
+
+    /** From now on, its earlier connections treat it as another client. */
+    public void beginAnew() {
+        identity = new Object();
     }
 
     public void giveWayWhenQuiet() {

@@ -3,6 +3,7 @@ package io.kerf.engine.source;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.config.SourceConfig;
+import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -108,6 +109,23 @@ final class Drivers {
             }
         }
         return drivers;
+    }
+
+    /** A class of the driver behind a connection, which a pool may have wrapped. */
+    static Class<?> type(Connection connection, String name) throws SQLException, ClassNotFoundException {
+        List<ClassLoader> loaders = new ArrayList<>(loaders());
+        loaders.add(0, connection.unwrap(Connection.class).getClass().getClassLoader());
+        for (ClassLoader loader : loaders) {
+            try {
+                Class<?> type = Class.forName(name, false, loader);
+                if (type.isInterface() || connection.isWrapperFor(type)) {
+                    return type;
+                }
+            } catch (ClassNotFoundException e) {
+                LOG.trace("{} does not have {}", loader, name);
+            }
+        }
+        throw new ClassNotFoundException(name);
     }
 
     private static List<ClassLoader> loaders() {

@@ -38,7 +38,7 @@ public final class Lease extends LeasedLink {
 
     private int lossesSeen;
     /** The client whose state the connection has. */
-    private @Nullable Borrower user;
+    private @Nullable Object user;
 
     // The housekeeper races with the owner for these, at the cost of a round more or less.
     private int idle;
@@ -142,7 +142,7 @@ public final class Lease extends LeasedLink {
         Borrower client = keeper.get();
         Link current = link;
         try {
-            if (client != null && client == user && current != null) {
+            if (client != null && client.identity == user && current != null) {
                 Borrower.Rest found = current.rest();
                 // It may have come back meanwhile, and gone on with another.
                 if (keeper.get() == client) {
@@ -186,8 +186,25 @@ public final class Lease extends LeasedLink {
         if (link == null || lossesSeen != pool.losses() || idle > MAX_IDLE) {
             connect(borrower);
         }
-        if (user != borrower) {
+        if (user != borrower.identity) {
             handOver(borrower);
+        }
+        // The pool may have others like it.
+        for (int left = pool.capacity() + 1; left > 0 && showsTraces(borrower); left--) {
+            broken = true;
+            disconnect();
+            connect(borrower);
+            handOver(borrower);
+        }
+    }
+
+    private boolean showsTraces(Borrower borrower) {
+        Link current = link;
+        try {
+            return current != null && borrower.client != null && current.showsTraces(borrower.client);
+        } catch (SQLException e) {
+            LOG.debug("A connection to {} has failed", source, e);
+            return true;
         }
     }
 
@@ -198,7 +215,7 @@ public final class Lease extends LeasedLink {
             borrower.checkStop();
             connect(borrower);
         }
-        user = borrower;
+        user = borrower.identity;
         borrower.moves++;
     }
 
@@ -231,7 +248,7 @@ public final class Lease extends LeasedLink {
         // Every connection that the pool has may be dead.
         for (int left = pool.capacity(); link == null; left--) {
             pool.checkOpen();
-            Connection borrowed = supply.borrow(borrower);
+            Connection borrowed = pool.borrow(supply, borrower);
             try {
                 Connection connection = supply.usable(borrowed);
                 if (pool.hadRecentLoss() && !connection.isValid(VALIDATION_SECONDS)) {

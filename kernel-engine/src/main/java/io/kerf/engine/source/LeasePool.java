@@ -9,6 +9,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -49,15 +50,20 @@ public final class LeasePool {
     /** Whether clients ask about their past, so that only one that has gone quiet loses its lease. */
     private volatile boolean firm;
 
-    final CodeWatch code = new CodeWatch();
+    final Census<PlainReads> plainReads = new Census<>(PlainReads::new);
+    final Census<StoredCode> code = new Census<>(StoredCode::new);
+    /** The custom PostgreSQL settings that clients have asked for without having set them. */
+    final Set<String> asked = ConcurrentHashMap.newKeySet();
 
     private final Overflow overflow;
+    private final @Nullable Unsized unsized;
 
     LeasePool(Sources sources, Source source, Supply.Pair supplies, Waits waits) {
         this.sources = sources;
         this.source = source;
         this.supplies = supplies;
         this.waits = waits;
+        this.unsized = isOpaque(supplies) ? new Unsized(this, waits) : null;
         this.housekeeper = new Borrower(sources, new LeasePool[0]);
         this.overflow = new Overflow(
                 this,
@@ -108,7 +114,7 @@ public final class LeasePool {
         waits.dispatch(this);
     }
 
-    /** An application's DataSource of unknown size, in which a borrower may block where Kerf cannot see it. */
+    /** An application's DataSource of unknown size. */
     private static boolean isOpaque(Supply.Pair supplies) {
         return supplies.side() == supplies.clients();
     }
@@ -147,9 +153,37 @@ public final class LeasePool {
     /** Whether a newcomer would have to wait. */
     public boolean isExhausted() {
         Lease[] all = leases;
-        return all.length == capacity()
-                && Arrays.stream(all).allMatch(lease -> lease.owner() != null)
-                && !overflow.hasRoom();
+        return isFullOutside()
+                || (all.length == capacity()
+                        && Arrays.stream(all).allMatch(lease -> lease.owner() != null)
+                        && !overflow.hasRoom());
+    }
+
+    /** Whether the application's DataSource gives no more, not even for Kerf's own questions. */
+    public boolean isFullOutside() {
+        return unsized != null && unsized.isFull();
+    }
+
+    public boolean isUnsized() {
+        return unsized != null;
+    }
+
+    /** Whether someone waits within the application's DataSource. */
+    public boolean isAwaitedOutside() {
+        return unsized != null && supplies.clients().isAwaited();
+    }
+
+    /** The leases of which one must be let go before a newcomer gets a connection. */
+    public List<Lease> places() {
+        List<Lease> all = leases();
+        if (isFullOutside()) {
+            all.removeIf(lease -> !lease.isConnected());
+        }
+        return all;
+    }
+
+    Connection borrow(Supply supply, @Nullable Borrower borrower) throws SQLException {
+        return unsized != null ? unsized.borrow(borrower) : supply.borrow(borrower);
     }
 
     /** Waits its turn if there is no free lease. */
@@ -350,7 +384,7 @@ public final class LeasePool {
 
     <T> T withSideConnection(Catalog.Work<T> work) throws SQLException {
         checkOpen();
-        try (Connection connection = supplies.side().borrow(null)) {
+        try (Connection connection = borrow(supplies.side(), null)) {
             boolean manual = !connection.getAutoCommit();
             if (manual) {
                 connection.setAutoCommit(true);
@@ -377,14 +411,24 @@ public final class LeasePool {
     }
 
     /** Asked once for each physical connection. */
-    ServerSession session(Connection connection, Dialect dialect) throws SQLException {
+    ServerSession session(Connection connection) throws SQLException {
         Connection physical = Objects.requireNonNullElse(connection.unwrap(Connection.class), connection);
         ServerSession session = supplies.sessions().getIfPresent(physical);
         if (session == null) {
-            session = ServerSession.of(connection, dialect, sources.schemaChanges());
+            session = ServerSession.of(connection, this);
             supplies.sessions().put(physical, session);
         }
         return session;
+    }
+
+    /** Those to which the pool may have given a new connection a value. PostgreSQL cannot list them. */
+    Set<String> customSettings(Connection connection) throws SQLException {
+        Set<String> names = new HashSet<>(asked);
+        names.addAll(Settings.customIn(supplies.clients().initSql()));
+        if (isOpaque(supplies)) {
+            names.addAll(new StoredCode(connection, Dialect.POSTGRESQL).customSettings());
+        }
+        return names;
     }
 
     /** One connection is lost, so the others are tested before their next use. */

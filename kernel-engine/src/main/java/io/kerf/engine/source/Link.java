@@ -2,18 +2,24 @@ package io.kerf.engine.source;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.result.Vendor;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A borrowed connection and its state, which is changed only where the next user wants it otherwise. */
 public final class Link {
     private static final Logger LOG = LoggerFactory.getLogger(Link.class);
+
+    /** Beyond these, a reset costs little in comparison. */
+    private static final int MOST_READS = 64;
+
+    private static final int LONGEST_READ = 4096;
 
     private final Connection borrowed;
     private final Connection connection;
@@ -26,8 +32,15 @@ public final class Link {
     private final VariableSync variables;
     private final boolean borrowedInAutoCommit;
 
+    /** Whether its client has sent what may have run stored code. */
     private boolean ranCode;
-    private boolean spoilt;
+    /** The reads since the last reset, which are judged only if another client follows. */
+    private final List<String> reads = new ArrayList<>();
+    /** False where the session itself tells what has changed. */
+    private final boolean watches;
+    /** Whether earlier clients may have defined custom PostgreSQL settings here. */
+    private boolean inherited;
+
     private boolean wrote;
     private boolean autoCommit = true;
     private Characteristics characteristics = Characteristics.DEFAULT;
@@ -45,19 +58,16 @@ public final class Link {
         pool.admit(connection);
         dialect = sources.dialect();
         vendor = Vendor.of(dialect, connection.getMetaData().getDriverName());
-        session = pool.session(connection, dialect);
+        session = pool.session(connection);
         statements = new StatementCache(
                 connection,
                 StatementCache.morePlaces(
                         dialect,
                         sources.tablesEach(),
                         pool.capacity() * sources.all().size()));
-        variables = new VariableSync(connection, dialect);
-        StoredCode code = storedCode();
-        if (!code.equals(session.code)) {
-            session.baseline = variables.baseline(code.variables());
-            session.code = code;
-        }
+        variables = new VariableSync(connection, dialect, () -> !ranCode && reads.isEmpty());
+        watches = !(session.reset instanceof H2Reset h2 && h2.isFree());
+        inherited = session.reset instanceof PostgresReset postgres && postgres.isUsed();
     }
 
     void moveTo(LeasePool next) {
@@ -161,25 +171,52 @@ public final class Link {
         characteristics = wanted;
     }
 
-    private StoredCode storedCode() throws SQLException {
-        int changes = sources.schemaChanges();
-        // A remote keeps its own connections clean.
-        if (dialect != Dialect.H2 && !pool.source().isRemote() && pool.code.isDue(changes, ranCode)) {
-            autoCommit(true);
-            pool.code.read(connection, sources.syntax(), changes);
-            ranCode = false;
-        }
-        return pool.code.code();
+    public StoredCode storedCode() throws SQLException {
+        return pool.code.get(this, sources.schemaChanges());
     }
 
-    /** A read without parentheses calls no function, and so costs the next client nothing. */
+    PlainReads plainReads() throws SQLException {
+        return pool.plainReads.get(this, sources.schemaChanges());
+    }
+
+    Syntax syntax() throws SQLException {
+        return sources.syntax();
+    }
+
+    boolean isAutoCommit() {
+        return autoCommit;
+    }
+
+    boolean answersAboutSequences() {
+        return pool.keeps;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // a plan gives the same instance
     void sending(String sql, Effect effect) {
         wrote |= effect == Effect.WRITE;
-        if (dialect == Dialect.H2) {
+        if (!watches || ranCode) {
             return;
         }
-        ranCode = ranCode || effect != Effect.READ || sql.indexOf('(') >= 0;
-        spoilt = spoilt || session.code.isSpoiltBy(sql, effect, dialect);
+        if (effect.writes() || reads.size() == MOST_READS || sql.length() > LONGEST_READ) {
+            ranCode = true;
+        } else if (reads.isEmpty() || reads.get(reads.size() - 1) != sql) {
+            reads.add(sql);
+        }
+    }
+
+    /** Whether a client's statement would find a custom setting that only an earlier client has defined. */
+    boolean showsTraces(Borrower.Client client) throws SQLException {
+        String sql = inherited && !ranCode ? client.statement() : null;
+        List<String> asked = sql == null ? List.of() : Settings.askedIn(sql);
+        if (asked.isEmpty()) {
+            return false;
+        }
+        List<String> names =
+                asked.stream().filter(name -> !client.hasEverSet(name)).toList();
+        if (pool.asked.size() < MOST_READS) {
+            pool.asked.addAll(names);
+        }
+        return !names.isEmpty() && ((PostgresReset) session.reset).hasTraceOf(connection, names);
     }
 
     /** What its client, who has gone quiet, could still ask about its past. */
@@ -197,44 +234,51 @@ public final class Link {
         return new Borrower.Rest(empty, Long.parseLong(row.get(1)));
     }
 
-    /** Whether these procedures leave nothing that the server cannot be asked about. */
-    public boolean leaveNothing(Set<String> procedures) throws SQLException {
-        storedCode();
-        return pool.code.harmless().containsAll(procedures);
-    }
-
-    /**
-     * Removes what its last client has left without Kerf's seeing it.
-     *
-     * @return false after code that may leave anything, and if there is new code, whose work cannot be told from the
-     *     connection's own settings
-     */
+    /** Removes what its last client has left without Kerf's seeing it. Returns false if it is fit for no other. */
     boolean scrub() throws SQLException {
-        if (spoilt || !storedCode().equals(session.code)) {
+        wrote = false;
+        if (!watches) {
+            return session.reset.run(this);
+        }
+        if (!ranCode && !reads.isEmpty()) {
+            PlainReads plain = plainReads();
+            for (String sql : reads) {
+                ranCode = ranCode || !plain.include(sql);
+            }
+        }
+        boolean resets = ranCode;
+        if (resets && !reset()) {
             return false;
         }
         ranCode = false;
-        wrote = false;
-        if (!session.code.variables().isEmpty() || !session.code.cleaning().isEmpty()) {
+        reads.clear();
+        if (session.reset instanceof PostgresReset postgres) {
+            if (!postgres.isUsed() && variables.hasCustom()) {
+                postgres.markUsed();
+            }
+            inherited = postgres.isUsed();
+        } else if (pool.keeps && dialect == Dialect.MYSQL && !resets) {
             autoCommit(true);
-            if (dialect == Dialect.POSTGRESQL) {
-                variables.resetRoles();
-            }
-            if (!session.baseline.isEmpty()) {
-                variables.restore(session.baseline);
-            }
-            for (String sql : session.code.cleaning()) {
-                Sql.run(connection, sql);
-            }
-        }
-        if (pool.keeps && dialect != Dialect.H2) {
-            autoCommit(true);
-            // In MySQL only a statement with a table clears the warnings.
-            Sql.run(
-                    connection,
-                    dialect == Dialect.MYSQL ? "SELECT 1 FROM (SELECT 1) AS t LIMIT 0" : "DISCARD SEQUENCES");
+            // Only a statement with a table clears the warnings.
+            Sql.run(connection, "SELECT 1 FROM (SELECT 1) AS t LIMIT 0");
         }
         return true;
+    }
+
+    private boolean reset() throws SQLException {
+        if (dialect == Dialect.POSTGRESQL) {
+            autoCommit(true);
+            characteristics = Characteristics.DEFAULT;
+        } else {
+            // The drivers remember them.
+            characteristics(Characteristics.DEFAULT);
+        }
+        boolean stale = variables.losesMeaning();
+        boolean fit = session.reset.run(this);
+        if (fit && stale) {
+            forgetStatements(false);
+        }
+        return fit;
     }
 
     /** Leaves the connection as it was borrowed. */

@@ -4,7 +4,6 @@ import io.kerf.api.sql.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 
 /** The server's side of one physical connection, which outlives its leases. */
 public final class ServerSession {
@@ -14,18 +13,17 @@ public final class ServerSession {
     /** The DDL that the statements cached by its driver have seen. */
     int schemaChanges;
 
-    /** The functions and triggers that it has been kept clean of, and its own values of their variables. */
-    StoredCode code = StoredCode.NONE;
+    final Reset reset;
 
-    Map<String, String> baseline = Map.of();
-
-    private ServerSession(long id, boolean waitsForever, int schemaChanges) {
+    private ServerSession(long id, boolean waitsForever, int schemaChanges, Reset reset) {
+        this.reset = reset;
         this.id = id;
         this.waitsForever = waitsForever;
         this.schemaChanges = schemaChanges;
     }
 
-    static ServerSession of(Connection connection, Dialect dialect, int schemaChanges) throws SQLException {
+    static ServerSession of(Connection connection, LeasePool pool) throws SQLException {
+        Dialect dialect = pool.sources().dialect();
         String sql =
                 switch (dialect) {
                     case MYSQL -> "SELECT CONNECTION_ID(), 1";
@@ -37,7 +35,21 @@ public final class ServerSession {
             Sql.run(connection, "SET SESSION net_write_timeout = 31536000");
         }
         List<String> row = Sql.rows(connection, sql).get(0);
-        return new ServerSession(Long.parseLong(row.get(0)), row.get(1).equals("0"), schemaChanges);
+        Reset reset =
+                switch (dialect) {
+                    case MYSQL -> new MySqlReset(connection, pool.sources().syntax());
+                    case POSTGRESQL ->
+                        new PostgresReset(
+                                connection,
+                                pool.customSettings(connection),
+                                pool.source().isRemote());
+                    case H2 -> new H2Reset(connection);
+                };
+        return new ServerSession(
+                Long.parseLong(row.get(0)),
+                row.get(1).equals("0"),
+                pool.sources().schemaChanges(),
+                reset);
     }
 
     /** The number by which the server knows the session. */

@@ -1,181 +1,141 @@
 package io.kerf.engine.source;
 
-import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * What a database's functions and triggers can leave in a session, as their text says. Most leave nothing, and then a
- * connection goes from client to client at no cost.
- *
- * @param variables named as in {@link SessionVariables}
- * @param cleaning statements that remove temporary tables, locks and the like
- * @param opaque the routines, views and tables whose use may leave anything
+ * The text of a source's functions and procedures, which tells what to look for after a call, so that it can stay with the
+ * caller. That it reaches no other client does not rest on this: see {@link Reset}.
  */
-public record StoredCode(Set<String> variables, Set<String> cleaning, Set<String> opaque) {
-    static final StoredCode NONE = new StoredCode(Set.of(), Set.of(), Set.of());
+public final class StoredCode {
+    private static final Logger LOG = LoggerFactory.getLogger(StoredCode.class);
 
-    /** Before the name of a table that runs code only when it is written. By itself it stands for all tables. */
-    static final String ON_WRITE = "+";
+    /** The text is empty if it cannot be read. */
+    private static final String POSTGRESQL = """
+            SELECT p.proname, CASE WHEN l.lanname NOT IN ('sql', 'plpgsql') THEN ''
+                WHEN p.prosrc = '' THEN pg_catalog.pg_get_functiondef(p.oid) ELSE p.prosrc END
+            FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang
+            WHERE p.oid >= 16384 AND p.prokind IN ('f', 'p') AND l.lanname NOT IN ('internal', 'c')""";
 
-    private static final Pattern SET_CONFIG = Pattern.compile("\\bset_config\\s*\\(\\s*'([\\w.]+)'");
-    private static final Pattern LAST_IS_TRUE = Pattern.compile(",\\s*true\\s*$");
-    private static final Pattern SET = Pattern.compile("(?:^|[;'$]|\\b(?:begin|then|else|loop)\\b)(?:\\s|--[^\\n]*+)*+"
-            + "set\\s++(?!local\\b|constraints\\b|transaction\\b)(?:session\\s++)?(time\\s++zone|[\\w.\"]++)");
-    private static final Pattern ASSIGNED = Pattern.compile("(?<![@\\w'`])(@[\\w$.]{1,64}+)\\s*+:?=");
-    private static final Pattern OUTPUTS = Pattern.compile("\\b(?:into|call)\\s[^;]*+");
-    private static final Pattern USER_VARIABLE = Pattern.compile("(?<![@\\w'`])(@[\\w$.]{1,64}+)");
-    private static final Pattern SYSTEM_VARIABLE = Pattern.compile(
-            "(?:\\bset\\s++|,\\s*+)(?:(?:session|local)\\s++|@@(?:(?:session|local)\\.)?)`?(\\w++)`?\\s*+:?=");
-    /** Without a scope, any other name may as well be a local variable's. */
-    private static final Pattern USUAL_VARIABLE = Pattern.compile(
-            "\\b(foreign_key_checks|unique_checks|time_zone|sql_safe_updates|group_concat_max_len|lc_time_names)\\s*+:?=");
+    /** The two numbers are those of current_setting. */
+    private static final String POSTGRESQL_READERS = """
+            SELECT pg_catalog.pg_get_expr(polqual, polrelid) FROM pg_catalog.pg_policy
+            UNION SELECT pg_catalog.pg_get_expr(polwithcheck, polrelid) FROM pg_catalog.pg_policy
+            UNION SELECT pg_catalog.pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adbin::text ~ 'funcid (2077|3294) '
+            UNION SELECT pg_catalog.pg_get_ruledef(oid) FROM pg_catalog.pg_rewrite
+                WHERE oid >= 16384 AND ev_action::text ~ 'funcid (2077|3294) '""";
 
-    private static final Pattern TEMPORARY_TABLE = Pattern.compile(
-            "(?i)\\b(?:create|replace)\\s++temporary\\s++table\\s++(?:if\\s++not\\s++exists\\s++)?`?([\\w$]++)(?!`?\\.)");
+    /** Those that every role may read. */
+    private static final String POSTGRESQL_SETTINGS =
+            "SELECT lower(name) FROM pg_catalog.pg_settings WHERE name !~ '^transaction_'"
+                    + " AND (context = 'user' OR name = 'session_replication_role')";
 
-    /** A statement's text that is put together, unless it plainly begins as a query or a write. */
-    private static final Pattern POSTGRES_COMPUTED =
-            Pattern.compile("(?i)\\bset_config\\s*+\\((?!\\s*+'[\\w.]++'\\s*+,)"
-                    + "|(?<=[;\\s])execute\\s++(?!(?:format\\s*+\\(\\s*+)?(?:e?'|\\$\\w*+\\$)\\s*+(?:select|insert|update|delete|with|merge|create|alter|drop|truncate)\\b"
-                    + "|function\\b|procedure\\b|on\\b)|\\bsetseed\\b|(?<=[;\\s])prepare\\s++\\w++\\s*+(?:as\\b|\\()");
+    private static final String MYSQL =
+            "SELECT routine_name, routine_definition FROM information_schema.routines WHERE routine_schema = DATABASE()";
 
-    private static final Pattern FOREIGN_CALL = Pattern.compile(
-            "(?i)(?<!\\b(?:into|table|exists|references)\\s{1,9})(?<![\\w$`])[\\w$`]++\\.[\\w$`]++\\s*+\\(|\\bcall\\s++[\\w$`]++\\.");
-    private static final Pattern MYSQL_COMPUTED = Pattern.compile(
-            "(?i)\\b(?:prepare\\s++\\w++\\s++from|execute\\s++immediate"
-                    + "|temporary\\s++(?:sequence|table\\s++(?:if\\s++not\\s++exists\\s++)?[\\w$`]++\\.)|handler\\s++\\S++\\s++open"
-                    + "|xa\\s++(?:start|begin)|set\\s++(?:role|names|(?:session\\s++)?transaction)(?!\\s*+=))\\b|(?<![\\w'\"%])@[`'\"]\\w");
-    /** One that {@link #TEMPORARY_TABLE} would take for another. */
-    private static final Pattern ODD_TABLE = Pattern.compile(
-            "(?i)\\b(?:create|replace)\\s++temporary\\s++table\\s++(?:if\\s++not\\s++exists\\s++)?+(?![\\w$]++[\\s(]|`[\\w$]++`[\\s(])");
+    private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s++[`\"]?+([\\p{L}\\w$]++)[`\"]?+(\\.)?");
+    /** It may change a setting without spelling its name. */
+    private static final Pattern ANY_SETTING = Pattern.compile(
+            "(?i)\\bexecute\\b|\\bset_config\\s*+\\((?!\\s*+'[\\w.]++'\\s*+,)"
+                    + "|\\b(?:re)?set\\s++(?:(?:session|local)\\s++)?+(?:all|time\\s|names|schema|role|authorization|characteristics|transaction|xml)");
 
-    private static final Pattern COMMENT = Pattern.compile("(?s)/\\*M?!\\d*+|/\\*.*?\\*/|(?:--|#)[^\\n]*+");
-    static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s");
+    /**
+     * What a statement may run.
+     *
+     * @param text its own, and that of the routines which it reaches
+     * @param settings those that it may change
+     * @param hidden whether some of it cannot be read
+     */
+    public record Reach(String text, Set<String> settings, boolean hidden) {}
 
-    /** A text, and then the same without comments. Either may mislead, as where a string holds "--", so both are searched. */
-    static String readings(String text) {
-        String bare = COMMENT.matcher(text).replaceAll(" ");
-        return bare.equals(text) ? text : text + "\n;\n" + bare;
+    private final Dialect dialect;
+    private final Map<String, String> bodies = new HashMap<>();
+    private final Set<String> unreadable = new HashSet<>();
+    private final Set<String> settings = new LinkedHashSet<>();
+    private final Set<String> custom = new HashSet<>();
+
+    StoredCode(Link link) throws SQLException {
+        this(link.connection(), link.dialect());
     }
 
-    /** Whether a body's text does not tell what it leaves. It is empty if it is hidden, or not SQL. */
-    static boolean isOpaque(String text, Dialect dialect) {
-        return text.isEmpty()
-                || (dialect == Dialect.MYSQL
-                        ? MYSQL_COMPUTED.matcher(text).find()
-                                || ODD_TABLE.matcher(text).find()
-                                || FOREIGN_CALL.matcher(text).find()
-                        : POSTGRES_COMPUTED.matcher(text).find());
+    StoredCode(Connection connection, Dialect dialect) throws SQLException {
+        this.dialect = dialect;
+        if (dialect == Dialect.H2) {
+            settings.addAll(List.of("schema", "timezone", "lock_timeout"));
+            return;
+        }
+        try {
+            for (List<String> row : Sql.rows(connection, dialect == Dialect.MYSQL ? MYSQL : POSTGRESQL)) {
+                String name = row.get(0).toLowerCase(Locale.ROOT);
+                bodies.merge(name, row.get(1), (one, other) -> one + ";\n" + other);
+                if (row.get(1).isEmpty()) {
+                    unreadable.add(name);
+                }
+            }
+        } catch (SQLException e) {
+            if (dialect == Dialect.POSTGRESQL || Failures.isConnectionLoss(e)) {
+                throw e;
+            }
+            LOG.debug("The routines cannot be read", e);
+        }
+        if (dialect == Dialect.MYSQL) {
+            settings.addAll(Settings.ofMysql(connection).keySet());
+            settings.add("role");
+        } else {
+            Sql.rows(connection, POSTGRESQL_SETTINGS).forEach(row -> settings.add(row.get(0)));
+            settings.addAll(VariableSync.ROLES);
+            bodies.values().forEach(body -> custom.addAll(Settings.askedIn(body)));
+            Sql.rows(connection, POSTGRESQL_READERS).forEach(row -> custom.addAll(Settings.askedIn(row.get(0))));
+        }
     }
 
-    /** Whether a client's own text leaves nothing but what Kerf follows, or can ask the server about. */
-    public static boolean isHarmless(String sql, Dialect dialect) {
-        String text = readings(sql);
-        if (isOpaque(text + " ", dialect) || CALL.matcher(text).find()) {
-            return false;
-        }
-        return dialect == Dialect.MYSQL
-                ? ofMysql(text).cleaning().isEmpty()
-                : ofPostgres(text).variables().isEmpty();
+    /** The custom settings that PostgreSQL's functions, policies, views and defaults read. */
+    Set<String> customSettings() {
+        return custom;
     }
 
-    /** Whether a statement may run code that leaves what Kerf cannot remove. */
-    boolean isSpoiltBy(String sql, Effect effect, Dialect dialect) {
-        // Kerf reads the code of the source's own database only.
-        if (dialect == Dialect.MYSQL
-                && effect == Effect.WRITE
-                && sql.regionMatches(true, 0, "SELECT", 0, 6)
-                && FOREIGN_CALL.matcher(sql).find()) {
-            return true;
-        }
-        if (opaque.isEmpty()) {
-            return false;
-        }
+    public Reach reach(String sql) {
+        StringBuilder all = new StringBuilder(sql);
         Set<String> words = Words.of(sql);
-
-        return opaque.stream()
-                .anyMatch(name -> name.startsWith(ON_WRITE)
-                        ? effect.writes() && Words.name(words, name)
-                        : Words.name(words, name));
-    }
-
-    static StoredCode ofPostgres(String text) {
-        String body = text.toLowerCase(Locale.ROOT);
-        Set<String> variables = new HashSet<>();
-        for (Matcher call = SET_CONFIG.matcher(body); call.find(); ) {
-            if (!LAST_IS_TRUE.matcher(restOfCall(body, call.end())).find()) {
-                variables.add(call.group(1));
+        Set<String> reached = new HashSet<>();
+        for (int before = -1; reached.size() > before; ) {
+            before = reached.size();
+            bodies.forEach((name, body) -> {
+                if (Words.name(words, name) && reached.add(name)) {
+                    all.append(";\n").append(body);
+                    words.addAll(Words.of(body));
+                }
+            });
+        }
+        String text = all.toString();
+        boolean hidden = dialect == Dialect.H2
+                || !Collections.disjoint(reached, unreadable)
+                || (dialect == Dialect.MYSQL
+                        && CALL.matcher(text)
+                                .results()
+                                .anyMatch(call -> call.group(2) != null
+                                        || !bodies.containsKey(call.group(1).toLowerCase(Locale.ROOT))));
+        boolean any = hidden || ANY_SETTING.matcher(text).find();
+        Set<String> named = new LinkedHashSet<>();
+        if (any || !Collections.disjoint(words, Set.of("set", "reset", "set_config"))) {
+            settings.stream().filter(name -> any || words.contains(name)).forEach(named::add);
+            if (dialect == Dialect.POSTGRESQL) {
+                named.addAll(Settings.customIn(text));
+                named.addAll(any ? custom : Set.of());
             }
         }
-        for (String name : found(SET, body)) {
-            variables.add(name.equals("authorization") ? "session_authorization" : name.replaceAll("[\\s\"]", ""));
-        }
-        Set<String> cleaning = new HashSet<>();
-        Map.of(
-                        "\\btemp(orary)?\\s|pg_temp\\.", "DISCARD TEMP",
-                        "advisory_lock", "SELECT pg_catalog.pg_advisory_unlock_all()",
-                        "\\blisten\\s", "UNLISTEN *")
-                .forEach((sign, sql) -> {
-                    if (Pattern.compile(sign).matcher(body).find()) {
-                        cleaning.add(sql);
-                    }
-                });
-        return new StoredCode(variables, cleaning, Set.of());
-    }
-
-    private static String restOfCall(String body, int start) {
-        int end = start;
-        for (int depth = 0; end < body.length(); end++) {
-            char c = body.charAt(end);
-            depth += c == '(' ? 1 : c == ')' ? -1 : 0;
-            if (depth < 0) {
-                break;
-            }
-        }
-        return body.substring(start, end);
-    }
-
-    static StoredCode ofMysql(String text) {
-        String body = text.toLowerCase(Locale.ROOT);
-        Set<String> variables = new HashSet<>(found(ASSIGNED, body));
-        OUTPUTS.matcher(body).results().forEach(outputs -> variables.addAll(found(USER_VARIABLE, outputs.group())));
-        variables.addAll(found(SYSTEM_VARIABLE, body));
-        variables.addAll(found(USUAL_VARIABLE, body));
-        variables.remove("transaction");
-        Set<String> cleaning = new HashSet<>();
-        found(TEMPORARY_TABLE, text).forEach(name -> cleaning.add("DROP TEMPORARY TABLE IF EXISTS `" + name + "`"));
-        if (body.contains("get_lock")) {
-            cleaning.add("DO RELEASE_ALL_LOCKS()");
-        }
-        return new StoredCode(variables, cleaning, Set.of());
-    }
-
-    private static List<String> found(Pattern pattern, String text) {
-        return pattern.matcher(text).results().map(match -> match.group(1)).toList();
-    }
-
-    /** This instance, if the other adds nothing. */
-    StoredCode and(StoredCode other) {
-        return variables.containsAll(other.variables)
-                        && cleaning.containsAll(other.cleaning)
-                        && opaque.containsAll(other.opaque)
-                ? this
-                : new StoredCode(
-                        union(variables, other.variables),
-                        union(cleaning, other.cleaning),
-                        union(opaque, other.opaque));
-    }
-
-    private static Set<String> union(Set<String> one, Set<String> other) {
-        return Stream.concat(one.stream(), other.stream()).collect(Collectors.toUnmodifiableSet());
+        return new Reach(text, named, hidden);
     }
 }

@@ -201,6 +201,11 @@ final class Supply {
         return connector == null ? null : connector.vendor();
     }
 
+    /** What the pool is known to run on a new connection. */
+    String initSql() {
+        return dataSource instanceof HikariDataSource hikari ? String.valueOf(hikari.getConnectionInitSql()) : "";
+    }
+
     /** Whether no one will get its connections once its one user is closed. */
     boolean endsWithUser() {
         return owned && users == 1;

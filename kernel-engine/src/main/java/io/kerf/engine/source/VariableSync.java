@@ -7,17 +7,16 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.sql.Types;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.StringJoiner;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class VariableSync {
     /** A PostgreSQL setting that does not exist. No text there has this character. */
-    private static final String ABSENT = "\0";
+    static final String ABSENT = "\0";
     /** They decide what else may be set, so they are undone first and set last. */
     public static final List<String> ROLES = List.of("session_authorization", "role");
     /** They change what the text of a prepared statement means. */
@@ -45,7 +44,13 @@ public final class VariableSync {
     private @Nullable SessionVariables applied = SessionVariables.NONE;
     private boolean changed;
 
-    VariableSync(Connection connection, Dialect dialect) {
+    private final BooleanSupplier untouched;
+    /** Those whose original was read after stored code may have changed it. */
+    private final Set<String> doubtful = new HashSet<>();
+
+    /** @param untouched whether no stored code can have run since the last reset */
+    VariableSync(Connection connection, Dialect dialect, BooleanSupplier untouched) {
+        this.untouched = untouched;
         this.connection = connection;
         this.dialect = dialect;
     }
@@ -98,6 +103,9 @@ public final class VariableSync {
         if (!originals.containsKey(name)) {
             String value = restorable(name);
             originals.put(name, value);
+            if (!untouched.getAsBoolean()) {
+                doubtful.add(name);
+            }
             current.put(name, value);
         }
     }
@@ -115,9 +123,12 @@ public final class VariableSync {
         changed = true;
     }
 
-    /** A user variable may have been set without warning, on a connection that no other client will get. */
-    public void mayHaveChanged(String name) {
-        originals.putIfAbsent(name, "NULL");
+    /** Stored code may have set it. */
+    public void mayHaveChanged(String name, String before) {
+        if (originals.putIfAbsent(name, before) == null) {
+            doubtful.add(name);
+        }
+        changed = true;
         current.remove(name);
         applied = null;
     }
@@ -142,46 +153,50 @@ public final class VariableSync {
         }
     }
 
-    /** The values that these have now, without those that are no settings after all. */
-    Map<String, String> baseline(Set<String> names) throws SQLException {
-        Map<String, String> values = new HashMap<>();
-        for (String name : names) {
-            try {
-                String value = restorable(name);
-                if (!value.equals(ABSENT) || name.contains(".")) {
-                    values.put(name, value);
-                }
-            } catch (SQLException e) {
-                Failures.rethrowIfLost(e);
-            }
-        }
-        return values;
+    /** Whether a reset will change what the text of a prepared statement means. */
+    boolean losesMeaning() {
+        return !Collections.disjoint(doubtful, MEANING)
+                || ROLES.stream().anyMatch(role -> originals.containsKey(role) && !holds(role, null));
     }
 
-    /** Sets all in one statement, since stored code may have changed any. */
-    void restore(Map<String, String> baseline) throws SQLException {
-        StringJoiner sql = new StringJoiner(", ", dialect == Dialect.MYSQL ? "SET " : "SELECT ", "");
-        List<String> parameters = new ArrayList<>();
-        List<String> names = new ArrayList<>(baseline.keySet());
-        names.sort(Comparator.comparing(name -> !ROLES.contains(name)));
-        for (String name : names) {
-            String value = Objects.requireNonNull(baseline.get(name));
-            if (dialect == Dialect.MYSQL) {
-                sql.add(mysqlName(name) + " = " + value);
-            } else {
-                sql.add(value.equals(ABSENT) ? "set_config(?, NULL, false)" : "set_config(?, ?, false)");
-                parameters.addAll(value.equals(ABSENT) ? List.of(name) : List.of(name, value));
-            }
-            if (originals.replace(name, value) != null) {
-                current.put(name, value);
+    /** Whether it has set one of PostgreSQL's custom settings. */
+    boolean hasCustom() {
+        return !originals.isEmpty() && originals.keySet().stream().anyMatch(name -> name.contains("."));
+    }
+
+    /** What a reset has to set again, since the next client is likely to want the same. The others are forgotten. */
+    Map<String, String> keptThroughReset() {
+        Map<String, String> kept = new LinkedHashMap<>();
+        // MySQL's reset leaves the role alone.
+        if (dialect == Dialect.MYSQL) {
+            doubtful.remove("role");
+        } else {
+            doubtful.addAll(ROLES);
+        }
+        for (String name : doubtful) {
+            if (originals.remove(name) != null) {
+                current.remove(name);
                 applied = null;
             }
         }
-        if (dialect == Dialect.MYSQL) {
-            Sql.run(connection, sql.toString());
-        } else {
-            Sql.rows(connection, sql.toString(), parameters.toArray(String[]::new));
-        }
+        doubtful.clear();
+        originals.forEach((name, original) -> {
+            if (!name.equals("role")) {
+                String value = current.computeIfAbsent(name, unknown -> original);
+                if (!(name.startsWith("@") && value.equals("NULL") && original.equals("NULL"))) {
+                    kept.put(name, value);
+                }
+            }
+        });
+        return kept;
+    }
+
+    /** The connection has its own values again. */
+    void forget() {
+        originals.clear();
+        current.clear();
+        doubtful.clear();
+        applied = SessionVariables.NONE;
     }
 
     /** Call this when a transaction begins. */
@@ -269,9 +284,9 @@ public final class VariableSync {
         }
     }
 
-    private String mysqlName(String name) throws KerfException {
+    static String mysqlName(String name) throws KerfException {
         if (name.startsWith("@")) {
-            return "@" + dialect.quote(name.substring(1));
+            return "@" + Dialect.MYSQL.quote(name.substring(1));
         }
         return "@@session." + word(name);
     }

@@ -134,7 +134,7 @@ final class Waits {
             if (!reached.get(i).isExhausted()) {
                 return;
             }
-            for (Lease lease : reached.get(i).leases()) {
+            for (Lease lease : reached.get(i).places()) {
                 Borrower owner = lease.owner();
                 if (owner == null ? lease.isBeyondPool() : lease.isParked() && owner.awaited == null) {
                     continue;
@@ -162,6 +162,16 @@ final class Waits {
         }
         borrower.interrupt(borrower.run(), Stop.POOL_DEADLOCK);
         borrower.checkStop();
+    }
+
+    /** A client waits within an application's DataSource. Throws if it has to give up. */
+    void awaitedOutside(LeasePool pool, Borrower borrower) throws SQLException {
+        lock.lock();
+        try {
+            breakDeadlock(pool, borrower);
+        } finally {
+            lock.unlock();
+        }
     }
 
     boolean grantSpare(LeasePool pool, Borrower borrower) {

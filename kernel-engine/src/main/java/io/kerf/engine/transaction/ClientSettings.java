@@ -2,6 +2,8 @@ package io.kerf.engine.transaction;
 
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.source.SessionVariables;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +40,13 @@ public final class ClientSettings {
     private State current = State.NONE;
     private State lasting = State.NONE;
 
+    private Set<String> everSet = Set.of();
+
+    /** Also if that has been undone. */
+    public boolean hasEverSet(String name) {
+        return everSet.contains(name);
+    }
+
     public State current() {
         return current;
     }
@@ -50,6 +59,13 @@ public final class ClientSettings {
     public void change(UnaryOperator<State> change, boolean local) {
         boolean same = current.equals(lasting);
         current = change.apply(current);
+        for (String name : current.variables.names()) {
+            // PostgreSQL's custom settings exist from then on.
+            if (name.indexOf('.') > 0 && !everSet.contains(name)) {
+                everSet = new HashSet<>(everSet);
+                everSet.add(name);
+            }
+        }
         if (!local) {
             lasting = same ? current : change.apply(lasting);
         }

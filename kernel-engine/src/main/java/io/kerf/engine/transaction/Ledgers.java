@@ -15,9 +15,12 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Whether each source can take part in an atomic commit. The tables are made when one first needs them. */
 final class Ledgers {
+    private static final Logger LOG = LoggerFactory.getLogger(Ledgers.class);
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(3);
     private static final int FIRST_MARIADB_TO_KEEP_BRANCHES = 100502;
 
@@ -79,10 +82,28 @@ final class Ledgers {
         State state = states.get(source.index());
         if (state == null || (state.ledger == null && System.nanoTime() - state.since > RETRY_NANOS)) {
             Dialect dialect = sources.dialect();
-            state = sources.withConnection(source, connection -> examine(connection, dialect));
+            try {
+                state = sources.withConnection(source, connection -> examine(connection, dialect));
+            } catch (KerfException e) {
+                if (e.code() == ErrorCode.CONTENDED) {
+                    sources.all().forEach(each -> sources.threads().run(() -> examineLater(each, dialect)));
+                }
+                throw e;
+            }
             states.set(source.index(), state);
         }
         return state;
+    }
+
+    /** The transaction that asked holds the last connection. It will let go, and its next try must not fail too. */
+    private void examineLater(Source source, Dialect dialect) {
+        try {
+            if (states.get(source.index()) == null && !sources.isReplica(source)) {
+                states.set(source.index(), sources.withConnection(source, connection -> examine(connection, dialect)));
+            }
+        } catch (SQLException e) {
+            LOG.debug("{} could not be examined", source, e);
+        }
     }
 
     private State examine(Connection connection, Dialect dialect) throws SQLException {

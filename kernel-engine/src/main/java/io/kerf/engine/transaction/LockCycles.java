@@ -178,12 +178,20 @@ final class LockCycles {
             }
         });
         CompletableFuture<Boolean> patience = new CompletableFuture<>();
-        var timer = sources.threads().after(ANSWER_MILLIS, () -> patience.complete(false));
+        boolean shared = suspects.keySet().stream()
+                .anyMatch(source -> sources.pool(source).isUnsized());
+        var timer = sources.threads().after(shared ? PAUSE_MILLIS : ANSWER_MILLIS, () -> patience.complete(false));
         if (!sources.isClosed()) {
             CompletableFuture.anyOf(patience, CompletableFuture.allOf(questions.toArray(CompletableFuture<?>[]::new)))
                     .join();
         }
         timer.cancel(false);
+        // The clients may hold the very connections that it would take to ask.
+        suspects.forEach((source, sessions) -> {
+            if (sources.pool(source).isAwaitedOutside()) {
+                answers.putIfAbsent(source, new LockWaits.Answer(List.of(), sessions, Set.of()));
+            }
+        });
         return Map.copyOf(answers);
     }
 
@@ -275,13 +283,13 @@ final class LockCycles {
 
     private static void addPoolWait(Borrower waiter, LeasePool pool, WaitGraph<Borrower> graph) {
         Set<Borrower> holders = new HashSet<>();
-        for (Lease lease : pool.leases()) {
+        for (Lease lease : pool.places()) {
             Borrower owner = lease.owner();
             if (owner != null && (!lease.isParked() || owner.run() % 2 == 1)) {
                 holders.add(owner);
             }
         }
-        if (pool.isExhausted() && !holders.contains(waiter)) {
+        if (pool.isExhausted() && (pool.isFullOutside() || !holders.contains(waiter))) {
             graph.waitsForAnyOf(waiter, holders);
         }
     }

@@ -16,6 +16,20 @@ final class Rollbacks {
     /** MySQL's, besides those of class 40. */
     private static final Set<Integer> CODES = Set.of(1020, 1180, 1206, 1213, 1402, 1613, 1614, 3101);
 
+    /** Kerf raises these in place of a database, which would have too. */
+    private static final Set<ErrorCode> AS_ONE_DATABASE = Set.of(
+            ErrorCode.CANNOT_PARSE,
+            ErrorCode.UNKNOWN_TABLE,
+            ErrorCode.TABLE_EXISTS,
+            ErrorCode.NULL_KEY,
+            ErrorCode.BAD_KEY,
+            ErrorCode.CANCELLED,
+            ErrorCode.MISSING_PARAMETER,
+            ErrorCode.BAD_ARGUMENT,
+            ErrorCode.NO_SUCH_COLUMN,
+            ErrorCode.CANNOT_CONVERT,
+            ErrorCode.OUT_OF_RANGE);
+
     private Rollbacks() {}
 
     /** Keeps the SQLSTATE of a deadlock, which tells applications to try again. */
@@ -25,6 +39,16 @@ final class Rollbacks {
             return new SQLTransactionRollbackException(message, cause.getSQLState(), cause.getErrorCode(), cause);
         }
         return new KerfException(ErrorCode.ROLLED_BACK, message, cause);
+    }
+
+    /** Whether one database would have run the statement. */
+    static boolean isOwnToKerf(SQLException e) {
+        for (Throwable cause = e; cause != null; cause = cause.getCause()) {
+            if (cause instanceof KerfException own) {
+                return !AS_ONE_DATABASE.contains(own.code());
+            }
+        }
+        return Failures.isConnectionLoss(e);
     }
 
     /** Whether MySQL or H2 has rolled back a branch by itself, on whichever shard of a statement. */

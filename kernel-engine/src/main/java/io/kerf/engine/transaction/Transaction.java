@@ -1,13 +1,16 @@
 package io.kerf.engine.transaction;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Characteristics;
+import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Stop;
+import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -266,7 +269,8 @@ public final class Transaction {
             return e;
         }
         Stop stop = borrower.stop();
-        failedByKerf = stop != null && stop.endsTransaction();
+        boolean victim = stop != null && stop.endsTransaction();
+        failedByKerf = victim || Rollbacks.isOwnToKerf(e);
         try {
             if (stop == Stop.POOL_DEADLOCK || branches.stream().anyMatch(branch -> branch.lease.isBroken())) {
                 doom(e);
@@ -278,7 +282,7 @@ public final class Transaction {
                     savepoints.rollbackToLatest();
                 }
                 failure = e;
-            } else if (failedByKerf || Rollbacks.happened(e, dialect, branches)) {
+            } else if (victim || Rollbacks.happened(e, dialect, branches)) {
                 doom(e);
             } else {
                 for (Branch branch : branches) {
@@ -293,6 +297,19 @@ public final class Transaction {
             doom(e);
         }
         return e;
+    }
+
+    /**
+     * Whether an error that no source has raised stands for a failed statement. A misuse of JDBC does not, and a write that
+     * is turned away for the state of its sources leaves the transaction free to commit what it has.
+     */
+    public static boolean isFailedBy(SQLException e) {
+        if (e instanceof KerfException own) {
+            return own.code().number() < ErrorCode.CLOSED.number() && own.code() != ErrorCode.NO_ATOMIC_COMMIT;
+        }
+        return (e instanceof BatchUpdateException && e.getCause() instanceof SQLException cause)
+                ? isFailedBy(cause)
+                : Failures.isConnectionLoss(e) || Failures.state(e).matches("57014|42...");
     }
 
     /** Rolls it back for a reason of Kerf's own. It takes no statement until the client ends it. */

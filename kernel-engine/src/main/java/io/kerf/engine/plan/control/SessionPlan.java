@@ -1,5 +1,6 @@
 package io.kerf.engine.plan.control;
 
+import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.run.Operand;
 import io.kerf.api.sql.Control;
@@ -104,6 +105,18 @@ public record SessionPlan(
                 ? plan
                 : new SessionPlan(
                         plan, traits, settings, locks(bound), insertId && !onlySetsInsertId(bound, names), question);
+    }
+
+    /** What a statement needs that does nothing but call functions which may write. */
+    public static Set<Trait> ofCalls(Bound bound) {
+        List<Expr.Call> calls = bound.all(Expr.Call.class);
+        boolean stored = bound.effect() == Effect.WRITE
+                && bound.tables().isEmpty()
+                && calls.stream()
+                        .anyMatch(call -> !ADVISORY.matcher(call.function()).matches()
+                                && !call.function().equals("SET_CONFIG"))
+                && calls.stream().noneMatch(call -> call.function().matches("(?:NEXT|SET|CURR|LAST)VAL|.* VALUE FOR"));
+        return stored ? Set.of(Trait.CALLS_FUNCTIONS) : Set.of();
     }
 
     SessionPlan with(Plan other) {

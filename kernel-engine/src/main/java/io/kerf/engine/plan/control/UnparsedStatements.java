@@ -146,6 +146,9 @@ public final class UnparsedStatements {
             }
         } else if (effect != Effect.DDL) {
             traits.add(Trait.ASSIGNS_USER_VARIABLES);
+            if (verb.equals("CALL") && !words.contains("NEXT") && !words.contains("NEXTVAL")) {
+                traits.add(Trait.CALLS_FUNCTIONS);
+            }
             if (dialect == Dialect.MYSQL) {
                 traits.add(Trait.LAST_INSERT_ID);
             }

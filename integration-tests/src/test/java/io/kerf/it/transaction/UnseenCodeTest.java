@@ -1,0 +1,218 @@
+package io.kerf.it.transaction;
+
+import static io.kerf.it.support.Queries.run;
+import static io.kerf.it.support.Queries.value;
+import static io.kerf.it.transaction.TwoClients.alone;
+import static io.kerf.it.transaction.TwoClients.assertSame;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.kerf.engine.Kerf;
+import io.kerf.engine.KerfDataSource;
+import io.kerf.it.support.Backend;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Whatever code has run on a connection, the next client finds it as the pool made it. */
+public class UnseenCodeTest {
+
+    /** Called by H2. */
+    public static int leave(Connection connection) throws SQLException {
+        run(
+                connection,
+                "SET @mark = 'left'",
+                "SET TIME ZONE '+09:00'",
+                "SET LOCK_TIMEOUT 77",
+                "CREATE LOCAL TEMPORARY TABLE IF NOT EXISTS scratch (n INT) TRANSACTIONAL");
+        return 1;
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void javaCodeInH2(boolean remote) throws Exception {
+        // Without the property, which the build sets, H2 would listen on every address.
+        assumeTrue(!remote || "127.0.0.1".equals(org.h2.engine.SysProperties.BIND_ADDRESS));
+        org.h2.tools.Server server = org.h2.tools.Server.createTcpServer("-tcpPort", "0");
+        String yaml = alone(Backend.H2, 1);
+        if (remote) {
+            yaml = yaml.replace(
+                    "jdbc:h2:", "jdbc:h2:tcp://127.0.0.1:" + server.start().getPort() + "/");
+        }
+        try {
+            assertSame(Backend.H2, yaml, """
+                    CREATE ALIAS leaves FOR 'io.kerf.it.transaction.UnseenCodeTest.leave'
+                    CREATE VIEW leaving AS SELECT leaves() AS n
+                    CREATE SEQUENCE s
+                    b: SET @own = 1
+                    SELECT n FROM leaving
+                    b: SELECT CONCAT_WS('/', @mark, @own, LOCK_TIMEOUT(), TIMESTAMP '2024-01-01 00:00:00' AT LOCAL)
+                    b: SELECT n FROM scratch
+                    SELECT NEXT VALUE FOR s
+                    reconnect
+                    UPDATE account SET balance = 1 WHERE id = 1
+                    SELECT CURRENT VALUE FOR s
+                    """);
+        } finally {
+            server.stop();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "mariadb:%s",
+                "mariadb:%s?useServerPrepStmts=true&disablePipeline=true",
+                "mysql:%s",
+                "mysql:%s?useServerPrepStmts=true&cachePrepStmts=true"
+            })
+    void codeInAnotherMySqlDatabaseAndNewViews(String url) throws Exception {
+        Backend backend = Backend.MARIADB;
+        Bank bank = Bank.fill(backend, List.of(backend.createDatabase("own")));
+        String other = backend.createDatabase("other").replaceFirst(".*/", "");
+        String state =
+                "SELECT CONCAT_WS('/', @a, @b, @init, @@time_zone, @@sql_mode, @@div_precision_increment, @@group_concat_max_len,"
+                        + " @@collation_connection, @@collation_database, @@autocommit, @@tx_isolation, IS_USED_LOCK(DATABASE()), LASTVAL(s), 'é')";
+        try (HikariDataSource pool = pool(
+                        backend,
+                        "jdbc:" + url.formatted(bank.urls().get(0).substring("jdbc:mariadb:".length())),
+                        "SET @init = 'é', group_concat_max_len = 77");
+                KerfDataSource kerf = Kerf.builder().dataSource("ds", pool).build();
+                Connection direct = bank.direct(0)) {
+            run(direct, "CREATE SEQUENCE s", "CREATE FUNCTION " + other + """
+                    .leaves() RETURNS INT BEGIN SELECT 1 INTO @a; SET time_zone = '+05:00', div_precision_increment = 9, @init = 0;
+                    CREATE TEMPORARY TABLE scratch (n INT); RETURN GET_LOCK('%s', 0) + (@b := 2); END""".formatted(bank.database(0)));
+            String fresh = once(kerf, state);
+            assertThat(fresh).contains("é/", "/77/");
+            String session = once(kerf, "SELECT @@pseudo_thread_id");
+            for (String sql : List.of(
+                    "UPDATE account SET balance = " + other + ".leaves() + NEXTVAL(s) WHERE id = 1",
+                    "SELECT n FROM account, view_%d WHERE id = 1",
+                    "SELECT (SELECT n FROM view_%d) FROM account WHERE id = 1")) {
+                try (Connection client = kerf.getConnection()) {
+                    run(direct, "CREATE VIEW view_" + sql.length() + " AS SELECT " + other + ".leaves() AS n");
+                    Bank.add(client, 0, 0);
+                }
+                try (Connection client = kerf.getConnection()) {
+                    run(client, sql.formatted(sql.length()));
+                }
+                assertThat(once(kerf, state)).as(sql).isEqualTo(fresh);
+                assertThat(Clients.state(() -> once(kerf, "SELECT n FROM " + other + ".scratch")))
+                        .isEqualTo("42S02");
+            }
+            assertThat(once(kerf, "SELECT @@pseudo_thread_id")).isEqualTo(session);
+        }
+    }
+
+    @Test
+    void postgresExtensionsViewsAndPolicies() throws Exception {
+        Backend backend = Backend.POSTGRESQL;
+        Bank bank = Bank.fill(backend, List.of(backend.createDatabase("own")));
+        String state =
+                "SELECT concat_ws('/', show_limit(), current_setting('work_mem'), current_setting('app.init'), current_user,"
+                        + " current_setting('application_name'), to_regclass('scratch'), pg_advisory_unlock(7), dblink_get_connections())";
+        try (HikariDataSource pool = pool(backend, bank.urls().get(0), "SET app.init = 'pool'; SET work_mem = '5MB'");
+                KerfDataSource kerf = Kerf.builder().dataSource("ds", pool).build();
+                Connection direct = bank.direct(0)) {
+            run(
+                    direct,
+                    "CREATE EXTENSION pg_trgm",
+                    "CREATE EXTENSION dblink",
+                    """
+                    CREATE FUNCTION leaves() RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN PERFORM pg_advisory_lock(7),
+                    set_config('app.' || 'init', 'left', false), set_config('work_mem', '9MB', false); RETURN 1; END $$""",
+                    "ALTER EXTENSION pg_trgm ADD FUNCTION leaves");
+            String fresh = once(kerf, state);
+            assertThat(fresh).contains("5MB/pool");
+            String session = once(kerf, "SELECT inet_client_port()");
+            for (String sql : List.of(
+                    "SELECT set_limit(0.9) FROM account WHERE id = 1",
+                    "SELECT leaves() FROM account WHERE id = 1",
+                    "SELECT n FROM (SELECT id FROM account WHERE id = 1) AS a, view_%d",
+                    "TABLE public.view_%d")) {
+                once(kerf, "SELECT balance FROM account WHERE id = 1");
+                once(kerf, "SELECT balance FROM account WHERE id = 1");
+                run(direct, "CREATE VIEW view_" + sql.length() + " AS SELECT leaves() AS n");
+                once(kerf, sql.formatted(sql.length()));
+                assertThat(once(kerf, state)).as(sql).isEqualTo(fresh);
+            }
+            assertThat(once(kerf, "SELECT inet_client_port()")).isEqualTo(session);
+            try (Connection client = kerf.getConnection()) {
+                run(
+                        client,
+                        "CREATE FUNCTION prepares() RETURNS int LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'PREPARE p AS SELECT 1'; RETURN 1; END $$");
+            }
+            for (int client = 0; client < 2; client++) {
+                assertThat(once(kerf, "SELECT prepares() FROM account WHERE id = 1"))
+                        .isEqualTo("1");
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void plainReadsCostTheNextClientNothing(Backend backend) throws Exception {
+        try (HikariDataSource pool = pool(backend, Bank.open(backend).urls().get(0), "SELECT 1");
+                KerfDataSource kerf = Kerf.builder().dataSource("ds", pool).build()) {
+            // A mark behind Kerf's back, which only a reset removes.
+            boolean mysql = backend == Backend.MARIADB;
+            Connection physical;
+            try (Connection borrowed = pool.getConnection()) {
+                physical = borrowed.unwrap(Connection.class);
+            }
+            once(kerf, "SELECT 1");
+            run(physical, mysql ? "SET div_precision_increment = 9" : "SET work_mem = '9MB'");
+            String mark = mysql ? "SELECT @@div_precision_increment" : "SHOW work_mem";
+            once(kerf, "SELECT balance FROM account WHERE id = 3");
+            once(
+                    kerf,
+                    "SELECT COUNT(*), MAX(a.id) FROM account a JOIN rate r ON (r.id = 1) WHERE a.id IN (3, 6) ORDER BY 1, 2");
+            assertThat(once(kerf, mark)).startsWith("9");
+            try (Connection client = kerf.getConnection()) {
+                Bank.add(client, 0, 0);
+            }
+            assertThat(once(kerf, mark)).startsWith("4");
+        }
+    }
+
+    @Test
+    void aCustomSettingThatOnlyOthersHaveUsedDoesNotExist() throws Exception {
+        assertSame(Backend.POSTGRESQL, 1, """
+                SET app.tenant = 'a'
+                each current_setting('app.tenant')
+                b: each current_setting('app.tenant', true)
+                each current_setting('app.tenant', true)
+                b: SHOW app.tenant
+                RESET app.tenant
+                BEGIN
+                SET LOCAL app.role = 'r'
+                each id
+                COMMIT
+                b: BEGIN
+                b: each current_setting('app.role', true)
+                b: COMMIT
+                """);
+    }
+
+    private static HikariDataSource pool(Backend backend, String url, String init) {
+        HikariDataSource pool = new HikariDataSource();
+        pool.setJdbcUrl(url);
+        pool.setUsername(backend.user());
+        pool.setPassword(backend.password());
+        pool.setMaximumPoolSize(1);
+        pool.setConnectionInitSql(init);
+        return pool;
+    }
+
+    /** As a new client. */
+    private static String once(KerfDataSource kerf, String sql) throws SQLException {
+        try (Connection client = kerf.getConnection()) {
+            return value(client, sql);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package io.kerf.engine.execute;
+
+import io.kerf.api.bind.Effect;
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.Link;
+import io.kerf.engine.source.Settings;
+import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.StoredCode;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Makes what one call of stored code leaves on its connection the caller's: settings, user variables and a transaction. */
+final class CodeEffects {
+    private final Client client;
+    private final Lease lease;
+    private final StoredCode.Reach reach;
+    private final Map<String, String> before;
+    private final boolean procedure;
+
+    /**
+     * Call this before the statement is sent.
+     *
+     * @param procedure whether it may be more than a call of functions
+     */
+    CodeEffects(Client client, Lease lease, String sql, boolean procedure) throws SQLException {
+        this.client = client;
+        this.lease = lease;
+        this.procedure = procedure;
+        try {
+            reach = lease.link().storedCode().reach(sql);
+            Set<String> names = new LinkedHashSet<>(reach.settings());
+            if (!names.isEmpty() && client.dialect() == Dialect.POSTGRESQL) {
+                // RESET ALL does not name the custom ones.
+                names.addAll(client.settings.variables().names());
+            }
+            before = names.isEmpty() ? Map.of() : Settings.read(lease.link(), names);
+        } catch (SQLException e) {
+            throw client.failedLater(lease, e);
+        }
+        if (procedure || Leftovers.mayLeave(reach, client.dialect())) {
+            client.pins.keep(lease.source()).addCode(reach, procedure);
+        }
+    }
+
+    /** Also after a failure, which in MySQL undoes none of it. */
+    void follow() throws SQLException {
+        Link link = lease.link();
+        Dialect dialect = link.dialect();
+        Assignments assignments = new Assignments(client);
+        if (!before.isEmpty()) {
+            for (var now : Settings.read(link, before.keySet()).entrySet()) {
+                String old = before.get(now.getKey());
+                if (old != null && !old.equals(now.getValue())) {
+                    take(assignments, now.getKey(), old);
+                }
+            }
+        }
+        if (dialect != Dialect.POSTGRESQL && (reach.hidden() || reach.text().indexOf('@') >= 0 || procedure)) {
+            List<String> listed = Settings.userVariables(lease.connection(), client.syntax());
+            Set<String> names = new LinkedHashSet<>(listed.isEmpty() ? UserVariables.namedIn(reach.text()) : listed);
+            // H2 does not list one that has become null.
+            client.settings.variables().names().stream()
+                    .filter(name -> name.startsWith("@"))
+                    .forEach(names::add);
+            for (String name : names) {
+                link.variables().mayHaveChanged(name, "NULL");
+                assignments.adopt(lease, name, false, false);
+            }
+        }
+        if (procedure
+                && client.syntax().mariaDb()
+                && client.begun() == null
+                && !client.executors.sources.isDirect()
+                && Sql.text(lease.connection(), "SELECT @@in_transaction").equals("1")) {
+            client.borrower.drop(client.transaction().join(lease.source(), Effect.WRITE));
+        }
+    }
+
+    private void take(Assignments assignments, String name, String old) throws SQLException {
+        Dialect dialect = client.dialect();
+        if (!VariableKind.isCarried(name, dialect)) {
+            client.pins.keep(lease.source()).addUnknown();
+            assignments.adoptMode(lease, name);
+        } else if (VariableKind.carriedAs(name, dialect).contains(name)) {
+            lease.link().variables().mayHaveChanged(name, old);
+            // Only the end of the transaction shows whether it was SET LOCAL.
+            boolean local = dialect == Dialect.POSTGRESQL && lease.inTransaction();
+            assignments.adopt(lease, name, false, local);
+            if (local) {
+                client.pins
+                        .keep(lease.source())
+                        .undecided
+                        .put(name, lease.link().variables().read(name));
+            }
+        }
+    }
+
+    /** Call this after the transaction in which code has made these settings. */
+    static void settle(Client client, Lease lease, Map<String, String> undecided) throws SQLException {
+        Map<String, String> made = new LinkedHashMap<>(undecided);
+        undecided.clear();
+        for (var now : Settings.read(lease.link(), made.keySet()).entrySet()) {
+            lease.link().variables().mayHaveChanged(now.getKey(), now.getValue());
+            if (now.getValue().equals(made.get(now.getKey()))) {
+                new Assignments(client).adopt(lease, now.getKey(), false, false);
+            }
+        }
+    }
+
+    /** Code has computed the names of custom settings, and PostgreSQL lists none. So they are fetched when asked for. */
+    static void fetch(Client client, Lease lease, String sql) throws SQLException {
+        Set<String> names = new HashSet<>(Settings.askedIn(sql));
+        names.removeAll(client.settings.variables().names());
+        if (names.isEmpty() || lease.isBroken()) {
+            return;
+        }
+        for (var now : Settings.read(lease.link(), names).entrySet()) {
+            if (Settings.isSet(now.getValue())) {
+                lease.link().variables().mayHaveChanged(now.getKey(), "");
+                new Assignments(client).adopt(lease, now.getKey(), false, lease.inTransaction());
+            }
+        }
+    }
+}

@@ -1,0 +1,143 @@
+package io.kerf.engine.source;
+
+import io.kerf.api.sql.Dialect;
+import java.lang.reflect.Field;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** H2 has no reset, but it lists a session's state. In this process, a counter tells for free whether that has changed. */
+final class H2Reset implements Reset {
+    private static final Logger LOG = LoggerFactory.getLogger(H2Reset.class);
+    private static final String STATE = "SELECT STATE_KEY, STATE_COMMAND FROM INFORMATION_SCHEMA.SESSION_STATE"
+            + " UNION ALL SELECT 'LOCK_TIMEOUT', 'SET LOCK_TIMEOUT ' || LOCK_TIMEOUT()";
+    private static final String DRAWN = "SELECT SUM(CAST(BASE_VALUE AS NUMERIC)) FROM INFORMATION_SCHEMA.SEQUENCES";
+
+    private final @Nullable Local local;
+    /** The commands that give the session its own state. */
+    private final Map<String, String> own;
+
+    private String drawn = "";
+
+    /** The fields of an embedded session. */
+    private static final class Local {
+        final Object session;
+        final Field changes;
+        final Field lockTimeout;
+        final Field sequences;
+        final Field identity;
+        final Object noIdentity;
+        int changesSeen;
+        final int ownLockTimeout;
+
+        Local(Object session) throws ReflectiveOperationException {
+            this.session = session;
+            changes = field(session, "modificationId");
+            lockTimeout = field(session, "lockTimeout");
+            sequences = field(session, "currentValueFor");
+            identity = field(session, "lastIdentity");
+            noIdentity = identity.get(session);
+            changesSeen = changes.getInt(session);
+            ownLockTimeout = lockTimeout.getInt(session);
+        }
+
+        private static Field field(Object session, String name) throws NoSuchFieldException {
+            Field field = session.getClass().getDeclaredField(name);
+            field.setAccessible(true);
+            return field;
+        }
+    }
+
+    H2Reset(Connection connection) throws SQLException {
+        local = local(connection);
+        own = local != null && local.changesSeen == 0
+                ? Map.of("LOCK_TIMEOUT", "SET LOCK_TIMEOUT " + local.ownLockTimeout)
+                : state(connection);
+        if (local == null) {
+            drawn = Sql.text(connection, DRAWN);
+        }
+    }
+
+    private static @Nullable Local local(Connection connection) throws SQLException {
+        try {
+            Class<?> type = Drivers.type(connection, "org.h2.jdbc.JdbcConnection");
+            return new Local(type.getMethod("getSession").invoke(connection.unwrap(type)));
+        } catch (ReflectiveOperationException | RuntimeException e) {
+            LOG.trace("The session is not in this process", e);
+            return null;
+        }
+    }
+
+    private static Map<String, String> state(Connection connection) throws SQLException {
+        Map<String, String> state = new HashMap<>();
+        Sql.rows(connection, STATE).forEach(row -> state.put(row.get(0), row.get(1)));
+        return state;
+    }
+
+    /** Whether {@link #run} costs next to nothing where there is nothing to do. */
+    boolean isFree() {
+        return local != null;
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality") // H2 has one null
+    public boolean run(Link link) throws SQLException {
+        if (local == null) {
+            // No SQL makes a session forget the values that it has drawn.
+            return undo(link) && (!link.answersAboutSequences() || drawn.equals(Sql.text(link.connection(), DRAWN)));
+        }
+        try {
+            if (local.sequences.get(local.session) != null) {
+                local.sequences.set(local.session, null);
+            }
+            if (local.identity.get(local.session) != local.noIdentity) {
+                local.identity.set(local.session, local.noIdentity);
+            }
+            if (local.changes.getInt(local.session) == local.changesSeen
+                    && local.lockTimeout.getInt(local.session) == local.ownLockTimeout) {
+                return true;
+            }
+            boolean clean = undo(link);
+            local.changesSeen = local.changes.getInt(local.session);
+            return clean;
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private boolean undo(Link link) throws SQLException {
+        Connection connection = link.connection();
+        link.autoCommit(true);
+        link.variables().apply(SessionVariables.NONE);
+        link.variables().forget();
+        Map<String, String> now = state(connection);
+        if (now.equals(own)) {
+            return true;
+        }
+        link.statements().clear();
+        for (String key : now.keySet()) {
+            if (own.containsKey(key)) {
+                continue;
+            }
+            if (key.startsWith("@")) {
+                Sql.run(connection, "SET @" + Dialect.H2.quote(key.substring(1)) + " NULL");
+            } else if (key.startsWith("TABLE ")) {
+                Sql.run(
+                        connection,
+                        "DROP TABLE IF EXISTS " + Dialect.H2.quote(key.substring("TABLE ".length())) + " CASCADE");
+            } else if (key.equals("SCHEMA") || key.equals("TIME ZONE")) {
+                Sql.run(connection, key.equals("SCHEMA") ? "SET SCHEMA PUBLIC" : "SET TIME ZONE LOCAL");
+            }
+        }
+        for (var state : own.entrySet()) {
+            if (!state.getValue().equals(now.get(state.getKey()))) {
+                Sql.run(connection, state.getValue());
+            }
+        }
+        return state(connection).equals(own);
+    }
+}

@@ -1,0 +1,149 @@
+package io.kerf.engine.source;
+
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.parse.Syntax;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Tells the reads that can run no stored code: of known plain tables, with common functions. Any thread may use it. */
+final class PlainReads {
+    private static final Logger LOG = LoggerFactory.getLogger(PlainReads.class);
+    private static final int MOST_REMEMBERED = 1024;
+
+    /** The words that may go before a parenthesis. */
+    private static final Set<String> BUILT_IN =
+            Set.of(("select from join where on using and or not in exists any all some as"
+                            + " by having when then else case between like union intersect except distinct over filter values row array"
+                            + " limit offset index key count sum min max avg coalesce nullif ifnull if cast convert concat concat_ws"
+                            + " replace lower upper length char_length trim substring substr left right abs round floor ceil mod greatest"
+                            + " least now date date_trunc date_format row_number rank dense_rank hex weight_string collation charset"
+                            + " decimal numeric char varchar current_setting set_config database version")
+                    .split(" "));
+
+    private static final Set<String> AFTER_TABLES =
+            Set.of("SELECT", "WHERE", "GROUP", "HAVING", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT");
+
+    /** Names, each of a plain table (t), of another relation (v), of a function (f), or of a database of these (d); and questions (q). */
+    private static final Map<Dialect, String> NAMES =
+            Map.of(Dialect.POSTGRESQL, """
+            SELECT relname::text, CASE WHEN oid < 16384 OR (relkind IN ('r', 'p', 'm') AND NOT relrowsecurity) THEN 't' ELSE 'v' END
+            FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'm', 'v', 'f') AND (oid >= 16384 OR relname LIKE 'pg%')
+            UNION ALL SELECT proname, 'f' FROM pg_catalog.pg_proc WHERE oid >= 16384
+            UNION ALL SELECT DISTINCT 'SELECT 1 FROM pg_catalog.pg_prepared_statements WHERE from_sql', 'q'
+                FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prosrc ILIKE '%prepare%'
+            UNION ALL SELECT format('SELECT unnest(%s.%I())', pronamespace::regnamespace, proname), 'q'
+                FROM pg_catalog.pg_proc WHERE proname = 'dblink_get_connections'""", Dialect.MYSQL, """
+            SELECT table_name, IF(table_type = 'BASE TABLE', 't', 'v') FROM information_schema.tables WHERE table_schema = DATABASE()
+            UNION ALL SELECT routine_name, 'f' FROM information_schema.routines WHERE routine_schema = DATABASE()
+            UNION ALL SELECT DATABASE(), 'd' UNION ALL SELECT 'dual', 't'""", Dialect.H2, """
+            SELECT TABLE_NAME, CASE TABLE_TYPE WHEN 'BASE TABLE' THEN 't' ELSE 'v' END FROM INFORMATION_SCHEMA.TABLES
+            UNION ALL SELECT ROUTINE_NAME, 'f' FROM INFORMATION_SCHEMA.ROUTINES""");
+
+    private final Syntax syntax;
+    private final Set<String> tables = new HashSet<>();
+    private final Set<String> functions = new HashSet<>(BUILT_IN);
+    private final Set<String> databases = new HashSet<>();
+    private final List<String> questions = new ArrayList<>();
+    private final Set<String> proven = ConcurrentHashMap.newKeySet();
+
+    PlainReads(Link link) throws SQLException {
+        syntax = link.syntax();
+        link.autoCommit(true);
+        Set<String> others = new HashSet<>();
+        try {
+            for (List<String> row : Sql.rows(link.connection(), Objects.requireNonNull(NAMES.get(syntax.dialect())))) {
+                String name = row.get(0).toLowerCase(Locale.ROOT);
+                switch (row.get(1)) {
+                    case "t" -> tables.add(name);
+                    case "f" -> functions.remove(name);
+                    case "q" -> questions.add(row.get(0));
+                    case "d" -> databases.add(name);
+                    default -> others.add(name);
+                }
+            }
+        } catch (SQLException e) {
+            Failures.rethrowIfLost(e);
+            LOG.debug("The tables cannot be listed, so any may be a view", e);
+        }
+        tables.removeAll(others);
+    }
+
+    /** Queries that find what PostgreSQL's reset leaves, where the source has code that could make it. */
+    List<String> questions() {
+        return questions;
+    }
+
+    boolean include(String sql) {
+        if (proven.contains(sql)) {
+            return true;
+        }
+        // The client may read backslashes otherwise.
+        boolean plain = sql.indexOf('\\') < 0 && scan(new Scanner(sql, syntax));
+        if (plain && proven.size() < MOST_REMEMBERED) {
+            proven.add(sql);
+        }
+        return plain;
+    }
+
+    private boolean scan(Scanner text) {
+        // For each depth of parentheses, whether a comma goes before a table.
+        BitSet amongTables = new BitSet();
+        int depth = 0;
+        boolean table = false;
+        while (!text.atEnd()) {
+            if (text.accept("(")) {
+                amongTables.set(++depth, table);
+                continue;
+            }
+            if (text.isSymbol()) {
+                depth = text.is(")") ? Math.max(0, depth - 1) : depth;
+                table = text.is(",") && amongTables.get(depth);
+                text.next();
+                continue;
+            }
+            String word = text.word();
+            String name = lowerName(text);
+            boolean parameter = text.isVariable() || (text.isLiteral() && text.string() == null);
+            text.next();
+            boolean own = true;
+            boolean qualified = false;
+            while (text.accept(".")) {
+                own = syntax.dialect() != Dialect.MYSQL || databases.contains(name);
+                qualified = true;
+                name = lowerName(text);
+                word = "";
+                text.next();
+            }
+            boolean leads = word.equals("FROM") || word.endsWith("JOIN") || word.equals("TABLE");
+            // MySQL's ORDER BY also ends an index hint.
+            boolean hint = word.equals("FOR") && (text.is("ORDER") || text.is("GROUP"));
+            boolean draws = name.endsWith("nextval") || (word.equals("NEXT") && text.is("VALUE"));
+            if (hint
+                    || draws
+                    || (table && !word.equals("SELECT") && !(own && tables.contains(name)))
+                    || (text.is("(") && !parameter && (qualified || word.isEmpty() || !functions.contains(name)))) {
+                return false;
+            }
+            if (leads || AFTER_TABLES.contains(word)) {
+                amongTables.set(depth, leads);
+            }
+            table = leads;
+        }
+        return true;
+    }
+
+    private static String lowerName(Scanner text) {
+        return Objects.requireNonNullElse(text.name(), "").toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,142 @@
+package io.kerf.engine.source;
+
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Borrows from an application's DataSource of unknown size. The wait is made on another thread, so that the client can
+ * leave it, and the pool is taken for full when it has given out nothing for a while. Any thread may use it.
+ */
+final class Unsized {
+    private static final Logger LOG = LoggerFactory.getLogger(Unsized.class);
+    private static final long LOOK_MILLIS = 20;
+    /** Longer than it takes to open a connection. */
+    private static final long FULL_NANOS = TimeUnit.MILLISECONDS.toNanos(1_200);
+    /** The application may use the pool too, so what has been learnt of its size does not last. */
+    private static final long MEMORY_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    private final LeasePool pool;
+    private final Waits waits;
+
+    private int waiting;
+    private long lastProgress;
+    private long size;
+    private long lastFull = System.nanoTime() - MEMORY_NANOS;
+
+    Unsized(LeasePool pool, Waits waits) {
+        this.pool = pool;
+        this.waits = waits;
+    }
+
+    /** @param borrower null for Kerf's own work, which a client with a transaction may be waiting for */
+    Connection borrow(@Nullable Borrower borrower) throws SQLException {
+        CompletableFuture<Connection> coming = new CompletableFuture<>();
+        begin();
+        try {
+            pool.sources().threads().run(() -> fetch(coming));
+            while (!coming.isDone()) {
+                Threads.awaitAtMost(coming, LOOK_MILLIS, TimeUnit.MILLISECONDS);
+                if (!coming.isDone()) {
+                    look(borrower);
+                }
+            }
+            return coming.join();
+        } catch (CompletionException e) {
+            if (e.getCause() instanceof SQLException failure) {
+                throw failure;
+            }
+            throw e;
+        } catch (SQLException e) {
+            if (!coming.cancel(false) && !coming.isCompletedExceptionally()) {
+                giveBack(coming.join());
+            }
+            throw e;
+        } finally {
+            end();
+            if (borrower != null) {
+                borrower.awaited = null;
+            }
+        }
+    }
+
+    private void fetch(CompletableFuture<Connection> coming) {
+        try {
+            Connection connection = pool.supplies().clients().borrow(null);
+            gained();
+            if (!coming.complete(connection)) {
+                giveBack(connection);
+            }
+        } catch (SQLException | RuntimeException | Error e) {
+            coming.completeExceptionally(e);
+        }
+    }
+
+    private static void giveBack(Connection connection) {
+        try {
+            connection.close();
+        } catch (SQLException e) {
+            LOG.debug("Returning a connection that came too late failed", e);
+        }
+    }
+
+    private void look(@Nullable Borrower borrower) throws SQLException {
+        pool.checkOpen();
+        if (Thread.currentThread().isInterrupted()) {
+            throw new KerfException(
+                    ErrorCode.CANCELLED, "Interrupted while waiting for a connection to " + pool.source());
+        }
+        if (borrower != null) {
+            borrower.checkStop();
+            borrower.awaited = pool;
+            waits.awaitedOutside(pool, borrower);
+        } else if (hasStalled() && held().anyMatch(lease -> !lease.isRunning())) {
+            throw new KerfException(
+                    ErrorCode.CONTENDED,
+                    "Kerf needs a connection of its own to " + pool.source() + ", but transactions hold all that the"
+                            + " DataSource gives. Try the transaction again, or make that pool larger");
+        }
+    }
+
+    private Stream<Lease> held() {
+        return pool.leases().stream().filter(lease -> lease.isConnected() && lease.owner() != null);
+    }
+
+    private synchronized void begin() {
+        if (waiting++ == 0) {
+            lastProgress = System.nanoTime();
+        }
+    }
+
+    private synchronized void end() {
+        waiting--;
+    }
+
+    private synchronized void gained() {
+        lastProgress = System.nanoTime();
+    }
+
+    private synchronized boolean hasStalled() {
+        return waiting > 0 && System.nanoTime() - lastProgress > FULL_NANOS;
+    }
+
+    /** Whether those who wait will get nothing until a client lets go. */
+    synchronized boolean isFull() {
+        long held = held().count();
+        if (hasStalled() && held > 0) {
+            size = held;
+            lastFull = System.nanoTime();
+        } else if (held > size) {
+            size = 0;
+        }
+        return waiting > 0 && held > 0 && held == size && System.nanoTime() - lastFull < MEMORY_NANOS;
+    }
+}
