@@ -93,3 +93,6 @@ SELECT *, a._rowid FROM one a JOIN two b USING (kind, ref);
 SELECT *, b._rowid FROM one a RIGHT JOIN two b USING (kind, ref);
 SELECT * FROM (SELECT kind, id AS other, ref FROM one) c NATURAL RIGHT JOIN two ORDER BY 2, 1;
 SELECT a.id FROM one a JOIN seq_1_to_3 s ON s.seq = a.ref JOIN two b ON b.id = a.ref;
+/*M! SET STATEMENT div_precision_increment = 1 FOR */ SELECT AVG(a.price) FROM one a JOIN two b ON b.id = a.ref;
+SELECT a.id FROM one a JOIN two b ON b.id = a.ref WHERE a.id IN (1, 2) IN (0) AND b.note LIKE 'n%' BETWEEN 0 AND 1;
+SELECT id FROM one WHERE id BETWEEN 1 AND 2 IN (0, 1) OR id IN (3) NOT IN (1);

@@ -101,3 +101,6 @@ SELECT a, b FROM one a JOIN two b ON b.id = a.ref;
 SELECT *, a.xmin IS NULL FROM one a FULL JOIN two b USING (ref, kind);
 SELECT c.relname, count(*) FROM one a JOIN pg_class c ON c.oid = a.tableoid GROUP BY 1;
 SELECT (array_agg(b ORDER BY a.id))[1].note, (array_agg(b ORDER BY a.id DESC))[1]::text FROM one a LEFT JOIN two b ON b.id = a.ref;
+SELECT (COALESCE(b, b)).note, (lag(b) OVER (ORDER BY a.id)).id, (SELECT c FROM two c WHERE c.id = a.ref).note FROM one a LEFT JOIN two b ON b.id = a.ref;
+WITH c AS (SELECT array_agg(b) AS rs FROM one a JOIN two b ON b.id = a.ref) SELECT u.note FROM c, unnest(rs) u;
+SELECT b, (array_agg(a ORDER BY a.id))[1].note, count(*) FROM one a JOIN two b ON b.id = a.ref GROUP BY b ORDER BY b;

@@ -82,6 +82,9 @@ class RefusalsTest {
             twin.assertSameInOrder(search + " ORDER BY id");
             twin.assertSame(search.replace("id", "COUNT(*)") + " > 0");
             twin.assertSame("SELECT id FROM one WHERE ref IN (" + search + ")");
+            assertThat(twin.assertRefused("SET STATEMENT sql_mode = 'ANSI' FOR SELECT 1 || 0 FROM one"))
+                    .contains("sql_mode");
+            twin.assertSame("SELECT 1 || 0 FROM one");
             assertThat(twin.assertRefused(search)).contains("relevance");
             assertThat(twin.assertRefused("SELECT id FROM one PROCEDURE ANALYSE()"))
                     .contains("refuses PROCEDURE ANALYSE");

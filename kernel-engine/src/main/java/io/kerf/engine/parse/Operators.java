@@ -63,16 +63,16 @@ final class Operators {
             if (level.compareTo(loosest) < 0) {
                 break;
             }
-            if (afterPredicate && level.compareTo(Precedence.PREDICATE) >= 0) {
-                // MySQL and MariaDB each group these in a way of their own, where they take them at all.
-                throw ParseFailure.at(
-                        part.getStart().getStartIndex(), operator + " right after a condition; add parentheses");
-            }
+            boolean unsure = afterPredicate && level.compareTo(Precedence.PREDICATE) >= 0;
             afterPredicate = source.dialect == Dialect.MYSQL && level.compareTo(Precedence.PREDICATE) <= 0;
             next++;
             left = part instanceof PostfixContext postfix
                     ? postfix(from, left, operator, postfix)
                     : infix(from, left, operator, level);
+            if (unsure) {
+                // MySQL and MariaDB each group these in a way of their own, so nothing may be concluded from the parts.
+                left = new Expr.Operation(since(from), "CHAIN", List.of(left));
+            }
         }
         source.ascend();
         return left;

@@ -1,5 +1,6 @@
 package io.kerf.engine.planner;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Query;
@@ -32,13 +33,17 @@ record SettingsPlan(String settings, String statement, Source source) implements
         while (!token.atEnd() && !token.is("FOR")) {
             token.next();
         }
-        if (token.atEnd() || token.isInComment() || text.firstParameterFrom(token.start()) > 0) {
+        int end = token.start();
+        boolean commented = token.isInComment();
+        int rest = token.end();
+        token.next();
+        if (token.atEnd() || token.isInComment() || text.firstParameterFrom(end) > 0) {
             return null;
         }
-        String statement = text.sql().substring(token.end());
+        String statement = text.sql().substring(commented ? token.start() : rest);
         Statement parsed = Parser.parse(text.rewritten(statement));
         return parsed instanceof Query || parsed instanceof Dml
-                ? new SettingsPlan(text.sql().substring(start, token.start()), statement, source)
+                ? new SettingsPlan(text.sql().substring(start, end), statement, source)
                 : null;
     }
 
@@ -57,6 +62,11 @@ record SettingsPlan(String settings, String statement, Source source) implements
                 call.parameters(parameters.select(new int[0]));
                 call.wanted(Yield.UNKNOWN);
                 run.statements().run(text.rewritten("SET " + settings), call).close();
+                if (!run.executor().syntax().equals(text.syntax())) {
+                    throw KerfException.refused(
+                            "this sql_mode in SET STATEMENT",
+                            "the shards would read the statement by it, which one database does not. Use SET");
+                }
                 call.parameters(parameters);
                 call.wanted(wanted);
                 return run.statements().run(text.rewritten(statement), call);

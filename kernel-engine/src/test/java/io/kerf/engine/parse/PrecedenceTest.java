@@ -3,6 +3,9 @@ package io.kerf.engine.parse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Query;
+import io.kerf.api.sql.Select;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
@@ -53,9 +56,11 @@ class PrecedenceTest {
     }
 
     @Test
-    void aGroupingOnWhichServersDifferIsNotGuessed() {
-        assertThat(Trees.grouped(Syntax.of(Dialect.MYSQL), "a LIKE b NOT BETWEEN 1 AND 2"))
-                .endsWith("NOT BETWEEN right after a condition; add parentheses");
+    void aGroupingOnWhichServersDifferIsOpaque() throws SQLException {
+        Query query = (Query) Parser.parse(Lexed.of("SELECT 1 WHERE a LIKE b IN (1)", Syntax.of(Dialect.MYSQL), false));
+        assertThat(((Select) query.body()).where())
+                .isInstanceOfSatisfying(Expr.Operation.class, chain -> assertThat(chain.operator())
+                        .isEqualTo("CHAIN"));
     }
 
     @Test

@@ -170,7 +170,7 @@ final class Description {
                 answers.put("getColumnTypeName", about.getColumnTypeName(i));
                 answers.put("getColumnType", about.getColumnType(i));
             }
-            if (widens && (about.getColumnType(i) == Types.DECIMAL || about.getColumnType(i) == Types.BIGINT)) {
+            if (widens && Set.of(Types.DECIMAL, Types.BIGINT, Types.INTEGER).contains(about.getColumnType(i))) {
                 answers.put("getPrecision", about.getPrecision(i));
                 answers.put("getColumnDisplaySize", about.getColumnDisplaySize(i));
             }

@@ -12,6 +12,7 @@ import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Run;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 
 /**
  * How large the result can be of a query that one database answers whole.
@@ -20,6 +21,11 @@ import java.util.List;
  */
 record Extent(Effect effect, ResultSize size, Operand limit, boolean open) {
     private static final Operand NO_LIMIT = execution -> null;
+
+    /** Of a lookup by a unique key. */
+    static Extent oneRow() {
+        return new Extent(Effect.READ, new ResultSize(1, Set.of(ResultSize.Trait.ONE_ROW)), NO_LIMIT, false);
+    }
 
     static Extent of(Bound.OfQuery query) throws SQLException {
         Limit page = query.syntax().limit();

@@ -68,8 +68,8 @@ public final class QueryPlan implements Plan {
         bareCall = effect == Effect.WRITE
                 && query.syntax().body() instanceof Select only
                 && only.from().isEmpty();
-        extent = Extent.of(query);
         lookup = effect == Effect.READ ? KeyLookup.of(query, whole) : null;
+        extent = lookup == null ? Extent.of(query) : Extent.oneRow();
         Calls calls = draft.calls();
         boolean sequence = Hazards.drawsForShardedRows(query);
         homes = sequence || calls == null ? List.of() : calls.homes();

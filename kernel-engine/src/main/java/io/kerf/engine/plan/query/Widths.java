@@ -76,8 +76,8 @@ final class Widths {
             return false;
         }
         for (Expr.Call call : query.all(Expr.Call.class)) {
-            FunctionTraits.Dependence dependence = query.function(call).dependence();
-            if (dependence != FunctionTraits.Dependence.NONE && dependence != FunctionTraits.Dependence.CLOCK) {
+            FunctionTraits traits = query.function(call);
+            if (traits.stored() || traits.dependence().compareTo(FunctionTraits.Dependence.CLOCK) > 0) {
                 return false;
             }
         }

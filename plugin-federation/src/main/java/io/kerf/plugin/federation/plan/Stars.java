@@ -62,8 +62,8 @@ final class Stars {
     }
 
     /**
-     * PostgreSQL finds no field in an anonymous row that has passed through an aggregate. So where a query
-     * takes fields, such a row gets the type of its table's shard on the finishing source.
+     * PostgreSQL finds no field in an anonymous row that has passed through an expression. So where a query may take
+     * fields, such a row gets the type of its table's shard on the finishing source.
      */
     static Map<Expr, SqlText> typedRows(Outline outline, Leaf table, String source) {
         Map<Expr, SqlText> rows = new HashMap<>();
@@ -72,8 +72,9 @@ final class Stars {
                 .findFirst();
         if (node.isEmpty()
                 || outline.dialect != Dialect.POSTGRESQL
-                || outline.all(Expr.Operation.class).stream()
-                        .noneMatch(field -> Set.of(".", "[]").contains(field.operator()))) {
+                || (outline.all(From.Function.class).isEmpty()
+                        && outline.all(Expr.Operation.class).stream()
+                                .noneMatch(field -> Set.of(".", "[]").contains(field.operator())))) {
             return rows;
         }
         String schema = table.table().schemaName();
@@ -81,14 +82,11 @@ final class Stars {
                 + outline.dialect.quote(node.get().table());
         String name = outline.dialect.quote(table.name());
         for (Expr.Column column : Nodes.within(table.region.block.whole(), Expr.Column.class)) {
-            if (isRowOf(outline, column, table)
-                    && outline.parent(column) instanceof Expr.Call call
-                    && outline.isAggregate(call)
-                    && !call.distinct()) {
+            if (isRowOf(outline, column, table)) {
                 rows.put(
                         column,
-                        SqlText.of("(CASE WHEN " + name + " IS DISTINCT FROM NULL THEN CAST(" + name + " AS " + type
-                                + ") END)"));
+                        SqlText.of("(CASE WHEN " + name + " IS NOT DISTINCT FROM NULL THEN NULL ELSE CAST(" + name
+                                + " AS " + type + ") END)"));
             }
         }
         return rows;
