@@ -13,7 +13,6 @@ import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Occupant;
 import io.kerf.engine.source.StatementCache;
 import io.kerf.engine.source.Threads;
-import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -292,11 +291,12 @@ final class Cursor extends Held implements DriverRows, Occupant {
         try {
             return Cell.read(results, column);
         } catch (SQLException | DateTimeException e) {
-            if (sent.value() instanceof byte[] bytes && sent.text() == null) {
-                String text = new String(bytes, StandardCharsets.UTF_8);
-                return new Cell(text, text);
+            Tap tap = run.call.tap();
+            String text = tap == null ? null : tap.timeText(sent, metaData, column);
+            if (text == null) {
+                throw e;
             }
-            throw e;
+            return new Cell(sent.value() instanceof Number ? sent.value() : text, text);
         }
     }
 

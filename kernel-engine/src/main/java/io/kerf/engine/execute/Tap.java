@@ -37,6 +37,11 @@ public interface Tap {
         return false;
     }
 
+    /** The server's text for a date or time that {@link #cell} has copied, and that its driver rejects; null if unknown. */
+    default @Nullable String timeText(Cell copy, ResultSetMetaData metaData, int column) throws SQLException {
+        return null;
+    }
+
     /** Those of a statement whose rows have all arrived. */
     default @Nullable SQLWarning warnings(Statement statement) throws SQLException {
         return statement.getWarnings();

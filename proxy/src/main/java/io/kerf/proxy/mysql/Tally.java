@@ -10,7 +10,10 @@ import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.source.Sql;
 import io.kerf.proxy.mysql.driver.RowValues;
 import io.kerf.proxy.mysql.driver.SourceDriver;
+import io.kerf.proxy.mysql.packet.BinaryValues;
+import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.text.Verb;
+import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -69,6 +72,17 @@ final class Tally implements Tap {
     @Override
     public ResultSetMetaData metaData(ResultSet results) throws SQLException {
         return results.getMetaData();
+    }
+
+    @Override
+    public @Nullable String timeText(Cell copy, ResultSetMetaData metaData, int column) throws SQLException {
+        if (!(copy.value() instanceof byte[] bytes)) {
+            return copy.text();
+        }
+        return copy.text() == null
+                ? new String(bytes, StandardCharsets.UTF_8)
+                : BinaryValues.timeText(
+                        bytes, Column.read(SourceDriver.required(metaData).definition(metaData, column)));
     }
 
     @Override

@@ -2,6 +2,10 @@ package io.kerf.proxy.mysql.packet;
 
 import io.netty.buffer.ByteBuf;
 import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the server's text for a value into the form that the binary protocol has for it. */
 public final class BinaryValues {
@@ -25,6 +29,32 @@ public final class BinaryValues {
             }
         }
         return true;
+    }
+
+    /** The other way, for a date or time without its length; null for any other type. */
+    public static @Nullable String timeText(byte[] value, Column column) throws SQLException {
+        Payload in = new Payload(Arrays.copyOf(value, 12));
+        String text;
+        switch (column.type()) {
+            case FieldType.TIME ->
+                text = (in.int1() == 0 ? "" : "-")
+                        + String.format(
+                                Locale.ROOT, "%02d:%02d:%02d", in.int4() * 24 + in.int1(), in.int1(), in.int1());
+            case FieldType.DATE, FieldType.DATETIME, FieldType.TIMESTAMP -> {
+                text = String.format(Locale.ROOT, "%04d-%02d-%02d", in.int2(), in.int1(), in.int1());
+                if (column.type() == FieldType.DATE) {
+                    return text;
+                }
+                text += String.format(Locale.ROOT, " %02d:%02d:%02d", in.int1(), in.int1(), in.int1());
+            }
+            default -> {
+                return null;
+            }
+        }
+        int digits = Math.min(column.decimals(), FRACTION_DIGITS);
+        return digits == 0
+                ? text
+                : text + String.format(Locale.ROOT, ".%06d", in.int4()).substring(0, 1 + digits);
     }
 
     private static String ascii(byte[] text, int start, int end) {
