@@ -49,7 +49,7 @@ final class StagedQuery {
                     ? new Reads(client, read, call).runOn(lease)
                     : send(lease, query, effect, call.maxRows());
             Outcome outcome = session == null ? step.run() : session.around(lease, query.sql(), step);
-            return own || !lease.isSpare() ? outcome : copy(outcome);
+            return own || !lease.isSpare() || outcome instanceof SpooledRows ? outcome : copy(outcome);
         } finally {
             clean(lease, staging.after());
             client.borrower.drop(lease);
