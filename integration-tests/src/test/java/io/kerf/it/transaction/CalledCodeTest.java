@@ -1,4 +1,9 @@
 package io.kerf.it.transaction;
+import java.sql.Connection;
+import io.kerf.engine.KerfDataSource;
+import static io.kerf.it.support.Queries.run;
+import static io.kerf.it.support.Queries.value;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import static io.kerf.it.transaction.TwoClients.assertSame;
 
@@ -47,6 +52,15 @@ class CalledCodeTest {
                 UPDATE account SET balance = 3 WHERE id = 1
                 COMMIT
                 b: each balance
+                CREATE FUNCTION latest() RETURNS INT RETURN LAST_INSERT_ID()
+                SET last_insert_id = 41
+                b: SELECT latest()
+                SELECT latest()
+                {call zone('+02:00')}
+                %1$s
+                PREPARE s FROM 'SET time_zone = "+03:00", @v = 3'
+                EXECUTE s
+                %1$s
                 CALL computes()
                 CALL isolates()
                 %1$s
@@ -96,6 +110,29 @@ class CalledCodeTest {
                 DISCARD ALL
                 %1$s
                 """.formatted(state));
+    }
+
+    @Test
+    void aPolicyOnEveryShardSeesASettingWhoseNameCodeHasComputed() throws Exception {
+        Bank bank = Bank.open(Backend.POSTGRESQL);
+        for (int source = 0; source < 3; source++) {
+            try (Connection direct = bank.direct(source)) {
+                run(direct, "ALTER TABLE account ENABLE ROW LEVEL SECURITY",
+                  "CREATE POLICY few ON account USING (id < nullif(current_setting('app.below', true), '')::int)",
+                  "CREATE FUNCTION put(k text, v text) RETURNS text LANGUAGE sql AS $$ SELECT set_config('app.' || k, v, true) $$");
+            }
+        }
+        try (KerfDataSource kerf = bank.kerf(2)) {
+            // More than could keep a connection.
+            Clients.runAll(40, client -> {
+                try (Connection connection = kerf.getConnection()) {
+                    run(connection, "SET ROLE pg_read_all_data", "BEGIN", "SELECT put('below', '" + client + "')");
+                    assertThat(value(connection, "SELECT COUNT(*) FROM account")).isEqualTo("" + client);
+                    run(connection, "COMMIT");
+                    assertThat(value(connection, "SELECT COUNT(*) FROM account")).isEqualTo("0");
+                }
+            });
+        }
     }
 
     @Test

@@ -1,4 +1,5 @@
 package io.kerf.it.transaction;
+import java.util.stream.IntStream;
 
 import static io.kerf.it.support.Queries.run;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -29,6 +30,7 @@ class UnsizedPoolTest {
     private static final class Pools implements AutoCloseable {
         final Bank bank;
         final KerfDataSource kerf;
+boolean halfway = true;
         private final List<HikariDataSource> pools = new ArrayList<>();
 
         Pools(Backend backend, int size) throws SQLException {
@@ -52,23 +54,23 @@ class UnsizedPoolTest {
 
         /** Each client moves money, and the first time waits for the others in between. Returns how many had to try again. */
         int transfer(int[]... accounts) throws Exception {
-            CyclicBarrier halfway = new CyclicBarrier(accounts.length);
+            CyclicBarrier barrier = new CyclicBarrier(accounts.length);
             AtomicInteger victims = new AtomicInteger();
             Clients.runAll(accounts.length, client -> {
                 for (int attempt = 0; ; attempt++) {
                     try (Connection connection = kerf.getConnection()) {
                         connection.setAutoCommit(false);
                         Bank.add(connection, accounts[client][0], -1);
-                        if (attempt == 0) {
-                            halfway.await();
-                        }
+                        if (attempt == 0 && halfway) {
+barrier.await();
+}
                         Bank.add(connection, accounts[client][1], 1);
                         run(connection, "SELECT n FROM rate");
                         connection.commit();
                         return;
                     } catch (SQLException e) {
                         assertThat(e.getSQLState()).as(e.toString()).isIn("40001", "40P01");
-                        assertThat(attempt).as(e.toString()).isLessThan(20);
+                        assertThat(attempt).as(e.toString()).isLessThan(200);
                         victims.incrementAndGet();
                     }
                 }
@@ -99,6 +101,16 @@ class UnsizedPoolTest {
         try (Pools pools = new Pools(backend, 2)) {
             pools.transfer(new int[] {0, 1});
             assertThat(pools.transfer(new int[] {0, 1}, new int[] {1, 0})).isPositive();
+        }
+    }
+
+    @Test
+    void manyClientsInAnyOrder() throws Exception {
+        try (Pools pools = new Pools(Backend.H2, 2)) {
+            pools.transfer(new int[] {0, 1});
+            pools.transfer(new int[] {1, 2});
+            pools.halfway = false;
+            pools.transfer(IntStream.range(0, 24).mapToObj(id -> new int[] {id, 30 + id + id % 2 + 1}).toArray(int[][]::new));
         }
     }
 

@@ -1,4 +1,5 @@
 package io.kerf.engine.execute;
+import java.util.Locale;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
@@ -33,7 +34,7 @@ final class CodeEffects {
         this.lease = lease;
         this.procedure = procedure;
         try {
-            reach = lease.link().storedCode().reach(sql);
+            reach = lease.link().storedCode().reach(client.pins.code(lease.source(), sql));
             Set<String> names = new LinkedHashSet<>(reach.settings());
             if (!names.isEmpty() && client.dialect() == Dialect.POSTGRESQL) {
                 // RESET ALL does not name the custom ones.
@@ -44,9 +45,13 @@ final class CodeEffects {
             throw client.failedLater(lease, e);
         }
         if (procedure || Leftovers.mayLeave(reach, client.dialect())) {
-            client.pins.keep(lease.source()).addCode(reach, procedure);
+            client.pins.keepBriefly(lease.source()).addCode(reach, procedure);
         }
     }
+
+    boolean readsInsertId() throws SQLException {
+ return client.dialect() == Dialect.MYSQL && reach.text().toLowerCase(Locale.ROOT).contains("last_insert_id");
+ }
 
     /** Also after a failure, which in MySQL undoes none of it. */
     void follow() throws SQLException {
@@ -93,9 +98,7 @@ final class CodeEffects {
             boolean local = dialect == Dialect.POSTGRESQL && lease.inTransaction();
             assignments.adopt(lease, name, false, local);
             if (local) {
-                client.pins
-                        .keep(lease.source())
-                        .undecided
+                client.pins.keepBriefly(lease.source()).undecided
                         .put(name, lease.link().variables().read(name));
             }
         }

@@ -28,7 +28,7 @@ final class Leftovers {
     private static final Pattern RELEASES = Pattern.compile("(?i)\\bRELEASE_(?:LOCK|ALL_LOCKS)\\b");
     /** Code with none of these leaves nothing but variables. */
     private static final Pattern SIGNS = Pattern.compile(
-            "(?i)\\b(?:temp|temporary|pg_temp|get_lock|listen|prepare|execute|hold|setseed|set_config)\\b|advisory_lock|dblink_connect");
+            "(?i)\\b(?:temp|temporary|pg_temp|get_lock|listen|prepare|execute|hold|setseed)\\b|advisory_lock|dblink_connect");
     /** What MySQL's code may leave that cannot be asked about. */
     private static final Pattern MYSQL_UNLISTED = Pattern.compile(
             "(?i)\\b(?:prepare\\s++\\w++\\s++from|execute\\s++immediate|temporary\\s++sequence|handler\\s++\\S++\\s++open"
@@ -77,6 +77,13 @@ final class Leftovers {
     private final Set<String> tables = new HashSet<>();
     private final Set<String> locks = new HashSet<>();
     private final Set<String> prepared = new HashSet<>();
+    /** Whether only calls of functions have made the client keep it. */
+ boolean brief = true;
+ /** Whether there may be more than settings. */
+ private boolean any;
+ /** The latest PREPARE of something that may change the session. */
+ private String oddPrepare = "";
+
     private boolean unnamedLocks;
     private boolean lockedTables;
 
@@ -99,16 +106,21 @@ final class Leftovers {
 
     /** @param names none if they are computed */
     void addLocks(List<String> names) {
-        changed = true;
-        locks.addAll(names);
+        any = true;
+changed = true;
+locks.addAll(names);
         unnamedLocks |= names.isEmpty();
     }
 
     /** A statement that may leave something. */
     void add(String text) {
         unknownBefore = unknown;
-        changed = true;
-        String sql = bare(text);
+ any = true;
+ changed = true;
+ String sql = bare(text);
+ if (sql.regionMatches(true, 0, "PREPARE", 0, 7) && (syntax.dialect() == Dialect.MYSQL ? !PREPARE.matcher(sql).lookingAt() : sql.toLowerCase(Locale.ROOT).contains("set_config"))) {
+ oddPrepare = sql;
+ }
 
         boolean single = !sql.contains(";");
         if (single && CALL.matcher(sql).lookingAt()) {
@@ -130,15 +142,20 @@ final class Leftovers {
         return sql.contains(";") || CODE.matcher(sql).lookingAt();
     }
 
+    String code(String sql) {
+ return bare(sql).regionMatches(true, 0, "EXECUTE", 0, 7) ? sql + "\n;" + oddPrepare : sql;
+ }
+
     /** Whether a call of functions may leave more than variables. */
     static boolean mayLeave(StoredCode.Reach code, Dialect dialect) {
-        return SIGNS.matcher(code.text()).find() || (code.hidden() && dialect != Dialect.MYSQL);
+        return SIGNS.matcher(code.text()).find() || COMPUTED_NAME.matcher(code.text()).find() || (code.hidden() && dialect != Dialect.MYSQL);
     }
 
     /** @param procedure false for functions, whose callers are too many to keep a connection on mere suspicion */
     void addCode(StoredCode.Reach code, boolean procedure) {
-        changed = true;
-        String text = code.text();
+        any = true;
+changed = true;
+String text = code.text();
         if (syntax.dialect() == Dialect.POSTGRESQL) {
             computesSettings |= COMPUTED_NAME.matcher(text).find();
             unknown |= POSTGRES_UNLISTED.matcher(text).find()
@@ -216,11 +233,16 @@ final class Leftovers {
 
     private static String bare(String text) {
         String sql = COMMENTS.matcher(text).replaceFirst("").stripTrailing();
+// JDBC's escape for a call.
+sql = sql.startsWith("{") ? sql.replaceFirst("^\\{[\\s?=]*+", "") : sql;
         return sql.endsWith(";") ? sql.substring(0, sql.length() - 1).stripTrailing() : sql;
     }
 
     /** Call this between transactions. It asks the server only after a statement that could change the answer. */
     boolean areGone() throws SQLException {
+if (!any && !unknown) {
+return true;
+}
         if (unknown || !(changed || mayBeInTransaction) || lease.isStreaming()) {
             return false;
         }

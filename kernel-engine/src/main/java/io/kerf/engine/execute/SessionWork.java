@@ -92,14 +92,15 @@ final class SessionWork {
             names.addAll(UserVariables.namedIn(sql));
         }
         assignments.announce(lease, names);
-        String idBefore = use.has(Trait.LAST_INSERT_ID) ? lendLastInsertId(lease) : null;
+        
         boolean leaves = use.has(Trait.LEAVES_STATE);
         CodeEffects code = (leaves ? Leftovers.runsCode(sql) : use.has(Trait.CALLS_FUNCTIONS))
                         && !lease.source().isRemote()
                 ? new CodeEffects(client, lease, sql, leaves)
                 : null;
-        Outcome outcome;
-        lease.footprint().wantsUserLocks(use.locks());
+        String idBefore = use.has(Trait.LAST_INSERT_ID) || (code != null && code.readsInsertId()) ? lendLastInsertId(lease) : null;
+Outcome outcome;
+lease.footprint().wantsUserLocks(use.locks());
         try {
             outcome = statement.run();
         } catch (SQLException e) {

@@ -112,7 +112,9 @@ final class H2Reset implements Reset {
     private boolean undo(Link link) throws SQLException {
         Connection connection = link.connection();
         link.autoCommit(true);
-        link.variables().apply(SessionVariables.NONE);
+        if (link.variables().apply(SessionVariables.NONE)) {
+link.statements().clear();
+}
         link.variables().forget();
         Map<String, String> now = state(connection);
         if (now.equals(own)) {

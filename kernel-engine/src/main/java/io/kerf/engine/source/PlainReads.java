@@ -1,4 +1,5 @@
 package io.kerf.engine.source;
+import java.util.regex.Pattern;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.parse.Scanner;
@@ -30,6 +31,8 @@ final class PlainReads {
                             + " least now date date_trunc date_format row_number rank dense_rank hex weight_string collation charset"
                             + " decimal numeric char varchar current_setting set_config database version")
                     .split(" "));
+
+private static final Pattern INSERT_ID = Pattern.compile("(?i)(?:@@\\S*)?(?:last_insert_id|identity)");
 
     private static final Set<String> AFTER_TABLES =
             Set.of("SELECT", "WHERE", "GROUP", "HAVING", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT");
@@ -114,7 +117,11 @@ final class PlainReads {
             }
             String word = text.word();
             String name = lowerName(text);
-            boolean parameter = text.isVariable() || (text.isLiteral() && text.string() == null);
+            // Kerf gives the connection the client's own for such a statement.
+ if ((text.isVariable() || !word.isEmpty()) && INSERT_ID.matcher(text.text()).matches()) {
+ return false;
+ }
+ boolean parameter = text.isVariable() || (text.isLiteral() && text.string() == null);
             text.next();
             boolean own = true;
             boolean qualified = false;

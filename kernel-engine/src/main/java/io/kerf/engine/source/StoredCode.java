@@ -1,4 +1,9 @@
 package io.kerf.engine.source;
+import java.util.Deque;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.stream.Stream;
+import java.util.stream.Collectors;
 
 import io.kerf.api.sql.Dialect;
 import java.sql.Connection;
@@ -29,13 +34,15 @@ public final class StoredCode {
             FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang
             WHERE p.oid >= 16384 AND p.prokind IN ('f', 'p') AND l.lanname NOT IN ('internal', 'c')""";
 
-    /** The two numbers are those of current_setting. */
-    private static final String POSTGRESQL_READERS = """
-            SELECT pg_catalog.pg_get_expr(polqual, polrelid) FROM pg_catalog.pg_policy
-            UNION SELECT pg_catalog.pg_get_expr(polwithcheck, polrelid) FROM pg_catalog.pg_policy
-            UNION SELECT pg_catalog.pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adbin::text ~ 'funcid (2077|3294) '
-            UNION SELECT pg_catalog.pg_get_ruledef(oid) FROM pg_catalog.pg_rewrite
-                WHERE oid >= 16384 AND ev_action::text ~ 'funcid (2077|3294) '""";
+    /** Trees of expressions. To ask for their text would wait for locks on their tables. */
+ private static final String POSTGRESQL_READERS = """
+            SELECT tree FROM (SELECT concat(polqual, polwithcheck) FROM pg_catalog.pg_policy
+                UNION ALL SELECT adbin::text FROM pg_catalog.pg_attrdef
+                UNION ALL SELECT ev_action::text FROM pg_catalog.pg_rewrite WHERE oid >= 16384) AS t (tree)
+            WHERE tree ~ 'funcid (2077|3294) '""";
+
+ /** A call of current_setting in such a tree, and the bytes of its constant after the four of the length. */
+ private static final Pattern READS = Pattern.compile("funcid (?:2077|3294) [^{]*+\\{CONST [^\\[}]*+\\[(?: -?\\d++){4}((?: \\d++)++) ]");
 
     /** Those that every role may read. */
     private static final String POSTGRESQL_SETTINGS =
@@ -48,7 +55,7 @@ public final class StoredCode {
     private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s++[`\"]?+([\\p{L}\\w$]++)[`\"]?+(\\.)?");
     /** It may change a setting without spelling its name. */
     private static final Pattern ANY_SETTING = Pattern.compile(
-            "(?i)\\bexecute\\b|\\bset_config\\s*+\\((?!\\s*+'[\\w.]++'\\s*+,)"
+            "(?i)(?<=[\\s;])execute\\s|\\bexecute\\s++immediate|\\bprepare\\s++\\w++\\s++from|\\bset_config\\s*+\\((?!\\s*+'[\\w.]++'\\s*+,)"
                     + "|\\b(?:re)?set\\s++(?:(?:session|local)\\s++)?+(?:all|time\\s|names|schema|role|authorization|characteristics|transaction|xml)");
 
     /**
@@ -78,7 +85,7 @@ public final class StoredCode {
         }
         try {
             for (List<String> row : Sql.rows(connection, dialect == Dialect.MYSQL ? MYSQL : POSTGRESQL)) {
-                String name = row.get(0).toLowerCase(Locale.ROOT);
+                String name = key(row.get(0));
                 bodies.merge(name, row.get(1), (one, other) -> one + ";\n" + other);
                 if (row.get(1).isEmpty()) {
                     unreadable.add(name);
@@ -97,36 +104,45 @@ public final class StoredCode {
             Sql.rows(connection, POSTGRESQL_SETTINGS).forEach(row -> settings.add(row.get(0)));
             settings.addAll(VariableSync.ROLES);
             bodies.values().forEach(body -> custom.addAll(Settings.askedIn(body)));
-            Sql.rows(connection, POSTGRESQL_READERS).forEach(row -> custom.addAll(Settings.askedIn(row.get(0))));
+            Sql.rows(connection, POSTGRESQL_READERS).forEach(row -> READS.matcher(row.get(0)).results().forEach(call -> custom.addAll(Settings.customIn("'" + text(call.group(1))))));
         }
     }
+
+    private static String text(String bytes) {
+ return Stream.of(bytes.trim().split(" ")).map(code -> Character.toString(Integer.parseInt(code))).collect(Collectors.joining());
+ }
 
     /** The custom settings that PostgreSQL's functions, policies, views and defaults read. */
     Set<String> customSettings() {
         return custom;
     }
 
+    /** One word by which a text names a routine, whose name may be quoted and have several. */
+ private static String key(String name) {
+ return Words.of(name).stream().max(Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder())).orElse("");
+ }
+
     public Reach reach(String sql) {
         StringBuilder all = new StringBuilder(sql);
         Set<String> words = Words.of(sql);
         Set<String> reached = new HashSet<>();
-        for (int before = -1; reached.size() > before; ) {
-            before = reached.size();
-            bodies.forEach((name, body) -> {
-                if (Words.name(words, name) && reached.add(name)) {
-                    all.append(";\n").append(body);
-                    words.addAll(Words.of(body));
-                }
-            });
-        }
-        String text = all.toString();
+        for (Deque<String> open = new ArrayDeque<>(words); !open.isEmpty(); ) {
+ String name = open.pop();
+ String body = bodies.get(name);
+ if (body != null) {
+ reached.add(name);
+ all.append(";\n").append(body);
+ Words.of(body).stream().filter(words::add).forEach(open::add);
+ }
+ }
+ String text = all.toString();
         boolean hidden = dialect == Dialect.H2
                 || !Collections.disjoint(reached, unreadable)
                 || (dialect == Dialect.MYSQL
                         && CALL.matcher(text)
                                 .results()
                                 .anyMatch(call -> call.group(2) != null
-                                        || !bodies.containsKey(call.group(1).toLowerCase(Locale.ROOT))));
+                                        || !bodies.containsKey(key(call.group(1)))));
         boolean any = hidden || ANY_SETTING.matcher(text).find();
         Set<String> named = new LinkedHashSet<>();
         if (any || !Collections.disjoint(words, Set.of("set", "reset", "set_config"))) {
