@@ -1,13 +1,13 @@
 package io.kerf.it.transaction;
-import java.sql.Connection;
-import io.kerf.engine.KerfDataSource;
+
 import static io.kerf.it.support.Queries.run;
 import static io.kerf.it.support.Queries.value;
+import static io.kerf.it.transaction.TwoClients.assertSame;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static io.kerf.it.transaction.TwoClients.assertSame;
-
+import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import java.sql.Connection;
 import org.junit.jupiter.api.Test;
 
 /** What a procedure, a block or a called function sets holds for its caller on every shard, and for nobody else. */
@@ -98,6 +98,19 @@ class CalledCodeTest {
                 %1$s
                 ROLLBACK
                 %1$s
+                BEGIN
+                SELECT tenant('kept', false)
+                SAVEPOINT s
+                SELECT tenant('undone', false)
+                ROLLBACK TO s
+                COMMIT
+                %1$s
+                SELECT tenant(balance::text, false) FROM account WHERE id = 1
+                b: %1$s
+                %1$s
+                ALTER FUNCTION tenant STABLE
+                SELECT tenant('stable', false)
+                %1$s
                 DO $$ BEGIN SET work_mem = '5MB'; RAISE 'no'; END $$
                 DO $$ BEGIN SET ROLE pg_read_all_data; END $$
                 %1$s
@@ -117,9 +130,11 @@ class CalledCodeTest {
         Bank bank = Bank.open(Backend.POSTGRESQL);
         for (int source = 0; source < 3; source++) {
             try (Connection direct = bank.direct(source)) {
-                run(direct, "ALTER TABLE account ENABLE ROW LEVEL SECURITY",
-                  "CREATE POLICY few ON account USING (id < nullif(current_setting('app.below', true), '')::int)",
-                  "CREATE FUNCTION put(k text, v text) RETURNS text LANGUAGE sql AS $$ SELECT set_config('app.' || k, v, true) $$");
+                run(
+                        direct,
+                        "ALTER TABLE account ENABLE ROW LEVEL SECURITY",
+                        "CREATE POLICY few ON account USING (id < nullif(current_setting('app.below', true), '')::int)",
+                        "CREATE FUNCTION put(k text, v text) RETURNS text LANGUAGE sql AS $$ SELECT set_config('app.' || k, v, true) $$");
             }
         }
         try (KerfDataSource kerf = bank.kerf(2)) {
@@ -127,9 +142,11 @@ class CalledCodeTest {
             Clients.runAll(40, client -> {
                 try (Connection connection = kerf.getConnection()) {
                     run(connection, "SET ROLE pg_read_all_data", "BEGIN", "SELECT put('below', '" + client + "')");
-                    assertThat(value(connection, "SELECT COUNT(*) FROM account")).isEqualTo("" + client);
+                    assertThat(value(connection, "SELECT COUNT(*) FROM account"))
+                            .isEqualTo("" + client);
                     run(connection, "COMMIT");
-                    assertThat(value(connection, "SELECT COUNT(*) FROM account")).isEqualTo("0");
+                    assertThat(value(connection, "SELECT COUNT(*) FROM account"))
+                            .isEqualTo("0");
                 }
             });
         }

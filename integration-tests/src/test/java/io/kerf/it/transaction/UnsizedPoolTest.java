@@ -1,5 +1,4 @@
 package io.kerf.it.transaction;
-import java.util.stream.IntStream;
 
 import static io.kerf.it.support.Queries.run;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -30,7 +30,7 @@ class UnsizedPoolTest {
     private static final class Pools implements AutoCloseable {
         final Bank bank;
         final KerfDataSource kerf;
-boolean halfway = true;
+        boolean halfway = true;
         private final List<HikariDataSource> pools = new ArrayList<>();
 
         Pools(Backend backend, int size) throws SQLException {
@@ -62,8 +62,8 @@ boolean halfway = true;
                         connection.setAutoCommit(false);
                         Bank.add(connection, accounts[client][0], -1);
                         if (attempt == 0 && halfway) {
-barrier.await();
-}
+                            barrier.await();
+                        }
                         Bank.add(connection, accounts[client][1], 1);
                         run(connection, "SELECT n FROM rate");
                         connection.commit();
@@ -110,7 +110,9 @@ barrier.await();
             pools.transfer(new int[] {0, 1});
             pools.transfer(new int[] {1, 2});
             pools.halfway = false;
-            pools.transfer(IntStream.range(0, 24).mapToObj(id -> new int[] {id, 30 + id + id % 2 + 1}).toArray(int[][]::new));
+            pools.transfer(IntStream.range(0, 24)
+                    .mapToObj(id -> new int[] {id, 30 + id + id % 2 + 1})
+                    .toArray(int[][]::new));
         }
     }
 

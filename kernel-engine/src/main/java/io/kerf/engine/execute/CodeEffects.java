@@ -1,5 +1,4 @@
 package io.kerf.engine.execute;
-import java.util.Locale;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
@@ -13,6 +12,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 
@@ -50,8 +50,9 @@ final class CodeEffects {
     }
 
     boolean readsInsertId() throws SQLException {
- return client.dialect() == Dialect.MYSQL && reach.text().toLowerCase(Locale.ROOT).contains("last_insert_id");
- }
+        return client.dialect() == Dialect.MYSQL
+                && reach.text().toLowerCase(Locale.ROOT).contains("last_insert_id");
+    }
 
     /** Also after a failure, which in MySQL undoes none of it. */
     void follow() throws SQLException {
@@ -98,19 +99,22 @@ final class CodeEffects {
             boolean local = dialect == Dialect.POSTGRESQL && lease.inTransaction();
             assignments.adopt(lease, name, false, local);
             if (local) {
-                client.pins.keepBriefly(lease.source()).undecided
-                        .put(name, lease.link().variables().read(name));
+                client.pins
+                        .keepBriefly(lease.source())
+                        .undecided
+                        .computeIfAbsent(name, first -> new HashSet<>())
+                        .add(lease.link().variables().read(name));
             }
         }
     }
 
     /** Call this after the transaction in which code has made these settings. */
-    static void settle(Client client, Lease lease, Map<String, String> undecided) throws SQLException {
-        Map<String, String> made = new LinkedHashMap<>(undecided);
+    static void settle(Client client, Lease lease, Map<String, Set<String>> undecided) throws SQLException {
+        Map<String, Set<String>> made = new LinkedHashMap<>(undecided);
         undecided.clear();
         for (var now : Settings.read(lease.link(), made.keySet()).entrySet()) {
             lease.link().variables().mayHaveChanged(now.getKey(), now.getValue());
-            if (now.getValue().equals(made.get(now.getKey()))) {
+            if (made.getOrDefault(now.getKey(), Set.of()).contains(now.getValue())) {
                 new Assignments(client).adopt(lease, now.getKey(), false, false);
             }
         }

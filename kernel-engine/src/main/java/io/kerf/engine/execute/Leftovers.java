@@ -68,8 +68,8 @@ final class Leftovers {
 
     private final Lease lease;
     private final Syntax syntax;
-    /** The settings that code has made in the running transaction, perhaps only for that. */
-    final Map<String, String> undecided = new LinkedHashMap<>();
+    /** The values that code has given settings in the running transaction, perhaps only for that. */
+    final Map<String, Set<String>> undecided = new LinkedHashMap<>();
     /** Whether code may have made custom settings whose names Kerf does not know. */
     boolean computesSettings;
 
@@ -78,11 +78,11 @@ final class Leftovers {
     private final Set<String> locks = new HashSet<>();
     private final Set<String> prepared = new HashSet<>();
     /** Whether only calls of functions have made the client keep it. */
- boolean brief = true;
- /** Whether there may be more than settings. */
- private boolean any;
- /** The latest PREPARE of something that may change the session. */
- private String oddPrepare = "";
+    boolean brief = true;
+    /** Whether there may be more than settings. */
+    private boolean any;
+    /** The latest PREPARE of something that may change the session. */
+    private String oddPrepare = "";
 
     private boolean unnamedLocks;
     private boolean lockedTables;
@@ -107,20 +107,23 @@ final class Leftovers {
     /** @param names none if they are computed */
     void addLocks(List<String> names) {
         any = true;
-changed = true;
-locks.addAll(names);
+        changed = true;
+        locks.addAll(names);
         unnamedLocks |= names.isEmpty();
     }
 
     /** A statement that may leave something. */
     void add(String text) {
         unknownBefore = unknown;
- any = true;
- changed = true;
- String sql = bare(text);
- if (sql.regionMatches(true, 0, "PREPARE", 0, 7) && (syntax.dialect() == Dialect.MYSQL ? !PREPARE.matcher(sql).lookingAt() : sql.toLowerCase(Locale.ROOT).contains("set_config"))) {
- oddPrepare = sql;
- }
+        any = true;
+        changed = true;
+        String sql = bare(text);
+        if (sql.regionMatches(true, 0, "PREPARE", 0, 7)
+                && (syntax.dialect() == Dialect.MYSQL
+                        ? !PREPARE.matcher(sql).lookingAt()
+                        : sql.toLowerCase(Locale.ROOT).contains("set_config"))) {
+            oddPrepare = sql;
+        }
 
         boolean single = !sql.contains(";");
         if (single && CALL.matcher(sql).lookingAt()) {
@@ -143,19 +146,21 @@ locks.addAll(names);
     }
 
     String code(String sql) {
- return bare(sql).regionMatches(true, 0, "EXECUTE", 0, 7) ? sql + "\n;" + oddPrepare : sql;
- }
+        return bare(sql).regionMatches(true, 0, "EXECUTE", 0, 7) ? sql + "\n;" + oddPrepare : sql;
+    }
 
     /** Whether a call of functions may leave more than variables. */
     static boolean mayLeave(StoredCode.Reach code, Dialect dialect) {
-        return SIGNS.matcher(code.text()).find() || COMPUTED_NAME.matcher(code.text()).find() || (code.hidden() && dialect != Dialect.MYSQL);
+        return SIGNS.matcher(code.text()).find()
+                || COMPUTED_NAME.matcher(code.text()).find()
+                || (code.hidden() && dialect != Dialect.MYSQL);
     }
 
     /** @param procedure false for functions, whose callers are too many to keep a connection on mere suspicion */
     void addCode(StoredCode.Reach code, boolean procedure) {
         any = true;
-changed = true;
-String text = code.text();
+        changed = true;
+        String text = code.text();
         if (syntax.dialect() == Dialect.POSTGRESQL) {
             computesSettings |= COMPUTED_NAME.matcher(text).find();
             unknown |= POSTGRES_UNLISTED.matcher(text).find()
@@ -233,16 +238,16 @@ String text = code.text();
 
     private static String bare(String text) {
         String sql = COMMENTS.matcher(text).replaceFirst("").stripTrailing();
-// JDBC's escape for a call.
-sql = sql.startsWith("{") ? sql.replaceFirst("^\\{[\\s?=]*+", "") : sql;
+        // JDBC's escape for a call.
+        sql = sql.startsWith("{") ? sql.replaceFirst("^\\{[\\s?=]*+", "") : sql;
         return sql.endsWith(";") ? sql.substring(0, sql.length() - 1).stripTrailing() : sql;
     }
 
     /** Call this between transactions. It asks the server only after a statement that could change the answer. */
     boolean areGone() throws SQLException {
-if (!any && !unknown) {
-return true;
-}
+        if (!any && !unknown) {
+            return true;
+        }
         if (unknown || !(changed || mayBeInTransaction) || lease.isStreaming()) {
             return false;
         }

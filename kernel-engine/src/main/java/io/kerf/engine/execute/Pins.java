@@ -50,18 +50,18 @@ final class Pins {
 
     /** Keeps the source's connection for as long as there is something left on it. */
     Leftovers keep(Source source) throws SQLException {
- if (!has(source)) {
- client.executors.sources.pool(source).admitPin();
- }
- Leftovers leftovers = keepBriefly(source);
- leftovers.brief = false;
- return leftovers;
- }
+        if (!has(source)) {
+            client.executors.sources.pool(source).admitPin();
+        }
+        Leftovers leftovers = keepBriefly(source);
+        leftovers.brief = false;
+        return leftovers;
+    }
 
- /** As {@link #keep}, for what will hardly outlast the transaction. Until then it has its place in the pool as any other. */
- Leftovers keepBriefly(Source source) throws SQLException {
- Pin pin = on(source);
- if (pin == null) {
+    /** As {@link #keep}, for what will hardly outlast the transaction. Until then it has its place in the pool as any other. */
+    Leftovers keepBriefly(Source source) throws SQLException {
+        Pin pin = on(source);
+        if (pin == null) {
             Syntax syntax = client.syntax();
             Lease lease = client.borrower.take(source);
             lease.pin();
@@ -99,10 +99,10 @@ final class Pins {
     }
 
     /** The text of what a statement may run. For an EXECUTE, the client has sent that earlier. */
- String code(Source source, String sql) {
- Pin pin = on(source);
- return pin == null ? sql : pin.leftovers().code(sql);
- }
+    String code(Source source, String sql) {
+        Pin pin = on(source);
+        return pin == null ? sql : pin.leftovers().code(sql);
+    }
 
     /** The client has given a setting a value that lasts, whatever code did to it before. */
     void decided(String name) {
@@ -116,8 +116,8 @@ final class Pins {
                 pin.lease().unpin();
                 drop(pin);
             } else if (client.begun() == null || !pin.leftovers().brief) {
- pin.lease().park();
-}
+                pin.lease().park();
+            }
         }
     }
 

@@ -25,7 +25,7 @@ public record SessionUse(Set<Trait> traits, Map<String, Boolean> settings, List<
         TAKES_LOCKS,
         /** Its advisory locks exclude others only if all are taken in one database. */
         NAMES_LOCKS,
-        /** It calls stored functions, and reads no table. What they leave is the client's, as after a procedure. */
+        /** It calls stored functions. If it runs on one shard, what they leave is the client's, as after a procedure. */
         CALLS_FUNCTIONS,
         ASSIGNS_USER_VARIABLES,
         /** It reads MySQL's LAST_INSERT_ID(), or changes it in a way that Kerf cannot follow. */

@@ -28,7 +28,8 @@ final class SessionWork {
 
     List<Outcome> run(List<Unit> units, Effect effect, Call call, long maxRows) throws SQLException {
         if (units.size() != 1) {
-            if (!use.settings().isEmpty() || !Set.of(Trait.LAST_INSERT_ID).containsAll(use.traits())) {
+            if (!use.settings().isEmpty()
+                    || !Set.of(Trait.LAST_INSERT_ID, Trait.CALLS_FUNCTIONS).containsAll(use.traits())) {
                 throw KerfException.refused(
                         "this statement across shards", "it uses its connection's session, and each shard has its own");
             }
@@ -92,15 +93,17 @@ final class SessionWork {
             names.addAll(UserVariables.namedIn(sql));
         }
         assignments.announce(lease, names);
-        
+
         boolean leaves = use.has(Trait.LEAVES_STATE);
         CodeEffects code = (leaves ? Leftovers.runsCode(sql) : use.has(Trait.CALLS_FUNCTIONS))
                         && !lease.source().isRemote()
                 ? new CodeEffects(client, lease, sql, leaves)
                 : null;
-        String idBefore = use.has(Trait.LAST_INSERT_ID) || (code != null && code.readsInsertId()) ? lendLastInsertId(lease) : null;
-Outcome outcome;
-lease.footprint().wantsUserLocks(use.locks());
+        String idBefore = use.has(Trait.LAST_INSERT_ID) || (code != null && code.readsInsertId())
+                ? lendLastInsertId(lease)
+                : null;
+        Outcome outcome;
+        lease.footprint().wantsUserLocks(use.locks());
         try {
             outcome = statement.run();
         } catch (SQLException e) {

@@ -113,8 +113,8 @@ final class H2Reset implements Reset {
         Connection connection = link.connection();
         link.autoCommit(true);
         if (link.variables().apply(SessionVariables.NONE)) {
-link.statements().clear();
-}
+            link.statements().clear();
+        }
         link.variables().forget();
         Map<String, String> now = state(connection);
         if (now.equals(own)) {

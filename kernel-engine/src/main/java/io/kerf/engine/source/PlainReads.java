@@ -1,5 +1,4 @@
 package io.kerf.engine.source;
-import java.util.regex.Pattern;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.parse.Scanner;
@@ -14,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,7 +32,7 @@ final class PlainReads {
                             + " decimal numeric char varchar current_setting set_config database version")
                     .split(" "));
 
-private static final Pattern INSERT_ID = Pattern.compile("(?i)(?:@@\\S*)?(?:last_insert_id|identity)");
+    private static final Pattern INSERT_ID = Pattern.compile("(?i)(?:@@\\S*)?(?:last_insert_id|identity)");
 
     private static final Set<String> AFTER_TABLES =
             Set.of("SELECT", "WHERE", "GROUP", "HAVING", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT");
@@ -118,10 +118,11 @@ private static final Pattern INSERT_ID = Pattern.compile("(?i)(?:@@\\S*)?(?:last
             String word = text.word();
             String name = lowerName(text);
             // Kerf gives the connection the client's own for such a statement.
- if ((text.isVariable() || !word.isEmpty()) && INSERT_ID.matcher(text.text()).matches()) {
- return false;
- }
- boolean parameter = text.isVariable() || (text.isLiteral() && text.string() == null);
+            if ((text.isVariable() || !word.isEmpty())
+                    && INSERT_ID.matcher(text.text()).matches()) {
+                return false;
+            }
+            boolean parameter = text.isVariable() || (text.isLiteral() && text.string() == null);
             text.next();
             boolean own = true;
             boolean qualified = false;

@@ -1,22 +1,21 @@
 package io.kerf.engine.source;
-import java.util.Deque;
-import java.util.ArrayDeque;
-import java.util.Comparator;
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
 
 import io.kerf.api.sql.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
 import java.util.Collections;
+import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,14 +34,15 @@ public final class StoredCode {
             WHERE p.oid >= 16384 AND p.prokind IN ('f', 'p') AND l.lanname NOT IN ('internal', 'c')""";
 
     /** Trees of expressions. To ask for their text would wait for locks on their tables. */
- private static final String POSTGRESQL_READERS = """
+    private static final String POSTGRESQL_READERS = """
             SELECT tree FROM (SELECT concat(polqual, polwithcheck) FROM pg_catalog.pg_policy
                 UNION ALL SELECT adbin::text FROM pg_catalog.pg_attrdef
                 UNION ALL SELECT ev_action::text FROM pg_catalog.pg_rewrite WHERE oid >= 16384) AS t (tree)
             WHERE tree ~ 'funcid (2077|3294) '""";
 
- /** A call of current_setting in such a tree, and the bytes of its constant after the four of the length. */
- private static final Pattern READS = Pattern.compile("funcid (?:2077|3294) [^{]*+\\{CONST [^\\[}]*+\\[(?: -?\\d++){4}((?: \\d++)++) ]");
+    /** A call of current_setting in such a tree, and the bytes of its constant after the four of the length. */
+    private static final Pattern READS =
+            Pattern.compile("funcid (?:2077|3294) [^{]*+\\{CONST [^\\[}]*+\\[(?: -?\\d++){4}((?: \\d++)++) ]");
 
     /** Those that every role may read. */
     private static final String POSTGRESQL_SETTINGS =
@@ -104,13 +104,17 @@ public final class StoredCode {
             Sql.rows(connection, POSTGRESQL_SETTINGS).forEach(row -> settings.add(row.get(0)));
             settings.addAll(VariableSync.ROLES);
             bodies.values().forEach(body -> custom.addAll(Settings.askedIn(body)));
-            Sql.rows(connection, POSTGRESQL_READERS).forEach(row -> READS.matcher(row.get(0)).results().forEach(call -> custom.addAll(Settings.customIn("'" + text(call.group(1))))));
+            Sql.rows(connection, POSTGRESQL_READERS).forEach(row -> READS.matcher(row.get(0))
+                    .results()
+                    .forEach(call -> custom.addAll(Settings.customIn("'" + text(call.group(1))))));
         }
     }
 
     private static String text(String bytes) {
- return Stream.of(bytes.trim().split(" ")).map(code -> Character.toString(Integer.parseInt(code))).collect(Collectors.joining());
- }
+        return Stream.of(bytes.trim().split(" "))
+                .map(code -> Character.toString(Integer.parseInt(code)))
+                .collect(Collectors.joining());
+    }
 
     /** The custom settings that PostgreSQL's functions, policies, views and defaults read. */
     Set<String> customSettings() {
@@ -118,31 +122,32 @@ public final class StoredCode {
     }
 
     /** One word by which a text names a routine, whose name may be quoted and have several. */
- private static String key(String name) {
- return Words.of(name).stream().max(Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder())).orElse("");
- }
+    private static String key(String name) {
+        return Words.of(name).stream()
+                .max(Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()))
+                .orElse("");
+    }
 
     public Reach reach(String sql) {
         StringBuilder all = new StringBuilder(sql);
         Set<String> words = Words.of(sql);
         Set<String> reached = new HashSet<>();
         for (Deque<String> open = new ArrayDeque<>(words); !open.isEmpty(); ) {
- String name = open.pop();
- String body = bodies.get(name);
- if (body != null) {
- reached.add(name);
- all.append(";\n").append(body);
- Words.of(body).stream().filter(words::add).forEach(open::add);
- }
- }
- String text = all.toString();
+            String name = open.pop();
+            String body = bodies.get(name);
+            if (body != null) {
+                reached.add(name);
+                all.append(";\n").append(body);
+                Words.of(body).stream().filter(words::add).forEach(open::add);
+            }
+        }
+        String text = all.toString();
         boolean hidden = dialect == Dialect.H2
                 || !Collections.disjoint(reached, unreadable)
                 || (dialect == Dialect.MYSQL
                         && CALL.matcher(text)
                                 .results()
-                                .anyMatch(call -> call.group(2) != null
-                                        || !bodies.containsKey(key(call.group(1)))));
+                                .anyMatch(call -> call.group(2) != null || !bodies.containsKey(key(call.group(1)))));
         boolean any = hidden || ANY_SETTING.matcher(text).find();
         Set<String> named = new LinkedHashSet<>();
         if (any || !Collections.disjoint(words, Set.of("set", "reset", "set_config"))) {

@@ -3,10 +3,12 @@ package io.kerf.engine.plan.control;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.run.Operand;
+import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Bound;
@@ -107,16 +109,30 @@ public record SessionPlan(
                         plan, traits, settings, locks(bound), insertId && !onlySetsInsertId(bound, names), question);
     }
 
-    /** What a statement needs that does nothing but call functions which may write. */
-    public static Set<Trait> ofCalls(Bound bound) {
-        List<Expr.Call> calls = bound.all(Expr.Call.class);
-        boolean stored = bound.effect() == Effect.WRITE
-                && bound.tables().isEmpty()
-                && calls.stream()
-                        .anyMatch(call -> !ADVISORY.matcher(call.function()).matches()
-                                && !call.function().equals("SET_CONFIG"))
-                && calls.stream().noneMatch(call -> call.function().matches("(?:NEXT|SET|CURR|LAST)VAL|.* VALUE FOR"));
-        return stored ? Set.of(Trait.CALLS_FUNCTIONS) : Set.of();
+    /** What a query or a SET needs for its stored functions. One that only reads rows is left alone, so that it can stream. */
+    public static Set<Trait> ofCalls(Bound bound) throws SQLException {
+        if (!(bound.syntax() instanceof Query || bound.syntax() instanceof Control.SetVariables)) {
+            return Set.of();
+        }
+        boolean writes = bound.effect() == Effect.WRITE;
+        if (writes || bound.tables().isEmpty()) {
+            for (Expr.Call call : bound.all(Expr.Call.class)) {
+                FunctionTraits function = bound.function(call);
+                // H2's are not told from its own, but are taken to write.
+                boolean stored = function.stored()
+                        || (bound.dialect() == Dialect.H2
+                                && function.dependence() == FunctionTraits.Dependence.WRITES
+                                && !call.function().matches("NEXTVAL|CURRVAL|SET|.* VALUE FOR"));
+                if (stored
+                        && (writes
+                                || (!function.returnsRows()
+                                        && bound.all(Select.class).stream().allMatch(select -> select.from()
+                                                .isEmpty())))) {
+                    return Set.of(Trait.CALLS_FUNCTIONS);
+                }
+            }
+        }
+        return Set.of();
     }
 
     SessionPlan with(Plan other) {
