@@ -6,7 +6,6 @@ import org.jspecify.annotations.NullMarked;
 module io.kerf.engine {
     requires static org.jspecify;
     requires transitive io.kerf.api;
-    requires com.github.benmanes.caffeine;
     requires com.zaxxer.hikari;
     requires org.antlr.antlr4.runtime;
     requires org.pf4j;

@@ -15,7 +15,7 @@ final class StartUp {
 
     /** Of the distribution's jars, those that the README tells an application to depend on. */
     private static final Pattern KERF = Pattern.compile(
-            "(kernel-|plugin-(sharding|single|federation)|antlr4|caffeine|HikariCP|java-semver|pf4j|slf4j|snakeyaml).*\\.jar");
+            "(kernel-|plugin-(sharding|single|federation)|antlr4|HikariCP|java-semver|pf4j|slf4j|snakeyaml).*\\.jar");
 
     private static final Pattern DRIVERS = Pattern.compile("(h2|postgresql)-.*\\.jar");
 

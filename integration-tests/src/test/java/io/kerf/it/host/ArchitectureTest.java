@@ -43,8 +43,7 @@ class ArchitectureTest {
                 "org.pf4j..",
                 "com.zaxxer.hikari..",
                 "org.slf4j..",
-                "org.snakeyaml.engine..",
-                "com.github.benmanes.caffeine..");
+                "org.snakeyaml.engine..");
     }
 
     @Test

@@ -1,10 +1,9 @@
 package io.kerf.engine.access;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Placer;
+import io.kerf.engine.cache.BoundedCache;
 import io.kerf.engine.parse.Commands;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.PlainText;
@@ -42,8 +41,8 @@ public final class Gate {
         /** What verdicts refer to, so that one which a client keeps does not keep the plugins loaded. */
         final Object mark = new Object();
 
-        final Cache<Shape, Verdict> forAll = cache();
-        final Cache<Shape, Verdict> forAdmins = cache();
+        final BoundedCache<Shape, Verdict> forAll = new BoundedCache<>(MAX_CHARACTERS);
+        final BoundedCache<Shape, Verdict> forAdmins = new BoundedCache<>(MAX_CHARACTERS);
         private volatile @Nullable ServerNames names;
 
         @Override
@@ -70,14 +69,6 @@ public final class Gate {
         epoch = new Epoch();
     }
 
-    private static Cache<Shape, Verdict> cache() {
-        return Caffeine.newBuilder()
-                .executor(Runnable::run)
-                .maximumWeight(MAX_CHARACTERS)
-                .<Shape, Verdict>weigher((shape, verdict) -> ENTRY_CHARACTERS + shape.weight())
-                .build();
-    }
-
     private Epoch current() {
         Epoch now = epoch;
         if (now.isOver()) {
@@ -95,16 +86,16 @@ public final class Gate {
     /** Throws the dialect's own error if the client may not run it. */
     public Verdict judge(Lexed text, Rights rights) throws SQLException {
         Epoch now = current();
-        Cache<Shape, Verdict> verdicts = rights.admin() ? now.forAdmins : now.forAll;
+        BoundedCache<Shape, Verdict> verdicts = rights.admin() ? now.forAdmins : now.forAll;
         Shape shape = text.shape();
-        Verdict known = verdicts.getIfPresent(shape);
+        Verdict known = verdicts.get(shape);
         boolean typical = rights.admin() || PlainText.hasPlainLiterals(text);
         if (known != null && typical && known.covers(text)) {
             return known;
         }
         Verdict verdict = judgeAnew(text, rights, now);
         if (known == null && typical && shape.weight() < MAX_CHARACTERS / 32) {
-            verdicts.put(shape, verdict);
+            verdicts.put(shape, verdict, ENTRY_CHARACTERS + (long) shape.weight());
         }
         return verdict;
     }

@@ -1,8 +1,7 @@
 package io.kerf.engine.planner;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.kerf.engine.admin.QueryStats;
+import io.kerf.engine.cache.BoundedCache;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.catalog.SourceCatalog;
 import io.kerf.engine.execute.Tally;
@@ -53,7 +52,7 @@ public final class PlanCache {
     }
 
     private final Planner planner;
-    private final Cache<Key, Entry> entries;
+    private final BoundedCache<Key, Entry> entries;
     private final AtomicLong generation;
     private final QueryStats stats;
 
@@ -61,21 +60,17 @@ public final class PlanCache {
         this.stats = stats;
         this.generation = new AtomicLong(firstGeneration);
         this.planner = planner;
-        this.entries = builder(size)
-                .<Key, Entry>weigher((key, entry) -> weight(key.shape().weight() + entry.otherText()))
-                .build();
+        this.entries = sized(size);
     }
 
     /** A cache for about this many small plans, and never for more than a sixteenth of the heap. */
-    public static Caffeine<Object, Object> builder(int size) {
-        return Caffeine.newBuilder()
-                .executor(Runnable::run)
-                .maximumWeight(
-                        Math.min((long) size * PLAN_BYTES, Runtime.getRuntime().maxMemory() / 16));
+    public static <K, V> BoundedCache<K, V> sized(int size) {
+        return new BoundedCache<>(
+                Math.min((long) size * PLAN_BYTES, Runtime.getRuntime().maxMemory() / 16));
     }
 
-    public static int weight(int characters) {
-        return (int) Math.min(Integer.MAX_VALUE, PLAN_BYTES + (long) CHARACTER_BYTES * characters);
+    public static long weight(int characters) {
+        return PLAN_BYTES + (long) CHARACTER_BYTES * characters;
     }
 
     /** Changes whenever the plans so far have become stale. */
@@ -86,7 +81,7 @@ public final class PlanCache {
     /** Call this after the metadata has been dropped. */
     public void invalidate() {
         generation.incrementAndGet();
-        entries.invalidateAll();
+        entries.clear();
     }
 
     /** For a plan that does not come from here. */
@@ -112,15 +107,19 @@ public final class PlanCache {
                 tied.or(first.tied());
             }
             if (!tied.isEmpty()) {
-                entries.put(shape, new Entry(null, tied, now));
+                keep(shape, new Entry(null, tied, now));
             }
-            entries.put(key(text, schema, tied), new Entry(counted, tied, now));
+            keep(key(text, schema, tied), new Entry(counted, tied, now));
         }
         return counted;
     }
 
+    private void keep(Key key, Entry entry) {
+        entries.put(key, entry, weight(key.shape().weight() + entry.otherText()));
+    }
+
     private @Nullable Entry current(Key key, long now) {
-        Entry entry = entries.getIfPresent(key);
+        Entry entry = entries.get(key);
         return entry != null && entry.generation() == now ? entry : null;
     }
 

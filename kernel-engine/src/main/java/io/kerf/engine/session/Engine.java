@@ -1,6 +1,5 @@
 package io.kerf.engine.session;
 
-import com.github.benmanes.caffeine.cache.Cache;
 import io.kerf.api.Inspector;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
@@ -13,6 +12,7 @@ import io.kerf.engine.admin.Health;
 import io.kerf.engine.admin.Rules;
 import io.kerf.engine.audit.DataCheck;
 import io.kerf.engine.bind.Placer;
+import io.kerf.engine.cache.BoundedCache;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.catalog.ShardComparison;
 import io.kerf.engine.catalog.SourceCatalog;
@@ -67,7 +67,7 @@ public final class Engine implements AutoCloseable {
     private final Planner planner;
     private final PlanCache plans;
     private final Gate gate;
-    private final Cache<String, Prepared> prepared;
+    private final BoundedCache<String, Prepared> prepared;
     private final Executors executors;
     private final Source defaultSource;
     private volatile @Nullable LogicalNames names;
@@ -128,9 +128,7 @@ public final class Engine implements AutoCloseable {
                 ? null
                 : new Forwards(extensions.forwarders(), planner, options.planCacheSize());
         gate = new Gate(placer, sources, plans::generation);
-        prepared = PlanCache.builder(options.planCacheSize())
-                .<String, Prepared>weigher((sql, text) -> PlanCache.weight(sql.length()))
-                .build();
+        prepared = PlanCache.sized(options.planCacheSize());
         List<String> differences =
                 options.checkTableMetadata() ? ShardComparison.differences(catalog, placer.ruleTables()) : List.of();
         if (!differences.isEmpty()) {
@@ -248,10 +246,10 @@ public final class Engine implements AutoCloseable {
     }
 
     Prepared prepare(String sql, Syntax syntax) throws SQLException {
-        Prepared known = prepared.getIfPresent(sql);
+        Prepared known = prepared.get(sql);
         if (known == null || !known.text().syntax().equals(syntax)) {
             known = new Prepared(Lexed.of(sql, syntax, true));
-            prepared.put(sql, known);
+            prepared.put(sql, known, PlanCache.weight(sql.length()));
         }
         return known;
     }

@@ -1,8 +1,8 @@
 package io.kerf.engine.session;
 
-import com.github.benmanes.caffeine.cache.Cache;
 import io.kerf.api.route.Forwarder;
 import io.kerf.api.schema.Catalog;
+import io.kerf.engine.cache.BoundedCache;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Shape;
 import io.kerf.engine.planner.Forwardable;
@@ -21,31 +21,26 @@ final class Forwards {
 
     private final List<Forwarder> forwarders;
     private final Planner planner;
-    private final Cache<String, List<Forwarder.Choice>> choices;
-    private final Cache<Key, Optional<Forwardable>> shapes;
+    private final BoundedCache<String, List<Forwarder.Choice>> choices;
+    private final BoundedCache<Key, Optional<Forwardable>> shapes;
 
     Forwards(List<Forwarder> forwarders, Planner planner, int cacheSize) {
         this.forwarders = forwarders;
         this.planner = planner;
-        this.choices = PlanCache.builder(cacheSize)
-                .<String, List<Forwarder.Choice>>weigher((sql, made) -> PlanCache.weight(sql.length()))
-                .build();
-        this.shapes = PlanCache.builder(cacheSize)
-                .<Key, Optional<Forwardable>>weigher(
-                        (key, known) -> PlanCache.weight(key.shape().weight()))
-                .build();
+        this.choices = PlanCache.sized(cacheSize);
+        this.shapes = PlanCache.sized(cacheSize);
     }
 
     /** A forwarder sees literals too, so only the text of a prepared statement is worth keeping. */
     List<Forwarder.Choice> choices(Lexed text) throws SQLException {
-        List<Forwarder.Choice> made = text.prepared() ? choices.getIfPresent(text.sql()) : null;
+        List<Forwarder.Choice> made = text.prepared() ? choices.get(text.sql()) : null;
         if (made == null) {
             made = new ArrayList<>(1);
             for (Forwarder forwarder : forwarders) {
                 Returned.by(forwarder, "forward", forwarder.forward(text.sql())).ifPresent(made::add);
             }
             if (text.prepared()) {
-                choices.put(text.sql(), made);
+                choices.put(text.sql(), made, PlanCache.weight(text.sql().length()));
             }
         }
         return made;
@@ -56,14 +51,14 @@ final class Forwards {
     Forwardable describe(Lexed text, Engine engine, @Nullable String schema, boolean uncommittedDdl)
             throws SQLException {
         Key key = new Key(text.shape(), schema, engine.generation());
-        Optional<Forwardable> known = shapes.getIfPresent(key);
+        Optional<Forwardable> known = shapes.get(key);
         if (known != null) {
             return known.orElse(null);
         }
         Catalog catalog = engine.catalog().view(schema);
         Optional<Forwardable> found = planner.forwardable(text, catalog, !uncommittedDdl);
         if (!uncommittedDdl) {
-            shapes.put(key, found);
+            shapes.put(key, found, PlanCache.weight(key.shape().weight()));
         }
         return found.orElse(null);
     }

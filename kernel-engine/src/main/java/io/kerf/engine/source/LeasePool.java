@@ -413,10 +413,10 @@ public final class LeasePool {
     /** Asked once for each physical connection. */
     ServerSession session(Connection connection) throws SQLException {
         Connection physical = Objects.requireNonNullElse(connection.unwrap(Connection.class), connection);
-        ServerSession session = supplies.sessions().getIfPresent(physical);
+        ServerSession session = supplies.sessions().get(physical);
         if (session == null) {
             session = ServerSession.of(connection, this);
-            supplies.sessions().put(physical, session);
+            supplies.sessions().attach(physical, session);
         }
         return session;
     }

@@ -1,12 +1,11 @@
 package io.kerf.engine.source;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.engine.cache.Attachments;
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.engine.result.Vendor;
 import java.sql.Connection;
@@ -40,15 +39,9 @@ final class Supply {
             int capacity,
             long timeoutMillis,
             @Nullable SourceConfig config,
-            Cache<Connection, ServerSession> sessions) {
+            Attachments<Connection, ServerSession> sessions) {
         Pair(Supply clients, Supply side, int capacity, long timeoutMillis, @Nullable SourceConfig config) {
-            this(
-                    clients,
-                    side,
-                    capacity,
-                    timeoutMillis,
-                    config,
-                    Caffeine.newBuilder().weakKeys().executor(Runnable::run).build());
+            this(clients, side, capacity, timeoutMillis, config, new Attachments<>());
             clients.size = capacity;
         }
     }

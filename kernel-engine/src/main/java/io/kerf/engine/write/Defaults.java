@@ -1,13 +1,12 @@
 package io.kerf.engine.write;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.cache.Attachments;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import java.sql.SQLException;
@@ -30,11 +29,9 @@ public final class Defaults {
 
     private final Sources sources;
     /** By identity: the catalog makes a new schema after each change. */
-    private final Cache<TableSchema, Map<String, Known>> tables =
-            Caffeine.newBuilder().executor(Runnable::run).weakKeys().build();
+    private final Attachments<TableSchema, Map<String, Known>> tables = new Attachments<>();
 
-    private final Cache<TableSchema, Claims> claims =
-            Caffeine.newBuilder().executor(Runnable::run).weakKeys().build();
+    private final Attachments<TableSchema, Claims> claims = new Attachments<>();
 
     private final Map<CounterRow, Counter.Takers> takers = new ConcurrentHashMap<>();
 
@@ -76,10 +73,9 @@ public final class Defaults {
 
     public Claims claims(Bound bound, Scan table) throws SQLException {
         TableSchema schema = table.schema().orElseThrow();
-        Claims known = claims.getIfPresent(schema);
+        Claims known = claims.get(schema);
         if (known == null) {
-            known = new Claims(table.table(), existing(bound.catalog(), table), sources);
-            claims.put(schema, known);
+            known = claims.attach(schema, new Claims(table.table(), existing(bound.catalog(), table), sources));
         }
         return known;
     }
@@ -89,7 +85,7 @@ public final class Defaults {
                 || column.defaultValue() == ColumnSchema.Default.COMPUTED) {
             return NONE;
         }
-        Map<String, Known> columns = tables.get(table.schema().orElseThrow(), absent -> new ConcurrentHashMap<>());
+        Map<String, Known> columns = tables.attach(table.schema().orElseThrow(), new ConcurrentHashMap<>());
         Known known = columns.get(column.name());
         if (known != null) {
             return known;
