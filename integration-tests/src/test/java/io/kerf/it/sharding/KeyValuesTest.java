@@ -193,6 +193,11 @@ class KeyValuesTest {
         // What the database really stored, in its own spelling.
         String asText = "SELECT CAST(k AS " + (twin.backend() == Backend.MARIADB ? "CHAR" : "VARCHAR") + ") FROM t";
         ((Answer.Table) Answer.of(twin.oracle(), asText)).rows().forEach(row -> sought.add(row.get(0)));
+        if (twin.backend() == Backend.H2) {
+            // H2 takes one in a statement's first compilation, and not in the next, which any new connection brings
+            // about.
+            sought.removeIf(Boolean.class::isInstance);
+        }
         for (Object value : sought) {
             for (Use use : Use.of(value)) {
                 for (String test : List.of("k = @", "k < @", "k > @", "k BETWEEN @ AND @")) {

@@ -244,7 +244,10 @@ final class ClientSettings {
                 String name = constant(call.arguments().get(0), sql, parameters).toLowerCase(Locale.ROOT);
                 String value = constant(call.arguments().get(1), sql, parameters);
                 checkDateStyle(name, value);
-                if (name.equals(ENCODING) && !(client.replies.encoding().isUtf8() && value.matches("(?i)utf-?8"))) {
+                // Other users have no right to it.
+                if (client.user.admin()
+                        && name.equals(ENCODING)
+                        && !(client.replies.encoding().isUtf8() && value.matches("(?i)utf-?8"))) {
                     throw KerfException.refused(
                             "set_config() of client_encoding", "the proxy converts, not the sources. Use SET");
                 }
