@@ -226,6 +226,9 @@ public final class Lease extends LeasedLink {
             return user == null || current == null || current.scrub();
         } catch (SQLException | RuntimeException e) {
             LOG.debug("A connection to {} could not be cleaned", source, e);
+            if (e instanceof SQLException failure && Failures.isConnectionLoss(failure)) {
+                pool.noteLoss();
+            }
             return false;
         }
     }

@@ -80,10 +80,12 @@ final class MySqlReset implements Reset {
                 }
             }
             return sender.resetAndRun(sql.toString());
+        } catch (InvocationTargetException e) {
+            // Connector/J's inner classes raise unchecked exceptions.
+            throw e.getCause() instanceof SQLException failure
+                    ? failure
+                    : new SQLException("The reset failed", "08S01", e.getCause());
         } catch (ReflectiveOperationException e) {
-            if (e instanceof InvocationTargetException && e.getCause() instanceof SQLException failure) {
-                throw failure;
-            }
             LOG.warn("This MySQL driver cannot reset a connection, which is ended instead: {}", e.toString());
             return false;
         }
