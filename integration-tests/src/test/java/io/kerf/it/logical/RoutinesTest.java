@@ -303,6 +303,106 @@ class RoutinesTest {
                 .contains("contains itself");
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aNameIsNotMistakenForAnother(Backend backend) throws SQLException {
+        Twin twin = twin(backend);
+        boolean mysql = backend == Backend.MARIADB;
+        String cursor =
+                "c CURSOR (x INT) FOR SELECT COUNT(*) FROM items WHERE buyer = x; BEGIN OPEN c(2); FETCH c INTO r; RETURN r; END";
+        twin.execute(
+                "CREATE TABLE share (id INT NOT NULL PRIMARY KEY)",
+                "INSERT INTO share VALUES (1), (2), (3)",
+                mysql
+                        ? "CREATE FUNCTION bump(INOUT a INT) RETURNS INT BEGIN SET a = a + 1; RETURN a; END"
+                        : "CREATE FUNCTION second(a int DEFAULT 0, b int DEFAULT 2) RETURNS bigint LANGUAGE sql"
+                                + " AS 'SELECT count(*) FROM items WHERE buyer = b'");
+        for (String body : List.of(
+                "RETURN (SELECT COUNT(*) FROM share)",
+                "DECLARE r INT; " + (mysql ? "DECLARE " : "") + cursor,
+                mysql
+                        ? "DECLARE r INT DEFAULT (0); SET r = bump(x); RETURN spent(x)"
+                        : "RETURN coalesce(second(), x)")) {
+            define(twin, "tried", body);
+            twin.assertSame("SELECT tried(1)");
+        }
+        if (mysql) {
+            twin.assertSame("SELECT id + 1 AS id FROM people WHERE id < 3 HAVING spent(id) > 0");
+            return;
+        }
+        twin.execute(
+                "CREATE FUNCTION numbered(OUT r bigint, a int, b int) LANGUAGE plpgsql"
+                        + " AS 'BEGIN r := (SELECT count(*) FROM items WHERE buyer = $2); END'",
+                "CREATE FUNCTION outside(x int) RETURNS numeric LANGUAGE sql"
+                        + " AS 'SELECT sum((SELECT count(*) FROM items WHERE buyer = x)) FROM generate_series(1, 3) g (x)'",
+                "CREATE FUNCTION whole(int) RETURNS orders LANGUAGE sql AS 'SELECT o FROM orders o WHERE id = $1'");
+        twin.assertSame("SELECT numbered(1, 2)");
+        twin.assertSame("SELECT outside(1)");
+        twin.assertSame("SELECT * FROM whole(3)");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void whatCopiesCannotAnswerIsRefused(Backend backend) throws SQLException {
+        Twin twin = twin(backend);
+        if (backend == Backend.MARIADB) {
+            twin.execute("CREATE PROCEDURE counts(t TEXT) EXECUTE IMMEDIATE CONCAT('SELECT COUNT(*) FROM ', t)");
+            assertThat(twin.assertRefused("CALL counts('people')")).contains("computes its SQL");
+            for (String value : List.of("LENGTH(DEFAULT(note))", "MATCH (note) AGAINST ('a')")) {
+                define(twin, "tried", "RETURN (SELECT " + value + " FROM orders WHERE id = x)");
+                assertThat(twin.assertRefused("SELECT tried(1)")).contains("copies");
+            }
+            return;
+        }
+        twin.execute(
+                "CREATE FUNCTION given(a int DEFAULT heads(0)) RETURNS int LANGUAGE sql AS 'SELECT a'",
+                "CREATE FUNCTION field(products) RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM people'");
+        String computed = "EXECUTE 'SELECT count(*) FROM peo' || 'ple'";
+        for (String body : List.of(
+                computed + " INTO x; RETURN x",
+                "SET LOCAL search_path = public, pg_temp; RETURN (SELECT count(*) FROM people)",
+                "RETURN (SELECT max(p.field) FROM products p)")) {
+            define(twin, "tried", body);
+            twin.assertRefused("SELECT tried(1)");
+        }
+        List.of(
+                        "SELECT given()",
+                        "SELECT p.field FROM products p",
+                        "SELECT (1).heads",
+                        "DO $$ BEGIN " + computed + "; END $$")
+                .forEach(twin::assertRefused);
+    }
+
+    @Test
+    void postgresGivesACopyNoMoreRightsThanItsOriginal() throws SQLException {
+        Twin twin = twin(Backend.POSTGRESQL);
+        define(twin, "guarded", "RETURN (SELECT count(*) FROM people)");
+        twin.execute(
+                "GRANT SELECT ON people TO pg_monitor",
+                "REVOKE EXECUTE ON FUNCTION guarded FROM PUBLIC",
+                "SET ROLE pg_monitor");
+        try {
+            twin.assertSame("SELECT heads(0)");
+            assertThat(Store.failure(twin.client(), "SELECT guarded(0)").getSQLState())
+                    .isEqualTo("42501");
+        } finally {
+            twin.execute("RESET ROLE");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aLargeResultOfCodeIsWholeOrUndone(Backend backend) throws SQLException {
+        Twin twin = twin(backend);
+        twin.execute("CREATE TABLE logged_ids (id INT)");
+        define(twin, "logs", "INSERT INTO logged_ids VALUES (x); RETURN x");
+        String many = " FROM orders a, orders b, orders c, people p";
+        twin.assertSame("SELECT heads(a.id)" + many);
+        twin.assertSame("SELECT logs(a.id)" + many);
+        twin.execute("BEGIN", "SELECT logs(a.id)" + many, "ROLLBACK");
+        twin.assertSame("SELECT COUNT(*) FROM logged_ids");
+    }
+
     @Test
     void mariaDbCallsAProcedureThatReads() throws SQLException {
         Twin twin = twin(Backend.MARIADB);

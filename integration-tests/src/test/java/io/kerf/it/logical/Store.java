@@ -19,6 +19,9 @@ final class Store {
                 people:
                   actualDataNodes: ds_${0..1}.people
                   databaseStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: source}}
+                share:
+                  actualDataNodes: ds_${0..1}.share
+                  databaseStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: source}}
                 events:
                   actualDataNodes: ds_1.events_20240${1..3}
                   tableStrategy: {standard: {shardingColumn: seen, shardingAlgorithmName: month}}

@@ -12,6 +12,8 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.routine.ComputedSql;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.regex.Pattern;
 
@@ -27,7 +29,7 @@ final class Evasions {
 
     private Evasions() {}
 
-    static void refuse(Bound bound) throws KerfException {
+    static void refuse(Bound bound) throws SQLException {
         Placer placer = bound.placer();
         for (With.Cte cte : bound.all(With.Cte.class)) {
             refuseCapture(bound, cte.name().name());
@@ -42,6 +44,18 @@ final class Evasions {
         }
         if (bound.syntax() instanceof Statement.Unparsed && runsComputedText(bound) && placer.spreadsAny()) {
             throw KerfException.refused("SQL that is given as a variable or an expression", UNSEEN);
+        }
+        if (bound.dialect() == Dialect.POSTGRESQL
+                && bound.syntax() instanceof Statement.Unparsed block
+                && !block.words().isEmpty()
+                && block.words().get(0).name().equalsIgnoreCase("DO")) {
+            Lexed text = bound.lexed();
+            for (int slot = 0; slot < text.literalCount(); slot++) {
+                if (text.literalValue(slot) instanceof String code
+                        && ComputedSql.mayMeetPart(code, text.syntax(), true, placer, bound.catalog())) {
+                    throw KerfException.refused("this DO block", "it " + ComputedSql.REASON);
+                }
+            }
         }
     }
 

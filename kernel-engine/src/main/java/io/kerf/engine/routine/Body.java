@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -33,7 +34,7 @@ final class Body {
         WRITE
     }
 
-    /** A name that may be a routine's. {@code at} is the index of its last token, or -1 if it stands in a string. */
+    /** A name that may be a routine's. {@code at} is the index of its last token, or -1 if it cannot be edited. */
     record Call(int at, @Nullable String schema, String name) {}
 
     /** The state of one pair of parentheses. */
@@ -62,11 +63,18 @@ final class Body {
     /** A word by which it depends on its connection or does more than use rows; empty if there is none. */
     String effect = "";
 
+    /** A construct that would mean something else over copies of tables; empty if there is none. */
+    String needsOriginals = "";
+
+    /** Whether it calls a routine that may assign to an argument. */
+    boolean hasOutputArguments;
+
     private final boolean mysql;
     private final Deque<Level> outer = new ArrayDeque<>();
     private Level level = new Level();
     private int firstOfStatement;
     private boolean changesAll;
+    private boolean readsFunction;
 
     /** {@code inherited} is the search_path that its caller has set. */
     Body(Definition definition, List<String> inherited) {
@@ -78,6 +86,13 @@ final class Body {
             read(at);
         }
         endStatement();
+        String head = definition.head();
+        if (head.contains(" DEFAULT ")) {
+            Calls.names(head.substring(head.indexOf(" DEFAULT "))).forEach(name -> calls.add(new Call(-1, null, name)));
+        }
+        if (head.contains("refcursor")) {
+            needsOriginals = "a refcursor";
+        }
         if (!definition.readable()
                 || tokens.stream()
                         .anyMatch(token -> RUNS_TEXT.matcher(token.word()).matches())) {
@@ -96,6 +111,15 @@ final class Body {
 
     String name() {
         return definition.routine().name();
+    }
+
+    /** Whether it selects from a function, or from anything else whose columns are not known. */
+    boolean readsUnknown(Map<Mention, Reach.Table> tables) {
+        return readsFunction
+                || mentions.stream()
+                        .anyMatch(mention -> mention.use() == Use.READ
+                                && (!tables.containsKey(mention)
+                                        || tables.get(mention).scan().schema().isEmpty()));
     }
 
     Token at(int index) {
@@ -125,9 +149,34 @@ final class Body {
                             || (outer.isEmpty() && at(at - 1).is(",")))) {
                 effect = text(at);
             }
-        } else if (token.isName() && (at(at - 1).is(".") || at(at + 1).is(".") || !keyword(at))) {
+        } else if (token.isName() && (at(at - 1).is(".") || at(at + 1).is(".") || isTable(token) || !keyword(at))) {
             name(at);
         }
+        if (mysql && asksTable(at)) {
+            needsOriginals = token.word();
+        }
+    }
+
+    /** The words that {@link #keyword} knows, but that are not reserved. */
+    private boolean isTable(Token word) {
+        return level.expectsTable
+                && (word.is("SHARE", "MERGE", "PERFORM", "COPY", "REFRESH", "NOTIFY", "LISTEN", "HANDLER", "TRUNCATE")
+                        || (mysql ? word.is("ONLY") : word.is("IGNORE", "DELAYED", "QUICK", "OJ", "LOOP")));
+    }
+
+    /** A copy has the rows, but no defaults, full-text index, history or partitions. */
+    private boolean asksTable(int at) {
+        boolean declares = at(at).is("DEFAULT") && isFirstAfterDeclare(at);
+        return at(at).is("SYSTEM_TIME")
+                || (at(at + 1).is("(") && at(at).is("MATCH", "PARTITION", "DEFAULT") && !declares);
+    }
+
+    private boolean isFirstAfterDeclare(int at) {
+        int before = at - 1;
+        while (before > 0 && !at(before).is("DECLARE", "DEFAULT", "FOR", ";")) {
+            before--;
+        }
+        return at(before).is("DECLARE");
     }
 
     private void open(int at) {
@@ -160,6 +209,9 @@ final class Body {
         boolean function = at(at + 1).is("(");
         boolean starts = at == 0 || before.is(";", "BEGIN", "THEN", "ELSE", "LOOP", "DO", "REPEAT", ")", "DATA");
         String word = at(at).word();
+        if (!mysql && at(at).is("SET", "RESET") && starts && !before.is(")")) {
+            effect = word;
+        }
         switch (word) {
             case "FROM" -> {
                 if (!level.operands && !(before.is("DISTINCT") && at(at - 2).is("IS", "NOT"))) {
@@ -236,7 +288,7 @@ final class Body {
 
     private void name(int at) {
         String name = at(at).value();
-        if (!mysql && at(at).is("CTID", "TABLEOID", "XMIN")) {
+        if (!mysql && at(at).is("CTID", "TABLEOID", "XMIN", "XMAX", "CMIN", "CMAX")) {
             effect = name;
         }
         boolean qualifies = at(at + 1).is(".");
@@ -252,8 +304,9 @@ final class Body {
                 mentions.add(new Mention(at, schema, name, level.writes ? Use.WRITE : Use.READ, level.from));
                 level.writes &= mysql && level.inList;
             } else if (call) {
+                readsFunction |= level.expectsTable;
                 calls.add(new Call(at, schema, name));
-            } else if (!before.is("AS")) {
+            } else if (!before.is("AS") && before.kind() != Token.Kind.NUMBER && before.kind() != Token.Kind.STRING) {
                 mentions.add(new Mention(at, schema, name, isDeclaration(at, schema) ? Use.TYPE : Use.DOUBTFUL, -1));
             }
             level.expectsTable = false;

@@ -61,12 +61,21 @@ public final class Calls {
     /** Null if the statement calls nothing that a user may have made. */
     public static @Nullable Calls of(Bound bound, Binder context, String defaultSource) throws SQLException {
         List<Site> sites =
-                bound.placer().passThrough() || bound.dialect() == Dialect.H2 ? List.of() : candidates(bound);
-        if (sites.isEmpty()) {
+                bound.placer().passThrough() || bound.dialect() == Dialect.H2 ? new ArrayList<>() : candidates(bound);
+        boolean fields = !bound.placer().passThrough()
+                && bound.dialect() == Dialect.POSTGRESQL
+                && bound.all(Expr.Operation.class).stream()
+                        .anyMatch(field -> field.operator().equals("."));
+        if (sites.isEmpty() && !fields) {
             return null;
         }
         List<Routine> all = bound.catalog().routines();
         Syntax syntax = bound.lexed().syntax();
+        if (fields) {
+            for (String name : new Reach(context, syntax, all, defaultSource).fieldCalls(Token.all(bound.lexed()))) {
+                sites.add(unparsed(name));
+            }
+        }
         Calls calls = new Calls(bound, new Reach(context, syntax, all, defaultSource), sites);
         if (calls.reach.homes().isEmpty()) {
             String source = calls.finisher(defaultSource);
@@ -88,7 +97,10 @@ public final class Calls {
             }
         }
         // PostgreSQL reads t.f as f(t).
-        if (bound.dialect() == Dialect.POSTGRESQL && bound.scans().stream().anyMatch(scan -> scan.keyed() != null)) {
+        if (bound.dialect() == Dialect.POSTGRESQL
+                && bound.scans().stream()
+                        .anyMatch(scan ->
+                                scan.schema().isPresent() && !scan.table().startsWith("pg_"))) {
             bound.all(Expr.Column.class).stream()
                     .filter(column -> column.table() != null && !bound.isResolved(column))
                     .forEach(column -> sites.add(unparsed(column.name().name())));
@@ -175,7 +187,7 @@ public final class Calls {
                 ? reach.refusal()
                 : !editable || !(query || isSeparable() || verb(bound).equals("CALL"))
                         ? reach.whyHomeless() + ", and this statement would run it on one. Select the value first"
-                        : reach.obstacle().isEmpty() ? "" : reach.whyHomeless() + ", and " + reach.obstacle();
+                        : reach.hindersCopies().isEmpty() ? "" : reach.whyHomeless() + ", and " + reach.hindersCopies();
         if (!hindrance.isEmpty()) {
             throw refused(hindrance);
         }

@@ -2,6 +2,7 @@ package io.kerf.engine.routine;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.FinalQuery;
+import io.kerf.api.schema.Routine;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Span;
@@ -143,7 +144,7 @@ public final class Copies {
         return "pg_temp." + Dialect.POSTGRESQL.quote(name);
     }
 
-    private static Routines staging(
+    private Routines staging(
             Reach reach, Syntax syntax, List<Body> bodies, Set<String> names, Set<String> tables, Set<Body> direct) {
         StringBuilder code = new StringBuilder("BEGIN PERFORM set_config('check_function_bodies', 'off', true); ");
         for (String table : tables) {
@@ -156,8 +157,16 @@ public final class Copies {
             Set<String> types = direct.contains(body) ? Set.of() : tables;
             String sql = head(reach, body, types) + body(reach, body, names, tables) + body.definition.tail();
             code.append("EXECUTE ").append(syntax.literal(sql)).append("; ");
-            drops.add("DROP ROUTINE IF EXISTS " + temporary(body.name()) + "("
-                    + retyped(reach, body, body.definition.types(), types) + ") CASCADE");
+            String copy = temporary(body.name()) + "(" + retyped(reach, body, body.definition.types(), types) + ")";
+            Routine routine = body.definition.routine();
+            if (routine.source().equals(source)) {
+                String original = Dialect.POSTGRESQL.quote(routine.schema(), routine.name()) + "("
+                        + body.definition.types() + ")";
+                code.append(
+                        "IF NOT has_function_privilege(to_regprocedure(%s), 'EXECUTE') THEN REVOKE ALL ON ROUTINE %s FROM PUBLIC, CURRENT_USER; END IF; "
+                                .formatted(syntax.literal(original), copy));
+            }
+            drops.add("DROP ROUTINE IF EXISTS " + copy + " CASCADE");
         }
         return new Routines("DO " + syntax.literal(code + "END"), drops);
     }
@@ -227,6 +236,7 @@ public final class Copies {
                 }
             }
         }
+        spellOutRow(reach, body, edits);
         Definition definition = body.definition;
         StringBuilder sql = new StringBuilder();
         int done = 0;
@@ -242,6 +252,31 @@ public final class Copies {
             done = body.at(at).span().end();
         }
         return sql.append(definition.body().substring(done)).toString();
+    }
+
+    /** A function that returns a shard's type takes a copy's columns, but not its whole row. */
+    private static void spellOutRow(Reach reach, Body body, Map<Integer, String> edits) {
+        String head = body.definition.head();
+        if (Token.all(head.substring(Math.max(0, head.indexOf("\n RETURNS "))), body.definition.syntax()).stream()
+                        .allMatch(token -> reach.shardOf(token).isEmpty())
+                || !body.definition.isPlainSql()) {
+            return;
+        }
+        reach.mentions.getOrDefault(body, Map.of()).forEach((mention, table) -> {
+            int item = mention.from() - 1;
+            String name = body.at(item).value();
+            int alias = mention.at() + (body.at(mention.at() + 1).is("AS") ? 2 : 1);
+            if (body.at(item - 1).is("SELECT")
+                    && (item == 1 || body.at(item - 2).is(";"))
+                    && mention.at() <= mention.from() + 3
+                    && (body.at(alias).names(name) || mention.name().equals(name))
+                    && table.scan()
+                            .schema()
+                            .filter(schema -> schema.column(name).isEmpty())
+                            .isPresent()) {
+                edits.put(item, body.text(item) + ".*");
+            }
+        });
     }
 
     /** The one that runs the code. */

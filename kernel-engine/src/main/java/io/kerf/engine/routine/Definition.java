@@ -39,8 +39,8 @@ record Definition(
         List<String> path,
         String uncopyable) {
 
-    /** An input. The type is in lower case, and the name may be empty. */
-    record Parameter(String name, String type) {}
+    /** An input, which may be an output too. The type is in lower case, and the name may be empty. */
+    record Parameter(String name, String type, boolean output) {}
 
     private static final String POSTGRESQL = """
             SELECT pg_catalog.pg_get_functiondef(p.oid), p.prosrc, l.lanname, p.provolatile::text,
@@ -50,14 +50,26 @@ record Definition(
               (SELECT substr(c, 13) FROM unnest(p.proconfig) c WHERE c LIKE 'search_path=%'),
               CASE WHEN p.prosecdef AND EXISTS (SELECT FROM pg_catalog.pg_class WHERE relrowsecurity)
                   THEN 'it is SECURITY DEFINER, and row security may hide rows from its caller, who gathers them'
+                WHEN p.prosecdef AND pg_catalog.pg_get_functiondef(p.oid) ~* '[[:<:]](current_user|current_role)[[:>:]]'
+                  THEN 'it is SECURITY DEFINER and asks for its user, but a copy would belong to the caller'
                 WHEN EXISTS (SELECT FROM pg_catalog.pg_proc WHERE proname = p.proname AND oid < 16384)
                   THEN 'a built-in function has its name' END,
-              (p.prokind = 'p' AND 'o' = ANY (p.proargmodes))::text
+              (p.prokind = 'p' AND 'o' = ANY (p.proargmodes)
+                OR l.lanname = 'plpgsql' AND 'o' = ANY (p.proargmodes[1:p.pronargs]))::text
             FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang
             JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace
             WHERE n.nspname = ?::name AND p.proname = ?::name AND p.prokind IN ('f', 'p') ORDER BY p.oid""";
     private static final Pattern BOUND_BODY = Pattern.compile("\\n(BEGIN ATOMIC|RETURN )");
     private static final Pattern PURE = Pattern.compile("\\n\\s+NO SQL\\n\\s+DETERMINISTIC\\n");
+
+    boolean isPlainSql() {
+        return !bound && head.contains("\n LANGUAGE sql");
+    }
+
+    /** PostgreSQL holds a function to this much of its declaration. */
+    boolean mayWrite() {
+        return !head.contains("\n STABLE") && !head.contains("\n IMMUTABLE");
+    }
 
     /** Of code that is yet to be stored. */
     static Definition of(Routine routine, Syntax syntax, boolean readable) {
@@ -87,7 +99,7 @@ record Definition(
         int start = bound ? atomic.start() : Math.max(0, end - row.get(1).length());
         String[] names = row.get(5).split("\n", -1);
         String[] types = row.get(4).split(", ", -1);
-        // A procedure's outputs take positions among the arguments.
+        // A procedure's outputs take positions among the arguments, and in PL/pgSQL any output has a number.
         int inputs = row.get(4).isEmpty() || row.get(8).equals("true") ? 0 : types.length;
         return new Definition(
                 routine,
@@ -99,7 +111,7 @@ record Definition(
                 bound,
                 row.get(3).equals("i"),
                 IntStream.range(0, inputs)
-                        .mapToObj(i -> new Parameter(i < names.length ? names[i] : "", types[i]))
+                        .mapToObj(i -> new Parameter(i < names.length ? names[i] : "", types[i], false))
                         .toList(),
                 row.get(4),
                 Token.all(row.get(6), syntax).stream()
@@ -130,7 +142,10 @@ record Definition(
                 int name = at + (tokens.get(at + 1).is("IN", "OUT", "INOUT") ? 2 : 1);
                 String type =
                         tokens.get(at + 1).is("OUT") ? "" : tokens.get(name + 1).word();
-                parameters.add(new Parameter(tokens.get(name).value(), type.toLowerCase(Locale.ROOT)));
+                parameters.add(new Parameter(
+                        tokens.get(name).value(),
+                        type.toLowerCase(Locale.ROOT),
+                        tokens.get(at + 1).is("OUT", "INOUT")));
             }
         }
         boolean closed = at < tokens.size() && tokens.get(at).is(")");
@@ -141,7 +156,8 @@ record Definition(
                 "",
                 body,
                 "",
-                !whole.isBlank(),
+                // That mode has another language, with calls that look like any name.
+                !whole.isBlank() && !row.get(1).contains("ORACLE"),
                 false,
                 PURE.matcher(body).find(),
                 closed ? parameters : List.of(),

@@ -16,10 +16,8 @@ import io.kerf.engine.parse.Token;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -36,6 +34,13 @@ final class Equalities {
 
     private record Item(String alias, Body.Mention mention, Scan table) {}
 
+    /**
+     * @param scope the tables that it can name; any other name is an outer query's
+     * @param only the one table that it filters, if it is a left join's
+     */
+    private record Condition(
+            Expr expr, List<Item> scope, @Nullable Item only) {}
+
     private static final String PARAMETER = "kerf_p";
     private static final Pattern ENDS = Pattern.compile(
             ";|GROUP|ORDER|LIMIT|HAVING|WINDOW|UNION|EXCEPT|INTERSECT|INTO|LOOP|DO|FETCH|OFFSET|RETURNING");
@@ -49,9 +54,7 @@ final class Equalities {
     private final Body body;
     private final Map<Integer, Integer> tokenByOffset = new HashMap<>();
     private final List<Item> items = new ArrayList<>();
-
-    /** Each condition, with the only table that it filters if it is a left join's. */
-    private final Map<Expr, Optional<Item>> conditions = new LinkedHashMap<>();
+    private final List<Condition> conditions = new ArrayList<>();
 
     /** {@code from} is the index of the select's FROM. It finds none where it does not understand. */
     Equalities(Reach reach, Body body, int from) throws SQLException {
@@ -59,7 +62,8 @@ final class Equalities {
         this.body = body;
         StringBuilder sql = new StringBuilder("SELECT 1");
         int depth = 0;
-        for (int at = from; at < body.tokens.size(); at++) {
+        int at = from;
+        for (; at < body.tokens.size(); at++) {
             Token token = body.at(at);
             depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
             if (depth < 0
@@ -73,11 +77,18 @@ final class Equalities {
             tokenByOffset.put(sql.append(' ').length(), at);
             sql.append(parameter < 0 ? body.text(at) : PARAMETER + parameter);
         }
-        if (Parser.parse(Lexed.of(sql.toString(), body.definition.syntax(), false)) instanceof Query query
+        // PL/pgSQL takes INTO anywhere, even within a condition.
+        boolean cut = body.at(at).is("INTO")
+                && body.tokens.stream()
+                        .skip(at)
+                        .takeWhile(token -> !token.is(";"))
+                        .anyMatch(token -> token.is("OR", "IS", "="));
+        if (!cut
+                && Parser.parse(Lexed.of(sql.toString(), body.definition.syntax(), false)) instanceof Query query
                 && query.body() instanceof Select select
                 && select.from().stream().allMatch(this::add)) {
-            Stream.ofNullable(select.where()).forEach(where -> conditions.put(where, Optional.empty()));
-            conditions.forEach((condition, only) -> read(condition, only.orElse(null)));
+            Stream.ofNullable(select.where()).forEach(where -> conditions.add(new Condition(where, items, null)));
+            conditions.forEach(condition -> read(condition.expr(), condition));
         }
     }
 
@@ -85,7 +96,11 @@ final class Equalities {
     private static boolean isOwnName(Body body, int at) {
         return body.definition.bound()
                 && body.at(at).names(body.name())
-                && body.at(at + 1).is(".");
+                && body.at(at + 1).is(".")
+                // Unless a table goes by that name too.
+                && IntStream.range(0, body.tokens.size())
+                        .noneMatch(other -> body.at(other).names(body.name())
+                                && !body.at(other + 1).is("."));
     }
 
     private static int parameterAt(Body body, int at) {
@@ -111,13 +126,18 @@ final class Equalities {
             return true;
         }
         String name = body.definition.parameters().get(parameter).name();
-        boolean calls = body.tokens.stream().anyMatch(token -> token.is("CALL"));
+        boolean calls = body.hasOutputArguments || body.tokens.stream().anyMatch(token -> token.is("CALL"));
+        boolean cursors = body.tokens.stream().anyMatch(token -> token.is("CURSOR"));
         int depth = 0;
         for (int at = 0; at < body.tokens.size(); at++) {
             Token before = body.at(at - 1);
             depth += before.is("(") ? 1 : before.is(")") ? -1 : 0;
-            boolean value =
-                    BEFORE_VALUE.matcher(before.word()).matches() || (before.is("(", ",") && depth > 0 && !calls);
+            // A cursor declares parameters of its own.
+            boolean listed = before.is("(", ",")
+                    && depth > 0
+                    && !calls
+                    && !(cursors && body.at(at + 1).isName());
+            boolean value = listed || BEFORE_VALUE.matcher(before.word()).matches();
             if (body.at(at).is("VARIABLE_CONFLICT", "ALIAS")
                     || (parameterAt(body, at) == parameter && !value)
                     || (body.at(at).names(body.name())
@@ -126,7 +146,7 @@ final class Equalities {
                 return false;
             }
         }
-        return true;
+        return !body.definition.head().contains("variable_conflict");
     }
 
     /** The caller's own parameter that it passes as an argument, or -1. */
@@ -134,16 +154,15 @@ final class Equalities {
         int at = call.at() + 2;
         for (int i = 0; call.at() >= 0; i++, at += 2) {
             at += isOwnName(caller, at) ? 2 : 0;
-            if (!caller.at(at + 1).is(",", ")")
+            if (caller.at(at).is(")")
+                    || !caller.at(at + 1).is(",", ")")
                     || (i < position && caller.at(at + 1).is(")"))) {
                 break;
             }
             if (i == position) {
                 int own = parameterAt(caller, at);
                 // In PostgreSQL a column may hide it.
-                boolean hidden = caller.definition.syntax().dialect() == Dialect.POSTGRESQL
-                        && caller.definition.head().contains("\n LANGUAGE sql")
-                        && !caller.definition.bound()
+                boolean hidden = caller.definition.isPlainSql()
                         && caller.at(at).isName()
                         && caller.tokens.stream().anyMatch(token -> token.is("FROM"));
                 return own >= 0 && !hidden && isConstant(caller, own) ? own : -1;
@@ -154,6 +173,7 @@ final class Equalities {
 
     private boolean add(From from) {
         if (from instanceof From.Join join) {
+            int first = items.size();
             boolean left = join.kind() == From.Join.Kind.LEFT;
             if (join.alias() != null
                     || (left ? !(join.right() instanceof From.Table) : join.kind() != From.Join.Kind.INNER)
@@ -161,8 +181,9 @@ final class Equalities {
                     || !add(join.right())) {
                 return false;
             }
-            Optional<Item> only = left ? Optional.of(items.get(items.size() - 1)) : Optional.empty();
-            Stream.ofNullable(join.on()).forEach(on -> conditions.put(on, only));
+            List<Item> scope = List.copyOf(items.subList(first, items.size()));
+            Item only = left ? items.get(items.size() - 1) : null;
+            Stream.ofNullable(join.on()).forEach(on -> conditions.add(new Condition(on, scope, only)));
             return true;
         }
         if (!(from instanceof From.Table table)
@@ -192,21 +213,22 @@ final class Equalities {
                                 || (body.at(at + 1).is("AS") && body.at(at + 2).is("(", "NOT", "MATERIALIZED"))));
     }
 
-    private void read(Expr condition, @Nullable Item only) {
+    private void read(Expr condition, Condition whole) {
         if (condition instanceof Expr.And and) {
-            and.operands().forEach(operand -> read(operand, only));
+            and.operands().forEach(operand -> read(operand, whole));
         } else if (condition instanceof Expr.Compare compare && compare.operator() == Comparison.EQUAL) {
-            read(compare.left(), compare.right(), only);
-            read(compare.right(), compare.left(), only);
+            read(compare.left(), compare.right(), whole);
+            read(compare.right(), compare.left(), whole);
         }
     }
 
-    private void read(Expr one, Expr other, @Nullable Item only) {
-        Column column = column(one);
+    private void read(Expr one, Expr other, Condition whole) {
+        Item only = whole.only();
+        Column column = column(one, whole.scope());
         if (column == null || (only != null && !only.mention().equals(column.mention()))) {
             return;
         }
-        Column partner = column(other);
+        Column partner = column(other, whole.scope());
         if (partner != null) {
             ColumnSchema own = column.schema();
             if (own.family() == TypeFamily.INTEGER
@@ -228,17 +250,36 @@ final class Equalities {
         return body.definition.syntax().dialect() == Dialect.POSTGRESQL
                 && !body.definition.bound()
                 && body.at(at).isName()
-                && reach.tables.stream()
-                        .flatMap(table -> table.scan().schema().stream())
-                        .anyMatch(table -> table.column(body.at(at).value()).isPresent());
+                && ((body.definition.isPlainSql() && mayHaveOuterColumns(at))
+                        || reach.tables.stream()
+                                .flatMap(table -> table.scan().schema().stream())
+                                .anyMatch(table ->
+                                        table.column(body.at(at).value()).isPresent()));
     }
 
-    private @Nullable Column column(Expr expr) {
+    /** Whether a FROM stands within fewer parentheses than the token, while the code can name columns of no table. */
+    private boolean mayHaveOuterColumns(int token) {
+        int depth = 0;
+        int own = 0;
+        int outermost = Integer.MAX_VALUE;
+        boolean invents = false;
+        for (int at = 0; at < body.tokens.size(); at++) {
+            depth += body.at(at).is("(") ? 1 : body.at(at).is(")") ? -1 : 0;
+            own = at == token ? depth : own;
+            outermost = body.at(at).is("FROM") ? Math.min(outermost, depth) : outermost;
+            invents |=
+                    body.at(at).names(body.at(token).value()) && body.at(at - 1).is("(", ",", ".");
+        }
+        return outermost < own && (invents || body.readsUnknown(reach.mentions.getOrDefault(body, Map.of())));
+    }
+
+    private @Nullable Column column(Expr expr, List<Item> scope) {
         if (!(expr instanceof Expr.Column name)
+                || (name.table() != null && name.table().parts().size() > 1)
                 || isVariable(name.table() == null ? name.name() : name.table().last())) {
             return null;
         }
-        List<Column> found = items.stream()
+        List<Column> found = scope.stream()
                 .filter(item ->
                         name.table() == null || name.table().last().name().equals(item.alias()))
                 .flatMap(item -> item.table().schema().orElseThrow().columns().stream()

@@ -9,6 +9,7 @@ import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
+import io.kerf.api.sql.Select;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
@@ -196,7 +197,13 @@ public final class Narrowing {
                                 && (type.equals("bigint") || Long.parseLong(value) <= Integer.MAX_VALUE)
                         ? value
                         : null
-                : type.equals("uuid") && !UUID.matcher(value).matches() ? null : syntax.literal(value);
+                // A padded text loses its blanks on the way.
+                : (type.equals("uuid") ? !UUID.matcher(value).matches() : value.endsWith(" "))
+                        ? null
+                        : syntax.literal(value);
+        if (argument instanceof Expr.Keyword keyword && keyword.word() == Expr.Keyword.Word.NULL) {
+            return (values, execution, gathered) -> true;
+        }
         if (argument instanceof Expr.Literal || argument instanceof Expr.Parameter) {
             Operand operand = argument instanceof Expr.Literal constant
                     ? slot(constant.slot())
@@ -214,6 +221,7 @@ public final class Narrowing {
                                 .filter(found -> found.item() instanceof From.Table)
                                 .isPresent()
                         && bound.all(With.Cte.class).isEmpty()
+                        && !mayBeAlias(name)
                 ? bound.column(argument).orElse(null)
                 : null;
         if (column == null || !fits(type, column.column())) {
@@ -223,6 +231,17 @@ public final class Narrowing {
             List<String> found = gathered.of(column);
             return found != null && add(values, found, literal);
         };
+    }
+
+    /** MySQL's HAVING and ORDER BY may prefer an item of that name. */
+    private boolean mayBeAlias(Expr.Column column) {
+        return column.table() == null
+                && bound.all(Select.Item.class).stream()
+                        .anyMatch(item -> item.alias() != null
+                                && item.alias()
+                                        .name()
+                                        .equalsIgnoreCase(column.name().name())
+                                && !item.span().contains(column.span()));
     }
 
     private static Operand slot(int slot) {

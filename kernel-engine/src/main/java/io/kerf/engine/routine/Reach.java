@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +45,9 @@ public final class Reach {
         }
     }
 
+    private static final Pattern SCALAR = Pattern.compile(
+            "(integer|bigint|smallint|numeric|real|double|text|character|boolean|date|time|timestamp|interval|uuid|jsonb?|bytea)\\b");
+
     private final Binder context;
     private final Syntax syntax;
     private final Catalog catalog;
@@ -59,6 +63,7 @@ public final class Reach {
     private String refusal = "";
     private String obstacle = "";
     private String spread = "";
+    private String needsOriginals = "";
 
     /** Each after those that it calls. */
     final List<Body> bodies = new ArrayList<>();
@@ -169,7 +174,19 @@ public final class Reach {
                 refusal = name + " names table " + word + " in code that Kerf cannot read, such as a string";
             }
         }
-        if (!body.effect.isEmpty() && !body.definition.pure()) {
+        Definition definition = body.definition;
+        if (definition.readable()
+                && ComputedSql.mayMeetPart(
+                        definition.body(), definition.syntax(), definition.mayWrite(), context.placer(), catalog)) {
+            refusal = name + " " + ComputedSql.REASON;
+        }
+        if (!body.needsOriginals.isEmpty()) {
+            needsOriginals = name + " has " + body.needsOriginals + ", which does not work on copies of tables";
+        }
+        for (String field : fieldCalls(body.tokens)) {
+            body.calls.add(new Body.Call(-1, null, field));
+        }
+        if (!body.effect.isEmpty() && (definition.readable() || !definition.pure())) {
             obstacle = body.definition.readable()
                     ? name + " has '" + body.effect + "' in its body, which would reach only one data source"
                     : name + " may read or write tables in a way that Kerf cannot see. If it does neither, declare it "
@@ -181,9 +198,36 @@ public final class Reach {
             if (!reached.isEmpty()) {
                 callees.put(call, reached);
             }
+            for (Body callee : reached) {
+                body.hasOutputArguments |=
+                        callee.definition.parameters().stream().anyMatch(Definition.Parameter::output);
+                if (call.at() < 0 && usesTables(callee)) {
+                    needsOriginals = name + " calls " + call.name() + "() in a string, in a default or as a field";
+                }
+            }
         }
         calls.put(body, callees);
         bodies.add(body);
+    }
+
+    /** The functions that PostgreSQL may call for t.f or (x).f. */
+    Set<String> fieldCalls(List<Token> tokens) throws SQLException {
+        Set<String> names = new HashSet<>();
+        for (int at = 2; at < tokens.size() && syntax.dialect() == Dialect.POSTGRESQL; at++) {
+            if (!tokens.get(at - 1).is(".")
+                    || (at + 1 < tokens.size() && tokens.get(at + 1).is("(", "."))) {
+                continue;
+            }
+            boolean anyValue = tokens.get(at - 2).is(")");
+            for (Routine routine : byName.getOrDefault(lower(tokens.get(at).value()), List.of())) {
+                if (Definition.read(routine, catalog, syntax).stream()
+                        .anyMatch(each -> !each.types().isEmpty()
+                                && (anyValue || !SCALAR.matcher(each.types()).lookingAt()))) {
+                    names.add(routine.name());
+                }
+            }
+        }
+        return names;
     }
 
     /** The table of which a word names a shard; else empty. */
@@ -311,6 +355,11 @@ public final class Reach {
     /** Why no copies of tables can make it right; empty if they may. */
     String refusal() {
         return refusal;
+    }
+
+    /** Why it would be wrong on copies of tables, though right on their sources; empty if it would not. */
+    String hindersCopies() {
+        return obstacle.isEmpty() ? needsOriginals : obstacle;
     }
 
     /** Why it cannot be a step of a federated query; empty if it can. */

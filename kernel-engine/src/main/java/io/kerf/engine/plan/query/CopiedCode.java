@@ -77,7 +77,8 @@ public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boo
                                         unit,
                                         null,
                                         column -> null,
-                                        writes || dialect == Dialect.MYSQL ? Effect.WRITE : Effect.READ));
+                                        writes || dialect == Dialect.MYSQL ? Effect.WRITE : Effect.READ,
+                                        null));
             }
 
             @Override
@@ -98,7 +99,14 @@ public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boo
                 + " for stored code";
     }
 
-    Outcome send(Run run, Unit unit, FinalQuery.@Nullable Staging rows, Narrowing.Gathered gathered, Effect effect)
+    /** @param streamed null for a result that is read whole */
+    Outcome send(
+            Run run,
+            Unit unit,
+            FinalQuery.@Nullable Staging rows,
+            Narrowing.Gathered gathered,
+            Effect effect,
+            @Nullable Extent streamed)
             throws SQLException {
         boolean apart = !run.executor().canStage();
         if (apart && writes) {
@@ -112,7 +120,13 @@ public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boo
         FinalQuery.Staging routines = copies.routines(apart, copies.readsClock() ? Clock.now(run, clock) : "");
         return copier.copy(dialect, tables, made -> {
             FinalQuery.Staging all = nest(made, routines);
-            return run.executor().staged(rows == null ? all : nest(all, rows), moved, null, effect, run.call());
+            return run.executor()
+                    .staged(
+                            rows == null ? all : nest(all, rows),
+                            moved,
+                            streamed == null ? null : streamed.read(moved, run),
+                            effect,
+                            run.call());
         });
     }
 

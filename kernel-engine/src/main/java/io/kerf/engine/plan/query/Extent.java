@@ -42,6 +42,10 @@ record Extent(Effect effect, ResultSize size, Operand limit, boolean open) {
         return new Extent(effect, ResultSize.unknown(), NO_LIMIT, false);
     }
 
+    Extent with(Effect other) {
+        return new Extent(other, size, limit, open);
+    }
+
     Read read(Unit unit, Run run) throws SQLException {
         List<Unit> units = List.of(unit);
         long most = limit.value(run) instanceof Number rows && rows.doubleValue() < Integer.MAX_VALUE

@@ -60,7 +60,7 @@ record PlannedFinal(
         if (description != null) {
             description.prepare(run);
         }
-        Outcome outcome = send(run, blanks, staging, extent.effect() == Effect.READ);
+        Outcome outcome = send(run, blanks, staging, true);
         run.opened().add(outcome);
         Rows rows = outcome.rows();
         if (rows == null) {
@@ -111,19 +111,26 @@ record PlannedFinal(
         Effect effect = code.writes() ? Effect.WRITE : Effect.READ;
         CopiedCode copied = code.copied();
         if (copied != null && copied.copies().areNeededBy(unit.sql())) {
-            return copied.send(run, unit, staging, code.gathered(), effect);
+            return copied.send(
+                    run,
+                    unit,
+                    staging,
+                    code.gathered(),
+                    effect,
+                    streams && extent.effect() == Effect.READ && !code.writes() ? extent : null);
         }
 
+        Extent read = code.writes() ? extent.with(effect) : extent;
         if (staging != null) {
             if (code.writes() && !executor.canStage()) {
                 throw CopiedCode.needsOwnConnection();
             }
 
             Unit moved = onPrimary(unit, run);
-            return executor.staged(staging, moved, streams ? extent.read(moved, run) : null, effect, run.call());
+            return executor.staged(staging, moved, streams ? read.read(moved, run) : null, effect, run.call());
         }
         return streams
-                ? executor.read(extent.read(unit, run), true, run.call()).get(0)
+                ? executor.read(read.read(unit, run), true, run.call()).get(0)
                 : executor.one(unit, effect, run.call());
     }
 
