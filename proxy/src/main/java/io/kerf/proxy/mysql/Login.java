@@ -8,7 +8,6 @@ import io.kerf.proxy.net.Wire;
 import io.netty.buffer.ByteBuf;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The handshake, up to the client's being let in. Every exception ends the connection. */
@@ -37,12 +36,6 @@ final class Login {
     /** The client has been asked to answer again, by this method. */
     private record Switched(Request request, Scramble method) {}
 
-    interface Attempt {
-        /** As {@link Login#receive}. */
-        @Nullable
-        Client run() throws SQLException;
-    }
-
     private final MySqlProtocol protocol;
     private final Wire wire;
     private final Replies replies;
@@ -53,7 +46,6 @@ final class Login {
     private long offered;
     private Scramble usual = Scramble.NATIVE;
     private @Nullable Switched switched;
-    private @Nullable Request accepted;
 
     Login(MySqlProtocol protocol, Wire wire, Replies replies) {
         this.protocol = protocol;
@@ -141,35 +133,13 @@ final class Login {
         // This client then takes the server for one too old to mark its data, but is content with the OK alone.
         skipsFastResult =
                 disguised && new String(in.bytes(in.remaining()), StandardCharsets.UTF_8).contains("MySQL Connector/J");
-        return judge(new Request(id, asked & offered, collation, name, database), used, answer);
-    }
+        Request request = new Request(id, asked & offered, collation, name, database);
 
-    /** Reads COM_CHANGE_USER; null if it is malformed. */
-    @Nullable
-    Attempt change(Payload in) {
-        Request before = Objects.requireNonNull(accepted);
-        try {
-            in.skip(1);
-            String name = readName(in);
-            byte[] answer = in.bytes(in.int1());
-            String database = readName(in);
-            int collation = in.remaining() > 0 ? in.int2() : before.collation();
-            boolean plugins = (before.capabilities() & Capability.PLUGIN_AUTH) != 0;
-            Scramble used = plugins && in.remaining() > 0 ? Scramble.named(readName(in)) : Scramble.NATIVE;
-            return () -> judge(new Request(id, before.capabilities(), collation, name, database), used, answer);
-        } catch (SQLException malformed) {
-            return null;
-        }
-    }
-
-    private @Nullable Client judge(Request request, @Nullable Scramble used, byte[] answer) throws SQLException {
-        boolean plugins = (request.capabilities() & Capability.PLUGIN_AUTH) != 0;
-        User user = protocol.databases.user(request.user(), wire.peer());
+        User user = protocol.databases.user(name, wire.peer());
         Scramble wanted = user == null ? null : Scramble.named(user.authenticationMethod());
         wanted = wanted != null ? wanted : used != null ? used : usual;
         // A client that prefers another method than the greeting's may wait to be asked.
-        // One that changes its user may have answered to nothing, as servers always ask again.
-        if (wanted == used && (!plugins || (accepted == null && (used == usual || answer.length > 0)))) {
+        if (wanted == used && (used == usual || answer.length > 0 || !plugins)) {
             return verify(request, wanted, answer);
         }
         if (!plugins) {
@@ -202,8 +172,6 @@ final class Login {
                     1045);
         }
         wire.loggedIn();
-        switched = null;
-        accepted = request;
         Client client = Client.open(protocol, wire, user, request);
         replies.address(client);
         if (method == Scramble.CACHING_SHA2 && !Scramble.isEmpty(answer) && !skipsFastResult) {

@@ -22,7 +22,6 @@ final class MySqlConversation implements Conversation {
     private static final int QUERY = 0x03;
     private static final int FIELD_LIST = 0x04;
     private static final int PING = 0x0E;
-    private static final int CHANGE_USER = 0x11;
     private static final int STMT_PREPARE = 0x16;
     private static final int STMT_EXECUTE = 0x17;
     private static final int STMT_SEND_LONG_DATA = 0x18;
@@ -69,10 +68,10 @@ final class MySqlConversation implements Conversation {
             if (message == null) {
                 return false;
             }
-            if (known == null) {
-                admit(login.receive(message));
-            } else if (!changeUser(message, known)) {
+            if (known != null) {
                 command(message, known);
+            } else {
+                admit(login.receive(message));
             }
         } catch (SQLException fatal) {
             replies.error(fatal);
@@ -87,20 +86,6 @@ final class MySqlConversation implements Conversation {
             admitted = new Admitted(client, runner, new PreparedStatements(client, runner, replies));
             replies.ok(client.status());
         }
-    }
-
-    /** False for any other message. The old session ends first, so a failure leaves nothing that could run. */
-    private boolean changeUser(Payload message, Admitted known) throws SQLException {
-        if (message.remaining() == 0 || message.array()[0] != CHANGE_USER) {
-            return false;
-        }
-        Login.Attempt attempt = login.change(new Payload(message.array()));
-        if (attempt != null) {
-            admitted = null;
-            known.client().close();
-            admit(attempt.run());
-        }
-        return attempt != null;
     }
 
     private void end() {

@@ -313,19 +313,14 @@ class MySqlCommandsTest {
     }
 
     @Test
-    void aChangeOfUserIsANewLogin() throws IOException {
+    void aChangeOfUserIsAnUnknownCommand() throws IOException {
         try (RawClient client = STAGE.client(0, UTF8MB4)) {
-            for (String sql : List.of("DELETE FROM item", "SET @a = 1", "BEGIN", "INSERT INTO item (id) VALUES (1)")) {
-                assertThat(client.query(sql).get(0)).startsWith("ok");
-            }
-            assertThat(client.changeUser("app", RunningProxy.PASSWORD, RawClient.LATIN1))
-                    .startsWith("ok");
-            assertThat(client.value("SELECT CONCAT_WS(' ', @a, @@character_set_client, COUNT(*)) FROM item"))
-                    .isEqualTo("latin1 0");
-            assertThat(client.value("SELECT USER()")).startsWith("app@");
-            assertThat(client.value("SHOW PROCESSLIST")).contains("admin: true");
-            assertThat(client.changeUser("root", "wrong", UTF8MB4)).startsWith("error 1045");
-            assertThat(client.rest()).isEmpty();
+            client.query("SET @a = USER()");
+            assertThat(client.command(0x11, utf8("app\0\0shop\0"), integer(UTF8MB4, 2), utf8("mysql_native_password\0")))
+                    .singleElement()
+                    .asString()
+                    .startsWith("error 1047");
+            assertThat(client.value("SELECT @a = USER()")).isEqualTo("1");
         }
     }
 

@@ -117,14 +117,6 @@ final class RawClient implements AutoCloseable {
         return answer;
     }
 
-    String changeUser(String user, String password, int collation) throws IOException {
-        send(0x11, utf8(user + "\0\0" + database + "\0"), integer(collation, 2), utf8("mysql_native_password\0"));
-        ByteBuffer again = read();
-        again.position(again.limit() - nonce.length - 1).get(nonce);
-        write(scramble(password));
-        return results().get(0);
-    }
-
     private static byte[] sha1(byte[] bytes) {
         try {
             return MessageDigest.getInstance("SHA-1").digest(bytes);
