@@ -13,15 +13,24 @@ import org.jspecify.annotations.Nullable;
 
 /** An outcome that is made from those of several units, which it closes. */
 public record CombinedOutcome(
-        @Nullable Rows rows, long count, @Nullable Rows keys, List<Outcome> parts) implements Outcome {
+        @Nullable Rows rows, long count, @Nullable Rows keys, List<Outcome> parts, boolean divided) implements Outcome {
     private static final int[] ANY_ORDER = {};
+
+    public CombinedOutcome(@Nullable Rows rows, long count, @Nullable Rows keys, List<Outcome> parts) {
+        this(rows, count, keys, parts, false);
+    }
+
+    /** For parts that have each dealt with other rows, so that the warnings of all count. */
+    public CombinedOutcome ofOtherRows() {
+        return new CombinedOutcome(rows, count, keys, parts, true);
+    }
 
     /**
      * The outcome of a write that was divided among units.
      *
      * @param order for each row that was sent, its unit
      */
-    public static Outcome ofWrite(List<Outcome> parts, int[] order) throws SQLException {
+    public static CombinedOutcome ofWrite(List<Outcome> parts, int[] order) throws SQLException {
         try {
             long count = 0;
             List<Rows> rows = new ArrayList<>();
@@ -43,7 +52,7 @@ public record CombinedOutcome(
     }
 
     /** The same, where the order of the rows means nothing. */
-    public static Outcome ofWrite(List<Outcome> parts) throws SQLException {
+    public static CombinedOutcome ofWrite(List<Outcome> parts) throws SQLException {
         return ofWrite(parts, ANY_ORDER);
     }
 
@@ -79,6 +88,9 @@ public record CombinedOutcome(
 
     @Override
     public @Nullable SQLWarning warnings() throws SQLException {
+        if (divided) {
+            return Warnings.of(parts);
+        }
         for (Outcome part : parts) {
             SQLWarning warning = part.warnings();
             if (warning != null) {

@@ -83,7 +83,10 @@ final class Diagnostics {
         List<Entry> found = first == null ? List.of() : new ArrayList<>();
         for (SQLWarning warning = first; warning != null; warning = warning.getNextWarning()) {
             int code = Replies.code(warning);
-            found.add(new Entry(warning instanceof Note ? "Note" : "Warning", code, Replies.message(warning)));
+            found.add(new Entry(
+                    warning instanceof Note || warning.getCause() instanceof Note ? "Note" : "Warning",
+                    code,
+                    Replies.message(warning)));
         }
         return found;
     }

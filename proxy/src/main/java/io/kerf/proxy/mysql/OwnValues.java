@@ -79,7 +79,7 @@ final class OwnValues {
     }
 
     private static String text(@Nullable String value) {
-        return value == null ? "NULLIF(_utf8mb4'', _utf8mb4'')" : "(_utf8mb4'" + value + "')";
+        return "NULLIF(_utf8mb4'" + Objects.requireNonNullElse(value, "") + "', _utf8mb4'')";
     }
 
     /** Corrects a row of SHOW VARIABLES. */

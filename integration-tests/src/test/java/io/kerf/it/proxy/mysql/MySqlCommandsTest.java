@@ -77,7 +77,7 @@ class MySqlCommandsTest {
     @EnumSource
     void warningsAndErrors(Stage stage) throws IOException {
         try (Pair pair = stage.pair(0, UTF8MB4)) {
-            pair.succeed("DELETE FROM item", "INSERT INTO item (id) VALUES (1)");
+            pair.succeed("DELETE FROM item", "INSERT INTO item (id) VALUES (1), (5), (6)");
             for (String sql : List.of(
                     "INSERT IGNORE INTO item (id, s) VALUES (2, 'too long')",
                     "INSERT INTO item (id, s) VALUES (3, 'too long')",
@@ -85,6 +85,9 @@ class MySqlCommandsTest {
                     "SELECT CAST('2020-01-01 10:00:00' AS TIME) + 0, CAST('1 ' AS SIGNED), 1 / 0",
                     "SELECT CAST('1 ' AS SIGNED) FROM item WHERE id = 1",
                     "SELECT 1 / 0, CAST('x' AS SIGNED)",
+                    "SELECT CAST(CONCAT(id, 'x') AS SIGNED) FROM item WHERE id IN (2, 5) ORDER BY id",
+                    "SELECT SUM(id / 0) FROM item",
+                    "SELECT id FROM item WHERE n = '5x' ORDER BY id",
                     "SELECT id FROM item WHERE id = 1",
                     "SELECT nothing FROM plain",
                     "CREATE TABLE IF NOT EXISTS plain (id int)",
@@ -109,6 +112,7 @@ class MySqlCommandsTest {
             pair.same("SELECT 1", "SET @a = 1", "SELECT @@in_transaction");
             pair.same("START TRANSACTION READ ONLY", "SELECT 1", "COMMIT");
             pair.same("SELECT id FROM kinds WHERE id = 1", "ROLLBACK", "SET autocommit = 1");
+            pair.same("SELECT @@character_set_client, @@character_set_results");
             pair.same("mode", client -> List.of(client.value("SELECT @@sql_mode")));
             pair.same("SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES'", "SELECT '\\' a");
             pair.same("ping", client -> client.command(0x0E));
@@ -316,7 +320,8 @@ class MySqlCommandsTest {
     void aChangeOfUserIsAnUnknownCommand() throws IOException {
         try (RawClient client = STAGE.client(0, UTF8MB4)) {
             client.query("SET @a = USER()");
-            assertThat(client.command(0x11, utf8("app\0\0shop\0"), integer(UTF8MB4, 2), utf8("mysql_native_password\0")))
+            assertThat(client.command(
+                            0x11, utf8("app\0\0shop\0"), integer(UTF8MB4, 2), utf8("mysql_native_password\0")))
                     .singleElement()
                     .asString()
                     .startsWith("error 1047");

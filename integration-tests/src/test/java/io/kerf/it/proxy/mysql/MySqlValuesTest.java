@@ -78,6 +78,11 @@ class MySqlValuesTest {
                             .query("SELECT b.c21 x FROM kinds a JOIN kinds b ON a.id = b.id + 1")
                             .get(0))
                     .startsWith("column [def, shop, b, kinds, x, c21]");
+            pair.origins(true);
+            both(
+                    pair,
+                    "SELECT a.id, b.id, a.c1, b.c4, a.c26 FROM kinds a JOIN kinds b ON a.id = b.id + 1 WHERE a.id = 2");
+            pair.same("SELECT a.id, b.id FROM kinds a LEFT JOIN kinds b ON a.id = b.id + 1 WHERE a.id < 2");
             pair.origins(false);
             both(
                     pair,

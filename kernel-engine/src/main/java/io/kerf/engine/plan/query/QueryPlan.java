@@ -186,7 +186,7 @@ public final class QueryPlan implements Plan {
             }
             return rows instanceof PlannedFinal.Assigned assigned
                     ? new CombinedOutcome(null, assigned.count(), null, run.opened())
-                    : new CombinedOutcome(RowsResultSet.unwrapping(rows), -1, null, run.opened());
+                    : new CombinedOutcome(RowsResultSet.unwrapping(rows), -1, null, run.opened(), true);
         } catch (SQLException | RuntimeException | Error e) {
             CombinedOutcome.closeAfter(e, run.opened());
             throw e;

@@ -200,7 +200,7 @@ final class InsertPlan implements Plan {
         }
         List<Outcome> done = run.executor().all(parts.units(), Effect.WRITE, run.call());
         int[] order = parts.order();
-        Outcome all = CombinedOutcome.ofWrite(done, order);
+        Outcome all = CombinedOutcome.ofWrite(done, order).ofOtherRows();
         // MySQL's protocol carries one key. Of those that the statement gives itself, that is the last row's.
         return run.wantsServerText() && all.keys() != null && order.length > 0
                 ? new CombinedOutcome(

@@ -133,7 +133,8 @@ final class WritePlan implements Plan {
             outcome.close();
             shards = shards.stream().filter(shard -> shard != home).toList();
         }
-        return CombinedOutcome.ofWrite(run.executor().all(spread.units(shards, run), Effect.WRITE, run.call()));
+        return CombinedOutcome.ofWrite(run.executor().all(spread.units(shards, run), Effect.WRITE, run.call()))
+                .ofOtherRows();
     }
 
     private @Nullable List<Unit> units(Run run) throws SQLException {
