@@ -94,8 +94,26 @@ public abstract sealed class ClientControl extends Turns permits Executor {
 
     /** Gives a variable a value that is known to be valid, without asking a source. Null is each source's own. */
     public void assume(String variable, @Nullable String value) throws SQLException {
+        change(variable, value, false);
+    }
+
+    /** As {@link #assume}, for one step. What the client has set, also with SET LOCAL, holds again afterwards. */
+    public <T> T assuming(String variable, String value, Step<T> step) throws SQLException {
+        boolean local = inTransaction();
+        String before = variables().get(variable);
+        change(variable, value, local);
+        try {
+            return step.run();
+        } finally {
+            if (value.equals(variables().get(variable))) {
+                change(variable, before, local);
+            }
+        }
+    }
+
+    private void change(String variable, @Nullable String value, boolean local) throws SQLException {
         locked(() -> {
-            client.settings.change(state -> state.with(variable, value), false);
+            client.settings.change(state -> state.with(variable, value), local);
             return true;
         });
     }

@@ -17,9 +17,6 @@ final class ViewerQueries {
     /** These need a role that the server knows. */
     private static final Pattern ABOUT_ROLES = Pattern.compile("(?i)has_\\w+_privilege|pg_has_role|regrole");
 
-    /** Above what a server gives out in practice, and what Kerf gives to the objects of other sources. */
-    private static final long OTHER_DATABASE_OIDS = 4_000_000_000L;
-
     private ViewerQueries() {}
 
     /** The user's name as SQL, if the call asks for it. A query of the catalog compares it with the server's roles. */
@@ -48,7 +45,7 @@ final class ViewerQueries {
             String name = viewer.databases().get(i);
             boolean current = name.equals(reading.placer.databaseName());
             rows.add("SELECT %s AS kerf_name, %d AS kerf_oid"
-                    .formatted(reading.syntax.literal(name), current ? 0 : OTHER_DATABASE_OIDS + i));
+                    .formatted(reading.syntax.literal(name), current ? 0 : Viewer.OTHER_DATABASE_OIDS + i));
         }
         return rows.toString();
     }

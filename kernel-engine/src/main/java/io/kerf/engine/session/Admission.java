@@ -20,6 +20,10 @@ final class Admission {
         client = new Viewer(caller.user(), caller.host(), rights.admin(), rights.databases());
     }
 
+    Viewer viewer() {
+        return client;
+    }
+
     /** The text to plan. The call is null if it is only described. */
     Lexed admit(Gate gate, Lexed text, @Nullable Call call) throws SQLException {
         return gate.judge(text, rights).admit(text, values(call), client);

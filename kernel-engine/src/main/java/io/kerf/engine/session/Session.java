@@ -18,6 +18,7 @@ import io.kerf.engine.parse.Command;
 import io.kerf.engine.parse.Commands;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.parse.Viewer;
 import io.kerf.engine.plan.Freshness;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.RenderedUnits;
@@ -453,5 +454,10 @@ public final class Session extends ListedSession implements Statements {
     @Override
     public Function<Throwable, KerfException> blame() {
         return engine.blame()::failure;
+    }
+
+    /** Null unless it is a proxy's client. */
+    public @Nullable Viewer viewer() {
+        return admission == null ? null : admission.viewer();
     }
 }

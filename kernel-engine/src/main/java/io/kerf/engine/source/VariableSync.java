@@ -55,7 +55,7 @@ public final class VariableSync {
         this.dialect = dialect;
     }
 
-    boolean has(SessionVariables wanted) {
+    public boolean has(SessionVariables wanted) {
         return applied == wanted;
     }
 

@@ -436,6 +436,13 @@ public final class Transaction {
 
     private void commitWriters() throws SQLException {
         List<Branch> writers = writers();
+        for (int i = 0; dialect == Dialect.POSTGRESQL && i < writers.size(); i++) {
+            // Deferred triggers and constraints run under the settings of this moment.
+            Lease lease = writers.get(i).lease;
+            if (!lease.link().variables().has(settings.variables())) {
+                lease.link().refresh(settings.variables(), lease.isPinned());
+            }
+        }
         if (!writers.isEmpty()) {
             PlainCommit.requireLocks(branches);
         }

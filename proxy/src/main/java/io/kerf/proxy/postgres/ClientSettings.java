@@ -222,13 +222,7 @@ final class ClientSettings {
     }
 
     <T> T withExactFloats(Step<T> query) throws SQLException {
-        String digits = client.executor().variables().get(FLOAT_DIGITS);
-        client.executor().assume(FLOAT_DIGITS, "3");
-        try {
-            return query.run();
-        } finally {
-            client.executor().assume(FLOAT_DIGITS, digits);
-        }
+        return client.executor().assuming(FLOAT_DIGITS, "3", query);
     }
 
     /** A source's driver would hang up on these. */

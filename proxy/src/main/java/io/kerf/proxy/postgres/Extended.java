@@ -50,7 +50,7 @@ final class Extended {
     void take(char type, Message message, boolean syncIsNext) throws SQLException {
         try {
             read(type, message, syncIsNext);
-        } catch (SQLException e) {
+        } catch (SQLException | RuntimeException e) {
             // The writes before it come first, and so does an error of theirs.
             Request failed = performer.request;
             pipeline.run();

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Has a source parse a text without running it. Kerf's own grammar takes some texts that the server's does not, and the reverse. */
 final class Grammar {
     /** The server parses all of a text before it runs the first statement, which then fails. */
-    private static final String FIRST = "SELECT 1 / 0;";
+    private static final String FIRST = "SELECT 1 OPERATOR(pg_catalog./) 0;";
 
     private static final String BLOCK = """
             DO %1$s BEGIN
@@ -29,7 +29,9 @@ final class Grammar {
               EXECUTE %2$s%4$s%2$s;
             EXCEPTION WHEN division_by_zero THEN NULL; END %1$s""";
 
-    private static final Pattern OF_PARSING = Pattern.compile("(?!42501)(42|0A|22)...");
+    /** But not that the account may not use PL/pgSQL, or that the database lacks it. */
+    private static final Pattern OF_PARSING = Pattern.compile("(?!42501|42704)(42|0A|22)...");
+
     private static final char INNER_POSITION = 'p';
 
     private final Client client;

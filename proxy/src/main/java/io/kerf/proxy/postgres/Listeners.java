@@ -5,9 +5,11 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.engine.session.Engine;
+import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.source.Sql;
+import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -74,6 +76,9 @@ final class Listeners {
             listening.join();
         } catch (CompletionException e) {
             leave(channel, client);
+            if (e.getCause() instanceof ServerError ofName) {
+                throw ofName;
+            }
             throw new KerfException(
                     ErrorCode.SOURCE_UNAVAILABLE,
                     "LISTEN needs every data source. "
@@ -169,13 +174,25 @@ final class Listeners {
             }
         }
 
+        /** A name that the source will not take, as for its encoding, is no concern of the other listeners. */
+        private void run(Connection connection, Command command) throws SQLException {
+            try {
+                Sql.run(connection, command.sql());
+            } catch (SQLException e) {
+                if (connection.isClosed() || Failures.isConnectionLoss(e)) {
+                    throw e;
+                }
+                command.done().completeExceptionally(ServerError.of(e).with(ServerError.POSITION, null));
+            }
+        }
+
         private void poll(Connection connection) throws SQLException {
             PGConnection driver = connection.unwrap(PGConnection.class);
             long asked = System.nanoTime();
             while (isWanted(this)) {
                 Command command = commands.peek();
                 if (command != null || System.nanoTime() - asked > PING_NANOS) {
-                    Sql.run(connection, command != null ? command.sql() : NOTHING);
+                    run(connection, command != null ? command : new Command(NOTHING, new CompletableFuture<>()));
                     asked = System.nanoTime();
                 }
                 // A negative time does not wait.

@@ -4,7 +4,7 @@ import io.kerf.proxy.postgres.wire.ServerError;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
-import java.util.Set;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Named<T> {
     private static final long MAX_BYTES = 64 << 20;
 
-    private record Entry<T>(T value, long bytes) {}
+    private record Entry<T>(T value, long bytes, long number) {}
 
     private final Map<String, Entry<T>> entries = new HashMap<>();
     private final String noun;
@@ -22,6 +22,7 @@ final class Named<T> {
     private final int limit;
     private final Consumer<T> closer;
     private long bytes;
+    private long made;
 
     Named(String noun, String missingState, String takenState, int limit, Consumer<T> closer) {
         this.noun = noun;
@@ -34,7 +35,7 @@ final class Named<T> {
     void put(String name, T value, long size) throws ServerError {
         if (name.isEmpty()) {
             remove(name);
-            entries.put(name, new Entry<>(value, 0));
+            entries.put(name, new Entry<>(value, 0, 0));
             return;
         }
         if (entries.containsKey(name)) {
@@ -47,7 +48,7 @@ final class Named<T> {
                     "a client may keep " + limit + " " + noun + "s, of " + (MAX_BYTES >> 20)
                             + " MB in all. Close some");
         }
-        entries.put(name, new Entry<>(value, weight));
+        entries.put(name, new Entry<>(value, weight, ++made));
         bytes += weight;
     }
 
@@ -78,8 +79,17 @@ final class Named<T> {
         return entry != null;
     }
 
-    Set<String> names() {
-        return Set.copyOf(entries.keySet());
+    /** How many have had a name so far. */
+    long made() {
+        return made;
+    }
+
+    /** Those that have got a name since {@link #made} gave this. */
+    void removeSince(long before) {
+        entries.keySet().stream()
+                .filter(name -> Objects.requireNonNull(entries.get(name)).number() > before)
+                .toList()
+                .forEach(this::remove);
     }
 
     void removeIf(Predicate<T> test) {

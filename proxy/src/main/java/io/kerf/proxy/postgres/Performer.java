@@ -59,6 +59,11 @@ final class Performer {
             return;
         }
         answer = answer != null ? answer : start(portal);
+        if (portal.stored != null) {
+            // An Execute may name a cursor.
+            portal.stored.aimAtRest();
+            answer = answer.with(portal.request.tag(), portal.stored);
+        }
         describe(portal, answer.columns(), describes);
         String tag = answer.send(portal.formats, limit);
         if (tag == null) {

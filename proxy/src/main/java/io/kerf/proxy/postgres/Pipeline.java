@@ -25,7 +25,10 @@ final class Pipeline {
     private static final String SAVEPOINT = "kerf_batch";
 
     /** The classes of error that running the same again would not repeat, or only after another wait. */
-    private static final Pattern NOT_OF_A_ROW = Pattern.compile("(08|40|53|55|57|HY|XX)...");
+    private static final Pattern NOT_OF_A_ROW = Pattern.compile("(?!40P01|55P03)(08|40|53|55|57|HY|XX)...");
+
+    private static final String LOCK_TIMEOUT = "lock_timeout";
+    private static final String BRIEFLY = "10ms";
 
     /** With the answers that are due after it. */
     private record Write(Portal portal, boolean describes, List<Replies.Signal> then) {
@@ -101,7 +104,7 @@ final class Pipeline {
         }
     }
 
-    /** Null if it is undone, and the writes must run one by one: to find the first that fails, and the counts before it. */
+    /** Null if it is undone, and the writes must run one by one: to wait for locks in turn, or to find the first that fails. */
     private @Nullable List<Outcome> batch(List<Write> alike) throws SQLException {
         Request request = alike.get(0).portal().request;
         performer.request = request;
@@ -113,12 +116,7 @@ final class Pipeline {
         client.batchNotices.clear();
         List<Outcome> outcomes;
         try {
-            outcomes = client.session.executeBatch(
-                    client.session.prepare(alike.get(0).sql()),
-                    alike.stream()
-                            .map(write -> Objects.requireNonNull(write.portal().parameters))
-                            .toList(),
-                    client.newCall());
+            outcomes = sendWithoutWaiting(alike);
         } catch (SQLException e) {
             SQLException cause = e;
             while (cause instanceof BatchUpdateException && cause.getCause() instanceof SQLException inner) {
@@ -140,5 +138,19 @@ final class Pipeline {
         }
         client.executor().release(SAVEPOINT);
         return outcomes;
+    }
+
+    /** A batch takes its locks out of order. If it waited for one, clients that keep to an order could still deadlock. */
+    private List<Outcome> sendWithoutWaiting(List<Write> alike) throws SQLException {
+        return client.executor()
+                .assuming(
+                        LOCK_TIMEOUT,
+                        BRIEFLY,
+                        () -> client.session.executeBatch(
+                                client.session.prepare(alike.get(0).sql()),
+                                alike.stream()
+                                        .map(write -> Objects.requireNonNull(write.portal().parameters))
+                                        .toList(),
+                                client.newCall()));
     }
 }

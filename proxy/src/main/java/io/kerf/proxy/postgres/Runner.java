@@ -1,11 +1,16 @@
 package io.kerf.proxy.postgres;
 
 import io.kerf.api.merge.Cell;
+import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Select;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
+import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.parse.Parser;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.engine.source.StatementCache;
 import io.kerf.proxy.postgres.sql.Assignment;
@@ -20,11 +25,14 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a statement: in the kernel, unless it is about what only the protocol has. */
 final class Runner {
     private static final String NO_TRANSACTION = "25P01";
+    private static final Pattern MAY_WRITE = Pattern.compile("(?i)\\b(into|update|delete)\\b");
     private static final StatementCache.Way PREPARED = Connection::prepareStatement;
 
     private final Client client;
@@ -176,6 +184,7 @@ final class Runner {
         if (!inTransaction && !declared.hold()) {
             throw new ServerError(NO_TRANSACTION, "DECLARE CURSOR can only be used in transaction blocks");
         }
+        refuseWrites(declared.query());
         Portal cursor = new Portal(
                 declared.query(), portal.parsed, portal.parameters, declared.binary() ? Formats.BINARY : Formats.TEXT);
         client.portals.put(declared.name(), cursor, portal.request.sql().length());
@@ -188,6 +197,8 @@ final class Runner {
             if (declared.hold() || Boolean.TRUE.equals(declared.scroll())) {
                 cursor.stored = new StoredRows(answer.rows(), !Boolean.FALSE.equals(declared.scroll()));
                 cursor.stored.fill(answer);
+                // What made the rows may hold them all.
+                cursor.answer = answer.with(declared.query().tag(), cursor.stored);
             }
         } catch (SQLException e) {
             client.portals.remove(declared.name());
@@ -195,6 +206,22 @@ final class Runner {
         }
         cursor.hold = !declared.hold() ? Portal.Hold.NONE : inTransaction ? Portal.Hold.PENDING : Portal.Hold.KEPT;
         return done(portal.request);
+    }
+
+    /** Before it runs, since outside a transaction nothing would undo it. */
+    private void refuseWrites(Request query) throws SQLException {
+        if (!MAY_WRITE.matcher(query.sql()).find()) {
+            return;
+        }
+        String sql = new Placeholders(query.sql(), client.syntax(), Map.of()).sql();
+        for (Node node : Parser.parse(Lexed.of(sql, client.syntax(), true)).descendants()) {
+            if (node instanceof Dml) {
+                throw new ServerError("0A000", "DECLARE CURSOR must not contain data-modifying statements in WITH");
+            }
+            if (node instanceof Select select && select.into() != null) {
+                throw new ServerError("42601", "DECLARE CURSOR must not contain INTO");
+            }
+        }
     }
 
     private Answer fetch(Portal portal) throws SQLException {

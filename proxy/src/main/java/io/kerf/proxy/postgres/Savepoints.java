@@ -9,7 +9,7 @@ import java.util.Set;
 
 /** Undoes at a ROLLBACK TO what the proxy keeps itself: cursors and LISTEN. */
 final class Savepoints {
-    private record Mark(String name, Set<String> portals, Set<String> channels) {}
+    private record Mark(String name, long portals, Set<String> channels) {}
 
     private final Client client;
     private final List<Mark> marks = new ArrayList<>();
@@ -27,7 +27,7 @@ final class Savepoints {
             name = String.valueOf(tokens.name());
         }
         if (sets) {
-            marks.add(new Mark(name, client.portals.names(), client.channels.wanted()));
+            marks.add(new Mark(name, client.portals.made(), client.channels.wanted()));
             return;
         }
         int at = marks.size() - 1;
@@ -36,9 +36,7 @@ final class Savepoints {
         }
         if (at >= 0 && request.kind() == Request.Kind.ROLLBACK_TO) {
             Mark mark = marks.get(at++);
-            client.portals.names().stream()
-                    .filter(portal -> !portal.isEmpty() && !mark.portals().contains(portal))
-                    .forEach(client.portals::remove);
+            client.portals.removeSince(mark.portals());
             client.channels.want(mark.channels());
         }
         if (at >= 0) {

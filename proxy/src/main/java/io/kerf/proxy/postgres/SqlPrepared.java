@@ -2,6 +2,7 @@ package io.kerf.proxy.postgres;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.parse.Scanner;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
@@ -120,11 +121,16 @@ final class SqlPrepared {
         }
         Tokens.refuseSubquery(typed, client.syntax(), "EXECUTE parameter");
         String sql = "SELECT CAST((" + typed + ") AS " + client.types.name(type) + ")";
-        Answer answer =
+        Step<Answer> query = () ->
                 new Runner(client).run(new Portal(request.within(sql, client.syntax(), 0), null, null, Formats.TEXT));
+        Answer answer = client.settings.hasExactFloats() ? query.run() : client.settings.withExactFloats(query);
         try {
             Rows row = answer.next();
-            return row == null ? null : row.text(1);
+            String value = row == null ? null : row.text(1);
+            if (row == null || answer.next() != null) {
+                throw new ServerError("0A000", "set-returning functions are not allowed in EXECUTE parameters");
+            }
+            return value;
         } finally {
             answer.close();
         }

@@ -148,6 +148,11 @@ final class StoredRows implements Rows {
         due = several ? Math.abs(count) : 1;
     }
 
+    void aimAtRest() {
+        step = 1;
+        due = CursorSyntax.ALL;
+    }
+
     static ServerError backward() {
         return new ServerError("55000", "cursor can only scan forward")
                 .with(ServerError.HINT, "Declare it with SCROLL option to enable backward scan.");
@@ -156,12 +161,11 @@ final class StoredRows implements Rows {
     @Override
     public boolean next() throws SQLException {
         if (due <= 0) {
-            return false;
+            return stop();
         }
         position = Math.max(0, Math.min(size + 1, position + step));
         if (position == 0 || position > size) {
-            due = 0;
-            return false;
+            return stop();
         }
         due--;
         try {
@@ -172,6 +176,17 @@ final class StoredRows implements Rows {
             throw failed(e);
         }
         return true;
+    }
+
+    /** An idle cursor keeps no long row in memory. */
+    private boolean stop() {
+        due = 0;
+        Page held = pages.get(pageStart);
+        if (held != null && held.length() > 2 * PAGE_BYTES) {
+            page.clear();
+            pageRows = 0;
+        }
+        return false;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.kerf.proxy.postgres;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.run.Hints;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
@@ -13,6 +14,7 @@ import io.kerf.api.sql.Statement;
 import io.kerf.api.sql.With;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Parser;
+import io.kerf.engine.parse.Viewer;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Source;
@@ -24,6 +26,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
@@ -31,12 +34,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Answers what drivers ask of pg_type while a source is down, and there is no logical catalog. A source that is up is asked
+ * Answers what drivers ask of types, schemas and databases while a source is down, and there is no logical catalog. A source that is up is asked
  * in its place. It shows the built-in types, and those of the user whose logical OID is known, but no table's row type.
  */
 final class TypeProbes {
     private static final String CATALOG = "pg_catalog";
-    private static final Set<String> ABOUT_TYPES = Set.of("pg_type", "pg_range", "pg_enum", "pg_namespace");
+    private static final Set<String> ABOUT_TYPES =
+            Set.of("pg_type", "pg_range", "pg_enum", "pg_namespace", "pg_database");
+    private static final Pattern SUBJECT = Pattern.compile("pg_type|regtype|pg_namespace|pg_database");
     private static final Set<String> TYPE_COLUMNS = Set.of(
             "typelem",
             "typarray",
@@ -50,7 +55,7 @@ final class TypeProbes {
 
     /** These would get OIDs that the source does not know, or tell of tables. */
     private static final Pattern OTHER_SUBJECT =
-            Pattern.compile("relname|regclass|_description|_is_visible|pg_get_|_privilege|current_(database|catalog)");
+            Pattern.compile("relname|regclass|_description|_is_visible|pg_get_(?!userbyid)|_privilege|_size\\b");
 
     /** It asks about an OID that a result has had. */
     private static final Pattern BY_OID =
@@ -58,6 +63,8 @@ final class TypeProbes {
 
     private static final String COLUMNS = "SELECT attname FROM pg_catalog.pg_attribute"
             + " WHERE attrelid = CAST('pg_catalog.' || ? AS regclass) AND attnum > 0 ORDER BY attnum";
+    private static final String STORED =
+            "SELECT proname FROM pg_catalog.pg_proc WHERE oid >= 16384 AND provolatile <> 'i'";
     private static final String COMPOSITES = "(SELECT oid FROM pg_catalog.pg_class WHERE relkind = 'c' OR oid < 16384)";
 
     /** Runs or describes a text. */
@@ -88,7 +95,7 @@ final class TypeProbes {
         Engine engine = client.session.engine();
         if (!isOutage(failure)
                 || client.executor().hasFailed()
-                || !(lower.contains("pg_type") || lower.contains("regtype"))) {
+                || !SUBJECT.matcher(lower).find()) {
             throw failure;
         }
         Statement statement = Parser.parse(Lexed.of(sql, client.syntax(), prepared));
@@ -101,17 +108,35 @@ final class TypeProbes {
         for (Source source : sources) {
             // The text is judged as the client's own. A hint of the thread is not, and only says where it runs.
             try (Hints there = Hints.open()) {
+                if (callsStoredCode(client, source, statement)) {
+                    throw failure;
+                }
                 String other = new TypeProbes(client, sql, statement)
                         .on(source, BY_OID.matcher(lower).find());
                 there.dataSource(source.name());
                 return use.of(other);
             } catch (SQLException e) {
-                if (!isOutage(e) || client.executor().hasFailed()) {
+                if (e.equals(failure) || !isOutage(e) || client.executor().hasFailed()) {
                     throw e;
                 }
             }
         }
         throw failure;
+    }
+
+    /** It may read tables, of which one source has only a part. */
+    private static boolean callsStoredCode(Client client, Source source, Statement statement) throws SQLException {
+        Set<String> stored =
+                client.executor().withConnection(source, connection -> Sql.rows(connection, STORED)).stream()
+                        .map(row -> row.get(0))
+                        .collect(Collectors.toSet());
+        for (Node node : statement.descendants()) {
+            if (node instanceof Expr.Call call
+                    && stored.contains(call.name().last().name())) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static boolean isOutage(SQLException e) {
@@ -174,6 +199,12 @@ final class TypeProbes {
                 String name = table.name().last().name();
                 edits.replace(
                         table.name().span(), relation(source, name) + (table.alias() == null ? " AS " + name : ""));
+            } else if (node instanceof Expr.Call call && call.function().matches("CURRENT_(DATABASE|CATALOG)")) {
+                // As a subquery it keeps its label.
+                edits.replace(
+                        call.span(),
+                        "(SELECT " + name(client.session.engine().databaseName()) + " AS "
+                                + Dialect.POSTGRESQL.quote(call.function().toLowerCase(Locale.ROOT)) + ")");
             } else if (node instanceof Expr.Call call && !call.arguments().isEmpty()) {
                 if (call.function().equals("TO_REGTYPE")) {
                     translate(call, toLogical);
@@ -209,13 +240,37 @@ final class TypeProbes {
                         .formatted(oid, map);
     }
 
+    private String name(String text) throws SQLException {
+        return "CAST(" + client.syntax().literal(text) + " AS name)";
+    }
+
+    /** Those that the user may use, with the OIDs that the logical catalog gives to all but the current one. */
+    private String databases() throws SQLException {
+        List<String> names = Objects.requireNonNull(client.session.viewer()).databases();
+        StringJoiner rows = new StringJoiner(", ", "(VALUES ", ") AS d (oid, datname)");
+        for (int i = 0; i < names.size(); i++) {
+            boolean current = names.get(i).equals(client.session.engine().databaseName());
+            rows.add("(%s, %s)"
+                    .formatted(
+                            current ? "r.oid" : "CAST(" + (Viewer.OTHER_DATABASE_OIDS + i) + " AS oid)",
+                            name(names.get(i))));
+        }
+        return rows.toString();
+    }
+
     private String relation(Source source, String name) throws SQLException {
         StringJoiner items = new StringJoiner(", ");
         for (List<String> row :
                 client.executor().withConnection(source, connection -> Sql.rows(connection, COLUMNS, name))) {
             String column = row.get(0);
             boolean isType = TYPE_COLUMNS.contains(column) || (name.equals("pg_type") && column.equals("oid"));
-            items.add(isType ? mapped("r." + column, toLogical) + " AS " + column : "r." + column);
+            boolean ofDatabase = name.equals("pg_database") && (column.equals("oid") || column.equals("datname"));
+            items.add(
+                    isType ? mapped("r." + column, toLogical) + " AS " + column : (ofDatabase ? "d." : "r.") + column);
+        }
+        if (name.equals("pg_database")) {
+            return "(SELECT " + items + " FROM pg_catalog.pg_database r, LATERAL " + databases()
+                    + " WHERE r.datname = pg_catalog.current_database())";
         }
         String condition =
                 switch (name) {

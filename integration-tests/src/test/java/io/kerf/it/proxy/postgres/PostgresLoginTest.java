@@ -74,6 +74,8 @@ class PostgresLoginTest {
         try (Connection source = backend.connect(url)) {
             Twin.execute(source, "ALTER DATABASE " + source.getCatalog() + " SET TimeZone = 'Pacific/Chatham'");
             Twin.execute(source, "CREATE TYPE e AS ENUM ('up'); CREATE TABLE live AS SELECT 'up'::e AS state");
+            Twin.execute(
+                    source, "CREATE FUNCTION counted() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM live'");
         }
         int closed = Ports.free();
         String yaml = """
@@ -94,6 +96,14 @@ class PostgresLoginTest {
                             "sslmode=require"))
                     .contains("SSL connection", "Pacific/Chatham", "PostgreSQL", "public", "1|up")
                     .doesNotContain("ERROR");
+            assertThat(kerf.run("""
+\\l
+SELECT 'own', datname, pg_encoding_to_char(encoding) FROM pg_database WHERE datname = current_database();
+SELECT 'all', string_agg(datname, ','), count(*) FROM pg_database;
+SELECT 'schema', nspname FROM pg_namespace WHERE nspname = current_schema();
+""", "psql", "-XAt", "-vON_ERROR_STOP=1"))
+                    .startsWith("shop|")
+                    .contains("own|shop|UTF8", "all|shop|1", "schema|public");
             assertThat(kerf.run(Pair.resource("probes.py"), "/usr/bin/python3", "-"))
                     .contains("('up', ['up'], 3, [<Range [1, 2)>])", "1007 None", "e None", "((), ())");
             try (Connection driver = kerf.connect("")) {
@@ -105,6 +115,8 @@ class PostgresLoginTest {
                 }
                 assertThatThrownBy(() -> Twin.execute(
                                 driver, "SELECT attname FROM pg_attribute JOIN pg_type t ON t.oid = atttypid"))
+                        .hasMessageContaining("ds_0");
+                assertThatThrownBy(() -> Twin.execute(driver, "SELECT counted() FROM pg_type"))
                         .hasMessageContaining("ds_0");
                 driver.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
                 driver.setAutoCommit(false);
@@ -172,6 +184,8 @@ class PostgresLoginTest {
                 RawClient.message('\0', VERSION, "user", "app", "options", "-c a=b", ""),
                 RawClient.message('p', "SCRAM-SHA-256", 11, "n,,n=,r=ab".getBytes(StandardCharsets.US_ASCII), 'c'),
                 RawClient.message('p', "c=biws,r=abc,p=AAAA"));
+        byte[] write = RawClient.message('B', "", "w", (short) 1, (short) 1, (short) 1, 2, (short) 2, (short) 0);
+        byte[] run = RawClient.message('E', "", 0);
         List<byte[]> after = List.of(
                 RawClient.message('Q', "BEGIN; SELECT * FROM item WHERE id = 1"),
                 RawClient.message('P', "s", "SELECT name FROM item WHERE price = $1", (short) 1, 1700),
@@ -185,10 +199,33 @@ class PostgresLoginTest {
                 RawClient.message('Q', "COPY note (id) FROM STDIN BINARY"),
                 RawClient.message(
                         'd', "PGCOPY\n\377\r\n\0".getBytes(StandardCharsets.ISO_8859_1), 0, 0, (short) 1, 8, 0, 1),
-                RawClient.message('f', "no"));
-        Random random = new Random(7);
+                RawClient.message('f', "no"),
+                // lo_lseek(0, 0, 0)
+                RawClient.message('F', 956, (short) 1, (short) 1, (short) 3, 4, 0, 4, 0, 4, 0, (short) 1),
+                RawClient.message('Q', "ROLLBACK; LISTEN a; NOTIFY a, 'b'; UNLISTEN *"),
+                RawClient.message('Q', "DECLARE c SCROLL CURSOR WITH HOLD FOR VALUES (1), (2); FETCH ABSOLUTE -1 c"),
+                RawClient.message('E', "c", 1),
+                RawClient.message('Q', "PREPARE p (int, text[]) AS SELECT $1, $2; EXECUTE p (1 + 1, ARRAY['a'])"),
+                RawClient.message('Q', "BEGIN; COPY note (id) FROM STDIN WHERE id > 1 AND n = 7"),
+                RawClient.message('d', "1\n2\n".getBytes(StandardCharsets.US_ASCII)),
+                RawClient.message('c'),
+                RawClient.message('P', "w", "UPDATE note SET n = 1 WHERE id = $1", (short) 1, 21),
+                write,
+                run,
+                write,
+                run,
+                write,
+                run,
+                write,
+                run,
+                write,
+                run,
+                write,
+                run,
+                RawClient.message('S'));
+        Random random = new Random(Long.getLong("kerf.seed", 7));
         try (RawClient bystander = RawClient.loggedIn(pair.kerf())) {
-            for (int round = 0; round < 300; round++) {
+            for (int round = 0; round < Integer.getInteger("kerf.rounds", 300); round++) {
                 boolean loggedIn = round % 3 == 0;
                 try (RawClient c = loggedIn ? RawClient.loggedIn(pair.kerf()) : stranger(pair.proxy())) {
                     List<byte[]> messages = loggedIn ? after : before;

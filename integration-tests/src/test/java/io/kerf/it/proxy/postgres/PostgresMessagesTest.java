@@ -16,11 +16,11 @@ import org.junit.jupiter.api.Test;
 class PostgresMessagesTest {
     private static final String NOTES = "SELECT id FROM note ORDER BY id";
 
-    private interface Talk {
+    interface Talk {
         void with(RawClient client, List<List<String>> heard) throws IOException;
     }
 
-    private static void assertSame(Talk talk) throws Exception {
+    static void assertSame(Talk talk) throws Exception {
         assertThat(heard(Pair.shared().admin(), talk))
                 .isNotEmpty()
                 .isEqualTo(heard(Pair.shared().direct(), talk));
@@ -447,7 +447,7 @@ class PostgresMessagesTest {
                     .containsExactly("E ERROR 0A000", "Z I");
             assertThat(c.run("SELECT set_config($1, $2, false)", "client_encoding", "GBK")
                             .sync())
-                    .endsWith("E ERROR 0A000", "Z I");
+                    .endsWith("E ERROR 42501", "Z I");
             assertThat(c.query("SET DateStyle = German").until('Z')).containsExactly("E ERROR 0A000", "Z I");
             assertThat(c.query("BEGIN; SELECT currval('a')").until('Z')).endsWith("E ERROR 0A000", "Z E");
             assertThat(c.query("COMMIT").until('Z')).containsExactly("E ERROR 40000", "Z I");

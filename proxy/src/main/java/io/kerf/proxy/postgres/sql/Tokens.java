@@ -28,7 +28,8 @@ public final class Tokens {
     }
 
     public static String name(Scanner tokens) throws ServerError {
-        return taken(tokens, tokens.name());
+        String name = tokens.name();
+        return taken(tokens, name == null || name.isEmpty() || name.indexOf('\0') >= 0 ? null : name);
     }
 
     public static String value(Scanner tokens) throws ServerError {
@@ -50,7 +51,7 @@ public final class Tokens {
 
     public static void refuseSubquery(String expression, Syntax syntax, String place) throws ServerError {
         for (Scanner tokens = new Scanner(expression, syntax); !tokens.atEnd(); tokens.next()) {
-            if (tokens.is("SELECT") || tokens.is("TABLE")) {
+            if (tokens.is("SELECT") || tokens.is("TABLE") || tokens.is("VALUES")) {
                 throw new ServerError("0A000", "cannot use subquery in " + place);
             }
         }
