@@ -170,7 +170,7 @@ class CatalogQueriesTest {
                     "SELECT pg_database_size(datname) > 0, has_database_privilege(datname, 'CREATE') FROM pg_database WHERE datname = current_database()");
             twin.assertRefused("SELECT * FROM pg_stats");
             twin.assertRefused("SELECT * FROM (SELECT oid::regclass FROM pg_class) c");
-            twin.assertRefused("DO $$ BEGIN PERFORM 1 FROM pg_tables; END $$");
+            twin.assertRefused("DO $$ DECLARE n int; BEGIN SELECT 1 INTO n FROM pg_tables; END $$");
         }
     }
 }

@@ -73,6 +73,14 @@ class TableLocksTest {
                 assertThat(Queries.rows(other, "SELECT * FROM orders")).isEmpty();
             }
             assertThat(Queries.rows(other, "SELECT id FROM orders ORDER BY id")).hasToString("[[1], [2]]");
+            try (Connection dump = twin.connect()) {
+                Twin.execute(dump, "SET foreign_key_checks = 0, sql_mode = 'NO_AUTO_VALUE_ON_ZERO'");
+                Twin.execute(dump, "LOCK TABLES orders WRITE");
+                Twin.execute(dump, "INSERT INTO orders (id) VALUES (3)");
+                dump.setAutoCommit(false);
+                dump.rollback();
+                assertThat(Queries.rows(other, "SELECT id FROM orders")).hasSize(3);
+            }
             assertThat(Queries.rows(twin.source(1), "SELECT * FROM kerf_claims"))
                     .isEmpty();
 

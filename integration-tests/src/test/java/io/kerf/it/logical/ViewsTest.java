@@ -10,6 +10,8 @@ import io.kerf.it.support.Queries;
 import io.kerf.it.support.Twin;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -34,7 +36,7 @@ class ViewsTest {
             twin.assertSame("SELECT price FROM products WHERE id IN (SELECT id FROM big)");
             assertThat(twin.ranOn("SELECT qty FROM big WHERE id = 3")).containsExactly("ds_1");
 
-            twin.assertRefused("DELETE FROM big");
+            twin.assertRefused("DELETE FROM priced");
             twin.assertSame("CREATE TABLE copy AS SELECT * FROM big");
             twin.assertRefused("CREATE VIEW checked AS SELECT id FROM orders WHERE qty > 1 WITH CHECK OPTION");
             assertThat(Answer.of(twin.source(0), "SELECT * FROM big")).isInstanceOf(Answer.Failure.class);
@@ -68,6 +70,53 @@ class ViewsTest {
                 assertThat(Queries.rows(reader, "SELECT id FROM big WHERE id > ?", 0))
                         .hasSize(9 - least);
             }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aViewOfOneTableTakesWrites(Backend backend) throws SQLException {
+        try (Twin twin = Store.start(backend)) {
+            twin.execute(
+                    "CREATE VIEW big AS SELECT * FROM orders WHERE qty > 3 OR id = 8",
+                    "CREATE VIEW swapped AS SELECT o.qty AS id, o.id AS qty FROM orders o WHERE o.note <> 'c'",
+                    "CREATE VIEW bigger AS SELECT id, qty FROM big WHERE qty > 6");
+            List<String> writes = new ArrayList<>(List.of(
+                    "UPDATE big SET note = 'all'",
+                    "UPDATE big b SET note = 'c' WHERE b.id = 3 OR id = 6",
+                    "UPDATE swapped SET id = id + qty WHERE qty < 5",
+                    "UPDATE bigger SET qty = qty + 1",
+                    "UPDATE big SET id = id + 21 WHERE id = 1",
+                    "UPDATE swapped SET id = 9 WHERE EXISTS (SELECT 1 FROM products p WHERE p.id = qty)",
+                    "INSERT INTO swapped VALUES (1, 10), (2, 11)",
+                    "INSERT INTO swapped (qty) VALUES (12) RETURNING *",
+                    "INSERT INTO big (id, qty) SELECT id + 40, price FROM products",
+                    "DELETE FROM swapped WHERE swapped.qty IN (3, 10) RETURNING qty, id AS other",
+                    "DELETE FROM big WHERE id IN (SELECT id + 1 FROM bigger)"));
+            writes.addAll(
+                    backend == Backend.MARIADB
+                            ? List.of(
+                                    "UPDATE swapped s JOIN products p ON p.id = s.qty SET s.id = price",
+                                    "INSERT INTO big (id, qty) VALUES (7, 1) ON DUPLICATE KEY UPDATE qty = qty + VALUES(qty)",
+                                    "REPLACE INTO swapped SET id = 5, qty = 7",
+                                    "DELETE FROM swapped ORDER BY id, qty LIMIT 2")
+                            : List.of(
+                                    "UPDATE swapped s SET id = price FROM products p WHERE p.id = s.qty RETURNING s.*",
+                                    "INSERT INTO big (id, qty) VALUES (7, 1) ON CONFLICT (id) DO NOTHING"));
+            writes.add("DELETE FROM big");
+            for (String sql : writes) {
+                twin.assertSame(sql);
+                twin.assertSame("SELECT * FROM orders");
+            }
+            twin.assertSame("UPDATE swapped SET id = ? WHERE qty = ?", 2, 11);
+            twin.assertSame("SELECT * FROM orders");
+            twin.assertRefused("UPDATE swapped SET note = 'hidden'");
+            twin.assertRefused("DELETE FROM swapped WHERE note = 'hidden'");
+            twin.execute(
+                    backend == Backend.MARIADB
+                            ? "CREATE OR REPLACE ALGORITHM = TEMPTABLE VIEW bigger AS SELECT id, qty FROM orders"
+                            : "ALTER VIEW bigger ALTER qty SET DEFAULT 8");
+            twin.assertRefused("INSERT INTO bigger (id) VALUES (90)");
         }
     }
 

@@ -98,6 +98,33 @@ class UniqueKeysTest {
         assertThat(Desk.number(twin.client(), "SELECT MAX(id) FROM b")).isEqualTo(1002);
     }
 
+    @Test
+    void mariaDbCannotConvertAValueIntoATakenOne() throws SQLException {
+        Twin twin = tables(Backend.MARIADB);
+        twin.execute(
+                "ALTER TABLE b MODIFY id SMALLINT NOT NULL", "INSERT INTO b VALUES (0, 1), (32767, 1), (-32768, 1)");
+        for (String value : List.of("NULL", "99999", "-99999", "0.5e0", "32767.5")) {
+            Answer.of(twin.client(), "INSERT IGNORE INTO b VALUES (" + value + ", 2)");
+            twin.assertSame("SELECT * FROM b");
+        }
+    }
+
+    @Test
+    void updateIgnoreSkipsTakenOnes() throws SQLException {
+        Twin twin = tables(Backend.MARIADB);
+        for (String table : List.of("b", "g")) {
+            for (String change : List.of(
+                    "id = 1 WHERE k = 2",
+                    "id = id + 1",
+                    "id = 9, k = k + 1",
+                    "id = id, k = 0",
+                    "id = id + 2 ORDER BY id DESC")) {
+                twin.assertSame("UPDATE IGNORE " + table + " SET " + change);
+                Desk.assertSame(twin, table);
+            }
+        }
+    }
+
     private static void add(PreparedStatement load, IntStream ids) throws SQLException {
         for (int id : ids.toArray()) {
             load.setLong(1, id);

@@ -60,6 +60,9 @@ final class Client implements Borrower.Client {
     /** Whether the failure that is on its way is that of a COMMIT, which leaves no transaction to fail. */
     boolean commitFailed;
 
+    /** Whether the transaction has statements that the client takes to be committed: see {@link RowLocks}. */
+    boolean owesCommit;
+
     /** Of the latest call. */
     @Nullable
     Tap tap;
@@ -263,6 +266,11 @@ final class Client implements Borrower.Client {
         return transaction.failed(e);
     }
 
+    /** The running statement goes on, as a savepoint has undone its failure. */
+    void recovered() {
+        statementFailure = null;
+    }
+
     /** A result has failed while it was read. */
     SQLException failedLater(Lease lease, SQLException e) {
         SQLException reported = lease.failed(e);
@@ -399,7 +407,7 @@ final class Client implements Borrower.Client {
     }
 
     void autoCommit(boolean value) throws SQLException {
-        if (value && !autoCommit) {
+        if (value ? !autoCommit : owesCommit) {
             commit();
         }
         autoCommit = value;
@@ -431,6 +439,7 @@ final class Client implements Borrower.Client {
     }
 
     private void ended() {
+        owesCommit = false;
         membership.transactionEnded();
         if (uncommittedDdl) {
             uncommittedDdl = false;

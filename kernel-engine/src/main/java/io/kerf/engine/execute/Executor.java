@@ -13,6 +13,7 @@ import io.kerf.engine.source.Source;
 import io.kerf.engine.transaction.Transaction;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -292,6 +293,29 @@ public final class Executor extends ClientControl {
         } finally {
             exit();
         }
+    }
+
+    /**
+     * Within {@link #atomically} on PostgreSQL, runs steps under a savepoint.
+     *
+     * @return null, or a failure that may be caught, after the steps have been undone
+     */
+    public @Nullable SQLException attempt(Step<?> steps, Predicate<SQLException> catchable) throws SQLException {
+        String name = "kerf_attempt";
+        SQLException caught = null;
+        savepoint(name);
+        try {
+            steps.run();
+        } catch (SQLException e) {
+            if (!catchable.test(e)) {
+                throw e;
+            }
+            rollbackTo(name);
+            client.recovered();
+            caught = e;
+        }
+        release(name);
+        return caught;
     }
 
     /**

@@ -22,9 +22,6 @@ final class RowLocks {
     private @Nullable Transaction holder;
     private boolean used;
 
-    /** Whether the transaction has statements that the client takes to be committed. */
-    private boolean owed;
-
     RowLocks(Executor owner, TableLocks.Taker taker) {
         this.owner = owner;
         this.taker = taker;
@@ -54,7 +51,7 @@ final class RowLocks {
     /** Takes the statement's first word, and then those that tell. */
     void admit(List<String> words, Call call) throws SQLException {
         String verb = words.isEmpty() ? "SHOW" : words.get(0);
-        if (verb.equals("ROLLBACK") && owed && areHeld()) {
+        if (verb.equals("ROLLBACK") && owner.client.owesCommit) {
             throw refused(verb, "it would undo statements that were sent under auto-commit");
         }
         if (verb.matches("LOCK|UNLOCK|COMMIT|ROLLBACK|SHOW|DESC(RIBE)?|USE|PREVIEW")
@@ -74,7 +71,7 @@ final class RowLocks {
             take(call);
         }
         used = true;
-        owed |= owner.autoCommit();
+        owner.client.owesCommit |= owner.autoCommit();
     }
 
     private static KerfException refused(String verb, String reason) {
@@ -84,7 +81,7 @@ final class RowLocks {
     /** A client that leaves keeps what it has sent under auto-commit. */
     void close() {
         try {
-            if (owed && areHeld()) {
+            if (owner.client.owesCommit) {
                 owner.client.commit();
             }
         } catch (SQLException e) {

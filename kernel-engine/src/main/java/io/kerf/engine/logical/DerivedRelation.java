@@ -5,6 +5,7 @@ import io.kerf.engine.logical.Inventory.Relation;
 import io.kerf.engine.logical.Inventory.Role;
 import io.kerf.engine.parse.Viewer;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -125,6 +126,13 @@ final class DerivedRelation {
     private String byTable(Ownership.ByTable owner) throws SQLException {
         Inventory inventory = reading.inventory();
         Sizes sizes = new Sizes();
+        int counted = IntStream.range(0, columns.size())
+                .filter(i -> columns.get(i).name().equals(mysql ? "auto_increment" : "last_value"))
+                .findFirst()
+                .orElse(-1);
+        Map<String, BigInteger> next = counted >= 0 && mysql ? Counts.nextValues(reading) : Map.of();
+        Map<Relation, String> last =
+                counted >= 0 && reading.dialect() == Dialect.POSTGRESQL ? Counts.lastValues(reading) : Map.of();
         for (String source : reading.sources()) {
             List<String> names = inventory.on(source, wantedRoles()).stream()
                     .map(Relation::name)
@@ -138,6 +146,10 @@ final class DerivedRelation {
                 String schema = row.text(columns.size());
                 Relation table = inventory.find(source, mysql ? "" : schema, row.text(columns.size() + 1));
                 if (table != null) {
+                    Object count = mysql ? next.get(LogicalNames.lower(inventory.logicalName(table))) : last.get(table);
+                    if (count != null) {
+                        row.values().set(counted, count.toString());
+                    }
                     sizes.add(table, row, schema);
                 }
             }

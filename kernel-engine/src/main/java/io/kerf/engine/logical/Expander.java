@@ -55,6 +55,9 @@ public final class Expander {
             return new Expansion.Text(creation, false, false);
         }
         ViewQueries.rewrite(bound, splice);
+        if (splice.isEmpty()) {
+            new RowTypes(placer).answerTypeOf(bound, splice);
+        }
         if (splice.isEmpty() && bound.syntax() instanceof Query && !placer.passThrough()) {
             TableOids.rewrite(reading, bound, splice);
         }
@@ -93,13 +96,18 @@ public final class Expander {
             return;
         }
         for (Identifier word : words) {
-            if (CatalogRelations.isAboutTables(LogicalNames.lower(word.name()))) {
+            if (isCatalog(word)) {
                 throw new KerfException(
                         ErrorCode.CANNOT_PARSE,
                         "Kerf cannot parse this statement, and it names " + word.name()
                                 + ", which would show the actual tables of one data source: " + problem);
             }
         }
+    }
+
+    /** Whether it names a part of the catalog that tells of tables. */
+    public static boolean isCatalog(Identifier word) {
+        return CatalogRelations.isAboutTables(LogicalNames.lower(word.name()));
     }
 
     /** For a query that a database would keep, or run by itself. */

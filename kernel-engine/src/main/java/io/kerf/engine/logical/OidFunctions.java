@@ -36,7 +36,7 @@ final class OidFunctions {
     private static final Pattern OF_RELATION =
             Pattern.compile("pg_get_(viewdef|indexdef|partkeydef)|pg_table_is_visible"
                     + "|pg_relation_is_publishable|has_(table|any_column|column|sequence)_privilege|col_description|pg_index(_column)?_has_property"
-                    + "|pg_(relation|table|indexes|total_relation)_size");
+                    + "|pg_(relation|table|indexes|total_relation)_size|pg_sequence_last_value");
     private static final Pattern OF_OBJECT =
             Pattern.compile("pg_get_(constraint|trigger|rule|function|statisticsobj)def"
                     + "|pg_get_statisticsobjdef_columns|pg_get_function_(arguments|identity_arguments|result|sqlbody)|obj_description"
@@ -54,6 +54,8 @@ final class OidFunctions {
               AND deptype = 'n' AND refclassid IN ('pg_catalog.pg_class'::regclass, 'pg_catalog.pg_type'::regclass)""";
     private static final String COLUMNS =
             "SELECT %s FROM pg_catalog.pg_attribute WHERE attrelid = kerf_o AND attnum > 0 AND NOT attisdropped";
+    private static final String LAST_VALUE = "pg_sequence_last_value";
+
     private static final String AFTER_NAME = ")::text AS kerf_n OFFSET 0) kerf_t)";
 
     private final Reading reading;
@@ -313,19 +315,31 @@ final class OidFunctions {
             asked.add(i == object ? "kerf_o" : i == last ? "kerf_c" : constant(arguments.get(i), call));
         }
         boolean size = name.endsWith("_size");
-        String type = size ? "bigint" : name.matches("has_.*|.*_(is|has)_.*") ? "boolean" : "text";
+        String type =
+                size || name.equals(LAST_VALUE) ? "bigint" : name.matches("has_.*|.*_(is|has)_.*") ? "boolean" : "text";
         String key = ofColumn ? "kerf_o::text || '.' || kerf_c" : "kerf_o::text";
         boolean named = OF_RELATION.matcher(name).matches();
         Span first = arguments.get(Math.max(object, 0)).span();
         Span end = arguments.get(last).span();
         Map<String, String> answers = answers(
-                asked.toString(),
+                name.equals(LAST_VALUE)
+                        ? "(SELECT " + asked
+                                + " FROM pg_catalog.pg_sequence WHERE seqrelid = kerf_o AND has_sequence_privilege(seqrelid, 'SELECT, USAGE'))"
+                        : asked.toString(),
                 name,
                 byName
                         ? COLUMNS.formatted("attnum")
                         : ofColumn ? COLUMNS.formatted("attnum::int") + " UNION ALL SELECT 0" : null);
         if (byName) {
             answers.putAll(answers(asked.toString(), name, COLUMNS.formatted("attname::text")));
+        }
+        if (name.equals(LAST_VALUE)) {
+            for (Map.Entry<Relation, String> counter :
+                    Counts.lastValues(reading).entrySet()) {
+                answers.put(String.valueOf(oids.of(counter.getKey())), counter.getValue());
+            }
+            // The default source would fail on the OID of another's sequence that has no value yet.
+            asked = new StringJoiner("").add("(SELECT " + asked + " FROM pg_catalog.pg_class WHERE oid = kerf_o)");
         }
         String afterObject = (named ? AFTER_NAME : ")") + "::oid AS kerf_o";
         splice.around(

@@ -5,6 +5,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.parse.Syntax;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -24,6 +25,7 @@ final class Reading {
     final String home;
 
     private final Lender session;
+
     private @Nullable LogicalNames names;
     private @Nullable Inventory inventory;
 
@@ -81,21 +83,23 @@ final class Reading {
 
     /** Every value as text. */
     List<Row> rows(String source, String sql) throws SQLException {
-        return on(source, connection -> {
-            try (Statement statement = connection.createStatement();
-                    ResultSet result = statement.executeQuery(sql)) {
-                int width = result.getMetaData().getColumnCount();
-                List<Row> rows = new ArrayList<>();
-                while (result.next()) {
-                    List<@Nullable String> values = new ArrayList<>(width);
-                    for (int i = 1; i <= width; i++) {
-                        values.add(result.getString(i));
-                    }
-                    rows.add(new Row(values));
+        return on(source, connection -> rows(connection, sql));
+    }
+
+    static List<Row> rows(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet result = statement.executeQuery(sql)) {
+            int width = result.getMetaData().getColumnCount();
+            List<Row> rows = new ArrayList<>();
+            while (result.next()) {
+                List<@Nullable String> values = new ArrayList<>(width);
+                for (int i = 1; i <= width; i++) {
+                    values.add(result.getString(i));
                 }
-                return rows;
+                rows.add(new Row(values));
             }
-        });
+            return rows;
+        }
     }
 
     /** Its columns count from 0. */

@@ -8,6 +8,7 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** PostgreSQL's casts to the row type of a sharded table, as in {@code NULL::orders}. A shard's type stands for it. */
 public record RowTypes(Placer placer) implements SQLRewriter {
@@ -92,6 +94,50 @@ public record RowTypes(Placer placer) implements SQLRewriter {
             splice.replace(use.span(), use.on(defaultSource, bound.lexed().syntax()));
             unlabelled(use, bound).forEach(item -> splice.append(item, label(use)));
         }
+    }
+
+    /** Answers pg_typeof of such a cast, or of a sharded table's whole row, with the logical name as a text. */
+    void answerTypeOf(Bound bound, Splice splice) throws SQLException {
+        for (Expr.Call call :
+                bound.dialect() == Dialect.POSTGRESQL ? bound.all(Expr.Call.class) : List.<Expr.Call>of()) {
+            if (!call.function().equals("PG_TYPEOF") || call.arguments().size() != 1) {
+                continue;
+            }
+            Expr value = call.arguments().get(0);
+            String table = uses(bound).stream()
+                    .filter(use -> use.cast().equals(value))
+                    .map(Use::table)
+                    .findFirst()
+                    .orElseGet(() -> tableOfRow(value, bound));
+            if (table != null && value.descendants().stream().noneMatch(Expr.Parameter.class::isInstance)) {
+                String array = value instanceof Expr.Cast cast
+                                && bound.text(cast.type().span()).endsWith("]")
+                        ? " || '[]'"
+                        : "";
+                splice.replace(
+                        call.span(),
+                        "(SELECT pg_catalog.quote_ident(%s)%s AS pg_typeof)"
+                                .formatted(bound.lexed().syntax().literal(table), array));
+            }
+        }
+    }
+
+    private static @Nullable String tableOfRow(Expr value, Bound bound) {
+        if (!(value instanceof Expr.Column column)
+                || column.table() != null
+                || bound.column(column).isPresent()
+                || bound.all(From.class).size() != 1
+                || bound.scans().size() != 1) {
+            return null;
+        }
+        From.Alias alias = bound.all(From.Table.class).get(0).alias();
+        Scan scan = bound.scans().get(0);
+        return scan.keyed() != null
+                        && column.name()
+                                .name()
+                                .equals((alias == null ? scan.name().last() : alias.name()).name())
+                ? scan.table()
+                : null;
     }
 
     /** Such an item is called after its type. */

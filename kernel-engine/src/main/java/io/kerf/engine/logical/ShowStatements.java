@@ -13,6 +13,7 @@ import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.StoredViews;
+import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -228,6 +229,9 @@ final class ShowStatements {
             String database =
                     Dialect.MYSQL.quote(reading.actualDatabase(node(table).source()));
             String logical = Dialect.MYSQL.quote(reading.placer.databaseName());
+            BigInteger next = table.placement().nodes().size() > 1
+                    ? Counts.nextValues(reading).get(LogicalNames.lower(table.table()))
+                    : null;
             return on(
                     table,
                     table.schemaName() != null
@@ -240,7 +244,7 @@ final class ShowStatements {
                                 boolean stored = StoredViews.queryIn(value).isPresent() && head.lookingAt();
                                 return (stored ? head.group() : "")
                                         + reading.names()
-                                                .definition(value, actual)
+                                                .definition(counting(value, next), actual)
                                                 .replace(database + ".", logical + ".");
                             });
         }
@@ -259,6 +263,14 @@ final class ShowStatements {
         return take("FUNCTION", "PROCEDURE", "TRIGGER", "EVENT")
                 ? routine(words.get(kind).name().toUpperCase(Locale.ROOT))
                 : null;
+    }
+
+    /** A table's definition with the next value of its counter, from which a restored dump goes on. */
+    private static String counting(String definition, @Nullable BigInteger next) {
+        return next == null || next.equals(BigInteger.ONE)
+                ? definition
+                : definition.replaceFirst(
+                        "(?m)^(\\) ENGINE=\\w+)( AUTO_INCREMENT=[0-9]+)?", "$1 AUTO_INCREMENT=" + next);
     }
 
     private @Nullable Expansion routine(String kind) throws SQLException {

@@ -42,6 +42,12 @@ final class Splice {
         edits.add(new Edit(inner.end(), outer.end(), after, Turn.CLOSING, -edits.size()));
     }
 
+    /** Puts text before and after a span, outside all other edits of it. */
+    void enclose(Span span, String before, String after) {
+        append(Span.at(span.start()), before);
+        append(span, after);
+    }
+
     /** Adds text after a span, outside all other edits of it. */
     void append(Span span, String text) {
         edits.add(new Edit(span.end(), span.end(), text, Turn.LABEL, edits.size()));

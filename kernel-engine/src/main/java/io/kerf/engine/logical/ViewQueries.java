@@ -11,13 +11,11 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
-import io.kerf.api.sql.Statement;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.parse.Lexed;
 import io.kerf.engine.parse.Parser;
-import io.kerf.engine.parse.Syntax;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -42,8 +40,17 @@ public final class ViewQueries {
     static void rewrite(Bound bound, Splice splice) throws SQLException {
         for (Scan scan : bound.scans()) {
             Optional<String> stored = of(scan, bound.catalog());
-            if (stored.isPresent()) {
-                splice.derive(bound, scan, query(bound, scan, stored.get()));
+            if (stored.isEmpty()) {
+                continue;
+            }
+            Lexed text = Lexed.of(stored.get(), bound.lexed().syntax(), false);
+            if (!(Parser.parse(text) instanceof Query query)) {
+                throw KerfException.refused("the view " + scan.table(), "its query cannot be read under this sql_mode");
+            }
+            if (scan.written()) {
+                ViewWrite.rewrite(bound, scan, text, query, splice);
+            } else {
+                splice.derive(bound, scan, query(bound, scan, stored.get(), query));
             }
         }
         if (bound.dialect() == Dialect.MYSQL) {
@@ -51,11 +58,7 @@ public final class ViewQueries {
         }
     }
 
-    private static String query(Bound bound, Scan view, String stored) throws SQLException {
-        Statement parsed = Parser.parse(Lexed.of(stored, bound.lexed().syntax(), false));
-        if (!(parsed instanceof Query query)) {
-            throw KerfException.refused("the view " + view.table(), "its query cannot be read under this sql_mode");
-        }
+    private static String query(Bound bound, Scan view, String stored, Query query) throws SQLException {
         Set<String> own = query.descendants().stream()
                 .flatMap(node ->
                         node instanceof With.Cte cte ? Stream.of(cte.name().name()) : Stream.empty())
@@ -72,8 +75,7 @@ public final class ViewQueries {
                 }
             }
         }
-        // Its parameters are counted from the text, where PostgreSQL's operator ? must be doubled.
-        String sql = bound.lexed().prepared() ? escaped(stored, bound.lexed().syntax()) : stored;
+        String sql = escaped(bound, stored);
         if (firstSelect(query).stream()
                 .flatMap(select -> select.items().stream())
                 .noneMatch(ViewQueries::isStar)) {
@@ -85,8 +87,9 @@ public final class ViewQueries {
                 .collect(Collectors.joining(", ", "SELECT ", " FROM (" + sql + ") kerf_view"));
     }
 
-    private static String escaped(String sql, Syntax syntax) throws KerfException {
-        Lexed text = Lexed.of(sql, syntax, true);
+    /** A prepared statement's parameters are counted from its text, where PostgreSQL's operator ? must be doubled. */
+    static String escaped(Bound bound, String sql) throws KerfException {
+        Lexed text = Lexed.of(sql, bound.lexed().syntax(), bound.lexed().prepared());
         StringBuilder doubled = new StringBuilder(sql);
         for (int i = text.parameterCount() - 1; i >= 0; i--) {
             doubled.insert(text.parameterOffset(i), '?');

@@ -161,6 +161,12 @@ public final class Planner {
                 return new Planned(settings, Yield.UNKNOWN, new BitSet(), false);
             }
             statement = Recognizer.recognize(unparsed, text);
+            Plan block = statement instanceof Statement.Unparsed
+                    ? BlockPlan.of(unparsed, text, placer, sources, defaultSource)
+                    : null;
+            if (block != null) {
+                return new Planned(block, Yield.UNKNOWN, new BitSet(), false);
+            }
         }
         if (statement instanceof Statement.Preview preview) {
             Span span = new Span(preview.statement().span().start(), text.sql().length());

@@ -96,7 +96,6 @@ public record CountedColumn(
 
     /** Whether another PostgreSQL transaction has written the table, so that it may have rows that nobody sees yet. */
     boolean isBeingWritten(Call call) throws SQLException {
-
         for (ActualTable node : nodes) {
             if (call.withConnection(
                     node.source(), connection -> Sql.textOrNull(connection, WRITERS, node.sql()) != null)) {
@@ -155,15 +154,19 @@ public record CountedColumn(
     /** The highest value that the column can be counted to. */
     long limit() {
         String type = column.type().toLowerCase(Locale.ROOT);
-        int bits =
-                switch (type.split("[( ]", 2)[0]) {
-                    case "tinyint" -> 7;
-                    case "smallint" -> 15;
-                    case "mediumint" -> 23;
-                    case "int", "integer" -> 31;
-                    default -> 63;
-                };
+        int bits = bits(type);
         return bits == 63 ? most : Math.min(most, (1L << (type.contains("unsigned") ? bits + 1 : bits)) - 1);
+    }
+
+    /** Of an integer type in lower case, without the sign. */
+    static int bits(String type) {
+        return switch (type.split("[( ]", 2)[0]) {
+            case "tinyint" -> 7;
+            case "smallint" -> 15;
+            case "mediumint" -> 23;
+            case "int", "integer" -> 31;
+            default -> 63;
+        };
     }
 
     /** The highest value that is not above this one, and a whole number of steps from the other. */

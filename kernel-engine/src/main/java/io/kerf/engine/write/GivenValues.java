@@ -1,6 +1,5 @@
 package io.kerf.engine.write;
 
-import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Step;
@@ -37,8 +36,8 @@ public final class GivenValues {
     }
 
     @SuppressWarnings("ReferenceEquality") // A plan has one instance of each.
-    public void add(UniqueColumn column, @Nullable Object value) throws KerfException {
-        if (value == null) {
+    public void add(UniqueColumn column, @Nullable Object value) throws SQLException {
+        if (value == null && !column.takesNullForZero()) {
             return;
         }
         Values own = columns.stream()
@@ -49,7 +48,7 @@ public final class GivenValues {
             own = new Values(column);
             columns.add(own);
         }
-        own.all.add(column.stored(value));
+        own.all.add(column.stored(value == null ? 0L : value));
     }
 
     public boolean isEmpty() {

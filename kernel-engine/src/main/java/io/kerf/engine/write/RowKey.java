@@ -5,12 +5,15 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
+import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -101,5 +104,16 @@ public record RowKey(Dialect dialect, List<ColumnSchema> columns, boolean unique
         return row.subList(0, columns.size()).stream()
                 .<@Nullable String>map(Value::text)
                 .toList();
+    }
+
+    /** In the order of the key as far as it is of numbers, which is how MySQL meets the rows. */
+    public <T> List<T> inOrder(List<T> rows, Function<T, List<Value>> values) {
+        Comparator<T> order = Comparator.comparing(row -> true);
+        for (int i = 0; i < columns.size() && columns.get(i).family().isExactNumber(); i++) {
+            int at = i;
+            order = order.thenComparing(row -> new BigDecimal(
+                    Objects.requireNonNull(values.apply(row).get(at).text())));
+        }
+        return rows.stream().sorted(order).toList();
     }
 }

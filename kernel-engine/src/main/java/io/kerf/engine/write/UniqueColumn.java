@@ -107,8 +107,47 @@ public record UniqueColumn(
                 .toList();
     }
 
+    /** Whether each such key has no other column, and covers every row. */
+    public boolean isWholeKey() {
+        return keys(table, column).stream().allMatch(UniqueColumn::isOfOneColumn);
+    }
+
+    /** The condition for the rows with a value. */
+    public String equalTo(Object value, Call call) throws SQLException {
+        return call.text().syntax().dialect().quote(column.name()) + " = "
+                + call.text().syntax().literal(stored(value));
+    }
+
     /** A value as the column stores it: a number or a text. */
-    Object stored(Object value) throws KerfException {
+    Object stored(Object given) throws SQLException {
+        Object value = read(given);
+        if (value instanceof Number number && claims.nodes().get(0).dialect() == Dialect.MYSQL && !fits(number)) {
+            // Under IGNORE or a lax SQL mode the shard would store the nearest value that fits, unchecked.
+            throw new SQLException("Out of range value for column '" + column.name() + "'", "22003", 1264);
+        }
+        return value;
+    }
+
+    /** Whether a NULL may be stored as 0, as MySQL does under IGNORE or a lax SQL mode. */
+    boolean takesNullForZero() {
+        return !column.nullable()
+                && counter == null
+                && !table.generates(column.name())
+                && claims.nodes().get(0).dialect() == Dialect.MYSQL;
+    }
+
+    private boolean fits(Number number) {
+        String type = column.type().toLowerCase(Locale.ROOT);
+        boolean unsigned = type.contains("unsigned");
+        BigDecimal exact = number instanceof BigDecimal decimal ? decimal : BigDecimal.valueOf(number.longValue());
+        return !(unsigned && exact.signum() < 0)
+                && (column.family() == TypeFamily.INTEGER
+                        ? exact.toBigInteger().bitLength() <= CountedColumn.bits(type) + (unsigned ? 1 : 0)
+                        : exact.signum() == 0
+                                || exact.precision() - exact.scale() <= column.precision() - column.scale());
+    }
+
+    private Object read(Object value) throws KerfException {
         boolean number = column.family() == TypeFamily.INTEGER || column.family() == TypeFamily.DECIMAL;
         if (number && (value instanceof Long || value instanceof Integer)) {
             return ((Number) value).longValue();
@@ -116,6 +155,15 @@ public record UniqueColumn(
         String text = value.toString();
         if (number && text.strip().matches("[-+]?[0-9]{1,65}(\\.[0-9]{0,40})?([eE][-+]?[0-9]{1,2})?")) {
             BigDecimal exact = new BigDecimal(text.strip());
+            if ((value instanceof Double || value instanceof Float)
+                    && column.scale() >= 0
+                    && exact.setScale(column.scale(), RoundingMode.HALF_UP)
+                                    .compareTo(exact.setScale(column.scale(), RoundingMode.HALF_EVEN))
+                            != 0) {
+                throw KerfException.refused(
+                        "the value " + text + " for " + table.table() + "." + column.name(),
+                        "Kerf keeps that column unique over all shards, and cannot tell which way it will be rounded");
+            }
             return column.scale() < 0 ? exact : exact.setScale(column.scale(), RoundingMode.HALF_UP);
         }
         if (number || !(value instanceof String || value instanceof Number || value instanceof UUID)) {

@@ -29,7 +29,7 @@ import java.util.stream.Stream;
 final class Alterations {
     /** Actions that only set an option, or do the same to each shard. H2's ALTER COLUMN … SET DATA TYPE is not here. */
     private static final Pattern HARMLESS = Pattern.compile(
-            "ALTER( COLUMN)?( IF EXISTS)? \\S+ (SET|DROP|ADD|RESET|RESTART|SELECTIVITY)\\b(?! EXPRESSION| DATA).*"
+            "ALTER( COLUMN)?( IF EXISTS)? \\S+ (SET(?! EXPRESSION| DATA)|DROP|ADD|RESET|RESTART|SELECTIVITY)\\b.*"
                     + "|(DROP PRIMARY KEY|(ADD|DROP|TRUNCATE|COALESCE|REORGANIZE|REBUILD|ANALYZE|OPTIMIZE) PARTITION"
                     + "|PARTITION BY|REMOVE PARTITIONING|ALGORITHM|LOCK|FORCE|ENGINE|COMMENT|AUTO_INCREMENT|ROW_FORMAT"
                     + "|(MIN|MAX)_ROWS|AVG_ROW_LENGTH|CHECKSUM|PACK_KEYS|DELAY_KEY_WRITE|PAGE_COMPRESS\\w+|ENCRYPT\\w+"

@@ -131,7 +131,12 @@ public final class Recognizer {
             tables.add(table);
             at += Code.length(table) + 1;
         }
-        // CLUSTER ... USING names an index, which has another name on each shard.
+        Identifier index = code.at(at).name();
+        if (tables.size() == 1 && code.at(at - 1).is("USING") && index != null) {
+            // The index has another name on each shard.
+            return new Ddl.AlterTable(
+                    span, tables.get(0), false, List.of(new Alteration.UseConstraint(List.of(index), true)));
+        }
         // FLUSH with more words takes locks.
         return tables.isEmpty() || code.has("USING") || (code.at(0).is("FLUSH") && at <= code.size())
                 ? null

@@ -22,6 +22,7 @@ import io.kerf.engine.write.Defaults;
 import io.kerf.engine.write.Form;
 import io.kerf.engine.write.GivenValues;
 import io.kerf.engine.write.Patience;
+import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -96,8 +97,13 @@ final class ChosenRowsPlan implements Plan {
         } else if (bound.scans().stream().noneMatch(Scan::written)) {
             reason = "it does not write to a table";
         } else if (Clauses.limit(dml) != null
-                && (Clauses.tables(dml).size() > 1 || !(Clauses.tables(dml).get(0) instanceof From.Table))) {
-            reason = "it has both a join and a LIMIT";
+                && (Clauses.tables(dml).size() > 1 || !(Clauses.tables(dml).get(0) instanceof From.Table))
+                && bound.scans().stream()
+                        .anyMatch(scan -> scan.written()
+                                && scan.schema()
+                                        .flatMap(schema -> RowKey.of(bound.dialect(), schema))
+                                        .isEmpty())) {
+            reason = "it has both a join and a LIMIT, and the table has no primary key";
         }
         if (reason != null) {
             throw KerfException.refused(draft.describe() + " across shards", reason);

@@ -7,6 +7,8 @@ import io.kerf.api.merge.Rows;
 import io.kerf.api.place.Distribution;
 import io.kerf.api.place.RowLocator;
 import io.kerf.api.run.Operand;
+import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.QueryBody;
@@ -83,7 +85,9 @@ final class InsertPlan implements Plan {
             for (int row = 0; row < keys.length; row++) {
                 Operand filled = generated.operand(keyColumns.get(column), row);
                 Expr value = InsertedRows.value(rows.get(row), position);
-                keys[row][column] = filled != null ? filled : key(bound, value, keyColumns.get(column));
+                keys[row][column] = filled != null
+                        ? filled
+                        : ignoringNull(key(bound, value, keyColumns.get(column)), insert, table);
                 computed |= value != null && !InsertedCells.isBare(value);
             }
         }
@@ -111,6 +115,22 @@ final class InsertPlan implements Plan {
                     "Kerf cannot place the row of " + subject + ": it gives no value for sharding column " + column);
         }
         return bound.operand(value).orElseThrow(() -> unknownKey(subject, column));
+    }
+
+    /** Under IGNORE, MySQL stores 0 or an empty text for a NULL that the column does not take. */
+    private Operand ignoringNull(Operand key, Dml.Insert insert, Scan table) {
+        ColumnSchema column = insert.ignore() && keyColumns.size() == 1
+                ? table.schema()
+                        .flatMap(schema -> schema.column(keyColumns.get(0)))
+                        .orElse(null)
+                : null;
+        if (column == null
+                || column.nullable()
+                || !(column.family().isExactNumber() || column.family() == TypeFamily.TEXT)) {
+            return key;
+        }
+        Object implicit = column.family() == TypeFamily.TEXT ? "" : (Object) 0L;
+        return run -> Objects.requireNonNullElse(key.value(run), implicit);
     }
 
     static KerfException unknownKey(String subject, String column) {

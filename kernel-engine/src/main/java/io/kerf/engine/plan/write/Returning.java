@@ -4,6 +4,7 @@ import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.Collation;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
@@ -14,6 +15,7 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Span;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
@@ -22,21 +24,21 @@ import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.BitSet;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The RETURNING list of a write by key. An item from other tables is read with the rows, and written in as a value. */
-record Returning(List<Template> items, List<NewColumns.Carried> carried, BitSet fromOthers) {
+/** The RETURNING list of a write by key. A column of other tables is read with the rows, and written in as a value. */
+record Returning(List<List<Template>> items, List<NewColumns.Carried> carried, List<ColumnSchema> types) {
 
     /** A column of a FROM item, by the names that the statement knows. */
     private record Named(String qualifier, String name, ColumnSchema type) {}
 
     static Returning of(Draft draft, Dml dml, Scan table) throws SQLException {
         Bound bound = draft.bound();
-        Returning list = new Returning(new ArrayList<>(), new ArrayList<>(), new BitSet());
+        Returning list = new Returning(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
         for (Select.Item item : dml.returning()) {
             Needs needs = Needs.of(bound, item);
             BoundColumn column = bound.column(item.expr()).orElse(null);
@@ -47,11 +49,13 @@ record Returning(List<Template> items, List<NewColumns.Carried> carried, BitSet 
                     && needs.columns().stream().allMatch(used -> bound.column(used)
                             .map(found -> found.table() == table)
                             .orElseGet(() -> isWholeRow(bound, used, table)))) {
-                list.items.add(draft.spreadEdits().compile(item.span()));
+                list.items.add(List.of(draft.spreadEdits().compile(item.span())));
             } else if (column != null && item.expr() instanceof Expr.Column named) {
                 String label = bound.text(
                         Objects.requireNonNullElse(item.alias(), named.name()).span());
                 list.carry(draft, SqlText.EMPTY.copy(named.span()), column.column(), label);
+            } else if (!needs.queries() && !needs.oneDatabase() && bound.dialect() == Dialect.POSTGRESQL) {
+                list.addMixed(draft, item, needs, table);
             } else {
                 throw refused();
             }
@@ -70,13 +74,42 @@ record Returning(List<Template> items, List<NewColumns.Carried> carried, BitSet 
     private static KerfException refused() {
         return KerfException.refused(
                 "this RETURNING across shards",
-                "it can have expressions of the written row, and plain columns of other tables");
+                "Kerf cannot carry what it reads to the shard of each written row. Use a query of its own");
     }
 
     private void carry(Draft draft, SqlText value, ColumnSchema type, String label) throws SQLException {
-        fromOthers.set(items.size());
+        types.add(type);
         carried.add(new NewColumns.Carried(draft.logicalEdits().compile(value), null, false));
-        items.add(draft.spreadEdits().compile(SqlText.of(" AS " + type.type() + ") AS " + label)));
+        items.add(List.of(
+                draft.spreadEdits().compile(SqlText.EMPTY), draft.spreadEdits().compile(SqlText.of(" AS " + label))));
+    }
+
+    /** An expression with gaps for the columns of other tables. As a subquery, each still lends the item its name. */
+    private void addMixed(Draft draft, Select.Item item, Needs needs, Scan table) throws SQLException {
+        List<Template> pieces = new ArrayList<>();
+        SqlText piece = SqlText.EMPTY;
+        int from = item.span().start();
+        for (Expr.Column used : needs.columns().stream()
+                .sorted(Comparator.comparingInt(column -> column.span().start()))
+                .toList()) {
+            BoundColumn column = draft.bound().column(used).orElseThrow(Returning::refused);
+            if (column.table() != table) {
+                types.add(column.column());
+                carried.add(new NewColumns.Carried(draft.logicalEdits().compile(used.span()), null, false));
+                pieces.add(draft.spreadEdits()
+                        .compile(piece.copy(new Span(from, used.span().start())).text("(SELECT ")));
+                Collation collation = column.column().collation();
+                String collate = collation == null || collation.name().equals("default")
+                        ? ""
+                        : " COLLATE " + Dialect.POSTGRESQL.quote(collation.name());
+                piece = SqlText.of(
+                        collate + " AS " + draft.bound().text(used.name().span()) + ")");
+                from = used.span().end();
+            }
+        }
+        pieces.add(draft.spreadEdits()
+                .compile(piece.copy(new Span(from, item.span().end()))));
+        items.add(pieces);
     }
 
     private void addStar(Draft draft, Dml dml, Scan table, Expr.Star star) throws SQLException {
@@ -91,7 +124,7 @@ record Returning(List<Template> items, List<NewColumns.Carried> carried, BitSet 
                 continue;
             }
             if (from instanceof From.Table own && own.name().equals(table.name())) {
-                items.add(draft.spreadEdits().compile(SqlText.of("*")));
+                items.add(List.of(draft.spreadEdits().compile(SqlText.of("*"))));
                 continue;
             }
             for (Named column : columnsOf(bound, from)) {
@@ -163,10 +196,14 @@ record Returning(List<Template> items, List<NewColumns.Carried> carried, BitSet 
 
     void addTo(Phrase sql, String keyword, int[] nodes, List<Value> all) throws SQLException {
         Iterator<Value> values = values(all).iterator();
+        Iterator<ColumnSchema> columns = types.iterator();
         for (int i = 0; i < items.size(); i++) {
-            sql.add(i == 0 ? keyword : ", ")
-                    .add(fromOthers.get(i) ? "CAST(" + values.next().exactSql() : "")
-                    .add(items.get(i), nodes);
+            sql.add(i == 0 ? keyword : ", ").add(items.get(i).get(0), nodes);
+            for (Template piece : items.get(i).subList(1, items.get(i).size())) {
+                sql.add("CAST(" + values.next().exactSql() + " AS "
+                                + columns.next().type() + ")")
+                        .add(piece, nodes);
+            }
         }
     }
 }

@@ -132,7 +132,7 @@ final class RowMover {
         return changed ? locator.locate(key, run) : -1;
     }
 
-    List<Unit> insertions(Moves moves, Returning returning, Run run) throws SQLException {
+    List<Unit> insertions(Moves moves, Returning returning, boolean ignore, Run run) throws SQLException {
         List<ColumnSchema> columns = stored.stream()
                 .filter(column -> column.defaultValue() != ColumnSchema.Default.COMPUTED)
                 .toList();
@@ -149,7 +149,8 @@ final class RowMover {
         for (List<Target.Row> group : groups.values()) {
             int node = group.get(0).node();
             for (int i = 0; i < group.size(); ) {
-                Phrase sql = new Phrase(run).add("INSERT INTO " + table.name(node) + head);
+                Phrase sql = new Phrase(run)
+                        .add((ignore ? "INSERT IGNORE INTO " : "INSERT INTO ") + table.name(node) + head);
                 int first = i;
                 for (;
                         i < group.size()

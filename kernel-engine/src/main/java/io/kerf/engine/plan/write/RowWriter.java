@@ -20,6 +20,7 @@ import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Template;
+import io.kerf.engine.write.ActualTable;
 import io.kerf.engine.write.GivenValues;
 import io.kerf.engine.write.UniqueColumn;
 import io.kerf.engine.write.Value;
@@ -46,6 +47,8 @@ final class RowWriter {
     private final String subject;
     private final boolean ignore;
     private final Template mention;
+    private final Template logicalName;
+    private final boolean sorted;
     private final Template order;
     private final Returning returning;
     private final @Nullable RowMover mover;
@@ -66,6 +69,8 @@ final class RowWriter {
                         .matcher(bound.text(new Span(
                                 Clauses.afterWith(dml), tables.get(0).span().start())))
                         .find();
+        logicalName = draft.logicalEdits().compile(scan.name().span());
+        sorted = !Clauses.orderBy(dml).isEmpty();
         EditSet edits = draft.spreadEdits();
         mention = edits.compile(Target.mention(bound, scan).span());
         // MySQL checks keys row by row, so that the order decides whether a write succeeds.
@@ -84,7 +89,9 @@ final class RowWriter {
                         target,
                         update,
                         subject,
-                        ignore ? "IGNORE could skip its insertion after it has been deleted" : update.immovable(),
+                        ignore && !table.key().unique()
+                                ? "it has IGNORE, and the table has no primary key"
+                                : update.immovable(),
                         draft.sources())
                 : null;
         timestamps = update == null
@@ -110,6 +117,12 @@ final class RowWriter {
         if (rows.isEmpty()) {
             return;
         }
+        if (ignore && table.key().unique() && (mover != null || unique.stream().anyMatch(this::changes))) {
+            for (Target.Row row : sorted ? rows : table.key().inOrder(rows, Target.Row::columns)) {
+                writeOrSkip(row, given, run, done);
+            }
+            return;
+        }
         claim(rows, given, run);
         List<Target.Row> staying = rows;
         RowMover.Moves moves = null;
@@ -117,44 +130,99 @@ final class RowWriter {
             moves = mover.divide(rows, run);
             staying = moves.staying();
             // These go first, as the others may take their unique values.
-            List<Outcome> deleted = new ArrayList<>();
-            send(moves.leaving(), false, run, deleted);
-            CombinedOutcome.closing(deleted).close();
+            remove(moves, run);
         }
         send(staying, true, run, done);
         if (mover != null && moves != null) {
-            List<Unit> insertions = mover.insertions(moves, returning, run);
+            List<Unit> insertions = mover.insertions(moves, returning, false, run);
             Step<List<Outcome>> insert = () -> run.executor().all(insertions, Effect.WRITE, run.call());
             // MySQL's UPDATE has no generated keys, and its INSERT would report the row's id.
             done.addAll(dialect == Dialect.MYSQL ? run.reading(insert) : insert.run());
         }
     }
 
+    /** UPDATE IGNORE of a key. A row that moves is inserted first, and stays where it was if that is ignored. */
+    private void writeOrSkip(Target.Row row, GivenValues given, Run run, List<Outcome> done) throws SQLException {
+        claim(List.of(row), given, run);
+        if (!isTaken(row, run)) {
+            RowMover.Moves moves = mover == null ? null : mover.divide(List.of(row), run);
+            if (mover == null || moves == null || moves.leaving().isEmpty()) {
+                send(List.of(row), true, run, done);
+                return;
+            }
+            Unit insertion = mover.insertions(moves, returning, true, run).get(0);
+            Outcome inserted = run.reading(() -> run.executor().one(insertion, Effect.WRITE, run.call()));
+            done.add(inserted);
+            if (inserted.count() > 0) {
+                remove(moves, run);
+                return;
+            }
+        } else if (table.inspect(row.node(), run, ActualTable::obstacleToMoving).isPresent()) {
+            throw KerfException.refused(
+                    "UPDATE IGNORE to a key that is taken", "the table has a trigger or a cascading foreign key");
+        }
+        // The row counts as matched, but not as changed.
+        String column = dialect.quote(table.key().columns().get(0).name());
+        Phrase same = new Phrase(run)
+                .add("UPDATE " + table.name(row.node()) + " SET " + column + " = " + column + " WHERE "
+                        + table.key().matches(List.of(row.columns())));
+        done.add(run.executor().one(table.unit(same, row.node()), Effect.WRITE, run.call()));
+    }
+
+    /** Whether another row, on any shard, has a value that this one is given. */
+    private boolean isTaken(Target.Row row, Run run) throws SQLException {
+        for (UniqueColumn column : unique) {
+            Object value = changes(column) ? newValue(column, row, run) : null;
+            if (value != null
+                    && !new Phrase(run)
+                            .add("SELECT 1 FROM ")
+                            .add(logicalName)
+                            .add(" WHERE " + column.equalTo(value, run.call()) + " AND NOT ("
+                                    + table.key().matches(List.of(row.columns())) + ") FOR UPDATE")
+                            .rows()
+                            .isEmpty()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void remove(RowMover.Moves moves, Run run) throws SQLException {
+        List<Outcome> deleted = new ArrayList<>();
+        send(moves.leaving(), false, run, deleted);
+        CombinedOutcome.closing(deleted).close();
+    }
+
+    private boolean changes(UniqueColumn column) {
+        return update != null
+                && update.changes().stream().anyMatch(change -> column.keyColumns()
+                        .contains(change.column().name()));
+    }
+
+    private @Nullable Object newValue(UniqueColumn column, Target.Row row, Run run) throws SQLException {
+        NewColumns.Change own = Objects.requireNonNull(update).changes().stream()
+                .filter(change -> change.column().equals(column.column()))
+                .reduce((first, later) -> later)
+                .orElse(null);
+        if (own == null) {
+            return row.columns().get(target.watched().indexOf(column.column())).key(column.column());
+        }
+        Operand value = own.given();
+        return value != null
+                ? value.value(run)
+                : row.values().get(own.carried()).key(column.column());
+    }
+
     /** Also the value of a row that may move, which another writer could else miss on both shards. */
     private void claim(List<Target.Row> rows, GivenValues given, Run run) throws SQLException {
         for (UniqueColumn column : update == null ? List.<UniqueColumn>of() : unique) {
-            List<NewColumns.Change> changes = Objects.requireNonNull(update).changes();
-            boolean changed = changes.stream().anyMatch(change -> column.keyColumns()
-                    .contains(change.column().name()));
-            if (changed && ignore) {
+            boolean changed = changes(column);
+            if (changed && ignore && !(table.key().unique() && column.isWholeKey())) {
                 throw KerfException.refused(
                         "UPDATE IGNORE of " + column.column().name(), "no shard knows which values the others have");
             }
-            NewColumns.Change own = changes.stream()
-                    .filter(change -> change.column().equals(column.column()))
-                    .reduce((first, later) -> later)
-                    .orElse(null);
             for (Target.Row row : changed || mover != null ? rows : List.<Target.Row>of()) {
-                Operand value = own == null ? null : own.given();
-                given.add(
-                        column,
-                        own == null
-                                ? row.columns()
-                                        .get(target.watched().indexOf(column.column()))
-                                        .key(column.column())
-                                : value != null
-                                        ? value.value(run)
-                                        : row.values().get(own.carried()).key(column.column()));
+                given.add(column, newValue(column, row, run));
             }
         }
         given.claim(run.call());

@@ -60,6 +60,9 @@ final class UpsertByRow implements Plan {
     private final List<Clause> assignments = new ArrayList<>();
     private final @Nullable Clause filter;
 
+    /** MariaDB's RETURNING list, which its UPDATE does not take. */
+    private final @Nullable Template returned;
+
     UpsertByRow(Draft draft, Dml.Insert insert, Scan scan, Defaults defaults) throws SQLException {
         Bound bound = draft.bound();
         dialect = bound.dialect();
@@ -69,9 +72,9 @@ final class UpsertByRow implements Plan {
         boolean merges = insert.verb() == Dml.Insert.Verb.MERGE;
         updates = merges || !Clauses.assignments(insert).isEmpty();
         ChosenRowsPlan.refuseObstacles(draft, insert);
-        if (updates && dialect == Dialect.MYSQL && !insert.returning().isEmpty()) {
-            throw values.refused("its rows have to be updated one by one, which cannot return them");
-        }
+        returned = dialect == Dialect.MYSQL && !insert.returning().isEmpty()
+                ? edits.compile(Clauses.list(insert.returning()))
+                : null;
         for (ActualTable node : updates
                 ? Defaults.existing(bound.catalog(), scan).stream().limit(1).toList()
                 : List.<ActualTable>of()) {
@@ -273,6 +276,20 @@ final class UpsertByRow implements Plan {
         if (filter != null) {
             add(filter, row, sql.add(" AND ("), run);
             sql.add(")");
+        }
+        if (returned != null) {
+            sql.restated(Plan::run).close();
+            if (find(condition, run).isEmpty()) {
+                throw KerfException.refused(
+                        "RETURNING in this upsert across shards", "it changes the key by which the row was met");
+            }
+            Phrase query = new Phrase(run)
+                    .add("SELECT ")
+                    .add(returned)
+                    .add(" FROM ")
+                    .add(table)
+                    .add(condition);
+            return run.reading(() -> query.add(" FOR UPDATE").restated(Plan::run));
         }
         Outcome outcome = sql.add(tail).restated(Plan::run);
         // MySQL counts a row that has changed twice.

@@ -86,6 +86,10 @@ public final class Writes {
     }
 
     private Plan insert(Draft draft, Dml.Insert insert, Scan table) throws SQLException {
+        if (table.placement().nodes().size() > 1
+                && ReturningApart.suits(draft.bound(), insert, scan -> !scan.replicated())) {
+            return new ReturningApart(draft, insert, table);
+        }
         PlanMaker staged =
                 () -> new StagedInsert(draft, insert, table, new InsertedCells(draft, insert, table, defaults, true));
         if (table.placement().nodes().size() == 1
@@ -108,7 +112,9 @@ public final class Writes {
     }
 
     private Plan change(Draft draft, Dml dml, Scan table) throws SQLException {
-        PlanMaker byKey = () -> new ChosenRowsPlan(draft, dml, defaults);
+        PlanMaker byKey = () -> ReturningApart.suits(draft.bound(), dml, scan -> true)
+                ? new ReturningApart(draft, dml, table)
+                : new ChosenRowsPlan(draft, dml, defaults);
         if (!table.replicated()) {
             return new WritePlan(
                     draft,

@@ -1,0 +1,276 @@
+package io.kerf.engine.planner;
+
+import io.kerf.api.bind.Effect;
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.Rows;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Statement;
+import io.kerf.engine.bind.Placer;
+import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.execute.Unit;
+import io.kerf.engine.execute.Yield;
+import io.kerf.engine.logical.Expander;
+import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.parse.Token;
+import io.kerf.engine.plan.CombinedOutcome;
+import io.kerf.engine.plan.Freshness;
+import io.kerf.engine.plan.Plan;
+import io.kerf.engine.plan.Run;
+import io.kerf.engine.source.Source;
+import io.kerf.engine.source.Sources;
+import io.kerf.engine.source.Sql;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A {@link Block} that no source could run by itself. Kerf follows its branches, and runs each statement as a client's. */
+record BlockPlan(Block block, Sources sources, Source source) implements Plan {
+    private static final Pattern DEFINES = Pattern.compile(
+            "(?is)\\b(CREATE(?!\\s+(LOCAL\\s+|GLOBAL\\s+)?TEMP)|ALTER|DROP|COMMENT\\s+ON|GRANT|REVOKE)\\b");
+
+    private static final Pattern ON_INDEX = Pattern.compile("(?i)\\b(ALTER|DROP)\\s+INDEX\\b");
+
+    /** Null for any other statement, and for a block that may go to one source. */
+    static @Nullable Plan of(Statement.Unparsed statement, Lexed text, Placer placer, Sources sources, Source source)
+            throws SQLException {
+        List<Identifier> words = statement.words();
+        if (text.syntax().dialect() != Dialect.POSTGRESQL
+                || words.isEmpty()
+                || !words.get(0).name().equalsIgnoreCase("DO")
+                || text.planHints().dataSource() != null) {
+            return null;
+        }
+        List<Token> tokens = Token.all(text);
+        String shape = tokens.stream()
+                .map(token -> token.word().equals("DO")
+                                || token.value().equalsIgnoreCase("plpgsql")
+                                || token.is("LANGUAGE", ";")
+                        ? ""
+                        : token.kind().name())
+                .collect(Collectors.joining());
+        String code = tokens.stream()
+                .filter(token ->
+                        token.kind() == Token.Kind.STRING && !token.value().equalsIgnoreCase("plpgsql"))
+                .map(Token::value)
+                .findFirst()
+                .orElse("");
+        boolean needed = DEFINES.matcher(code).find()
+                || words.stream().anyMatch(word -> placer.isSpread(word.name()) || Expander.isCatalog(word));
+        Block block = needed && shape.equals("STRING") ? Block.parse(code, text.syntax()) : null;
+        if (block == null && placer.spreadsAny() && ON_INDEX.matcher(code).find()) {
+            throw KerfException.refused(
+                    "this DO block",
+                    "it would look for an index on one data source, under its logical name. Leave out variables and loops");
+        }
+        return block == null ? null : new BlockPlan(block, sources, source);
+    }
+
+    @Override
+    public Outcome run(Run run) throws SQLException {
+        return run.executor().atomically(run.call(), () -> {
+            Walk walk = new Walk(run);
+            try {
+                walk.run(block, null);
+            } catch (SQLException | RuntimeException | Error e) {
+                CombinedOutcome.closeAfter(e, walk.notices);
+                // As it is, it would have the block run again in a transaction that has its first statements.
+                if (e instanceof Freshness.Stale) {
+                    throw new KerfException(ErrorCode.CONTENDED, String.valueOf(e.getMessage()), e);
+                }
+                throw e;
+            }
+            return new CombinedOutcome(null, 0, null, walk.notices);
+        });
+    }
+
+    @Override
+    public Preview preview(Run run) {
+        return new Preview(List.of(), "");
+    }
+
+    @Override
+    public boolean repeatable() {
+        return false;
+    }
+
+    /** The state that one database would have given. Null for a refusal, a lost source and the like, which nothing catches. */
+    private static @Nullable String state(SQLException e) {
+        String state = String.valueOf(e.getSQLState());
+        if (e instanceof KerfException own) {
+            return own.code() == ErrorCode.UNKNOWN_TABLE
+                    ? "42P01"
+                    : own.code() == ErrorCode.TABLE_EXISTS ? "42P07" : null;
+        }
+        return state.matches("(?!08|57|HY)[0-9A-Z]{5}") ? state : null;
+    }
+
+    /** The server knows the names of the conditions, so it picks the handler. Null if there is none. */
+    private Block.@Nullable Branch handler(List<Block.Branch> handlers, String state) throws SQLException {
+        StringBuilder probe = new StringBuilder("BEGIN RAISE SQLSTATE '" + state + "'; EXCEPTION");
+        for (int i = 0; i < handlers.size(); i++) {
+            probe.append(" WHEN %s THEN RAISE SQLSTATE 'KF%03d';"
+                    .formatted(handlers.get(i).condition(), i));
+        }
+        String sql = "DO " + sources.syntax().literal(probe + " END");
+        int chosen = sources.withConnection(source, connection -> {
+            try {
+                Sql.run(connection, sql);
+            } catch (SQLException e) {
+                if (String.valueOf(e.getSQLState()).matches("KF[0-9]{3}")) {
+                    return Integer.parseInt(e.getSQLState().substring(2));
+                }
+                if (!state.equals(e.getSQLState())) {
+                    throw e;
+                }
+            }
+            return -1;
+        });
+        return chosen < 0 ? null : handlers.get(chosen);
+    }
+
+    /** One run. */
+    private final class Walk {
+        final List<Outcome> notices = new ArrayList<>();
+        private final Run run;
+        private boolean returned;
+
+        Walk(Run run) {
+            this.run = run;
+        }
+
+        private void run(List<Block> statements, @Nullable SQLException caught) throws SQLException {
+            for (int i = 0; i < statements.size() && !returned; i++) {
+                run(statements.get(i), caught);
+            }
+        }
+
+        /** {@code caught} is what the innermost handler is handling. */
+        void run(Block part, @Nullable SQLException caught) throws SQLException {
+            if (part instanceof Block.Simple simple) {
+                simple(simple, caught);
+            } else if (part instanceof Block.If choice) {
+                for (Block.Branch branch : choice.branches()) {
+                    if (value("CASE WHEN " + named(branch.condition(), caught) + " THEN 'yes' END") != null) {
+                        run(branch.statements(), caught);
+                        return;
+                    }
+                }
+            } else if (part instanceof Block.Body body && body.handlers().isEmpty()) {
+                run(body.statements(), caught);
+            } else if (part instanceof Block.Body body) {
+                SQLException failure = run.executor()
+                        .attempt(
+                                () -> {
+                                    run(body.statements(), caught);
+                                    return true;
+                                },
+                                e -> state(e) != null);
+                if (failure != null) {
+                    Block.Branch handler = handler(body.handlers(), Objects.requireNonNull(state(failure)));
+                    if (handler == null) {
+                        throw failure;
+                    }
+                    run(handler.statements(), failure);
+                }
+            }
+        }
+
+        private void simple(Block.Simple simple, @Nullable SQLException caught) throws SQLException {
+            Syntax syntax = run.call().text().syntax();
+            String rest = named(simple.rest(), caught);
+            switch (simple.verb()) {
+                case "NULL" -> {}
+                case "RETURN" -> returned = true;
+                case "PERFORM" -> run.consulting(() -> drain("SELECT " + rest));
+                case "RAISE" -> {
+                    if (rest.isEmpty() && caught != null) {
+                        throw caught;
+                    }
+                    notices.add(run.reading(() -> raise("DO " + syntax.literal("BEGIN RAISE " + rest + "; END"))));
+                }
+                case "EXECUTE" -> {
+                    String sql = String.valueOf(value("CAST((" + rest + ") AS text)"));
+                    List<Token> tokens = Token.all(sql, syntax);
+                    if (tokens.isEmpty()
+                            || !tokens.get(0).word().matches(Block.SQL + "|SELECT")
+                            || tokens.subList(0, tokens.size() - 1).stream().anyMatch(token -> token.is(";"))) {
+                        throw KerfException.refused(
+                                "this EXECUTE in a DO block", "it must give one query, write or change of the schema");
+                    }
+                    run.consulting(() -> drain(sql));
+                }
+                default -> run.consulting(() -> drain(simple.verb() + " " + rest));
+            }
+        }
+
+        /** With the values of a handler's SQLSTATE and SQLERRM. */
+        private String named(String sql, @Nullable SQLException caught) {
+            if (caught == null) {
+                return sql;
+            }
+            Syntax syntax = run.call().text().syntax();
+            String message =
+                    String.valueOf(caught.getMessage()).lines().findFirst().orElse("");
+            List<Token> tokens = Token.all(sql, syntax);
+            StringBuilder text = new StringBuilder(sql);
+            for (int i = tokens.size() - 1; i >= 0; i--) {
+                Token token = tokens.get(i);
+                boolean keyword = i + 1 < tokens.size() && tokens.get(i + 1).kind() == Token.Kind.STRING;
+                if (token.is("SQLSTATE", "SQLERRM") && !keyword) {
+                    String value = token.is("SQLSTATE") ? state(caught) : message.replaceFirst("^ERROR: ", "");
+                    text.replace(token.span().start(), token.span().end(), syntax.literal(value));
+                }
+            }
+            return text.toString();
+        }
+
+        private @Nullable String value(String expression) throws SQLException {
+            return run.query("SELECT " + expression, rows -> {
+                        rows.next();
+                        ResultSet row = rows.current();
+                        return Optional.ofNullable(row == null ? rows.cell(1).text() : row.getString(1));
+                    })
+                    .orElse(null);
+        }
+
+        /** Its arguments are the server's to compute, so they may read no table. */
+        private Outcome raise(String sql) throws SQLException {
+            if (Pattern.compile("(?i)\\(\\s*(SELECT|WITH|TABLE)\\b")
+                    .matcher(sql)
+                    .find()) {
+                throw KerfException.refused("a subquery in this RAISE", "it would run on one data source");
+            }
+            return run.executor().one(new Unit(run.call().route(source), sql, null), Effect.READ, run.call());
+        }
+
+        private boolean drain(String sql) throws SQLException {
+            Call call = run.call();
+            Lexed text = call.text();
+            Yield wanted = call.wanted();
+            call.wanted(Yield.UNKNOWN);
+            // With the block's hints, unless an operator would then be taken for a parameter.
+            Lexed own =
+                    text.prepared() && sql.contains("?") ? Lexed.of(sql, text.syntax(), false) : text.rewritten(sql);
+            try (Outcome outcome = run.statements().run(own, call)) {
+                Rows rows = outcome.rows();
+                while (rows != null && rows.next()) {
+                    // Each row may call a function.
+                }
+                return true;
+            } finally {
+                call.text(text);
+                call.wanted(wanted);
+            }
+        }
+    }
+}
