@@ -326,7 +326,18 @@ class RoutinesTest {
             define(twin, "tried", body);
             twin.assertSame("SELECT tried(1)");
         }
+        twin.execute("CREATE TABLE wanted (id INT)");
+        define(
+                twin,
+                "tried",
+                "INSERT INTO wanted VALUES (x); RETURN (SELECT COUNT(*) FROM wanted w JOIN items i ON i.buyer = w.id WHERE w.id = x)");
+        twin.assertSame("SELECT tried(1)");
         if (mysql) {
+            twin.execute(
+                    "CREATE TABLE archive (id INT NOT NULL PRIMARY KEY, d DATE NOT NULL)",
+                    "INSERT INTO archive VALUES (1, '0000-00-00')");
+            define(twin, "tried", "RETURN (SELECT COUNT(*) FROM archive WHERE d IS NULL)");
+            twin.assertSame("SELECT tried(1)");
             twin.assertSame("SELECT id + 1 AS id FROM people WHERE id < 3 HAVING spent(id) > 0");
             return;
         }
@@ -338,6 +349,9 @@ class RoutinesTest {
                 "CREATE FUNCTION whole(int) RETURNS orders LANGUAGE sql AS 'SELECT o FROM orders o WHERE id = $1'");
         twin.assertSame("SELECT numbered(1, 2)");
         twin.assertSame("SELECT outside(1)");
+        twin.assertSame("SELECT second(b => 1, a => 2), second(b := 3, a := 2)");
+        String joined = " FROM people p JOIN orders o ON p.id = o.qty WHERE o.id > coalesce((NULL::orders).id, 5)";
+        twin.assertSame("SELECT p.id, NULL::orders IS NULL, pg_typeof(o)::text" + joined);
         twin.assertSame("SELECT * FROM whole(3)");
     }
 
@@ -345,9 +359,16 @@ class RoutinesTest {
     @EnumSource(names = {"MARIADB", "POSTGRESQL"})
     void whatCopiesCannotAnswerIsRefused(Backend backend) throws SQLException {
         Twin twin = twin(backend);
+        String spaced = backend.dialect().quote("all heads");
+        define(twin, spaced, "RETURN heads(x)");
+        for (String call : List.of(spaced + "(0)", "heads /* of all */ (0)", "heads -- of all\n(0)")) {
+            twin.assertRefused(backend == Backend.MARIADB ? "DO " + call : "DO $$ BEGIN PERFORM " + call + "; END $$");
+        }
         if (backend == Backend.MARIADB) {
             twin.execute("CREATE PROCEDURE counts(t TEXT) EXECUTE IMMEDIATE CONCAT('SELECT COUNT(*) FROM ', t)");
             assertThat(twin.assertRefused("CALL counts('people')")).contains("computes its SQL");
+            twin.execute("CREATE PROCEDURE begins() BEGIN START TRANSACTION; SELECT * FROM people; END");
+            twin.assertRefused("CALL begins()");
             for (String value : List.of("LENGTH(DEFAULT(note))", "MATCH (note) AGAINST ('a')")) {
                 define(twin, "tried", "RETURN (SELECT " + value + " FROM orders WHERE id = x)");
                 assertThat(twin.assertRefused("SELECT tried(1)")).contains("copies");
@@ -357,6 +378,13 @@ class RoutinesTest {
         twin.execute(
                 "CREATE FUNCTION given(a int DEFAULT heads(0)) RETURNS int LANGUAGE sql AS 'SELECT a'",
                 "CREATE FUNCTION field(products) RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM people'");
+        twin.execute(
+                "CREATE SCHEMA lib",
+                "CREATE FUNCTION lib.split(int) RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM people'",
+                "CREATE FUNCTION split(text) RETURNS int LANGUAGE sql AS 'SELECT 1'",
+                "SET search_path = public, lib");
+        assertThat(twin.assertRefused("SELECT split(1)")).contains("several schemas");
+        twin.execute("RESET search_path");
         String computed = "EXECUTE 'SELECT count(*) FROM peo' || 'ple'";
         for (String body : List.of(
                 computed + " INTO x; RETURN x",

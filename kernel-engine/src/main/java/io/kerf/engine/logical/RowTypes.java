@@ -15,6 +15,7 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.source.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -85,6 +86,23 @@ public record RowTypes(Placer placer) implements SQLRewriter {
                     edits.insert(item.end(), SqlText.of(label(use)));
                 }
             }
+        }
+    }
+
+    /** For a part of a statement that reads only some of its tables. The same set if there is no such cast. */
+    public static EditSet beside(Scan table, Bound bound, EditSet edits) throws SQLException {
+        List<Use> uses = new RowTypes(bound.placer()).uses(bound);
+        Syntax syntax = bound.lexed().syntax();
+        EditSet own = uses.isEmpty() ? edits : edits.fork();
+        uses.forEach(
+                use -> own.replace(use.span(), SqlText.EMPTY.perNode(table, node -> use.on(node.source(), syntax))));
+        return own;
+    }
+
+    /** For the query that a source finishes from gathered rows. */
+    public static void on(String source, Bound bound, Edits edits) throws SQLException {
+        for (Use use : new RowTypes(bound.placer()).uses(bound)) {
+            edits.replace(use.span(), SqlText.of(use.on(source, bound.lexed().syntax())));
         }
     }
 

@@ -105,6 +105,7 @@ final class Body {
                             .collect(Collectors.joining(" "))
                     : definition.body();
             WORD.matcher(strings).results().forEach(word -> hidden.add(word.group()));
+            hidden.addAll(Calls.names(strings));
             hidden.forEach(word -> calls.add(new Call(-1, null, word)));
         }
     }
@@ -209,7 +210,9 @@ final class Body {
         boolean function = at(at + 1).is("(");
         boolean starts = at == 0 || before.is(";", "BEGIN", "THEN", "ELSE", "LOOP", "DO", "REPEAT", ")", "DATA");
         String word = at(at).word();
-        if (!mysql && at(at).is("SET", "RESET") && starts && !before.is(")")) {
+        if (mysql
+                ? word.equals("START") && at(at + 1).is("TRANSACTION")
+                : at(at).is("SET", "RESET") && starts && !before.is(")")) {
             effect = word;
         }
         switch (word) {

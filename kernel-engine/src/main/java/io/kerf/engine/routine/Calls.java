@@ -26,16 +26,23 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The stored routines that one statement calls. What is right on no source as it is gets copies of tables, or is refused. */
 public final class Calls {
-    private static final Pattern CALLED = Pattern.compile(
-            "(?iU)(?<![\\w$])(?:CALL\\s++(?:[\\w$`\"]++\\.)?[`\"]?([\\w$]++)|([\\w$]++)[`\"]?\\s*+\\()");
+    private static final String NAME = "(?:(?<![\\w$])([\\w$]++)|\"([^\"]{1,128}+)\"|`([^`]{1,128}+)`)";
+    private static final String GAP = "\\s*+(?>/\\*.{0,9999}?\\*/\\s*+|(?:--|#)[^\\n]{0,9999}+\\s*+){0,99}+";
+
+    /** It only looks ahead, since a quote may as well end a name. */
+    private static final Pattern CALLED =
+            Pattern.compile("(?isU)(?=\\bCALL\\b" + GAP + "(?:[\\w$`\"]++\\.)?" + NAME + "|" + NAME + GAP + "\\()");
+
     private static final Set<String> SHOWING = Set.of("SHOW", "DESCRIBE", "DESC", "HELP");
 
     /** A call, with its arguments as far as Kerf has parsed them. */
@@ -116,7 +123,7 @@ public final class Calls {
                     .map(word -> Reach.lower(word.name()))
                     .collect(Collectors.toSet());
             names(sql.substring(start)).stream()
-                    .filter(name -> words.contains(Reach.lower(name)))
+                    .filter(name -> words.contains(Reach.lower(name)) || !name.matches("\\w+"))
                     .forEach(name -> sites.add(unparsed(name)));
         }
         return sites;
@@ -126,7 +133,8 @@ public final class Calls {
     public static Set<String> names(String sql) {
         return CALLED.matcher(sql)
                 .results()
-                .map(call -> call.group(call.group(1) == null ? 2 : 1))
+                .flatMap(call -> IntStream.rangeClosed(1, call.groupCount()).mapToObj(call::group))
+                .filter(Objects::nonNull)
                 .collect(Collectors.toSet());
     }
 

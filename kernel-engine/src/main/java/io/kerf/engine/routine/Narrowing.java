@@ -119,7 +119,9 @@ public final class Narrowing {
         }
         for (Equalities.Joined joined : select.joined) {
             Equalities.Column other = joined.other();
-            Filter partners = joined.column().mention().equals(table) && !seen.contains(other.mention())
+            Filter partners = joined.column().mention().equals(table)
+                            && !seen.contains(other.mention())
+                            && isSteady(other.table())
                     ? of(body, select, other.mention(), seen)
                     : ALL;
             if (partners != ALL) {
@@ -146,10 +148,7 @@ public final class Narrowing {
         List<@Nullable Values> all = new ArrayList<>();
         sites.forEach((site, bodies) -> {
             if (bodies.contains(body)) {
-                all.add(
-                        parameter < site.arguments().size()
-                                ? values(site.arguments().get(parameter), type, compared)
-                                : null);
+                all.add(isPositional(site, parameter) ? values(site.arguments().get(parameter), type, compared) : null);
             }
         });
         reach.calls.forEach((caller, calls) -> calls.forEach((call, callees) -> {
@@ -172,6 +171,27 @@ public final class Narrowing {
             }
             return true;
         };
+    }
+
+    /** Whether the call has an argument there, and it is not given by name. */
+    private boolean isPositional(Calls.Site site, int position) {
+        List<Expr> arguments = site.arguments();
+        if (position >= arguments.size()) {
+            return false;
+        }
+        int from = (position == 0
+                        ? site.name().span()
+                        : arguments.get(position - 1).span())
+                .end();
+        String before = bound.lexed()
+                .sql()
+                .substring(from, arguments.get(position).span().start());
+        return !before.contains("=>") && !before.contains(":=");
+    }
+
+    /** Whether the code will find the rows that it has now. A write may reach any table of its source, by a trigger. */
+    private boolean isSteady(Scan table) {
+        return !table.mayBeView() && (reach.written().isEmpty() || table.keyed() != null);
     }
 
     private boolean fits(String type, ColumnSchema column) {

@@ -114,8 +114,15 @@ public final class Reach {
                         named.stream().anyMatch(routine -> routine.schema().equals(each)))
                 .findFirst()
                 .orElse(null);
-        Map<List<String>, List<Routine>> copies = named.stream()
-                .filter(routine -> mysql || home == null || routine.schema().equals(home))
+        List<Routine> first =
+                named.stream().filter(routine -> routine.schema().equals(home)).toList();
+        List<Routine> meant = new ArrayList<>();
+        for (Routine routine : named) {
+            if (mysql || first.isEmpty() || first.contains(routine) || !isHidden(routine, first)) {
+                meant.add(routine);
+            }
+        }
+        Map<List<String>, List<Routine>> copies = meant.stream()
                 .collect(Collectors.groupingBy(
                         routine -> List.of(mysql ? "" + routine.procedure() : routine.schema(), routine.name()),
                         LinkedHashMap::new,
@@ -125,6 +132,18 @@ public final class Reach {
             reached.addAll(load(each.getKey(), each.getValue(), path.indexOf(usualSchema()) == 0 ? List.of() : path));
         }
         return reached;
+    }
+
+    /** A schema that is earlier in the search_path hides only the overloads that it has too. */
+    private boolean isHidden(Routine later, List<Routine> first) throws SQLException {
+        return first.stream().anyMatch(routine -> routine.text().equals(later.text()))
+                || signatures(first.get(0)).containsAll(signatures(later));
+    }
+
+    private List<String> signatures(Routine routine) throws SQLException {
+        return Definition.read(routine, catalog, syntax).stream()
+                .map(Definition::types)
+                .toList();
     }
 
     String usualSchema() {

@@ -23,6 +23,7 @@ import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Read;
 import io.kerf.engine.execute.ResultSize;
 import io.kerf.engine.execute.Unit;
+import io.kerf.engine.logical.RowTypes;
 import io.kerf.engine.plan.Clock;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
@@ -102,7 +103,8 @@ final class PlannedRoute implements Route {
     public Optional<Fragment> fragment(List<TableScan> tables, List<TableScan> drivers) throws SQLException {
         Routing own = draft.routing(scans(tables), scans(drivers));
         return own.alwaysOneShard() || !own.mayBeApart()
-                ? Optional.of(new PlannedFragment(draft, edits, own))
+                ? Optional.of(
+                        new PlannedFragment(draft, RowTypes.beside((Scan) tables.get(0), draft.bound(), edits), own))
                 : Optional.empty();
     }
 
@@ -158,6 +160,7 @@ final class PlannedRoute implements Route {
         }
         EditSet own = edits.fork();
         draft.bound().scans().stream().filter(scan -> !kept.contains(scan)).forEach(own::dropAlias);
+        RowTypes.on(source, draft.bound(), own);
         editor.accept(own);
         if (copied != null) {
             copied.rename(own);

@@ -104,12 +104,18 @@ public record TableCopies(Resources resources) implements TableCopier {
 
         /** Without the word NULL, an older MySQL would fill the first TIMESTAMP with the time. */
         private String declaration(Carrier carrier, @Nullable IndexSchema primary) {
+            ColumnSchema column = carrier.column();
+            // MySQL's IS NULL finds the zero dates of such a column.
+            boolean required = mysql
+                    && !column.nullable()
+                    && (column.family() == TypeFamily.DATE || column.family() == TypeFamily.DATETIME);
             return nameOf(carrier) + " " + carrier.type() + carrier.collate()
                     + (primary != null
                                     && primary.columns()
                                             .contains(carrier.column().name())
                             ? ""
-                            : " NULL") + (carrier.column().visible() ? "" : " INVISIBLE");
+                            : required ? " NOT NULL" : " NULL")
+                    + (carrier.column().visible() ? "" : " INVISIBLE");
         }
 
         /** The table's own index may be of another kind than a B-tree, which does not take every value. */
