@@ -122,6 +122,14 @@ record Bank(Backend backend, List<String> urls) {
         return backend.connect(urls.get(source));
     }
 
+    void runEverywhere(String... statements) throws SQLException {
+        for (int source = 0; source < urls.size(); source++) {
+            try (Connection connection = direct(source)) {
+                run(connection, statements);
+            }
+        }
+    }
+
     int balance(int id) throws SQLException {
         try (Connection connection = direct(id % 3)) {
             return Integer.parseInt(value(connection, "SELECT balance FROM account WHERE id = " + id));

@@ -36,7 +36,19 @@ final class TwoClients {
     }
 
     static void assertSame(Backend backend, String yaml, String script) throws SQLException {
+        assertSame(oneDatabase(backend), yaml, script);
+    }
+
+    /** The first statements run directly on each database. */
+    static void assertSameAfter(Backend backend, List<String> setUp, String script) throws SQLException {
         Bank oracle = oneDatabase(backend);
+        Bank shards = Bank.open(backend);
+        oracle.runEverywhere(setUp.toArray(String[]::new));
+        shards.runEverywhere(setUp.toArray(String[]::new));
+        assertSame(oracle, shards.yaml(1, ""), script);
+    }
+
+    private static void assertSame(Bank oracle, String yaml, String script) throws SQLException {
         try (KerfDataSource kerf = Kerf.builder().yaml(yaml).build()) {
             Iterator<String> wanted = play(() -> oracle.direct(0), script).iterator();
             for (String line : play(kerf::getConnection, script)) {

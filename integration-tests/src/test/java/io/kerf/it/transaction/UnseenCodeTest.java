@@ -180,6 +180,36 @@ public class UnseenCodeTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void writersThatStayDoNotTradeConnections(Backend backend) throws Exception {
+        String session = "SELECT " + (backend == Backend.MARIADB ? "@@pseudo_thread_id" : "inet_client_port()")
+                + " FROM account WHERE id = 0";
+        try (KerfDataSource kerf = Bank.open(backend).kerf(2);
+                Connection one = kerf.getConnection();
+                Connection other = kerf.getConnection()) {
+            // The housekeeper may take an idle connection away in between, but not in every round.
+            Bank.await("each has its own", () -> {
+                for (Connection client : List.of(one, other, one, other)) {
+                    Bank.add(client, 0, 0);
+                }
+                return !value(one, session).equals(value(other, session));
+            });
+        }
+    }
+
+    @Test
+    void aStrayPlaceholderIsNoLostConnection() throws Exception {
+        TwoClients.assertSame(Backend.POSTGRESQL, 1, """
+                CREATE TEMP TABLE kept (n int)
+                BEGIN
+                SAVEPOINT s
+                SELECT $1::int FROM kept
+                ROLLBACK TO s
+                SELECT count(*) FROM kept
+                """);
+    }
+
     @Test
     void aCustomSettingThatOnlyOthersHaveUsedDoesNotExist() throws Exception {
         assertSame(Backend.POSTGRESQL, 1, """

@@ -32,6 +32,7 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -56,6 +57,7 @@ final class Assignments {
 
     Outcome run(Control.SetVariables set, Call call) throws SQLException {
         Lexed text = call.text();
+        client.triggered.check(text.sql());
         List<Control.Variable> carried = new ArrayList<>();
         List<Control.Variable> own = new ArrayList<>();
         int globals = 0;
@@ -230,6 +232,7 @@ final class Assignments {
 
     private Outcome resetAll() throws SQLException {
         joinIfInTransaction();
+        client.triggered.allReset();
         client.settings.change(
                 state -> {
                     ClientSettings.State reset = state.withSyntax(null).withSchema(null);
@@ -262,6 +265,7 @@ final class Assignments {
             }
         }
         client.pins.end();
+        client.triggered.allReset();
         client.borrower.beginAnew();
     }
 
@@ -364,27 +368,36 @@ final class Assignments {
      */
     void adopt(Lease lease, String name, boolean reset, boolean local) throws SQLException {
         try {
-            Connection connection = lease.connection();
             String value = lease.link().variables().read(name);
-            // Sources may differ in their defaults, so each goes back to its own.
-            String kept = reset ? dialect == Dialect.MYSQL ? "DEFAULT" : null : value;
-            client.settings.change(state -> state.with(name, kept), local);
+            client.triggered.assigned(name, value);
+            client.settings.change(change(lease, name, value, reset), local);
             if (!local) {
                 client.pins.decided(name);
-            }
-            if (dialect == Dialect.MYSQL && name.equals("sql_mode")) {
-                Syntax syntax = client.syntax().withSqlMode(Sql.text(connection, "SELECT @@session.sql_mode"));
-                client.settings.change(state -> state.withSyntax(syntax), local);
-            } else if (dialect == Dialect.POSTGRESQL && name.equals("standard_conforming_strings")) {
-                Syntax syntax = client.syntax().withBackslashEscapes(value.equals("off"));
-                client.settings.change(state -> state.withSyntax(syntax), local);
-            } else if (dialect != Dialect.MYSQL && name.equals(schemaVariable())) {
-                String schema = reset ? null : Objects.requireNonNullElse(connection.getSchema(), "");
-                client.settings.change(state -> state.withSchema(schema), local);
             }
         } catch (SQLException e) {
             throw client.failedLater(lease, e);
         }
+    }
+
+    /** What it means to the client that its connection has this value. */
+    UnaryOperator<ClientSettings.State> change(Lease lease, String name, String value, boolean reset)
+            throws SQLException {
+        Connection connection = lease.connection();
+        // Sources may differ in their defaults, so each goes back to its own.
+        String kept = reset ? dialect == Dialect.MYSQL ? "DEFAULT" : null : value;
+        if (dialect == Dialect.MYSQL && name.equals("sql_mode")) {
+            Syntax syntax = client.syntax().withSqlMode(Sql.text(connection, "SELECT @@session.sql_mode"));
+            return state -> state.with(name, kept).withSyntax(syntax);
+        }
+        if (dialect == Dialect.POSTGRESQL && name.equals("standard_conforming_strings")) {
+            Syntax syntax = client.syntax().withBackslashEscapes(value.equals("off"));
+            return state -> state.with(name, kept).withSyntax(syntax);
+        }
+        if (dialect != Dialect.MYSQL && name.equals(schemaVariable())) {
+            String schema = reset ? null : Objects.requireNonNullElse(connection.getSchema(), "");
+            return state -> state.with(name, kept).withSchema(schema);
+        }
+        return state -> state.with(name, kept);
     }
 
     /** Takes over the isolation level or the access mode that code has given the connection. */

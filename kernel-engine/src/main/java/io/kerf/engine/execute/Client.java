@@ -14,6 +14,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,7 @@ final class Client implements Borrower.Client {
     final Membership membership = new Membership(this);
     final Pins pins = new Pins(this);
     final Past past = new Past(this);
+    final Triggered triggered = new Triggered(this);
     /** Guards all of this. A statement holds it while it runs. */
     final ReentrantLock lock = new ReentrantLock();
 
@@ -99,6 +101,18 @@ final class Client implements Borrower.Client {
         return settings.hasEverSet(variable);
     }
 
+    @Override
+    public @Nullable Lock tryHold() {
+        if (!lock.tryLock()) {
+            return null;
+        }
+        if (uncommittedDdl || !pins.isEmpty()) {
+            lock.unlock();
+            return null;
+        }
+        return lock;
+    }
+
     Dialect dialect() throws SQLException {
         return executors.sources.dialect();
     }
@@ -126,6 +140,9 @@ final class Client implements Borrower.Client {
         }
         if (!pins.isEmpty()) {
             pins.beforeStatement();
+        }
+        if (triggered.hasUnknown()) {
+            triggered.check(statement());
         }
         Lease lease = leaseOn(source, effect);
         if (effect.writes()) {
@@ -257,6 +274,7 @@ final class Client implements Borrower.Client {
 
     /** A statement that was sent has failed. Returns the error to report. */
     SQLException failed(SQLException e) {
+        triggered.undone();
         if (transaction == null) {
             return e;
         }
@@ -422,6 +440,9 @@ final class Client implements Borrower.Client {
         transaction = null;
         try {
             return ending.commit();
+        } catch (SQLException e) {
+            triggered.undone();
+            throw e;
         } finally {
             membership.reportWrites();
             ended();
@@ -432,6 +453,7 @@ final class Client implements Borrower.Client {
         Transaction ending = transaction;
         if (ending != null) {
             transaction = null;
+            triggered.undone();
             ending.rollback();
             membership.forgetWrites();
             ended();

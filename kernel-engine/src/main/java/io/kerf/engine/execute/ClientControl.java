@@ -4,7 +4,9 @@ import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.source.Characteristics;
+import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.SessionVariables;
+import io.kerf.engine.source.Source;
 import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
 import java.math.BigInteger;
@@ -266,7 +268,22 @@ public abstract sealed class ClientControl extends Turns permits Executor {
     public int isolation() throws SQLException {
         Transaction begun = client.begun();
         int level = (begun != null ? begun.characteristics() : client.characteristics()).isolation();
-        return level == Characteristics.SOURCE_DEFAULT ? executors.defaultIsolation() : level;
+        if (level != Characteristics.SOURCE_DEFAULT) {
+            return level;
+        }
+        Source first = begun == null ? null : begun.firstSource();
+        if (first == null || !executors.sources.pool(first).isUnsized() || begun == null || begun.hasFailed()) {
+            return executors.defaultIsolation();
+        }
+        // That pool may have no other connection.
+        return locked(() -> {
+            Lease lease = client.leaseAside(first);
+            try {
+                return lease.link().ownIsolation();
+            } finally {
+                borrower.drop(lease);
+            }
+        });
     }
 
     public void isolation(int level) throws SQLException {

@@ -44,6 +44,7 @@ final class CodeEffects {
         } catch (SQLException e) {
             throw client.failedLater(lease, e);
         }
+        client.triggered.check(reach.text());
         if (procedure || Leftovers.mayLeave(reach, client.dialect())) {
             client.pins.keepBriefly(lease.source()).addCode(reach, procedure);
         }

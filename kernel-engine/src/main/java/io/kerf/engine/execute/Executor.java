@@ -383,6 +383,10 @@ public final class Executor extends ClientControl {
         });
     }
 
+    public OwnWork ownWork() {
+        return new OwnWork(this);
+    }
+
     /** A unit may leave state on its connection, such as a temporary table. The client keeps that for as long as it lasts. */
     public void pin(Unit unit) throws SQLException {
         act(() -> {

@@ -37,6 +37,7 @@ final class Past {
     /** One of the application's statements is over. */
     void ended(long count) {
         client.borrower.statementEnded();
+        client.triggered.settle();
         rowCount = count;
         foundRowsIntact = count == -1 && !queried;
         queried = false;

@@ -16,6 +16,7 @@ import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Sends one unit on one lease. It has no state, and runs on any thread that may use the lease. */
@@ -101,7 +102,11 @@ final class Sender {
         Borrower borrower = client.borrower;
         long start = trace.listening ? started(entry, List.of(unit)) : 0;
         Outcome outcome;
+        Triggered.Watch watch = null;
         try {
+            if (effect == Effect.WRITE) {
+                watch = client.triggered.watch(lease, unit.sql());
+            }
             Statement statement = entry.statement();
             boolean hasRows;
             Outcome received = null;
@@ -132,8 +137,15 @@ final class Sender {
                 borrower.checkStop();
             }
             outcome = received != null ? received : collect(client, lease, entry, unit, hasRows, effect, keys != null);
+            if (watch != null) {
+                watch.look(!(outcome instanceof Done || outcome instanceof Outcome.Count) || outcome.count() != 0);
+            }
         } catch (SQLException | RuntimeException e) {
-            throw failed(client, lease, entry, unit, start, e);
+            SQLException failure = failed(client, lease, entry, unit, start, e);
+            if (watch != null) {
+                watch.failed(failure);
+            }
+            throw failure;
         } catch (Error e) {
             // Out of memory within a result, say, with the rest of it still on the wire.
             lease.abort();
@@ -262,7 +274,12 @@ final class Sender {
     int[] sendBatch(Client client, Lease lease, StatementCache.Entry entry, List<Unit> units) throws SQLException {
         long start = trace.listening ? started(entry, units) : 0;
         SQLException failure = null;
+        Triggered.Watch watch = null;
         try {
+            String sql = units.get(0).slots() != null
+                    ? units.get(0).sql()
+                    : units.stream().map(Unit::sql).collect(Collectors.joining(";"));
+            watch = client.triggered.watch(lease, sql);
             for (int i = 0; i < units.size(); i++) {
                 if (i == 0 || !units.get(i).sql().equals(units.get(i - 1).sql())) {
                     lease.sending(units.get(i).sql(), Effect.WRITE);
@@ -280,6 +297,9 @@ final class Sender {
             if (client.tap != null) {
                 client.tap.batched(entry.statement());
             }
+            if (watch != null) {
+                watch.look(true);
+            }
             entry.giveBack();
             return counts;
         } catch (SQLException | RuntimeException e) {
@@ -288,6 +308,9 @@ final class Sender {
                 lease.abort();
             }
             entry.discard();
+            if (watch != null) {
+                watch.failed(failure);
+            }
             throw failure;
         } finally {
             for (int i = 0; trace.listening && i < units.size(); i++) {

@@ -105,6 +105,7 @@ final class SessionWork {
         Outcome outcome;
         lease.footprint().wantsUserLocks(use.locks());
         try {
+            client.triggered.followed = code != null;
             outcome = statement.run();
         } catch (SQLException e) {
             if (code != null) {
@@ -112,6 +113,7 @@ final class SessionWork {
             }
             throw e;
         } finally {
+            client.triggered.followed = false;
             lease.footprint().wantsUserLocks(List.of());
         }
         try {

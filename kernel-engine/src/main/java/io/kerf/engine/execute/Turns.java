@@ -89,6 +89,7 @@ public abstract sealed class Turns implements AutoCloseable permits ClientContro
 
     final void exit() {
         if (--depth == 0) {
+            client.triggered.settle();
             if (!client.pins.isEmpty() && !pinning) {
                 client.pins.review();
             }

@@ -1,5 +1,6 @@
 package io.kerf.engine.session;
 
+import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.run.Hints;
@@ -342,7 +343,7 @@ public final class Session extends ListedSession implements Statements {
         boolean own = executor.hasUncommittedDdl();
         PlanCache.Counted counted = own || !keep
                 ? engine.plans().counted(engine.planner().plan(text, uncached()), text)
-                : engine.plans().plan(text, schema, engine.catalog(), lender);
+                : shared(text, schema);
         Planner.Planned planned = counted.planned();
         return new Prepared.Compiled(
                 planned.text() == null ? text : text.rewritten(planned.text().sql()),
@@ -353,6 +354,20 @@ public final class Session extends ListedSession implements Statements {
                 schema,
                 planned.freshness(),
                 counted.tally());
+    }
+
+    private PlanCache.Counted shared(Lexed text, @Nullable String schema) throws SQLException {
+        try {
+            return engine.plans().plan(text, schema, engine.catalog(), lender);
+        } catch (KerfException e) {
+            if (e.code() != ErrorCode.CONTENDED || !executor.inTransaction()) {
+                throw e;
+            }
+            // Transactions hold all of the application's pool, so the metadata is read on this one's connections.
+            executor.ownWork().catchUpLater(() -> engine.plans().plan(text, schema, engine.catalog(), lender));
+            Planner.Context own = new Planner.Context(engine.catalog().through(schema, lender), null, lender);
+            return engine.plans().counted(engine.planner().plan(text, own), text);
+        }
     }
 
     private Planner.Context uncached() throws SQLException {

@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +35,10 @@ public final class Borrower {
         String statement();
 
         boolean hasEverSet(String variable);
+
+        /** Keeps it from running anything, if it can be had at once and sees the same tables as everyone. */
+        @Nullable
+        Lock tryHold();
     }
 
     /** Null for Kerf's own. */
@@ -53,6 +58,8 @@ public final class Borrower {
     private int held;
 
     int moves;
+
+    boolean gone;
 
     volatile @Nullable Rest rest;
 
@@ -84,7 +91,13 @@ public final class Borrower {
         LeasePool pool = pools[index];
         Lease lease = latest[index];
         if (lease == null || lease.owner() != this) {
-            if (lease == null || lease.isSpare() || !pool.mayReclaim(lease, this) || !lease.claimIfConnected(this)) {
+            Lease apart = lease != null && lease.isSoiledFor(this) ? pool.claimApart(this) : null;
+            if (apart != null) {
+                lease = apart;
+            } else if (lease == null
+                    || lease.isSpare()
+                    || !pool.mayReclaim(lease, this)
+                    || !lease.claimIfConnected(this)) {
                 lease = pool.acquire(this);
             }
         } else if (lease.isBroken() && !lease.isBound()) {
@@ -144,6 +157,7 @@ public final class Borrower {
 
     /** It will not be back for the lease that was kept for it. */
     public void close() {
+        gone = true;
         Lease lease = latest[0];
         if (lease != null && pools[0].keeps) {
             pools[0].letGo(lease, this);
@@ -153,6 +167,7 @@ public final class Borrower {
     /** Goes on with other pools, between runs. They have adopted the pins. */
     public void moveTo(Sources next, List<Lease> pins) {
         close();
+        gone = false;
         left = held == 0
                 ? List.of()
                 : leases().stream().filter(lease -> !pins.contains(lease)).toList();

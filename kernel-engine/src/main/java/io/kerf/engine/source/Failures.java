@@ -21,7 +21,10 @@ public final class Failures {
 
     public static boolean isConnectionLoss(SQLException e) {
         String state = state(e);
-        return state.startsWith("08")
+        // With this state PostgreSQL also rejects a statement, as for a stray $1.
+        boolean rejected =
+                state.equals("08P01") && String.valueOf(e.getMessage()).contains("ERROR: ");
+        return (state.startsWith("08") && !rejected)
                 || LOSS_STATES.contains(state)
                 // So Connector/J reports it within a stream.
                 || (state.equals("S1000")

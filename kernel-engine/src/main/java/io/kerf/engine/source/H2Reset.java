@@ -83,6 +83,15 @@ final class H2Reset implements Reset {
         return local != null;
     }
 
+    /** It changes with the session's variables, if that is in this process. */
+    int version() {
+        try {
+            return local == null ? 0 : local.changes.getInt(local.session);
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
     @Override
     @SuppressWarnings("ReferenceEquality") // H2 has one null
     public boolean run(Link link) throws SQLException {

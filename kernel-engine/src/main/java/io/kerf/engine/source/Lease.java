@@ -1,5 +1,7 @@
 package io.kerf.engine.source;
 
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicReference;
@@ -39,6 +41,8 @@ public final class Lease extends LeasedLink {
     private int lossesSeen;
     /** The client whose state the connection has. */
     private @Nullable Object user;
+
+    private @Nullable Borrower lastOwner;
 
     // The housekeeper races with the owner for these, at the cost of a round more or less.
     private int idle;
@@ -175,6 +179,16 @@ public final class Lease extends LeasedLink {
         return other != null && other != borrower;
     }
 
+    /** Whether another client, who may come back, has left it in need of a reset. Any thread may ask, for a hint. */
+    boolean isSoiledFor(Borrower borrower) {
+        Borrower last = lastOwner;
+        if (last == borrower || last == null || last.gone) {
+            return false;
+        }
+        Link current = link;
+        return current != null && current.needsReset();
+    }
+
     boolean mustDisconnect() {
         return broken || pinned || spare || adopted || (age > MAX_AGE && !isKept());
     }
@@ -198,6 +212,17 @@ public final class Lease extends LeasedLink {
         }
     }
 
+    /** Within a transaction the connection cannot be exchanged, so that has to begin again. */
+    public void requireOwnSettings(Borrower borrower) throws SQLException {
+        if (borrower.client != null && !pinned && link().mayHaveLost(borrower.client)) {
+            abort();
+            throw new KerfException(
+                    ErrorCode.CONTENDED,
+                    "A reset of the connection to " + source + " may have taken a setting that the DataSource had made."
+                            + " Kerf keeps that from now on. Try the transaction again");
+        }
+    }
+
     private boolean showsTraces(Borrower borrower) {
         Link current = link;
         try {
@@ -216,6 +241,7 @@ public final class Lease extends LeasedLink {
             connect(borrower);
         }
         user = borrower.identity;
+        lastOwner = borrower;
         borrower.moves++;
     }
 
@@ -278,6 +304,7 @@ public final class Lease extends LeasedLink {
         boolean spoilt = broken || pinned || !((sources.isClosed() && supply.endsWithUser()) || scrub());
         link = null;
         user = null;
+        lastOwner = null;
         keeper.set(null);
         if (current != null) {
             try {

@@ -52,6 +52,7 @@ public final class LeasePool {
 
     final Census<PlainReads> plainReads = new Census<>(PlainReads::new);
     final Census<StoredCode> code = new Census<>(StoredCode::new);
+    final Census<Setters> setters = new Census<>(Setters::new);
     /** The custom PostgreSQL settings that clients have asked for without having set them. */
     final Set<String> asked = ConcurrentHashMap.newKeySet();
 
@@ -164,6 +165,11 @@ public final class LeasePool {
         return unsized != null && unsized.isFull();
     }
 
+    /** Whether the application's DataSource seems to have one connection, so that none is ever left for Kerf's own work. */
+    public boolean givesOne() {
+        return unsized != null && unsized.single;
+    }
+
     public boolean isUnsized() {
         return unsized != null;
     }
@@ -230,6 +236,25 @@ public final class LeasePool {
         Lease fresh = leases.length < capacity() ? grow(borrower) : null;
         Lease found = fresh == null && keeps ? claimKept(borrower) : fresh;
         return found != null ? found : overflow.claim(borrower);
+    }
+
+    /** For a client whose lease has gone to another that stays too: a place of its own saves both a reset at every turn. */
+    @Nullable
+    Lease claimApart(Borrower borrower) {
+        if (contended || keeps || unsized != null) {
+            return null;
+        }
+        for (Lease lease : leases) {
+            if (lease.isConnected() && !lease.isSoiledFor(borrower) && lease.claim(borrower)) {
+                return lease;
+            }
+        }
+        for (Lease lease : leases) {
+            if (!lease.isConnected() && lease.claim(borrower)) {
+                return lease;
+            }
+        }
+        return leases.length < capacity() ? grow(borrower) : null;
     }
 
     /** Takes it from the client that has been quiet longest. */
@@ -380,6 +405,10 @@ public final class LeasePool {
                 giveBack(lease);
             }
         }
+    }
+
+    <T> T readMetadata(Catalog.Work<T> work) throws SQLException {
+        return unsized != null ? unsized.read(work) : withSideConnection(work);
     }
 
     <T> T withSideConnection(Catalog.Work<T> work) throws SQLException {

@@ -152,13 +152,19 @@ public final class Link {
         }
     }
 
+    /** The level that it was borrowed with. */
+    public int ownIsolation() throws SQLException {
+        if (ownIsolation == Characteristics.SOURCE_DEFAULT) {
+            ownIsolation = connection.getTransactionIsolation();
+        }
+        return ownIsolation;
+    }
+
     private void characteristics(Characteristics wanted) throws SQLException {
         if (wanted.isolation() != characteristics.isolation()) {
-            if (ownIsolation == Characteristics.SOURCE_DEFAULT) {
-                ownIsolation = connection.getTransactionIsolation();
-            }
+            int own = ownIsolation();
             connection.setTransactionIsolation(
-                    wanted.isolation() == Characteristics.SOURCE_DEFAULT ? ownIsolation : wanted.isolation());
+                    wanted.isolation() == Characteristics.SOURCE_DEFAULT ? own : wanted.isolation());
             characteristics = new Characteristics(wanted.isolation(), characteristics.readOnly());
         }
         // As SQL, since to some drivers setReadOnly is only a hint.
@@ -173,6 +179,24 @@ public final class Link {
 
     public StoredCode storedCode() throws SQLException {
         return pool.code.get(this, sources.schemaChanges());
+    }
+
+    public Setters setters() throws SQLException {
+        return pool.setters.get(this, sources.schemaChanges());
+    }
+
+    /** A number that changes when code sets a variable, where the database has one. */
+    public int stateVersion() {
+        return session.reset instanceof H2Reset h2 ? h2.version() : 0;
+    }
+
+    /** Whether its client has changed nothing that could colour an answer. */
+    boolean isAsBorrowed() {
+        return variables.has(SessionVariables.NONE) && characteristics.isolation() == Characteristics.SOURCE_DEFAULT;
+    }
+
+    boolean needsReset() {
+        return ranCode;
     }
 
     PlainReads plainReads() throws SQLException {
@@ -217,6 +241,24 @@ public final class Link {
             pool.asked.addAll(names);
         }
         return !names.isEmpty() && ((PostgresReset) session.reset).hasTraceOf(connection, names);
+    }
+
+    /** Whether the statement asks for a custom setting that an application's pool may have made, and a reset has taken. */
+    boolean mayHaveLost(Borrower.Client client) throws SQLException {
+        String sql = inherited && pool.isUnsized() ? client.statement() : null;
+        if (sql == null || !(session.reset instanceof PostgresReset reset)) {
+            return false;
+        }
+        for (String name : Settings.askedIn(sql)) {
+            if (!client.hasEverSet(name)
+                    && !reset.knows(name)
+                    && pool.asked.size() < MOST_READS
+                    && variables.read(name).isEmpty()) {
+                pool.asked.add(name);
+                return true;
+            }
+        }
+        return false;
     }
 
     /** What its client, who has gone quiet, could still ask about its past. */

@@ -333,7 +333,7 @@ public final class Sources implements AutoCloseable {
     /** As {@link #withConnection}, for work that only reads metadata. A replica stands in for a primary that is away. */
     public <T> T withAnyCopy(Source source, Catalog.Work<T> work) throws SQLException {
         try {
-            return withConnection(source, work);
+            return pool(primary(source)).readMetadata(work);
         } catch (SQLException e) {
             for (String replica : Failures.isConnectionLoss(e) ? groups.replicas(source.name()) : List.<String>of()) {
                 try {

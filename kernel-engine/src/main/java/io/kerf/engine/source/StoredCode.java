@@ -20,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The text of a source's functions and procedures, which tells what to look for after a call, so that it can stay with the
+ * The text of a source's routines and triggers, which tells what to look for after a call, so that it can stay with the
  * caller. That it reaches no other client does not rest on this: see {@link Reset}.
  */
 public final class StoredCode {
@@ -31,7 +31,9 @@ public final class StoredCode {
             SELECT p.proname, CASE WHEN l.lanname NOT IN ('sql', 'plpgsql') THEN ''
                 WHEN p.prosrc = '' THEN pg_catalog.pg_get_functiondef(p.oid) ELSE p.prosrc END
             FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang
-            WHERE p.oid >= 16384 AND p.prokind IN ('f', 'p') AND l.lanname NOT IN ('internal', 'c')""";
+            WHERE p.oid >= 16384 AND p.prokind IN ('f', 'p') AND l.lanname NOT IN ('internal', 'c')
+            UNION ALL SELECT c.relname, p.proname || '()' FROM pg_catalog.pg_trigger t JOIN pg_catalog.pg_proc p ON p.oid = t.tgfoid,
+                pg_catalog.pg_class c WHERE c.oid = t.tgrelid AND NOT t.tgisinternal""";
 
     /** Trees of expressions. To ask for their text would wait for locks on their tables. */
     private static final String POSTGRESQL_READERS = """
@@ -49,8 +51,13 @@ public final class StoredCode {
             "SELECT lower(name) FROM pg_catalog.pg_settings WHERE name !~ '^transaction_'"
                     + " AND (context = 'user' OR name = 'session_replication_role')";
 
-    private static final String MYSQL =
-            "SELECT routine_name, routine_definition FROM information_schema.routines WHERE routine_schema = DATABASE()";
+    /** The text of a trigger that the user may not read. */
+    static final String UNREADABLE = "kerf_unreadable";
+
+    private static final String MYSQL = """
+            SELECT routine_name, routine_definition FROM information_schema.routines WHERE routine_schema = DATABASE()
+            UNION ALL SELECT event_object_table, COALESCE(NULLIF(action_statement, ''), '%s')
+            FROM information_schema.triggers WHERE event_object_schema = DATABASE()""".formatted(UNREADABLE);
 
     private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s++[`\"]?+([\\p{L}\\w$]++)[`\"]?+(\\.)?");
     /** It may change a setting without spelling its name. */
@@ -114,6 +121,10 @@ public final class StoredCode {
         return Stream.of(bytes.trim().split(" "))
                 .map(code -> Character.toString(Integer.parseInt(code)))
                 .collect(Collectors.joining());
+    }
+
+    Set<String> settings() {
+        return settings;
     }
 
     /** The custom settings that PostgreSQL's functions, policies, views and defaults read. */

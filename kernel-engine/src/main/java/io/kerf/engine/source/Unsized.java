@@ -2,11 +2,15 @@ package io.kerf.engine.source;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.schema.Catalog;
+import io.kerf.api.sql.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,6 +35,9 @@ final class Unsized {
     private long lastProgress;
     private long size;
     private long lastFull = System.nanoTime() - MEMORY_NANOS;
+
+    /** Whether it has stalled at one connection, and never given two since. */
+    volatile boolean single;
 
     Unsized(LeasePool pool, Waits waits) {
         this.pool = pool;
@@ -99,10 +106,66 @@ final class Unsized {
             borrower.awaited = pool;
             waits.awaitedOutside(pool, borrower);
         } else if (hasStalled() && held().anyMatch(lease -> !lease.isRunning())) {
+            single = held().count() == 1;
             throw new KerfException(
                     ErrorCode.CONTENDED,
                     "Kerf needs a connection of its own to " + pool.source() + ", but transactions hold all that the"
                             + " DataSource gives. Try the transaction again, or make that pool larger");
+        }
+    }
+
+    /** Reads metadata; within a transaction that is between statements, if those hold every connection. */
+    <T> T read(Catalog.Work<T> work) throws SQLException {
+        Optional<T> answer = single ? readWithin(work) : Optional.empty();
+        try {
+            return answer.isPresent() ? answer.get() : pool.withSideConnection(work);
+        } catch (KerfException e) {
+            if (e.code() != ErrorCode.CONTENDED) {
+                throw e;
+            }
+            return readWithin(work).orElseThrow(() -> e);
+        }
+    }
+
+    private <T> Optional<T> readWithin(Catalog.Work<T> work) throws SQLException {
+        for (Lease lease : held().toList()) {
+            Borrower owner = lease.owner();
+            Lock hold = owner == null || owner.client == null ? null : owner.client.tryHold();
+            if (hold == null) {
+                continue;
+            }
+            try {
+                boolean idle = !lease.isRunning() && !lease.isStreaming() && !lease.isBroken();
+                if (lease.owner() == owner
+                        && idle
+                        && lease.inTransaction()
+                        && lease.link().isAsBorrowed()) {
+                    return Optional.ofNullable(readOn(lease, work));
+                }
+            } finally {
+                hold.unlock();
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static <T> T readOn(Lease lease, Catalog.Work<T> work) throws SQLException {
+        Connection connection = lease.connection();
+        // There an error would fail the transaction.
+        boolean guards = lease.link().dialect() == Dialect.POSTGRESQL;
+        try {
+            if (guards) {
+                Sql.run(connection, "SAVEPOINT kerf_aside");
+            }
+            try {
+                return work.apply(connection);
+            } finally {
+                if (guards) {
+                    Sql.run(connection, "ROLLBACK TO kerf_aside; RELEASE kerf_aside");
+                }
+            }
+        } catch (SQLException e) {
+            throw lease.failed(e);
         }
     }
 
@@ -122,6 +185,7 @@ final class Unsized {
 
     private synchronized void gained() {
         lastProgress = System.nanoTime();
+        single = single && held().findAny().isEmpty();
     }
 
     private synchronized boolean hasStalled() {

@@ -123,6 +123,19 @@ public final class VariableSync {
         changed = true;
     }
 
+    /** As {@link #willChange}, and returns the value that it has now. */
+    public String mayChange(String name) throws SQLException {
+        remember(name);
+        String now = current.get(name);
+        willChange(name);
+        return now != null ? now : read(name);
+    }
+
+    /** False if a variable may have changed since the client's were applied. */
+    public boolean isApplied() {
+        return applied != null;
+    }
+
     /** Stored code may have set it. */
     public void mayHaveChanged(String name, String before) {
         if (originals.putIfAbsent(name, before) == null) {

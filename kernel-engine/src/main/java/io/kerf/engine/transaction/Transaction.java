@@ -138,6 +138,7 @@ public final class Transaction {
         } else {
             try {
                 branch.lease.link().refresh(settings.variables(), branch.lease.isPinned());
+                branch.lease.requireOwnSettings(borrower);
             } catch (SQLException e) {
                 throw failed(branch.lease.failed(e));
             }

@@ -127,7 +127,7 @@ public final class Claims {
             Source source = source(name, call);
             for (int from = 0; from < numbers.size(); from += AT_ONCE) {
                 List<String> part = numbers.subList(from, Math.min(numbers.size(), from + AT_ONCE));
-                for (String sql : statements(nameOn(source), part, call)) {
+                for (String sql : statements(nameOn(source, call), part, call)) {
                     call.reading(() -> call.executor().one(new Unit(source, sql, null), Effect.LOCK, call))
                             .close();
                 }
@@ -142,7 +142,7 @@ public final class Claims {
     /** Whether any other PostgreSQL transaction has a claim. */
     boolean areHeldByOthers(Call call) throws SQLException {
         for (String name : sourceNames()) {
-            String claims = nameOn(source(name, call));
+            String claims = nameOn(source(name, call), call);
             if (call.withConnection(
                     name, connection -> Sql.textOrNull(connection, CountedColumn.WRITERS, claims) != null)) {
                 return true;
@@ -177,6 +177,20 @@ public final class Claims {
         };
     }
 
+    private String nameOn(Source source, Call call) throws SQLException {
+        try {
+            return nameOn(source);
+        } catch (KerfException e) {
+            if (e.code() == ErrorCode.CONTENDED) {
+                for (String name : sourceNames()) {
+                    Source each = source(name, call);
+                    call.executor().ownWork().catchUpLater(() -> nameOn(each));
+                }
+            }
+            throw e;
+        }
+    }
+
     private String nameOn(Source source) throws SQLException {
         String name = names.get(source);
         if (name == null) {
@@ -189,10 +203,8 @@ public final class Claims {
     private String ensure(Connection connection, Source source) throws SQLException {
         // The client may have another search path.
         String name = (dialect == Dialect.MYSQL ? "" : dialect.quote(connection.getSchema()) + ".") + "kerf_claims";
-        String exists = "SELECT 1 FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_NAME IN ('kerf_claims', 'KERF_CLAIMS')"
-                + " AND TABLE_SCHEMA = " + (dialect == Dialect.MYSQL ? "DATABASE()" : "CURRENT_SCHEMA");
         try {
-            if (Sql.textOrNull(connection, exists) == null) {
+            if (!CounterRow.exists(connection, dialect, "kerf_claims")) {
                 CounterRow.createTable(
                         connection,
                         name + " (claim BIGINT NOT NULL PRIMARY KEY)"
@@ -230,7 +242,14 @@ public final class Claims {
     public void read(List<Unit> units, Reading reading, Call call, Reader reader) throws SQLException {
         if (reading == Reading.COMMITTED || reading == Reading.UNCOMMITTED) {
             for (int i = 0; i < units.size(); i++) {
-                readAside(units.get(i), i, reading == Reading.UNCOMMITTED, call, reader);
+                Unit unit = units.get(i);
+                int position = i;
+                boolean dirty = reading == Reading.UNCOMMITTED;
+                call.executor()
+                        .ownWork()
+                        .asideOr(
+                                () -> readAside(unit, position, dirty, call, reader),
+                                () -> readWithin(unit, position, dirty, call, reader));
             }
             return;
         }
@@ -246,8 +265,25 @@ public final class Claims {
         }
     }
 
-    private void readAside(Unit unit, int position, boolean dirty, Call call, Reader reader) throws SQLException {
-        sources.withConnection(unit.source(), connection -> {
+    /** The client holds a source's only connection. */
+    private boolean readWithin(Unit unit, int position, boolean dirty, Call call, Reader reader) throws SQLException {
+        String writers =
+                "SELECT 1 FROM INFORMATION_SCHEMA.SESSIONS WHERE CONTAINS_UNCOMMITTED AND SESSION_ID <> SESSION_ID()";
+        if (!locksSeeCommits()
+                && (mayMissCommits(call)
+                        || (dirty
+                                && call.executor()
+                                        .withConnection(unit.source(), own -> Sql.textOrNull(own, writers) != null)))) {
+            return readAside(unit, position, dirty, call, reader);
+        }
+        // MySQL's lock waits for what others have yet to commit, and then sees it.
+        Unit own = new Unit(unit.source(), unit.sql() + (locksSeeCommits() ? " LOCK IN SHARE MODE" : ""), unit.slots());
+        read(List.of(own), Reading.LOCKING, call, (only, row) -> reader.read(position, row));
+        return true;
+    }
+
+    private boolean readAside(Unit unit, int position, boolean dirty, Call call, Reader reader) throws SQLException {
+        return sources.withConnection(unit.source(), connection -> {
             int isolation = dirty ? connection.getTransactionIsolation() : Connection.TRANSACTION_NONE;
             if (dirty) {
                 connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);

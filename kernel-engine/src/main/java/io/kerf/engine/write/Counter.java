@@ -2,8 +2,11 @@ package io.kerf.engine.write;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.OwnWork;
+import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import java.sql.Connection;
@@ -15,6 +18,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -56,6 +60,13 @@ public final class Counter {
     private long spare;
 
     private int raises;
+
+    /** Whether the row is being moved within a client's transaction. */
+    private boolean within;
+    /** How far such moves have taken it, though they may be rolled back. */
+    private volatile long uncommitted = NOTHING;
+    /** Counts those whose transaction still has the row locked. */
+    private final AtomicInteger holders = new AtomicInteger();
 
     /** Who has taken which values. It outlasts a change of the schema, as their transactions may. */
     record Takers(UnseenValues here, OtherCounts elsewhere) {
@@ -126,7 +137,7 @@ public final class Counter {
     }
 
     private boolean isPast(long value) {
-        return value <= known && System.nanoTime() - knownAt <= TRUST_NANOS;
+        return value <= known && uncommitted == NOTHING && System.nanoTime() - knownAt <= TRUST_NANOS;
     }
 
     /** Call this after each statement or batch that may have taken values. */
@@ -178,41 +189,113 @@ public final class Counter {
         // The shards are read outside the lock: that may wait for a connection which a client in line holds.
         long highest = known == NOTHING ? column.highest(call) : NOTHING;
         while (true) {
-            wanted.addAndGet(count);
-            lock.lock();
-            try {
-                if (floor != NOTHING && isPast(floor)) {
-                    return new Taken(known, knownAt);
-                }
-                raises = purpose == Purpose.ONE_ROW ? raises : 0;
-                long first = serve(floor, highest, count);
-                if (first != NOTHING) {
-                    if (unseen != null && purpose == Purpose.NEW_ROWS && count > 0) {
-                        unseen.add(first, first + (count - 1) * column.step(), call.executor());
-                    }
-                    return new Taken(first, knownAt);
-                }
-            } finally {
-                if (wanted.addAndGet(-count) == 0) {
-                    spare = 0;
-                }
-                lock.unlock();
+            Taken taken = attempt(floor, highest, count, purpose, call);
+            if (taken != null) {
+                return taken;
             }
             highest = column.highest(call);
         }
     }
 
+    /** Where a pool has one connection, the client takes that before the lock, and the counter moves on it. */
+    private @Nullable Taken attempt(long floor, long highest, int count, Purpose purpose, Call call)
+            throws SQLException {
+        OwnWork own = call.executor().ownWork();
+        // With another search path it would not find the table.
+        boolean may = call.executor().schema() == null;
+        if (!(may && own.givesOne(home))) {
+            try {
+                return inTurn(floor, highest, count, purpose, call, null);
+            } catch (KerfException e) {
+                if (e.code() != ErrorCode.CONTENDED || !(may && own.givesOne(home))) {
+                    throw e;
+                }
+            }
+        }
+        return own.writing(
+                        home,
+                        connection -> Optional.ofNullable(inTurn(floor, highest, count, purpose, call, connection)))
+                .orElse(null);
+    }
+
+    private @Nullable Taken inTurn(
+            long floor, long highest, int count, Purpose purpose, Call call, @Nullable Connection lent)
+            throws SQLException {
+        wanted.addAndGet(count);
+        lock.lock();
+        try {
+            if (floor != NOTHING && isPast(floor)) {
+                return new Taken(known, knownAt);
+            }
+            raises = purpose == Purpose.ONE_ROW ? raises : 0;
+            within = lent != null && call.executor().ownWork().hasJoined(home);
+            if (lent != null && within) {
+                enter(lent, call);
+            } else if (lent == null && holders.get() > 0) {
+                throw new KerfException(
+                        ErrorCode.CONTENDED, "A transaction holds the counter of " + name() + ". Try again");
+            }
+            long first = serve(floor, highest, count, lent);
+            if (first == NOTHING) {
+                return null;
+            }
+            if (unseen != null && purpose == Purpose.NEW_ROWS && count > 0) {
+                unseen.add(first, first + (count - 1) * column.step(), call.executor());
+            }
+            if (within && purpose == Purpose.OTHER && count > 0) {
+                // The client has the values even if it rolls back, so other processes must learn of them.
+                long drawn = known;
+                call.executor()
+                        .ownWork()
+                        .catchUpLater(() -> sources.withConnection(home, side -> row.raise(side, drawn)));
+            }
+            return new Taken(first, knownAt);
+        } finally {
+            if (wanted.addAndGet(-count) == 0) {
+                spare = 0;
+            }
+            lock.unlock();
+        }
+    }
+
+    /** The row is about to move within a client's transaction, where no table can be made. */
+    private void enter(Connection connection, Call call) throws SQLException {
+        if (known == NOTHING && !CounterRow.exists(connection, sources.dialect(), CounterRow.TABLE)) {
+            call.executor().ownWork().catchUpLater(() -> sources.withConnection(home, CounterRow::createTable));
+            throw new KerfException(
+                    ErrorCode.CONTENDED,
+                    "Kerf has to make its table of counters in " + home + ", whose only connection is in this"
+                            + " transaction. Try the transaction again");
+        }
+        holders.incrementAndGet();
+        call.executor().onTransactionEnd(holders::decrementAndGet);
+    }
+
+    /** Makes up for what a rollback has taken from the row. */
+    private boolean restoreAndMove(Connection connection, long floor, long highest, long count) throws SQLException {
+        if (within || uncommitted != NOTHING) {
+            Long current = read(connection);
+            while (current != null && current < uncommitted && !row.swap(connection, current, uncommitted, true)) {
+                current = read(connection);
+            }
+        }
+        boolean moved = move(connection, floor, highest, count);
+        uncommitted = within && moved ? known : within ? uncommitted : NOTHING;
+        return moved;
+    }
+
     /** NOTHING if the counter has been restarted, and the shards must be read first. */
-    private long serve(long floor, long highest, int count) throws SQLException {
+    private long serve(long floor, long highest, int count, @Nullable Connection lent) throws SQLException {
         if (count == 0 || spare < count || highest != NOTHING) {
             spare = 0;
-            long total = count == 0 ? 0 : wanted.get();
+            long total = count == 0 || within ? count : wanted.get();
             try {
-                if (!sources.withConnection(home, connection -> move(connection, floor, highest, total))) {
+                Catalog.Work<Boolean> move = connection -> restoreAndMove(connection, floor, highest, total);
+                if (!(lent == null ? sources.withConnection(home, move) : move.apply(lent))) {
                     return NOTHING;
                 }
             } catch (SQLException e) {
-                throw e instanceof KerfException
+                throw e instanceof KerfException || (within && Failures.state(e).startsWith("40"))
                         ? e
                         : new KerfException(
                                 ErrorCode.KEY_GENERATION_FAILED,
@@ -258,7 +341,7 @@ public final class Counter {
     }
 
     private @Nullable Long read(Connection connection) throws SQLException {
-        CounterRow.State state = row.state(connection);
+        CounterRow.State state = row.state(connection, within);
         if (state == null) {
             return null;
         }
@@ -335,6 +418,7 @@ public final class Counter {
 
     /** A rollback may bring back rows that the client no longer saw. */
     private void wentBack(Call call) throws SQLException {
+        uncommitted = NOTHING;
         LockSupport.parkNanos(TRUST_NANOS);
         if (!call.inTransaction() || call.text().syntax().dialect() != Dialect.POSTGRESQL) {
             return;

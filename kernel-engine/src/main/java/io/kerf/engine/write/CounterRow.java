@@ -1,11 +1,13 @@
 package io.kerf.engine.write;
 
+import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * takes an auto-committing connection.
  */
 record CounterRow(String schema, String table, String column) {
-    private static final String TABLE = "kerf_counters";
+    static final String TABLE = "kerf_counters";
     private static final String WHERE = " WHERE schema_name = ? AND table_name = ? AND column_name = ?";
 
     /** {@code counted} is the last value that Kerf has handed out, rather than passed; null if there is none. */
@@ -29,8 +31,14 @@ record CounterRow(String schema, String table, String column) {
 
     @Nullable
     State state(Connection connection) throws SQLException {
-        try (PreparedStatement query =
-                connection.prepareStatement("SELECT last_used, last_counted FROM " + TABLE + WHERE)) {
+        return state(connection, false);
+    }
+
+    /** @param locking for a connection that is in a transaction, whose snapshot may be old */
+    @Nullable
+    State state(Connection connection, boolean locking) throws SQLException {
+        try (PreparedStatement query = connection.prepareStatement(
+                "SELECT last_used, last_counted FROM " + TABLE + WHERE + (locking ? " FOR UPDATE" : ""))) {
             query.setString(1, schema);
             query.setString(2, table);
             query.setString(3, column);
@@ -53,13 +61,28 @@ record CounterRow(String schema, String table, String column) {
             if (!isMissingTable(e)) {
                 throw e;
             }
-            createTable(
-                    connection,
-                    TABLE + " (schema_name VARCHAR(128) NOT NULL, table_name VARCHAR(128) NOT NULL,"
-                            + " column_name VARCHAR(128) NOT NULL, last_used BIGINT NOT NULL, last_counted BIGINT,"
-                            + " PRIMARY KEY (schema_name, table_name, column_name))");
+            createTable(connection);
             insert(connection, value);
         }
+    }
+
+    static boolean createTable(Connection connection) throws SQLException {
+        createTable(
+                connection,
+                TABLE + " (schema_name VARCHAR(128) NOT NULL, table_name VARCHAR(128) NOT NULL,"
+                        + " column_name VARCHAR(128) NOT NULL, last_used BIGINT NOT NULL, last_counted BIGINT,"
+                        + " PRIMARY KEY (schema_name, table_name, column_name))");
+        return true;
+    }
+
+    /** Whether one of Kerf's tables exists, asked in a way that fails no transaction. */
+    static boolean exists(Connection connection, Dialect dialect, String table) throws SQLException {
+        String sql = "SELECT 1 FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_NAME IN ('%s', '%s') AND TABLE_SCHEMA = %s"
+                .formatted(
+                        table,
+                        table.toUpperCase(Locale.ROOT),
+                        dialect == Dialect.MYSQL ? "DATABASE()" : "CURRENT_SCHEMA");
+        return Sql.textOrNull(connection, sql) != null;
     }
 
     private void insert(Connection connection, long value) throws SQLException {

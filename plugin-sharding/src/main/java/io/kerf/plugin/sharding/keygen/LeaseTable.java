@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,7 @@ final class LeaseTable implements Lease.Grantor {
 
     private final Catalog catalog;
     private final String source;
+    private final AtomicReference<@Nullable Lease> ahead = new AtomicReference<>();
 
     LeaseTable(Catalog catalog, String source) {
         this.catalog = catalog;
@@ -39,15 +41,37 @@ final class LeaseTable implements Lease.Grantor {
 
     @Override
     public Lease after(@Nullable Lease last, long time) throws SQLException {
+        Lease spare = ahead.getAndSet(null);
+        if (spare != null && time < spare.until() && (last == null || spare.until() > last.until())) {
+            return spare;
+        }
         try {
             return catalog.withConnection(source, connection -> grant(connection, last, time));
         } catch (SQLException failure) {
+            if (failure instanceof KerfException own && own.code() == ErrorCode.CONTENDED) {
+                Thread later = new Thread(() -> grantAhead(last, time), "kerf-key-lease");
+                later.setDaemon(true);
+                later.start();
+                throw failure;
+            }
             throw new KerfException(
                     ErrorCode.KEY_GENERATION_FAILED,
                     "Cannot lease a worker id for SNOWFLAKE keys in " + source + "." + TABLE + ": "
                             + failure.getMessage()
                             + ". Let the account create and write that table, or give each process its own worker-id",
                     failure);
+        }
+    }
+
+    /** The transaction that asked holds the pool's last connection. It will let go, and its next try must not fail too. */
+    private void grantAhead(@Nullable Lease last, long time) {
+        try {
+            catalog.withConnection(source, connection -> {
+                ahead.set(grant(connection, last, time));
+                return true;
+            });
+        } catch (SQLException e) {
+            // The next client that needs a key meets it too, and reports it.
         }
     }
 

@@ -1,0 +1,223 @@
+package io.kerf.engine.execute;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.Link;
+import io.kerf.engine.source.Setters;
+import io.kerf.engine.source.Setters.Scope;
+import io.kerf.engine.source.Settings;
+import io.kerf.engine.source.Sql;
+import io.kerf.engine.transaction.ClientSettings;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes the variables that triggers and functions set during a write the client's. Where several shards have set one, the
+ * value that one database would have is not known, and reading it is refused until it is set again.
+ */
+final class Triggered {
+    /** What one unit has left in a variable. */
+    private record Seen(
+            Watch by, String before, String value, Scope scope, UnaryOperator<ClientSettings.State> change) {}
+
+    private final Client client;
+    /** Of the running statement, whose units may run on any thread. */
+    private final Map<String, List<Seen>> seen = new LinkedHashMap<>();
+
+    private final Set<String> unknown = new HashSet<>();
+
+    /** Whether {@link CodeEffects} sees to the running statement. */
+    boolean followed;
+
+    Triggered(Client client) {
+        this.client = client;
+    }
+
+    /** Call this before a write is sent. Null if it can set nothing. */
+    @Nullable
+    Watch watch(Lease lease, String sql) throws SQLException {
+        SessionUse use = client.use;
+        if (followed || lease.source().isRemote() || (use != null && use.has(SessionUse.Trait.RECALLS_STATEMENT))) {
+            return null;
+        }
+        Link link = lease.link();
+        if (link.dialect() == Dialect.H2) {
+            return new Watch(lease, sql, Map.of(), "");
+        }
+        Setters.Sets sets = link.setters().of(sql);
+        if (sets.readsInsertId() && client.lastInsertId != null) {
+            Sql.run(link.connection(), "SET last_insert_id = " + client.lastInsertId);
+        }
+        return sets.names().isEmpty() ? null : new Watch(lease, sql, sets.names(), sets.code());
+    }
+
+    /** One unit's part. */
+    final class Watch {
+        private final Lease lease;
+        private final String sql;
+        private final Map<String, Scope> names;
+        private final String code;
+        private final int version;
+        /** Whether the connection still has what the unit before has left. */
+        private final boolean continues;
+
+        private Map<String, String> before = Map.of();
+
+        private Watch(Lease lease, String sql, Map<String, Scope> names, String code) throws SQLException {
+            this.lease = lease;
+            this.sql = sql;
+            this.names = names;
+            this.code = code;
+            Link link = lease.link();
+            version = link.stateVersion();
+            continues = !link.variables().isApplied();
+            for (String name : names.keySet()) {
+                if (!name.equals(Setters.ANY) && VariableKind.isCarried(name, link.dialect())) {
+                    before = new LinkedHashMap<>(before);
+                    before.put(name, link.variables().mayChange(name));
+                }
+            }
+        }
+
+        private boolean isBlind() {
+            return code.isEmpty() || names.containsKey(Setters.ANY);
+        }
+
+        /** @param touched false if the unit has met no row */
+        void look(boolean touched) throws SQLException {
+            Link link = lease.link();
+            if (names.isEmpty() && link.stateVersion() == version) {
+                return;
+            }
+            Map<String, String> olds = new LinkedHashMap<>(before);
+            if (isBlind()) {
+                Set<String> all = new HashSet<>(Settings.userVariables(link.connection(), client.syntax()));
+                // H2 does not list one that has become null.
+                all.addAll(client.settings.variables().names());
+                all.removeIf(name -> !name.startsWith("@"));
+                for (String name : all) {
+                    link.variables().mayHaveChanged(name, "NULL");
+                    olds.putIfAbsent(
+                            name,
+                            Objects.requireNonNullElse(
+                                    client.settings.variables().get(name), "NULL"));
+                }
+            }
+            Assignments assignments = new Assignments(client);
+            for (var old : olds.entrySet()) {
+                String name = old.getKey();
+                String value = link.variables().read(name);
+                if (touched || !value.equals(old.getValue())) {
+                    Scope scope = lease.inTransaction() ? names.getOrDefault(name, Scope.SESSION) : Scope.SESSION;
+                    add(
+                            name,
+                            new Seen(
+                                    this, old.getValue(), value, scope, assignments.change(lease, name, value, false)));
+                }
+            }
+        }
+
+        /** A failure undoes no variable, but in PostgreSQL. */
+        void failed(Exception failure) {
+            try {
+                if (client.dialect() != Dialect.POSTGRESQL && !lease.isBroken()) {
+                    look(false);
+                }
+            } catch (SQLException e) {
+                failure.addSuppressed(lease.failed(e));
+            }
+        }
+    }
+
+    private synchronized void add(String name, Seen latest) {
+        List<Seen> all = seen.computeIfAbsent(name, first -> new ArrayList<>());
+        Seen last = all.isEmpty() ? null : all.get(all.size() - 1);
+        // The entries of a batch, on one table.
+        if (last != null
+                && latest.by.continues
+                && last.by.lease == latest.by.lease
+                && last.by.sql.equals(latest.by.sql)) {
+            all.set(all.size() - 1, new Seen(latest.by, last.before, latest.value, latest.scope, latest.change));
+        } else {
+            all.add(latest);
+        }
+    }
+
+    /** The statement has failed or is rolled back. */
+    void undone() {
+        if (!seen.isEmpty() && client.executors.sources.knownDialect() == Dialect.POSTGRESQL) {
+            seen.clear();
+        }
+    }
+
+    /** Call this when a statement is over. */
+    void settle() {
+        if (!seen.isEmpty()) {
+            seen.forEach(this::settle);
+            seen.clear();
+        }
+    }
+
+    private void settle(String name, List<Seen> all) {
+        Seen last = all.get(all.size() - 1);
+        boolean local = last.scope != Scope.SESSION;
+        if (all.stream().allMatch(one -> one.value.equals(one.before))
+                || (last.scope == Scope.TRANSACTION && client.begun() == null)) {
+            return;
+        }
+        boolean builds = all.stream().anyMatch(one -> one.by.isBlind() || Setters.reads(one.by.code, name));
+        boolean agree = all.stream().allMatch(one -> one.value.equals(last.value));
+        if (!local || client.begun() != null) {
+            client.settings.change(last.change, local);
+        }
+        if (last.scope == Scope.EITHER || (builds ? all.size() > 1 : !agree)) {
+            unknown.add(name);
+            if (last.scope == Scope.TRANSACTION) {
+                client.onTransactionEnd(() -> unknown.remove(name));
+            }
+        } else if (!builds) {
+            unknown.remove(name);
+        }
+    }
+
+    boolean hasUnknown() {
+        return !unknown.isEmpty();
+    }
+
+    /** Refuses a text that reads a variable whose value is not known. */
+    void check(@Nullable String text) throws KerfException {
+        for (String name : unknown) {
+            if (text != null && Setters.reads(text, name)) {
+                throw KerfException.refused(
+                        "reading " + name,
+                        "a trigger or a function has set it on several shards, each by its own rows."
+                                + " Set it anew, or write to one shard at a time");
+            }
+        }
+    }
+
+    /** The client's statement, or code that it has called, may have given a variable this value. */
+    void assigned(String name, String value) {
+        if (unknown.contains(name)
+                && (!value.equals(client.settings.variables().get(name))
+                        || String.valueOf(client.statement())
+                                .toLowerCase(Locale.ROOT)
+                                .contains(name))) {
+            unknown.remove(name);
+        }
+    }
+
+    void allReset() {
+        unknown.clear();
+    }
+}

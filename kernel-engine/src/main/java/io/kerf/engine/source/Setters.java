@@ -1,0 +1,157 @@
+package io.kerf.engine.source;
+
+import io.kerf.api.sql.Dialect;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Tells which variables a write may set through a source's triggers and functions. Any thread may use it. */
+public final class Setters {
+    /** Stands for all user variables, where code cannot be read. */
+    public static final String ANY = "@";
+
+    private static final int MOST_REMEMBERED = 1024;
+    private static final int LONGEST_REMEMBERED = 4096;
+
+    private static final String POSTGRESQL =
+            "SELECT 1 FROM pg_catalog.pg_proc WHERE oid >= 16384 AND (prosrc ILIKE '%set%' OR prosrc = '') LIMIT 1";
+    private static final String MYSQL = """
+            SELECT 1 FROM information_schema.triggers WHERE event_object_schema = DATABASE()
+            UNION ALL SELECT 1 FROM information_schema.routines WHERE routine_schema = DATABASE() LIMIT 1""";
+
+    private static final Pattern USER = Pattern.compile("(?<![@\\w])@[`'\"]?+([\\p{L}\\w$.]{1,64}+)");
+    private static final Pattern SETTING = Pattern.compile(
+            "(?i)(?:\\bset_config\\s*+\\(\\s*+'|\\b(?:re)?set\\s++(?:(session|local)\\s++)?+\"?|@@(?:session\\.)?)(time zone|[\\w.]++)");
+    private static final Pattern TARGET =
+            Pattern.compile("(?is)(?:\\binto|\\binto\\s++(?:@[^\\s,]++\\s*+,\\s*+)++)\\s*+$");
+    private static final Pattern SET_LIST = Pattern.compile("(?is)\\bset\\s++(?:(?:[^;()]|\\([^;()]*+\\))*?,\\s*+)?$");
+    private static final Pattern READER =
+            Pattern.compile("(?i)(?:current_setting\\s*+\\(\\s*+'|\\bshow\\s++\"?|@@(?:session\\.)?)$");
+    /** How far before a name its role in a statement is looked for. */
+    private static final int CONTEXT = 200;
+
+    /** For how long PostgreSQL keeps a value. */
+    public enum Scope {
+        SESSION,
+        TRANSACTION,
+        EITHER
+    }
+
+    /** What a write may set, and the text of the stored code that it reaches. */
+    public record Sets(Map<String, Scope> names, String code, boolean readsInsertId) {
+        static final Sets NOTHING = new Sets(Map.of(), "", false);
+    }
+
+    private final Dialect dialect;
+    /** Null for the many sources that have no such code. */
+    private final @Nullable StoredCode code;
+
+    private final Map<String, Sets> known = new ConcurrentHashMap<>();
+
+    Setters(Link link) throws SQLException {
+        dialect = link.dialect();
+        boolean any = false;
+        try {
+            any = !Sql.rows(link.connection(), dialect == Dialect.MYSQL ? MYSQL : POSTGRESQL)
+                    .isEmpty();
+        } catch (SQLException e) {
+            if (dialect == Dialect.POSTGRESQL || Failures.isConnectionLoss(e)) {
+                throw e;
+            }
+        }
+        code = any ? new StoredCode(link) : null;
+    }
+
+    public Sets of(String sql) {
+        if (code == null) {
+            return Sets.NOTHING;
+        }
+        Sets sets = known.get(sql);
+        if (sets == null) {
+            sets = find(code.reach(sql).text().substring(sql.length()), code.settings());
+            if (known.size() < MOST_REMEMBERED && sql.length() <= LONGEST_REMEMBERED) {
+                known.put(sql, sets);
+            }
+        }
+        return sets;
+    }
+
+    private Sets find(String text, Set<String> settings) {
+        Map<String, Scope> names = new LinkedHashMap<>();
+        if (dialect == Dialect.MYSQL) {
+            if (text.contains(StoredCode.UNREADABLE)) {
+                names.put(ANY, Scope.SESSION);
+            }
+            for (MatchResult use : USER.matcher(text).results().toList()) {
+                String after = after(text, use.end());
+                // It may also be an OUT argument.
+                if (after.startsWith("=")
+                        || assigns(text, use)
+                        || before(text, use).matches("(?is).*\\bcall\\b[^;]*")) {
+                    names.put("@" + lower(use.group(1)), Scope.SESSION);
+                }
+            }
+        }
+        for (MatchResult set : SETTING.matcher(text).results().toList()) {
+            String name = lower(set.group(2)).replace(" ", "");
+            if (settings.contains(name) || (dialect == Dialect.POSTGRESQL && name.contains("."))) {
+                names.merge(name, scope(text, set), (one, other) -> one == other ? one : Scope.EITHER);
+            }
+        }
+        return new Sets(names, text, dialect == Dialect.MYSQL && lower(text).contains("last_insert_id"));
+    }
+
+    private Scope scope(String text, MatchResult set) {
+        if (!set.group().contains("(")) {
+            return dialect == Dialect.POSTGRESQL && "local".equalsIgnoreCase(set.group(1))
+                    ? Scope.TRANSACTION
+                    : Scope.SESSION;
+        }
+        int end = set.end();
+        for (int depth = 1; depth > 0 && end < text.length(); end++) {
+            depth += text.charAt(end) == '(' ? 1 : text.charAt(end) == ')' ? -1 : 0;
+        }
+        String last =
+                lower(text.substring(text.lastIndexOf(',', end - 1) + 1, end)).replaceAll("\\W", "");
+        return last.equals("true") ? Scope.TRANSACTION : last.equals("false") ? Scope.SESSION : Scope.EITHER;
+    }
+
+    /** Whether a text may ask for a variable's value, rather than only give it one. */
+    public static boolean reads(String text, String name) {
+        if (name.startsWith("@")) {
+            return USER.matcher(text)
+                    .results()
+                    .anyMatch(use -> use.group(1).equalsIgnoreCase(name.substring(1)) && !assigns(text, use));
+        }
+        return Pattern.compile(name, Pattern.LITERAL | Pattern.CASE_INSENSITIVE)
+                .matcher(text)
+                .results()
+                .anyMatch(use -> READER.matcher(before(text, use)).find());
+    }
+
+    private static boolean assigns(String text, MatchResult use) {
+        String before = before(text, use);
+        String after = after(text, use.end());
+        return after.startsWith(":=")
+                || TARGET.matcher(before).find()
+                || (after.startsWith("=") && SET_LIST.matcher(before).find());
+    }
+
+    private static String before(String text, MatchResult use) {
+        return text.substring(Math.max(0, use.start() - CONTEXT), use.start());
+    }
+
+    private static String after(String text, int end) {
+        return text.substring(end, Math.min(text.length(), end + CONTEXT)).replaceFirst("^[`'\"]?\\s*", "");
+    }
+
+    private static String lower(String text) {
+        return text.toLowerCase(Locale.ROOT);
+    }
+}
