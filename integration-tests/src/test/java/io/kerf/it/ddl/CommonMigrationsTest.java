@@ -92,6 +92,11 @@ class CommonMigrationsTest {
                     twin,
                     "DO $$ BEGIN DELETE FROM orders; ALTER TABLE orders ADD qty INT; EXCEPTION WHEN duplicate_object THEN NULL; END $$");
             Schemas.assertBothFail(twin, "DO $$ BEGIN ALTER TABLE orders ADD n INT; RAISE EXCEPTION 'no'; END $$");
+            assertThat(Answer.of(
+                                    twin.client(),
+                                    "DO $$ BEGIN RAISE '% of %', (SELECT COUNT(*) FROM orders), 20 USING HINT = upper('a'), ERRCODE = '22000'; END $$")
+                            .toString())
+                    .contains("11 of 20", "Hint: A");
             twin.assertRefused("DO $$ BEGIN ALTER TABLE orders DROP id; EXCEPTION WHEN OTHERS THEN NULL; END $$");
             twin.assertRefused("DO $$ BEGIN DELETE FROM orders; EXECUTE 'COMMIT'; END $$");
             twin.assertRefused("DO $$ BEGIN DELETE FROM orders; IF NOT FOUND THEN NULL; END IF; END $$");

@@ -196,7 +196,7 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
                     if (rest.isEmpty() && caught != null) {
                         throw caught;
                     }
-                    notices.add(run.reading(() -> raise("DO " + syntax.literal("BEGIN RAISE " + rest + "; END"))));
+                    notices.add(raise(rest));
                 }
                 case "EXECUTE" -> {
                     String sql = String.valueOf(value("CAST((" + rest + ") AS text)"));
@@ -243,14 +243,30 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
                     .orElse(null);
         }
 
-        /** Its arguments are the server's to compute, so they may read no table. */
-        private Outcome raise(String sql) throws SQLException {
-            if (Pattern.compile("(?i)\\(\\s*(SELECT|WITH|TABLE)\\b")
-                    .matcher(sql)
-                    .find()) {
-                throw KerfException.refused("a subquery in this RAISE", "it would run on one data source");
+        /** The server gets values in place of the arguments that may read a table. */
+        private Outcome raise(String rest) throws SQLException {
+            Syntax syntax = run.call().text().syntax();
+            StringBuilder sql = new StringBuilder("BEGIN RAISE ");
+            int start = 0;
+            int depth = 0;
+            boolean options = false;
+            boolean named = true;
+            boolean reads = false;
+            for (Token token : Token.all(rest + "\n;", syntax)) {
+                depth += token.is("(", "[") ? 1 : token.is(")", "]") ? -1 : 0;
+                reads |= token.is("(", "FROM");
+                if (depth == 0 && (token.is(",", "USING", ";") || (!named && token.is("=", ":=")))) {
+                    String part = rest.substring(start, Math.min(token.span().start(), rest.length()));
+                    sql.append(reads ? syntax.literal(value("CAST((" + part + "\n) AS text)")) : part)
+                            .append("\n" + token.word() + " ");
+                    options |= token.is("USING");
+                    named = !options || token.is("=", ":=");
+                    start = token.span().end();
+                    reads = false;
+                }
             }
-            return run.executor().one(new Unit(run.call().route(source), sql, null), Effect.READ, run.call());
+            Unit unit = new Unit(run.call().route(source), "DO " + syntax.literal(sql + "END"), null);
+            return run.reading(() -> run.executor().one(unit, Effect.READ, run.call()));
         }
 
         private boolean drain(String sql) throws SQLException {
