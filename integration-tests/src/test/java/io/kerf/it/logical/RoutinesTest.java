@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
+import io.kerf.it.proxy.RunningProxy;
 import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -429,6 +431,27 @@ class RoutinesTest {
         twin.assertSame("SELECT logs(a.id)" + many);
         twin.execute("BEGIN", "SELECT logs(a.id)" + many, "ROLLBACK");
         twin.assertSame("SELECT COUNT(*) FROM logged_ids");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void whatAFunctionSetsOutlastsItsSpooledResult(Backend backend) throws Exception {
+        Twin twin = twin(backend);
+        boolean mysql = backend == Backend.MARIADB;
+        define(
+                twin,
+                "marks",
+                mysql
+                        ? "SET @mark = x; RETURN x"
+                        : "PERFORM set_config('app.mark', x::text, false), set_config('app.brief', 'x', true); RETURN x");
+        try (RunningProxy proxy = RunningProxy.start(twin.yaml() + RunningProxy.USERS);
+                Connection connection = DriverManager.getConnection(proxy.url(), "root", RunningProxy.PASSWORD)) {
+            assertThat(Store.column(connection, "SELECT marks(7), REPEAT('x', id) FROM near"))
+                    .containsExactly("7", "7");
+            String mark = mysql ? "@mark" : "concat(current_setting('app.mark'), current_setting('app.brief', true))";
+            assertThat(Store.column(connection, "SELECT " + mark + " FROM people"))
+                    .containsOnly("7");
+        }
     }
 
     @Test

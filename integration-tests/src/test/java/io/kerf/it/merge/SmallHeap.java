@@ -44,6 +44,7 @@ final class SmallHeap {
                     scan(connection, FEDERATED.replace(" FROM", ", a.seen FROM"), ROWS, false, false);
                     connection.setReadOnly(false);
                     wideRows(connection);
+                    callsOfFunctions(connection, yaml.contains("jdbc:postgresql:"));
                 }
                 connection.setAutoCommit(false);
                 // MySQL's union would change the flag, so the shards of a source are asked in turn.
@@ -60,6 +61,16 @@ final class SmallHeap {
                 throughProxy(yaml);
             }
         }
+    }
+
+    /** Such a query may write. */
+    private static void callsOfFunctions(Connection connection, boolean postgres) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute("CREATE OR REPLACE FUNCTION same(x INT) RETURNS INT "
+                    + (postgres ? "LANGUAGE plpgsql AS 'BEGIN RETURN x; END'" : "RETURN x"));
+        }
+        scan(connection, "SELECT same(id), " + PAD + " FROM big", ROWS, false, false);
+        scan(connection, FEDERATED.replace("a.id * 200", "same(a.id) * 200"), ROWS, false, false);
     }
 
     /** Only PostgreSQL's driver has to fetch rows that it has not measured. */

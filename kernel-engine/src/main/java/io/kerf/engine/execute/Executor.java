@@ -168,7 +168,11 @@ public final class Executor extends ClientControl {
     public List<Outcome> read(Read read, boolean whole, Call call) throws SQLException {
         client.pace = read.size().pace();
         try {
-            if (Reads.canStream(client, read.effect(), call)) {
+            boolean followed = client.use != null
+                    && read.effect() == Effect.WRITE
+                    && (whole || read.units().size() > 1)
+                    && !Reads.isSmall(read, whole ? call.maxRows() : 0);
+            if (followed ? Reads.canSpool(client, read.effect(), call) : Reads.canStream(client, read.effect(), call)) {
                 return stream(read, whole, call);
             }
             return whole
@@ -184,6 +188,11 @@ public final class Executor extends ClientControl {
         try {
             if (executors.trace.showing) {
                 executors.trace.show(call.sql(), read.units(), call.parameters());
+            }
+            SessionUse use = client.use;
+            pinning &= use == null;
+            if (use != null && whole) {
+                return new SessionWork(client, use).spool(read, call);
             }
             return new Reads(client, read, call).run(whole ? call.maxRows() : 0);
         } finally {

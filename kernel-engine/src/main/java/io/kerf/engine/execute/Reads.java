@@ -8,6 +8,7 @@ import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.StatementCache;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -34,8 +35,15 @@ final class Reads {
 
     /** H2 keeps a large result on disk by itself, and the steps of a write are read whole. */
     static boolean canStream(Client client, Effect effect, Call call) throws SQLException {
+        return client.use == null && canSpool(client, effect, call);
+    }
+
+    /** What functions leave on a connection can be followed once all rows are off it. */
+    static boolean canSpool(Client client, Effect effect, Call call) throws SQLException {
+        SessionUse use = client.use;
         return client.dialect() != Dialect.H2
-                && client.use == null
+                && (use == null
+                        || (use.settings().isEmpty() && use.traits().equals(Set.of(SessionUse.Trait.CALLS_FUNCTIONS))))
                 && !client.isAtomic()
                 && effect != Effect.DDL
                 && call.locking() == null;
@@ -64,11 +72,17 @@ final class Reads {
         }
     }
 
+    static boolean isSmall(Read read, long maxRows) {
+        long limit = read.limit() == ShardQuery.OPEN ? Long.MAX_VALUE : read.limit();
+        return read.size().has(ResultSize.Trait.ONE_ROW)
+                || Math.min(limit, maxRows == 0 ? limit : maxRows)
+                        <= read.size().cap(read.units().size());
+    }
+
     private List<Outcome> run(List<Unit> units, long maxRows) throws SQLException {
         ResultSize size = read.size();
         int cap = size.cap(units.size());
-        long limit = read.limit() == ShardQuery.OPEN ? Long.MAX_VALUE : read.limit();
-        if (size.has(ResultSize.Trait.ONE_ROW) || Math.min(limit, maxRows == 0 ? limit : maxRows) <= cap) {
+        if (isSmall(read, maxRows)) {
             return given == null
                     ? Units.all(client, units, read.effect(), call, maxRows, 0)
                     : List.of(Units.on(client, given, units.get(0), read.effect(), call, maxRows, 0));

@@ -62,6 +62,20 @@ final class SessionWork {
         }
     }
 
+    /** For a query on one shard whose functions may write, and whose result may be large. */
+    List<Outcome> spool(Read read, Call call) throws SQLException {
+        Unit unit = read.units().get(0);
+        Step<List<Outcome>> query = () -> {
+            Lease lease = client.lease(unit.source(), read.effect());
+            try {
+                return List.of(around(lease, unit.sql(), () -> new Reads(client, read, call).runOn(lease)));
+            } finally {
+                client.borrower.drop(lease);
+            }
+        };
+        return client.dialect() == Dialect.MYSQL || client.inTransaction() ? query.run() : client.atomically(query);
+    }
+
     /** Call this before the statement's lease is taken. */
     void admit(Source source, String sql) throws SQLException {
         Source home = client.executors.defaultSource;

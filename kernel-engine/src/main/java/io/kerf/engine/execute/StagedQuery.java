@@ -45,7 +45,7 @@ final class StagedQuery {
             for (String sql : staging.before()) {
                 send(lease, new Unit(query.source(), sql, null), Effect.READ, 0).close();
             }
-            Step<Outcome> step = () -> read != null && Reads.canStream(client, read.effect(), call)
+            Step<Outcome> step = () -> read != null && Reads.canSpool(client, read.effect(), call)
                     ? new Reads(client, read, call).runOn(lease)
                     : send(lease, query, effect, call.maxRows());
             Outcome outcome = session == null ? step.run() : session.around(lease, query.sql(), step);

@@ -117,7 +117,7 @@ record PlannedFinal(
                     staging,
                     code.gathered(),
                     effect,
-                    streams && extent.effect() == Effect.READ && !code.writes() ? extent : null);
+                    streams && !code.writes() ? extent.with(effect) : null);
         }
 
         Extent read = code.writes() ? extent.with(effect) : extent;
