@@ -5,6 +5,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
@@ -196,6 +197,13 @@ final class CatalogQueries {
     }
 
     private void answer(Expr.Call call, String name) {
+        if (reading.dialect() == Dialect.MYSQL
+                && bound.syntax() instanceof Query
+                && bound.all(Select.Item.class).stream().anyMatch(item -> item.expr() == call)) {
+            // The branch that is not taken gives the column its length and flags.
+            splice.replace(call.span(), "IF(1, " + name + ", " + bound.text(call.span()) + ")");
+            return;
+        }
         splice.replace(call.span(), reading.dialect() == Dialect.POSTGRESQL ? "CAST(" + name + " AS name)" : name);
         for (Select.Item item : bound.all(Select.Item.class)) {
             if (item.expr() == call && item.alias() == null && reading.dialect() != Dialect.MYSQL) {

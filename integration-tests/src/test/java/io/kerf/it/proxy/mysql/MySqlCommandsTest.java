@@ -65,6 +65,8 @@ class MySqlCommandsTest {
                         "INSERT INTO " + table + " VALUES (500, 1)",
                         "INSERT INTO " + table + " VALUES (602, 1), (601, 1), (604, 1), (603, 1)",
                         "INSERT INTO " + table + " VALUES (703, 1), (702, 1), (700, 1)",
+                        "INSERT IGNORE INTO " + table + " VALUES (711, 1), (713, 1), (500, 1)",
+                        "INSERT IGNORE INTO " + table + " VALUES (713, 1), (500, 1)",
                         "INSERT INTO " + table + " VALUES (801, 1), (NULL, 1), (900, 1)",
                         "INSERT INTO " + table + " (id) SELECT 911 UNION ALL SELECT 914 UNION ALL SELECT 912",
                         "UPDATE " + table + " SET n = LAST_INSERT_ID(77) WHERE id = 500");
@@ -113,6 +115,11 @@ class MySqlCommandsTest {
             pair.same("START TRANSACTION READ ONLY", "SELECT 1", "COMMIT");
             pair.same("SELECT id FROM kinds WHERE id = 1", "ROLLBACK", "SET autocommit = 1");
             pair.same("SELECT @@character_set_client, @@character_set_results");
+            pair.same("SELECT DATABASE(), USER(), CURRENT_USER LIMIT 0");
+            assertThat(pair.proxied().value("SELECT DATABASE() FROM kinds a JOIN kinds b ON a.id = b.id + 1 LIMIT 1"))
+                    .isEqualTo("shop");
+            assertThat(pair.proxied().value("SELECT DISTINCT DATABASE() FROM kinds"))
+                    .isEqualTo("shop");
             pair.same("mode", client -> List.of(client.value("SELECT @@sql_mode")));
             pair.same("SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES'", "SELECT '\\' a");
             pair.same("ping", client -> client.command(0x0E));

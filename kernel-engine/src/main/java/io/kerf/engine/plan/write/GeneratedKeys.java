@@ -384,6 +384,20 @@ final class GeneratedKeys {
         }
     }
 
+    /** What the last row gives for the AUTO_INCREMENT column, as a key; null if that is no known number. */
+    @Nullable
+    Rows lastGiven(Run run) throws SQLException {
+        for (Column column : columns) {
+            Fill fill = column.countsFromZero() ? column.fills().get(rowCount - 1) : null;
+            if (fill != null && fill.given() != null && fill.given().value(run) instanceof Number key) {
+                return new MemoryRows(
+                        List.of(MemoryMetaData.Column.bigint(column.name())),
+                        List.of(List.of(new Cell(key, key.toString()))));
+            }
+        }
+        return null;
+    }
+
     /** Whether this run has generated a row's value. */
     boolean isMade(String name, int row, Run run) throws SQLException {
         Fill fill = fill(name, row);
