@@ -177,7 +177,10 @@ final class KeyPlanner {
     private Key text(Term term, Need need, String construct) throws SQLException {
         TextCollation collation = new TextCollation(planning, term, construct);
         if (dialect == Dialect.MYSQL) {
-            return weights(term, collation.padding());
+            byte[] padding = collation.padding();
+            boolean computed = need == Need.ORDER && !(term.expr() instanceof Expr.Column);
+            // Among the collations of single bytes, the reader has to know which.
+            return weights(term, computed && padding != null && padding.length <= 1 ? null : padding, computed);
         }
         if (collation.sortsByCharacter()) {
             int column = shard.column(term);
@@ -202,7 +205,7 @@ final class KeyPlanner {
         return bytes(bytes, bytes, Form.BINARY::equals);
     }
 
-    private Key weights(Term term, byte @Nullable [] padding) throws SQLException {
+    private Key weights(Term term, byte @Nullable [] padding, boolean computed) throws SQLException {
         int column = shard.column(term);
         int weights = derived(term, "WEIGHT_STRING(", ")");
         int collation = padding == null ? derived(term, "COLLATION(", ")") : column;
@@ -210,7 +213,11 @@ final class KeyPlanner {
                 results -> {
                     expect(results, column, form -> form == Form.TEXT || form == Form.BINARY);
                     return new StringKeys.Weights(
-                            results.position(column), results.position(weights), padding, results.position(collation));
+                            results.position(column),
+                            results.position(weights),
+                            padding,
+                            results.position(collation),
+                            computed);
                 },
                 column);
     }

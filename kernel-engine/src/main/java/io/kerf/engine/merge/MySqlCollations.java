@@ -43,6 +43,11 @@ final class MySqlCollations {
                 .map(family -> HexFormat.of().parseHex(family.space()));
     }
 
+    /** Whether MariaDB sorts an expression under it with or without padding, by its plan. */
+    static boolean sortsUnsteadily(String collation) {
+        return collation.matches("(latin1|ascii|gbk)_bin|(latin1|ascii)_\\w+_nopad_ci");
+    }
+
     static String unknown(String collation) {
         return "Kerf cannot compare text under the collation " + collation;
     }

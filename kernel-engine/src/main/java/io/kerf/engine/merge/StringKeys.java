@@ -79,11 +79,16 @@ final class StringKeys {
         private final int textAt;
         private final int weightsAt;
         private final int collationAt;
+        private final boolean computed;
         private byte[] padding;
+
+        private boolean unsteady;
+
         private boolean paddingKnown;
 
         /** A null padding is that of the collation which the column at {@code collationAt} names. */
-        Weights(int textAt, int weightsAt, byte @Nullable [] padding, int collationAt) {
+        Weights(int textAt, int weightsAt, byte @Nullable [] padding, int collationAt, boolean computed) {
+            this.computed = computed;
             this.textAt = textAt;
             this.weightsAt = weightsAt;
             this.collationAt = collationAt;
@@ -104,7 +109,22 @@ final class StringKeys {
                         .orElseThrow(
                                 () -> KerfException.declined("comparing a text", MySqlCollations.unknown(collation)));
                 paddingKnown = true;
+                unsteady = computed && MySqlCollations.sortsUnsteadily(collation);
             }
+            if (unsteady && into.rest instanceof byte[] weights && dependsOnPadding(weights)) {
+                throw KerfException.declined(
+                        "sorting a computed text with control characters or trailing spaces",
+                        "MariaDB's order for it varies under this collation");
+            }
+        }
+
+        private static boolean dependsOnPadding(byte[] weights) {
+            for (int i = 0; i < weights.length; i++) {
+                if (Byte.toUnsignedInt(weights[i]) < (i == weights.length - 1 ? '!' : ' ')) {
+                    return true;
+                }
+            }
+            return false;
         }
 
         @Override
