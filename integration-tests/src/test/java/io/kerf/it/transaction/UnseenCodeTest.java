@@ -198,6 +198,30 @@ public class UnseenCodeTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void clientsThatFollowEachOtherAfterAPause(Backend backend) throws Exception {
+        boolean mysql = backend == Backend.MARIADB;
+        Bank bank = Bank.open(backend);
+        bank.runEverywhere(
+                mysql
+                        ? "CREATE FUNCTION leaves() RETURNS INT RETURN GET_LOCK(DATABASE(), 0)"
+                        : "CREATE FUNCTION leaves() RETURNS int LANGUAGE plpgsql AS $$ BEGIN CREATE TEMP TABLE scratch (n int);"
+                                + " LISTEN news; SET ROLE pg_read_all_data; RETURN 1; END $$");
+        String state = mysql
+                ? "SELECT IS_FREE_LOCK(DATABASE())"
+                : "SELECT concat(current_user, to_regclass('scratch'), (SELECT count(*) FROM pg_listening_channels()))";
+        try (KerfDataSource kerf = bank.kerf(1)) {
+            String fresh = once(kerf, state);
+            for (int client = 0; client < 20; client++) {
+                once(kerf, "INSERT INTO account VALUES (" + (99 + 3 * client) + ", leaves()) RETURNING id");
+                // Other work, during which the reset is done.
+                bank.balance(0);
+                assertThat(once(kerf, state)).isEqualTo(fresh);
+            }
+        }
+    }
+
     @Test
     void aStrayPlaceholderIsNoLostConnection() throws Exception {
         TwoClients.assertSame(Backend.POSTGRESQL, 1, """

@@ -54,6 +54,11 @@ final class Triggered {
         if (link.dialect() == Dialect.H2) {
             return new Watch(lease, sql, Map.of(), "");
         }
+        // A query before PostgreSQL's LOCK would take the transaction's snapshot too early.
+        if (link.dialect() == Dialect.POSTGRESQL
+                && (sql.regionMatches(true, 0, "LOCK", 0, 4) || (use != null && use.has(SessionUse.Trait.LEAVES_STATE)))) {
+            return null;
+        }
         Setters.Sets sets = link.setters().of(sql);
         if (sets.readsInsertId() && client.lastInsertId != null) {
             Sql.run(link.connection(), "SET last_insert_id = " + client.lastInsertId);

@@ -158,6 +158,16 @@ public final class Borrower {
     /** It will not be back for the lease that was kept for it. */
     public void close() {
         gone = true;
+        letGo();
+        for (int i = 0; i < latest.length; i++) {
+            Lease lease = latest[i];
+            if (lease != null && lease.owner() == null) {
+                pools[i].left(lease, this);
+            }
+        }
+    }
+
+    private void letGo() {
         Lease lease = latest[0];
         if (lease != null && pools[0].keeps) {
             pools[0].letGo(lease, this);
@@ -166,8 +176,7 @@ public final class Borrower {
 
     /** Goes on with other pools, between runs. They have adopted the pins. */
     public void moveTo(Sources next, List<Lease> pins) {
-        close();
-        gone = false;
+        letGo();
         left = held == 0
                 ? List.of()
                 : leases().stream().filter(lease -> !pins.contains(lease)).toList();

@@ -29,6 +29,9 @@ public final class Lease extends LeasedLink {
     private static final int MAX_AGE = 150;
     private static final int VALIDATION_SECONDS = 5;
 
+    /** In multiples of the time that a reset takes. */
+    private static final int LEISURE = 4;
+
     private boolean adopted;
 
     private final Supply supply;
@@ -43,6 +46,13 @@ public final class Lease extends LeasedLink {
     private @Nullable Object user;
 
     private @Nullable Borrower lastOwner;
+
+    /** When its last client closed, if that left a reset to be done; else 0. */
+    private long leftAt;
+
+    private long resetNanos;
+    /** Whether it last lay unused for long enough to be reset on another thread. */
+    private boolean hasLeisure;
 
     // The housekeeper races with the owner for these, at the cost of a round more or less.
     private int idle;
@@ -233,7 +243,41 @@ public final class Lease extends LeasedLink {
         }
     }
 
+    /**
+     * Its client has closed. Returns whether to {@link #clean} it now, so that the next one need not wait for that. Where
+     * clients follow each other at once, a second thread would only add to the cost.
+     */
+    boolean isWorthCleaning(Borrower closed) {
+        Link current = link;
+        if (lastOwner != closed || current == null || !current.needsReset()) {
+            return false;
+        }
+        leftAt = System.nanoTime();
+        return hasLeisure;
+    }
+
+    /** The housekeeper has claimed it. */
+    void clean(Borrower closed) {
+        try {
+            // Another client may have come in between.
+            if (lastOwner == closed) {
+                outwaitIntruders();
+                if (!broken && !scrub()) {
+                    broken = true;
+                }
+                user = null;
+                lastOwner = null;
+            }
+        } finally {
+            release();
+        }
+    }
+
     private void handOver(Borrower borrower) throws SQLException {
+        if (leftAt != 0) {
+            hasLeisure = resetNanos > 0 && System.nanoTime() - leftAt > LEISURE * resetNanos;
+            leftAt = 0;
+        }
         if (!scrub()) {
             broken = true;
             disconnect();
@@ -249,7 +293,13 @@ public final class Lease extends LeasedLink {
     private boolean scrub() {
         Link current = link;
         try {
-            return user == null || current == null || current.scrub();
+            if (user == null || current == null || !current.needsReset()) {
+                return user == null || current == null || current.scrub();
+            }
+            long start = System.nanoTime();
+            boolean fit = current.scrub();
+            resetNanos = System.nanoTime() - start;
+            return fit;
         } catch (SQLException | RuntimeException e) {
             LOG.debug("A connection to {} could not be cleaned", source, e);
             if (e instanceof SQLException failure && Failures.isConnectionLoss(failure)) {

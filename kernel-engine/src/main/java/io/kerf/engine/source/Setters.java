@@ -53,6 +53,7 @@ public final class Setters {
     private final @Nullable StoredCode code;
 
     private final Map<String, Sets> known = new ConcurrentHashMap<>();
+    private final Map<String, Sets> byCode = new ConcurrentHashMap<>();
 
     Setters(Link link) throws SQLException {
         dialect = link.dialect();
@@ -65,7 +66,9 @@ public final class Setters {
                 throw e;
             }
         }
-        code = any ? new StoredCode(link) : null;
+        StoredCode found = any ? new StoredCode(link) : null;
+        Sets all = found == null ? Sets.NOTHING : find(found.allText(), found.settings());
+        code = all.names().isEmpty() && !all.readsInsertId() ? null : found;
     }
 
     public Sets of(String sql) {
@@ -74,7 +77,14 @@ public final class Setters {
         }
         Sets sets = known.get(sql);
         if (sets == null) {
-            sets = find(code.reach(sql).text().substring(sql.length()), code.settings());
+            String text = code.reach(sql).text().substring(sql.length());
+            sets = byCode.get(text);
+            if (sets == null) {
+                sets = find(text, code.settings());
+                if (byCode.size() < MOST_REMEMBERED) {
+                    byCode.put(text, sets);
+                }
+            }
             if (known.size() < MOST_REMEMBERED && sql.length() <= LONGEST_REMEMBERED) {
                 known.put(sql, sets);
             }

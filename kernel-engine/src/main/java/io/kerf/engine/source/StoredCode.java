@@ -123,6 +123,10 @@ public final class StoredCode {
                 .collect(Collectors.joining());
     }
 
+    String allText() {
+        return String.join(";\n", bodies.values());
+    }
+
     Set<String> settings() {
         return settings;
     }
