@@ -56,7 +56,8 @@ final class Triggered {
         }
         // A query before PostgreSQL's LOCK would take the transaction's snapshot too early.
         if (link.dialect() == Dialect.POSTGRESQL
-                && (sql.regionMatches(true, 0, "LOCK", 0, 4) || (use != null && use.has(SessionUse.Trait.LEAVES_STATE)))) {
+                && (sql.regionMatches(true, 0, "LOCK", 0, 4)
+                        || (use != null && use.has(SessionUse.Trait.LEAVES_STATE)))) {
             return null;
         }
         Setters.Sets sets = link.setters().of(sql);

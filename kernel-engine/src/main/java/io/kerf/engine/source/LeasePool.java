@@ -396,7 +396,10 @@ public final class LeasePool {
 
     /** A client that has used the lease has closed. */
     void left(Lease lease, Borrower closed) {
-        if (unsized == null && !sources.isRetired() && lease.isWorthCleaning(closed) && lease.claimIfConnected(housekeeper)) {
+        if (unsized == null
+                && !sources.isRetired()
+                && lease.isWorthCleaning(closed)
+                && lease.claimIfConnected(housekeeper)) {
             sources.threads().run(() -> lease.clean(closed));
         }
     }
