@@ -36,6 +36,9 @@ class CalledCodeTest {
                 SELECT sets(2)
                 b: %1$s
                 %1$s
+                CREATE FUNCTION modest(n INT) RETURNS INT DETERMINISTIC NO SQL BEGIN SET @w = n; RETURN n; END
+                SELECT modest(id) FROM account WHERE id = 4
+                %1$s
                 DO sets(3)
                 %1$s
                 SET @v = sets(5)
@@ -110,6 +113,8 @@ class CalledCodeTest {
                 %1$s
                 ALTER FUNCTION tenant STABLE
                 SELECT tenant('stable', false)
+                %1$s
+                SELECT tenant('of a row', false) FROM account WHERE id = 1
                 %1$s
                 DO $$ BEGIN SET work_mem = '5MB'; RAISE 'no'; END $$
                 DO $$ BEGIN SET ROLE pg_read_all_data; END $$

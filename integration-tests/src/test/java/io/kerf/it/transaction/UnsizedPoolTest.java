@@ -156,6 +156,10 @@ class UnsizedPoolTest {
                     .containsExactlyInAnyOrder("1", "2", "7", "8", "50", "51", "52");
             assertThat(Clients.state(() -> pools.holdingAll("COMMIT", "INSERT INTO counted VALUES (51, 0)")))
                     .startsWith("23");
+            Clients.runAll(6, client -> pools.holdingAll(client % 2 == 0 ? "COMMIT" : "ROLLBACK", insert, insert));
+            assertThat(pools.bank.everywhere("SELECT n FROM counted"))
+                    .hasSize(19)
+                    .doesNotHaveDuplicates();
             pools.holdingAll("COMMIT", "INSERT INTO flaked (id) VALUES (1)");
             assertThat(pools.bank.everywhere("SELECT id FROM flaked")).containsExactly("1");
         }

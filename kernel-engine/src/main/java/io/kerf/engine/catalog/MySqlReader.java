@@ -228,8 +228,11 @@ final class MySqlReader implements MetadataReader {
         boolean aggregate = Pattern.compile("(?is)\\bFETCH\\b.*\\bGROUP\\b.*\\bNEXT\\b")
                 .matcher(body)
                 .find();
+        boolean assigns = Pattern.compile("(?i)\\b(?:SET|INTO)\\s++@|@[\\w$.]++\\s*+:=")
+                .matcher(body)
+                .find();
         Dependence dependence =
-                switch (body.isEmpty() ? "" : row.getString(2)) {
+                switch (body.isEmpty() || assigns ? "" : row.getString(2)) {
                     case "NO SQL" -> row.getString(3).equals("YES") ? Dependence.NONE : Dependence.READS;
                     case "READS SQL DATA" -> Dependence.READS;
                     default -> Dependence.WRITES;

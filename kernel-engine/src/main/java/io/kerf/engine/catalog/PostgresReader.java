@@ -211,10 +211,12 @@ final class PostgresReader implements MetadataReader {
     @Override
     public List<FunctionTraits> overloads(Connection connection, @Nullable String schema, String name)
             throws SQLException {
-        // An aggregate is always marked immutable, so its parts decide.
+        // An aggregate is always marked immutable, so its parts decide. Nothing keeps a stable function from changing a
+        // setting.
         String sql = """
                 SELECT p.proname, p.prokind = 'a', p.proretset,
-                  greatest(p.provolatile::text, step.provolatile::text, final.provolatile::text),
+                  greatest(p.provolatile::text, step.provolatile::text, final.provolatile::text,
+                    CASE WHEN p.oid >= 16384 AND p.prosrc ILIKE '%set_config%' THEN 'v' END),
                   n.nspname = 'pg_catalog', l.lanname = 'c'
                 FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace JOIN pg_language l ON l.oid = p.prolang
                   LEFT JOIN pg_aggregate g ON g.aggfnoid = p.oid
