@@ -233,6 +233,8 @@ class LargeResultsTest {
                         .plugins(new ShardingPlugin(), log)
                         .build();
                 Connection connection = kerf.getConnection()) {
+            // With Connector/J such a plan as below begins with a cap, which its first run hits.
+            int times = table.urls().get(0).startsWith("jdbc:mysql:") ? 2 : 1;
             for (String item : List.of("n", random)) {
                 // A plan that calls nothing volatile and has only met small results may be asked again.
                 for (int rows : item.equals("n") ? List.of(ROWS, 8, ROWS) : List.of(8, ROWS, 8, ROWS)) {
@@ -244,8 +246,9 @@ class LargeResultsTest {
                         String name = "big_" + shard;
                         assertThat(sent)
                                 .filteredOn(sql -> sql.contains(name) && !sql.endsWith("LIMIT 0"))
-                                .hasSize(1);
+                                .hasSize(times);
                     }
+                    times = 1;
                 }
             }
         }

@@ -14,7 +14,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What JDBC does not tell of the rows that a driver holds, read from the fields of MariaDB's and PostgreSQL's. With any
+ * What JDBC does not tell of the rows that a driver holds, read from the fields of the usual ones. With any
  * other driver, each result counts as still arriving.
  */
 final class Buffers {
@@ -52,6 +52,9 @@ final class Buffers {
             return FIELDS.get(results.getClass()).containsKey("cursor") && field(results, "cursor") == null
                     ? rows.size()
                     : -1;
+        }
+        if (field(field(results, "rowData"), "rows") instanceof List<?> rows) {
+            return rows.size();
         }
         return Boolean.TRUE.equals(field(results, "loaded")) && field(results, "dataSize") instanceof Integer rows
                 ? rows

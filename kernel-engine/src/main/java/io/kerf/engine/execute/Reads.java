@@ -91,14 +91,26 @@ final class Reads {
             return spool(maxRows);
         }
         boolean asked = given == null && call.fetchSize() < 0;
-        // Outside a transaction, PostgreSQL's cursor costs one more round trip.
-        if (!mysql && !asked && size.mayBeCapped() && read.effect() == Effect.READ && !client.inTransaction()) {
+        if (!asked && read.effect() == Effect.READ && isBetterCapped(units)) {
             List<Outcome> whole = capped(cap);
             if (whole != null) {
                 return whole;
             }
         }
         return stream(asked || size.isLarge() ? read.streamed().run() : units, maxRows, asked);
+    }
+
+    /** Whether to ask with a cap on the rows first, and again as a stream if that is hit. */
+    private boolean isBetterCapped(List<Unit> units) throws SQLException {
+        ResultSize size = read.size();
+        if (!mysql) {
+            // Outside a transaction, PostgreSQL's cursor costs one more round trip.
+            return size.mayBeCapped() && size.isSmall() && !client.inTransaction();
+        }
+        // Connector/J keeps no rows of a stream, so those of shards that share a connection would have to be copied.
+        return size.mayBeCapped()
+                && units.size() > 1
+                && client.executors.sources.expectedVendor(units.get(0).source()) == Vendor.CONNECTOR_J;
     }
 
     /** A query that may write must be over, and committed, before its first row is shown. */
@@ -136,9 +148,12 @@ final class Reads {
         return outcomes;
     }
 
-    /** The driver's row limit would cost a grouped query its parallel workers. Any other is better planned without a LIMIT. */
+    /**
+     * The driver's row limit would cost Connector/J a round trip, and a grouped query PostgreSQL's parallel workers. Any
+     * other is better planned without a LIMIT.
+     */
     private @Nullable Unit limited(Unit unit, int rows) {
-        if (read.limit() != ShardQuery.OPEN || !read.size().has(ResultSize.Trait.GROUPED)) {
+        if (read.limit() != ShardQuery.OPEN || !(mysql || read.size().has(ResultSize.Trait.GROUPED))) {
             return null;
         }
         String sql = unit.sql().stripTrailing();

@@ -78,9 +78,13 @@ public final class ResultSize {
         return seen == Seen.LARGE;
     }
 
-    /** Whether every run so far had a small result, and nothing could tell if one were asked again. */
+    boolean isSmall() {
+        return seen == Seen.SMALL;
+    }
+
+    /** Whether no run has hit its cap, and nothing could tell if one were asked again. */
     boolean mayBeCapped() {
-        return seen == Seen.SMALL && !outgrown && has(Trait.PURE);
+        return !outgrown && has(Trait.PURE);
     }
 
     boolean isWide() {

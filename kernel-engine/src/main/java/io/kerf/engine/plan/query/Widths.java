@@ -72,7 +72,7 @@ final class Widths {
     }
 
     private static boolean isPure(Bound query) throws SQLException {
-        if (query.dialect() != Dialect.POSTGRESQL) {
+        if (query.dialect() == Dialect.H2) {
             return false;
         }
         for (Expr.Call call : query.all(Expr.Call.class)) {
