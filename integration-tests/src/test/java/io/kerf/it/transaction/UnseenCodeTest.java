@@ -124,8 +124,9 @@ public class UnseenCodeTest {
                     "CREATE EXTENSION pg_trgm",
                     "CREATE EXTENSION dblink",
                     """
-                    CREATE FUNCTION leaves() RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN PERFORM pg_advisory_lock(7),
+                    CREATE FUNCTION deeper() RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN PERFORM pg_advisory_lock(7),
                     set_config('app.' || 'init', 'left', false), set_config('work_mem', '9MB', false); RETURN 1; END $$""",
+                    "CREATE FUNCTION leaves() RETURNS int LANGUAGE sql STABLE AS 'SELECT deeper()'",
                     "ALTER EXTENSION pg_trgm ADD FUNCTION leaves");
             String fresh = once(kerf, state);
             assertThat(fresh).contains("5MB/pool");

@@ -14,11 +14,8 @@ import java.util.Set;
 /** DISCARD ALL without the loss of the prepared statements and their plans, in one round trip. */
 final class PostgresReset implements Reset {
     private static final String RESET = """
-            RESET ALL; CLOSE ALL;
-            SELECT pg_catalog.pg_advisory_unlock_all(), session_user, current_user, pg_catalog.current_setting('role'),
-                pg_catalog.pg_my_temp_schema() <> 0 OR EXISTS (SELECT FROM pg_catalog.pg_listening_channels())""";
-    /** Each statement costs, so these are sent only once a connection has needed them. */
-    private static final String RARE = "SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; UNLISTEN *; DISCARD TEMP; ";
+            SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; RESET ALL; CLOSE ALL; UNLISTEN *; DISCARD TEMP;
+            SELECT pg_catalog.pg_advisory_unlock_all(), session_user, current_user""";
 
     /** What the driver and the pool have set. */
     private final Map<String, String> own = new LinkedHashMap<>();
@@ -34,8 +31,6 @@ final class PostgresReset implements Reset {
     private final boolean remote;
     /** Whether a client may have defined a custom setting, which nothing takes away again. */
     private boolean used;
-
-    private boolean thorough;
 
     PostgresReset(Connection connection, Set<String> customNames, boolean remote) throws SQLException {
         this.remote = remote;
@@ -65,7 +60,6 @@ final class PostgresReset implements Reset {
             return true;
         }
         used = true;
-        thorough |= link.variables().touchesRoles();
         List<String> values = new ArrayList<>();
         for (Map<String, String> settings :
                 List.of(own, custom, link.variables().keptThroughReset())) {
@@ -77,7 +71,6 @@ final class PostgresReset implements Reset {
         }
         // That wastes the values which a sequence has cached, so it is done only where a client may ask.
         String sql = (link.answersAboutSequences() ? "DISCARD SEQUENCES; " : "")
-                + (thorough ? RARE : "")
                 + RESET
                 + ", pg_catalog.set_config(?, ?, false)".repeat(values.size() / 2);
         StatementCache.Entry entry = link.statements().prepared(sql, null);
@@ -92,14 +85,7 @@ final class PostgresReset implements Reset {
                 hasRows = statement.getMoreResults();
             }
             try (ResultSet now = statement.getResultSet()) {
-                boolean same = now.next()
-                        && users.equals(List.of(now.getString(2), now.getString(3)))
-                        && now.getString(4).equals(roles.get("role"));
-                if (!thorough && (!same || now.getBoolean(5))) {
-                    thorough = true;
-                    return run(link);
-                }
-                if (!same) {
+                if (!(now.next() && users.equals(List.of(now.getString(2), now.getString(3))))) {
                     for (var role : roles.entrySet()) {
                         Sql.text(
                                 link.connection(),
