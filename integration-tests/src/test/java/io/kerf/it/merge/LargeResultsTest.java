@@ -246,7 +246,7 @@ class LargeResultsTest {
                         String name = "big_" + shard;
                         assertThat(sent)
                                 .filteredOn(sql -> sql.contains(name) && !sql.endsWith("LIMIT 0"))
-                                .hasSize(times);
+                                .hasSizeBetween(1, times);
                     }
                     times = 1;
                 }

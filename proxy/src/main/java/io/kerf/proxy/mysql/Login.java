@@ -58,7 +58,7 @@ final class Login {
         boolean mariaDb = version.contains("MariaDB");
         id = protocol.databases.nextId();
         offered = OFFERED
-                | (mariaDb ? Capability.EXTENDED_METADATA : Capability.MYSQL)
+                | (mariaDb ? Capability.EXTENDED_METADATA | Capability.CACHE_METADATA : Capability.MYSQL)
                 | (wire.offersTls() ? Capability.SSL : 0);
         boolean old = mariaDb || version.startsWith("5.");
         usual = old ? Scramble.NATIVE : Scramble.CACHING_SHA2;

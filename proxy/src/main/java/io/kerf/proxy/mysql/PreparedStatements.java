@@ -30,7 +30,12 @@ final class PreparedStatements {
 
     /** @param exact whether only a statement that the source has prepared too gives the same answer */
     private record Entry(
-            Limited statement, Prepared prepared, String database, boolean exact, ParameterValues values) {}
+            Limited statement,
+            Prepared prepared,
+            String database,
+            boolean exact,
+            ParameterValues values,
+            KnownColumns known) {}
 
     private final Client client;
     private final Runner runner;
@@ -82,7 +87,10 @@ final class PreparedStatements {
             latest = latest % Integer.MAX_VALUE + 1;
         } while (entries.containsKey(latest));
         last = latest;
-        entries.put(last, new Entry(statement, prepared, client.database(), exact, new ParameterValues(count)));
+        entries.put(
+                last,
+                new Entry(
+                        statement, prepared, client.database(), exact, new ParameterValues(count), new KnownColumns()));
         textSize += sql.length();
 
         ByteBuf out = replies.packets.begin().writeByte(0).writeIntLE(last);
@@ -150,7 +158,7 @@ final class PreparedStatements {
                     "a statement that was prepared in " + entry.database(),
                     "the connection is in " + client.database() + " now. Prepare it again");
         }
-        runner.run(new Runner.Request(entry.statement(), entry.prepared(), parameters, true, false));
+        runner.run(new Runner.Request(entry.statement(), entry.prepared(), parameters, entry.known(), false));
         if (hadLongData > 0) {
             client.forgetStatement();
         }

@@ -4,6 +4,7 @@ import io.kerf.api.merge.Rows;
 import io.kerf.proxy.mysql.driver.RowValues;
 import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.BinaryValues;
+import io.kerf.proxy.mysql.packet.Capability;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.FieldType;
 import io.kerf.proxy.mysql.packet.Packets;
@@ -22,6 +23,7 @@ final class ResultWriter {
     private final Replies replies;
     private final Packets packets;
     private final Rows rows;
+    private final @Nullable KnownColumns known;
     private final boolean binary;
     private final ColumnCache.Defined[] columns;
 
@@ -39,12 +41,13 @@ final class ResultWriter {
     private @Nullable SourceDriver driver;
     private boolean cameBinary;
 
-    ResultWriter(Client client, Replies replies, Rows rows, boolean binary) throws SQLException {
+    ResultWriter(Client client, Replies replies, Rows rows, @Nullable KnownColumns known) throws SQLException {
         this.client = client;
         this.replies = replies;
         this.packets = replies.packets;
         this.rows = rows;
-        this.binary = binary;
+        this.known = known;
+        this.binary = known != null;
         ResultSetMetaData about = rows.metaData();
         columns = new ColumnCache.Defined[rows.width()];
         charsets = new ClientCharset[columns.length];
@@ -69,12 +72,25 @@ final class ResultWriter {
     }
 
     void writeColumns(int status) {
-        Packets.writeLength(packets.begin(), columns.length);
+        ByteBuf out = packets.begin();
+        Packets.writeLength(out, columns.length);
+        boolean omitted = false;
+        if (client.can(Capability.CACHE_METADATA)) {
+            omitted = known != null && known.take(columns);
+            out.writeBoolean(!omitted);
+        }
         packets.end();
-        for (ColumnCache.Defined column : columns) {
-            packets.send(column.packet());
+        for (int i = 0; i < columns.length && !omitted; i++) {
+            packets.send(columns[i].packet());
         }
         replies.endOfColumns(status);
+    }
+
+    /** The client has had the whole of a query's one result. */
+    void keepColumns() {
+        if (known != null && client.can(Capability.CACHE_METADATA)) {
+            known.keep(columns);
+        }
     }
 
     void writeRows(long most) throws SQLException {

@@ -36,11 +36,19 @@ final class Runner {
      * One statement to run.
      *
      * @param prepared null unless its question marks are parameters
-     * @param binary whether its rows go by the binary protocol
+     * @param known null unless the client has prepared it, and so gets its rows by the binary protocol
      * @param more whether another statement's results will follow
      */
     record Request(
-            Limited statement, @Nullable Prepared prepared, Parameters parameters, boolean binary, boolean more) {
+            Limited statement,
+            @Nullable Prepared prepared,
+            Parameters parameters,
+            @Nullable KnownColumns known,
+            boolean more) {
+        boolean binary() {
+            return known != null;
+        }
+
         String sql() {
             return statement.sql();
         }
@@ -117,7 +125,7 @@ final class Runner {
             throw new SQLException(
                     "You have an error in your SQL syntax: only a prepared statement takes a ?", "42000", 1064);
         }
-        run(new Request(statement.with(safe.sql()), prepared, parameters, false, more));
+        run(new Request(statement.with(safe.sql()), prepared, parameters, null, more));
     }
 
     void run(Request request) throws SQLException {
@@ -127,8 +135,8 @@ final class Runner {
             OtherDatabase.retry(e, request, client, () -> {
                 Prepared there =
                         request.prepared() == null ? null : client.session().prepare(request.sql());
-                runTimed(new Request(
-                        request.statement(), there, request.parameters(), request.binary(), request.more()));
+                runTimed(
+                        new Request(request.statement(), there, request.parameters(), request.known(), request.more()));
                 return request;
             });
         }
@@ -182,9 +190,7 @@ final class Runner {
         } catch (SQLException e) {
             try (Outcome before = client.tally.takeUnfinished()) {
                 if (before != null && before.rows() != null) {
-                    answer(
-                            new Request(request.statement(), null, request.parameters(), request.binary(), true),
-                            before);
+                    answer(new Request(request.statement(), null, request.parameters(), request.known(), true), before);
                 }
             }
             throw e;
@@ -225,7 +231,7 @@ final class Runner {
             return;
         }
         List<MemoryMetaData.Column> texts = Collections.nCopies(own.columns().size(), MemoryMetaData.Column.text(""));
-        ResultWriter writer = new ResultWriter(client, replies, new MemoryRows(texts, own.rows()), request.binary());
+        ResultWriter writer = new ResultWriter(client, replies, new MemoryRows(texts, own.rows()), request.known());
         writer.define(own.columns());
         writer.writeColumns(status(request.more()));
         writer.writeRows(Limited.NO_LIMIT);
@@ -274,7 +280,7 @@ final class Runner {
         if (verb == Verb.CALL && !client.can(Capability.MULTI_RESULTS | Capability.MULTI_STATEMENTS)) {
             throw new SQLException("PROCEDURE can't return a result set in the given context", "0A000", 1312);
         }
-        ResultWriter writer = new ResultWriter(client, replies, rows, request.binary());
+        ResultWriter writer = new ResultWriter(client, replies, rows, request.known());
         if (verb == Verb.SHOW
                 && Verb.mentions(request.sql(), client.syntax(), "VARIABLES")
                 && !Verb.mentions(request.sql(), client.syntax(), "GLOBAL")) {
@@ -288,6 +294,9 @@ final class Runner {
         if (!another) {
             outcome.close();
             client.diagnostics.ended(warnings, warnings.size(), false);
+            if (verb == Verb.QUERY) {
+                writer.keepColumns();
+            }
         }
         replies.endOfRows(status(another || request.more()) | flags, warnings.size());
         return another;

@@ -135,6 +135,33 @@ class MySqlClientsTest {
         }
     }
 
+    /** MariaDB's driver is sent a prepared query's columns only when they change. */
+    @Test
+    void aPreparedQueryFollowsItsTable() throws Exception {
+        List<List<String>> logs = new ArrayList<>();
+        for (boolean direct : List.of(true, false)) {
+            List<String> log = new ArrayList<>();
+            try (Connection connection = connect("mariadb?useServerPrepStmts=true", direct);
+                    Statement plain = connection.createStatement();
+                    PreparedStatement query = connection.prepareStatement("SELECT * FROM moult WHERE id = ?")) {
+                plain.execute("CREATE TABLE moult (id INT PRIMARY KEY, n INT)");
+                query.setInt(1, 1);
+                for (String step : List.of(
+                        "INSERT INTO moult VALUES (1, 7)",
+                        "ALTER TABLE moult MODIFY n VARCHAR(9)",
+                        "ALTER TABLE moult ADD m BIGINT DEFAULT 3",
+                        "ALTER TABLE moult DROP n")) {
+                    plain.execute(step);
+                    log.addAll(seen(query.executeQuery()));
+                    log.addAll(seen(query.executeQuery()));
+                }
+                plain.execute("DROP TABLE moult");
+            }
+            logs.add(log);
+        }
+        assertThat(logs.get(1)).contains("2 7", "2 3").isEqualTo(logs.get(0));
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"mariadb?", "mysql?"})
     void aStatementCanBeCancelled(String driver) throws Exception {

@@ -21,6 +21,7 @@ public final class Capability {
     public static final long LONG_AUTH_DATA = 1 << 21;
     public static final long DEPRECATE_EOF = 1 << 24;
     public static final long EXTENDED_METADATA = 1L << 35;
+    public static final long CACHE_METADATA = 1L << 36;
 
     private Capability() {}
 }
