@@ -160,6 +160,12 @@ class UnsizedPoolTest {
             assertThat(pools.bank.everywhere("SELECT n FROM counted"))
                     .hasSize(19)
                     .doesNotHaveDuplicates();
+        }
+    }
+
+    @Test
+    void aLeaseForKeysWhileATransactionHoldsTheOnlyConnection() throws Exception {
+        try (Pools pools = new Pools(Backend.H2, 1)) {
             pools.holdingAll("COMMIT", "INSERT INTO flaked (id) VALUES (1)");
             assertThat(pools.bank.everywhere("SELECT id FROM flaked")).containsExactly("1");
         }

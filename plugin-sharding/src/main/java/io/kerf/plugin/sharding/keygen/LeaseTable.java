@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -29,10 +30,12 @@ final class LeaseTable implements Lease.Grantor {
     static final int FIRST_WORKER = 512;
 
     private static final int ATTEMPTS = 20;
+    private static final long PATIENCE_NANOS = 10_000_000_000L;
 
     private final Catalog catalog;
     private final String source;
     private final AtomicReference<@Nullable Lease> ahead = new AtomicReference<>();
+    private final AtomicBoolean granting = new AtomicBoolean();
 
     LeaseTable(Catalog catalog, String source) {
         this.catalog = catalog;
@@ -48,10 +51,12 @@ final class LeaseTable implements Lease.Grantor {
         try {
             return catalog.withConnection(source, connection -> grant(connection, last, time));
         } catch (SQLException failure) {
-            if (failure instanceof KerfException own && own.code() == ErrorCode.CONTENDED) {
-                Thread later = new Thread(() -> grantAhead(last, time), "kerf-key-lease");
-                later.setDaemon(true);
-                later.start();
+            if (isContended(failure)) {
+                if (granting.compareAndSet(false, true)) {
+                    Thread later = new Thread(() -> grantAhead(last, time), "kerf-key-lease");
+                    later.setDaemon(true);
+                    later.start();
+                }
                 throw failure;
             }
             throw new KerfException(
@@ -65,14 +70,27 @@ final class LeaseTable implements Lease.Grantor {
 
     /** The transaction that asked holds the pool's last connection. It will let go, and its next try must not fail too. */
     private void grantAhead(@Nullable Lease last, long time) {
+        long start = System.nanoTime();
         try {
-            catalog.withConnection(source, connection -> {
-                ahead.set(grant(connection, last, time));
-                return true;
-            });
-        } catch (SQLException e) {
-            // The next client that needs a key meets it too, and reports it.
+            while (System.nanoTime() - start < PATIENCE_NANOS) {
+                try {
+                    ahead.set(catalog.withConnection(source, connection -> grant(connection, last, time)));
+                    return;
+                } catch (SQLException e) {
+                    // The next try may have taken the connection first. Any other failure, a client will meet and
+                    // report.
+                    if (!isContended(e)) {
+                        return;
+                    }
+                }
+            }
+        } finally {
+            granting.set(false);
         }
+    }
+
+    private static boolean isContended(SQLException e) {
+        return e instanceof KerfException own && own.code() == ErrorCode.CONTENDED;
     }
 
     private static Lease grant(Connection connection, @Nullable Lease last, long time) throws SQLException {
