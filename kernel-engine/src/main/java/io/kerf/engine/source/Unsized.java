@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,7 @@ import org.slf4j.LoggerFactory;
 final class Unsized {
     private static final Logger LOG = LoggerFactory.getLogger(Unsized.class);
     private static final long LOOK_MILLIS = 20;
+    private static final int GIVE_WAY_MILLIS = 200;
     /** Longer than it takes to open a connection. */
     private static final long FULL_NANOS = TimeUnit.MILLISECONDS.toNanos(1_200);
     /** The application may use the pool too, so what has been learnt of its size does not last. */
@@ -30,6 +32,8 @@ final class Unsized {
 
     private final LeasePool pool;
     private final Waits waits;
+
+    private final AtomicInteger ownWaits = new AtomicInteger();
 
     private int waiting;
     private long lastProgress;
@@ -49,6 +53,11 @@ final class Unsized {
         CompletableFuture<Connection> coming = new CompletableFuture<>();
         begin();
         try {
+            if (borrower == null) {
+                ownWaits.incrementAndGet();
+            } else {
+                giveWay(coming);
+            }
             pool.sources().threads().run(() -> fetch(coming));
             while (!coming.isDone()) {
                 Threads.awaitAtMost(coming, LOOK_MILLIS, TimeUnit.MILLISECONDS);
@@ -71,7 +80,16 @@ final class Unsized {
             end();
             if (borrower != null) {
                 borrower.awaited = null;
+            } else {
+                ownWaits.decrementAndGet();
             }
+        }
+    }
+
+    /** Pools are not fair, and a transaction that tries again would take the only connection from the work that it needs. */
+    private void giveWay(CompletableFuture<Connection> coming) {
+        for (int left = GIVE_WAY_MILLIS; left > 0 && single && ownWaits.get() > 0; left--) {
+            Threads.awaitAtMost(coming, 1, TimeUnit.MILLISECONDS);
         }
     }
 

@@ -74,7 +74,11 @@ final class LeaseTable implements Lease.Grantor {
         try {
             while (System.nanoTime() - start < PATIENCE_NANOS) {
                 try {
-                    ahead.set(catalog.withConnection(source, connection -> grant(connection, last, time)));
+                    // It is there before the next client gets the connection.
+                    catalog.withConnection(source, connection -> {
+                        ahead.set(grant(connection, last, time));
+                        return true;
+                    });
                     return;
                 } catch (SQLException e) {
                     // The next try may have taken the connection first. Any other failure, a client will meet and
