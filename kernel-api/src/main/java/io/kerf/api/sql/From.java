@@ -30,6 +30,11 @@ public sealed interface From extends Node {
         public List<Node> children() {
             return Children.of(subqueries);
         }
+
+        /** The name by which the rest of the statement refers to it: its alias, if it has one. */
+        public Identifier knownAs() {
+            return alias == null ? name.last() : alias.name();
+        }
     }
 
     /** A query in parentheses. */

@@ -17,4 +17,9 @@ public record Span(int start, int end) {
     public boolean contains(Span other) {
         return start <= other.start && other.end <= end;
     }
+
+    /** Its characters in the text that it is a span of. */
+    public String textIn(String sql) {
+        return sql.substring(start, end);
+    }
 }

@@ -210,7 +210,7 @@ public sealed class Bound implements BoundStatement {
     @Override
     public String text(Span span) {
         tie(span);
-        return text.sql().substring(span.start(), span.end());
+        return span.textIn(text.sql());
     }
 
     @Override

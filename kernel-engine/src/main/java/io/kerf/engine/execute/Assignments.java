@@ -160,7 +160,7 @@ final class Assignments {
         VariableKind kind = kind(variable);
         Controls controls = new Controls(client);
         String typed =
-                text.sql().substring(variable.span().start(), variable.span().end());
+                variable.span().textIn(text.sql());
         if (kind == VariableKind.ALL) {
             return this::resetAll;
         }
@@ -192,7 +192,7 @@ final class Assignments {
 
     private String constant(Control.Variable variable, Lexed text) throws SQLException {
         Expr value = variable.values().get(0);
-        String typed = text.sql().substring(value.span().start(), value.span().end());
+        String typed = value.span().textIn(text.sql());
         if (value instanceof Expr.Column word) {
             return word.name().name();
         }

@@ -104,9 +104,7 @@ final class TableOids {
                     .flatMap(select -> ((Select) select).from().stream())
                     .flatMap(TableOids::tables)
                     .filter(table -> column.table() == null
-                            || (table.alias() == null
-                                            ? table.name().last()
-                                            : table.alias().name())
+                            || table.knownAs()
                                     .name()
                                     .equals(column.table().last().name()))
                     .distinct()
@@ -136,7 +134,6 @@ final class TableOids {
     }
 
     private static String qualified(Scan scan, String table) {
-        String schema = scan.schemaName();
-        return (schema == null ? "" : Dialect.POSTGRESQL.quote(schema) + ".") + Dialect.POSTGRESQL.quote(table);
+        return Dialect.POSTGRESQL.quote(scan.schemaName(), table);
     }
 }

@@ -74,8 +74,7 @@ final class ViewWrite {
     private static boolean hasOwnWays(Bound bound, Scan view) throws SQLException {
         Dialect dialect = bound.dialect();
         String schema = view.schemaName();
-        String name = (schema == null ? "" : dialect.quote(schema) + ".")
-                + dialect.quote(view.schema().orElseThrow().name());
+        String name = dialect.quote(schema, view.schema().orElseThrow().name());
         return bound.catalog()
                 .withConnection(
                         view.placement().nodes().get(0).source(),
@@ -123,7 +122,7 @@ final class ViewWrite {
         From.Alias alias = mention.alias();
         // MariaDB's INSERT and DELETE take no alias.
         boolean aliased = alias != null || bound.dialect() == Dialect.POSTGRESQL || dml instanceof Dml.Update;
-        Identifier known = alias == null ? view.name().last() : alias.name();
+        Identifier known = mention.knownAs();
         String qualifier =
                 aliased ? bound.text(known.span()) : typed(base.name().last().span());
         refuseObstacles(mention, aliased);
@@ -164,7 +163,7 @@ final class ViewWrite {
         }
         for (From.Table other : bound.all(From.Table.class)) {
             Identifier name =
-                    other.alias() == null ? other.name().last() : other.alias().name();
+                    other.knownAs();
             boolean hides = dml instanceof Dml.Delete
                     && !aliased
                     && isSame(name.name(), base.name().last().name());
@@ -184,7 +183,7 @@ final class ViewWrite {
     }
 
     private String typed(Span span) {
-        return stored.sql().substring(span.start(), span.end());
+        return span.textIn(stored.sql());
     }
 
     private @Nullable String behind(Identifier name) {

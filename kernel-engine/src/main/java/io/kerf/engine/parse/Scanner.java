@@ -48,6 +48,11 @@ public final class Scanner {
         return lexer.is(word);
     }
 
+    /** 1 for an opening parenthesis, -1 for a closing one, and else 0. */
+    public int nesting() {
+        return is("(") ? 1 : is(")") ? -1 : 0;
+    }
+
     /** Moves past the token if it is this word or symbol. */
     public boolean accept(String word) {
         boolean found = is(word);

@@ -94,6 +94,11 @@ public record Token(Kind kind, Span span, String word, String value, int index, 
         return false;
     }
 
+    /** 1 for an opening parenthesis, -1 for a closing one, and else 0. */
+    public int nesting() {
+        return is("(") ? 1 : is(")") ? -1 : 0;
+    }
+
     /** What it names, if it is a word or a quoted identifier. */
     public @Nullable Identifier name() {
         return isName() ? new Identifier(span, value, kind == Kind.QUOTED_NAME) : null;

@@ -72,5 +72,8 @@ public interface Plan {
     /** The answer to PREVIEW. */
     record Preview(List<Unit> units, String merge) {
         public static final String ONE_SHARD = "none: one shard";
+
+        /** Of a statement that sends nothing, or learns what it sends only as it runs. */
+        public static final Preview NOTHING = new Preview(List.of(), "");
     }
 }

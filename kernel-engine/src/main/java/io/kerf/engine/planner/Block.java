@@ -59,7 +59,7 @@ sealed interface Block {
         private String until(String word) {
             int first = at;
             for (int depth = 0; at < tokens.size() && (depth > 0 || !next().is(word)); at++) {
-                depth += next().is("(") ? 1 : next().is(")") ? -1 : 0;
+                depth += next().nesting();
             }
             String text = at == first
                     ? ""

@@ -95,7 +95,7 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
 
     @Override
     public Preview preview(Run run) {
-        return new Preview(List.of(), "");
+        return Preview.NOTHING;
     }
 
     @Override

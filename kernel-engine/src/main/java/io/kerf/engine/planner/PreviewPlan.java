@@ -30,6 +30,6 @@ record PreviewPlan(Plan plan) implements Plan {
 
     @Override
     public Preview preview(Run run) {
-        return new Preview(List.of(), "");
+        return Preview.NOTHING;
     }
 }

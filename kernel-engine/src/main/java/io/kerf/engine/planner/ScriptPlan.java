@@ -154,7 +154,7 @@ final class ScriptPlan implements Plan {
 
     @Override
     public Preview preview(Run run) {
-        return new Preview(List.of(), "");
+        return Preview.NOTHING;
     }
 
     @Override

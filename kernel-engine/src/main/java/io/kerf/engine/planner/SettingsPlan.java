@@ -80,7 +80,7 @@ record SettingsPlan(String settings, String statement, Source source) implements
 
     @Override
     public Preview preview(Run run) {
-        return new Preview(List.of(), "");
+        return Preview.NOTHING;
     }
 
     @Override

@@ -134,7 +134,7 @@ record Definition(
         int at = 0;
         for (int depth = 0; at < tokens.size() - 3; at++) {
             Token token = tokens.get(at);
-            depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+            depth += token.nesting();
             if (depth == 0 && token.is(")")) {
                 break;
             }

@@ -65,7 +65,7 @@ final class Equalities {
         int at = from;
         for (; at < body.tokens.size(); at++) {
             Token token = body.at(at);
-            depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+            depth += token.nesting();
             if (depth < 0
                     || (depth == 0
                             && !body.at(at - 1).is(".")
@@ -131,7 +131,7 @@ final class Equalities {
         int depth = 0;
         for (int at = 0; at < body.tokens.size(); at++) {
             Token before = body.at(at - 1);
-            depth += before.is("(") ? 1 : before.is(")") ? -1 : 0;
+            depth += before.nesting();
             // A cursor declares parameters of its own.
             boolean listed = before.is("(", ",")
                     && depth > 0
@@ -195,9 +195,7 @@ final class Equalities {
         for (Map.Entry<Body.Mention, Reach.Table> use :
                 reach.mentions.getOrDefault(body, Map.of()).entrySet()) {
             if (use.getKey().at() == at && use.getValue().scan().schema().isPresent() && !mayBeCte(at)) {
-                Identifier alias = table.alias() == null
-                        ? table.name().last()
-                        : table.alias().name();
+                Identifier alias = table.knownAs();
                 return items.add(
                         new Item(alias.name(), use.getKey(), use.getValue().scan()));
             }
@@ -264,7 +262,7 @@ final class Equalities {
         int outermost = Integer.MAX_VALUE;
         boolean invents = false;
         for (int at = 0; at < body.tokens.size(); at++) {
-            depth += body.at(at).is("(") ? 1 : body.at(at).is(")") ? -1 : 0;
+            depth += body.at(at).nesting();
             own = at == token ? depth : own;
             outermost = body.at(at).is("FROM") ? Math.min(outermost, depth) : outermost;
             invents |=

@@ -175,7 +175,10 @@ public final class Session extends ListedSession implements Statements {
     }
 
     private Lexed current(Prepared prepared) throws SQLException {
-        Syntax syntax = syntaxFor(prepared.sql());
+        return readAs(prepared, syntaxFor(prepared.sql()));
+    }
+
+    private static Lexed readAs(Prepared prepared, Syntax syntax) throws SQLException {
         return sameSyntax(prepared.text(), syntax) ? prepared.text() : Lexed.of(prepared.sql(), syntax, true);
     }
 
@@ -301,7 +304,7 @@ public final class Session extends ListedSession implements Statements {
             return last;
         }
         Prepared.Compiled fresh =
-                compile(sameSyntax(prepared.text(), syntax) ? prepared.text() : Lexed.of(prepared.sql(), syntax, true));
+                compile(readAs(prepared, syntax));
         if (shared && fresh.generation() >= 0) {
             engine.keep(prepared, fresh);
         }

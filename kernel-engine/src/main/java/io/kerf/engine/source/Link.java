@@ -20,6 +20,7 @@ public final class Link {
     private static final int MOST_READS = 64;
 
     private static final int LONGEST_READ = 4096;
+    private static final int MOST_ASKED = 64;
 
     private final Connection borrowed;
     private final Connection connection;
@@ -237,7 +238,7 @@ public final class Link {
         }
         List<String> names =
                 asked.stream().filter(name -> !client.hasEverSet(name)).toList();
-        if (pool.asked.size() < MOST_READS) {
+        if (pool.asked.size() < MOST_ASKED) {
             pool.asked.addAll(names);
         }
         return !names.isEmpty() && ((PostgresReset) session.reset).hasTraceOf(connection, names);
@@ -252,7 +253,7 @@ public final class Link {
         for (String name : Settings.askedIn(sql)) {
             if (!client.hasEverSet(name)
                     && !reset.knows(name)
-                    && pool.asked.size() < MOST_READS
+                    && pool.asked.size() < MOST_ASKED
                     && variables.read(name).isEmpty()) {
                 pool.asked.add(name);
                 return true;

@@ -85,11 +85,11 @@ final class OwnAssignments {
             if (variable.scope() == Control.Scope.SESSION && variable.name().endsWith("_connection")) {
                 collation = null;
             }
-            rest.add(sql.substring(variable.span().start(), variable.span().end()));
+            rest.add(variable.span().textIn(sql));
             return;
         }
         Span span = variable.values().get(0).span();
-        String value = sql.substring(span.start(), span.end());
+        String value = span.textIn(sql);
         if (variable.name().equals("names")) {
             names(new Scanner(value, client.syntax()));
             return;

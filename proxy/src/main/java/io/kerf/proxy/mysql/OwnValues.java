@@ -35,7 +35,7 @@ final class OwnValues {
             int start = token.start();
             int end = token.end();
             boolean first = startsItem;
-            depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+            depth += token.nesting();
             startsItem = depth == 0 && (token.is(",") || token.is(verb == Verb.SET ? "SET" : "SELECT"));
             String value = token.isVariable() && !(first && verb == Verb.SET) ? variable(token.text(), client) : null;
             boolean asksDatabase = !client.hasDatabase() && (token.is("DATABASE") || token.is("SCHEMA"));

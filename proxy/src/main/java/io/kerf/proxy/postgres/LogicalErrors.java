@@ -34,9 +34,7 @@ final class LogicalErrors {
             return error;
         }
         String sent = Pgjdbc.sent(e);
-        int found = request == null
-                ? 0
-                : sent == null ? 0 : position(sent, Integer.parseInt(position), request.sql(), client);
+        int found = request == null || sent == null ? 0 : position(sent, Integer.parseInt(position), request.sql(), client);
         return error.with(
                 ServerError.POSITION, found == 0 || request == null ? null : String.valueOf(request.offset() + found));
     }

@@ -200,6 +200,6 @@ record SentValues(String sql, @Nullable List<Column> shown) {
     }
 
     private static String text(Node node, String sql) {
-        return sql.substring(node.span().start(), node.span().end());
+        return node.span().textIn(sql);
     }
 }

@@ -48,7 +48,7 @@ final class Shared {
             .<String, Parsed.Text>weigher((sql, text) -> ENTRY_WEIGHT + 3 * sql.length())
             .build();
 
-    /** The queries that stand for function call messages, by the function's OID. */
+    /** Those that function call messages have named, by their OIDs. */
     final Map<Integer, FunctionCalls.Function> functions = new ConcurrentHashMap<>();
 
     final Listeners listeners;

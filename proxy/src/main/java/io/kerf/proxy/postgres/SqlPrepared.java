@@ -95,7 +95,7 @@ final class SqlPrepared {
                                 || tokens.is("(")
                                 || List.of("ANALYZE", "ANALYSE", "VERBOSE").contains(tokens.word()));
                 tokens.next()) {
-            depth += Tokens.nesting(tokens);
+            depth += tokens.nesting();
         }
         if (!tokens.is("EXECUTE")) {
             return explain;
@@ -142,7 +142,7 @@ final class SqlPrepared {
         do {
             int start = tokens.start();
             for (int depth = 0; !tokens.atEnd() && (depth > 0 || !(tokens.is(",") || tokens.is(")"))); tokens.next()) {
-                depth += tokens.is("[") ? 1 : tokens.is("]") ? -1 : Tokens.nesting(tokens);
+                depth += tokens.is("[") ? 1 : tokens.is("]") ? -1 : tokens.nesting();
             }
             items.add(sql.substring(start, tokens.start()));
         } while (tokens.accept(","));

@@ -16,7 +16,7 @@ public record CommandPlan(Command command) implements Plan {
 
     @Override
     public Preview preview(Run run) {
-        return new Preview(List.of(), "");
+        return Preview.NOTHING;
     }
 
     @Override

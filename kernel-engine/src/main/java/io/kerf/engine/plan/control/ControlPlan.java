@@ -42,6 +42,6 @@ public record ControlPlan(
 
     @Override
     public Preview preview(Run run) {
-        return new Preview(List.of(), "");
+        return Preview.NOTHING;
     }
 }

@@ -16,6 +16,6 @@ record DiscardPlan() implements Plan {
 
     @Override
     public Preview preview(Run run) {
-        return new Preview(List.of(), "");
+        return Preview.NOTHING;
     }
 }

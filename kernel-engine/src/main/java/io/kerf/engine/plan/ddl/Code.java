@@ -110,7 +110,7 @@ record Code(List<Token> tokens, String sql) {
     int closing(int index) {
         int depth = 0;
         for (int at = index; at < size(); at++) {
-            depth += at(at).is("(") ? 1 : at(at).is(")") ? -1 : 0;
+            depth += at(at).nesting();
             if (depth == 0) {
                 return at;
             }

@@ -85,9 +85,9 @@ public final class MaterializedViews {
             return null;
         }
         Source source = sources.get(Change.sourceOf(context.blank().table(name, false, false)));
-        String view = text.sql().substring(name.span().start(), name.span().end());
+        String view = name.span().textIn(text.sql());
         String sql =
-                text.sql().substring(statement.span().start(), statement.span().end());
+                statement.span().textIn(text.sql());
         return new Plan() {
             @Override
             public Outcome run(Run run) throws SQLException {

@@ -50,7 +50,7 @@ final class RoutineNames {
     private static boolean isInFrom(Code code, int index) {
         int depth = 0;
         for (int at = index - 1; at >= 0; at--) {
-            depth = Math.max(0, depth + (code.at(at).is(")") ? 1 : code.at(at).is("(") ? -1 : 0));
+            depth = Math.max(0, depth - code.at(at).nesting());
             if (depth == 0 && code.at(at).is("FROM", "SELECT", "WHERE", "BY", "SET", "VALUES", "INTO", "RETURN", ";")) {
                 return code.at(at).is("FROM");
             }

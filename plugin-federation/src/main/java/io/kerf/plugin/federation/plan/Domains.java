@@ -58,8 +58,7 @@ final class Domains {
         String schema = table.schemaName() != null
                 ? table.schemaName()
                 : outline.query.catalog().currentSchema();
-        String name = (schema == null ? "" : outline.dialect.quote(schema) + ".")
-                + outline.dialect.quote(table.schema().orElseThrow().name());
+        String name = outline.dialect.quote(schema, table.schema().orElseThrow().name());
         return outline.query.catalog().withAnyCopy(node.source(), connection -> {
             try (PreparedStatement statement = connection.prepareStatement(SQL)) {
                 statement.setString(1, name);

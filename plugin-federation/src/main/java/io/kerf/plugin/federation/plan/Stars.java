@@ -78,8 +78,7 @@ final class Stars {
             return rows;
         }
         String schema = table.table().schemaName();
-        String type = (schema == null ? "" : outline.dialect.quote(schema) + ".")
-                + outline.dialect.quote(node.get().table());
+        String type = outline.dialect.quote(schema, node.get().table());
         String name = outline.dialect.quote(table.name());
         for (Expr.Column column : Nodes.within(table.region.block.whole(), Expr.Column.class)) {
             if (isRowOf(outline, column, table)) {

@@ -56,7 +56,7 @@ public record Limited(String sql, Verb verb, int seconds, long rows) {
         }
         int depth = 0;
         for (Scanner token = new Scanner(sql, syntax); !token.atEnd(); token.next()) {
-            depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+            depth += token.nesting();
             if (depth == 0 && (token.is("LIMIT") || token.is("FETCH"))) {
                 return NO_LIMIT;
             }

@@ -43,7 +43,7 @@ public record CopyStatement(
         String subject;
         if (tokens.accept("(")) {
             for (int depth = 0; !tokens.atEnd() && (depth > 0 || !tokens.is(")")); tokens.next()) {
-                depth += Tokens.nesting(tokens);
+                depth += tokens.nesting();
             }
             subject = sql.substring(start + 1, tokens.start());
             Tokens.expect(tokens, ")");
@@ -66,7 +66,7 @@ public record CopyStatement(
         if (in && tokens.accept("WHERE")) {
             condition = sql.substring(tokens.start());
             for (int depth = 0; !tokens.atEnd() && (depth > 0 || !tokens.is(")")); tokens.next()) {
-                depth += Tokens.nesting(tokens);
+                depth += tokens.nesting();
             }
             Tokens.refuseSubquery(condition, syntax, "COPY FROM WHERE condition");
         }

@@ -77,7 +77,7 @@ public final class CursorSyntax {
                 tokens.next();
                 return !tokens.is("READ") && !tokens.is("(");
             }
-            depth += Tokens.nesting(tokens);
+            depth += tokens.nesting();
         }
         return false;
     }

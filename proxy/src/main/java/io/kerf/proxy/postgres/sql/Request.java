@@ -108,7 +108,7 @@ public record Request(String sql, Kind kind, String tag, int offset) {
             if (List.of("SELECT", "INSERT", "UPDATE", "DELETE", "MERGE").contains(word)) {
                 return word;
             }
-            depth += Tokens.nesting(tokens);
+            depth += tokens.nesting();
             afterPart = !tokens.is(",") && (afterPart || tokens.is(")"));
         }
         return "SELECT";
@@ -153,7 +153,7 @@ public record Request(String sql, Kind kind, String tag, int offset) {
             if (depth == 0 && tokens.is(word)) {
                 return true;
             }
-            depth += Tokens.nesting(tokens);
+            depth += tokens.nesting();
         }
         return false;
     }

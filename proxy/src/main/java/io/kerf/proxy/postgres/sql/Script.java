@@ -42,7 +42,7 @@ public final class Script {
         int blocks = 0;
         // A rule has semicolons within parentheses, and a routine within BEGIN ATOMIC.
         while (!tokens.atEnd() && !(tokens.is(";") && depth <= 0 && blocks == 0)) {
-            depth += Tokens.nesting(tokens);
+            depth += tokens.nesting();
             if (creates && tokens.accept("BEGIN")) {
                 blocks += tokens.is("ATOMIC") ? 1 : 0;
                 continue;

@@ -44,11 +44,6 @@ public final class Tokens {
         return found;
     }
 
-    /** How the token changes the depth of parentheses. */
-    public static int nesting(Scanner tokens) {
-        return tokens.is("(") ? 1 : tokens.is(")") ? -1 : 0;
-    }
-
     public static void refuseSubquery(String expression, Syntax syntax, String place) throws ServerError {
         for (Scanner tokens = new Scanner(expression, syntax); !tokens.atEnd(); tokens.next()) {
             if (tokens.is("SELECT") || tokens.is("TABLE") || tokens.is("VALUES")) {

@@ -34,9 +34,6 @@ import org.postgresql.jdbc.PgResultSetMetaData;
 
 /** What the proxy needs of PostgreSQL's driver and JDBC does not offer: OIDs and modifiers, both ways. */
 public final class Pgjdbc {
-    /** The type of a gathered table's whole row. */
-    private static final int RECORD = 2249;
-
     private static final Class<? extends PreparedStatement> STATEMENT = statementClass();
     private static final VarHandle PARAMETERS = field(STATEMENT, "preparedParameters", ParameterList.class);
     private static final VarHandle QUERY = field(STATEMENT, "preparedQuery", CachedQuery.class);
@@ -157,7 +154,8 @@ public final class Pgjdbc {
             }
             Column origin = described.get(about).get(i);
             Column own = columns.get(i);
-            int type = own.type() == RECORD ? origin.type() : own.type();
+            // A gathered table's whole row has become an anonymous record.
+            int type = own.type() == Builtin.RECORD.oid() ? origin.type() : own.type();
             columns.set(i, new Column(own.name(), origin.table(), origin.position(), type, own.size(), own.modifier()));
         }
         return columns;

@@ -38,6 +38,7 @@ final class Snapshot {
             UNION ALL SELECT oid, format('table %s.%I', relnamespace::regnamespace, relname), NULL, NULL, NULL, NULL
             FROM pg_catalog.pg_class WHERE oid >= 10000 AND relkind NOT IN ('i', 'I', 't')""";
 
+    /** In a stored expression a constant is a list of its bytes, which this looks for too. */
     private static final String READS_APPLICATION_NAME = """
             SELECT 1 FROM (
               SELECT prosrc || coalesce(to_jsonb(p) ->> 'prosqlbody', '') FROM pg_catalog.pg_proc p WHERE oid >= 16384
@@ -51,7 +52,6 @@ final class Snapshot {
     /** From here up, an OID is neither a source's nor the logical catalog's. */
     private static final int PROVISIONAL = 2_000_000_000;
 
-    /** In a stored expression a constant is a list of its bytes, which the query above looks for too. */
     private record Listing(String url, List<List<String>> rows, boolean readsApplicationName) {}
 
     final long generation;
