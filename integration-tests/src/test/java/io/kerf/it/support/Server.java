@@ -64,11 +64,6 @@ public abstract sealed class Server implements AutoCloseable permits MariaDbServ
     /** Starts the server again after {@link #kill} or {@link #stop}, with its data and port, and waits for it. */
     public abstract void start();
 
-    public final void restart() {
-        stop();
-        start();
-    }
-
     /** Ends the server and deletes its files. */
     @Override
     public final synchronized void close() {

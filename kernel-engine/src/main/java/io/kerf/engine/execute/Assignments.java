@@ -9,7 +9,6 @@ import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.parse.Lexed;
-import io.kerf.engine.parse.Syntax;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.SessionVariables;
@@ -19,20 +18,16 @@ import io.kerf.engine.source.StatementCache;
 import io.kerf.engine.source.VariableSync;
 import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -49,10 +44,12 @@ final class Assignments {
 
     private final Client client;
     private final Dialect dialect;
+    private final Adoption adoption;
 
     Assignments(Client client) throws SQLException {
         this.client = client;
         this.dialect = client.dialect();
+        this.adoption = new Adoption(client);
     }
 
     Outcome run(Control.SetVariables set, Call call) throws SQLException {
@@ -159,8 +156,7 @@ final class Assignments {
     private Step<Outcome> effect(Control.Variable variable, Lexed text) throws SQLException {
         VariableKind kind = kind(variable);
         Controls controls = new Controls(client);
-        String typed =
-                variable.span().textIn(text.sql());
+        String typed = variable.span().textIn(text.sql());
         if (kind == VariableKind.ALL) {
             return this::resetAll;
         }
@@ -336,12 +332,12 @@ final class Assignments {
         }
         Lease lease = home(computes);
         try {
-            announce(lease, names.keySet());
+            adoption.announce(lease, names.keySet());
             Outcome outcome = work.around(
                     lease, sql, () -> send(lease, Unit.withParametersOf(call.text(), lease.source(), sql), call));
             if (!local || lease.inTransaction()) {
                 for (var name : names.entrySet()) {
-                    adopt(lease, name.getKey(), name.getValue(), local);
+                    adoption.adopt(lease, name.getKey(), name.getValue(), local);
                 }
             }
             return outcome;
@@ -350,80 +346,13 @@ final class Assignments {
         }
     }
 
-    /** Call this before a statement that sets them. */
-    void announce(Lease lease, Collection<String> names) throws SQLException {
-        try {
-            for (String name : names) {
-                lease.link().variables().willChange(name);
-            }
-        } catch (SQLException e) {
-            throw client.failedLater(lease, e);
-        }
-    }
-
-    /**
-     * Makes the connection's value the client's.
-     *
-     * @param reset whether it has gone back to its default
-     */
-    void adopt(Lease lease, String name, boolean reset, boolean local) throws SQLException {
-        try {
-            String value = lease.link().variables().read(name);
-            client.triggered.assigned(name, value);
-            client.settings.change(change(lease, name, value, reset), local);
-            if (!local) {
-                client.pins.decided(name);
-            }
-        } catch (SQLException e) {
-            throw client.failedLater(lease, e);
-        }
-    }
-
-    /** What it means to the client that its connection has this value. */
-    UnaryOperator<ClientSettings.State> change(Lease lease, String name, String value, boolean reset)
-            throws SQLException {
-        Connection connection = lease.connection();
-        // Sources may differ in their defaults, so each goes back to its own.
-        String kept = reset ? dialect == Dialect.MYSQL ? "DEFAULT" : null : value;
-        if (dialect == Dialect.MYSQL && name.equals("sql_mode")) {
-            Syntax syntax = client.syntax().withSqlMode(Sql.text(connection, "SELECT @@session.sql_mode"));
-            return state -> state.with(name, kept).withSyntax(syntax);
-        }
-        if (dialect == Dialect.POSTGRESQL && name.equals("standard_conforming_strings")) {
-            Syntax syntax = client.syntax().withBackslashEscapes(value.equals("off"));
-            return state -> state.with(name, kept).withSyntax(syntax);
-        }
-        if (dialect != Dialect.MYSQL && name.equals(schemaVariable())) {
-            String schema = reset ? null : Objects.requireNonNullElse(connection.getSchema(), "");
-            return state -> state.with(name, kept).withSchema(schema);
-        }
-        return state -> state.with(name, kept);
-    }
-
-    /** Takes over the isolation level or the access mode that code has given the connection. */
-    void adoptMode(Lease lease, String name) throws SQLException {
-        if (name.endsWith("_isolation") || name.endsWith("_read_only")) {
-            String value =
-                    Sql.text(lease.connection(), (dialect == Dialect.MYSQL ? "SELECT @@session." : "SHOW ") + name);
-            client.characteristics(client.characteristics()
-                    .with(
-                            name.endsWith("_isolation")
-                                    ? new Control.Mode(Controls.isolation(value), null)
-                                    : new Control.Mode(null, value.equals("1") || value.equalsIgnoreCase("on"))));
-        }
-    }
-
-    private String schemaVariable() {
-        return dialect == Dialect.H2 ? "schema" : "search_path";
-    }
-
     void setSchema(@Nullable String name) throws SQLException {
         if (dialect == Dialect.MYSQL) {
             return;
         }
         Lease lease = home(false);
         try {
-            announce(lease, List.of(schemaVariable()));
+            adoption.announce(lease, List.of(adoption.schemaVariable()));
             if (name != null) {
                 try {
                     lease.connection().setSchema(name);
@@ -431,7 +360,7 @@ final class Assignments {
                     throw client.failedLater(lease, e);
                 }
             }
-            adopt(lease, schemaVariable(), name == null, false);
+            adoption.adopt(lease, adoption.schemaVariable(), name == null, false);
         } finally {
             client.borrower.drop(lease);
         }

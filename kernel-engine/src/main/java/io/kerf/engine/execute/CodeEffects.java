@@ -59,12 +59,12 @@ final class CodeEffects {
     void follow() throws SQLException {
         Link link = lease.link();
         Dialect dialect = link.dialect();
-        Assignments assignments = new Assignments(client);
+        Adoption adoption = new Adoption(client);
         if (!before.isEmpty()) {
             for (var now : Settings.read(link, before.keySet()).entrySet()) {
                 String old = before.get(now.getKey());
                 if (old != null && !old.equals(now.getValue())) {
-                    take(assignments, now.getKey(), old);
+                    take(adoption, now.getKey(), old);
                 }
             }
         }
@@ -77,7 +77,7 @@ final class CodeEffects {
                     .forEach(names::add);
             for (String name : names) {
                 link.variables().mayHaveChanged(name, "NULL");
-                assignments.adopt(lease, name, false, false);
+                adoption.adopt(lease, name, false, false);
             }
         }
         if (procedure
@@ -89,16 +89,16 @@ final class CodeEffects {
         }
     }
 
-    private void take(Assignments assignments, String name, String old) throws SQLException {
+    private void take(Adoption adoption, String name, String old) throws SQLException {
         Dialect dialect = client.dialect();
         if (!VariableKind.isCarried(name, dialect)) {
             client.pins.keep(lease.source()).addUnknown();
-            assignments.adoptMode(lease, name);
+            adoption.adoptMode(lease, name);
         } else if (VariableKind.carriedAs(name, dialect).contains(name)) {
             lease.link().variables().mayHaveChanged(name, old);
             // Only the end of the transaction shows whether it was SET LOCAL.
             boolean local = dialect == Dialect.POSTGRESQL && lease.inTransaction();
-            assignments.adopt(lease, name, false, local);
+            adoption.adopt(lease, name, false, local);
             if (local) {
                 client.pins
                         .keepBriefly(lease.source())
@@ -116,7 +116,7 @@ final class CodeEffects {
         for (var now : Settings.read(lease.link(), made.keySet()).entrySet()) {
             lease.link().variables().mayHaveChanged(now.getKey(), now.getValue());
             if (made.getOrDefault(now.getKey(), Set.of()).contains(now.getValue())) {
-                new Assignments(client).adopt(lease, now.getKey(), false, false);
+                new Adoption(client).adopt(lease, now.getKey(), false, false);
             }
         }
     }
@@ -131,7 +131,7 @@ final class CodeEffects {
         for (var now : Settings.read(lease.link(), names).entrySet()) {
             if (Settings.isSet(now.getValue())) {
                 lease.link().variables().mayHaveChanged(now.getKey(), "");
-                new Assignments(client).adopt(lease, now.getKey(), false, lease.inTransaction());
+                new Adoption(client).adopt(lease, now.getKey(), false, lease.inTransaction());
             }
         }
     }

@@ -136,6 +136,12 @@ public final class Executor extends ClientControl {
         }
     }
 
+    private void show(List<Unit> units, Call call) {
+        if (executors.trace.showing) {
+            executors.trace.show(call.sql(), units, call.parameters());
+        }
+    }
+
     /** Runs a query of no table. In MySQL that begins no transaction, so an idle client of the proxy holds nothing for it. */
     public Outcome tableless(Call call, Step<Outcome> query) throws SQLException {
         return call.tap() == null || client.autoCommit() || hasBegun() || client.dialect() != Dialect.MYSQL
@@ -152,9 +158,7 @@ public final class Executor extends ClientControl {
     public List<Outcome> all(List<Unit> units, Effect effect, Call call) throws SQLException {
         enter(call);
         try {
-            if (executors.trace.showing) {
-                executors.trace.show(call.sql(), units, call.parameters());
-            }
+            show(units, call);
             if (effect == Effect.DDL || client.use != null) {
                 return unusual(units, effect, call, 0);
             }
@@ -186,9 +190,7 @@ public final class Executor extends ClientControl {
     private List<Outcome> stream(Read read, boolean whole, Call call) throws SQLException {
         enter(call);
         try {
-            if (executors.trace.showing) {
-                executors.trace.show(call.sql(), read.units(), call.parameters());
-            }
+            show(read.units(), call);
             SessionUse use = client.use;
             pinning &= use == null;
             if (use != null && whole) {
@@ -270,9 +272,7 @@ public final class Executor extends ClientControl {
     /** As {@link #all}, for reads whose rows Kerf takes itself. They leave the session alone, whatever the statement does. */
     public List<Outcome> gather(List<Unit> units, Call call, int fetchSize) throws SQLException {
         return together(call, () -> {
-            if (executors.trace.showing) {
-                executors.trace.show(call.sql(), units, call.parameters());
-            }
+            show(units, call);
             // PostgreSQL streams only within a transaction, and then without parallel workers.
             return Units.all(client, units, Effect.READ, call, 0, client.dialect() == Dialect.MYSQL ? fetchSize : 0);
         });
@@ -287,9 +287,7 @@ public final class Executor extends ClientControl {
     public Outcome staged(FinalQuery.Staging staging, Unit query, @Nullable Read read, Effect effect, Call call)
             throws SQLException {
         return together(call, () -> {
-            if (executors.trace.showing) {
-                executors.trace.show(call.sql(), List.of(query), call.parameters());
-            }
+            show(List.of(query), call);
             return new StagedQuery(client, call).run(staging, query, read, effect);
         });
     }
@@ -351,9 +349,7 @@ public final class Executor extends ClientControl {
     public Outcome control(Control statement, Call call) throws SQLException {
         enter(call);
         try {
-            if (executors.trace.showing) {
-                executors.trace.show(call.sql(), List.of(), call.parameters());
-            }
+            show(List.of(), call);
             return new Controls(client).run(statement, call);
         } finally {
             exit();

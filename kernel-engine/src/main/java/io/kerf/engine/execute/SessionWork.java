@@ -100,13 +100,13 @@ final class SessionWork {
     }
 
     Outcome around(Lease lease, String sql, Step<Outcome> statement) throws SQLException {
-        Assignments assignments = new Assignments(client);
+        Adoption adoption = new Adoption(client);
         client.past.queried();
         Set<String> names = new LinkedHashSet<>(use.settings().keySet());
         if (use.has(Trait.ASSIGNS_USER_VARIABLES)) {
             names.addAll(UserVariables.namedIn(sql));
         }
-        assignments.announce(lease, names);
+        adoption.announce(lease, names);
 
         boolean leaves = use.has(Trait.LEAVES_STATE);
         CodeEffects code = (leaves ? Leftovers.runsCode(sql) : use.has(Trait.CALLS_FUNCTIONS))
@@ -137,7 +137,7 @@ final class SessionWork {
             for (String name : names) {
                 boolean local = use.settings().getOrDefault(name, false);
                 if (!local || lease.inTransaction()) {
-                    assignments.adopt(lease, name, false, local);
+                    adoption.adopt(lease, name, false, local);
                 }
             }
             if (use.has(Trait.COUNTS_FOUND_ROWS)) {

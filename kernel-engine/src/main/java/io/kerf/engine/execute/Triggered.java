@@ -119,16 +119,13 @@ final class Triggered {
                                     client.settings.variables().get(name), "NULL"));
                 }
             }
-            Assignments assignments = new Assignments(client);
+            Adoption adoption = new Adoption(client);
             for (var old : olds.entrySet()) {
                 String name = old.getKey();
                 String value = link.variables().read(name);
                 if (touched || !value.equals(old.getValue())) {
                     Scope scope = lease.inTransaction() ? names.getOrDefault(name, Scope.SESSION) : Scope.SESSION;
-                    add(
-                            name,
-                            new Seen(
-                                    this, old.getValue(), value, scope, assignments.change(lease, name, value, false)));
+                    add(name, new Seen(this, old.getValue(), value, scope, adoption.change(lease, name, value, false)));
                 }
             }
         }

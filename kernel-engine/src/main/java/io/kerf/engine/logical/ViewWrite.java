@@ -162,8 +162,7 @@ final class ViewWrite {
             throw refused(view, "it joins the view in a way that Kerf cannot carry over to its table");
         }
         for (From.Table other : bound.all(From.Table.class)) {
-            Identifier name =
-                    other.knownAs();
+            Identifier name = other.knownAs();
             boolean hides = dml instanceof Dml.Delete
                     && !aliased
                     && isSame(name.name(), base.name().last().name());

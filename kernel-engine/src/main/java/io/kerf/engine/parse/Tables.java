@@ -16,7 +16,6 @@ import io.kerf.engine.parse.SqlParser.IndexHintContext;
 import io.kerf.engine.parse.SqlParser.JoinConditionContext;
 import io.kerf.engine.parse.SqlParser.JoinContext;
 import io.kerf.engine.parse.SqlParser.JoinedContext;
-import io.kerf.engine.parse.SqlParser.NameContext;
 import io.kerf.engine.parse.SqlParser.TablesContext;
 import io.kerf.engine.parse.SqlParser.TermContext;
 import java.util.ArrayDeque;
@@ -60,10 +59,6 @@ final class Tables {
             }
         }
         return count;
-    }
-
-    From.Table plain(NameContext name) {
-        return new From.Table(span(name), source.name(name), null, last(name).end(), List.of(), false, List.of());
     }
 
     /** The table of {@code TABLE t}, with any ONLY and star. */

@@ -23,7 +23,7 @@ import io.kerf.engine.plan.ddl.DdlPlanner;
 import io.kerf.engine.plan.write.Writes;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
-import io.kerf.engine.write.Counter;
+import io.kerf.engine.write.Rewind;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -59,9 +59,9 @@ record SchemaPlan(Ddl statement, Span span, Binder binder, DdlPlanner planner, S
 
     @Override
     public Outcome run(Run run) throws SQLException {
-        List<Counter.Restart> restarts = writes.restarts(statement, binder, run.call());
+        List<Rewind.Restart> restarts = writes.restarts(statement, binder, run.call());
         Outcome outcome = send(run);
-        for (Counter.Restart restart : restarts) {
+        for (Rewind.Restart restart : restarts) {
             restart.run();
         }
         return outcome;

@@ -17,7 +17,6 @@ import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.source.Source;
 import java.sql.SQLException;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** MariaDB's SET STATEMENT … FOR. The client has the settings while the statement runs, so that every shard gets them. */

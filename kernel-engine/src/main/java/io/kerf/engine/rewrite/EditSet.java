@@ -163,11 +163,6 @@ public final class EditSet implements Edits {
         return nextSlot++;
     }
 
-    /** The span of the whole text, with its comments. */
-    public Span whole() {
-        return new Span(0, text.sql().length());
-    }
-
     public Template compile(Span span) {
         return compile(SqlText.EMPTY.copy(span));
     }

@@ -303,8 +303,7 @@ public final class Session extends ListedSession implements Statements {
                 && !last.freshness().isStale(host.now)) {
             return last;
         }
-        Prepared.Compiled fresh =
-                compile(readAs(prepared, syntax));
+        Prepared.Compiled fresh = compile(readAs(prepared, syntax));
         if (shared && fresh.generation() >= 0) {
             engine.keep(prepared, fresh);
         }

@@ -4,14 +4,11 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.observe.PoolStatus;
 import io.kerf.api.schema.Catalog;
-import io.kerf.api.sql.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -447,27 +444,6 @@ public final class LeasePool {
             sources.admit(Server.detect(source, connection));
             admitted = true;
         }
-    }
-
-    /** Asked once for each physical connection. */
-    ServerSession session(Connection connection) throws SQLException {
-        Connection physical = Objects.requireNonNullElse(connection.unwrap(Connection.class), connection);
-        ServerSession session = supplies.sessions().get(physical);
-        if (session == null) {
-            session = ServerSession.of(connection, this);
-            supplies.sessions().attach(physical, session);
-        }
-        return session;
-    }
-
-    /** Those to which the pool may have given a new connection a value. PostgreSQL cannot list them. */
-    Set<String> customSettings(Connection connection) throws SQLException {
-        Set<String> names = new HashSet<>(asked);
-        names.addAll(Settings.customIn(supplies.clients().initSql()));
-        if (isOpaque(supplies)) {
-            names.addAll(new StoredCode(connection, Dialect.POSTGRESQL).customSettings());
-        }
-        return names;
     }
 
     /** One connection is lost, so the others are tested before their next use. */

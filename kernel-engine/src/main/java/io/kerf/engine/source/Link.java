@@ -59,7 +59,7 @@ public final class Link {
         pool.admit(connection);
         dialect = sources.dialect();
         vendor = Vendor.of(dialect, connection.getMetaData().getDriverName());
-        session = pool.session(connection);
+        session = ServerSession.of(connection, pool);
         statements = new StatementCache(
                 connection,
                 StatementCache.morePlaces(

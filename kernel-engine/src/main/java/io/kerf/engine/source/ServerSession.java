@@ -3,7 +3,10 @@ package io.kerf.engine.source;
 import io.kerf.api.sql.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 
 /** The server's side of one physical connection, which outlives its leases. */
 public final class ServerSession {
@@ -22,7 +25,28 @@ public final class ServerSession {
         this.schemaChanges = schemaChanges;
     }
 
+    /** Asked once for each physical connection. */
     static ServerSession of(Connection connection, LeasePool pool) throws SQLException {
+        Connection physical = Objects.requireNonNullElse(connection.unwrap(Connection.class), connection);
+        ServerSession session = pool.supplies().sessions().get(physical);
+        if (session == null) {
+            session = read(connection, pool);
+            pool.supplies().sessions().attach(physical, session);
+        }
+        return session;
+    }
+
+    /** Those to which the pool may have given a new connection a value. PostgreSQL cannot list them. */
+    private static Set<String> customSettings(Connection connection, LeasePool pool) throws SQLException {
+        Set<String> names = new HashSet<>(pool.asked);
+        names.addAll(Settings.customIn(pool.supplies().clients().initSql()));
+        if (pool.isUnsized()) {
+            names.addAll(new StoredCode(connection, Dialect.POSTGRESQL).customSettings());
+        }
+        return names;
+    }
+
+    private static ServerSession read(Connection connection, LeasePool pool) throws SQLException {
         Dialect dialect = pool.sources().dialect();
         String sql =
                 switch (dialect) {
@@ -41,7 +65,7 @@ public final class ServerSession {
                     case POSTGRESQL ->
                         new PostgresReset(
                                 connection,
-                                pool.customSettings(connection),
+                                customSettings(connection, pool),
                                 pool.source().isRemote());
                     case H2 -> new H2Reset(connection);
                 };

@@ -3,7 +3,6 @@ package io.kerf.engine.write;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.Catalog;
-import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.OwnWork;
 import io.kerf.engine.source.Failures;
@@ -11,7 +10,6 @@ import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -23,8 +21,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Numbers the rows of a table on all of its shards, for every process. The last value is kept in a database, and moves
@@ -32,7 +28,6 @@ import org.slf4j.LoggerFactory;
  * explicitly; but statements that wait together are served by one update.
  */
 public final class Counter {
-    private static final Logger LOG = LoggerFactory.getLogger(Counter.class);
     private static final long NOTHING = Long.MIN_VALUE;
 
     /** How long a process relies on the counter not having been restarted. A restart waits that long. */
@@ -44,9 +39,9 @@ public final class Counter {
     private static final int MOST_AHEAD = 4096;
 
     private final CountedColumn column;
-    private final CounterRow row;
-    private final Sources sources;
-    private final Source home;
+    final CounterRow row;
+    final Sources sources;
+    final Source home;
     private final long limit;
     private final Map<Source, Counter> redirected = new ConcurrentHashMap<>();
     private final ReentrantLock lock = new ReentrantLock(true);
@@ -360,85 +355,13 @@ public final class Counter {
         return value + Math.min(Math.max(value - current, 1), room / rows) * rows;
     }
 
-    /** Something to do once a statement has succeeded. */
-    @FunctionalInterface
-    public interface Restart {
-        void run() throws SQLException;
-    }
-
-    /**
-     * Call this before DDL that empties the table or sets its next value, and run the result afterwards. The count then
-     * goes on from what the shards say, unless it has moved meanwhile.
-     *
-     * @param locks whether the statement waits for the table's writers
-     */
-    public Restart restart(boolean locks, Call call) throws SQLException {
-        Counter own = on(call);
-        Long before = own.stored();
-        return () -> {
-            if (before != null && (locks || !column.isBeingWritten(call))) {
-                sources.withConnection(own.home, connection -> {
-                    row.deleteIf(connection, before);
-                    return true;
-                });
-                own.wentBack(call);
-            }
-        };
-    }
-
-    /** PostgreSQL's setval. It goes back no further than to the highest row, and not while others write. */
-    public void set(long value, boolean used, Call call) throws SQLException {
-        call.executor().activity().admitWrite();
-        Counter own = on(call);
-        Long before = own.stored();
-        boolean mayGoBack = !column.isBeingWritten(call);
-        column.setSequence(value, used, call);
-        long target = column.highest(call);
-        boolean back = sources.withConnection(own.home, connection -> {
-            while (true) {
-                Long current = row.read(connection);
-                if (current == null) {
-                    row.create(connection, target);
-                } else if (current == target || (current > target && !(mayGoBack && current.equals(before)))) {
-                    return false;
-                } else if (row.swap(connection, current, target, false)) {
-                    return current > target;
-                }
-            }
-        });
-        if (back) {
-            own.wentBack(call);
-        }
-    }
-
-    private @Nullable Long stored() throws SQLException {
-        return sources.withConnection(home, connection -> Optional.ofNullable(row.read(connection)))
-                .orElse(null);
-    }
-
-    /** A rollback may bring back rows that the client no longer saw. */
-    private void wentBack(Call call) throws SQLException {
+    /** The row has gone back. Returns when no process relies on what it held. */
+    void outwaitTrust() {
         uncommitted = NOTHING;
         LockSupport.parkNanos(TRUST_NANOS);
-        if (!call.inTransaction() || call.text().syntax().dialect() != Dialect.POSTGRESQL) {
-            return;
-        }
-        Map<String, Source> routes = new HashMap<>();
-        for (ActualTable node : column.nodes()) {
-            routes.put(node.source(), call.route(sources.get(node.source())));
-        }
-        call.executor().onTransactionEnd(() -> {
-            try {
-                long highest = column.stored(
-                        (source, work) -> sources.withConnection(Objects.requireNonNull(routes.get(source)), work));
-                sources.withConnection(home, connection -> row.raise(connection, highest));
-            } catch (SQLException e) {
-                LOG.debug("Could not read {} after its counter was restarted", name(), e);
-            }
-        });
     }
 
-    private String name() {
+    String name() {
         return row.table() + "." + row.column();
     }
 }

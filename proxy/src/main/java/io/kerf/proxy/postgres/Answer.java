@@ -122,10 +122,6 @@ final class Answer {
         return served;
     }
 
-    boolean isClosed() {
-        return closed;
-    }
-
     /** Moves to the next row, and gives the rows that stand on it. After the last it sends the notices, and closes. */
     @Nullable
     Rows next() throws SQLException {

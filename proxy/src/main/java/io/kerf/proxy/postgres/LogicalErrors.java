@@ -34,7 +34,8 @@ final class LogicalErrors {
             return error;
         }
         String sent = Pgjdbc.sent(e);
-        int found = request == null || sent == null ? 0 : position(sent, Integer.parseInt(position), request.sql(), client);
+        int found =
+                request == null || sent == null ? 0 : position(sent, Integer.parseInt(position), request.sql(), client);
         return error.with(
                 ServerError.POSITION, found == 0 || request == null ? null : String.valueOf(request.offset() + found));
     }

@@ -5,7 +5,6 @@ import io.kerf.engine.parse.Command;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import java.sql.SQLException;
-import java.util.List;
 
 /** A statement of administration, which the session carries out. */
 public record CommandPlan(Command command) implements Plan {

@@ -4,7 +4,6 @@ import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import java.sql.SQLException;
-import java.util.List;
 
 /** PostgreSQL's DISCARD ALL, which is about the client's session, wherever that is kept. */
 record DiscardPlan() implements Plan {

@@ -86,8 +86,7 @@ public final class MaterializedViews {
         }
         Source source = sources.get(Change.sourceOf(context.blank().table(name, false, false)));
         String view = name.span().textIn(text.sql());
-        String sql =
-                statement.span().textIn(text.sql());
+        String sql = statement.span().textIn(text.sql());
         return new Plan() {
             @Override
             public Outcome run(Run run) throws SQLException {

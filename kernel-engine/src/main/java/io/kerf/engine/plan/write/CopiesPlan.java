@@ -120,7 +120,7 @@ final class CopiesPlan implements Plan {
         Outcome outcome = onlyInserts
                 ? CombinedOutcome.ofCopies(run.executor().all(units, Effect.WRITE, run.call()))
                 : run.executor().atomically(run.call(), () -> compared(units, run));
-        return generated == null ? outcome : generated.reported(outcome, run);
+        return generated == null ? outcome : generated.report().addTo(outcome, run);
     }
 
     private Outcome compared(List<Unit> units, Run run) throws SQLException {
@@ -193,14 +193,14 @@ final class CopiesPlan implements Plan {
         BatchEntry entry =
                 new BatchEntry(units(run, GeneratedKeys.Use.BATCH), run.call().parameters(), true);
         if (generated != null) {
-            generated.batched(run);
+            generated.report().batched(run);
         }
         return entry;
     }
 
     @Override
     public @Nullable Rows generatedKeys(Parameters parameters, Outcome outcome, Call call) throws SQLException {
-        return generated == null ? outcome.keys() : generated.keys(parameters, outcome, call.keys());
+        return generated == null ? outcome.keys() : generated.report().keys(parameters, outcome, call.keys());
     }
 
     @Override

@@ -7,7 +7,6 @@ import io.kerf.api.place.GeneratedColumn;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.ColumnSchema;
-import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
@@ -15,12 +14,9 @@ import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.execute.KeyRequest;
 import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.MemoryRows;
-import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
-import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.rewrite.EditSet;
@@ -57,10 +53,10 @@ final class GeneratedKeys {
      * @param slot among the run's parameters; -1 if the text stays as it is
      * @param given what the statement has for it, unless that is nothing or DEFAULT
      */
-    private record Fill(int slot, @Nullable Operand given, int parameter) {}
+    record Fill(int slot, @Nullable Operand given, int parameter) {}
 
     /** It has a generator or a counter. A row has no fill if it surely gives a value that Kerf need not see. */
-    private record Column(
+    record Column(
             String name,
             GeneratedColumn.@Nullable Generator generator,
             @Nullable Counter counter,
@@ -76,11 +72,7 @@ final class GeneratedKeys {
     private final List<UniqueColumn> unique;
     private final Dialect dialect;
     private final Source source;
-    private final boolean mayNotInsert;
-    private final boolean upserts;
-    /** Whether each unique key has the first column, so that a row with a new value there meets no other. */
-    private final boolean meetsOnlyByKey;
-
+    private final ReportedKeys report;
     private final int rowCount;
     private boolean appended;
 
@@ -90,7 +82,6 @@ final class GeneratedKeys {
         dialect = draft.bound().dialect();
         unique = defaults.uniqueColumns(draft.bound(), table);
         source = draft.sources().get(table.placement().nodes().get(0).source());
-        mayNotInsert = insert.ignore() || insert.upsert() != null;
         rowCount = Objects.requireNonNull(inserted.rows()).size();
         for (GeneratedColumn column : table.placement().generated()) {
             add(
@@ -113,11 +104,7 @@ final class GeneratedKeys {
                     && overriding.isEmpty()
                     && column.fills().stream().allMatch(fill -> fill != null && fill.given() == null);
         }
-        upserts = insert.upsert() != null;
-        meetsOnlyByKey = !columns.isEmpty()
-                && table.schema().map(TableSchema::indexes).orElse(List.of()).stream()
-                        .allMatch(index -> !index.unique()
-                                || index.columns().contains(columns.get(0).name()));
+        report = new ReportedKeys(this, dialect, insert, table);
         if (overrides) {
             draft.edits()
                     .insert(
@@ -126,16 +113,25 @@ final class GeneratedKeys {
         }
     }
 
+    ReportedKeys report() {
+        return report;
+    }
+
+    List<Column> columns() {
+        return columns;
+    }
+
+    int rowCount() {
+        return rowCount;
+    }
+
     /** The statement's OVERRIDING clause in upper case, or nothing. */
     static String overriding(Bound bound, Dml.Insert insert) {
         QueryBody source = insert.source();
         Span list = insert.columnList();
+        int start = (list == null ? insert.table().span() : list).end();
         Matcher clause = OVERRIDING.matcher(
-                source == null
-                        ? ""
-                        : bound.text(new Span(
-                                (list == null ? insert.table().span() : list).end(),
-                                source.span().start())));
+                source == null ? "" : bound.text(new Span(start, source.span().start())));
         return clause.find() ? clause.group().toUpperCase(Locale.ROOT) : "";
     }
 
@@ -323,7 +319,7 @@ final class GeneratedKeys {
     }
 
     /** The values that this run generated for the first column, in the order of the rows. */
-    private List<Object> made(Parameters parameters) throws SQLException {
+    List<Object> made(Parameters parameters) throws SQLException {
         List<Object> made = new ArrayList<>();
         for (Fill fill : columns.get(0).fills()) {
             if (fill != null && fill.slot() >= 0 && Boolean.TRUE.equals(parameters.value(fill.slot() + MARK))) {
@@ -331,57 +327,6 @@ final class GeneratedKeys {
             }
         }
         return made;
-    }
-
-    /** The outcome with the keys of this run. As after AUTO_INCREMENT, the first becomes the client's LAST_INSERT_ID(). */
-    Outcome reported(Outcome outcome, Run run) throws SQLException {
-        if (columns.isEmpty()) {
-            return outcome;
-        }
-        Parameters parameters = run.call().parameters();
-        if (dialect == Dialect.MYSQL) {
-            List<Object> made = made(parameters);
-            // Rows that were all skipped, or all met others, leave it as it was.
-            boolean unchanged = mayNotInsert && (outcome.count() == 0 || (upserts && outcome.count() == 2L * rowCount));
-            if (!made.isEmpty() && made.get(0) instanceof Number first && !unchanged) {
-                run.executor().lastInsertId(!mayNotInsert || isInserted(outcome, first, made.size()) ? first : null);
-            }
-        }
-        Rows keys = run.call().keys() == null
-                ? null
-                : keys(parameters, outcome, run.call().keys());
-        return keys == null || keys == outcome.keys()
-                ? outcome
-                : new CombinedOutcome(outcome.rows(), outcome.count(), keys, List.of(outcome));
-    }
-
-    /** An upsert also counts 1 for a row that it leaves as it is, but the server then reports no such id. */
-    private boolean isInserted(Outcome outcome, Number key, int made) throws SQLException {
-        if (rowCount > 1) {
-            return outcome.count() == rowCount && (!upserts || (meetsOnlyByKey && made == rowCount));
-        }
-        return outcome.count() == 1
-                && (!columns.get(0).countsFromZero()
-                        || !(outcome.keys() instanceof MemoryRows reported)
-                        || reported.all().stream().anyMatch(row -> key.toString()
-                                .equals(row.get(0).text())));
-    }
-
-    /** Whether {@link #reported} needs the driver's keys, also where the application has not asked for any. */
-    boolean needsDriversKeys() {
-        return mayNotInsert
-                && rowCount == 1
-                && !columns.isEmpty()
-                && columns.get(0).countsFromZero();
-    }
-
-    /** The entry is taken to succeed. The batch knows if it does not. */
-    void batched(Run run) throws SQLException {
-        List<Object> made =
-                dialect == Dialect.MYSQL && !columns.isEmpty() ? made(run.call().parameters()) : List.of();
-        if (!made.isEmpty()) {
-            run.executor().lastInsertId(mayNotInsert ? null : made.get(0));
-        }
     }
 
     /** What the last row gives for the AUTO_INCREMENT column, as a key; null if that is no known number. */
@@ -412,33 +357,5 @@ final class GeneratedKeys {
                 counter.release(run.call());
             }
         }
-    }
-
-    /** The generated keys: Kerf's own, unless the driver reports them by itself. */
-    @Nullable
-    Rows keys(Parameters parameters, Outcome outcome, @Nullable KeyRequest request) throws SQLException {
-        boolean driverReports = dialect == Dialect.POSTGRESQL
-                || (dialect == Dialect.H2
-                        && (!KeyRequest.DEFAULT.equals(request)
-                                || columns.stream().allMatch(column -> column.counter() != null)));
-        List<Object> made = request == null || driverReports || columns.isEmpty() || needsDriversKeys()
-                ? List.of()
-                : made(parameters);
-        if (request == null || made.isEmpty()) {
-            return outcome.keys();
-        }
-        String label = dialect == Dialect.MYSQL && request.names().isEmpty()
-                ? "GENERATED_KEY"
-                : columns.get(0).name();
-        MemoryMetaData.Column column =
-                made.get(0) instanceof String ? MemoryMetaData.Column.text(label) : MemoryMetaData.Column.bigint(label);
-        // A row that met an existing one did not get its key, and the count does not say which.
-        return new MemoryRows(
-                List.of(column),
-                mayNotInsert && outcome.count() != rowCount
-                        ? List.of()
-                        : made.stream()
-                                .map(key -> List.of(new Cell(key, key.toString())))
-                                .toList());
     }
 }

@@ -179,7 +179,7 @@ final class InsertPlan implements Plan {
         int node = locate(0, run);
         return node < 0
                 ? Objects.requireNonNull(staged).run(run)
-                : generated.reported(send(whole.unit(shard(node, run), run), run), run);
+                : generated.report().addTo(send(whole.unit(shard(node, run), run), run), run);
     }
 
     private Outcome runInSteps(@Nullable GivenValues given, boolean meets, Run run) throws SQLException {
@@ -188,12 +188,14 @@ final class InsertPlan implements Plan {
             return Objects.requireNonNull(staged).run(run);
         }
         if (!meets && given == null) {
-            return generated.reported(send(nodes, run), run);
+            return generated.report().addTo(send(nodes, run), run);
         }
         return Objects.requireNonNullElseGet(given, GivenValues::new)
                 .write(
                         run.call(),
-                        () -> meets ? sendToConflicts(nodes, run) : generated.reported(send(nodes, run), run));
+                        () -> meets
+                                ? sendToConflicts(nodes, run)
+                                : generated.report().addTo(send(nodes, run), run));
     }
 
     private boolean mayMeetRows(Run run) throws SQLException {
@@ -202,7 +204,7 @@ final class InsertPlan implements Plan {
 
     private Outcome send(Unit unit, Run run) throws SQLException {
         Call call = run.call();
-        if (call.keys() != null || !generated.needsDriversKeys()) {
+        if (call.keys() != null || !generated.report().needsDriversKeys()) {
             return run.executor().one(unit, Effect.WRITE, call);
         }
         call.keys(KeyRequest.DEFAULT);
@@ -240,11 +242,14 @@ final class InsertPlan implements Plan {
             return Objects.requireNonNull(rowByRow).run(run);
         }
         Outcome outcome = send(nodes, run);
-        return generated.reported(
-                replaced == 0 || outcome.rows() != null
-                        ? outcome
-                        : new CombinedOutcome(null, outcome.count() + replaced, outcome.keys(), List.of(outcome)),
-                run);
+        return generated
+                .report()
+                .addTo(
+                        replaced == 0 || outcome.rows() != null
+                                ? outcome
+                                : new CombinedOutcome(
+                                        null, outcome.count() + replaced, outcome.keys(), List.of(outcome)),
+                        run);
     }
 
     /** The row's node; -1 if the run has to be staged. */
@@ -332,13 +337,13 @@ final class InsertPlan implements Plan {
         if (unique != null) {
             unique.addTo(run.stock().given(), run);
         }
-        generated.batched(run);
+        generated.report().batched(run);
         return new BatchEntry(units, run.call().parameters(), false);
     }
 
     @Override
     public @Nullable Rows generatedKeys(Parameters parameters, Outcome outcome, Call call) throws SQLException {
-        return generated.keys(parameters, outcome, call.keys());
+        return generated.report().keys(parameters, outcome, call.keys());
     }
 
     @Override

@@ -10,6 +10,7 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.write.Counter;
 import io.kerf.engine.write.Defaults;
+import io.kerf.engine.write.Rewind;
 import io.kerf.engine.write.Serial;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -26,9 +27,9 @@ final class Restarts {
 
     private Restarts() {}
 
-    static List<Counter.Restart> of(Ddl statement, Binder context, Defaults defaults, Call call) throws SQLException {
+    static List<Rewind.Restart> of(Ddl statement, Binder context, Defaults defaults, Call call) throws SQLException {
         String sql = call.text().sql();
-        List<Counter.Restart> restarts = new ArrayList<>();
+        List<Rewind.Restart> restarts = new ArrayList<>();
         for (Name name : tables(statement, sql, context.catalog().dialect())) {
             if (context.placer().isSpread(name.last().name())) {
                 Binder binder = context.blank();
@@ -39,7 +40,7 @@ final class Restarts {
                                     alter,
                                     context.catalog().dialect(),
                                     Pattern.quote(counter.column().column().name()))) {
-                        restarts.add(counter.restart(true, call));
+                        restarts.add(Rewind.restart(counter, true, call));
                     }
                 }
             }
@@ -54,7 +55,7 @@ final class Restarts {
                     ? null
                     : defaults.counter(context.blank().unresolved(), serial.table(), serial.column());
             if (counter != null) {
-                restarts.add(counter.restart(false, call));
+                restarts.add(Rewind.restart(counter, false, call));
             }
         }
         return restarts;

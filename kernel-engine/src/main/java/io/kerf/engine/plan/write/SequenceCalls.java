@@ -21,6 +21,7 @@ import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.write.Counter;
 import io.kerf.engine.write.Defaults;
 import io.kerf.engine.write.LastValues;
+import io.kerf.engine.write.Rewind;
 import io.kerf.engine.write.Serial;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -320,7 +321,7 @@ final class SequenceCalls extends Restatement {
                 return value(bound, call, null);
             }
             run.executor().activity().admitWrite();
-            counter.set(value.longValue(), used, run.call());
+            Rewind.set(counter, value.longValue(), used, run.call());
             if (used) {
                 LastValues.drew(counter, value.longValue(), run.call());
             }

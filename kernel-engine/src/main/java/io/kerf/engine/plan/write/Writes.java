@@ -12,8 +12,8 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
-import io.kerf.engine.write.Counter;
 import io.kerf.engine.write.Defaults;
+import io.kerf.engine.write.Rewind;
 import io.kerf.engine.write.RowKey;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -138,7 +138,7 @@ public final class Writes {
     }
 
     /** What restarts the counters that DDL is about to affect. */
-    public List<Counter.Restart> restarts(Ddl statement, Binder context, Call call) throws SQLException {
+    public List<Rewind.Restart> restarts(Ddl statement, Binder context, Call call) throws SQLException {
         return Restarts.of(statement, context, defaults, call);
     }
 }
