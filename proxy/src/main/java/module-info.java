@@ -18,4 +18,5 @@ module io.kerf.proxy {
     requires org.slf4j;
 
     exports io.kerf.proxy;
+    exports io.kerf.proxy.socket;
 }

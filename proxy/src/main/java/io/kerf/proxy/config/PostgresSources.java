@@ -1,6 +1,7 @@
 package io.kerf.proxy.config;
 
 import io.kerf.engine.config.SourceConfig;
+import io.kerf.proxy.socket.BlockingSockets;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -37,6 +38,7 @@ public final class PostgresSources {
         pool.merge(INIT, SERVER_ZONE, (own, zone) -> zone + ";\n" + own);
         Map<String, String> driver = new HashMap<>(source.driverProperties());
         driver.putIfAbsent("ApplicationName", "Kerf");
+        driver.putAll(BlockingSockets.optionFor(source));
         return source.with(source.url() + (source.url().contains("?") ? "&" : "?") + OPTIONS, pool, driver);
     }
 }

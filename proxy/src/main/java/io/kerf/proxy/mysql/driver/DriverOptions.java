@@ -1,6 +1,7 @@
 package io.kerf.proxy.mysql.driver;
 
 import io.kerf.engine.config.SourceConfig;
+import io.kerf.proxy.socket.BlockingSockets;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -35,6 +36,10 @@ public final class DriverOptions {
         Map<String, String> properties = new HashMap<>(source.driverProperties());
         properties.keySet().removeIf(DriverOptions::isFixed);
         properties.putAll(FIXED);
+        if (source.url().startsWith("jdbc:mariadb:")) {
+            // MySQL's driver means another interface by the same option.
+            properties.putAll(BlockingSockets.optionFor(source));
+        }
         properties.merge(VARIABLES, OWN_MODE, (given, mode) -> mode + "," + given);
 
         // The drivers differ on whether the URL or a property wins.
