@@ -2,6 +2,8 @@ package io.kerf.it.logical;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.engine.Kerf;
+import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Queries;
@@ -62,6 +64,25 @@ class CatalogQueriesTest {
                     "CREATE TRIGGER quiet BEFORE UPDATE ON far FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()");
         }
         return twin;
+    }
+
+    @Test
+    void anH2ThatFoldsToLowerCaseListsItsTables() throws SQLException {
+        String yaml = """
+                dataSources:
+                  ds_0: {url: 'jdbc:h2:mem:lower_0;DATABASE_TO_LOWER=TRUE'}
+                  ds_1: {url: 'jdbc:h2:mem:lower_1;DATABASE_TO_LOWER=TRUE'}
+                rules:
+                - !SINGLE
+                  tables: [ds_0.near, ds_1.far]
+                """;
+        try (KerfDataSource kerf = Kerf.builder().yaml(yaml).build();
+                Connection connection = kerf.getConnection()) {
+            Twin.execute(connection, "CREATE TABLE near (id INT)");
+            Twin.execute(connection, "CREATE TABLE far (id INT)");
+            assertThat(((Answer.Table) Answer.of(connection, "SHOW TABLES")).rows())
+                    .containsExactly(List.of("far", "public"), List.of("near", "public"));
+        }
     }
 
     @ParameterizedTest

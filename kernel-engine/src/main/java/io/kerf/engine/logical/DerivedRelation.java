@@ -289,7 +289,7 @@ final class DerivedRelation {
                     .map(row -> row.stream().map(reading.syntax::literal).collect(Collectors.joining(", ", "(", ")")))
                     .collect(Collectors.joining(
                             ", ",
-                            "SELECT " + each((i, column) -> "CAST(C" + (i + 1) + " AS " + column.type() + ")")
+                            "SELECT " + each((i, column) -> "CAST(\"C" + (i + 1) + "\" AS " + column.type() + ")")
                                     + " FROM (VALUES ",
                             ") kerf_rows"));
         }
