@@ -26,7 +26,7 @@ final class Proxies {
     private final String key;
     private final int kerfPort = Options.port(4);
     private final int relayPort = Options.port(5);
-    private final int seconds = Math.max(1, (int) Options.seconds(2));
+    private final int seconds = Math.max(1, (int) Options.seconds(5));
 
     private Proxies(Server server) {
         this.server = server;
@@ -50,7 +50,7 @@ final class Proxies {
             }
             // Until the proxy's compiler is done, it takes much of a small machine.
             rate(kerfPort, Math.max(1, (int) Options.warmUp(20)));
-            Rounds<Sample> rounds = Rounds.of(3, Options.rounds(7), subject -> switch (subject) {
+            Rounds<Sample> rounds = Rounds.of(3, Options.rounds(5), subject -> switch (subject) {
                 case 0 -> new Sample(rate(server.port(), seconds), 0);
                 case 1 -> through(kerf, kerfPort);
                 default -> through(relay, relayPort);

@@ -32,6 +32,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The sockets and threads by themselves, under a protocol of text lines. */
 @Timeout(120)
@@ -87,6 +89,11 @@ class TransportTest {
 
         private void say(String line) {
             wire.out().writeCharSequence(line + "\n", US_ASCII);
+        }
+
+        @Override
+        public boolean onlyAnswers() {
+            return true;
         }
 
         @Override
@@ -147,6 +154,15 @@ class TransportTest {
         return peer;
     }
 
+    /** A very busy client's socket leaves its event loop, and blocks. */
+    private Peer logIn(boolean veryBusy) throws IOException {
+        Peer peer = logIn();
+        for (int i = 0; veryBusy && i < 300; i++) {
+            assertThat(peer.ask("quick")).isEqualTo("quick");
+        }
+        return peer;
+    }
+
     @AfterEach
     void stop() throws IOException {
         for (Socket socket : sockets) {
@@ -161,7 +177,7 @@ class TransportTest {
         List<Future<?>> talks = new ArrayList<>();
         List<Peer> peers = new ArrayList<>();
         for (int i = 0; i < 150; i++) {
-            peers.add(logIn());
+            peers.add(logIn(i % 10 == 0));
         }
         for (Peer peer : peers) {
             Random random = new Random(talks.size());
@@ -184,9 +200,10 @@ class TransportTest {
         assertThat(events).isEmpty();
     }
 
-    @Test
-    void aClientThatHangsUpStopsItsStatement() throws Exception {
-        Peer peer = logIn();
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aClientThatHangsUpStopsItsStatement(boolean veryBusy) throws Exception {
+        Peer peer = logIn(veryBusy);
         peer.send("block\n");
         assertThat(events.take()).isEqualTo("blocked");
         peer.send("more\n");
@@ -195,9 +212,10 @@ class TransportTest {
         assertThat(List.of(events.take(), events.take())).containsExactly("aborted", "closed");
     }
 
-    @Test
-    void aClientThatDoesNotReadStopsItsResult() throws Exception {
-        Peer peer = logIn();
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aClientThatDoesNotReadStopsItsResult(boolean veryBusy) throws Exception {
+        Peer peer = logIn(veryBusy);
         peer.send("flood\n");
         for (long before = 0; before == 0 || flooded.get() > before; Thread.sleep(200)) {
             before = flooded.get();
@@ -207,17 +225,19 @@ class TransportTest {
         assertThat(events.take()).isEqualTo("closed");
     }
 
-    @Test
-    void answersAllThatCameBeforeTheEndOfInput() throws Exception {
-        Peer peer = logIn();
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void answersAllThatCameBeforeTheEndOfInput(boolean veryBusy) throws Exception {
+        Peer peer = logIn(veryBusy);
         peer.send("a\nb\nhalf");
         peer.socket().shutdownOutput();
         assertThat(peer.in().lines()).containsExactly("a", "b");
     }
 
-    @Test
-    void nothingRunsAfterTheConversationHasClosedOrFailed() throws Exception {
-        Peer quitting = logIn();
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void nothingRunsAfterTheConversationHasClosedOrFailed(boolean veryBusy) throws Exception {
+        Peer quitting = logIn(veryBusy);
         quitting.send("quit\nblock\n");
         assertThat(quitting.in().lines()).containsExactly("quit");
         Peer failing = connect();
@@ -244,10 +264,11 @@ class TransportTest {
         assertThat(member.ask("still here")).isEqualTo("still here");
     }
 
-    @Test
-    void aShutdownWaitsForTransactionsOnly() throws Exception {
-        Peer idle = logIn();
-        Peer busy = logIn();
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aShutdownWaitsForTransactionsOnly(boolean veryBusy) throws Exception {
+        Peer idle = logIn(veryBusy);
+        Peer busy = logIn(veryBusy);
         busy.ask("begin");
         InetSocketAddress address = server.address();
         CompletableFuture<Void> stopped = CompletableFuture.runAsync(() -> server.stop(Duration.ofMinutes(1)));
@@ -264,13 +285,27 @@ class TransportTest {
         stopped.get();
     }
 
-    @Test
-    void aShutdownEndsTheRestAtItsDeadline() throws Exception {
-        Peer blocked = logIn();
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aShutdownEndsTheRestAtItsDeadline(boolean veryBusy) throws Exception {
+        Peer blocked = logIn(veryBusy);
         blocked.send("block\n");
         assertThat(events.take()).isEqualTo("blocked");
         server.stop(Duration.ofMillis(50));
         assertThat(events).containsExactly("aborted", "closed");
         assertThat(blocked.in().lines()).containsExactly("block", "SHUTDOWN");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theDeadlineAlsoEndsAnOpenTransactionAndAClientThatDoesNotRead(boolean veryBusy) throws Exception {
+        Peer open = logIn(veryBusy);
+        open.ask("begin");
+        Peer deaf = logIn(veryBusy);
+        deaf.send("flood\n");
+        await("the flood", () -> flooded.get() > 0);
+        server.stop(Duration.ofMillis(50));
+        assertThat(events).containsExactly("closed", "closed");
+        assertThat(open.in().lines()).containsExactly("SHUTDOWN");
     }
 }

@@ -153,6 +153,11 @@ final class MySqlConversation implements Conversation {
     }
 
     @Override
+    public boolean onlyAnswers() {
+        return true;
+    }
+
+    @Override
     public boolean isIdle() {
         Admitted known = admitted;
         return known == null || !known.client().session().executor().hasBegun();

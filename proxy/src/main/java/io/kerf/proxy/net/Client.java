@@ -5,6 +5,7 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.ManualIoEventLoop;
 import io.netty.handler.ssl.SslHandler;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,9 @@ import org.slf4j.LoggerFactory;
 final class Client implements Wire {
     private static final Logger LOG = LoggerFactory.getLogger(Client.class);
     private static final long POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** The turns without a pause that earn a {@link Sprint}. */
+    private static final int RUN_UP = 256;
 
     private final Server server;
     private final ClientSocket socket;
@@ -37,6 +41,7 @@ final class Client implements Wire {
 
     private volatile boolean loggedIn;
     private volatile @Nullable ManualIoEventLoop lane;
+    private volatile @Nullable Sprint sprint;
     private volatile boolean nudged;
     private volatile boolean endWhenIdle;
     private volatile @Nullable Farewell evicted;
@@ -60,6 +65,10 @@ final class Client implements Wire {
         ManualIoEventLoop loop = lane;
         if (loop != null) {
             loop.wakeup();
+        }
+        Sprint blocked = sprint;
+        if (blocked != null && (endWhenIdle || evicted != null)) {
+            blocked.wake(evicted != null);
         }
         server.inLobby(this::leaveLobby);
     }
@@ -88,6 +97,10 @@ final class Client implements Wire {
         boolean late = !loggedIn && now - born > server.limits().loginTime().toNanos();
         if (evicted == null && (late || socket.isDeserted())) {
             kill();
+        }
+        Sprint blocked = sprint;
+        if (blocked != null && evicted != null) {
+            blocked.stopWriting();
         }
     }
 
@@ -136,7 +149,11 @@ final class Client implements Wire {
             });
         } else {
             release();
-            if (socket.isRegistered()) {
+            Sprint over = sprint;
+            if (over != null) {
+                over.close();
+                server.lanes().sprints.release();
+            } else if (socket.isRegistered()) {
                 finish(loop, socket.close());
             }
         }
@@ -182,12 +199,16 @@ final class Client implements Wire {
                 socket.leave();
                 conversation.start();
             }
+            int turns = 0;
             do {
                 nudged = false;
                 answer();
                 if (isOver()) {
                     flush();
                     return false;
+                }
+                if (++turns % RUN_UP == 0 && sprint == null) {
+                    trySprint(loop);
                 }
             } while (awaitNews(loop));
             return true;
@@ -235,7 +256,35 @@ final class Client implements Wire {
         return inbox.hasArrivals() || inbox.hasEnded() || nudged;
     }
 
+    private void trySprint(ManualIoEventLoop loop) {
+        if (!loggedIn
+                || !outbox.isPlain()
+                || !conversation.onlyAnswers()
+                || !server.lanes().sprints.tryAcquire()) {
+            return;
+        }
+        finish(loop, socket.deregister());
+        loop.runNow();
+        try {
+            Sprint begun = new Sprint(socket);
+            outbox.writeThrough(begun);
+            sprint = begun;
+        } catch (IOException gone) {
+            server.lanes().sprints.release();
+            socket.unsafe().closeForcibly();
+            throw new Closed();
+        }
+    }
+
     private boolean awaitNews(ManualIoEventLoop loop) {
+        Sprint own = sprint;
+        if (own != null) {
+            if (!inbox.hasArrivals() && !inbox.hasEnded()) {
+                boolean idle = conversation.isIdle();
+                own.await(inbox, idle, () -> evicted != null || (idle && endWhenIdle));
+            }
+            return true;
+        }
         long wait = server.lanes().lingerNanos();
         long until = System.nanoTime() + wait;
         while (!hasNews()) {

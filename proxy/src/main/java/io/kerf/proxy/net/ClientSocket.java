@@ -6,6 +6,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.nio.channels.SocketChannel;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -58,11 +59,26 @@ final class ClientSocket extends NioSocketChannel {
                 ahead = Unpooled.buffer(MOST_READ_AHEAD);
             }
             try {
-                return ahead.writeBytes(javaChannel(), ahead.writableBytes()) < 0;
+                SocketChannel channel = javaChannel();
+                int room = ahead.writableBytes();
+                return (channel.isBlocking()
+                                ? ahead.writeBytes(channel.socket().getInputStream(), room)
+                                : ahead.writeBytes(channel, room))
+                        < 0;
+            } catch (SocketTimeoutException silent) {
+                return false;
             } catch (IOException e) {
                 return true;
             }
         }
+    }
+
+    /** For a {@link Sprint}. */
+    SocketChannel blocking() throws IOException {
+        javaChannel().configureBlocking(true);
+        // Only the stream that isDeserted reads has it.
+        javaChannel().socket().setSoTimeout(1);
+        return javaChannel();
     }
 
     /** Writes as much as the socket takes at once, past the pipeline, which must have nothing to add or still to send. */

@@ -20,6 +20,11 @@ public interface Conversation {
     /** Writes what the server has to say unasked. It comes whenever no whole message is left. */
     default void speak() {}
 
+    /** Whether it never needs {@link Wire#nudge}. */
+    default boolean onlyAnswers() {
+        return false;
+    }
+
     /** Whether there is no transaction and no half-done command, so that a shutdown need not wait. */
     boolean isIdle();
 

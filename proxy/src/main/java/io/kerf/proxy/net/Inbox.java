@@ -85,7 +85,10 @@ final class Inbox extends ChannelInboundHandlerAdapter {
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-        ByteBuf bytes = (ByteBuf) message;
+        add((ByteBuf) message);
+    }
+
+    void add(ByteBuf bytes) {
         if (closed || !bytes.isReadable()) {
             bytes.release();
             return;
@@ -115,7 +118,7 @@ final class Inbox extends ChannelInboundHandlerAdapter {
         end();
     }
 
-    private void end() {
+    void end() {
         ended = true;
         onNews.run();
     }

@@ -3,6 +3,7 @@ package io.kerf.proxy.net;
 import io.netty.channel.ManualIoEventLoop;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.util.concurrent.FastThreadLocalThread;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lanes implements AutoCloseable {
     private static final int FEW = 64;
+
+    /** A {@link Sprint} keeps its lane even when its client falls silent, so there are few. */
+    final Semaphore sprints = new Semaphore(FEW / 2);
 
     private final AtomicInteger names = new AtomicInteger();
     private final AtomicInteger busy = new AtomicInteger();

@@ -18,6 +18,8 @@ final class Outbox {
     /** Whether the pipeline neither encrypts nor holds earlier bytes. */
     private boolean plain = true;
 
+    private @Nullable Sprint sprint;
+
     /** The second argument runs the event loop until a write is done, or gives up. */
     Outbox(ClientSocket socket, Consumer<ChannelFuture> await) {
         this.socket = socket;
@@ -33,6 +35,14 @@ final class Outbox {
 
     void encryptFromNow() {
         plain = false;
+    }
+
+    boolean isPlain() {
+        return plain;
+    }
+
+    void writeThrough(Sprint begun) {
+        sprint = begun;
     }
 
     boolean hasEnough() {
@@ -57,7 +67,11 @@ final class Outbox {
     private boolean write(ByteBuf bytes) {
         if (plain) {
             try {
-                socket.offer(bytes);
+                if (sprint == null) {
+                    socket.offer(bytes);
+                } else {
+                    sprint.write(bytes);
+                }
             } catch (IOException gone) {
                 return false;
             }
