@@ -91,7 +91,7 @@ public final class Borrower {
         LeasePool pool = pools[index];
         Lease lease = latest[index];
         if (lease == null || lease.owner() != this) {
-            Lease apart = lease != null && lease.isSoiledFor(this) ? pool.claimApart(this) : null;
+            Lease apart = lease != null && lease.isTakenFrom(this) ? pool.claimApart(this) : null;
             if (apart != null) {
                 lease = apart;
             } else if (lease == null

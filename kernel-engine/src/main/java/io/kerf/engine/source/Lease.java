@@ -27,6 +27,7 @@ public final class Lease extends LeasedLink {
     private static final int DORMANT = 5;
     private static final int MAX_IDLE_KEPT = 3000;
     private static final int MAX_AGE = 150;
+    private static final int RESTLESS = 100;
     private static final int VALIDATION_SECONDS = 5;
 
     /** In multiples of the time that a reset takes. */
@@ -189,14 +190,17 @@ public final class Lease extends LeasedLink {
         return other != null && other != borrower;
     }
 
-    /** Whether another client, who may come back, has left it in need of a reset. Any thread may ask, for a hint. */
-    boolean isSoiledFor(Borrower borrower) {
+    /**
+     * Whether another client, who may come back, has used it last, and sharing it would cost this one: by a reset, or by
+     * moving among connections for ever. Any thread may ask, for a hint.
+     */
+    boolean isTakenFrom(Borrower borrower) {
         Borrower last = lastOwner;
         if (last == borrower || last == null || last.gone) {
             return false;
         }
         Link current = link;
-        return current != null && current.needsReset();
+        return current != null && (current.needsReset() || borrower.moves > RESTLESS);
     }
 
     boolean mustDisconnect() {

@@ -242,7 +242,7 @@ public final class LeasePool {
             return null;
         }
         for (Lease lease : leases) {
-            if (lease.isConnected() && !lease.isSoiledFor(borrower) && lease.claim(borrower)) {
+            if (lease.isConnected() && !lease.isTakenFrom(borrower) && lease.claim(borrower)) {
                 return lease;
             }
         }

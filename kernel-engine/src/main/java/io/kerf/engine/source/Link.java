@@ -222,9 +222,18 @@ public final class Link {
         if (!watches || ranCode) {
             return;
         }
-        if (effect.writes() || reads.size() == MOST_READS || sql.length() > LONGEST_READ) {
+        if (effect.writes() || sql.length() > LONGEST_READ) {
             ranCode = true;
-        } else if (reads.isEmpty() || reads.get(reads.size() - 1) != sql) {
+            return;
+        }
+        for (int i = reads.size() - 1; i >= 0; i--) {
+            if (reads.get(i) == sql) {
+                return;
+            }
+        }
+        if (reads.size() == MOST_READS) {
+            ranCode = true;
+        } else {
             reads.add(sql);
         }
     }
