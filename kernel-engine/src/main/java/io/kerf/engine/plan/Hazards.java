@@ -32,11 +32,17 @@ public final class Hazards {
     /** Why the statement must not be divided among shards; null if it may be. */
     public static @Nullable String ofSpreading(Bound bound) throws SQLException {
         Set<Node> nested = Collections.newSetFromMap(new IdentityHashMap<>());
-        bound.all(Query.class).stream()
-                .filter(query -> query != bound.syntax() && !nested.contains(query))
-                .forEach(query -> nested.addAll(query.descendants()));
-        bound.all(From.Function.class).forEach(function -> nested.addAll(function.descendants()));
-        bound.all(Limit.class).forEach(limit -> nested.addAll(limit.descendants()));
+        for (Query query : bound.all(Query.class)) {
+            if (query != bound.syntax() && !nested.contains(query)) {
+                nested.addAll(query.descendants());
+            }
+        }
+        for (From.Function function : bound.all(From.Function.class)) {
+            nested.addAll(function.descendants());
+        }
+        for (Limit limit : bound.all(Limit.class)) {
+            nested.addAll(limit.descendants());
+        }
         for (Expr.Call call : bound.all(Expr.Call.class)) {
             String reason =
                     switch (bound.function(call).dependence()) {
@@ -57,22 +63,34 @@ public final class Hazards {
                 return call.function() + "() " + reason;
             }
         }
-        if (bound.all(Dml.class).stream().anyMatch(write -> write != bound.syntax())) {
-            return "each shard would repeat the write within WITH";
+        for (Dml write : bound.all(Dml.class)) {
+            if (write != bound.syntax()) {
+                return "each shard would repeat the write within WITH";
+            }
         }
         String attribute = ofAttributes(bound);
-        if (attribute != null) {
-            return attribute;
+        return attribute != null ? attribute : ofClauses(bound);
+    }
+
+    private static @Nullable String ofClauses(Bound bound) {
+        for (Expr.Variable variable : bound.all(Expr.Variable.class)) {
+            if (variable.system()) {
+                return "a system variable may differ from server to server";
+            }
         }
-        if (bound.all(Expr.Variable.class).stream().anyMatch(Expr.Variable::system)) {
-            return "a system variable may differ from server to server";
+        boolean assigns = assignsVariables(bound);
+        for (Select select : bound.all(Select.class)) {
+            assigns |= select.into() != null;
         }
-        if (assignsVariables(bound) || bound.all(Select.class).stream().anyMatch(select -> select.into() != null)) {
+        if (assigns) {
             return "INTO or := would assign on each shard by itself";
         }
-        return bound.all(From.Table.class).stream().anyMatch(From.Table::sampled)
-                ? "TABLESAMPLE and FOR SYSTEM_TIME give other rows than the table has"
-                : null;
+        for (From.Table table : bound.all(From.Table.class)) {
+            if (table.sampled()) {
+                return "TABLESAMPLE and FOR SYSTEM_TIME give other rows than the table has";
+            }
+        }
+        return null;
     }
 
     /** Names that look like columns and are none: a row's address, and PostgreSQL's t.count for count(t). */
@@ -135,8 +153,8 @@ public final class Hazards {
     /** Whether a query has to run on the default source, where the sequences count, whichever shards it reads. */
     public static boolean drawsForShardedRows(Bound bound) {
         return bound.syntax() instanceof Query
-                && bound.scans().stream().noneMatch(Scan::written)
-                && drawsForShards(bound);
+                && drawsForShards(bound)
+                && bound.scans().stream().noneMatch(Scan::written);
     }
 
     public static boolean drawsFromSequence(Expr.Call call) {
@@ -145,12 +163,20 @@ public final class Hazards {
 
     /** Whether it would draw from the sequence of whichever source its shard is on. */
     public static boolean drawsForShards(Bound bound) {
-        return bound.scans().stream().anyMatch(scan -> scan.keyed() != null)
-                && bound.all(Expr.Call.class).stream().anyMatch(Hazards::drawsFromSequence);
+        for (Expr.Call call : bound.all(Expr.Call.class)) {
+            if (drawsFromSequence(call)) {
+                return bound.scans().stream().anyMatch(scan -> scan.keyed() != null);
+            }
+        }
+        return false;
     }
 
     public static boolean assignsVariables(Bound bound) {
-        return bound.all(Expr.Operation.class).stream()
-                .anyMatch(operation -> operation.operator().equals(":="));
+        for (Expr.Operation operation : bound.all(Expr.Operation.class)) {
+            if (operation.operator().equals(":=")) {
+                return true;
+            }
+        }
+        return false;
     }
 }

@@ -57,12 +57,7 @@ public final class Routing {
         this.scans = scans;
         this.width = scans.stream().mapToInt(Scan::index).max().orElse(-1) + 1;
         this.sharded = scans.stream().filter(scan -> scan.keyed() != null).toList();
-        this.colocation = drivers.stream()
-                .filter(sharded::contains)
-                .map(driver -> Colocation.prove(driver, sharded))
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(null);
+        this.colocation = firstProof(drivers, sharded);
         List<Scan> selecting = colocation == null ? sharded : List.of(colocation.driver());
         this.selectors = new ShardSelector[selecting.size()];
         for (int i = 0; i < selectors.length; i++) {
@@ -79,6 +74,16 @@ public final class Routing {
                 .toList();
         this.unsharded =
                 common.isEmpty() || !sharded.isEmpty() ? differentSources() : shard(common.get(0), new int[width]);
+    }
+
+    private static @Nullable Colocation firstProof(List<Scan> drivers, List<Scan> sharded) {
+        for (Scan driver : drivers) {
+            Colocation proof = sharded.contains(driver) ? Colocation.prove(driver, sharded) : null;
+            if (proof != null) {
+                return proof;
+            }
+        }
+        return null;
     }
 
     /** Whether a table could drive runs over several shards. */
@@ -179,7 +184,9 @@ public final class Routing {
         if (known == null) {
             Colocation proof = Objects.requireNonNull(colocation);
             int[] nodes = new int[width];
-            sharded.forEach(scan -> nodes[scan.index()] = proof.nodeOf(scan, driverNode));
+            for (Scan scan : sharded) {
+                nodes[scan.index()] = proof.nodeOf(scan, driverNode);
+            }
             Source source = sources.get(
                     proof.driver().placement().nodes().get(driverNode).source());
             known = common.contains(source) ? shard(source, nodes) : differentSources();

@@ -57,7 +57,9 @@ public final class Sources implements AutoCloseable {
                     config.name(),
                     given == null ? configured(config, earlier) : supplied(config.name(), given, earlier));
         }
-        supplied.forEach((name, given) -> supplies.computeIfAbsent(name, absent -> supplied(name, given, earlier)));
+        for (Map.Entry<String, DataSource> given : supplied.entrySet()) {
+            supplies.computeIfAbsent(given.getKey(), name -> supplied(name, given.getValue(), earlier));
+        }
         List<LeasePool> made = new ArrayList<>();
         supplies.forEach((name, pair) -> {
             Source source = new Source(name, made.size(), false);
@@ -165,10 +167,10 @@ public final class Sources implements AutoCloseable {
             remote.source = source;
             LeasePool pool = new LeasePool(this, source, configured(remote.config(), earlier), waits);
             pools = Stream.concat(Stream.of(pools), Stream.of(pool)).toArray(LeasePool[]::new);
+            pooled = Stream.of(pools).map(LeasePool::source).toList();
             threads.repeat(REMOTE_PROBE_MILLIS, () -> remote.askIfDown(this));
         }
         remotes = List.copyOf(declared);
-        pooled = Stream.of(pools).map(LeasePool::source).toList();
     }
 
     public List<RemoteSource> remotes() {
