@@ -1,6 +1,7 @@
 package io.kerf.engine.execute;
 
 import io.kerf.engine.result.RowsResultSet;
+import io.kerf.engine.result.WholeResult;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Occupant;
 import io.kerf.engine.source.StatementCache;
@@ -9,7 +10,7 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of a query, as its driver holds or streams them. */
-final class Result extends Held implements DriverRows, Occupant {
+final class Result extends Held implements DriverRows, Occupant, WholeResult {
     private final ResultSet results;
     private boolean arriving;
     private @Nullable SQLException failure;

@@ -9,6 +9,7 @@ import io.kerf.engine.result.CellValue;
 import io.kerf.engine.result.ColumnGetters;
 import io.kerf.engine.result.Errors;
 import io.kerf.engine.result.RowsResultSet;
+import io.kerf.engine.result.WholeResult;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -32,6 +33,7 @@ class KerfResultSet extends ColumnGetters {
     /** The same rows with the fewest wrappers, for stepping. */
     private Rows steps;
 
+    private final boolean whole;
     private final long limit;
 
     /** The database's result that the last value was read from, if any. */
@@ -59,6 +61,7 @@ class KerfResultSet extends ColumnGetters {
         this.statement = statement;
         this.rows = rows;
         this.steps = RowsResultSet.behind(rows);
+        this.whole = rows instanceof WholeResult;
         this.limit = maxRows == 0 ? Long.MAX_VALUE : maxRows;
     }
 
@@ -76,10 +79,13 @@ class KerfResultSet extends ColumnGetters {
             checkOpen();
             return false;
         }
-        ResultSet row = RowsResultSet.fixedRow(steps);
-        current = row;
-        if (row != null) {
-            fixedWidth = width();
+        if (whole) {
+            current = ((WholeResult) steps).results();
+            // Its driver checks the column.
+            fixedWidth = Integer.MAX_VALUE;
+        } else {
+            current = RowsResultSet.fixedRow(steps);
+            fixedWidth = current == null ? 0 : width();
         }
         position++;
         onRow = true;
