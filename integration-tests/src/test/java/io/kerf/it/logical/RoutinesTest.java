@@ -547,6 +547,11 @@ class RoutinesTest {
                 "SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 'buyers'::regclass");
         assertThat(Store.column(twin.client(), "SELECT pg_get_viewdef('later'::regclass, true)"))
                 .containsExactly(" SELECT *, heads(0) FROM \"public\".orders;");
+        twin.execute("SET extra_float_digits = -3");
+        assertThat(Store.failure(twin.client(), "REFRESH MATERIALIZED VIEW buyers")
+                        .getMessage())
+                .contains("extra_float_digits");
+        twin.execute("RESET extra_float_digits");
         // On its source it has no rows to take.
         Store.failure(twin.source(0), "REFRESH MATERIALIZED VIEW buyers");
         twin.execute(

@@ -43,6 +43,8 @@ public final class MaterializedViews {
               FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0)
             FROM pg_catalog.pg_class c WHERE c.oid = pg_catalog.to_regclass(?) AND c.relkind = 'm'""";
 
+    private static final String ROUNDS_FLOATS = "SELECT 1 WHERE CAST(current_setting('extra_float_digits') AS int) < 1";
+
     private MaterializedViews() {}
 
     /**
@@ -113,6 +115,10 @@ public final class MaterializedViews {
         if (query == null) {
             run.executor().one(refresh, Effect.WRITE, run.call()).close();
             return 0;
+        }
+        if (run.query(ROUNDS_FLOATS, rows -> rows.next())) {
+            throw KerfException.refused(
+                    "to refresh " + view, "its rows travel as text, which extra_float_digits below 1 would round");
         }
         StringJoiner json = new StringJoiner(",", "[", "]");
         String sql = "SELECT CAST(to_json(ARRAY[%s]) AS text) FROM (%s) kerf_rows LIMIT %d"
