@@ -11,7 +11,10 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
+import io.kerf.it.support.Twin;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -219,6 +222,45 @@ public class UnseenCodeTest {
                 // Other work, during which the reset is done.
                 bank.balance(0);
                 assertThat(once(kerf, state)).isEqualTo(fresh);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "jdbc:mariadb:",
+                "jdbc:mariadb:useServerPrepStmts=true",
+                "jdbc:mariadb:useBulkStmts=true",
+                "jdbc:mysql:useServerPrepStmts=true&cachePrepStmts=true&rewriteBatchedStatements=true"
+            })
+    void batchesOutliveTheResetsBetweenClients(String driver) throws Exception {
+        int colon = driver.lastIndexOf(':') + 1;
+        Backend backend = Backend.MARIADB;
+        String url = backend.createDatabase("ds").replace("jdbc:mariadb:", driver.substring(0, colon));
+        String yaml = """
+                dataSources:
+                  ds_0: {url: '%s?%s', username: %s, password: %s, maximumPoolSize: 1}
+                rules:
+                - !SHARDING
+                  autoTables: {t: {shardingStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: two}}}}
+                  shardingAlgorithms: {two: {type: MOD, props: {sharding-count: 2}}}
+                """.formatted(url, driver.substring(colon), backend.user(), backend.password());
+        try (KerfDataSource kerf = Kerf.builder().yaml(yaml).build()) {
+            for (int client = 0; client < 4; client++) {
+                try (Connection connection = kerf.getConnection();
+                        PreparedStatement insert = connection.prepareStatement("INSERT INTO t VALUES (?)")) {
+                    if (client == 0) {
+                        Twin.execute(connection, "CREATE TABLE t (id INT PRIMARY KEY)");
+                    }
+                    for (int row = 0; row < 6; row++) {
+                        insert.setInt(1, client * 6 + row);
+                        insert.addBatch();
+                    }
+                    insert.executeBatch();
+                    assertThat(Queries.number(connection, "SELECT COUNT(*) FROM t"))
+                            .isEqualTo(client * 6 + 6);
+                }
             }
         }
     }

@@ -58,7 +58,8 @@ final class MySqlReset implements Reset {
 
     @Override
     public boolean run(Link link) throws SQLException {
-        link.statements().clearOnServer();
+        // Even a client-side statement of MariaDB's driver is prepared on the server once it has run a batch.
+        link.statements().clear();
         try {
             if (sender == null) {
                 sender = link.vendor() == Vendor.MARIADB ? mariaDb(link.connection()) : connectorJ(link.connection());

@@ -192,18 +192,6 @@ public final class StatementCache {
         return entry;
     }
 
-    /** Closes those that a MySQL server may have prepared. */
-    void clearOnServer() {
-        prepared.entrySet().removeIf(cached -> {
-            boolean onServer = !cached.getValue().statement.getClass().getName().endsWith(".ClientPreparedStatement");
-            if (onServer) {
-                placesTaken -= places(cached.getKey());
-                cached.getValue().evict();
-            }
-            return onServer;
-        });
-    }
-
     /** A statement that an open result uses is closed when it comes back. */
     public void clear() {
         prepared.values().forEach(Entry::evict);
