@@ -23,6 +23,8 @@ module io.kerf.engine {
             io.kerf.proxy;
     exports io.kerf.engine.jdbc to
             io.kerf.proxy;
+    exports io.kerf.engine.lex to
+            io.kerf.proxy;
     exports io.kerf.engine.logical to
             io.kerf.proxy;
     exports io.kerf.engine.parse to

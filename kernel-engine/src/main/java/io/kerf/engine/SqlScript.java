@@ -2,8 +2,8 @@ package io.kerf.engine;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.jdbc.Database;
-import io.kerf.engine.parse.Scripts;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Scripts;
+import io.kerf.engine.lex.Syntax;
 import java.io.IOException;
 import java.io.Reader;
 import java.sql.Connection;

@@ -1,6 +1,6 @@
 package io.kerf.engine.access;
 
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package io.kerf.engine.access;
 
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.parse.Lexed;
-import io.kerf.engine.parse.Viewer;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Viewer;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -9,7 +9,7 @@ import io.kerf.api.sql.From;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Statement;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

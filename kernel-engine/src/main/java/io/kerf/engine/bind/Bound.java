@@ -20,7 +20,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

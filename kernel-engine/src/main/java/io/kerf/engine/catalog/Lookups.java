@@ -14,7 +14,7 @@ import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.catalog.MetadataReader.Located;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;

@@ -8,7 +8,7 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Span;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.SessionVariables;

@@ -7,7 +7,7 @@ import io.kerf.api.run.HintSet;
 import io.kerf.api.run.Hints;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.StatementCache;

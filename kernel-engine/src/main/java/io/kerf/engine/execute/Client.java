@@ -2,7 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;

@@ -1,7 +1,7 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.route.Redirect;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;

@@ -1,8 +1,8 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.error.KerfException;
-import io.kerf.engine.parse.Lexed;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Syntax;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;

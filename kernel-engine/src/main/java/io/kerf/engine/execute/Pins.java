@@ -1,7 +1,7 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;

@@ -1,8 +1,8 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.engine.parse.Lexed;
-import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.source.Source;
 import java.sql.SQLException;
 import java.util.LinkedHashSet;

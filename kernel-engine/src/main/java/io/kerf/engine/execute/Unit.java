@@ -1,6 +1,6 @@
 package io.kerf.engine.execute;
 
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.source.Source;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;

@@ -2,8 +2,8 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.parse.Scanner;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;

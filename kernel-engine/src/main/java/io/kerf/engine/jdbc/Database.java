@@ -4,7 +4,7 @@ import io.kerf.api.observe.Monitor;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.MemoryRows;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.session.Caller;
 import io.kerf.engine.session.Engine;

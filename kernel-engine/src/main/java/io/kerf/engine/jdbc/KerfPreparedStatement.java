@@ -6,7 +6,7 @@ import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.execute.Yield;
-import io.kerf.engine.parse.Command;
+import io.kerf.engine.lex.Command;
 import io.kerf.engine.result.Errors;
 import io.kerf.engine.session.Prepared;
 import java.sql.ParameterMetaData;

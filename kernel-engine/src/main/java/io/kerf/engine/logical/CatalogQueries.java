@@ -10,7 +10,7 @@ import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.parse.Viewer;
+import io.kerf.engine.lex.Viewer;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.HashSet;

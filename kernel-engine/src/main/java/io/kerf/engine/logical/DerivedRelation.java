@@ -1,9 +1,9 @@
 package io.kerf.engine.logical;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.lex.Viewer;
 import io.kerf.engine.logical.Inventory.Relation;
 import io.kerf.engine.logical.Inventory.Role;
-import io.kerf.engine.parse.Viewer;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.SQLException;

@@ -6,7 +6,7 @@ import io.kerf.api.schema.IndexSchema;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.catalog.OwnTables;
 import io.kerf.engine.catalog.StoredViews;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;

@@ -3,7 +3,7 @@ package io.kerf.engine.logical;
 import io.kerf.api.schema.Catalog;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.catalog.Lender;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import java.sql.SQLException;
 
 /** Tells the OID that the logical pg_catalog shows for a source's relation or type. It reads the sources once. For one thread. */

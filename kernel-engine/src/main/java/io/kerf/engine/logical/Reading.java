@@ -4,7 +4,7 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.catalog.Lender;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -14,7 +14,7 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.source.Sql;
 import java.sql.SQLException;

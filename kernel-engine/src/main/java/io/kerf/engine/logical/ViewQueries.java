@@ -14,7 +14,7 @@ import io.kerf.api.sql.Span;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
 import java.sql.SQLException;
 import java.util.List;

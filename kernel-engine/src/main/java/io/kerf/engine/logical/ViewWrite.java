@@ -17,7 +17,7 @@ import io.kerf.api.sql.Span;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.source.Sql;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;

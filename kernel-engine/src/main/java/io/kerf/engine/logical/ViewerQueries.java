@@ -3,7 +3,7 @@ package io.kerf.engine.logical;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.engine.bind.Bound;
-import io.kerf.engine.parse.Viewer;
+import io.kerf.engine.lex.Viewer;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;

@@ -10,6 +10,7 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.SortKey;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Window;
+import io.kerf.engine.lex.ReservedWords;
 import io.kerf.engine.parse.SqlParser.ArgumentContext;
 import io.kerf.engine.parse.SqlParser.BoundContext;
 import io.kerf.engine.parse.SqlParser.CallContext;

@@ -13,6 +13,8 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.TypeName;
+import io.kerf.engine.lex.Lexeme;
+import io.kerf.engine.lex.ReservedWords;
 import io.kerf.engine.parse.SqlParser.ColumnContext;
 import io.kerf.engine.parse.SqlParser.ColumnOptionContext;
 import io.kerf.engine.parse.SqlParser.ConstraintContext;

@@ -11,6 +11,8 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.SortKey;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.TypeName;
+import io.kerf.engine.lex.Lexeme;
+import io.kerf.engine.lex.Literals;
 import io.kerf.engine.parse.SqlParser.ArrayContext;
 import io.kerf.engine.parse.SqlParser.ArrayPrimaryContext;
 import io.kerf.engine.parse.SqlParser.CasePrimaryContext;

@@ -1,6 +1,8 @@
 package io.kerf.engine.parse;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.lex.Lexeme;
+import io.kerf.engine.lex.ReservedWords;
 import java.util.HashMap;
 import java.util.Map;
 

@@ -3,6 +3,7 @@ package io.kerf.engine.parse;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
+import io.kerf.engine.lex.Lexed;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

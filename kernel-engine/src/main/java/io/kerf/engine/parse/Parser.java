@@ -7,6 +7,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import io.kerf.api.sql.With;
+import io.kerf.engine.lex.Lexed;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,7 @@
 package io.kerf.engine.parse;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.lex.Syntax;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,7 @@
 package io.kerf.engine.parse;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.lex.ReservedWords;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;

@@ -1,6 +1,7 @@
 package io.kerf.engine.parse;
 
 import io.kerf.api.sql.Span;
+import io.kerf.engine.lex.Lexeme;
 import org.antlr.v4.runtime.CommonToken;
 
 /** A token as the grammar sees it. */

@@ -7,6 +7,8 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
+import io.kerf.engine.lex.Lexeme;
+import io.kerf.engine.lex.ReservedWords;
 import io.kerf.engine.parse.SqlParser.ExplainContext;
 import io.kerf.engine.parse.SqlParser.StatementContext;
 import java.util.List;

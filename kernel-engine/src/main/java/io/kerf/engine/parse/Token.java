@@ -2,6 +2,11 @@ package io.kerf.engine.parse;
 
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Span;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Lexeme;
+import io.kerf.engine.lex.Lexer;
+import io.kerf.engine.lex.Literals;
+import io.kerf.engine.lex.Syntax;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -44,7 +49,7 @@ public record Token(Kind kind, Span span, String word, String value, int index, 
             String word = kind == Kind.WORD || kind == Kind.SYMBOL ? typed.toUpperCase(Locale.ROOT) : "";
             String value =
                     kind == Kind.WORD ? syntax.fold(typed) : kind == Kind.QUOTED_NAME ? Literals.unquoted(typed) : "";
-            all.add(new Token(kind, new Span(lexer.start, lexer.position), word, value, 0, 0));
+            all.add(new Token(kind, new Span(lexer.start(), lexer.position()), word, value, 0, 0));
         }
         return all;
     }

@@ -1,7 +1,12 @@
 package io.kerf.engine.parse;
 
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Span;
+import io.kerf.engine.lex.HeapShare;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Lexeme;
+import io.kerf.engine.lex.Lexer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -31,7 +36,8 @@ final class Tokens {
     Tokens(Lexed text) {
         this.text = text;
         this.lexer = new Lexer(text.sql(), text.syntax(), text.prepared());
-        this.end = new SqlToken(SqlParser.EOF, Lexeme.END, "", lexer.length, lexer.length);
+        this.end = new SqlToken(
+                SqlParser.EOF, Lexeme.END, "", text.sql().length(), text.sql().length());
         for (Lexeme kind = lexer.next(); kind != Lexeme.END; kind = lexer.next()) {
             add(kind);
         }
@@ -77,31 +83,30 @@ final class Tokens {
         }
         Lexer after = new Lexer(text.sql(), text.syntax(), text.prepared());
         after.moveTo(last.end(), last.codeStart);
-        after.skipBlanks();
-        return new Span(start, Math.max(last.end(), after.codeEnd));
+        return new Span(start, Math.max(last.end(), after.endOfCode()));
     }
 
     /** Fails unless it is certain which executable comments are code. */
     void checkComments() {
-        if (lexer.doubtfulCode >= 0) {
-            throw ParseFailure.at(lexer.doubtfulCode, "an executable comment that only some servers run");
+        if (lexer.doubtfulCode() >= 0) {
+            throw ParseFailure.at(lexer.doubtfulCode(), "an executable comment that only some servers run");
         }
-        if (lexer.codeStart >= 0) {
-            throw ParseFailure.at(lexer.codeStart, "a comment that is not closed");
+        if (lexer.codeStart() >= 0) {
+            throw ParseFailure.at(lexer.codeStart(), "a comment that is not closed");
         }
     }
 
     private void add(Lexeme kind) {
-        if (!HeapShare.holds(lexer.length, list.size(), text.literalCount() + text.parameterCount())) {
-            throw ParseFailure.tooLarge(lexer.start, "the statement " + HeapShare.problem());
+        if (!HeapShare.holds(text.sql().length(), list.size(), text.literalCount() + text.parameterCount())) {
+            throw ParseFailure.tooLarge(lexer.start(), "the statement " + HeapShare.problem());
         }
         SqlToken previous = get(list.size() - 1);
         String word = kind == Lexeme.WORD || kind == Lexeme.SYMBOL ? word(kind) : "";
         int type = Keywords.typeOf(kind, word, text.syntax().dialect());
-        SqlToken token = new SqlToken(type, kind, word, lexer.start, lexer.position);
+        SqlToken token = new SqlToken(type, kind, word, lexer.start(), lexer.position());
         token.literalsBefore = literals;
         token.parametersBefore = parameters;
-        token.codeStart = lexer.codeStart;
+        token.codeStart = lexer.codeStart();
         token.setTokenIndex(list.size());
         list.add(token);
         literals += kind.literal == null ? 0 : 1;
@@ -138,11 +143,11 @@ final class Tokens {
 
     private void opened(SqlToken token, SqlToken previous) {
         token.row = previous.is(SqlParser.VALUES)
-                || (previous.is(SqlParser.VALUE) && lexer.mysql)
+                || (previous.is(SqlParser.VALUE) && text.syntax().dialect() == Dialect.MYSQL)
                 || (previous.is(SqlParser.Comma) && get(list.size() - 3).row);
         if ((token.row || previous.is(SqlParser.IN)) && skipPlainRow(token)) {
             token.setType(SqlParser.PlainRow);
-            token.setStopIndex(lexer.position - 1);
+            token.setStopIndex(lexer.position() - 1);
 
             return;
         }
@@ -184,11 +189,11 @@ final class Tokens {
         List<Expr> found = new ArrayList<>();
         int slot = row.literalsBefore;
         int index = row.parametersBefore;
-        while (values.position < row.end()) {
+        while (values.position() < row.end()) {
             Lexeme kind = values.next();
-            int sign = kind == Lexeme.SYMBOL ? values.start : -1;
+            int sign = kind == Lexeme.SYMBOL ? values.start() : -1;
             kind = sign < 0 ? kind : values.next();
-            Span span = new Span(values.start, values.position);
+            Span span = new Span(values.start(), values.position());
             Expr value;
             if (kind.literal != null) {
                 value = new Expr.Literal(span, kind.literal, slot++);

@@ -2,6 +2,9 @@ package io.kerf.engine.parse;
 
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Span;
+import io.kerf.engine.lex.Lexeme;
+import io.kerf.engine.lex.Literals;
+import io.kerf.engine.lex.Syntax;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

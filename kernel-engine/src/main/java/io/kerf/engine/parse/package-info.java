@@ -1,2 +1,2 @@
-/** From text to the syntax tree: the lexer, the key of the plan cache, the parser, and the splitting of scripts. */
+/** From tokens to the syntax tree, within the limits on nesting. */
 package io.kerf.engine.parse;

@@ -1,6 +1,6 @@
 package io.kerf.engine.planner;
 
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
 import java.util.ArrayList;
 import java.util.List;

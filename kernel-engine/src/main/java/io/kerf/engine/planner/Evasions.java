@@ -11,7 +11,7 @@ import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.routine.ComputedSql;
 import java.sql.SQLException;
 import java.util.List;

@@ -7,7 +7,7 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Binder;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;

@@ -9,7 +9,7 @@ import io.kerf.api.sql.Statement;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Plan;

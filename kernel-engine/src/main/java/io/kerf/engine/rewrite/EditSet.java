@@ -9,7 +9,7 @@ import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;

@@ -9,7 +9,7 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import java.util.function.Function;
 
 /** Puts a table's actual name in place of its logical one. */

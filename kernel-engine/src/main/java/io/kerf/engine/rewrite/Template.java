@@ -6,7 +6,7 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Parameters;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;

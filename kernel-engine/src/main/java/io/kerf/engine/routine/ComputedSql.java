@@ -4,7 +4,7 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.bind.Placer;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
 import java.sql.SQLException;
 import java.util.List;

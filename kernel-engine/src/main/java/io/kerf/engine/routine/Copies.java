@@ -10,7 +10,7 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.TableWatch;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -3,7 +3,7 @@ package io.kerf.engine.routine;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.Routine;
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.source.Sql;
 import java.sql.SQLException;

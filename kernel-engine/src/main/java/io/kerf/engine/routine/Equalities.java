@@ -10,7 +10,7 @@ import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.parse.Token;
 import java.sql.SQLException;

@@ -13,7 +13,7 @@ import io.kerf.api.sql.Select;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;

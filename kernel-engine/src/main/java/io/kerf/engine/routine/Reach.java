@@ -12,7 +12,7 @@ import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.RoutineWatch;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
 import java.sql.SQLException;
 import java.util.ArrayList;

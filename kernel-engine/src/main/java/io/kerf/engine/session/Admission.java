@@ -5,8 +5,8 @@ import io.kerf.engine.access.Gate;
 import io.kerf.engine.access.Rights;
 import io.kerf.engine.access.Verdict;
 import io.kerf.engine.execute.Call;
-import io.kerf.engine.parse.Lexed;
-import io.kerf.engine.parse.Viewer;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Viewer;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 

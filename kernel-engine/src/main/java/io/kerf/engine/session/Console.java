@@ -8,7 +8,7 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.MemoryMetaData.Column;
 import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.parse.Command;
+import io.kerf.engine.lex.Command;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.source.Stop;
 import java.sql.SQLException;

@@ -7,7 +7,7 @@ import io.kerf.api.observe.SourceHealth;
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.engine.execute.Activity;
 import io.kerf.engine.execute.MemoryMetaData.Column;
-import io.kerf.engine.parse.Command;
+import io.kerf.engine.lex.Command;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import java.math.BigDecimal;

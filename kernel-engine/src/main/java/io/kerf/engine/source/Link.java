@@ -2,7 +2,7 @@ package io.kerf.engine.source;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.result.Vendor;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,6 +1,6 @@
 package io.kerf.engine.source;
 
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.result.Vendor;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;

@@ -1,8 +1,8 @@
 package io.kerf.engine.source;
 
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.parse.Scanner;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.Syntax;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;

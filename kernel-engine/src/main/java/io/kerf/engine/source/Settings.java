@@ -1,7 +1,7 @@
 package io.kerf.engine.source;
 
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;

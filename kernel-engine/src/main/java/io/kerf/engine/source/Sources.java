@@ -5,7 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.config.SourceConfig;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.result.Vendor;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.kerf.engine.transaction;
 
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.SessionVariables;
 import java.util.HashSet;
 import java.util.Set;

@@ -3,7 +3,7 @@ package io.kerf.engine.transaction;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;

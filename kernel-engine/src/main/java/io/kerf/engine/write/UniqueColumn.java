@@ -12,7 +12,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Unit;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.write.Claims.Reading;
 import java.math.BigDecimal;
 import java.math.RoundingMode;

@@ -1,6 +1,8 @@
 package io.kerf.engine.parse;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.lex.Scripts;
+import io.kerf.engine.lex.Syntax;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;

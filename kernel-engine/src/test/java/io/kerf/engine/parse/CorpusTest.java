@@ -7,6 +7,8 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Syntax;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -8,6 +8,8 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Statement;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Syntax;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;

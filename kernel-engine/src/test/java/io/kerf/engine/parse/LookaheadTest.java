@@ -3,6 +3,7 @@ package io.kerf.engine.parse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.lex.Syntax;
 import java.util.Arrays;
 import org.antlr.v4.runtime.BufferedTokenStream;
 import org.antlr.v4.runtime.ListTokenSource;

@@ -6,6 +6,8 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Syntax;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;

@@ -10,6 +10,8 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Syntax;
 import java.lang.reflect.RecordComponent;
 import java.util.Collection;
 import java.util.List;
@@ -17,10 +19,10 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
 /** Parses and prints trees for tests. */
-final class Trees {
+public final class Trees {
     private Trees() {}
 
-    static Lexed lex(Syntax syntax, String sql) {
+    public static Lexed lex(Syntax syntax, String sql) {
         try {
             return Lexed.of(sql, syntax, true);
         } catch (KerfException e) {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.engine.config.SourceConfig;
-import io.kerf.engine.parse.Folding;
+import io.kerf.engine.lex.Folding;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;

@@ -6,7 +6,7 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Step;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.session.Session;
 import io.kerf.engine.source.Failures;
 import io.kerf.proxy.config.User;

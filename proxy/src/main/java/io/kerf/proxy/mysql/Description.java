@@ -5,7 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Unit;
-import io.kerf.engine.parse.Command;
+import io.kerf.engine.lex.Command;
 import io.kerf.engine.session.Prepared;
 import io.kerf.engine.session.Session;
 import io.kerf.proxy.mysql.driver.OnServer;

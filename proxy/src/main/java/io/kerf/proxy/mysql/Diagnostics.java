@@ -1,8 +1,8 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.api.merge.Cell;
+import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.logical.LogicalFailures;
-import io.kerf.engine.parse.Scanner;
 import io.kerf.engine.session.Engine;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.FieldType;

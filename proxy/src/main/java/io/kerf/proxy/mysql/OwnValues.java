@@ -1,7 +1,7 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.lex.Scanner;
 import io.kerf.proxy.mysql.driver.RowValues;
 import io.kerf.proxy.mysql.text.Limited;
 import io.kerf.proxy.mysql.text.Verb;

@@ -6,7 +6,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Tap;
 import io.kerf.engine.execute.Unit;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Sql;
 import io.kerf.proxy.mysql.driver.RowValues;
 import io.kerf.proxy.mysql.driver.SourceDriver;

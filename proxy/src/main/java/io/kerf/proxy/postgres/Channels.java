@@ -1,7 +1,7 @@
 package io.kerf.proxy.postgres;
 
 import io.kerf.api.error.KerfException;
-import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.lex.Scanner;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
 import io.kerf.proxy.postgres.wire.ServerError;

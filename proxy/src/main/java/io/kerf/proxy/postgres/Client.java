@@ -5,7 +5,7 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Tap;
 import io.kerf.engine.execute.Unit;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.session.Session;
 import io.kerf.proxy.config.User;
 import io.kerf.proxy.net.Wire;

@@ -5,7 +5,7 @@ import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.lex.Scanner;
 import io.kerf.proxy.postgres.copy.CopyStatement;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.wire.Column;

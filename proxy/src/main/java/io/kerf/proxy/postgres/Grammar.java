@@ -1,11 +1,11 @@
 package io.kerf.proxy.postgres;
 
 import io.kerf.api.error.KerfException;
-import io.kerf.engine.parse.Commands;
-import io.kerf.engine.parse.Lexed;
-import io.kerf.engine.parse.Scanner;
-import io.kerf.engine.parse.Shape;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Commands;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.Shape;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Source;

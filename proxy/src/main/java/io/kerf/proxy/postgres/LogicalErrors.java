@@ -1,7 +1,7 @@
 package io.kerf.proxy.postgres;
 
+import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.logical.LogicalNames;
-import io.kerf.engine.parse.Scanner;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.wire.ServerError;

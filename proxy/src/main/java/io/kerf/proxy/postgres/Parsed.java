@@ -1,6 +1,6 @@
 package io.kerf.proxy.postgres;
 
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;

@@ -1,6 +1,6 @@
 package io.kerf.proxy.postgres;
 
-import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.lex.Scanner;
 import io.kerf.proxy.postgres.sql.Request;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -9,7 +9,7 @@ import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.session.Engine;
 import io.kerf.proxy.postgres.sql.Edits;

@@ -2,7 +2,7 @@ package io.kerf.proxy.postgres;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.kerf.engine.parse.Shape;
+import io.kerf.engine.lex.Shape;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Source;
 import io.kerf.proxy.postgres.type.Snapshots;

@@ -3,7 +3,7 @@ package io.kerf.proxy.postgres;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Step;
-import io.kerf.engine.parse.Scanner;
+import io.kerf.engine.lex.Scanner;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
 import io.kerf.proxy.postgres.type.Argument;

@@ -1,7 +1,7 @@
 package io.kerf.engine.plan.control;
 
 import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.parse.Command;
+import io.kerf.engine.lex.Command;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import java.sql.SQLException;

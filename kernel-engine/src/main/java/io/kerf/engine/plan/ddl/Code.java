@@ -3,7 +3,7 @@ package io.kerf.engine.plan.ddl;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
 import java.util.ArrayList;
 import java.util.List;

@@ -12,7 +12,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Binder;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.routine.Reach;
 import java.sql.SQLException;
 import java.util.BitSet;

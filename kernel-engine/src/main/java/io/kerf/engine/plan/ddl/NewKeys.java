@@ -14,7 +14,7 @@ import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.write.UniqueColumn;
 import java.sql.SQLException;

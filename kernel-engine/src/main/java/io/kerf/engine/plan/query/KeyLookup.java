@@ -12,7 +12,7 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.execute.Unit;
-import io.kerf.engine.parse.Lexed;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.route.Selection;

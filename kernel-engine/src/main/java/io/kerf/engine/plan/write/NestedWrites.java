@@ -13,7 +13,7 @@ import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Unit;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;

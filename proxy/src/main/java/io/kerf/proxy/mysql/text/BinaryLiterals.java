@@ -1,7 +1,7 @@
 package io.kerf.proxy.mysql.text;
 
-import io.kerf.engine.parse.Scanner;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.Syntax;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HexFormat;

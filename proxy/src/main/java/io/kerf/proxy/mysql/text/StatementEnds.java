@@ -1,7 +1,7 @@
 package io.kerf.proxy.mysql.text;
 
-import io.kerf.engine.parse.Scanner;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.Syntax;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Objects;

@@ -2,8 +2,8 @@ package io.kerf.proxy.postgres.sql;
 
 import io.kerf.engine.execute.Numbering;
 import io.kerf.engine.execute.Parameters;
-import io.kerf.engine.parse.Scanner;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.proxy.postgres.type.Argument;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.SQLException;

@@ -1,7 +1,7 @@
 package io.kerf.proxy.postgres.sql;
 
-import io.kerf.engine.parse.Scanner;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.Syntax;
 import java.util.List;
 import java.util.Set;
 

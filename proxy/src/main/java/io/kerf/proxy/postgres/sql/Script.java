@@ -1,7 +1,7 @@
 package io.kerf.proxy.postgres.sql;
 
-import io.kerf.engine.parse.Scanner;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.Syntax;
 
 /** The statements of one message, cut off one at a time. Each keeps the comments before it, which may be hints. */
 public final class Script {

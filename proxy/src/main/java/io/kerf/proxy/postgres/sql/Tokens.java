@@ -1,7 +1,7 @@
 package io.kerf.proxy.postgres.sql;
 
-import io.kerf.engine.parse.Scanner;
-import io.kerf.engine.parse.Syntax;
+import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.proxy.postgres.wire.ServerError;
 import org.jspecify.annotations.Nullable;
 

@@ -1,4 +1,4 @@
-package io.kerf.engine.parse;
+package io.kerf.engine.lex;
 
 import org.jspecify.annotations.Nullable;
 

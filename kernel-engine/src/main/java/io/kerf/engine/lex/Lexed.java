@@ -1,4 +1,4 @@
-package io.kerf.engine.parse;
+package io.kerf.engine.lex;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
@@ -277,7 +277,7 @@ public final class Lexed {
      * Whether it is one query or write. In any other text a string may be a name or a body of code, so that its plan
      * holds for its own literals alone.
      */
-    boolean sharesPlans() {
+    public boolean sharesPlans() {
         return sharesPlans;
     }
 

@@ -1,4 +1,4 @@
-package io.kerf.engine.parse;
+package io.kerf.engine.lex;
 
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package io.kerf.engine.parse;
+package io.kerf.engine.lex;
 
 import static io.kerf.api.sql.Dialect.MYSQL;
 import static io.kerf.api.sql.Dialect.POSTGRESQL;

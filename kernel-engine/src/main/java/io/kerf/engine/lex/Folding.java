@@ -1,4 +1,4 @@
-package io.kerf.engine.parse;
+package io.kerf.engine.lex;
 
 /** What a database does to the case of an identifier without quotes. */
 public enum Folding {

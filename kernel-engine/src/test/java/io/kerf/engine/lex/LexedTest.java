@@ -1,4 +1,4 @@
-package io.kerf.engine.parse;
+package io.kerf.engine.lex;
 
 import static io.kerf.api.sql.Dialect.H2;
 import static io.kerf.api.sql.Dialect.MYSQL;
@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.run.Operand;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.parse.Trees;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.SQLException;

@@ -1,4 +1,4 @@
-package io.kerf.engine.parse;
+package io.kerf.engine.lex;
 
 import io.kerf.api.run.Execution;
 import io.kerf.api.run.Operand;
@@ -9,7 +9,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the values of literals and the names in quotes. */
-final class Literals {
+public final class Literals {
     /** MySQL rounds a number with more digits than this. */
     private static final int MYSQL_DIGITS = 65;
 
@@ -186,7 +186,7 @@ final class Literals {
     }
 
     /** The name within the quotes of a token. */
-    static String unquoted(String token) {
+    public static String unquoted(String token) {
         boolean unicode = (token.charAt(0) | 0x20) == 'u';
         String quote = token.substring(token.length() - 1);
         String name = token.substring(unicode ? 3 : 1, token.length() - 1).replace(quote + quote, quote);

@@ -1,4 +1,4 @@
-package io.kerf.engine.parse;
+package io.kerf.engine.lex;
 
 import java.util.List;
 import java.util.Locale;
@@ -8,7 +8,7 @@ import java.util.Set;
  * Cuts text into tokens as the database does. The plan cache, the parser and the splitting of scripts all use it, so
  * that they cannot disagree. It runs on every literal statement, and allocates nothing for a token.
  */
-final class Lexer extends Cursor {
+public final class Lexer extends Cursor {
     private static final boolean[] WORD_PARTS = wordParts();
     private static final String POSTGRES_OPERATOR = "+-*/<>=~!@#%^&|`?";
     private static final List<String> MYSQL_OPERATORS =
@@ -35,13 +35,37 @@ final class Lexer extends Cursor {
     /** The end of a run of signs that were cut off a PostgreSQL operator, so that the run is scanned once. */
     private int signsEnd;
 
-    Lexer(String sql, Syntax syntax, boolean prepared) {
+    public Lexer(String sql, Syntax syntax, boolean prepared) {
         super(sql, syntax);
         this.prepared = prepared;
     }
 
+    public int start() {
+        return start;
+    }
+
+    public int position() {
+        return position;
+    }
+
+    /** Where the executable comment that it is in began, or -1. */
+    public int codeStart() {
+        return codeStart;
+    }
+
+    /** Where an executable comment began that the server may run or skip, or -1. */
+    public int doubtfulCode() {
+        return doubtfulCode;
+    }
+
+    /** Skips blanks, and gives the end of the last executable comment that was left, or -1. */
+    public int endOfCode() {
+        skipBlanks();
+        return codeEnd;
+    }
+
     /** Goes back or forth to a place between two tokens. */
-    void moveTo(int offset, int codeStartThere) {
+    public void moveTo(int offset, int codeStartThere) {
         position = offset;
         codeStart = codeStartThere;
         nameEnd = -2;
@@ -49,16 +73,16 @@ final class Lexer extends Cursor {
         signsEnd = 0;
     }
 
-    String text() {
+    public String text() {
         return sql.substring(start, position);
     }
 
     /** Whether the current token is this word or symbol, in any case. */
-    boolean is(String word) {
+    public boolean is(String word) {
         return position - start == word.length() && sql.regionMatches(true, start, word, 0, word.length());
     }
 
-    Lexeme next() {
+    public Lexeme next() {
         boolean afterCollate = collateEnd == position;
         boolean closed = skipBlanks();
         start = position;

@@ -1,11 +1,11 @@
-package io.kerf.engine.parse;
+package io.kerf.engine.lex;
 
 import io.kerf.api.sql.Dialect;
 import java.util.Locale;
 import java.util.Set;
 
 /** The words that each database takes for a name only in quotes. */
-final class ReservedWords {
+public final class ReservedWords {
     private static final String COMMON = """
             ALL AND AS ASC BOTH CASE CHECK COLLATE COLUMN CONSTRAINT CREATE CROSS CURRENT_DATE CURRENT_ROLE
             CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER DEFAULT DESC DISTINCT ELSE EXCEPT FALSE FETCH FOR FOREIGN FROM
@@ -48,7 +48,7 @@ final class ReservedWords {
 
     private ReservedWords() {}
 
-    static boolean contains(Dialect dialect, String word) {
+    public static boolean contains(Dialect dialect, String word) {
         Set<String> reserved =
                 switch (dialect) {
                     case MYSQL -> MYSQL;
@@ -59,7 +59,7 @@ final class ReservedWords {
     }
 
     /** The words of a text, as a set. */
-    static Set<String> words(String text) {
+    public static Set<String> words(String text) {
         return Set.of(text.strip().replace('\n', ' ').split(" ", -1));
     }
 }

@@ -1,4 +1,4 @@
-package io.kerf.engine.parse;
+package io.kerf.engine.lex;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;

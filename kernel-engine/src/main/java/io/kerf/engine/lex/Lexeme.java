@@ -1,10 +1,10 @@
-package io.kerf.engine.parse;
+package io.kerf.engine.lex;
 
 import io.kerf.api.sql.Expr.Literal;
 import org.jspecify.annotations.Nullable;
 
 /** The kinds of token that the lexer tells apart. */
-enum Lexeme {
+public enum Lexeme {
     WORD(null),
     QUOTED_NAME(null),
     INTEGER(Literal.Kind.INTEGER),
@@ -23,7 +23,7 @@ enum Lexeme {
     END(null);
 
     /** What kind of literal it is, if it is one. */
-    final Literal.@Nullable Kind literal;
+    public final Literal.@Nullable Kind literal;
 
     Lexeme(Literal.@Nullable Kind literal) {
         this.literal = literal;

@@ -1,7 +1,7 @@
-package io.kerf.engine.parse;
+package io.kerf.engine.lex;
 
 /** Refuses a statement whose tree and plan would not fit in half the heap. The sizes are the measured peaks, rounded up. */
-final class HeapShare {
+public final class HeapShare {
     private static final long BYTES = Runtime.getRuntime().maxMemory() / 2;
     private static final int CHARACTER_BYTES = 3;
     private static final int TOKEN_BYTES = 400;
@@ -11,11 +11,11 @@ final class HeapShare {
 
     private HeapShare() {}
 
-    static boolean holds(int characters, int tokens, int values) {
+    public static boolean holds(int characters, int tokens, int values) {
         return (long) characters * CHARACTER_BYTES + (long) tokens * TOKEN_BYTES + (long) values * VALUE_BYTES <= BYTES;
     }
 
-    static String problem() {
+    public static String problem() {
         return "is too large to plan in half the Java heap (%d MB). Split it, or raise -Xmx".formatted(BYTES >> 20);
     }
 }
