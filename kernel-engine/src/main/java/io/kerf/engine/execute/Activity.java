@@ -141,7 +141,7 @@ public final class Activity {
 
     /** As {@link #isStreaming}, but of the latest statement, and only for the client's own thread. */
     public boolean leftStream() {
-        return client.hasStream(sent);
+        return client.results.hasStream(sent);
     }
 
     public boolean isStreaming() {

@@ -28,6 +28,7 @@ final class Client implements Borrower.Client {
     final ClientSettings settings = new ClientSettings();
     final Membership membership = new Membership(this);
     final Pins pins = new Pins(this);
+    final OpenResults results = new OpenResults(this);
     final Past past = new Past(this);
     final Triggered triggered = new Triggered(this);
     /** Guards all of this. A statement holds it while it runs. */
@@ -83,7 +84,6 @@ final class Client implements Borrower.Client {
     private @Nullable SQLException statementFailure;
     private boolean uncommittedDdl;
     private List<Runnable> atEnd = List.of();
-    private @Nullable Held open;
 
     Client(Executors executors) {
         this.executors = executors;
@@ -136,7 +136,7 @@ final class Client implements Borrower.Client {
         }
         Source source = primary(wanted);
         if (effect == Effect.DDL) {
-            vacate();
+            results.vacate();
         }
         if (!pins.isEmpty()) {
             pins.beforeStatement();
@@ -154,17 +154,6 @@ final class Client implements Borrower.Client {
             }
         }
         return lease;
-    }
-
-    /** DDL would wait for the client's own cursors, on whichever connection they are. */
-    private void vacate() throws SQLException {
-        for (Held held = open; held != null; held = held.following) {
-            try {
-                held.lease.vacate();
-            } catch (SQLException e) {
-                throw failedLater(held.lease, e);
-            }
-        }
     }
 
     private Lease leaseOn(Source source, Effect effect) throws SQLException {
@@ -235,41 +224,6 @@ final class Client implements Borrower.Client {
         membership.moved(kept);
     }
 
-    /** The outcome keeps its lease until it is closed. */
-    void opened(Held held) {
-        borrower.retain(held.lease);
-        held.following = open;
-        if (open != null) {
-            open.previous = held;
-        }
-        open = held;
-    }
-
-    /** Whether one of the results that were opened last is still arriving. */
-    boolean hasStream(int latest) {
-        int left = latest;
-        for (Held held = open; held != null && left-- > 0; held = held.following) {
-            if (held.lease.isStreaming()) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    void closed(Held held) {
-        if (held.previous != null) {
-            held.previous.following = held.following;
-        } else {
-            open = held.following;
-        }
-        if (held.following != null) {
-            held.following.previous = held.previous;
-        }
-        held.previous = null;
-        held.following = null;
-        borrower.drop(held.lease);
-    }
-
     // Failures
 
     /** A statement that was sent has failed. Returns the error to report. */
@@ -320,7 +274,7 @@ final class Client implements Borrower.Client {
         }
         implicit = !inTransaction();
         Transaction current = transaction();
-        Held before = open;
+        Held before = results.latest();
         atomicDepth++;
         try {
             T result = steps.run();
@@ -347,9 +301,7 @@ final class Client implements Borrower.Client {
     }
 
     private void undoStatement(Transaction current, @Nullable Held before, SQLException cause) {
-        while (open != null && open != before && (before == null || !before.isClosed())) {
-            open.close();
-        }
+        results.closeAfter(before);
         if (implicit) {
             rollback();
         } else if (wroteInStatement) {
@@ -493,9 +445,7 @@ final class Client implements Borrower.Client {
 
     void close() {
         try {
-            while (open != null) {
-                open.close();
-            }
+            results.closeAfter(null);
             rollback();
         } finally {
             pins.end();

@@ -92,7 +92,7 @@ abstract sealed class Held implements Outcome permits Result, Results, Cursor {
             entry.discard();
             client.failedLater(lease, e);
         } finally {
-            client.closed(this);
+            client.results.closed(this);
         }
     }
 }

@@ -59,7 +59,7 @@ final class Units {
             throw sendFailed(client, lease, effect, e);
         }
         if (outcome instanceof Held held) {
-            client.opened(held);
+            client.results.opened(held);
             if (size != 0 && client.dialect() == Dialect.MYSQL && held instanceof Result result) {
                 result.streamFor(call);
             }
@@ -200,7 +200,7 @@ final class Units {
         List<Outcome> done = new ArrayList<>(outcomes.length);
         for (Outcome outcome : outcomes) {
             if (outcome instanceof Held held) {
-                client.opened(held);
+                client.results.opened(held);
             }
             if (outcome != null) {
                 done.add(outcome);

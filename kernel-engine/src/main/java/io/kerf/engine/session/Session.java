@@ -1,13 +1,8 @@
 package io.kerf.engine.session;
 
-import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.ResultMerger;
-import io.kerf.api.run.Hints;
-import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.Routine;
-import io.kerf.api.sql.Dialect;
-import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.Outcome;
@@ -17,27 +12,23 @@ import io.kerf.engine.execute.Unit;
 import io.kerf.engine.lex.Command;
 import io.kerf.engine.lex.Commands;
 import io.kerf.engine.lex.Lexed;
-import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.lex.Viewer;
 import io.kerf.engine.logical.LogicalFailures;
 import io.kerf.engine.plan.Freshness;
 import io.kerf.engine.plan.Plan;
-import io.kerf.engine.plan.RenderedUnits;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.Statements;
-import io.kerf.engine.planner.PlanCache;
 import io.kerf.engine.planner.Planner;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.write.Stock;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** One logical connection: finds each statement's plan and runs it. For one thread at a time. */
+/** One logical connection, which runs each statement's plan. For one thread at a time. */
 public final class Session extends ListedSession implements Statements {
     /** What each dialect says of a table or a column that does not exist, and of a stored view that is read as it is. */
     private static final Set<String> NOT_FOUND =
@@ -46,7 +37,7 @@ public final class Session extends ListedSession implements Statements {
     private static final Pattern WRITE =
             Pattern.compile("(?is)(?:\\s|/\\*.*?\\*/|--[^\\n]*+)*+(?:INSERT|UPDATE|DELETE|WITH)\\b");
 
-    private final Lender lender;
+    private final Compiler compiler;
 
     /** Null for the application that embeds Kerf, which is trusted. */
     private final @Nullable Admission admission;
@@ -54,12 +45,7 @@ public final class Session extends ListedSession implements Statements {
     Session(Host host, Engine first, Caller caller) {
         super(host, first, caller);
         this.admission = caller.isEmbedded() ? null : new Admission(caller);
-        this.lender = new Lender() {
-            @Override
-            public <T> T withConnection(String source, Catalog.Work<T> work) throws SQLException {
-                return executor.withConnection(engine.sources().outermost(source), work);
-            }
-        };
+        this.compiler = new Compiler(this, admission);
     }
 
     /** For one statement object of the client, to be used for each of its runs. */
@@ -68,18 +54,7 @@ public final class Session extends ListedSession implements Statements {
     }
 
     public Prepared prepare(String sql) throws SQLException {
-        return engine().prepare(sql, syntaxFor(sql));
-    }
-
-    /** Administration has to work while no source has ever said how it reads SQL. */
-    private Syntax syntaxFor(String sql) throws SQLException {
-        if (engine.sources().knownDialect() == null) {
-            Syntax usual = Syntax.of(Objects.requireNonNullElse(engine.sources().expectedDialect(), Dialect.H2));
-            if (Commands.isOne(Lexed.of(sql, usual, true))) {
-                return usual;
-            }
-        }
-        return executor.syntax();
+        return engine().prepare(sql, compiler.syntaxFor(sql));
     }
 
     /** Null unless it is a statement of administration, which no shard can describe: see {@link #columns}. */
@@ -103,17 +78,17 @@ public final class Session extends ListedSession implements Statements {
         Outcome outcome = null;
         try {
             Forwarding forwarding = forwarding(call);
-            outcome = forwarding == null ? null : forwarding.run(current(prepared));
+            outcome = forwarding == null ? null : forwarding.run(compiler.current(prepared));
             if (outcome != null) {
                 return outcome;
             }
-            Prepared.Compiled compiled = compile(prepared, call);
+            Prepared.Compiled compiled = compiler.compile(prepared, call);
             count(compiled.tally());
             try {
                 outcome = run(compiled, call);
             } catch (SQLException e) {
                 heal(compiled, e);
-                outcome = run(compile(prepared, call), call);
+                outcome = run(compiler.compile(prepared, call), call);
             }
             return outcome;
         } catch (SQLException e) {
@@ -127,13 +102,13 @@ public final class Session extends ListedSession implements Statements {
         begin(sql, call);
         Outcome outcome = null;
         try {
-            Lexed text = admitted(Lexed.of(sql, syntaxFor(sql), false), call);
+            Lexed text = compiler.admitted(Lexed.of(sql, compiler.syntaxFor(sql), false), call);
             Forwarding forwarding = forwarding(call);
             outcome = forwarding == null ? null : forwarding.run(text);
             if (outcome != null) {
                 return outcome;
             }
-            Prepared.Compiled compiled = compile(text);
+            Prepared.Compiled compiled = compiler.compile(text);
             count(compiled.tally());
             outcome = runHealing(compiled, text, call);
             return outcome;
@@ -148,8 +123,8 @@ public final class Session extends ListedSession implements Statements {
     public List<Outcome> executeBatch(Prepared prepared, List<Parameters> entries, Call call) throws SQLException {
         return runBatch(call, entries.size(), List.of(prepared.sql()), (i, forwarding) -> {
             call.parameters(entries.get(i));
-            Prepared.Compiled sent = forwarding == null ? null : forwarding.compile(current(prepared));
-            return sent != null ? sent : compile(prepared, call);
+            Prepared.Compiled sent = forwarding == null ? null : forwarding.compile(compiler.current(prepared));
+            return sent != null ? sent : compiler.compile(prepared, call);
         });
     }
 
@@ -157,9 +132,9 @@ public final class Session extends ListedSession implements Statements {
     public List<Outcome> executeBatch(List<String> statements, Call call) throws SQLException {
         return runBatch(call, statements.size(), statements, (i, forwarding) -> {
             call.parameters(new Parameters(0));
-            Lexed text = admitted(Lexed.of(statements.get(i), executor.syntax(), false), call);
+            Lexed text = compiler.admitted(Lexed.of(statements.get(i), executor.syntax(), false), call);
             Prepared.Compiled sent = forwarding == null ? null : forwarding.compile(text);
-            return sent != null ? sent : compile(text);
+            return sent != null ? sent : compiler.compile(text);
         });
     }
 
@@ -172,14 +147,6 @@ public final class Session extends ListedSession implements Statements {
     private @Nullable Forwarding forwarding(Call call) {
         Forwards forwards = engine.forwards();
         return forwards == null || admission != null ? null : new Forwarding(this, forwards, call);
-    }
-
-    private Lexed current(Prepared prepared) throws SQLException {
-        return readAs(prepared, syntaxFor(prepared.sql()));
-    }
-
-    private static Lexed readAs(Prepared prepared, Syntax syntax) throws SQLException {
-        return sameSyntax(prepared.text(), syntax) ? prepared.text() : Lexed.of(prepared.sql(), syntax, true);
     }
 
     private interface Entries {
@@ -221,13 +188,13 @@ public final class Session extends ListedSession implements Statements {
 
     @Override
     public Part part(Lexed text, boolean keep) throws SQLException {
-        Prepared.Compiled compiled = compile(text, keep);
+        Prepared.Compiled compiled = compiler.compile(text, keep);
         return new Part(compiled.text(), compiled.plan(), compiled.freshness());
     }
 
     @Override
     public Part part(Lexed text, List<ResultMerger> mergers) throws SQLException {
-        Planner.Planned planned = engine.planner().with(mergers).plan(text, uncached());
+        Planner.Planned planned = engine.planner().with(mergers).plan(text, compiler.uncached());
         return new Part(
                 planned.text() == null ? text : text.rewritten(planned.text().sql()),
                 planned.plan(),
@@ -236,7 +203,7 @@ public final class Session extends ListedSession implements Statements {
 
     @Override
     public Outcome run(Lexed text, Call call) throws SQLException {
-        return runHealing(compile(text), text, call);
+        return runHealing(compiler.compile(text), text, call);
     }
 
     private Outcome runHealing(Prepared.Compiled compiled, Lexed text, Call call) throws SQLException {
@@ -244,13 +211,13 @@ public final class Session extends ListedSession implements Statements {
             return run(compiled, call);
         } catch (SQLException e) {
             heal(compiled, e);
-            return run(compile(text), call);
+            return run(compiler.compile(text), call);
         }
     }
 
     /** For where there is no {@link #representative}, or its source is down: other units with the same metadata. */
     public List<Unit> standIns(Prepared prepared) throws SQLException {
-        return engine.planner().standIns(compile(prepared, null).text(), uncached());
+        return engine.planner().standIns(compiler.compile(prepared, null).text(), compiler.uncached());
     }
 
     /** The functions and procedures that the sources have now. */
@@ -264,8 +231,8 @@ public final class Session extends ListedSession implements Statements {
             try {
                 // Only there can the tables of a forwarded transaction be seen.
                 Forwarding forwarding = executor.remote() == null ? null : forwarding(call);
-                Prepared.Compiled sent = forwarding == null ? null : forwarding.compile(current(prepared));
-                Prepared.Compiled compiled = sent != null ? sent : compile(prepared, null);
+                Prepared.Compiled sent = forwarding == null ? null : forwarding.compile(compiler.current(prepared));
+                Prepared.Compiled compiled = sent != null ? sent : compiler.compile(prepared, null);
                 return compiled.plan().representative(start(compiled, call, Stock.NONE));
             } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
                 throw unexpected(e);
@@ -273,113 +240,6 @@ public final class Session extends ListedSession implements Statements {
                 call.detour(null);
             }
         });
-    }
-
-    /** What to plan for a text that has come from the client. The call is null if the text is only described. */
-    private Lexed admitted(Lexed text, @Nullable Call call) throws SQLException {
-        return admission == null ? text : admission.admit(engine.gate(), text, call);
-    }
-
-    @SuppressWarnings("ReferenceEquality")
-    private Prepared.Compiled compile(Prepared prepared, @Nullable Call call) throws SQLException {
-        if (admission != null) {
-            Prepared current =
-                    sameSyntax(prepared.text(), syntaxFor(prepared.sql())) ? prepared : prepare(prepared.sql());
-            Lexed text = admission.admit(engine.gate(), current, call);
-            if (text != current.text()) {
-                return compile(text);
-            }
-        }
-        Prepared.Compiled last = prepared.compiled();
-        Syntax syntax = last == null ? syntaxFor(prepared.sql()) : executor.syntax();
-        // The kept plan serves every thread, so it is the one without a thread's hints.
-        boolean shared = !Hints.current().shapesPlan();
-        if (shared
-                && last != null
-                && last.generation() == engine.plans().generation()
-                && sameSyntax(last.text(), syntax)
-                && Objects.equals(last.schema(), executor.schema())
-                && !executor.hasUncommittedDdl()
-                && !last.freshness().isStale(host.now)) {
-            return last;
-        }
-        Prepared.Compiled fresh = compile(readAs(prepared, syntax));
-        if (shared && fresh.generation() >= 0) {
-            engine.keep(prepared, fresh);
-        }
-        return fresh;
-    }
-
-    @SuppressWarnings("ReferenceEquality") // Nearly always the same instance.
-    private static boolean sameSyntax(Lexed text, Syntax syntax) {
-        return text.syntax() == syntax || text.syntax().equals(syntax);
-    }
-
-    private Prepared.Compiled compile(Lexed typed) throws SQLException {
-        return compile(typed, true);
-    }
-
-    private Prepared.Compiled compile(Lexed typed, boolean keep) throws SQLException {
-        Lexed text = typed.under(Hints.current());
-        try {
-            try {
-                Prepared.Compiled compiled = plan(text, keep);
-                if (!compiled.freshness().isStale(host.now)) {
-                    return compiled;
-                }
-            } catch (Freshness.Stale refusedByOldMetadata) {
-                // Planned anew below.
-            }
-            engine.foundStale();
-            return plan(text, keep);
-        } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
-            throw unexpected(e);
-        }
-    }
-
-    /** A plan that must not be used again has a generation of -1. */
-    private Prepared.Compiled plan(Lexed text, boolean keep) throws SQLException {
-        String schema = executor.schema();
-        long generation = engine.plans().generation();
-        // Only this transaction's own connections see its tables.
-        boolean own = executor.hasUncommittedDdl();
-        PlanCache.Counted counted = own || !keep
-                ? engine.plans().counted(engine.planner().plan(text, uncached()), text)
-                : shared(text, schema);
-        Planner.Planned planned = counted.planned();
-        return new Prepared.Compiled(
-                planned.text() == null ? text : text.rewritten(planned.text().sql()),
-                planned.plan(),
-                planned.yields(),
-                text.prepared() && !own ? new RenderedUnits(engine.rendered) : null,
-                planned.reusable() && !own ? generation : -1,
-                schema,
-                planned.freshness(),
-                counted.tally());
-    }
-
-    private PlanCache.Counted shared(Lexed text, @Nullable String schema) throws SQLException {
-        try {
-            return engine.plans().plan(text, schema, engine.catalog(), lender);
-        } catch (KerfException e) {
-            if (e.code() != ErrorCode.CONTENDED || !executor.inTransaction()) {
-                throw e;
-            }
-            // Transactions hold all of the application's pool, so the metadata is read on this one's connections.
-            executor.ownWork().catchUpLater(() -> engine.plans().plan(text, schema, engine.catalog(), lender));
-            Planner.Context own = new Planner.Context(engine.catalog().through(schema, lender), null, lender);
-            return engine.plans().counted(engine.planner().plan(text, own), text);
-        }
-    }
-
-    private Planner.Context uncached() throws SQLException {
-        String schema = executor.schema();
-        return new Planner.Context(
-                executor.hasUncommittedDdl()
-                        ? engine.catalog().through(schema, lender)
-                        : engine.catalog().view(schema),
-                null,
-                lender);
     }
 
     Run start(Prepared.Compiled compiled, Call call, Stock stock) {
