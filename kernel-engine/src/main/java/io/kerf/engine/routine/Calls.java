@@ -79,7 +79,7 @@ public final class Calls {
         List<Routine> all = bound.catalog().routines();
         Syntax syntax = bound.lexed().syntax();
         if (fields) {
-            for (String name : new Reach(context, syntax, all, defaultSource).fieldCalls(Token.all(bound.lexed()))) {
+            for (String name : new Overloads(context.catalog(), syntax, all).fieldCalls(Token.all(bound.lexed()))) {
                 sites.add(unparsed(name));
             }
         }
@@ -120,10 +120,10 @@ public final class Calls {
                     : procedure.span().end();
             Stream.ofNullable(procedure).forEach(name -> sites.add(new Site(name, arguments(bound, name))));
             Set<String> words = unparsed.words().stream()
-                    .map(word -> Reach.lower(word.name()))
+                    .map(word -> Overloads.lower(word.name()))
                     .collect(Collectors.toSet());
             names(sql.substring(start)).stream()
-                    .filter(name -> words.contains(Reach.lower(name)) || !name.matches("\\w+"))
+                    .filter(name -> words.contains(Overloads.lower(name)) || !name.matches("\\w+"))
                     .forEach(name -> sites.add(unparsed(name)));
         }
         return sites;
@@ -307,7 +307,7 @@ public final class Calls {
     public StoredCalls forMergers() {
         return new StoredCalls(
                 sites.keySet().stream()
-                        .map(site -> Reach.lower(site.name().last().name()))
+                        .map(site -> Overloads.lower(site.name().last().name()))
                         .collect(Collectors.toSet()),
                 copies == null ? homes() : List.of(copies.source()),
                 reach.obstacle().isEmpty() ? null : reach.obstacle(),

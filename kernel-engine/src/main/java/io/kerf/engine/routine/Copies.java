@@ -75,8 +75,8 @@ public final class Copies {
             requireOneSchema(
                     scan.table(),
                     same.stream()
-                            .map(table ->
-                                    Objects.requireNonNullElse(table.scan().schemaName(), reach.usualSchema())));
+                            .map(table -> Objects.requireNonNullElse(
+                                    table.scan().schemaName(), reach.overloads.usualSchema())));
             tables.add(new Table(
                     scan.table(),
                     Narrowing.sql(scan, dialect),
@@ -84,7 +84,8 @@ public final class Copies {
                     same.get(0).isWholeOn(source),
                     narrowing.of(same)));
         }
-        sites.keySet().forEach(site -> called.add(Reach.lower(site.name().last().name())));
+        sites.keySet()
+                .forEach(site -> called.add(Overloads.lower(site.name().last().name())));
         if (dialect == Dialect.POSTGRESQL) {
             copyRoutines(reach, bound, sites);
         }
@@ -309,7 +310,7 @@ public final class Copies {
 
     /** False if this part of the statement surely calls none of the code. */
     public boolean areNeededBy(String sql) {
-        String text = Reach.lower(sql);
+        String text = Overloads.lower(sql);
         return called.stream().anyMatch(name -> text.contains(name) || !name.matches("\\w+"));
     }
 }

@@ -21,13 +21,9 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,14 +41,10 @@ public final class Reach {
         }
     }
 
-    private static final Pattern SCALAR = Pattern.compile(
-            "(integer|bigint|smallint|numeric|real|double|text|character|boolean|date|time|timestamp|interval|uuid|jsonb?|bytea)\\b");
-
     private final Binder context;
     private final Syntax syntax;
     private final Catalog catalog;
     private final List<Routine> all;
-    private final Map<String, List<Routine>> byName;
     private final String preferred;
     private final Set<String> asked = new HashSet<>();
     private final Map<List<String>, List<Body>> loaded = new HashMap<>();
@@ -64,6 +56,8 @@ public final class Reach {
     private String obstacle = "";
     private String spread = "";
     private String needsOriginals = "";
+
+    final Overloads overloads;
 
     /** Each after those that it calls. */
     final List<Body> bodies = new ArrayList<>();
@@ -78,13 +72,9 @@ public final class Reach {
         this.syntax = syntax;
         this.catalog = context.catalog();
         this.all = all;
-        this.byName = all.stream().collect(Collectors.groupingBy(routine -> lower(routine.name())));
+        this.overloads = new Overloads(catalog, syntax, all);
         this.preferred = preferred;
         this.holders = new ArrayList<>(catalog.sources());
-    }
-
-    static String lower(String name) {
-        return name.toLowerCase(Locale.ROOT);
     }
 
     /** Whether a word runs SQL that is given as a string. */
@@ -99,76 +89,40 @@ public final class Reach {
 
     /** Follows a call, and tells whether there is such a routine. */
     public boolean follow(@Nullable String schema, String name) throws SQLException {
-        asked.add(lower(name));
+        asked.add(Overloads.lower(name));
         return !follow(schema, name, List.of()).isEmpty();
     }
 
     /** Every overload, since only the database can tell which is meant. */
     List<Body> follow(@Nullable String schema, String name, List<String> path) throws SQLException {
-        boolean mysql = syntax.dialect() == Dialect.MYSQL;
-        List<Routine> named = byName.getOrDefault(lower(name), List.of()).stream()
-                .filter(routine -> mysql || schema == null || routine.schema().equals(schema))
-                .toList();
-        String home = Stream.concat(path.stream(), Stream.of(usualSchema()))
-                .filter(each ->
-                        named.stream().anyMatch(routine -> routine.schema().equals(each)))
-                .findFirst()
-                .orElse(null);
-        List<Routine> first =
-                named.stream().filter(routine -> routine.schema().equals(home)).toList();
-        List<Routine> meant = new ArrayList<>();
-        for (Routine routine : named) {
-            if (mysql || first.isEmpty() || first.contains(routine) || !isHidden(routine, first)) {
-                meant.add(routine);
-            }
-        }
-        Map<List<String>, List<Routine>> copies = meant.stream()
-                .collect(Collectors.groupingBy(
-                        routine -> List.of(mysql ? "" + routine.procedure() : routine.schema(), routine.name()),
-                        LinkedHashMap::new,
-                        Collectors.toList()));
         List<Body> reached = new ArrayList<>();
-        for (Map.Entry<List<String>, List<Routine>> each : copies.entrySet()) {
-            reached.addAll(load(each.getKey(), each.getValue(), path.indexOf(usualSchema()) == 0 ? List.of() : path));
+        for (Map.Entry<List<String>, List<Routine>> each :
+                overloads.meant(schema, name, path).entrySet()) {
+            reached.addAll(load(
+                    each.getKey(), each.getValue(), path.indexOf(overloads.usualSchema()) == 0 ? List.of() : path));
         }
         return reached;
     }
 
-    /** A schema that is earlier in the search_path hides only the overloads that it has too. */
-    private boolean isHidden(Routine later, List<Routine> first) throws SQLException {
-        return first.stream().anyMatch(routine -> routine.text().equals(later.text()))
-                || signatures(first.get(0)).containsAll(signatures(later));
-    }
-
-    private List<String> signatures(Routine routine) throws SQLException {
-        return Definition.read(routine, catalog, syntax).stream()
-                .map(Definition::types)
-                .toList();
-    }
-
-    String usualSchema() {
-        return Objects.requireNonNullElse(catalog.currentSchema(), "public");
-    }
-
     private List<Body> load(List<String> name, List<Routine> copies, List<String> path) throws SQLException {
         List<String> key = Stream.concat(name.stream(), path.stream()).toList();
-        List<Body> overloads = loaded.get(key);
-        if (overloads == null) {
+        List<Body> known = loaded.get(key);
+        if (known == null) {
             Routine routine = copies.stream()
                     .filter(copy -> copy.source().equals(preferred))
                     .findFirst()
                     .orElse(copies.get(0));
-            asked.add(lower(routine.name()));
+            asked.add(Overloads.lower(routine.name()));
             holders.retainAll(copies.stream().map(Routine::source).toList());
-            overloads = Definition.read(routine, catalog, syntax).stream()
+            known = Definition.read(routine, catalog, syntax).stream()
                     .map(definition -> new Body(definition, path))
                     .toList();
-            loaded.put(key, overloads);
-            for (Body body : overloads) {
+            loaded.put(key, known);
+            for (Body body : known) {
                 read(body);
             }
         }
-        return overloads;
+        return known;
     }
 
     private void read(Body body) throws SQLException {
@@ -202,7 +156,7 @@ public final class Reach {
         if (!body.needsOriginals.isEmpty()) {
             needsOriginals = name + " has " + body.needsOriginals + ", which does not work on copies of tables";
         }
-        for (String field : fieldCalls(body.tokens)) {
+        for (String field : overloads.fieldCalls(body.tokens)) {
             body.calls.add(new Body.Call(-1, null, field));
         }
         if (!body.effect.isEmpty() && (definition.readable() || !definition.pure())) {
@@ -227,26 +181,6 @@ public final class Reach {
         }
         calls.put(body, callees);
         bodies.add(body);
-    }
-
-    /** The functions that PostgreSQL may call for t.f or (x).f. */
-    Set<String> fieldCalls(List<Token> tokens) throws SQLException {
-        Set<String> names = new HashSet<>();
-        for (int at = 2; at < tokens.size() && syntax.dialect() == Dialect.POSTGRESQL; at++) {
-            if (!tokens.get(at - 1).is(".")
-                    || (at + 1 < tokens.size() && tokens.get(at + 1).is("(", "."))) {
-                continue;
-            }
-            boolean anyValue = tokens.get(at - 2).is(")");
-            for (Routine routine : byName.getOrDefault(lower(tokens.get(at).value()), List.of())) {
-                if (Definition.read(routine, catalog, syntax).stream()
-                        .anyMatch(each -> !each.types().isEmpty()
-                                && (anyValue || !SCALAR.matcher(each.types()).lookingAt()))) {
-                    names.add(routine.name());
-                }
-            }
-        }
-        return names;
     }
 
     /** The table of which a word names a shard; else empty. */
