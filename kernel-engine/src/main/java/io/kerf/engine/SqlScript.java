@@ -23,13 +23,7 @@ public final class SqlScript {
     public record Entry(String sql, int line) {}
 
     private final Scripts scripts;
-    private final @Nullable Connection connection;
-
-    /** For a server with its default settings. */
-    public SqlScript(Reader reader, Dialect dialect) {
-        this.scripts = new Scripts(reader, Syntax.of(dialect));
-        this.connection = null;
-    }
+    private final Connection connection;
 
     /** For the Kerf connection that runs the statements: it follows {@code sql_mode}, also as the script changes it. */
     public SqlScript(Reader reader, Connection connection) throws SQLException {
@@ -44,9 +38,7 @@ public final class SqlScript {
 
     /** The next statement, or null at the end. The last one needs no delimiter. */
     public @Nullable Entry next() throws IOException, SQLException {
-        if (connection != null) {
-            scripts.syntax(Database.syntaxOf(connection));
-        }
+        scripts.syntax(Database.syntaxOf(connection));
         Scripts.Entry entry = scripts.next();
         return entry == null ? null : new Entry(entry.sql(), entry.line());
     }

@@ -114,6 +114,11 @@ class HintCommentsTest {
                 Hints.open().tableValue("h", 1);
                 assertThat(numbers(twin.client(), select)).containsExactly(1);
             }
+            try (Hints everyTable = Hints.open().databaseValue(1)) {
+                assertThat(numbers(twin.client(), select)).containsExactly(2, 3);
+                everyTable.databaseValue("h", 0);
+                assertThat(numbers(twin.client(), select)).containsExactly(0, 1);
+            }
             assertThat(Hints.current()).isEqualTo(HintSet.NONE);
             assertThat(numbers(twin.client(), "-- /* kerf: SHARDING_DATABASE_VALUE=1 */\n" + select))
                     .hasSize(4);
@@ -143,6 +148,12 @@ class HintCommentsTest {
                     .containsExactly("ds_1");
             assertThat(twin.assertRefused("/* kerf: SKIP_SQL_REWRITE=true */ SELECT id FROM h"))
                     .contains("other names");
+            try (Hints hints = Hints.open().skipRewrite(true)) {
+                assertThat(twin.assertRefused("SELECT id FROM h")).contains("other names");
+                hints.skipRewrite(false);
+                assertThat(twin.ranOn("/* kerf: SKIP_SQL_REWRITE=true */ SELECT id FROM h"))
+                        .hasSize(4);
+            }
         }
     }
 

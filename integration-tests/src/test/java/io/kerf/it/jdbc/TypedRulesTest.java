@@ -142,9 +142,11 @@ class TypedRulesTest {
                         .databases(Strategy.standard("k", Algorithm.inline("ds_${k % 2}")))
                         .tables(Strategy.complex(
                                 List.of("k", "s"), Algorithm.complexInline("g_${(k + s.length()) % 2}"))))
-                .table("h", table -> table.databases(Strategy.hint(Algorithm.hintInline("ds_${value}"))));
+                .table("h", table -> table.databases(Strategy.hint(Algorithm.hintInline("ds_${value}"))))
+                .defaultTables(Strategy.standard("k", Algorithm.mod(3)))
+                .table("i", table -> table.nodes("ds_0.i_${0..2}"));
         try (KerfDataSource kerf = builder("ds_0", "ds_1").rules(rule).build()) {
-            for (String node : List.of("a_3", "b_1", "c_2", "d_2", "e_2", "f_202402", "g_0")) {
+            for (String node : List.of("a_3", "b_1", "c_2", "d_2", "e_2", "f_202402", "g_0", "i_1")) {
                 run(kerf, "CREATE TABLE %.1s (id BIGINT, k INT, s VARCHAR(32), t TIMESTAMP)".formatted(node));
                 assertThat(route(
                                 kerf,
