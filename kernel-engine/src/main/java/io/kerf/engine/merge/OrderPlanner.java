@@ -1,5 +1,8 @@
 package io.kerf.engine.merge;
 
+import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.SortKey;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -59,6 +62,13 @@ final class OrderPlanner {
         terms.add(asked.term());
         parts.add(part);
         planning.shard().orderBy(key, (part.descending() ? " DESC" : "") + nulls);
+        // PostgreSQL wants DISTINCT ON and ORDER BY to mean the same column, where a value is selected twice.
+        for (Expr on : planning.parts().select().distinctOn()) {
+            if (planning.dialect() == Dialect.POSTGRESQL
+                    && planning.names().same(planning.names().sortKey(on), asked.term())) {
+                planning.shard().replace(on.span(), SqlText.of(" ").append(ShardSelect.reference(key.sortColumn())));
+            }
+        }
     }
 
     /** Brings the rows together that agree on a term as well as on the keys so far. */

@@ -62,7 +62,7 @@ final class ShardSelect {
         return SqlText.of(column > 0 ? Integer.toString(column) : "kerf_column_" + -column);
     }
 
-    /** Replaces a span after the select list, or inserts at an empty one. */
+    /** Replaces a span outside the select list, or inserts at an empty one. */
     void replace(Span span, SqlText sql) {
         replaced.put(span, sql);
     }
