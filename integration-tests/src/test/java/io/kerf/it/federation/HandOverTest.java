@@ -36,7 +36,8 @@ class HandOverTest {
                 twin.assertSameInOrder(
                         "SELECT id FROM one WHERE id >= %d ORDER BY story, id LIMIT %d".formatted(n, n + 2));
             }
-            String locking = "SELECT id FROM one ORDER BY story FOR UPDATE";
+            twin.assertSameInOrder("SELECT id FROM one ORDER BY story, id FOR UPDATE");
+            String locking = "SELECT id FROM one ORDER BY story LOCK IN SHARE MODE";
             assertThat(twin.assertRefused(locking)).contains("begin alike");
         }
     }

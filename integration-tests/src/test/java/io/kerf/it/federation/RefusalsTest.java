@@ -111,10 +111,11 @@ class RefusalsTest {
 
     @ParameterizedTest
     @EnumSource
-    void aLockingReadIsRefused(Backend backend) throws SQLException {
-        assertThat(Shop.shared(backend)
-                        .assertRefused(
-                                "SELECT u.name FROM t_user u JOIN t_review r ON r.user_id = u.user_id FOR UPDATE"))
+    void aLockingReadOfRowsThatMayBeMissingIsRefused(Backend backend) throws SQLException {
+        assertThat(
+                        Shop.shared(backend)
+                                .assertRefused(
+                                        "SELECT u.name FROM t_user u LEFT JOIN t_review r ON r.user_id = u.user_id FOR UPDATE NOWAIT"))
                 .contains("locking read")
                 .doesNotContain("plugin-federation");
     }

@@ -21,7 +21,7 @@ class SessionsAndSettingsTest {
 
     @ParameterizedTest
     @EnumSource
-    void aTransactionLocksWholeResultsButNoPage(Backend backend) throws SQLException {
+    void aTransactionLocksWholeResultsAndPagesOfAKnownSize(Backend backend) throws SQLException {
         try (Connection connection = Samples.shared(backend).connect()) {
             connection.setAutoCommit(false);
             assertThat(Shown.of(connection, "SELECT id FROM m WHERE id < 9 ORDER BY id FOR UPDATE")
@@ -30,9 +30,13 @@ class SessionsAndSettingsTest {
             assertThat(Shown.of(connection, "SELECT id FROM m ORDER BY id LIMIT 3 FOR UPDATE SKIP LOCKED")
                             .rows())
                     .hasSize(3);
-            Shown page = Shown.of(connection, "SELECT id FROM m ORDER BY id LIMIT 3 FOR UPDATE");
-            assertThat(page.isRefusal()).isTrue();
-            assertThat(page.error().getMessage()).contains("would keep rows locked");
+            assertThat(Shown.of(connection, "SELECT id FROM m ORDER BY id LIMIT 3 FOR UPDATE")
+                            .rows())
+                    .hasSize(3);
+            Shown ties = Shown.of(
+                    connection, "SELECT id FROM m ORDER BY id FETCH FIRST 3 ROWS WITH TIES FOR UPDATE SKIP LOCKED");
+            assertThat(ties.isRefusal()).isTrue();
+            assertThat(ties.error().getMessage()).contains("would keep rows locked");
             connection.rollback();
         }
     }

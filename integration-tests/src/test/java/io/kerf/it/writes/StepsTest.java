@@ -11,6 +11,10 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -69,6 +73,70 @@ class StepsTest {
             one.commit();
             assertThat(Desk.rows(one, take.formatted(9))).hasToString("[[2], [38], [39]]");
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aPageAndAJoinAcrossShardsLockTheRealRows(Backend backend) throws SQLException {
+        Twin twin = Desk.with(
+                backend,
+                "CREATE TABLE n (id INT PRIMARY KEY, v INT)",
+                IntStream.rangeClosed(1, 39)
+                        .mapToObj(id -> "(%d, %d)".formatted(id, id + 1))
+                        .collect(Collectors.joining(", ", "INSERT INTO n VALUES ", "")));
+        try (Connection one = twin.connect()) {
+            one.setAutoCommit(false);
+            assertThat(Desk.rows(one, "SELECT id FROM n ORDER BY id LIMIT 2 FOR UPDATE"))
+                    .hasToString("[[1], [2]]");
+            assertThat(isFree(twin, 1) || isFree(twin, 2)).isFalse();
+            // InnoDB locks what each shard scans.
+            assertThat(isFree(twin, backend == Backend.MARIADB ? 39 : 3)).isTrue();
+            one.commit();
+            assertThat(Desk.number(one, "SELECT COUNT(*) FROM n")).isEqualTo(39);
+            Twin.execute(twin.client(), "UPDATE n SET v = 21 WHERE id = 10");
+            assertThat(Desk.rows(one, "SELECT b.id FROM n a JOIN n b ON b.id = a.v WHERE a.id = 10 FOR UPDATE"))
+                    .hasToString("[[21]]");
+            assertThat(isFree(twin, 10) || isFree(twin, 21)).isFalse();
+            assertThat(isFree(twin, 11)).isTrue();
+            one.rollback();
+        }
+    }
+
+    private static boolean isFree(Twin twin, int id) throws SQLException {
+        return !Desk.rows(twin.client(), "SELECT id FROM n WHERE id = " + id + " FOR UPDATE SKIP LOCKED")
+                .isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void workersThatWaitTakeEachRowOnce(Backend backend) throws Exception {
+        Twin twin = Desk.with(
+                backend,
+                "CREATE TABLE n (id INT PRIMARY KEY, v INT)",
+                IntStream.rangeClosed(1, 12)
+                        .mapToObj("(%d, 0)"::formatted)
+                        .collect(Collectors.joining(", ", "INSERT INTO n VALUES ", "")));
+        Callable<Void> worker = () -> {
+            try (Connection client = twin.connect()) {
+                client.setAutoCommit(false);
+                for (int i = 0; i < 4; i++) {
+                    long id = Desk.number(client, "SELECT id FROM n WHERE v = 0 ORDER BY id LIMIT 1 FOR UPDATE");
+                    Twin.execute(client, "UPDATE n SET v = v + 1 WHERE id = " + id);
+                    client.commit();
+                }
+            }
+            return null;
+        };
+        ExecutorService threads = Executors.newFixedThreadPool(3);
+        try {
+            for (Future<Void> done : threads.invokeAll(List.of(worker, worker, worker))) {
+                done.get();
+            }
+        } finally {
+            threads.shutdown();
+        }
+        assertThat(Desk.number(twin.client(), "SELECT COUNT(*) FROM n WHERE v = 1"))
+                .isEqualTo(12);
     }
 
     @ParameterizedTest

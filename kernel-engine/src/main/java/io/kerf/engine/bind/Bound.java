@@ -236,7 +236,7 @@ public sealed class Bound implements BoundStatement {
     }
 
     /** Whether no function in a query, even in a subquery, looks at other rows or counts them. */
-    public boolean isRowByRow(Query query) throws SQLException {
+    public boolean isRowByRow(Node query) throws SQLException {
         Deque<Node> pending = new ArrayDeque<>(List.of(query));
         while (!pending.isEmpty()) {
             Node node = pending.pop();

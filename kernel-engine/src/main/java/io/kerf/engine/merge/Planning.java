@@ -6,6 +6,7 @@ import io.kerf.api.merge.MergePlan;
 import io.kerf.api.merge.Route;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -119,8 +120,15 @@ final class Planning {
                 names.assumedWidth(),
                 paging,
                 shard.isLimited(),
-                parts.limit() != null && query.effect() == Effect.LOCK,
+                locksTooMany(),
                 merge,
                 String.join(", ", all));
+    }
+
+    /** InnoDB locks whatever rows it scans, so nobody counts on their number unless they are to be skipped. */
+    private boolean locksTooMany() {
+        return parts.limit() != null
+                && query.effect() == Effect.LOCK
+                && (dialect() != Dialect.MYSQL || parts.locks().stream().anyMatch(Query.Lock::skipLocked));
     }
 }

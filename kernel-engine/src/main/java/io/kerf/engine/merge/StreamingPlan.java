@@ -13,7 +13,7 @@ import java.util.List;
  *
  * @param assumedWidth how many columns the stars were taken to give in all; 0 if the plan does not depend on that
  * @param limited whether the shards apply the page's limit
- * @param locksPage whether it is a locking read of a page
+ * @param locksPage whether it is a locking read of a page, which must lock no other rows
  */
 record StreamingPlan(
         ShardQuery shards,

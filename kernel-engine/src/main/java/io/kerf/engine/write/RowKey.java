@@ -54,6 +54,11 @@ public record RowKey(Dialect dialect, List<ColumnSchema> columns, boolean unique
 
     /** The select list for its {@link #forms}. {@code prefix} goes before each name. */
     public String items(String prefix) {
+        return items(prefix, 0);
+    }
+
+    /** The same, after a number of other keys' items. */
+    public String items(String prefix, int before) {
         List<Form> forms = forms();
         // Under its own name, a column's text would be what ORDER BY means.
         return IntStream.range(0, forms.size())
@@ -61,23 +66,28 @@ public record RowKey(Dialect dialect, List<ColumnSchema> columns, boolean unique
                                 .select()
                                 .replace(
                                         Form.HOLE,
-                                        prefix + dialect.quote(columns.get(i).name())) + " AS kerf_key_" + i)
+                                        prefix + dialect.quote(columns.get(i).name())) + " AS kerf_key_" + (before + i))
                 .collect(Collectors.joining(", "));
     }
 
     /** A condition for these rows, each of which starts with its key. */
     public String matches(List<List<Value>> rows) throws KerfException {
+        return matches("", rows);
+    }
+
+    /** The same, with {@code prefix} before each name. */
+    public String matches(String prefix, List<List<Value>> rows) throws KerfException {
         if (rows.isEmpty()) {
             return "1 = 0";
         }
         StringJoiner firsts =
-                new StringJoiner(", ", dialect.quote(columns.get(0).name()) + " IN (", ")");
+                new StringJoiner(", ", prefix + dialect.quote(columns.get(0).name()) + " IN (", ")");
         Set<String> all = new LinkedHashSet<>();
         for (List<Value> row : rows) {
             firsts.add(row.get(0).exactSql());
             StringJoiner one = new StringJoiner(" AND ", "(", ")");
             for (int i = 0; i < columns.size(); i++) {
-                one.add(equality(columns.get(i), row.get(i)));
+                one.add(equality(prefix, columns.get(i), row.get(i)));
             }
             all.add(one.toString());
         }
@@ -88,8 +98,8 @@ public record RowKey(Dialect dialect, List<ColumnSchema> columns, boolean unique
                 : columns.size() == 1 ? firsts.toString() : dialect == Dialect.H2 ? firsts + " AND " + any : any;
     }
 
-    private String equality(ColumnSchema column, Value value) throws KerfException {
-        String name = dialect.quote(column.name());
+    private String equality(String prefix, ColumnSchema column, Value value) throws KerfException {
+        String name = prefix + dialect.quote(column.name());
         if (value.text() == null) {
             return name + " IS NULL";
         }

@@ -80,9 +80,9 @@ public final class Writes {
         plan = plan != null ? plan : NestedWrites.of(draft);
         plan = plan != null ? plan : AssignedDefaults.of(draft, defaults);
         plan = plan != null ? plan : SequenceCalls.of(draft, defaults);
-        plan = plan != null ? plan : QueueRead.of(draft, usual);
+        plan = plan != null ? plan : ClaimingRead.of(draft, usual);
         plan = plan != null ? plan : MergeByKey.of(draft);
-        return plan != null ? plan : OtherDraws.around(usual.make(), draft.bound());
+        return plan != null ? plan : LockedInputs.around(OtherDraws.around(usual.make(), draft.bound()), draft);
     }
 
     private Plan insert(Draft draft, Dml.Insert insert, Scan table) throws SQLException {
