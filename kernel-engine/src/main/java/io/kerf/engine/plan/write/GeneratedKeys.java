@@ -104,7 +104,7 @@ final class GeneratedKeys {
                     && overriding.isEmpty()
                     && column.fills().stream().allMatch(fill -> fill != null && fill.given() == null);
         }
-        report = new ReportedKeys(this, dialect, insert, table);
+        report = new ReportedKeys(this, draft.bound(), insert, table);
         if (overrides) {
             draft.edits()
                     .insert(
