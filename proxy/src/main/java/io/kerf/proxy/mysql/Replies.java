@@ -8,6 +8,7 @@ import io.kerf.proxy.mysql.text.ClientCharset;
 import io.netty.buffer.ByteBuf;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -18,9 +19,17 @@ final class Replies {
 
     private static final Pattern STATE = Pattern.compile("[0-9A-Z]{5}");
     private static final int UNKNOWN_ERROR = 1105;
-    private static final int SYNTAX_ERROR = 1064;
     private static final int INTERRUPTED = 1317;
     private static final int MAX_MESSAGE = 4096;
+
+    /** Clients go by these numbers: SQLAlchemy learns from 1146 that it has to create a table. */
+    private static final Map<ErrorCode, Integer> SERVERS_CODES = Map.of(
+            ErrorCode.CANCELLED, INTERRUPTED,
+            ErrorCode.CLOSED, 1927,
+            ErrorCode.CANNOT_PARSE, 1064,
+            ErrorCode.UNKNOWN_TABLE, 1146,
+            ErrorCode.TABLE_EXISTS, 1050,
+            ErrorCode.NO_SUCH_COLUMN, 1054);
 
     final Packets packets;
     private @Nullable Client client;
@@ -83,11 +92,8 @@ final class Replies {
 
     /** A driver's own errors have no number, and 0xFFFF would announce a progress report. */
     static int code(SQLException e) {
-        if (e instanceof KerfException own && own.code() == ErrorCode.CANCELLED) {
-            return INTERRUPTED;
-        }
-        if (e instanceof KerfException own && own.code() == ErrorCode.CANNOT_PARSE) {
-            return SYNTAX_ERROR;
+        if (e instanceof KerfException own) {
+            return SERVERS_CODES.getOrDefault(own.code(), own.getErrorCode());
         }
         return e.getErrorCode() > 0 && e.getErrorCode() < 0xFFFF ? e.getErrorCode() : UNKNOWN_ERROR;
     }

@@ -77,6 +77,32 @@ class MySqlCommandsTest {
 
     @ParameterizedTest
     @EnumSource
+    void theInsertIdIsThatOfARowWhichWasInserted(Stage stage) throws IOException {
+        try (Pair pair = stage.pair(FOUND_ROWS, UTF8MB4)) {
+            pair.succeed(
+                    "CREATE TABLE sbtest1 (serial bigint AUTO_INCREMENT, id int PRIMARY KEY, n int, KEY (serial))",
+                    "INSERT INTO sbtest1 (id) VALUES (1), (2)");
+            for (String sql : List.of(
+                    "INSERT IGNORE INTO sbtest1 (id) VALUES (1), (4), (3)",
+                    "INSERT IGNORE INTO sbtest1 (id) VALUES (1), (5)",
+                    "INSERT INTO sbtest1 (id) VALUES (2), (7), (6) ON DUPLICATE KEY UPDATE n = n")) {
+                // The keys themselves differ, since Kerf uses one up for a row that is skipped.
+                pair.same(sql, client -> {
+                    String key = client.query(sql).get(0).replaceFirst(".* id[ =](\\d+).*", "$1");
+                    return List.of(
+                            client.value("SELECT id FROM sbtest1 WHERE serial = LAST_INSERT_ID() AND serial = " + key));
+                });
+            }
+            pair.succeed("DROP TABLE sbtest1");
+            for (String sql :
+                    List.of("DESCRIBE sbtest1", "INSERT INTO sbtest1 VALUES (1)", "SELECT n FROM sbtest1 ORDER BY n")) {
+                pair.same(sql, client -> List.of(client.query(sql).get(0).substring(0, 16)));
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void warningsAndErrors(Stage stage) throws IOException {
         try (Pair pair = stage.pair(0, UTF8MB4)) {
             pair.succeed("DELETE FROM item", "INSERT INTO item (id) VALUES (1), (5), (6)");

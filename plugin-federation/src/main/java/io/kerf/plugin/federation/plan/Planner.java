@@ -2,6 +2,8 @@ package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.bind.TableScan;
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.MergePlan;
 import io.kerf.api.merge.Route;
 import io.kerf.api.place.Distribution;
@@ -160,8 +162,13 @@ public final class Planner {
     }
 
     /** A table whose columns are not known cannot move. */
-    private void checkTables(String source) throws Declined {
+    private void checkTables(String source) throws SQLException {
         for (TableScan table : outline.query.tables()) {
+            if (table.schema().isEmpty()
+                    && outline.query.catalog().sources().stream().noneMatch(any -> hasCopy(table, any))) {
+                throw new KerfException(
+                        ErrorCode.UNKNOWN_TABLE, "Table " + table.name().last().name() + " does not exist");
+            }
             if (table.schema().map(schema -> schema.columns().isEmpty()).orElse(true) && !hasCopy(table, source)) {
                 throw new Declined(
                         "this query",
