@@ -9,6 +9,8 @@ import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.SessionVariables;
@@ -27,9 +29,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -161,7 +162,7 @@ final class Assignments {
             return this::resetAll;
         }
         if (kind == VariableKind.CONSTRAINTS) {
-            return () -> constraints(typed);
+            return () -> constraints(typed, text.syntax());
         }
         String value = VariableKind.isDefault(variable) ? null : constant(variable, text);
         // MySQL's @@name, with no scope, is for the next transaction.
@@ -272,17 +273,38 @@ final class Assignments {
         }
     }
 
-    private Outcome constraints(String sql) throws SQLException {
-        Matcher all = Pattern.compile("(?i)SET\\s+CONSTRAINTS\\s+ALL\\s+(DEFERRED|IMMEDIATE)")
-                .matcher(sql);
-        if (!all.matches() && client.executors.sources.areSeveral()) {
-            throw KerfException.refused("SET CONSTRAINTS with names", "they differ from shard to shard; use ALL");
-        }
+    private Outcome constraints(String sql, Syntax syntax) throws SQLException {
         if (!client.inTransaction()) {
             return Done.warning("SET CONSTRAINTS can only be used in transaction blocks", "25P01");
         }
-        client.transaction().runEverywhere(sql, true);
+        client.transaction()
+                .runEverywhere(client.executors.sources.areSeveral() ? ofOwnConstraints(sql, syntax) : sql, true);
         return Done.ZERO;
+    }
+
+    /** The names are qualified, and those of all sources. Each source picks its own, also one that joins later. */
+    private static String ofOwnConstraints(String sql, Syntax syntax) {
+        Scanner tokens = new Scanner(sql, syntax);
+        tokens.next();
+        tokens.next();
+        if (tokens.is("ALL")) {
+            return sql;
+        }
+        StringJoiner names = new StringJoiner(", ");
+        do {
+            String schema = syntax.literal(String.valueOf(tokens.name()));
+            tokens.next();
+            tokens.accept(".");
+            names.add("(" + schema + ", " + syntax.literal(String.valueOf(tokens.name())) + ")");
+            tokens.next();
+        } while (tokens.accept(","));
+        return "DO " + syntax.literal("""
+                DECLARE own text; BEGIN
+                  SELECT string_agg(format('%%I.%%I', n.nspname, c.conname), ', ') INTO own
+                  FROM pg_catalog.pg_constraint c JOIN pg_catalog.pg_namespace n ON n.oid = c.connamespace
+                  WHERE (n.nspname, c.conname) IN (VALUES %s);
+                  IF own IS NOT NULL THEN EXECUTE 'SET CONSTRAINTS ' || own || ' ' || %s; END IF;
+                END""".formatted(names, syntax.literal(tokens.text())));
     }
 
     // Variables that are carried

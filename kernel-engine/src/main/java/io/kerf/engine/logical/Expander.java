@@ -2,6 +2,7 @@ package io.kerf.engine.logical;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
@@ -48,6 +49,14 @@ public final class Expander {
         if (bound.syntax() instanceof Statement.Unparsed unparsed) {
             refuseUnseenUse(unparsed.words(), unparsed.problem());
             return new ShowStatements(reading, binder, sql, unparsed).expand();
+        }
+        if (bound.syntax() instanceof Control.SetVariables
+                && bound.dialect() == Dialect.POSTGRESQL
+                && !placer.passThrough()) {
+            String constraints = NamedConstraints.expand(reading, sql.substring(span.start(), span.end()));
+            if (constraints != null) {
+                return new Expansion.Text(constraints, true, false);
+            }
         }
         Splice splice = new Splice(sql);
         String creation = selectInto(bound, span);

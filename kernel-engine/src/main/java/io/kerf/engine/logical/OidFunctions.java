@@ -54,6 +54,7 @@ final class OidFunctions {
               AND deptype = 'n' AND refclassid IN ('pg_catalog.pg_class'::regclass, 'pg_catalog.pg_type'::regclass)""";
     private static final String COLUMNS =
             "SELECT %s FROM pg_catalog.pg_attribute WHERE attrelid = kerf_o AND attnum > 0 AND NOT attisdropped";
+    private static final String FLAG = "kerf_p";
     private static final String LAST_VALUE = "pg_sequence_last_value";
 
     private static final String AFTER_NAME = ")::text AS kerf_n OFFSET 0) kerf_t)";
@@ -166,13 +167,17 @@ final class OidFunctions {
         splice.around(call.span(), tree.span(), "(SELECT ", " AS pg_get_expr)");
     }
 
+    private static boolean isConstant(Expr argument) {
+        return argument.descendants().stream()
+                .noneMatch(
+                        node -> node instanceof Expr.Column || node instanceof Expr.Parameter || node instanceof Query);
+    }
+
     private String constant(Expr argument, Expr.Call call) throws KerfException {
-        for (Node node : argument.descendants()) {
-            if (node instanceof Expr.Column || node instanceof Expr.Parameter || node instanceof Query) {
-                throw KerfException.refused(
-                        "this " + LogicalNames.lower(call.function()) + "()",
-                        "each data source answers it beforehand, so only the object may vary");
-            }
+        if (!isConstant(argument)) {
+            throw KerfException.refused(
+                    "this " + LogicalNames.lower(call.function()) + "()",
+                    "each data source answers it beforehand, so only the object may vary");
         }
         return bound.text(argument.span());
     }
@@ -310,26 +315,36 @@ final class OidFunctions {
         boolean ofColumn = arguments.size() > 1
                 && (byName || name.matches("col_description|pg_get_indexdef|pg_index_column_has_property"));
         int last = Math.max(object, 0) + (ofColumn ? 1 : 0);
+        // Drivers bind the flag for pretty text, so both texts are fetched.
+        Expr flag = arguments.get(arguments.size() - 1);
+        boolean flagged = name.matches("pg_get_(view|index|constraint|trigger|rule)def")
+                && arguments.size() == last + 2
+                && !isConstant(flag);
         StringJoiner asked = new StringJoiner(", ", "pg_catalog." + name + "(", ")");
         for (int i = 0; i < arguments.size(); i++) {
-            asked.add(i == object ? "kerf_o" : i == last ? "kerf_c" : constant(arguments.get(i), call));
+            asked.add(
+                    i == object ? "kerf_o" : i == last ? "kerf_c" : flagged ? FLAG : constant(arguments.get(i), call));
         }
         boolean size = name.endsWith("_size");
         String type =
                 size || name.equals(LAST_VALUE) ? "bigint" : name.matches("has_.*|.*_(is|has)_.*") ? "boolean" : "text";
-        String key = ofColumn ? "kerf_o::text || '.' || kerf_c" : "kerf_o::text";
+        String key =
+                (flagged ? FLAG + "::text || " : "") + (ofColumn ? "kerf_o::text || '.' || kerf_c" : "kerf_o::text");
         boolean named = OF_RELATION.matcher(name).matches();
         Span first = arguments.get(Math.max(object, 0)).span();
         Span end = arguments.get(last).span();
-        Map<String, String> answers = answers(
-                name.equals(LAST_VALUE)
-                        ? "(SELECT " + asked
-                                + " FROM pg_catalog.pg_sequence WHERE seqrelid = kerf_o AND has_sequence_privilege(seqrelid, 'SELECT, USAGE'))"
-                        : asked.toString(),
-                name,
-                byName
-                        ? COLUMNS.formatted("attnum")
-                        : ofColumn ? COLUMNS.formatted("attnum::int") + " UNION ALL SELECT 0" : null);
+        String question = name.equals(LAST_VALUE)
+                ? "(SELECT " + asked
+                        + " FROM pg_catalog.pg_sequence WHERE seqrelid = kerf_o AND has_sequence_privilege(seqrelid, 'SELECT, USAGE'))"
+                : asked.toString();
+        String columns = byName
+                ? COLUMNS.formatted("attnum")
+                : ofColumn ? COLUMNS.formatted("attnum::int") + " UNION ALL SELECT 0" : null;
+        Map<String, String> answers = new LinkedHashMap<>();
+        for (String pretty : flagged ? List.of("true", "false") : List.of("")) {
+            answers(flagged ? question.replace(FLAG, pretty) : question, name, columns)
+                    .forEach((of, answer) -> answers.put(pretty + of, answer));
+        }
         if (byName) {
             answers.putAll(answers(asked.toString(), name, COLUMNS.formatted("attname::text")));
         }
@@ -342,12 +357,16 @@ final class OidFunctions {
             asked = new StringJoiner("").add("(SELECT " + asked + " FROM pg_catalog.pg_class WHERE oid = kerf_o)");
         }
         String afterObject = (named ? AFTER_NAME : ")") + "::oid AS kerf_o";
+        String afterLast = byName ? ") AS kerf_c" : ofColumn ? ")::int AS kerf_c" : afterObject;
         splice.around(
                 call.span(),
-                new Span(first.start(), end.end()),
+                new Span(first.start(), (flagged ? flag.span() : end).end()),
                 "(SELECT COALESCE((%s ->> (%s))::%s, %s) AS %s FROM (SELECT %s"
                         .formatted(json(answers), key, type, asked, name, named ? beforeName(false) : "("),
-                (byName ? ") AS kerf_c" : ofColumn ? ")::int AS kerf_c" : afterObject) + ") kerf_k)");
+                (flagged ? ") AND true AS " + FLAG : afterLast) + ") kerf_k)");
+        if (flagged) {
+            splice.around(new Span(end.end(), flag.span().start()), Span.at(end.end()), "", afterLast + ", (");
+        }
         if (ofColumn) {
             splice.around(new Span(first.end(), end.start()), Span.at(first.end()), "", afterObject + ", (");
         }

@@ -3,10 +3,12 @@ package io.kerf.proxy.postgres;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Span;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.proxy.postgres.copy.CopyStatement;
+import io.kerf.proxy.postgres.sql.Edits;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.wire.Column;
 import java.sql.SQLException;
@@ -61,7 +63,29 @@ final class CopyFilter {
         before = "SELECT \"row number\" FROM (SELECT " + items + " FROM (VALUES ";
         marks = values + ")";
         after = ") AS given (" + names + ")) AS " + Dialect.POSTGRESQL.quote(String.valueOf(copy.table())) + " WHERE ("
-                + new Placeholders(condition, client.syntax(), Map.of()).sql() + "\n)";
+                + new Placeholders(withoutSchemas(condition, String.valueOf(copy.table())), client.syntax(), Map.of())
+                        .sql()
+                + "\n)";
+    }
+
+    /** The batch's alias is the table's bare name. */
+    private String withoutSchemas(String condition, String table) throws SQLException {
+        Edits edits = new Edits();
+        for (Scanner tokens = new Scanner(condition, client.syntax()); !tokens.atEnd(); ) {
+            int start = tokens.start();
+            int qualifier = start;
+            for (boolean more = true; more; ) {
+                int part = tokens.start();
+                boolean own = table.equals(tokens.name());
+                tokens.next();
+                more = tokens.accept(".");
+                qualifier = more && own ? part : qualifier;
+            }
+            if (qualifier > start && !tokens.is("(")) {
+                edits.replace(new Span(start, qualifier), "");
+            }
+        }
+        return edits.applyTo(condition);
     }
 
     private static Describer.Definition definition(Describer.Table table, String name) {

@@ -7,6 +7,7 @@ import io.kerf.engine.lex.Scanner;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
 import io.kerf.proxy.postgres.type.Argument;
+import io.kerf.proxy.postgres.type.Builtin;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
 import io.kerf.proxy.postgres.wire.ServerError;
@@ -14,12 +15,16 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** PREPARE and EXECUTE as SQL. They share their names with the protocol's statements, as in PostgreSQL. */
 final class SqlPrepared {
+    private static final Set<Integer> TAKE_DIGITS = Set.of(
+            Builtin.INT2.oid(), Builtin.INT4.oid(), Builtin.INT8.oid(), Builtin.NUMERIC.oid(), Builtin.TEXT.oid());
+
     private final Client client;
 
     SqlPrepared(Client client) {
@@ -44,13 +49,15 @@ final class SqlPrepared {
 
     /** A source reads the names of the types. */
     private int[] types(String sql, Scanner tokens) throws SQLException {
-        StringJoiner nulls = new StringJoiner(", ", "SELECT ", "");
-        list(sql, tokens).forEach(type -> nulls.add("CAST(NULL AS " + type + ")"));
-
-        List<Column> columns = new Describer(client)
-                .describe(new Parsed(client, nulls.toString(), new int[0], false))
-                .columns();
-        return Objects.requireNonNull(columns).stream().mapToInt(Column::type).toArray();
+        // A column would give a domain's base type, but a parameter gives the domain.
+        StringJoiner casts = new StringJoiner(", ", "SELECT ", "");
+        List<String> names = list(sql, tokens);
+        for (int i = 0; i < names.size(); i++) {
+            casts.add("CAST($" + (i + 1) + " AS " + names.get(i) + ")");
+        }
+        return new Describer(client)
+                .describe(new Parsed(client, casts.toString(), new int[0], true))
+                .parameters();
     }
 
     /** The statement that an EXECUTE names. */
@@ -79,7 +86,9 @@ final class SqlPrepared {
         }
         List<Argument> arguments = new ArrayList<>();
         for (int i = 0; i < typed.size(); i++) {
-            arguments.add(Argument.ofText(value(request, typed.get(i), parsed.types[i]), parsed.types[i]));
+            String value = value(request, typed.get(i), i + 1, parsed.types[i]);
+            checkDomain(request, value, parsed.types[i]);
+            arguments.add(Argument.ofText(value, parsed.types[i]));
         }
         return new Portal(parsed.request, parsed, parsed.placeholders.bind(arguments), Formats.TEXT);
     }
@@ -110,17 +119,32 @@ final class SqlPrepared {
     }
 
     /** A source evaluates what is no plain constant, once. */
-    private @Nullable String value(Request request, String typed, int type) throws SQLException {
+    private @Nullable String value(Request request, String typed, int number, int type) throws SQLException {
         Scanner tokens = new Scanner(typed, client.syntax());
         boolean missing = tokens.is("NULL");
-        String constant =
-                tokens.name() == null && tokens.text().matches("(?s)'.*|0|[1-9][0-9]*") ? tokens.value() : null;
+        String plain = TAKE_DIGITS.contains(type) ? "(?s)'.*|0|[1-9][0-9]*" : "(?s)'.*";
+        String constant = tokens.name() == null && tokens.text().matches(plain) ? tokens.value() : null;
         tokens.next();
         if (tokens.atEnd() && (missing || constant != null)) {
             return constant;
         }
         Tokens.refuseSubquery(typed, client.syntax(), "EXECUTE parameter");
-        String sql = "SELECT CAST((" + typed + ") AS " + client.types.name(type) + ")";
+        checkType(typed, number, type);
+        return evaluate(request, "SELECT CAST((" + typed + ") AS " + client.types.name(client.types.base(type)) + ")");
+    }
+
+    /** As an array's element, since a cast would cut a text that is too long. */
+    private void checkDomain(Request request, @Nullable String value, int type) throws SQLException {
+        if (client.types.base(type) != type) {
+            String element = value == null ? "NULL" : '"' + value.replaceAll("[\\\\\"]", "\\\\$0") + '"';
+            evaluate(
+                    request,
+                    "SELECT CAST(" + client.syntax().literal("{" + element + "}") + " AS " + client.types.name(type)
+                            + "[]) IS NULL");
+        }
+    }
+
+    private @Nullable String evaluate(Request request, String sql) throws SQLException {
         Step<Answer> query = () ->
                 new Runner(client).run(new Portal(request.within(sql, client.syntax(), 0), null, null, Formats.TEXT));
         Answer answer = client.settings.hasExactFloats() ? query.run() : client.settings.withExactFloats(query);
@@ -133,6 +157,33 @@ final class SqlPrepared {
             return value;
         } finally {
             answer.close();
+        }
+    }
+
+    private void checkType(String typed, int number, int type) throws SQLException {
+        Scanner tokens = new Scanner(typed, client.syntax());
+        while (tokens.is("(")
+                || tokens.is(")")
+                || tokens.is("NULL")
+                || tokens.string() != null
+                || tokens.text().matches("(?s)\\$\\D.*")) {
+            tokens.next();
+        }
+        if (tokens.atEnd()) {
+            // It has no type of its own.
+            return;
+        }
+        List<Column> columns = new Describer(client)
+                .describe(new Parsed(client, "SELECT (" + typed + ")", new int[0], false))
+                .columns();
+        int given = Objects.requireNonNull(columns).get(0).type();
+        if (!client.types.assigns(given, type)) {
+            throw new ServerError(
+                            "42804",
+                            "parameter $%d of type %s cannot be coerced to the expected type %s"
+                                    .formatted(number, client.types.name(given), client.types.name(type))
+                                    .replace("pg_catalog.", ""))
+                    .with(ServerError.HINT, "You will need to rewrite or cast the expression.");
         }
     }
 

@@ -125,6 +125,66 @@ class PostgresCornersTest {
     }
 
     @Test
+    void executeAssignsItsValuesAndDoesNotCastThem() throws Exception {
+        assertSame((c, heard) -> {
+            query(
+                    c,
+                    heard,
+                    "PREPARE i (int) AS SELECT $1; PREPARE b (bool) AS SELECT $1",
+                    "PREPARE ns (int[]) AS SELECT $1; PREPARE t (text) AS SELECT $1; PREPARE a (age) AS SELECT $1::int");
+            for (String call : List.of(
+                    "i (true)",
+                    "i ('1'::text)",
+                    "i (2.6)",
+                    "i (('3'))",
+                    "i ($$3$$)",
+                    "b (1)",
+                    "b (1 = 1)",
+                    "ns (ARRAY['1'])",
+                    "ns (ARRAY[1.5])",
+                    "t (ARRAY[1])",
+                    "a ('-1')",
+                    "a (1 - 2)",
+                    "a (2)",
+                    "a (NULL)")) {
+                query(c, heard, "EXECUTE " + call);
+            }
+        });
+    }
+
+    @Test
+    void constraintsAreDeferredByName() throws Exception {
+        assertSame((c, heard) -> query(
+                c,
+                heard,
+                "BEGIN; ALTER TABLE note ADD FOREIGN KEY (n) REFERENCES colour DEFERRABLE,"
+                        + " ADD CONSTRAINT \"One's\" UNIQUE (id, body) DEFERRABLE; SET CONSTRAINTS \"One's\" IMMEDIATE; COMMIT",
+                "BEGIN; SET CONSTRAINTS note_n_fkey, public.\"One's\" DEFERRED",
+                "INSERT INTO note (id) VALUES (1), (2), (3), (4)",
+                "UPDATE note SET n = 1 WHERE id <> 3; SET CONSTRAINTS \"One's\" IMMEDIATE",
+                "SET CONSTRAINTS note_n_fkey IMMEDIATE",
+                "ROLLBACK; BEGIN; SET CONSTRAINTS note_n_check DEFERRED",
+                "ROLLBACK; BEGIN; SET CONSTRAINTS nothing IMMEDIATE",
+                "ROLLBACK",
+                "ALTER TABLE note DROP CONSTRAINT note_n_fkey, DROP CONSTRAINT \"One's\""));
+    }
+
+    @Test
+    void definitionsTakeTheirFlagAsAParameter() throws Exception {
+        assertSame((c, heard) -> {
+            for (String pretty : List.of("true", "false")) {
+                heard.add(c.run(
+                                "SELECT pg_get_constraintdef(oid, $1) FROM pg_constraint WHERE conname = 'note_n_check'",
+                                pretty)
+                        .run(
+                                "SELECT pg_get_indexdef(indexrelid, 0, $1) FROM pg_index WHERE indrelid = 'note'::regclass",
+                                pretty)
+                        .sync());
+            }
+        });
+    }
+
+    @Test
     void aChannelThatASourceWillNotTakeTroublesNoOtherListener() throws Exception {
         Backend backend = Backend.POSTGRESQL;
         String url = backend.createDatabase("ds");

@@ -21,6 +21,12 @@ import org.postgresql.core.Field;
 
 /** One client's view of the tables and types, whose OIDs differ from source to source. */
 public final class TypeCatalog {
+    /** Without a cast of their own, only the types of text take any value. */
+    private static final String ASSIGNS = """
+            SELECT COALESCE((SELECT castcontext <> 'e' FROM pg_catalog.pg_cast
+              WHERE castsource = pg_catalog.to_regtype(?) AND casttarget = t.oid), t.typcategory = 'S')
+            FROM pg_catalog.pg_type t WHERE t.oid = pg_catalog.to_regtype(?)""";
+
     private final Session session;
     private final Snapshots shared;
 
@@ -125,6 +131,32 @@ public final class TypeCatalog {
         }
         TypeFacts facts = facts(oid);
         return facts.kind() == TypeFacts.DOMAIN ? base(facts.parts().get(0)) : oid;
+    }
+
+    /** Whether a value of one type may be assigned to another, which is less than a CAST allows. */
+    public boolean assigns(int from, int to) throws SQLException {
+        TypeFacts given = facts(base(from));
+        TypeFacts wanted = facts(base(to));
+        if (given.oid() == wanted.oid() || Builtin.holdsRecords(from) || given.kind() == TypeFacts.COMPOSITE) {
+            return true;
+        }
+        if (given.kind() == TypeFacts.ARRAY && wanted.kind() == TypeFacts.ARRAY) {
+            return assigns(given.parts().get(0), wanted.parts().get(0));
+        }
+        return session.executor()
+                .withConnection(
+                        session.engine()
+                                .sources()
+                                .outermost(session.engine().defaultSource().name()),
+                        connection -> {
+                            try (PreparedStatement query = connection.prepareStatement(ASSIGNS)) {
+                                query.setString(1, given.name());
+                                query.setString(2, wanted.name());
+                                try (ResultSet row = query.executeQuery()) {
+                                    return !row.next() || row.getBoolean(1);
+                                }
+                            }
+                        });
     }
 
     private TypeFacts find(int oid, Function<Snapshot, @Nullable TypeFacts> lookUp, Predicate<TypeFacts> lasts)
