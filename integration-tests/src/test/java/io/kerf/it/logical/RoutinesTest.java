@@ -155,6 +155,18 @@ class RoutinesTest {
         twin.assertSame("SELECT heads(0)");
     }
 
+    @Test
+    void postgresBindsASignatureAndABodyToTheTablesThatTheyMean() throws SQLException {
+        Twin twin = twin(Backend.POSTGRESQL);
+        twin.execute(
+                "CREATE FUNCTION twice(one far) RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT one.id * 2'",
+                "CREATE FUNCTION aliased() RETURNS bigint LANGUAGE sql STABLE"
+                        + " BEGIN ATOMIC SELECT count(items.id) FROM people items; END");
+        twin.assertSame("SELECT twice(f), p.name FROM far f JOIN people p USING (id)");
+        twin.assertSame("SELECT aliased()");
+        twin.execute("DROP FUNCTION twice(far)", "DROP FUNCTION aliased()");
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"MARIADB", "POSTGRESQL"})
     void aFunctionWritesOnlyTablesOfOneSource(Backend backend) throws SQLException {

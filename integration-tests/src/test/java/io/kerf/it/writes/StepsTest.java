@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.sql.Connection;
@@ -137,6 +138,53 @@ class StepsTest {
         }
         assertThat(Desk.number(twin.client(), "SELECT COUNT(*) FROM n WHERE v = 1"))
                 .isEqualTo(12);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aScriptKeepsWhatItReadsFromAllShards(Backend backend) throws SQLException {
+        Twin twin =
+                Desk.with(backend, "CREATE TABLE n (id INT PRIMARY KEY, v INT)", "INSERT INTO n VALUES (1, 5), (2, 6)");
+        String create = "CREATE " + (backend == Backend.H2 ? "LOCAL " : "") + "TEMPORARY TABLE kept AS ";
+        twin.assertSame(create + "SELECT id, SUM(v) AS total FROM n GROUP BY id");
+        twin.assertSame("SELECT * FROM kept JOIN n ON n.id = kept.id");
+        twin.execute("DROP TABLE kept");
+        assertThat(Answer.of(twin.client(), create + "SELECT (SELECT v FROM n) AS v FROM n"))
+                .isInstanceOf(Answer.Failure.class);
+        assertThat(Answer.of(twin.client(), "SELECT * FROM kept")).isInstanceOf(Answer.Failure.class);
+        if (backend == Backend.POSTGRESQL) {
+            twin.execute("SELECT * INTO TEMP kept FROM n");
+            twin.assertSame("SELECT * FROM kept");
+            twin.execute("DROP TABLE kept");
+        } else if (backend == Backend.MARIADB) {
+            for (int least = 0; least < 3; least++) {
+                twin.assertSame("SET @total = (SELECT SUM(v) FROM n WHERE id > " + least + "), @two := 2");
+                twin.assertSame("SELECT @total, @two");
+            }
+            twin.assertRefused("SET @total = (SELECT SUM(v) FROM n), @two = @total");
+        }
+    }
+
+    @Test
+    void constraintsAreDeferredByTheirLogicalNames() throws SQLException {
+        String key = "n_v_8f2a1b3c_fk_an_application_with_a_rather_long_name_its_r_id";
+        Twin twin = Desk.with(
+                Backend.POSTGRESQL,
+                "CREATE TABLE r (id INT PRIMARY KEY)",
+                "CREATE TABLE s (v INT CONSTRAINT of_s REFERENCES r DEFERRABLE)",
+                "CREATE TABLE n (id INT PRIMARY KEY, v INT CONSTRAINT " + key + " REFERENCES r DEFERRABLE)");
+        twin.execute(
+                "BEGIN",
+                "SET CONSTRAINTS public.of_s, " + key + " DEFERRED",
+                "INSERT INTO n VALUES (1, 7), (2, 7)",
+                "INSERT INTO s VALUES (7)",
+                "INSERT INTO r VALUES (7)",
+                "SET CONSTRAINTS " + key + " IMMEDIATE");
+        assertThatThrownBy(() -> Twin.execute(twin.client(), "INSERT INTO n VALUES (3, 8)"))
+                .hasMessageContaining("foreign key");
+        twin.execute("ROLLBACK", "DROP TABLE s");
+        assertThatThrownBy(() -> Twin.execute(twin.client(), "SET CONSTRAINTS of_s DEFERRED"))
+                .hasMessageContaining("does not exist");
     }
 
     @ParameterizedTest

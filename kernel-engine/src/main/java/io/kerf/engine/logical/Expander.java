@@ -78,7 +78,7 @@ public final class Expander {
         return splice.isEmpty() ? null : new Expansion.Text(splice.apply(span), true, !reading.tookInventory());
     }
 
-    /** PostgreSQL's SELECT … INTO as CREATE TABLE … AS; null for any other statement, and for a temporary table. */
+    /** PostgreSQL's SELECT … INTO as CREATE TABLE … AS; null for any other statement. */
     private static @Nullable String selectInto(Bound bound, Span span) {
         for (Select select : bound.syntax() instanceof Query && bound.dialect() == Dialect.POSTGRESQL
                 ? bound.all(Select.class)
@@ -89,12 +89,11 @@ public final class Expander {
                 String sql = bound.lexed().sql();
                 String kind =
                         sql.substring(into.span().start(), table.span().start()).toUpperCase(Locale.ROOT);
-                return kind.contains("TEMP")
-                        ? null
-                        : (kind.contains("UNLOGGED") ? "CREATE UNLOGGED TABLE " : "CREATE TABLE ")
-                                + bound.text(table.span()) + " AS "
-                                + sql.substring(span.start(), into.span().start())
-                                + sql.substring(into.span().end(), span.end());
+                return "CREATE " + (kind.contains("TEMP") ? "TEMPORARY " : kind.contains("UNLOGGED") ? "UNLOGGED " : "")
+                        + "TABLE "
+                        + bound.text(table.span()) + " AS "
+                        + sql.substring(span.start(), into.span().start())
+                        + sql.substring(into.span().end(), span.end());
             }
         }
         return null;

@@ -57,7 +57,7 @@ final class TableCopy {
         boolean like = create.related().size() == 1
                 && Creations.isLike(change, create.related().get(0));
         if (change.placer().passThrough()
-                || Creations.isTemporary(create)
+                || (Creations.isTemporary(create) && !isPlainTemporary(change, create))
                 || !(like || (create.query() != null && create.related().isEmpty()))
                 || create.constraints().stream().anyMatch(constraint -> constraint.references() != null)) {
             return null;
@@ -80,6 +80,10 @@ final class TableCopy {
         for (Scan origin : like ? List.<Scan>of() : origins) {
             needed |= change.isDivided(origin);
         }
+        if (Creations.isTemporary(create)) {
+            needed |= !StandIns.anyHasAll(List.of(Change.sourceOf(table)), origins);
+            return needed && !change.isSpread(table) ? new TableCopy(change, create, table, origins) : null;
+        }
         needed |= change.isUnplaced(table)
                 ? !StandIns.anyHasAll(change.catalog().sources(), origins)
                 : table.placement().nodes().stream()
@@ -87,10 +91,24 @@ final class TableCopy {
         return needed ? new TableCopy(change, create, table, origins) : null;
     }
 
+    /** Whether it surely makes a new table, with just the columns of a query. */
+    private static boolean isPlainTemporary(Change change, Ddl.CreateTable create) {
+        return create.query() != null
+                && !create.ifNotExists()
+                && !create.orReplace()
+                && create.constraints().isEmpty()
+                && (create.columns().isEmpty() || change.dialect() == Dialect.POSTGRESQL);
+    }
+
     /** Adds the unit that makes the scratch table, and for a query then the one that gives its labels. */
     List<Unit> plan() throws SQLException {
-        int[] nodes = StandIns.place(change, scratch.source(), origins, CONSTRUCT);
-        change.edits().replace(create.table().span(), SqlText.of(scratch.sql()));
+        // A temporary table is its own scratch table.
+        boolean temporary = Creations.isTemporary(create);
+        String source = temporary ? Change.sourceOf(table) : scratch.source();
+        int[] nodes = StandIns.place(change, source, origins, CONSTRUCT);
+        if (!temporary) {
+            change.edits().replace(create.table().span(), SqlText.of(scratch.sql()));
+        }
         Query query = create.query();
         SqlText none = query == null
                 ? SqlText.EMPTY
@@ -99,14 +117,20 @@ final class TableCopy {
         if (query != null) {
             change.edits().replace(query.span(), none);
         }
-        change.send(scratch.source(), change.template(), nodes);
+        change.send(source, change.template(), nodes);
         if (query != null) {
-            change.send(scratch.source(), labels, nodes);
+            change.send(source, labels, nodes);
         }
         return change.units();
     }
 
     Outcome run(Run run) throws SQLException {
+        if (Creations.isTemporary(create)) {
+            Unit empty = plan().get(0);
+            return run.reading(() -> change.dialect() == Dialect.POSTGRESQL
+                    ? run.executor().atomically(run.call(), () -> fillTemporary(run, empty))
+                    : fillTemporary(run, empty));
+        }
         if (!create.orReplace()
                 && table.schema().isPresent()
                 && change.existingNodes(table).equals(table.placement().nodes())) {
@@ -158,10 +182,36 @@ final class TableCopy {
         }
     }
 
+    private Outcome fillTemporary(Run run, Unit empty) throws SQLException {
+        run.executor().pin(empty);
+        run.executor().one(empty, Effect.DDL, run.call()).close();
+        if (code.has("WITH", "NO", "DATA")) {
+            return new Outcome.Count(0);
+        }
+        String query = change.text(Objects.requireNonNull(create.query()).span());
+        try {
+            long count = nested(run, change.lexed().rewritten("INSERT INTO " + name + " " + query));
+            return new Outcome.Count(change.dialect() == Dialect.H2 ? 0 : count);
+        } catch (SQLException e) {
+            if (change.dialect() != Dialect.POSTGRESQL) {
+                drop(run, change.dialect() == Dialect.MYSQL ? "DROP TEMPORARY TABLE " : "DROP TABLE ", e);
+            }
+            throw e;
+        }
+    }
+
+    private void drop(Run run, String verb, SQLException failure) {
+        try {
+            nested(run, Lexed.of(verb + name, change.syntax(), false));
+        } catch (SQLException e) {
+            failure.addSuppressed(e);
+        }
+    }
+
     private void undo(Run run, SQLException failure) {
         try {
             run.executor().rollback();
-            nested(run, Lexed.of("DROP TABLE " + name, change.syntax(), false));
+            drop(run, "DROP TABLE ", failure);
         } catch (SQLException e) {
             failure.addSuppressed(e);
         }

@@ -80,6 +80,7 @@ public final class Writes {
         plan = plan != null ? plan : NestedWrites.of(draft);
         plan = plan != null ? plan : AssignedDefaults.of(draft, defaults);
         plan = plan != null ? plan : SequenceCalls.of(draft, defaults);
+        plan = plan != null ? plan : RowAddresses.of(draft);
         plan = plan != null ? plan : ClaimingRead.of(draft, usual);
         plan = plan != null ? plan : MergeByKey.of(draft);
         return plan != null ? plan : LockedInputs.around(OtherDraws.around(usual.make(), draft.bound()), draft);
