@@ -2,6 +2,12 @@ package io.kerf.proxy.postgres;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Description;
+import io.kerf.proxy.postgres.client.Named;
+import io.kerf.proxy.postgres.client.Parsed;
+import io.kerf.proxy.postgres.client.Portal;
+import io.kerf.proxy.postgres.run.Describer;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.type.Argument;
@@ -198,9 +204,9 @@ final class Extended {
         return Argument.ofBinary(value, parsed.types[index], encoding, client.types, client.settings::zone);
     }
 
-    private Describer.Description described(Parsed parsed) throws SQLException {
+    private Description described(Parsed parsed) throws SQLException {
         performer.request = parsed.request;
-        Describer.Description description = describer.describe(parsed);
+        Description description = describer.describe(parsed);
         int[] types = description.parameters();
         for (int i = 0; i < types.length; i++) {
             if (types[i] == 0) {

@@ -4,6 +4,12 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Sql;
+import io.kerf.proxy.postgres.client.Answer;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Parsed;
+import io.kerf.proxy.postgres.client.Portal;
+import io.kerf.proxy.postgres.client.Shared.Function;
+import io.kerf.proxy.postgres.run.Runner;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.type.Argument;
 import io.kerf.proxy.postgres.type.Builtin;
@@ -23,9 +29,6 @@ import java.util.stream.Stream;
 final class FunctionCalls {
     private static final String LOOK_UP = "SELECT proname, proargtypes::text FROM pg_catalog.pg_proc"
             + " WHERE oid = CAST(? AS oid) AND prokind = 'f' AND NOT proretset";
-
-    /** A built-in function. */
-    record Function(String name, List<Integer> types) {}
 
     private final Client client;
 

@@ -10,6 +10,8 @@ import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sql;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Shared;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Script;
 import io.kerf.proxy.postgres.wire.ServerError;

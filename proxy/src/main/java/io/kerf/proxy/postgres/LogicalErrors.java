@@ -2,6 +2,7 @@ package io.kerf.proxy.postgres;
 
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.logical.LogicalNames;
+import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.wire.ServerError;

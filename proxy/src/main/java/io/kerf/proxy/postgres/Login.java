@@ -3,6 +3,7 @@ package io.kerf.proxy.postgres;
 import io.kerf.engine.session.Session;
 import io.kerf.proxy.config.User;
 import io.kerf.proxy.net.Wire;
+import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.wire.Encoding;
 import io.kerf.proxy.postgres.wire.Malformed;
 import io.kerf.proxy.postgres.wire.Message;
@@ -154,9 +155,9 @@ final class Login {
         long id = protocol.databases.nextId();
         Session session =
                 protocol.databases.connect(id, known, wire.peer(), database.isEmpty() ? name : database, wire::kill);
-        Client client = new Client(protocol, wire, replies, session, known);
+        Client client = new Client(protocol.shared(session), protocol.cancellable, wire, replies, session, known);
         try {
-            client.start((int) id, settings);
+            client.start((int) id, protocol.random.nextInt(), protocol.databases.serverVersion(), settings);
             return client;
         } catch (SQLException | RuntimeException e) {
             client.close();

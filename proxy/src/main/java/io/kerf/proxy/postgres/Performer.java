@@ -1,6 +1,14 @@
 package io.kerf.proxy.postgres;
 
+import io.kerf.proxy.postgres.client.Answer;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Parsed;
+import io.kerf.proxy.postgres.client.Portal;
+import io.kerf.proxy.postgres.copy.Copies;
+import io.kerf.proxy.postgres.copy.CopyIn;
 import io.kerf.proxy.postgres.copy.CopyStatement;
+import io.kerf.proxy.postgres.run.Describer;
+import io.kerf.proxy.postgres.run.Runner;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.type.Builtin;
 import io.kerf.proxy.postgres.wire.Column;

@@ -2,6 +2,8 @@ package io.kerf.proxy.postgres;
 
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.source.Failures;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Portal;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.wire.Replies;
 import java.sql.BatchUpdateException;

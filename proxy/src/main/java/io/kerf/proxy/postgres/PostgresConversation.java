@@ -3,6 +3,7 @@ package io.kerf.proxy.postgres;
 import io.kerf.proxy.net.Conversation;
 import io.kerf.proxy.net.Farewell;
 import io.kerf.proxy.net.Wire;
+import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.wire.Malformed;
 import io.kerf.proxy.postgres.wire.Message;
 import io.kerf.proxy.postgres.wire.Replies;

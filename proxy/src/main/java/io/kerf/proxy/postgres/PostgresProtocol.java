@@ -5,6 +5,8 @@ import io.kerf.proxy.access.Databases;
 import io.kerf.proxy.net.Conversation;
 import io.kerf.proxy.net.Protocol;
 import io.kerf.proxy.net.Wire;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Shared;
 import java.security.SecureRandom;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** The options of a COPY, checked. */
-public final class CopyFormat {
+final class CopyFormat {
     static final byte[] SIGNATURE = "PGCOPY\n\377\r\n\0".getBytes(StandardCharsets.ISO_8859_1);
 
     private static final Set<String> ANY = Set.of("format", "freeze", "encoding");
@@ -35,7 +35,7 @@ public final class CopyFormat {
     private final Encoding encoding;
     private final Map<String, List<String>> options;
 
-    public CopyFormat(CopyStatement statement, List<String> columns, Encoding ofClient) throws ServerError {
+    CopyFormat(CopyStatement statement, List<String> columns, Encoding ofClient) throws ServerError {
         this.columns = columns;
         options = statement.options();
         String format = text("format", "text");
@@ -62,12 +62,12 @@ public final class CopyFormat {
         checkCharacters(nulls);
     }
 
-    public boolean isBinary() {
+    boolean isBinary() {
         return binary;
     }
 
     /** That of the fields. Text is cut up and put together in UTF-8, where no byte of a character looks like a delimiter. */
-    public Encoding encoding() {
+    Encoding encoding() {
         return binary ? encoding : Encoding.UTF8;
     }
 

@@ -5,10 +5,10 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts the data of a COPY into rows, wherever its messages happen to end. It holds one row at most. */
-public abstract class RowReader {
+abstract class RowReader {
     /** Takes a row's fields, which are null for NULL. */
     @FunctionalInterface
-    public interface Sink {
+    interface Sink {
         void row(byte[] @Nullable [] fields) throws SQLException;
     }
 
@@ -23,16 +23,16 @@ public abstract class RowReader {
         this.sink = sink;
     }
 
-    public static RowReader of(CopyFormat format, int maxRowBytes, Sink sink) {
+    static RowReader of(CopyFormat format, int maxRowBytes, Sink sink) {
         return format.isBinary() ? new BinaryRows(format, maxRowBytes, sink) : new TextRows(format, maxRowBytes, sink);
     }
 
-    public abstract void read(byte[] data) throws SQLException;
+    abstract void read(byte[] data) throws SQLException;
 
-    public abstract void finish() throws SQLException;
+    abstract void finish() throws SQLException;
 
     /** The line that is being read, from 1. */
-    public long line() {
+    long line() {
         return line;
     }
 

@@ -10,7 +10,7 @@ import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /** Sends rows in one of COPY's formats, each as a message. */
-public final class RowWriter {
+final class RowWriter {
     /** What stands for the control characters from backspace to carriage return. */
     static final String LETTERS = "btnvfr";
 
@@ -20,12 +20,12 @@ public final class RowWriter {
     private final Replies replies;
     private boolean started;
 
-    public RowWriter(CopyFormat format, Replies replies) {
+    RowWriter(CopyFormat format, Replies replies) {
         this.format = format;
         this.replies = replies;
     }
 
-    public void start() throws SQLException {
+    void start() throws SQLException {
         replies.startCopy(false, format.isBinary(), format.columns.size());
         if (format.header) {
             byte[] @Nullable [] names = new byte[format.columns.size()][];
@@ -36,7 +36,7 @@ public final class RowWriter {
         }
     }
 
-    public void row(byte[] @Nullable [] cells) throws SQLException {
+    void row(byte[] @Nullable [] cells) throws SQLException {
         if (format.isBinary()) {
             replies.copyData(out -> Replies.cells(afterSignature(out), cells));
         } else {
@@ -55,7 +55,7 @@ public final class RowWriter {
         replies.copyData(out -> out.writeBytes(converted));
     }
 
-    public void finish() {
+    void finish() {
         if (format.isBinary()) {
             replies.copyData(out -> afterSignature(out).writeShort(-1));
         }

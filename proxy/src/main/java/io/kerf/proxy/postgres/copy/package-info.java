@@ -1,2 +1,2 @@
-/** The syntax of COPY, and its three formats. */
+/** COPY: its syntax, its three formats, and the way of its rows to the shards. */
 package io.kerf.proxy.postgres.copy;

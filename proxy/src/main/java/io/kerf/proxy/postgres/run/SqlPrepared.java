@@ -1,9 +1,13 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.run;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Step;
 import io.kerf.engine.lex.Scanner;
+import io.kerf.proxy.postgres.client.Answer;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Parsed;
+import io.kerf.proxy.postgres.client.Portal;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
 import io.kerf.proxy.postgres.type.Argument;

@@ -1,11 +1,11 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.client;
 
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.SQLException;
 
 /** PostgreSQL's implicit transactions, which hold the statements of one Query, or those up to a Sync. */
-final class Blocks {
+public final class Blocks {
     private final Client client;
     private boolean implicit;
 
@@ -13,15 +13,15 @@ final class Blocks {
         this.client = client;
     }
 
-    boolean isImplicit() {
+    public boolean isImplicit() {
         return implicit;
     }
 
-    void checkUsable(Request request) throws ServerError {
+    public void checkUsable(Request request) throws ServerError {
         checkUsable(request.kind());
     }
 
-    void checkUsable(Request.Kind kind) throws ServerError {
+    public void checkUsable(Request.Kind kind) throws ServerError {
         if (client.executor().hasFailed() && !kind.runsAfterFailure()) {
             throw new ServerError(
                     "25P02", "current transaction is aborted, commands ignored until end of transaction block");
@@ -29,7 +29,7 @@ final class Blocks {
     }
 
     /** Call this before a statement that others will follow. */
-    void holdFor(Request request) throws SQLException {
+    public void holdFor(Request request) throws SQLException {
         switch (request.kind()) {
             case EMPTY, BEGIN, COMMIT, ROLLBACK, DISCARD_ALL, ALONE -> {}
             default -> open();
@@ -37,7 +37,7 @@ final class Blocks {
     }
 
     /** It costs no round trip: a source begins with its first statement. */
-    void open() throws SQLException {
+    public void open() throws SQLException {
         if (!client.executor().inTransaction()) {
             client.run("BEGIN");
             implicit = true;
@@ -45,14 +45,14 @@ final class Blocks {
     }
 
     /** The client's own BEGIN, COMMIT or ROLLBACK takes the transaction over. Returns whether it was implicit. */
-    boolean handOver() {
+    public boolean handOver() {
         boolean was = implicit;
         implicit = false;
         return was;
     }
 
     /** At a Sync, or the end of a Query. */
-    void finish() throws SQLException {
+    public void finish() throws SQLException {
         if (implicit || !client.executor().inTransaction()) {
             client.closePortals();
         }
@@ -63,7 +63,7 @@ final class Blocks {
     }
 
     /** Every error fails the transaction, also one that no source has seen. */
-    void failed(SQLException e) throws SQLException {
+    public void failed(SQLException e) throws SQLException {
         if (client.executor().inTransaction() && !implicit) {
             client.executor().fail(e);
             return;

@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.client;
 
 import io.kerf.api.merge.Cell;
 import io.kerf.engine.execute.Call;
@@ -26,7 +26,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A client that has logged in, and all that it holds. Only {@link #cancel} and {@link #abort} may come from other threads. */
-final class Client {
+public final class Client {
     private static final Logger LOG = LoggerFactory.getLogger(Client.class);
     private static final int MAX_STATEMENTS = 10_000;
     private static final int MAX_PORTALS = 1_000;
@@ -57,60 +57,62 @@ final class Client {
         }
     };
 
-    final Wire wire;
-    final Replies replies;
-    final Session session;
-    final User user;
-    final TypeCatalog types;
-    final ClientSettings settings = new ClientSettings(this);
-    final Blocks blocks = new Blocks(this);
-    final Channels channels = new Channels(this);
-    final Savepoints savepoints = new Savepoints(this);
+    public final Wire wire;
+    public final Replies replies;
+    public final Session session;
+    public final User user;
+    public final TypeCatalog types;
+    public final ClientSettings settings = new ClientSettings(this);
+    public final Blocks blocks = new Blocks(this);
+    public final Channels channels = new Channels(this);
+    public final Savepoints savepoints = new Savepoints(this);
 
     /** What the sources have said during a batch, each on its own thread. */
-    final Queue<SQLWarning> batchNotices = new ConcurrentLinkedQueue<>();
+    public final Queue<SQLWarning> batchNotices = new ConcurrentLinkedQueue<>();
 
-    final Named<Parsed> statements = new Named<>("prepared statement", "26000", "42P05", MAX_STATEMENTS, parsed -> {});
-    final Named<Portal> portals = new Named<>("portal", "34000", "42P03", MAX_PORTALS, Portal::close);
+    public final Named<Parsed> statements =
+            new Named<>("prepared statement", "26000", "42P05", MAX_STATEMENTS, parsed -> {});
+    public final Named<Portal> portals = new Named<>("portal", "34000", "42P03", MAX_PORTALS, Portal::close);
 
-    private final PostgresProtocol protocol;
+    private final Map<Long, Client> cancellable;
     private final Shared shared;
     private long key;
     private volatile @Nullable Call running;
     private volatile boolean cancelled;
     private volatile boolean gone;
 
-    Client(PostgresProtocol protocol, Wire wire, Replies replies, Session session, User user) {
-        this.protocol = protocol;
+    /** @param cancellable where it is listed from its start to its end */
+    public Client(
+            Shared shared, Map<Long, Client> cancellable, Wire wire, Replies replies, Session session, User user) {
+        this.cancellable = cancellable;
         this.wire = wire;
         this.replies = replies;
         this.session = session;
         this.user = user;
-        this.shared = protocol.shared(session);
+        this.shared = shared;
         this.types = new TypeCatalog(session, shared.snapshots);
     }
 
-    static long key(int id, int secret) {
+    public static long key(int id, int secret) {
         return (long) id << 32 | Integer.toUnsignedLong(secret);
     }
 
-    void start(int id, Map<String, String> startUp) throws SQLException {
-        settings.start(startUp, protocol.databases.serverVersion());
-        int secret = protocol.random.nextInt();
+    public void start(int id, int secret, String serverVersion, Map<String, String> startUp) throws SQLException {
+        settings.start(startUp, serverVersion);
         key = key(id, secret);
-        protocol.cancellable.put(key, this);
+        cancellable.put(key, this);
         replies.cancelKey(id, secret);
         ready();
     }
 
-    void ready() {
+    public void ready() {
         settings.report();
         channels.deliver();
         replies.ready(!executor().inTransaction() ? 'I' : executor().hasFailed() ? 'E' : 'T');
     }
 
     /** A transaction is over, or a statement that had none. */
-    void transactionEnded(boolean commit) {
+    public void transactionEnded(boolean commit) {
         portals.removeIf(portal -> !portal.outlives(commit));
         settings.transactionEnded(commit);
         channels.transactionEnded(commit);
@@ -118,23 +120,23 @@ final class Client {
     }
 
     /** Before a commit or rollback, which need not then keep their rows. */
-    void closePortals() {
+    public void closePortals() {
         portals.removeIf(portal -> portal.hold == Portal.Hold.NONE);
     }
 
-    Shared shared() {
+    public Shared shared() {
         return shared;
     }
 
-    Executor executor() {
+    public Executor executor() {
         return session.executor();
     }
 
-    Syntax syntax() throws SQLException {
+    public Syntax syntax() throws SQLException {
         return executor().syntax();
     }
 
-    Call newCall() throws ServerError {
+    public Call newCall() throws ServerError {
         Call call = session.newCall();
         call.streaming(true);
         call.tap(tap);
@@ -154,17 +156,17 @@ final class Client {
     }
 
     /** A cancel request that has come while the client was idle counts for nothing. */
-    void forgetCancel() {
+    public void forgetCancel() {
         cancelled = false;
     }
 
-    void checkCancel() throws ServerError {
+    public void checkCancel() throws ServerError {
         if (cancelled || gone) {
             throw ServerError.cancelled();
         }
     }
 
-    void cancel() {
+    public void cancel() {
         cancelled = true;
         Call call = running;
         if (call != null) {
@@ -173,13 +175,13 @@ final class Client {
         session.cancel();
     }
 
-    void abort() {
+    public void abort() {
         gone = true;
         cancel();
     }
 
-    void close() {
-        protocol.cancellable.remove(key, this);
+    public void close() {
+        cancellable.remove(key, this);
         channels.close();
         try {
             session.close();

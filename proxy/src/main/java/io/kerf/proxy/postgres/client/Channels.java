@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.client;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.lex.Scanner;
@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The channels that one client listens on, and the notifications that wait for it. */
-final class Channels {
+public final class Channels {
     private static final int MAX_CHANNELS = 1000;
     private static final long MAX_WAITING_BYTES = 8 << 20;
     private static final int NAME_BYTES = 63;
@@ -50,7 +50,7 @@ final class Channels {
     }
 
     /** LISTEN or UNLISTEN. */
-    void run(Request request) throws SQLException {
+    public void run(Request request) throws SQLException {
         Scanner tokens = new Scanner(request.sql(), client.syntax());
         boolean listens = tokens.is("LISTEN");
         tokens.next();
@@ -103,13 +103,13 @@ final class Channels {
         }
     }
 
-    void close() {
+    public void close() {
         pending = Set.of();
         transactionEnded(true);
     }
 
     /** Call this before each statement. */
-    void running(Request request) throws KerfException {
+    public void running(Request request) throws KerfException {
         if (!committed.isEmpty() && request.sql().contains("pg_listening_channels")) {
             throw KerfException.refused(
                     "pg_listening_channels()", "the proxy listens for this client, on " + new TreeSet<>(committed));
@@ -137,7 +137,7 @@ final class Channels {
     }
 
     /** Sends what waits, unless there is a transaction. A client's own NOTIFY comes back before it is ready again. */
-    void deliver() {
+    public void deliver() {
         if ((!notified && waiting.isEmpty()) || client.executor().inTransaction()) {
             return;
         }

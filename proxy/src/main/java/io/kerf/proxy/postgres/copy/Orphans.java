@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.copy;
 
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.util.ArrayDeque;

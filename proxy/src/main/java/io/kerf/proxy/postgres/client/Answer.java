@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.client;
 
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Call;
@@ -17,7 +17,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What a statement has given, and how much of it is still to be sent. */
-final class Answer {
+public final class Answer {
     private static final Logger LOG = LoggerFactory.getLogger(Answer.class);
     private static final int CANCELLABLE_ROWS = 1000;
 
@@ -41,7 +41,7 @@ final class Answer {
     private boolean closed;
 
     /** An answer without rows. */
-    Answer(Client client, String tag, long count) {
+    public Answer(Client client, String tag, long count) {
         this(client, tag, null, null, null, null, null);
         this.count = count;
     }
@@ -65,7 +65,7 @@ final class Answer {
     }
 
     /** It takes the outcome over, also if it fails. */
-    static Answer of(Client client, String tag, Outcome outcome, Call call) throws SQLException {
+    public static Answer of(Client client, String tag, Outcome outcome, Call call) throws SQLException {
         try {
             Rows rows = outcome.rows();
             Answer answer = new Answer(client, tag, outcome, call, rows, columns(client, rows), null);
@@ -77,7 +77,7 @@ final class Answer {
         }
     }
 
-    static Answer of(Client client, String tag, Rows rows) throws SQLException {
+    public static Answer of(Client client, String tag, Rows rows) throws SQLException {
         return new Answer(client, tag, null, null, rows, columns(client, rows), null);
     }
 
@@ -86,7 +86,7 @@ final class Answer {
     }
 
     /** The next rows of a cursor. */
-    Answer part(String partTag, long size) {
+    public Answer part(String partTag, long size) {
         Answer part = new Answer(client, partTag, null, call, rows, columns, this);
         part.given = given;
         part.remaining = size;
@@ -94,37 +94,36 @@ final class Answer {
     }
 
     /** The same columns, with rows from elsewhere. */
-    Answer with(String otherTag, Rows others) {
+    public Answer with(String otherTag, Rows others) {
         Answer answer = new Answer(client, otherTag, null, null, others, columns, null);
         answer.exactFloats = exactFloats;
         return answer;
     }
 
     /** Has the client told of other columns than the source has given; see {@link SentValues}. */
-    Answer showing(List<Column> shown) {
+    public Answer showing(List<Column> shown) {
         Answer answer = new Answer(client, tag, outcome, call, rows, shown, null);
         answer.given = columns;
         return answer;
     }
 
-    Rows rows() {
+    public Rows rows() {
         return Objects.requireNonNull(rows);
     }
 
     /** Null if it has no rows. */
     @Nullable
-    List<Column> columns() {
+    public List<Column> columns() {
         return columns;
     }
 
     /** How often a cursor has moved on. */
-    long position() {
+    public long position() {
         return served;
     }
 
     /** Moves to the next row, and gives the rows that stand on it. After the last it sends the notices, and closes. */
-    @Nullable
-    Rows next() throws SQLException {
+    public @Nullable Rows next() throws SQLException {
         // A cancel request must not make an error of what is committed, and only a long query is worth stopping here.
         if (++served > CANCELLABLE_ROWS && tag.startsWith("SELECT")) {
             client.checkCancel();
@@ -141,7 +140,7 @@ final class Answer {
         return null;
     }
 
-    RowCells cells(Formats formats, Encoding encoding) throws SQLException {
+    public RowCells cells(Formats formats, Encoding encoding) throws SQLException {
         List<Column> shown = Objects.requireNonNull(columns);
         BinaryForms binary = new BinaryForms(client.types, encoding, exactFloats);
         RowCells cells = new RowCells(given != null ? given : shown, formats, binary);
@@ -152,8 +151,7 @@ final class Answer {
     }
 
     /** Sends up to this many rows, or for 0 all. Returns the command tag, or null if more rows may follow. */
-    @Nullable
-    String send(Formats formats, int limit) throws SQLException {
+    public @Nullable String send(Formats formats, int limit) throws SQLException {
         if (call != null) {
             client.resume(call);
         }
@@ -173,7 +171,7 @@ final class Answer {
         return tag.endsWith(" ") ? tag + count : tag;
     }
 
-    void close() {
+    public void close() {
         try {
             if (!closed && outcome != null) {
                 outcome.close();

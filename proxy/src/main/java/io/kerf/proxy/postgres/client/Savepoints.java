@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.client;
 
 import io.kerf.engine.lex.Scanner;
 import io.kerf.proxy.postgres.sql.Request;
@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Set;
 
 /** Undoes at a ROLLBACK TO what the proxy keeps itself: cursors and LISTEN. */
-final class Savepoints {
+public final class Savepoints {
     private record Mark(String name, long portals, Set<String> channels) {}
 
     private final Client client;
@@ -19,7 +19,7 @@ final class Savepoints {
     }
 
     /** Call this when a SAVEPOINT, RELEASE or ROLLBACK TO has run. */
-    void follow(Request request) throws SQLException {
+    public void follow(Request request) throws SQLException {
         Scanner tokens = new Scanner(request.sql(), client.syntax());
         boolean sets = tokens.is("SAVEPOINT");
         String name = "";

@@ -1,10 +1,13 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.copy;
 
 import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
-import io.kerf.proxy.postgres.copy.CopyFormat;
-import io.kerf.proxy.postgres.copy.CopyStatement;
-import io.kerf.proxy.postgres.copy.RowWriter;
+import io.kerf.proxy.postgres.client.Answer;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Parsed;
+import io.kerf.proxy.postgres.client.Portal;
+import io.kerf.proxy.postgres.run.Describer;
+import io.kerf.proxy.postgres.run.Runner;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
 import io.kerf.proxy.postgres.type.RowCells;
@@ -18,16 +21,16 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** Starts a COPY from the client, and runs one to it. */
-final class Copies {
+public final class Copies {
     private final Client client;
     private final Describer describer;
 
-    Copies(Client client, Describer describer) {
+    public Copies(Client client, Describer describer) {
         this.client = client;
         this.describer = describer;
     }
 
-    CopyIn start(CopyStatement copy) throws SQLException {
+    public CopyIn start(CopyStatement copy) throws SQLException {
         client.blocks.open();
         Describer.Table table = describer.table(copy.hints(), copy.subject());
         List<Column> columns = chosen(copy, table);
@@ -50,7 +53,7 @@ final class Copies {
     }
 
     /** Returns how many rows it has sent. */
-    long send(CopyStatement copy, Request request) throws SQLException {
+    public long send(CopyStatement copy, Request request) throws SQLException {
         String sql = copy.subject();
         if (copy.table() != null) {
             Describer.Table table = describer.table(copy.hints(), copy.subject());

@@ -1,11 +1,10 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.copy;
 
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.source.Failures;
-import io.kerf.proxy.postgres.copy.CopyFormat;
-import io.kerf.proxy.postgres.copy.RowReader;
+import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.type.Argument;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.ServerError;
@@ -15,7 +14,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A running COPY FROM STDIN, within a transaction. Its rows go to the kernel as INSERTs of many rows, which routes each. */
-final class CopyIn {
+public final class CopyIn {
     private static final int BATCH_ROWS = 1000;
     private static final int BATCH_VALUES = 20_000;
     private static final int BATCH_BYTES = 1 << 20;
@@ -62,7 +61,7 @@ final class CopyIn {
         this.reader = RowReader.of(format, client.wire.messageLimit(), this::add);
     }
 
-    void take(byte[] data) throws SQLException {
+    public void take(byte[] data) throws SQLException {
         try {
             client.checkCancel();
             reader.read(data);
@@ -72,7 +71,7 @@ final class CopyIn {
     }
 
     /** Returns how many rows it has written. */
-    long finish() throws SQLException {
+    public long finish() throws SQLException {
         try {
             reader.finish();
             flush();

@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.client;
 
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.util.HashMap;
@@ -10,7 +10,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A client's statements or portals, bounded in number and size. The one with the empty name gives way to the next. */
-final class Named<T> {
+public final class Named<T> {
     private static final long MAX_BYTES = 64 << 20;
 
     private record Entry<T>(T value, long bytes, long number) {}
@@ -32,7 +32,7 @@ final class Named<T> {
         this.closer = closer;
     }
 
-    void put(String name, T value, long size) throws ServerError {
+    public void put(String name, T value, long size) throws ServerError {
         if (name.isEmpty()) {
             remove(name);
             entries.put(name, new Entry<>(value, 0, 0));
@@ -52,13 +52,12 @@ final class Named<T> {
         bytes += weight;
     }
 
-    @Nullable
-    T find(String name) {
+    public @Nullable T find(String name) {
         Entry<T> entry = entries.get(name);
         return entry == null ? null : entry.value();
     }
 
-    T get(String name) throws ServerError {
+    public T get(String name) throws ServerError {
         T value = find(name);
         if (value == null) {
             throw missing(name);
@@ -66,11 +65,11 @@ final class Named<T> {
         return value;
     }
 
-    ServerError missing(String name) {
+    public ServerError missing(String name) {
         return new ServerError(missingState, noun + " \"" + name + "\" does not exist");
     }
 
-    boolean remove(String name) {
+    public boolean remove(String name) {
         Entry<T> entry = entries.remove(name);
         if (entry != null) {
             bytes -= entry.bytes();
@@ -92,7 +91,7 @@ final class Named<T> {
                 .forEach(this::remove);
     }
 
-    void removeIf(Predicate<T> test) {
+    public void removeIf(Predicate<T> test) {
         for (Iterator<Entry<T>> all = entries.values().iterator(); all.hasNext(); ) {
             Entry<T> entry = all.next();
             if (test.test(entry.value())) {
@@ -103,7 +102,7 @@ final class Named<T> {
         }
     }
 
-    void clear() {
+    public void clear() {
         entries.values().forEach(entry -> closer.accept(entry.value()));
         entries.clear();
         bytes = 0;

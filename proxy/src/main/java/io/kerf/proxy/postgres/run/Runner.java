@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.run;
 
 import io.kerf.api.merge.Cell;
 import io.kerf.api.sql.Dml;
@@ -13,6 +13,12 @@ import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.source.StatementCache;
+import io.kerf.proxy.postgres.client.Answer;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Named;
+import io.kerf.proxy.postgres.client.Parsed;
+import io.kerf.proxy.postgres.client.Portal;
+import io.kerf.proxy.postgres.client.StoredRows;
 import io.kerf.proxy.postgres.sql.Assignment;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
@@ -30,18 +36,18 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a statement: in the kernel, unless it is about what only the protocol has. */
-final class Runner {
+public final class Runner {
     private static final String NO_TRANSACTION = "25P01";
     private static final Pattern MAY_WRITE = Pattern.compile("(?i)\\b(into|update|delete)\\b");
     private static final StatementCache.Way PREPARED = Connection::prepareStatement;
 
     private final Client client;
 
-    Runner(Client client) {
+    public Runner(Client client) {
         this.client = client;
     }
 
-    Answer run(Portal portal) throws SQLException {
+    public Answer run(Portal portal) throws SQLException {
         Request request = portal.request;
         return switch (request.kind()) {
             case BEGIN, COMMIT, ROLLBACK -> control(request);

@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.run;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.run.Hints;
@@ -19,6 +19,8 @@ import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sql;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Shared;
 import io.kerf.proxy.postgres.sql.Edits;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.client;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Expr;
@@ -30,7 +30,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The run-time parameters that a client starts with, those that the proxy keeps itself, and those that it reports. */
-final class ClientSettings {
+public final class ClientSettings {
     private static final String ENCODING = "client_encoding";
     private static final String APPLICATION = "application_name";
     private static final String FLOAT_DIGITS = "extra_float_digits";
@@ -96,7 +96,7 @@ final class ClientSettings {
     }
 
     /** Goes back to the start-up value of one parameter or, for null, of all. The kernel has already forgotten its own. */
-    void reset(@Nullable String only) throws SQLException {
+    public void reset(@Nullable String only) throws SQLException {
         held.keySet().removeIf(name -> only == null || name.equals(only));
         for (Map.Entry<String, String> entry : startUp.entrySet()) {
             String name = entry.getKey();
@@ -130,7 +130,7 @@ final class ClientSettings {
     }
 
     /** Returns whether the proxy has dealt with a SET or RESET, so that the kernel must not run it. */
-    boolean keeps(Assignment set) throws SQLException {
+    public boolean keeps(Assignment set) throws SQLException {
         return keeps(set, !set.local() && !client.executor().inTransaction());
     }
 
@@ -174,8 +174,7 @@ final class ClientSettings {
     }
 
     /** What SHOW gives; null if only a source knows. */
-    @Nullable
-    String show(String name) {
+    public @Nullable String show(String name) {
         if (name.equals(ENCODING)) {
             return client.replies.encoding().name();
         }
@@ -186,7 +185,7 @@ final class ClientSettings {
     }
 
     /** Gives the kernel the held values that a statement might read, and takes back a name that nothing reads. */
-    void revealTo(Request request) throws SQLException {
+    public void revealTo(Request request) throws SQLException {
         Executor executor = client.executor();
         String digits = held.get(FLOAT_DIGITS);
         if (digits != null
@@ -221,12 +220,12 @@ final class ClientSettings {
                 || request.tag().equals("TRUNCATE TABLE");
     }
 
-    <T> T withExactFloats(Step<T> query) throws SQLException {
+    public <T> T withExactFloats(Step<T> query) throws SQLException {
         return client.executor().assuming(FLOAT_DIGITS, "3", query);
     }
 
     /** A source's driver would hang up on these. */
-    void checkSetConfig(String sql, @Nullable Parameters parameters) throws SQLException {
+    public void checkSetConfig(String sql, @Nullable Parameters parameters) throws SQLException {
         if (!mentionsSetConfig(sql)) {
             return;
         }
@@ -272,13 +271,13 @@ final class ClientSettings {
         }
     }
 
-    boolean hasExactFloats() {
+    public boolean hasExactFloats() {
         String digits = client.executor().variables().get(FLOAT_DIGITS);
         return digits == null || !(digits.startsWith("-") || digits.equals("0"));
     }
 
     /** Only to route by: any zone will do where Java does not know the session's. */
-    ZoneId zone() {
+    public ZoneId zone() {
         try {
             String name = value(TIME_ZONE);
             return name.contains("/") ? ZoneId.of(name) : ZoneOffset.UTC;

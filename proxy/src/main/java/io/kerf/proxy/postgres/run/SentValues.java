@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.run;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
@@ -12,6 +12,9 @@ import io.kerf.api.sql.Statement;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.session.Engine;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Parsed;
+import io.kerf.proxy.postgres.client.Portal;
 import io.kerf.proxy.postgres.sql.Edits;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.type.Builtin;

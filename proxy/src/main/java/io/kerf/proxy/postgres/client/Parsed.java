@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.client;
 
 import io.kerf.engine.lex.Syntax;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
@@ -17,40 +17,39 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a Parse message has made. */
-final class Parsed {
+public final class Parsed {
     private static final Set<String> WRITES = Set.of("INSERT 0 ", "UPDATE ", "DELETE ");
 
-    final Request request;
+    public final Request request;
 
     /** Null for a statement that can have no parameters. */
-    final @Nullable Placeholders placeholders;
+    public final @Nullable Placeholders placeholders;
 
     /** 0 where the client has left it open. */
-    final int[] declared;
+    public final int[] declared;
 
-    final boolean named;
+    public final boolean named;
 
     /** As declared, until the statement has been described. */
-    int[] types;
+    public int[] types;
 
     /** The columns that the client has been told of, and may rely on from then on. */
-    @Nullable
-    List<Column> promised;
+    public @Nullable List<Column> promised;
 
     /** The schema's generation when the promise was last known to hold. */
-    long generation;
+    public long generation;
 
     /** What a text is, whoever sends it. */
     record Text(
             Syntax syntax, Request request, @Nullable Placeholders placeholders, boolean plainWrite, boolean nests) {}
 
     /** Whether it is a write with parameters that gives no rows, so that several of its runs can go as one batch. */
-    final boolean batchable;
+    public final boolean batchable;
 
     /** Whether it has parentheses, without which there is no anonymous record. */
-    final boolean nests;
+    public final boolean nests;
 
-    Parsed(Client client, String sql, int[] given, boolean named) throws SQLException {
+    public Parsed(Client client, String sql, int[] given, boolean named) throws SQLException {
         Syntax syntax = client.syntax();
         Text text = client.shared().texts.getIfPresent(sql);
         if (text == null || !text.syntax().equals(syntax)) {
@@ -83,11 +82,11 @@ final class Parsed {
     }
 
     /** Roughly, in bytes. */
-    long size() {
+    public long size() {
         return 2L * request.sql().length() + 8L * declared.length;
     }
 
-    static ServerError undetermined(int index) {
+    public static ServerError undetermined(int index) {
         return new ServerError("42P18", "could not determine data type of parameter $" + (index + 1));
     }
 
@@ -117,7 +116,7 @@ final class Parsed {
     }
 
     /** Holds the statement to the types of its first columns, since the client decodes by those. */
-    void promise(Client client, @Nullable List<Column> columns) throws ServerError {
+    public void promise(Client client, @Nullable List<Column> columns) throws ServerError {
         if (request.kind() != Request.Kind.PLANNED) {
             return;
         }

@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.copy;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
@@ -7,7 +7,9 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.lex.Scanner;
-import io.kerf.proxy.postgres.copy.CopyStatement;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Parsed;
+import io.kerf.proxy.postgres.run.Describer;
 import io.kerf.proxy.postgres.sql.Edits;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.wire.Column;

@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.run;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
@@ -12,6 +12,11 @@ import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.session.Prepared;
 import io.kerf.engine.session.Session;
 import io.kerf.engine.source.Sql;
+import io.kerf.proxy.postgres.client.Answer;
+import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Description;
+import io.kerf.proxy.postgres.client.Parsed;
+import io.kerf.proxy.postgres.client.Portal;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
@@ -35,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.core.Field;
 
 /** Tells a statement's parameters and columns before it runs, by asking one shard. */
-final class Describer {
+public final class Describer {
     private static final String ATTRIBUTES = """
             SELECT attname, to_jsonb(a) ->> 'attgenerated', attidentity, (relkind = 'r' AND relhassubclass)::text,
               format_type(atttypid, atttypmod),
@@ -48,28 +53,6 @@ final class Describer {
             FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = attrelid
             WHERE attrelid = CAST(? AS oid) AND attnum > 0 AND NOT attisdropped""";
 
-    /** All that a description depends on. The user is there because describing checks their rights. */
-    record Key(
-            String sql,
-            List<Integer> numbers,
-            List<Integer> declared,
-            long generation,
-            String user,
-            @Nullable String searchPath) {}
-
-    /**
-     * What Describe says.
-     *
-     * @param parameters 0 where a type is not known
-     * @param columns null if it gives no rows
-     */
-    @SuppressWarnings("ArrayRecordComponent") // never compared or changed
-    record Description(int[] parameters, @Nullable List<Column> columns) {
-        int weight() {
-            return 200 + 20 * parameters.length + (columns == null ? 0 : 100 * columns.size());
-        }
-    }
-
     /**
      * What COPY needs to know of a table.
      *
@@ -77,7 +60,7 @@ final class Describer {
      * @param inherited whether other tables inherit from it
      * @param selfReferences for each foreign key to the table itself, the column that each of its columns refers to
      */
-    record Table(
+    public record Table(
             List<Column> columns,
             Set<String> generated,
             Set<String> identities,
@@ -91,16 +74,16 @@ final class Describer {
      * @param collation empty for the database's
      * @param initial its default; empty if it has none, and null if that is drawn from an identity
      */
-    record Definition(
+    public record Definition(
             String type, String collation, @Nullable String initial) {}
 
     private final Client client;
 
-    Describer(Client client) {
+    public Describer(Client client) {
         this.client = client;
     }
 
-    Description describe(Parsed parsed) throws SQLException {
+    public Description describe(Parsed parsed) throws SQLException {
         Request request = parsed.request;
         Placeholders text = parsed.placeholders;
         if (text != null && request.kind() == Request.Kind.PREVIEW) {
@@ -168,7 +151,7 @@ final class Describer {
         if (executor.hasUncommittedDdl() || executor.hasPins()) {
             return ask(text, declared);
         }
-        Key key = new Key(
+        Description.Key key = new Description.Key(
                 text.sql(),
                 text.numbers(),
                 IntStream.of(declared).boxed().toList(),
@@ -244,7 +227,7 @@ final class Describer {
         }
     }
 
-    Table table(String hints, String name) throws SQLException {
+    public Table table(String hints, String name) throws SQLException {
         Placeholders text = new Placeholders(hints + "SELECT * FROM " + name, client.syntax(), Map.of());
         List<List<String>> attributes = new ArrayList<>();
         Pgjdbc.Described found = onAnyShard(

@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.client;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.postgresql.PGConnection;
 
 /** What the clients of one logical database share. It keeps no engine, which a RELOAD is to free. */
-final class Shared {
+public final class Shared {
     private static final int DESCRIPTION_WEIGHT = 4 << 20;
     private static final int TEXT_WEIGHT = 2 << 20;
     private static final int ENTRY_WEIGHT = 500;
@@ -24,18 +24,21 @@ final class Shared {
     /** Bounds how long DDL of another process can go unnoticed. */
     private static final Duration DESCRIPTION_AGE = Duration.ofSeconds(10);
 
+    /** A built-in function. */
+    public record Function(String name, List<Integer> types) {}
+
     private final Supplier<Engine> rules;
     final Snapshots snapshots;
-    final Cache<Describer.Key, Describer.Description> descriptions = Caffeine.newBuilder()
+    public final Cache<Description.Key, Description> descriptions = Caffeine.newBuilder()
             .executor(Runnable::run)
             .maximumWeight(DESCRIPTION_WEIGHT)
-            .<Describer.Key, Describer.Description>weigher(
+            .<Description.Key, Description>weigher(
                     (key, description) -> key.sql().length() + description.weight())
             .expireAfterWrite(DESCRIPTION_AGE)
             .build();
 
     /** The texts of several statements that a source has parsed. */
-    final Cache<Shape, Boolean> wellFormed = Caffeine.newBuilder()
+    public final Cache<Shape, Boolean> wellFormed = Caffeine.newBuilder()
             .executor(Runnable::run)
             .maximumWeight(TEXT_WEIGHT)
             .<Shape, Boolean>weigher((shape, fine) -> ENTRY_WEIGHT + shape.weight())
@@ -49,7 +52,7 @@ final class Shared {
             .build();
 
     /** Those that function call messages have named, by their OIDs. */
-    final Map<Integer, FunctionCalls.Function> functions = new ConcurrentHashMap<>();
+    public final Map<Integer, Function> functions = new ConcurrentHashMap<>();
 
     final Listeners listeners;
 
@@ -58,7 +61,7 @@ final class Shared {
     /** The {@link Engine#serial} that the defaults are from. */
     private volatile long asked;
 
-    Shared(Supplier<Engine> rules) {
+    public Shared(Supplier<Engine> rules) {
         this.rules = rules;
         this.snapshots = new Snapshots(rules);
         this.listeners = new Listeners(rules);
@@ -88,7 +91,7 @@ final class Shared {
         return defaults;
     }
 
-    static List<Source> defaultFirst(Engine engine) {
+    public static List<Source> defaultFirst(Engine engine) {
         return Stream.concat(Stream.of(engine.defaultSource()), engine.sources().logical().stream())
                 .distinct()
                 .toList();

@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.client;
 
 import io.kerf.engine.execute.Parameters;
 import io.kerf.proxy.postgres.sql.Request;
@@ -6,39 +6,37 @@ import io.kerf.proxy.postgres.wire.Formats;
 import org.jspecify.annotations.Nullable;
 
 /** A statement with its arguments and, once it has run, its answer. A cursor is one too. */
-final class Portal {
+public final class Portal {
     /** Whether it outlives its transaction. */
-    enum Hold {
+    public enum Hold {
         NONE,
         /** If that commits. */
         PENDING,
         KEPT
     }
 
-    final Request request;
+    public final Request request;
 
     /** Null for a simple query. */
-    final @Nullable Parsed parsed;
+    public final @Nullable Parsed parsed;
 
-    final @Nullable Parameters parameters;
-    Formats formats;
+    public final @Nullable Parameters parameters;
+    public Formats formats;
 
-    @Nullable
-    Answer answer;
+    public @Nullable Answer answer;
 
     /** The rows of a cursor with SCROLL or WITH HOLD, which its answer reads. */
-    @Nullable
-    StoredRows stored;
+    public @Nullable StoredRows stored;
 
-    Hold hold = Hold.NONE;
+    public Hold hold = Hold.NONE;
 
     /** Roughly, of its arguments. */
-    long bytes;
+    public long bytes;
 
     /** Whether it has been given to the {@link Pipeline}. */
-    boolean postponed;
+    public boolean postponed;
 
-    Portal(Request request, @Nullable Parsed parsed, @Nullable Parameters parameters, Formats formats) {
+    public Portal(Request request, @Nullable Parsed parsed, @Nullable Parameters parameters, Formats formats) {
         this.request = request;
         this.parsed = parsed;
         this.parameters = parameters;
@@ -53,7 +51,7 @@ final class Portal {
         return hold == Hold.KEPT;
     }
 
-    void close() {
+    public void close() {
         if (stored != null) {
             stored.close();
         }

@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.client;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;

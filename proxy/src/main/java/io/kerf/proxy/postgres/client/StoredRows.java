@@ -1,4 +1,4 @@
-package io.kerf.proxy.postgres;
+package io.kerf.proxy.postgres.client;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
@@ -28,7 +28,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A cursor's rows as text, to be read in any order. One page is in memory, and the others in a temporary file. */
-final class StoredRows implements Rows {
+public final class StoredRows implements Rows {
     private static final Logger LOG = LoggerFactory.getLogger(StoredRows.class);
     private static final int PAGE_BYTES = 32 << 10;
 
@@ -53,14 +53,14 @@ final class StoredRows implements Rows {
     private long step;
     private long due;
 
-    StoredRows(Rows rows, boolean scrolls) throws SQLException {
+    public StoredRows(Rows rows, boolean scrolls) throws SQLException {
         this.metaData = rows.metaData();
         this.width = rows.width();
         this.scrolls = scrolls;
     }
 
     /** Takes all rows of an answer. */
-    void fill(Answer answer) throws SQLException {
+    public void fill(Answer answer) throws SQLException {
         long bytes = 0;
         try {
             for (Rows row = answer.next(); row != null; row = answer.next()) {
@@ -136,7 +136,7 @@ final class StoredRows implements Rows {
     }
 
     /** Decides which rows {@link #next} gives. */
-    void aim(CursorSyntax.Fetch fetch) throws ServerError {
+    public void aim(CursorSyntax.Fetch fetch) throws ServerError {
         long count = fetch.count();
         boolean several = fetch.way() == CursorSyntax.Way.ROWS && count != 0;
         long target =
@@ -148,12 +148,12 @@ final class StoredRows implements Rows {
         due = several ? Math.abs(count) : 1;
     }
 
-    void aimAtRest() {
+    public void aimAtRest() {
         step = 1;
         due = CursorSyntax.ALL;
     }
 
-    static ServerError backward() {
+    public static ServerError backward() {
         return new ServerError("55000", "cursor can only scan forward")
                 .with(ServerError.HINT, "Declare it with SCROLL option to enable backward scan.");
     }

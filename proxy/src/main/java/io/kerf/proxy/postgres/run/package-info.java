@@ -1,0 +1,2 @@
+/** Describes and runs one statement through the kernel. */
+package io.kerf.proxy.postgres.run;
