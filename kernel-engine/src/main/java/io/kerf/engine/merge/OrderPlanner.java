@@ -4,6 +4,8 @@ import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.SortKey;
+import io.kerf.engine.merge.rows.KeyColumn;
+import io.kerf.engine.merge.rows.SortPart;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;

@@ -8,6 +8,7 @@ import io.kerf.api.run.Operand;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Limit;
+import io.kerf.engine.merge.rows.Page;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.SQLException;

@@ -5,6 +5,10 @@ import io.kerf.api.merge.MergePlan;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.merge.ShardQuery;
 import io.kerf.api.run.Execution;
+import io.kerf.engine.merge.rows.MemoryBudget;
+import io.kerf.engine.merge.rows.MergedRows;
+import io.kerf.engine.merge.rows.Page;
+import io.kerf.engine.merge.rows.ShardResults;
 import java.sql.SQLException;
 import java.util.List;
 

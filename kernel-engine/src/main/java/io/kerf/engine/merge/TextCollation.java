@@ -7,6 +7,7 @@ import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
+import io.kerf.engine.merge.rows.MySqlCollations;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,10 +1,12 @@
 package io.kerf.engine.write;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.place.Distribution;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.bind.Scan;
 import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -25,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  * @param unique false where the table has no key, so that they find all the rows that are equal in them
  */
 public record RowKey(Dialect dialect, List<ColumnSchema> columns, boolean unique) {
+    /** Rows for each statement: few enough for every optimizer to keep using the key. */
+    public static final int ROWS_AT_ONCE = 200;
 
     /** The primary key, or else a unique key without NULLs. */
     public static Optional<RowKey> of(Dialect dialect, TableSchema table) {
@@ -125,5 +129,16 @@ public record RowKey(Dialect dialect, List<ColumnSchema> columns, boolean unique
                     Objects.requireNonNull(values.apply(row).get(at).text())));
         }
         return rows.stream().sorted(order).toList();
+    }
+
+    /** The columns that tell the shard of a row. */
+    public static List<ColumnSchema> placing(Scan scan) {
+        TableSchema schema = scan.schema().orElseThrow();
+        Distribution.Keyed keyed = scan.keyed();
+        return keyed == null
+                ? List.of()
+                : keyed.columns().stream()
+                        .map(name -> schema.column(name).orElseThrow())
+                        .toList();
     }
 }

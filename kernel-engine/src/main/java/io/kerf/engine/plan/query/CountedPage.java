@@ -15,7 +15,7 @@ import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
-import io.kerf.engine.plan.write.Phrase;
+import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Template;
 import java.sql.ResultSet;

@@ -10,8 +10,10 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Restatement;
 import io.kerf.engine.write.Counter;
 import io.kerf.engine.write.Defaults;
+import io.kerf.engine.write.RowKey;
 import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.List;
@@ -79,13 +81,13 @@ final class AssignedDefaults extends Restatement {
                     default ->
                         table.replicated()
                                 ? column.defaultValue() == ColumnSchema.Default.VOLATILE
-                                : WrittenTable.placing(table).contains(column);
+                                : RowKey.placing(table).contains(column);
                 };
         return needed ? Objects.requireNonNullElse(defaults.sql(bound, table, column), "NULL") : null;
     }
 
     @Override
-    List<String> fill(Run run, boolean real) {
+    protected List<String> fill(Run run, boolean real) {
         return values;
     }
 }

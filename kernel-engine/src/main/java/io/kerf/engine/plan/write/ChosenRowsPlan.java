@@ -17,6 +17,8 @@ import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Phrase;
+import io.kerf.engine.plan.restate.ValueQuery;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.write.Defaults;
 import io.kerf.engine.write.Form;

@@ -25,12 +25,15 @@ import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Phrase;
+import io.kerf.engine.plan.restate.ValueQuery;
 import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.write.Claims;
 import io.kerf.engine.write.Claims.Reading;
 import io.kerf.engine.write.Defaults;
 import io.kerf.engine.write.Form;
+import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.UniqueColumn;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -339,7 +342,7 @@ final class Conflicts {
         List<Unit> units = new ArrayList<>();
         List<Map.Entry<Integer, List<Probe>>> parts = new ArrayList<>();
         for (Map.Entry<Integer, List<Probe>> node : asked.entrySet()) {
-            for (List<Probe> part : ValueQuery.parts(node.getValue(), WrittenTable.ROWS_AT_ONCE)) {
+            for (List<Probe> part : ValueQuery.parts(node.getValue(), RowKey.ROWS_AT_ONCE)) {
                 Phrase query = new Phrase(run);
                 for (int i = 0; i < part.size(); i++) {
                     query.add(i == 0 ? "SELECT CASE WHEN " : ", CASE WHEN ")

@@ -1,7 +1,6 @@
 package io.kerf.engine.plan.write;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.api.error.KerfException;
 import io.kerf.api.run.Operand;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
@@ -16,11 +15,11 @@ import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Phrase;
+import io.kerf.engine.plan.restate.ValueQuery;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
-import io.kerf.engine.write.CountedColumn;
-import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,14 +67,6 @@ final class LimitedDelete implements Plan {
         return run.shards();
     }
 
-    static long count(Operand limit, String subject, Run run) throws SQLException {
-        Object value = limit.value(run);
-        if (!(value instanceof Number) || !value.toString().matches("[0-9]+")) {
-            throw KerfException.refused(subject + " across shards", "its LIMIT is not a whole number from 0");
-        }
-        return CountedColumn.whole(new BigDecimal(value.toString()));
-    }
-
     private Unit unit(Selection.Shard shard, long left, Run run) throws SQLException {
         Phrase sql = new Phrase(run).add(head, shard.nodes()).add(ValueQuery.limit(dialect, left));
         return sql.unit(shard.source());
@@ -83,7 +74,7 @@ final class LimitedDelete implements Plan {
 
     @Override
     public Outcome run(Run run) throws SQLException {
-        long wanted = count(limit, subject, run);
+        long wanted = ValueQuery.count(limit, subject, run);
         List<Selection.Shard> shards = shards(run);
         return run.executor().atomically(run.call(), () -> {
             long left = wanted;
@@ -100,7 +91,7 @@ final class LimitedDelete implements Plan {
     public Preview preview(Run run) throws SQLException {
         List<Unit> units = new ArrayList<>();
         for (Selection.Shard shard : shards(run)) {
-            units.add(unit(shard, count(limit, subject, run), run));
+            units.add(unit(shard, ValueQuery.count(limit, subject, run), run));
         }
         return new Preview(units, "one shard after the other, with what is left of the limit");
     }

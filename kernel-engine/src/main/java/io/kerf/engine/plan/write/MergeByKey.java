@@ -23,6 +23,8 @@ import io.kerf.engine.parse.Token;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Phrase;
+import io.kerf.engine.plan.restate.ValueQuery;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.source.Source;
@@ -110,14 +112,13 @@ final class MergeByKey implements Plan {
                 // Then it need only tell whether there is a row.
                 .or(() -> schema.columns().stream()
                         .filter(column -> onlyInserts
-                                && (!column.nullable()
-                                        || WrittenTable.placing(scan).contains(column)))
+                                && (!column.nullable() || RowKey.placing(scan).contains(column)))
                         .findFirst()
                         .map(column -> new RowKey(dialect, List.of(column), false)))
                 .orElseThrow(() -> KerfException.refused(
                         subject + " across shards",
                         "the table has no primary key, nor a unique key on NOT NULL columns"))
-                .with(WrittenTable.placing(scan));
+                .with(RowKey.placing(scan));
         forms = key.forms();
         qualifier = bound.text(merge.qualifier()) + ".";
         reader = new ValueQuery(dialect, subject);
@@ -278,7 +279,7 @@ final class MergeByKey implements Plan {
             if (fresh.isEmpty()) {
                 return rows;
             }
-            for (List<List<Value>> part : ValueQuery.parts(fresh, WrittenTable.ROWS_AT_ONCE)) {
+            for (List<List<Value>> part : ValueQuery.parts(fresh, RowKey.ROWS_AT_ONCE)) {
                 new Phrase(run)
                         .add("SELECT 1 FROM ")
                         .add(table)
@@ -303,7 +304,7 @@ final class MergeByKey implements Plan {
         rows.forEach(row -> alike.computeIfAbsent(row.subList(forms.size(), row.size()), absent -> new ArrayList<>())
                 .add(row));
         for (List<List<Value>> group : alike.values()) {
-            for (List<List<Value>> part : ValueQuery.parts(group, WrittenTable.ROWS_AT_ONCE)) {
+            for (List<List<Value>> part : ValueQuery.parts(group, RowKey.ROWS_AT_ONCE)) {
                 Phrase sql = new Phrase(run)
                         .add(clause.action() == Action.DELETE ? "DELETE FROM " : "UPDATE ")
                         .add(target);

@@ -6,6 +6,7 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.rewrite.TableNames;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.write.ActualTable;

@@ -20,6 +20,7 @@ import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
+import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;

@@ -9,6 +9,7 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Restatement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Predicate;
@@ -53,7 +54,7 @@ final class ReturningApart extends Restatement {
     }
 
     @Override
-    List<String> fill(Run run, boolean real) {
+    protected List<String> fill(Run run, boolean real) {
         return gaps;
     }
 }

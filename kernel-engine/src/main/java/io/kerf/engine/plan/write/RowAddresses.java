@@ -12,6 +12,7 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Restatement;
 import io.kerf.engine.write.RowKey;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -95,7 +96,7 @@ final class RowAddresses extends Restatement {
     }
 
     @Override
-    List<String> fill(Run run, boolean real) {
+    protected List<String> fill(Run run, boolean real) {
         return List.of(byKey);
     }
 }

@@ -8,9 +8,11 @@ import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.write.ActualTable;
+import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -155,7 +157,7 @@ final class RowMover {
                 for (;
                         i < group.size()
                                 && (i == first
-                                        || (i - first < WrittenTable.ROWS_AT_ONCE
+                                        || (i - first < RowKey.ROWS_AT_ONCE
                                                 && sql.length() < StagedInsert.MOST_CHARACTERS));
                         i++) {
                     addRow(sql.add(i == first ? "(" : ", ("), columns, group.get(i), run);

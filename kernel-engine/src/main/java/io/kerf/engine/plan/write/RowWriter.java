@@ -18,10 +18,13 @@ import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Phrase;
+import io.kerf.engine.plan.restate.ValueQuery;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.write.ActualTable;
 import io.kerf.engine.write.GivenValues;
+import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.UniqueColumn;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;
@@ -269,7 +272,7 @@ final class RowWriter {
             Group group = open.get(same);
             // Equal rows are found together.
             if (group == null
-                    || (group.rows().size() >= WrittenTable.ROWS_AT_ONCE
+                    || (group.rows().size() >= RowKey.ROWS_AT_ONCE
                             && !group.rows().get(group.rows().size() - 1).equals(row.columns()))) {
                 group = new Group(node, row.values(), new ArrayList<>(), row.partial());
                 open.put(same, group);

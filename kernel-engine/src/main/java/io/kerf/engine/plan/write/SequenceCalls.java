@@ -17,6 +17,8 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Phrase;
+import io.kerf.engine.plan.restate.Restatement;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.write.Counter;
 import io.kerf.engine.write.Defaults;
@@ -333,7 +335,7 @@ final class SequenceCalls extends Restatement {
     }
 
     @Override
-    List<String> fill(Run run, boolean real) throws SQLException {
+    protected List<String> fill(Run run, boolean real) throws SQLException {
         List<String> values = new ArrayList<>();
         for (Answer answer : answers) {
             values.add(answer.sql(run, real));

@@ -6,6 +6,8 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Phrase;
+import io.kerf.engine.plan.restate.Restatement;
 import io.kerf.engine.rewrite.Template;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -57,7 +59,7 @@ final class SequenceNames extends Restatement {
     }
 
     @Override
-    List<String> fill(Run run, boolean real) throws SQLException {
+    protected List<String> fill(Run run, boolean real) throws SQLException {
         List<String> literals = new ArrayList<>();
         for (Template name : names) {
             Phrase query = new Phrase(run).add("SELECT CAST((").add(name).add(") AS text)");

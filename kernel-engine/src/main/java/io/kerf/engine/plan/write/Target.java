@@ -92,7 +92,7 @@ final class Target {
     /** The columns that decide what becomes of a row. One that has no key and may move is read whole. */
     private static List<ColumnSchema> read(Bound bound, Dml dml, Scan scan, List<ColumnSchema> unique) {
         TableSchema schema = scan.schema().orElseThrow();
-        Set<ColumnSchema> columns = new LinkedHashSet<>(WrittenTable.placing(scan));
+        Set<ColumnSchema> columns = new LinkedHashSet<>(RowKey.placing(scan));
         boolean moves = columns.stream().anyMatch(column -> !Clauses.assignments(bound, dml, scan, column.name())
                 .isEmpty());
         columns.addAll(unique);

@@ -10,6 +10,7 @@ import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sql;
 import io.kerf.engine.write.RowKey;

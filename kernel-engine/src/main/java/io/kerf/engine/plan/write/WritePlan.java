@@ -14,6 +14,8 @@ import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
+import io.kerf.engine.plan.restate.PlanMaker;
+import io.kerf.engine.plan.restate.RefusedPlan;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
 import io.kerf.engine.write.Defaults;

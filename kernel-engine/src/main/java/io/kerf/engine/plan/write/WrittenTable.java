@@ -3,7 +3,6 @@ package io.kerf.engine.plan.write;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
-import io.kerf.api.place.Distribution;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.TableSchema;
@@ -14,6 +13,8 @@ import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Phrase;
+import io.kerf.engine.plan.restate.ValueQuery;
 import io.kerf.engine.write.Form;
 import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.Value;
@@ -29,8 +30,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A table whose rows are locked, read and written by their key. */
 final class WrittenTable {
-    /** Rows for each statement: few enough for every optimizer to keep using the key. */
-    static final int ROWS_AT_ONCE = 200;
 
     private final Scan scan;
     private final TableSchema schema;
@@ -65,17 +64,7 @@ final class WrittenTable {
 
     /** Its sharding columns. */
     List<ColumnSchema> placing() {
-        return placing(scan);
-    }
-
-    static List<ColumnSchema> placing(Scan scan) {
-        TableSchema schema = scan.schema().orElseThrow();
-        Distribution.Keyed keyed = scan.keyed();
-        return keyed == null
-                ? List.of()
-                : keyed.columns().stream()
-                        .map(name -> schema.column(name).orElseThrow())
-                        .toList();
+        return RowKey.placing(scan);
     }
 
     String name(int node) {
@@ -136,7 +125,7 @@ final class WrittenTable {
         List<Integer> nodes = new ArrayList<>();
         for (Map.Entry<Integer, List<List<Value>>> node : rows.entrySet()) {
             for (List<List<Value>> part :
-                    ValueQuery.parts(node.getValue().stream().distinct().toList(), ROWS_AT_ONCE)) {
+                    ValueQuery.parts(node.getValue().stream().distinct().toList(), RowKey.ROWS_AT_ONCE)) {
                 String query =
                         "SELECT " + list + " FROM " + name(node.getKey()) + " WHERE " + key.matches(part) + clause;
                 units.add(unit(new Phrase(run).add(query), node.getKey()));

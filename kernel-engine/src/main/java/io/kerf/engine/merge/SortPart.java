@@ -1,8 +1,0 @@
-package io.kerf.engine.merge;
-
-/**
- * One key of an order.
- *
- * @param asked whether the statement asks for this order; otherwise it only brings equal values together
- */
-record SortPart(KeyColumn key, boolean descending, boolean nullsFirst, boolean asked) {}

@@ -1,0 +1,234 @@
+package io.kerf.engine.plan.lock;
+
+import io.kerf.api.bind.BoundColumn;
+import io.kerf.api.bind.BoundQuery;
+import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Limit;
+import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Query;
+import io.kerf.api.sql.Select;
+import io.kerf.api.sql.SortKey;
+import io.kerf.api.sql.Span;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.bind.Scan;
+import io.kerf.engine.write.RowKey;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A locking query whose rows can be told by the keys of the tables that it locks.
+ *
+ * @param leaves the items of its FROM clause, without their joins
+ * @param order its ORDER BY for another select list
+ */
+record LockedSelect(Query query, Select select, List<From> leaves, List<Table> tables, SqlText order) {
+    /** A table whose rows it locks. The key includes what tells a row's shard. */
+    record Table(From.Table from, Scan scan, RowKey key) {
+        String prefix() {
+            return key.dialect().quote(from.knownAs().name()) + ".";
+        }
+    }
+
+    /** Null unless the query takes rows of its tables, or a number of them, and depends on nothing around it. */
+    static @Nullable LockedSelect of(Bound bound, Query query) throws SQLException {
+        if (query.locks().size() != 1
+                || (query.limit() != null && !isPlain(query.limit(), query))
+                || query.with() != null
+                || !(query.body() instanceof Select select)
+                || select.distinct()
+                || select.into() != null
+                || select.groupBy() != null
+                || select.having() != null
+                || !select.windows().isEmpty()
+                || select.qualify() != null
+                || !bound.text(select.span()).regionMatches(true, 0, "SELECT", 0, 6)
+                || (!query.equals(bound.syntax()) && looksOutside(bound, query))) {
+            return null;
+        }
+        for (Node node : Stream.<Node>concat(select.items().stream(), query.orderBy().stream())
+                .toList()) {
+            if (!bound.isRowByRow(node)) {
+                return null;
+            }
+        }
+        List<From> leaves =
+                select.from().stream().flatMap(from -> leaves(from, true)).toList();
+        List<From> present =
+                select.from().stream().flatMap(from -> leaves(from, false)).toList();
+        // H2 lists columns there, and ignores them.
+        List<Name> named =
+                bound.dialect() == Dialect.H2 ? List.of() : query.locks().get(0).tables();
+        List<Table> tables = new ArrayList<>();
+        for (From leaf : leaves) {
+            if (named.isEmpty() || named.stream().anyMatch(name -> isKnownAs(leaf, name))) {
+                Optional<Table> table = leaf instanceof From.Table from && present.contains(leaf)
+                        ? table(bound, from)
+                        : Optional.empty();
+                if (table.isEmpty()) {
+                    return null;
+                }
+                tables.add(table.get());
+            }
+        }
+        SqlText order = order(bound, query, select, leaves);
+        return order == null || tables.isEmpty() || tables.size() < named.size()
+                ? null
+                : new LockedSelect(query, select, leaves, tables, order);
+    }
+
+    Query.Lock lock() {
+        return query.locks().get(0);
+    }
+
+    /** Its locking clause, for a query of one of its tables. */
+    SqlText lockOf(Table table) {
+        List<Name> named = lock().tables();
+        Span whole = lock().span();
+        return named.size() < 2 || table.key().dialect() == Dialect.H2
+                ? SqlText.of(" ").copy(whole)
+                : SqlText.of(" ")
+                        .copy(new Span(whole.start(), named.get(0).span().start()))
+                        .copy(table.from().knownAs().span())
+                        .copy(new Span(named.get(named.size() - 1).span().end(), whole.end()));
+    }
+
+    private static boolean isPlain(Limit limit, Query query) {
+        return !limit.withTies()
+                && !limit.percent()
+                && (limit.oneRow() || isValue(limit.count()))
+                && (limit.offset() == null || isValue(limit.offset()))
+                && limit.span().start() >= query.body().span().end();
+    }
+
+    private static boolean isValue(@Nullable Expr expr) {
+        return expr instanceof Expr.Literal || expr instanceof Expr.Parameter;
+    }
+
+    /** With {@code all}, also those that a row can lack or that have no name outside their join. */
+    private static Stream<From> leaves(From from, boolean all) {
+        if (!(from instanceof From.Join join)) {
+            return Stream.of(from);
+        }
+        boolean inner = join.kind() == From.Join.Kind.INNER;
+        return Stream.concat(
+                        all || inner || join.kind() == From.Join.Kind.LEFT ? leaves(join.left(), all) : Stream.empty(),
+                        all || inner || join.kind() == From.Join.Kind.RIGHT
+                                ? leaves(join.right(), all)
+                                : Stream.empty())
+                .filter(leaf -> all || join.alias() == null);
+    }
+
+    private static boolean isKnownAs(From leaf, Name name) {
+        return leaf instanceof From.Table table
+                && table.knownAs().name().equals(name.last().name());
+    }
+
+    private static Optional<Table> table(Bound bound, From.Table from) {
+        return bound.scans().stream()
+                .filter(scan -> scan.name().equals(from.name()))
+                .findFirst()
+                .flatMap(scan -> scan.schema()
+                        .flatMap(schema -> RowKey.of(bound.dialect(), schema))
+                        .map(key -> new Table(from, scan, key.with(RowKey.placing(scan)))));
+    }
+
+    private static boolean looksOutside(Bound bound, Query query) {
+        List<Scan> own = bound.scans().stream()
+                .filter(scan -> query.span().contains(scan.name().span()))
+                .toList();
+        for (Node node : query.descendants()) {
+            boolean outer = node instanceof Expr.Column column
+                    && bound.column(column)
+                            .filter(found -> own.contains(found.table()))
+                            .isEmpty();
+            if (outer
+                    || (node instanceof From.Table named
+                            && own.stream().noneMatch(scan -> scan.name().equals(named.name())))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Null if a key depends on the select list in a way that cannot be spelled out. */
+    private static @Nullable SqlText order(Bound bound, Query query, Select select, List<From> leaves) {
+        List<BoundQuery.Output> outputs = bound.outputsOf(select).orElse(null);
+        List<SqlText> keys = new ArrayList<>();
+        for (SortKey key : query.orderBy()) {
+            BoundQuery.Output output = outputs == null ? null : output(bound, key.expr(), outputs);
+            SqlText value = output == null ? null : value(bound, output, leaves);
+            if (value != null) {
+                keys.add(SqlText.EMPTY
+                        .copy(new Span(key.span().start(), key.expr().span().start()))
+                        .append(value)
+                        .copy(new Span(key.expr().span().end(), key.span().end())));
+            } else if (outputs != null
+                    && output == null
+                    && !(key.expr() instanceof Expr.Literal)
+                    && key.descendants().stream().noneMatch(node -> isAlias(bound, node, select))) {
+                keys.add(SqlText.EMPTY.copy(key.span()));
+            } else {
+                return null;
+            }
+        }
+        return keys.isEmpty() ? SqlText.EMPTY : SqlText.of(" ORDER BY ").append(SqlText.join(", ", keys));
+    }
+
+    /** The column of the result that a sort key names by its label or position. */
+    private static BoundQuery.@Nullable Output output(Bound bound, Expr key, List<BoundQuery.Output> outputs) {
+        if (key instanceof Expr.Literal literal && bound.constant(literal) instanceof Number position) {
+            return position.longValue() >= 1 && position.longValue() <= outputs.size()
+                    ? outputs.get(position.intValue() - 1)
+                    : null;
+        }
+        return outputs.stream()
+                .filter(output -> isNamed(bound, key, output.name()))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static @Nullable SqlText value(Bound bound, BoundQuery.Output output, List<From> leaves) {
+        Expr expr = output.item().expr();
+        if (!(expr instanceof Expr.Star)) {
+            return expr instanceof Expr.Literal
+                    ? null
+                    : SqlText.of(" (").copy(expr.span()).text(") ");
+        }
+        BoundColumn column = output.column();
+        for (From leaf : leaves) {
+            if (column != null
+                    && leaf instanceof From.Table table
+                    && table.name().equals(column.table().name())) {
+                return SqlText.of(" "
+                        + bound.dialect()
+                                .quote(table.knownAs().name(), column.column().name()) + " ");
+            }
+        }
+        return null;
+    }
+
+    /** Within an expression, a name that is no table's column can be an alias. */
+    private static boolean isAlias(Bound bound, Node node, Select select) {
+        return node instanceof Expr.Column column
+                && bound.column(column).isEmpty()
+                && select.items().stream()
+                        .anyMatch(item -> item.alias() != null
+                                && isNamed(bound, column, item.alias().name()));
+    }
+
+    private static boolean isNamed(Bound bound, Expr expr, @Nullable String label) {
+        return expr instanceof Expr.Column column
+                && column.table() == null
+                && (bound.dialect() == Dialect.MYSQL
+                        ? column.name().name().equalsIgnoreCase(label)
+                        : column.name().name().equals(label));
+    }
+}

@@ -1,0 +1,2 @@
+/** Locking reads that the shards cannot run by themselves. */
+package io.kerf.engine.plan.lock;
