@@ -33,6 +33,11 @@ class SessionsAndSettingsTest {
             assertThat(Shown.of(connection, "SELECT id FROM m ORDER BY id LIMIT 3 FOR UPDATE")
                             .rows())
                     .hasSize(3);
+            if (backend == Backend.POSTGRESQL) {
+                assertThat(Shown.of(connection, "SELECT id FROM m ORDER BY id LIMIT 2::int OFFSET 1::int FOR UPDATE")
+                                .rows())
+                        .hasSize(2);
+            }
             Shown ties = Shown.of(
                     connection, "SELECT id FROM m ORDER BY id FETCH FIRST 3 ROWS WITH TIES FOR UPDATE SKIP LOCKED");
             assertThat(ties.isRefusal()).isTrue();

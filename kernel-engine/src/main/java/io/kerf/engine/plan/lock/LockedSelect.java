@@ -40,7 +40,7 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
     /** Null unless the query takes rows of its tables, or a number of them, and depends on nothing around it. */
     static @Nullable LockedSelect of(Bound bound, Query query) throws SQLException {
         if (query.locks().size() != 1
-                || (query.limit() != null && !isPlain(query.limit(), query))
+                || (query.limit() != null && !isPlain(query.limit(), query, bound))
                 || query.with() != null
                 || !(query.body() instanceof Select select)
                 || select.distinct()
@@ -100,15 +100,18 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
                         .copy(new Span(named.get(named.size() - 1).span().end(), whole.end()));
     }
 
-    private static boolean isPlain(Limit limit, Query query) {
+    private static boolean isPlain(Limit limit, Query query, Bound bound) {
         return !limit.withTies()
                 && !limit.percent()
-                && (limit.oneRow() || isValue(limit.count()))
-                && (limit.offset() == null || isValue(limit.offset()))
+                && (limit.oneRow() || isValue(limit.count(), bound))
+                && (limit.offset() == null || isValue(limit.offset(), bound))
                 && limit.span().start() >= query.body().span().end();
     }
 
-    private static boolean isValue(@Nullable Expr expr) {
+    private static boolean isValue(@Nullable Expr expr, Bound bound) {
+        if (expr instanceof Expr.Cast cast) {
+            return isValue(cast.value(), bound) && bound.operand(cast).isPresent();
+        }
         return expr instanceof Expr.Literal || expr instanceof Expr.Parameter;
     }
 
