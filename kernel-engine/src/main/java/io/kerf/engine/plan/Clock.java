@@ -42,9 +42,12 @@ public final class Clock {
             }
         }
         String text = bound.dialect() == Dialect.MYSQL ? "CHAR" : "VARCHAR";
+        // Each row of a long INSERT may have a call, and a select list is short.
+        List<String> spellings =
+                calls.stream().map(call -> bound.text(call.span())).distinct().toList();
         Clock clock = new Clock(
-                calls.stream()
-                        .map(call -> "CAST(" + bound.text(call.span()) + " AS " + text + ")")
+                spellings.stream()
+                        .map(call -> "CAST(" + call + " AS " + text + ")")
                         .collect(Collectors.joining(
                                 ", ", "SELECT ", bound.dialect() == Dialect.POSTGRESQL ? ", " + NOW : "")),
                 source);
@@ -52,9 +55,8 @@ public final class Clock {
                 && bound.all(Select.Item.class).stream()
                         .anyMatch(item -> item.alias() == null
                                 && calls.stream().anyMatch(call -> item.span().contains(call.span())));
-        for (int i = 0; i < calls.size(); i++) {
-            Expr.Call call = calls.get(i);
-            int index = i;
+        for (Expr.Call call : calls) {
+            int index = spellings.indexOf(bound.text(call.span()));
             SqlText value = SqlText.of("CAST(")
                     .value(new Template.Inline(run -> clock.read((Run) run).get(index)))
                     .text(" AS " + typeOf(call, bound) + ")");

@@ -10,6 +10,7 @@ import io.kerf.engine.lex.Lexed;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -184,6 +185,7 @@ public final class Template {
         private final List<String> texts = new ArrayList<>();
         private final List<Hole> holes = new ArrayList<>();
         private final List<Computed> computed = new ArrayList<>();
+        private final BitSet computedSlots = new BitSet();
         private final List<Integer> slots = new ArrayList<>();
         private final StringBuilder pending = new StringBuilder();
 
@@ -217,7 +219,8 @@ public final class Template {
         }
 
         void value(Operand operand, int slot) {
-            if (!(operand instanceof Slot) && computed.stream().noneMatch(value -> value.slot() == slot)) {
+            if (!(operand instanceof Slot) && !computedSlots.get(slot)) {
+                computedSlots.set(slot);
                 computed.add(new Computed(operand, slot));
             }
             // In a plain statement a question mark may be an operator, so it cannot become a prepared one.
