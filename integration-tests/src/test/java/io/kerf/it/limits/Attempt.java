@@ -35,7 +35,7 @@ final class Attempt {
         } catch (SQLException e) {
             // Federation refuses in the way of a merger.
             if (e.getErrorCode() != ErrorCode.TOO_LARGE.number()
-                    && !String.valueOf(e.getMessage()).contains("-Xmx")) {
+                    && !String.valueOf(e.getMessage()).matches("(?s).*(-Xmx|the limit across shards).*")) {
                 throw e;
             }
             return false;

@@ -9,6 +9,7 @@ import java.lang.management.ManagementFactory;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
 
 /**
@@ -30,6 +31,7 @@ final class Cramped {
             Cramped cramped = new Cramped(twin.client());
             twin.client().setAutoCommit(false);
             cramped.nesting();
+            cramped.width();
             cramped.tenTimesTheUsual();
             cramped.size();
             cramped.retention();
@@ -52,10 +54,32 @@ final class Cramped {
             }
             assertThat(plans(shape.of(1500))).as(shape.name()).isFalse();
         }
-        assertThat(plans("SELECT qty FROM t_order ORDER BY " + Shapes.items("qty + #", ", ", 1001)))
-                .isFalse();
-        assertThat(plans("SELECT 1 FROM t_order GROUP BY " + Shapes.items("qty + #", ", ", 1001)))
-                .isFalse();
+    }
+
+    private void width() throws SQLException {
+        Map<String, Integer> limits = Map.of(
+                "SELECT qty FROM t_order ORDER BY %s", 1000,
+                "SELECT 1 FROM t_order GROUP BY %s", 1000,
+                "SELECT DISTINCT ON (%s) qty FROM t_order", 1000,
+                "SELECT COUNT(DISTINCT %s) FROM t_order", 1000,
+                "SELECT %s FROM t_order", 4096);
+        for (Map.Entry<String, Integer> limit : limits.entrySet()) {
+            String sql = limit.getKey().formatted(Shapes.items("qty + #", ", ", limit.getValue() + 1));
+            assertThat(plans(sql)).as(limit.getKey()).isFalse();
+        }
+        assertThat(plans("SELECT " + Shapes.items("qty", ", ", 4096) + " FROM t_order"))
+                .isTrue();
+        assertThat(plans("SELECT 1 FROM t_order JOIN t_review ON stars = qty GROUP BY "
+                        + Shapes.items("qty + #", ", ", 1000)))
+                .isTrue();
+        String wide = "WITH c AS (SELECT " + Shapes.items("qty AS c#", ", ", 4000) + " FROM t_order) ";
+        for (String sql : List.of(
+                "SELECT *, * FROM (".repeat(30) + "SELECT qty FROM t_order" + ") x".repeat(30),
+                wide + Shapes.items("SELECT * FROM c", " UNION ALL ", 1000),
+                Shapes.items("SELECT qty FROM t_order", " UNION ", 1001),
+                "CREATE ALIAS f AS $$" + "(".repeat(1_000_000) + "$$")) {
+            assertThat(plans(sql)).as("%.60s", sql).isFalse();
+        }
     }
 
     private void tenTimesTheUsual() throws SQLException {

@@ -90,6 +90,7 @@ final class Shapes {
             chain("AND", WHERE + "%s", "user_id > #", " AND "),
             chain("AND of ORs", WHERE + "%s", "(user_id = # OR order_id = #)", " AND "),
             chain("federated OR", CROSS + "%s", "(o.user_id = # AND r.stars = #)", " OR "),
+            chain("join conditions", "SELECT 1 FROM t_order o JOIN t_review r ON %s", "o.user_id = r.user_id", " AND "),
             chain("federated AND", CROSS + "%s", "o.user_id <> #", " AND "),
             chain("sum", WHERE + "user_id = %s", "#", " + "),
             chain("sum of columns", "SELECT %s AS s FROM t_order ORDER BY s", "qty", " + "),

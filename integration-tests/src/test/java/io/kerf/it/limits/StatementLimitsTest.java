@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
 import io.kerf.it.proxy.RunningProxy;
+import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Shop;
 import io.kerf.it.support.Twin;
@@ -110,6 +111,30 @@ class StatementLimitsTest {
             statement.execute();
         }
         return new WeakReference<>(value);
+    }
+
+    /** PostgreSQL selects at most 1,664 values, so the clock cannot be read once for each row. */
+    @Test
+    void eachRowOfALongInsertMayReadTheClock() throws SQLException {
+        try (Connection connection = Shop.shared(Backend.POSTGRESQL).kerf().getConnection()) {
+            connection.setAutoCommit(false);
+            Attempt.run(
+                    connection,
+                    "INSERT INTO t_order (order_id, user_id, created_at, note) VALUES "
+                            + Shapes.items("(1000#, #, NOW(), CAST(CURRENT_DATE AS TEXT))", ", ", 2000));
+            String times =
+                    "SELECT CAST(COUNT(*) AS TEXT) FROM t_order WHERE note LIKE '____-__-__' GROUP BY created_at";
+            assertThat(((Answer.Table) Answer.of(connection, times)).rows()).containsExactly(List.of("2000"));
+            connection.rollback();
+        }
+    }
+
+    @Test
+    void assignmentsThatBuildOnEachOtherAreNotSpelledOutWithoutEnd() throws SQLException {
+        assertThat(Shop.shared(Backend.MARIADB)
+                        .assertRefused(
+                                "UPDATE t_order SET qty = 0" + ", qty = qty + qty".repeat(40) + ", user_id = qty"))
+                .contains("assigned before it");
     }
 
     @Test

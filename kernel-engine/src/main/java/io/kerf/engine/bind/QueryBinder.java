@@ -1,6 +1,8 @@
 package io.kerf.engine.bind;
 
 import io.kerf.api.bind.BoundQuery;
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
@@ -12,6 +14,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.With;
+import io.kerf.engine.lex.HeapShare;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -26,11 +29,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Resolves the names in queries, FROM clauses and expressions. */
 final class QueryBinder {
+    /** The most columns of one select list, with its stars spelled out. Planning compares them in pairs. */
+    private static final int MAX_COLUMNS = 4096;
+
     private final Bound bound;
     private final Binder binder;
     private final Predicates predicates;
     private final Joins joins;
     private final boolean ignoreCase;
+
+    /** Of all tables and queries so far. Stars can give a short text any number of them. */
+    private int columns;
 
     QueryBinder(Bound bound, Binder binder) {
         this.bound = bound;
@@ -159,7 +168,7 @@ final class QueryBinder {
     }
 
     /** The columns that bound items give. Each is also added to {@code outputs}. */
-    Fields output(List<Select.Item> items, Scope scope, List<BoundQuery.Output> outputs) {
+    Fields output(List<Select.Item> items, Scope scope, List<BoundQuery.Output> outputs) throws KerfException {
         List<Field> fields = new ArrayList<>();
         boolean complete = true;
         for (Select.Item item : items) {
@@ -184,10 +193,20 @@ final class QueryBinder {
                     bound.tie(item.alias().span());
                 }
             }
+            if (fields.size() + given.size() > MAX_COLUMNS) {
+                throw new KerfException(
+                        ErrorCode.TOO_LARGE, "A select list has more than the limit of " + MAX_COLUMNS + " columns");
+            }
             given.forEach(field -> fields.add(field.at(null)));
             given.forEach(field -> outputs.add(new BoundQuery.Output(item, field.name(), field.origin())));
         }
-        return new Fields(fields, complete);
+        return counted(new Fields(fields, complete));
+    }
+
+    private Fields counted(Fields fields) throws KerfException {
+        columns += fields.list().size();
+        HeapShare.checkColumns(columns);
+        return fields;
     }
 
     /** Applies a WHERE clause, and binds other expressions that are evaluated for the rows that pass it. */
@@ -233,11 +252,12 @@ final class QueryBinder {
             if (cte != null) {
                 return named(
                         table,
-                        Part.NONE.returning(cte),
+                        Part.NONE.returning(counted(cte)),
                         Objects.requireNonNullElse(
                                 table.alias(), new From.Alias(table.name().last(), List.of())));
             }
             Part rows = table(table, binder.table(table.name(), false, false), true);
+            counted(rows.fields());
             return table.subqueries().isEmpty()
                     ? rows
                     : rows.filtered(Fact.TRUE, expressions(table.subqueries(), outer));

@@ -1,5 +1,8 @@
 package io.kerf.engine.lex;
 
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
+
 /** Refuses a statement whose tree and plan would not fit in half the heap. The sizes are the measured peaks, rounded up. */
 public final class HeapShare {
     private static final long BYTES = Runtime.getRuntime().maxMemory() / 2;
@@ -13,6 +16,13 @@ public final class HeapShare {
 
     public static boolean holds(int characters, int tokens, int values) {
         return (long) characters * CHARACTER_BYTES + (long) tokens * TOKEN_BYTES + (long) values * VALUE_BYTES <= BYTES;
+    }
+
+    /** For the columns of a statement's tables and queries, which its text does not show. Each counts as a token. */
+    public static void checkColumns(int columns) throws KerfException {
+        if (!holds(0, columns, 0)) {
+            throw new KerfException(ErrorCode.TOO_LARGE, "The statement " + problem());
+        }
     }
 
     public static String problem() {

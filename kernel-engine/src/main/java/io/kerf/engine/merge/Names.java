@@ -25,6 +25,7 @@ final class Names {
     private final List<Output> outputs = new ArrayList<>();
     private final boolean complete;
     private boolean widthAssumed;
+    private @Nullable Boolean hasCtes;
 
     Names(BoundQuery query, Select select) {
         this.query = query;
@@ -257,6 +258,13 @@ final class Names {
                                         && scan.schema().isPresent()));
     }
 
+    private boolean hasCtes() {
+        if (hasCtes == null) {
+            hasCtes = query.syntax().descendants().stream().anyMatch(With.class::isInstance);
+        }
+        return hasCtes;
+    }
+
     /** Whether two terms surely have the same value. */
     boolean same(Term one, Term other) {
         if (one.position() != 0 && one.position() == other.position()) {
@@ -266,8 +274,6 @@ final class Names {
             return query.same(one.expr(), other.expr());
         }
         // Two mentions of one CTE share their columns.
-        return one.column() != null
-                && one.column().equals(other.column())
-                && query.syntax().descendants().stream().noneMatch(With.class::isInstance);
+        return one.column() != null && one.column().equals(other.column()) && !hasCtes();
     }
 }

@@ -113,10 +113,11 @@ final class Controls {
         }
         List<Control.Variable> variables = new ArrayList<>();
         Scope scope = Scope.SESSION;
+        List<SettingValueContext> more = set.settingValue();
         for (SettingContext setting : set.setting()) {
             // In MySQL a scope holds until the next one.
             scope = first(setting).equals(first(setting.settingName())) ? scope : scope(first(setting).word);
-            variables.add(variable(setting, scope, set.settingValue()));
+            variables.add(variable(setting, scope, more));
         }
         return new Control.SetVariables(span, List.copyOf(variables));
     }

@@ -2,6 +2,7 @@ package io.kerf.engine.parse;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
@@ -23,7 +24,7 @@ public final class Parser {
     /** The most tables of one FROM clause, and the most CTEs of one statement. Planning compares them in pairs. */
     public static final int MAX_TABLES = 256;
 
-    /** The most keys of one ORDER BY or GROUP BY, for the same reason. */
+    /** The most keys of one ORDER BY, GROUP BY, DISTINCT ON or distinct aggregate, and the most locking clauses, for the same reason. */
     public static final int MAX_KEYS = 1000;
 
     /** Up to this depth a tree may be walked by recursion on any thread. */
@@ -91,11 +92,19 @@ public final class Parser {
         }
     }
 
+    /** The length of its longest list of keys. */
     private static int keysOf(Node node) {
-        if (node instanceof Select select && select.groupBy() != null) {
-            return select.groupBy().keys().size();
+        if (node instanceof Select select) {
+            return Math.max(
+                    select.distinctOn().size(),
+                    select.groupBy() == null ? 0 : select.groupBy().keys().size());
         }
-        return node instanceof Query query ? query.orderBy().size() : 0;
+        if (node instanceof Expr.Call call) {
+            return call.distinct() ? call.arguments().size() : 0;
+        }
+        return node instanceof Query query
+                ? Math.max(query.orderBy().size(), query.locks().size())
+                : 0;
     }
 
     static void checkDepth(Node root) {
@@ -114,7 +123,7 @@ public final class Parser {
                 if (keysOf(node) > MAX_KEYS) {
                     throw ParseFailure.tooLarge(
                             node.span().start(),
-                            "ORDER BY or GROUP BY has more than the limit of " + MAX_KEYS + " keys");
+                            "a clause such as ORDER BY or GROUP BY has more than the limit of " + MAX_KEYS + " keys");
                 }
                 below.addAll(node.children());
             }

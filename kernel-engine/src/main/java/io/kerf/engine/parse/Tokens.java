@@ -32,6 +32,10 @@ final class Tokens {
     private final SqlToken end;
     private int literals;
     private int parameters;
+    private boolean quotesCode;
+
+    /** The tokens within strings that may be code, which planning reads too. */
+    private int quotedTokens;
 
     Tokens(Lexed text) {
         this.text = text;
@@ -97,11 +101,19 @@ final class Tokens {
     }
 
     private void add(Lexeme kind) {
-        if (!HeapShare.holds(text.sql().length(), list.size(), text.literalCount() + text.parameterCount())) {
+        if (quotesCode && kind == Lexeme.STRING && text.literalValue(literals) instanceof String code) {
+            Lexer within = new Lexer(code, text.syntax(), false);
+            while (within.next() != Lexeme.END) {
+                quotedTokens++;
+            }
+        }
+        if (!HeapShare.holds(
+                text.sql().length(), list.size() + quotedTokens, text.literalCount() + text.parameterCount())) {
             throw ParseFailure.tooLarge(lexer.start(), "the statement " + HeapShare.problem());
         }
         SqlToken previous = get(list.size() - 1);
         String word = kind == Lexeme.WORD || kind == Lexeme.SYMBOL ? word(kind) : "";
+        quotesCode |= !text.sharesPlans() && Words.BEFORE_CODE.contains(word);
         int type = Keywords.typeOf(kind, word, text.syntax().dialect());
         SqlToken token = new SqlToken(type, kind, word, lexer.start(), lexer.position());
         token.literalsBefore = literals;

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 /** Lists the names that a text might use, where its structure is not known. */
 final class Words {
     /** After one of these, a string may hold code. */
-    private static final Set<String> BEFORE_CODE =
+    static final Set<String> BEFORE_CODE =
             Set.of("DO", "FUNCTION", "PROCEDURE", "TRIGGER", "ALIAS", "PREPARE", "EXECUTE");
 
     private static final Pattern WORD = Pattern.compile("[\\w$\\x{80}-\\x{10FFFF}]++");

@@ -32,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The assignments of an UPDATE to one table, divided into what a shard can compute and what has to be computed for it. */
 final class NewColumns {
+    /** Pieces of text. Each assignment that names an earlier one twice doubles them. */
+    private static final int MOST_REPEATED = 1000;
+
     /**
      * One column's new value.
      *
@@ -227,7 +230,7 @@ final class NewColumns {
                 SqlText earlier = bound.column(column)
                         .map(found -> repeatable.get(found.column()))
                         .orElse(null);
-                if (earlier == null) {
+                if (earlier == null || text.parts().size() + earlier.parts().size() > MOST_REPEATED) {
                     return null;
                 }
                 text = text.copy(new Span(from, column.span().start())).append(earlier);

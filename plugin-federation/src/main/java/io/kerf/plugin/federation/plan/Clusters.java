@@ -11,9 +11,11 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -29,6 +31,7 @@ final class Clusters {
     private final List<Cluster> all = new ArrayList<>();
     private final Map<Leaf, Cluster> byLeaf = new HashMap<>();
     private final Map<Block, List<Cluster>> byBlock = new HashMap<>();
+    private final Map<TableScan, Set<Cluster>> byScan = new HashMap<>();
     /** The characters of the text that are gone from the final query. */
     private final BitSet absorbed = new BitSet();
 
@@ -43,6 +46,9 @@ final class Clusters {
         }
         for (Cluster cluster : all) {
             cluster.members.forEach(leaf -> byLeaf.putIfAbsent(leaf, cluster));
+            cluster.members.stream().filter(leaf -> leaf.scan != null).forEach(leaf -> byScan.computeIfAbsent(
+                            leaf.table(), absent -> new LinkedHashSet<>())
+                    .add(cluster));
             byBlock.computeIfAbsent(cluster.block(), absent -> new ArrayList<>())
                     .add(cluster);
         }
@@ -55,6 +61,10 @@ final class Clusters {
     @Nullable
     Cluster of(Leaf leaf) {
         return byLeaf.get(leaf);
+    }
+
+    Set<Cluster> reading(TableScan table) {
+        return byScan.getOrDefault(table, Set.of());
     }
 
     List<Cluster> in(Block block) {

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Searches for the {@link Summary} of one cluster. */
 record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean weighs) {
+    /** Each has the clauses searched anew. For the expressions past these, the shards group by their columns. */
+    private static final int MOST_KEYS = 16;
 
     boolean ignoresDuplicates() {
         if (block.select.having() != null || outline.hasWindows(block)) {
@@ -124,6 +126,7 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
         for (Expr key : cluster.region == block.root() ? block.groupKeys() : List.<Expr>of()) {
             Expr expr = outline.meaning(block, key, false);
             if (expr != null
+                    && keys.size() < MOST_KEYS
                     && canCompute(expr)
                     && keys.stream()
                             .noneMatch(known -> known.places().stream().anyMatch(place -> Nodes.holds(place, expr)))) {
@@ -159,9 +162,9 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
         for (Summary.Key key : keys) {
             if (node instanceof Expr expr
                     && expr.getClass() == key.expr().getClass()
+                    && outline.query.same(expr, key.expr())
                     && !outline.isShadowed(block, expr)
-                    && keepsLabel(expr)
-                    && outline.query.same(expr, key.expr())) {
+                    && keepsLabel(expr)) {
                 key.places().add(expr);
                 return;
             }

@@ -212,7 +212,7 @@ final class Links {
                 .toList();
         // An aggregate over no rows, or a rollup, makes NULLs of its own.
         boolean asksAsGathered = !block.isEvaluated(in) || !outline.mayAggregate(block);
-        if (asksAsGathered && (in.negated() || !block.root().conjuncts.contains(in))) {
+        if (asksAsGathered && (in.negated() || block.root().conjuncts.stream().noneMatch(conjunct -> conjunct == in))) {
             add(
                     descent.targets(ends),
                     Comparison.EQUAL,
@@ -274,7 +274,7 @@ final class Links {
         if (origin == null) {
             return;
         }
-        for (Cluster source : clusters.all()) {
+        for (Cluster source : clusters.reading(origin.table())) {
             source.members.stream()
                     .filter(leaf -> origin.table().equals(leaf.scan))
                     .map(leaf -> new Slot(leaf, leaf.columns.indexOf(origin.column())))

@@ -33,6 +33,9 @@ final class Outline {
     /** Each is planned for the shards and again for the final query. */
     private static final long MOST_NODES = Runtime.getRuntime().maxMemory() / 2 / 1000;
 
+    /** Each may be an input of its own, and those are compared in pairs. */
+    private static final int MOST_TABLES = 1000;
+
     final BoundQuery query;
     final Route route;
     final Dialect dialect;
@@ -64,6 +67,11 @@ final class Outline {
             throw new Declined(
                     "a query of " + nodes.size() + " terms",
                     "its plan would not fit in half the Java heap. Split it, or raise -Xmx");
+        }
+        if (query.tables().size() > MOST_TABLES) {
+            throw new Declined(
+                    "a query that names tables " + query.tables().size() + " times",
+                    "the limit across shards is " + MOST_TABLES + ". Split it");
         }
         Map<Span, TableScan> scans = new HashMap<>();
         query.tables().forEach(scan -> scans.put(scan.name().span(), scan));

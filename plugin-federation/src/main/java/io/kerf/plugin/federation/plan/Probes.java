@@ -145,7 +145,9 @@ final class Probes {
         Leaf host = members.get(0);
         // An outer join's NULLs are not among the rows.
         boolean seesEachRow = Types.isStrict(value) || host.region.encloses(region);
-        if (!members.containsAll(leaves)
+        boolean column = outline.query.column(value).isPresent();
+        if ((column && cluster != null)
+                || !members.containsAll(leaves)
                 || !seesEachRow
                 || host.region.block.hidesNames()
                 || (cluster != null && cluster.correlation != null)
@@ -167,8 +169,7 @@ final class Probes {
             return;
         }
         List<Node> below = excerpt.parts().subList(1, excerpt.parts().size());
-        boolean lent = outline.query.column(value).isPresent()
-                && (cluster != null || (filters.isEmpty() && below.stream().noneMatch(Probes::selectsSome)));
+        boolean lent = column && filters.isEmpty() && below.stream().noneMatch(Probes::selectsSome);
         // MySQL rounds the quotients of a derived table only if it stores them.
         boolean unsteady = outline.dialect == Dialect.MYSQL
                 && !(value instanceof Expr.Column)

@@ -46,8 +46,13 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
     /** The aggregates of its select whose parts a cluster's shards can compute. */
     static List<Expr.Call> splittable(Outline outline, Cluster cluster, Uses uses) {
         Folding folding = new Folding(outline, cluster, cluster.block(), uses, true);
-        return outline.calls(cluster.block()).stream()
-                .filter(call -> mayFold(outline, cluster.block(), uses) && outline.isAggregate(call))
+        List<Expr.Call> aggregates = outline.calls(cluster.block()).stream()
+                .filter(outline::isAggregate)
+                .toList();
+        if (aggregates.isEmpty() || !mayFold(outline, cluster.block(), uses)) {
+            return List.of();
+        }
+        return aggregates.stream()
                 .filter(call -> call.name().parts().size() == 1 && folding.canSplit(call))
                 .toList();
     }

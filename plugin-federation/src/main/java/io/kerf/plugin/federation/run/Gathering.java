@@ -62,7 +62,7 @@ final class Gathering {
     /** Those that the final query needs. */
     List<Gathered> run() throws SQLException {
         while (deepensRecursion() || !pending.isEmpty() || growsShortPage()) {
-            List<Integer> feeders = pending.stream().filter(this::feedsAny).toList();
+            List<Integer> feeders = feeders();
             int next = feeders.isEmpty() ? pending.iterator().next() : choose(feeders);
             if (!inputs.get(next).staysInPlace() || (!feeders.isEmpty() && isWorthAsking(next))) {
                 fetch(next);
@@ -138,8 +138,17 @@ final class Gathering {
                         .anyMatch(link -> link.origin().inputs().contains(source));
     }
 
-    private boolean feedsAny(int source) {
-        return pending.stream().anyMatch(target -> feeds(source, target));
+    /** The pending inputs that can narrow another. */
+    private List<Integer> feeders() {
+        Set<Integer> feeders = new TreeSet<>();
+        for (int target : pending) {
+            for (Input.Link link : inputs.get(target).links()) {
+                link.origin().inputs().stream()
+                        .filter(source -> source != target && pending.contains(source))
+                        .forEach(feeders::add);
+            }
+        }
+        return List.copyOf(feeders);
     }
 
     private int choose(List<Integer> feeders) throws SQLException {
