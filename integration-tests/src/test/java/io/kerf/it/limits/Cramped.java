@@ -1,13 +1,18 @@
 package io.kerf.it.limits;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.kerf.engine.Kerf;
+import io.kerf.engine.SqlScript;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Shop;
 import io.kerf.it.support.Twin;
+import java.io.Reader;
 import java.lang.management.ManagementFactory;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
@@ -35,6 +40,7 @@ final class Cramped {
             cramped.tenTimesTheUsual();
             cramped.size();
             cramped.retention();
+            cramped.files();
         }
     }
 
@@ -110,6 +116,30 @@ final class Cramped {
             }
             assertThat(size).as(statement.apply(1)).isBetween(10_000, 499_999);
         }
+    }
+
+    /** Configurations and scripts that would fill this heap. */
+    private void files() {
+        String tables = "rules:\n- !SHARDING\n  tables:\n";
+        for (String yaml : List.of(
+                "x-list: [" + "1,".repeat(990_000) + "1]",
+                tables + Shapes.items("    t#: {actualDataNodes: 'ds.t#_${0..99999}'}", "\n", 10),
+                tables + "    t: {actualDataNodes: 'ds.t_${(0..99999).collect{0..99999}}'}",
+                tables + "    t: {actualDataNodes: \"ds.${'%1$sa'..'%1$s\u9999'}\"}".formatted("x".repeat(10_000)))) {
+            Kerf.Builder builder = Kerf.builder().yaml("dataSources: {ds: {url: 'jdbc:h2:mem:'}}\n" + yaml);
+            assertThatThrownBy(builder::build).hasMessageMatching("(?s).*(this Java heap|steps|longer than).*");
+        }
+        Reader endless = new Reader() {
+            @Override
+            public int read(char[] into, int offset, int length) {
+                Arrays.fill(into, offset, offset + length, '\u9999');
+                return length;
+            }
+
+            @Override
+            public void close() {}
+        };
+        assertThatThrownBy(() -> new SqlScript(endless, connection).next()).hasMessageContaining("-Xmx");
     }
 
     private void retention() throws SQLException {

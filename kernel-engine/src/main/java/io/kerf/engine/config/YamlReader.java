@@ -31,7 +31,11 @@ import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 final class YamlReader {
     static final int MAX_LENGTH = 4 << 20;
     private static final int MAX_DEPTH = 50;
-    private static final int MAX_VALUES = 1_000_000;
+
+    /** A value takes up to 200 bytes while it is read. */
+    private static final long MAX_VALUES =
+            Math.min(1_000_000, Runtime.getRuntime().maxMemory() / 512);
+
     private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
     private static final Pattern CORE_TAG = Pattern.compile("tag:yaml.org,2002:(str|int|bool|float|map|seq)");
     private static final String QUOTE_IT = "; a value that starts with one of * & ! % @ ` needs quotes";
@@ -174,7 +178,10 @@ final class YamlReader {
             throw error(file, line, "nested deeper than the limit of " + MAX_DEPTH + " levels");
         }
         if (values > MAX_VALUES) {
-            throw error(file, line, "more than the limit of " + MAX_VALUES + " values, once aliases are expanded");
+            throw error(
+                    file,
+                    line,
+                    "more than the limit of " + MAX_VALUES + " values in this Java heap, once aliases are expanded");
         }
     }
 

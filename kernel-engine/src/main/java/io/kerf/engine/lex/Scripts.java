@@ -12,8 +12,12 @@ import org.jspecify.annotations.Nullable;
 public final class Scripts {
     private static final int CHUNK = 1 << 16;
 
-    /** A statement of the greatest length, and room for the comments before it. */
-    private static final int MAX_HELD = Lexed.MAX_LENGTH + (1 << 20);
+    /**
+     * A statement of the greatest length, and room for the comments before it. The buffer is there three times while it
+     * grows, with up to two bytes for a character.
+     */
+    private static final int MAX_HELD =
+            (int) Math.min(Lexed.MAX_LENGTH + (1 << 20), Runtime.getRuntime().maxMemory() / 8);
 
     private static final Pattern DELIMITER = Pattern.compile("(?i)DELIMITER[ \\t]+(['\"`]?)(\\S+?)\\1(?:\\s.*)?");
 
@@ -88,11 +92,13 @@ public final class Scripts {
     private void fill() throws IOException, KerfException {
         int held = buffer.length() - offset;
         if (held >= MAX_HELD) {
-            throw tooLong();
+            throw held > Lexed.MAX_LENGTH
+                    ? tooLong()
+                    : new KerfException(ErrorCode.TOO_LARGE, "Line " + line + ": The statement " + HeapShare.problem());
         }
-        StringBuilder more = new StringBuilder().append(buffer, offset, buffer.length());
         // A long statement is scanned anew after each fill, so its buffer has to grow by a factor.
         int wanted = held < CHUNK ? held + 1 : Math.min(2 * held, MAX_HELD);
+        StringBuilder more = new StringBuilder(wanted + CHUNK).append(buffer, offset, buffer.length());
         char[] chunk = new char[CHUNK];
         while (more.length() < wanted && !exhausted) {
             int count = reader.read(chunk);

@@ -13,7 +13,9 @@ import java.util.stream.IntStream;
 
 /** Reads the data nodes of tables, and sees that no two tables share one. */
 final class NodeReader {
-    private static final int MAX_NODES = 1_000_000;
+    /** A node takes about 250 bytes, and all of them may take half the heap. */
+    private static final long MAX_NODES =
+            Math.min(1_000_000, Runtime.getRuntime().maxMemory() / 512);
 
     private final List<String> sources;
     private final Map<DataNode, String> owners = new HashMap<>();
@@ -80,7 +82,7 @@ final class NodeReader {
 
     private List<DataNode> claim(String table, List<DataNode> nodes, Setting place) throws KerfException {
         if (owners.size() + nodes.size() > MAX_NODES) {
-            throw place.error("the rules have more than " + MAX_NODES + " data nodes");
+            throw place.error("the rules have more than " + MAX_NODES + " data nodes, the limit in this Java heap");
         }
         for (DataNode node : nodes) {
             String owner = owners.putIfAbsent(

@@ -121,6 +121,12 @@ final class Evaluator {
             case "&&" -> isTrue(left) && isTrue(value(right));
             case "||" -> isTrue(left) || isTrue(value(right));
             case "[]" -> index(left, right);
+            case "..", "..<" -> {
+                List<Object> range = range(left, value(right), operator.equals(".."));
+                // One step makes all of these, and a closure may keep them.
+                work += 4L * range.size();
+                yield range;
+            }
             default -> binary(operator, left, value(right));
         };
     }
@@ -133,7 +139,6 @@ final class Evaluator {
             case "<=" -> compare(left, right) <= 0;
             case ">" -> compare(left, right) > 0;
             case ">=" -> compare(left, right) >= 0;
-            case "..", "..<" -> range(left, right, operator.equals(".."));
             default -> {
                 if (left instanceof List<?> list && (operator.equals("+") || operator.equals("-"))) {
                     List<?> others = right instanceof List<?> items ? items : List.of(right);
@@ -177,7 +182,7 @@ final class Evaluator {
 
     private static List<Object> range(Object from, Object to, boolean inclusive) throws InlineException {
         if (from instanceof String first && to instanceof String last) {
-            int stem = first.length() - 1;
+            int stem = Names.checked(first).length() - 1;
             if (stem < 0 || last.length() != first.length() || !last.startsWith(first.substring(0, stem))) {
                 throw new InlineException("the ends of a range of texts may differ only in their last character");
             }
