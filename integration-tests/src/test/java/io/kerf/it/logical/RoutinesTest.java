@@ -366,6 +366,7 @@ class RoutinesTest {
         twin.assertSame("SELECT second(b => 1, a => 2), second(b := 3, a := 2)");
         String joined = " FROM people p JOIN orders o ON p.id = o.qty WHERE o.id > coalesce((NULL::orders).id, 5)";
         twin.assertSame("SELECT p.id, NULL::orders IS NULL, pg_typeof(o)::text" + joined);
+        twin.assertSame("SELECT concat(pg_typeof(o), '!')" + joined);
         twin.assertSame("SELECT * FROM whole(3)");
     }
 

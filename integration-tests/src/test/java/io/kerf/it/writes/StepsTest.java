@@ -100,6 +100,12 @@ class StepsTest {
             assertThat(isFree(twin, 10) || isFree(twin, 21)).isFalse();
             assertThat(isFree(twin, 11)).isTrue();
             one.rollback();
+            twin.execute("CREATE TABLE s (id INT PRIMARY KEY)", "INSERT INTO s VALUES (5), (6)");
+            assertThat(Desk.rows(one, "SELECT n.id FROM n JOIN s ON s.id = n.v WHERE n.id < 5 FOR UPDATE"))
+                    .hasToString("[[4]]");
+            assertThat(Desk.rows(twin.client(), "SELECT id FROM s WHERE id = 5 FOR UPDATE SKIP LOCKED"))
+                    .isEmpty();
+            one.rollback();
         }
     }
 

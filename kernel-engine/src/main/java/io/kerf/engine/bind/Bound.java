@@ -22,11 +22,9 @@ import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.lex.Lexed;
 import java.sql.SQLException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -236,20 +234,23 @@ public sealed class Bound implements BoundStatement {
     }
 
     /** Whether no function in a query, even in a subquery, looks at other rows or counts them. */
-    public boolean isRowByRow(Node query) throws SQLException {
-        Deque<Node> pending = new ArrayDeque<>(List.of(query));
-        while (!pending.isEmpty()) {
-            Node node = pending.pop();
+    public boolean isRowByRow(Query query) throws SQLException {
+        return isRowByRow(query, List.of());
+    }
+
+    /** The same, but for the aggregates and windows of these subqueries. */
+    public boolean isRowByRow(Query query, List<Query> apart) throws SQLException {
+        for (Node node : query.descendants()) {
             if (node instanceof Expr.Call call
-                    && (call.over() != null
-                            || function(call).aggregate()
-                            || function(call).dependence() == FunctionTraits.Dependence.CONNECTION)) {
+                    && (function(call).dependence() == FunctionTraits.Dependence.CONNECTION
+                            || ((call.over() != null || function(call).aggregate())
+                                    && apart.stream()
+                                            .noneMatch(other -> other.span().contains(call.span()))))) {
                 return false;
             }
             if (node instanceof Expr.Operation operation && operation.operator().equals(":=")) {
                 return false;
             }
-            pending.addAll(node.children());
         }
         return true;
     }

@@ -9,6 +9,7 @@ import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
+import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
@@ -141,21 +142,21 @@ public record RowTypes(Placer placer) implements SQLRewriter {
     }
 
     private static @Nullable String tableOfRow(Expr value, Bound bound) {
-        if (!(value instanceof Expr.Column column)
-                || column.table() != null
-                || bound.column(column).isPresent()
-                || bound.all(From.class).size() != 1
-                || bound.scans().size() != 1) {
+        if (!(value instanceof Expr.Column row) || row.table() != null || bound.isResolved(row)) {
             return null;
         }
-        From.Alias alias = bound.all(From.Table.class).get(0).alias();
-        Scan scan = bound.scans().get(0);
-        return scan.keyed() != null
-                        && column.name()
-                                .name()
-                                .equals((alias == null ? scan.name().last() : alias.name()).name())
-                ? scan.table()
-                : null;
+        From table = bound.all(From.class).size() == 1
+                ? bound.all(From.class).get(0)
+                : TableOids.table(
+                        bound, new Expr.Column(row.span(), new Name(row.span(), List.of(row.name())), row.name()));
+        return bound.scans().stream()
+                .filter(scan -> table instanceof From.Table named
+                        && named.knownAs().name().equals(row.name().name())
+                        && scan.name().equals(named.name())
+                        && scan.keyed() != null)
+                .map(Scan::table)
+                .findFirst()
+                .orElse(null);
     }
 
     /** Such an item is called after its type. */

@@ -3,28 +3,23 @@ package io.kerf.engine.logical;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
-import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes PostgreSQL's tableoid, and the name of a row's type, that of the logical table, whichever shard a row is on. */
+/** Makes PostgreSQL's tableoid that of the logical table, whichever shard a row is on. */
 final class TableOids {
     private static final String COLUMN = "tableoid";
 
     private TableOids() {}
 
     static void rewrite(Reading reading, Bound bound, Splice splice) throws SQLException {
-        if (bound.dialect() == Dialect.POSTGRESQL) {
-            nameRowTypes(reading, bound, splice);
-        }
         for (Expr.Column column :
                 bound.dialect() == Dialect.POSTGRESQL ? bound.all(Expr.Column.class) : List.<Expr.Column>of()) {
             From.Table table =
@@ -57,41 +52,12 @@ final class TableOids {
         }
     }
 
-    /** Where pg_typeof of a whole row is shown, or cast to text. */
-    private static void nameRowTypes(Reading reading, Bound bound, Splice splice) {
-        List<Expr> shown = new ArrayList<>();
-        if (((Query) bound.syntax()).body() instanceof Select select) {
-            select.items().forEach(item -> shown.add(item.expr()));
-        }
-        bound.all(Expr.Cast.class).stream()
-                .filter(cast -> cast.type().name().equals("TEXT"))
-                .forEach(cast -> shown.add(cast.value()));
-        for (Expr expr : shown) {
-            if (expr instanceof Expr.Call call
-                    && call.function().equals("PG_TYPEOF")
-                    && call.arguments().size() == 1
-                    && call.arguments().get(0) instanceof Expr.Column row
-                    && row.table() == null
-                    && !bound.isResolved(row)) {
-                From.Table table = table(
-                        bound, new Expr.Column(row.span(), new Name(row.span(), List.of(row.name())), row.name()));
-                bound.scans().stream()
-                        .filter(scan -> table != null && scan.name().equals(table.name()) && scan.keyed() != null)
-                        .findFirst()
-                        .ifPresent(scan -> splice.replace(
-                                call.span(),
-                                "(SELECT pg_catalog.quote_ident(" + reading.syntax.literal(scan.table())
-                                        + ") AS pg_typeof)"));
-            }
-        }
-    }
-
     private static Expr uncast(Expr expr) {
         return expr instanceof Expr.Cast cast ? uncast(cast.value()) : expr;
     }
 
     /** In the innermost select that has it. */
-    private static From.@Nullable Table table(Bound bound, Expr.Column column) {
+    static From.@Nullable Table table(Bound bound, Expr.Column column) {
         List<Query> around = bound.all(Query.class).stream()
                 .filter(query -> query.span().contains(column.span()))
                 .sorted(Comparator.comparingInt(

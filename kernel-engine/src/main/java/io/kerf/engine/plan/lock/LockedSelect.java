@@ -53,11 +53,11 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
                 || (!query.equals(bound.syntax()) && looksOutside(bound, query))) {
             return null;
         }
-        for (Node node : Stream.<Node>concat(select.items().stream(), query.orderBy().stream())
-                .toList()) {
-            if (!bound.isRowByRow(node)) {
-                return null;
-            }
+        List<Query> subqueries = bound.all(Query.class).stream()
+                .filter(other -> !other.span().contains(query.span()))
+                .toList();
+        if (!bound.isRowByRow(query, subqueries)) {
+            return null;
         }
         List<From> leaves =
                 select.from().stream().flatMap(from -> leaves(from, true)).toList();
@@ -167,6 +167,9 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
         List<SqlText> keys = new ArrayList<>();
         for (SortKey key : query.orderBy()) {
             BoundQuery.Output output = outputs == null ? null : output(bound, key.expr(), outputs);
+            if (output != null && isConstant(output.item().expr())) {
+                continue;
+            }
             SqlText value = output == null ? null : value(bound, output, leaves);
             if (value != null) {
                 keys.add(SqlText.EMPTY
@@ -185,6 +188,11 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
         return keys.isEmpty() ? SqlText.EMPTY : SqlText.of(" ORDER BY ").append(SqlText.join(", ", keys));
     }
 
+    /** In ORDER BY it would be a position. */
+    private static boolean isConstant(Expr expr) {
+        return expr instanceof Expr.Literal || expr instanceof Expr.Parameter;
+    }
+
     /** The column of the result that a sort key names by its label or position. */
     private static BoundQuery.@Nullable Output output(Bound bound, Expr key, List<BoundQuery.Output> outputs) {
         if (key instanceof Expr.Literal literal && bound.constant(literal) instanceof Number position) {
@@ -201,9 +209,7 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
     private static @Nullable SqlText value(Bound bound, BoundQuery.Output output, List<From> leaves) {
         Expr expr = output.item().expr();
         if (!(expr instanceof Expr.Star)) {
-            return expr instanceof Expr.Literal
-                    ? null
-                    : SqlText.of(" (").copy(expr.span()).text(") ");
+            return SqlText.of(" (").copy(expr.span()).text(") ");
         }
         BoundColumn column = output.column();
         for (From leaf : leaves) {

@@ -214,7 +214,11 @@ public final class ValueQuery {
     /** The value of a LIMIT. */
     public static long count(Operand limit, String subject, Run run) throws SQLException {
         Object value = limit.value(run);
-        if (!(value instanceof Number) || !value.toString().matches("[0-9]+")) {
+        // PostgreSQL's clients may leave a parameter's type to the server.
+        boolean untyped = value instanceof String && run.call().text().syntax().dialect() != Dialect.MYSQL;
+        if (value == null
+                || !(value instanceof Number || untyped)
+                || !value.toString().matches("[0-9]+")) {
             throw KerfException.refused(subject + " across shards", "its LIMIT is not a whole number from 0");
         }
         return CountedColumn.whole(new BigDecimal(value.toString()));
