@@ -11,21 +11,17 @@ import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.control.ControlPlan;
-import io.kerf.engine.plan.control.NamedConstraints;
 import io.kerf.engine.plan.control.SelectedVariables;
 import io.kerf.engine.source.Source;
-import io.kerf.engine.source.Sources;
 import java.sql.Connection;
 import java.sql.SQLException;
 
 /** Plans the statements about the transaction and the session, such as COMMIT, SET and USE. */
 final class ControlPlanner {
     private final Placer placer;
-    private final Sources sources;
     private final Source defaultSource;
 
-    ControlPlanner(Placer placer, Sources sources, Source defaultSource) {
-        this.sources = sources;
+    ControlPlanner(Placer placer, Source defaultSource) {
         this.placer = placer;
         this.defaultSource = defaultSource;
     }
@@ -56,10 +52,7 @@ final class ControlPlanner {
                         "SET runs on the default data source, which does not hold all of its rows. Select the value first");
             }
         }
-        Plan constraints = NamedConstraints.of(control, bound, sources);
-        return constraints != null
-                ? constraints
-                : new ControlPlan(control, reachesData(bound) ? defaultSource : null, bound.effect() == Effect.WRITE);
+        return new ControlPlan(control, reachesData(bound) ? defaultSource : null, bound.effect() == Effect.WRITE);
     }
 
     /** Whether it reads or changes more than the session, so that it matters where it runs. */

@@ -124,7 +124,7 @@ public final class Planner {
         this.writes = new Writes(new Defaults(sources));
         this.defaultSource = sources.get(extensions.defaultSource());
         this.expander = new Expander(placer, defaultSource.name());
-        this.controls = new ControlPlanner(placer, sources, defaultSource);
+        this.controls = new ControlPlanner(placer, defaultSource);
         this.drafts = new DraftPlanner(writes, mergers);
         this.ddl = new DdlPlanner(rewriter, sources, defaultSource);
     }
