@@ -148,6 +148,12 @@ final class Cramped {
                 3000, i -> "PREVIEW SELECT qty AS a%d FROM t_order /* %<d */ WHERE user_id = ? ORDER BY 1, qty + %<d"
                         .formatted(i));
         assertLevelsOff(200, i -> "PREVIEW " + INSERT + Shapes.items("(?, ?)", ", ", i));
+        // A short text with a large plan.
+        Attempt.run(connection, "CREATE TABLE t_memo (memo_id INT, " + Shapes.items("c# INT", ", ", 400) + ")");
+        for (String value : List.of("1", "?")) {
+            assertLevelsOff(40, i -> "PREVIEW SELECT * FROM t_memo a JOIN t_memo b ON a.c1 = b.c2 WHERE a.c%d = %s"
+                    .formatted(i, value));
+        }
     }
 
     /** The first statements fill the caches, and as many again must add next to nothing. */

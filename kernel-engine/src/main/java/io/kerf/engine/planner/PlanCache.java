@@ -21,6 +21,7 @@ public final class PlanCache {
     private static final int PLAN_BYTES = 4096;
 
     private static final int CHARACTER_BYTES = 32;
+    private static final int COLUMN_BYTES = 512;
 
     /** {@code literals} holds the text of those that the plan depends on, each after its slot. */
     private record Key(Shape shape, @Nullable String schema, String literals) {
@@ -43,13 +44,7 @@ public final class PlanCache {
     public record Counted(Planned planned, @Nullable Tally tally) {}
 
     /** Either a plan, or the literals whose text tells the plans of this shape apart. */
-    private record Entry(@Nullable Counted plan, BitSet tied, long generation) {
-        /** A short query on a view is planned as a long one. */
-        int otherText() {
-            Lexed text = plan == null ? null : plan.planned().text();
-            return text == null ? 0 : text.sql().length();
-        }
-    }
+    private record Entry(@Nullable Counted plan, BitSet tied, long generation) {}
 
     private final Planner planner;
     private final BoundedCache<Key, Entry> entries;
@@ -71,6 +66,13 @@ public final class PlanCache {
 
     public static long weight(int characters) {
         return PLAN_BYTES + (long) CHARACTER_BYTES * characters;
+    }
+
+    /** What a plan weighs beyond its statement's text. A short query on a view is planned as a long one. */
+    public static long hiddenWeight(Planned planned) {
+        Lexed text = planned.text();
+        return (long) COLUMN_BYTES * planned.columns()
+                + (text == null ? 0 : (long) CHARACTER_BYTES * text.sql().length());
     }
 
     /** Changes whenever the plans so far have become stale. */
@@ -115,7 +117,8 @@ public final class PlanCache {
     }
 
     private void keep(Key key, Entry entry) {
-        entries.put(key, entry, weight(key.shape().weight() + entry.otherText()));
+        long hidden = entry.plan() == null ? 0 : hiddenWeight(entry.plan().planned());
+        entries.put(key, entry, weight(key.shape().weight()) + hidden);
     }
 
     private @Nullable Entry current(Key key, long now) {

@@ -10,6 +10,7 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Span;
@@ -70,6 +71,7 @@ public final class Planner {
      * @param tied the slots of the literals that it depends on
      * @param reusable false if it rests on a guess, or holds the text that it was made from
      * @param text what its runs go by, where that is not the statement's own text
+     * @param columns how many columns of its tables it may keep SQL for, which its text does not show
      */
     public record Planned(
             Plan plan,
@@ -77,9 +79,10 @@ public final class Planner {
             BitSet tied,
             boolean reusable,
             @Nullable Lexed text,
-            Freshness freshness) {
+            Freshness freshness,
+            int columns) {
         Planned(Plan plan, Yield yields, BitSet tied, boolean reusable) {
-            this(plan, yields, tied, reusable, null, Freshness.NONE);
+            this(plan, yields, tied, reusable, null, Freshness.NONE, 0);
         }
     }
 
@@ -177,7 +180,8 @@ public final class Planner {
                     inner.tied(),
                     inner.reusable(),
                     inner.text(),
-                    inner.freshness());
+                    inner.freshness(),
+                    inner.columns());
         }
         return bindAndPlan(text, statement, new Span(0, text.sql().length()), context, expansions);
     }
@@ -227,7 +231,14 @@ public final class Planner {
         Freshness freshness = Freshness.of(bound, false).and(Freshness.of(calls, catalog));
         try {
             Planned planned = planBound(statement, span, bound, calls);
-            return new Planned(planned.plan(), planned.yields(), planned.tied(), planned.reusable(), null, freshness);
+            return new Planned(
+                    planned.plan(),
+                    planned.yields(),
+                    planned.tied(),
+                    planned.reusable(),
+                    null,
+                    freshness,
+                    columnsOf(bound));
         } catch (KerfException refusal) {
             freshness.confirm();
             throw refusal;
@@ -249,7 +260,21 @@ public final class Planner {
                 literals,
                 other.lasting() && inner.reusable(),
                 Objects.requireNonNullElse(inner.text(), text),
-                other.finished() ? inner.freshness() : Freshness.of(bound, true).and(inner.freshness()));
+                other.finished() ? inner.freshness() : Freshness.of(bound, true).and(inner.freshness()),
+                inner.columns());
+    }
+
+    /** Only a plan that gathers rows spells their columns out, and that takes several tables or a function. */
+    private static int columnsOf(Bound bound) {
+        int columns = 0;
+        if (bound.scans().size() > 1 || !bound.all(Expr.Call.class).isEmpty()) {
+            for (Scan scan : bound.scans()) {
+                columns += scan.schema().isPresent()
+                        ? scan.schema().get().columns().size()
+                        : 0;
+            }
+        }
+        return columns;
     }
 
     private Planned planBound(Statement statement, Span span, Bound bound, @Nullable Calls calls) throws SQLException {

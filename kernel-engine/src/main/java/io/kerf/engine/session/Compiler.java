@@ -138,7 +138,8 @@ final class Compiler {
                 planned.reusable() && !own ? generation : -1,
                 schema,
                 planned.freshness(),
-                counted.tally());
+                counted.tally(),
+                PlanCache.hiddenWeight(planned));
     }
 
     private PlanCache.Counted shared(Lexed text, @Nullable String schema) throws SQLException {

@@ -260,6 +260,10 @@ public final class Engine implements AutoCloseable {
             holders.add(statement);
         }
         statement.compiled(plan);
+        if (plan.hiddenWeight() > 0) {
+            prepared.put(
+                    statement.sql(), statement, PlanCache.weight(statement.sql().length()) + plan.hiddenWeight());
+        }
     }
 
     private boolean isOwn(Prepared.@Nullable Compiled plan) {

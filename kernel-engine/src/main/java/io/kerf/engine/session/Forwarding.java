@@ -128,7 +128,8 @@ final class Forwarding {
                 -1,
                 executor.schema(),
                 Freshness.NONE,
-                session.host.stats.of(typed));
+                session.host.stats.of(typed),
+                0);
     }
 
     private Forwarder.@Nullable Choice choice(Lexed text) throws SQLException {

@@ -21,7 +21,8 @@ public final class Prepared {
             long generation,
             @Nullable String schema,
             Freshness freshness,
-            @Nullable Tally tally) {}
+            @Nullable Tally tally,
+            long hiddenWeight) {}
 
     private final Lexed text;
     private volatile @Nullable Compiled compiled;
