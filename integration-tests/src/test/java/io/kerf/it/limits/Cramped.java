@@ -25,6 +25,13 @@ final class Cramped {
     private static final String WHERE = "SELECT order_id FROM t_order WHERE ";
     private static final String INSERT = "INSERT INTO t_order (order_id, user_id) VALUES ";
 
+    private static final String MANY_NODES = """
+            rules:
+            - !SHARDING
+              autoTables: {t: {shardingStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: a}}}}
+              shardingAlgorithms: {a: {type: MOD, props: {sharding-count: 1024}}}
+            """;
+
     private final Connection connection;
 
     private Cramped(Connection connection) {
@@ -41,6 +48,10 @@ final class Cramped {
             cramped.size();
             cramped.retention();
             cramped.files();
+        }
+        try (Twin twin = Twin.start(Backend.H2, 1, MANY_NODES)) {
+            twin.execute("CREATE TABLE t (id INT)");
+            new Cramped(twin.client()).assertLevelsOff(60, i -> "PREVIEW SELECT id AS a" + i + " FROM t");
         }
     }
 

@@ -1,6 +1,9 @@
 package io.kerf.engine.planner;
 
+import io.kerf.api.sql.Expr;
 import io.kerf.engine.admin.QueryStats;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.bind.Scan;
 import io.kerf.engine.cache.BoundedCache;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.catalog.SourceCatalog;
@@ -9,6 +12,7 @@ import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Shape;
 import io.kerf.engine.plan.control.CommandPlan;
 import io.kerf.engine.planner.Planner.Planned;
+import io.kerf.engine.route.Routing;
 import java.sql.SQLException;
 import java.util.BitSet;
 import java.util.Objects;
@@ -22,6 +26,10 @@ public final class PlanCache {
 
     private static final int CHARACTER_BYTES = 32;
     private static final int COLUMN_BYTES = 512;
+    private static final int SHARD_BYTES = 170;
+
+    /** So many shards are part of a small plan. */
+    private static final int FREE_SHARDS = 16;
 
     /** {@code literals} holds the text of those that the plan depends on, each after its slot. */
     private record Key(Shape shape, @Nullable String schema, String literals) {
@@ -68,10 +76,25 @@ public final class PlanCache {
         return PLAN_BYTES + (long) CHARACTER_BYTES * characters;
     }
 
+    /** A plan keeps each shard that its runs have met, and one that gathers rows spells out their columns. */
+    static long tableBytes(Bound bound) {
+        boolean mayGather =
+                bound.scans().size() > 1 || !bound.all(Expr.Call.class).isEmpty();
+        long columns = 0;
+        int shards = FREE_SHARDS;
+        for (Scan scan : bound.scans()) {
+            columns += mayGather && scan.schema().isPresent()
+                    ? scan.schema().get().columns().size()
+                    : 0;
+            shards = Math.max(shards, scan.placement().nodes().size());
+        }
+        return COLUMN_BYTES * columns + (long) SHARD_BYTES * (Math.min(shards, Routing.KEPT_SHARDS) - FREE_SHARDS);
+    }
+
     /** What a plan weighs beyond its statement's text. A short query on a view is planned as a long one. */
     public static long hiddenWeight(Planned planned) {
         Lexed text = planned.text();
-        return (long) COLUMN_BYTES * planned.columns()
+        return planned.tableBytes()
                 + (text == null ? 0 : (long) CHARACTER_BYTES * text.sql().length());
     }
 

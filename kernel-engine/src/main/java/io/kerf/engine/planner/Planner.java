@@ -10,7 +10,6 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dml;
-import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Span;
@@ -71,7 +70,7 @@ public final class Planner {
      * @param tied the slots of the literals that it depends on
      * @param reusable false if it rests on a guess, or holds the text that it was made from
      * @param text what its runs go by, where that is not the statement's own text
-     * @param columns how many columns of its tables it may keep SQL for, which its text does not show
+     * @param tableBytes what it may come to keep for the columns and nodes of its tables
      */
     public record Planned(
             Plan plan,
@@ -80,7 +79,7 @@ public final class Planner {
             boolean reusable,
             @Nullable Lexed text,
             Freshness freshness,
-            int columns) {
+            long tableBytes) {
         Planned(Plan plan, Yield yields, BitSet tied, boolean reusable) {
             this(plan, yields, tied, reusable, null, Freshness.NONE, 0);
         }
@@ -181,7 +180,7 @@ public final class Planner {
                     inner.reusable(),
                     inner.text(),
                     inner.freshness(),
-                    inner.columns());
+                    inner.tableBytes());
         }
         return bindAndPlan(text, statement, new Span(0, text.sql().length()), context, expansions);
     }
@@ -238,7 +237,7 @@ public final class Planner {
                     planned.reusable(),
                     null,
                     freshness,
-                    columnsOf(bound));
+                    PlanCache.tableBytes(bound));
         } catch (KerfException refusal) {
             freshness.confirm();
             throw refusal;
@@ -261,20 +260,7 @@ public final class Planner {
                 other.lasting() && inner.reusable(),
                 Objects.requireNonNullElse(inner.text(), text),
                 other.finished() ? inner.freshness() : Freshness.of(bound, true).and(inner.freshness()),
-                inner.columns());
-    }
-
-    /** Only a plan that gathers rows spells their columns out, and that takes several tables or a function. */
-    private static int columnsOf(Bound bound) {
-        int columns = 0;
-        if (bound.scans().size() > 1 || !bound.all(Expr.Call.class).isEmpty()) {
-            for (Scan scan : bound.scans()) {
-                columns += scan.schema().isPresent()
-                        ? scan.schema().get().columns().size()
-                        : 0;
-            }
-        }
-        return columns;
+                inner.tableBytes());
     }
 
     private Planned planBound(Statement statement, Span span, Bound bound, @Nullable Calls calls) throws SQLException {

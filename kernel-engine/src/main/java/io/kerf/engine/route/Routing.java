@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Selects the shards for each run of one statement. It is part of a cached plan. */
 public final class Routing {
     /** Beyond this many combinations of nodes, a plan stops keeping them and their SQL. */
-    private static final int KEPT_SHARDS = 8192;
+    public static final int KEPT_SHARDS = 8192;
 
     private final Sources sources;
     private final List<Scan> scans;
