@@ -115,8 +115,8 @@ final class Sender {
             try {
                 borrower.checkStop();
                 hasRows = client.mostBytes == 0
-                        ? execute(statement, unit, keys)
-                        : execute(client, lease, statement, unit);
+                        ? execute(entry, unit, keys)
+                        : Buffers.within(client.mostBytes, lease, () -> execute(entry, unit, null));
                 if (hasRows && receiver != null) {
                     received = receiver.receive(statement.getResultSet());
                 } else if (hasRows && effect == Effect.WRITE && entry.streams()) {
@@ -170,14 +170,12 @@ final class Sender {
         }
     }
 
-    private static boolean execute(Client client, Lease lease, Statement statement, Unit unit) throws SQLException {
-        return Buffers.within(client.mostBytes, lease, () -> execute(statement, unit, null));
-    }
-
-    private static boolean execute(Statement statement, Unit unit, @Nullable KeyRequest keys) throws SQLException {
+    private static boolean execute(StatementCache.Entry entry, Unit unit, @Nullable KeyRequest keys)
+            throws SQLException {
         if (unit.slots() != null) {
-            return ((PreparedStatement) statement).execute();
+            return entry.execute();
         }
+        Statement statement = entry.statement();
         return keys == null ? statement.execute(unit.sql()) : keys.execute(statement, unit.sql());
     }
 

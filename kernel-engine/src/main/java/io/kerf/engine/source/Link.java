@@ -62,6 +62,7 @@ public final class Link {
         session = ServerSession.of(connection, pool);
         statements = new StatementCache(
                 connection,
+                vendor,
                 StatementCache.morePlaces(
                         dialect,
                         sources.tablesEach(),

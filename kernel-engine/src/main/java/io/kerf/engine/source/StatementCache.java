@@ -1,11 +1,13 @@
 package io.kerf.engine.source;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.result.Vendor;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,6 +37,7 @@ public final class StatementCache {
         private boolean cached;
         private boolean busy = true;
         private boolean reused;
+        private boolean query;
         private boolean holdsLargeValues;
         private long maxRows;
         private int fetchSize;
@@ -63,6 +66,16 @@ public final class StatementCache {
                 maxRows = wantedMaxRows;
                 fetchSize = wantedFetchSize;
             }
+        }
+
+        /** Runs a prepared one, and returns whether its first result is rows. */
+        public boolean execute() throws SQLException {
+            PreparedStatement prepared = (PreparedStatement) statement;
+            if (!query) {
+                return prepared.execute();
+            }
+            prepared.executeQuery();
+            return true;
         }
 
         public boolean streams() {
@@ -122,11 +135,16 @@ public final class StatementCache {
     private final Connection connection;
     private final LinkedHashMap<String, Entry> prepared = new LinkedHashMap<>();
     private final int morePlaces;
+
+    /** Connector/J's {@code execute} reads the SQL at each run, and its {@code executeQuery} does not. */
+    private final boolean prefersQueries;
+
     private int placesTaken;
     private @Nullable Entry plain;
 
-    StatementCache(Connection connection, int morePlaces) {
+    StatementCache(Connection connection, Vendor vendor, int morePlaces) {
         this.connection = connection;
+        this.prefersQueries = vendor == Vendor.CONNECTOR_J;
         this.morePlaces = morePlaces;
     }
 
@@ -152,6 +170,7 @@ public final class StatementCache {
         Entry fresh = new Entry(way == null ? connection.prepareStatement(sql) : way.prepare(connection, sql), way);
         if (sql.length() <= MAX_SQL_LENGTH) {
             fresh.cached = true;
+            fresh.query = prefersQueries && isOneSelect(sql);
             if (entry != null) {
                 entry.evict();
             } else {
@@ -161,6 +180,11 @@ public final class StatementCache {
             prepared.put(sql, fresh);
         }
         return fresh;
+    }
+
+    private static boolean isOneSelect(String sql) {
+        String upper = sql.toUpperCase(Locale.ROOT);
+        return upper.startsWith("SELECT ") && !upper.contains("INTO") && !upper.contains(";");
     }
 
     /** One that has been used again gets a second chance. So a hit need not reorder anything. */

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Compiles the largest parts of a template that are plain integer arithmetic. It must agree with {@link Evaluator}. */
 final class DigestCompiler {
     private static final Set<String> OPERATORS = Set.of("+", "-", "*", "&", "|", "^", "<<", ">>", ">>>", "min", "max");
+    private static final Digest ITSELF = x -> x;
     private static final Set<String> DIVISIONS = Set.of("%", "intdiv", "floorMod", "floorDiv");
 
     private final Digest.Input input;
@@ -64,12 +65,12 @@ final class DigestCompiler {
             return new Code(x -> constant, term.value() instanceof Long);
         }
         if (term.kind() == Kind.VARIABLE) {
-            return input == Digest.Input.HASHED ? null : new Code(x -> x, input == Digest.Input.LONG);
+            return input == Digest.Input.HASHED ? null : new Code(ITSELF, input == Digest.Input.LONG);
         }
         if (input == Digest.Input.HASHED
                 && term.is(Kind.METHOD, "hashCode")
                 && term.operand(0).kind() == Kind.VARIABLE) {
-            return new Code(x -> x, false);
+            return new Code(ITSELF, false);
         }
         if (term.kind() != Kind.OPERATOR && term.kind() != Kind.METHOD && term.kind() != Kind.FUNCTION) {
             return null;
@@ -110,7 +111,8 @@ final class DigestCompiler {
         Digest second = right.digest();
         if (name.equals("%")) {
             long modulus = second.of(0);
-            return new Code(x -> first.of(x) % modulus, wide);
+            // The usual expression, in one call.
+            return new Code(first.equals(ITSELF) ? x -> x % modulus : x -> first.of(x) % modulus, wide);
         }
         LongBinaryOperator operator = Arithmetic.whole(name, wide);
         return typed(x -> operator.applyAsLong(first.of(x), second.of(x)), wide);
