@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Call;
-import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.session.Session;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Parameters;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Resources;
 import io.kerf.proxy.KerfProxy;

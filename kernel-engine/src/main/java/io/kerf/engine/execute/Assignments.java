@@ -20,6 +20,8 @@ import io.kerf.engine.source.StatementCache;
 import io.kerf.engine.source.VariableSync;
 import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -10,6 +10,7 @@ import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Stop;
 import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
+import io.kerf.engine.unit.Tap;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

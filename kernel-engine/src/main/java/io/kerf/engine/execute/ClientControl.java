@@ -9,6 +9,7 @@ import io.kerf.engine.source.SessionVariables;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
+import io.kerf.engine.unit.Outcome;
 import java.math.BigInteger;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;

@@ -13,6 +13,7 @@ import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Occupant;
 import io.kerf.engine.source.StatementCache;
 import io.kerf.engine.source.Threads;
+import io.kerf.engine.unit.Tap;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;

@@ -5,6 +5,7 @@ import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
+import io.kerf.engine.unit.Parameters;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;

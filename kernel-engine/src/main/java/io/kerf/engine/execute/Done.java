@@ -1,6 +1,7 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.merge.Rows;
+import io.kerf.engine.unit.Outcome;
 import java.sql.SQLWarning;
 import org.jspecify.annotations.Nullable;
 

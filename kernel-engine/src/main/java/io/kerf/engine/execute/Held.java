@@ -2,6 +2,8 @@ package io.kerf.engine.execute;
 
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Tap;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;

@@ -5,6 +5,7 @@ import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Stop;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,6 +2,8 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
+import io.kerf.engine.unit.MemoryMetaData;
+import io.kerf.engine.unit.Tap;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;

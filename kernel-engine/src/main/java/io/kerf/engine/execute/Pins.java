@@ -5,6 +5,7 @@ import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;

@@ -6,6 +6,8 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;

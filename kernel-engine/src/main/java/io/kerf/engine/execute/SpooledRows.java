@@ -6,6 +6,8 @@ import io.kerf.api.merge.Rows;
 import io.kerf.engine.result.Spool;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Lease;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Tap;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;

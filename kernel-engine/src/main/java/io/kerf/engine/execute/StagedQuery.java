@@ -6,6 +6,8 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Sql;
 import io.kerf.engine.transaction.Transaction;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -4,6 +4,7 @@ import io.kerf.api.bind.Effect;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.source.Source;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -3,6 +3,8 @@ package io.kerf.engine.execute;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.run.ExecutionListener;
 import io.kerf.engine.config.KernelOptions;
+import io.kerf.engine.unit.Parameters;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.HexFormat;
 import java.util.List;

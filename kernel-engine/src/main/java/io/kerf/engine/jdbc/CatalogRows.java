@@ -1,8 +1,8 @@
 package io.kerf.engine.jdbc;
 
 import io.kerf.api.merge.Cell;
-import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.MemoryRows;
+import io.kerf.engine.unit.MemoryMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;

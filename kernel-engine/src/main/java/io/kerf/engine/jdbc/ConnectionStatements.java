@@ -2,10 +2,10 @@ package io.kerf.engine.jdbc;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
-import io.kerf.engine.execute.KeyRequest;
 import io.kerf.engine.result.Errors;
 import io.kerf.engine.result.Unwrappable;
 import io.kerf.engine.session.Session;
+import io.kerf.engine.unit.KeyRequest;
 import java.sql.CallableStatement;
 import java.sql.Connection;
 import java.sql.PreparedStatement;

@@ -1,14 +1,14 @@
 package io.kerf.engine.jdbc;
 
-import io.kerf.engine.execute.KeyRequest;
-import io.kerf.engine.execute.MemoryMetaData;
-import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.execute.Parameters;
-import io.kerf.engine.execute.Unit;
 import io.kerf.engine.execute.Yield;
 import io.kerf.engine.lex.Command;
 import io.kerf.engine.result.Errors;
 import io.kerf.engine.session.Prepared;
+import io.kerf.engine.unit.KeyRequest;
+import io.kerf.engine.unit.MemoryMetaData;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Parameters;
+import io.kerf.engine.unit.Unit;
 import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

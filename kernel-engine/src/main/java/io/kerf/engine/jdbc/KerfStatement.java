@@ -1,9 +1,9 @@
 package io.kerf.engine.jdbc;
 
-import io.kerf.engine.execute.KeyRequest;
-import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Yield;
 import io.kerf.engine.result.Errors;
+import io.kerf.engine.unit.KeyRequest;
+import io.kerf.engine.unit.Outcome;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;

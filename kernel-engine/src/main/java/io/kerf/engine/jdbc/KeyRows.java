@@ -2,8 +2,8 @@ package io.kerf.engine.jdbc;
 
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
-import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.MemoryRows;
+import io.kerf.engine.unit.MemoryMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

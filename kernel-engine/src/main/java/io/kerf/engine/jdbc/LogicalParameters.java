@@ -1,8 +1,8 @@
 package io.kerf.engine.jdbc;
 
-import io.kerf.engine.execute.Unit;
 import io.kerf.engine.result.Errors;
 import io.kerf.engine.result.Unwrappable;
+import io.kerf.engine.unit.Unit;
 import java.sql.ParameterMetaData;
 import java.sql.SQLException;
 import java.util.Objects;

@@ -1,9 +1,9 @@
 package io.kerf.engine.jdbc;
 
 import io.kerf.api.run.Operand;
-import io.kerf.engine.execute.Parameters;
-import io.kerf.engine.execute.Parameters.Setter;
 import io.kerf.engine.result.Snapshots;
+import io.kerf.engine.unit.Parameters;
+import io.kerf.engine.unit.Parameters.Setter;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.Reader;

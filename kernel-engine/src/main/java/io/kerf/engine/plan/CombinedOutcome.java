@@ -1,8 +1,8 @@
 package io.kerf.engine.plan;
 
 import io.kerf.api.merge.Rows;
-import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.result.Errors;
+import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;

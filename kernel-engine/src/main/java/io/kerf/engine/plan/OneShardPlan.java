@@ -1,10 +1,10 @@
 package io.kerf.engine.plan;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.execute.Unit;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.List;
 

@@ -2,11 +2,11 @@ package io.kerf.engine.plan;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
-import io.kerf.engine.execute.BatchEntry;
 import io.kerf.engine.execute.Call;
-import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.execute.Parameters;
-import io.kerf.engine.execute.Unit;
+import io.kerf.engine.unit.BatchEntry;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Parameters;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;

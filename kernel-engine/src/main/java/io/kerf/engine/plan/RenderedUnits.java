@@ -1,6 +1,6 @@
 package io.kerf.engine.plan;
 
-import io.kerf.engine.execute.Unit;
+import io.kerf.engine.unit.Unit;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;

@@ -1,8 +1,8 @@
 package io.kerf.engine.plan;
 
-import io.kerf.engine.execute.Unit;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.route.Selection;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

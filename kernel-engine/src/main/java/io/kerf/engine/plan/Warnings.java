@@ -1,6 +1,6 @@
 package io.kerf.engine.plan;
 
-import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;

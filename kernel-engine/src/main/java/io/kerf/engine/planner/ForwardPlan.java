@@ -1,14 +1,14 @@
 package io.kerf.engine.planner;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.engine.execute.BatchEntry;
 import io.kerf.engine.execute.Call;
-import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Read;
 import io.kerf.engine.execute.ResultSize;
-import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.unit.BatchEntry;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Unit;
 import io.kerf.engine.write.LastValues;
 import java.sql.SQLException;
 import java.util.List;

@@ -1,12 +1,12 @@
 package io.kerf.engine.planner;
 
 import io.kerf.api.merge.Cell;
-import io.kerf.engine.execute.MemoryMetaData;
 import io.kerf.engine.execute.MemoryRows;
-import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.unit.MemoryMetaData;
+import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;

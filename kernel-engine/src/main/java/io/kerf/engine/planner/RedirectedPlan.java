@@ -2,15 +2,15 @@ package io.kerf.engine.planner;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.route.Redirect;
-import io.kerf.engine.execute.BatchEntry;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Detour;
-import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.PlanWrapper;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.source.Sources;
+import io.kerf.engine.unit.BatchEntry;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.kerf.engine.session;
 
 import io.kerf.engine.execute.Call;
-import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.execute.Parameters;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Parameters;
 import io.kerf.engine.write.Stock;
 import java.sql.SQLException;
 import java.util.HashSet;

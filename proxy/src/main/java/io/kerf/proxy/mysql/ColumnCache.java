@@ -1,8 +1,8 @@
 package io.kerf.proxy.mysql;
 
-import io.kerf.engine.execute.Origins;
 import io.kerf.engine.logical.LogicalNames;
 import io.kerf.engine.session.Engine;
+import io.kerf.engine.unit.Origins;
 import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.Capability;
 import io.kerf.proxy.mysql.packet.Column;

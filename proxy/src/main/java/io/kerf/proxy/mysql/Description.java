@@ -2,12 +2,12 @@ package io.kerf.proxy.mysql;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
-import io.kerf.engine.execute.MemoryMetaData;
-import io.kerf.engine.execute.Parameters;
-import io.kerf.engine.execute.Unit;
 import io.kerf.engine.lex.Command;
 import io.kerf.engine.session.Prepared;
 import io.kerf.engine.session.Session;
+import io.kerf.engine.unit.MemoryMetaData;
+import io.kerf.engine.unit.Parameters;
+import io.kerf.engine.unit.Unit;
 import io.kerf.proxy.mysql.driver.OnServer;
 import io.kerf.proxy.mysql.text.Verb;
 import java.sql.PreparedStatement;

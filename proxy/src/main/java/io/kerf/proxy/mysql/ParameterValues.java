@@ -1,6 +1,6 @@
 package io.kerf.proxy.mysql;
 
-import io.kerf.engine.execute.Parameters;
+import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.mysql.driver.OnServer;
 import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.FieldType;

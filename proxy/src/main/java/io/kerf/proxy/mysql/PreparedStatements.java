@@ -1,9 +1,9 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.api.error.KerfException;
-import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.session.Prepared;
+import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.Payload;
 import io.kerf.proxy.mysql.text.BinaryLiterals;

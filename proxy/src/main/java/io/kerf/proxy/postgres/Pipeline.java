@@ -1,7 +1,7 @@
 package io.kerf.proxy.postgres;
 
-import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.source.Failures;
+import io.kerf.engine.unit.Outcome;
 import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.client.Portal;
 import io.kerf.proxy.postgres.sql.Request;

@@ -1,9 +1,9 @@
 package io.kerf.engine.plan.control;
 
-import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.lex.Command;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 
 /** A statement of administration, which the session carries out. */

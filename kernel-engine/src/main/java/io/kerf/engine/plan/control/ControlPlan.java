@@ -3,10 +3,10 @@ package io.kerf.engine.plan.control;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Control;
 import io.kerf.engine.execute.Detour;
-import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.source.Source;
+import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package io.kerf.engine.plan.control;
 
-import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 
 /** PostgreSQL's DISCARD ALL, which is about the client's session, wherever that is kept. */

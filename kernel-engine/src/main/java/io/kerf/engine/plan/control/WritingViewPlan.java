@@ -2,10 +2,10 @@ package io.kerf.engine.plan.control;
 
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.PlanWrapper;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 
 /** A query of a view that calls a function which may write. The binder tells that only where it has read the metadata. */

@@ -1,10 +1,10 @@
 package io.kerf.engine.plan.query;
 
-import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.route.Selection;
 import io.kerf.engine.source.Source;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -2,9 +2,9 @@ package io.kerf.engine.plan.restate;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
-import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 
 /** Stands for a way of running that a statement cannot have, which only some of its runs need. */

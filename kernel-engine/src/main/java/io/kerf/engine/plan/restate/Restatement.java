@@ -1,14 +1,14 @@
 package io.kerf.engine.plan.restate;
 
 import io.kerf.api.sql.Span;
-import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.execute.Unit;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.List;
 

@@ -1,9 +1,9 @@
 package io.kerf.engine.plan.write;
 
-import io.kerf.engine.execute.Outcome;
 import io.kerf.engine.execute.Step;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.unit.Outcome;
 import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package io.kerf.proxy.postgres.client;
 
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Call;
-import io.kerf.engine.execute.Outcome;
+import io.kerf.engine.unit.Outcome;
 import io.kerf.proxy.postgres.type.BinaryForms;
 import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.type.RowCells;

@@ -1,6 +1,6 @@
 package io.kerf.proxy.postgres.client;
 
-import io.kerf.engine.execute.Parameters;
+import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.wire.Formats;
 import org.jspecify.annotations.Nullable;

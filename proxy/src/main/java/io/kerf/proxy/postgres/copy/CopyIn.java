@@ -1,9 +1,9 @@
 package io.kerf.proxy.postgres.copy;
 
 import io.kerf.engine.execute.Call;
-import io.kerf.engine.execute.Outcome;
-import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.source.Failures;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.type.Argument;
 import io.kerf.proxy.postgres.wire.Column;

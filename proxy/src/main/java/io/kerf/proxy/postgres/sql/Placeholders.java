@@ -1,9 +1,9 @@
 package io.kerf.proxy.postgres.sql;
 
-import io.kerf.engine.execute.Numbering;
-import io.kerf.engine.execute.Parameters;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.unit.Numbering;
+import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.postgres.type.Argument;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.SQLException;

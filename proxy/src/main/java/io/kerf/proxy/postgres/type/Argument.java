@@ -1,6 +1,6 @@
 package io.kerf.proxy.postgres.type;
 
-import io.kerf.engine.execute.Parameters;
+import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.postgres.wire.Encoding;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.nio.ByteBuffer;

@@ -1,8 +1,8 @@
 package io.kerf.proxy.postgres.type;
 
 import io.kerf.api.merge.Cell;
-import io.kerf.engine.execute.Origins;
-import io.kerf.engine.execute.Unit;
+import io.kerf.engine.unit.Origins;
+import io.kerf.engine.unit.Unit;
 import io.kerf.proxy.postgres.wire.Column;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;

@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.unit;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
@@ -68,7 +68,7 @@ public final class Parameters {
         return way;
     }
 
-    StatementCache.@Nullable Way way(@Nullable KeyRequest keys) {
+    public StatementCache.@Nullable Way way(@Nullable KeyRequest keys) {
         return way != null ? way : keys;
     }
 
@@ -169,7 +169,7 @@ public final class Parameters {
     }
 
     /** Whether a value may take much memory. */
-    boolean anyLarge() {
+    public boolean anyLarge() {
         for (Object value : values) {
             boolean large = value instanceof String text
                     ? text.length() > LARGE

@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.unit;
 
 import io.kerf.engine.source.StatementCache;
 import java.sql.Connection;
@@ -21,7 +21,7 @@ public record KeyRequest(List<String> names, List<Integer> positions) implements
                 : connection.prepareStatement(sql, columns());
     }
 
-    boolean execute(Statement statement, String sql) throws SQLException {
+    public boolean execute(Statement statement, String sql) throws SQLException {
         if (!names.isEmpty()) {
             return statement.execute(sql, names.toArray(String[]::new));
         }

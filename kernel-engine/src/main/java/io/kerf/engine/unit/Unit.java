@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.unit;
 
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.source.Source;

@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.unit;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
@@ -8,7 +8,7 @@ import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Describes the columns of {@link MemoryRows}. */
+/** Describes the columns of rows that Kerf holds in memory. */
 public record MemoryMetaData(List<Column> columns) implements ResultSetMetaData {
 
     /** One column; {@code type} is a constant of {@link Types}. */

@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.unit;
 
 import io.kerf.api.merge.Cell;
 import java.sql.ResultSet;
@@ -47,7 +47,7 @@ public interface Tap {
         return statement.getWarnings();
     }
 
-    /** As {@link Call#wantsUnroundedFloats}. */
+    /** As {@link io.kerf.api.run.Execution#wantsUnroundedFloats}. */
     default boolean wantsUnroundedFloats() {
         return false;
     }
