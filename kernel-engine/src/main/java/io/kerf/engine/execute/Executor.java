@@ -11,6 +11,7 @@ import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.transaction.Transaction;
+import io.kerf.engine.transaction.TransactionClock;
 import io.kerf.engine.unit.BatchEntry;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
@@ -380,15 +381,29 @@ public final class Executor extends ClientControl {
             }
             // The caller may have it from before a RELOAD.
             Source current = source == remote ? source : executors.sources.get(source.name());
-            Lease lease = joins ? client.lease(current, Effect.READ) : client.leaseAside(current);
-            try {
-                return work.apply(lease.connection());
-            } catch (SQLException e) {
-                throw e instanceof KerfException ? e : client.failedLater(lease, e);
-            } finally {
-                borrower.drop(lease);
-            }
+            return lend(joins ? client.lease(current, Effect.READ) : client.leaseAside(current), work);
         });
+    }
+
+    /** As {@link #withConnection}, but the database joins the transaction if there is one. */
+    public <T> T within(Source database, Catalog.Work<T> work) throws SQLException {
+        return locked(() ->
+                lend(client.inTransaction() ? client.lease(database, Effect.READ) : client.leaseAside(database), work));
+    }
+
+    private <T> T lend(Lease lease, Catalog.Work<T> work) throws SQLException {
+        try {
+            return work.apply(lease.connection());
+        } catch (SQLException e) {
+            throw e instanceof KerfException ? e : client.failedLater(lease, e);
+        } finally {
+            borrower.drop(lease);
+        }
+    }
+
+    /** As {@link Transaction#clock}; null outside a transaction. */
+    public @Nullable TransactionClock clock(Source offered) throws SQLException {
+        return client.inTransaction() ? locked(() -> client.transaction().clock(offered)) : null;
     }
 
     public OwnWork ownWork() {

@@ -1,95 +1,161 @@
 package io.kerf.engine.plan;
 
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.run.Operand;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
-import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.source.Source;
-import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
-import java.util.stream.Collectors;
+import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Gives NOW() and its kin one value on all shards of a run: it is read once from a database and written into the SQL. */
+/** Writes the time of a run, which {@link Now} reads, in the place of NOW() and its kin. */
 public final class Clock {
-    private static final String NOW = "CAST(now() AS VARCHAR)";
-
-    private final String query;
-    private final Source source;
-
-    private Clock(String query, Source source) {
-        this.query = query;
-        this.source = source;
+    /** Spells out the column defaults that read the clock. */
+    @FunctionalInterface
+    public interface Defaults {
+        void spell(EditSet edits, Clock clock) throws SQLException;
     }
 
-    /** Replaces each call that {@link #typeOf} knows. */
-    static void pin(Bound bound, EditSet edits, Source source) throws SQLException {
+    private static final String OF_STATEMENT = "STATEMENT_TIMESTAMP";
+
+    private final Bound bound;
+    private final Source source;
+    private final boolean binds;
+    /** Each row of a long INSERT may have a call, and they share a slot. */
+    private final Map<String, Operand> operands = new HashMap<>();
+
+    /** With {@code binds} the time is a parameter of a prepared statement, whose text then stays the same. */
+    Clock(Bound bound, Source source, boolean binds) {
+        this.bound = bound;
+        this.source = source;
+        // A database does not see that two parameters are equal, as it must to group or to sort distinct rows.
+        this.binds = binds
+                && bound.lexed().prepared()
+                && bound.all(Select.class).stream()
+                        .noneMatch(select -> select.groupBy() != null
+                                || select.distinct()
+                                || !select.distinctOn().isEmpty());
+    }
+
+    /** The calls to replace. On one shard, PostgreSQL's time of the statement needs no help. */
+    static List<Expr.Call> calls(Bound bound, boolean several) throws SQLException {
         List<Expr.Call> calls = new ArrayList<>();
         for (Expr.Call call : bound.all(Expr.Call.class)) {
-            if (bound.function(call).dependence() == FunctionTraits.Dependence.CLOCK && typeOf(call, bound) != null) {
+            if (isRead(call, bound) && (several || !call.function().equals(OF_STATEMENT))) {
                 calls.add(call);
             }
         }
-        String text = bound.dialect() == Dialect.MYSQL ? "CHAR" : "VARCHAR";
-        // Each row of a long INSERT may have a call, and a select list is short.
-        List<String> spellings =
-                calls.stream().map(call -> bound.text(call.span())).distinct().toList();
-        Clock clock = new Clock(
-                spellings.stream()
-                        .map(call -> "CAST(" + call + " AS " + text + ")")
-                        .collect(Collectors.joining(
-                                ", ", "SELECT ", bound.dialect() == Dialect.POSTGRESQL ? ", " + NOW : "")),
-                source);
-        boolean labels = bound.dialect() == Dialect.POSTGRESQL
-                && bound.all(Select.Item.class).stream()
-                        .anyMatch(item -> item.alias() == null
-                                && calls.stream().anyMatch(call -> item.span().contains(call.span())));
+        return calls;
+    }
+
+    /** Whether a call gives the time, and does nothing else. */
+    public static boolean isRead(Expr.Call call, Bound bound) throws SQLException {
+        return isPlain(call)
+                && type(call.function(), "", bound.dialect()) != null
+                && !(call.function().equals("UNIX_TIMESTAMP")
+                        && !call.arguments().isEmpty())
+                && bound.function(call).dependence() == FunctionTraits.Dependence.CLOCK;
+    }
+
+    private static boolean isPlain(Expr.Call call) {
+        return call.arguments().size() <= 1 && call.arguments().stream().allMatch(Expr.Literal.class::isInstance);
+    }
+
+    void pin(List<Expr.Call> calls, EditSet edits) {
+        List<Select.Item> unnamed = bound.all(Select.Item.class).stream()
+                .filter(item -> item.alias() == null
+                        && calls.stream().anyMatch(call -> item.span().contains(call.span())))
+                .toList();
         for (Expr.Call call : calls) {
-            int index = spellings.indexOf(bound.text(call.span()));
-            SqlText value = SqlText.of("CAST(")
-                    .value(new Template.Inline(run -> clock.read((Run) run).get(index)))
-                    .text(" AS " + typeOf(call, bound) + ")");
-            // PostgreSQL labels a column after its function, or after the column of a subquery.
-            edits.replace(
-                    call.span(),
-                    labels
-                            ? SqlText.of("(SELECT ")
-                                    .append(value)
-                                    .text(" AS "
-                                            + Dialect.POSTGRESQL.quote(
-                                                    call.name().last().name().toLowerCase(Locale.ROOT))
-                                            + ")")
-                            : value);
+            String digits = call.arguments().isEmpty()
+                    ? ""
+                    : bound.text(call.arguments().get(0).span());
+            SqlText value = value(call.function(), digits);
+            if (bound.dialect() == Dialect.POSTGRESQL && !unnamed.isEmpty()) {
+                // PostgreSQL labels a column after its function, or after the column of a subquery.
+                String label = call.name().last().name().toLowerCase(Locale.ROOT);
+                value = SqlText.of("(SELECT ").append(value).text(" AS " + Dialect.POSTGRESQL.quote(label) + ")");
+            }
+            edits.replace(call.span(), value);
+            for (Select.Item item : bound.dialect() == Dialect.H2 ? unnamed : List.<Select.Item>of()) {
+                if (item.span().equals(call.span())) {
+                    edits.append(item.span(), SqlText.of(" AS " + Dialect.H2.quote(h2Label(call, digits))));
+                }
+            }
         }
     }
 
-    /** PostgreSQL's now() for stored code. Call it once the statement's own SQL is rendered. */
-    public static String now(Run run, Source source) throws SQLException {
-        List<String> readings = new Clock("SELECT " + NOW, source).read(run);
-        return readings.get(readings.size() - 1);
+    private static String h2Label(Expr.Call call, String digits) {
+        return switch (call.function()) {
+                    case "NOW" -> "LOCALTIMESTAMP";
+                    case "CURDATE" -> "CURRENT_DATE";
+                    case "CURTIME" -> "LOCALTIME";
+                    default -> call.function();
+                }
+                + (digits.isEmpty() ? "" : "(" + digits + ")");
     }
 
-    /** The type of a call that reads the clock; null if it does more than that. */
-    public static @Nullable String typeOf(Expr.Call call, Bound bound) {
-        if (call.arguments().size() > 1 || !call.arguments().stream().allMatch(Expr.Literal.class::isInstance)) {
-            return null;
-        }
-        String digits = call.arguments().isEmpty()
-                ? ""
-                : "(" + bound.text(call.arguments().get(0).span()) + ")";
+    /** What stands for a call that {@link #isRead}. {@code digits} is its argument, or empty. */
+    public SqlText value(String function, String digits) {
+        SqlText cast = SqlText.of("CAST(");
+        String as = " AS " + type(function, digits, bound.dialect()) + ")";
+        Source asked = source;
         if (bound.dialect() == Dialect.MYSQL) {
-            return switch (call.function()) {
+            int places = digits.matches("\\d") ? Math.min(Integer.parseInt(digits), 6) : 0;
+            return cast.value(operand(
+                            function + places,
+                            () -> run -> Now.ofMySql((Run) run, asked).text(function, places)))
+                    .text(as);
+        }
+        boolean ofStatement = function.equals(OF_STATEMENT);
+        boolean typed = binds;
+        Operand instant = operand(ofStatement ? function : "", () -> run -> {
+            OffsetDateTime time = ofStatement ? Now.ofStatement((Run) run, asked) : Now.ofTransaction((Run) run, asked);
+            // PostgreSQL would parse a parameter that is a text anew for each row.
+            return typed ? time : text(time);
+        });
+        // The database takes the instant to the session's time zone, which may have changed since it was read.
+        return cast.text("CAST(")
+                .value(instant)
+                .text(bound.dialect() == Dialect.H2 ? " AS TIMESTAMP(9) WITH TIME ZONE)" : " AS TIMESTAMPTZ)")
+                .text(as);
+    }
+
+    private Operand operand(String key, Supplier<Operand> made) {
+        return operands.computeIfAbsent(key, absent -> binds ? made.get() : new Template.Inline(made.get()));
+    }
+
+    private static String text(OffsetDateTime time) {
+        return DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(time);
+    }
+
+    /** PostgreSQL's now() for stored code. */
+    public static String now(Run run, Source source) throws SQLException {
+        return text(Now.ofTransaction(run, source));
+    }
+
+    /** Whether a call that depends on the clock can be given one value on all shards. */
+    public static boolean canPin(Expr.Call call, Bound bound) {
+        return isPlain(call) && type(call.function(), "", bound.dialect()) != null;
+    }
+
+    private static @Nullable String type(String function, String argument, Dialect dialect) {
+        String digits = argument.isEmpty() ? "" : "(" + argument + ")";
+        if (dialect == Dialect.MYSQL) {
+            return switch (function) {
                 case "NOW", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP", "UTC_TIMESTAMP" -> "DATETIME" + digits;
                 case "CURDATE", "CURRENT_DATE", "UTC_DATE" -> "DATE";
                 case "CURTIME", "CURRENT_TIME", "UTC_TIME" -> "TIME" + digits;
@@ -97,35 +163,14 @@ public final class Clock {
                 default -> null;
             };
         }
-        boolean h2 = bound.dialect() == Dialect.H2;
-        return switch (call.function()) {
-            case "NOW" -> h2 ? "TIMESTAMP" + digits : "TIMESTAMP WITH TIME ZONE";
-            case "CURRENT_TIMESTAMP", "TRANSACTION_TIMESTAMP", "STATEMENT_TIMESTAMP" ->
-                "TIMESTAMP" + digits + " WITH TIME ZONE";
+        return switch (function) {
+            case "NOW" -> dialect == Dialect.H2 ? "TIMESTAMP" + digits : "TIMESTAMP WITH TIME ZONE";
+            case "CURRENT_TIMESTAMP", "TRANSACTION_TIMESTAMP", OF_STATEMENT -> "TIMESTAMP" + digits + " WITH TIME ZONE";
             case "LOCALTIMESTAMP" -> "TIMESTAMP" + digits;
             case "CURRENT_DATE", "CURDATE" -> "DATE";
             case "CURRENT_TIME" -> "TIME" + digits + " WITH TIME ZONE";
             case "LOCALTIME", "CURTIME" -> "TIME" + digits;
             default -> null;
         };
-    }
-
-    private List<String> read(Run run) throws SQLException {
-        List<String> readings = run.clock();
-        if (readings == null) {
-            Source asked = run.shards().isEmpty() ? source : run.shards().get(0).source();
-            readings = run.executor().withConnection(run.call().route(asked), this::read);
-            run.clock(readings);
-        }
-        return readings;
-    }
-
-    private List<String> read(Connection connection) throws SQLException {
-        try (Statement statement = connection.createStatement();
-                ResultSet row = statement.executeQuery(query)) {
-            return MemoryRows.copyOf(row).all().get(0).stream()
-                    .map(cell -> Objects.requireNonNull(cell.text()))
-                    .toList();
-        }
     }
 }

@@ -2,6 +2,7 @@ package io.kerf.engine.plan;
 
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
@@ -29,6 +30,7 @@ public final class Draft {
     private @Nullable EditSet spreadEdits;
     private @Nullable EditSet logicalEdits;
     private @Nullable Calls calls;
+    private Clock.@Nullable Defaults clockDefaults;
     private int templates;
 
     /** {@code span} is the text that goes to the databases. */
@@ -45,6 +47,11 @@ public final class Draft {
     public Draft calling(@Nullable Calls routines) {
         calls = routines;
         return this;
+    }
+
+    /** Takes the defaults that read the clock, before any SQL is asked for. */
+    public void clockDefaults(Clock.@Nullable Defaults defaults) {
+        clockDefaults = defaults;
     }
 
     /** Whether the shards of a write cannot run its routines, so that a query has to. */
@@ -72,17 +79,35 @@ public final class Draft {
     /** The edits for a run on several shards, which must agree on the time. Make all other edits first. */
     public EditSet spreadEdits() throws SQLException {
         if (spreadEdits == null) {
-            spreadEdits = edits.fork();
-            spreadEdits.unwrapComments();
-            // It bounds the work of one server's plan, and would cut each shard's rows short by itself.
-            for (Query query : bound.all(Query.class)) {
-                if (query.examined() != null) {
-                    spreadEdits.replace(query.examined(), SqlText.EMPTY);
-                }
-            }
-            Clock.pin(bound, spreadEdits, defaultSource);
+            spreadEdits = spread(false);
         }
         return spreadEdits;
+    }
+
+    /** As {@link #spreadEdits}, for SQL that is never mixed with that of other edits, and so may have parameters of its own. */
+    public EditSet wholeSpreadEdits() throws SQLException {
+        return spread(true);
+    }
+
+    private EditSet spread(boolean binds) throws SQLException {
+        EditSet spread = edits.fork();
+        spread.unwrapComments();
+        // It bounds the work of one server's plan, and would cut each shard's rows short by itself.
+        for (Query query : bound.all(Query.class)) {
+            if (query.examined() != null) {
+                spread.replace(query.examined(), SqlText.EMPTY);
+            }
+        }
+        return timed(spread, Clock.calls(bound, true), binds);
+    }
+
+    private EditSet timed(EditSet fork, List<Expr.Call> reads, boolean binds) throws SQLException {
+        Clock clock = new Clock(bound, defaultSource, binds);
+        clock.pin(reads, fork);
+        if (clockDefaults != null) {
+            clockDefaults.spell(fork, clock);
+        }
+        return fork;
     }
 
     /** The edits for pieces of another statement on the logical tables, which is planned by itself. */
@@ -90,18 +115,25 @@ public final class Draft {
         if (logicalEdits == null) {
             logicalEdits = edits.unedited();
             logicalEdits.unwrapComments();
-            Clock.pin(bound, logicalEdits, defaultSource);
+            new Clock(bound, defaultSource, false).pin(Clock.calls(bound, true), logicalEdits);
         }
         return logicalEdits;
     }
 
     /** The statement for a run on one shard. */
-    public ShardSql whole() {
-        return sql(edits.compile(span));
+    public ShardSql whole() throws SQLException {
+        Template asWritten = edits.compile(span);
+        // Any other statement may store a call for later.
+        boolean runs = !sources.isDirect() && (bound.syntax() instanceof Query || bound.syntax() instanceof Dml);
+        List<Expr.Call> reads = runs ? Clock.calls(bound, false) : List.of();
+        ShardSql timed = !runs || (reads.isEmpty() && clockDefaults == null)
+                ? null
+                : sql(timed(edits.fork(), reads, true).compile(span));
+        return new ShardSql(templates++, asWritten, timed);
     }
 
     public ShardSql sql(Template template) {
-        return new ShardSql(templates++, template);
+        return new ShardSql(templates++, template, null);
     }
 
     public Sources sources() {

@@ -47,8 +47,7 @@ public final class Hazards {
             String reason =
                     switch (bound.function(call).dependence()) {
                         case NONE -> null;
-                        case CLOCK ->
-                            Clock.typeOf(call, bound) == null ? "would read another clock on each shard" : null;
+                        case CLOCK -> Clock.canPin(call, bound) ? null : "would read another clock on each shard";
                         case RANDOM ->
                             nested.contains(call)
                                             || (call.function().equals("RAND")

@@ -41,9 +41,8 @@ public final class Run implements Execution, Cell.Reader {
     private final @Nullable RenderedUnits rendered;
     private List<Selection.Shard> shards = List.of();
     private @Nullable List<Outcome> opened;
-    private @Nullable List<String> clock;
+    private @Nullable Now now;
     private Freshness freshness = Freshness.NONE;
-    private @Nullable String timestamp;
     private @Nullable Map<Object, Object> notes;
     private boolean derived;
     private int depth;
@@ -164,22 +163,11 @@ public final class Run implements Execution, Cell.Reader {
         return opened;
     }
 
-    @Nullable
-    List<String> clock() {
-        return clock;
-    }
-
-    void clock(List<String> readings) {
-        clock = readings;
-    }
-
-    /** The time that MySQL's copies of a table are told. */
-    public @Nullable String timestamp() {
-        return timestamp;
-    }
-
-    public void timestamp(String epoch) {
-        timestamp = epoch;
+    Now now() {
+        if (now == null) {
+            now = new Now(stock);
+        }
+        return now;
     }
 
     public Statements statements() {
@@ -192,12 +180,23 @@ public final class Run implements Execution, Cell.Reader {
 
     /** A new run for the same call. */
     public Run fresh(@Nullable RenderedUnits kept) {
-        return new Run(call, kept, statements, stock);
+        return next(kept, stock);
+    }
+
+    /** A run of a statement that takes the place of this one. */
+    public Run restated() {
+        return next(null, Stock.NONE);
+    }
+
+    private Run next(@Nullable RenderedUnits kept, Stock own) {
+        Run next = new Run(call, kept, statements, own);
+        next.now = now();
+        return next;
     }
 
     /** A run of a statement that this one has put together. */
     public Run derived() {
-        Run inner = new Run(call, null, statements, Stock.NONE);
+        Run inner = restated();
         inner.derived = true;
         return inner;
     }

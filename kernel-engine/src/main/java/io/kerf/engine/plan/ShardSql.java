@@ -15,8 +15,11 @@ public final class ShardSql {
 
     private final int id;
     private final Template template;
+    /** The same with the time given, for a database whose own is not the run's. Null if it reads no clock. */
+    private final @Nullable ShardSql timed;
 
-    ShardSql(int id, Template template) {
+    ShardSql(int id, Template template, @Nullable ShardSql timed) {
+        this.timed = timed;
         this.id = id;
         this.template = template;
     }
@@ -24,10 +27,16 @@ public final class ShardSql {
     /** See {@link Template#withParameters}. A plain statement's run keeps no rendered units, so the id may be the same. */
     public @Nullable ShardSql withParameters(List<Integer> literals) {
         Template lifted = template.withParameters(literals);
-        return lifted == null ? null : new ShardSql(id, lifted);
+        return lifted == null ? null : new ShardSql(id, lifted, null);
     }
 
     public Unit unit(Selection.Shard shard, Run run) throws SQLException {
+        if (timed != null && !Now.isOwn(run, run.call().route(shard.source()))) {
+            if (run.shards().isEmpty()) {
+                run.shards(List.of(shard));
+            }
+            return timed.unit(shard, run);
+        }
         evaluate(run);
         return redirected(rendered(shard, run), run);
     }

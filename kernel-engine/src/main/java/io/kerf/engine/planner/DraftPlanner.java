@@ -74,6 +74,7 @@ final class DraftPlanner {
             refuseSpreadWrites(bound, "SELECT INTO");
             return new OneShardPlan(draft.routing(List.of()), draft.whole(), Effect.DDL, "SELECT INTO", true, true);
         }
+        writes.findClockDefaults(draft);
         if (bound instanceof Bound.OfQuery query) {
             return new QueryPlan(draft, query, mergers);
         }

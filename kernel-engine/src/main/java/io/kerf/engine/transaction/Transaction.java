@@ -31,6 +31,7 @@ public final class Transaction {
     private final Savepoints savepoints;
 
     private Characteristics characteristics;
+    private @Nullable TransactionClock clock;
     private boolean bestEffort;
     private @Nullable String id;
     /** In MySQL, the branch that the ids of the others name, and its ledger. */
@@ -77,6 +78,14 @@ public final class Transaction {
     /** The first source that joined; null if none has. */
     public @Nullable Source firstSource() {
         return branches.isEmpty() ? null : branches.get(0).source();
+    }
+
+    /** Its source is the first that joined, or if none has, the first that is offered here. */
+    public TransactionClock clock(Source offered) {
+        if (clock == null) {
+            clock = new TransactionClock(Objects.requireNonNullElse(firstSource(), offered));
+        }
+        return clock;
     }
 
     public boolean hasJoined(Source source) {
@@ -330,6 +339,7 @@ public final class Transaction {
     /** Makes it {@link #isUntouched untouched} again, after its first statement, a read, has failed. */
     public void restart() {
         leaveBranches();
+        clock = null;
         id = null;
         named = null;
         namedLedger = null;

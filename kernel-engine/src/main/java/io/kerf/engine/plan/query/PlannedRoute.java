@@ -112,7 +112,7 @@ final class PlannedRoute implements Route {
     public boolean isPortable(Expr.Call call) throws SQLException {
         FunctionTraits.Dependence dependence = draft.bound().function(call).dependence();
         return dependence == FunctionTraits.Dependence.NONE
-                || (dependence == FunctionTraits.Dependence.CLOCK && Clock.typeOf(call, draft.bound()) != null);
+                || (dependence == FunctionTraits.Dependence.CLOCK && Clock.canPin(call, draft.bound()));
     }
 
     @Override

@@ -12,7 +12,6 @@ import io.kerf.engine.source.Source;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.engine.unit.Unit;
-import io.kerf.engine.write.Stock;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -91,7 +90,7 @@ public final class Phrase {
 
     /** As {@link #planned}, for what may take steps of its own. */
     public <T> T restated(Use<T> use) throws SQLException {
-        return planned(new Run(run.call(), null, run.statements(), Stock.NONE), use);
+        return planned(run.restated(), use);
     }
 
     /** The rows of a query whose values are numbers or texts. */

@@ -60,11 +60,11 @@ final class CopiesPlan implements Plan {
         this.byKey = byKey;
         copies = Objects.requireNonNull(draft.routing(List.of()).copies(table));
         whole = draft.whole();
-        spread = draft.sql(draft.spreadEdits().compile(draft.span()));
+        spread = draft.sql(draft.wholeSpreadEdits().compile(draft.span()));
         mysql = draft.bound().dialect() == Dialect.MYSQL;
         inserts = dml instanceof Dml.Insert;
         onlyInserts = dml instanceof Dml.Insert insert && !InsertedRows.meetsRows(insert);
-        timestamps = mysql && !Clauses.assignments(dml).isEmpty() ? Timestamps.of(draft, table, List.of()) : null;
+        timestamps = Timestamps.ofShards(draft, dml);
     }
 
     /** Why the copies could come to differ if each got the statement; null if they cannot. */
@@ -99,11 +99,7 @@ final class CopiesPlan implements Plan {
         if (generated != null) {
             generated.fill(run, use);
         }
-        List<Unit> units = spread.units(copies, run);
-        for (int i = 0; timestamps != null && i < units.size(); i++) {
-            units.set(i, timestamps.pin(units.get(i), run));
-        }
-        return units;
+        return Timestamps.pinAll(timestamps, spread.units(copies, run), run);
     }
 
     /** Whether no other writer can add to the rows that a statement has found. */

@@ -11,7 +11,6 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
-import io.kerf.api.sql.QueryBody;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
@@ -95,9 +94,7 @@ final class InsertPlan implements Plan {
         }
         whole = draft.whole();
         boolean several = keyed != null && rows.size() > 1;
-        split = several
-                ? new SplitInsert(draft, (QueryBody.Values) Objects.requireNonNull(insert.source()), whole)
-                : null;
+        split = several ? new SplitInsert(draft, insert, whole) : null;
         hazard = several ? Hazards.ofSpreading(bound) : null;
         conflicts = keyed == null ? null : Conflicts.of(draft, insert, table, defaults);
         List<UniqueColumn> uniqueColumns = defaults.uniqueColumns(bound, table);

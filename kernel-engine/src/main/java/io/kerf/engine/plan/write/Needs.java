@@ -43,7 +43,7 @@ record Needs(List<Expr.Column> columns, boolean queries, boolean random, boolean
                 draws |= Hazards.drawsFromSequence(call);
                 oneDatabase |= !unseeded
                         && dependence != FunctionTraits.Dependence.NONE
-                        && !(dependence == FunctionTraits.Dependence.CLOCK && Clock.typeOf(call, bound) != null);
+                        && !(dependence == FunctionTraits.Dependence.CLOCK && Clock.canPin(call, bound));
             }
         }
         return new Needs(columns, queries, random, draws, oneDatabase || draws);

@@ -1,5 +1,6 @@
 package io.kerf.engine.plan.write;
 
+import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.execute.Call;
@@ -15,7 +16,9 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Puts an INSERT together for each shard, from that shard's rows with their own parameters. */
 final class SplitInsert {
@@ -28,9 +31,12 @@ final class SplitInsert {
     private final List<Template> rows = new ArrayList<>();
     private final Template tail;
     private final ShardSql whole;
+    private final @Nullable Timestamps timestamps;
 
-    SplitInsert(Draft draft, QueryBody.Values values, ShardSql whole) throws SQLException {
-        EditSet edits = draft.spreadEdits();
+    SplitInsert(Draft draft, Dml.Insert insert, ShardSql whole) throws SQLException {
+        QueryBody.Values values = (QueryBody.Values) Objects.requireNonNull(insert.source());
+        timestamps = Timestamps.ofShards(draft, insert);
+        EditSet edits = draft.wholeSpreadEdits();
         head = edits.compile(
                 new Span(draft.span().start(), values.rows().get(0).span().start()));
         values.rows().forEach(row -> rows.add(edits.compile(row.span())));
@@ -67,7 +73,7 @@ final class SplitInsert {
         for (int i = 0; i < distinct.size(); i++) {
             units.add(whole.redirected(unit(distinct.get(i), groups.get(i), run.call()), run));
         }
-        return new Parts(units, order);
+        return new Parts(Timestamps.pinAll(timestamps, units, run), order);
     }
 
     private Unit unit(Selection.Shard shard, List<Template> own, Call call) throws SQLException {

@@ -5,13 +5,14 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Dml;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
+import io.kerf.engine.plan.Now;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.source.Source;
-import io.kerf.engine.source.Sql;
 import io.kerf.engine.unit.Unit;
 import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.Value;
@@ -27,8 +28,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Gives the columns with ON UPDATE CURRENT_TIMESTAMP one value in all copies of a replicated table. */
-record Timestamps(Dialect dialect, boolean mariaDb, List<ColumnSchema> columns, Source first) {
+/** Gives the columns with ON UPDATE CURRENT_TIMESTAMP one value in all copies of a table, and on MySQL in all its shards. */
+record Timestamps(Dialect dialect, boolean mariaDb, List<ColumnSchema> columns, Source first, boolean copies) {
     private static final Pattern VERB =
             Pattern.compile("(?is)(?:\\s|/\\*.*?\\*/|(?:--|#)[^\\n]*+)*+(?:INSERT|UPDATE)\\b");
 
@@ -38,10 +39,11 @@ record Timestamps(Dialect dialect, boolean mariaDb, List<ColumnSchema> columns, 
         List<ColumnSchema> columns = schema.columns().stream()
                 .filter(column -> column.changesOnUpdate() && !assigned.contains(column))
                 .toList();
-        if (!table.replicated() || columns.isEmpty()) {
+        Dialect dialect = draft.bound().dialect();
+        boolean sharded = dialect == Dialect.MYSQL && table.placement().nodes().size() > 1;
+        if (!(table.replicated() || sharded) || columns.isEmpty()) {
             return null;
         }
-        Dialect dialect = draft.bound().dialect();
         if (dialect == Dialect.H2
                 && RowKey.of(dialect, schema)
                         .map(key -> !Collections.disjoint(key.columns(), assigned)
@@ -53,7 +55,8 @@ record Timestamps(Dialect dialect, boolean mariaDb, List<ColumnSchema> columns, 
                 dialect,
                 draft.sources().mariaDb(),
                 columns,
-                draft.sources().get(table.placement().nodes().get(0).source()));
+                draft.sources().get(table.placement().nodes().get(0).source()),
+                table.replicated());
     }
 
     static KerfException refused(Scan table, ColumnSchema column) {
@@ -62,21 +65,41 @@ record Timestamps(Dialect dialect, boolean mariaDb, List<ColumnSchema> columns, 
                 "each copy of the table could get another value. Give the value in the statement");
     }
 
+    /** For a statement that goes to several shards as it is; null if it updates no table with such a column. */
+    static @Nullable Timestamps ofShards(Draft draft, Dml dml) throws SQLException {
+        boolean updates = draft.bound().dialect() == Dialect.MYSQL
+                && !Clauses.assignments(dml).isEmpty();
+        for (Scan table : updates ? draft.bound().scans() : List.<Scan>of()) {
+            Timestamps found = table.written() && table.schema().isPresent() ? of(draft, table, List.of()) : null;
+            if (found != null) {
+                return found;
+            }
+        }
+        return null;
+    }
+
+    static List<Unit> pinAll(@Nullable Timestamps timestamps, List<Unit> units, Run run) throws SQLException {
+        for (int i = 0; timestamps != null && i < units.size(); i++) {
+            units.set(i, timestamps.pin(units.get(i), run));
+        }
+        return units;
+    }
+
     /** MySQL can be told the time of one statement. */
     Unit pin(Unit unit, Run run) throws SQLException {
         if (dialect != Dialect.MYSQL) {
             return unit;
         }
-        String now = run.timestamp();
-        if (now == null) {
-            now = run.withConnection(
-                    first.name(), connection -> Sql.text(connection, "SELECT CAST(@@timestamp AS DECIMAL(20, 6))"));
-            run.timestamp(now);
+        Now.MySql time = Now.ofMySql(run, first);
+        Matcher verb = VERB.matcher(unit.sql());
+        if (!copies && !(mariaDb ? time.settable() : verb.lookingAt())) {
+            return unit;
         }
+        // The server takes it as a double and cuts that off, which the further digit keeps from losing a microsecond.
+        String now = time.epoch() + "3";
         if (mariaDb) {
             return new Unit(unit.source(), "SET STATEMENT timestamp = " + now + " FOR " + unit.sql(), unit.slots());
         }
-        Matcher verb = VERB.matcher(unit.sql());
         if (!verb.lookingAt()) {
             throw KerfException.refused(
                     "WITH before this write",

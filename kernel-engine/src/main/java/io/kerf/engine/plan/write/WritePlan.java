@@ -34,6 +34,7 @@ final class WritePlan implements Plan {
     private final Routing routing;
     private final ShardSql whole;
     private final ShardSql spread;
+    private final @Nullable Timestamps timestamps;
     private final String subject;
     private final boolean divides;
     /** Unless they hold, the statement cannot go to any shard as it is. */
@@ -53,8 +54,10 @@ final class WritePlan implements Plan {
                         .allMatch(scan -> scan.keyed() != null && bound.spine().contains(scan));
         routing = draft.routing(allSharded ? written.subList(0, 1) : List.of());
         whole = draft.whole();
-        spread =
-                routing.alwaysOneShard() ? whole : draft.sql(draft.spreadEdits().compile(draft.span()));
+        spread = routing.alwaysOneShard()
+                ? whole
+                : draft.sql(draft.wholeSpreadEdits().compile(draft.span()));
+        timestamps = routing.alwaysOneShard() ? null : Timestamps.ofShards(draft, dml);
         subject = draft.describe();
         boolean elsewhere = Hazards.drawsForShards(bound) || draft.callsElsewhere();
         guards = elsewhere ? NEVER : KeyChanges.guards(bound, dml);
@@ -80,6 +83,7 @@ final class WritePlan implements Plan {
         this.routing = draft.routing(List.of());
         this.whole = draft.whole();
         this.spread = whole;
+        this.timestamps = null;
         this.subject = draft.describe();
         this.divides = false;
         this.guards = NEVER;
@@ -135,15 +139,19 @@ final class WritePlan implements Plan {
             outcome.close();
             shards = shards.stream().filter(shard -> shard != home).toList();
         }
-        return CombinedOutcome.ofWrite(run.executor().all(spread.units(shards, run), Effect.WRITE, run.call()))
+        return CombinedOutcome.ofWrite(run.executor().all(spreadUnits(shards, run), Effect.WRITE, run.call()))
                 .ofOtherRows();
+    }
+
+    private List<Unit> spreadUnits(List<Selection.Shard> shards, Run run) throws SQLException {
+        return Timestamps.pinAll(timestamps, spread.units(shards, run), run);
     }
 
     private @Nullable List<Unit> units(Run run) throws SQLException {
         Selection selection = select(run);
         if (selection instanceof Selection.Scatter several) {
             run.shards(several.shards());
-            return spread.units(several.shards(), run);
+            return spreadUnits(several.shards(), run);
         }
         return selection instanceof Selection.Shard shard ? List.of(whole.unit(shard, run)) : null;
     }

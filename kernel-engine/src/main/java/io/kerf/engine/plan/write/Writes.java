@@ -73,6 +73,13 @@ public final class Writes {
         }
     }
 
+    /** Call this before a statement that may write is planned. */
+    public void findClockDefaults(Draft draft) throws SQLException {
+        if (!draft.sources().isDirect()) {
+            draft.clockDefaults(ClockDefaults.of(draft.bound(), defaults));
+        }
+    }
+
     /** Whether {@link #inParts} will take a statement apart, whatever else is in it. */
     public boolean computesSequenceName(Bound bound) {
         return SequenceNames.areComputed(bound);
