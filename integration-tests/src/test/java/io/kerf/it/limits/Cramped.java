@@ -3,11 +3,15 @@ package io.kerf.it.limits;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.kerf.api.KerfPlugin;
+import io.kerf.api.Registry;
+import io.kerf.api.config.Settings;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.SqlScript;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Shop;
 import io.kerf.it.support.Twin;
+import io.kerf.plugin.sharding.ShardingPlugin;
 import java.io.Reader;
 import java.lang.management.ManagementFactory;
 import java.sql.Connection;
@@ -15,6 +19,7 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 
 /**
@@ -49,8 +54,37 @@ final class Cramped {
             cramped.retention();
             cramped.files();
         }
-        try (Twin twin = Twin.start(Backend.H2, 1, MANY_NODES)) {
-            twin.execute("CREATE TABLE t (id INT)");
+        manyNodes();
+    }
+
+    private record PlanCounter(AtomicInteger plans) implements KerfPlugin {
+        @Override
+        public String name() {
+            return "plan-counter";
+        }
+
+        @Override
+        public void install(Settings settings, Registry registry) {
+            registry.addChecker(statement -> plans.incrementAndGet());
+        }
+    }
+
+    private static void manyNodes() throws SQLException {
+        AtomicInteger plans = new AtomicInteger();
+        try (Twin twin = Twin.start(Backend.H2, 1, MANY_NODES, new ShardingPlugin(), new PlanCounter(plans))) {
+            twin.execute("CREATE TABLE t (id INT, v INT)");
+            String insert = "INSERT INTO t VALUES (1, 1), (1000, 2), (1025, 3)";
+            assertThat(twin.preview(insert)).hasSize(2);
+            twin.assertSame(insert);
+            twin.assertSame("UPDATE t SET id = 1000, v = 4 WHERE id = 1000");
+            twin.assertSame("SELECT * FROM t");
+            for (int wanted : new int[] {200, 0}) {
+                plans.set(0);
+                for (int i = 0; i < 200; i++) {
+                    twin.assertSame("SELECT v AS a" + i + " FROM t WHERE id = ?", 1000);
+                }
+                assertThat(plans).hasValue(wanted);
+            }
             new Cramped(twin.client()).assertLevelsOff(60, i -> "PREVIEW SELECT id AS a" + i + " FROM t");
         }
     }

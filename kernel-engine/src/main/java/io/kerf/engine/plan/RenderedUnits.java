@@ -17,6 +17,9 @@ public final class RenderedUnits {
     /** So many are part of what a prepared text weighs in its cache. */
     private static final int FREE_UNITS = 8;
 
+    /** And so is an array of this length for their shards. */
+    private static final int FREE_SLOTS = 128;
+
     /** What a unit takes beside its SQL. */
     private static final int UNIT_BYTES = 100;
 
@@ -46,6 +49,7 @@ public final class RenderedUnits {
     private volatile Unit[][] bySql = new Unit[0][];
     private int characters;
     private int count;
+    private long uncharged;
 
     public RenderedUnits(Budget budget) {
         this.budget = budget;
@@ -59,9 +63,9 @@ public final class RenderedUnits {
 
     void put(int sql, int shard, Unit unit) {
         // Not under this lock, since the budget takes those of others.
-        int kept = keep(sql, shard, unit);
-        if (kept > FREE_UNITS) {
-            budget.charge(this, (UNIT_BYTES + (long) unit.sql().length()) * (kept == FREE_UNITS + 1 ? kept : 1));
+        long bytes = keep(sql, shard, unit);
+        if (bytes > 0) {
+            budget.charge(this, bytes);
         }
     }
 
@@ -69,10 +73,11 @@ public final class RenderedUnits {
         bySql = new Unit[0][];
         characters = 0;
         count = 0;
+        uncharged = 0;
     }
 
-    /** How many there now are, or 0 if there is no room. */
-    private synchronized int keep(int sql, int shard, Unit unit) {
+    /** Gives the bytes that are now to be charged. */
+    private synchronized long keep(int sql, int shard, Unit unit) {
         if (characters > MOST_CHARACTERS) {
             return 0;
         }
@@ -80,10 +85,15 @@ public final class RenderedUnits {
         Unit[][] all = Arrays.copyOf(bySql, Math.max(sql + 1, bySql.length));
         Arrays.fill(all, bySql.length, all.length, new Unit[0]);
         if (shard >= all[sql].length) {
-            all[sql] = Arrays.copyOf(all[sql], Math.max(shard + 1, all[sql].length * 2));
+            int length = Math.max(shard + 1, all[sql].length * 2);
+            uncharged += (long) Integer.BYTES * (length - all[sql].length);
+            all[sql] = Arrays.copyOf(all[sql], length);
         }
         all[sql][shard] = unit;
         bySql = all;
-        return ++count;
+        uncharged += UNIT_BYTES + unit.sql().length();
+        long due = ++count > FREE_UNITS || all[sql].length > FREE_SLOTS ? uncharged : 0;
+        uncharged -= due;
+        return due;
     }
 }

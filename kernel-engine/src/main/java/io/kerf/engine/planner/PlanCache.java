@@ -76,19 +76,24 @@ public final class PlanCache {
         return PLAN_BYTES + (long) CHARACTER_BYTES * characters;
     }
 
-    /** A plan keeps each shard that its runs have met, and one that gathers rows spells out their columns. */
+    /** A plan keeps some of the shards that its runs have met, and how the nodes of joined tables pair. One that gathers rows spells out their columns. */
     static long tableBytes(Bound bound) {
         boolean mayGather =
                 bound.scans().size() > 1 || !bound.all(Expr.Call.class).isEmpty();
         long columns = 0;
         int shards = FREE_SHARDS;
+        long paired = 0;
         for (Scan scan : bound.scans()) {
             columns += mayGather && scan.schema().isPresent()
                     ? scan.schema().get().columns().size()
                     : 0;
-            shards = Math.max(shards, scan.placement().nodes().size());
+            int nodes = scan.placement().nodes().size();
+            paired += Math.min(shards, nodes);
+            shards = Math.max(shards, nodes);
         }
-        return COLUMN_BYTES * columns + (long) SHARD_BYTES * (Math.min(shards, Routing.KEPT_SHARDS) - FREE_SHARDS);
+        return COLUMN_BYTES * columns
+                + Integer.BYTES * paired
+                + (long) SHARD_BYTES * (Math.min(shards, Routing.KEPT_SHARDS) - FREE_SHARDS);
     }
 
     /** What a plan weighs beyond its statement's text. A short query on a view is planned as a long one. */

@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Selects the shards for each run of one statement. It is part of a cached plan. */
 public final class Routing {
-    /** Beyond this many combinations of nodes, a plan stops keeping them and their SQL. */
-    public static final int KEPT_SHARDS = 8192;
+    /** A plan keeps no more shards than this, so that a cache holds many plans also for tables of thousands of nodes. */
+    public static final int KEPT_SHARDS = 128;
 
     private final Sources sources;
     private final List<Scan> scans;
@@ -47,7 +47,10 @@ public final class Routing {
     private final ConcurrentMap<List<Integer>, Selection.Shard> kept = new ConcurrentHashMap<>();
     private final AtomicInteger ids = new AtomicInteger();
 
-    // Filled as runs need them. A race only computes an equal, immutable value twice.
+    private final int driverNodes;
+
+    // Filled as runs need them, unless the driver has too many nodes. A race only computes an equal, immutable value
+    // twice.
     private final @Nullable Selection[] byDriverNode;
     private @Nullable Selection everywhere;
 
@@ -64,10 +67,9 @@ public final class Routing {
             Scan scan = selecting.get(i);
             selectors[i] = Returned.selector(Objects.requireNonNull(scan.keyed()), scan.condition());
         }
-        this.byDriverNode = new Selection
-                [colocation == null
-                        ? 0
-                        : colocation.driver().placement().nodes().size()];
+        this.driverNodes =
+                colocation == null ? 0 : colocation.driver().placement().nodes().size();
+        this.byDriverNode = new Selection[driverNodes > KEPT_SHARDS ? 0 : driverNodes];
         this.common = Stream.concat(Stream.of(defaultSource), sources.logical().stream())
                 .distinct()
                 .filter(source -> scans.stream().allMatch(scan -> scan.keyed() != null || nodeOn(scan, source) >= 0))
@@ -154,7 +156,7 @@ public final class Routing {
             // No row can match, but a database still gives the labels, the aggregates of nothing and the errors.
             return any();
         }
-        if (selected.size() < byDriverNode.length || selected.home() >= 0) {
+        if (selected.size() != byDriverNode.length || selected.home() >= 0) {
             return scatter(selected);
         }
         Selection all = everywhere;
@@ -180,19 +182,29 @@ public final class Routing {
 
     /** The shard for a node of the driver, unless its source lacks another table. */
     public Selection at(int driverNode) throws SQLException {
+        if (driverNode >= byDriverNode.length) {
+            return compute(driverNode);
+        }
         Selection known = byDriverNode[driverNode];
         if (known == null) {
-            Colocation proof = Objects.requireNonNull(colocation);
-            int[] nodes = new int[width];
-            for (Scan scan : sharded) {
-                nodes[scan.index()] = proof.nodeOf(scan, driverNode);
-            }
-            Source source = sources.get(
-                    proof.driver().placement().nodes().get(driverNode).source());
-            known = common.contains(source) ? shard(source, nodes) : differentSources();
+            known = compute(driverNode);
             byDriverNode[driverNode] = known;
         }
         return known;
+    }
+
+    private Selection compute(int driverNode) throws SQLException {
+        Colocation proof = Objects.requireNonNull(colocation);
+        Source source =
+                sources.get(proof.driver().placement().nodes().get(driverNode).source());
+        if (!common.contains(source)) {
+            return differentSources();
+        }
+        int[] nodes = new int[width];
+        for (Scan scan : scans) {
+            nodes[scan.index()] = scan.keyed() == null ? nodeOn(scan, source) : proof.nodeOf(scan, driverNode);
+        }
+        return new Selection.Shard(source, nodes, driverNode);
     }
 
     /** Without a proof, the statement can still go whole to a source that has the one selected node of each table. */
@@ -246,7 +258,7 @@ public final class Routing {
         return shards;
     }
 
-    /** Completes the nodes of the sharded tables with those of the others. */
+    /** Completes the nodes of the sharded tables with those of the others. Its id follows those of the driver's nodes. */
     private Selection.Shard shard(Source source, int[] nodes) {
         List<Integer> key = new ArrayList<>(List.of(source.index()));
         for (Scan scan : scans) {
@@ -256,7 +268,8 @@ public final class Routing {
             key.add(nodes[scan.index()]);
         }
         return ids.get() < KEPT_SHARDS
-                ? kept.computeIfAbsent(key, absent -> new Selection.Shard(source, nodes, ids.getAndIncrement()))
+                ? kept.computeIfAbsent(
+                        key, absent -> new Selection.Shard(source, nodes, driverNodes + ids.getAndIncrement()))
                 : kept.getOrDefault(key, new Selection.Shard(source, nodes, -1));
     }
 

@@ -2,6 +2,7 @@ package io.kerf.engine.route;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.source.Source;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,7 @@ public sealed interface Selection {
                 subject, selection instanceof Apart apart ? apart.reason() : "it needs several shards");
     }
 
-    /** One source, with one node of each table. A plan has one instance of each, so compare them by identity. */
+    /** One source, with one node of each table. */
     final class Shard implements Selection {
         private final Source source;
         private final int[] nodes;
@@ -38,9 +39,19 @@ public sealed interface Selection {
             return nodes;
         }
 
-        /** Small and the same each time within a plan, so that its SQL can be kept in an array; -1 if it has none. */
+        /** The same each time within a plan, so that its SQL can be kept in an array; -1 if it has none. */
         public int id() {
             return id;
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Shard shard && source.equals(shard.source) && Arrays.equals(nodes, shard.nodes);
+        }
+
+        @Override
+        public int hashCode() {
+            return source.index() * 31 + Arrays.hashCode(nodes);
         }
     }
 

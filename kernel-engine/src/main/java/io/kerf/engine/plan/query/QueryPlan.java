@@ -147,7 +147,7 @@ public final class QueryPlan implements Plan {
         if (found != null) {
             return found;
         }
-        run.shards(shards.stream().filter(shard -> shard != home).toList());
+        run.shards(shards.stream().filter(shard -> !shard.equals(home)).toList());
         return run.shards().size() == 1 ? one(run.shards().get(0), run) : merge(scatter, selection, run);
     }
 
@@ -209,7 +209,7 @@ public final class QueryPlan implements Plan {
             Selection.Shard home = rowsProveHome ? several.home() : null;
             if (home != null) {
                 run.shards(several.shards().stream()
-                        .sorted(Comparator.comparing(shard -> shard != home))
+                        .sorted(Comparator.comparing(shard -> !shard.equals(home)))
                         .toList());
                 first = "the first shard alone if it has the row, else ";
             }

@@ -296,7 +296,7 @@ final class InsertPlan implements Plan {
         Selection.Shard[] shards = new Selection.Shard[nodes.length];
         for (int row = 0; row < shards.length; row++) {
             shards[row] = shard(nodes[row], run);
-            if (hazard != null && shards[row] != shards[0]) {
+            if (hazard != null && !shards[row].equals(shards[0])) {
                 throw KerfException.refused(subject + " across shards", hazard);
             }
         }

@@ -115,7 +115,7 @@ final class KeyShortcut {
             return null;
         }
         int node = node(run);
-        return node >= 0 && routing.at(node) == selected ? selected : null;
+        return node >= 0 && routing.at(node).equals(selected) ? selected : null;
     }
 
     Plan.@Nullable Attempt attempt(ShardSql whole, Run run) throws SQLException {

@@ -14,9 +14,10 @@ import io.kerf.engine.unit.Parameters;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Objects;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +48,7 @@ final class SplitInsert {
 
     /** {@code shards} gives each row's shard. */
     Parts divide(Selection.Shard[] shards, Run run) throws SQLException {
-        IdentityHashMap<Selection.Shard, Integer> positions = new IdentityHashMap<>();
+        Map<Selection.Shard, Integer> positions = new HashMap<>();
         List<Selection.Shard> distinct = new ArrayList<>();
         List<List<Template>> groups = new ArrayList<>();
         int[] order = new int[shards.length];

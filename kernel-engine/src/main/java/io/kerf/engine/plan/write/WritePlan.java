@@ -137,7 +137,7 @@ final class WritePlan implements Plan {
                 return outcome;
             }
             outcome.close();
-            shards = shards.stream().filter(shard -> shard != home).toList();
+            shards = shards.stream().filter(shard -> !shard.equals(home)).toList();
         }
         return CombinedOutcome.ofWrite(run.executor().all(spreadUnits(shards, run), Effect.WRITE, run.call()))
                 .ofOtherRows();
