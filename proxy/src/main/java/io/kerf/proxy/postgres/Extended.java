@@ -148,7 +148,8 @@ final class Extended {
     /** Reports what a database would. What only keeps Kerf from describing a statement need not keep it from running. */
     private void check(String name, Parsed parsed) throws SQLException {
         try {
-            if (parsed.request.kind() == Request.Kind.PLANNED) {
+            Request.Kind kind = parsed.request.kind();
+            if (kind == Request.Kind.PLANNED || (kind == Request.Kind.OTHER && parsed.placeholders != null)) {
                 parsed.types = describer.describe(parsed).parameters();
             }
         } catch (SQLException e) {

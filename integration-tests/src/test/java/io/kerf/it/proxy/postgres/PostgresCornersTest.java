@@ -170,6 +170,20 @@ class PostgresCornersTest {
     }
 
     @Test
+    void theQueryOfANewTableTakesParameters() throws Exception {
+        assertSame((c, heard) -> {
+            query(c, heard, "BEGIN; INSERT INTO note (id) VALUES (1), (2), (3)");
+            for (String end : List.of("", " WITH DATA", " WITH NO DATA")) {
+                heard.add(
+                        c.run("CREATE TEMP TABLE kept AS SELECT id, $2 AS tag FROM note WHERE id > $1" + end, "1", "a")
+                                .sync());
+                query(c, heard, "SELECT id, tag FROM kept ORDER BY id", "DROP TABLE kept");
+            }
+            query(c, heard, "ROLLBACK");
+        });
+    }
+
+    @Test
     void definitionsTakeTheirFlagAsAParameter() throws Exception {
         assertSame((c, heard) -> {
             for (String pretty : List.of("true", "false")) {

@@ -98,6 +98,9 @@ public final class Parsed {
         }
         Request query = query(request, syntax);
         Placeholders marks = query == null ? null : new Placeholders(query.sql(), syntax, casts);
+        if (marks != null && request.kind() == Request.Kind.OTHER && marks.count() == 0) {
+            marks = null;
+        }
         boolean plainWrite = marks != null
                 && marks.count() > 0
                 && marks.numbers().size() == marks.count()
@@ -110,7 +113,7 @@ public final class Parsed {
         return switch (request.kind()) {
             case PLANNED, PREVIEW -> request;
             case DECLARE -> CursorSyntax.declaration(request, syntax).query();
-
+            case OTHER -> request.filling(syntax) == null ? null : request;
             default -> null;
         };
     }

@@ -92,6 +92,11 @@ public final class Describer {
             Request any = request.within("PREVIEW SELECT 1", client.syntax(), 0);
             return new Description(remembered(inner, parsed.declared).parameters(), byRunning(any));
         }
+        String filling = text == null ? null : request.filling(client.syntax());
+        if (filling != null) {
+            Placeholders inner = new Placeholders(filling, client.syntax(), Map.of());
+            return new Description(remembered(inner, parsed.declared).parameters(), null);
+        }
         Description own = text == null && request.kind() != Request.Kind.SHOW ? null : ofCommand(parsed);
         if (own != null) {
             return own;

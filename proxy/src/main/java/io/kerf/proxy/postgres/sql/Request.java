@@ -4,6 +4,7 @@ import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One statement of a client.
@@ -91,6 +92,29 @@ public record Request(String sql, Kind kind, String tag, int offset) {
     /** The query within another statement, which starts at this offset of it. */
     public Request within(String query, Syntax syntax, int start) {
         return of(query, syntax, offset + start);
+    }
+
+    /** The query of a CREATE TABLE … AS, which is the only DDL that may have parameters; null for any other statement. */
+    public @Nullable String filling(Syntax syntax) {
+        Scanner tokens = new Scanner(sql, syntax);
+        if (!tokens.accept("CREATE")) {
+            return null;
+        }
+        while (QUALIFIERS.contains(tokens.word())) {
+            tokens.next();
+        }
+        if (!tokens.is("TABLE") || !has(tokens, "AS")) {
+            return null;
+        }
+        int start = tokens.end();
+        int with = sql.length();
+        while (has(tokens, "WITH")) {
+            int at = tokens.start();
+            tokens.next();
+            tokens.accept("NO");
+            with = tokens.accept("DATA") && tokens.atEnd() ? at : with;
+        }
+        return sql.substring(start, with);
     }
 
     public boolean isCounted() {
@@ -192,11 +216,13 @@ public record Request(String sql, Kind kind, String tag, int offset) {
         for (rest.next(); startsObject(object + " " + rest.word()); rest.next()) {
             object += " " + rest.word();
         }
-        boolean fills = verb.equals("CREATE")
+        if (verb.equals("CREATE")
                 && (object.equals("TABLE") || object.equals("MATERIALIZED VIEW"))
-                && has(rest, "AS")
-                && !(has(rest, "NO") && has(rest, "DATA"));
-        return fills ? SELECT : verb + " " + (object.equals("USER") || object.equals("GROUP") ? "ROLE" : object);
+                && has(rest, "AS")) {
+            boolean empty = has(rest, "NO") && has(rest, "DATA");
+            return !empty ? SELECT : object.equals("TABLE") ? "CREATE TABLE AS" : "CREATE " + object;
+        }
+        return verb + " " + (object.equals("USER") || object.equals("GROUP") ? "ROLE" : object);
     }
 
     private static boolean startsObject(String words) {
