@@ -36,6 +36,7 @@ import io.kerf.engine.unit.Unit;
 import io.kerf.engine.write.Form;
 import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.Value;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -53,6 +54,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ClaimingRead implements Plan {
     private static final int SPARE_CANDIDATES = 32;
+    private static final String SAVEPOINT = "kerf_claim";
 
     /** A locked table, with the place of its key among the values of a candidate. */
     private record Part(RowKey key, String prefix, int start, Template source, Template lock) {
@@ -263,12 +265,27 @@ public final class ClaimingRead implements Plan {
         return rows.stream().filter(matching::contains).toList();
     }
 
-    private List<List<Value>> claim(long wanted, Run run) throws SQLException {
+    /**
+     * On MySQL, reading candidates begins the transaction's snapshot, and later queries would miss what was committed just
+     * before a row was locked. A savepoint from before InnoDB's first use ends that snapshot again, along with the locks.
+     */
+    private List<List<Value>> claim(long wanted, boolean goesOn, Run run) throws SQLException {
+        boolean rewinds = goesOn
+                && dialect == Dialect.MYSQL
+                && run.executor().isolation() >= Connection.TRANSACTION_REPEATABLE_READ;
+        if (rewinds) {
+            run.executor().savepoint(SAVEPOINT);
+        }
         List<List<Value>> locked = new ArrayList<>();
         Set<List<Value>> tried = new HashSet<>();
         long asked = wanted + SPARE_CANDIDATES;
         while (locked.size() < wanted) {
             List<List<Value>> found = read(candidates(asked, run), forms, run);
+            if (rewinds) {
+                run.executor().rollbackTo(SAVEPOINT);
+                locked.clear();
+                tried.clear();
+            }
             List<List<Value>> fresh =
                     found.stream().filter(row -> !tried.contains(row)).toList();
             tried.addAll(fresh);
@@ -283,6 +300,9 @@ public final class ClaimingRead implements Plan {
                 break;
             }
             asked = found.size() < asked ? asked : asked * 4;
+        }
+        if (rewinds) {
+            run.executor().release(SAVEPOINT);
         }
         return locked;
     }
@@ -320,11 +340,12 @@ public final class ClaimingRead implements Plan {
 
     @Override
     public Outcome run(Run run) throws SQLException {
-        return choose(run, Plan::run, () -> run.executor().atomically(run.call(), () -> onClaimed(run)));
+        boolean goesOn = run.inTransaction();
+        return choose(run, Plan::run, () -> run.executor().atomically(run.call(), () -> onClaimed(goesOn, run)));
     }
 
-    private Outcome onClaimed(Run run) throws SQLException {
-        List<List<Value>> claimed = claim(wanted(run), run);
+    private Outcome onClaimed(boolean goesOn, Run run) throws SQLException {
+        List<List<Value>> claimed = claim(wanted(run), goesOn, run);
         String rows =
                 matches(claimed.stream().skip(keepsLimit ? 0 : skipped(run)).toList());
         Phrase sql = new Phrase(run);
