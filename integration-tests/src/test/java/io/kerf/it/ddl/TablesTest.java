@@ -62,7 +62,7 @@ class TablesTest {
                     "ALTER TABLE products RENAME TO archive",
                     "ALTER TABLE near RENAME TO notes",
                     "ALTER TABLE near RENAME TO far",
-                    "CREATE TEMPORARY TABLE IF NOT EXISTS copied AS SELECT * FROM orders",
+                    "CREATE TEMPORARY TABLE near AS SELECT orders.* FROM orders, near",
                     "CREATE VIEW notes AS SELECT * FROM near",
                     "CREATE TEMPORARY TABLE notes (id INT)",
                     "CREATE TRIGGER t BEFORE INSERT ON orders EXECUTE FUNCTION f()",

@@ -7,10 +7,12 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import io.kerf.it.support.Twin;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
@@ -73,6 +75,35 @@ class StepsTest {
             Twin.execute(one, "UPDATE n SET v = 1 WHERE id = 1");
             one.commit();
             assertThat(Desk.rows(one, take.formatted(9))).hasToString("[[2], [38], [39]]");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aWorkerReadsWhatWasCommittedBeforeItsLock(Backend backend) throws SQLException {
+        Twin twin = Desk.with(
+                backend,
+                "CREATE TABLE n (id INT PRIMARY KEY, v INT)",
+                IntStream.rangeClosed(1, 60)
+                        .mapToObj("(%d, 0)"::formatted)
+                        .collect(Collectors.joining(", ", "INSERT INTO n VALUES ", "")));
+        String take = "SELECT id FROM n WHERE v < 9 ORDER BY id LIMIT %d FOR UPDATE SKIP LOCKED";
+        try (Connection one = twin.connect();
+                Connection other = twin.connect()) {
+            one.setAutoCommit(false);
+            other.setAutoCommit(false);
+            assertThat(Desk.rows(one, take.formatted(35))).hasSize(35);
+            // This one needs more candidates than it reads at first.
+            assertThat(Desk.rows(other, take.formatted(4))).hasToString("[[36], [37], [38], [39]]");
+            assertThat(isFree(twin, 1) || isFree(twin, 36) || isFree(twin, 39)).isFalse();
+            Twin.execute(twin.client(), "UPDATE n SET v = 1 WHERE id IN (51, 52)");
+            for (Connection worker : List.of(one, other)) {
+                assertThat(Desk.number(worker, "SELECT SUM(v) FROM n")).isEqualTo(2);
+            }
+            Queries.run(one, "UPDATE n SET v = 1 WHERE id IN (1, 2)");
+            assertThat(Desk.rows(one, take.formatted(1))).hasToString("[[1]]");
+            one.commit();
+            assertThat(Desk.number(twin.client(), "SELECT SUM(v) FROM n")).isEqualTo(4);
         }
     }
 
@@ -167,7 +198,73 @@ class StepsTest {
                 twin.assertSame("SET @total = (SELECT SUM(v) FROM n WHERE id > " + least + "), @two := 2");
                 twin.assertSame("SELECT @total, @two");
             }
-            twin.assertRefused("SET @total = (SELECT SUM(v) FROM n), @two = @total");
+            twin.assertRefused("SET @total = (SELECT SUM(v) FROM n), @two = @Total");
+            twin.assertSame("SET @total = (SELECT SUM(v) FROM n WHERE id < @two), @one = 1");
+            twin.assertSame("SELECT @total");
+            twin.assertSame(
+                    "CREATE TEMPORARY TABLE kept (tag INT DEFAULT 7, v BIGINT, PRIMARY KEY (id)) SELECT id, v FROM n");
+            twin.assertSame("SELECT * FROM kept");
+            twin.execute("DROP TABLE kept");
+        }
+        if (backend != Backend.H2) {
+            for (int run = 0; run < 2; run++) {
+                twin.execute("CREATE TEMPORARY TABLE IF NOT EXISTS kept AS SELECT * FROM n");
+                twin.assertSame("SELECT * FROM kept");
+            }
+            twin.execute("DROP TABLE kept", "CREATE TABLE s (id INT)", "INSERT INTO s VALUES (1)");
+            twin.assertRefused("CREATE TEMPORARY TABLE s AS SELECT v FROM n JOIN s ON s.id = n.id");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theQueryOfANewTableKeepsItsQualifiers(Backend backend) throws SQLException {
+        Twin twin = Desk.with(
+                backend,
+                "CREATE TABLE n (id INT PRIMARY KEY, v INT)",
+                "CREATE TABLE r (id INT PRIMARY KEY, v INT)",
+                "INSERT INTO n VALUES (1, 2), (2, 6)",
+                "INSERT INTO r VALUES (1, 2), (2, 6)");
+        for (String query : List.of(
+                "SELECT n.id, r.v FROM n JOIN r ON r.v = n.id",
+                "SELECT id FROM r WHERE EXISTS (SELECT 1 FROM r other WHERE other.v = r.id)")) {
+            twin.execute("CREATE TABLE s AS " + query);
+            twin.assertSame("SELECT * FROM s");
+            twin.execute("DROP TABLE s");
+        }
+    }
+
+    @Test
+    void oneAlterMakesAColumnTheCounterAndTheKey() throws SQLException {
+        Twin twin = Desk.with(Backend.MARIADB, "CREATE TABLE b (id INT, k INT)", "INSERT INTO b VALUES (5, 1), (5, 2)");
+        String alter = "ALTER TABLE b MODIFY id INT NOT NULL AUTO_INCREMENT, ADD PRIMARY KEY (id)";
+        assertThatThrownBy(() -> Twin.execute(twin.client(), alter)).hasMessageContaining("Duplicate");
+        twin.execute("DELETE FROM b WHERE k = 2", alter, "INSERT INTO b (k) VALUES (2)");
+        assertThatThrownBy(() -> Twin.execute(twin.client(), "INSERT INTO b VALUES (5, 3)"))
+                .hasMessageContaining("Duplicate");
+        Desk.assertSame(twin, "b");
+    }
+
+    @Test
+    void theGeneratedKeysAreThoseOfTheInsertedRows() throws SQLException {
+        Twin twin = Desk.with(
+                Backend.MARIADB,
+                "CREATE TABLE b (id BIGINT AUTO_INCREMENT, k INT PRIMARY KEY, v INT, KEY (id))",
+                "INSERT INTO b (k) VALUES (1), (2)");
+        try (Statement statement = twin.client().createStatement()) {
+            for (String sql : List.of(
+                    "INSERT IGNORE INTO b (k) VALUES (1), (3), (4)",
+                    "INSERT IGNORE INTO b (k) VALUES (1), (2)",
+                    "INSERT INTO b (k) VALUES (5), (1), (6) ON DUPLICATE KEY UPDATE v = 1",
+                    "INSERT INTO b (k) VALUES (2), (7) ON DUPLICATE KEY UPDATE v = v")) {
+                String added = "SELECT id FROM b WHERE k > " + Desk.number(twin.client(), "SELECT MAX(k) FROM b")
+                        + " ORDER BY k";
+                statement.executeUpdate(sql, Statement.RETURN_GENERATED_KEYS);
+                assertThat(Desk.keys(statement))
+                        .as(sql)
+                        .map(String::valueOf)
+                        .isEqualTo(Queries.texts(twin.client(), added));
+            }
         }
     }
 

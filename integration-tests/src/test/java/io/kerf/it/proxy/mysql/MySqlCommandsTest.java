@@ -93,6 +93,9 @@ class MySqlCommandsTest {
                             client.value("SELECT id FROM sbtest1 WHERE serial = LAST_INSERT_ID() AND serial = " + key));
                 });
             }
+            for (String sql : List.of("CREATE TABLE sbtest1 (id int)", "SELECT id FROM sbtest1 ORDER BY nothing")) {
+                pair.same(sql, client -> List.of(client.query(sql).get(0).substring(0, 16)));
+            }
             pair.succeed("DROP TABLE sbtest1");
             for (String sql :
                     List.of("DESCRIBE sbtest1", "INSERT INTO sbtest1 VALUES (1)", "SELECT n FROM sbtest1 ORDER BY n")) {

@@ -21,7 +21,9 @@ public record SelectedVariables(String query) implements Plan {
             return null;
         }
         // SET computes all of its values first, and INTO need not.
-        if (set.variables().size() > 1 && !bound.all(Expr.Variable.class).isEmpty()) {
+        if (set.variables().size() > 1
+                && bound.all(Expr.Variable.class).stream().anyMatch(read -> set.variables().stream()
+                        .anyMatch(target -> target.name().equalsIgnoreCase(read.name())))) {
             return null;
         }
         StringJoiner values = new StringJoiner(", ", "SELECT ", "");

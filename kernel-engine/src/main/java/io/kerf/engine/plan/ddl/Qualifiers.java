@@ -5,6 +5,7 @@ import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
@@ -45,8 +46,13 @@ final class Qualifiers {
             return;
         }
         Scan table = bound.scans().get(0);
+        Query query = bound.syntax() instanceof Ddl.CreateTable create ? create.query() : null;
         Lexed text = change.lexed();
         List<Span> kept = new ArrayList<>();
+        if (query != null) {
+            // There a qualifier tells one table from another.
+            kept.add(query.span());
+        }
         bound.scans().forEach(scan -> kept.add(scan.name().span()));
         for (int slot = 0; slot < text.literalCount(); slot++) {
             kept.add(new Span(text.literalStart(slot), text.literalEnd(slot)));

@@ -82,7 +82,9 @@ final class TableCopy {
         }
         if (Creations.isTemporary(create)) {
             needed |= !StandIns.anyHasAll(List.of(Change.sourceOf(table)), origins);
-            return needed && !change.isSpread(table) ? new TableCopy(change, create, table, origins) : null;
+            // The new table would hide the one of its name from the query that fills it.
+            boolean hides = origins.stream().anyMatch(origin -> origin.table().equalsIgnoreCase(table.table()));
+            return needed && !hides && !change.isSpread(table) ? new TableCopy(change, create, table, origins) : null;
         }
         needed |= change.isUnplaced(table)
                 ? !StandIns.anyHasAll(change.catalog().sources(), origins)
@@ -91,13 +93,14 @@ final class TableCopy {
         return needed ? new TableCopy(change, create, table, origins) : null;
     }
 
-    /** Whether it surely makes a new table, with just the columns of a query. */
+    /** Whether an INSERT can fill it as the statement would, and Kerf can tell if it is new. */
     private static boolean isPlainTemporary(Change change, Ddl.CreateTable create) {
         return create.query() != null
-                && !create.ifNotExists()
                 && !create.orReplace()
-                && create.constraints().isEmpty()
-                && (create.columns().isEmpty() || change.dialect() == Dialect.POSTGRESQL);
+                && (change.dialect() != Dialect.H2
+                        || (!create.ifNotExists()
+                                && create.constraints().isEmpty()
+                                && create.columns().isEmpty()));
     }
 
     /** Adds the unit that makes the scratch table, and for a query then the one that gives its labels. */
@@ -108,6 +111,14 @@ final class TableCopy {
         int[] nodes = StandIns.place(change, source, origins, CONSTRUCT);
         if (!temporary) {
             change.edits().replace(create.table().span(), SqlText.of(scratch.sql()));
+        } else if (create.ifNotExists() && change.dialect() == Dialect.MYSQL) {
+            // Only the error tells that it exists.
+            change.edits()
+                    .replace(
+                            new Span(
+                                    code.at(code.find(0, "IF")).span().start(),
+                                    create.table().span().start()),
+                            SqlText.of(" "));
         }
         Query query = create.query();
         SqlText none = query == null
@@ -126,10 +137,10 @@ final class TableCopy {
 
     Outcome run(Run run) throws SQLException {
         if (Creations.isTemporary(create)) {
-            Unit empty = plan().get(0);
+            List<Unit> units = plan();
             return run.reading(() -> change.dialect() == Dialect.POSTGRESQL
-                    ? run.executor().atomically(run.call(), () -> fillTemporary(run, empty))
-                    : fillTemporary(run, empty));
+                    ? run.executor().atomically(run.call(), () -> fillTemporary(run, units))
+                    : fillTemporary(run, units));
         }
         if (!create.orReplace()
                 && table.schema().isPresent()
@@ -182,15 +193,39 @@ final class TableCopy {
         }
     }
 
-    private Outcome fillTemporary(Run run, Unit empty) throws SQLException {
+    /** False if it was there already, and may be. */
+    private boolean makeTemporary(Run run, Unit empty) throws SQLException {
         run.executor().pin(empty);
-        run.executor().one(empty, Effect.DDL, run.call()).close();
-        if (code.has("WITH", "NO", "DATA")) {
+        if (create.ifNotExists() && change.dialect() == Dialect.POSTGRESQL) {
+            String own = change.syntax()
+                    .literal("pg_temp."
+                            + Dialect.POSTGRESQL.quote(create.table().last().name()));
+            Unit lookUp =
+                    new Unit(empty.source(), "SELECT 1 WHERE pg_catalog.to_regclass(" + own + ") IS NOT NULL", null);
+            try (Outcome found = run.executor().one(lookUp, Effect.READ, run.call())) {
+                if (Objects.requireNonNull(found.rows()).next()) {
+                    return false;
+                }
+            }
+        }
+        try {
+            run.executor().one(empty, Effect.DDL, run.call()).close();
+            return true;
+        } catch (SQLException e) {
+            if (create.ifNotExists() && "42S01".equals(e.getSQLState())) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    private Outcome fillTemporary(Run run, List<Unit> units) throws SQLException {
+        if (!makeTemporary(run, units.get(0)) || code.has("WITH", "NO", "DATA")) {
             return new Outcome.Count(0);
         }
-        String query = change.text(Objects.requireNonNull(create.query()).span());
         try {
-            long count = nested(run, change.lexed().rewritten("INSERT INTO " + name + " " + query));
+            String insert = insert(run, Objects.requireNonNull(create.query()), units.get(1));
+            long count = nested(run, change.lexed().rewritten(insert));
             return new Outcome.Count(change.dialect() == Dialect.H2 ? 0 : count);
         } catch (SQLException e) {
             if (change.dialect() != Dialect.POSTGRESQL) {
@@ -255,7 +290,8 @@ final class TableCopy {
             return "INSERT INTO " + name + " " + change.text(query.span());
         }
         StringJoiner columns = new StringJoiner(", ", " (", ") ");
-        try (Outcome outcome = run.executor().one(labels, Effect.DDL, run.call())) {
+        try (Outcome outcome =
+                run.executor().one(labels, Creations.isTemporary(create) ? Effect.READ : Effect.DDL, run.call())) {
             Rows rows = Objects.requireNonNull(outcome.rows());
             for (int i = 1; i <= rows.width(); i++) {
                 columns.add(Dialect.MYSQL.quote(rows.metaData().getColumnLabel(i)));

@@ -8,6 +8,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.IndexSchema;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Alteration;
+import io.kerf.api.sql.ColumnDefinition;
 import io.kerf.api.sql.Constraint;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
@@ -62,11 +63,20 @@ record KeyChecker(UniqueKeys keys) implements StatementChecker {
     /** The kernel numbers such a column once for all shards. */
     private static boolean makesCounter(Ddl.AlterTable alter, Constraint key) {
         for (Alteration alteration : alter.alterations()) {
-            if (alteration instanceof Alteration.AddColumn add
-                    && add.column().autoIncrement()
+            ColumnDefinition column = alteration instanceof Alteration.AddColumn add
+                    ? add.column()
+                    : alteration instanceof Alteration.ChangeColumn changed
+                                    && changed.name()
+                                            .name()
+                                            .equalsIgnoreCase(
+                                                    changed.column().name().name())
+                            ? changed.column()
+                            : null;
+            if (column != null
+                    && column.autoIncrement()
                     && key.columns().stream()
                             .map(Identifier::name)
-                            .anyMatch(add.column().name().name()::equalsIgnoreCase)) {
+                            .anyMatch(column.name().name()::equalsIgnoreCase)) {
                 return true;
             }
         }
