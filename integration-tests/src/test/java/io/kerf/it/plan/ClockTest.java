@@ -131,6 +131,9 @@ class ClockTest {
                     "INSERT INTO t (id) VALUES (2) ON CONFLICT (id) DO UPDATE SET given = EXCLUDED.made, made = DEFAULT",
                     "WITH put AS (INSERT INTO lone (id, given) VALUES (4, now()) RETURNING id) SELECT * FROM put");
             assertOneTime(client, 16, "t", "copied", "lone", "bare");
+            assertThat(Queries.numbers(
+                            client, "SELECT id FROM t, now(), now() x WHERE id = 2 AND made = now AND made = x"))
+                    .containsExactly(2);
         }
         for (String zone : List.of("Pacific/Kiritimati", "Pacific/Pago_Pago")) {
             Queries.run(client, "SET TIME ZONE '" + zone + "'");

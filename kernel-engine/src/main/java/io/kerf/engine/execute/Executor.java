@@ -11,7 +11,6 @@ import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.transaction.Transaction;
-import io.kerf.engine.transaction.TransactionClock;
 import io.kerf.engine.unit.BatchEntry;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
@@ -401,9 +400,9 @@ public final class Executor extends ClientControl {
         }
     }
 
-    /** As {@link Transaction#clock}; null outside a transaction. */
-    public @Nullable TransactionClock clock(Source offered) throws SQLException {
-        return client.inTransaction() ? locked(() -> client.transaction().clock(offered)) : null;
+    /** The one that the running statement belongs to, which begins now if it has not; null if there is none. */
+    public @Nullable Transaction transaction() throws SQLException {
+        return client.inTransaction() ? locked(client::transaction) : null;
     }
 
     public OwnWork ownWork() {

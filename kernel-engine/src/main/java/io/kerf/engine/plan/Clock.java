@@ -5,6 +5,7 @@ import io.kerf.api.run.Operand;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.rewrite.EditSet;
@@ -79,15 +80,24 @@ public final class Clock {
                 .filter(item -> item.alias() == null
                         && calls.stream().anyMatch(call -> item.span().contains(call.span())))
                 .toList();
+        List<From.Function> tables = bound.all(From.Function.class);
         for (Expr.Call call : calls) {
             String digits = call.arguments().isEmpty()
                     ? ""
                     : bound.text(call.arguments().get(0).span());
             SqlText value = value(call.function(), digits);
-            if (bound.dialect() == Dialect.POSTGRESQL && !unnamed.isEmpty()) {
-                // PostgreSQL labels a column after its function, or after the column of a subquery.
-                String label = call.name().last().name().toLowerCase(Locale.ROOT);
-                value = SqlText.of("(SELECT ").append(value).text(" AS " + Dialect.POSTGRESQL.quote(label) + ")");
+            // PostgreSQL labels a column after its function, or after the column of a subquery.
+            String label =
+                    " AS " + Dialect.POSTGRESQL.quote(call.name().last().name().toLowerCase(Locale.ROOT));
+            From.Function table = tables.stream()
+                    .filter(from ->
+                            from.calls().stream().anyMatch(own -> own.span().equals(call.span())))
+                    .findFirst()
+                    .orElse(null);
+            if (table != null) {
+                value = table.alias() == null && table.span().equals(call.span()) ? value.text(label) : value;
+            } else if (bound.dialect() == Dialect.POSTGRESQL && !unnamed.isEmpty()) {
+                value = SqlText.of("(SELECT ").append(value).text(label + ")");
             }
             edits.replace(call.span(), value);
             for (Select.Item item : bound.dialect() == Dialect.H2 ? unnamed : List.<Select.Item>of()) {

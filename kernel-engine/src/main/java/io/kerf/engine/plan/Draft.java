@@ -129,11 +129,11 @@ public final class Draft {
         ShardSql timed = !runs || (reads.isEmpty() && clockDefaults == null)
                 ? null
                 : sql(timed(edits.fork(), reads, true).compile(span));
-        return new ShardSql(templates++, asWritten, timed);
+        return new ShardSql(templates++, asWritten, timed, sources.isDirect() ? null : BranchUse.of(bound));
     }
 
     public ShardSql sql(Template template) {
-        return new ShardSql(templates++, template, null);
+        return new ShardSql(templates++, template);
     }
 
     public Sources sources() {

@@ -2,6 +2,7 @@ package io.kerf.engine.plan;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Source;
+import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.transaction.TransactionClock;
 import io.kerf.engine.write.Stock;
 import java.sql.Connection;
@@ -73,7 +74,7 @@ public final class Now {
         if (now.start != null || (batch != null && batch.containsKey(Now.class))) {
             return false;
         }
-        TransactionClock clock = run.executor().clock(database);
+        TransactionClock clock = clock(run, database);
         return clock == null ? batch == null : clock.source() == database;
     }
 
@@ -92,7 +93,7 @@ public final class Now {
         if (now.start != null) {
             return now.start;
         }
-        TransactionClock clock = run.executor().clock(asked(run, fallback));
+        TransactionClock clock = clock(run, asked(run, fallback));
         OffsetDateTime known = clock == null ? null : clock.start();
         if (known != null) {
             return known;
@@ -117,7 +118,7 @@ public final class Now {
     private static Reading read(Run run, Source fallback) throws SQLException {
         Now now = run.now();
         Source asked = asked(run, fallback);
-        TransactionClock clock = run.executor().clock(asked);
+        TransactionClock clock = clock(run, asked);
         if (now.reading == null || (clock != null && clock != now.reading.within())) {
             String query = dialect(run) == Dialect.H2 ? H2 : POSTGRESQL;
             now.reading = run.executor()
@@ -148,6 +149,11 @@ public final class Now {
                                             row.getString(1), row.getString(2), row.getString(3), row.getBoolean(4))));
         }
         return now.mySql;
+    }
+
+    private static @Nullable TransactionClock clock(Run run, Source offered) throws SQLException {
+        Transaction transaction = run.executor().transaction();
+        return transaction == null ? null : transaction.clock(offered);
     }
 
     private static Source asked(Run run, Source fallback) throws SQLException {

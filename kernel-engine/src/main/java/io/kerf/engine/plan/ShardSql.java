@@ -18,7 +18,14 @@ public final class ShardSql {
     /** The same with the time given, for a database whose own is not the run's. Null if it reads no clock. */
     private final @Nullable ShardSql timed;
 
-    ShardSql(int id, Template template, @Nullable ShardSql timed) {
+    private final @Nullable BranchUse use;
+
+    ShardSql(int id, Template template) {
+        this(id, template, null, null);
+    }
+
+    ShardSql(int id, Template template, @Nullable ShardSql timed, @Nullable BranchUse use) {
+        this.use = use;
         this.timed = timed;
         this.id = id;
         this.template = template;
@@ -27,10 +34,13 @@ public final class ShardSql {
     /** See {@link Template#withParameters}. A plain statement's run keeps no rendered units, so the id may be the same. */
     public @Nullable ShardSql withParameters(List<Integer> literals) {
         Template lifted = template.withParameters(literals);
-        return lifted == null ? null : new ShardSql(id, lifted, null);
+        return lifted == null ? null : new ShardSql(id, lifted);
     }
 
     public Unit unit(Selection.Shard shard, Run run) throws SQLException {
+        if (use != null) {
+            use.announce(run, run.call().route(shard.source()));
+        }
         if (timed != null && !Now.isOwn(run, run.call().route(shard.source()))) {
             if (run.shards().isEmpty()) {
                 run.shards(List.of(shard));

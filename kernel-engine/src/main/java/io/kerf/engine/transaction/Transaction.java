@@ -32,6 +32,10 @@ public final class Transaction {
 
     private Characteristics characteristics;
     private @Nullable TransactionClock clock;
+    /** The source whose own id for it the client has seen. */
+    private @Nullable Source identified;
+
+    private @Nullable Source unpreparable;
     private boolean bestEffort;
     private @Nullable String id;
     /** In MySQL, the branch that the ids of the others name, and its ledger. */
@@ -86,6 +90,26 @@ public final class Transaction {
             clock = new TransactionClock(Objects.requireNonNullElse(firstSource(), offered));
         }
         return clock;
+    }
+
+    /** Lets a statement read a source's id for it, unless that would show that there are several. */
+    public void showsId(Source source, boolean ifWritten) throws KerfException {
+        Source other = identified;
+        for (Branch writer : ifWritten ? writers() : List.<Branch>of()) {
+            other = writer.source() == source ? other : writer.source();
+        }
+        if (other != null && other != source) {
+            throw KerfException.refused(
+                    "the id of this transaction on " + source,
+                    "it has another on " + other + ". Select the id once and pass it as a value,"
+                            + " or name the data source in a hint");
+        }
+        identified = source;
+    }
+
+    /** PostgreSQL cannot prepare a branch that has notified, so that one has to decide. */
+    public void cannotPrepare(Source source) {
+        unpreparable = source;
     }
 
     public boolean hasJoined(Source source) {
@@ -340,6 +364,8 @@ public final class Transaction {
     public void restart() {
         leaveBranches();
         clock = null;
+        identified = null;
+        unpreparable = null;
         id = null;
         named = null;
         namedLedger = null;
@@ -464,7 +490,12 @@ public final class Transaction {
         // PostgreSQL cannot prepare a branch that has used a temporary table.
         Branch decider = named != null
                 ? named
-                : writers.stream().filter(b -> b.lease.isPinned()).findFirst().orElse(writers.get(0));
+                : writers.stream()
+                        .filter(b -> b.source() == unpreparable)
+                        .findFirst()
+                        .or(() ->
+                                writers.stream().filter(b -> b.lease.isPinned()).findFirst())
+                        .orElse(writers.get(0));
         Ledger ledger = namedLedger != null ? namedLedger : coordinator.ledgers.require(decider.source());
         writers.remove(decider);
         decider.writes = true;

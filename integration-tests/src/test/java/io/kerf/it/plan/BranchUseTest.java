@@ -1,0 +1,61 @@
+package io.kerf.it.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
+import io.kerf.it.support.Shop;
+import io.kerf.it.support.Twin;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.postgresql.PGConnection;
+
+/** What PostgreSQL has once for a transaction or a session, and Kerf once for each source. */
+class BranchUseTest {
+    /** Its rows lie on ds_1. */
+    private static final String WRITE = "UPDATE t_order SET qty = qty WHERE user_id = 1";
+
+    @Test
+    void aTransactionMayNotifyAfterItHasWrittenElsewhere() throws SQLException {
+        try (Twin twin = Shop.fresh(Backend.POSTGRESQL)) {
+            Queries.run(twin.source(0), "LISTEN jobs");
+            Connection client = twin.client();
+            client.setAutoCommit(false);
+            for (String notify : List.of("NOTIFY jobs, 'a'", "/* b */ notify jobs", "SELECT pg_notify('jobs', 'c')")) {
+                assertThat(Queries.update(client, WRITE)).isPositive();
+                Queries.run(client, notify);
+                client.commit();
+                assertThat(twin.source(0).unwrap(PGConnection.class).getNotifications(5000))
+                        .hasSize(1);
+            }
+        }
+    }
+
+    @Test
+    void aTransactionShowsOneId() throws SQLException {
+        try (Connection client = Shop.shared(Backend.POSTGRESQL).connect()) {
+            client.setAutoCommit(false);
+            String onShard = "SELECT txid_current() FROM t_user WHERE user_id = 1";
+            assertThat(Queries.value(client, onShard)).isEqualTo(Queries.value(client, onShard));
+            assertThatThrownBy(() -> Queries.value(client, "SELECT pg_current_xact_id()"))
+                    .hasMessageContaining("it has another on ds_1");
+            client.rollback();
+            Queries.run(client, WRITE);
+            assertThatThrownBy(() -> Queries.value(client, "SELECT txid_current_if_assigned()"))
+                    .hasMessageContaining("it has another on ds_1");
+            client.rollback();
+            Queries.run(client, WRITE);
+            assertThat(Queries.value(client, "SELECT txid_current()")).isNotNull();
+            client.rollback();
+        }
+    }
+
+    @Test
+    void aSeedIsRefused() throws SQLException {
+        assertThat(Shop.shared(Backend.POSTGRESQL).assertRefused("SELECT setseed(0.5)"))
+                .contains("setseed()");
+    }
+}
