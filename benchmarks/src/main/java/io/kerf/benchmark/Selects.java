@@ -49,7 +49,7 @@ final class Selects {
                 }
                 teams.add((first, count) -> together(pool, clients, first, count));
             }
-            return new Meter(teams, () -> 0L).measure(81, 0.1, 10);
+            return new Meter(teams, () -> 0L).measure(81, 0.1, 30);
         } finally {
             pool.shutdown();
             for (Held held : open) {
