@@ -2,6 +2,7 @@
 import asyncio
 import datetime as dt
 import io
+import logging
 import uuid
 from decimal import Decimal
 
@@ -77,6 +78,8 @@ def with_psycopg():
         print(c.execute("SELECT count(*), max(body) FROM note").fetchall(), c.info.transaction_status.name)
         c.rollback()
         c.autocommit = True
+        # It logs a warning if the error happens to arrive before the block ends, also from one database.
+        logging.getLogger("psycopg").setLevel(logging.ERROR)
         try:
             with c.pipeline():
                 for key in (1, 2, 1, 3):
