@@ -2,11 +2,13 @@ package io.kerf.it.transaction;
 
 import static io.kerf.it.support.Queries.run;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Queries;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -122,6 +124,22 @@ class UnsizedPoolTest {
         public void close() {
             kerf.close();
             pools.forEach(HikariDataSource::close);
+        }
+    }
+
+    @Test
+    void aQueueOnPoolsOfOneIsReadFirstOrNotAtAll() throws Exception {
+        String take = "SELECT id FROM account WHERE NOW() > id ORDER BY id LIMIT 2 FOR UPDATE SKIP LOCKED";
+        try (Pools pools = new Pools(Backend.MARIADB, 1);
+                Connection worker = pools.kerf.getConnection()) {
+            pools.holdingAll("COMMIT");
+            worker.setAutoCommit(false);
+            assertThat(Queries.rows(worker, take)).hasToString("[[0], [1]]");
+            assertThatThrownBy(() -> run(worker, take)).hasMessageContaining("needs a second connection");
+            worker.rollback();
+            worker.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+            run(worker, take);
+            assertThat(Queries.rows(worker, take)).hasToString("[[0], [1]]");
         }
     }
 

@@ -1,6 +1,8 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Borrower;
@@ -11,6 +13,7 @@ import io.kerf.engine.source.Stop;
 import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Tap;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What one logical connection holds: its transaction, settings, pinned leases and open results. */
 final class Client implements Borrower.Client {
+    private static final Characteristics UNCOMMITTED =
+            new Characteristics(Connection.TRANSACTION_READ_UNCOMMITTED, false);
+
     /** RELOAD replaces them, under the lock and between transactions. */
     Executors executors;
 
@@ -66,6 +72,9 @@ final class Client implements Borrower.Client {
 
     /** Whether the transaction has statements that the client takes to be committed: see {@link RowLocks}. */
     boolean owesCommit;
+
+    /** See {@link Executor#peeking}. */
+    boolean peeking;
 
     /** Of the latest call. */
     @Nullable
@@ -169,10 +178,30 @@ final class Client implements Borrower.Client {
         Transaction current = transaction();
         checkWritable(current.characteristics(), effect);
         try {
+            if (peeking && effect == Effect.READ) {
+                current.checkUsable();
+                return peek(source);
+            }
             return current.join(source, effect);
         } catch (SQLException e) {
             Stop stop = borrower.stop();
             throw stop != null && stop.endsTransaction() ? current.failed(e) : borrower.explain(e);
+        }
+    }
+
+    /** Where the application's DataSource has only one connection, no retry would help, so the error says what does. */
+    private Lease peek(Source source) throws SQLException {
+        try {
+            return leaseApart(source, UNCOMMITTED);
+        } catch (SQLException e) {
+            if (borrower.stop() != Stop.POOL_DEADLOCK) {
+                throw e;
+            }
+            throw new KerfException(
+                    ErrorCode.CONTENDED,
+                    "This SKIP LOCKED needs a second connection to " + source + ", and the DataSource gives no more."
+                            + " Make it the first statement of the transaction, use READ COMMITTED, or make that pool larger",
+                    e);
         }
     }
 
@@ -187,15 +216,19 @@ final class Client implements Borrower.Client {
 
     /** A writable lease outside the transaction. It never waits for clients, who may be waiting for this one. */
     Lease leaseApart(Source source) throws SQLException {
+        return leaseApart(source, Characteristics.DEFAULT);
+    }
+
+    private Lease leaseApart(Source source, Characteristics mode) throws SQLException {
         Lease free = borrower.tryTakeAnother(source);
-        return ready(free != null ? free : borrower.takeBeside(source), Characteristics.DEFAULT);
+        return ready(free != null ? free : borrower.takeBeside(source), mode);
     }
 
     /** One more, for a statement outside a transaction. */
     @Nullable
     Lease anotherLease(Source source) throws SQLException {
         Lease lease = borrower.tryTakeAnother(source);
-        return lease == null ? null : ready(lease, characteristics);
+        return lease == null ? null : ready(lease, peeking ? UNCOMMITTED : characteristics);
     }
 
     private Lease ready(Lease lease, Characteristics mode) throws SQLException {

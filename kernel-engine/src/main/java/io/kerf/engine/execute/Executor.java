@@ -257,6 +257,16 @@ public final class Executor extends ClientControl {
         }
     }
 
+    /** Within a transaction, runs plain reads on other connections, which see what nobody has committed yet. */
+    public <T> T peeking(Step<T> reads) throws SQLException {
+        client.peeking = true;
+        try {
+            return aside(reads);
+        } finally {
+            client.peeking = false;
+        }
+    }
+
     /** Whether there is one source and no rule, so that a statement may leave on its connection whatever it likes. */
     public boolean isDirect() {
         return executors.sources.isDirect();

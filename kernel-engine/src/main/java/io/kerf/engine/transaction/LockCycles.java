@@ -66,9 +66,16 @@ final class LockCycles {
                                     && running.stream().anyMatch(l -> l.source() != kept.source())));
         }
 
+        /** Whether it waits on one connection for the sake of its transaction on another. */
+        boolean readsApart() {
+            return held.stream().anyMatch(Lease::inTransaction)
+                    && !running.stream().allMatch(Lease::inTransaction);
+        }
+
         /** MySQL sees no cycle that has both a row lock and a GET_LOCK in it, even on one source. */
         boolean isHidden(@Nullable Dialect dialect) {
             return isSpread()
+                    || readsApart()
                     || (dialect == Dialect.MYSQL && running.stream().anyMatch(l -> l.isPinned() && l.inTransaction()));
         }
     }

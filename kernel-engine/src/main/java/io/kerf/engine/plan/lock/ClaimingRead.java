@@ -1,7 +1,6 @@
 package io.kerf.engine.plan.lock;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.run.Operand;
@@ -36,7 +35,6 @@ import io.kerf.engine.unit.Unit;
 import io.kerf.engine.write.Form;
 import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.Value;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -88,9 +86,16 @@ public final class ClaimingRead implements Plan {
     private final Template source;
     private final Template sourceByKey;
     private final Template filter;
+    /** See {@link LockedSelect#rowFilter}. */
+    private final @Nullable Template rowFilter;
+
     private final Template order;
     private final Template lock;
-    private final Spliced statement;
+    /** The statement, with gaps for its rows and in place of its LIMIT and locking clause. */
+    private final Spliced unlocked;
+    /** The same with that clause, without which a query of MySQL would read its snapshot. */
+    private final @Nullable Spliced relocking;
+
     private final ValueQuery reader;
 
     private ClaimingRead(Draft draft, LockedSelect locked, PlanMaker usual, boolean triesUsual) throws SQLException {
@@ -137,17 +142,26 @@ public final class ClaimingRead implements Plan {
                 where == null
                         ? SqlText.of(" WHERE 1 = 1")
                         : SqlText.of(" WHERE (").copy(where.span()).text(")"));
+        SqlText ofRows = dialect == Dialect.MYSQL ? locked.rowFilter(bound) : null;
+        rowFilter = ofRows == null ? null : edits.compile(ofRows);
         order = edits.compile(locked.order());
         lock = edits.compile(direct ? SqlText.of(" ").copy(locked.lock().span()) : SqlText.EMPTY);
-        List<Span> gaps = new ArrayList<>(
-                List.of(new Span(from.start(), locked.select().span().end())));
-        boolean locksAgain = dialect == Dialect.MYSQL && query.equals(bound.syntax());
-        Stream.concat(
-                        Stream.ofNullable(keepsLimit ? null : clause).map(Limit::span),
-                        Stream.ofNullable(locksAgain ? null : locked.lock().span()))
+        Span rows = new Span(from.start(), locked.select().span().end());
+        Span page = keepsLimit || clause == null ? null : clause.span();
+        unlocked = without(draft, rows, page, locked.lock().span());
+        // With both its LIMIT and SKIP LOCKED it would come here again.
+        relocking = dialect == Dialect.MYSQL && !(bound.syntax() instanceof Dml)
+                ? without(draft, rows, page, keepsLimit ? locked.skipping(bound) : null)
+                : null;
+    }
+
+    private static Spliced without(Draft draft, Span rows, @Nullable Span limit, @Nullable Span lock)
+            throws SQLException {
+        List<Span> gaps = Stream.of(Stream.of(rows), Stream.ofNullable(limit), Stream.ofNullable(lock))
+                .flatMap(spans -> spans)
                 .sorted(Comparator.comparingInt(Span::start))
-                .forEach(gaps::add);
-        statement = Spliced.of(edits, draft.span(), gaps);
+                .toList();
+        return Spliced.of(draft.logicalEdits(), draft.span(), gaps);
     }
 
     /** Null for any other statement. */
@@ -167,7 +181,7 @@ public final class ClaimingRead implements Plan {
                     && (query.limit() != null
                             ? writes || query.locks().get(0).skipLocked()
                             : writes && !(bound.syntax() instanceof Dml.Insert) && routing.mayBeApart());
-            // On MySQL the candidates would be those of a snapshot, which reading them would also begin too early.
+            // A query of MySQL that waits must see what it has waited for, which no list of candidates can have.
             // A subquery without a limit may be narrowed by the query around it.
             boolean helps = bound.dialect() != Dialect.MYSQL
                     && bound.effect() == Effect.LOCK
@@ -220,16 +234,16 @@ public final class ClaimingRead implements Plan {
         return sql.copy(new Span(at, from.end()));
     }
 
-    private Phrase keys(Template from, Run run) throws SQLException {
-        return new Phrase(run).add("SELECT " + items + " FROM ").add(from).add(filter);
+    private Phrase keys(Template from, Template where, Run run) throws SQLException {
+        return new Phrase(run).add("SELECT " + items + " FROM ").add(from).add(where);
     }
 
     private List<List<Value>> read(Phrase query, List<Form> columns, Run run) throws SQLException {
         return reader.read(run, (extra, width) -> query, ValueQuery.fixed(columns::get));
     }
 
-    private Phrase candidates(long count, Run run) throws SQLException {
-        return keys(source, run).add(order).add(ValueQuery.limit(dialect, count));
+    private Phrase candidates(Template where, long count, Run run) throws SQLException {
+        return keys(source, where, run).add(order).add(ValueQuery.limit(dialect, count));
     }
 
     /** The condition for these candidates. Without a limit, other pairs of their rows are welcome too. */
@@ -260,19 +274,28 @@ public final class ClaimingRead implements Plan {
             Set<List<Value>> held = new HashSet<>(read(own, part.key().forms(), run));
             rows = rows.stream().filter(row -> held.contains(part.of(row))).toList();
         }
-        Phrase check = keys(sourceByKey, run).add(" AND " + matches(rows)).add(lock);
+        Phrase check =
+                keys(sourceByKey, filter, run).add(" AND " + matches(rows)).add(lock);
         Set<List<Value>> matching = new HashSet<>(read(check, forms, run));
         return rows.stream().filter(matching::contains).toList();
     }
 
-    /**
-     * On MySQL, reading candidates begins the transaction's snapshot, and later queries would miss what was committed just
-     * before a row was locked. A savepoint from before InnoDB's first use ends that snapshot again, along with the locks.
-     */
-    private List<List<Value>> claim(long wanted, boolean goesOn, Run run) throws SQLException {
-        boolean rewinds = goesOn
-                && dialect == Dialect.MYSQL
-                && run.executor().isolation() >= Connection.TRANSACTION_REPEATABLE_READ;
+    private List<List<Value>> find(long count, Sight sight, Run run) throws SQLException {
+        if (sight != Sight.APART) {
+            return read(candidates(filter, count, run), forms, run);
+        }
+        if (rowFilter == null || (joins && run.executor().hasPins())) {
+            throw KerfException.refused(
+                    "this SKIP LOCKED across shards",
+                    "it joins or sorts by what only its own transaction can read."
+                            + " Make it the first statement of the transaction, or use READ COMMITTED");
+        }
+        Phrase query = candidates(rowFilter, count, run);
+        return run.executor().peeking(() -> read(query, forms, run));
+    }
+
+    private List<List<Value>> claim(long wanted, Sight sight, Run run) throws SQLException {
+        boolean rewinds = sight == Sight.REWOUND;
         if (rewinds) {
             run.executor().savepoint(SAVEPOINT);
         }
@@ -280,14 +303,18 @@ public final class ClaimingRead implements Plan {
         Set<List<Value>> tried = new HashSet<>();
         long asked = wanted + SPARE_CANDIDATES;
         while (locked.size() < wanted) {
-            List<List<Value>> found = read(candidates(asked, run), forms, run);
+            List<List<Value>> found = find(asked, sight, run);
             if (rewinds) {
                 run.executor().rollbackTo(SAVEPOINT);
                 locked.clear();
                 tried.clear();
             }
-            List<List<Value>> fresh =
-                    found.stream().filter(row -> !tried.contains(row)).toList();
+            // Without a snapshot, a row that moves in an index can be met twice.
+            List<List<Value>> fresh = (keepsLimit
+                            ? found.stream()
+                            : found.stream().distinct())
+                    .filter(row -> !tried.contains(row))
+                    .toList();
             tried.addAll(fresh);
             int before = locked.size();
             for (int from = 0; from < fresh.size() && locked.size() < wanted; ) {
@@ -328,14 +355,7 @@ public final class ClaimingRead implements Plan {
         if (!triesUsual) {
             return isOnOneShard(run) ? use.apply(usual, run) : claiming.run();
         }
-        try {
-            return use.apply(usual, run);
-        } catch (KerfException e) {
-            if (e.code() != ErrorCode.REFUSED || run.isDerived()) {
-                throw e;
-            }
-            return claiming.run();
-        }
+        return Fallback.ifRefused(run, () -> use.apply(usual, run), claiming);
     }
 
     @Override
@@ -345,9 +365,20 @@ public final class ClaimingRead implements Plan {
     }
 
     private Outcome onClaimed(boolean goesOn, Run run) throws SQLException {
-        List<List<Value>> claimed = claim(wanted(run), goesOn, run);
+        Sight sight = Sight.of(dialect, goesOn, run.executor());
+        List<List<Value>> claimed = claim(wanted(run), sight, run);
         String rows =
                 matches(claimed.stream().skip(keepsLimit ? 0 : skipped(run)).toList());
+        if (relocking == null) {
+            return on(rows, unlocked, run);
+        }
+        // A snapshot that begins now has the locked rows as they are. An older one may not.
+        return sight == Sight.APART
+                ? on(rows, relocking, run)
+                : Fallback.ifRefused(run, () -> on(rows, relocking, run), () -> on(rows, unlocked, run));
+    }
+
+    private Outcome on(String rows, Spliced statement, Run run) throws SQLException {
         Phrase sql = new Phrase(run);
         for (int i = 0; i < statement.pieces().size(); i++) {
             sql.add(statement.pieces().get(i)).add(" ");
@@ -365,7 +396,7 @@ public final class ClaimingRead implements Plan {
                 run,
                 Plan::preview,
                 () -> new Preview(
-                        candidates(wanted(run) + SPARE_CANDIDATES, run)
+                        candidates(filter, wanted(run) + SPARE_CANDIDATES, run)
                                 .restated(Plan::preview)
                                 .units(),
                         "read candidates, lock the first free ones, and run the statement on those"));

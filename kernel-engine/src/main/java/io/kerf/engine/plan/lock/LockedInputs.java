@@ -1,8 +1,6 @@
 package io.kerf.engine.plan.lock;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.api.error.ErrorCode;
-import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Query;
@@ -72,16 +70,11 @@ public record LockedInputs(Plan plan, Spliced unlocked, Set<String> tables) impl
     }
 
     private <T> T choose(Run run, Phrase.Use<T> use, Phrase.Use<T> gathering) throws SQLException {
-        try {
-            return use.apply(plan, run);
-        } catch (KerfException e) {
-            if (e.code() != ErrorCode.REFUSED || run.isDerived()) {
-                throw e;
-            }
+        return Fallback.ifRefused(run, () -> use.apply(plan, run), () -> {
             Phrase query = new Phrase(run);
             unlocked.addTo(query, List.of("").iterator());
             return query.restated(gathering);
-        }
+        });
     }
 
     @Override

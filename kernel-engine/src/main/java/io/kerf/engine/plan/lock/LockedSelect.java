@@ -3,6 +3,7 @@ package io.kerf.engine.plan.lock;
 import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
@@ -15,6 +16,7 @@ import io.kerf.api.sql.SortKey;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.parse.Token;
 import io.kerf.engine.write.RowKey;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -98,6 +100,56 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
                         .copy(new Span(whole.start(), named.get(0).span().start()))
                         .copy(table.from().knownAs().span())
                         .copy(new Span(named.get(named.size() - 1).span().end(), whole.end()));
+    }
+
+    /** The words SKIP LOCKED, with which its locking clause ends. */
+    Span skipping(Bound bound) {
+        Span whole = lock().span();
+        List<Token> words = Token.all(bound.text(whole), bound.lexed().syntax());
+        return new Span(whole.start() + words.get(words.size() - 2).span().start(), whole.end());
+    }
+
+    /**
+     * Its WHERE clause without the conditions that read other rows than those it locks, which MySQL takes from the snapshot.
+     * Null if its joins or its order read such rows.
+     */
+    @Nullable
+    SqlText rowFilter(Bound bound) throws SQLException {
+        List<Node> deciding = new ArrayList<>(select.from());
+        List<BoundQuery.Output> outputs = bound.outputsOf(select).orElse(List.of());
+        for (SortKey key : query.orderBy()) {
+            BoundQuery.Output output = output(bound, key.expr(), outputs);
+            deciding.add(output == null ? key : output.item().expr());
+        }
+        for (Node node : deciding) {
+            if (readsOtherRows(bound, node)) {
+                return null;
+            }
+        }
+        SqlText filter = SqlText.of(" WHERE 1 = 1");
+        for (Expr condition : conjuncts(select.where()).toList()) {
+            if (!readsOtherRows(bound, condition)) {
+                filter = filter.text(" AND (").copy(condition.span()).text(")");
+            }
+        }
+        return tables.size() < leaves.size() ? null : filter;
+    }
+
+    private static Stream<Expr> conjuncts(@Nullable Expr condition) {
+        return condition instanceof Expr.And and
+                ? and.operands().stream().flatMap(LockedSelect::conjuncts)
+                : Stream.ofNullable(condition);
+    }
+
+    private static boolean readsOtherRows(Bound bound, Node root) throws SQLException {
+        for (Node node : root.descendants()) {
+            if (node instanceof Query
+                    || (node instanceof Expr.Call call
+                            && bound.function(call).dependence().compareTo(FunctionTraits.Dependence.READS) >= 0)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static boolean isPlain(Limit limit, Query query, Bound bound) {
