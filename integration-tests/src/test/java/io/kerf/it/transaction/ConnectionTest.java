@@ -12,6 +12,7 @@ import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Server;
+import java.io.IOException;
 import java.net.URI;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,6 +26,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Cancels, timeouts and dead shards. */
@@ -69,24 +71,78 @@ class ConnectionTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    @CsvSource({"MARIADB, false", "MARIADB, true", "POSTGRESQL, false"})
     @Execution(ExecutionMode.CONCURRENT)
-    void aTimeoutEndsAStatementWhoseShardHasFallenSilent(Backend backend) throws Exception {
+    void aTimeoutEndsAStatementWhoseShardHasFallenSilent(Backend backend, boolean wholeHost) throws Exception {
         Bank bank = Bank.open(backend);
-        try (Relay relay = new Relay(URI.create(bank.urls().get(0).substring("jdbc:".length()))
-                        .getPort());
+        try (Relay relay = relay(bank);
                 KerfDataSource kerf = bank.through(relay::divert).kerf(1);
                 Connection connection = kerf.getConnection();
                 Statement statement = connection.createStatement()) {
             connection.setAutoCommit(false);
             Bank.add(connection, 1, 1);
-            relay.freeze();
+            if (wholeHost) {
+                relay.fallSilent();
+            } else {
+                relay.freeze();
+            }
             statement.setQueryTimeout(1);
             assertThat(Clients.result(
                             Clients.attempt(() -> statement.execute("UPDATE account SET balance = 0 WHERE id = 4"))))
                     .containsInstanceOf(SQLTimeoutException.class);
             assertThatThrownBy(connection::commit).hasMessageContaining("rolled back");
+            relay.shut();
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    @Execution(ExecutionMode.CONCURRENT)
+    void aCancelThatHasToCutAConnectionIsReportedAsACancel(Backend backend) throws Exception {
+        Bank bank = Bank.open(backend);
+        try (Relay relay = relay(bank);
+                KerfDataSource kerf = bank.through(relay::divert).kerf(1);
+                Connection connection = kerf.getConnection();
+                Statement statement = connection.createStatement()) {
+            var query = Clients.attempt(
+                    () -> statement.executeQuery("SELECT " + sleep(backend, 600) + " FROM account WHERE id < 2"));
+            await("the shards are at work", () -> sleepers(bank) == 2);
+            relay.freeze();
+            statement.cancel();
+            assertThat(Clients.result(query).orElseThrow().getSQLState()).isIn("57014", "70100");
+            relay.dropHeld();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    @Execution(ExecutionMode.CONCURRENT)
+    void aShardThatIsSlowToObeyGetsOneCancelAndKeepsTheTransaction(Backend backend) throws Exception {
+        Bank bank = Bank.open(backend);
+        try (Relay relay = relay(bank);
+                KerfDataSource kerf = bank.through(relay::divert).kerf(1);
+                Connection connection = kerf.getConnection();
+                Statement statement = connection.createStatement()) {
+            run(connection, "BEGIN", "UPDATE account SET balance = 7 WHERE id < 2", "SAVEPOINT s");
+            var query = Clients.attempt(
+                    () -> statement.executeQuery("SELECT " + sleep(backend, 600) + " FROM account WHERE id = 1"));
+            await("the shard is at work", () -> sleepers(bank) == 1);
+            Runnable release = relay.holdCancels();
+            statement.cancel();
+            // Longer than a silent connection is left alone.
+            Thread.sleep(6_500);
+            int sent = relay.cancels();
+            release.run();
+            assertThat(Clients.result(query).orElseThrow().getSQLState()).isIn("57014", "70100");
+            assertThat(sent).isOne();
+            run(connection, "ROLLBACK TO SAVEPOINT s", "COMMIT");
+            assertThat(List.of(bank.balance(0), bank.balance(1))).containsOnly(7);
+        }
+    }
+
+    private static Relay relay(Bank bank) throws IOException {
+        return new Relay(
+                URI.create(bank.urls().get(0).substring("jdbc:".length())).getPort());
     }
 
     @ParameterizedTest

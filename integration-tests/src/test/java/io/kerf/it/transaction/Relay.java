@@ -12,17 +12,23 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Passes TCP on to a test's server on loopback. It holds a connection at its {@link Cut}, and can drop any. */
 public final class Relay implements AutoCloseable {
+    private static final String POSTGRESQL_CANCEL = new String(new char[] {0x04, 0xd2, 0x16, 0x2e});
+
     private final ServerSocket listener = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());
     private final int target;
     private final Set<Pair> pairs = ConcurrentHashMap.newKeySet();
     private final Set<Cut> reached = ConcurrentHashMap.newKeySet();
     private final AtomicInteger requests = new AtomicInteger();
+    private final AtomicInteger cancels = new AtomicInteger();
+    private volatile CompletableFuture<Boolean> cancelsPass = CompletableFuture.completedFuture(true);
     private volatile boolean refusing;
+    private volatile boolean silent;
 
     public Relay(int target) throws IOException {
         this.target = target;
@@ -52,6 +58,23 @@ public final class Relay implements AutoCloseable {
     /** Passes nothing more on the connections that exist, as a failed network would. */
     void freeze() {
         pairs.forEach(pair -> pair.held = true);
+    }
+
+    /** As {@link #freeze}, also for new connections, and not even a close is answered. */
+    void fallSilent() {
+        silent = true;
+        freeze();
+    }
+
+    /** Keeps each cancel from the server, until the returned task is run. */
+    Runnable holdCancels() {
+        CompletableFuture<Boolean> gate = new CompletableFuture<>();
+        cancelsPass = gate;
+        return () -> gate.complete(true);
+    }
+
+    int cancels() {
+        return cancels.get();
     }
 
     void dropOne(Random random) {
@@ -112,6 +135,7 @@ public final class Relay implements AutoCloseable {
 
         void run() throws IOException {
             pairs.add(this);
+            held = silent;
             try {
                 if (!refusing) {
                     server.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), target));
@@ -121,7 +145,7 @@ public final class Relay implements AutoCloseable {
                     passRequests();
                 }
             } finally {
-                close();
+                ended();
             }
         }
 
@@ -132,6 +156,10 @@ public final class Relay implements AutoCloseable {
             for (int length = in.read(buffer); length > 0; length = in.read(buffer)) {
                 requests.incrementAndGet();
                 String request = new String(buffer, 0, length, StandardCharsets.ISO_8859_1);
+                if (request.contains("KILL QUERY") || request.startsWith(POSTGRESQL_CANCEL, Integer.BYTES)) {
+                    cancels.incrementAndGet();
+                    cancelsPass.join();
+                }
                 if (cut.isEmpty()) {
                     cut = Cut.namedIn(request);
                 } else if (!held && cut.get().isAt(request)) {
@@ -161,6 +189,12 @@ public final class Relay implements AutoCloseable {
                     }
                 }
             } finally {
+                ended();
+            }
+        }
+
+        private void ended() {
+            if (!silent) {
                 close();
             }
         }

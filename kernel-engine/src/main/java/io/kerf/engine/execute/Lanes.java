@@ -2,6 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.engine.source.Borrower;
+import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Stop;
@@ -56,7 +57,7 @@ final class Lanes implements AutoCloseable {
                 }
                 Objects.requireNonNull(job).run(lease, positions);
             } catch (SQLException e) {
-                fail(e);
+                fail(Failures.isConnectionLoss(e) ? client.borrower.explain(e) : e);
             }
             nanos = System.nanoTime() - start;
         }

@@ -79,7 +79,7 @@ final class Units {
             }
             return client.executors.sender.ready(lease, unit, call.parameters(), call.keys(), maxRows, fetchSize);
         } catch (SQLException e) {
-            throw lease.isBroken() ? client.failed(e) : e;
+            throw lease.isBroken() ? client.failed(client.borrower.explain(e)) : e;
         }
     }
 

@@ -5,7 +5,6 @@ import io.kerf.api.error.KerfException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Future;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
@@ -15,10 +14,6 @@ import org.jspecify.annotations.Nullable;
  * <p>Its statements are numbered as runs, so that a late cancel can never reach the next one, or another client's.
  */
 public final class Borrower {
-    private static final long FIRST_RETRY_MILLIS = 100;
-    /** A database that has not obeyed a cancel by now is taken for dead. */
-    private static final long ABORT_MILLIS = 5_000;
-
     private record Interruption(long run, Stop reason) {}
 
     /**
@@ -297,29 +292,7 @@ public final class Borrower {
         if (pool != null) {
             pool.wakeWaiters();
         }
-        // Siblings are usually about to finish, and a cancel costs a new connection.
-        pursue(target, reason == Stop.SIBLING ? FIRST_RETRY_MILLIS : 0, 0);
-    }
-
-    /** A driver drops a cancel that comes just before its statement, so it is repeated until the run ends. */
-    private void pursue(long target, long delay, long waited) {
-        Future<?> unused = sources.threads().after(delay, () -> {
-            if (run != target || stop() == null) {
-                return;
-            }
-            boolean late = waited + delay >= ABORT_MILLIS;
-            List<Lease> own = leases();
-            // Then it hangs in a statement of Kerf's own, such as a commit, which cannot be cancelled.
-            boolean hangs = late && stop() != Stop.SIBLING && own.stream().noneMatch(Lease::isRunning);
-            for (Lease lease : own) {
-                if (hangs) {
-                    sources.threads().run(() -> lease.cut(this, target));
-                } else if (lease.isRunning()) {
-                    sources.threads().run(() -> lease.cancel(this, target, late));
-                }
-            }
-            pursue(target, Math.min(Math.max(FIRST_RETRY_MILLIS, delay * 2), 1_000), waited + delay);
-        });
+        new Pursuit(sources, this, target).start(reason);
     }
 
     /** The units of a statement have all ended, so the run may go on to clean up. */

@@ -3,6 +3,7 @@ package io.kerf.engine.source;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -12,13 +13,14 @@ import org.slf4j.LoggerFactory;
 /** The statement that runs on a {@link Lease}, and how other threads stop it without meeting the next one. */
 public abstract sealed class Cancellable permits LeasedLink {
     private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
+    private static final long PAUSE_NANOS = 200_000;
 
     Source source;
     volatile @Nullable Borrower owner;
     volatile @Nullable Link link;
     volatile boolean broken;
 
-    /** Threads that are cancelling the running statement. The owner does not go on until they are done. */
+    /** Threads that are about to stop the running statement. The owner does not go on until they are done. */
     private final AtomicInteger intruders = new AtomicInteger();
 
     private volatile @Nullable Statement running;
@@ -43,6 +45,10 @@ public abstract sealed class Cancellable permits LeasedLink {
         // In this order, since the owner may connect anew as soon as it is broken.
         Link current = link;
         broken = true;
+        abort(current);
+    }
+
+    private void abort(@Nullable Link current) {
         if (current != null) {
             try {
                 current.abort();
@@ -86,6 +92,9 @@ public abstract sealed class Cancellable permits LeasedLink {
         if (cancelled) {
             cancelled = false;
             Link current = link;
+            while (current != null && current.cancelling.get() && !broken) {
+                LockSupport.parkNanos(PAUSE_NANOS);
+            }
             if (current != null && !broken) {
                 current.absorbCancel();
             }
@@ -95,6 +104,12 @@ public abstract sealed class Cancellable permits LeasedLink {
     /** Whether it waits for its database's answer. Any thread may ask. */
     public boolean isRunning() {
         return running != null && streamingFor == null;
+    }
+
+    /** Whether its owner waits for that answer, or for a cancel to arrive. Any thread may ask. */
+    boolean isAwaited() {
+        Link current = link;
+        return isRunning() || (current != null && !broken && !isStreaming() && current.cancelling.get());
     }
 
     public boolean isStreaming() {
@@ -116,29 +131,48 @@ public abstract sealed class Cancellable permits LeasedLink {
         }
     }
 
-    void cancel(Borrower borrower, long run, boolean abort) {
-        whileRunning(borrower, run, statement -> {
-            if (borrower.stop() == null) {
-                return;
+    /**
+     * Sends a cancel, unless one is on its way. In MariaDB a second kill of one session waits for the first under a lock
+     * that keeps all others from connecting.
+     */
+    void cancel(Borrower borrower, long run) {
+        Link current = link;
+        if (current == null || broken || !current.cancelling.compareAndSet(false, true)) {
+            return;
+        }
+        try {
+            AtomicReference<@Nullable Statement> target = new AtomicReference<>();
+            whileRunning(borrower, run, statement -> {
+                if (borrower.stop() != null && link == current) {
+                    cancelled = true;
+                    target.set(statement);
+                }
+            });
+            // Outside, since it may hang on a dead source, and must then not hold up the next connection of this lease.
+            Statement statement = target.get();
+            if (statement != null) {
+                statement.cancel();
             }
-            if (abort) {
-                abort();
-            } else {
-                send(statement);
-            }
-        });
+        } catch (SQLException | RuntimeException e) {
+            LOG.debug("Cancelling a statement on {} failed", source, e);
+        } finally {
+            current.cancelling.set(false);
+        }
     }
 
     /** Aborts it, whatever it is doing, if it still belongs to that run. Any thread. */
     void cut(Borrower borrower, long run) {
+        Link current = null;
         intruders.incrementAndGet();
         try {
             if (owner == borrower && borrower.run() == run && !broken) {
-                abort();
+                current = link;
+                broken = true;
             }
         } finally {
             intruders.decrementAndGet();
         }
+        abort(current);
     }
 
     /** Stops the rows that are arriving for a caller, or by a statement. Any thread. */
@@ -160,22 +194,13 @@ public abstract sealed class Cancellable permits LeasedLink {
         }
     }
 
-    private void send(Statement statement) {
-        cancelled = true;
-        try {
-            statement.cancel();
-        } catch (SQLException | RuntimeException e) {
-            LOG.debug("Cancelling a statement on {} failed", source, e);
-        }
-    }
-
     boolean hasIntruders() {
         return intruders.get() > 0;
     }
 
     void outwaitIntruders() {
         while (intruders.get() > 0 && !broken) {
-            LockSupport.parkNanos(200_000);
+            LockSupport.parkNanos(PAUSE_NANOS);
         }
     }
 }

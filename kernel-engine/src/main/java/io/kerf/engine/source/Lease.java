@@ -353,6 +353,7 @@ public final class Lease extends LeasedLink {
 
     /** Gives the connection back as it was borrowed, or else ends it. */
     void disconnect() {
+        outwaitIntruders();
         Link current = link;
         // A pool that is about to close has no next client.
         boolean spoilt = broken || pinned || !((sources.isClosed() && supply.endsWithUser()) || scrub());

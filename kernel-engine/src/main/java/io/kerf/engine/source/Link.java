@@ -9,6 +9,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,6 +33,9 @@ public final class Link {
     private final StatementCache statements;
     private final VariableSync variables;
     private final boolean borrowedInAutoCommit;
+
+    /** Whether a cancel is on its way. */
+    final AtomicBoolean cancelling = new AtomicBoolean();
 
     /** Whether its client has sent what may have run stored code. */
     private boolean ranCode;
@@ -369,6 +373,8 @@ public final class Link {
         if (dialect == Dialect.H2) {
             // Its abort does nothing.
             connection.unwrap(Connection.class).close();
+        } else if (vendor == Vendor.MARIADB) {
+            MariaDbAbort.run(connection, sources.threads());
         } else {
             connection.abort(Runnable::run);
         }

@@ -36,7 +36,10 @@ public enum Stop {
         int code = mysql ? 1317 : dialect == Dialect.H2 ? 57014 : 0;
         return switch (this) {
             case CANCEL, SIBLING ->
-                cause != null ? cause : new SQLException("The statement was cancelled", state, code);
+                // The connection may have been cut for not obeying.
+                cause != null && !Failures.isConnectionLoss(cause)
+                        ? cause
+                        : new SQLException("The statement was cancelled", state, code, cause);
             case TIMEOUT -> new SQLTimeoutException("The statement timed out", state, code, cause);
             case CLOSE -> new KerfException(ErrorCode.CLOSED, "The connection was closed", cause);
             case LOCK_CYCLE -> deadlock(dialect, "Deadlock found among locks on several data sources", cause);
