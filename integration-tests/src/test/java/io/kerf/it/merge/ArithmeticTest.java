@@ -13,6 +13,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -55,6 +56,23 @@ class ArithmeticTest {
                 Shown.assertSame(twin, Agreement.IN_ORDER, "SELECT g, AVG(i % 3) FROM t GROUP BY g ORDER BY 2, g");
                 Shown.assertSame(twin, Agreement.IN_ORDER, "SELECT id FROM t ORDER BY g / 70, id");
                 Shown.assertSame(twin, Agreement.ANY_ORDER, sql);
+            }
+        }
+    }
+
+    @Test
+    void anAverageThatMariaDbCutsToZeroKeepsItsSign() throws SQLException {
+        try (Twin twin = Samples.start(Backend.MARIADB, "t")) {
+            Samples.load(
+                    twin,
+                    "t",
+                    "d DECIMAL(20,8), e DECIMAL(20,7)",
+                    IntStream.range(0, 300)
+                            .mapToObj(i -> i == 0 ? "-1e-8, -1e-7" : "0, 0")
+                            .toList());
+            for (int increment : new int[] {0, 1, 2}) {
+                twin.execute("SET div_precision_increment = " + increment);
+                Shown.assertSame(twin, Agreement.ANY_ORDER, "SELECT AVG(d), AVG(e), AVG(-d), AVG(SIGN(d)) FROM t");
             }
         }
     }

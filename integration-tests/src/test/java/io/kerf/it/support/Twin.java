@@ -71,6 +71,10 @@ public final class Twin implements AutoCloseable {
         return backend.connect(oracleUrl);
     }
 
+    public String oracleUrl() {
+        return oracleUrl;
+    }
+
     /** The connection to Kerf that the assertions use. */
     public Connection client() {
         return client;

@@ -9,6 +9,7 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.result.RowsResultSet;
+import io.kerf.engine.result.Unreadable;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.StatementCache;
 import io.kerf.engine.unit.KeyRequest;
@@ -227,7 +228,7 @@ public final class Call implements Execution, Cell.Reader {
             ResultSet driver = view.rows().current();
             return driver == null ? view.rows().cell(column) : cell(driver, column);
         }
-        return tap == null ? Cell.read(row, column) : tap.cell(row, column);
+        return tap == null ? Unreadable.orValue(row, column) : tap.cell(row, column);
     }
 
     @Override

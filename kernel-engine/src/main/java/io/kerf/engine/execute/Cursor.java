@@ -269,22 +269,9 @@ final class Cursor extends Held implements DriverRows, Occupant {
     private Cell[] copy() throws SQLException {
         Cell[] cells = new Cell[copies * width];
         for (int i = 0; i < cells.length; i++) {
-            cells[i] = i < width ? forReader(i + 1) : forMerger(i - width + 1, cells[i - width]);
+            cells[i] = i < width ? run.call.cell(results, i + 1) : forMerger(i - width + 1, cells[i - width]);
         }
         return cells;
-    }
-
-    /** Connector/J has no object for a zero date, but its text. */
-    private Cell forReader(int column) throws SQLException {
-        try {
-            return run.call.cell(results, column);
-        } catch (SQLException e) {
-            if (vendor != Vendor.CONNECTOR_J) {
-                throw e;
-            }
-            String text = results.getString(column);
-            return new Cell(text, text);
-        }
     }
 
     /** A driver may reject a date that is none, such as MySQL's zero. That must not fail a client that can take it. */

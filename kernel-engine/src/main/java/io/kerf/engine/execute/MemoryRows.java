@@ -2,6 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
+import io.kerf.engine.result.Unreadable;
 import io.kerf.engine.unit.MemoryMetaData;
 import io.kerf.engine.unit.Tap;
 import java.sql.ResultSet;
@@ -30,7 +31,7 @@ public final class MemoryRows implements Rows {
 
     /** Reads the rest of a result, and leaves it open. */
     public static MemoryRows copyOf(ResultSet results) throws SQLException {
-        return copyOf(results, (Tap) Cell::read);
+        return copyOf(results, (Tap) Unreadable::orValue);
     }
 
     /** A copy that is to reach the call's client. */

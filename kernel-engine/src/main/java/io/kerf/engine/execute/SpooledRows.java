@@ -4,6 +4,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.result.Spool;
+import io.kerf.engine.result.Unreadable;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.unit.Outcome;
@@ -41,7 +42,7 @@ public final class SpooledRows implements Outcome, Rows {
     static SpooledRows copyOf(DriverRows original, Call call) throws SQLException {
         SpooledRows copy = new SpooledRows();
         try {
-            Tap tap = Objects.requireNonNullElse(call.tap(), Cell::read);
+            Tap tap = Objects.requireNonNullElse(call.tap(), Unreadable::orValue);
             copy.add(tap.metaData(original.results()), original.resultSet(), call, false);
             return copy;
         } catch (SQLException | RuntimeException e) {
@@ -55,7 +56,7 @@ public final class SpooledRows implements Outcome, Rows {
         // PostgreSQL misses a cancel between two fetches. MySQL's server ends the rows itself.
         boolean stoppable = lease.vendor() == Vendor.POSTGRESQL;
         SpooledRows copy = new SpooledRows();
-        Tap tap = Objects.requireNonNullElse(client.tap, Cell::read);
+        Tap tap = Objects.requireNonNullElse(client.tap, Unreadable::orValue);
         Cell.Reader reader = (results, column) -> {
             if (stoppable) {
                 client.borrower.checkStop();

@@ -2,6 +2,7 @@ package io.kerf.engine.jdbc;
 
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
+import io.kerf.engine.result.Unreadable;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 
@@ -13,7 +14,7 @@ final class Cells {
         ResultSet current = rows.current();
         Cell[] row = new Cell[width];
         for (int column = 1; column <= width; column++) {
-            row[column - 1] = current != null ? Cell.read(current, column) : rows.cell(column);
+            row[column - 1] = current != null ? Unreadable.orValue(current, column) : rows.cell(column);
         }
         return row;
     }

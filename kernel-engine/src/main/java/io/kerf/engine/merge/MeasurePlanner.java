@@ -6,6 +6,7 @@ import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.engine.bind.Bound;
 import io.kerf.engine.merge.rows.DistinctFold;
 import io.kerf.engine.merge.rows.Fold;
 import io.kerf.engine.merge.rows.Folds;
@@ -262,7 +263,14 @@ final class MeasurePlanner {
                 .anyMatch(node ->
                         node instanceof Expr.Call || (node instanceof Expr.Operation operation && Cases.is(operation)));
         return new Folds.Average(
-                shown, column, sum, precise, count, mixedScales && !(argument.expr() instanceof Expr.Cast));
+                shown,
+                column,
+                sum,
+                precise,
+                count,
+                mixedScales && !(argument.expr() instanceof Expr.Cast),
+                planning.query() instanceof Bound bound
+                        && bound.lexed().syntax().mariaDb());
     }
 
     /** Another aggregate with the same DISTINCT and FILTER. */

@@ -23,18 +23,27 @@ public final class StreamingMerger implements ResultMerger {
 
     @Override
     public Optional<MergePlan> plan(BoundQuery query, Route route) throws SQLException {
+        return plan(query, route, true);
+    }
+
+    /** For a query that no merger takes. The plan gives the right rows, or may fail by one of the {@link Mishaps}. */
+    public static Optional<MergePlan> lastResort(BoundQuery query, Route route) throws SQLException {
+        return plan(query, route, false);
+    }
+
+    private static Optional<MergePlan> plan(BoundQuery query, Route route, boolean wary) throws SQLException {
         Optional<String> obstacle = route.obstacle();
         if (obstacle.isPresent()) {
             return route.decline("this query", obstacle.get());
         }
         try {
-            return Optional.of(plan(new Planning(query, route)));
+            return Optional.of(plan(new Planning(query, route), wary));
         } catch (Declined declined) {
             return route.decline(declined.construct(), declined.reason());
         }
     }
 
-    private static MergePlan plan(Planning planning) throws SQLException {
+    private static MergePlan plan(Planning planning, boolean wary) throws SQLException {
         QueryParts parts = planning.parts();
         Calls calls = planning.calls();
         calls.checkSubqueries(parts.evaluated());
@@ -56,7 +65,14 @@ public final class StreamingMerger implements ResultMerger {
                     "each shard would sort only its own rows. Sort in the outer query");
         }
         boolean groupsAreWhole = select.groupBy() != null && planning.keepsTogether(planning.groupKeys());
-        return grouped && !groupsAreWhole ? new GroupPlanner(planning).plan() : new RowPlanner(planning).plan();
+        if (!grouped || groupsAreWhole) {
+            return new RowPlanner(planning).plan();
+        }
+        MergePlan plan = new GroupPlanner(planning).plan();
+        if (wary) {
+            new Mishaps(planning).check();
+        }
+        return plan;
     }
 
     /** One database keeps such an order, and applications that wrap a query to page it rely on that. */

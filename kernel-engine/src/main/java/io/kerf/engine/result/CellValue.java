@@ -50,8 +50,11 @@ public record CellValue(Cell cell, Vendor vendor) {
     }
 
     @Nullable
-    Object value() {
+    Object value() throws SQLException {
         Object value = cell.value();
+        if (value instanceof Unreadable none) {
+            throw none.error();
+        }
         // Each call gives an object of its own, since a scrollable result is read again.
         return value == null ? null : Snapshots.of(value);
     }
@@ -313,6 +316,9 @@ public record CellValue(Cell cell, Vendor vendor) {
     }
 
     private Moment moment(String type) throws SQLException {
+        if (cell.value() instanceof Unreadable none) {
+            throw none.error();
+        }
         Moment moment = Moment.parse(string(), vendor);
         if (moment == null) {
             throw cannotConvert(type);

@@ -42,8 +42,10 @@ public final class Folds {
      * @param column the shard's own average, which has the type of the result
      * @param preciseSum the sum to take if that type is approximate
      * @param mixedScales whether the values may have fewer digits after the point than their type
+     * @param signedZero whether the server has a negative zero, as MariaDB does
      */
-    public record Average(int shown, int column, int sum, int preciseSum, int count, boolean mixedScales)
+    public record Average(
+            int shown, int column, int sum, int preciseSum, int count, boolean mixedScales, boolean signedZero)
             implements Measure<Cell> {
         @Override
         public Fold<Cell> open(ShardResults results) throws SQLException {
@@ -69,7 +71,7 @@ public final class Folds {
                     return total.isEmpty()
                             ? Cell.NULL
                             : type.average(
-                                    total.get(), counts.result().orElseThrow().longValue());
+                                    total.get(), counts.result().orElseThrow().longValue(), signedZero);
                 }
             };
         }

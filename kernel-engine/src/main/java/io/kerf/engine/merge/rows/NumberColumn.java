@@ -50,8 +50,17 @@ record NumberColumn(
         return cell(sum);
     }
 
-    Cell average(Number sum, long count) {
-        return cell(quotient(sum, count));
+    /** @param signedZero whether a quotient that is cut to zero keeps its sign, unless it is then rounded */
+    Cell average(Number sum, long count, boolean signedZero) {
+        Number quotient = quotient(sum, count);
+        Cell cell = cell(quotient);
+        boolean minus = signedZero
+                && !javaText
+                && quotient instanceof BigDecimal exact
+                && exact.signum() == 0
+                && Numbers.isMySqlWhole(scale)
+                && Numbers.decimal(sum).signum() < 0;
+        return minus ? new Cell(cell.value(), "-" + cell.text()) : cell;
     }
 
     private Number quotient(Number sum, long count) {

@@ -45,6 +45,11 @@ final class Numbers {
                 .setScale(scale, RoundingMode.HALF_UP);
     }
 
+    /** Whether a scale is of whole words, so that MySQL has nothing to round. */
+    static boolean isMySqlWhole(int scale) {
+        return scale > 0 && scale % MYSQL_WORD == 0;
+    }
+
     /** PostgreSQL picks a scale that gives at least 16 digits, judging by the leading word of each operand. */
     static BigDecimal postgresAverage(BigDecimal sum, long count) {
         BigDecimal divisor = BigDecimal.valueOf(count);

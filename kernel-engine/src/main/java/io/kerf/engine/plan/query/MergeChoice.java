@@ -55,6 +55,10 @@ record MergeChoice(@Nullable MergePlan accepted, List<ResultMerger> later, Strin
             first = merger instanceof StreamingMerger ? route.refusal() : first;
         }
         MergeChoice refusal = route.refusal();
+        Optional<MergePlan> risky = first == null ? Optional.empty() : StreamingMerger.lastResort(query, route);
+        if (risky.isPresent()) {
+            return new MergeChoice(risky.get(), "", "");
+        }
         String tables = query.tables().stream()
                 .map(table -> table.name().last().name())
                 .distinct()

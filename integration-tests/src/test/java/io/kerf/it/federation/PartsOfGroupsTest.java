@@ -1,0 +1,88 @@
+package io.kerf.it.federation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.kerf.engine.Kerf;
+import io.kerf.engine.KerfDataSource;
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Twin;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A query does not fail for what only a shard's part of a group, or Kerf's copy of a value, would fail on. */
+class PartsOfGroupsTest {
+    @ParameterizedTest
+    @EnumSource
+    void anExpressionSeesOnlyWholeGroupsThatHavingKeeps(Backend backend) throws SQLException {
+        try (Twin twin = Pair.start(backend, 4, "", new Pair.Log())) {
+            twin.execute("UPDATE one SET ref = 2147483647 WHERE id = 3");
+            twin.assertSame("SELECT 100 / MAX(kind) AS n FROM one");
+            twin.assertSame("SELECT MOD(100, MAX(kind)) AS n, LN(MAX(kind)) AS l FROM one");
+            twin.assertSame("SELECT MIN(ref) + 1 AS n FROM one");
+            twin.assertSame("SELECT MIN(ref) * 2 AS n, CAST(MIN(ref) AS DECIMAL(3)) AS c FROM one");
+            twin.assertSame("SELECT COUNT(*) AS n FROM one HAVING 100 / MAX(kind) > 1");
+            // H2 itself evaluates the select list first.
+            if (backend != Backend.H2) {
+                twin.assertSame("SELECT 100 / kind AS n FROM one GROUP BY kind HAVING SUM(kind) > 0");
+                twin.assertSame("SELECT kind FROM one GROUP BY kind HAVING kind > 0 ORDER BY 100 / kind");
+            }
+            if (backend == Backend.MARIADB) {
+                twin.assertSame("SELECT MAX(CAST(kind AS UNSIGNED)) - 1 FROM one");
+            }
+            for (String safe : List.of("COALESCE(MAX(id), 0) + 1", "MAX(price) * 2", "MIN(kind) / 2")) {
+                assertThat(twin.preview("SELECT " + safe + " FROM one").toString())
+                        .contains("combine aggregates");
+            }
+        }
+    }
+
+    @Test
+    void aZeroDateInConnectorJFailsOnlyTheGettersThatFailOnOneDatabase() throws SQLException {
+        Backend backend = Backend.MARIADB;
+        try (Twin twin = Pair.start(backend, 0, "", new Pair.Log());
+                KerfDataSource kerf = Kerf.builder()
+                        .yaml(twin.yaml().replace("jdbc:mariadb", "jdbc:mysql"))
+                        .build();
+                Connection client = kerf.getConnection();
+                Connection oracle = backend.connect(twin.oracleUrl().replace("jdbc:mariadb", "jdbc:mysql"))) {
+            twin.execute(
+                    "CREATE TABLE three (id INT PRIMARY KEY, d DATE, t DATETIME)",
+                    "INSERT INTO three VALUES (1, 0, 0), (2, 0, '2020-01-02'), (3, '2020-01-02', 0), (4, NULL, NULL)");
+            for (String sql : List.of(
+                    "SELECT d, COUNT(*), MIN(t) FROM three GROUP BY d ORDER BY d",
+                    "SELECT d, MAX(t) FROM three GROUP BY d HAVING MAX(t) IS NOT NULL ORDER BY COUNT(*)",
+                    "SELECT MIN(d), MIN(t) FROM three",
+                    "SELECT DISTINCT t FROM three ORDER BY t",
+                    "SELECT a.d, b.t FROM three a JOIN three b ON b.id = a.id + 1 ORDER BY a.id")) {
+                for (int type : new int[] {ResultSet.TYPE_FORWARD_ONLY, ResultSet.TYPE_SCROLL_INSENSITIVE}) {
+                    assertThat(values(client, sql, type)).as(sql).isEqualTo(values(oracle, sql, type));
+                }
+            }
+        }
+    }
+
+    private static List<String> values(Connection connection, String sql, int type) throws SQLException {
+        List<String> values = new ArrayList<>();
+        try (Statement statement = connection.createStatement(type, ResultSet.CONCUR_READ_ONLY);
+                ResultSet rows = statement.executeQuery(sql)) {
+            while (rows.next()) {
+                for (int i = 1; i <= rows.getMetaData().getColumnCount(); i++) {
+                    values.add(rows.getString(i));
+                    try {
+                        values.add(String.valueOf(rows.getObject(i)));
+                    } catch (SQLException e) {
+                        values.add(e.getSQLState() + " " + e.getMessage());
+                    }
+                }
+            }
+        }
+        return values;
+    }
+}
