@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 /** A client's transaction, settings and past, as its driver or protocol asks for them and changes them. */
 public abstract sealed class ClientControl extends Turns permits Executor {
 
+    private static final String SQL_MODE = "sql_mode";
+
     ClientControl(Executors executors) {
         super(executors);
     }
@@ -148,6 +150,29 @@ public abstract sealed class ClientControl extends Turns permits Executor {
     /** For a client of the proxy, whose silence must not cost a connection. */
     public void giveWayWhenQuiet() {
         borrower.giveWayWhenQuiet();
+    }
+
+    /** For a client of the proxy that has asked for MySQL's found rows. Call it before the first statement. */
+    public void countFoundRows() {
+        borrower.countFoundRows();
+    }
+
+    /** Runs a step under another sql_mode, which is known to be valid. One that the step sets itself stays. */
+    public <T> T underSqlMode(String mode, Step<T> step) throws SQLException {
+        ClientSettings.State before = client.settings.current();
+        String value = "'" + mode + "'";
+        Syntax syntax = syntax().withSqlMode(mode);
+        act(() -> client.settings.change(state -> state.with(SQL_MODE, value).withSyntax(syntax), false));
+        try {
+            return step.run();
+        } finally {
+            if (value.equals(variables().get(SQL_MODE))) {
+                client.settings.change(
+                        state -> state.with(SQL_MODE, before.variables().get(SQL_MODE))
+                                .withSyntax(before.syntax()),
+                        false);
+            }
+        }
     }
 
     /** Whether the transaction takes no more statements. */

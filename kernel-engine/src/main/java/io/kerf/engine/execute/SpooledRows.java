@@ -32,6 +32,9 @@ public final class SpooledRows implements Outcome, Rows {
     private final Spool spool = new Spool();
     private final List<Part> parts = new ArrayList<>(2);
     private @Nullable SQLWarning warnings;
+    /** The rows of the result that is being copied. */
+    private long added;
+
     private int position;
     private long read;
     private Cell @Nullable [] row;
@@ -67,7 +70,14 @@ public final class SpooledRows implements Outcome, Rows {
             do {
                 ResultSet results = statement.getResultSet();
                 ResultSetMetaData about = tap.metaData(results);
-                copy.add(about, results, reader, results.getFetchSize() > 0);
+                try {
+                    copy.add(about, results, reader, results.getFetchSize() > 0);
+                } catch (SQLException e) {
+                    if (tap.hasEnded(results)) {
+                        copy.endPart(about);
+                    }
+                    throw e;
+                }
                 tap.copied(results, about);
             } while (statement.getMoreResults());
             long count = statement.getLargeUpdateCount();
@@ -83,6 +93,9 @@ public final class SpooledRows implements Outcome, Rows {
                     // The rest is still on the wire.
                     lease.abort();
                 } else {
+                    for (ResultSet withheld : tap.withheld(statement)) {
+                        copy.add(tap.metaData(withheld), withheld, reader, false);
+                    }
                     kept = tap.failedAfter(statement, copy);
                 }
             } finally {
@@ -96,9 +109,8 @@ public final class SpooledRows implements Outcome, Rows {
 
     /** @param adapts whether the width of the rows is to decide how many are fetched at once */
     private void add(ResultSetMetaData about, ResultSet rows, Cell.Reader reader, boolean adapts) throws SQLException {
-        long count = 0;
         long widest = 1;
-        for (; rows.next(); count++) {
+        for (; rows.next(); added++) {
             Cell[] cells = new Cell[about.getColumnCount()];
             for (int i = 0; i < cells.length; i++) {
                 cells[i] = reader.cell(rows, i + 1);
@@ -109,7 +121,12 @@ public final class SpooledRows implements Outcome, Rows {
                 rows.setFetchSize((int) Math.max(1, FETCH_BYTES / widest));
             }
         }
-        parts.add(new Part(about, count));
+        endPart(about);
+    }
+
+    private void endPart(ResultSetMetaData about) {
+        parts.add(new Part(about, added));
+        added = 0;
     }
 
     private Part part() {

@@ -18,7 +18,9 @@ import org.jspecify.annotations.Nullable;
 record DescriptionPlan(Unit unit, Expansion.@Nullable Renaming renaming) implements Plan {
     @Override
     public Outcome run(Run run) throws SQLException {
-        Outcome outcome = run.executor().one(unit.on(run.call().route(unit.source())), Effect.READ, run.call());
+        Unit routed = unit.on(run.call().route(unit.source()));
+        Outcome outcome =
+                run.executor().tableless(run.call(), () -> run.executor().one(routed, Effect.READ, run.call()));
         if (renaming == null) {
             return outcome;
         }

@@ -275,7 +275,10 @@ public final class Planner {
         }
         Draft draft = new Draft(bound, rewriter.rewrite(bound), span, sources, defaultSource).calling(calls);
         Plan drafted = drafts.plan(statement, draft, placer);
-        Plan plan = redirected(sources.areSeveral() ? ProbePlan.around(drafted, bound) : drafted, statement, bound);
+        Plan plan = redirected(
+                sources.areSeveral() ? ProbePlan.around(drafted, bound) : ProbePlan.onOneSource(drafted, bound),
+                statement,
+                bound);
         plan = WritingViewPlan.around(plan, bound, sources.isDirect() && sources.watchesViews());
         return new Planned(
                 plan, Yield.of(statement), bound.tiedLiterals(), !bound.provisional() && !plan.changesSchema());

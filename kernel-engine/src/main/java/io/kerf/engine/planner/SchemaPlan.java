@@ -99,7 +99,10 @@ record SchemaPlan(Ddl statement, Span span, Binder binder, DdlPlanner planner, S
         if (steps.units().size() == 1) {
             return run.executor().one(steps.units().get(0), Effect.DDL, run.call());
         }
-        return CombinedOutcome.ofWrite(run.executor().all(steps.units(), Effect.DDL, run.call()), new int[0]);
+        List<Outcome> done = run.executor().all(steps.units(), Effect.DDL, run.call());
+        return steps.copies() && done.get(0).rows() == null
+                ? CombinedOutcome.ofCopies(done)
+                : CombinedOutcome.ofWrite(done);
     }
 
     @Override

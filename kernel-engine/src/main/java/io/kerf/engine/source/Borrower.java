@@ -71,6 +71,9 @@ public final class Borrower {
     /** Whether, once it is quiet, what is kept for it goes to others before any connection is opened for them. */
     volatile boolean givesWay;
 
+    /** Whether stored code is to count the rows that it finds, on sources whose connections count the changed ones. */
+    boolean countsFound;
+
     Borrower(Sources sources, LeasePool[] pools) {
         this.sources = sources;
         this.pools = pools;
@@ -128,6 +131,10 @@ public final class Borrower {
     /** From now on, its earlier connections treat it as another client. */
     public void beginAnew() {
         identity = new Object();
+    }
+
+    public void countFoundRows() {
+        countsFound = true;
     }
 
     public void giveWayWhenQuiet() {

@@ -35,7 +35,12 @@ public final class Lease extends LeasedLink {
 
     private boolean adopted;
 
-    private final Supply supply;
+    private final Supply usual;
+    /** Where its connection comes from. */
+    private Supply supply;
+    /** The DDL that was done when it last chose that. */
+    private int chosenAt;
+
     private final boolean spare;
     private final boolean beyondPool;
 
@@ -65,6 +70,7 @@ public final class Lease extends LeasedLink {
 
     Lease(LeasePool pool, Sources sources, Source source, Supply supply, boolean spare) {
         super(pool, sources, source);
+        this.usual = supply;
         this.supply = supply;
         this.spare = spare;
         this.beyondPool = spare || pool.isSide(supply);
@@ -200,7 +206,8 @@ public final class Lease extends LeasedLink {
             return false;
         }
         Link current = link;
-        return current != null && (current.needsReset() || borrower.moves > RESTLESS);
+        return current != null
+                && (current.needsReset() || borrower.moves > RESTLESS || (supply != usual && !borrower.countsFound));
     }
 
     boolean mustDisconnect() {
@@ -216,11 +223,30 @@ public final class Lease extends LeasedLink {
         }
         if (user != borrower.identity) {
             handOver(borrower);
+            chooseSupply(borrower);
+        } else if (borrower.countsFound && chosenAt != sources.schemaChanges()) {
+            chooseSupply(borrower);
         }
         // The pool may have others like it.
         for (int left = pool.capacity() + 1; left > 0 && showsTraces(borrower); left--) {
             broken = true;
             disconnect();
+            connect(borrower);
+            handOver(borrower);
+        }
+    }
+
+    /** MySQL settles at login how it counts rows. Kerf can work out the other count, but not within stored code. */
+    private void chooseSupply(Borrower borrower) throws SQLException {
+        Supply finding = pool.supplies().finding();
+        if (finding == null) {
+            return;
+        }
+        chosenAt = sources.schemaChanges();
+        Supply wanted = borrower.countsFound && pool.codeCountsRows.get(link(), chosenAt) ? finding : usual;
+        if (wanted != supply) {
+            disconnect();
+            supply = wanted;
             connect(borrower);
             handOver(borrower);
         }

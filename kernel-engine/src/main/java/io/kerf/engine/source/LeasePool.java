@@ -50,6 +50,7 @@ public final class LeasePool {
     final Census<PlainReads> plainReads = new Census<>(PlainReads::new);
     final Census<StoredCode> code = new Census<>(StoredCode::new);
     final Census<Setters> setters = new Census<>(Setters::new);
+    final Census<Boolean> codeCountsRows = new Census<>(link -> StoredCode.countsRows(this));
     /** The custom PostgreSQL settings that clients have asked for without having set them. */
     final Set<String> asked = ConcurrentHashMap.newKeySet();
 
@@ -70,6 +71,7 @@ public final class LeasePool {
         this.spare = isOpaque(supplies) ? null : new Lease(this, sources, source, supplies.side(), true);
         supplies.clients().claim(supplies.capacity());
         supplies.side().claim(0);
+        Optional.ofNullable(supplies.finding()).ifPresent(finding -> finding.claim(0));
     }
 
     Supply.Pair supplies() {
@@ -478,5 +480,6 @@ public final class LeasePool {
         }
         supplies.clients().release(capacity());
         supplies.side().release(0);
+        Optional.ofNullable(supplies.finding()).ifPresent(finding -> finding.release(0));
     }
 }

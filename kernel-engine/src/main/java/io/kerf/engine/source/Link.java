@@ -134,6 +134,8 @@ public final class Link {
         int changes = sources.schemaChanges();
         boolean stale = session.schemaChanges != changes;
         if (!variables.has(wanted)) {
+            // Only a reset takes a user variable away again: MySQL remembers its type.
+            ranCode |= dialect == Dialect.MYSQL && wanted.names().stream().anyMatch(name -> name.startsWith("@"));
             stale |= variables.apply(wanted);
         }
         if (stale) {

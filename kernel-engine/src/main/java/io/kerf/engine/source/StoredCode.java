@@ -59,6 +59,13 @@ public final class StoredCode {
             UNION ALL SELECT event_object_table, COALESCE(NULLIF(action_statement, ''), '%s')
             FROM information_schema.triggers WHERE event_object_schema = DATABASE()""".formatted(UNREADABLE);
 
+    /** A CALL reports the count of its statements. A text that the user may not read is null or empty. */
+    private static final String MYSQL_COUNTING = """
+            SELECT 1 FROM information_schema.routines WHERE routine_schema = DATABASE()
+                AND UPPER(COALESCE(routine_definition, '')) RLIKE IF(routine_type = 'PROCEDURE', '^$|UPDATE|EXECUTE', '^$|ROW_COUNT')
+            UNION ALL SELECT 1 FROM information_schema.triggers
+                WHERE event_object_schema = DATABASE() AND UPPER(COALESCE(action_statement, '')) RLIKE '^$|ROW_COUNT'""";
+
     private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s++[`\"]?+([\\p{L}\\w$]++)[`\"]?+(\\.)?");
     /** It may change a setting without spelling its name. */
     private static final Pattern ANY_SETTING = Pattern.compile(
@@ -114,6 +121,17 @@ public final class StoredCode {
             Sql.rows(connection, POSTGRESQL_READERS).forEach(row -> READS.matcher(row.get(0))
                     .results()
                     .forEach(call -> custom.addAll(Settings.customIn("'" + text(call.group(1))))));
+        }
+    }
+
+    /** Whether MySQL has code that would tell the rows which an UPDATE finds from those which it changes. */
+    static boolean countsRows(LeasePool pool) {
+        try {
+            return pool.withSideConnection(
+                    side -> !Sql.rows(side, MYSQL_COUNTING).isEmpty());
+        } catch (SQLException e) {
+            LOG.debug("The routines cannot be read", e);
+            return false;
         }
     }
 

@@ -11,6 +11,8 @@ import io.kerf.engine.result.Vendor;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -24,24 +26,33 @@ final class Supply {
     private static final Logger LOG = LoggerFactory.getLogger(Supply.class);
     private static final int SIDE_POOL_SIZE = 8 + Overflow.MOST;
     private static final long SIDE_IDLE_MILLIS = 10_000;
+    private static final String COUNTS_CHANGED = "useAffectedRows";
     /** HikariCP's least. Between such waits Kerf looks for a failure, a cancel and its own deadline. */
     private static final long WAIT_MILLIS = 250;
 
     /**
      * The two supplies of a source. They are the same if it is a DataSource that Kerf knows nothing about.
      *
+     * @param finding like both, but MySQL counts the rows found there; null unless they count the changed ones
      * @param config null for the application's DataSource
      * @param sessions by their physical connection
      */
     record Pair(
             Supply clients,
             Supply side,
+            @Nullable Supply finding,
             int capacity,
             long timeoutMillis,
             @Nullable SourceConfig config,
             Attachments<Connection, ServerSession> sessions) {
-        Pair(Supply clients, Supply side, int capacity, long timeoutMillis, @Nullable SourceConfig config) {
-            this(clients, side, capacity, timeoutMillis, config, new Attachments<>());
+        Pair(
+                Supply clients,
+                Supply side,
+                @Nullable Supply finding,
+                int capacity,
+                long timeoutMillis,
+                @Nullable SourceConfig config) {
+            this(clients, side, finding, capacity, timeoutMillis, config, new Attachments<>());
             clients.size = capacity;
         }
     }
@@ -74,7 +85,26 @@ final class Supply {
         HikariDataSource side = pool(config);
         makeSide(side, config.name());
         return new Pair(
-                clients, own(config, driver, threads, side), config.maxPoolSize(), clients.timeoutMillis, config);
+                clients,
+                own(config, driver, threads, side),
+                finding(config, driver, threads),
+                config.maxPoolSize(),
+                clients.timeoutMillis,
+                config);
+    }
+
+    /** It starts on first use. */
+    private static @Nullable Supply finding(SourceConfig config, Drivers.Found driver, Threads threads)
+            throws SQLException {
+        Map<String, String> options = new HashMap<>(config.driverProperties());
+        if (!"true".equals(options.put(COUNTS_CHANGED, "false"))) {
+            return null;
+        }
+        HikariDataSource pool = pool(config);
+        makeSide(pool, config.name() + "-finding");
+        // The leases limit it. After a RELOAD there are those of two configurations.
+        pool.setMaximumPoolSize(2 * config.maxPoolSize() + SIDE_POOL_SIZE);
+        return own(config.with(config.url(), config.poolProperties(), options), driver, threads, pool);
     }
 
     private static Supply own(SourceConfig config, Drivers.Found driver, Threads threads, HikariDataSource pool) {
@@ -113,7 +143,7 @@ final class Supply {
         long timeout = defaults.connectionTimeoutMillis();
         Supply clients = new Supply(name, dataSource, null, false, timeout);
         if (!(dataSource instanceof HikariDataSource hikari)) {
-            return new Pair(clients, clients, defaults.maxPoolSize(), timeout, null);
+            return new Pair(clients, clients, null, defaults.maxPoolSize(), timeout, null);
         }
         HikariDataSource side = new HikariDataSource();
         hikari.copyStateTo(side);
@@ -121,7 +151,12 @@ final class Supply {
         // Until it starts, a pool whose size was not set reports none.
         int capacity = hikari.getMaximumPoolSize() > 0 ? hikari.getMaximumPoolSize() : 10;
         return new Pair(
-                clients, new Supply(name, side, null, true, timeout), capacity, hikari.getConnectionTimeout(), null);
+                clients,
+                new Supply(name, side, null, true, timeout),
+                null,
+                capacity,
+                hikari.getConnectionTimeout(),
+                null);
     }
 
     private static void makeSide(HikariDataSource pool, String name) {

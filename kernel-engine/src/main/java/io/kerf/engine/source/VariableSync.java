@@ -186,6 +186,14 @@ public final class VariableSync {
         } else {
             doubtful.addAll(ROLES);
         }
+        if (dialect == Dialect.MYSQL) {
+            // The next client would find their names and types.
+            originals.forEach((name, original) -> {
+                if (name.startsWith("@") && original.equals("NULL")) {
+                    doubtful.add(name);
+                }
+            });
+        }
         for (String name : doubtful) {
             if (originals.remove(name) != null) {
                 current.remove(name);
@@ -195,10 +203,7 @@ public final class VariableSync {
         doubtful.clear();
         originals.forEach((name, original) -> {
             if (!name.equals("role")) {
-                String value = current.computeIfAbsent(name, unknown -> original);
-                if (!(name.startsWith("@") && value.equals("NULL") && original.equals("NULL"))) {
-                    kept.put(name, value);
-                }
+                kept.put(name, current.computeIfAbsent(name, unknown -> original));
             }
         });
         return kept;

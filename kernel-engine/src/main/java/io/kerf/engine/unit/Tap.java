@@ -6,6 +6,7 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Lets a wire protocol take from a source's driver what JDBC would lose. A call's tap may run on several threads at once. */
@@ -31,6 +32,19 @@ public interface Tap {
 
     /** The last row of a result has been copied, and its statement has not moved on. */
     default void copied(ResultSet results, ResultSetMetaData metaData) throws SQLException {}
+
+    /**
+     * A statement has failed while its results were copied. Gives the whole ones that came before the error, and that its
+     * driver has withheld.
+     */
+    default List<ResultSet> withheld(Statement statement) throws SQLException {
+        return List.of();
+    }
+
+    /** Whether the error that reading a result has thrown came after its last row. */
+    default boolean hasEnded(ResultSet results) throws SQLException {
+        return false;
+    }
 
     /** A statement has failed while these results were copied. Returns whether the tap takes them over. */
     default boolean failedAfter(Statement statement, Outcome results) throws SQLException {

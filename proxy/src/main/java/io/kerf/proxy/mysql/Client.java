@@ -32,10 +32,15 @@ final class Client {
     final Charsets charsets = new Charsets();
     final Diagnostics diagnostics = new Diagnostics();
     final Tally tally = new Tally();
+    final NamedStatements named = new NamedStatements(this);
     boolean multiStatements;
 
     /** Its sql_select_limit, which on the sources would cut each shard's rows. */
     long selectLimit = Limited.NO_LIMIT;
+
+    /** What its status flags go by, while a statement runs under another sql_mode than its own. */
+    @Nullable
+    Syntax reported;
 
     private final User user;
     private final Login.Request request;
@@ -76,7 +81,11 @@ final class Client {
     }
 
     private Session connect(String database) throws SQLException {
-        return protocol.databases.connect(request.id(), user, wire.peer(), database, wire::kill);
+        Session fresh = protocol.databases.connect(request.id(), user, wire.peer(), database, wire::kill);
+        if (can(Capability.FOUND_ROWS)) {
+            fresh.executor().countFoundRows();
+        }
+        return fresh;
     }
 
     private Call newCall(Session of) {
@@ -115,6 +124,14 @@ final class Client {
         return (request.capabilities() & capability) != 0;
     }
 
+    boolean isAdmin() {
+        return user.admin();
+    }
+
+    boolean takesBareInfo() {
+        return request.bareInfo();
+    }
+
     Session session() {
         return session;
     }
@@ -139,7 +156,7 @@ final class Client {
 
     int status() throws SQLException {
         Executor executor = session.executor();
-        Syntax syntax = syntax();
+        Syntax syntax = reported != null ? reported : syntax();
         return (executor.hasBegun() ? Status.IN_TRANSACTION : 0)
                 | (executor.hasBegunReadOnly() ? Status.READ_ONLY : 0)
                 | (executor.autoCommit() ? Status.AUTOCOMMIT : 0)
@@ -178,6 +195,17 @@ final class Client {
             move(database);
         }
         adrift = false;
+    }
+
+    /** Call this before a statement runs that was prepared there. */
+    void returnTo(String database) throws SQLException {
+        if (!chosen) {
+            moveTo(database);
+        } else if (!database.equals(database())) {
+            throw KerfException.refused(
+                    "a statement that was prepared in " + database,
+                    "the connection is in " + database() + " now. Prepare it again");
+        }
     }
 
     /** Of a client that has no database. */
@@ -228,6 +256,7 @@ final class Client {
     void reset() throws SQLException {
         replace(connect(database()));
         diagnostics.clear();
+        named.clear();
         selectLimit = Limited.NO_LIMIT;
         handshakeApplied = false;
         applyHandshake();

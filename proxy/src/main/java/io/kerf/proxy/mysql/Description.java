@@ -27,7 +27,8 @@ final class Description {
 
     /** Empty also if they cannot be told yet. Each execution sends them anyway, and has the errors that are Kerf's own. */
     static List<ColumnCache.Defined> of(String sql, Verb verb, Client client) throws SQLException {
-        return of(sql, verb, client, OtherDatabase.mayLeave(client));
+        List<ColumnCache.Defined> columns = of(sql, verb, client, OtherDatabase.mayLeave(client));
+        return verb == Verb.SHOW ? client.protocol.lists.correct(columns, client) : columns;
     }
 
     private static List<ColumnCache.Defined> of(String sql, Verb verb, Client client, boolean mayLeave)

@@ -8,6 +8,7 @@ import io.kerf.proxy.net.Wire;
 import io.netty.buffer.ByteBuf;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The handshake, up to the client's being let in. Every exception ends the connection. */
@@ -30,8 +31,13 @@ final class Login {
     private static final int UTF8MB4_GENERAL_CI = 45;
     private static final int UTF8MB4_0900_AI_CI = 255;
 
-    /** What the client has asked for. The database is empty if it has named none. */
-    record Request(long id, long capabilities, int collation, String user, String database) {}
+    /**
+     * What the client has asked for. The database is empty if it has named none.
+     *
+     * @param bareInfo whether it would take the length of an OK packet's info for text. Servers always send that, and
+     *     the C libraries require it, but this client expects it only of a server that tracks sessions
+     */
+    record Request(long id, long capabilities, int collation, String user, String database, boolean bareInfo) {}
 
     /** The client has been asked to answer again, by this method. */
     private record Switched(Request request, Scramble method) {}
@@ -46,6 +52,7 @@ final class Login {
     private long offered;
     private Scramble usual = Scramble.NATIVE;
     private @Nullable Switched switched;
+    private @Nullable Request latest;
 
     Login(MySqlProtocol protocol, Wire wire, Replies replies) {
         this.protocol = protocol;
@@ -88,11 +95,18 @@ final class Login {
         return new String(in.terminated(), StandardCharsets.UTF_8);
     }
 
+    /** Whether the next message is the client's answer by another method. */
+    boolean awaitsAnswer() {
+        return switched != null;
+    }
+
     /** Null until the client is let in. The caller then writes the OK. */
     @Nullable
     Client receive(Payload message) throws SQLException {
-        if (switched != null) {
-            return verify(switched.request(), switched.method(), message.bytes(message.remaining()));
+        Switched asked = switched;
+        if (asked != null) {
+            switched = null;
+            return verify(asked.request(), asked.method(), message.bytes(message.remaining()));
         }
         try {
             return response(message);
@@ -130,12 +144,36 @@ final class Login {
         String database = (asked & Capability.CONNECT_WITH_DB) != 0 ? readName(in) : "";
         boolean plugins = (asked & Capability.PLUGIN_AUTH) != 0;
         Scramble used = plugins && in.remaining() > 0 ? Scramble.named(readName(in)) : Scramble.NATIVE;
+        String attributes = new String(in.bytes(in.remaining()), StandardCharsets.UTF_8);
         // This client then takes the server for one too old to mark its data, but is content with the OK alone.
-        skipsFastResult =
-                disguised && new String(in.bytes(in.remaining()), StandardCharsets.UTF_8).contains("MySQL Connector/J");
-        Request request = new Request(id, asked & offered, collation, name, database);
+        skipsFastResult = disguised && attributes.contains("MySQL Connector/J");
+        boolean bareInfo = attributes.contains("Node-MySQL-2");
+        return authenticate(
+                new Request(id, asked & offered, collation, name, database, bareInfo), plugins, used, answer);
+    }
 
-        User user = protocol.databases.user(name, wire.peer());
+    /** COM_CHANGE_USER, which is a login with the capabilities of the first. As {@link #receive}. */
+    @Nullable
+    Client change(Payload in) throws SQLException {
+        Request before = Objects.requireNonNull(latest);
+        String name = readName(in);
+        byte[] answer = in.bytes(in.int1());
+        String database = readName(in);
+        int collation = in.remaining() > 0 ? in.int2() : before.collation();
+        boolean plugins = (before.capabilities() & Capability.PLUGIN_AUTH) != 0;
+        Scramble used = plugins && in.remaining() > 0 ? Scramble.named(readName(in)) : Scramble.NATIVE;
+        return authenticate(
+                new Request(id, before.capabilities(), collation, name, database, before.bareInfo()),
+                plugins,
+                used,
+                answer);
+    }
+
+    /** @param used null for a method that the proxy does not have */
+    private @Nullable Client authenticate(Request request, boolean plugins, @Nullable Scramble used, byte[] answer)
+            throws SQLException {
+        latest = request;
+        User user = protocol.databases.user(request.user(), wire.peer());
         Scramble wanted = user == null ? null : Scramble.named(user.authenticationMethod());
         wanted = wanted != null ? wanted : used != null ? used : usual;
         // A client that prefers another method than the greeting's may wait to be asked.

@@ -22,6 +22,7 @@ final class MySqlConversation implements Conversation {
     private static final int QUERY = 0x03;
     private static final int FIELD_LIST = 0x04;
     private static final int PING = 0x0E;
+    private static final int CHANGE_USER = 0x11;
     private static final int STMT_PREPARE = 0x16;
     private static final int STMT_EXECUTE = 0x17;
     private static final int STMT_SEND_LONG_DATA = 0x18;
@@ -62,7 +63,7 @@ final class MySqlConversation implements Conversation {
         if (ended) {
             return false;
         }
-        Admitted known = admitted;
+        Admitted known = login.awaitsAnswer() ? null : admitted;
         try {
             Payload message = packets.read(in, known != null);
             if (message == null) {
@@ -82,8 +83,12 @@ final class MySqlConversation implements Conversation {
 
     private void admit(@Nullable Client client) throws SQLException {
         if (client != null) {
+            Admitted earlier = admitted;
             Runner runner = new Runner(client, replies);
             admitted = new Admitted(client, runner, new PreparedStatements(client, runner, replies));
+            if (earlier != null) {
+                earlier.client().close();
+            }
             replies.ok(client.status());
         }
     }
@@ -98,7 +103,7 @@ final class MySqlConversation implements Conversation {
         try {
             dispatch(message, known.client(), known.runner(), known.statements());
         } catch (SQLException e) {
-            if (Payload.isMalformed(e) || (e instanceof KerfException own && own.code() == ErrorCode.CLOSED)) {
+            if (ended || Payload.isMalformed(e) || (e instanceof KerfException own && own.code() == ErrorCode.CLOSED)) {
                 throw e;
             }
             known.client().diagnostics.failed(e);
@@ -106,6 +111,9 @@ final class MySqlConversation implements Conversation {
         } catch (Wire.Closed e) {
             throw e;
         } catch (RuntimeException e) {
+            if (ended) {
+                throw e;
+            }
             LOG.warn("A client's command has failed", e);
             replies.error(new SQLException("The proxy has failed on this command: " + e));
         }
@@ -117,7 +125,9 @@ final class MySqlConversation implements Conversation {
     private void dispatch(Payload message, Client client, Runner runner, PreparedStatements statements)
             throws SQLException {
         int command = message.int1();
-        client.applyHandshake();
+        if (command != CHANGE_USER) {
+            client.applyHandshake();
+        }
         switch (command) {
             case QUERY -> runner.query(message);
             case STMT_EXECUTE -> statements.execute(message);
@@ -137,6 +147,12 @@ final class MySqlConversation implements Conversation {
                 statements.clear();
                 client.reset();
                 replies.ok(client.status());
+            }
+            case CHANGE_USER -> {
+                // Whatever fails from here on, the earlier user's rights are not to be had any more.
+                ended = true;
+                admit(login.change(message));
+                ended = false;
             }
             case SET_OPTION -> {
                 int option = message.int2();

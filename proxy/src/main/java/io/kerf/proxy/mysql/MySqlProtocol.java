@@ -23,6 +23,7 @@ public final class MySqlProtocol implements Protocol {
     final Databases databases;
     final SecureRandom random = new SecureRandom();
     final ColumnCache columns = new ColumnCache();
+    final ListColumns lists = new ListColumns();
     final Lookups lookups = new Lookups();
 
     private final Map<Engine, ServerDefaults> defaults = Collections.synchronizedMap(new WeakHashMap<>());

@@ -1,15 +1,12 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.api.error.KerfException;
-import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.parse.Parser;
-import io.kerf.engine.unit.Outcome;
-import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.mysql.text.ClientCharset;
 import io.kerf.proxy.mysql.text.Limited;
 import java.math.BigInteger;
@@ -172,11 +169,7 @@ final class OwnAssignments {
         if (token.end() == value.length() && token.value() != null) {
             return token.is("NULL") ? null : token.value();
         }
-        try (Outcome outcome =
-                client.session().execute("SELECT CAST(" + value + " AS CHAR)", client.call(new Parameters(0)))) {
-            Rows rows = Objects.requireNonNull(outcome.rows());
-            return rows.next() ? rows.text(1) : null;
-        }
+        return Evaluation.text(value, client);
     }
 
     /** What is left for the kernel to run; empty if nothing. */

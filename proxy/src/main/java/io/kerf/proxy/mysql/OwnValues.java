@@ -1,6 +1,7 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.Executor;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.proxy.mysql.driver.RowValues;
 import io.kerf.proxy.mysql.text.Limited;
@@ -63,7 +64,7 @@ final class OwnValues {
         return switch (name) {
             case Charsets.CLIENT, Charsets.RESULTS -> text(client.charsets.variable(name));
             case OwnAssignments.SELECT_LIMIT ->
-                client.selectLimit == Limited.NO_LIMIT ? null : "CAST(" + client.selectLimit + " AS UNSIGNED)";
+                client.selectLimit == Limited.NO_LIMIT ? null : unsigned(client.selectLimit);
             case "autocommit" ->
                 "IF(1, " + (client.session().executor().autoCommit() ? 1 : 0) + ", @@global.autocommit)";
             case "in_transaction" -> unsigned(client.session().executor().hasBegun() ? 1 : 0);
@@ -85,10 +86,20 @@ final class OwnValues {
     /** Corrects a row of SHOW VARIABLES. */
     static void correct(RowValues row, Client client) {
         String name = row.text(0);
-        if (name.equals(Charsets.CLIENT) || name.equals(Charsets.RESULTS)) {
-            row.setText(1, Objects.requireNonNullElse(client.charsets.variable(name), ""));
-        } else if (name.equals("autocommit")) {
-            row.setText(1, client.session().executor().autoCommit() ? "ON" : "OFF");
+        Executor executor = client.session().executor();
+        String value =
+                switch (name) {
+                    case Charsets.CLIENT, Charsets.RESULTS ->
+                        Objects.requireNonNullElse(client.charsets.variable(name), "");
+                    case "autocommit" -> executor.autoCommit() ? "ON" : "OFF";
+                    case "in_transaction" -> executor.hasBegun() ? "1" : "0";
+                    case "last_insert_id", "identity" -> Objects.toString(executor.lastInsertId(), null);
+                    case OwnAssignments.SELECT_LIMIT ->
+                        client.selectLimit == Limited.NO_LIMIT ? null : Long.toString(client.selectLimit);
+                    default -> null;
+                };
+        if (value != null) {
+            row.setText(1, value);
         }
     }
 }

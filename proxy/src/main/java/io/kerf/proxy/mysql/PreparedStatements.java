@@ -1,6 +1,5 @@
 package io.kerf.proxy.mysql;
 
-import io.kerf.api.error.KerfException;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.session.Prepared;
 import io.kerf.engine.unit.Parameters;
@@ -17,6 +16,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The statements that one client has prepared. They hold nothing on any source. */
 final class PreparedStatements {
@@ -34,6 +34,7 @@ final class PreparedStatements {
             Prepared prepared,
             String database,
             boolean exact,
+            @Nullable ReadingMode mode,
             ParameterValues values,
             KnownColumns known) {}
 
@@ -83,6 +84,7 @@ final class PreparedStatements {
                         .map(ColumnCache.Defined::column)
                         .anyMatch(column -> column.isRoundedAsText()
                                 || column.names().label().contains("?"));
+        ReadingMode mode = ReadingMode.of(statement, client);
         do {
             latest = latest % Integer.MAX_VALUE + 1;
         } while (entries.containsKey(latest));
@@ -90,7 +92,13 @@ final class PreparedStatements {
         entries.put(
                 last,
                 new Entry(
-                        statement, prepared, client.database(), exact, new ParameterValues(count), new KnownColumns()));
+                        statement,
+                        prepared,
+                        client.database(),
+                        exact,
+                        mode,
+                        new ParameterValues(count),
+                        new KnownColumns()));
         textSize += sql.length();
 
         ByteBuf out = replies.packets.begin().writeByte(0).writeIntLE(last);
@@ -141,24 +149,28 @@ final class PreparedStatements {
         Entry entry = required(id(message), "mysqld_stmt_execute");
         // A wish for a cursor, which a server is free to answer with all rows; and a count that is always 1.
         message.skip(5);
+        ReadingMode mode = entry.mode();
         Parameters parameters;
         long hadLongData;
         try {
             // MySQL's driver goes on escaping with backslashes after the mode has changed.
-            boolean exact = entry.exact() || !client.syntax().backslashEscapes();
+            boolean exact = entry.exact() || !client.syntax().backslashEscapes() || (mode != null && !mode.escapes());
             parameters = entry.values().read(message, client.charsets.client, exact);
         } finally {
             hadLongData = entry.values().dropLongData();
             dataSize -= hadLongData;
         }
-        if (!client.hasDatabase()) {
-            client.moveTo(entry.database());
-        } else if (!entry.database().equals(client.database())) {
-            throw KerfException.refused(
-                    "a statement that was prepared in " + entry.database(),
-                    "the connection is in " + client.database() + " now. Prepare it again");
+        client.returnTo(entry.database());
+        Runner.Request request =
+                new Runner.Request(entry.statement(), entry.prepared(), parameters, entry.known(), false);
+        if (mode == null) {
+            runner.run(request);
+        } else {
+            mode.run(entry.statement(), client, () -> {
+                runner.run(request);
+                return request;
+            });
         }
-        runner.run(new Runner.Request(entry.statement(), entry.prepared(), parameters, entry.known(), false));
         if (hadLongData > 0) {
             client.forgetStatement();
         }

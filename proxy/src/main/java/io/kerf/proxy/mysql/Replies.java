@@ -7,6 +7,7 @@ import io.kerf.proxy.mysql.packet.Packets;
 import io.kerf.proxy.mysql.text.ClientCharset;
 import io.netty.buffer.ByteBuf;
 import java.nio.charset.StandardCharsets;
+import java.sql.DataTruncation;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -30,6 +31,11 @@ final class Replies {
             ErrorCode.UNKNOWN_TABLE, 1146,
             ErrorCode.TABLE_EXISTS, 1050,
             ErrorCode.NO_SUCH_COLUMN, 1054);
+
+    /** MySQL's driver gives 22001 for every state of class 22. */
+    private static final Map<Integer, String> DATA_STATES = Map.of(
+            1138, "22004", 1263, "22004", 1264, "22003", 1292, "22007", 1365, "22012", 1366, "22007", 1367, "22007",
+            1416, "22003", 1441, "22008", 1690, "22003");
 
     final Packets packets;
     private @Nullable Client client;
@@ -60,7 +66,9 @@ final class Replies {
         Packets.writeLength(out, affected);
         Packets.writeLength(out, insertId);
         out.writeShortLE(status).writeShortLE(Math.min(warnings, 0xFFFF));
-        if (!info.isEmpty()) {
+        if (client != null && client.takesBareInfo()) {
+            out.writeBytes(encode(info));
+        } else if (!info.isEmpty()) {
             Packets.writeSized(out, encode(info));
         }
         packets.end();
@@ -84,6 +92,9 @@ final class Replies {
 
     void error(SQLException e) {
         String state = code(e) == INTERRUPTED ? "70100" : String.valueOf(e.getSQLState());
+        if (e instanceof DataTruncation) {
+            state = DATA_STATES.getOrDefault(code(e), state);
+        }
         ByteBuf out = packets.begin().writeByte(0xFF).writeShortLE(code(e)).writeByte('#');
         out.writeCharSequence(STATE.matcher(state).matches() ? state : "HY000", StandardCharsets.US_ASCII);
         out.writeBytes(encode(message(e)));

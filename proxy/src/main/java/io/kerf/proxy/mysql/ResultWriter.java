@@ -65,6 +65,11 @@ final class ResultWriter {
                 columns, i -> ColumnCache.encode(ColumnCache.converted(own.get(i), client.charsets.results), client));
     }
 
+    /** The rows are those of a SHOW. */
+    void correctList() throws SQLException {
+        client.protocol.lists.correct(List.of(columns), client).toArray(columns);
+    }
+
     /** The rows are those of SHOW VARIABLES. */
     void correctVariables() {
         variables = columns.length == 2;

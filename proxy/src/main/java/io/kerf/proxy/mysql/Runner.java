@@ -170,6 +170,7 @@ final class Runner {
                 answer(request, execute(request, sql));
             }
             case CALL -> call(request, sql);
+            case OTHER -> other(request, sql);
             default -> answer(request, execute(request, sql));
         }
     }
@@ -196,6 +197,19 @@ final class Runner {
             throw e;
         }
         answer(request, outcome);
+    }
+
+    private void other(Request request, String sql) throws SQLException {
+        if (request.prepared() != null || !client.named.covers(sql)) {
+            answer(request, execute(request, sql));
+            return;
+        }
+        String info =
+                client.named.run(sql, inner -> run(new Request(inner, null, new Parameters(0), null, request.more())));
+        if (info != null) {
+            client.session().executor().ended(0);
+            replies.ok(0, 0, status(request.more()), 0, info);
+        }
     }
 
     private void use(Request request, String sql) throws SQLException {
@@ -281,10 +295,12 @@ final class Runner {
             throw new SQLException("PROCEDURE can't return a result set in the given context", "0A000", 1312);
         }
         ResultWriter writer = new ResultWriter(client, replies, rows, request.known());
-        if (verb == Verb.SHOW
-                && Verb.mentions(request.sql(), client.syntax(), "VARIABLES")
-                && !Verb.mentions(request.sql(), client.syntax(), "GLOBAL")) {
-            writer.correctVariables();
+        if (verb == Verb.SHOW) {
+            writer.correctList();
+            if (Verb.mentions(request.sql(), client.syntax(), "VARIABLES")
+                    && !Verb.mentions(request.sql(), client.syntax(), "GLOBAL")) {
+                writer.correctVariables();
+            }
         }
         int flags = verb == Verb.CALL && client.tally.holdsParameters(rows) ? Status.OUT_PARAMETERS : 0;
         writer.writeColumns(status(request.more() || verb == Verb.CALL) | flags);
@@ -306,8 +322,14 @@ final class Runner {
     private boolean count(Request request, Outcome outcome) throws SQLException {
         Verb verb = request.verb();
         long found = Math.max(0, outcome.count());
-        Tally.Total total = client.tally.total(verb, found, client.can(Capability.FOUND_ROWS));
+        boolean selects = verb == Verb.INSERT && Verb.insertsQuery(request.sql(), client.syntax());
+        Tally.Total total = client.tally.total(verb, selects, found, client.can(Capability.FOUND_ROWS));
         long insertId = insertId(outcome.keys(), total.insertId());
+        if (selects && Verb.mentions(request.sql(), client.syntax(), "DUPLICATE", "KEY", "UPDATE")) {
+            // Here a server tells only of a key that it has made.
+            BigInteger made = client.session().executor().lastInsertId();
+            insertId = made != null && made.longValue() == insertId ? insertId : 0;
+        }
         boolean another = outcome.advance();
         List<Diagnostics.Entry> warnings =
                 total.warnings() > 0 || another ? total.entries() : Diagnostics.of(outcome.warnings());

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gathers what the sources say of one statement's units.
  *
- * <p>A client chooses whether a write counts the rows that it has found or those that it has changed. The sources count
+ * <p>A client chooses whether a write counts the rows that it has found or those that it has changed. The sources mostly count
  * the changed ones, and tell enough to work out the others, by which the kernel goes.
  */
 final class Tally implements Tap {
@@ -98,8 +98,17 @@ final class Tally implements Tap {
     }
 
     @Override
-    public synchronized boolean failedAfter(Statement statement, Outcome results) throws SQLException {
-        SourceDriver.required(statement).endResults(statement);
+    public List<ResultSet> withheld(Statement statement) throws SQLException {
+        return SourceDriver.required(statement).endResults(statement);
+    }
+
+    @Override
+    public boolean hasEnded(ResultSet results) throws SQLException {
+        return SourceDriver.required(results).hasEnded(results);
+    }
+
+    @Override
+    public synchronized boolean failedAfter(Statement statement, Outcome results) {
         if (!calls || unfinished != null) {
             return false;
         }
@@ -130,7 +139,8 @@ final class Tally implements Tap {
 
     @Override
     public long counted(Statement statement, Unit unit, long count) throws SQLException {
-        SourceDriver.Ok ok = SourceDriver.required(statement).ok(statement);
+        SourceDriver driver = SourceDriver.required(statement);
+        SourceDriver.Ok ok = driver.ok(statement);
         Matcher info = NUMBERS.matcher(ok.info());
         boolean told = info.matches();
         long first = told ? Long.parseLong(info.group(1)) : 1;
@@ -138,28 +148,30 @@ final class Tally implements Tap {
         // The info may be in another language.
         Verb verb = ok.info().startsWith("Rows matched") ? Verb.UPDATE : Verb.of(unit.sql(), syntax);
         long found = count;
+        long changed = count;
         if (verb == Verb.UPDATE && told) {
             found = first;
-        } else if (verb == Verb.INSERT && (told ? count < first + second : count == 0)) {
-            found = foundByInsert(unit.sql(), count, first, second, ok.warnings());
+            changed = second;
+        } else if (verb == Verb.INSERT
+                && (told ? count < first + second : count == 0)
+                && !driver.countsFound(statement)
+                && upserts(unit.sql())) {
+            boolean ignores = Verb.mentions(unit.sql(), syntax, "IGNORE", "INTO")
+                    || Verb.mentions(unit.sql(), syntax, "INSERT", "IGNORE");
+            // A row that is left as it is counts as one found. With IGNORE the duplicates are the rows that were not
+            // written, and each that was skipped has a warning.
+            found = ignores ? count + Math.max(0, second - ok.warnings()) : count == 0 ? first : first + second;
+            second = ignores || told ? second : 0;
         }
         List<Diagnostics.Entry> entries = ok.warnings() == 0 ? List.of() : warnings(statement.getConnection());
         synchronized (this) {
-            parts.add(new Part(verb, found, count, first, second, ok, entries));
+            parts.add(new Part(verb, found, changed, first, second, ok, entries));
         }
         return found;
     }
 
-    /** A row that an upsert leaves as it is counts as one found. */
-    private long foundByInsert(String sql, long changed, long records, long duplicates, int warnings) {
-        if (!Verb.mentions(sql, syntax, "DUPLICATE", "KEY", "UPDATE")) {
-            return changed;
-        }
-        if (Verb.mentions(sql, syntax, "IGNORE", "INTO") || Verb.mentions(sql, syntax, "INSERT", "IGNORE")) {
-            // Here the duplicates are the rows that were not written, and each that was skipped has a warning.
-            return changed + Math.max(0, duplicates - warnings);
-        }
-        return changed == 0 ? records : records + duplicates;
+    private boolean upserts(String sql) {
+        return Verb.mentions(sql, syntax, "DUPLICATE", "KEY", "UPDATE");
     }
 
     private static List<Diagnostics.Entry> warnings(Connection connection) throws SQLException {
@@ -171,11 +183,13 @@ final class Tally implements Tap {
     /**
      * Adds up.
      *
+     * @param selects whether it is an INSERT of a query's rows, which may have reached the sources as values
      * @param found the kernel's count for the statement
      * @param countsFound whether the client has asked for the rows found
      */
-    synchronized Total total(Verb verb, long found, boolean countsFound) {
+    synchronized Total total(Verb verb, boolean selects, long found, boolean countsFound) {
         if (parts.size() == 1
+                && !(selects && parts.get(0).ok().info().isEmpty())
                 && parts.get(0).found() == found
                 && (verb != Verb.INSERT || parts.get(0).changed() == found)) {
             Part only = parts.get(0);
@@ -186,10 +200,10 @@ final class Tally implements Tap {
                     only.entries(),
                     only.ok().info());
         }
-        return verb.changesRows() ? ofWrite(verb, found, countsFound) : ofOther(found);
+        return verb.changesRows() ? ofWrite(verb, selects, found, countsFound) : ofOther(found);
     }
 
-    private Total ofWrite(Verb verb, long found, boolean countsFound) {
+    private Total ofWrite(Verb verb, boolean selects, long found, boolean countsFound) {
         long seen = 0;
         long unchanged = 0;
         long records = 0;
@@ -209,14 +223,16 @@ final class Tally implements Tap {
                 records += part.first();
                 duplicates += part.second();
             }
-            insertId = part.ok().insertId() != 0 ? part.ok().insertId() : insertId;
+            // An UPDATE that moves a row inserts it.
+            insertId =
+                    part.verb() == verb && part.ok().insertId() != 0 ? part.ok().insertId() : insertId;
             warnings += part.ok().warnings();
             entries.addAll(part.entries());
         }
         String info = "";
         if (verb == Verb.UPDATE) {
             info = "Rows matched: " + found + "  Changed: " + (found - unchanged) + "  Warnings: " + warnings;
-        } else if (verb == Verb.INSERT && records > 1) {
+        } else if (verb == Verb.INSERT && (records > 1 || selects)) {
             duplicates = Math.min(records, duplicates + (countsFound ? unchanged : 0));
             info = "Records: " + records + "  Duplicates: " + duplicates + "  Warnings: " + warnings;
         }

@@ -41,6 +41,9 @@ class MySqlCommandsTest {
                             "INSERT INTO %s (id, n) VALUES (4, 4) ON DUPLICATE KEY UPDATE n = 5",
                             "INSERT INTO %s (id, n) VALUES (5, 5) ON DUPLICATE KEY UPDATE n = 5",
                             "INSERT INTO %s (id) VALUES (2), (4), (5), (6), (7), (3) ON DUPLICATE KEY UPDATE n = 5",
+                            "INSERT INTO %s (id) VALUES (2), (4), (5) ON DUPLICATE KEY UPDATE n = 5",
+                            "INSERT INTO %s (id) SELECT 20",
+                            "INSERT INTO %s (id) SELECT 21 FROM dual WHERE 0",
                             "INSERT IGNORE INTO %s (id) VALUES (1)",
                             "INSERT IGNORE INTO %s (id) VALUES (1), (8), (2)",
                             "REPLACE INTO %s (id, n) VALUES (1, 9), (10, 9)",
@@ -70,8 +73,58 @@ class MySqlCommandsTest {
                         "INSERT INTO " + table + " VALUES (801, 1), (NULL, 1), (900, 1)",
                         "INSERT INTO " + table + " (id) SELECT 911 UNION ALL SELECT 914 UNION ALL SELECT 912",
                         "UPDATE " + table + " SET n = LAST_INSERT_ID(77) WHERE id = 500");
+                pair.same(
+                        "INSERT INTO " + table + " VALUES (602, 2), (601, 1) ON DUPLICATE KEY UPDATE n = VALUES(n)",
+                        "INSERT INTO " + table + " (id) SELECT 601 UNION ALL SELECT 602 ON DUPLICATE KEY UPDATE n = 3",
+                        "UPDATE " + table + " SET id = 505 WHERE id = 500");
                 pair.same("ALTER TABLE " + table + " MODIFY n bigint", "DROP TABLE " + table);
             }
+            pair.succeed("REPLACE INTO copied (id) VALUES (1), (2)");
+            pair.same("ALTER TABLE copied FORCE, ALGORITHM = COPY");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anUpsertThatInsertsNothingReportsItsLastRow(Stage stage) throws IOException {
+        for (int capabilities : new int[] {0, FOUND_ROWS}) {
+            try (Pair pair = stage.pair(capabilities, UTF8MB4)) {
+                pair.succeed(
+                        "CREATE TABLE sbtest1 (serial bigint AUTO_INCREMENT, id int PRIMARY KEY, n int, KEY (serial))",
+                        "INSERT INTO sbtest1 (id) VALUES (4), (3), (2), (1)");
+                for (String rows : List.of(
+                        "(1, 5), (2, 5), (3, 5)",
+                        "(2, 6), (1, 6), (4, 6)",
+                        "(2, 7), (1, 7), (4, 6)",
+                        "(2, 7), (1, 7), (4, 6)",
+                        "(2, 8), (3, 5)",
+                        "(1, 8), (2, 8), (4, 6)")) {
+                    pair.same("INSERT INTO sbtest1 (id, n) VALUES " + rows + " ON DUPLICATE KEY UPDATE n = VALUES(n)");
+                }
+                pair.succeed("DROP TABLE sbtest1");
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void storedCodeCountsAsItsClientDoes(Stage stage) throws IOException {
+        try (Pair found = stage.pair(FOUND_ROWS, UTF8MB4);
+                Pair changed = stage.pair(0, UTF8MB4)) {
+            found.succeed("DELETE FROM plain", "DELETE FROM item", "INSERT INTO plain (id) VALUES (1), (2)");
+            changed.succeed(
+                    "CREATE PROCEDURE touch() UPDATE plain SET n = 5",
+                    "CREATE FUNCTION touched() RETURNS int BEGIN UPDATE plain SET n = 5; RETURN ROW_COUNT(); END");
+            for (Pair pair : List.of(found, changed, found)) {
+                pair.same("CALL touch()", "SELECT touched()", "BEGIN", "UPDATE plain SET n = 5", "CALL touch()");
+                pair.same(
+                        "INSERT INTO item (id) VALUES (1), (2), (3), (4)",
+                        "UPDATE item SET n = 4 + id",
+                        "INSERT INTO item (id) VALUES (1), (2), (3), (6) ON DUPLICATE KEY UPDATE n = 5",
+                        "INSERT INTO item (id) VALUES (1) ON DUPLICATE KEY UPDATE n = 5",
+                        "ROLLBACK");
+            }
+            changed.succeed("DROP PROCEDURE touch", "DROP FUNCTION touched");
         }
     }
 
@@ -113,6 +166,8 @@ class MySqlCommandsTest {
                     "INSERT IGNORE INTO item (id, s) VALUES (2, 'too long')",
                     "INSERT INTO item (id, s) VALUES (3, 'too long')",
                     "INSERT INTO item (id) VALUES (1)",
+                    "INSERT INTO item (id, n) VALUES (3, 1e12)",
+                    "INSERT INTO item (id, n) VALUES (3, 1 / 0)",
                     "SELECT CAST('2020-01-01 10:00:00' AS TIME) + 0, CAST('1 ' AS SIGNED), 1 / 0",
                     "SELECT CAST('1 ' AS SIGNED) FROM item WHERE id = 1",
                     "SELECT 1 / 0, CAST('x' AS SIGNED)",
@@ -140,8 +195,8 @@ class MySqlCommandsTest {
     void statusFlags(Stage stage) throws IOException {
         try (Pair pair = stage.pair(DEPRECATE_EOF, UTF8MB4)) {
             pair.same("BEGIN", "SELECT id FROM kinds WHERE id = 1", "COMMIT", "SET autocommit = 0");
-            pair.same("SELECT 1", "SET @a = 1", "SELECT @@in_transaction");
-            pair.same("START TRANSACTION READ ONLY", "SELECT 1", "COMMIT");
+            pair.same("SELECT 1", "SET @a = 1", "DO 1", "DESCRIBE item", "SELECT @@in_transaction");
+            pair.same("START TRANSACTION READ ONLY", "SELECT 1", "SHOW VARIABLES LIKE 'in_transaction'", "COMMIT");
             pair.same("SELECT id FROM kinds WHERE id = 1", "ROLLBACK", "SET autocommit = 1");
             pair.same("SELECT @@character_set_client, @@character_set_results");
             pair.same("SELECT DATABASE(), USER(), CURRENT_USER LIMIT 0");
@@ -176,13 +231,16 @@ class MySqlCommandsTest {
             pair.same(
                     "CREATE OR REPLACE PROCEDURE two() BEGIN SELECT 1 a; SELECT 2 b; SIGNAL SQLSTATE '45000'; END",
                     "BEGIN");
-            if (stage == Stage.MARIADB_DRIVER) {
-                pair.same("CALL two(); SELECT 3");
-                pair.samePrepared("CALL two()");
-            }
-            // The other driver loses the last result before the error.
-            assertThat(pair.proxied().query("CALL two()")).last().asString().startsWith("error 1644");
-            pair.same("SELECT COUNT(*) FROM plain", "COMMIT", "DROP PROCEDURE two");
+            pair.same("CALL two(); SELECT 3");
+            pair.samePrepared("CALL two()");
+            pair.same("SELECT COUNT(*) FROM plain", "COMMIT");
+            pair.same("""
+                    CREATE OR REPLACE PROCEDURE two() BEGIN
+                      SELECT 1 a FROM dual WHERE 0; SELECT 2 b; SELECT 3 c FROM dual WHERE 0; SELECT 4 d FROM dual WHERE 0;
+                      SIGNAL SQLSTATE '45000';
+                    END""", "CALL two()");
+            pair.samePrepared("CALL two()");
+            pair.same("DROP PROCEDURE two");
             pair.same("off", client -> client.command(0x1B, integer(1, 2)));
             pair.succeed("DELETE FROM plain");
             assertThat(pair.proxied().query("INSERT INTO plain (id) VALUES (1); DO 1"))
@@ -198,7 +256,7 @@ class MySqlCommandsTest {
         try (Pair pair = STAGE.pair(0, UTF8MB4)) {
             pair.origins(false);
             for (String limit : List.of("1", "0", "DEFAULT")) {
-                pair.same("SET @a = 1, SQL_SELECT_LIMIT = " + limit);
+                pair.same("SET @a = 1, SQL_SELECT_LIMIT = " + limit, "SELECT @@sql_select_limit LIMIT 1");
                 pair.same(
                         "SELECT id FROM kinds ORDER BY id DESC",
                         "SELECT id FROM kinds ORDER BY id LIMIT 3",
@@ -261,6 +319,45 @@ class MySqlCommandsTest {
             assertThat(client.value("SELECT CONCAT_WS(' ', DATABASE(), @a, @@autocommit, COLLATION(''))"))
                     .isEqualTo("other kept 0 latin1_swedish_ci");
             assertThat(client.execute().get(0)).contains("refuses a statement that was prepared in shop");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void listsHaveTheServersColumns(Stage stage) throws IOException {
+        try (Pair pair = stage.pair(0, LATIN1)) {
+            for (String list : List.of(
+                    "FULL TABLES",
+                    "TABLES LIKE 'it%'",
+                    "DATABASES",
+                    "TABLE STATUS",
+                    "INDEX FROM kinds",
+                    "TRIGGERS",
+                    "EVENTS",
+                    "FUNCTION STATUS")) {
+                pair.same(list, client -> client.query("SHOW " + list).stream()
+                        .filter(line -> line.startsWith("column"))
+                        .toList());
+                pair.same("prepared " + list, client -> client.prepare("SHOW " + list));
+            }
+            pair.samePrepared("SHOW TABLES LIKE 'it%'");
+        }
+    }
+
+    @Test
+    void oneSourceKeepsNothingForAnIdleClient() throws Exception {
+        String yaml = RunningProxy.sources(Backend.MARIADB, 1, 1) + "rules:\n- !BROADCAST {tables: [copied]}\n";
+        try (RunningProxy proxy = RunningProxy.start(yaml + RunningProxy.USERS);
+                RawClient one = new RawClient(proxy.port());
+                RawClient other = new RawClient(proxy.port())) {
+            one.login("root", RunningProxy.PASSWORD, "shop", 0, UTF8MB4);
+            other.login("root", RunningProxy.PASSWORD, "shop", 0, UTF8MB4);
+            List<String> unset = other.query("SELECT @v");
+            one.query("SET autocommit = 0, @v = 1");
+            for (int round = 0; round < 2; round++) {
+                assertThat(one.query("SELECT @v")).endsWith("row \0011", "eof warnings 0 status 0");
+                assertThat(other.query("SELECT @v")).isEqualTo(unset);
+            }
         }
     }
 
@@ -353,22 +450,9 @@ class MySqlCommandsTest {
     }
 
     @Test
-    void aChangeOfUserIsAnUnknownCommand() throws IOException {
-        try (RawClient client = STAGE.client(0, UTF8MB4)) {
-            client.query("SET @a = USER()");
-            assertThat(client.command(
-                            0x11, utf8("app\0\0shop\0"), integer(UTF8MB4, 2), utf8("mysql_native_password\0")))
-                    .singleElement()
-                    .asString()
-                    .startsWith("error 1047");
-            assertThat(client.value("SELECT @a = USER()")).isEqualTo("1");
-        }
-    }
-
-    @Test
     void whatIsNotSupportedGetsAnErrorAndNoMore() throws IOException {
         try (RawClient client = STAGE.client(0, UTF8MB4)) {
-            for (int command : new int[] {0, 5, 8, 9, 0x11, 0x12, 0xFA}) {
+            for (int command : new int[] {0, 5, 8, 9, 0x12, 0xFA}) {
                 assertThat(client.command(command).get(0)).startsWith("error 1047");
             }
             assertThat(client.query("LOAD DATA LOCAL INFILE 'x' INTO TABLE plain")

@@ -11,6 +11,7 @@ import io.kerf.it.support.Ports;
 import io.kerf.it.support.Twin;
 import java.io.IOException;
 import java.net.SocketException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -98,6 +99,75 @@ class MySqlLoginTest {
     }
 
     @Test
+    void aChangeOfUserIsANewLogin() throws IOException {
+        for (String method : List.of("mysql_native_password", "client_ed25519")) {
+            try (RawClient client = STAGE.client(0, UTF8MB4)) {
+                for (String sql : List.of("SET @a = 1, autocommit = 0", "INSERT INTO plain (id) VALUES (667)")) {
+                    assertThat(client.query(sql).get(0)).startsWith("ok");
+                }
+                client.prepare("SELECT 1");
+                assertThat(client.changeUser("app", RunningProxy.PASSWORD, "shop", RawClient.LATIN1, method))
+                        .isEqualTo("ok rows 0 id 0 warnings 0 status 2 ");
+                assertThat(client.execute().get(0)).startsWith("error 1243");
+                assertThat(client.value("SELECT CONCAT_WS(' ', CURRENT_USER, @a, @@character_set_client, COUNT(*))"
+                                + " FROM plain WHERE id = 667"))
+                        .matches("app@\\S+ latin1 0");
+                assertThat(client.query("SELECT 1 FROM mysql.user").get(0)).startsWith("error");
+                assertThat(client.changeUser("root", RunningProxy.PASSWORD, "", UTF8MB4, method))
+                        .startsWith("ok");
+                assertThat(client.value("SELECT DATABASE() IS NULL")).isEqualTo("1");
+                assertThat(client.changeUser("root", "wrong", "", UTF8MB4, method))
+                        .startsWith("error 1045");
+                assertThat(client.rest()).isEmpty();
+            }
+        }
+    }
+
+    @Test
+    void nothingRunsAfterAFailedChangeOfUser() throws IOException {
+        byte[] insert = packet(0, utf8("\3INSERT INTO plain (id) VALUES (668)"));
+        for (List<String> change : List.of(
+                List.of("wrong", "shop", "mysql_native_password"),
+                List.of(RunningProxy.PASSWORD, "nothing", "mysql_native_password"),
+                List.of(RunningProxy.PASSWORD, "shop", "client_ed25519"))) {
+            try (RawClient client = STAGE.client(0, UTF8MB4)) {
+                byte[] refused = packet(0, client.change("app", change.get(0), change.get(1), UTF8MB4, change.get(2)));
+                client.socket.getOutputStream().write(join(refused, insert));
+                assertThat(client.rest()).containsAnyOf("Access denied", "Unknown database", "out of order");
+            }
+        }
+        try (RawClient client = STAGE.client(0, UTF8MB4)) {
+            assertThat(client.value("SELECT COUNT(*) FROM plain WHERE id = 668"))
+                    .isEqualTo("0");
+        }
+    }
+
+    @Test
+    void aKilledClientIsToldSo() throws IOException {
+        try (RawClient admin = STAGE.client(0, UTF8MB4);
+                RawClient victim = STAGE.client(0, UTF8MB4)) {
+            assertThat(admin.query("KILL " + victim.id).get(0)).startsWith("ok");
+            assertThat(victim.rest())
+                    .endsWith(
+                            new String(integer(1927, 2), StandardCharsets.ISO_8859_1) + "#70100Connection was killed");
+        }
+    }
+
+    @Test
+    void theInfoHasNoLengthForAClientThatWouldShowIt() throws IOException {
+        try (RawClient client = new RawClient(STAGE.proxy().port())) {
+            byte[] response = client.response("app", RunningProxy.PASSWORD, "shop", 1 << 20, UTF8MB4);
+            client.socket
+                    .getOutputStream()
+                    .write(join(
+                            packet(1, join(response, utf8("\32\14_client_name\14Node-MySQL-2"))),
+                            packet(0, utf8("\3UPDATE plain SET n = 1 WHERE id = 669")),
+                            packet(0, utf8("\1"))));
+            assertThat(client.rest()).endsWith("\2\0\0\0Rows matched: 0  Changed: 0  Warnings: 0");
+        }
+    }
+
+    @Test
     void aLargePacketBeforeLoginIsRefusedByItsHeader() throws IOException {
         try (RawClient client = new RawClient(STAGE.proxy().port())) {
             client.socket.getOutputStream().write(join(integer(1 << 20, 3), integer(1, 1)));
@@ -136,6 +206,7 @@ class MySqlLoginTest {
                 utf8("\3SET NAMES 'sjis' COLLATE sjis_bin, character_set_results = NULL; USE `shop`"),
                 utf8("\4kinds\0c1%"),
                 utf8("\2shop"),
+                utf8("\21app\0\0shop\0-\0caching_sha2_password\0"),
                 utf8("\26SELECT ?"),
                 join(
                         latin1("\27"),

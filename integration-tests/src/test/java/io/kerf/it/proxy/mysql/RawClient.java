@@ -130,6 +130,32 @@ final class RawClient implements AutoCloseable {
         return results().get(0);
     }
 
+    /** The payload of COM_CHANGE_USER. With another method than the native one, the server has to ask again. */
+    byte[] change(String user, String password, String named, int collation, String method) {
+        byte[] answer = scramble(password);
+        return join(
+                utf8("\21" + user + "\0"),
+                integer(answer.length, 1),
+                answer,
+                utf8(named + "\0"),
+                integer(collation, 2),
+                utf8(method + "\0"));
+    }
+
+    String changeUser(String user, String password, String named, int collation, String method) throws IOException {
+        sequence = 0;
+        write(change(user, password, named, collation, method));
+        in.mark(5);
+        boolean asks = in.readNBytes(5)[4] == (byte) 0xFE;
+        in.reset();
+        if (asks) {
+            ByteBuffer request = read();
+            request.position(request.limit() - nonce.length - 1).get(nonce);
+            write(scramble(password));
+        }
+        return results().get(0);
+    }
+
     private boolean can(int capability) {
         return (capabilities & capability) != 0;
     }

@@ -22,6 +22,13 @@ public record ProbePlan(Plan plan) implements PlanWrapper {
     private static final Set<String> SETTINGS = Set.of("VARIABLES", "COLLATION", "CHARSET", "CHARACTER", "ENGINES");
     private static final Set<String> CONFIGURING = Set.of("SET_CONFIG", "CURRENT_SETTING");
 
+    /** As {@link #around}, where there is no other source. */
+    public static Plan onOneSource(Plan plan, Bound bound) throws SQLException {
+        return bound.dialect() == Dialect.MYSQL && around(plan, bound) instanceof ProbePlan
+                ? new TablelessPlan(plan)
+                : plan;
+    }
+
     /** The plan as it is, for any other statement. */
     public static Plan around(Plan plan, Bound bound) throws SQLException {
         if (plan instanceof SessionPlan session) {

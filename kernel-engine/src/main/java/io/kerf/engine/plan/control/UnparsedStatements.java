@@ -17,6 +17,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** A statement that the grammar does not cover goes to the default source, unless it could mean a table that is spread. */
@@ -109,7 +110,18 @@ public final class UnparsedStatements {
                     call, draft.bound(), dialect == Dialect.MYSQL ? Set.of(Trait.ASSIGNS_USER_VARIABLES) : Set.of());
         }
         Plan plan = new OneShardPlan(draft.routing(List.of()), draft.whole(), effect, "this statement", false, defines);
-        return SessionPlan.around(plan, draft.bound(), traits(words, inspects, several, effect, dialect));
+        plan = SessionPlan.around(plan, draft.bound(), traits(words, inspects, several, effect, dialect));
+        return dialect == Dialect.MYSQL && verb.equals("DO") && !several && !mayUseTables(statement, draft)
+                ? new TablelessPlan(plan)
+                : plan;
+    }
+
+    private static boolean mayUseTables(Statement.Unparsed statement, Draft draft) throws SQLException {
+        Set<String> using = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        using.addAll(List.of("SELECT", "VALUE", "NEXTVAL", "LASTVAL", "SETVAL"));
+        draft.bound().catalog().routines().forEach(routine -> using.add(routine.name()));
+        return draft.bound().text(statement.span()).contains(".")
+                || statement.words().stream().anyMatch(word -> using.contains(word.name()));
     }
 
     /** Whether it is about the transaction or the session, and so about every source. */

@@ -55,6 +55,7 @@ final class Change {
     private Binder binder;
     private @Nullable Bound bound;
     private @Nullable EditSet edits;
+    private boolean copies;
 
     Change(Ddl statement, Span span, Binder context, Rewriter rewriter, Sources sources, Call call) {
         this.statement = statement;
@@ -293,6 +294,7 @@ final class Change {
     void sendPerNode(Scan table, Map<Scan, int[]> partners) throws SQLException {
         Template template = template();
         List<DataNode> all = table.placement().nodes();
+        copies = table.keyed() == null;
         for (int node = 0; node < all.size(); node++) {
             int[] nodes = firstNodes();
             nodes[table.index()] = node;
@@ -349,6 +351,10 @@ final class Change {
     /** The actual name of the routine or trigger that each unit creates. */
     Map<Unit, String> objects() {
         return objects;
+    }
+
+    boolean reachesCopies() {
+        return copies;
     }
 
     List<Unit> units() {

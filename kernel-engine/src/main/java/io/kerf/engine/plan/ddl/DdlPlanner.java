@@ -24,8 +24,14 @@ public final class DdlPlanner {
      * @param temporary whether they leave state on their connections
      * @param nodes the node of each unit, where the statement goes to each node of one table
      * @param objects the actual name of the routine or trigger that each unit creates
+     * @param copies whether each unit changes a copy of the same table
      */
-    public record Steps(List<Unit> units, boolean temporary, Map<Unit, DataNode> nodes, Map<Unit, String> objects) {}
+    public record Steps(
+            List<Unit> units,
+            boolean temporary,
+            Map<Unit, DataNode> nodes,
+            Map<Unit, String> objects,
+            boolean copies) {}
 
     private final Rewriter rewriter;
     private final Sources sources;
@@ -47,10 +53,11 @@ public final class DdlPlanner {
         Change change = new Change(statement, span, context, rewriter, sources, call);
         TableCopy copy = copy(statement, span, context, call);
         if (copy != null) {
-            return new Steps(copy.plan().subList(0, 1), false, Map.of(), Map.of());
+            return new Steps(copy.plan().subList(0, 1), false, Map.of(), Map.of(), false);
         }
         addUnits(change, statement);
-        return new Steps(change.units(), isTemporary(statement), change.nodes(), change.objects());
+        return new Steps(
+                change.units(), isTemporary(statement), change.nodes(), change.objects(), change.reachesCopies());
     }
 
     /** Runs a statement that takes more than sending its units; null for any other. */

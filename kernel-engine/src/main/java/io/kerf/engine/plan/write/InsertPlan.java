@@ -225,14 +225,22 @@ final class InsertPlan implements Plan {
         // MySQL's protocol carries one key. Of those that the statement gives itself, that is the last row's.
         return run.wantsServerText() && all.keys() != null && order.length > 0
                 ? new CombinedOutcome(
-                        all.rows(), all.count(), lastKey(done.get(order[order.length - 1]), all, run), done)
+                        all.rows(), all.count(), lastKey(done.get(order[order.length - 1]), done, run), done)
                 : all;
     }
 
-    /** A shard that has skipped all its rows reports no key, but the whole statement does if it has written any. */
-    private @Nullable Rows lastKey(Outcome last, Outcome all, Run run) throws SQLException {
-        Rows given = last.count() == 0 && all.count() > 0 ? generated.lastGiven(run) : null;
-        return given != null ? given : last.keys();
+    /** A shard that has changed none of its rows reports no key, but the whole statement does if it has changed any. */
+    private @Nullable Rows lastKey(Outcome last, List<Outcome> all, Run run) throws SQLException {
+        boolean any = false;
+        for (Outcome part : all) {
+            any |= !ReportedKeys.isEmpty(part.keys());
+        }
+        if (!any || !ReportedKeys.isEmpty(last.keys())) {
+            return last.keys();
+        }
+        Rows given = generated.lastGiven(run);
+        Rows known = given != null ? given : generated.report().stored(keyColumns, keys[keys.length - 1], run);
+        return known != null ? known : last.keys();
     }
 
     private Outcome sendToConflicts(int[] nodes, Run run) throws SQLException {

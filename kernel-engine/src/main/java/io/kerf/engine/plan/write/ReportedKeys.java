@@ -2,6 +2,7 @@ package io.kerf.engine.plan.write;
 
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
+import io.kerf.api.run.Operand;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
@@ -15,10 +16,13 @@ import io.kerf.engine.unit.KeyRequest;
 import io.kerf.engine.unit.MemoryMetaData;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
+import java.math.BigInteger;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -80,9 +84,52 @@ final class ReportedKeys {
         Rows keys = run.call().keys() == null
                 ? null
                 : keys(parameters, outcome, run.call().keys());
-        return keys == null || keys == outcome.keys()
+        // Where no row has got its key, MySQL's protocol carries that of the last row which the statement has met.
+        return keys == null || keys == outcome.keys() || (upserts && isEmpty(keys) && run.wantsServerText())
                 ? outcome
                 : new CombinedOutcome(outcome.rows(), outcome.count(), keys, List.of(outcome));
+    }
+
+    static boolean isEmpty(@Nullable Rows keys) {
+        return keys == null
+                || (keys instanceof MemoryRows copied && copied.all().isEmpty());
+    }
+
+    /** The key of the row that an upsert has met, by its other values; null unless exactly one row has them. */
+    @Nullable
+    Rows stored(List<String> names, Operand[] values, Run run) throws SQLException {
+        if (!upserts || columns.isEmpty() || !columns.get(0).countsFromZero()) {
+            return null;
+        }
+        StringJoiner condition = new StringJoiner(" AND ");
+        for (int i = 0; i < values.length; i++) {
+            Object value = values[i].value(run);
+            if (!(value instanceof Number || value instanceof String)) {
+                return null;
+            }
+            condition.add(dialect.quote(names.get(i)) + " = "
+                    + run.call().text().syntax().literal(value));
+        }
+        List<String> found = keysWhere(condition + " LIMIT 2", run);
+        return found.size() == 1 ? rows(List.of(new BigInteger(found.get(0))), 0L, KeyRequest.DEFAULT) : null;
+    }
+
+    /** Empty if they cannot be read. */
+    private List<String> keysWhere(String condition, Run run) {
+        String sql = "SELECT " + dialect.quote(columns.get(0).name()) + " FROM " + tableName + " WHERE " + condition;
+        try {
+            return run.query(sql, rows -> {
+                List<String> found = new ArrayList<>();
+                while (rows.next()) {
+                    found.add(String.valueOf(rows.text(1)));
+                }
+                return found;
+            });
+        } catch (SQLException e) {
+            // The write may be committed, and so has to be reported as done.
+            LOG.debug("Could not read the keys of an INSERT", e);
+            return List.of();
+        }
     }
 
     /** Whether the count leaves it open which of several rows have got their keys. */
@@ -103,23 +150,10 @@ final class ReportedKeys {
     private List<Object> written(List<Object> made, Outcome outcome, Run run) throws SQLException {
         String column = dialect.quote(columns.get(0).name());
         Syntax syntax = run.call().text().syntax();
-        String sql = made.stream()
+        String condition = made.stream()
                 .map(key -> key instanceof Number ? key.toString() : syntax.literal(key.toString()))
-                .collect(Collectors.joining(
-                        ", ", "SELECT " + column + " FROM " + tableName + " WHERE " + column + " IN (", ")"));
-        Set<String> found = new HashSet<>();
-        try {
-            run.query(sql, rows -> {
-                while (rows.next()) {
-                    found.add(String.valueOf(rows.text(1)));
-                }
-                return found;
-            });
-        } catch (SQLException e) {
-            // The write may be committed, and so has to be reported as done.
-            LOG.debug("Could not read the keys of an INSERT", e);
-            return List.of();
-        }
+                .collect(Collectors.joining(", ", column + " IN (", ")"));
+        Set<String> found = new HashSet<>(keysWhere(condition, run));
         List<Object> written =
                 made.stream().filter(key -> found.contains(key.toString())).toList();
         return upserts || written.size() >= outcome.count() - (rowCount - made.size()) ? written : List.of();

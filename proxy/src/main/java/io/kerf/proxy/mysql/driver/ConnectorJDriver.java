@@ -12,6 +12,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Properties;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,9 @@ final class ConnectorJDriver implements SourceDriver {
     private static final MethodHandle PROTOCOL = method(ROOT + "NativeSession", "getProtocol");
     private static final MethodHandle WARNINGS = method(ROOT + "protocol.a.NativeProtocol", "getWarningCount");
     private static final MethodHandle TEXT = method(ROOT + "jdbc.JdbcPreparedStatement", "getPreparedSql");
+    private static final MethodHandle ROWS = field(RESULT, "rowData");
+    private static final MethodHandle ENDED = field(ROOT + "protocol.a.result.ResultsetRowsStreaming", "isAfterEnd");
+    private static final MethodHandle OPTIONS = method(ROOT + "jdbc.JdbcConnection", "getProperties");
     private static final MethodHandle PREPARE =
             method(ROOT + "jdbc.JdbcConnection", "serverPrepareStatement", String.class, int.class);
 
@@ -69,6 +73,19 @@ final class ConnectorJDriver implements SourceDriver {
                 && Pattern.compile("(?i)\\bCALL\\b[^(]*?[\\s.`\"]" + Pattern.quote(procedure) + "[`\"]?\\s*\\(")
                         .matcher((String) get(TEXT, statement))
                         .find();
+    }
+
+    /** It reads the start of the next result with the end of this one. */
+    @Override
+    public boolean hasEnded(ResultSet results) {
+        Object rows = get(ROWS, results);
+        return rows != null && rows.getClass().getName().endsWith("Streaming") && (Boolean) get(ENDED, rows);
+    }
+
+    @Override
+    public boolean countsFound(Statement statement) throws SQLException {
+        return !Boolean.parseBoolean(
+                ((Properties) get(OPTIONS, statement.getConnection())).getProperty("useAffectedRows"));
     }
 
     @Override

@@ -13,6 +13,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 
 /** MariaDB Connector/J 3. On the module path, the launcher opens the packages that are named here. */
 final class MariaDbDriver implements SourceDriver {
@@ -36,6 +37,9 @@ final class MariaDbDriver implements SourceDriver {
     private static final MethodHandle CONTEXT = method(ROOT + "Connection", "getContext");
     private static final MethodHandle STATUS = method(ROOT + "client.Context", "getServerStatus");
     private static final MethodHandle SET_STATUS = method(ROOT + "client.Context", "setServerStatus", int.class);
+    private static final MethodHandle RESULTS = field(ROOT + "Statement", "results");
+    private static final MethodHandle OPTIONS = method(ROOT + "client.Context", "getConf");
+    private static final MethodHandle AFFECTED = method(ROOT + "Configuration", "useAffectedRows");
     private static final MethodHandle PREPARE = method(
             ROOT + "Connection", "prepareInternal", String.class, int.class, int.class, int.class, boolean.class);
 
@@ -63,9 +67,21 @@ final class MariaDbDriver implements SourceDriver {
 
     /** The driver would wait for ever for the result that the last one has announced. */
     @Override
-    public void endResults(Statement statement) throws SQLException {
+    public List<ResultSet> endResults(Statement statement) throws SQLException {
         Object context = get(CONTEXT, statement.getConnection());
         Internals.call(SET_STATUS, context, (Integer) get(STATUS, context) & ~Status.MORE_RESULTS);
+        // It reads on past an empty one.
+        return get(RESULTS, statement) instanceof List<?> waiting
+                ? waiting.stream()
+                        .filter(ResultSet.class::isInstance)
+                        .map(ResultSet.class::cast)
+                        .toList()
+                : List.of();
+    }
+
+    @Override
+    public boolean countsFound(Statement statement) throws SQLException {
+        return !(Boolean) get(AFFECTED, get(OPTIONS, get(CONTEXT, statement.getConnection())));
     }
 
     /** The driver skips the info, but the packet is still in its buffer. */

@@ -7,6 +7,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A source's JDBC driver, and the ways into it that give the server's own bytes. */
@@ -50,8 +51,18 @@ public sealed interface SourceDriver permits MariaDbDriver, ConnectorJDriver {
     /** Whether the result holds the OUT parameters of a procedure. Call this after its last row. */
     boolean holdsParameters(ResultSet results) throws SQLException;
 
-    /** Call this when the server's error has ended a statement's streamed results. */
-    default void endResults(Statement statement) throws SQLException {}
+    /** Call this when the server's error has ended a statement's streamed results. Gives those that were yet to be read. */
+    default List<ResultSet> endResults(Statement statement) throws SQLException {
+        return List.of();
+    }
+
+    /** Whether the error that reading a result has thrown came after its last row. */
+    default boolean hasEnded(ResultSet results) {
+        return false;
+    }
+
+    /** Whether the server counts the rows that are found, not those that are changed. */
+    boolean countsFound(Statement statement) throws SQLException;
 
     /** Call this before the connection sends anything else. */
     Ok ok(Statement statement) throws SQLException;

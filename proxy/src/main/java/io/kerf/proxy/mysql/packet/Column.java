@@ -117,6 +117,10 @@ public record Column(Names names, String extension, int collation, long length, 
         return new Column(changed, extension, collation, length, type, flags, decimals);
     }
 
+    public Column labelled(String label) {
+        return named(new Names(names.schema, names.table, names.originalTable, label, names.original));
+    }
+
     /** With the table, the name and the flags of another, but for those flags that say how a value is sent. */
     public Column from(Column origin) {
         Names its = origin.names;

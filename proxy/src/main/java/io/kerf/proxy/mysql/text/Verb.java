@@ -46,6 +46,22 @@ public enum Verb {
         return this == INSERT || this == UPDATE || this == DELETE;
     }
 
+    /** Whether an INSERT takes its rows from a query. */
+    public static boolean insertsQuery(String sql, Syntax syntax) {
+        // This spares the usual one its scan.
+        if (!sql.contains("ELECT") && !sql.contains("elect")) {
+            return false;
+        }
+        Scanner token = new Scanner(sql, syntax);
+        for (int depth = 0; !token.atEnd() && !token.is("SELECT"); token.next()) {
+            depth += token.nesting();
+            if (depth == 0 && (token.is("VALUES") || token.is("VALUE") || token.is("SET"))) {
+                return false;
+            }
+        }
+        return !token.atEnd();
+    }
+
     /** Whether these words occur in a row, outside its strings and comments. */
     public static boolean mentions(String sql, Syntax syntax, String... phrase) {
         int matched = 0;

@@ -1,0 +1,72 @@
+package io.kerf.proxy.mysql;
+
+import io.kerf.proxy.mysql.driver.SourceDriver;
+import io.kerf.proxy.mysql.packet.Column;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The columns that a server gives the lists of SHOW, which Kerf answers by a query. Any thread. */
+final class ListColumns {
+    /** The table that Kerf's query selects from. */
+    private static final String DERIVED = "shown";
+
+    private final Map<String, List<Column>> known = new ConcurrentHashMap<>();
+
+    /** The server's columns in place of the query's. Those of any other SHOW stay. */
+    List<ColumnCache.Defined> correct(List<ColumnCache.Defined> columns, Client client) throws SQLException {
+        String list = columns.isEmpty() ? null : list(columns);
+        if (list == null) {
+            return columns;
+        }
+        List<Column> own = known.get(list);
+        if (own == null) {
+            own = ServerDefaults.ofAny(client.session().engine().sources(), connection -> read(list, connection));
+            known.put(list, own);
+        }
+        List<ColumnCache.Defined> corrected = new ArrayList<>(columns);
+        for (int i = 0; i < Math.min(own.size(), columns.size()); i++) {
+            Column actual = columns.get(i).column();
+            Column wanted = own.get(i);
+            // The rows may have come in the binary form of the query's type.
+            if (wanted.type() == actual.type() || (wanted.isText() && actual.isText())) {
+                Column labelled = wanted.labelled(actual.names().label());
+                corrected.set(i, ColumnCache.encode(ColumnCache.converted(labelled, client.charsets.results), client));
+            }
+        }
+        return corrected;
+    }
+
+    private static @Nullable String list(List<ColumnCache.Defined> columns) {
+        Column.Names first = columns.get(0).column().names();
+        if (!first.table().equals(DERIVED)) {
+            return null;
+        }
+        return switch (first.label()) {
+            case "Name" -> "TABLE STATUS FROM information_schema";
+            case "Table" -> "INDEX FROM information_schema.TABLES";
+            case "Trigger" -> "TRIGGERS";
+            case "Db" -> columns.get(2).column().names().label().equals("Type") ? "PROCEDURE STATUS" : "EVENTS";
+            default -> first.label().startsWith("Database") ? "DATABASES" : "FULL TABLES";
+        };
+    }
+
+    private static List<Column> read(String list, Connection connection) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet none = statement.executeQuery("SHOW " + list + " WHERE 0")) {
+            ResultSetMetaData about = none.getMetaData();
+            List<Column> columns = new ArrayList<>();
+            for (int i = 1; i <= about.getColumnCount(); i++) {
+                columns.add(Column.read(SourceDriver.required(about).definition(about, i)));
+            }
+            return columns;
+        }
+    }
+}
