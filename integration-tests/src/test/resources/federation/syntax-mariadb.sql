@@ -96,3 +96,5 @@ SELECT a.id FROM one a JOIN seq_1_to_3 s ON s.seq = a.ref JOIN two b ON b.id = a
 /*M! SET STATEMENT div_precision_increment = 1 FOR */ SELECT AVG(a.price) FROM one a JOIN two b ON b.id = a.ref;
 SELECT a.id FROM one a JOIN two b ON b.id = a.ref WHERE a.id IN (1, 2) IN (0) AND b.note LIKE 'n%' BETWEEN 0 AND 1;
 SELECT id FROM one WHERE id BETWEEN 1 AND 2 IN (0, 1) OR id IN (3) NOT IN (1);
+SELECT *, DEFAULT(b.kind) FROM one a JOIN two b ON b.id = a.ref;
+SELECT *, DEFAULT(one.kind), DEFAULT(two.price), one._rowid, two._rowid FROM one NATURAL JOIN two;

@@ -104,3 +104,7 @@ SELECT (array_agg(b ORDER BY a.id))[1].note, (array_agg(b ORDER BY a.id DESC))[1
 SELECT (COALESCE(b, b)).note, (lag(b) OVER (ORDER BY a.id)).id, (SELECT c FROM two c WHERE c.id = a.ref).note FROM one a LEFT JOIN two b ON b.id = a.ref;
 WITH c AS (SELECT array_agg(b) AS rs FROM one a JOIN two b ON b.id = a.ref) SELECT u.note FROM c, unnest(rs) u;
 SELECT b, (array_agg(a ORDER BY a.id))[1].note, count(*) FROM one a JOIN two b ON b.id = a.ref GROUP BY b ORDER BY b;
+SELECT *, one.xmin IS NULL, two.cmin IS NULL FROM one NATURAL FULL JOIN two;
+SELECT row_to_json(one), one.xmin IS NULL FROM one NATURAL LEFT JOIN two;
+SELECT count(*) FROM one TABLESAMPLE BERNOULLI ((SELECT 600.0 / count(*) FROM one)) REPEATABLE ((SELECT min(id) FROM two));
+SELECT count(*) FROM one TABLESAMPLE SYSTEM (600 / (SELECT count(*) FROM one) - 100);

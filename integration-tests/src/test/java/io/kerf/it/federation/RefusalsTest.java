@@ -37,7 +37,12 @@ class RefusalsTest {
                     select.formatted("SELECT n FROM (SELECT r.user_id AS id, " + window
                             + " AS n FROM t_review r) w WHERE w.id = u.user_id"));
             String sql = select.formatted("SELECT " + window + " FROM t_review r WHERE r.user_id = u.user_id");
-            Twin.assertAgrees(sql, Answer.of(twin.client(), sql), wanted, false);
+            for (String same : List.of(
+                    sql,
+                    sql.replace("MOD(user_id, 3)", "MOD(user_id, (SELECT 3 FROM t_coupon HAVING COUNT(*) > 0))"),
+                    sql + " JOIN (SELECT COUNT(*) AS n FROM t_coupon) c")) {
+                Twin.assertAgrees(same, Answer.of(twin.client(), same), wanted, false);
+            }
         }
     }
 
@@ -73,6 +78,26 @@ class RefusalsTest {
     }
 
     @Test
+    void whatATableDoesNotShowStaysOutOfStarsAndJoins() throws SQLException {
+        try (Twin twin = Pair.start(Backend.MARIADB, 6, "", new Pair.Log())) {
+            twin.execute(
+                    "ALTER TABLE one ADD h INT DEFAULT 8 INVISIBLE",
+                    "ALTER TABLE two ADD h INT DEFAULT 7 INVISIBLE",
+                    "CREATE TABLE three (id INT PRIMARY KEY, n INT) WITH SYSTEM VERSIONING",
+                    "INSERT INTO three VALUES (1, 1), (2, 2), (3, 3)",
+                    "UPDATE three SET n = n + 10");
+            twin.assertSame("SELECT *, one.h, two.h FROM one NATURAL JOIN two");
+            twin.assertSame("SELECT *, H FROM kinds NATURAL RIGHT JOIN two");
+            twin.assertSame("SELECT *, one.h FROM one NATURAL JOIN (SELECT 3 AS h, 2 AS id) d");
+            twin.assertSameInOrder("SELECT two.h, id FROM one NATURAL LEFT JOIN two ORDER BY one.h, id LIMIT 2");
+            twin.assertSame(
+                    "SELECT * FROM three FOR SYSTEM_TIME AS OF"
+                            + " (SELECT MAX(row_start) FROM three FOR SYSTEM_TIME ALL WHERE n < ?)",
+                    10);
+        }
+    }
+
+    @Test
     void aSearchIsAnsweredWhereRelevanceDoesNotShow() throws SQLException {
         try (Twin twin = Pair.start(Backend.MARIADB, 6, "", new Pair.Log())) {
             twin.execute(
@@ -82,6 +107,21 @@ class RefusalsTest {
             twin.assertSameInOrder(search + " ORDER BY id");
             twin.assertSame(search.replace("id", "COUNT(*)") + " > 0");
             twin.assertSame("SELECT id FROM one WHERE ref IN (" + search + ")");
+            String pie = "MATCH (body) AGAINST ('pie' IN BOOLEAN MODE)";
+            String apple = "IF(MATCH (body) AGAINST ('apple'), 1, 0)";
+            for (String sql : List.of(
+                    "SELECT * FROM one a JOIN three t ON t.id = a.ref WHERE " + pie + " OR a.kind = 3",
+                    "SELECT a.id FROM one a LEFT JOIN three t ON t.id = a.ref WHERE NOT " + pie,
+                    "SELECT a.id, t.id FROM one a LEFT JOIN three t ON t.id = a.ref AND " + pie,
+                    "SELECT a.id, t.id FROM three t LEFT JOIN one a ON t.id = a.ref AND " + pie,
+                    "SELECT id, CASE WHEN " + pie + " THEN 2 ELSE " + apple + " END FROM three",
+                    "SELECT id % 2 AS odd, SUM(" + apple + ") + 1 AS n FROM three GROUP BY odd HAVING n > 2",
+                    "SELECT " + apple + " AS found, COUNT(*) FROM three t JOIN one a ON a.ref = t.id GROUP BY found",
+                    "SELECT t.*, " + apple + " FROM one a LEFT JOIN three t ON a.ref = t.id")) {
+                twin.assertSame(sql);
+            }
+            assertThat(twin.assertRefused("SELECT CASE WHEN id > 1 THEN 0 ELSE " + pie + " END FROM three"))
+                    .contains("relevance");
             assertThat(twin.assertRefused("SET STATEMENT sql_mode = 'ANSI' FOR SELECT 1 || 0 FROM one"))
                     .contains("sql_mode");
             twin.assertSame("SELECT 1 || 0 FROM one");

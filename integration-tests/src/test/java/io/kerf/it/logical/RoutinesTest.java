@@ -408,12 +408,8 @@ class RoutinesTest {
             define(twin, "tried", body);
             twin.assertRefused("SELECT tried(1)");
         }
-        List.of(
-                        "SELECT given()",
-                        "SELECT p.field FROM products p",
-                        "SELECT (1).heads",
-                        "DO $$ BEGIN " + computed + "; END $$")
-                .forEach(twin::assertRefused);
+        twin.assertSame("SELECT given(), p.field FROM products p");
+        List.of("SELECT (1).heads", "DO $$ BEGIN " + computed + "; END $$").forEach(twin::assertRefused);
     }
 
     @Test

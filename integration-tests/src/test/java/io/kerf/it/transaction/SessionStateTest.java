@@ -4,7 +4,6 @@ import static io.kerf.it.support.Queries.value;
 import static io.kerf.it.transaction.TwoClients.alone;
 import static io.kerf.it.transaction.TwoClients.assertSame;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
@@ -188,8 +187,8 @@ class SessionStateTest {
                 assertThat(value(other, lock)).isNotEqualTo(yes);
                 assertThat(value(holder, unlock)).isEqualTo(yes);
                 assertThat(value(holder, lock)).isEqualTo(yes);
-                assertThatThrownBy(() -> value(holder, lock + " FROM account WHERE id = 1"))
-                        .hasMessageContaining("advisory");
+                assertThat(value(holder, lock + " FROM account WHERE id = 1")).isEqualTo(yes);
+                assertThat(value(other, lock + " FROM account WHERE id = 1")).isNotEqualTo(yes);
             }
             Bank.await("the lock has gone", () -> value(other, lock).equals(yes));
         }

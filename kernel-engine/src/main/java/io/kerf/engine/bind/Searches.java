@@ -5,6 +5,7 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
@@ -15,7 +16,8 @@ import java.sql.SQLException;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** MySQL's MATCH … AGAINST. Whether a row matches need not depend on the table's other rows, as its relevance does. */
 final class Searches {
@@ -30,18 +32,45 @@ final class Searches {
                 || call.arguments().isEmpty()) {
             return false;
         }
-        Select select = bound.all(Select.class).stream()
-                .filter(each -> isCondition(each.where(), call, bound))
+        Select filtered = bound.all(Select.class).stream()
+                .filter(each -> Stream.concat(
+                                Stream.ofNullable(each.where()),
+                                each.from().stream().flatMap(Searches::joinConditions))
+                        .anyMatch(condition -> isCondition(condition, call, bound)))
                 .findFirst()
                 .orElse(null);
+        boolean tested = bound.all(Expr.class).stream()
+                .flatMap(Searches::tests)
+                .anyMatch(condition -> isCondition(condition, call, bound));
         int end = call.arguments().get(call.arguments().size() - 1).span().end();
         String mode = bound.text(new Span(end, call.span().end()));
-        return select != null
+        return (filtered != null || tested)
                 && (BOOLEAN.matcher(mode).matches()
-                        || (NATURAL.matcher(mode).matches() && ignoresRank(select, bound) && isInnoDb(call, bound)));
+                        || (NATURAL.matcher(mode).matches()
+                                && (filtered == null || ignoresRank(filtered, bound))
+                                && isInnoDb(call, bound)));
     }
 
-    private static boolean isCondition(@Nullable Node where, Expr.Call call, Bound bound) {
+    private static Stream<Expr> joinConditions(From item) {
+        return item instanceof From.Join join
+                ? Stream.concat(
+                        Stream.ofNullable(join.on()),
+                        Stream.of(join.left(), join.right()).flatMap(Searches::joinConditions))
+                : Stream.empty();
+    }
+
+    /** The operands of which an expression asks only whether they are true. */
+    private static Stream<Expr> tests(Expr expr) {
+        if (expr instanceof Expr.Operation choice && choice.operator().equals("CASE")) {
+            return IntStream.range(0, choice.operands().size() / 2)
+                    .mapToObj(branch -> choice.operands().get(2 * branch));
+        }
+        return expr instanceof Expr.Call call && call.function().equals("IF")
+                ? call.arguments().stream().limit(1)
+                : Stream.empty();
+    }
+
+    private static boolean isCondition(Node where, Expr.Call call, Bound bound) {
         if (where instanceof Expr.Compare compare) {
             // In boolean mode a row can match with a relevance below zero.
             return compare.left().equals(call)
@@ -55,9 +84,7 @@ final class Searches {
                 || (where instanceof Expr.Operation operation
                         && operation.operator().equals("NOT"));
         return call.equals(where)
-                || (logical
-                        && where != null
-                        && where.children().stream().anyMatch(operand -> isCondition(operand, call, bound)));
+                || (logical && where.children().stream().anyMatch(operand -> isCondition(operand, call, bound)));
     }
 
     /** Unless a query says otherwise, its rows come by relevance. */

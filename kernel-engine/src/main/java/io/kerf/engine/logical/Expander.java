@@ -69,6 +69,7 @@ public final class Expander {
         }
         if (splice.isEmpty() && bound.syntax() instanceof Query && !placer.passThrough()) {
             TableOids.rewrite(reading, bound, splice);
+            FieldCalls.rewrite(bound, splice);
         }
         if (!splice.isEmpty()) {
             return new Expansion.Text(splice.apply(span), false, true);

@@ -20,6 +20,7 @@ import io.kerf.engine.plan.control.UnparsedStatements;
 import io.kerf.engine.plan.query.CopiedCode;
 import io.kerf.engine.plan.query.FoundRows;
 import io.kerf.engine.plan.query.QueryPlan;
+import io.kerf.engine.plan.restate.SampleArguments;
 import io.kerf.engine.plan.write.CountingInsert;
 import io.kerf.engine.plan.write.Writes;
 import java.sql.SQLException;
@@ -73,6 +74,10 @@ final class DraftPlanner {
         if (creates) {
             refuseSpreadWrites(bound, "SELECT INTO");
             return new OneShardPlan(draft.routing(List.of()), draft.whole(), Effect.DDL, "SELECT INTO", true, true);
+        }
+        Plan sampled = SampleArguments.of(draft);
+        if (sampled != null) {
+            return sampled;
         }
         writes.findClockDefaults(draft);
         if (bound instanceof Bound.OfQuery query) {

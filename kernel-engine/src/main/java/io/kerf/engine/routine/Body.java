@@ -1,14 +1,17 @@
 package io.kerf.engine.routine;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Span;
 import io.kerf.engine.parse.Token;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -48,8 +51,6 @@ final class Body {
 
     private static final Pattern WORD = Pattern.compile("[\\p{L}_][\\p{L}\\p{N}_$]*");
     static final Pattern RUNS_TEXT = Pattern.compile("EXECUTE|PREPARE|\\w+_TO_XML\\w*|DBLINK\\w*|TS_STAT|CROSSTAB\\d?");
-    private static final Pattern USES_SESSION = Pattern.compile("(NEXT|SET|CURR|LAST)VAL|\\w*_(UN)?LOCKS?(_\\w+)?"
-            + "|LAST_INSERT_ID|FOUND_ROWS|ROW_COUNT|SET_CONFIG|PG_NOTIFY|LO_\\w+");
 
     final Definition definition;
     final List<Token> tokens;
@@ -60,7 +61,13 @@ final class Body {
     /** The words of its strings, if it may run those as SQL. */
     final Set<String> hidden = new LinkedHashSet<>();
 
-    /** A word by which it depends on its connection or does more than use rows; empty if there is none. */
+    /** Those of the calls that stand in the defaults of its parameters, by their names in the head, the last first. */
+    final Map<Span, Call> inDefaults =
+            new TreeMap<>(Comparator.comparingInt(Span::start).reversed());
+
+    final SessionUses session;
+
+    /** Any other word by which it does more than use rows; empty if there is none. */
     String effect = "";
 
     /** A construct that would mean something else over copies of tables; empty if there is none. */
@@ -80,6 +87,7 @@ final class Body {
     Body(Definition definition, List<String> inherited) {
         this.path = definition.path().isEmpty() ? inherited : definition.path();
         this.definition = definition;
+        this.session = new SessionUses(this);
         this.mysql = definition.syntax().dialect() == Dialect.MYSQL;
         this.tokens = definition.readable() ? Token.all(definition.body(), definition.syntax()) : List.of();
         for (int at = 0; at < tokens.size(); at++) {
@@ -87,9 +95,7 @@ final class Body {
         }
         endStatement();
         String head = definition.head();
-        if (head.contains(" DEFAULT ")) {
-            Calls.names(head.substring(head.indexOf(" DEFAULT "))).forEach(name -> calls.add(new Call(-1, null, name)));
-        }
+        readDefaults();
         if (head.contains("refcursor")) {
             needsOriginals = "a refcursor";
         }
@@ -107,6 +113,25 @@ final class Body {
             WORD.matcher(strings).results().forEach(word -> hidden.add(word.group()));
             hidden.addAll(Calls.names(strings));
             hidden.forEach(word -> calls.add(new Call(-1, null, word)));
+        }
+    }
+
+    private void readDefaults() {
+        List<Token> head = Token.all(definition.head(), definition.syntax());
+        boolean begun = false;
+        for (int at = 2; at + 1 < head.size(); at++) {
+            Token name = head.get(at);
+            begun |= name.is("DEFAULT");
+            if (begun && name.isName() && head.get(at + 1).is("(")) {
+                Token schema = head.get(at - 1).is(".") ? head.get(at - 2) : null;
+                Call call = new Call(-1, schema == null ? null : schema.value(), name.value());
+                calls.add(call);
+                inDefaults.put(
+                        new Span(
+                                (schema == null ? name : schema).span().start(),
+                                name.span().end()),
+                        call);
+            }
         }
     }
 
@@ -148,7 +173,7 @@ final class Body {
                     && (at(at - 1).is("SET", "INTO")
                             || at(at + 1).is(":=")
                             || (outer.isEmpty() && at(at - 1).is(",")))) {
-                effect = text(at);
+                session.assigned(at);
             }
         } else if (token.isName() && (at(at - 1).is(".") || at(at + 1).is(".") || isTable(token) || !keyword(at))) {
             name(at);
@@ -273,9 +298,8 @@ final class Body {
             }
             case "ONLY", "LATERAL", "IGNORE", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "OJ" -> {}
             default -> {
-                if ((function && USES_SESSION.matcher(word).matches() && !level.expectsTable)
-                        || (word.equals("VALUE") && before.is("NEXT", "PREVIOUS"))) {
-                    effect = function ? word + "()" : before.word() + " VALUE";
+                if (!function || !level.expectsTable) {
+                    session.word(at);
                 }
                 return false;
             }
@@ -307,6 +331,9 @@ final class Body {
                 mentions.add(new Mention(at, schema, name, level.writes ? Use.WRITE : Use.READ, level.from));
                 level.writes &= mysql && level.inList;
             } else if (call) {
+                if (level.expectsTable || "pg_catalog".equals(schema)) {
+                    session.word(at);
+                }
                 readsFunction |= level.expectsTable;
                 calls.add(new Call(at, schema, name));
             } else if (!before.is("AS") && before.kind() != Token.Kind.NUMBER && before.kind() != Token.Kind.STRING) {

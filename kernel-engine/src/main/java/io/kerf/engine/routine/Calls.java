@@ -7,6 +7,7 @@ import io.kerf.api.schema.Routine;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
@@ -51,9 +52,14 @@ public final class Calls {
     private final Bound bound;
     private final Reach reach;
     private final Map<Site, List<Body>> sites = new LinkedHashMap<>();
+    private final SessionNeeds needs;
+
+    /** Whether the code uses its session, and one step of a statement across shards can see to that. */
+    private final boolean withSession;
+
     private @Nullable Copies copies;
 
-    private Calls(Bound bound, Reach reach, List<Site> candidates) throws SQLException {
+    private Calls(Bound bound, Reach reach, List<Site> candidates, String defaultSource) throws SQLException {
         this.bound = bound;
         this.reach = reach;
         for (Site site : candidates) {
@@ -63,6 +69,17 @@ public final class Calls {
                 sites.put(site, reach.follow(schema, site.name().last().name(), List.of()));
             }
         }
+        this.needs = SessionNeeds.of(reach, defaultSource);
+        boolean homeless = reach.homes().isEmpty();
+        this.withSession = !needs.uses().isEmpty()
+                && reach.obstacle(true).isEmpty()
+                && (isQuery() || (homeless && verb(bound).equals("CALL")))
+                && (homeless || !needs.among(reach.homes()).isEmpty())
+                && needs.allowReadingAhead(bound, sites.keySet(), homeless);
+    }
+
+    private boolean isQuery() {
+        return bound.syntax() instanceof Query && bound.all(Dml.class).isEmpty();
     }
 
     /** Null if the statement calls nothing that a user may have made. */
@@ -83,13 +100,13 @@ public final class Calls {
                 sites.add(unparsed(name));
             }
         }
-        Calls calls = new Calls(bound, new Reach(context, syntax, all, defaultSource), sites);
+        Calls calls = new Calls(bound, new Reach(context, syntax, all, defaultSource), sites, defaultSource);
         if (calls.reach.homes().isEmpty()) {
             String source = calls.finisher(defaultSource);
             // A definition speaks of its own source's shards.
             calls = source.equals(defaultSource)
                     ? calls
-                    : new Calls(bound, new Reach(context, syntax, all, source), sites);
+                    : new Calls(bound, new Reach(context, syntax, all, source), sites, defaultSource);
             calls.copies = new Copies(calls.reach, bound, calls.sites, source);
         }
         calls.check();
@@ -188,30 +205,33 @@ public final class Calls {
 
     /** The source that takes the writes, and to which the fewest tables have to move. */
     private String finisher(String defaultSource) throws KerfException {
-        boolean query = bound.syntax() instanceof Query && bound.all(Dml.class).isEmpty();
+        String unfit = reach.hindersCopies(withSession);
         boolean editable = sites.entrySet().stream()
                 .noneMatch(site -> site.getKey().name().span().end() == 0);
         String hindrance = !reach.refusal().isEmpty()
                 ? reach.refusal()
-                : !editable || !(query || isSeparable() || verb(bound).equals("CALL"))
+                : !editable || !(isQuery() || isSeparable() || verb(bound).equals("CALL"))
                         ? reach.whyHomeless() + ", and this statement would run it on one. Select the value first"
-                        : reach.hindersCopies().isEmpty() ? "" : reach.whyHomeless() + ", and " + reach.hindersCopies();
+                        : unfit.isEmpty() ? "" : reach.whyHomeless() + ", and " + unfit;
         if (!hindrance.isEmpty()) {
             throw refused(hindrance);
         }
         // PostgreSQL's routines are copied too.
-        return (bound.dialect() == Dialect.POSTGRESQL && reach.holders().isEmpty()
+        List<String> holders =
+                bound.dialect() == Dialect.POSTGRESQL && reach.holders().isEmpty()
                         ? bound.catalog().sources()
-                        : reach.holders())
-                .stream()
-                        .filter(source -> reach.written().stream().allMatch(table -> table.isWholeOn(source)))
-                        .filter(source -> reach.written().isEmpty()
-                                || reach.tables.stream().noneMatch(Reach.Table::view))
-                        .max(Comparator.<String>comparingLong(source -> reach.tables.stream()
-                                        .filter(table -> table.isWholeOn(source))
-                                        .count())
-                                .thenComparing(defaultSource::equals))
-                        .orElseThrow(() -> refused(reach.whyHomeless()));
+                        : reach.holders();
+        List<String> able = holders.stream()
+                .filter(source -> reach.written().stream().allMatch(table -> table.isWholeOn(source)))
+                .filter(source ->
+                        reach.written().isEmpty() || reach.tables.stream().noneMatch(Reach.Table::view))
+                .toList();
+        return needs.among(able).stream()
+                .max(Comparator.<String>comparingLong(source -> reach.tables.stream()
+                                .filter(table -> table.isWholeOn(source))
+                                .count())
+                        .thenComparing(defaultSource::equals))
+                .orElseThrow(() -> refused(reach.whyHomeless()));
     }
 
     /** Whether a write can have its values selected first: the code would not see the rows that it has written so far. */
@@ -255,7 +275,8 @@ public final class Calls {
         boolean dynamic = reach.bodies.stream().anyMatch(body -> body.effect.equals("EXECUTE"));
         for (Expr.Call call : bound.all(Expr.Call.class)) {
             List<Body> bodies = sites.getOrDefault(new Site(call.name(), call.arguments()), List.of());
-            if (bodies.stream().anyMatch(reach::usesTables) && (writes() || !isEverywhere())) {
+            if ((withSession && !bodies.isEmpty())
+                    || (bodies.stream().anyMatch(reach::usesTables) && (writes() || !isEverywhere()))) {
                 bound.raise(call, writes() ? FunctionTraits.Dependence.WRITES : FunctionTraits.Dependence.READS);
             }
             for (Expr argument : dynamic && !bodies.isEmpty() ? call.arguments() : List.<Expr>of()) {
@@ -269,23 +290,33 @@ public final class Calls {
         }
     }
 
+    /** Whether they change a table or their session, and so need the client's own connection. */
     public boolean writes() {
-        return !reach.written().isEmpty();
+        return withSession || !reach.written().isEmpty();
+    }
+
+    /** The names, as SQL, of PostgreSQL's sequences that they would use for the rows of other shards. */
+    public List<String> sequences() {
+        return withSession && (copies != null || !bound.all(From.Table.class).isEmpty())
+                ? needs.sequences()
+                : List.of();
     }
 
     /** Whether every source can run them as they are. */
     public boolean isEverywhere() {
-        return reach.homes().size() == bound.catalog().sources().size();
+        return homes().size() == bound.catalog().sources().size();
     }
 
     /** The sources on which they are right as they are. */
     public List<String> homes() {
-        return reach.homes();
+        return withSession && bound.scans().stream().anyMatch(scan -> scan.keyed() != null)
+                ? needs.among(reach.homes())
+                : reach.homes();
     }
 
     /** Why the statement cannot go to just any shard. */
     public String reason() {
-        return copies != null ? reach.whyHomeless() : "its functions need the tables of " + homes().get(0);
+        return copies != null ? reach.whyHomeless() : "its functions have to run on " + homes().get(0);
     }
 
     /** Null if they have {@link #homes}. */
@@ -309,8 +340,8 @@ public final class Calls {
                 sites.keySet().stream()
                         .map(site -> Overloads.lower(site.name().last().name()))
                         .collect(Collectors.toSet()),
-                copies == null ? homes() : List.of(copies.source()),
-                reach.obstacle().isEmpty() ? null : reach.obstacle(),
+                copies == null ? needs.among(homes()) : List.of(copies.source()),
+                reach.obstacle(withSession).isEmpty() ? null : reach.obstacle(withSession),
                 copies != null);
     }
 }

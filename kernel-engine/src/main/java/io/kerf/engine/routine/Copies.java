@@ -156,7 +156,7 @@ public final class Copies {
         for (Body body : bodies) {
             // The statement itself knows a table's type only as that of a shard.
             Set<String> types = direct.contains(body) ? Set.of() : tables;
-            String sql = head(reach, body, types) + body(reach, body, names, tables) + body.definition.tail();
+            String sql = head(reach, body, names, types) + body(reach, body, names, tables) + body.definition.tail();
             code.append("EXECUTE ").append(syntax.literal(sql)).append("; ");
             String copy = temporary(body.name()) + "(" + retyped(reach, body, body.definition.types(), types) + ")";
             Routine routine = body.definition.routine();
@@ -172,8 +172,15 @@ public final class Copies {
         return new Routines("DO " + syntax.literal(code + "END"), drops);
     }
 
-    private static String head(Reach reach, Body body, Set<String> types) {
-        String head = body.definition.head();
+    private static String head(Reach reach, Body body, Set<String> routines, Set<String> types) {
+        StringBuilder edited = new StringBuilder(body.definition.head());
+        body.inDefaults.forEach((span, call) -> {
+            if (routines.contains(call.name())
+                    && reach.calls.getOrDefault(body, Map.of()).containsKey(call)) {
+                edited.replace(span.start(), span.end(), temporary(call.name()));
+            }
+        });
+        String head = edited.toString();
         int list = Token.all(head, body.definition.syntax()).stream()
                 .filter(token -> token.is("("))
                 .findFirst()

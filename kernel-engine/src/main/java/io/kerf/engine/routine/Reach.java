@@ -54,6 +54,7 @@ public final class Reach {
     private final Set<Body> takeRows = new HashSet<>();
     private String refusal = "";
     private String obstacle = "";
+    private String usesSession = "";
     private String spread = "";
     private String needsOriginals = "";
 
@@ -156,8 +157,13 @@ public final class Reach {
         if (!body.needsOriginals.isEmpty()) {
             needsOriginals = name + " has " + body.needsOriginals + ", which does not work on copies of tables";
         }
-        for (String field : overloads.fieldCalls(body.tokens)) {
+        Set<String> fields = overloads.fieldCalls(body.tokens);
+        for (String field : fields) {
             body.calls.add(new Body.Call(-1, null, field));
+        }
+        for (SessionUses.Use use : body.session.all()) {
+            usesSession = name + " has '" + use.word() + "' in its body, which would reach only one data source";
+            obstacle = use.kind() == SessionUses.Kind.OTHER ? usesSession : obstacle;
         }
         if (!body.effect.isEmpty() && (definition.readable() || !definition.pure())) {
             obstacle = body.definition.readable()
@@ -174,8 +180,10 @@ public final class Reach {
             for (Body callee : reached) {
                 body.hasOutputArguments |=
                         callee.definition.parameters().stream().anyMatch(Definition.Parameter::output);
-                if (call.at() < 0 && usesTables(callee)) {
-                    needsOriginals = name + " calls " + call.name() + "() in a string, in a default or as a field";
+                if (call.at() < 0
+                        && (!body.inDefaults.containsValue(call) || fields.contains(call.name()))
+                        && usesTables(callee)) {
+                    needsOriginals = name + " calls " + call.name() + "() in a string or as a field";
                 }
             }
         }
@@ -187,6 +195,11 @@ public final class Reach {
     String shardOf(Token word) {
         String table = context.placer().logicalTable(word.value());
         return table.equals(word.value()) ? "" : syntax.fold(table);
+    }
+
+    /** Whether the code names one of PostgreSQL's sequences, which only one source has. */
+    public boolean namesSequences() {
+        return !SessionNeeds.of(this, preferred).sequences().isEmpty();
     }
 
     /** Whether the code may have a table as a type. */
@@ -311,13 +324,17 @@ public final class Reach {
     }
 
     /** Why it would be wrong on copies of tables, though right on their sources; empty if it would not. */
-    String hindersCopies() {
-        return obstacle.isEmpty() ? needsOriginals : obstacle;
+    String hindersCopies(boolean withSession) {
+        return obstacle(withSession).isEmpty() ? needsOriginals : obstacle(withSession);
     }
 
-    /** Why it cannot be a step of a federated query; empty if it can. */
-    public String obstacle() {
-        return obstacle;
+    /**
+     * Why it cannot be a step of a federated query; empty if it can.
+     *
+     * @param withSession whether its {@link SessionNeeds} are met
+     */
+    public String obstacle(boolean withSession) {
+        return obstacle.isEmpty() && !withSession ? usesSession : obstacle;
     }
 
     public Set<Table> tables() {

@@ -48,8 +48,6 @@ public record SessionPlan(
         boolean readsInsertId,
         @Nullable Question question)
         implements PlanWrapper {
-    private static final Pattern ADVISORY = Pattern.compile(
-            "PG_(TRY_)?ADVISORY_\\w+|GET_LOCK|RELEASE_LOCK|RELEASE_ALL_LOCKS|IS_FREE_LOCK|IS_USED_LOCK");
     private static final Pattern OUTLIVES_TRANSACTION = Pattern.compile("PG_(TRY_)?ADVISORY_LOCK(_SHARED)?|GET_LOCK");
     private static final String DIAGNOSTICS = "SHOW WARNINGS and its like";
     private static final Operand COMPUTED = execution -> null;
@@ -84,7 +82,7 @@ public record SessionPlan(
                 boolean draws = names.contains("NEXTVAL") || names.contains("NEXT VALUE FOR");
                 traits.add(remedy.equals(SEQUENCES) && !draws ? Trait.RECALLS_SEQUENCES : Trait.RECALLS_STATEMENT);
             }
-            if (ADVISORY.matcher(name).matches()) {
+            if (Hazards.namesLock(name)) {
                 traits.add(Trait.NAMES_LOCKS);
             }
             if (OUTLIVES_TRANSACTION.matcher(name).matches()) {

@@ -98,7 +98,7 @@ final class RowCode {
         reach.follow("", code.text(), true);
         return !reach.tables().isEmpty()
                 && reach.homes().contains(source)
-                && reach.obstacle().isEmpty();
+                && reach.obstacle(false).isEmpty();
     }
 
     void check() throws SQLException {

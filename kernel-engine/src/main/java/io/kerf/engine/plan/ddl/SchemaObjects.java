@@ -140,6 +140,9 @@ final class SchemaObjects {
                             || reach.homes().size() < change.catalog().sources().size())) {
                 return sourcesOf(reach, code);
             }
+            unchecked = reach.namesSequences()
+                    && code.isValidated(reach)
+                    && change.catalog().sources().size() > 1;
         } else if (ROUTINES.contains(kind) && statement.verb().equals("ALTER")) {
             refuseRenaming();
         } else if (!ROUTINES.contains(kind)) {
@@ -176,7 +179,7 @@ final class SchemaObjects {
         if (!targets.isEmpty()) {
             // A version that is left on another source would go on being used there.
             targets.addAll(holders());
-            unchecked = validated && targets.size() > reach.homes().size();
+            unchecked = validated && (targets.size() > reach.homes().size() || reach.namesSequences());
             return targets;
         }
         unchecked = validated;

@@ -165,14 +165,26 @@ final class PlannedRoute implements Route {
         if (copied != null) {
             copied.rename(own);
         }
-        Calls calls = draft.calls();
         finishes = true;
         return new PlannedFinal(
                 shard,
                 draft.sql(own.compile(sql)),
                 extent,
-                new PlannedFinal.Code(calls != null && calls.writes(), copied, kept, column -> null),
+                new PlannedFinal.Code(changesSession(), copied, kept, column -> null),
                 description);
+    }
+
+    /** What is drawn from a sequence is drawn for good, on whichever connection. */
+    private boolean changesSession() throws SQLException {
+        Calls calls = draft.calls();
+        boolean changes = calls != null && calls.writes();
+        for (Expr.Call call : draft.bound().all(Expr.Call.class)) {
+            FunctionTraits traits = draft.bound().function(call);
+            changes |= traits.dependence() == FunctionTraits.Dependence.WRITES
+                    && !traits.stored()
+                    && !call.function().equals("NEXTVAL");
+        }
+        return changes;
     }
 
     private static List<Scan> scans(List<TableScan> tables) {

@@ -8,6 +8,7 @@ import io.kerf.api.merge.ResultMerger;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.merge.Sent;
 import io.kerf.api.merge.ShardQuery;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.execute.Call;
@@ -72,12 +73,21 @@ public final class QueryPlan implements Plan {
         extent = lookup == null ? Extent.of(query) : Extent.oneRow();
         Calls calls = draft.calls();
         boolean sequence = Hazards.drawsForShardedRows(query);
-        homes = sequence || calls == null ? List.of() : calls.homes();
+        boolean locks = !query.scans().isEmpty()
+                && query.all(Expr.Call.class).stream().anyMatch(call -> Hazards.namesLock(call.function()));
+        String keeper = draft.defaultSource().name();
+        homes = (calls == null ? List.of(keeper) : calls.homes())
+                .stream()
+                        .filter(source -> !sequence && (!locks || source.equals(keeper)))
+                        .toList();
+        String bond = locks
+                ? "all advisory locks are kept on " + keeper
+                : calls == null || calls.isEverywhere() ? null : calls.reason();
         confined = sequence
                 ? SEQUENCE
-                : calls == null || calls.isEverywhere() || (routing.alwaysOneShard() && isAtHome(routing.any()))
+                : bond == null || (routing.alwaysOneShard() && isAtHome(routing.any()))
                         ? null
-                        : new Selection.Apart(calls.reason());
+                        : new Selection.Apart(bond);
         boolean draws = confined != null;
         counted = routing.alwaysOneShard() ? null : CountedPage.of(draft, query);
         boolean shardwise = !draws && !routing.alwaysOneShard() && routing.obstacle() == null;

@@ -20,6 +20,7 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.plan.restate.Restatement;
 import io.kerf.engine.rewrite.Template;
+import io.kerf.engine.routine.Calls;
 import io.kerf.engine.write.Counter;
 import io.kerf.engine.write.Defaults;
 import io.kerf.engine.write.LastValues;
@@ -78,6 +79,7 @@ final class SequenceCalls extends Restatement {
             return null;
         }
         Binder context = new Binder(bound.lexed(), bound.syntax(), bound.placer(), bound.catalog());
+        refuseInCode(draft, context, defaults);
         Map<Span, Answer> answers = new LinkedHashMap<>();
         Map<String, Optional<Counter>> counters = new HashMap<>();
         boolean recalls = false;
@@ -129,6 +131,18 @@ final class SequenceCalls extends Restatement {
             state(draft, context, defaults, answers);
         }
         return answers.isEmpty() ? null : new SequenceCalls(draft, answers);
+    }
+
+    private static void refuseInCode(Draft draft, Binder context, Defaults defaults) throws SQLException {
+        Calls code = draft.calls();
+        for (String name : code == null ? List.<String>of() : code.sequences()) {
+            Serial serial = Serial.find(name, context);
+            if (serial != null && defaults.counter(draft.bound(), serial.table(), serial.column()) != null) {
+                throw KerfException.refused(
+                        "stored code that uses sequence " + name,
+                        "Kerf counts for that column, and the code would reach one shard's own. Pass it the value");
+            }
+        }
     }
 
     /** A sequence as a table, which is how a dump reads it. */

@@ -68,7 +68,12 @@ final class Assembly {
     private void needAllUsed(Cluster cluster) {
         Uses own = Objects.requireNonNull(uses.get(cluster));
         Set<Slot> read = new HashSet<>(own.unsure());
-        own.names().forEach(column -> read.add(Objects.requireNonNull(outline.slot(column))));
+        // The shards send only whether a text matches.
+        own.names().stream()
+                .filter(column -> !(outline.parent(column) instanceof Expr.Call call
+                        && call.function().equals("MATCH")
+                        && outline.dialect == Dialect.MYSQL))
+                .forEach(column -> read.add(Objects.requireNonNull(outline.slot(column))));
         for (Leaf leaf : cluster.members) {
             leaf.slots().stream().filter(read::contains).forEach(cluster.needed::add);
         }
@@ -166,9 +171,14 @@ final class Assembly {
                 continue;
             }
             if (call.function().equals("MATCH")) {
-                throw new Declined(
-                        "MATCH … AGAINST in this condition",
-                        "the shards cannot apply it, and a gathered column has no index");
+                if (cluster == null || !cluster.canEvaluate(outline, call)) {
+                    throw new Declined(
+                            "MATCH … AGAINST in this condition",
+                            "the shards cannot apply it, and a gathered column has no index");
+                }
+                if (cluster.summary == null || !cluster.summary.computes(call)) {
+                    cluster.searches.add(call);
+                }
             }
             if (!call.function().equals("DEFAULT")) {
                 continue;
@@ -226,15 +236,18 @@ final class Assembly {
             Cluster cluster = clusters.of(leaf);
             return cluster != null
                     && !cluster.local
-                    && cluster.needed.stream()
-                            .anyMatch(slot ->
-                                    slot.leaf() == leaf && !slot.schema().visible());
+                    && (!cluster.defaults.isEmpty()
+                            || !cluster.searches.isEmpty()
+                            || cluster.needed.stream()
+                                    .anyMatch(slot -> slot.leaf() == leaf
+                                            && !slot.schema().visible()));
         };
         Map<Expr, SqlText> stars = new HashMap<>();
         for (Block block : outline.blocks) {
             for (Leaf leaf : block.leaves) {
                 if (hiding.test(leaf) && Uses.wantsWholeRow(outline, leaf)) {
-                    stars.putAll(Stars.of(outline, leaf, hiding));
+                    Cluster cluster = Objects.requireNonNull(clusters.of(leaf));
+                    stars.putAll(Stars.of(outline, leaf, cluster, Objects.requireNonNull(uses.get(cluster)), hiding));
                 } else if (leaf.scan != null
                         && clusters.of(leaf) != null
                         && !Objects.requireNonNull(clusters.of(leaf)).local) {

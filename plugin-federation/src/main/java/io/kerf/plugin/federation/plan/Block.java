@@ -126,6 +126,10 @@ final class Block {
         return joins.stream().anyMatch(join -> join.alias() != null);
     }
 
+    boolean joinsNaturally() {
+        return joins.stream().anyMatch(From.Join::natural);
+    }
+
     boolean sharesColumns() {
         return joins.stream().anyMatch(join -> join.natural() || !join.using().isEmpty());
     }

@@ -27,6 +27,9 @@ final class Cluster {
     /** The calls of MySQL's DEFAULT() on its columns that the final query reads. */
     final List<Expr.Call> defaults = new ArrayList<>();
 
+    /** The calls of MySQL's MATCH on its columns, of which the final query asks whether they are true. */
+    final List<Expr.Call> searches = new ArrayList<>();
+
     /** The other clusters of its select whose folded rows each stand for several. */
     final List<Cluster> weighedBy = new ArrayList<>();
 
@@ -111,9 +114,17 @@ final class Cluster {
 
     /** The name of a column in the final query. */
     String nameOf(Slot slot) {
+        if (!slot.schema().visible() && block().joinsNaturally() && !local) {
+            return unmatched("kerf_h" + slot.position());
+        }
         return isShared(slot.name(), members)
                 ? "kerf_" + members.indexOf(slot.leaf()) + "_" + slot.position()
                 : slot.name();
+    }
+
+    /** A name for a column that a NATURAL join must not find in another input. */
+    String unmatched(String name) {
+        return block().joinsNaturally() ? name + "_" + host().from.span().start() : name;
     }
 
     /** The same with the name of the input, as SQL. */

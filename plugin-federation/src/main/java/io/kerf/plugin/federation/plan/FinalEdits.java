@@ -74,8 +74,9 @@ final class FinalEdits {
         Slot slot = Objects.requireNonNull(outline.slot(column));
         Name qualifier = column.table();
         boolean renamed = !cluster.nameOf(slot).equals(slot.name());
-        if (qualifier != null
-                && (cluster.members.size() > 1 || qualifier.parts().size() > 1)) {
+        if ((renamed && cluster.members.size() == 1)
+                || (qualifier != null
+                        && (cluster.members.size() > 1 || qualifier.parts().size() > 1))) {
             edits.replace(column.span(), SqlText.of(" " + cluster.qualified(slot, dialect)));
         }
         // MySQL labels the column of a table as it was typed, and that of a derived table as it was defined.

@@ -29,8 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** Plans a federated query: where it is finished, and its layouts. */
 public final class Planner {
     /** They ask a connection about its earlier statements. */
-    static final Set<String> OF_THE_PAST =
-            Set.of("CURRVAL", "LASTVAL", "FOUND_ROWS", "ROW_COUNT", "IDENTITY", "SCOPE_IDENTITY");
+    private static final Set<String> OF_THE_PAST = Set.of("CURRVAL", "LASTVAL", "IDENTITY", "SCOPE_IDENTITY");
 
     private static final Set<String> ADDRESSES = Set.of("ctid", "tableoid", "_ROWID_", "_rowid_");
 
@@ -135,7 +134,7 @@ public final class Planner {
         String preferred = outline.route.defaultSource();
         boolean asksServer = outline.all(Expr.Variable.class).stream().anyMatch(Expr.Variable::system)
                 || outline.all(Expr.Call.class).stream()
-                        .anyMatch(call -> Routines.isSequence(call)
+                        .anyMatch(call -> Routines.needsDefaultSource(call)
                                 || outline.traits(call).dependence() == FunctionTraits.Dependence.CONNECTION);
         List<String> candidates = asksServer
                 ? List.of(preferred)

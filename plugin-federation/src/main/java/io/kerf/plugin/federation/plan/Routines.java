@@ -3,11 +3,16 @@ package io.kerf.plugin.federation.plan;
 import io.kerf.api.merge.StoredCalls;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Identifier;
 import java.sql.SQLException;
 import java.util.Locale;
+import java.util.regex.Pattern;
 
 /** Decides whether one source may run the functions that a query calls. Kerf has read the bodies of those that it can. */
 final class Routines {
+    private static final Pattern OF_THE_DEFAULT_SOURCE = Pattern.compile(
+            "(NEXT|SET)VAL|PG_(TRY_)?ADVISORY_\\w+|(GET|RELEASE)_LOCK|RELEASE_ALL_LOCKS|PG_NOTIFY|SET_CONFIG");
+
     private Routines() {}
 
     static void check(Outline outline, String source) throws SQLException {
@@ -15,8 +20,13 @@ final class Routines {
         for (Expr.Call call : outline.all(Expr.Call.class)) {
             String name = call.name().last().name();
             FunctionTraits.Dependence dependence = outline.traits(call).dependence();
+            if (call.function().equals("SET_CONFIG") && !followsAllReads(outline, call)) {
+                throw new Declined(
+                        "this set_config() across shards",
+                        "the shards are read before it is set. Set it in a statement of its own");
+            }
             if (dependence.compareTo(FunctionTraits.Dependence.READS) < 0
-                    || isSequence(call)
+                    || needsDefaultSource(call)
                     || stored.names().contains(name.toLowerCase(Locale.ROOT))) {
                 continue;
             }
@@ -47,8 +57,20 @@ final class Routines {
         }
     }
 
-    /** Sequences count on the default source. */
-    static boolean isSequence(Expr.Call call) {
-        return call.function().equals("NEXTVAL") && call.name().parts().size() == 1;
+    /** Whether it is in the outermost select list, and the query asks for no setting. */
+    private static boolean followsAllReads(Outline outline, Expr.Call call) {
+        Block block = outline.block(outline.query.syntax());
+        return block != null
+                && outline.blockAround(call) == block
+                && block.select.items().stream().anyMatch(item -> Nodes.holds(item, call))
+                && outline.all(Expr.Call.class).stream()
+                        .noneMatch(other -> other.function().equals("CURRENT_SETTING"));
+    }
+
+    /** Sequences count there, and there all clients keep their locks and listen. */
+    static boolean needsDefaultSource(Expr.Call call) {
+        Identifier schema = call.name().qualifier();
+        return OF_THE_DEFAULT_SOURCE.matcher(call.function()).matches()
+                && (schema == null || schema.name().equals("pg_catalog"));
     }
 }

@@ -35,7 +35,7 @@ final class ServerFaults {
             if (Nodes.within(query, Expr.Column.class).stream()
                     .map(outline::slot)
                     .anyMatch(slot -> slot != null && !Nodes.holds(query, slot.leaf().from))) {
-                correlatedLists.add(new WindowedList(outline, query));
+                correlatedLists.add(new WindowedList(outline, clusters, query));
             } else {
                 windowedLists.add(query);
             }

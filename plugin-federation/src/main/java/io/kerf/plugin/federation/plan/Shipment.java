@@ -64,6 +64,11 @@ final class Shipment {
             SqlText value = SqlText.of("DEFAULT(" + cluster.sql(slot, dialect) + ")");
             replacements.put(call, SqlText.of(add(value, slot.schema(), -1, true)));
         }
+        for (Expr.Call call : cluster.searches) {
+            SqlText found = SqlText.of("IF(").copy(call.span()).text(", 1, 0)");
+            // The row that an outer join adds matches nothing.
+            replacements.put(call, SqlText.of("COALESCE(" + add(found, COUNT, -1, true) + ", 0)"));
+        }
         if (items.isEmpty()) {
             add(SqlText.of("1"), Wire.column("", TypeFamily.INTEGER, "int", null), -1, false);
         }
@@ -86,7 +91,7 @@ final class Shipment {
 
     /** Returns the column's name in the final query. */
     private String add(SqlText sql, @Nullable ColumnSchema schema, int typeBlank, boolean groups) {
-        String name = "kerf_v" + (items.size() + 1);
+        String name = cluster.unmatched("kerf_v" + (items.size() + 1));
         items.add(new ShardSelect.Item(new Input.Column(name, schema, false, typeBlank, null), sql, groups));
         return dialect.quote(cluster.alias()) + "." + dialect.quote(name);
     }

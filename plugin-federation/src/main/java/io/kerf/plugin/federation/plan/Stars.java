@@ -21,7 +21,8 @@ final class Stars {
     private Stars() {}
 
     /** What takes the place of each star that covers the table; {@code hiding} tells the tables that need this. */
-    static Map<Expr, SqlText> of(Outline outline, Leaf table, Predicate<Leaf> hiding) throws Declined {
+    static Map<Expr, SqlText> of(Outline outline, Leaf table, Cluster cluster, Uses uses, Predicate<Leaf> hiding)
+            throws Declined {
         Block block = table.region.block;
         Map<Expr, SqlText> lists = new HashMap<>();
         for (Select.Item item : block.select.items()) {
@@ -50,12 +51,15 @@ final class Stars {
                         SqlText.of(
                                 expr instanceof Expr.Star && outline.parent(expr) instanceof Expr.Row
                                         ? columns
-                                        : "(CASE WHEN " + name + "." + system.name()
+                                        : "(CASE WHEN " + cluster.qualified(system, outline.dialect)
                                                 + " IS NULL THEN NULL ELSE (SELECT " + name + " FROM (SELECT " + columns
                                                 + ") AS " + name + ") END)"));
             }
         }
-        if (block.hidesNames() || Uses.wantsWholeRow(outline, table, lists.keySet())) {
+        // Beside a NATURAL join such a column has another name, which only the uses that are bound get.
+        boolean unsure = block.joinsNaturally()
+                && uses.unsure().stream().anyMatch(slot -> !slot.schema().visible());
+        if (unsure || block.hidesNames() || Uses.namesWholeRow(outline, table, lists.keySet())) {
             throw declined(table);
         }
         return lists;
@@ -103,7 +107,7 @@ final class Stars {
                 && table.region.block.aliased(table.name()).isEmpty();
     }
 
-    /** The columns of a star over USING, where a shared one has only its bare name. */
+    /** The columns of a star over USING or NATURAL, where a shared one has only its bare name. */
     private static String shared(Outline outline, Select.Item star, Leaf table) throws Declined {
         Block block = table.region.block;
         List<BoundQuery.Output> outputs =
@@ -130,8 +134,9 @@ final class Stars {
     }
 
     private static boolean isShared(Block block, String name) {
-        return block.joins.stream().flatMap(join -> join.using().stream()).anyMatch(shared -> shared.name()
-                .equalsIgnoreCase(name));
+        return block.joinsNaturally()
+                || block.joins.stream().flatMap(join -> join.using().stream()).anyMatch(shared -> shared.name()
+                        .equalsIgnoreCase(name));
     }
 
     private static Optional<String> columns(Dialect dialect, Leaf leaf, boolean listed) {

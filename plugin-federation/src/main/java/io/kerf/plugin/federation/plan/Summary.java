@@ -3,6 +3,7 @@ package io.kerf.plugin.federation.plan;
 import io.kerf.api.sql.Expr;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,6 +83,12 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
         return cluster.inner().stream()
                 .filter(leaf -> leaf.isSharded() || cluster.members.size() == 1)
                 .noneMatch(leaf -> leaf.isKey(columns, false));
+    }
+
+    /** Whether the shards evaluate it within an aggregate or a key. */
+    boolean computes(Expr part) {
+        return Stream.concat(aggregates.stream(), keys.stream().flatMap(key -> key.places().stream()))
+                .anyMatch(whole -> Nodes.holds(whole, part));
     }
 
     boolean counts() {

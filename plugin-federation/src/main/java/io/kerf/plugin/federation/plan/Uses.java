@@ -1,7 +1,6 @@
 package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.sql.Expr;
-import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,15 +51,13 @@ record Uses(List<Expr.Column> names, List<Slot> unsure) {
 
     /** Whether the query may read all of a table's columns, or count on their positions. */
     static boolean wantsWholeRow(Outline outline, Leaf leaf) {
-        return wantsWholeRow(outline, leaf, Set.of());
+        Block block = leaf.region.block;
+        return block.hidesNames() || block.joinsNaturally() || namesWholeRow(outline, leaf, Set.of());
     }
 
-    /** The same, were it not for these stars and names. */
-    static boolean wantsWholeRow(Outline outline, Leaf leaf, Set<Expr> spelled) {
+    /** Whether a star or a name stands for all of them, other than these. */
+    static boolean namesWholeRow(Outline outline, Leaf leaf, Set<Expr> spelled) {
         Block block = leaf.region.block;
-        if (block.hidesNames() || block.joins.stream().anyMatch(From.Join::natural)) {
-            return true;
-        }
         for (Node node : block.whole().descendants()) {
             boolean whole = false;
             if (node instanceof Expr.Star star && !spelled.contains(star)) {

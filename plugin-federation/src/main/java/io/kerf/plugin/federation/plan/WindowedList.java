@@ -29,7 +29,7 @@ final class WindowedList {
     /** The tables of the value's bare names, which the subquery's own tables must not capture. */
     private final Map<Expr.Column, String> qualifiers = new HashMap<>();
 
-    WindowedList(Outline outline, Query query) throws Declined {
+    WindowedList(Outline outline, Clusters clusters, Query query) throws Declined {
         Node parent = Objects.requireNonNull(outline.parent(query));
         if (parent instanceof Expr.InQuery in) {
             test = in;
@@ -44,7 +44,7 @@ final class WindowedList {
             operator = symbol(quantified.operator());
         }
         Block block = outline.block(query);
-        if (block == null || !isPlain(outline, block, query) || !canMove(outline, block)) {
+        if (block == null || !isPlain(outline, block, query) || !canMove(outline, clusters, block)) {
             throw new Declined(
                     "this window function in a correlated IN or ANY",
                     "MariaDB miscomputes it, on plain tables too. Use a join with a derived table");
@@ -74,8 +74,17 @@ final class WindowedList {
                         .noneMatch(column -> outline.isAliasWithin(block.select, column));
     }
 
-    private boolean canMove(Outline outline, Block block) {
+    private boolean canMove(Outline outline, Clusters clusters, Block block) {
+        // A subquery that names nothing outside itself means the same anywhere.
+        List<Query> closed = Nodes.within(value, Query.class).stream()
+                .filter(query -> Nodes.within(query, Expr.Column.class).stream()
+                        .map(outline::slot)
+                        .allMatch(slot -> slot != null && Nodes.holds(query, slot.leaf().from)))
+                .toList();
         for (Node node : value.descendants()) {
+            if (closed.stream().anyMatch(query -> Nodes.holds(query, node))) {
+                continue;
+            }
             if (node instanceof Query
                     || (node instanceof Expr.Call call
                             && (call.over() != null || outline.traits(call).aggregate()))) {
@@ -91,12 +100,8 @@ final class WindowedList {
                                         && leaf.named(column.name().name()).isEmpty())) {
                     continue;
                 }
-                String name = table == null
-                                && slot != null
-                                && slot.leaf().scan != null
-                                && slot.leaf().region.block.leaves.size() == 1
-                        ? slot.leaf().name()
-                        : table;
+                Cluster input = slot == null ? null : clusters.of(slot.leaf());
+                String name = table == null && input != null ? input.alias() : table;
                 if (name == null || block.leaves.stream().anyMatch(leaf -> leaf.isCalled(name))) {
                     return false;
                 }
