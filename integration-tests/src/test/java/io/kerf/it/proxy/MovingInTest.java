@@ -102,6 +102,18 @@ class MovingInTest {
                     .succeeded();
             onOracle(twin, "mariadb", out.replace("`shop`", database), database);
             assertSameRows(twin, "numbered", "spent");
+
+            String ofSnapshot = proxy.run(
+                            "mariadb-dump",
+                            "root",
+                            "",
+                            "--default-character-set=utf8mb4",
+                            "--routines",
+                            "--single-transaction",
+                            "shop")
+                    .succeeded();
+            assertThat(ofSnapshot.replaceFirst("-- Dump completed.*", ""))
+                    .isEqualTo(out.replaceFirst("-- Dump completed.*", ""));
         }
     }
 

@@ -1,7 +1,6 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Characteristics;
@@ -98,11 +97,7 @@ final class Controls {
 
     private Outcome begin(Control.Mode mode, String sql) throws SQLException {
         boolean snapshot = SNAPSHOT.matcher(sql).find();
-        if (snapshot && client.executors.sources.areSeveral()) {
-            throw KerfException.refused(
-                    "WITH CONSISTENT SNAPSHOT",
-                    "the data sources have no common snapshot. For a dump, leave out --single-transaction");
-        }
+        CommonSnapshot common = snapshot && client.executors.sources.areSeveral() ? new CommonSnapshot(client) : null;
         Transaction begun = client.begun();
         if (dialect == Dialect.MYSQL && begun != null) {
             if (begun.isDoomed()) {
@@ -114,7 +109,14 @@ final class Controls {
         Transaction transaction = client.transaction();
         transaction.checkUsable();
         change(transaction, mode);
-        if (snapshot) {
+        if (common != null) {
+            try {
+                common.take();
+            } catch (SQLException e) {
+                client.rollback();
+                throw e;
+            }
+        } else if (snapshot) {
             client.borrower.drop(client.lease(client.executors.defaultSource, Effect.READ));
             transaction.runEverywhere("START TRANSACTION WITH CONSISTENT SNAPSHOT", false);
         }
