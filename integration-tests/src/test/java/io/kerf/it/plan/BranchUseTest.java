@@ -35,6 +35,30 @@ class BranchUseTest {
     }
 
     @Test
+    void aTriggerMayNotifyOnOneSourceOfSeveral() throws SQLException {
+        try (Twin twin = Shop.fresh(Backend.POSTGRESQL)) {
+            Queries.run(
+                    twin.source(1),
+                    "CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NOTIFY jobs; RETURN NULL; END $$",
+                    "CREATE TRIGGER told AFTER UPDATE ON t_user FOR EACH ROW EXECUTE FUNCTION tell()",
+                    "LISTEN jobs");
+            Connection client = twin.client();
+            // Kerf looks at the stored code again after DDL of its own.
+            Queries.run(client, "DROP TABLE IF EXISTS absent");
+            String rename = "UPDATE t_user SET name = '%s' WHERE user_id IN (1, 2)";
+            assertThat(Queries.update(client, rename.formatted("one"))).isEqualTo(2);
+            assertThat(twin.source(1).unwrap(PGConnection.class).getNotifications(5000))
+                    .hasSize(1);
+
+            client.setAutoCommit(false);
+            Queries.run(client, rename.formatted("both"), "NOTIFY jobs");
+            assertThatThrownBy(client::commit).hasMessageContainingAll("rolled back", "ds_1", "Notify on one source");
+            assertThat(Queries.value(client, "SELECT count(*) FROM t_user WHERE name = 'one'"))
+                    .isEqualTo("2");
+        }
+    }
+
+    @Test
     void aTransactionShowsOneId() throws SQLException {
         try (Connection client = Shop.shared(Backend.POSTGRESQL).connect()) {
             client.setAutoCommit(false);

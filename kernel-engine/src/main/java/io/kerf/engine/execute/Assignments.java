@@ -9,7 +9,7 @@ import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.lex.Lexed;
-import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.SetConstraints;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
@@ -286,27 +286,21 @@ final class Assignments {
 
     /** The names are qualified, and those of all sources. Each source picks its own, also one that joins later. */
     private static String ofOwnConstraints(String sql, Syntax syntax) {
-        Scanner tokens = new Scanner(sql, syntax);
-        tokens.next();
-        tokens.next();
-        if (tokens.is("ALL")) {
+        SetConstraints set = SetConstraints.read(sql, syntax);
+        if (set == null) {
             return sql;
         }
         StringJoiner names = new StringJoiner(", ");
-        do {
-            String schema = syntax.literal(String.valueOf(tokens.name()));
-            tokens.next();
-            tokens.accept(".");
-            names.add("(" + schema + ", " + syntax.literal(String.valueOf(tokens.name())) + ")");
-            tokens.next();
-        } while (tokens.accept(","));
+        for (List<String> name : set.names()) {
+            names.add("(" + syntax.literal(name.get(0)) + ", " + syntax.literal(name.get(name.size() - 1)) + ")");
+        }
         return "DO " + syntax.literal("""
                 DECLARE own text; BEGIN
                   SELECT string_agg(format('%%I.%%I', n.nspname, c.conname), ', ') INTO own
                   FROM pg_catalog.pg_constraint c JOIN pg_catalog.pg_namespace n ON n.oid = c.connamespace
                   WHERE (n.nspname, c.conname) IN (VALUES %s);
-                  IF own IS NOT NULL THEN EXECUTE 'SET CONSTRAINTS ' || own || ' ' || %s; END IF;
-                END""".formatted(names, syntax.literal(tokens.text())));
+                  IF own IS NOT NULL THEN EXECUTE 'SET CONSTRAINTS ' || own || ' %s'; END IF;
+                END""".formatted(names, set.mode()));
     }
 
     // Variables that are carried

@@ -45,6 +45,9 @@ final class CodeEffects {
             throw client.failedLater(lease, e);
         }
         client.triggered.check(reach.text());
+        if (StoredCode.notifies(reach.text())) {
+            lease.mayNotify();
+        }
         if (procedure || Leftovers.mayLeave(reach, client.dialect())) {
             client.pins.keepBriefly(lease.source()).addCode(reach, procedure);
         }

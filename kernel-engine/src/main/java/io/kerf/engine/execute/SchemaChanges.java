@@ -85,7 +85,7 @@ final class SchemaChanges {
             return client.atomically(() -> {
                 if (!prepares) {
                     // Still, nothing commits unless every unit has succeeded.
-                    client.transaction().acceptBestEffort();
+                    client.transaction().writers().acceptBestEffort();
                 }
                 return Units.all(client, units, Effect.DDL, call, 0, 0);
             });

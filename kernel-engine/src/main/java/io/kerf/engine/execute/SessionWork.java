@@ -87,7 +87,7 @@ final class SessionWork {
                     "all such locks are kept on " + home + ". Take it in a statement of its own");
         }
         Transaction begun = client.begun();
-        if (use.has(Trait.MAY_COMMIT) && begun != null && begun.couldCommitAlone(source)) {
+        if (use.has(Trait.MAY_COMMIT) && begun != null && begun.writers().couldCommitAlone(source)) {
             throw KerfException.refused(
                     "this statement after writes to other data sources",
                     "Kerf cannot see through it, and if it committed, it would commit " + source

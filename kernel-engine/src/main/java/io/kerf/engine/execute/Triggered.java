@@ -61,6 +61,9 @@ final class Triggered {
             return null;
         }
         Setters.Sets sets = link.setters().of(sql);
+        if (sets.notifies()) {
+            lease.mayNotify();
+        }
         if (sets.readsInsertId() && client.lastInsertId != null) {
             Sql.run(link.connection(), "SET last_insert_id = " + client.lastInsertId);
         }

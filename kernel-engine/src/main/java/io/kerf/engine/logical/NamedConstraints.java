@@ -1,7 +1,7 @@
 package io.kerf.engine.logical;
 
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.SetConstraints;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -37,30 +37,21 @@ final class NamedConstraints {
 
     /** The statement with the qualified names of all sources; null for any other SET. */
     static @Nullable String expand(Reading reading, String sql) throws SQLException {
-        Scanner tokens = new Scanner(sql, reading.syntax);
-        if (!tokens.accept("SET") || !tokens.accept("CONSTRAINTS") || tokens.is("ALL")) {
+        SetConstraints set = SetConstraints.read(sql, reading.syntax);
+        if (set == null) {
             return null;
         }
-        List<List<String>> names = new ArrayList<>();
-        do {
-            List<String> parts = new ArrayList<>();
-            do {
-                parts.add(String.valueOf(tokens.name()));
-                tokens.next();
-            } while (tokens.accept("."));
-            names.add(parts);
-        } while (tokens.accept(","));
         NamedConstraints known = new NamedConstraints(reading);
         Set<String> actual = new TreeSet<>();
-        for (List<String> name : names) {
+        for (List<String> name : set.names()) {
             for (Constraint one : known.find(name)) {
-                if (tokens.is("DEFERRED") && !one.deferrable()) {
+                if (set.deferred() && !one.deferrable()) {
                     throw failure(name, "is not deferrable", "42809");
                 }
                 actual.add(Dialect.POSTGRESQL.quote(one.schema()) + "." + Dialect.POSTGRESQL.quote(one.actual()));
             }
         }
-        return "SET CONSTRAINTS " + String.join(", ", actual) + " " + tokens.text();
+        return "SET CONSTRAINTS " + String.join(", ", actual) + " " + set.mode();
     }
 
     /** All of that name in its schema, or in the first of the search path that has any. */

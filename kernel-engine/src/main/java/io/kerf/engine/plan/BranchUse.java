@@ -48,10 +48,10 @@ record BranchUse(boolean notifies, boolean asksId, boolean asksWritten) {
     void announce(Run run, Source database) throws SQLException {
         Transaction transaction = run.executor().transaction();
         if (transaction != null && asksId) {
-            transaction.showsId(database, asksWritten);
+            transaction.appearance().showsId(database, asksWritten);
         }
         if (transaction != null && notifies) {
-            transaction.cannotPrepare(database);
+            transaction.writers().cannotPrepare(database);
         }
     }
 }

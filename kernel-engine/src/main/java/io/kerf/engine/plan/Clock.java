@@ -64,8 +64,7 @@ public final class Clock {
 
     /** Whether a call gives the time, and does nothing else. */
     public static boolean isRead(Expr.Call call, Bound bound) throws SQLException {
-        return isPlain(call)
-                && type(call.function(), "", bound.dialect()) != null
+        return canPin(call, bound)
                 && !(call.function().equals("UNIX_TIMESTAMP")
                         && !call.arguments().isEmpty())
                 && bound.function(call).dependence() == FunctionTraits.Dependence.CLOCK;

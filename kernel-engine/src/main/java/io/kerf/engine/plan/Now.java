@@ -2,13 +2,11 @@ package io.kerf.engine.plan;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Source;
+import io.kerf.engine.source.Sql;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.transaction.TransactionClock;
 import io.kerf.engine.write.Stock;
-import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.OffsetDateTime;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -124,7 +122,7 @@ public final class Now {
             now.reading = run.executor()
                     .within(
                             clock == null ? asked : clock.source(),
-                            connection -> row(
+                            connection -> Sql.row(
                                     connection,
                                     query,
                                     row -> new Reading(
@@ -142,7 +140,7 @@ public final class Now {
             now.mySql = run.executor()
                     .withConnection(
                             asked(run, fallback),
-                            connection -> row(
+                            connection -> Sql.row(
                                     connection,
                                     query,
                                     row -> new MySql(
@@ -153,7 +151,7 @@ public final class Now {
 
     private static @Nullable TransactionClock clock(Run run, Source offered) throws SQLException {
         Transaction transaction = run.executor().transaction();
-        return transaction == null ? null : transaction.clock(offered);
+        return transaction == null ? null : transaction.appearance().clock(offered);
     }
 
     private static Source asked(Run run, Source fallback) throws SQLException {
@@ -163,18 +161,5 @@ public final class Now {
 
     private static Dialect dialect(Run run) {
         return run.call().text().syntax().dialect();
-    }
-
-    @FunctionalInterface
-    private interface RowReader<T> {
-        T read(ResultSet row) throws SQLException;
-    }
-
-    private static <T> T row(Connection connection, String query, RowReader<T> reader) throws SQLException {
-        try (Statement statement = connection.createStatement();
-                ResultSet row = statement.executeQuery(query)) {
-            row.next();
-            return reader.read(row);
-        }
     }
 }

@@ -28,6 +28,7 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
     volatile Footprint footprint = new Footprint();
 
     private volatile boolean locking;
+    private boolean mayHaveNotified;
     private List<Occupant> occupants = List.of();
     /** Whether PostgreSQL has a transaction only for the sake of cursors. */
     private boolean cursorTransaction;
@@ -149,6 +150,7 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
     public void inTransaction(boolean value) {
         inTransaction = value;
         locking = false;
+        mayHaveNotified = false;
         footprint.transactionEnded();
     }
 
@@ -165,6 +167,15 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
 
     public boolean isLocking() {
         return locking;
+    }
+
+    /** Its transaction runs stored code that has a NOTIFY. */
+    public void mayNotify() {
+        mayHaveNotified = true;
+    }
+
+    public boolean mayHaveNotified() {
+        return mayHaveNotified;
     }
 
     /** Whether no other connection would do for its owner. */

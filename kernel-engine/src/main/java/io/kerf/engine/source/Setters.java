@@ -19,8 +19,9 @@ public final class Setters {
     private static final int MOST_REMEMBERED = 1024;
     private static final int LONGEST_REMEMBERED = 4096;
 
-    private static final String POSTGRESQL =
-            "SELECT 1 FROM pg_catalog.pg_proc WHERE oid >= 16384 AND (prosrc ILIKE '%set%' OR prosrc = '') LIMIT 1";
+    private static final String POSTGRESQL = """
+            SELECT 1 FROM pg_catalog.pg_proc
+            WHERE oid >= 16384 AND (prosrc ILIKE '%set%' OR prosrc ILIKE '%notify%' OR prosrc = '') LIMIT 1""";
     private static final String MYSQL = """
             SELECT 1 FROM information_schema.triggers WHERE event_object_schema = DATABASE()
             UNION ALL SELECT 1 FROM information_schema.routines WHERE routine_schema = DATABASE() LIMIT 1""";
@@ -44,8 +45,8 @@ public final class Setters {
     }
 
     /** What a write may set, and the text of the stored code that it reaches. */
-    public record Sets(Map<String, Scope> names, String code, boolean readsInsertId) {
-        static final Sets NOTHING = new Sets(Map.of(), "", false);
+    public record Sets(Map<String, Scope> names, String code, boolean readsInsertId, boolean notifies) {
+        static final Sets NOTHING = new Sets(Map.of(), "", false, false);
     }
 
     private final Dialect dialect;
@@ -68,7 +69,7 @@ public final class Setters {
         }
         StoredCode found = any ? new StoredCode(link) : null;
         Sets all = found == null ? Sets.NOTHING : find(found.allText(), found.settings());
-        code = all.names().isEmpty() && !all.readsInsertId() ? null : found;
+        code = all.names().isEmpty() && !all.readsInsertId() && !all.notifies() ? null : found;
     }
 
     public Sets of(String sql) {
@@ -114,7 +115,11 @@ public final class Setters {
                 names.merge(name, scope(text, set), (one, other) -> one == other ? one : Scope.EITHER);
             }
         }
-        return new Sets(names, text, dialect == Dialect.MYSQL && lower(text).contains("last_insert_id"));
+        return new Sets(
+                names,
+                text,
+                dialect == Dialect.MYSQL && lower(text).contains("last_insert_id"),
+                dialect == Dialect.POSTGRESQL && StoredCode.notifies(text));
     }
 
     private Scope scope(String text, MatchResult set) {

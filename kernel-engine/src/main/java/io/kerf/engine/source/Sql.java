@@ -1,5 +1,6 @@
 package io.kerf.engine.source;
 
+import io.kerf.api.schema.Catalog;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -43,7 +44,27 @@ public final class Sql {
         return query(connection, sql, parameters, Sql::read);
     }
 
-    private interface Reader<T> {
+    /** What a reader makes of the first row of a query that has one. */
+    public static <T> T row(Connection connection, String sql, Reader<T> reader) throws SQLException {
+        return query(connection, sql, new String[0], results -> {
+            results.next();
+            return reader.read(results);
+        });
+    }
+
+    /** Runs work within a PostgreSQL transaction, which is then as before, also after an error. */
+    public static <T> T undone(Connection connection, Catalog.Work<T> work) throws SQLException {
+        run(connection, "SAVEPOINT kerf_aside");
+        try {
+            return work.apply(connection);
+        } finally {
+            run(connection, "ROLLBACK TO kerf_aside; RELEASE kerf_aside");
+        }
+    }
+
+    /** Takes values from a result. */
+    @FunctionalInterface
+    public interface Reader<T> {
         T read(ResultSet results) throws SQLException;
     }
 

@@ -67,6 +67,7 @@ public final class StoredCode {
                 WHERE event_object_schema = DATABASE() AND UPPER(COALESCE(action_statement, '')) RLIKE '^$|ROW_COUNT'""";
 
     private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s++[`\"]?+([\\p{L}\\w$]++)[`\"]?+(\\.)?");
+    private static final Pattern NOTIFY = Pattern.compile("(?i)\\b(?:pg_)?notify\\b");
     /** It may change a setting without spelling its name. */
     private static final Pattern ANY_SETTING = Pattern.compile(
             "(?i)(?<=[\\s;])execute\\s|\\bexecute\\s++immediate|\\bprepare\\s++\\w++\\s++from|\\bset_config\\s*+\\((?!\\s*+'[\\w.]++'\\s*+,)"
@@ -139,6 +140,10 @@ public final class StoredCode {
         return Stream.of(bytes.trim().split(" "))
                 .map(code -> Character.toString(Integer.parseInt(code)))
                 .collect(Collectors.joining());
+    }
+
+    public static boolean notifies(String code) {
+        return NOTIFY.matcher(code).find();
     }
 
     String allText() {

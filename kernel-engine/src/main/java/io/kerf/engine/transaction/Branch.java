@@ -1,7 +1,10 @@
 package io.kerf.engine.transaction;
 
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Borrower;
+import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Link;
 import io.kerf.engine.source.Source;
@@ -12,6 +15,7 @@ import java.sql.BatchUpdateException;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -46,6 +50,15 @@ final class Branch {
         this.dialect = dialect;
         this.borrower = borrower;
         this.firstSavepoint = firstSavepoint;
+    }
+
+    static @Nullable Branch on(Source source, List<Branch> branches) {
+        for (int i = 0; i < branches.size(); i++) {
+            if (branches.get(i).source() == source) {
+                return branches.get(i);
+            }
+        }
+        return null;
     }
 
     Source source() {
@@ -161,10 +174,26 @@ final class Branch {
                     if (!lease.isBroken()) {
                         state = State.ACTIVE;
                     }
-                    throw borrower.explain(failure);
+                    throw borrower.explain(isUnpreparable(failure) ? unpreparable(failure) : failure);
                 }
             }
         }
+    }
+
+    private static boolean isUnpreparable(SQLException e) {
+        return Failures.state(e).equals("0A000")
+                && String.valueOf(e.getMessage()).contains("PREPARE");
+    }
+
+    private KerfException unpreparable(SQLException e) {
+        return new KerfException(
+                ErrorCode.NO_ATOMIC_COMMIT,
+                "The transaction was rolled back on every data source, since it wrote to several and PostgreSQL cannot"
+                        + " prepare its part on " + source() + " (" + Ledgers.firstLine(e) + "). Only one of the"
+                        + " sources that it writes to may notify or use temporary tables, also in triggers. Notify on"
+                        + " one source or after the commit, or accept commits that a crash can leave half done, with"
+                        + " transaction.defaultType: LOCAL",
+                e);
     }
 
     boolean isPrepared() {

@@ -5,6 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Failures;
+import io.kerf.engine.source.OnlyConnection;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.source.Sql;
@@ -87,6 +88,7 @@ final class Ledgers {
             } catch (KerfException e) {
                 if (e.code() == ErrorCode.CONTENDED) {
                     sources.all().forEach(each -> sources.threads().run(() -> examineLater(each, dialect)));
+                    throw OnlyConnection.retryable(e);
                 }
                 throw e;
             }
@@ -167,7 +169,7 @@ final class Ledgers {
         return "";
     }
 
-    private static String firstLine(SQLException e) {
+    static String firstLine(SQLException e) {
         return String.valueOf(e.getMessage()).lines().findFirst().orElse("");
     }
 }

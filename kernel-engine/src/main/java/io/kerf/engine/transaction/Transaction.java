@@ -29,19 +29,10 @@ public final class Transaction {
     private final ClientSettings.Mark settingsAtBegin;
     private final List<Branch> branches = new ArrayList<>(2);
     private final Savepoints savepoints;
+    private final Writers writers;
 
     private Characteristics characteristics;
-    private @Nullable TransactionClock clock;
-    /** The source whose own id for it the client has seen. */
-    private @Nullable Source identified;
-
-    private @Nullable Source unpreparable;
-    private boolean bestEffort;
-    private @Nullable String id;
-    /** In MySQL, the branch that the ids of the others name, and its ledger. */
-    private @Nullable Branch named;
-
-    private @Nullable Ledger namedLedger;
+    private @Nullable Appearance appearance;
     /** Why it takes no more statements. */
     private @Nullable SQLException failure;
     /** Whether it is rolled back for good, savepoints or not. */
@@ -62,7 +53,7 @@ public final class Transaction {
         this.settingsAtBegin = settings.mark();
         this.characteristics = characteristics;
         this.savepoints = new Savepoints(dialect, branches, settings);
-        this.bestEffort = coordinator.bestEffort;
+        this.writers = new Writers(coordinator, dialect, branches);
     }
 
     public Characteristics characteristics() {
@@ -74,9 +65,8 @@ public final class Transaction {
         characteristics = changed;
     }
 
-    /** Lets its sources commit one after the other. */
-    public void acceptBestEffort() {
-        bestEffort = true;
+    public Writers writers() {
+        return writers;
     }
 
     /** The first source that joined; null if none has. */
@@ -84,62 +74,19 @@ public final class Transaction {
         return branches.isEmpty() ? null : branches.get(0).source();
     }
 
-    /** Its source is the first that joined, or if none has, the first that is offered here. */
-    public TransactionClock clock(Source offered) {
-        if (clock == null) {
-            clock = new TransactionClock(Objects.requireNonNullElse(firstSource(), offered));
+    public Appearance appearance() {
+        if (appearance == null) {
+            appearance = new Appearance(branches);
         }
-        return clock;
-    }
-
-    /** Lets a statement read a source's id for it, unless that would show that there are several. */
-    public void showsId(Source source, boolean ifWritten) throws KerfException {
-        Source other = identified;
-        for (Branch writer : ifWritten ? writers() : List.<Branch>of()) {
-            other = writer.source() == source ? other : writer.source();
-        }
-        if (other != null && other != source) {
-            throw KerfException.refused(
-                    "the id of this transaction on " + source,
-                    "it has another on " + other + ". Select the id once and pass it as a value,"
-                            + " or name the data source in a hint");
-        }
-        identified = source;
-    }
-
-    /** PostgreSQL cannot prepare a branch that has notified, so that one has to decide. */
-    public void cannotPrepare(Source source) {
-        unpreparable = source;
+        return appearance;
     }
 
     public boolean hasJoined(Source source) {
-        return branch(source) != null;
-    }
-
-    /** Whether a COMMIT on this source's connection would succeed, and leave the writes on others behind. */
-    public boolean couldCommitAlone(Source source) throws SQLException {
-        if (bestEffort || branches.stream().noneMatch(other -> other.writes && other.source() != source)) {
-            return false;
-        }
-        Branch branch = branch(source);
-        if (dialect == Dialect.MYSQL && branch == null) {
-            nameDecider();
-            return named == null;
-        }
-        return branch == null || !branch.isXa();
+        return Branch.on(source, branches) != null;
     }
 
     public boolean isDoomed() {
         return doomed;
-    }
-
-    private @Nullable Branch branch(Source source) {
-        for (int i = 0; i < branches.size(); i++) {
-            if (branches.get(i).source() == source) {
-                return branches.get(i);
-            }
-        }
-        return null;
     }
 
     public void checkUsable() throws SQLException {
@@ -158,13 +105,13 @@ public final class Transaction {
     /** The source's lease within this transaction, with a use that the caller must drop. */
     public Lease join(Source source, Effect effect) throws SQLException {
         checkUsable();
-        Branch branch = branch(source);
+        Branch branch = Branch.on(source, branches);
         if (branch == null) {
             refuseStraddling(source);
         }
         boolean writes = effect.writes() && !characteristics.readOnly();
         if (writes && (branch == null || !branch.writes)) {
-            admitWriter(source, branch);
+            writers.admit(source, branch);
         }
         if (branch == null) {
             branch = open(source);
@@ -198,69 +145,22 @@ public final class Transaction {
     /** Refuses a statement that would write to these sources, before any of it runs. */
     public void admitWriters(Collection<Source> sources) throws SQLException {
         checkUsable();
-        if (sources.size() > 1 && !bestEffort && !characteristics.readOnly()) {
-            for (Source source : sources) {
-                coordinator.ledgers.require(source);
-            }
-        }
-    }
-
-    private void admitWriter(Source source, @Nullable Branch joined) throws SQLException {
-        List<Branch> writers = writers();
-        if (bestEffort || writers.isEmpty()) {
-            return;
-        }
-        for (Branch writer : writers) {
-            coordinator.ledgers.require(writer.source());
-        }
-        coordinator.ledgers.require(source);
-        if (dialect == Dialect.MYSQL) {
-            nameDecider();
-            if (joined != null) {
-                writers.add(joined);
-            }
-            for (Branch writer : writers) {
-                if (!writer.isXa() && !writer.equals(named)) {
-                    throw Ledgers.refusal(
-                            writer.source() + " could not prepare when it joined. Try the transaction again");
-                }
-            }
-        }
-    }
-
-    private List<Branch> writers() {
-        List<Branch> writers = new ArrayList<>(branches.size());
-        for (Branch branch : branches) {
-            if (branch.writes) {
-                writers.add(branch);
-            }
-        }
-        return writers;
-    }
-
-    /** The first branch that can hold a decision stays a plain transaction, and every later one names it. */
-    private void nameDecider() throws SQLException {
-        for (int i = 0; named == null && i < branches.size(); i++) {
-            namedLedger = coordinator.ledgers.usable(branches.get(i).source());
-            if (namedLedger != null) {
-                named = branches.get(i);
-            }
+        if (!characteristics.readOnly()) {
+            writers.admit(sources);
         }
     }
 
     private Branch open(Source source) throws SQLException {
-        if (dialect == Dialect.MYSQL && !bestEffort && !characteristics.readOnly()) {
-            nameDecider();
-        }
+        BranchId xid = writers.xid(source, characteristics.readOnly());
         Lease lease = borrower.take(source);
         Branch branch = new Branch(lease, dialect, borrower, savepoints.nextNumber());
         try {
             // MySQL 8 detaches a prepared branch, and may then refuse to end it unless auto-commit is on.
-            boolean manual = namedLedger == null || coordinator.sources.mariaDb();
+            boolean manual = xid == null || coordinator.sources.mariaDb();
             lease.prepare(settings.variables(), characteristics, manual);
             lease.link().variables().mark();
-            if (namedLedger != null) {
-                branch.startXa(new BranchId(namedLedger.identity(), id(Objects.requireNonNull(named)), source.index()));
+            if (xid != null) {
+                branch.startXa(xid);
             }
             savepoints.joined(branch);
         } catch (SQLException e) {
@@ -272,19 +172,12 @@ public final class Transaction {
         return branch;
     }
 
-    private String id(Branch decider) throws SQLException {
-        if (id == null) {
-            id = coordinator.nextTransactionId(decider.source());
-        }
-        return id;
-    }
-
     /**
      * Lets the running statement be undone on this source, if it fails on another. It may be called on the thread that
      * runs the source's units. PostgreSQL needs none, since there the whole transaction fails.
      */
     public void guard(Source source) throws SQLException {
-        Branch branch = Objects.requireNonNull(branch(source));
+        Branch branch = Objects.requireNonNull(Branch.on(source, branches));
         if (dialect != Dialect.POSTGRESQL && !branch.guarded) {
             branch.run("SAVEPOINT " + branch.savepoint(GUARD));
             branch.guarded = true;
@@ -363,12 +256,8 @@ public final class Transaction {
     /** Makes it {@link #isUntouched untouched} again, after its first statement, a read, has failed. */
     public void restart() {
         leaveBranches();
-        clock = null;
-        identified = null;
-        unpreparable = null;
-        id = null;
-        named = null;
-        namedLedger = null;
+        appearance = null;
+        writers.restart();
         failure = null;
         doomed = false;
         failedByKerf = false;
@@ -472,34 +361,15 @@ public final class Transaction {
     }
 
     private void commitWriters() throws SQLException {
-        List<Branch> writers = writers();
-        for (int i = 0; dialect == Dialect.POSTGRESQL && i < writers.size(); i++) {
+        List<Branch> all = writers.all();
+        for (int i = 0; dialect == Dialect.POSTGRESQL && i < all.size(); i++) {
             // Deferred triggers and constraints run under the settings of this moment.
-            Lease lease = writers.get(i).lease;
+            Lease lease = all.get(i).lease;
             if (!lease.link().variables().has(settings.variables())) {
                 lease.link().refresh(settings.variables(), lease.isPinned());
             }
         }
-        if (!writers.isEmpty()) {
-            PlainCommit.requireLocks(branches);
-        }
-        if (writers.size() < 2 || bestEffort) {
-            PlainCommit.writers(writers);
-            return;
-        }
-        // PostgreSQL cannot prepare a branch that has used a temporary table.
-        Branch decider = named != null
-                ? named
-                : writers.stream()
-                        .filter(b -> b.source() == unpreparable)
-                        .findFirst()
-                        .or(() ->
-                                writers.stream().filter(b -> b.lease.isPinned()).findFirst())
-                        .orElse(writers.get(0));
-        Ledger ledger = namedLedger != null ? namedLedger : coordinator.ledgers.require(decider.source());
-        writers.remove(decider);
-        decider.writes = true;
-        new AtomicCommit(coordinator, decider, ledger, id(decider), writers).run();
+        writers.commit(all);
     }
 
     public void rollback() {
