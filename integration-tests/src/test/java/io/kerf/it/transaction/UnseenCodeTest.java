@@ -24,6 +24,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whatever code has run on a connection, the next client finds it as the pool made it. */
 public class UnseenCodeTest {
+    private static final String ADVISORY_LOCKS = "SELECT objid FROM pg_locks JOIN pg_database d ON d.oid = database"
+            + " WHERE locktype = 'advisory' AND datname = current_database()";
 
     /** Called by H2. */
     public static int leave(Connection connection) throws SQLException {
@@ -155,6 +157,46 @@ public class UnseenCodeTest {
                 assertThat(once(kerf, "SELECT prepares() FROM account WHERE id = 1"))
                         .isEqualTo("1");
             }
+        }
+    }
+
+    @Test
+    void postgresCodeThatRunsWithoutACall() throws Exception {
+        Backend backend = Backend.POSTGRESQL;
+        Bank bank = Bank.open(backend);
+        String body = " LANGUAGE plpgsql STABLE AS $$ BEGIN PERFORM pg_advisory_lock(7); RETURN %s; END $$";
+        bank.runEverywhere(
+                "CREATE FUNCTION worth(account) RETURNS int" + body.formatted("1"),
+                "CREATE FUNCTION near(int, int) RETURNS bool" + body.formatted("true"),
+                "CREATE OPERATOR <-> (FUNCTION = near, LEFTARG = int, RIGHTARG = int)",
+                "CREATE DOMAIN checked AS int CHECK (near(VALUE, 1))");
+        try (KerfDataSource kerf = bank.kerf(1)) {
+            for (String value : List.of("a.worth", "a.balance <-> 1", "a.balance::checked")) {
+                once(kerf, "SELECT " + value + " FROM account a WHERE id = 0");
+                assertThat(once(kerf, "SELECT balance FROM account WHERE id = 0"))
+                        .isEqualTo("1000");
+                assertThat(bank.everywhere(ADVISORY_LOCKS)).as(value).isEmpty();
+            }
+        }
+    }
+
+    @Test
+    void whatANewPolicyHasLeftGoesOnceKerfKnowsOfIt() throws Exception {
+        Backend backend = Backend.POSTGRESQL;
+        Bank bank = Bank.open(backend);
+        String read = "SELECT balance FROM account WHERE id = 0";
+        try (KerfDataSource kerf =
+                        Kerf.builder().yaml(bank.yamlForNewUser("policed", 1)).build();
+                Connection direct = bank.direct(0)) {
+            run(direct, "CREATE POLICY locking ON account USING (pg_try_advisory_lock(7))");
+            once(kerf, read);
+            once(kerf, read);
+            run(direct, "ALTER TABLE account ENABLE ROW LEVEL SECURITY");
+            assertThat(once(kerf, read)).isEqualTo("1000");
+            Bank.await("the lock is released", () -> {
+                once(kerf, "SELECT 1");
+                return bank.everywhere(ADVISORY_LOCKS).isEmpty();
+            });
         }
     }
 

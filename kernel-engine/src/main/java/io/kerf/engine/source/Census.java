@@ -14,7 +14,7 @@ final class Census<T> {
         T read(Link link) throws SQLException;
     }
 
-    private record Reading<T>(T value, int schemaChanges, long expiry) {}
+    private record Reading<T>(T value, int schemaChanges, long start, long lasts) {}
 
     private final Reader<T> reader;
     private volatile @Nullable Reading<T> latest;
@@ -26,12 +26,27 @@ final class Census<T> {
     T get(Link link, int schemaChanges) throws SQLException {
         Reading<T> known = latest;
         long start = System.nanoTime();
-        if (known == null || known.schemaChanges != schemaChanges || start - known.expiry > 0) {
+        if (known == null || known.schemaChanges != schemaChanges || start - known.start > known.lasts) {
             T value = reader.read(link);
             long lasts = Math.min(Math.max(SHORTEST_NANOS, SHARE * (System.nanoTime() - start)), 30 * SHORTEST_NANOS);
-            known = new Reading<>(value, schemaChanges, start + lasts);
+            known = new Reading<>(value, schemaChanges, start, lasts);
             latest = known;
         }
         return known.value;
+    }
+
+    /** Whatever its age. */
+    @Nullable
+    T latest() {
+        Reading<T> known = latest;
+        return known == null ? null : known.value;
+    }
+
+    /** Has it read anew if it is older than this, unless the catalog is large. */
+    void renewAfter(long nanos) {
+        Reading<T> known = latest;
+        if (known != null && known.lasts == SHORTEST_NANOS && System.nanoTime() - known.start > nanos) {
+            latest = new Reading<>(known.value, known.schemaChanges, known.start, 0);
+        }
     }
 }

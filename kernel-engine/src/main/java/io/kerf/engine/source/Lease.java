@@ -323,7 +323,7 @@ public final class Lease extends LeasedLink {
     private boolean scrub() {
         Link current = link;
         try {
-            if (user == null || current == null || !current.needsReset()) {
+            if (current == null || !current.needsReset()) {
                 return user == null || current == null || current.scrub();
             }
             long start = System.nanoTime();

@@ -74,6 +74,8 @@ public final class Link {
         variables = new VariableSync(connection, dialect, () -> !ranCode && reads.isEmpty());
         watches = !(session.reset instanceof H2Reset h2 && h2.isFree());
         inherited = session.reset instanceof PostgresReset postgres && postgres.isUsed();
+        PlainReads plain = pool.plainReads.latest();
+        ranCode = plain != null && plain.overturns(session.sparedBy);
     }
 
     void moveTo(LeasePool next) {
@@ -299,11 +301,14 @@ public final class Link {
         if (!watches) {
             return session.reset.run(this);
         }
-        if (!ranCode && !reads.isEmpty()) {
+        if (!ranCode && (!reads.isEmpty() || session.sparedBy != null)) {
             PlainReads plain = plainReads();
+            // A table may have become a view, or got a policy, before Kerf knew.
+            ranCode = plain.overturns(session.sparedBy);
             for (String sql : reads) {
                 ranCode = ranCode || !plain.include(sql);
             }
+            session.sparedBy = plain.code();
         }
         boolean resets = ranCode;
         if (resets && !reset()) {
@@ -334,6 +339,7 @@ public final class Link {
         }
         boolean stale = variables.losesMeaning();
         boolean fit = session.reset.run(this);
+        session.sparedBy = null;
         if (fit && stale) {
             forgetStatements(false);
         }

@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,7 +38,10 @@ final class PlainReads {
     private static final Set<String> AFTER_TABLES =
             Set.of("SELECT", "WHERE", "GROUP", "HAVING", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT");
 
-    /** Names, each of a plain table (t), of another relation (v), of a function (f), or of a database of these (d); and questions (q). */
+    /**
+     * Names, each of a plain table (t), of another relation (v), of a function (f), or of a database of these (d); questions (q);
+     * and texts by which code may run without a call (x): as a field, an operator, a cast or a domain's check.
+     */
     private static final Map<Dialect, String> NAMES =
             Map.of(Dialect.POSTGRESQL, """
             SELECT relname::text, CASE WHEN oid < 16384 OR (relkind IN ('r', 'p', 'm') AND NOT relrowsecurity) THEN 't' ELSE 'v' END
@@ -46,7 +50,14 @@ final class PlainReads {
             UNION ALL SELECT DISTINCT 'SELECT 1 FROM pg_catalog.pg_prepared_statements WHERE from_sql', 'q'
                 FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prosrc ILIKE '%prepare%'
             UNION ALL SELECT format('SELECT unnest(%s.%I())', pronamespace::regnamespace, proname), 'q'
-                FROM pg_catalog.pg_proc WHERE proname = 'dblink_get_connections'""", Dialect.MYSQL, """
+                FROM pg_catalog.pg_proc WHERE proname = 'dblink_get_connections'
+            UNION ALL SELECT t.name, 'x' FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang, LATERAL (
+                SELECT p.proname::text FROM pg_catalog.pg_type WHERE oid = p.proargtypes[0] AND typtype IN ('c', 'p') AND p.pronargs - p.pronargdefaults <= 1
+                UNION ALL SELECT oprname FROM pg_catalog.pg_operator WHERE oprcode = p.oid
+                UNION ALL SELECT unnest(CASE castcontext WHEN 'i' THEN ARRAY[''] ELSE ARRAY['::', 'cast'] END) FROM pg_catalog.pg_cast WHERE castfunc = p.oid
+                UNION ALL SELECT y.typname FROM pg_catalog.pg_depend d JOIN pg_catalog.pg_constraint c ON c.oid = d.objid
+                    JOIN pg_catalog.pg_type y ON y.oid = c.contypid WHERE d.refclassid = 'pg_catalog.pg_proc'::regclass AND d.refobjid = p.oid) AS t (name)
+                WHERE p.oid >= 16384 AND p.provolatile <> 'i' AND l.lanname NOT IN ('c', 'internal')""", Dialect.MYSQL, """
             SELECT table_name, IF(table_type = 'BASE TABLE', 't', 'v') FROM information_schema.tables WHERE table_schema = DATABASE()
             UNION ALL SELECT routine_name, 'f' FROM information_schema.routines WHERE routine_schema = DATABASE()
             UNION ALL SELECT DATABASE(), 'd' UNION ALL SELECT 'dual', 't'""", Dialect.H2, """
@@ -58,6 +69,10 @@ final class PlainReads {
     private final Set<String> functions = new HashSet<>(BUILT_IN);
     private final Set<String> databases = new HashSet<>();
     private final List<String> questions = new ArrayList<>();
+    private final Set<String> signs = new HashSet<>();
+    /** Every name and text that keeps a read from being plain, though another reading may not have known of it. */
+    private final Set<String> code = new HashSet<>();
+
     private final Set<String> proven = ConcurrentHashMap.newKeySet();
 
     PlainReads(Link link) throws SQLException {
@@ -69,7 +84,12 @@ final class PlainReads {
                 String name = row.get(0).toLowerCase(Locale.ROOT);
                 switch (row.get(1)) {
                     case "t" -> tables.add(name);
-                    case "f" -> functions.remove(name);
+                    case "f" -> {
+                        if (functions.remove(name)) {
+                            code.add(name + "(");
+                        }
+                    }
+                    case "x" -> signs.add(name);
                     case "q" -> questions.add(row.get(0));
                     case "d" -> databases.add(name);
                     default -> others.add(name);
@@ -80,6 +100,18 @@ final class PlainReads {
             LOG.debug("The tables cannot be listed, so any may be a view", e);
         }
         tables.removeAll(others);
+        code.addAll(others);
+        code.addAll(signs);
+    }
+
+    Set<String> code() {
+        return code;
+    }
+
+    /** Whether a read may have run code, though an earlier reading, with this {@link #code}, took it for plain. */
+    @SuppressWarnings("ReferenceEquality") // a fast test before the full one
+    boolean overturns(@Nullable Set<String> earlier) {
+        return earlier != null && earlier != code && !earlier.containsAll(code);
     }
 
     /** Queries that find what PostgreSQL's reset leaves, where the source has code that could make it. */
@@ -92,7 +124,9 @@ final class PlainReads {
             return true;
         }
         // The client may read backslashes otherwise.
-        boolean plain = sql.indexOf('\\') < 0 && scan(new Scanner(sql, syntax));
+        boolean plain = sql.indexOf('\\') < 0
+                && signs.stream().noneMatch(sql.toLowerCase(Locale.ROOT)::contains)
+                && scan(new Scanner(sql, syntax));
         if (plain && proven.size() < MOST_REMEMBERED) {
             proven.add(sql);
         }
