@@ -181,6 +181,51 @@ class UnsizedPoolTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"H2", "POSTGRESQL"})
+    void whatNoRetryWouldHelpIsDoneOrRefused(Backend backend) throws Exception {
+        try (Pools pools = new Pools(backend, 1)) {
+            pools.bank.runEverywhere("CREATE SCHEMA other");
+            boolean postgres = backend == Backend.POSTGRESQL;
+            String elsewhere = postgres ? "SET search_path = other, public" : "SET SCHEMA other";
+            String insert = "INSERT INTO public.counted (id) VALUES (1), (2)";
+            pools.holdingAll("COMMIT", elsewhere, insert, insert);
+            pools.holdingAll("COMMIT", insert);
+            assertThat(pools.bank.everywhere("SELECT n FROM counted"))
+                    .containsExactlyInAnyOrder("1", "2", "3", "4", "5", "6");
+            if (postgres) {
+                pools.holdingAll("COMMIT", """
+                        DO $$ BEGIN UPDATE account SET balance = 1 / 0 WHERE id = 1;
+                        EXCEPTION WHEN division_by_zero THEN UPDATE account SET balance = 5 WHERE id = 1; END $$""");
+                assertThat(pools.bank.balance(1)).isEqualTo(5);
+                assertThatThrownBy(() -> pools.holdingAll("COMMIT", "TRUNCATE counted RESTART IDENTITY"))
+                        .hasMessageContaining("two or more");
+            }
+            try (Connection connection = pools.kerf.getConnection()) {
+                connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+                assertThatThrownBy(() -> run(connection, "INSERT INTO counted VALUES (50, 0)"))
+                        .hasMessageContainingAll("READ COMMITTED", "two or more")
+                        .hasFieldOrPropertyWithValue("SQLState", "0A000");
+            }
+            assertThat(pools.bank.everywhere("SELECT n FROM counted")).hasSize(6);
+        }
+    }
+
+    @Test
+    void mySqlStatementsThatWantASecondConnection() throws Exception {
+        try (Pools pools = new Pools(Backend.MARIADB, 1);
+                Connection connection = pools.kerf.getConnection()) {
+            assertThatThrownBy(() -> pools.holdingAll("COMMIT", "SELECT 1; SELECT 2"))
+                    .hasMessageContaining("allowMultiQueries");
+            assertThatThrownBy(() -> pools.holdingAll(
+                            "COMMIT", "SELECT id FROM account ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED"))
+                    .hasMessageContaining("two or more");
+            assertThatThrownBy(() -> run(connection, "LOCK TABLES account READ"))
+                    .hasMessageContaining("two or more");
+            Bank.add(connection, 0, 0);
+        }
+    }
+
     @Test
     void aLeaseForKeysWhileATransactionHoldsTheOnlyConnection() throws Exception {
         try (Pools pools = new Pools(Backend.H2, 1)) {

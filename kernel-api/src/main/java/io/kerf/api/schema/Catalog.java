@@ -127,6 +127,9 @@ public interface Catalog {
     /**
      * Lends an auto-committing connection to a source, or to the primary of the group that it is or is in, for a short while. It is not taken from the pool that clients
      * use, so this cannot deadlock with the caller's transaction. Leave its settings as they were.
+     *
+     * <p>With an application's own DataSource it may fail with {@code CONTENDED}. If the client holds that pool's only connection, the error
+     * becomes a refusal: wrap it in a new one where you see to it that a retry succeeds.
      */
     <T> T withConnection(String source, Work<T> work) throws SQLException;
 

@@ -301,6 +301,10 @@ public final class Call implements Execution, Cell.Reader {
                 || (executor.inTransaction()
                         && executor.isolation() >= Connection.TRANSACTION_REPEATABLE_READ
                         && !executor.hasUncommittedDdl()
-                        && executor.executors.sources.withConnection(route(executor.logical(source)), search));
+                        && executor.ownWork()
+                                .aside(
+                                        "looking for rows beyond the transaction's snapshot",
+                                        () -> executor.executors.sources.withConnection(
+                                                route(executor.logical(source)), search)));
     }
 }

@@ -8,6 +8,7 @@ import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.OnlyConnection;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Stop;
 import io.kerf.engine.transaction.ClientSettings;
@@ -221,7 +222,26 @@ final class Client implements Borrower.Client {
 
     private Lease leaseApart(Source source, Characteristics mode) throws SQLException {
         Lease free = borrower.tryTakeAnother(source);
+        if (free == null) {
+            requireSecond(source, "this query");
+        }
         return ready(free != null ? free : borrower.takeBeside(source), mode);
+    }
+
+    boolean holds(Source database) {
+        return borrower.leases().stream().anyMatch(lease -> lease.source() == database);
+    }
+
+    /** Call this before a wait for a connection that would never end, if this client keeps the only one. */
+    void requireSecond(Source source, String construct) throws SQLException {
+        Source database = primary(source);
+        if (executors.sources.pool(database).isUnsized() && holds(database)) {
+            try {
+                executors.sources.withConnection(database, connection -> true);
+            } catch (KerfException e) {
+                throw OnlyConnection.judge(e, borrower, construct);
+            }
+        }
     }
 
     /** One more, for a statement outside a transaction. */

@@ -5,6 +5,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.OnlyConnection;
 import io.kerf.engine.source.SessionVariables;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.transaction.ClientSettings;
@@ -12,6 +13,7 @@ import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Outcome;
 import java.math.BigInteger;
 import java.sql.SQLException;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A client's transaction, settings and past, as its driver or protocol asks for them and changes them. */
@@ -103,14 +105,14 @@ public abstract sealed class ClientControl extends Turns permits Executor {
     }
 
     /** As {@link #assume}, for one step. What the client has set, also with SET LOCAL, holds again afterwards. */
-    public <T> T assuming(String variable, String value, Step<T> step) throws SQLException {
+    public <T> T assuming(String variable, @Nullable String value, Step<T> step) throws SQLException {
         boolean local = inTransaction();
         String before = variables().get(variable);
         change(variable, value, local);
         try {
             return step.run();
         } finally {
-            if (value.equals(variables().get(variable))) {
+            if (Objects.equals(value, variables().get(variable))) {
                 change(variable, before, local);
             }
         }
@@ -187,7 +189,8 @@ public abstract sealed class ClientControl extends Turns permits Executor {
     }
 
     /** A statement has failed. In PostgreSQL that fails the transaction, also where no source has seen the error. */
-    public SQLException statementFailed(SQLException e) throws SQLException {
+    public SQLException statementFailed(SQLException thrown) throws SQLException {
+        SQLException e = OnlyConnection.judge(thrown, borrower, "this statement");
         if (client.commitFailed) {
             client.commitFailed = false;
         } else if (!closed

@@ -5,6 +5,7 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.Catalog;
 import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.OnlyConnection;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.transaction.Transaction;
 import java.sql.SQLException;
@@ -34,15 +35,11 @@ public final class OwnWork {
     /** Whether this client holds that, so that it would wait for itself. */
     private boolean holdsOnlyConnection() {
         for (Source source : executor.executors.sources.all()) {
-            if (executor.executors.sources.pool(source).givesOne() && holds(source)) {
+            if (executor.executors.sources.pool(source).givesOne() && client.holds(source)) {
                 return true;
             }
         }
         return false;
-    }
-
-    private boolean holds(Source database) {
-        return client.borrower.leases().stream().anyMatch(lease -> lease.source() == database);
     }
 
     /** Runs a step that needs a connection of Kerf's own; or the other one, if this client stands in its way. */
@@ -57,6 +54,22 @@ public final class OwnWork {
             }
         }
         return within.run();
+    }
+
+    /** Runs a step that nothing but a second connection can do. Where this client has the only one, no retry would help. */
+    public <T> T aside(String purpose, Step<T> step) throws SQLException {
+        try {
+            return step.run();
+        } catch (KerfException e) {
+            throw OnlyConnection.judge(e, client.borrower, purpose);
+        }
+    }
+
+    /** Runs a step with the sources' own search path, under which Kerf's tables are found. */
+    public <T> T inOwnSchema(Step<T> step) throws SQLException {
+        return executor.schema() == null
+                ? step.run()
+                : executor.assuming(new Adoption(client).schemaVariable(), null, step);
     }
 
     /** Whether its transaction has begun on a source. */

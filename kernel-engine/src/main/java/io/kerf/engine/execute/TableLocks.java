@@ -72,6 +72,9 @@ public final class TableLocks {
                 holder.activity()
                         .writingNothing(() -> holder.one(unit, Effect.DDL, through))
                         .close();
+                if (holder != owner) {
+                    holder.client.requireSecond(unit.source(), "locking tables for reading");
+                }
             }
         } catch (SQLException e) {
             try {

@@ -4,11 +4,13 @@ import io.kerf.api.bind.Effect;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
+import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Yield;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Syntax;
@@ -115,14 +117,15 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
     }
 
     /** The server knows the names of the conditions, so it picks the handler. Null if there is none. */
-    private Block.@Nullable Branch handler(List<Block.Branch> handlers, String state) throws SQLException {
+    private Block.@Nullable Branch handler(List<Block.Branch> handlers, String state, Executor executor)
+            throws SQLException {
         StringBuilder probe = new StringBuilder("BEGIN RAISE SQLSTATE '" + state + "'; EXCEPTION");
         for (int i = 0; i < handlers.size(); i++) {
             probe.append(" WHEN %s THEN RAISE SQLSTATE 'KF%03d';"
                     .formatted(handlers.get(i).condition(), i));
         }
         String sql = "DO " + sources.syntax().literal(probe + " END");
-        int chosen = sources.withConnection(source, connection -> {
+        Catalog.Work<Integer> trial = connection -> {
             try {
                 Sql.run(connection, sql);
             } catch (SQLException e) {
@@ -134,7 +137,11 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
                 }
             }
             return -1;
-        });
+        };
+        int chosen = executor.ownWork()
+                .asideOr(
+                        () -> sources.withConnection(source, trial),
+                        () -> executor.withConnection(source, own -> Sql.undone(own, trial)));
         return chosen < 0 ? null : handlers.get(chosen);
     }
 
@@ -176,7 +183,8 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
                                 },
                                 e -> state(e) != null);
                 if (failure != null) {
-                    Block.Branch handler = handler(body.handlers(), Objects.requireNonNull(state(failure)));
+                    Block.Branch handler =
+                            handler(body.handlers(), Objects.requireNonNull(state(failure)), run.executor());
                     if (handler == null) {
                         throw failure;
                     }

@@ -3,8 +3,10 @@ package io.kerf.engine.planner;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
+import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Yield;
 import io.kerf.engine.lex.Commands;
 import io.kerf.engine.lex.Lexed;
@@ -84,13 +86,17 @@ final class ScriptPlan implements Plan {
     }
 
     /** MySQL's drivers take one statement a call unless told otherwise, and applications rely on that against injection. */
-    private void requireAllowed() throws SQLException {
+    private void requireAllowed(Executor executor) throws SQLException {
+        Catalog.Work<Boolean> trial = connection -> {
+            Sql.run(connection, "DO 1; DO 1");
+            return true;
+        };
         try {
             allowed = allowed
-                    || sources.withConnection(source, connection -> {
-                        Sql.run(connection, "DO 1; DO 1");
-                        return true;
-                    });
+                    || executor.ownWork()
+                            .asideOr(
+                                    () -> sources.withConnection(source, trial),
+                                    () -> executor.withConnection(source, trial));
         } catch (SQLException e) {
             throw "42000".equals(e.getSQLState())
                     ? new KerfException(
@@ -106,7 +112,7 @@ final class ScriptPlan implements Plan {
     public Outcome run(Run run) throws SQLException {
         Dialect dialect = statements.get(0).syntax().dialect();
         if (dialect == Dialect.MYSQL) {
-            requireAllowed();
+            requireAllowed(run.executor());
         }
         // PostgreSQL makes one transaction of them; in the others each stands by itself.
         return dialect == Dialect.POSTGRESQL && !controls && !run.inTransaction()

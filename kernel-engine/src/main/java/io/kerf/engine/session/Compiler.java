@@ -15,6 +15,7 @@ import io.kerf.engine.plan.Freshness;
 import io.kerf.engine.plan.RenderedUnits;
 import io.kerf.engine.planner.PlanCache;
 import io.kerf.engine.planner.Planner;
+import io.kerf.engine.source.OnlyConnection;
 import java.sql.SQLException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -153,7 +154,11 @@ final class Compiler {
             executor.ownWork()
                     .catchUpLater(() -> session.engine.plans().plan(text, schema, session.engine.catalog(), lender));
             Planner.Context own = new Planner.Context(session.engine.catalog().through(schema, lender), null, lender);
-            return session.engine.plans().counted(session.engine.planner().plan(text, own), text);
+            try {
+                return session.engine.plans().counted(session.engine.planner().plan(text, own), text);
+            } catch (KerfException again) {
+                throw again.code() == ErrorCode.CONTENDED ? OnlyConnection.retryable(again) : again;
+            }
         }
     }
 

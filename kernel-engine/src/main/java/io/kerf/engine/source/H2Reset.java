@@ -75,6 +75,8 @@ final class H2Reset implements Reset {
     private static Map<String, String> state(Connection connection) throws SQLException {
         Map<String, String> state = new HashMap<>();
         Sql.rows(connection, STATE).forEach(row -> state.put(row.get(0), row.get(1)));
+        // H2 lists the schema also where that has never been set.
+        state.remove("SCHEMA", "SET SCHEMA \"PUBLIC\"");
         return state;
     }
 

@@ -308,10 +308,22 @@ final class Supply {
             if (dataSource instanceof HikariDataSource hikari) {
                 hikari.evictConnection(borrowed);
             } else {
+                evictBehindWrapper(borrowed);
                 borrowed.close();
             }
         } catch (SQLException | RuntimeException e) {
             LOG.debug("Returning a closed connection to {} failed", name, e);
+        }
+    }
+
+    /** HikariCP does not know H2's error for a closed connection, and would hand it out again. */
+    private void evictBehindWrapper(Connection borrowed) {
+        try {
+            if (dataSource.isWrapperFor(HikariDataSource.class)) {
+                dataSource.unwrap(HikariDataSource.class).evictConnection(borrowed);
+            }
+        } catch (SQLException | RuntimeException e) {
+            LOG.trace("The DataSource of {} cannot be unwrapped", name, e);
         }
     }
 

@@ -6,6 +6,7 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -124,11 +125,15 @@ final class Unsized {
             borrower.awaited = pool;
             waits.awaitedOutside(pool, borrower);
         } else if (hasStalled() && held().anyMatch(lease -> !lease.isRunning())) {
-            single = held().count() == 1;
+            List<Lease> held = held().toList();
+            single = held.size() == 1;
             throw new KerfException(
                     ErrorCode.CONTENDED,
                     "Kerf needs a connection of its own to " + pool.source() + ", but transactions hold all that the"
-                            + " DataSource gives. Try the transaction again, or make that pool larger");
+                            + " DataSource gives. Try the transaction again, or make that pool larger",
+                    held.size() == 1
+                            ? new OnlyConnection(pool.source(), held.get(0).owner())
+                            : null);
         }
     }
 
@@ -169,19 +174,9 @@ final class Unsized {
 
     private static <T> T readOn(Lease lease, Catalog.Work<T> work) throws SQLException {
         Connection connection = lease.connection();
-        // There an error would fail the transaction.
-        boolean guards = lease.link().dialect() == Dialect.POSTGRESQL;
         try {
-            if (guards) {
-                Sql.run(connection, "SAVEPOINT kerf_aside");
-            }
-            try {
-                return work.apply(connection);
-            } finally {
-                if (guards) {
-                    Sql.run(connection, "ROLLBACK TO kerf_aside; RELEASE kerf_aside");
-                }
-            }
+            // There an error would fail the transaction.
+            return lease.link().dialect() == Dialect.POSTGRESQL ? Sql.undone(connection, work) : work.apply(connection);
         } catch (SQLException e) {
             throw lease.failed(e);
         }

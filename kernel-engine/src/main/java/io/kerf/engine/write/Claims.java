@@ -8,6 +8,7 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
+import io.kerf.engine.source.OnlyConnection;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.source.Sql;
@@ -186,6 +187,7 @@ public final class Claims {
                     Source each = source(name, call);
                     call.executor().ownWork().catchUpLater(() -> nameOn(each));
                 }
+                throw OnlyConnection.retryable(e);
             }
             throw e;
         }
@@ -269,11 +271,16 @@ public final class Claims {
     private boolean readWithin(Unit unit, int position, boolean dirty, Call call, Reader reader) throws SQLException {
         String writers =
                 "SELECT 1 FROM INFORMATION_SCHEMA.SESSIONS WHERE CONTAINS_UNCOMMITTED AND SESSION_ID <> SESSION_ID()";
+        if (!locksSeeCommits() && mayMissCommits(call)) {
+            return call.executor()
+                    .ownWork()
+                    .aside(
+                            "checking a unique key across shards above READ COMMITTED",
+                            () -> readAside(unit, position, dirty, call, reader));
+        }
         if (!locksSeeCommits()
-                && (mayMissCommits(call)
-                        || (dirty
-                                && call.executor()
-                                        .withConnection(unit.source(), own -> Sql.textOrNull(own, writers) != null)))) {
+                && dirty
+                && call.executor().withConnection(unit.source(), own -> Sql.textOrNull(own, writers) != null)) {
             return readAside(unit, position, dirty, call, reader);
         }
         // MySQL's lock waits for what others have yet to commit, and then sees it.

@@ -196,20 +196,18 @@ public final class Counter {
     private @Nullable Taken attempt(long floor, long highest, int count, Purpose purpose, Call call)
             throws SQLException {
         OwnWork own = call.executor().ownWork();
-        // With another search path it would not find the table.
-        boolean may = call.executor().schema() == null;
-        if (!(may && own.givesOne(home))) {
+        if (!own.givesOne(home)) {
             try {
                 return inTurn(floor, highest, count, purpose, call, null);
             } catch (KerfException e) {
-                if (e.code() != ErrorCode.CONTENDED || !(may && own.givesOne(home))) {
+                if (e.code() != ErrorCode.CONTENDED || !own.givesOne(home)) {
                     throw e;
                 }
             }
         }
-        return own.writing(
+        return own.inOwnSchema(() -> own.writing(
                         home,
-                        connection -> Optional.ofNullable(inTurn(floor, highest, count, purpose, call, connection)))
+                        connection -> Optional.ofNullable(inTurn(floor, highest, count, purpose, call, connection))))
                 .orElse(null);
     }
 

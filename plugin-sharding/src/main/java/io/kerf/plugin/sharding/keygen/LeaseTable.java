@@ -57,7 +57,8 @@ final class LeaseTable implements Lease.Grantor {
                     later.setDaemon(true);
                     later.start();
                 }
-                throw failure;
+                // The kernel would take its own error for one that no retry helps.
+                throw new KerfException(ErrorCode.CONTENDED, String.valueOf(failure.getMessage()), failure);
             }
             throw new KerfException(
                     ErrorCode.KEY_GENERATION_FAILED,
