@@ -6,15 +6,20 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What {@link Rows#of} gives. */
-final class ListedRows implements Rows {
+/** Rows that are all in memory, as {@link Rows#of} gives them. */
+public class ListedRows implements Rows {
     private final ResultSetMetaData metaData;
     private final List<List<Cell>> rows;
     private int position = -1;
 
-    ListedRows(ResultSetMetaData metaData, List<List<Cell>> rows) {
+    protected ListedRows(ResultSetMetaData metaData, List<List<Cell>> rows) {
         this.metaData = metaData;
         this.rows = List.copyOf(rows);
+    }
+
+    /** All rows, wherever the cursor stands. */
+    public List<List<Cell>> all() {
+        return rows;
     }
 
     @Override

@@ -1,7 +1,7 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.merge.Cell;
-import io.kerf.api.merge.Rows;
+import io.kerf.api.merge.ListedRows;
 import io.kerf.engine.result.Unreadable;
 import io.kerf.engine.unit.MemoryMetaData;
 import io.kerf.engine.unit.Tap;
@@ -13,20 +13,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Rows that hold no connection: generated keys, and answers that Kerf makes itself. */
-public final class MemoryRows implements Rows {
-    private final ResultSetMetaData metaData;
-    private final int width;
-    private final List<List<Cell>> rows;
-    private int position = -1;
-
+public final class MemoryRows extends ListedRows {
     public MemoryRows(List<MemoryMetaData.Column> columns, List<List<Cell>> rows) {
-        this(new MemoryMetaData(columns), columns.size(), rows);
+        this(new MemoryMetaData(columns), rows);
     }
 
-    private MemoryRows(ResultSetMetaData metaData, int width, List<List<Cell>> rows) {
-        this.metaData = metaData;
-        this.width = width;
-        this.rows = rows;
+    private MemoryRows(ResultSetMetaData metaData, List<List<Cell>> rows) {
+        super(metaData, rows);
     }
 
     /** Reads the rest of a result, and leaves it open. */
@@ -51,41 +44,10 @@ public final class MemoryRows implements Rows {
             }
             rows.add(row);
         }
-        return new MemoryRows(about, width, rows);
+        return new MemoryRows(about, rows);
     }
 
     public List<MemoryMetaData.Column> columns() throws SQLException {
-        return metaData instanceof MemoryMetaData own ? own.columns() : MemoryMetaData.columnsOf(metaData);
-    }
-
-    /** All rows, wherever the cursor stands. */
-    public List<List<Cell>> all() {
-        return rows;
-    }
-
-    @Override
-    public ResultSetMetaData metaData() {
-        return metaData;
-    }
-
-    @Override
-    public int width() {
-        return width;
-    }
-
-    @Override
-    public boolean next() {
-        position = Math.min(position + 1, rows.size());
-        return position < rows.size();
-    }
-
-    @Override
-    public @Nullable ResultSet current() {
-        return null;
-    }
-
-    @Override
-    public Cell cell(int column) {
-        return rows.get(position).get(column - 1);
+        return metaData() instanceof MemoryMetaData own ? own.columns() : MemoryMetaData.columnsOf(metaData());
     }
 }
