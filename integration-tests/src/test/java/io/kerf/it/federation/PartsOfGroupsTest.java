@@ -12,6 +12,8 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -40,6 +42,16 @@ class PartsOfGroupsTest {
                 assertThat(twin.preview("SELECT " + safe + " FROM one").toString())
                         .contains("combine aggregates");
             }
+        }
+    }
+
+    @Test
+    void hundredsOfAggregatesAreEachComputedInParts() throws SQLException {
+        try (Twin twin = Pair.start(Backend.POSTGRESQL, 9, "", new Pair.Log())) {
+            twin.assertSame(IntStream.range(0, 300)
+                    .mapToObj("SUM(a.price + %d), MAX(b.price + %<d) AS m%<d"::formatted)
+                    .collect(Collectors.joining(
+                            ", ", "SELECT a.kind, ", " FROM one a JOIN two b ON b.id = a.ref GROUP BY a.kind")));
         }
     }
 

@@ -10,7 +10,6 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Rows that hold no connection: generated keys, and answers that Kerf makes itself. */
 public final class MemoryRows extends ListedRows {

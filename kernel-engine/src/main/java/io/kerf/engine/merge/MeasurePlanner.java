@@ -55,6 +55,7 @@ final class MeasurePlanner {
     private final Dialect dialect;
     private final List<List<Term>> distinctArguments = new ArrayList<>();
     private boolean needsRow;
+    private @Nullable Boolean splitsGroups;
 
     MeasurePlanner(Planning planning, KeyPlanner keys) {
         this.planning = planning;
@@ -310,11 +311,14 @@ final class MeasurePlanner {
 
     /** Once the shards split their groups for one DISTINCT aggregate, the values of every other come more than once. */
     private boolean splitsGroups() throws SQLException {
-        return planning.calls().aggregates(planning.parts().evaluated()).stream()
-                .filter(call -> call.distinct() && !Functions.isExtreme(call))
-                .map(call -> Stream.concat(planning.groupKeys().stream(), arguments(call).stream())
-                        .toList())
-                .anyMatch(keys -> !planning.keepsTogether(keys));
+        if (splitsGroups == null) {
+            splitsGroups = planning.calls().aggregates(planning.parts().evaluated()).stream()
+                    .filter(call -> call.distinct() && !Functions.isExtreme(call))
+                    .map(call -> Stream.concat(planning.groupKeys().stream(), arguments(call).stream())
+                            .toList())
+                    .anyMatch(keys -> !planning.keepsTogether(keys));
+        }
+        return splitsGroups;
     }
 
     private int register(List<Term> arguments) {

@@ -10,6 +10,7 @@ import io.kerf.api.sql.Select;
 import io.kerf.api.sql.With;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,7 @@ final class Names {
     private final Select select;
     private final Dialect dialect;
     private final List<Output> outputs = new ArrayList<>();
+    private final IdentityHashMap<Expr, Output> byExpr = new IdentityHashMap<>();
     private final boolean complete;
     private boolean widthAssumed;
     private @Nullable Boolean hasCtes;
@@ -41,6 +43,7 @@ final class Names {
             } else {
                 String name = item.alias() != null ? item.alias().name() : ImpliedNames.of(item.expr(), dialect);
                 outputs.add(new Output(name, item, term(item.expr(), outputs.size() + 1), afterStar));
+                byExpr.put(item.expr(), outputs.get(outputs.size() - 1));
             }
         }
     }
@@ -200,9 +203,10 @@ final class Names {
     Term selected(Expr expr, String clause) throws Declined {
         checkNoAlias(expr, clause);
         Term term = term(expr);
-        return outputs.stream()
-                .filter(output -> same(output.term(), term))
-                .findFirst()
+        return Optional.ofNullable(byExpr.get(expr))
+                .or(() -> outputs.stream()
+                        .filter(output -> same(output.term(), term))
+                        .findFirst())
                 .map(output -> term(expr, use(output).position()))
                 .orElse(term);
     }

@@ -12,9 +12,11 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.lex.Lexed;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
@@ -28,7 +30,9 @@ public final class EditSet implements Edits {
 
     private final Bound bound;
     private final Lexed text;
-    private final List<Select.Item> unnamedItems;
+    /** MySQL's outermost unnamed items by their starts, each followed by those within it. */
+    private final NavigableMap<Integer, List<Select.Item>> unnamedItems = new TreeMap<>();
+
     private final NavigableMap<Integer, List<Edit>> byStart = new TreeMap<>();
     private final Set<Span> labelled = new HashSet<>();
     private final IdentityHashMap<Operand, Integer> slots = new IdentityHashMap<>();
@@ -38,10 +42,21 @@ public final class EditSet implements Edits {
         this.bound = bound;
         this.text = bound.lexed();
         this.nextSlot = text.parameterCount();
-        this.unnamedItems = bound.all(Select.Item.class).stream()
-                .filter(item -> item.alias() == null
-                        && !(item.expr() instanceof Expr.Column || item.expr() instanceof Expr.Star))
-                .toList();
+        if (bound.dialect() == Dialect.MYSQL) {
+            bound.all(Select.Item.class).stream()
+                    .filter(item -> item.alias() == null
+                            && !(item.expr() instanceof Expr.Column || item.expr() instanceof Expr.Star))
+                    .sorted(Comparator.comparingInt(item -> item.span().start()))
+                    .forEach(this::noteUnnamed);
+        }
+    }
+
+    private void noteUnnamed(Select.Item item) {
+        Map.Entry<Integer, List<Select.Item>> last = unnamedItems.lastEntry();
+        boolean within = last != null && last.getValue().get(0).span().contains(item.span());
+        unnamedItems
+                .computeIfAbsent(within ? unnamedItems.lastKey() : item.span().start(), start -> new ArrayList<>())
+                .add(item);
     }
 
     /** A copy to add more edits to. Its templates take slots after those that this set has given out so far. */
@@ -84,8 +99,9 @@ public final class EditSet implements Edits {
     }
 
     private void keepLabelsAround(Span span) {
-        if (bound.dialect() == Dialect.MYSQL) {
-            unnamedItems.stream()
+        Map.Entry<Integer, List<Select.Item>> before = unnamedItems.floorEntry(span.start());
+        if (before != null) {
+            before.getValue().stream()
                     .filter(item -> item.span().contains(span)
                             && span.start() < item.span().end())
                     .forEach(this::keepLabel);

@@ -17,14 +17,11 @@ final class Averages {
 
     static boolean staysExact(Outline outline, Block block, Expr average) {
         return isExactHere(outline, average)
-                && block.select.items().stream()
-                        .filter(item -> Nodes.holds(item, average))
-                        .allMatch(item -> isExactByAlias(outline, block, item));
+                && block.itemAround(average).stream().allMatch(item -> isExactByAlias(outline, block, item));
     }
 
     private static boolean isExactByAlias(Outline outline, Block block, Select.Item item) {
-        return block.evaluated().stream()
-                .filter(clause -> !(clause instanceof Select.Item))
+        return block.afterItems().stream()
                 .flatMap(clause -> Nodes.within(clause, Expr.Column.class).stream())
                 .filter(name -> name.table() == null
                         && block.aliased(name.name().name()).contains(item))

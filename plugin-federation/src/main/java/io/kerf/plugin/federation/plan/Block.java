@@ -10,7 +10,12 @@ import io.kerf.api.sql.Select;
 import io.kerf.api.sql.SortKey;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One select, with the ORDER BY and LIMIT that apply to it alone. */
@@ -26,6 +31,12 @@ final class Block {
     /** Its query, and those that are only parentheses around that. */
     private final List<Query> wrappers;
 
+    // A select may have thousands of items, and each is asked about.
+    private final List<Node> evaluated;
+    private final List<Node> afterItems;
+    private final NavigableMap<Integer, Node> evaluatedByStart = new TreeMap<>();
+    private final Map<String, List<Select.Item>> byAlias = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
     Block(Select select, List<Query> wrappers, Function<From, @Nullable TableScan> scans) {
         this.select = select;
         this.wrappers = wrappers;
@@ -33,6 +44,20 @@ final class Block {
         Region root = region(null, null);
         select.from().forEach(item -> add(item, root, scans));
         root.conjuncts.addAll(conjuncts(select.where()));
+        evaluated = Stream.concat(select.children().stream(), orderBy().stream())
+                .filter(node -> !(node instanceof From || node.equals(select.where())))
+                .toList();
+        afterItems = evaluated.stream()
+                .filter(node -> !(node instanceof Select.Item))
+                .toList();
+        evaluated.forEach(clause -> evaluatedByStart.merge(
+                clause.span().start(), clause, (one, other) -> Nodes.holds(one, other) ? one : other));
+        for (Select.Item item : select.items()) {
+            if (item.alias() != null) {
+                byAlias.computeIfAbsent(item.alias().name(), absent -> new ArrayList<>())
+                        .add(item);
+            }
+        }
     }
 
     private Region region(@Nullable Region parent, From.@Nullable Join join) {
@@ -107,10 +132,21 @@ final class Block {
 
     /** What is evaluated after the rows are joined and filtered. */
     List<Node> evaluated() {
-        List<Node> nodes = new ArrayList<>(select.children());
-        nodes.removeIf(node -> node instanceof From || node.equals(select.where()));
-        nodes.addAll(orderBy());
-        return nodes;
+        return evaluated;
+    }
+
+    /** The same without the select list. */
+    List<Node> afterItems() {
+        return afterItems;
+    }
+
+    private @Nullable Node clauseAround(Node node) {
+        Map.Entry<Integer, Node> last = evaluatedByStart.floorEntry(node.span().start());
+        return last != null && Nodes.holds(last.getValue(), node) ? last.getValue() : null;
+    }
+
+    Optional<Select.Item> itemAround(Node node) {
+        return clauseAround(node) instanceof Select.Item item ? Optional.of(item) : Optional.empty();
     }
 
     boolean inFrom(Node node) {
@@ -118,7 +154,7 @@ final class Block {
     }
 
     boolean isEvaluated(Node node) {
-        return evaluated().stream().anyMatch(clause -> clause.span().contains(node.span()));
+        return clauseAround(node) != null;
     }
 
     /** Whether an alias of a join hides the names of its tables. */
@@ -136,8 +172,6 @@ final class Block {
 
     /** The items with this alias, in any letter case. */
     List<Select.Item> aliased(String name) {
-        return select.items().stream()
-                .filter(item -> item.alias() != null && item.alias().name().equalsIgnoreCase(name))
-                .toList();
+        return byAlias.getOrDefault(name, List.of());
     }
 }

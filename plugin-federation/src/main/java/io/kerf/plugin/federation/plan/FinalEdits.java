@@ -93,11 +93,9 @@ final class FinalEdits {
             return;
         }
         List<Slot> grouped = outline.groupSlots(block);
-        List<Expr.Call> aggregates =
-                outline.calls(block).stream().filter(outline::isAggregate).toList();
         List<Expr.Column> used = block.evaluated().stream()
                 .flatMap(clause -> Nodes.within(clause, Expr.Column.class).stream())
-                .filter(column -> aggregates.stream().noneMatch(call -> Nodes.holds(call, column)))
+                .filter(column -> outline.callsAround(block, column).noneMatch(outline::isAggregate))
                 .toList();
         for (Slot slot : cluster.needed) {
             if (grouped.contains(slot) || !slot.leaf().isKey(grouped, true)) {

@@ -7,6 +7,7 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.SortKey;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -104,21 +105,19 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
     /** MySQL writes a condition's value as true or false, which no column can hold. */
     private boolean becomesJson(Expr value) {
         return outline.dialect == Dialect.MYSQL
-                && outline.calls(block).stream()
-                        .anyMatch(call -> call.function().startsWith("JSON_") && Nodes.holds(call, value));
+                && outline.callsAround(block, value)
+                        .anyMatch(call -> call.function().startsWith("JSON_"));
     }
 
     /** Whether the select's labels can be kept when this expression is replaced. */
     boolean keepsLabel(Expr replaced) {
-        return block.select.items().stream()
-                .filter(item -> Labels.isUnnamed(item) && Nodes.holds(item, replaced))
-                .allMatch(item -> switch (outline.dialect) {
-                    case MYSQL -> true;
-                    case POSTGRESQL ->
-                        Labels.of(item, outline.dialect) != null
-                                || !Labels.namesakes(item.expr()).contains(replaced);
-                    case H2 -> block.query != null && outline.parent(block.query) instanceof Expr;
-                });
+        return block.itemAround(replaced).stream().filter(Labels::isUnnamed).allMatch(item -> switch (outline.dialect) {
+            case MYSQL -> true;
+            case POSTGRESQL ->
+                Labels.of(item, outline.dialect) != null
+                        || !Labels.namesakes(item.expr()).contains(replaced);
+            case H2 -> block.query != null && outline.parent(block.query) instanceof Expr;
+        });
     }
 
     List<Summary.Key> keys(List<Expr.Call> aggregates) {
@@ -180,8 +179,8 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
 
     @Nullable
     Summary with(List<Summary.Key> keys, List<Expr.Call> aggregates) {
-        List<Expr> replaced = Stream.concat(keys.stream().flatMap(key -> key.places().stream()), aggregates.stream())
-                .toList();
+        Set<Node> replaced = Nodes.setOf(aggregates);
+        keys.forEach(key -> replaced.addAll(key.places()));
         Set<Slot> computedFrom = keys.stream()
                 .flatMap(key -> Nodes.within(key.expr(), Expr.Column.class).stream())
                 .flatMap(column -> Stream.ofNullable(outline.slot(column)))
@@ -190,9 +189,10 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
         Set<Slot> columns = new LinkedHashSet<>();
         for (Expr.Column use : uses.names()) {
             Slot slot = Objects.requireNonNull(outline.slot(use));
-            boolean label = block.orderBy().stream().anyMatch(key -> key.expr().equals(use))
+            boolean label = outline.parent(use) instanceof SortKey
+                    && block.orderBy().stream().anyMatch(key -> key.expr().equals(use))
                     && Uses.isLabel(outline, block, use);
-            if (label || replaced.stream().anyMatch(expr -> Nodes.holds(expr, use))) {
+            if (label || outline.upFrom(use).anyMatch(replaced::contains)) {
                 continue;
             }
             // The final query could not match what is left of a key with the column that replaces the rest.
@@ -235,11 +235,11 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
             return false;
         }
         if (!outline.mayAggregate(block)) {
-            return block.select.distinct() && block.select.items().contains(parent);
+            return block.select.distinct()
+                    && block.itemAround(use).filter(item -> item.equals(parent)).isPresent();
         }
-        Optional<Expr.Call> around = outline.calls(block).stream()
-                .filter(call -> outline.isAggregate(call) && Nodes.holds(call, use))
-                .findFirst();
+        Optional<Expr.Call> around =
+                outline.callsAround(block, use).filter(outline::isAggregate).reduce((inner, outer) -> outer);
         if (around.isPresent()) {
             return around.get().arguments().contains(use);
         }

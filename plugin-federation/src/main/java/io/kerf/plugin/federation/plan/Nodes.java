@@ -2,7 +2,11 @@ package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 
 /** Questions that the syntax tree alone answers. */
 final class Nodes {
@@ -13,6 +17,13 @@ final class Nodes {
                 .filter(kind::isInstance)
                 .map(kind::cast)
                 .toList();
+    }
+
+    /** By identity, which spares comparing whole trees. */
+    static <T extends Node> Set<T> setOf(Collection<? extends T> nodes) {
+        Set<T> set = Collections.newSetFromMap(new IdentityHashMap<>());
+        set.addAll(nodes);
+        return set;
     }
 
     static boolean holds(Node outer, Node inner) {

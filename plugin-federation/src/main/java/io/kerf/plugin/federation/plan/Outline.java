@@ -56,6 +56,8 @@ final class Outline {
     private final IdentityHashMap<From, Leaf> leaves = new IdentityHashMap<>();
     private final IdentityHashMap<Expr.Call, FunctionTraits> traits = new IdentityHashMap<>();
     private final IdentityHashMap<Expr.Column, Slot> systemColumns = new IdentityHashMap<>();
+    private final IdentityHashMap<Block, List<Expr.Call>> ownCalls = new IdentityHashMap<>();
+    private final IdentityHashMap<Block, Boolean> aggregating = new IdentityHashMap<>();
     private final List<Node> unportable = new ArrayList<>();
 
     Outline(BoundQuery query, Route route) throws SQLException {
@@ -283,18 +285,32 @@ final class Outline {
 
     /** The calls that a block evaluates itself, without those of its subqueries. */
     List<Expr.Call> calls(Block block) {
-        return block.evaluated().stream()
+        return ownCalls.computeIfAbsent(block, absent -> block.evaluated().stream()
                 .flatMap(clause -> Nodes.within(clause, Expr.Call.class).stream())
                 .filter(call -> blockAround(call) == block)
-                .toList();
+                .toList());
+    }
+
+    /** A node, and those that it lies in, from the inside out. */
+    Stream<Node> upFrom(Node node) {
+        return Stream.iterate(node, Objects::nonNull, parents::get);
+    }
+
+    /** Those of a block's own calls that a node lies in, from the inside out. */
+    Stream<Expr.Call> callsAround(Block block, Node node) {
+        return upFrom(node)
+                .flatMap(above -> above instanceof Expr.Call call ? Stream.of(call) : Stream.empty())
+                .filter(call -> blockAround(call) == block && block.isEvaluated(call));
     }
 
     /** Whether a block may fold its rows: an aggregate in a subquery can belong to it too. */
     boolean mayAggregate(Block block) {
-        return block.select.groupBy() != null
-                || block.select.having() != null
-                || calls(block).stream().anyMatch(this::isAggregate)
-                || borrowsAggregate(block);
+        return aggregating.computeIfAbsent(
+                block,
+                absent -> block.select.groupBy() != null
+                        || block.select.having() != null
+                        || calls(block).stream().anyMatch(this::isAggregate)
+                        || borrowsAggregate(block));
     }
 
     boolean borrowsAggregate(Block block) {
@@ -348,7 +364,7 @@ final class Outline {
     }
 
     private static boolean followsItems(Block block, Node node) {
-        return block.isEvaluated(node) && block.select.items().stream().noneMatch(item -> Nodes.holds(item, node));
+        return block.isEvaluated(node) && block.itemAround(node).isEmpty();
     }
 
     /** Whether a name in it may mean an item of the block's select list, and not the column that it is bound to. */

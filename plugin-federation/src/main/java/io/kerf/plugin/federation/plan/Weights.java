@@ -2,7 +2,6 @@ package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +25,7 @@ final class Weights {
         if (gathered.size() < 2 || gathered.stream().anyMatch(cluster -> cluster.top != null)) {
             return Map.of();
         }
-        List<Expr.Call> left = new ArrayList<>(
+        Set<Expr.Call> left = Nodes.setOf(
                 outline.calls(block).stream().filter(outline::isAggregate).toList());
         List<Product> products = products(outline, block, gathered, uses);
         Map<Cluster, Summary> summaries = new HashMap<>();
@@ -45,7 +44,7 @@ final class Weights {
             Summary summary = Summary.weighing(outline, cluster, own, parts);
             if (summary != null && (summary.folds(cluster) || parts.stream().anyMatch(Weights::needsItsTable))) {
                 summaries.put(cluster, summary);
-                left.removeAll(parts);
+                parts.forEach(left::remove);
             }
         }
         long before =
