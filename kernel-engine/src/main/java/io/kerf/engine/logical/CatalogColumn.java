@@ -83,11 +83,11 @@ record CatalogColumn(String label, String type) {
     }
 
     /** Its value in that type, where the relation is called r. */
-    String portable(Dialect dialect, boolean pretty) {
+    String portable(Dialect dialect, Printing printing) {
         String value = "r." + dialect.quote(label);
         if (isTree(name())) {
             String table = TREES.containsKey(name()) ? "r." + TREES.get(name()) : "0";
-            return "pg_catalog.pg_get_expr(%s, %s, %s)".formatted(value, table, pretty);
+            return printing.of(value, table);
         }
         return portableType().equals(type) ? value : value + "::text";
     }

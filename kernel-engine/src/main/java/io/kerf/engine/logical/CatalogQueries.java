@@ -53,6 +53,11 @@ final class CatalogQueries {
         return postgres ? POSTGRES : null;
     }
 
+    /** Whether a statement of PostgreSQL has tables beside the catalog's. */
+    static boolean readsTables(Bound bound) {
+        return bound.scans().stream().anyMatch(scan -> schemaOf(scan, Dialect.POSTGRESQL) == null);
+    }
+
     void rewrite() throws SQLException {
         Viewer viewer = bound.lexed().viewer();
         Map<Scan, List<CatalogColumn>> relations = new LinkedHashMap<>();
@@ -78,11 +83,11 @@ final class CatalogQueries {
         }
         nameSetting();
         Oids oids = new Oids(reading);
-        Set<String> pretty = reading.dialect() == Dialect.POSTGRESQL
+        Map<String, Printing> printings = reading.dialect() == Dialect.POSTGRESQL
                         && !reading.placer.passThrough()
-                        && (!relations.isEmpty() || bound.scans().isEmpty() || callsToRegclass())
+                        && (!relations.isEmpty() || bound.scans().isEmpty() || namesTable())
                 ? new OidFunctions(reading, oids, bound, splice).rewrite()
-                : Set.of();
+                : Map.of();
         Map<String, String> derived = new HashMap<>();
         for (Map.Entry<Scan, List<CatalogColumn>> entry : relations.entrySet()) {
             Scan scan = entry.getKey();
@@ -96,7 +101,7 @@ final class CatalogQueries {
                     schemaOf(scan, reading.dialect()) + "." + reading.dialect().quote(scan.table());
             String sql = derived.get(relation);
             if (sql == null) {
-                sql = new DerivedRelation(reading, oids, relation, used(entry.getValue()), pretty)
+                sql = new DerivedRelation(reading, oids, relation, used(entry.getValue()), printings)
                         .sql(ownership, viewer);
                 derived.put(relation, sql);
             }
@@ -125,9 +130,13 @@ final class CatalogQueries {
     }
 
     /** It would fail, or silently give NULL, for a table that the default source does not have under that name. */
-    private boolean callsToRegclass() {
-        return bound.all(Expr.Call.class).stream()
-                        .anyMatch(call -> call.function().matches("TO_REG(CLASS|TYPE)"))
+    private boolean namesTable() {
+        boolean shows = bound.syntax() instanceof Query query
+                && NamingType.items(query).stream().anyMatch(item -> NamingType.of(item) == NamingType.REGCLASS);
+        return shows
+                || bound.all(Expr.Call.class).stream()
+                        .anyMatch(call -> call.function().matches("TO_REG(CLASS|TYPE)")
+                                || ObjectFunctions.isOfRelation(LogicalNames.lower(call.function())))
                 || bound.all(Expr.Cast.class).stream()
                         .anyMatch(cast -> cast.type().name().matches("(PG_CATALOG.)?REG(CLASS|TYPE)")
                                 && cast.value() instanceof Expr.Literal

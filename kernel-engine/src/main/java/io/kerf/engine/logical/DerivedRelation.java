@@ -33,17 +33,18 @@ final class DerivedRelation {
     private final Oids oids;
     private final String relation;
     private final List<CatalogColumn> columns;
-    private final Set<String> pretty;
+    private final Map<String, Printing> printings;
     private final boolean mysql;
     private final List<List<@Nullable String>> fetched = new ArrayList<>();
 
-    /** {@code pretty} has the expression trees that the statement wants without needless parentheses. */
-    DerivedRelation(Reading reading, Oids oids, String relation, List<CatalogColumn> columns, Set<String> pretty) {
+    /** {@code printings} tells how the statement wants each expression tree. */
+    DerivedRelation(
+            Reading reading, Oids oids, String relation, List<CatalogColumn> columns, Map<String, Printing> printings) {
         this.reading = reading;
         this.oids = oids;
         this.relation = relation;
         this.columns = columns;
-        this.pretty = pretty;
+        this.printings = printings;
         this.mysql = reading.dialect() == Dialect.MYSQL;
     }
 
@@ -73,7 +74,7 @@ final class DerivedRelation {
     }
 
     private String portable(CatalogColumn column) {
-        return column.portable(reading.dialect(), pretty.contains(column.name()));
+        return column.portable(reading.dialect(), printings.getOrDefault(column.name(), Printing.PLAIN));
     }
 
     private String local(CatalogColumn column) {

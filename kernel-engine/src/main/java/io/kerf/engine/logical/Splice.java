@@ -25,6 +25,9 @@ final class Splice {
 
     private record Edit(int start, int end, String text, Turn turn, int order) {}
 
+    /** What goes before and after a text. */
+    record Frame(String before, String after) {}
+
     private final String sql;
     private final List<Edit> edits = new ArrayList<>();
 
@@ -40,6 +43,27 @@ final class Splice {
     void around(Span outer, Span inner, String before, String after) {
         replace(new Span(outer.start(), inner.start()), before);
         edits.add(new Edit(inner.end(), outer.end(), after, Turn.CLOSING, -edits.size()));
+    }
+
+    /** Replaces a call with the list of its arguments, each in its frame. Parameters thus keep their order. */
+    void arguments(Expr.Call call, Frame whole, List<Frame> frames) {
+        List<Expr> arguments = call.arguments();
+        int last = arguments.size() - 1;
+        around(
+                call.span(),
+                new Span(
+                        arguments.get(0).span().start(),
+                        arguments.get(last).span().end()),
+                whole.before() + frames.get(0).before(),
+                frames.get(last).after() + whole.after());
+        for (int i = 0; i < last; i++) {
+            int end = arguments.get(i).span().end();
+            around(
+                    new Span(end, arguments.get(i + 1).span().start()),
+                    Span.at(end),
+                    "",
+                    frames.get(i).after() + ", " + frames.get(i + 1).before());
+        }
     }
 
     /** Puts text before and after a span, outside all other edits of it. */

@@ -1,0 +1,272 @@
+package io.kerf.engine.logical;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Query;
+import io.kerf.api.sql.QueryBody;
+import io.kerf.api.sql.Select;
+import io.kerf.api.sql.With;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.logical.Inventory.Relation;
+import io.kerf.engine.logical.Inventory.Role;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a logical name into a regclass with the logical OID, and that back into its name where it is shown. */
+final class Regclasses {
+    private static final Pattern TEXT = Pattern.compile("(PG_CATALOG\\W*)?(TEXT|NAME|VARCHAR|CHARACTER VARYING)");
+    private static final Pattern SHOWING =
+            Pattern.compile("format|concat(_ws)?|(array|jsonb?(_object)?)_agg|to_jsonb?|jsonb?_build_(array|object)");
+    private static final Set<String> SEQUENCES = Set.of("nextval", "setval", "currval");
+    static final String AFTER_NAME = ")::text AS kerf_n OFFSET 0) kerf_t)";
+    private static final String AFTER_SHOWN = " AS kerf_r) kerf_s)";
+
+    private final Reading reading;
+    private final Oids oids;
+    private final Bound bound;
+    private final Splice splice;
+    private final IdentityHashMap<Node, Node> parents = new IdentityHashMap<>();
+
+    Regclasses(Reading reading, Oids oids, Bound bound, Splice splice) {
+        this.reading = reading;
+        this.oids = oids;
+        this.bound = bound;
+        this.splice = splice;
+        bound.syntax().descendants().forEach(node -> node.children().forEach(child -> parents.put(child, node)));
+    }
+
+    boolean shows(Expr value) throws KerfException {
+        return isShown(parents.get(value));
+    }
+
+    /** A key must be the same expression as its column, which it would be no more. Returns the nodes that are gone. */
+    Set<Node> numberKeys() {
+        Set<Node> gone = new HashSet<>();
+        for (Query query : bound.all(Query.class)) {
+            if (!(query.body() instanceof Select select) || (!select.distinct() && select.groupBy() == null)) {
+                continue;
+            }
+            List<Expr> keys = new ArrayList<>(select.distinctOn());
+            query.orderBy().forEach(key -> keys.add(key.expr()));
+            keys.addAll(
+                    select.groupBy() == null || !select.groupBy().plain()
+                            ? List.of()
+                            : select.groupBy().keys());
+            List<String> items = NamingType.items(select).stream()
+                    .takeWhile(item -> !(item instanceof Expr.Star))
+                    .map(item -> bound.text(item.span()))
+                    .toList();
+            for (Expr key : keys) {
+                String text = bound.text(key.span());
+                if (items.contains(text) && !text.contains("?") && NamingType.of(key) == NamingType.REGCLASS) {
+                    splice.replace(key.span(), String.valueOf(items.indexOf(text) + 1));
+                    gone.addAll(key.descendants());
+                }
+            }
+        }
+        return gone;
+    }
+
+    void choice(Expr choice) throws SQLException {
+        if (isShown(parents.get(choice))) {
+            show(choice, choiceLabel(choice));
+        }
+        for (Expr value : NamingType.choices(choice)) {
+            if (NamingType.isUntyped(value)) {
+                splice.around(value.span(), value.span(), beforeName(), AFTER_NAME);
+            }
+        }
+    }
+
+    /** A cast to an array of them. */
+    void array(Expr.Cast cast) throws SQLException {
+        String element = beforeName() + "kerf_e" + AFTER_NAME;
+        String label = label(cast).replace("[]", "");
+        boolean shown = isShown(parents.get(cast));
+        if (shown) {
+            element = beforeShown("regclass") + element + AFTER_SHOWN;
+        }
+        splice.around(
+                cast.span(),
+                cast.value().span(),
+                ("(SELECT CASE WHEN kerf_a IS NOT NULL THEN ARRAY(SELECT %s FROM unnest(kerf_a) WITH ORDINALITY"
+                                + " kerf_l (kerf_e, kerf_i) ORDER BY kerf_i) END AS %s FROM (SELECT (")
+                        .formatted(element, Dialect.POSTGRESQL.quote(label)),
+                // Without the cast, ANY would take it for a query.
+                ")::text[] AS kerf_a) kerf_k)" + (shown ? "" : "::regclass[]"));
+    }
+
+    /** What PostgreSQL calls a cast: after its column or function, or else after its last type. */
+    String label(Expr.Cast cast) {
+        String own = nameOf(cast);
+        if (own != null) {
+            return own;
+        }
+        Expr.Cast last = parents.get(cast) instanceof Expr.Cast outer
+                        && outer.type().name().matches("TEXT|NAME|VARCHAR|OID")
+                ? outer
+                : cast;
+        return LogicalNames.lower(last.type().name()).replace("pg_catalog.", "");
+    }
+
+    /** A CASE is called after the column or function of its ELSE. */
+    private static String choiceLabel(Expr choice) {
+        Expr named = choice;
+        if (choice instanceof Expr.Operation operation
+                && (operation.operands().size() % 2 == 1)
+                        == operation.operator().equals("CASE")) {
+            named = operation.operands().get(operation.operands().size() - 1);
+        }
+        return Objects.requireNonNullElse(nameOf(named), "case");
+    }
+
+    private static @Nullable String nameOf(Expr value) {
+        if (value instanceof Expr.Cast cast) {
+            return nameOf(cast.value());
+        }
+        if (value instanceof Expr.Column column) {
+            return column.name().name();
+        }
+        return value instanceof Expr.Call call
+                ? LogicalNames.lower(call.function())
+                : value instanceof Expr.Array ? "array" : null;
+    }
+
+    void regclass(Expr whole, Expr name, String label) throws SQLException {
+        Node parent = parents.get(whole);
+        if (parent instanceof Expr.Call call && SEQUENCES.contains(LogicalNames.lower(call.function()))) {
+            return;
+        }
+        // The catalog's own relations are the same on every source.
+        if (name instanceof Expr.Literal
+                && !(parent instanceof Expr.Array)
+                && bound.text(name.span())
+                        .matches("'(pg_catalog\\.pg_\\w+|pg_(class|proc|type|extension|rewrite|am\\w*|op\\w+))'")) {
+            return;
+        }
+        if (isShown(parent)) {
+            show(whole, label);
+        }
+        splice.around(whole.span(), name.span(), beforeName(whole instanceof Expr.Call, label), AFTER_NAME);
+    }
+
+    void show(Expr regclass, String label) throws SQLException {
+        splice.around(regclass.span(), regclass.span(), beforeShown(label), AFTER_SHOWN);
+    }
+
+    /** With {@link #AFTER_SHOWN}, turns a regclass into its logical name. */
+    private String beforeShown(String label) throws SQLException {
+        return "(SELECT COALESCE(%s ->> kerf_r::oid::text, kerf_r::text) AS %s FROM (SELECT "
+                .formatted(shownNames(), Dialect.POSTGRESQL.quote(label));
+    }
+
+    /** Whether a regclass is there for its name, which the default source does not know. */
+    private boolean isShown(@Nullable Node parent) throws KerfException {
+        if (parent instanceof Select.Item) {
+            Node outer = parent;
+            while (outer instanceof Select.Item || outer instanceof QueryBody) {
+                outer = parents.get(outer);
+            }
+            if (outer instanceof From || outer instanceof With.Cte) {
+                throw KerfException.refused(
+                        "a regclass as a column of a subquery", "cast it to oid or to text, whichever is meant");
+            }
+            return outer == null
+                    || outer instanceof Dml
+                    || (outer instanceof Expr.Subquery && isShown(parents.get(outer)));
+        }
+        if (parent instanceof Expr array && !(array instanceof Expr.Call) && NamingType.ofElements(array) != null) {
+            return isShown(parents.get(array));
+        }
+        // A column of text would get the OID. One of another type takes no text, so that is an error at least.
+        if (parent instanceof Dml.Assignment || (parent instanceof Expr.Row && isInserted(parent))) {
+            return true;
+        }
+        // A choice of regclasses is shown as a whole.
+        if (parent instanceof Expr.Call call && call.function().equals("COALESCE")) {
+            return NamingType.of(call) != NamingType.REGCLASS && isShown(parents.get(call));
+        }
+        return (parent instanceof Expr.Cast cast
+                        && TEXT.matcher(cast.type().name()).matches())
+                || (parent instanceof Expr.Operation operation
+                        && operation.operator().equals("||"))
+                || (parent instanceof Expr.Call call
+                        && SHOWING.matcher(LogicalNames.lower(call.function())).matches());
+    }
+
+    private boolean isInserted(Node row) {
+        Node outer = parents.get(row);
+        while (outer instanceof QueryBody.Values || outer instanceof Query) {
+            outer = parents.get(outer);
+        }
+        return outer instanceof Dml.Insert;
+    }
+
+    /** With {@link #AFTER_NAME}, turns a logical name or an OID into a regclass. */
+    String beforeName() throws SQLException {
+        return beforeName(false, "regclass");
+    }
+
+    private String beforeName(boolean orNull, String label) throws SQLException {
+        Map<String, Long> known = new LinkedHashMap<>();
+        for (Relation relation : orNull ? reading.inventory().withheld() : List.<Relation>of()) {
+            addName(known, relation, relation.name(), 0);
+        }
+        for (Relation relation : speakers()) {
+            addName(known, relation, reading.inventory().logicalName(relation), oids.of(relation));
+        }
+        return ("(SELECT NULLIF(CASE WHEN kerf_n ~ '^[0-9]+$' THEN kerf_n::oid WHEN kerf_n = '-' THEN 0::oid"
+                        + " ELSE COALESCE((%s ->> array_to_string(parse_ident(kerf_n), '.'))::oid, (%s)::oid) END, %s)"
+                        + "::regclass AS %s FROM (SELECT (")
+                .formatted(
+                        json(known),
+                        orNull ? "to_regclass(kerf_n)" : "kerf_n::regclass",
+                        orNull ? "0" : "NULL",
+                        Dialect.POSTGRESQL.quote(label));
+    }
+
+    private void addName(Map<String, Long> known, Relation relation, String name, long oid) {
+        known.put(relation.schema() + "." + name, oid);
+        known.put(reading.placer.databaseName() + "." + relation.schema() + "." + name, oid);
+        if (relation.visible()) {
+            known.put(name, oid);
+        }
+    }
+
+    private List<Relation> speakers() throws SQLException {
+        List<Relation> speakers = new ArrayList<>();
+        for (String source : reading.sources()) {
+            speakers.addAll(reading.inventory().on(source, Role.SPEAKS));
+        }
+        // A statement with tables of its own may run on another source, where nothing stays as it is.
+        if (CatalogQueries.readsTables(bound)) {
+            speakers.addAll(reading.inventory().on(reading.home, Role.STAYS));
+        }
+        return speakers;
+    }
+
+    private String shownNames() throws SQLException {
+        Map<String, String> names = new LinkedHashMap<>();
+        for (Relation relation : speakers()) {
+            names.put(String.valueOf(oids.of(relation)), reading.names().qualified(relation.shown(), relation.table()));
+        }
+        return json(names);
+    }
+
+    String json(Map<String, ?> members) {
+        return reading.syntax.literal(Json.object(members)) + "::jsonb";
+    }
+}
