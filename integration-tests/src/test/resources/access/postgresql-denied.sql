@@ -46,7 +46,8 @@ SELECT * FROM information_schema.user_mapping_options
 SELECT * FROM pg_stat_activity
 SELECT * FROM pg_stat_get_activity(NULL)
 SELECT pg_stat_get_backend_activity(1)
-SELECT * FROM pg_prepared_statements
+SELECT * FROM pg_prepared_statement()
+SELECT * FROM pg_cursor()
 SELECT * FROM pg_locks
 SELECT * FROM pg_stats
 SELECT * FROM pg_hba_file_rules

@@ -2,7 +2,9 @@ package io.kerf.engine.session;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.ResultMerger;
+import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.schema.Routine;
+import io.kerf.api.sql.Name;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Tally;
 import io.kerf.engine.lex.Command;
@@ -223,6 +225,10 @@ public final class Session extends ListedSession implements Statements {
     /** The functions and procedures that the sources have now. */
     public List<Routine> routines() throws SQLException {
         return engine().catalog().view(executor.schema()).routines();
+    }
+
+    public FunctionTraits function(Name name) throws SQLException {
+        return engine().catalog().view(executor.schema()).function(name);
     }
 
     /** The statement on some shard, for its metadata. */

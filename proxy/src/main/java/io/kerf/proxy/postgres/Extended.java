@@ -190,6 +190,7 @@ final class Extended {
         Placeholders text = parsed.placeholders;
         Portal portal = new Portal(parsed.request, parsed, text == null ? null : text.bind(arguments), results);
         portal.bytes = size;
+        parsed.runs++;
         client.portals.put(name, portal, size);
         pipeline.signal(Replies.Signal.BOUND);
     }

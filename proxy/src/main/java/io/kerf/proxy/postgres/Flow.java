@@ -102,6 +102,7 @@ final class Flow {
         }
         String sql = message.string(client.replies.encoding());
         message.end();
+        client.query = sql;
         client.statements.remove("");
         client.portals.remove("");
         Script statements = new Script(sql, client.syntax());

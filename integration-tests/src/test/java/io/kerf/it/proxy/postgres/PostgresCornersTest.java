@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.postgresql.PGConnection;
 
 /** What the proxy does in a server's place (batches, cursors, EXECUTE and LISTEN) shows to no client. */
 class PostgresCornersTest {
@@ -199,6 +200,163 @@ class PostgresCornersTest {
     }
 
     @Test
+    void cursorsStatementsChannelsAndTheEncodingAreListed() throws Exception {
+        // The origin of a system view's column is not kept.
+        String cursors = "SELECT concat_ws(' ', pg_cursors.name, statement, is_holdable, is_binary, is_scrollable,"
+                + " creation_time <= clock_timestamp()) FROM pg_cursors ORDER BY name";
+        assertSameForAnyUser((c, heard) -> {
+            heard.add(c.parse("m", "SELECT name FROM item WHERE id = $1")
+                    .bind("", "m", false, "1")
+                    .sync());
+            query(
+                    c,
+                    heard,
+                    "PREPARE a (int, mood) AS SELECT $1, $2; PREPARE b AS SELECT 'it''s';",
+                    "EXECUTE b; EXECUTE a (1, 'sad')",
+                    "SELECT (name, statement, parameter_types, from_sql, generic_plans, custom_plans)::text"
+                            + " FROM pg_catalog.pg_prepared_statements p ORDER BY name",
+                    "BEGIN; DECLARE c SCROLL CURSOR WITH HOLD FOR SELECT 1; DECLARE d BINARY NO SCROLL CURSOR FOR TABLE item",
+                    cursors);
+            heard.add(c.run(cursors).sync());
+            query(
+                    c,
+                    heard,
+                    "ROLLBACK; LISTEN z; LISTEN \"A'b\"",
+                    cursors,
+                    "SELECT pg_listening_channels()",
+                    "SELECT * FROM pg_listening_channels() WITH ORDINALITY",
+                    "SET client_encoding = LATIN1",
+                    "SELECT current_setting('client_encoding'), pg_client_encoding(),"
+                            + " (SELECT setting FROM pg_settings WHERE name = 'client_encoding')",
+                    "RESET client_encoding");
+        });
+    }
+
+    @Test
+    void aFunctionsCursorIsListed() throws Exception {
+        assertSame((c, heard) -> query(
+                c,
+                heard,
+                "CREATE FUNCTION opened() RETURNS refcursor LANGUAGE plpgsql AS $$ DECLARE r refcursor := 'mine';"
+                        + " BEGIN OPEN r FOR SELECT 1; RETURN r; END $$",
+                "BEGIN; SELECT opened()",
+                "SELECT name || statement FROM pg_cursors",
+                "ROLLBACK",
+                "DROP FUNCTION opened"));
+    }
+
+    private static void assertSameForAnyUser(PostgresMessagesTest.Talk talk) throws Exception {
+        assertThat(PostgresMessagesTest.heard(Pair.shared().kerf(), talk))
+                .doesNotContain("E ERROR")
+                .isEqualTo(PostgresMessagesTest.heard(Pair.shared().direct(), talk));
+    }
+
+    @Test
+    void namesOfObjectsKeepTheirTypes() throws Exception {
+        String two = " FROM pg_class WHERE relname IN ('item', 'far')";
+        assertSameForAnyUser((c, heard) -> {
+            query(
+                    c,
+                    heard,
+                    "SELECT to_regclass('item'), 'far'::regclass, to_regclass('no'), 'item'::regtype, to_regtype('far'),"
+                            + " coalesce(to_regclass('no'), 'item'), ARRAY['far'::regclass, 'pg_class'::regclass],"
+                            + " '{item,far,NULL}'::regclass[], pg_get_replica_identity_index('far')",
+                    "SELECT 'far'::regclass, *, lower('ITEM')::regclass FROM near ORDER BY id",
+                    "SELECT CASE WHEN relkind = 'r' THEN oid::regclass END, to_jsonb(oid::regclass)" + two
+                            + " AND oid = ANY ('{item,far}'::regclass[]) ORDER BY relname",
+                    "SELECT array_agg(oid::regclass ORDER BY relname)" + two,
+                    "SELECT indrelid::regclass, count(*) FROM pg_index WHERE indrelid = 'far'::regclass GROUP BY indrelid::regclass",
+                    "INSERT INTO note (id, body) VALUES (1, 'item'::regclass) RETURNING body, 'far'::regclass",
+                    "UPDATE note SET body = to_regclass('far') WHERE id = 1 RETURNING body",
+                    "PREPARE r (regclass) AS SELECT $1; EXECUTE r ('far')");
+            heard.add(c.parse("", "SELECT $1::regclass, to_regclass($2), pg_relation_size($3) > 0")
+                    .send('D', 'S', "")
+                    .bind("", "", false, "item", "far", "far")
+                    .execute("", 0)
+                    .sync());
+            for (String value : List.of("'item'::regclass", "to_regclass('far')", "'far'::regtype")) {
+                List<String> binary = binary(c, "SELECT " + value + ", " + value + "::oid");
+                String[] cells = binary.get(3).split(" ", -1);
+                assertThat(cells[1]).isEqualTo(cells[2]);
+                heard.add(binary.subList(0, 3));
+            }
+        });
+    }
+
+    private static List<String> binary(RawClient c, String sql) throws IOException {
+        return c.parse("", sql)
+                .bind("", "", true)
+                .send('D', 'P', "")
+                .execute("", 0)
+                .sync();
+    }
+
+    @Test
+    void catalogFunctionsTakeParameters() throws Exception {
+        assertSame((c, heard) -> {
+            query(c, heard, "BEGIN; COMMENT ON TABLE far IS 'away'");
+            for (String line : List.of(
+                    "obj_description($1::regclass, $2), obj_description('far'::regclass, $3)|far|pg_class|pg_proc",
+                    "has_table_privilege($1, $2), has_table_privilege($3, $1, $2)|far|update, Select|pg_read_all_data",
+                    "has_table_privilege($1, $2, $3)|pg_read_all_data|item|select with grant option",
+                    "has_table_privilege(oid, 'far', p) FROM pg_roles, unnest($1::text[]) p"
+                            + " WHERE rolname = 'pg_read_all_data' ORDER BY p|{select,insert}",
+                    "has_column_privilege($1, $2, $3), has_any_column_privilege($1, $3)|far|weight|update",
+                    "has_sequence_privilege($1, $2), has_function_privilege($3, $4)|ticket_id_seq|usage|lower(text)|execute",
+                    "pg_index_has_property('far_pkey'::regclass, $1), pg_relation_size('far', $2)|Index_scan|init",
+                    "pg_relation_is_updatable('far', $1), row_security_active('item')|t",
+                    "pg_get_expr(conbin, conrelid, $1), pg_get_expr(conbin, $2::regclass) FROM pg_constraint"
+                            + " WHERE conname = 'note_n_check'|t|note",
+                    "has_table_privilege('near', $1), has_table_privilege('far', $1) FROM item WHERE id = 1|select",
+                    "has_table_privilege('far', $1)|select, nothing")) {
+                List<String> parts = List.of(line.split("\\|", -1));
+                heard.add(c.parse("", "SELECT " + parts.get(0))
+                        .send('D', 'S', "")
+                        .bind("", "", false, parts.subList(1, parts.size()).toArray())
+                        .execute("", 0)
+                        .sync());
+            }
+        });
+    }
+
+    @Test
+    void binaryRecordsAreSortedAndFetched() throws Exception {
+        assertSameForAnyUser((c, heard) -> {
+            heard.add(binary(c, "SELECT DISTINCT ROW(id % 2, name) FROM item ORDER BY 1 DESC"));
+            heard.add(binary(
+                    c, "SELECT ROW(id, name) r FROM item UNION SELECT ROW(id, name) FROM colour ORDER BY r LIMIT 4"));
+            query(c, heard, "BEGIN; DECLARE d BINARY CURSOR FOR SELECT ROW(id, 'x'), id FROM item ORDER BY price, id");
+            heard.add(binary(c, "DECLARE e SCROLL CURSOR FOR SELECT ROW(lower(name)), id FROM item ORDER BY id DESC"));
+            for (String fetch : List.of("FETCH d", "FETCH 2 e")) {
+                query(c, heard, fetch);
+                heard.add(binary(c, fetch));
+                heard.add(c.run(fetch).sync());
+            }
+            query(c, heard, "SET LOCAL extra_float_digits = 0");
+            heard.add(binary(c, "SELECT sqrt(id), lower(name) FROM item ORDER BY id"));
+        });
+    }
+
+    @Test
+    void aNotificationNamesItsSender() throws Exception {
+        for (Pair.Side side : List.of(Pair.shared().direct(), Pair.shared().kerf())) {
+            try (Connection listener = side.connect("");
+                    Connection sender = side.connect("")) {
+                Twin.execute(listener, "LISTEN signed");
+                Twin.execute(sender, "NOTIFY signed, 'a'");
+                Twin.execute(sender, "BEGIN; SAVEPOINT s; NOTIFY signed, 'undone'; ROLLBACK TO s");
+                Twin.execute(sender, "SELECT pg_notify('signed', 'b'); NOTIFY signed, 'b'; COMMIT");
+                Twin.execute(listener, "NOTIFY signed, 'c'");
+                int own = listener.unwrap(PGConnection.class).getBackendPID();
+                int other = sender.unwrap(PGConnection.class).getBackendPID();
+                assertThat(listener.unwrap(PGConnection.class).getNotifications())
+                        .extracting(heard -> heard.getParameter() + heard.getPID())
+                        .containsExactly("a" + other, "b" + other, "c" + own);
+            }
+        }
+    }
+
+    @Test
     void aChannelThatASourceWillNotTakeTroublesNoOtherListener() throws Exception {
         Backend backend = Backend.POSTGRESQL;
         String url = backend.createDatabase("ds");
@@ -218,7 +376,7 @@ class PostgresCornersTest {
                 assertThat(c.query("LISTEN U&\"\\0000\"").until('Z')).containsExactly("E ERROR 42601", "Z I");
                 assertThat(c.query("LISTEN \"€\"").until('Z')).containsExactly("E ERROR 22P05", "Z I");
                 c.query("NOTIFY news").until('Z');
-                assertThat(listener.until('A')).containsExactly("A 000000006e6577730000");
+                assertThat(listener.until('A')).singleElement().asString().matches("A \\w{8}6e6577730000");
             }
         }
     }

@@ -26,7 +26,7 @@ class PostgresMessagesTest {
                 .isEqualTo(heard(Pair.shared().direct(), talk));
     }
 
-    private static String heard(Pair.Side side, Talk talk) throws Exception {
+    static String heard(Pair.Side side, Talk talk) throws Exception {
         List<List<String>> heard = new ArrayList<>();
         try (RawClient client = RawClient.loggedIn(side)) {
             talk.with(client, heard);
@@ -438,7 +438,7 @@ class PostgresMessagesTest {
     @Test
     void whatCannotBeGivenRightIsAnError() throws Exception {
         try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
-            assertThat(c.parse("", "SELECT DISTINCT ROW(1, 'a') ORDER BY 1")
+            assertThat(c.parse("", "SELECT ROW(1, 'a'), i.*, c.* FROM item i, colour c ORDER BY -i.id")
                             .bind("", "", true)
                             .execute("", 0)
                             .sync())

@@ -4,6 +4,7 @@ import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.proxy.postgres.type.BinaryForms;
+import io.kerf.proxy.postgres.type.Builtin;
 import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.type.RowCells;
 import io.kerf.proxy.postgres.wire.Column;
@@ -12,6 +13,7 @@ import io.kerf.proxy.postgres.wire.Formats;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,6 +34,10 @@ public final class Answer {
     private final @Nullable Answer cursor;
 
     private @Nullable List<Column> given;
+
+    /** The columns whose binary form the rows have once more, at their end. */
+    private List<Integer> twins = List.of();
+
     /** Whether the text of floats had all digits when it ran. */
     private boolean exactFloats;
 
@@ -89,6 +95,7 @@ public final class Answer {
     public Answer part(String partTag, long size) {
         Answer part = new Answer(client, partTag, null, call, rows, columns, this);
         part.given = given;
+        part.twins = twins;
         part.remaining = size;
         return part;
     }
@@ -97,13 +104,28 @@ public final class Answer {
     public Answer with(String otherTag, Rows others) {
         Answer answer = new Answer(client, otherTag, null, null, others, columns, null);
         answer.exactFloats = exactFloats;
+        answer.twins = twins;
         return answer;
     }
 
     /** Has the client told of other columns than the source has given; see {@link SentValues}. */
-    public Answer showing(List<Column> shown) {
+    public Answer showing(List<Column> shown, List<Integer> atEnd) {
+        Answer answer = as(shown);
+        List<Column> sent = Objects.requireNonNull(columns);
+        // Where the types differ otherwise, the text is that of the shown one.
+        answer.given = IntStream.range(0, shown.size())
+                .mapToObj(i -> (sent.get(i).type() == Builtin.BYTEA.oid() ? sent : shown).get(i))
+                .toList();
+        answer.twins = atEnd;
+        return answer;
+    }
+
+    /** The same rows, whose text is that of these columns too. */
+    public Answer as(List<Column> shown) {
         Answer answer = new Answer(client, tag, outcome, call, rows, shown, null);
-        answer.given = columns;
+        answer.exactFloats = exactFloats;
+        answer.given = given;
+        answer.twins = twins;
         return answer;
     }
 
@@ -147,6 +169,7 @@ public final class Answer {
         if (given != null) {
             cells.showing(shown, binary);
         }
+        cells.twins(twins, binary);
         return cells;
     }
 

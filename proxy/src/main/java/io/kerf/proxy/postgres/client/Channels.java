@@ -1,6 +1,6 @@
 package io.kerf.proxy.postgres.client;
 
-import io.kerf.api.error.KerfException;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
@@ -10,10 +10,10 @@ import java.nio.CharBuffer;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
@@ -26,7 +26,11 @@ public final class Channels {
     private static final int NAME_BYTES = 63;
     private static final Pattern NOTIFIES = Pattern.compile("(?i)notify");
 
-    private record Notification(String channel, String payload) {
+    /** Without tables it runs where the marks do. */
+    private static final Pattern ONLY_NOTIFIES =
+            Pattern.compile("(?is)\\s*(notify\\b.*|select\\s+(pg_catalog\\.)?pg_notify\\b(?!.*\\bfrom\\b).*)");
+
+    private record Notification(int sender, String channel, String payload) {
         long weight() {
             return 100L + channel.length() + payload.length();
         }
@@ -44,6 +48,7 @@ public final class Channels {
     private final Set<String> joined = new HashSet<>();
 
     private boolean notified;
+    private long marked;
 
     Channels(Client client) {
         this.client = client;
@@ -56,7 +61,7 @@ public final class Channels {
         tokens.next();
         String name = !listens && tokens.accept("*") ? null : cut(Tokens.name(tokens));
         Tokens.expectEnd(tokens);
-        Set<String> wanted = new HashSet<>(wanted());
+        Set<String> wanted = new LinkedHashSet<>(wanted());
         if (name == null) {
             wanted.clear();
         } else if (!listens) {
@@ -108,20 +113,50 @@ public final class Channels {
         transactionEnded(true);
     }
 
+    /** In the order of their LISTEN. */
+    public List<String> names() {
+        return List.copyOf(committed);
+    }
+
     /** Call this before each statement. */
-    public void running(Request request) throws KerfException {
-        if (!committed.isEmpty() && request.sql().contains("pg_listening_channels")) {
-            throw KerfException.refused(
-                    "pg_listening_channels()", "the proxy listens for this client, on " + new TreeSet<>(committed));
-        }
+    public void running(Request request) {
         notified = notified
                 || (!joined.isEmpty() && NOTIFIES.matcher(request.sql()).find());
     }
 
+    /** Whether a statement should be {@link #signed}. */
+    public boolean isSigned(Request request) {
+        return client.shared().listeners.hasAny()
+                && ONLY_NOTIFIES.matcher(request.sql()).matches();
+    }
+
+    /**
+     * Runs a statement so that listeners learn who has sent its notifications. A source only tells which of its processes
+     * has, and that serves many clients. But it delivers those of a transaction together and in order, so a mark before
+     * and one after them tell.
+     */
+    public Answer signed(Step<Answer> statement) throws SQLException {
+        client.blocks.open();
+        mark(client.id());
+        Answer answer = statement.run();
+        try {
+            mark(0);
+        } catch (SQLException e) {
+            answer.close();
+            throw e;
+        }
+        return answer;
+    }
+
+    /** A source drops a payload that the transaction has sent before. */
+    private void mark(int sender) throws SQLException {
+        client.run("NOTIFY " + client.shared().listeners.marks + ", '" + sender + " " + ++marked + "'");
+    }
+
     /** Any thread. A client that does not take its notifications is dropped, rather than miss some. */
-    void offer(String channel, String payload) {
+    void offer(int sender, String channel, String payload) {
         if (committed.contains(channel)) {
-            Notification notification = new Notification(channel, payload);
+            Notification notification = new Notification(sender, channel, payload);
             if (waitingBytes.addAndGet(notification.weight()) > MAX_WAITING_BYTES) {
                 lose();
             } else {
@@ -148,8 +183,7 @@ public final class Channels {
         for (Notification next = waiting.poll(); next != null; next = waiting.poll()) {
             waitingBytes.addAndGet(-next.weight());
             if (committed.contains(next.channel())) {
-                // The sender's process is a source's, whose id means nothing to a client.
-                client.replies.notification(0, next.channel(), next.payload());
+                client.replies.notification(next.sender(), next.channel(), next.payload());
                 client.wire.drain();
             }
         }

@@ -74,6 +74,9 @@ public final class Client {
             new Named<>("prepared statement", "26000", "42P05", MAX_STATEMENTS, parsed -> {});
     public final Named<Portal> portals = new Named<>("portal", "34000", "42P03", MAX_PORTALS, Portal::close);
 
+    /** The whole text of the simple query that is running, if one is. */
+    public @Nullable String query;
+
     private final Map<Long, Client> cancellable;
     private final Shared shared;
     private long key;
@@ -105,7 +108,13 @@ public final class Client {
         ready();
     }
 
+    /** What its BackendKeyData has as the id of the process. */
+    int id() {
+        return (int) (key >>> 32);
+    }
+
     public void ready() {
+        query = null;
         settings.report();
         channels.deliver();
         replies.ready(!executor().inTransaction() ? 'I' : executor().hasFailed() ? 'E' : 'T');

@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.Queue;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -50,12 +51,19 @@ final class Listeners {
 
     private record Command(String sql, CompletableFuture<Boolean> done) {}
 
+    /** The channel on which this proxy's clients say who they are: see {@link Channels#signed}. */
+    final String marks = "sender_" + UUID.randomUUID().toString().replace("-", "");
+
     private final Supplier<Engine> rules;
     private final Map<String, Set<Channels>> byChannel = new ConcurrentHashMap<>();
     private List<Line> lines = List.of();
 
     Listeners(Supplier<Engine> rules) {
         this.rules = rules;
+    }
+
+    boolean hasAny() {
+        return !byChannel.isEmpty();
     }
 
     /** Returns once every source listens. */
@@ -188,6 +196,8 @@ final class Listeners {
 
         private void poll(Connection connection) throws SQLException {
             PGConnection driver = connection.unwrap(PGConnection.class);
+            Sql.run(connection, "LISTEN " + marks);
+            int sender = 0;
             long asked = System.nanoTime();
             while (isWanted(this)) {
                 Command command = commands.peek();
@@ -197,9 +207,12 @@ final class Listeners {
                 }
                 // A negative time does not wait.
                 for (PGNotification heard : driver.getNotifications(command != null ? -1 : POLL_MILLIS)) {
-                    byChannel
-                            .getOrDefault(heard.getName(), Set.of())
-                            .forEach(client -> client.offer(heard.getName(), heard.getParameter()));
+                    if (heard.getName().equals(marks)) {
+                        sender = Integer.parseInt(heard.getParameter().split(" ", -1)[0]);
+                    }
+                    for (Channels client : byChannel.getOrDefault(heard.getName(), Set.of())) {
+                        client.offer(sender, heard.getName(), heard.getParameter());
+                    }
                 }
                 if (command != null) {
                     commands.remove().done().complete(true);

@@ -1,8 +1,10 @@
 package io.kerf.proxy.postgres.client;
 
 import io.kerf.proxy.postgres.wire.ServerError;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -13,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 public final class Named<T> {
     private static final long MAX_BYTES = 64 << 20;
 
-    private record Entry<T>(T value, long bytes, long number) {}
+    /** Its time is in milliseconds since 1970. */
+    public record Entry<T>(String name, T value, long bytes, long number, long madeAt) {}
 
     private final Map<String, Entry<T>> entries = new HashMap<>();
     private final String noun;
@@ -35,7 +38,7 @@ public final class Named<T> {
     public void put(String name, T value, long size) throws ServerError {
         if (name.isEmpty()) {
             remove(name);
-            entries.put(name, new Entry<>(value, 0, 0));
+            entries.put(name, new Entry<>(name, value, 0, 0, 0));
             return;
         }
         if (entries.containsKey(name)) {
@@ -48,13 +51,23 @@ public final class Named<T> {
                     "a client may keep " + limit + " " + noun + "s, of " + (MAX_BYTES >> 20)
                             + " MB in all. Close some");
         }
-        entries.put(name, new Entry<>(value, weight, ++made));
+        entries.put(name, new Entry<>(name, value, weight, ++made, System.currentTimeMillis()));
         bytes += weight;
     }
 
     public @Nullable T find(String name) {
         Entry<T> entry = entries.get(name);
         return entry == null ? null : entry.value();
+    }
+
+    /** The oldest first. That without a name is not worth a look at the clock: it is as old as the statement that asks. */
+    public List<Entry<T>> entries() {
+        return entries.values().stream()
+                .map(entry -> entry.name().isEmpty()
+                        ? new Entry<>("", entry.value(), 0, made + 1, System.currentTimeMillis())
+                        : entry)
+                .sorted(Comparator.comparingLong(Entry::number))
+                .toList();
     }
 
     public T get(String name) throws ServerError {

@@ -1,26 +1,46 @@
 package io.kerf.proxy.postgres.client;
 
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Select;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.parse.Parser;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Script;
 import io.kerf.proxy.postgres.type.Builtin;
+import io.kerf.proxy.postgres.type.ObjectNames;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What a Parse message has made. */
 public final class Parsed {
     private static final Set<String> WRITES = Set.of("INSERT 0 ", "UPDATE ", "DELETE ");
 
+    /** Spares a plain write a parse. */
+    private static final Pattern HAS_COLUMNS = Pattern.compile("(?i)select|returning");
+
+    /** As the client has sent it. */
+    public final String sql;
+
     public final Request request;
+
+    /** The client's text that has the PREPARE; null if a message has made it. */
+    public @Nullable String preparation;
+
+    /** How often it has been bound. */
+    public long runs;
 
     /** Null for a statement that can have no parameters. */
     public final @Nullable Placeholders placeholders;
@@ -53,21 +73,22 @@ public final class Parsed {
         Syntax syntax = client.syntax();
         Text text = client.shared().texts.getIfPresent(sql);
         if (text == null || !text.syntax().equals(syntax)) {
-            text = read(sql, syntax, Map.of());
+            text = read(sql, syntax);
             client.shared().texts.put(sql, text);
         }
         client.blocks.checkUsable(text.request());
         Map<Integer, String> casts = new HashMap<>();
         for (int i = 0; i < given.length; i++) {
-            if (!Builtin.isFixed(given[i])) {
+            if (!Builtin.isFixed(given[i]) || ObjectNames.isRegclass(given[i])) {
                 casts.put(i, client.types.name(given[i]));
             }
         }
+        this.sql = sql;
         this.request = text.request();
         this.named = named;
         this.batchable = text.plainWrite();
         this.nests = text.nests();
-        placeholders = (casts.isEmpty() ? text : read(sql, syntax, casts)).placeholders();
+        placeholders = casts.isEmpty() ? text.placeholders() : cast(text, casts);
 
         declared = Arrays.copyOf(given, Math.max(given.length, placeholders == null ? 0 : placeholders.count()));
         for (int i = 0; i < declared.length; i++) {
@@ -83,21 +104,21 @@ public final class Parsed {
 
     /** Roughly, in bytes. */
     public long size() {
-        return 2L * request.sql().length() + 8L * declared.length;
+        return 2L * sql.length() + (preparation == null ? 0 : preparation.length()) + 8L * declared.length;
     }
 
     public static ServerError undetermined(int index) {
         return new ServerError("42P18", "could not determine data type of parameter $" + (index + 1));
     }
 
-    private static Text read(String sql, Syntax syntax, Map<Integer, String> casts) throws SQLException {
+    private static Text read(String sql, Syntax syntax) throws SQLException {
         Script script = new Script(sql, syntax);
         Request request = script.hasNext() ? script.next() : Request.EMPTY;
         if (script.hasNext()) {
             throw new ServerError("42601", "cannot insert multiple commands into a prepared statement");
         }
         Request query = query(request, syntax);
-        Placeholders marks = query == null ? null : new Placeholders(query.sql(), syntax, casts);
+        Placeholders marks = query == null ? null : new Placeholders(query.sql(), syntax, Map.of());
         if (marks != null && request.kind() == Request.Kind.OTHER && marks.count() == 0) {
             marks = null;
         }
@@ -109,11 +130,31 @@ public final class Parsed {
         return new Text(syntax, request, marks, plainWrite, sql.indexOf('(') >= 0);
     }
 
+    private static @Nullable Placeholders cast(Text text, Map<Integer, String> casts) throws SQLException {
+        Placeholders plain = text.placeholders();
+        Request query = query(text.request(), text.syntax());
+        if (plain == null || query == null) {
+            return null;
+        }
+        Set<Integer> columns = new HashSet<>();
+        if (HAS_COLUMNS.matcher(plain.sql()).find()) {
+            for (Node node :
+                    Parser.parse(Lexed.of(plain.sql(), text.syntax(), true)).descendants()) {
+                if (node instanceof Select.Item item
+                        && item.expr() instanceof Expr.Parameter parameter
+                        && item.span().textIn(plain.sql()).equals("?")) {
+                    columns.add(parameter.index());
+                }
+            }
+        }
+        return new Placeholders(query.sql(), text.syntax(), casts, columns);
+    }
+
     private static @Nullable Request query(Request request, Syntax syntax) throws SQLException {
         return switch (request.kind()) {
             case PLANNED, PREVIEW -> request;
             case DECLARE -> CursorSyntax.declaration(request, syntax).query();
-            case OTHER -> request.filling(syntax) == null ? null : request;
+            case OTHER -> request.fillsTable(syntax) ? request : null;
             default -> null;
         };
     }

@@ -30,6 +30,12 @@ public final class Portal {
 
     public Hold hold = Hold.NONE;
 
+    /** For a cursor, the client's text that has the DECLARE. */
+    public @Nullable String declaration;
+
+    /** Whether its rows may be asked for in either format, as those of a cursor of a client that likes the binary one. */
+    public boolean bothFormats;
+
     /** Roughly, of its arguments. */
     public long bytes;
 

@@ -59,6 +59,10 @@ public final class StoredRows implements Rows {
         this.scrolls = scrolls;
     }
 
+    public boolean scrolls() {
+        return scrolls;
+    }
+
     /** Takes all rows of an answer. */
     public void fill(Answer answer) throws SQLException {
         long bytes = 0;

@@ -2,10 +2,13 @@ package io.kerf.proxy.postgres.run;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Statement;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.lex.Command;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.parse.Parser;
 import io.kerf.engine.session.Prepared;
 import io.kerf.engine.session.Session;
 import io.kerf.engine.source.Sql;
@@ -22,6 +25,7 @@ import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.type.Argument;
 import io.kerf.proxy.postgres.type.Builtin;
+import io.kerf.proxy.postgres.type.ObjectNames;
 import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
@@ -172,6 +176,18 @@ public final class Describer {
     }
 
     private Description ask(Placeholders text, int[] declared) throws SQLException {
+        Description found = askShard(text, declared);
+        if (!ObjectNames.mayBeIn(text.sql())) {
+            return found;
+        }
+        Statement statement = Parser.parse(Lexed.of(text.sql(), client.syntax(), true));
+        List<Column> columns = found.columns();
+        return new Description(
+                ObjectNames.parameters(statement, text.numbers(), declared, found.parameters()),
+                columns == null ? null : ObjectNames.columns(statement, columns));
+    }
+
+    private Description askShard(Placeholders text, int[] declared) throws SQLException {
         Parameters nulls = text.bind(Collections.nCopies(text.count(), Argument.ofText(null, 0)));
         return onAnyShard(text, nulls, unit -> {
             int[] numbers = IntStream.of(Objects.requireNonNullElse(unit.slots(), new int[0]))
@@ -201,7 +217,7 @@ public final class Describer {
     /** Also where no source has all of its tables, or the first that has them is down. */
     private <T> T onAnyShard(Placeholders text, Parameters parameters, Question<T> question) throws SQLException {
         try {
-            return onAnyShard(text.sql(), text, parameters, question);
+            return onAnyShard(OwnState.writeInto(text.sql(), true, client), text, parameters, question);
         } catch (SQLException e) {
             return TypeProbes.instead(
                     client, text.sql(), true, e, other -> onAnyShard(other, text, parameters, question));

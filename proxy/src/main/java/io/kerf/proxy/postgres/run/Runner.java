@@ -24,6 +24,7 @@ import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
+import io.kerf.proxy.postgres.type.ObjectNames;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
 import io.kerf.proxy.postgres.wire.ServerError;
@@ -32,6 +33,7 @@ import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -106,6 +108,19 @@ public final class Runner {
             Tokens.refuseParameters(request, client.syntax());
         }
         client.settings.checkSetConfig(sql, parameters);
+        String told = OwnState.writeInto(sql, parameters != null, client);
+        Answer answer = client.channels.isSigned(request)
+                ? client.channels.signed(() -> inKernel(portal, told, parameters))
+                : inKernel(portal, told, parameters);
+        List<Column> columns = answer.columns();
+        return columns == null || request.kind() != Request.Kind.PLANNED || !ObjectNames.mayBeIn(sql)
+                ? answer
+                : answer.as(
+                        ObjectNames.columns(Parser.parse(Lexed.of(sql, client.syntax(), parameters != null)), columns));
+    }
+
+    private Answer inKernel(Portal portal, String sql, @Nullable Parameters parameters) throws SQLException {
+        Request request = portal.request;
         SentValues sent = SentValues.of(client, portal, sql, parameters != null);
         try {
             if (sent == null) {
@@ -113,7 +128,7 @@ public final class Runner {
             }
             List<Column> shown = sent.shown();
             return shown != null
-                    ? execute(request, sent.sql(), parameters).showing(shown)
+                    ? execute(request, sent.sql(), parameters).showing(shown, sent.twins())
                     : client.settings.withExactFloats(() -> execute(request, sql, parameters));
         } catch (SQLException e) {
             return TypeProbes.instead(client, sql, parameters != null, e, other -> execute(request, other, parameters));
@@ -193,7 +208,9 @@ public final class Runner {
         refuseWrites(declared.query());
         Portal cursor = new Portal(
                 declared.query(), portal.parsed, portal.parameters, declared.binary() ? Formats.BINARY : Formats.TEXT);
-        client.portals.put(declared.name(), cursor, portal.request.sql().length());
+        cursor.declaration = Objects.requireNonNullElse(client.query, portal.request.sql());
+        cursor.bothFormats = declared.binary() || portal.formats.anyBinary();
+        client.portals.put(declared.name(), cursor, cursor.declaration.length());
         try {
             Answer answer = inKernel(cursor);
             cursor.answer = answer;

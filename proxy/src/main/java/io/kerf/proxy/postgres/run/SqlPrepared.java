@@ -48,6 +48,7 @@ final class SqlPrepared {
             throw Tokens.unexpected(tokens);
         }
         parsed.types = new Describer(client).describe(parsed).parameters();
+        parsed.preparation = Objects.requireNonNullElse(client.query, sql);
         client.statements.put(name, parsed, parsed.size());
     }
 
@@ -94,6 +95,7 @@ final class SqlPrepared {
             checkDomain(request, value, parsed.types[i]);
             arguments.add(Argument.ofText(value, parsed.types[i]));
         }
+        parsed.runs++;
         return new Portal(parsed.request, parsed, parsed.placeholders.bind(arguments), Formats.TEXT);
     }
 

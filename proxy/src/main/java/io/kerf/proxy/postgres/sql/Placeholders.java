@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** A statement in JDBC's form: a question mark for each {@code $n}, and two for one that is an operator. */
@@ -24,6 +25,13 @@ public final class Placeholders {
 
     /** @param casts the type to cast a parameter to, by its index from 0 */
     public Placeholders(String text, Syntax syntax, Map<Integer, String> casts) throws ServerError {
+        this(text, syntax, casts, Set.of());
+    }
+
+    /** @param columns the question marks, from 0, that are a whole column, which a cast would give a name */
+    public Placeholders(String text, Syntax syntax, Map<Integer, String> casts, Set<Integer> columns)
+            throws ServerError {
+        int slot = 0;
         StringBuilder converted = new StringBuilder();
         IntStream.Builder found = IntStream.builder();
         int copied = 0;
@@ -43,6 +51,7 @@ public final class Placeholders {
                 int number = number(symbol);
                 String cast = casts.get(number - 1);
                 converted.append(cast == null ? "?" : "CAST(? AS " + cast + ")");
+                converted.append(columns.contains(slot++) && cast != null ? " AS \"?column?\"" : "");
                 found.add(number);
                 used.set(number - 1);
                 limited = limited == 0 ? number : -1;

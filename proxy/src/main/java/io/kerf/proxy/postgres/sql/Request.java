@@ -94,16 +94,25 @@ public record Request(String sql, Kind kind, String tag, int offset) {
         return of(query, syntax, offset + start);
     }
 
-    /** The query of a CREATE TABLE … AS, which is the only DDL that may have parameters; null for any other statement. */
-    public @Nullable String filling(Syntax syntax) {
-        Scanner tokens = new Scanner(sql, syntax);
+    /** Whether it is a CREATE TABLE … AS, which is the only DDL that may have parameters. */
+    public boolean fillsTable(Syntax syntax) {
+        return reachesFilling(new Scanner(sql, syntax));
+    }
+
+    private static boolean reachesFilling(Scanner tokens) {
         if (!tokens.accept("CREATE")) {
-            return null;
+            return false;
         }
         while (QUALIFIERS.contains(tokens.word())) {
             tokens.next();
         }
-        if (!tokens.is("TABLE") || !has(tokens, "AS")) {
+        return tokens.is("TABLE") && has(tokens, "AS");
+    }
+
+    /** The query of a statement that {@link #fillsTable}; null for any other. */
+    public @Nullable String filling(Syntax syntax) {
+        Scanner tokens = new Scanner(sql, syntax);
+        if (!reachesFilling(tokens)) {
             return null;
         }
         int start = tokens.end();

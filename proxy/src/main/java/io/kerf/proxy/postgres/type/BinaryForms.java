@@ -9,6 +9,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.regex.Pattern;
 
@@ -32,6 +33,9 @@ public record BinaryForms(TypeCatalog catalog, Encoding encoding, boolean exactF
             return Containers.array(element.oid(), element == Builtin.BOX ? ';' : ',', of(element));
         }
         TypeFacts type = catalog.facts(oid);
+        if (oid == ObjectNames.REGCLASS || oid == ObjectNames.REGTYPE) {
+            return byName(catalog.oidsByName(oid), bySource(type));
+        }
         List<BinaryForm> parts = new ArrayList<>();
         for (int part : type.kind() == 'b' || type.kind() == 'p' || type.isText() ? List.<Integer>of() : type.parts()) {
             parts.add(of(part));
@@ -54,6 +58,17 @@ public record BinaryForms(TypeCatalog catalog, Encoding encoding, boolean exactF
             ByteBuf sent = Unpooled.buffer(text.length());
             bytes(text, sent);
             records.copy(oid, sent, out);
+        };
+    }
+
+    private static BinaryForm byName(Map<String, Integer> oids, BinaryForm otherwise) {
+        return (text, out) -> {
+            Integer oid = oids.get(text);
+            if (oid == null) {
+                otherwise.write(text, out);
+            } else {
+                out.writeInt(oid);
+            }
         };
     }
 

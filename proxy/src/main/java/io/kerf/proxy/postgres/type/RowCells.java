@@ -19,6 +19,9 @@ public final class RowCells {
     private final List<Column> columns;
     private final Encoding encoding;
     private final @Nullable BinaryForm[] forms;
+    /** Which column of the rows, from 1, each cell comes from. */
+    private final int[] places;
+
     private final byte[] @Nullable [] cells;
     private @Nullable ByteBuf scratch;
 
@@ -28,7 +31,9 @@ public final class RowCells {
         this.encoding = binary.encoding();
         this.forms = new BinaryForm[columns.size()];
         this.cells = new byte[columns.size()][];
+        this.places = new int[columns.size()];
         for (int i = 0; i < forms.length; i++) {
+            places[i] = i + 1;
             forms[i] = formats.isBinary(i) ? binary.of(columns.get(i).type()) : null;
         }
     }
@@ -38,6 +43,17 @@ public final class RowCells {
         for (int i = 0; i < forms.length; i++) {
             if (shown.get(i).type() != columns.get(i).type()) {
                 forms[i] = binary.ofSent(shown.get(i).type());
+            }
+        }
+    }
+
+    /** Call this with the columns whose binary form the rows have once more, at their end. */
+    public void twins(List<Integer> twins, BinaryForms binary) {
+        for (int i = 0; i < twins.size(); i++) {
+            int column = twins.get(i);
+            if (forms[column] != null) {
+                forms[column] = binary.ofSent(columns.get(column).type());
+                places[column] = forms.length + i + 1;
             }
         }
     }
@@ -52,7 +68,7 @@ public final class RowCells {
                 byte[] raw = row.getBytes(i + 1);
                 cells[i] = raw == null ? null : encoding.fromUtf8(raw);
             } else {
-                String text = rows.text(i + 1);
+                String text = rows.text(places[i]);
                 cells[i] = text == null ? null : form == null ? encoding.encode(text) : binary(form, text, i);
             }
         }

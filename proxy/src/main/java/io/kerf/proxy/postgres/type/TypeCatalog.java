@@ -1,9 +1,12 @@
 package io.kerf.proxy.postgres.type;
 
+import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.Rows;
 import io.kerf.api.schema.Catalog;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.session.Session;
 import io.kerf.engine.source.Sources;
+import io.kerf.engine.unit.Outcome;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.PreparedStatement;
@@ -11,8 +14,10 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -191,6 +196,25 @@ public final class TypeCatalog {
             });
         }
         return own;
+    }
+
+    /** The text of each regclass or regtype, with its logical OID. */
+    Map<String, Integer> oidsByName(int type) throws SQLException {
+        Map<String, Integer> oids = new HashMap<>();
+        String sql = type == ObjectNames.REGCLASS
+                ? "SELECT oid::regclass::text, oid FROM pg_catalog.pg_class"
+                : "SELECT oid::regtype::text, oid FROM pg_catalog.pg_type";
+        try (Outcome outcome = session.execute(sql, session.newCall())) {
+            for (Rows rows = Objects.requireNonNull(outcome.rows()); rows.next(); ) {
+                oids.put(rows.text(1), Integer.parseUnsignedInt(rows.text(2)));
+            }
+        } catch (KerfException e) {
+            // The default source may still know the names.
+            if (!e.code().isOutage() || session.executor().hasFailed()) {
+                throw e;
+            }
+        }
+        return oids;
     }
 
     /** Has the default source give a value's binary form. */
