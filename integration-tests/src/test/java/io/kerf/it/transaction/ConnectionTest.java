@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -163,6 +164,34 @@ class ConnectionTest {
         }
     }
 
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
+    void aTimeoutEndsTheWaitInTheApplicationsOwnPool() throws Exception {
+        Backend backend = Backend.H2;
+        try (HikariDataSource pool = pool(backend, Bank.open(backend).urls().get(0), 1);
+                KerfDataSource kerf = Kerf.builder().dataSource("ds", pool).build();
+                Connection waiter = kerf.getConnection();
+                Statement statement = waiter.createStatement()) {
+            String sql = "SELECT n FROM rate";
+            try (Connection outside = pool.getConnection()) {
+                statement.setQueryTimeout(1);
+                assertThatThrownBy(() -> statement.execute(sql)).isInstanceOf(SQLTimeoutException.class);
+                assertThat(value(outside, sql)).isEqualTo("0");
+            }
+            assertThat(value(waiter, sql)).isEqualTo("0");
+        }
+    }
+
+    private static HikariDataSource pool(Backend backend, String url, int size) {
+        HikariDataSource pool = new HikariDataSource();
+        pool.setJdbcUrl(url);
+        pool.setUsername(backend.user());
+        pool.setPassword(backend.password());
+        pool.setMaximumPoolSize(size);
+        pool.setConnectionTimeout(120_000);
+        return pool;
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"MARIADB", "POSTGRESQL"})
     void fiftyClientsOnPoolsOfTwoGetOnlyTheirOwnRepliesAndSettings(Backend backend) throws Exception {
@@ -170,12 +199,7 @@ class ConnectionTest {
         Kerf.Builder builder = Kerf.builder().yaml(bank.yaml(2, ""));
         List<HikariDataSource> pools = new ArrayList<>();
         for (String url : bank.urls()) {
-            HikariDataSource pool = new HikariDataSource();
-            pool.setJdbcUrl(url);
-            pool.setUsername(backend.user());
-            pool.setPassword(backend.password());
-            pool.setMaximumPoolSize(2);
-            pool.setConnectionTimeout(120_000);
+            HikariDataSource pool = pool(backend, url, 2);
             builder.dataSource("ds_" + pools.size(), pool);
             pools.add(pool);
         }

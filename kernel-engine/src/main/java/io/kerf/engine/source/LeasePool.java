@@ -190,7 +190,12 @@ public final class LeasePool {
     }
 
     Connection borrow(Supply supply, @Nullable Borrower borrower) throws SQLException {
-        return unsized != null ? unsized.borrow(borrower) : supply.borrow(borrower);
+        if (unsized != null) {
+            return unsized.borrow(borrower);
+        }
+        return borrower == null || supply.heedsStops()
+                ? supply.borrow(borrower)
+                : Errand.await(this, () -> supply.borrow(null), borrower::checkStop);
     }
 
     /** Waits its turn if there is no free lease. */

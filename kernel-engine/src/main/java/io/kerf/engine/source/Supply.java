@@ -182,6 +182,11 @@ final class Supply {
         }
     }
 
+    /** Whether a cancel or timeout ends a wait in {@link #borrow}. */
+    boolean heedsStops() {
+        return connector != null;
+    }
+
     private Connection borrowPlainly() throws SQLException {
         try {
             return dataSource.getConnection();

@@ -8,23 +8,18 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Borrows from an application's DataSource of unknown size. The wait is made on another thread, so that the client can
  * leave it, and the pool is taken for full when it has given out nothing for a while. Any thread may use it.
  */
 final class Unsized {
-    private static final Logger LOG = LoggerFactory.getLogger(Unsized.class);
-    private static final long LOOK_MILLIS = 20;
     private static final int GIVE_WAY_MILLIS = 200;
     /** Longer than it takes to open a connection. */
     private static final long FULL_NANOS = TimeUnit.MILLISECONDS.toNanos(1_200);
@@ -51,32 +46,14 @@ final class Unsized {
 
     /** @param borrower null for Kerf's own work, which a client with a transaction may be waiting for */
     Connection borrow(@Nullable Borrower borrower) throws SQLException {
-        CompletableFuture<Connection> coming = new CompletableFuture<>();
         begin();
         try {
             if (borrower == null) {
                 ownWaits.incrementAndGet();
             } else {
-                giveWay(coming);
+                giveWay();
             }
-            pool.sources().threads().run(() -> fetch(coming));
-            while (!coming.isDone()) {
-                Threads.awaitAtMost(coming, LOOK_MILLIS, TimeUnit.MILLISECONDS);
-                if (!coming.isDone()) {
-                    look(borrower);
-                }
-            }
-            return coming.join();
-        } catch (CompletionException e) {
-            if (e.getCause() instanceof SQLException failure) {
-                throw failure;
-            }
-            throw e;
-        } catch (SQLException e) {
-            if (!coming.cancel(false) && !coming.isCompletedExceptionally()) {
-                giveBack(coming.join());
-            }
-            throw e;
+            return Errand.await(pool, this::fetch, () -> look(borrower));
         } finally {
             end();
             if (borrower != null) {
@@ -88,38 +65,19 @@ final class Unsized {
     }
 
     /** Pools are not fair, and a transaction that tries again would take the only connection from the work that it needs. */
-    private void giveWay(CompletableFuture<Connection> coming) {
+    private void giveWay() {
         for (int left = GIVE_WAY_MILLIS; left > 0 && single && ownWaits.get() > 0; left--) {
-            Threads.awaitAtMost(coming, 1, TimeUnit.MILLISECONDS);
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
         }
     }
 
-    private void fetch(CompletableFuture<Connection> coming) {
-        try {
-            Connection connection = pool.supplies().clients().borrow(null);
-            gained();
-            if (!coming.complete(connection)) {
-                giveBack(connection);
-            }
-        } catch (SQLException | RuntimeException | Error e) {
-            coming.completeExceptionally(e);
-        }
-    }
-
-    private static void giveBack(Connection connection) {
-        try {
-            connection.close();
-        } catch (SQLException e) {
-            LOG.debug("Returning a connection that came too late failed", e);
-        }
+    private Connection fetch() throws SQLException {
+        Connection connection = pool.supplies().clients().borrow(null);
+        gained();
+        return connection;
     }
 
     private void look(@Nullable Borrower borrower) throws SQLException {
-        pool.checkOpen();
-        if (Thread.currentThread().isInterrupted()) {
-            throw new KerfException(
-                    ErrorCode.CANCELLED, "Interrupted while waiting for a connection to " + pool.source());
-        }
         if (borrower != null) {
             borrower.checkStop();
             borrower.awaited = pool;
