@@ -190,10 +190,10 @@ final class Client implements Borrower.Client {
         }
     }
 
-    /** Where the application's DataSource has only one connection, no retry would help, so the error says what does. */
+    /** Where transactions hold all of the application's DataSource, the error says how to do without a second connection. */
     private Lease peek(Source source) throws SQLException {
         try {
-            return leaseApart(source, UNCOMMITTED);
+            return leaseApart(source, UNCOMMITTED, "this SKIP LOCKED after other statements, above READ COMMITTED");
         } catch (SQLException e) {
             if (borrower.stop() != Stop.POOL_DEADLOCK) {
                 throw e;
@@ -217,13 +217,13 @@ final class Client implements Borrower.Client {
 
     /** A writable lease outside the transaction. It never waits for clients, who may be waiting for this one. */
     Lease leaseApart(Source source) throws SQLException {
-        return leaseApart(source, Characteristics.DEFAULT);
+        return leaseApart(source, Characteristics.DEFAULT, "this query within a transaction");
     }
 
-    private Lease leaseApart(Source source, Characteristics mode) throws SQLException {
+    private Lease leaseApart(Source source, Characteristics mode, String construct) throws SQLException {
         Lease free = borrower.tryTakeAnother(source);
         if (free == null) {
-            requireSecond(source, "this query");
+            requireSecond(source, construct);
         }
         return ready(free != null ? free : borrower.takeBeside(source), mode);
     }

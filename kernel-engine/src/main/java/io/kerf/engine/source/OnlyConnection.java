@@ -28,7 +28,7 @@ public final class OnlyConnection extends Exception {
         }
         return KerfException.refused(
                 construct,
-                "it takes a second connection, and this client holds the only one that the DataSource of " + only.source
+                "it needs a second connection, and this client holds the only one that the DataSource of " + only.source
                         + " gives. Let that pool have two or more, or use HikariCP");
     }
 
