@@ -2,6 +2,7 @@ package io.kerf.engine.logical;
 
 import java.lang.reflect.Constructor;
 import java.sql.BatchUpdateException;
+import java.sql.DataTruncation;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -13,9 +14,10 @@ public final class LogicalFailures {
 
     private static final Pattern NOT_FOUND = Pattern.compile("42S0[234]|42P01");
 
-    /** How MySQL quotes a table or a routine that it has not found. */
+    /** How MySQL quotes a table or a routine that it has not found, and a column that is not grouped. */
     private static final Pattern DATABASE =
-            Pattern.compile("(?<=(?:[Tt]able|VIEW:) '|PROCEDURE |FUNCTION )([\\w$-]++)(?=\\.)");
+            Pattern.compile("(?<=(?:[Tt]able|VIEW:) '|PROCEDURE |FUNCTION )([\\w$-]++)(?=\\.)"
+                    + "|(?<=')[\\w$-]++(?=\\.[^.']++\\.[^.']++' isn't in GROUP BY)");
 
     private static final String PARTLY_DONE = "The statement cannot be undone";
 
@@ -41,6 +43,37 @@ public final class LogicalFailures {
             "RRoutine",
             "qInternalQuery",
             "pInternalPosition");
+
+    /** That class takes no message. */
+    private static final class Truncation extends DataTruncation {
+        private static final long serialVersionUID = 1;
+
+        private final String message;
+        private final String state;
+        private final int code;
+
+        Truncation(String message, DataTruncation cut) {
+            super(cut.getIndex(), cut.getParameter(), cut.getRead(), cut.getDataSize(), cut.getTransferSize(), cut);
+            this.message = message;
+            this.state = cut.getSQLState();
+            this.code = cut.getErrorCode();
+        }
+
+        @Override
+        public String getMessage() {
+            return message;
+        }
+
+        @Override
+        public String getSQLState() {
+            return state;
+        }
+
+        @Override
+        public int getErrorCode() {
+            return code;
+        }
+    }
 
     private final LogicalNames names;
     private final String database;
@@ -96,6 +129,9 @@ public final class LogicalFailures {
         Class<?> type = error.getClass();
         if (type.getName().equals("org.postgresql.util.PSQLException")) {
             return postgres(error);
+        }
+        if (error instanceof DataTruncation cut) {
+            return new Truncation(message, cut);
         }
         while (!type.getPackageName().equals("java.sql")) {
             type = type.getSuperclass();

@@ -2,7 +2,12 @@ package io.kerf.proxy.mysql;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Statement;
 import io.kerf.engine.lex.Command;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.logical.LogicalFailures;
+import io.kerf.engine.parse.Parser;
+import io.kerf.engine.session.Engine;
 import io.kerf.engine.session.Prepared;
 import io.kerf.engine.session.Session;
 import io.kerf.engine.unit.MemoryMetaData;
@@ -23,6 +28,8 @@ import org.slf4j.LoggerFactory;
 final class Description {
     private static final Logger LOG = LoggerFactory.getLogger(Description.class);
 
+    private static final int SYNTAX_ERROR = 1064;
+
     private Description() {}
 
     /** Empty also if they cannot be told yet. Each execution sends them anyway, and has the errors that are Kerf's own. */
@@ -41,6 +48,9 @@ final class Description {
         }
         boolean reads = verb == Verb.QUERY || verb == Verb.SHOW || verb == Verb.DESCRIBE;
         if (!reads && !verb.changesRows()) {
+            if (verb == Verb.OTHER) {
+                checkSyntax(prepared, client);
+            }
             return List.of();
         }
         List<ColumnCache.Defined> columns;
@@ -59,9 +69,29 @@ final class Description {
             columns = reads && (e.code() == ErrorCode.REFUSED || e.code().isOutage())
                     ? elsewhere(prepared, client)
                     : List.of();
+        } catch (SQLException e) {
+            Engine engine = session.engine();
+            throw new LogicalFailures(engine.names(), engine.databaseName(), sql).of(e);
         }
         // A write may begin with a query of Kerf's.
         return reads || Verb.mentions(sql, client.syntax(), "RETURNING") ? columns : List.of();
+    }
+
+    /** Only a source can tell whether a statement that Kerf cannot parse is SQL. Other errors wait for its execution. */
+    private static void checkSyntax(Prepared prepared, Client client) throws SQLException {
+        if (!(Parser.parse(Lexed.of(prepared.sql(), client.syntax(), true)) instanceof Statement.Unparsed)) {
+            return;
+        }
+        try {
+            ask(
+                    client.session().representative(prepared, client.call(new Parameters(prepared.parameterCount()))),
+                    client);
+        } catch (SQLException e) {
+            if (e.getErrorCode() == SYNTAX_ERROR) {
+                throw e;
+            }
+            LOG.debug("A statement cannot be checked before it runs", e);
+        }
     }
 
     /** No source has all of its tables, or the first that has them is down. */

@@ -323,7 +323,7 @@ final class Runner {
         Verb verb = request.verb();
         long found = Math.max(0, outcome.count());
         boolean selects = verb == Verb.INSERT && Verb.insertsQuery(request.sql(), client.syntax());
-        Tally.Total total = client.tally.total(verb, selects, found, client.can(Capability.FOUND_ROWS));
+        Tally.Total total = client.tally.total(verb, request.sql(), selects, found, client.can(Capability.FOUND_ROWS));
         long insertId = insertId(outcome.keys(), total.insertId());
         if (selects && Verb.mentions(request.sql(), client.syntax(), "DUPLICATE", "KEY", "UPDATE")) {
             // Here a server tells only of a key that it has made.

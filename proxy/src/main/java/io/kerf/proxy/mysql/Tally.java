@@ -156,8 +156,7 @@ final class Tally implements Tap {
                 && (told ? count < first + second : count == 0)
                 && !driver.countsFound(statement)
                 && upserts(unit.sql())) {
-            boolean ignores = Verb.mentions(unit.sql(), syntax, "IGNORE", "INTO")
-                    || Verb.mentions(unit.sql(), syntax, "INSERT", "IGNORE");
+            boolean ignores = ignores(unit.sql());
             // A row that is left as it is counts as one found. With IGNORE the duplicates are the rows that were not
             // written, and each that was skipped has a warning.
             found = ignores ? count + Math.max(0, second - ok.warnings()) : count == 0 ? first : first + second;
@@ -168,6 +167,10 @@ final class Tally implements Tap {
             parts.add(new Part(verb, found, changed, first, second, ok, entries));
         }
         return found;
+    }
+
+    private boolean ignores(String sql) {
+        return Verb.mentions(sql, syntax, "IGNORE", "INTO") || Verb.mentions(sql, syntax, "INSERT", "IGNORE");
     }
 
     private boolean upserts(String sql) {
@@ -187,7 +190,7 @@ final class Tally implements Tap {
      * @param found the kernel's count for the statement
      * @param countsFound whether the client has asked for the rows found
      */
-    synchronized Total total(Verb verb, boolean selects, long found, boolean countsFound) {
+    synchronized Total total(Verb verb, String sql, boolean selects, long found, boolean countsFound) {
         if (parts.size() == 1
                 && !(selects && parts.get(0).ok().info().isEmpty())
                 && parts.get(0).found() == found
@@ -200,10 +203,11 @@ final class Tally implements Tap {
                     only.entries(),
                     only.ok().info());
         }
-        return verb.changesRows() ? ofWrite(verb, selects, found, countsFound) : ofOther(found);
+        return verb.changesRows() ? ofWrite(verb, sql, selects, found, countsFound) : ofOther(found);
     }
 
-    private Total ofWrite(Verb verb, boolean selects, long found, boolean countsFound) {
+    private Total ofWrite(Verb verb, String sql, boolean selects, long found, boolean countsFound) {
+        boolean ignores = verb == Verb.INSERT && ignores(sql);
         long seen = 0;
         long unchanged = 0;
         long records = 0;
@@ -221,7 +225,8 @@ final class Tally implements Tap {
                 seen += part.found();
                 unchanged += part.found() - part.changed();
                 records += part.first();
-                duplicates += part.second();
+                // Under IGNORE a row that is updated is no duplicate.
+                duplicates += ignores && part.ok().info().isEmpty() && part.changed() > 0 ? 0 : part.second();
             }
             // An UPDATE that moves a row inserts it.
             insertId =
@@ -233,7 +238,7 @@ final class Tally implements Tap {
         if (verb == Verb.UPDATE) {
             info = "Rows matched: " + found + "  Changed: " + (found - unchanged) + "  Warnings: " + warnings;
         } else if (verb == Verb.INSERT && (records > 1 || selects)) {
-            duplicates = Math.min(records, duplicates + (countsFound ? unchanged : 0));
+            duplicates = Math.min(records, duplicates + (countsFound && !selects && !ignores ? unchanged : 0));
             info = "Records: " + records + "  Duplicates: " + duplicates + "  Warnings: " + warnings;
         }
         return new Total(found - unchanged, insertId, warnings, entries, info);

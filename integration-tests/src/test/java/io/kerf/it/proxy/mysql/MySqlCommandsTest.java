@@ -42,6 +42,9 @@ class MySqlCommandsTest {
                             "INSERT INTO %s (id, n) VALUES (5, 5) ON DUPLICATE KEY UPDATE n = 5",
                             "INSERT INTO %s (id) VALUES (2), (4), (5), (6), (7), (3) ON DUPLICATE KEY UPDATE n = 5",
                             "INSERT INTO %s (id) VALUES (2), (4), (5) ON DUPLICATE KEY UPDATE n = 5",
+                            "INSERT INTO %s (id) SELECT id FROM kinds ON DUPLICATE KEY UPDATE n = 5",
+                            "INSERT IGNORE INTO %s (id) VALUES (1), (2), (22) ON DUPLICATE KEY UPDATE n = 5",
+                            "INSERT IGNORE INTO %s (id) VALUES (1), (2), (24) ON DUPLICATE KEY UPDATE n = 6",
                             "INSERT INTO %s (id) SELECT 20",
                             "INSERT INTO %s (id) SELECT 21 FROM dual WHERE 0",
                             "INSERT IGNORE INTO %s (id) VALUES (1)",
@@ -187,6 +190,12 @@ class MySqlCommandsTest {
             pair.same("DROP TABLE IF EXISTS nothing");
             assertThat(pair.proxied().value("SHOW WARNINGS")).endsWith("'shop.nothing'");
             pair.same("", "-- nothing", "/*!999999 no */");
+            pair.same("INSERT INTO item (id, n) VALUES (3, 'x')", "SET sql_mode = ONLY_FULL_GROUP_BY");
+            for (String sql :
+                    List.of("SELEC 1", "SELECT * FROM nothing", "SELECT c1 FROM kinds WHERE id = 1 GROUP BY c2")) {
+                pair.same("prepared " + sql, client -> client.prepare(sql));
+                pair.same(sql);
+            }
         }
     }
 
