@@ -46,6 +46,11 @@ public final class MemoryRows extends ListedRows {
         return new MemoryRows(about, rows);
     }
 
+    /** Other rows with the same columns. */
+    public MemoryRows with(List<List<Cell>> others) {
+        return new MemoryRows(metaData(), others);
+    }
+
     public List<MemoryMetaData.Column> columns() throws SQLException {
         return metaData() instanceof MemoryMetaData own ? own.columns() : MemoryMetaData.columnsOf(metaData());
     }

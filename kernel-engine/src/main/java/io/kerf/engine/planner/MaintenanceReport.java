@@ -46,9 +46,8 @@ final class MaintenanceReport {
                             row.stream().map(MaintenanceReport::text).toList().toString(), row);
                 }
             }
-            Objects.requireNonNull(report).all().clear();
-            report.all().addAll(messages.values());
-            return new CombinedOutcome(report, all.count(), null, List.of());
+            MemoryRows merged = Objects.requireNonNull(report).with(List.copyOf(messages.values()));
+            return new CombinedOutcome(merged, all.count(), null, List.of());
         }
     }
 
