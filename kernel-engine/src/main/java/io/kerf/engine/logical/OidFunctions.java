@@ -56,11 +56,13 @@ final class OidFunctions {
             if (numbered.contains(node)) {
                 continue;
             }
+            if (node instanceof Expr several) {
+                showAlike(several);
+            }
             if (node instanceof Expr.Cast cast && cast.type().name().endsWith("REGCLASS")) {
                 names.regclass(cast, cast.value(), names.label(cast));
             } else if (node instanceof Expr.Cast cast && cast.type().name().endsWith("REGTYPE")) {
-                new RowTypeNames(reading, oids, bound, splice)
-                        .cast(cast, cast.value(), names.label(cast), () -> names.shows(cast));
+                regtype(cast, cast.value(), names.label(cast));
             } else if (node instanceof Expr.Cast cast && NamingType.ofElements(cast) == NamingType.REGCLASS) {
                 names.array(cast);
             } else if (node instanceof Expr choice
@@ -74,12 +76,38 @@ final class OidFunctions {
         return printings;
     }
 
+    private void regtype(Expr whole, Expr value, String label) throws SQLException {
+        RowTypeNames types = new RowTypeNames(reading, oids, bound, splice);
+        if (!RowTypeNames.getsName(whole, value)) {
+            types.cast(whole, value, label, () -> names.shows(whole));
+        } else if (!names.isColumnOfSubquery(whole)) {
+            types.lookUp(whole, value, label, names.shows(whole));
+        } else if (whole instanceof Expr.Call) {
+            // It would give NULL for a table's type, where a cast fails.
+            types.lookUp(whole, value, label, false);
+        }
+    }
+
+    /** Some regtypes that are shown become text, so those beside them must too. */
+    private void showAlike(Expr several) throws KerfException {
+        List<Expr> values = several instanceof Expr.Array array
+                ? array.values()
+                : several instanceof Expr.Call call && call.function().equals("COALESCE")
+                        ? call.arguments()
+                        : List.of();
+        if (!values.isEmpty()
+                && values.stream().allMatch(value -> NamingType.of(value) == NamingType.REGTYPE)
+                && !names.isColumnOfSubquery(several)
+                && names.shows(values.get(0))) {
+            values.forEach(value -> splice.around(value.span(), value.span(), "(", ")::text"));
+        }
+    }
+
     private void call(Expr.Call call, String name) throws SQLException {
         if (name.equals("to_regclass")) {
             names.regclass(call, call.arguments().get(0), name);
         } else if (name.equals("to_regtype")) {
-            new RowTypeNames(reading, oids, bound, splice)
-                    .cast(call, call.arguments().get(0), name, () -> names.shows(call));
+            regtype(call, call.arguments().get(0), name);
         } else if (name.equals("format_type")) {
             new RowTypeNames(reading, oids, bound, splice)
                     .show(call, call.arguments().get(0), name);

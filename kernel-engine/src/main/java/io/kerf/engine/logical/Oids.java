@@ -42,18 +42,22 @@ final class Oids {
             UNION ALL SELECT oid, 'routine ' || oid::pg_catalog.regprocedure::text FROM pg_catalog.pg_proc
               WHERE oid >= 16384 AND NOT pg_catalog.pg_is_other_temp_schema(pronamespace)""";
 
-    /** What belongs to a relation, and that relation. */
+    /** What belongs to a relation, that relation, and for its types which one it is. */
     private static final String PARTS = """
-            SELECT oid, conrelid FROM pg_catalog.pg_constraint WHERE conrelid >= 16384
-            UNION ALL SELECT oid, adrelid FROM pg_catalog.pg_attrdef
-            UNION ALL SELECT oid, tgrelid FROM pg_catalog.pg_trigger
-            UNION ALL SELECT oid, polrelid FROM pg_catalog.pg_policy
-            UNION ALL SELECT oid, stxrelid FROM pg_catalog.pg_statistic_ext
-            UNION ALL SELECT oid, ev_class FROM pg_catalog.pg_rewrite WHERE ev_class >= 16384
-            UNION ALL SELECT oid, typrelid FROM pg_catalog.pg_type WHERE typrelid >= 16384
-            UNION ALL SELECT typarray, typrelid FROM pg_catalog.pg_type WHERE typrelid >= 16384 AND typarray <> 0""";
+            SELECT oid, conrelid, '' FROM pg_catalog.pg_constraint WHERE conrelid >= 16384
+            UNION ALL SELECT oid, adrelid, '' FROM pg_catalog.pg_attrdef
+            UNION ALL SELECT oid, tgrelid, '' FROM pg_catalog.pg_trigger
+            UNION ALL SELECT oid, polrelid, '' FROM pg_catalog.pg_policy
+            UNION ALL SELECT oid, stxrelid, '' FROM pg_catalog.pg_statistic_ext
+            UNION ALL SELECT oid, ev_class, '' FROM pg_catalog.pg_rewrite WHERE ev_class >= 16384
+            UNION ALL SELECT oid, typrelid, 'row' FROM pg_catalog.pg_type WHERE typrelid >= 16384
+            UNION ALL SELECT typarray, typrelid, 'array' FROM pg_catalog.pg_type WHERE typrelid >= 16384 AND typarray <> 0""";
+
+    private record RowType(String source, long relation, String kind) {}
 
     private final Reading reading;
+    private final Map<String, Map<Long, String>> typeKinds = new HashMap<>();
+    private final Map<RowType, Long> rowTypes = new HashMap<>();
     private final Map<String, Map<Long, Relation>> owners = new HashMap<>();
     private final Map<String, Map<Long, String>> shared = new HashMap<>();
     private final Map<String, Long> byName = new HashMap<>();
@@ -95,6 +99,10 @@ final class Oids {
                 if (owner != null) {
                     known.put(part.number(0), owner);
                 }
+                if (!part.text(2).isEmpty()) {
+                    typeKinds.computeIfAbsent(source, absent -> new HashMap<>()).put(part.number(0), part.text(2));
+                    rowTypes.put(new RowType(source, part.number(1), part.text(2)), part.number(0));
+                }
             }
             owners.put(source, known);
         }
@@ -135,7 +143,7 @@ final class Oids {
         Relation owner = owners(source).get(oid);
         // The type of a composite, or of a copy of a table, is that of its name.
         if (owner != null && (owner.oid() == oid || owner.role() != Role.HIDDEN)) {
-            return owner.oid() == oid ? of(owner) : own(source, oid);
+            return owner.oid() == oid ? of(owner) : ofPart(source, oid, owner);
         }
         if (source.equals(reading.home)) {
             return oid;
@@ -143,6 +151,18 @@ final class Oids {
         readShared();
         String name = shared.getOrDefault(source, Map.of()).get(oid);
         return name == null ? own(source, oid) : byName.getOrDefault(name, oid);
+    }
+
+    /** The rows of every shard have the type of the logical table. */
+    private long ofPart(String source, long oid, Relation owner) throws SQLException {
+        String kind = typeKinds.getOrDefault(source, Map.of()).get(oid);
+        if (kind == null) {
+            return own(source, oid);
+        }
+        Relation speaker = reading.inventory().speaker(owner);
+        owners(speaker.source());
+        Long type = rowTypes.get(new RowType(speaker.source(), speaker.oid(), kind));
+        return type == null ? own(source, oid) : own(speaker.source(), type);
     }
 
     /** Of one OID, an array or a vector. */

@@ -48,6 +48,19 @@ final class Regclasses {
         bound.syntax().descendants().forEach(node -> node.children().forEach(child -> parents.put(child, node)));
     }
 
+    boolean isColumnOfSubquery(Expr value) {
+        Node outer = parents.get(value) instanceof Select.Item item ? aroundQuery(item) : null;
+        return outer instanceof From || outer instanceof With.Cte;
+    }
+
+    private @Nullable Node aroundQuery(Node item) {
+        Node outer = item;
+        while (outer instanceof Select.Item || outer instanceof QueryBody) {
+            outer = parents.get(outer);
+        }
+        return outer;
+    }
+
     boolean shows(Expr value) throws KerfException {
         return isShown(parents.get(value));
     }
@@ -176,10 +189,7 @@ final class Regclasses {
     /** Whether a regclass is there for its name, which the default source does not know. */
     private boolean isShown(@Nullable Node parent) throws KerfException {
         if (parent instanceof Select.Item) {
-            Node outer = parent;
-            while (outer instanceof Select.Item || outer instanceof QueryBody) {
-                outer = parents.get(outer);
-            }
+            Node outer = aroundQuery(parent);
             if (outer instanceof From || outer instanceof With.Cte) {
                 throw KerfException.refused(
                         "a regclass as a column of a subquery", "cast it to oid or to text, whichever is meant");

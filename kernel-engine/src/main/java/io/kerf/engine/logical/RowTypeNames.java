@@ -75,6 +75,43 @@ record RowTypeNames(Reading reading, Oids oids, Bound bound, Splice splice) {
         }
     }
 
+    /** Whether a cast or call gets a name that is known only when the statement runs. */
+    static boolean getsName(Expr whole, Expr value) {
+        return (whole instanceof Expr.Call && !(value instanceof Expr.Literal))
+                || value instanceof Expr.Parameter
+                || (value instanceof Expr.Cast cast && cast.type().name().equals("TEXT"));
+    }
+
+    /** For one that {@link #getsName}. A type of the default source hides a table's. */
+    void lookUp(Expr whole, Expr name, String label, boolean shown) throws SQLException {
+        Map<String, Long> byName = new LinkedHashMap<>();
+        Map<String, String> names = new LinkedHashMap<>();
+        for (RowType type : all()) {
+            String logical = reading.inventory().logicalName(type.table()) + type.suffix();
+            byName.put(type.table().schema() + "." + logical, type.oid());
+            if (type.table().visible()) {
+                byName.put(logical, type.oid());
+            }
+            names.put(String.valueOf(type.oid()), name(type));
+        }
+        String oid =
+                ("CASE WHEN kerf_n ~ '^([0-9]+|-)$' THEN kerf_n::regtype::oid ELSE COALESCE(to_regtype(kerf_n)::oid, (%s::jsonb"
+                                + " ->> (array_to_string(parse_ident(kerf_n, false), '.') || CASE WHEN kerf_n ~ ']$' THEN '[]' ELSE '' END))::oid%s) END")
+                        .formatted(
+                                reading.syntax.literal(Json.object(byName)),
+                                whole instanceof Expr.Call ? "" : ", kerf_n::regtype::oid");
+        String answer = shown
+                ? "COALESCE(%s::jsonb ->> kerf_o::text, kerf_o::regtype::text)"
+                        .formatted(reading.syntax.literal(Json.object(names)))
+                : "kerf_o::regtype";
+        splice.around(
+                whole.span(),
+                name.span(),
+                "(SELECT %s AS %s FROM (SELECT %s AS kerf_o FROM (SELECT ("
+                        .formatted(answer, Dialect.POSTGRESQL.quote(label), oid),
+                Regclasses.AFTER_NAME + " kerf_k)");
+    }
+
     private static boolean holdsRowTypes(Expr value) {
         return value instanceof Expr.Column column
                 && HOLDERS.contains(column.name().name());

@@ -274,6 +274,24 @@ class PostgresCornersTest {
                     .bind("", "", false, "item", "far", "far")
                     .execute("", 0)
                     .sync());
+            heard.add(c.parse("", "SELECT $1::regtype, to_regtype($2), to_regtype($3), $4::regtype")
+                    .send('D', 'S', "")
+                    .bind("", "", false, "Item", "public.\"far\"[]", "absent", "double precision")
+                    .execute("", 0)
+                    .run("SELECT typname::text FROM pg_type WHERE oid = to_regtype($1)", "item")
+                    .sync());
+            query(
+                    c,
+                    heard,
+                    "SELECT array_agg(i ORDER BY id) FROM item i",
+                    "SELECT ARRAY['item'::regtype, 'int'::regtype], coalesce(to_regtype(lower('NO')), 'int'::regtype)");
+            // Each shard has a row type of its own.
+            heard.add(c.parse("rows", "SELECT i, ARRAY[i] FROM item i WHERE id = $1")
+                    .send('D', 'S', "rows")
+                    .sync());
+            for (String id : List.of("1", "2", "4")) {
+                heard.add(c.bind("", "rows", false, id).execute("", 0).sync());
+            }
             for (String value : List.of("'item'::regclass", "to_regclass('far')", "'far'::regtype")) {
                 List<String> binary = binary(c, "SELECT " + value + ", " + value + "::oid");
                 String[] cells = binary.get(3).split(" ", -1);

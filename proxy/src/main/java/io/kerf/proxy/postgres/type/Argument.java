@@ -43,7 +43,7 @@ public record Argument(@Nullable Object key, Parameters.Setter setter) {
         if (bytes == null) {
             return ofText(null, base);
         }
-        if (ObjectNames.isRegclass(base) && bytes.length == Integer.BYTES) {
+        if (ObjectNames.isOne(base) && bytes.length == Integer.BYTES) {
             return ofText(Integer.toUnsignedString(ByteBuffer.wrap(bytes).getInt()), base);
         }
         Builtin builtin = Builtin.of(base);
@@ -61,9 +61,9 @@ public record Argument(@Nullable Object key, Parameters.Setter setter) {
                 .setBinaryParameter(at, bytes, sent));
     }
 
-    /** A source would look for the name of a regclass among its actual tables. */
+    /** A source would look for the name of a regclass or regtype among its actual tables. */
     public static int portable(int type) {
-        return Builtin.isFixed(type) && type != Builtin.UNKNOWN.oid() && !ObjectNames.isRegclass(type) ? type : 0;
+        return Builtin.isFixed(type) && type != Builtin.UNKNOWN.oid() && !ObjectNames.isOne(type) ? type : 0;
     }
 
     public void setIn(Parameters parameters, int index) throws SQLException {

@@ -33,7 +33,7 @@ public record BinaryForms(TypeCatalog catalog, Encoding encoding, boolean exactF
             return Containers.array(element.oid(), element == Builtin.BOX ? ';' : ',', of(element));
         }
         TypeFacts type = catalog.facts(oid);
-        if (oid == ObjectNames.REGCLASS || oid == ObjectNames.REGTYPE) {
+        if (ObjectNames.isOne(oid)) {
             return byName(catalog.oidsByName(oid), bySource(type));
         }
         List<BinaryForm> parts = new ArrayList<>();

@@ -39,8 +39,8 @@ public final class ObjectNames {
                 && MENTION.matcher(sql).find();
     }
 
-    public static boolean isRegclass(int type) {
-        return type == REGCLASS;
+    public static boolean isOne(int type) {
+        return type == REGCLASS || type == REGTYPE;
     }
 
     public static List<Column> columns(Statement statement, List<Column> given) {
@@ -104,8 +104,8 @@ public final class ObjectNames {
     private record Typed(Expr value, int type) {}
 
     private static @Nullable Typed argumentOf(Node node) {
-        if (node instanceof Expr.Cast cast && NamingType.of(cast) == NamingType.REGCLASS) {
-            return new Typed(cast.value(), REGCLASS);
+        if (node instanceof Expr.Cast cast && NamingType.of(cast) != null) {
+            return new Typed(cast.value(), NamingType.of(cast) == NamingType.REGCLASS ? REGCLASS : REGTYPE);
         }
         if (node instanceof Expr.Call call && !call.arguments().isEmpty()) {
             String function = call.function();

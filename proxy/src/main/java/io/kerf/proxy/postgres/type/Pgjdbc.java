@@ -155,7 +155,7 @@ public final class Pgjdbc {
             Column origin = described.get(about).get(i);
             Column own = columns.get(i);
             // A gathered table's whole row has become an anonymous record.
-            int type = own.type() == Builtin.RECORD.oid() ? origin.type() : own.type();
+            int type = Builtin.holdsRecords(own.type()) ? origin.type() : own.type();
             columns.set(i, new Column(own.name(), origin.table(), origin.position(), type, own.size(), own.modifier()));
         }
         return columns;
