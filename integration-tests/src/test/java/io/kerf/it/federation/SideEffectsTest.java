@@ -10,7 +10,7 @@ import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Queries across shards that use sequences, locks and variables, by themselves or in stored code. */
+/** Queries across shards that use sequences, locks, variables and temporary tables, by themselves or in stored code. */
 class SideEffectsTest {
 
     private static void assertSame(Twin twin, String... queries) {
@@ -84,6 +84,18 @@ class SideEffectsTest {
                     "SELECT set_config('app.note', max(note), false) FROM one",
                     "SELECT enter(id) FROM one WHERE ref = 4",
                     "SELECT current_setting('app.note'), current_setting('app.tenant'), id FROM one");
+            twin.execute(
+                    "CREATE FUNCTION staged(x int) RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN DROP TABLE IF EXISTS w;"
+                            + " CREATE TEMP TABLE w ON COMMIT DROP AS SELECT * FROM one WHERE ref > x;"
+                            + " RETURN (SELECT count(*) FROM w); END $$",
+                    "CREATE EXTENSION pgcrypto",
+                    "CREATE EXTENSION tsm_system_rows");
+            assertSame(
+                    twin,
+                    "SELECT staged(id) FROM two",
+                    "SELECT pgp_sym_decrypt(pgp_sym_encrypt(note, 'k'), 'k') FROM one");
+            assertThat(twin.assertRefused("SELECT * FROM one TABLESAMPLE system_rows (2)"))
+                    .contains("TABLESAMPLE");
             twin.execute("BEGIN", "UPDATE one SET kind = 0");
             assertSame(
                     twin,
@@ -100,6 +112,28 @@ class SideEffectsTest {
 
             assertLocksExclude(twin, "pg_try_advisory_lock(id)", "pg_advisory_unlock(id)");
             assertLocksExclude(twin, "claim(id)", "pg_advisory_unlock(id)");
+        }
+    }
+
+    @Test
+    void temporaryTablesOfMariaDb() throws SQLException {
+        try (Twin twin = Pair.start(Backend.MARIADB, 6, "", new Pair.Log())) {
+            String procedure = "CREATE PROCEDURE %s BEGIN CREATE TEMPORARY TABLE %s; END";
+            twin.execute(
+                    procedure.formatted(
+                            "report(x INT)",
+                            "w AS SELECT * FROM one WHERE id = x; SELECT COUNT(*) FROM w JOIN two USING (kind);"
+                                    + " DROP TEMPORARY TABLE w"),
+                    procedure.formatted(
+                            "fill()",
+                            "IF NOT EXISTS v (k INT, n INT DEFAULT 4); INSERT INTO v (k) SELECT kind FROM one"),
+                    procedure.formatted("hide()", "IF NOT EXISTS one (k INT); SELECT COUNT(*) FROM one"),
+                    procedure.formatted("twin()", "u LIKE one"));
+            assertSame(twin, "CALL report(0)", "CALL report(1)");
+            twin.execute("CALL fill()", "CALL fill()");
+            twin.assertSame("SELECT * FROM v JOIN one ON k = id");
+            twin.assertRefused("CALL hide()");
+            twin.assertRefused("CALL twin()");
         }
     }
 

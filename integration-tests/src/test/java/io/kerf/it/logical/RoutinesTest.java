@@ -185,7 +185,7 @@ class RoutinesTest {
                 "INSERT INTO products VALUES (x, x)",
                 "SELECT id INTO x FROM people WHERE id = 1 FOR UPDATE")) {
             define(twin, "harmful", body + "; RETURN 1");
-            assertThat(twin.assertRefused("SELECT harmful(9)")).contains("harmful()", "writes or locks");
+            assertThat(twin.assertRefused("SELECT harmful(9), 1")).contains("harmful()", "writes or locks");
         }
     }
 

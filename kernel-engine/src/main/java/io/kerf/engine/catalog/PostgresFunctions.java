@@ -25,10 +25,12 @@ final class PostgresFunctions {
             .scalars(Dependence.RANDOM, """
                     array_sample array_shuffle clock_timestamp gen_random_bytes gen_random_uuid gen_salt pg_sleep
                     pg_sleep_for pg_sleep_until random random_normal timeofday uuid_generate_v1 uuid_generate_v1mc
-                    uuid_generate_v4 uuidv4 uuidv7""")
+                    uuid_generate_v4 uuidv4 uuidv7 pgp_pub_encrypt pgp_pub_encrypt_bytea pgp_sym_encrypt
+                    pgp_sym_encrypt_bytea""")
             .scalars(Dependence.CONNECTION, """
                     current_query currval lastval pg_is_in_recovery pg_last_wal_receive_lsn pg_last_wal_replay_lsn
-                    pg_last_xact_replay_timestamp""")
+                    pg_last_xact_replay_timestamp pg_current_wal_lsn pg_current_wal_flush_lsn
+                    pg_current_wal_insert_lsn""")
             .scalars(Dependence.NONE, "pg_collation_for pg_column_size pg_input_is_valid pg_typeof unaccent");
 
     /** Stable functions that look at the server or its catalog, whose object ids differ from source to source. */

@@ -14,6 +14,7 @@ import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.plan.OneShardPlan;
 import io.kerf.engine.plan.Plan;
+import io.kerf.engine.plan.block.SteppedCall;
 import io.kerf.engine.plan.control.ConnectionIds;
 import io.kerf.engine.plan.control.SessionPlan;
 import io.kerf.engine.plan.control.UnparsedStatements;
@@ -23,6 +24,8 @@ import io.kerf.engine.plan.query.QueryPlan;
 import io.kerf.engine.plan.restate.SampleArguments;
 import io.kerf.engine.plan.write.CountingInsert;
 import io.kerf.engine.plan.write.Writes;
+import io.kerf.engine.routine.Calls;
+import io.kerf.engine.routine.Writer;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -37,6 +40,11 @@ final class DraftPlanner {
     }
 
     Plan plan(Statement statement, Draft draft, Placer places) throws SQLException {
+        Calls calls = draft.calls();
+        Writer writer = calls == null ? null : calls.writer();
+        if (calls != null && writer != null) {
+            return SteppedCall.of(statement, draft, writer, calls.reason());
+        }
         return statement instanceof Statement.Explain
                 ? whole(statement, draft, places)
                 : writes.inParts(draft, () -> whole(statement, draft, places));

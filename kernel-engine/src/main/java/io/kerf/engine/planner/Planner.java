@@ -32,6 +32,7 @@ import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Freshness;
 import io.kerf.engine.plan.OneShardPlan;
 import io.kerf.engine.plan.Plan;
+import io.kerf.engine.plan.block.BlockPlan;
 import io.kerf.engine.plan.control.CommandPlan;
 import io.kerf.engine.plan.control.ProbePlan;
 import io.kerf.engine.plan.control.SessionPlan;

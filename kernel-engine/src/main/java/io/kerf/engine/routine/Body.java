@@ -285,6 +285,9 @@ final class Body {
                 if (function || !(starts || word.matches("CREATE|ALTER|DROP|TRUNCATE"))) {
                     return false;
                 }
+                if (word.matches("CREATE|DROP") && session.temporaryTable(at)) {
+                    return true;
+                }
                 effect = word;
                 changesAll = true;
                 level.expectsTable = true;

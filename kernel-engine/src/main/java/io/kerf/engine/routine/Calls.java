@@ -58,6 +58,7 @@ public final class Calls {
     private final boolean withSession;
 
     private @Nullable Copies copies;
+    private @Nullable Writer writer;
 
     private Calls(Bound bound, Reach reach, List<Site> candidates, String defaultSource) throws SQLException {
         this.bound = bound;
@@ -101,7 +102,8 @@ public final class Calls {
             }
         }
         Calls calls = new Calls(bound, new Reach(context, syntax, all, defaultSource), sites, defaultSource);
-        if (calls.reach.homes().isEmpty()) {
+        calls.writer = calls.findWriter();
+        if (calls.writer == null && calls.reach.homes().isEmpty()) {
             String source = calls.finisher(defaultSource);
             // A definition speaks of its own source's shards.
             calls = source.equals(defaultSource)
@@ -111,6 +113,15 @@ public final class Calls {
         }
         calls.check();
         return calls;
+    }
+
+    /** The first function of a query, if its statements have to be sent one by one. */
+    private @Nullable Writer findWriter() {
+        List<Body> overloads = sites.entrySet().stream()
+                .min(Comparator.comparingInt(site -> site.getKey().name().span().start()))
+                .map(Map.Entry::getValue)
+                .orElse(List.of());
+        return isQuery() && overloads.size() == 1 ? Writer.of(reach, overloads.get(0)) : null;
     }
 
     private static List<Site> candidates(Bound bound) throws SQLException {
@@ -316,17 +327,24 @@ public final class Calls {
 
     /** Why the statement cannot go to just any shard. */
     public String reason() {
-        return copies != null ? reach.whyHomeless() : "its functions have to run on " + homes().get(0);
+        return copies != null || writer != null
+                ? reach.whyHomeless()
+                : "its functions have to run on " + homes().get(0);
     }
 
-    /** Null if they have {@link #homes}. */
+    /** Null if they have {@link #homes} or {@link #copies}. */
+    public @Nullable Writer writer() {
+        return writer;
+    }
+
+    /** Null if they have {@link #homes} or a {@link #writer}. */
     public @Nullable Copies copies() {
         return copies;
     }
 
-    /** The tables that a plan which copies them has gone by. */
+    /** The tables that a plan which copies them, or follows the code, has gone by. */
     public List<Scan> copied() {
-        return copies == null
+        return copies == null && writer == null
                 ? List.of()
                 : reach.tables.stream().map(Reach.Table::scan).toList();
     }

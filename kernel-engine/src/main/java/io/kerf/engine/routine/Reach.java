@@ -52,6 +52,7 @@ public final class Reach {
     private final List<String> holders;
     private final Set<Table> written = new LinkedHashSet<>();
     private final Set<Body> takeRows = new HashSet<>();
+    private boolean writesSpread;
     private String refusal = "";
     private String obstacle = "";
     private String usesSession = "";
@@ -164,6 +165,11 @@ public final class Reach {
         for (SessionUses.Use use : body.session.all()) {
             usesSession = name + " has '" + use.word() + "' in its body, which would reach only one data source";
             obstacle = use.kind() == SessionUses.Kind.OTHER ? usesSession : obstacle;
+            Table hidden = use.kind() == SessionUses.Kind.TEMPORARY_TABLE ? lookUp(null, use.name()) : null;
+            if (hidden != null) {
+                use(name, hidden, Body.Use.WRITE);
+                obstacle = name + " hides or drops table " + use.name();
+            }
         }
         if (!body.effect.isEmpty() && (definition.readable() || !definition.pure())) {
             obstacle = body.definition.readable()
@@ -218,6 +224,7 @@ public final class Reach {
         if (use == Body.Use.WRITE) {
             written.add(table);
             if (nowhere || table.scan().replicated()) {
+                writesSpread = true;
                 refusal = routine + " writes or locks table " + table.scan().table()
                         + ", and would reach only one data source. Send its statements themselves";
             }
@@ -316,6 +323,11 @@ public final class Reach {
                 ? "the tables and routines that "
                         + bodies.get(bodies.size() - 1).name() + "() uses lie on different data sources"
                 : spread();
+    }
+
+    /** Whether it writes or locks a table that lies on several nodes. */
+    boolean writesSpread() {
+        return writesSpread;
     }
 
     /** Why no copies of tables can make it right; empty if they may. */

@@ -11,7 +11,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** What the sequences, locks and variables in a statement's code ask of the one connection that is to run all of it. */
+/** What the sequences, locks, variables and temporary tables in a statement's code ask of the one connection that is to run all of it. */
 record SessionNeeds(List<SessionUses.Use> uses, String defaultSource) {
 
     static SessionNeeds of(Reach reach, String defaultSource) {
@@ -28,7 +28,7 @@ record SessionNeeds(List<SessionUses.Use> uses, String defaultSource) {
 
     /** Those of the sources that will do. A sequence may have moved to the table of another, and else fails there. */
     List<String> among(List<String> sources) {
-        return has(Kind.SIGNAL) || (has(Kind.SEQUENCE) && sources.contains(defaultSource))
+        return has(Kind.SIGNAL) || has(Kind.TEMPORARY_TABLE) || (has(Kind.SEQUENCE) && sources.contains(defaultSource))
                 ? sources.stream().filter(defaultSource::equals).toList()
                 : sources;
     }
@@ -65,7 +65,8 @@ record SessionNeeds(List<SessionUses.Use> uses, String defaultSource) {
 
     List<String> sequences() {
         return uses.stream()
-                .map(SessionUses.Use::sequence)
+                .filter(use -> use.kind() == Kind.SEQUENCE)
+                .map(SessionUses.Use::name)
                 .filter(name -> !name.isEmpty())
                 .toList();
     }

@@ -14,14 +14,16 @@ final class SessionUses {
         SEQUENCE,
         /** A lock or a notification, which other clients look for on the default source. */
         SIGNAL,
+        /** A client keeps those on the default source. */
+        TEMPORARY_TABLE,
         /** A user variable, a custom setting or the last insert id, which follow the client from any source. */
         STATE,
         /** Anything that Kerf cannot carry to the client, or from it. */
         OTHER
     }
 
-    /** {@code sequence} is the name of one as SQL, and empty for the other kinds. */
-    record Use(Kind kind, String word, String sequence) {}
+    /** {@code name} is that of a temporary table, or as SQL that of PostgreSQL's sequence; else empty. */
+    record Use(Kind kind, String word, String name) {}
 
     private static final Pattern SIGNALS =
             Pattern.compile("PG_(TRY_)?ADVISORY_\\w+|(GET|RELEASE|IS_FREE|IS_USED)_LOCK|RELEASE_ALL_LOCKS|PG_NOTIFY");
@@ -45,6 +47,38 @@ final class SessionUses {
         boolean system =
                 body.text(variable).startsWith("@@") || body.at(variable).is("@");
         add(system ? Kind.OTHER : Kind.STATE, body.text(variable));
+    }
+
+    /** Whether a CREATE or DROP is that of a temporary table, unless a lasting one has its name. It then notes it. */
+    boolean temporaryTable(int at) {
+        boolean temporary = body.at(at + 1).is("TEMP", "TEMPORARY");
+        int table = at + (temporary ? 2 : 1);
+        if (!body.at(table).is("TABLE")) {
+            return !mysql && body.at(at - 1).is("COMMIT") && body.at(at - 2).is("ON");
+        }
+        int name =
+                table + (!body.at(table + 1).is("IF") ? 1 : body.at(table + 2).is("NOT") ? 4 : 3);
+        Use use = new Use(Kind.TEMPORARY_TABLE, "TEMPORARY", body.at(name).value());
+        boolean plain = body.at(at).is("DROP")
+                ? (temporary || !mysql) && body.at(name + 1).is(";")
+                : temporary && !body.at(name + 1).is(".") && !showsDefinitions(name);
+        if (plain) {
+            uses.add(use);
+        }
+        return plain;
+    }
+
+    /** Whether a new table may be seen to take its defaults and constraints from others, which their copies lack. */
+    private boolean showsDefinitions(int name) {
+        int end = name;
+        while (end < body.tokens.size() && !body.at(end).is(";", "SELECT")) {
+            end++;
+        }
+        int all = body.tokens.size();
+        boolean takesRows = has(end, all, "INSERT") || has(end, all, "REPLACE") || !has(end, all, "DROP");
+        return has(name, end, "LIKE")
+                || has(name, end, "INHERITS")
+                || (mysql && body.at(end).is("SELECT") && takesRows);
     }
 
     /** A word that is no keyword and no table. */

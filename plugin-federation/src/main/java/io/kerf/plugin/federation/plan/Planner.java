@@ -12,6 +12,7 @@ import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.plugin.federation.run.FederatedPlan;
@@ -24,6 +25,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Plans a federated query: where it is finished, and its layouts. */
@@ -32,6 +34,9 @@ public final class Planner {
     private static final Set<String> OF_THE_PAST = Set.of("CURRVAL", "LASTVAL", "IDENTITY", "SCOPE_IDENTITY");
 
     private static final Set<String> ADDRESSES = Set.of("ctid", "tableoid", "_ROWID_", "_rowid_");
+
+    /** The samples that take the same share of each shard. */
+    private static final Pattern BY_SHARE = Pattern.compile("(?i)\\bTABLESAMPLE\\s+(SYSTEM|BERNOULLI)\\s*\\(");
 
     private final Outline outline;
 
@@ -98,6 +103,16 @@ public final class Planner {
                     && !readsOnlyCatalog(outline.blockAround(column))) {
                 throw new Declined(
                         column.name().name() + " across shards", "it tells rows apart only within one shard");
+            }
+        }
+        for (From.Table table : outline.all(From.Table.class)) {
+            if (outline.dialect == Dialect.POSTGRESQL
+                    && table.sampled()
+                    && outline.leaf(table).isSharded()
+                    && !BY_SHARE.matcher(outline.query.text(table.span())).find()) {
+                throw new Declined(
+                        "this method of TABLESAMPLE across shards",
+                        "each shard would give a whole sample. Use SYSTEM, BERNOULLI, or ORDER BY random() with a limit");
             }
         }
         for (Expr.Call call : outline.all(Expr.Call.class)) {

@@ -1,4 +1,4 @@
-package io.kerf.engine.planner;
+package io.kerf.engine.plan.block;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.ErrorCode;
@@ -11,6 +11,7 @@ import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.execute.Yield;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Syntax;
@@ -29,6 +30,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -36,14 +38,15 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link Block} that no source could run by itself. Kerf follows its branches, and runs each statement as a client's. */
-record BlockPlan(Block block, Sources sources, Source source) implements Plan {
+public record BlockPlan(Block block, Sources sources, Source source) implements Plan {
     private static final Pattern DEFINES = Pattern.compile(
             "(?is)\\b(CREATE(?!\\s+(LOCAL\\s+|GLOBAL\\s+)?TEMP)|ALTER|DROP|COMMENT\\s+ON|GRANT|REVOKE)\\b");
 
     private static final Pattern ON_INDEX = Pattern.compile("(?i)\\b(ALTER|DROP)\\s+INDEX\\b");
 
     /** Null for any other statement, and for a block that may go to one source. */
-    static @Nullable Plan of(Statement.Unparsed statement, Lexed text, Placer placer, Sources sources, Source source)
+    public static @Nullable Plan of(
+            Statement.Unparsed statement, Lexed text, Placer placer, Sources sources, Source source)
             throws SQLException {
         List<Identifier> words = statement.words();
         if (text.syntax().dialect() != Dialect.POSTGRESQL
@@ -79,20 +82,32 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
 
     @Override
     public Outcome run(Run run) throws SQLException {
+        List<Outcome> notices = new ArrayList<>();
+        atomically(run, notices, () -> follow(run, new Variables(Map.of(), sources.syntax()), notices));
+        return new CombinedOutcome(null, 0, null, notices);
+    }
+
+    /** Closes the notices if it fails. */
+    <T> T atomically(Run run, List<Outcome> notices, Step<T> steps) throws SQLException {
         return run.executor().atomically(run.call(), () -> {
-            Walk walk = new Walk(run);
             try {
-                walk.run(block, null);
+                return steps.run();
             } catch (SQLException | RuntimeException | Error e) {
-                CombinedOutcome.closeAfter(e, walk.notices);
+                CombinedOutcome.closeAfter(e, notices);
                 // As it is, it would have the block run again in a transaction that has its first statements.
                 if (e instanceof Freshness.Stale) {
                     throw new KerfException(ErrorCode.CONTENDED, String.valueOf(e.getMessage()), e);
                 }
                 throw e;
             }
-            return new CombinedOutcome(null, 0, null, walk.notices);
         });
+    }
+
+    /** Tells whether it has ended by RETURN. */
+    boolean follow(Run run, Variables variables, List<Outcome> notices) throws SQLException {
+        Walk walk = new Walk(run, variables, notices);
+        walk.run(block, null);
+        return walk.returned;
     }
 
     @Override
@@ -147,11 +162,14 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
 
     /** One run. */
     private final class Walk {
-        final List<Outcome> notices = new ArrayList<>();
+        private final List<Outcome> notices;
+        private final Variables variables;
         private final Run run;
         private boolean returned;
 
-        Walk(Run run) {
+        Walk(Run run, Variables variables, List<Outcome> notices) {
+            this.variables = variables;
+            this.notices = notices;
             this.run = run;
         }
 
@@ -165,6 +183,13 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
         void run(Block part, @Nullable SQLException caught) throws SQLException {
             if (part instanceof Block.Simple simple) {
                 simple(simple, caught);
+            } else if (part instanceof Block.Assign assign) {
+                variables.assign(
+                        assign,
+                        send(
+                                named(assign.sql(), caught),
+                                outcome -> Selected.of(Objects.requireNonNull(outcome.rows()))),
+                        run);
             } else if (part instanceof Block.If choice) {
                 for (Block.Branch branch : choice.branches()) {
                     if (value("CASE WHEN " + named(branch.condition(), caught) + " THEN 'yes' END") != null) {
@@ -199,7 +224,7 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
             switch (simple.verb()) {
                 case "NULL" -> {}
                 case "RETURN" -> returned = true;
-                case "PERFORM" -> run.consulting(() -> drain("SELECT " + rest));
+                case "PERFORM" -> drain("SELECT " + rest);
                 case "RAISE" -> {
                     if (rest.isEmpty() && caught != null) {
                         throw caught;
@@ -215,14 +240,15 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
                         throw KerfException.refused(
                                 "this EXECUTE in a DO block", "it must give one query, write or change of the schema");
                     }
-                    run.consulting(() -> drain(sql));
+                    drain(sql);
                 }
-                default -> run.consulting(() -> drain(simple.verb() + " " + rest));
+                default -> drain(simple.verb() + " " + rest);
             }
         }
 
-        /** With the values of a handler's SQLSTATE and SQLERRM. */
-        private String named(String sql, @Nullable SQLException caught) {
+        /** With the values of the variables, and of a handler's SQLSTATE and SQLERRM. */
+        private String named(String code, @Nullable SQLException caught) {
+            String sql = variables.fill(code);
             if (caught == null) {
                 return sql;
             }
@@ -265,7 +291,7 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
                 reads |= token.is("(", "FROM");
                 if (depth == 0 && (token.is(",", "USING", ";") || (!named && token.is("=", ":=")))) {
                     String part = rest.substring(start, Math.min(token.span().start(), rest.length()));
-                    sql.append(reads ? syntax.literal(value("CAST((" + part + "\n) AS text)")) : part)
+                    sql.append(reads ? syntax.literal(value("(" + part + "\n)")) : part)
                             .append("\n" + token.word() + " ");
                     options |= token.is("USING");
                     named = !options || token.is("=", ":=");
@@ -277,24 +303,39 @@ record BlockPlan(Block block, Sources sources, Source source) implements Plan {
             return run.reading(() -> run.executor().one(unit, Effect.READ, run.call()));
         }
 
-        private boolean drain(String sql) throws SQLException {
+        private void drain(String sql) throws SQLException {
+            variables.counted(send(sql, outcome -> {
+                Rows rows = outcome.rows();
+                long count = rows == null ? outcome.count() : 0;
+                // Each row may call a function.
+                while (rows != null && rows.next()) {
+                    count++;
+                }
+                return count;
+            }));
+        }
+
+        private <T> T send(String sql, Reader<T> reader) throws SQLException {
             Call call = run.call();
             Lexed text = call.text();
             Yield wanted = call.wanted();
-            call.wanted(Yield.UNKNOWN);
             // With the block's hints, unless an operator would then be taken for a parameter.
-            Lexed own =
-                    text.prepared() && sql.contains("?") ? Lexed.of(sql, text.syntax(), false) : text.rewritten(sql);
-            try (Outcome outcome = run.statements().run(own, call)) {
-                Rows rows = outcome.rows();
-                while (rows != null && rows.next()) {
-                    // Each row may call a function.
+            Lexed hinted = text.rewritten(sql);
+            Lexed own = hinted.parameterCount() == 0 ? hinted : Lexed.of(sql, text.syntax(), false);
+            return run.consulting(() -> {
+                call.wanted(Yield.UNKNOWN);
+                try (Outcome outcome = run.statements().run(own, call)) {
+                    return reader.read(outcome);
+                } finally {
+                    call.text(text);
+                    call.wanted(wanted);
                 }
-                return true;
-            } finally {
-                call.text(text);
-                call.wanted(wanted);
-            }
+            });
         }
+    }
+
+    @FunctionalInterface
+    private interface Reader<T> {
+        T read(Outcome outcome) throws SQLException;
     }
 }

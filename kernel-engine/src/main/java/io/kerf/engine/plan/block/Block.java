@@ -1,13 +1,14 @@
-package io.kerf.engine.planner;
+package io.kerf.engine.plan.block;
 
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The body of a PL/pgSQL {@code DO} that has no variables and no loops, as migrations write them. */
-sealed interface Block {
+/** PL/pgSQL without loops: the body of a {@code DO}, which has no variables, or the {@link Steps} of a function. */
+public sealed interface Block {
     /** BEGIN … END. */
     record Body(List<Block> statements, List<Branch> handlers) implements Block {}
 
@@ -17,6 +18,18 @@ sealed interface Block {
     /** {@code verb} is the first word, and {@code rest} the text after it. */
     record Simple(String verb, String rest) implements Block {}
 
+    /** Gives variables the first row of a statement. */
+    record Assign(List<String> targets, String sql, Takes takes) implements Block {}
+
+    /** How many rows an assignment accepts. */
+    enum Takes {
+        FIRST,
+        AT_MOST_ONE,
+        EXACTLY_ONE,
+        /** At most one, which leaves FOUND alone. */
+        VALUE
+    }
+
     record Branch(String condition, List<Block> statements) {}
 
     /** The first words of what may run by itself as it would in a block. */
@@ -24,7 +37,13 @@ sealed interface Block {
 
     /** Null for any other code. */
     static @Nullable Block parse(String code, Syntax syntax) {
-        Reader reader = new Reader(code, Token.all(code, syntax));
+        List<Token> tokens = Token.all(code, syntax);
+        return tokens.stream().anyMatch(token -> token.is("FOUND", "ATOMIC")) ? null : parse(code, tokens, null);
+    }
+
+    /** {@code steps} reads the statements that hold no others; null for those of a DO. */
+    static @Nullable Block parse(String code, List<Token> tokens, @Nullable Function<List<Token>, Block> steps) {
+        Reader reader = new Reader(code, tokens, steps);
         Block body = reader.take("BEGIN") ? reader.body(0) : null;
         reader.take(";");
         return reader.understood && reader.at == reader.tokens.size() ? body : null;
@@ -36,13 +55,14 @@ sealed interface Block {
 
         private final String code;
         private final List<Token> tokens;
+        private final @Nullable Function<List<Token>, Block> steps;
         private int at;
-        private boolean understood;
+        private boolean understood = true;
 
-        private Reader(String code, List<Token> tokens) {
+        private Reader(String code, List<Token> tokens, @Nullable Function<List<Token>, Block> steps) {
             this.code = code;
             this.tokens = tokens;
-            this.understood = tokens.stream().noneMatch(token -> token.is("FOUND", "ATOMIC"));
+            this.steps = steps;
         }
 
         private Token next() {
@@ -88,6 +108,10 @@ sealed interface Block {
                 if (next().is("BEGIN", "IF")) {
                     statements.add(tokens.get(at++).is("IF") ? choice(depth + 1) : body(depth + 1));
                     understood &= take(";");
+                } else if (steps != null) {
+                    int first = at;
+                    until(";");
+                    statements.add(steps.apply(tokens.subList(first, Math.max(first, at - 1))));
                 } else {
                     String verb = next().word();
                     understood &= verb.matches(SQL + "|PERFORM|EXECUTE|RAISE|RETURN|NULL") && take(verb);

@@ -1,0 +1,135 @@
+package io.kerf.it.logical;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.kerf.it.support.Answer;
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Twin;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** PostgreSQL's functions that write or lock sharded and broadcast tables, whose statements Kerf sends one by one. */
+class WritingFunctionsTest {
+    private static Twin twin;
+
+    @BeforeAll
+    static void start() throws SQLException {
+        twin = Store.start(Backend.POSTGRESQL);
+        twin.execute(
+                "CREATE TABLE people (id serial PRIMARY KEY, name text, cash numeric(9,2) CHECK (cash < 1000))",
+                "INSERT INTO people (cash) VALUES (1.25), (2.25), (3.25), (4.25)");
+        procedural("move(a int, b int, n numeric) RETURNS numeric", """
+                DECLARE had numeric(9,1); changed int := 0; ok boolean DEFAULT true;
+                BEGIN
+                  SELECT cash INTO had FROM people WHERE id = a FOR UPDATE;
+                  IF NOT FOUND THEN RETURN -1;
+                  ELSIF had < n THEN RAISE EXCEPTION 'only % of %', had, n USING ERRCODE = '22003';
+                  END IF;
+                  UPDATE people SET cash = cash - n WHERE id = a;
+                  UPDATE people SET cash = cash + n WHERE id = b;
+                  GET DIAGNOSTICS changed = ROW_COUNT;
+                  IF changed = 0 THEN RAISE 'nobody'; END IF;
+                  RAISE NOTICE 'moved % %', n, ok;
+                  had := had - n;
+                  RETURN had;
+                END""");
+    }
+
+    @AfterEach
+    void theTablesAgree() {
+        assertSame("SELECT * FROM people", "SELECT * FROM products");
+    }
+
+    @AfterAll
+    static void close() throws SQLException {
+        twin.close();
+    }
+
+    private static void procedural(String head, String code) throws SQLException {
+        twin.execute("CREATE OR REPLACE FUNCTION " + head + " LANGUAGE plpgsql AS $$ " + code + " $$");
+    }
+
+    private static void assertSame(String... queries) {
+        List.of(queries).forEach(twin::assertSame);
+    }
+
+    private static void assertFails(String sql, String state) {
+        for (Connection connection : List.of(twin.oracle(), twin.client())) {
+            assertThat(Answer.of(connection, sql)).isInstanceOfSatisfying(Answer.Failure.class, failure -> assertThat(
+                            failure.error().getSQLState())
+                    .isEqualTo(state));
+        }
+    }
+
+    @Test
+    void sqlFunctions() throws SQLException {
+        twin.execute(
+                "CREATE FUNCTION put(who text, amount numeric) RETURNS bigint LANGUAGE sql AS"
+                        + " 'INSERT INTO people (name, cash) VALUES (who, $2) RETURNING id'",
+                "CREATE FUNCTION wipe(x int) RETURNS void STRICT LANGUAGE sql AS"
+                        + " 'DELETE FROM people WHERE id > x; UPDATE products SET price = price + 1;'");
+        assertSame(
+                "SELECT put('o''neil?', 3.456)",
+                "SELECT put(NULL, 2) AS made",
+                "SELECT * FROM put('a', '7') AS result",
+                "SELECT put(max(name), sum(cash)) FROM people",
+                "SELECT put(name, cash) FROM people WHERE id < 0");
+        twin.assertSame("SELECT put(?, ?)", "why?", new BigDecimal("1.5"));
+        assertFails("SELECT put(1, 2)", "42883");
+        assertSame("SELECT * FROM people", "SELECT wipe(NULL)", "SELECT wipe(6)");
+    }
+
+    @Test
+    void allOfACallTakesEffectOrNone() throws SQLException {
+        assertSame(
+                "SELECT move(4, 1, 1.5)",
+                "SELECT move(50, 2, 1.5)",
+                "SELECT move(id, 1, 1) FROM people WHERE id IN (2, 3)");
+        assertFails("SELECT move(1, 2, 15)", "22003");
+        assertFails("SELECT move(1, 50, 1)", "P0001");
+        assertFails("SELECT move(1, id * 4, 0.5) FROM people", "P0001");
+        twin.execute("BEGIN", "SELECT move(1, 2, 1)", "ROLLBACK");
+        try (Statement statement = twin.client().createStatement()) {
+            statement.execute("SELECT move(1, 1, 0.5)");
+            assertThat(statement.getWarnings().getMessage()).isEqualTo("moved 0.5 t");
+        }
+    }
+
+    @Test
+    void handlersAndInnerCalls() throws SQLException {
+        procedural("upsert(x int, v text) RETURNS boolean", """
+                BEGIN INSERT INTO people (id, name) VALUES (x, v); RETURN true;
+                EXCEPTION WHEN unique_violation THEN UPDATE people SET name = v WHERE id = x; RETURN false; END""");
+        procedural("outermost(ids int[]) RETURNS int", """
+                DECLARE one int;
+                BEGIN
+                  PERFORM upsert(ids[1], 'first');
+                  SELECT id INTO STRICT one FROM people WHERE id = ANY (ids);
+                  IF one > 0 THEN RETURN one + 0.6; END IF;
+                END""");
+        assertSame("SELECT upsert(1, 'a')", "SELECT upsert(0, 'b')", "SELECT outermost(ARRAY[2, 90])");
+        assertFails("SELECT outermost('{3, 4}')", "P0003");
+        assertFails("SELECT outermost('{0}')", "2F005");
+    }
+
+    @Test
+    void whatKerfCannotFollowIsRefused() throws SQLException {
+        assertThat(twin.assertRefused("SELECT id, move(id, 1, 0) FROM people")).contains("nothing but the call");
+        twin.assertRefused("SELECT move(b => 1, a => 2, n => 1)");
+        for (String code : List.of(
+                "BEGIN FOR i IN 1..2 LOOP DELETE FROM people WHERE id = i; END LOOP; RETURN 1; END",
+                "DECLARE id int := 1; BEGIN DELETE FROM people WHERE id = id; RETURN 1; END",
+                "DECLARE v varchar(1) := 'long'; BEGIN UPDATE people SET name = v; RETURN 1; END",
+                "BEGIN DELETE FROM people WHERE id = 0; RETURN tried(); END")) {
+            procedural("tried() RETURNS int", code);
+            assertThat(twin.assertRefused("SELECT tried()")).contains("writes or locks");
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package io.kerf.engine.plan.block;
+
+import io.kerf.api.merge.Rows;
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.plan.Run;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The rows that a statement has given on PostgreSQL, as texts, with the types of their columns. */
+record Selected(List<String> types, List<List<@Nullable String>> rows) {
+    private static final Map<String, String> SYNONYMS = Map.of(
+            "smallserial", "int2",
+            "serial", "int4",
+            "bigserial", "int8",
+            "int", "int4",
+            "integer", "int4",
+            "bigint", "int8",
+            "boolean", "bool");
+
+    static Selected of(Rows result) throws SQLException {
+        List<String> types = new ArrayList<>();
+        for (int i = 1; i <= result.width(); i++) {
+            String type = result.metaData().getColumnTypeName(i);
+            // The driver quotes only those that it qualifies.
+            types.add(type.startsWith("\"") ? type : quoted(type));
+        }
+        List<List<@Nullable String>> rows = new ArrayList<>();
+        while (result.next()) {
+            List<@Nullable String> row = new ArrayList<>();
+            for (int i = 1; i <= types.size(); i++) {
+                row.add(result.text(i));
+            }
+            rows.add(row);
+        }
+        return new Selected(types, rows);
+    }
+
+    private static String quoted(String type) {
+        return Dialect.POSTGRESQL.quote(SYNONYMS.getOrDefault(type, type));
+    }
+
+    /** One of its values, which the server casts to another type. Null too where it has no such row or column. */
+    @Nullable
+    String as(String type, int row, int column, Run run) throws SQLException {
+        String text = row < rows.size() && column < types.size() ? rows.get(row).get(column) : null;
+        if (text == null || quoted(type).equals(types.get(column))) {
+            return text;
+        }
+        Syntax syntax = run.call().text().syntax();
+        String sql = "SELECT CAST(CAST(" + syntax.literal(text) + " AS " + types.get(column) + ") AS " + type + ")";
+        return run.query(sql, cast -> Optional.ofNullable(cast.next() ? cast.text(1) : null))
+                .orElse(null);
+    }
+}
