@@ -11,7 +11,10 @@ import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.sql.Timestamp;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
@@ -103,7 +106,18 @@ class AnswersTest {
     void anUnnamedItemIsLabelledWithItsParameters() throws SQLException {
         Twin twin = Shop.shared(Backend.MARIADB);
         for (Object value : new Object[] {
-            2, -7L, new BigDecimal("1.50"), 0.5, true, null, "it's `x` \"y\" \\ ?", LocalDate.of(2024, 2, 29)
+            2,
+            -7L,
+            new BigDecimal("1.50"),
+            0.5,
+            true,
+            null,
+            "it's `x` \"y\" \\ ?",
+            LocalDate.of(2024, 2, 29),
+            LocalDateTime.of(2024, 2, 29, 1, 2, 3, 4000),
+            Timestamp.valueOf("2024-02-29 01:02:03"),
+            LocalTime.NOON,
+            new byte[] {'a', '\'', 0, -1}
         }) {
             twin.assertSame("SELECT CONCAT(SUM(qty), ?), ? + COUNT(*) FROM t_order", value, 1);
             twin.assertSame("SELECT CONCAT(?, (SELECT COUNT(*) FROM t_review WHERE stars > ?)) FROM t_user", value, 3);

@@ -46,7 +46,7 @@ class ClockTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    @EnumSource
     void keepsItsLabel(Backend backend) throws SQLException {
         Twin twin = Shop.shared(backend);
         twin.assertSame("SELECT now(), CURRENT_DATE, CAST(now() AS DATE), qty FROM t_order WHERE qty < 0");

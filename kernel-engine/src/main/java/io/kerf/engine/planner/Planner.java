@@ -42,6 +42,7 @@ import io.kerf.engine.plan.ddl.DdlPlanner;
 import io.kerf.engine.plan.ddl.Homes;
 import io.kerf.engine.plan.ddl.MaterializedViews;
 import io.kerf.engine.plan.ddl.Recognizer;
+import io.kerf.engine.plan.query.DescribedPlan;
 import io.kerf.engine.plan.write.InsertedRows;
 import io.kerf.engine.plan.write.Writes;
 import io.kerf.engine.plugin.Extensions;
@@ -255,7 +256,9 @@ public final class Planner {
         BitSet literals = new BitSet();
         literals.set(0, bound.lexed().literalCount());
         return new Planned(
-                inner.plan(),
+                expansions == 0 && !other.finished()
+                        ? DescribedPlan.ofExpanded(inner.plan(), bound, sources)
+                        : inner.plan(),
                 inner.yields(),
                 literals,
                 other.lasting() && inner.reusable(),
@@ -280,6 +283,7 @@ public final class Planner {
                 sources.areSeveral() ? ProbePlan.around(drafted, bound) : ProbePlan.onOneSource(drafted, bound),
                 statement,
                 bound);
+        plan = DescribedPlan.withH2Labels(plan, bound, sources);
         plan = WritingViewPlan.around(plan, bound, sources.isDirect() && sources.watchesViews());
         return new Planned(
                 plan, Yield.of(statement), bound.tiedLiterals(), !bound.provisional() && !plan.changesSchema());

@@ -4,13 +4,16 @@ import io.kerf.api.run.Execution;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.Catalog;
 import io.kerf.engine.execute.Call;
+import java.lang.ref.WeakReference;
 import java.math.BigDecimal;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDate;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -21,13 +24,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param pieces the item's text before each parameter, and after the last
  * @param spelling how the driver writes values
+ * @param asked the latest, by slot
  */
-record ParameterLabel(List<String> pieces, int firstParameter, Spelling spelling) implements Operand {
+record ParameterLabel(List<String> pieces, int firstParameter, Spelling spelling, Map<Integer, Asked> asked)
+        implements Operand {
 
     private static final Pattern SPELLED = Pattern.compile("CONCAT\\('(.)'', (\\w+)\\)");
 
-    /** What a driver writes before a quote within a text, and for NULL. */
-    record Spelling(String escape, String nothing) {}
+    /** What the driver of a source writes before a quote within a text, and for NULL. */
+    record Spelling(String source, String escape, String nothing) {}
+
+    /** What a driver has written for a value. Each shard of a run needs it, and a plan must not keep the value. */
+    record Asked(WeakReference<Object> value, String text) {}
+
+    ParameterLabel(List<String> pieces, int firstParameter, Spelling spelling) {
+        this(pieces, firstParameter, spelling, new ConcurrentHashMap<>());
+    }
 
     /** Empty if the driver leaves parameters to the server, or cannot be asked now. */
     static Optional<Spelling> spelling(Catalog catalog) {
@@ -39,7 +51,7 @@ record ParameterLabel(List<String> pieces, int firstParameter, Spelling spelling
                     try (ResultSet result = statement.executeQuery()) {
                         Matcher label = SPELLED.matcher(result.getMetaData().getColumnLabel(1));
                         return label.matches()
-                                ? Optional.of(new Spelling(label.group(1), label.group(2)))
+                                ? Optional.of(new Spelling(catalog.sources().get(0), label.group(1), label.group(2)))
                                 : Optional.empty();
                     }
                 }
@@ -55,12 +67,13 @@ record ParameterLabel(List<String> pieces, int firstParameter, Spelling spelling
         for (int i = 1; i < pieces.size(); i++) {
             int slot = firstParameter + i - 1;
             boolean known = call.tap() == null && call.parameters().isSet(slot);
-            label.append(known ? spell(call.parameters().value(slot)) : "?").append(pieces.get(i));
+            label.append(known ? spell(slot, call) : "?").append(pieces.get(i));
         }
         return MySqlLabels.quoted(label.toString());
     }
 
-    private String spell(@Nullable Object value) {
+    private String spell(int slot, Call call) throws SQLException {
+        Object value = call.parameters().value(slot);
         if (value instanceof String text) {
             String start = text.substring(0, Math.min(text.length(), MySqlLabels.LONGEST))
                     .replace("\\", "\\\\")
@@ -78,7 +91,26 @@ record ParameterLabel(List<String> pieces, int firstParameter, Spelling spelling
                     ? exact.toPlainString()
                     : number.toString();
         }
-        return value == null ? spelling.nothing() : "?";
+        return value == null ? spelling.nothing() : ask(slot, value, call);
+    }
+
+    /** How a driver writes a time or bytes depends on its version, its options and the setter. */
+    @SuppressWarnings("ReferenceEquality") // an equal value may have come by another setter
+    private String ask(int slot, Object value, Call call) throws SQLException {
+        Asked last = asked.get(slot);
+        if (last != null && last.value().get() == value) {
+            return last.text();
+        }
+        String text = call.withConnection(spelling.source(), connection -> {
+            try (PreparedStatement statement = connection.prepareStatement("SELECT 0=? LIMIT 0")) {
+                call.parameters().bind(slot, statement, 1);
+                try (ResultSet result = statement.executeQuery()) {
+                    return result.getMetaData().getColumnLabel(1).substring("0=".length());
+                }
+            }
+        });
+        asked.put(slot, new Asked(new WeakReference<>(value), text));
+        return text;
     }
 
     @Override

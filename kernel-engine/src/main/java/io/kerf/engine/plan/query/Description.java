@@ -2,7 +2,6 @@ package io.kerf.engine.plan.query;
 
 import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.bind.BoundQuery;
-import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
@@ -10,9 +9,9 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.logical.StandIn;
-import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.result.Vendor;
+import io.kerf.engine.source.Sources;
 import io.kerf.engine.unit.Origins;
 import io.kerf.engine.unit.Unit;
 import java.lang.reflect.InvocationTargetException;
@@ -20,13 +19,14 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.sql.Statement;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -36,9 +36,13 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Where a gathered query's columns come from. A source describes the query on its own tables, once for a plan. */
+/** What one database would say of a query's columns. A source describes the query on its own tables, once for a plan. */
 final class Description {
     private static final Logger LOG = LoggerFactory.getLogger(Description.class);
+    /** The key of a type's name, which is seldom the answer: a parameter may decide the type. */
+    private static final String TYPE = "type";
+    /** PostgreSQL's types that show a name. For a logical table Kerf can compute only the text. */
+    private static final Set<String> NAMES = Set.of("regclass", "regtype");
 
     /** A driver's description, with the answers that need its connection by their methods' names. */
     private record Described(ResultSetMetaData driver, List<Map<String, Object>> columns) {}
@@ -52,11 +56,14 @@ final class Description {
     /** Whether a number that the shards compute in parts may come to have more digits than one database gives it. */
     private final boolean widens;
 
+    private final @Nullable H2Labels labels;
+
     /** Empty if the query cannot be described. */
     private volatile @Nullable List<Described> known;
 
-    Description(Draft draft, String source) throws SQLException {
-        Bound.OfQuery bound = (Bound.OfQuery) draft.bound();
+    /** @param labels null to leave the result its own */
+    Description(Bound.OfQuery bound, Sources all, String source, @Nullable H2Labels labels) throws SQLException {
+        this.labels = bound.dialect() == Dialect.H2 ? labels : null;
         List<Select.Item> items = bound.all(Select.Item.class);
         widens = bound.dialect() == Dialect.MYSQL
                 && (bound.all(Select.class).stream().anyMatch(select -> select.groupBy() != null)
@@ -95,8 +102,7 @@ final class Description {
             // PostgreSQL's driver would take the operators of a plain statement for parameters.
             boolean escaped =
                     bound.dialect() == Dialect.POSTGRESQL && !bound.lexed().prepared();
-            units.add(Unit.withParametersOf(
-                    bound.lexed(), draft.sources().get(each), escaped ? sql.replace("?", "??") : sql));
+            units.add(Unit.withParametersOf(bound.lexed(), all.get(each), escaped ? sql.replace("?", "??") : sql));
         }
     }
 
@@ -114,6 +120,16 @@ final class Description {
         known = all.size() == units.size() ? all : List.of();
     }
 
+    void giveUp() {
+        known = List.of();
+    }
+
+    /** The query for a source to describe; null if there is none. */
+    @Nullable
+    Unit unit(Run run) throws SQLException {
+        return units.size() == 1 ? units.get(0).on(run.call().route(units.get(0).source())) : null;
+    }
+
     /** A failure must not end the client's transaction. If the query itself is at fault, its run will say so. */
     private Optional<Described> ask(Connection connection, Unit unit, Run run) throws SQLException {
         Vendor vendor = Vendor.of(
@@ -125,7 +141,7 @@ final class Description {
                 run.call().parameters().bind(slots[i], statement, i + 1);
             }
             ResultSetMetaData about = statement.getMetaData();
-            return about == null ? Optional.empty() : Optional.of(new Described(about, copy(about)));
+            return about == null ? Optional.empty() : Optional.of(new Described(about, copy(about, statement)));
         } catch (SQLException | ReflectiveOperationException e) {
             LOG.debug("{} cannot describe a federated query", unit.source(), e);
             if (guard != null) {
@@ -150,7 +166,7 @@ final class Description {
                 : connection.prepareStatement(sql);
     }
 
-    private List<Map<String, Object>> copy(ResultSetMetaData about) throws SQLException {
+    private List<Map<String, Object>> copy(ResultSetMetaData about, Statement statement) throws SQLException {
         List<Map<String, Object>> columns = new ArrayList<>();
         for (int i = 1; i <= about.getColumnCount(); i++) {
             Map<String, Object> answers = new HashMap<>();
@@ -164,6 +180,16 @@ final class Description {
             answers.put("isDefinitelyWritable", about.isDefinitelyWritable(i));
             if (!about.getColumnName(i).equals(about.getColumnLabel(i))) {
                 answers.put("getColumnName", about.getColumnName(i));
+            }
+            if (labels != null) {
+                answers.put("getColumnLabel", labels.logical(about.getColumnLabel(i), statement));
+            }
+            String type = about.getColumnTypeName(i);
+            answers.put(TYPE, type);
+            if (NAMES.contains(type)) {
+                answers.put("getColumnTypeName", type);
+                answers.put("getColumnType", about.getColumnType(i));
+                answers.put("getColumnClassName", about.getColumnClassName(i));
             }
             // PostgreSQL's driver has names for a table's row, and for a column with a sequence.
             if (about.getColumnType(i) == Types.STRUCT || about.isAutoIncrement(i)) {
@@ -180,7 +206,7 @@ final class Description {
     }
 
     /** The same rows, with what is known of their origins. */
-    Rows of(Rows rows) throws SQLException {
+    Rows of(Rows rows, Run run) throws SQLException {
         List<Described> all = Objects.requireNonNull(known);
         ResultSetMetaData actual = rows.metaData();
         int width = actual.getColumnCount();
@@ -191,7 +217,14 @@ final class Description {
                 Origins.class.getClassLoader(),
                 new Class<?>[] {Origins.class},
                 (self, method, arguments) -> answer(all, actual, method, arguments));
-        return new DescribedRows(rows, (Origins) origins);
+        Set<Integer> named = new HashSet<>();
+        for (int column = 1; column <= width && !run.wantsServerText(); column++) {
+            if (NAMES.contains(all.get(0).columns().get(column - 1).get(TYPE))
+                    && actual.getColumnType(column) == Types.VARCHAR) {
+                named.add(column);
+            }
+        }
+        return new DescribedRows(rows, (Origins) origins, named);
     }
 
     private @Nullable Object answer(
@@ -215,40 +248,18 @@ final class Description {
                 return answers.get(name);
             }
             if (name.equals("getColumnName")) {
-                return actual.getColumnLabel(column);
+                return answers.getOrDefault("getColumnLabel", actual.getColumnLabel(column));
+            }
+            // PostgreSQL's driver would call a view's column a serial, after that of its table.
+            if (name.equals("getColumnTypeName")
+                    && actual.getColumnTypeName(column).endsWith("serial")) {
+                return answers.get(TYPE);
             }
         }
         try {
             return method.invoke(actual, arguments);
         } catch (InvocationTargetException e) {
             throw Objects.requireNonNull(e.getCause());
-        }
-    }
-
-    private record DescribedRows(Rows rows, ResultSetMetaData metaData) implements Rows {
-        @Override
-        public int width() throws SQLException {
-            return rows.width();
-        }
-
-        @Override
-        public boolean next() throws SQLException {
-            return rows.next();
-        }
-
-        @Override
-        public @Nullable ResultSet current() {
-            return rows.current();
-        }
-
-        @Override
-        public Cell cell(int column) throws SQLException {
-            return rows.cell(column);
-        }
-
-        @Override
-        public void close() throws SQLException {
-            rows.close();
         }
     }
 }

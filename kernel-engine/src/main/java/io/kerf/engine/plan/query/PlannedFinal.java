@@ -66,7 +66,7 @@ record PlannedFinal(
         if (rows == null) {
             return new Assigned(outcome.count());
         }
-        return description == null ? rows : description.of(rows);
+        return description == null ? rows : description.of(rows, run);
     }
 
     /** Stands for the result that SELECT INTO does not have. */

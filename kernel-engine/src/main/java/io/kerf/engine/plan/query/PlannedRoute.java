@@ -136,7 +136,7 @@ final class PlannedRoute implements Route {
                 editor,
                 SqlText.EMPTY.copy(draft.span()),
                 Extent.of((Bound.OfQuery) draft.bound()),
-                new Description(draft, source));
+                new Description((Bound.OfQuery) draft.bound(), draft.sources(), source, null));
     }
 
     @Override

@@ -40,6 +40,7 @@ final class Outline {
     final Route route;
     final Dialect dialect;
     final boolean countsAllRows;
+    final Domains domains;
     /** The outer ones first. */
     final List<Block> blocks = new ArrayList<>();
 
@@ -109,6 +110,7 @@ final class Outline {
         this.countsAllRows =
                 blocks.stream().anyMatch(block -> block.select.modifiers().contains("SQL_CALC_FOUND_ROWS"));
         nestBlocks();
+        domains = new Domains(this);
         for (Block block : blocks) {
             Query read = block.leaves.size() == 1 ? soleQuery(block.leaves.get(0)) : null;
             if (read != null) {

@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntSupplier;
@@ -41,10 +40,14 @@ final class Shipment {
         this.dialect = outline.dialect;
         this.cluster = cluster;
         this.blanks = blanks;
-        Map<Slot, String> domains = Domains.of(outline, cluster.local ? List.of() : cluster.needed);
         for (Slot slot : cluster.needed) {
             items.add(new ShardSelect.Item(
-                    new Input.Column(cluster.nameOf(slot), slot.schema(), joined.contains(slot), -1, domains.get(slot)),
+                    new Input.Column(
+                            cluster.nameOf(slot),
+                            slot.schema(),
+                            joined.contains(slot),
+                            -1,
+                            cluster.local ? null : outline.domains.of(slot)),
                     SqlText.of(cluster.sql(slot, dialect)),
                     true));
         }
