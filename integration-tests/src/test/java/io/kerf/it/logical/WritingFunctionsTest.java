@@ -120,8 +120,23 @@ class WritingFunctionsTest {
     }
 
     @Test
+    void valuesCrossExactlyOnceAStatementIsPrepared() throws SQLException {
+        procedural("mark(b bytea, f float8) RETURNS text", """
+                DECLARE tail bytea := '\\x00ff'; third float8;
+                BEGIN
+                  UPDATE people SET name = encode(b || tail, 'hex') WHERE id = 1 RETURNING decode(name, 'hex'), f / 3 INTO b, third;
+                  RETURN b || ' ' || third::text::bytea;
+                END""");
+        for (int i = 0; i < 7; i++) {
+            twin.assertSame("SELECT mark(?, ?)", new byte[] {(byte) i, '?'}, 1e-9);
+        }
+    }
+
+    @Test
     void whatKerfCannotFollowIsRefused() throws SQLException {
         assertThat(twin.assertRefused("SELECT id, move(id, 1, 0) FROM people")).contains("nothing but the call");
+        procedural("padded(v char(3)) RETURNS int", "BEGIN UPDATE people SET name = v; RETURN 1; END");
+        assertThat(twin.assertRefused("SELECT padded('abc')")).contains("type character");
         twin.assertRefused("SELECT move(b => 1, a => 2, n => 1)");
         for (String code : List.of(
                 "BEGIN FOR i IN 1..2 LOOP DELETE FROM people WHERE id = i; END LOOP; RETURN 1; END",

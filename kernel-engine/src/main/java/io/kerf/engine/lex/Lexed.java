@@ -78,14 +78,14 @@ public final class Lexed {
         if (!scope.shapesPlan()) {
             return this;
         }
-        Lexed text = withSameHints(sql);
+        Lexed text = withSameHints(sql, prepared);
         text.planHints = scope.over(hints).ofPlan();
         return text;
     }
 
     /** The same text, to be planned for one client of a proxy. */
     public Lexed seenBy(Viewer client) {
-        Lexed text = withSameHints(sql);
+        Lexed text = withSameHints(sql, prepared);
         text.viewer = client;
         return text;
     }
@@ -99,18 +99,27 @@ public final class Lexed {
     public Lexed excerpt(List<Span> pieces) {
         StringBuilder kept = new StringBuilder();
         pieces.forEach(piece -> kept.append(sql, piece.start(), piece.end()));
-        return withSameHints(kept.toString());
+        return withSameHints(kept.toString(), prepared);
     }
 
     /** Another text for the same statement, with its hints. */
     public Lexed rewritten(String other) throws KerfException {
+        return withSameHints(limited(other), prepared);
+    }
+
+    /** As {@link #rewritten}, for a text that has no parameters, and whose values the driver then gets as text. */
+    public Lexed unprepared(String other) throws KerfException {
+        return withSameHints(limited(other), false);
+    }
+
+    private static String limited(String other) throws KerfException {
         if (other.length() > MAX_LENGTH) {
             throw tooLong();
         }
-        return withSameHints(other);
+        return other;
     }
 
-    private Lexed withSameHints(String other) {
+    private Lexed withSameHints(String other, boolean prepared) {
         Lexed text = new Lexed(other, syntax, prepared);
         text.scan();
         text.typed = typed;

@@ -230,10 +230,7 @@ public final class Run implements Execution, Cell.Reader {
                     ErrorCode.TOO_LARGE,
                     "Views and functions over shards nest more than " + MAX_DEPTH + " deep, or one contains itself");
         }
-        // With the statement's hints, unless an operator would then be taken for a parameter.
-        Lexed hinted = text.rewritten(sql);
-        Statements.Part part =
-                statements.part(hinted.parameterCount() == 0 ? hinted : Lexed.of(sql, text.syntax(), false), false);
+        Statements.Part part = statements.part(text.unprepared(sql), false);
         Run inner = derived().watching(part.freshness());
         inner.depth = depth + 1;
         call.text(part.text());

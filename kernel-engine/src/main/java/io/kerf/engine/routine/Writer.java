@@ -35,7 +35,6 @@ public record Writer(
         Set<String> taken) {
 
     private static final Pattern RESULT = Pattern.compile("\\n RETURNS ([^\\n]+)\\n");
-    private static final Pattern UNPLAIN_TYPE = Pattern.compile("any\\w*|record|refcursor");
 
     /** Null for any other routine. */
     static @Nullable Writer of(Reach reach, Body body) {
@@ -52,9 +51,6 @@ public record Writer(
                 || !definition.uncopyable().isEmpty()
                 || head.stream().anyMatch(token -> token.is("DEFINER", "SET", "OUT", "INOUT", "VARIADIC"))
                 || head.stream().anyMatch(token -> !reach.shardOf(token).isEmpty())
-                || definition.parameters().stream()
-                        .anyMatch(parameter ->
-                                UNPLAIN_TYPE.matcher(parameter.type()).matches())
                 // In SQL a column hides a parameter, where PL/pgSQL fails.
                 || (definition.isPlainSql() && body.readsUnknown(tables))
                 || leadsTo(reach, body, body, new HashSet<>())) {

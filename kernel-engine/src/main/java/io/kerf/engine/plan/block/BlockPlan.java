@@ -319,9 +319,7 @@ public record BlockPlan(Block block, Sources sources, Source source) implements 
             Call call = run.call();
             Lexed text = call.text();
             Yield wanted = call.wanted();
-            // With the block's hints, unless an operator would then be taken for a parameter.
-            Lexed hinted = text.rewritten(sql);
-            Lexed own = hinted.parameterCount() == 0 ? hinted : Lexed.of(sql, text.syntax(), false);
+            Lexed own = text.unprepared(sql);
             return run.consulting(() -> {
                 call.wanted(Yield.UNKNOWN);
                 try (Outcome outcome = run.statements().run(own, call)) {

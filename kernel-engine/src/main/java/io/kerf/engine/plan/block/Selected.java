@@ -4,8 +4,10 @@ import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.plan.Run;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,11 +35,18 @@ record Selected(List<String> types, List<List<@Nullable String>> rows) {
         while (result.next()) {
             List<@Nullable String> row = new ArrayList<>();
             for (int i = 1; i <= types.size(); i++) {
-                row.add(result.text(i));
+                row.add(text(result, i, types.get(i - 1)));
             }
             rows.add(row);
         }
         return new Selected(types, rows);
+    }
+
+    /** A statement with parameters may get its bytes as they are, of which the driver makes no text. */
+    private static @Nullable String text(Rows result, int column, String type) throws SQLException {
+        ResultSet row = result.current();
+        byte[] bytes = row != null && type.equals(quoted("bytea")) ? row.getBytes(column) : null;
+        return bytes == null ? result.text(column) : "\\x" + HexFormat.of().formatHex(bytes);
     }
 
     private static String quoted(String type) {

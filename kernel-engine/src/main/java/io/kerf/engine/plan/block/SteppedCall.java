@@ -65,11 +65,11 @@ public final class SteppedCall implements Plan {
         this.name = bound.text(site.call().name().span());
         this.label = Dialect.POSTGRESQL.quote(site.label());
         SqlText select = SqlText.of("SELECT 1");
-        for (Expr argument : site.call().arguments()) {
+        for (Expr argument : site.arguments()) {
             select = select.text(", ").copy(argument.span());
         }
         this.arguments = draft.logicalEdits().compile(select.text(" ").copy(site.rest()));
-        this.untyped = site.call().arguments().stream()
+        this.untyped = site.arguments().stream()
                 .map(each ->
                         each instanceof Expr.Literal || each instanceof Expr.Parameter || each instanceof Expr.Keyword)
                 .toList();
@@ -78,7 +78,7 @@ public final class SteppedCall implements Plan {
     }
 
     /** {@code rest} gives the rows for which it is called. */
-    private record Site(Expr.Call call, String label, Span rest) {}
+    private record Site(Expr.Call call, List<Expr> arguments, String label, Span rest) {}
 
     public static Plan of(Statement statement, Draft draft, Writer function, String reason) throws SQLException {
         Site site = statement instanceof Query query ? site(query, function, draft.bound()) : null;
@@ -108,6 +108,7 @@ public final class SteppedCall implements Plan {
         if (item.expr() instanceof Expr.Call call) {
             site = new Site(
                     call,
+                    call.arguments(),
                     item.alias() == null ? function.name() : item.alias().name(),
                     new Span(item.span().end(), select.span().end()));
         } else if (item.expr() instanceof Expr.Star
@@ -118,8 +119,12 @@ public final class SteppedCall implements Plan {
                 && from.calls().get(0) instanceof Expr.Call call
                 && (from.alias() == null || from.alias().columns().isEmpty())
                 && bound.text(new Span(call.span().end(), from.span().end())).matches("(?is)\\s*(AS\\s+)?\\S*")) {
+            // For {? = call f(?)} PostgreSQL's driver passes the result's place, which the server leaves out.
+            List<Expr> given = call.arguments();
+            boolean place = given.size() == function.types().size() + 1 && given.get(0) instanceof Expr.Parameter;
             site = new Site(
                     call,
+                    given.subList(place ? 1 : 0, given.size()),
                     from.alias() == null ? function.name() : from.alias().name().name(),
                     Span.at(select.span().end()));
         }
@@ -129,7 +134,7 @@ public final class SteppedCall implements Plan {
     private static boolean isPlain(Site site, Writer function, Bound bound) throws SQLException {
         Expr.Call call = site.call();
         boolean plain = call.name().last().name().equals(function.name())
-                && call.arguments().size() == function.types().size()
+                && site.arguments().size() == function.types().size()
                 && call.over() == null
                 && !call.distinct();
         int from = call.name().span().end();

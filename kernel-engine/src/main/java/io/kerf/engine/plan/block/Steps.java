@@ -35,8 +35,7 @@ final class Steps {
             COUNTS.forEach(count -> variables.put(count.name(), count));
         }
         for (int i = 0; i < function.types().size(); i++) {
-            Variable parameter = new Variable("$" + (i + 1), function.types().get(i));
-            variables.put(parameter.name(), parameter);
+            Variable parameter = declare("$" + (i + 1), function.types().get(i));
             if (!function.names().get(i).isEmpty()) {
                 variables.put(function.names().get(i), parameter);
             }
@@ -71,12 +70,14 @@ final class Steps {
         return new Block.Simple("NULL", "");
     }
 
-    private void declare(String name, String type) {
+    private Variable declare(String name, String type) {
+        Variable variable = new Variable(name, type);
         if (!PLAIN_TYPE.matcher(type).matches()) {
             unknown("a value of type " + type);
-        } else if (variables.put(name, new Variable(name, type)) != null) {
+        } else if (variables.put(name, variable) != null) {
             unknown("two variables called " + name);
         }
+        return variable;
     }
 
     /** Names are replaced wherever they stand, so none may mean anything else. */
