@@ -92,6 +92,28 @@ class QueueSnapshotTest {
         }
     }
 
+    @Test
+    void moreWorkersThanConnectionsTakeEachJobOnce() throws Exception {
+        Twin twin = queue();
+        try (KerfDataSource kerf = Kerf.builder()
+                .yaml(twin.yaml().replace("maximumPoolSize: 8", "maximumPoolSize: 2"))
+                .build()) {
+            Desk.inParallel(6, thread -> {
+                try (Connection worker = kerf.getConnection()) {
+                    worker.setAutoCommit(false);
+                    for (int i = 0; i < 10; i++) {
+                        Desk.rows(worker, SUM);
+                        long id = Desk.number(worker, TAKE.formatted(1));
+                        Twin.execute(worker, "UPDATE n SET v = v + 5 WHERE id = " + id);
+                        worker.commit();
+                    }
+                }
+            });
+        }
+        assertThat(Desk.number(twin.client(), "SELECT COUNT(*) FROM n WHERE v = 10"))
+                .isEqualTo(60);
+    }
+
     /** The second connection queues behind the ALTER, which waits for the first. */
     @Test
     void aWaitingAlterDoesNotHangIt() throws Exception {
