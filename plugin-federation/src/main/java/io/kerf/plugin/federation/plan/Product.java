@@ -4,6 +4,8 @@ import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
+import io.kerf.plugin.federation.outline.Nodes;
+import io.kerf.plugin.federation.outline.Outline;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -2,6 +2,13 @@ package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.plugin.federation.outline.Block;
+import io.kerf.plugin.federation.outline.Labels;
+import io.kerf.plugin.federation.outline.Leaf;
+import io.kerf.plugin.federation.outline.Nodes;
+import io.kerf.plugin.federation.outline.Outline;
+import io.kerf.plugin.federation.outline.Region;
+import io.kerf.plugin.federation.outline.Slot;
 import java.util.List;
 
 /**

@@ -4,6 +4,7 @@ import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.plugin.federation.outline.Leaf;
 import io.kerf.plugin.federation.run.Input;
 import io.kerf.plugin.federation.run.Wire;
 import java.util.ArrayList;

@@ -6,6 +6,8 @@ import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Span;
+import io.kerf.plugin.federation.outline.Outline;
+import io.kerf.plugin.federation.outline.Slot;
 import io.kerf.plugin.federation.run.Input;
 import io.kerf.plugin.federation.run.Wire;
 import java.sql.SQLException;

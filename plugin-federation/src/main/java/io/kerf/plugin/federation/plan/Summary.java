@@ -1,6 +1,10 @@
 package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.sql.Expr;
+import io.kerf.plugin.federation.outline.Block;
+import io.kerf.plugin.federation.outline.Nodes;
+import io.kerf.plugin.federation.outline.Outline;
+import io.kerf.plugin.federation.outline.Slot;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;

@@ -2,6 +2,7 @@ package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.ColumnSchema;
+import io.kerf.plugin.federation.outline.Slot;
 import org.jspecify.annotations.Nullable;
 
 /**

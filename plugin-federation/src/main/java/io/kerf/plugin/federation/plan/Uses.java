@@ -2,6 +2,11 @@ package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
+import io.kerf.plugin.federation.outline.Block;
+import io.kerf.plugin.federation.outline.Leaf;
+import io.kerf.plugin.federation.outline.Nodes;
+import io.kerf.plugin.federation.outline.Outline;
+import io.kerf.plugin.federation.outline.Slot;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -2,6 +2,9 @@ package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.plugin.federation.outline.Block;
+import io.kerf.plugin.federation.outline.Nodes;
+import io.kerf.plugin.federation.outline.Outline;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
@@ -9,10 +9,10 @@ import java.util.List;
 import java.util.Set;
 
 /** Questions that the syntax tree alone answers. */
-final class Nodes {
+public final class Nodes {
     private Nodes() {}
 
-    static <T> List<T> within(Node node, Class<T> kind) {
+    public static <T> List<T> within(Node node, Class<T> kind) {
         return node.descendants().stream()
                 .filter(kind::isInstance)
                 .map(kind::cast)
@@ -20,17 +20,17 @@ final class Nodes {
     }
 
     /** By identity, which spares comparing whole trees. */
-    static <T extends Node> Set<T> setOf(Collection<? extends T> nodes) {
+    public static <T extends Node> Set<T> setOf(Collection<? extends T> nodes) {
         Set<T> set = Collections.newSetFromMap(new IdentityHashMap<>());
         set.addAll(nodes);
         return set;
     }
 
-    static boolean holds(Node outer, Node inner) {
+    public static boolean holds(Node outer, Node inner) {
         return outer.span().contains(inner.span());
     }
 
-    static boolean hasSubquery(Node node) {
+    public static boolean hasSubquery(Node node) {
         return !within(node, Query.class).isEmpty();
     }
 }

@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.bind.BoundQuery;
@@ -29,20 +29,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A query's selects and FROM items, and what its names stand for. Nodes are compared by identity. */
-final class Outline {
+public final class Outline {
     /** Each is planned for the shards and again for the final query. */
     private static final long MOST_NODES = Runtime.getRuntime().maxMemory() / 2 / 1000;
 
     /** Each may be an input of its own, and those are compared in pairs. */
     private static final int MOST_TABLES = 1000;
 
-    final BoundQuery query;
-    final Route route;
-    final Dialect dialect;
+    public final BoundQuery query;
+    public final Route route;
+    public final Dialect dialect;
     final boolean countsAllRows;
-    final Domains domains;
+    public final Domains domains;
     /** The outer ones first. */
-    final List<Block> blocks = new ArrayList<>();
+    public final List<Block> blocks = new ArrayList<>();
 
     private final List<Node> nodes;
     private final Map<Class<?>, List<Node>> byKind = new HashMap<>();
@@ -61,7 +61,7 @@ final class Outline {
     private final IdentityHashMap<Block, Boolean> aggregating = new IdentityHashMap<>();
     private final List<Node> unportable = new ArrayList<>();
 
-    Outline(BoundQuery query, Route route) throws SQLException {
+    public Outline(BoundQuery query, Route route) throws SQLException {
         this.query = query;
         this.route = route;
         this.dialect = query.dialect();
@@ -133,35 +133,31 @@ final class Outline {
     }
 
     @SuppressWarnings("unchecked")
-    <T> List<T> all(Class<T> kind) {
+    public <T> List<T> all(Class<T> kind) {
         return (List<T>) byKind.computeIfAbsent(
                 kind, absent -> nodes.stream().filter(kind::isInstance).toList());
     }
 
-    @Nullable
-    Node parent(Node node) {
+    public @Nullable Node parent(Node node) {
         return parents.get(node);
     }
 
-    Leaf leaf(From item) {
+    public Leaf leaf(From item) {
         return Objects.requireNonNull(leaves.get(item));
     }
 
     /** The block of a query that is just one select. */
-    @Nullable
-    Block block(Query plain) {
+    public @Nullable Block block(Query plain) {
         return blockOf(plain.body());
     }
 
     /** Null unless it is a select. */
-    @Nullable
-    Block blockOf(Node node) {
+    public @Nullable Block blockOf(Node node) {
         return bySelect.get(node);
     }
 
     /** The innermost block around a node. */
-    @Nullable
-    Block blockAround(Node node) {
+    public @Nullable Block blockAround(Node node) {
         Map.Entry<Integer, Block> last = byStart.floorEntry(node.span().start());
         return innermost(last == null ? null : last.getValue(), node);
     }
@@ -186,8 +182,7 @@ final class Outline {
         }
     }
 
-    @Nullable
-    Slot slot(Expr expr) {
+    public @Nullable Slot slot(Expr expr) {
         return expr instanceof Expr.Column column
                 ? query.reference(column)
                         .map(found -> new Slot(leaf(found.item()), found.position()))
@@ -196,14 +191,13 @@ final class Outline {
     }
 
     /** Null if it is not known. */
-    BoundQuery.@Nullable Output output(Select select, int position) {
+    public BoundQuery.@Nullable Output output(Select select, int position) {
         List<BoundQuery.Output> outputs = query.outputs(select).orElse(List.of());
         return position >= 0 && position < outputs.size() ? outputs.get(position) : null;
     }
 
     /** The FROM item's column that a select returns as it is. */
-    @Nullable
-    Slot slotOf(BoundQuery.Output output, Block block) {
+    public @Nullable Slot slotOf(BoundQuery.Output output, Block block) {
         BoundColumn origin = output.column();
         if (!(output.item().expr() instanceof Expr.Star) || origin == null) {
             return slot(output.item().expr());
@@ -216,8 +210,7 @@ final class Outline {
     }
 
     /** The FROM item that a name surely belongs to, also if that is a function, whose columns are not known. */
-    @Nullable
-    Leaf leafOf(Expr.Column column) {
+    public @Nullable Leaf leafOf(Expr.Column column) {
         Slot slot = slot(column);
         Block block = blockAround(column);
         if (slot != null || block == null) {
@@ -245,14 +238,13 @@ final class Outline {
     }
 
     /** The CTE that a name means, if no other has that name. */
-    With.@Nullable Cte cte(From.Table table) {
+    public With.@Nullable Cte cte(From.Table table) {
         List<With.Cte> named = ctes.getOrDefault(table.name().last().name(), List.of());
         return named.size() == 1 && leaf(table).scan == null ? named.get(0) : null;
     }
 
     /** The query of a derived table, or of a CTE that is read nowhere else. */
-    @Nullable
-    Query soleQuery(Leaf leaf) {
+    public @Nullable Query soleQuery(Leaf leaf) {
         if (!(leaf.from instanceof From.Table table) || leaf.scan != null) {
             return leaf.from instanceof From.Derived derived ? derived.query() : null;
         }
@@ -268,17 +260,17 @@ final class Outline {
     }
 
     /** Whether each row or group of a block gives one row, whichever others there are. */
-    boolean isRowByRow(Block block) {
+    public boolean isRowByRow(Block block) {
         return !hasWindows(block)
                 && isPortable(block.whole())
                 && calls(block).stream().noneMatch(call -> traits(call).returnsRows());
     }
 
-    FunctionTraits traits(Expr.Call call) {
+    public FunctionTraits traits(Expr.Call call) {
         return Objects.requireNonNull(traits.get(call));
     }
 
-    boolean isAggregate(Node node) {
+    public boolean isAggregate(Node node) {
         return node instanceof Expr.Call call
                 && call.over() == null
                 && traits(call).aggregate()
@@ -286,7 +278,7 @@ final class Outline {
     }
 
     /** The calls that a block evaluates itself, without those of its subqueries. */
-    List<Expr.Call> calls(Block block) {
+    public List<Expr.Call> calls(Block block) {
         return ownCalls.computeIfAbsent(block, absent -> block.evaluated().stream()
                 .flatMap(clause -> Nodes.within(clause, Expr.Call.class).stream())
                 .filter(call -> blockAround(call) == block)
@@ -294,19 +286,19 @@ final class Outline {
     }
 
     /** A node, and those that it lies in, from the inside out. */
-    Stream<Node> upFrom(Node node) {
+    public Stream<Node> upFrom(Node node) {
         return Stream.iterate(node, Objects::nonNull, parents::get);
     }
 
     /** Those of a block's own calls that a node lies in, from the inside out. */
-    Stream<Expr.Call> callsAround(Block block, Node node) {
+    public Stream<Expr.Call> callsAround(Block block, Node node) {
         return upFrom(node)
                 .flatMap(above -> above instanceof Expr.Call call ? Stream.of(call) : Stream.empty())
                 .filter(call -> blockAround(call) == block && block.isEvaluated(call));
     }
 
     /** Whether a block may fold its rows: an aggregate in a subquery can belong to it too. */
-    boolean mayAggregate(Block block) {
+    public boolean mayAggregate(Block block) {
         return aggregating.computeIfAbsent(
                 block,
                 absent -> block.select.groupBy() != null
@@ -315,7 +307,7 @@ final class Outline {
                         || borrowsAggregate(block));
     }
 
-    boolean borrowsAggregate(Block block) {
+    public boolean borrowsAggregate(Block block) {
         return block.evaluated().stream()
                 .flatMap(clause -> Nodes.within(clause, Expr.Call.class).stream())
                 .filter(call -> isAggregate(call) && blockAround(call) != block)
@@ -325,19 +317,19 @@ final class Outline {
     }
 
     /** Whether the rows of a block see each other, by a window or by DISTINCT ON. */
-    boolean hasWindows(Block block) {
+    public boolean hasWindows(Block block) {
         return !block.select.distinctOn().isEmpty()
                 || block.select.qualify() != null
                 || calls(block).stream().anyMatch(call -> call.over() != null);
     }
 
     /** Whether it means the same on every source, however often it is evaluated. */
-    boolean isPortable(Node node) {
+    public boolean isPortable(Node node) {
         return unportable.stream().noneMatch(inner -> Nodes.holds(node, inner));
     }
 
     /** Whether the shards of these tables can evaluate an expression that names some of their columns. */
-    boolean isOver(Expr expr, Collection<Leaf> tables) {
+    public boolean isOver(Expr expr, Collection<Leaf> tables) {
         boolean namesAny = false;
         for (Node node : expr.descendants()) {
             if (node instanceof Expr.Column column) {
@@ -356,7 +348,7 @@ final class Outline {
         return namesAny && isPortable(expr);
     }
 
-    boolean isAliasWithin(Node expr, Expr.Column column) {
+    public boolean isAliasWithin(Node expr, Expr.Column column) {
         Block block = blockAround(column);
         return column.table() == null
                 && block != null
@@ -370,7 +362,7 @@ final class Outline {
     }
 
     /** Whether a name in it may mean an item of the block's select list, and not the column that it is bound to. */
-    boolean isShadowed(Block block, Expr expr) {
+    public boolean isShadowed(Block block, Expr expr) {
         return (dialect == Dialect.H2 || followsItems(block, expr))
                 && Nodes.within(expr, Expr.Column.class).stream()
                         .filter(column -> column.table() == null)
@@ -380,8 +372,7 @@ final class Outline {
     }
 
     /** What a key of GROUP BY or ORDER BY stands for, if it is an ordinal or an alias; null if that is not sure. */
-    @Nullable
-    Expr meaning(Block block, Expr key, boolean sorts) {
+    public @Nullable Expr meaning(Block block, Expr key, boolean sorts) {
         List<Select.Item> items = block.select.items();
         if (key instanceof Expr.Literal literal) {
             return query.constant(literal) instanceof Integer ordinal
@@ -406,7 +397,7 @@ final class Outline {
     }
 
     /** The columns that a block groups by as they are. */
-    List<Slot> groupSlots(Block block) {
+    public List<Slot> groupSlots(Block block) {
         return block.groupKeys().stream()
                 .flatMap(key -> Stream.ofNullable(meaning(block, key, false)))
                 .flatMap(key -> Stream.ofNullable(slot(key)))
@@ -414,7 +405,7 @@ final class Outline {
     }
 
     /** Whether it only matters that a block has some row. */
-    boolean isExistence(Block block) {
+    public boolean isExistence(Block block) {
         return block.query != null
                 && block.limit() == null
                 && block.orderBy().isEmpty()

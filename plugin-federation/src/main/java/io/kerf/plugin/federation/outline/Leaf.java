@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.bind.TableScan;
 import io.kerf.api.place.Distribution;
@@ -16,13 +16,13 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** An item of a FROM clause that is no join. */
-final class Leaf {
-    final From from;
-    final Region region;
+public final class Leaf {
+    public final From from;
+    public final Region region;
     /** Null for a derived table, a CTE or a function. */
-    final @Nullable TableScan scan;
+    public final @Nullable TableScan scan;
     /** A table's columns, by the positions that references give, and then the system columns that the query names. */
-    final List<ColumnSchema> columns;
+    public final List<ColumnSchema> columns;
 
     private final From.@Nullable Alias alias;
 
@@ -41,11 +41,11 @@ final class Leaf {
     }
 
     /** The name by which the query knows a table. */
-    String name() {
+    public String name() {
         return alias != null ? alias.name().name() : table().name().last().name();
     }
 
-    boolean isCalled(String name) {
+    public boolean isCalled(String name) {
         From.Alias own = from instanceof From.Derived derived
                 ? derived.alias()
                 : from instanceof From.Function function ? function.alias() : alias;
@@ -60,31 +60,31 @@ final class Leaf {
                 : columns.get(position).name();
     }
 
-    TableScan table() {
+    public TableScan table() {
         return Objects.requireNonNull(scan);
     }
 
-    boolean isSharded() {
+    public boolean isSharded() {
         return scan != null
                 && scan.placement().distribution() instanceof Distribution.Keyed
                 && scan.placement().nodes().size() > 1;
     }
 
-    List<Slot> slots() {
+    public List<Slot> slots() {
         return IntStream.range(0, columns.size())
                 .mapToObj(position -> new Slot(this, position))
                 .toList();
     }
 
     /** Its columns that a name may mean. */
-    List<Slot> named(String name) {
+    public List<Slot> named(String name) {
         return slots().stream()
                 .filter(slot -> slot.name().equalsIgnoreCase(name))
                 .toList();
     }
 
     /** Whether these include a unique key of the table, or only its primary key. */
-    boolean isKey(Collection<Slot> slots, boolean primary) {
+    public boolean isKey(Collection<Slot> slots, boolean primary) {
         Set<String> names = slots.stream()
                 .filter(slot -> slot.leaf() == this)
                 .map(slot -> slot.schema().name())
@@ -98,7 +98,7 @@ final class Leaf {
                                 && names.containsAll(index.columns()));
     }
 
-    List<Slot> primaryKey() {
+    public List<Slot> primaryKey() {
         List<String> names = table().schema().stream()
                 .flatMap(schema -> schema.indexes().stream())
                 .filter(IndexSchema::primary)

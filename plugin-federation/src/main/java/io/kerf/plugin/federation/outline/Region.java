@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
@@ -11,22 +11,21 @@ import org.jspecify.annotations.Nullable;
  * for its WHERE clause, and one more for each optional side of an outer join. A condition may be applied early to the
  * items of its own region, and to no others.
  */
-final class Region {
-    final Block block;
-    final @Nullable Region parent;
+public final class Region {
+    public final Block block;
+    public final @Nullable Region parent;
     /** The outer join whose optional side it is; null for the first region, and for a side of a full join. */
-    final From.@Nullable Join join;
+    public final From.@Nullable Join join;
 
-    final List<Leaf> leaves = new ArrayList<>();
-    final List<Expr> conjuncts = new ArrayList<>();
+    public final List<Leaf> leaves = new ArrayList<>();
+    public final List<Expr> conjuncts = new ArrayList<>();
     /** The joins with USING or NATURAL whose equalities hold here. */
-    final List<From.Join> sharing = new ArrayList<>();
+    public final List<From.Join> sharing = new ArrayList<>();
 
     /** For a side of a full join, the conjuncts of that, and its other side. */
-    List<Expr> fullJoin = List.of();
+    public List<Expr> fullJoin = List.of();
 
-    @Nullable
-    Region opposite;
+    public @Nullable Region opposite;
 
     Region(Block block, @Nullable Region parent, From.@Nullable Join join) {
         this.block = block;
@@ -35,7 +34,7 @@ final class Region {
     }
 
     /** Whether the other is this one, or an optional side within it. */
-    boolean encloses(Region other) {
+    public boolean encloses(Region other) {
         return other == this || (other.parent != null && encloses(other.parent));
     }
 }

@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;

@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.schema.ColumnSchema;
@@ -11,11 +11,11 @@ import java.util.List;
 import java.util.Objects;
 
 /** Tells what a set operation does to a column, whose values it converts to a type that all its operands share. */
-final class Unions {
+public final class Unions {
     private Unions() {}
 
     /** The selects and VALUES, also of nested operations. */
-    static List<QueryBody> operands(QueryBody body) {
+    public static List<QueryBody> operands(QueryBody body) {
         if (body instanceof QueryBody.SetOperation operation) {
             return operation.operands().stream()
                     .flatMap(operand -> operands(operand).stream())
@@ -25,7 +25,7 @@ final class Unions {
     }
 
     /** Whether they compare and sort as they did. */
-    static boolean keepsValues(Outline outline, QueryBody operation, int position) {
+    public static boolean keepsValues(Outline outline, QueryBody operation, int position) {
         List<ColumnSchema> columns = columns(outline, operation, position);
         return keepsType(outline, operation, position)
                 || (!columns.isEmpty()
@@ -33,7 +33,7 @@ final class Unions {
     }
 
     /** Whether they also look as they did. MySQL makes a text of an ENUM, and a number of a BIT. */
-    static boolean keepsType(Outline outline, QueryBody operation, int position) {
+    public static boolean keepsType(Outline outline, QueryBody operation, int position) {
         List<ColumnSchema> columns = columns(outline, operation, position);
         return !columns.isEmpty()
                 && columns.stream()

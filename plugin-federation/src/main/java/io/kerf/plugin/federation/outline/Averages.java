@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Expr;
@@ -8,14 +8,14 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Tells where MySQL's AVG is the same as the quotient of a sum and a count. As a double it has more digits. */
-final class Averages {
+public final class Averages {
     /** Not FLOOR and CEILING, which make an integer of an average and a decimal of the wider quotient. */
     private static final Set<String> KEEP_EXACT =
             Set.of("ROUND", "TRUNCATE", "ABS", "COALESCE", "IFNULL", "NULLIF", "COUNT", "SUM", "AVG", "MIN", "MAX");
 
     private Averages() {}
 
-    static boolean staysExact(Outline outline, Block block, Expr average) {
+    public static boolean staysExact(Outline outline, Block block, Expr average) {
         return isExactHere(outline, average)
                 && block.itemAround(average).stream().allMatch(item -> isExactByAlias(outline, block, item));
     }

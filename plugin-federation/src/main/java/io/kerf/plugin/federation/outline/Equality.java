@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Expr;
@@ -7,16 +7,16 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Two expressions that are equal in each row of a region. */
-record Equality(Expr one, Expr other) {
+public record Equality(Expr one, Expr other) {
 
     /** Each comes both ways round. */
-    static List<Equality> in(Outline outline, Region region) {
+    public static List<Equality> in(Outline outline, Region region) {
         return region.conjuncts.stream()
                 .flatMap(conjunct -> of(outline, conjunct).stream())
                 .toList();
     }
 
-    static List<Equality> of(Outline outline, Expr conjunct) {
+    public static List<Equality> of(Outline outline, Expr conjunct) {
         if (conjunct instanceof Expr.Compare compare && compare.operator() == Comparison.EQUAL) {
             List<Expr> left = parts(compare.left());
             List<Expr> right = parts(compare.right());
@@ -40,7 +40,7 @@ record Equality(Expr one, Expr other) {
                 .toList();
     }
 
-    static List<Expr> parts(Expr value) {
+    public static List<Expr> parts(Expr value) {
         return value instanceof Expr.Row row ? row.values() : List.of(value);
     }
 

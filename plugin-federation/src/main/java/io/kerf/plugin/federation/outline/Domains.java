@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.bind.TableScan;
 import io.kerf.api.schema.DataNode;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * PostgreSQL's domains. A result shows their base types, so a gathered column needs its domain only where that chooses a
  * function or an operator, or is a part of another type.
  */
-final class Domains {
+public final class Domains {
     private static final String SQL = """
             SELECT a.attname, format_type(a.atttypid, NULL) FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
             WHERE t.typtype = 'd' AND a.attrelid = to_regclass(?)
@@ -31,8 +31,7 @@ final class Domains {
     }
 
     /** Null unless the column has one, and needs it. */
-    @Nullable
-    String of(Slot slot) throws SQLException {
+    public @Nullable String of(Slot slot) throws SQLException {
         if (outline.dialect != Dialect.POSTGRESQL) {
             return null;
         }

@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Expr;
@@ -6,17 +6,17 @@ import java.util.List;
 import java.util.Set;
 
 /** Finds the outer joins whose added NULLs a later condition drops again, so that they may be narrowed as inner ones are. */
-final class OuterJoins {
+public final class OuterJoins {
     private OuterJoins() {}
 
     /** Whether its parent keeps no row that lacks one of this region. */
-    static boolean isRequired(Outline outline, Region region) {
+    public static boolean isRequired(Outline outline, Region region) {
         return region.parent != null
                 && region.parent.conjuncts.stream().anyMatch(conjunct -> rejectsNulls(outline, conjunct, region));
     }
 
     /** Whether a condition fails wherever the region's columns are NULL. */
-    static boolean rejectsNulls(Outline outline, Expr condition, Region region) {
+    public static boolean rejectsNulls(Outline outline, Expr condition, Region region) {
         if (condition instanceof Expr.And and) {
             return and.operands().stream().anyMatch(operand -> rejectsNulls(outline, operand, region));
         }

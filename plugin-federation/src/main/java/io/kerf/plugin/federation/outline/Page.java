@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.run.Operand;
@@ -21,15 +21,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param rows a Long, or anything else where the run's values do not tell
  */
-record Page(List<Key> keys, Operand rows) {
+public record Page(List<Key> keys, Operand rows) {
 
     /** A sort key as an expression of the select, or as a column that a star gives. It has neither if that is not sure. */
-    record Key(SortKey sort, @Nullable Expr expr, @Nullable Slot slot) {}
+    public record Key(
+            SortKey sort, @Nullable Expr expr, @Nullable Slot slot) {}
 
     /** The same by the positions of a result's columns, where -1 is not sure. */
     private record Imposed(List<SortKey> sorts, List<Integer> positions, Operand rows) {}
 
-    static @Nullable Page of(Outline outline, Block block) {
+    public static @Nullable Page of(Outline outline, Block block) {
         if (block.isSortedOutside() || outline.countsAllRows) {
             return null;
         }

@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.schema.ColumnSchema;
@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Tells how an expression compares with a literal, for the few forms where that is plain. */
-final class Types {
+public final class Types {
 
     private static final Set<String> ARITHMETIC = Set.of("+", "-", "*", "/", "%", "DIV", "MOD");
     private static final Set<String> OF_NUMBERS =
@@ -24,7 +24,7 @@ final class Types {
 
     private Types() {}
 
-    static Optional<ColumnSchema> of(Outline outline, Expr expr) {
+    public static Optional<ColumnSchema> of(Outline outline, Expr expr) {
         if (isNumber(outline, expr)) {
             return Optional.of(Wire.column("", TypeFamily.DECIMAL, "numeric", null));
         }
@@ -73,7 +73,7 @@ final class Types {
     }
 
     /** Whether one compares with a literal of the other's value as it does with the other. */
-    static boolean alike(ColumnSchema one, ColumnSchema other, Dialect dialect) {
+    public static boolean alike(ColumnSchema one, ColumnSchema other, Dialect dialect) {
         if (one.family().isExactNumber()) {
             return other.family().isExactNumber();
         }
@@ -91,7 +91,7 @@ final class Types {
     }
 
     /** Whether it is NULL wherever all its columns are, as on the side of an outer join that found no row. */
-    static boolean isStrict(Expr expr) {
+    public static boolean isStrict(Expr expr) {
         if (expr instanceof Expr.Operation operation) {
             return ARITHMETIC.contains(operation.operator())
                     && operation.operands().stream().anyMatch(Types::isStrict);
@@ -103,20 +103,20 @@ final class Types {
         return expr instanceof Expr.Cast cast ? isStrict(cast.value()) : expr instanceof Expr.Column;
     }
 
-    static boolean divides(Node node) {
+    public static boolean divides(Node node) {
         return Nodes.within(node, Expr.Operation.class).stream()
                 .anyMatch(operation -> operation.operator().equals("/"));
     }
 
     /** Whether MySQL may hold more digits of it than it shows. */
-    static boolean isRounded(Node node) {
+    public static boolean isRounded(Node node) {
         return divides(node)
                 || Nodes.within(node, Expr.Call.class).stream()
                         .anyMatch(call -> call.function().equals("AVG"));
     }
 
     /** PostgreSQL does not tell the collation of a computed column. */
-    static boolean hasPlainCollation(Outline outline, Node node) {
+    public static boolean hasPlainCollation(Outline outline, Node node) {
         return outline.dialect != Dialect.POSTGRESQL
                 || (Nodes.within(node, Expr.Collate.class).isEmpty()
                         && Nodes.within(node, Expr.Cast.class).stream()

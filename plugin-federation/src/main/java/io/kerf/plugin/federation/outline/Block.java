@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.bind.TableScan;
 import io.kerf.api.sql.Expr;
@@ -19,14 +19,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One select, with the ORDER BY and LIMIT that apply to it alone. */
-final class Block {
-    final Select select;
+public final class Block {
+    public final Select select;
     /** Null if it is an operand of a set operation. */
-    final @Nullable Query query;
+    public final @Nullable Query query;
 
-    final List<Region> regions = new ArrayList<>();
-    final List<Leaf> leaves = new ArrayList<>();
-    final List<From.Join> joins = new ArrayList<>();
+    public final List<Region> regions = new ArrayList<>();
+    public final List<Leaf> leaves = new ArrayList<>();
+    public final List<From.Join> joins = new ArrayList<>();
 
     /** Its query, and those that are only parentheses around that. */
     private final List<Query> wrappers;
@@ -94,7 +94,7 @@ final class Block {
         }
     }
 
-    static List<Expr> conjuncts(@Nullable Expr predicate) {
+    public static List<Expr> conjuncts(@Nullable Expr predicate) {
         if (predicate instanceof Expr.And and) {
             return and.operands().stream()
                     .flatMap(operand -> conjuncts(operand).stream())
@@ -103,35 +103,34 @@ final class Block {
         return predicate == null ? List.of() : List.of(predicate);
     }
 
-    Region root() {
+    public Region root() {
         return regions.get(0);
     }
 
     /** All the text in which its tables can be named. */
-    Node whole() {
+    public Node whole() {
         return wrappers.isEmpty() ? select : wrappers.get(wrappers.size() - 1);
     }
 
     /** A database may take an ORDER BY after the parentheses for the select's own. */
-    boolean isSortedOutside() {
+    public boolean isSortedOutside() {
         return wrappers.stream().skip(1).anyMatch(outer -> !outer.orderBy().isEmpty());
     }
 
-    List<SortKey> orderBy() {
+    public List<SortKey> orderBy() {
         return query == null ? List.of() : query.orderBy();
     }
 
-    @Nullable
-    Limit limit() {
+    public @Nullable Limit limit() {
         return query == null ? null : query.limit();
     }
 
-    List<Expr> groupKeys() {
+    public List<Expr> groupKeys() {
         return select.groupBy() == null ? List.of() : select.groupBy().keys();
     }
 
     /** What is evaluated after the rows are joined and filtered. */
-    List<Node> evaluated() {
+    public List<Node> evaluated() {
         return evaluated;
     }
 
@@ -145,33 +144,33 @@ final class Block {
         return last != null && Nodes.holds(last.getValue(), node) ? last.getValue() : null;
     }
 
-    Optional<Select.Item> itemAround(Node node) {
+    public Optional<Select.Item> itemAround(Node node) {
         return clauseAround(node) instanceof Select.Item item ? Optional.of(item) : Optional.empty();
     }
 
-    boolean inFrom(Node node) {
+    public boolean inFrom(Node node) {
         return select.from().stream().anyMatch(item -> item.span().contains(node.span()));
     }
 
-    boolean isEvaluated(Node node) {
+    public boolean isEvaluated(Node node) {
         return clauseAround(node) != null;
     }
 
     /** Whether an alias of a join hides the names of its tables. */
-    boolean hidesNames() {
+    public boolean hidesNames() {
         return joins.stream().anyMatch(join -> join.alias() != null);
     }
 
-    boolean joinsNaturally() {
+    public boolean joinsNaturally() {
         return joins.stream().anyMatch(From.Join::natural);
     }
 
-    boolean sharesColumns() {
+    public boolean sharesColumns() {
         return joins.stream().anyMatch(join -> join.natural() || !join.using().isEmpty());
     }
 
     /** The items with this alias, in any letter case. */
-    List<Select.Item> aliased(String name) {
+    public List<Select.Item> aliased(String name) {
         return byAlias.getOrDefault(name, List.of());
     }
 }

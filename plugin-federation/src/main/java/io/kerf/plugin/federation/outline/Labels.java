@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
@@ -8,11 +8,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The names that databases give to select items. */
-final class Labels {
+public final class Labels {
     private Labels() {}
 
     /** Null if it has none, or none that is sure. */
-    static @Nullable String of(Select.Item item, Dialect dialect) {
+    public static @Nullable String of(Select.Item item, Dialect dialect) {
         if (item.alias() != null) {
             return item.alias().name();
         }
@@ -28,7 +28,7 @@ final class Labels {
     }
 
     /** An expression, and the parts of it that PostgreSQL would name it after. */
-    static List<Expr> namesakes(Expr expr) {
+    public static List<Expr> namesakes(Expr expr) {
         List<Expr> chain = new ArrayList<>();
         for (Expr link = expr; link != null; link = namesake(link)) {
             chain.add(link);
@@ -60,7 +60,7 @@ final class Labels {
     }
 
     /** Whether its label is made from its text. */
-    static boolean isUnnamed(Select.Item item) {
+    public static boolean isUnnamed(Select.Item item) {
         return item.alias() == null && !(item.expr() instanceof Expr.Column || item.expr() instanceof Expr.Star);
     }
 }

@@ -1,22 +1,22 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import java.util.UUID;
 
 /** A column of a FROM item. Only that of a table has a name and a schema. */
-record Slot(Leaf leaf, int position) {
+public record Slot(Leaf leaf, int position) {
 
-    String name() {
+    public String name() {
         return leaf.columnName(position);
     }
 
-    ColumnSchema schema() {
+    public ColumnSchema schema() {
         return leaf.columns.get(position);
     }
 
     /** Whether values that the database calls equal cannot be told apart in any other way. */
-    boolean isExact(Dialect dialect) {
+    public boolean isExact(Dialect dialect) {
         ColumnSchema column = schema();
         return switch (column.family()) {
             case INTEGER, BOOLEAN, UUID, DATE, TIME, DATETIME, ENUM -> true;

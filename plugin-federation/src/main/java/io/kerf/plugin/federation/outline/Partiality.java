@@ -1,4 +1,4 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Set;
 
 /** Finds expressions that fail for some values, and so must not meet the rows that a later join or filter drops. */
-final class Partiality {
+public final class Partiality {
     private static final Set<String> TOTAL = Set.of(
             ("COALESCE NULLIF GREATEST LEAST ABS ROUND FLOOR CEIL CEILING EXTRACT DATE_PART DATE_TRUNC DATE YEAR MONTH"
                             + " TO_CHAR LOWER UPPER LEFT RIGHT SUBSTRING SUBSTR TRIM CONCAT LENGTH")
@@ -17,7 +17,7 @@ final class Partiality {
     private Partiality() {}
 
     /** A query in MySQL gives NULL and a warning instead. */
-    static boolean mayFail(Outline outline, Expr expr) {
+    public static boolean mayFail(Outline outline, Expr expr) {
         return outline.dialect != Dialect.MYSQL
                 && expr.descendants().stream().anyMatch(node -> mayFailItself(outline, node));
     }

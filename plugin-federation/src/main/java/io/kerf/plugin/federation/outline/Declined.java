@@ -1,15 +1,15 @@
-package io.kerf.plugin.federation.plan;
+package io.kerf.plugin.federation.outline;
 
 import java.sql.SQLException;
 
 /** Ends planning with a refusal. */
-final class Declined extends SQLException {
+public final class Declined extends SQLException {
     private static final long serialVersionUID = 1L;
 
-    final String construct;
-    final String reason;
+    public final String construct;
+    public final String reason;
 
-    Declined(String construct, String reason) {
+    public Declined(String construct, String reason) {
         super(construct + ": " + reason);
         this.construct = construct;
         this.reason = reason;
