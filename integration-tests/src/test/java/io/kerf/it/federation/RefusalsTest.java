@@ -200,7 +200,7 @@ class RefusalsTest {
             }
             twin.assertSame("SELECT doubled(id) AS n, label_of(kind) AS label FROM one WHERE doubled(ref) <> 'four'");
             twin.assertSame("SELECT counted(id) AS n, indirect(id) AS m FROM one");
-            assertThat(twin.assertRefused("SELECT writing(id) FROM one")).contains("writing()", "table kinds");
+            assertThat(twin.assertRefused("SELECT id, writing(id) FROM one")).contains("writing()", "table kinds");
         }
     }
 }
