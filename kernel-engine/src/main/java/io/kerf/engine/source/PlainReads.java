@@ -51,12 +51,15 @@ final class PlainReads {
                 FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prosrc ILIKE '%prepare%'
             UNION ALL SELECT format('SELECT unnest(%s.%I())', pronamespace::regnamespace, proname), 'q'
                 FROM pg_catalog.pg_proc WHERE proname = 'dblink_get_connections'
-            UNION ALL SELECT t.name, 'x' FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang, LATERAL (
-                SELECT p.proname::text FROM pg_catalog.pg_type WHERE oid = p.proargtypes[0] AND typtype IN ('c', 'p') AND p.pronargs - p.pronargdefaults <= 1
-                UNION ALL SELECT oprname FROM pg_catalog.pg_operator WHERE oprcode = p.oid
-                UNION ALL SELECT unnest(CASE castcontext WHEN 'i' THEN ARRAY[''] ELSE ARRAY['::', 'cast'] END) FROM pg_catalog.pg_cast WHERE castfunc = p.oid
-                UNION ALL SELECT y.typname FROM pg_catalog.pg_depend d JOIN pg_catalog.pg_constraint c ON c.oid = d.objid
-                    JOIN pg_catalog.pg_type y ON y.oid = c.contypid WHERE d.refclassid = 'pg_catalog.pg_proc'::regclass AND d.refobjid = p.oid) AS t (name)
+            UNION ALL SELECT t.name, 'x' FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang JOIN (
+                SELECT f.oid, f.proname::text FROM pg_catalog.pg_proc f JOIN pg_catalog.pg_type y ON y.oid = f.proargtypes[0]
+                    WHERE f.oid >= 16384 AND y.typtype IN ('c', 'p') AND f.pronargs - f.pronargdefaults <= 1
+                UNION ALL SELECT oprcode::oid, oprname FROM pg_catalog.pg_operator WHERE oid >= 16384
+                UNION ALL SELECT castfunc, unnest(CASE castcontext WHEN 'i' THEN ARRAY[''] ELSE ARRAY['::', 'cast'] END)
+                    FROM pg_catalog.pg_cast WHERE oid >= 16384
+                UNION ALL SELECT d.refobjid, y.typname FROM pg_catalog.pg_constraint c JOIN pg_catalog.pg_type y ON y.oid = c.contypid
+                    JOIN pg_catalog.pg_depend d ON d.classid = c.tableoid AND d.objid = c.oid
+                    WHERE d.refclassid = 'pg_catalog.pg_proc'::regclass) AS t (function, name) ON t.function = p.oid
                 WHERE p.oid >= 16384 AND p.provolatile <> 'i' AND l.lanname NOT IN ('c', 'internal')""", Dialect.MYSQL, """
             SELECT table_name, IF(table_type = 'BASE TABLE', 't', 'v') FROM information_schema.tables WHERE table_schema = DATABASE()
             UNION ALL SELECT routine_name, 'f' FROM information_schema.routines WHERE routine_schema = DATABASE()
