@@ -113,20 +113,17 @@ final class Sender {
                 watch = client.triggered.watch(lease, unit.sql());
             }
             Statement statement = entry.statement();
-            boolean hasRows;
+            boolean hasRows = true;
             Outcome received = null;
             lease.sending(unit.sql(), effect);
             lease.begin(statement);
             try {
                 borrower.checkStop();
-                hasRows = client.mostBytes == 0
-                        ? execute(entry, unit, keys)
-                        : Buffers.within(client.mostBytes, lease, () -> execute(entry, unit, null));
-                if (hasRows && receiver != null) {
-                    received = receiver.receive(statement.getResultSet());
-                } else if (hasRows && effect == Effect.WRITE && entry.streams()) {
-                    received = SpooledRows.drain(statement, client, lease);
-                    entry.giveBack();
+                if (effect == Effect.READ && entry.isQuery() && receiver == null && client.mostBytes == 0) {
+                    received = new Result(client, lease, entry, ((PreparedStatement) statement).executeQuery());
+                } else {
+                    hasRows = execute(client, lease, entry, unit, keys);
+                    received = hasRows ? receive(client, lease, entry, effect, receiver) : null;
                 }
             } finally {
                 lease.end();
@@ -175,12 +172,40 @@ final class Sender {
         }
     }
 
+    /** Returns whether its first result is rows. */
+    private static boolean execute(
+            Client client, Lease lease, StatementCache.Entry entry, Unit unit, @Nullable KeyRequest keys)
+            throws SQLException {
+        return client.mostBytes == 0
+                ? execute(entry, unit, keys)
+                : Buffers.within(client.mostBytes, lease, () -> execute(entry, unit, null));
+    }
+
+    /** Takes the rows that must be taken while the statement can still be cancelled; null if they need not be. */
+    private static @Nullable Outcome receive(
+            Client client, Lease lease, StatementCache.Entry entry, Effect effect, @Nullable Receiver receiver)
+            throws SQLException {
+        if (receiver != null) {
+            return receiver.receive(entry.statement().getResultSet());
+        }
+        if (effect != Effect.WRITE || !entry.streams()) {
+            return null;
+        }
+        Outcome spooled = SpooledRows.drain(entry.statement(), client, lease);
+        entry.giveBack();
+        return spooled;
+    }
+
     private static boolean execute(StatementCache.Entry entry, Unit unit, @Nullable KeyRequest keys)
             throws SQLException {
-        if (unit.slots() != null) {
-            return entry.execute();
-        }
         Statement statement = entry.statement();
+        if (entry.isQuery()) {
+            ((PreparedStatement) statement).executeQuery();
+            return true;
+        }
+        if (unit.slots() != null) {
+            return ((PreparedStatement) statement).execute();
+        }
         return keys == null ? statement.execute(unit.sql()) : keys.execute(statement, unit.sql());
     }
 

@@ -1,10 +1,7 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.observe.QueryStatistics;
-import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.LongAccumulator;
-import java.util.concurrent.atomic.LongAdder;
 
 /** The counts of one shape of statement. A quick run on one shard adds to two of them, and seldom reads the clock. */
 public final class Tally {
@@ -13,14 +10,19 @@ public final class Tally {
     /** From here on, reading the clock is not noticed. */
     private static final long SLOW_NANOS = 200_000;
 
+    /** So many runs earn each thread counters of its own. */
+    private static final long BUSY = 4096;
+
+    private static final int CALLS = 0;
+    private static final int ERRORS = 1;
+    private static final int SHARDS_BEYOND_ONE = 2;
+    private static final int ROWS = 3;
+    private static final int TIMED_CALLS = 4;
+    private static final int TIMED_NANOS = 5;
+    private static final int MAX_NANOS = 6;
+
     private final String shape;
-    private final LongAdder calls = new LongAdder();
-    private final LongAdder errors = new LongAdder();
-    private final LongAdder shardsBeyondOne = new LongAdder();
-    private final LongAdder rows = new LongAdder();
-    private final LongAdder timedCalls = new LongAdder();
-    private final LongAdder timedNanos = new LongAdder();
-    private final LongAccumulator maxNanos = new LongAccumulator(Math::max, 0);
+    private final Counters counts = new Counters(MAX_NANOS + 1);
 
     // Threads may see these late, which costs a sample or a count.
     private boolean slow = true;
@@ -40,9 +42,9 @@ public final class Tally {
     }
 
     public void timed(long nanos, int weight) {
-        timedCalls.add(weight);
-        timedNanos.add(nanos * weight);
-        maxNanos.accumulate(nanos);
+        counts.add(TIMED_CALLS, weight);
+        counts.add(TIMED_NANOS, nanos * weight);
+        counts.raise(MAX_NANOS, nanos);
         if (slow != (nanos > SLOW_NANOS)) {
             slow = nanos > SLOW_NANOS;
         }
@@ -50,30 +52,33 @@ public final class Tally {
 
     /** Counts runs that have reached so many shards in all. */
     public void ran(int runs, long shards, boolean failed) {
-        calls.add(runs);
+        long calls = counts.add(CALLS, runs);
+        if (calls >= BUSY && calls - runs < BUSY) {
+            counts.spread();
+        }
         if (shards != runs) {
-            shardsBeyondOne.add(shards - runs);
+            counts.add(SHARDS_BEYOND_ONE, shards - runs);
         }
         if (failed) {
-            errors.add(runs);
+            counts.add(ERRORS, runs);
         }
     }
 
     void gathered(long count) {
-        rows.add(count);
+        counts.add(ROWS, count);
     }
 
     public QueryStatistics read() {
-        long count = calls.sum();
-        double mean = timedNanos.doubleValue() / Math.max(1, timedCalls.sum());
+        long count = counts.sum(CALLS);
+        double mean = (double) counts.sum(TIMED_NANOS) / Math.max(1, counts.sum(TIMED_CALLS));
         return new QueryStatistics(
                 shape,
                 count,
-                errors.sum(),
+                counts.sum(ERRORS),
                 Math.round(mean * count),
-                maxNanos.get(),
-                count + shardsBeyondOne.sum(),
-                rows.sum());
+                counts.max(MAX_NANOS),
+                count + counts.sum(SHARDS_BEYOND_ONE),
+                counts.sum(ROWS));
     }
 
     /** Whether its counts have gone to another, so that plans must look their shape up again. */
@@ -84,18 +89,17 @@ public final class Tally {
     public void dropInto(Tally other) {
         dropped = true;
         QueryStatistics own = read();
-        other.calls.add(own.calls());
-        other.errors.add(own.errors());
-        other.shardsBeyondOne.add(own.shards() - own.calls());
-        other.rows.add(own.rows());
-        other.timedCalls.add(own.calls());
-        other.timedNanos.add(own.totalNanos());
-        other.maxNanos.accumulate(own.maxNanos());
+        other.counts.add(CALLS, own.calls());
+        other.counts.add(ERRORS, own.errors());
+        other.counts.add(SHARDS_BEYOND_ONE, own.shards() - own.calls());
+        other.counts.add(ROWS, own.rows());
+        other.counts.add(TIMED_CALLS, own.calls());
+        other.counts.add(TIMED_NANOS, own.totalNanos());
+        other.counts.raise(MAX_NANOS, own.maxNanos());
     }
 
     public void reset() {
-        List.of(calls, errors, shardsBeyondOne, rows, timedCalls, timedNanos).forEach(LongAdder::reset);
-        maxNanos.reset();
+        counts.reset();
         slow = true;
     }
 }

@@ -45,7 +45,7 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
 
     // Of the statement that runs or streams. Other threads may see them late.
     private @Nullable Call call;
-    private String sql = "";
+    private @Nullable String sql;
     private long since;
 
     /** A table of the running statement that must not be written by this engine's rule. */
@@ -148,7 +148,7 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
         boolean alone = enter();
         forbidden = null;
         if (engine.moved != MovedTables.NONE) {
-            alone = awaitReload(alone);
+            alone = awaitReload(text, alone);
         }
         if (alone) {
             activity.begin();
@@ -156,16 +156,16 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
     }
 
     /** While a RELOAD is about to change the rule of one of its tables, a statement waits to learn which rule holds. */
-    private boolean awaitReload(boolean entered) {
+    private boolean awaitReload(String text, boolean entered) {
         boolean alone = entered;
         Engine waited = null;
-        while (waited != engine && engine.moved.namedIn(sql) != null) {
+        while (waited != engine && engine.moved.namedIn(text) != null) {
             waited = engine;
             leave();
             host.reloader.await();
             alone = enter();
         }
-        forbidden = engine.moved.namedIn(sql);
+        forbidden = engine.moved.namedIn(text);
         return alone;
     }
 
@@ -193,7 +193,7 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
         ended.detour(null);
         if (!activity.leftStream()) {
             call = null;
-            sql = "";
+            sql = null;
         }
         since = host.now;
         leave();
@@ -255,7 +255,8 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
 
     /** One of these that its running statement names. */
     final @Nullable String uses(MovedTables tables) {
-        return busy > 0 ? tables.namedIn(sql) : null;
+        String running = busy > 0 ? sql : null;
+        return running == null ? null : tables.namedIn(running);
     }
 
     // LOCK DATABASE

@@ -39,6 +39,10 @@ public final class Session extends ListedSession implements Statements {
     private static final Pattern WRITE =
             Pattern.compile("(?is)(?:\\s|/\\*.*?\\*/|--[^\\n]*+)*+(?:INSERT|UPDATE|DELETE|WITH)\\b");
 
+    static {
+        HotPath.load();
+    }
+
     private final Compiler compiler;
 
     /** Null for the application that embeds Kerf, which is trusted. */

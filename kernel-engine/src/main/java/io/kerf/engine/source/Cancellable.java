@@ -2,7 +2,7 @@ package io.kerf.engine.source;
 
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -13,6 +13,8 @@ import org.slf4j.LoggerFactory;
 /** The statement that runs on a {@link Lease}, and how other threads stop it without meeting the next one. */
 public abstract sealed class Cancellable permits LeasedLink {
     private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
+    private static final AtomicIntegerFieldUpdater<Cancellable> INTRUDERS =
+            AtomicIntegerFieldUpdater.newUpdater(Cancellable.class, "intruders");
     private static final long PAUSE_NANOS = 200_000;
 
     Source source;
@@ -21,7 +23,7 @@ public abstract sealed class Cancellable permits LeasedLink {
     volatile boolean broken;
 
     /** Threads that are about to stop the running statement. The owner does not go on until they are done. */
-    private final AtomicInteger intruders = new AtomicInteger();
+    private volatile int intruders;
 
     private volatile @Nullable Statement running;
     private volatile @Nullable Object streamingFor;
@@ -118,7 +120,7 @@ public abstract sealed class Cancellable permits LeasedLink {
 
     /** Does something while the owner is held within a running statement of that run; false if it has moved on. Any thread. */
     public boolean whileRunning(Borrower borrower, long run, Consumer<Statement> action) {
-        intruders.incrementAndGet();
+        INTRUDERS.incrementAndGet(this);
         try {
             Statement statement = running;
             if (statement == null || streamingFor != null || owner != borrower || borrower.run() != run) {
@@ -127,7 +129,7 @@ public abstract sealed class Cancellable permits LeasedLink {
             action.accept(statement);
             return true;
         } finally {
-            intruders.decrementAndGet();
+            INTRUDERS.decrementAndGet(this);
         }
     }
 
@@ -163,21 +165,21 @@ public abstract sealed class Cancellable permits LeasedLink {
     /** Aborts it, whatever it is doing, if it still belongs to that run. Any thread. */
     void cut(Borrower borrower, long run) {
         Link current = null;
-        intruders.incrementAndGet();
+        INTRUDERS.incrementAndGet(this);
         try {
             if (owner == borrower && borrower.run() == run && !broken) {
                 current = link;
                 broken = true;
             }
         } finally {
-            intruders.decrementAndGet();
+            INTRUDERS.decrementAndGet(this);
         }
         abort(current);
     }
 
     /** Stops the rows that are arriving for a caller, or by a statement. Any thread. */
     public void cancelStream(Object callerOrStatement) {
-        intruders.incrementAndGet();
+        INTRUDERS.incrementAndGet(this);
         try {
             Object caller = streamingFor;
             Link current = link;
@@ -190,16 +192,16 @@ public abstract sealed class Cancellable permits LeasedLink {
         } catch (SQLException e) {
             LOG.debug("Cancelling a result on {} failed", source, e);
         } finally {
-            intruders.decrementAndGet();
+            INTRUDERS.decrementAndGet(this);
         }
     }
 
     boolean hasIntruders() {
-        return intruders.get() > 0;
+        return intruders > 0;
     }
 
     void outwaitIntruders() {
-        while (intruders.get() > 0 && !broken) {
+        while (intruders > 0 && !broken) {
             LockSupport.parkNanos(PAUSE_NANOS);
         }
     }

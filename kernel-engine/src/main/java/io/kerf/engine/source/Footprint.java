@@ -61,10 +61,27 @@ public final class Footprint {
     private @Nullable Sent tables;
     private List<String> userLocks = List.of();
 
-    synchronized void sending(String sql, Effect effect, boolean inTransaction) {
+    /** Stands for {@link #latest} while that is an auto-committed read. The lease's start of its statement publishes it. */
+    private @Nullable String reading;
+
+    void sending(String sql, Effect effect, boolean inTransaction) {
+        if (effect == Effect.READ && !inTransaction && latest == null) {
+            reading = sql;
+        } else {
+            note(sql, effect, inTransaction);
+        }
+    }
+
+    private @Nullable Sent latest() {
+        String read = reading;
+        return read == null ? latest : new Sent(read, Mode.READ);
+    }
+
+    private synchronized void note(String sql, Effect effect, boolean inTransaction) {
         if (latest != null && latestLasts) {
             remember(latest);
         }
+        reading = effect == Effect.READ && !inTransaction ? sql : null;
         String start = sql.length() > PREFIX ? sql.substring(0, PREFIX) : sql;
         Mode mode = effect == Effect.READ ? Mode.READ : effect == Effect.DDL ? Mode.EXCLUSIVE : Mode.WRITE;
         if (effect.writes()) {
@@ -76,7 +93,7 @@ public final class Footprint {
                 tables = null;
             }
         }
-        latest = new Sent(start, mode);
+        latest = reading == null ? new Sent(start, mode) : null;
         latestLasts = inTransaction && effect != Effect.DDL;
     }
 
@@ -112,7 +129,8 @@ public final class Footprint {
 
     /** That of the latest statement. */
     public synchronized Claim wanted() {
-        return latest == null ? new Claim(Mode.READ, Set.of()) : latest.claim();
+        Sent last = latest();
+        return last == null ? new Claim(Mode.READ, Set.of()) : last.claim();
     }
 
     /** With {@code running}, the latest statement is still going on, and has its locks. */
@@ -123,8 +141,9 @@ public final class Footprint {
         if (tables != null && (running || !tables.equals(latest))) {
             claims.add(tables.claim());
         }
-        if (latest != null && running) {
-            claims.add(latest.claim());
+        Sent last = latest();
+        if (last != null && running) {
+            claims.add(last.claim());
         }
         return claims;
     }

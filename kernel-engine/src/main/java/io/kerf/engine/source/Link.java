@@ -66,7 +66,6 @@ public final class Link {
         session = ServerSession.of(connection, pool);
         statements = new StatementCache(
                 connection,
-                vendor,
                 StatementCache.morePlaces(
                         dialect,
                         sources.tablesEach(),
@@ -231,7 +230,7 @@ public final class Link {
         if (!watches || ranCode) {
             return;
         }
-        if (effect.writes() || sql.length() > LONGEST_READ) {
+        if (effect.writes()) {
             ranCode = true;
             return;
         }
@@ -240,7 +239,7 @@ public final class Link {
                 return;
             }
         }
-        if (reads.size() == MOST_READS) {
+        if (reads.size() == MOST_READS || sql.length() > LONGEST_READ) {
             ranCode = true;
         } else {
             reads.add(sql);

@@ -1,11 +1,11 @@
 package io.kerf.engine.source;
 
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.result.Vendor;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Objects;
@@ -17,6 +17,7 @@ import org.slf4j.LoggerFactory;
 public final class StatementCache {
     private static final Logger LOG = LoggerFactory.getLogger(StatementCache.class);
     private static final int CAPACITY = 128;
+    private static final int RECENT = 8;
     private static final int MAX_SQL_LENGTH = 8192;
 
     /** Beyond the capacity, a statement takes one place for each so many characters. */
@@ -68,14 +69,9 @@ public final class StatementCache {
             }
         }
 
-        /** Runs a prepared one, and returns whether its first result is rows. */
-        public boolean execute() throws SQLException {
-            PreparedStatement prepared = (PreparedStatement) statement;
-            if (!query) {
-                return prepared.execute();
-            }
-            prepared.executeQuery();
-            return true;
+        /** Whether it is prepared, and gives one result of rows. Drivers run those with less work by {@code executeQuery}. */
+        public boolean isQuery() {
+            return query;
         }
 
         public boolean streams() {
@@ -136,15 +132,17 @@ public final class StatementCache {
     private final LinkedHashMap<String, Entry> prepared = new LinkedHashMap<>();
     private final int morePlaces;
 
-    /** Connector/J's {@code execute} reads the SQL at each run, and its {@code executeQuery} does not. */
-    private final boolean prefersQueries;
+    /** The latest few by the identity of their SQL, which a plan keeps. They are found without reading it. */
+    private final @Nullable String[] recentSql = new String[RECENT];
+
+    private final @Nullable Entry[] recent = new Entry[RECENT];
+    private int lastRecent;
 
     private int placesTaken;
     private @Nullable Entry plain;
 
-    StatementCache(Connection connection, Vendor vendor, int morePlaces) {
+    StatementCache(Connection connection, int morePlaces) {
         this.connection = connection;
-        this.prefersQueries = vendor == Vendor.CONNECTOR_J;
         this.morePlaces = morePlaces;
     }
 
@@ -162,15 +160,29 @@ public final class StatementCache {
     }
 
     /** Lends a statement, which a null way prepares plainly. */
+    @SuppressWarnings("ReferenceEquality")
     public Entry prepared(String sql, @Nullable Way way) throws SQLException {
+        for (int i = 0; i < RECENT; i++) {
+            Entry entry = recentSql[i] == sql ? recent[i] : null;
+            if (entry != null && entry.way == way && entry.lend()) {
+                return entry;
+            }
+        }
+        return lookUp(sql, way);
+    }
+
+    private Entry lookUp(String sql, @Nullable Way way) throws SQLException {
         Entry entry = prepared.get(sql);
         if (entry != null && Objects.equals(entry.way, way) && entry.lend()) {
+            lastRecent = (lastRecent + 1) % RECENT;
+            recentSql[lastRecent] = sql;
+            recent[lastRecent] = entry;
             return entry;
         }
         Entry fresh = new Entry(way == null ? connection.prepareStatement(sql) : way.prepare(connection, sql), way);
         if (sql.length() <= MAX_SQL_LENGTH) {
             fresh.cached = true;
-            fresh.query = prefersQueries && isOneSelect(sql);
+            fresh.query = isOneSelect(sql);
             if (entry != null) {
                 entry.evict();
             } else {
@@ -220,6 +232,7 @@ public final class StatementCache {
     public void clear() {
         prepared.values().forEach(Entry::evict);
         prepared.clear();
+        Arrays.fill(recent, null);
         placesTaken = 0;
         if (plain != null) {
             plain.evict();

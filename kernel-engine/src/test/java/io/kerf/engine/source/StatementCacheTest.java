@@ -2,7 +2,6 @@ package io.kerf.engine.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.kerf.engine.result.Vendor;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -17,7 +16,7 @@ class StatementCacheTest {
     @Test
     void aStatementInUseOutlastsThoseThatComeOnce() throws SQLException {
         try (Connection connection = DriverManager.getConnection("jdbc:h2:mem:")) {
-            StatementCache cache = new StatementCache(connection, Vendor.H2, 0);
+            StatementCache cache = new StatementCache(connection, 0);
             StatementCache.Entry busy = cache.prepared("SELECT 'busy'", null);
             for (int i = 0; i < 400; i++) {
                 busy.giveBack();
@@ -31,7 +30,7 @@ class StatementCacheTest {
     @CsvSource({"0, 0, 128", "200, 0, 328", "200, 300, 164", "200, 4000, 128"})
     void moreTablesGiveRoomForShortStatementsOnly(int morePlaces, int padding, int kept) throws SQLException {
         try (Connection connection = DriverManager.getConnection("jdbc:h2:mem:")) {
-            StatementCache cache = new StatementCache(connection, Vendor.H2, morePlaces);
+            StatementCache cache = new StatementCache(connection, morePlaces);
             List<Statement> statements = new ArrayList<>();
             for (int i = 0; i < 400; i++) {
                 StatementCache.Entry entry = cache.prepared("SELECT " + i + " ".repeat(padding), null);

@@ -3,6 +3,7 @@ package io.kerf.plugin.sharding.algorithm;
 import io.kerf.plugin.sharding.inline.Digest;
 import io.kerf.plugin.sharding.inline.InlineException;
 import io.kerf.plugin.sharding.inline.Template;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalInt;
@@ -21,6 +22,9 @@ final class InlineMapping implements Mapping {
     /** A remainder is the same whether Groovy has an Integer or a Long. */
     private final boolean anyWidth;
 
+    /** For {@code x % n}, the target of each remainder as it is learnt; else empty. Shared without a lock. */
+    private final int[] byRemainder;
+
     InlineMapping(Template template, Targets targets, List<String> columns) {
         this.template = template;
         this.targets = targets;
@@ -28,6 +32,9 @@ final class InlineMapping implements Mapping {
         this.ints = template.digest(Digest.Input.INTEGER).map(Shortcut::new).orElse(null);
         this.longs = template.digest(Digest.Input.LONG).map(Shortcut::new).orElse(null);
         this.anyWidth = template.modulus().isPresent();
+        int modulus = template.modulus().orElse(0);
+        this.byRemainder = new int[modulus > 0 && modulus <= targets.size() ? modulus : 0];
+        Arrays.fill(byRemainder, UNDECIDED);
         this.hashes = template.digest(Digest.Input.HASHED).map(Shortcut::new).orElse(null);
     }
 
@@ -70,6 +77,17 @@ final class InlineMapping implements Mapping {
 
     @Override
     public int ofNumber(long key) {
+        if (key < 0 || byRemainder.length == 0) {
+            return byDigest(key);
+        }
+        int remainder = (int) (key % byRemainder.length);
+        if (byRemainder[remainder] == UNDECIDED) {
+            byRemainder[remainder] = byDigest(key);
+        }
+        return byRemainder[remainder];
+    }
+
+    private int byDigest(long key) {
         if (longs == null || ints == null) {
             return UNDECIDED;
         }
