@@ -11,6 +11,15 @@ import java.util.Collections;
 final class Internals {
     private Internals() {}
 
+    /** A class without instances if there is no such class. */
+    static Class<?> type(String name) {
+        try {
+            return Class.forName(name);
+        } catch (ClassNotFoundException absent) {
+            return Void.class;
+        }
+    }
+
     /** Reads a field of an Object, as an Object. If there is no such field, using the handle fails. */
     static MethodHandle field(String owner, String name) {
         try {

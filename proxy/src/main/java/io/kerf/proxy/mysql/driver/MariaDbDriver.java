@@ -23,7 +23,13 @@ final class MariaDbDriver implements SourceDriver {
     private static final String RESULT = ROOT + "client.result.Result";
     private static final String BUFFER = ROOT + "client.impl.StandardReadableByteBuf";
 
-    private static final MethodHandle COLUMNS = field(ROOT + "client.result.ResultSetMetaData", "fieldPackets");
+    private static final String METADATA = ROOT + "client.result.ResultSetMetaData";
+
+    private static final Class<?> RESULT_TYPE = Internals.type(RESULT);
+    private static final Class<?> METADATA_TYPE = Internals.type(METADATA);
+    private static final Class<?> BINARY = Internals.type(ROOT + "client.result.rowdecoder.BinaryRowDecoder");
+
+    private static final MethodHandle COLUMNS = field(METADATA, "fieldPackets");
     private static final MethodHandle DEFINITION = field(ROOT + "message.server.ColumnDefinitionPacket", "buf");
     private static final MethodHandle ROW = field(RESULT, "rowBuf");
     private static final MethodHandle DECODER = field(RESULT, "rowDecoder");
@@ -45,6 +51,11 @@ final class MariaDbDriver implements SourceDriver {
 
     private MariaDbDriver() {}
 
+    /** Whether it is a result of this driver, or its metadata. Every query asks, and this reads no name. */
+    static boolean isResult(Object made) {
+        return RESULT_TYPE.isInstance(made) || METADATA_TYPE.isInstance(made);
+    }
+
     @Override
     public byte[] definition(ResultSetMetaData about, int column) {
         return (byte[]) get(BYTES, get(DEFINITION, ((Object[]) get(COLUMNS, about))[column - 1]));
@@ -52,7 +63,7 @@ final class MariaDbDriver implements SourceDriver {
 
     @Override
     public boolean isBinary(ResultSet row) {
-        return get(DECODER, row).getClass().getName().endsWith(".BinaryRowDecoder");
+        return BINARY.isInstance(get(DECODER, row));
     }
 
     @Override

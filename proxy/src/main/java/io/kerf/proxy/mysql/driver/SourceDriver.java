@@ -21,11 +21,10 @@ public sealed interface SourceDriver permits MariaDbDriver, ConnectorJDriver {
 
     /** The driver that made a connection, statement, result or its metadata; null if Kerf made it. */
     static @Nullable SourceDriver of(Object made) {
-        String name = made.getClass().getName();
-        if (name.startsWith("org.mariadb.")) {
+        if (MariaDbDriver.isResult(made) || made.getClass().getName().startsWith("org.mariadb.")) {
             return MariaDbDriver.INSTANCE;
         }
-        return name.startsWith("com.mysql.") ? ConnectorJDriver.INSTANCE : null;
+        return made.getClass().getName().startsWith("com.mysql.") ? ConnectorJDriver.INSTANCE : null;
     }
 
     /** As {@link #of}, for what only a driver can have made. */
