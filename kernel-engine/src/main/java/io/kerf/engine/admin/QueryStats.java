@@ -2,7 +2,7 @@ package io.kerf.engine.admin;
 
 import io.kerf.api.observe.QueryStatistics;
 import io.kerf.engine.execute.Activity;
-import io.kerf.engine.execute.Tally;
+import io.kerf.engine.execute.watch.Tally;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Outline;
 import java.nio.charset.StandardCharsets;

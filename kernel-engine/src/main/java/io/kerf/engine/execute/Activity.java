@@ -1,6 +1,8 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.run.ClientState;
+import io.kerf.engine.execute.watch.Tally;
+import io.kerf.engine.execute.watch.Trace;
 import io.kerf.engine.source.Stop;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;

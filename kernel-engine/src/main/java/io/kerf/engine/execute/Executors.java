@@ -4,6 +4,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.route.MemberListener;
 import io.kerf.api.run.ExecutionListener;
 import io.kerf.engine.config.KernelOptions;
+import io.kerf.engine.execute.watch.Trace;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;

@@ -1,5 +1,6 @@
 package io.kerf.engine.execute;
 
+import io.kerf.engine.execute.watch.Tally;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.StatementCache;
 import io.kerf.engine.unit.Outcome;

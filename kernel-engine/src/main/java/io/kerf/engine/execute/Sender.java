@@ -1,5 +1,6 @@
 package io.kerf.engine.execute;
 
+import io.kerf.engine.execute.watch.Trace;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.result.Vendor;

@@ -7,7 +7,7 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.cache.BoundedCache;
 import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.catalog.SourceCatalog;
-import io.kerf.engine.execute.Tally;
+import io.kerf.engine.execute.watch.Tally;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Shape;
 import io.kerf.engine.plan.control.CommandPlan;

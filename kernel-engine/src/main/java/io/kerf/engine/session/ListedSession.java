@@ -6,7 +6,7 @@ import io.kerf.engine.execute.Activity;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Step;
-import io.kerf.engine.execute.Tally;
+import io.kerf.engine.execute.watch.Tally;
 import java.lang.ref.Reference;
 import java.sql.SQLException;
 import java.util.concurrent.CompletableFuture;

@@ -1,8 +1,8 @@
 package io.kerf.engine.session;
 
 import io.kerf.engine.access.Verdict;
-import io.kerf.engine.execute.Tally;
 import io.kerf.engine.execute.Yield;
+import io.kerf.engine.execute.watch.Tally;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.plan.Freshness;
 import io.kerf.engine.plan.Plan;

@@ -6,7 +6,7 @@ import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.schema.Routine;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.execute.Call;
-import io.kerf.engine.execute.Tally;
+import io.kerf.engine.execute.watch.Tally;
 import io.kerf.engine.lex.Command;
 import io.kerf.engine.lex.Commands;
 import io.kerf.engine.lex.Lexed;

@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.execute.watch;
 
 import io.kerf.api.observe.QueryStatistics;
 import java.util.concurrent.ThreadLocalRandom;
@@ -64,7 +64,7 @@ public final class Tally {
         }
     }
 
-    void gathered(long count) {
+    public void gathered(long count) {
         counts.add(ROWS, count);
     }
 

@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.execute.watch;
 
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.LongBinaryOperator;

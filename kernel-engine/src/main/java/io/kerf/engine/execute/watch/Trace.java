@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.execute.watch;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.run.ExecutionListener;
@@ -18,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Tells the listeners, and the log if {@code sql-show} is on, what goes to the databases. */
-final class Trace {
+public final class Trace {
     private static final Logger LOG = LoggerFactory.getLogger(Trace.class);
     private static final Logger SQL = LoggerFactory.getLogger("io.kerf.sql");
     private static final Pattern SECRET = Pattern.compile(
@@ -26,15 +26,15 @@ final class Trace {
     private static final int MAX_VALUE_LENGTH = 200;
 
     /** Whether anyone listens to single units. */
-    final boolean listening;
+    public final boolean listening;
 
-    final boolean showing;
+    public final boolean showing;
 
     private final boolean simple;
     private final List<ExecutionListener> listeners;
     private final Function<Throwable, KerfException> blame;
 
-    Trace(KernelOptions options, List<ExecutionListener> listeners, Function<Throwable, KerfException> blame) {
+    public Trace(KernelOptions options, List<ExecutionListener> listeners, Function<Throwable, KerfException> blame) {
         this.blame = blame;
         this.listeners = List.copyOf(listeners);
         this.listening = !listeners.isEmpty();
@@ -42,7 +42,7 @@ final class Trace {
         this.simple = options.sqlSimple();
     }
 
-    void show(String logical, List<Unit> units, Parameters parameters) {
+    public void show(String logical, List<Unit> units, Parameters parameters) {
         SQL.info("Logic SQL: {}", printable(logical));
         if (simple) {
             SQL.info(
@@ -87,7 +87,7 @@ final class Trace {
     }
 
     /** On one line, and cut where a password may follow. */
-    static String printable(String sql) {
+    public static String printable(String sql) {
         Matcher secret = SECRET.matcher(sql);
         return oneLine(secret.find() ? sql.substring(0, secret.end()).stripTrailing() + " [hidden]" : sql);
     }
@@ -113,7 +113,7 @@ final class Trace {
     }
 
     /** Returns the time of the start. If a listener throws, the unit must not be sent. */
-    long started(Unit unit) throws KerfException {
+    public long started(Unit unit) throws KerfException {
         for (ExecutionListener listener : listeners) {
             try {
                 listener.started(unit.source().name(), unit.sql());
@@ -124,7 +124,7 @@ final class Trace {
         return System.nanoTime();
     }
 
-    void finished(Unit unit, long start, @Nullable SQLException failure) {
+    public void finished(Unit unit, long start, @Nullable SQLException failure) {
         long nanos = System.nanoTime() - start;
         for (ExecutionListener listener : listeners) {
             try {
