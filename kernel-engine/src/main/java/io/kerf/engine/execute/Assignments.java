@@ -1,5 +1,7 @@
 package io.kerf.engine.execute;
 
+import io.kerf.engine.execute.state.VariableKind;
+import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Control;

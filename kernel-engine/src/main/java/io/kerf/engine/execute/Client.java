@@ -4,6 +4,7 @@ import io.kerf.api.bind.Effect;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Characteristics;

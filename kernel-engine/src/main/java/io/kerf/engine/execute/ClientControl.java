@@ -1,5 +1,6 @@
 package io.kerf.engine.execute;
 
+import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;

@@ -1,5 +1,7 @@
 package io.kerf.engine.execute;
 
+import io.kerf.engine.execute.state.VariableKind;
+import io.kerf.engine.execute.state.UserVariables;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Lease;

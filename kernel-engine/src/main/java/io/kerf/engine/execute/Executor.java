@@ -7,6 +7,7 @@ import io.kerf.api.run.ClientState;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;

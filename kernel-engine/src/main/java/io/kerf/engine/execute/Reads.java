@@ -1,5 +1,6 @@
 package io.kerf.engine.execute;
 
+import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.merge.ShardQuery;
 import io.kerf.api.sql.Dialect;

@@ -7,7 +7,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Placer;
-import io.kerf.engine.execute.SessionUse.Trait;
+import io.kerf.engine.execute.state.SessionUse.Trait;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.OneShardPlan;
 import io.kerf.engine.plan.Plan;

@@ -11,7 +11,7 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.MemoryRows;
-import io.kerf.engine.execute.SessionUse;
+import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.PlanWrapper;
 import io.kerf.engine.plan.Run;

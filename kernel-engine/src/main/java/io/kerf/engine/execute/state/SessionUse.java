@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.execute.state;
 
 import java.util.HashSet;
 import java.util.List;
@@ -19,7 +19,7 @@ public record SessionUse(Set<Trait> traits, Map<String, Boolean> settings, List<
 
     /** One way of using the session. */
     public enum Trait {
-        /** It may leave what can be neither moved nor undone, so the client keeps the connection: see {@link Executor#pin}. */
+        /** It may leave what can be neither moved nor undone, so the client keeps the connection: see {@code Executor.pin}. */
         LEAVES_STATE,
         /** It may take an advisory lock that outlives the transaction. */
         TAKES_LOCKS,
@@ -42,14 +42,14 @@ public record SessionUse(Set<Trait> traits, Map<String, Boolean> settings, List<
         MAY_COMMIT
     }
 
-    SessionUse and(SessionUse other) {
+    public SessionUse and(SessionUse other) {
         Set<Trait> both = new HashSet<>(traits);
         both.addAll(other.traits);
         return new SessionUse(
                 both, settings.isEmpty() ? other.settings : settings, locks.isEmpty() ? other.locks : locks);
     }
 
-    boolean has(Trait trait) {
+    public boolean has(Trait trait) {
         return traits.contains(trait);
     }
 }

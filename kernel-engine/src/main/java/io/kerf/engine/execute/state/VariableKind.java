@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.execute.state;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Control;
@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** What Kerf does with a SET of a variable. */
-enum VariableKind {
+public enum VariableKind {
     /** Set on one source, read back, and given to every connection that the client uses. */
     CARRIED,
     /** It cannot be carried, so with one source and no rules the client keeps its connection. */
@@ -46,7 +46,7 @@ enum VariableKind {
             "truncate_large_length",
             "throttle");
 
-    static VariableKind of(Control.Variable variable, Dialect dialect, boolean direct) throws KerfException {
+    public static VariableKind of(Control.Variable variable, Dialect dialect, boolean direct) throws KerfException {
         String name = variable.name();
         if (variable.scope() == Control.Scope.USER) {
             return CARRIED;
@@ -67,7 +67,7 @@ enum VariableKind {
         return of(name, dialect);
     }
 
-    static boolean isCarried(String name, Dialect dialect) {
+    public static boolean isCarried(String name, Dialect dialect) {
         return !REFUSED.containsKey(name) && of(name, dialect) == CARRIED;
     }
 
@@ -84,7 +84,7 @@ enum VariableKind {
     }
 
     /** Whether it is RESET, or set to DEFAULT. */
-    static boolean isDefault(Control.Variable variable) {
+    public static boolean isDefault(Control.Variable variable) {
         List<Expr> values = variable.values();
         return values.isEmpty()
                 || (values.get(0) instanceof Expr.Keyword keyword && keyword.word() == Expr.Keyword.Word.DEFAULT)
@@ -94,13 +94,13 @@ enum VariableKind {
     }
 
     /** The names under which a carried variable is read back. */
-    static List<String> carriedAs(Control.Variable variable, Dialect dialect) {
+    public static List<String> carriedAs(Control.Variable variable, Dialect dialect) {
         return variable.scope() == Control.Scope.USER
                 ? List.of("@" + variable.name())
                 : carriedAs(variable.name(), dialect);
     }
 
-    static List<String> carriedAs(String name, Dialect dialect) {
+    public static List<String> carriedAs(String name, Dialect dialect) {
         if (dialect == Dialect.MYSQL) {
             // A collation sets its character set too.
             return switch (name) {
