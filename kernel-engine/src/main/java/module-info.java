@@ -35,6 +35,8 @@ module io.kerf.engine {
             io.kerf.proxy;
     exports io.kerf.engine.source to
             io.kerf.proxy;
+    exports io.kerf.engine.source.driver to
+            io.kerf.proxy;
     exports io.kerf.engine.unit to
             io.kerf.proxy;
 

@@ -5,7 +5,7 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.catalog.OwnTables;
 import io.kerf.engine.source.Sources;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -5,7 +5,7 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.value.Carrier;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.math.BigDecimal;
 import java.sql.ResultSet;
 import java.sql.SQLException;

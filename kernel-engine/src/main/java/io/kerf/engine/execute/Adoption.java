@@ -4,7 +4,7 @@ import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Lease;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.transaction.ClientSettings;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -11,7 +11,7 @@ import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.result.Unreadable;
 import io.kerf.engine.source.Source;
-import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.KeyRequest;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.engine.unit.Tap;

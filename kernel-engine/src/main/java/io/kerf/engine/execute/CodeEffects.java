@@ -1,14 +1,14 @@
 package io.kerf.engine.execute;
 
-import io.kerf.engine.execute.state.VariableKind;
-import io.kerf.engine.execute.state.UserVariables;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.state.UserVariables;
+import io.kerf.engine.execute.state.VariableKind;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Link;
 import io.kerf.engine.source.Settings;
-import io.kerf.engine.source.Sql;
 import io.kerf.engine.source.StoredCode;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;

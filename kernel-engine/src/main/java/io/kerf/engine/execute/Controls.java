@@ -6,7 +6,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;

@@ -2,7 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.engine.execute.watch.Tally;
 import io.kerf.engine.source.Lease;
-import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Tap;
 import java.sql.SQLException;

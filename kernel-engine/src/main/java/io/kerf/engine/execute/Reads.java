@@ -1,12 +1,12 @@
 package io.kerf.engine.execute;
 
-import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.merge.ShardQuery;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Lease;
-import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;

@@ -4,7 +4,7 @@ import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.result.WholeResult;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Occupant;
-import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.source.driver.StatementCache;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;

@@ -2,7 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.source.Lease;
-import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.Outcome;
 import java.sql.ResultSet;
 import java.sql.SQLException;

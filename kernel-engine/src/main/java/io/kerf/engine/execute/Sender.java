@@ -1,15 +1,15 @@
 package io.kerf.engine.execute;
 
-import io.kerf.engine.execute.watch.Trace;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.watch.Trace;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Link;
-import io.kerf.engine.source.StatementCache;
 import io.kerf.engine.source.Stop;
+import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.KeyRequest;
 import io.kerf.engine.unit.Numbering;
 import io.kerf.engine.unit.Outcome;

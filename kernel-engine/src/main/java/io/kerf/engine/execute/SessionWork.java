@@ -1,14 +1,14 @@
 package io.kerf.engine.execute;
 
-import io.kerf.engine.execute.state.UserVariables;
-import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.execute.state.SessionUse.Trait;
+import io.kerf.engine.execute.state.UserVariables;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;

@@ -4,7 +4,7 @@ import io.kerf.api.bind.Effect;
 import io.kerf.api.merge.FinalQuery;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Lease;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;

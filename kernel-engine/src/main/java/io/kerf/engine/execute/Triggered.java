@@ -1,15 +1,15 @@
 package io.kerf.engine.execute;
 
-import io.kerf.engine.execute.state.VariableKind;
-import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.state.SessionUse;
+import io.kerf.engine.execute.state.VariableKind;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Link;
 import io.kerf.engine.source.Setters;
 import io.kerf.engine.source.Setters.Scope;
 import io.kerf.engine.source.Settings;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.transaction.ClientSettings;
 import java.sql.SQLException;
 import java.util.ArrayList;

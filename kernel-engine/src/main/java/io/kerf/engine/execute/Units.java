@@ -7,7 +7,7 @@ import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
-import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.engine.unit.Unit;

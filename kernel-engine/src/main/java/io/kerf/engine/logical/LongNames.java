@@ -8,7 +8,7 @@ import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Unit;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;

@@ -17,7 +17,7 @@ import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.rewrite.EditSet;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -18,7 +18,7 @@ import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.lex.Lexed;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.kerf.engine.plan;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Source;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.transaction.TransactionClock;
 import io.kerf.engine.write.Stock;

@@ -18,7 +18,7 @@ import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
 import java.io.IOException;

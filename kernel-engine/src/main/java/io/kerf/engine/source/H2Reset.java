@@ -1,5 +1,7 @@
 package io.kerf.engine.source;
 
+import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.driver.Drivers;
 import io.kerf.api.sql.Dialect;
 import java.lang.reflect.Field;
 import java.sql.Connection;

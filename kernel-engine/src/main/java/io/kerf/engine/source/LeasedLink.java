@@ -1,5 +1,6 @@
 package io.kerf.engine.source;
 
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;

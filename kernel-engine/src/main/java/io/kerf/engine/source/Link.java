@@ -1,5 +1,7 @@
 package io.kerf.engine.source;
 
+import io.kerf.engine.source.driver.StatementCache;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;

@@ -1,5 +1,6 @@
 package io.kerf.engine.source;
 
+import io.kerf.engine.source.driver.Drivers;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.net.Socket;

@@ -1,5 +1,7 @@
 package io.kerf.engine.source;
 
+import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.driver.Drivers;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.result.Vendor;
 import java.lang.reflect.Array;

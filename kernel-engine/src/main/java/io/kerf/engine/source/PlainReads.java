@@ -3,6 +3,7 @@ package io.kerf.engine.source;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;

@@ -1,5 +1,7 @@
 package io.kerf.engine.source;
 
+import io.kerf.engine.source.driver.StatementCache;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

@@ -5,6 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Folding;
 import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;

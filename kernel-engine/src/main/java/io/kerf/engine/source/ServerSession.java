@@ -1,6 +1,7 @@
 package io.kerf.engine.source;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashSet;

@@ -1,5 +1,6 @@
 package io.kerf.engine.source;
 
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import java.nio.charset.StandardCharsets;

@@ -8,6 +8,8 @@ import io.kerf.api.error.KerfException;
 import io.kerf.engine.cache.Attachments;
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.engine.result.Vendor;
+import io.kerf.engine.source.driver.Connector;
+import io.kerf.engine.source.driver.Drivers;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;

@@ -4,6 +4,7 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

@@ -5,7 +5,7 @@ import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.security.SecureRandom;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -2,7 +2,7 @@ package io.kerf.engine.transaction;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Failures;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;

@@ -8,7 +8,7 @@ import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.OnlyConnection;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;

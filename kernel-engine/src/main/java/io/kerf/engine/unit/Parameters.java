@@ -2,7 +2,7 @@ package io.kerf.engine.unit;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
-import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.source.driver.StatementCache;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.Arrays;

@@ -11,7 +11,7 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.source.OnlyConnection;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
 import java.math.BigDecimal;

@@ -2,7 +2,7 @@ package io.kerf.engine.write;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Failures;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

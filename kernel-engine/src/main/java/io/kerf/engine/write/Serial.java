@@ -8,7 +8,7 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.engine.lex.Folding;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.engine.source.Sources;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.util.List;

@@ -4,7 +4,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.jdbc.Database;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -3,7 +3,7 @@ package io.kerf.proxy.mysql;
 import io.kerf.api.schema.Catalog;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.proxy.mysql.text.ClientCharset;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -3,7 +3,7 @@ package io.kerf.proxy.mysql;
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Source;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.text.ClientCharset;
 import java.sql.SQLException;

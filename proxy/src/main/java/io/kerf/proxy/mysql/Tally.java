@@ -4,7 +4,7 @@ import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Tap;
 import io.kerf.engine.unit.Unit;

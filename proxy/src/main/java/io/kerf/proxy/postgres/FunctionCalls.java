@@ -3,7 +3,7 @@ package io.kerf.proxy.postgres;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.session.Engine;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.proxy.postgres.client.Answer;
 import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.client.Parsed;

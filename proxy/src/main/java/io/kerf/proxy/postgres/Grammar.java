@@ -9,7 +9,7 @@ import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Source;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.client.Shared;
 import io.kerf.proxy.postgres.sql.Request;

@@ -24,7 +24,7 @@ import io.kerf.engine.rewrite.Rewriter;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -10,7 +10,7 @@ import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.logical.LogicalNames;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -15,7 +15,7 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.EnumSet;

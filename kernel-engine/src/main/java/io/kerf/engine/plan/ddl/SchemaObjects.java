@@ -9,7 +9,7 @@ import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.routine.Reach;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -9,7 +9,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.lex.Syntax;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.write.ActualTable;
 import io.kerf.engine.write.Serial;
 import java.nio.charset.StandardCharsets;

@@ -17,7 +17,7 @@ import io.kerf.engine.catalog.StoredViews;
 import io.kerf.engine.logical.ViewQueries;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.routine.Reach;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
 import java.sql.Connection;

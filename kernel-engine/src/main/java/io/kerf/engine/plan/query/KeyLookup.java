@@ -14,7 +14,7 @@ import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
 import io.kerf.engine.route.Selection;
-import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;

@@ -2,7 +2,7 @@ package io.kerf.proxy.mysql.driver;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
-import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.source.driver.StatementCache;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;

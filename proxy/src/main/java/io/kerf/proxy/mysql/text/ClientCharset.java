@@ -1,6 +1,6 @@
 package io.kerf.proxy.mysql.text;
 
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;

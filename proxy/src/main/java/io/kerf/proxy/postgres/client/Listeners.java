@@ -8,7 +8,7 @@ import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.Connection;
 import java.sql.DriverManager;

@@ -11,7 +11,7 @@ import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.session.Prepared;
 import io.kerf.engine.session.Session;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.MemoryMetaData;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.engine.unit.Unit;

@@ -13,7 +13,7 @@ import io.kerf.api.sql.Statement;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.source.Source;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.client.Named;
 import io.kerf.proxy.postgres.client.Parsed;

@@ -9,7 +9,7 @@ import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.parse.Parser;
-import io.kerf.engine.source.StatementCache;
+import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.MemoryMetaData;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;

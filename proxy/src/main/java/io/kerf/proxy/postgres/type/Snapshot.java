@@ -5,7 +5,7 @@ import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.logical.LogicalOids;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Source;
-import io.kerf.engine.source.Sql;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package io.kerf.engine.source;
+package io.kerf.engine.source.driver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package io.kerf.engine.source;
+package io.kerf.engine.source.driver;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
@@ -19,17 +19,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Finds a source's JDBC driver, which HikariCP cannot do across class loaders. */
-final class Drivers {
+public final class Drivers {
     private static final Logger LOG = LoggerFactory.getLogger(Drivers.class);
     private static final String MYSQL = "jdbc:mysql:";
     private static final Set<String> MYSQL_CLASSES = Set.of("com.mysql.cj.jdbc.Driver", "com.mysql.jdbc.Driver");
 
     /** A driver, and the URL as it wants it. */
-    record Found(Driver driver, String url) {}
+    public record Found(Driver driver, String url) {}
 
     private Drivers() {}
 
-    static Found find(SourceConfig config) throws SQLException {
+    public static Found find(SourceConfig config) throws SQLException {
         String named = config.driverClassName();
         String url = config.url();
         Driver driver = named == null ? null : instantiate(config, named);
@@ -112,7 +112,7 @@ final class Drivers {
     }
 
     /** A class of the driver behind a connection, which a pool may have wrapped. */
-    static Class<?> type(Connection connection, String name) throws SQLException, ClassNotFoundException {
+    public static Class<?> type(Connection connection, String name) throws SQLException, ClassNotFoundException {
         List<ClassLoader> loaders = new ArrayList<>(loaders());
         loaders.add(0, connection.unwrap(Connection.class).getClass().getClassLoader());
         for (ClassLoader loader : loaders) {

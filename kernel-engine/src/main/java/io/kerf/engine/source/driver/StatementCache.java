@@ -1,4 +1,4 @@
-package io.kerf.engine.source;
+package io.kerf.engine.source.driver;
 
 import io.kerf.api.sql.Dialect;
 import java.sql.Connection;
@@ -141,7 +141,7 @@ public final class StatementCache {
     private int placesTaken;
     private @Nullable Entry plain;
 
-    StatementCache(Connection connection, int morePlaces) {
+    public StatementCache(Connection connection, int morePlaces) {
         this.connection = connection;
         this.morePlaces = morePlaces;
     }
@@ -150,7 +150,7 @@ public final class StatementCache {
      * Room for a statement on each actual table of a source, within an eighth of the heap. MySQL gets none: its limit on
      * prepared statements is for all its clients together, and its drivers prepare cheaply or have a cache of their own.
      */
-    static int morePlaces(Dialect dialect, int tables, int connections) {
+    public static int morePlaces(Dialect dialect, int tables, int connections) {
         long affordable = Runtime.getRuntime().maxMemory() / 8 / PLACE_BYTES / Math.max(1, connections);
         return dialect == Dialect.MYSQL ? 0 : (int) Math.min(tables, affordable);
     }

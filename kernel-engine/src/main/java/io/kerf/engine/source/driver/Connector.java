@@ -1,4 +1,4 @@
-package io.kerf.engine.source;
+package io.kerf.engine.source.driver;
 
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.engine.result.Vendor;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Opens connections for one HikariCP pool. After a failure it keeps the pool's thread until someone wants a connection
  * again, in place of HikariCP's backing off for seconds: a dead source is reported at once, and used as soon as it is back.
  */
-final class Connector implements DataSource {
+public final class Connector implements DataSource {
     /** Connector/J would set net_write_timeout around each stream. Kerf sets it once. */
     private static final String STREAM_TIMEOUT = "netTimeoutForStreamingResults";
 
@@ -27,7 +27,7 @@ final class Connector implements DataSource {
     private boolean wanted;
     private boolean closed;
 
-    Connector(SourceConfig config, Drivers.Found driver) {
+    public Connector(SourceConfig config, Drivers.Found driver) {
         this.config = config;
         this.driver = driver;
         this.vendor = vendorOf(driver);
@@ -35,7 +35,7 @@ final class Connector implements DataSource {
 
     /** Null for a driver that wraps another. */
     @Nullable
-    Vendor vendor() {
+    public Vendor vendor() {
         return vendor;
     }
 
@@ -50,18 +50,18 @@ final class Connector implements DataSource {
     }
 
     /** Lets the pool try again, and returns the latest failure so far. */
-    synchronized @Nullable SQLException want() {
+    public synchronized @Nullable SQLException want() {
         wanted = true;
         notifyAll();
         return failure;
     }
 
     /** The latest failure. Each is a new instance. */
-    synchronized @Nullable SQLException failure() {
+    public synchronized @Nullable SQLException failure() {
         return failure;
     }
 
-    synchronized void close() {
+    public synchronized void close() {
         closed = true;
         notifyAll();
     }

@@ -1,4 +1,4 @@
-package io.kerf.engine.source;
+package io.kerf.engine.source.driver;
 
 import io.kerf.api.schema.Catalog;
 import java.sql.Connection;
