@@ -37,6 +37,8 @@ module io.kerf.engine {
             io.kerf.proxy;
     exports io.kerf.engine.source.driver to
             io.kerf.proxy;
+    exports io.kerf.engine.source.variables to
+            io.kerf.proxy;
     exports io.kerf.engine.unit to
             io.kerf.proxy;
 

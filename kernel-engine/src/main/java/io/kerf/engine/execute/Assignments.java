@@ -1,7 +1,5 @@
 package io.kerf.engine.execute;
 
-import io.kerf.engine.execute.state.VariableKind;
-import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Control;
@@ -10,16 +8,18 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Span;
+import io.kerf.engine.execute.state.SessionUse;
+import io.kerf.engine.execute.state.VariableKind;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.SetConstraints;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
-import io.kerf.engine.source.SessionVariables;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.source.driver.StatementCache;
-import io.kerf.engine.source.VariableSync;
+import io.kerf.engine.source.variables.SessionVariables;
+import io.kerf.engine.source.variables.VariableSync;
 import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Outcome;

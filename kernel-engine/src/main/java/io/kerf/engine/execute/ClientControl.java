@@ -1,14 +1,14 @@
 package io.kerf.engine.execute;
 
-import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.OnlyConnection;
-import io.kerf.engine.source.SessionVariables;
 import io.kerf.engine.source.Source;
+import io.kerf.engine.source.variables.SessionVariables;
 import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Outcome;

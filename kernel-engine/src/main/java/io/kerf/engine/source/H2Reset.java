@@ -1,8 +1,9 @@
 package io.kerf.engine.source;
 
-import io.kerf.engine.source.driver.Sql;
-import io.kerf.engine.source.driver.Drivers;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.source.driver.Drivers;
+import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.variables.SessionVariables;
 import java.lang.reflect.Field;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,11 +1,12 @@
 package io.kerf.engine.source;
 
-import io.kerf.engine.source.driver.Sql;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.result.Vendor;
+import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.variables.SessionVariables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;

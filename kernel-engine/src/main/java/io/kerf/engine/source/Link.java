@@ -1,11 +1,13 @@
 package io.kerf.engine.source;
 
-import io.kerf.engine.source.driver.StatementCache;
-import io.kerf.engine.source.driver.Sql;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.result.Vendor;
+import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.driver.StatementCache;
+import io.kerf.engine.source.variables.SessionVariables;
+import io.kerf.engine.source.variables.VariableSync;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

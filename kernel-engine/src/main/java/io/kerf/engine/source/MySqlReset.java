@@ -1,9 +1,10 @@
 package io.kerf.engine.source;
 
-import io.kerf.engine.source.driver.Sql;
-import io.kerf.engine.source.driver.Drivers;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.result.Vendor;
+import io.kerf.engine.source.driver.Drivers;
+import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.variables.VariableSync;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationHandler;

@@ -1,7 +1,8 @@
 package io.kerf.engine.source;
 
-import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.driver.StatementCache;
+import io.kerf.engine.source.variables.VariableSync;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

@@ -1,8 +1,10 @@
 package io.kerf.engine.source;
 
-import io.kerf.engine.source.driver.Sql;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.variables.SessionVariables;
+import io.kerf.engine.source.variables.VariableSync;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,7 +1,8 @@
 package io.kerf.engine.source;
 
-import io.kerf.engine.source.driver.Sql;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.variables.VariableSync;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayDeque;

@@ -10,7 +10,7 @@ import io.kerf.engine.source.Link;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.source.driver.StatementCache;
-import io.kerf.engine.source.VariableSync;
+import io.kerf.engine.source.variables.VariableSync;
 import java.sql.BatchUpdateException;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;

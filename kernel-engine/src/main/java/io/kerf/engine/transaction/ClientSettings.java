@@ -1,7 +1,7 @@
 package io.kerf.engine.transaction;
 
 import io.kerf.engine.lex.Syntax;
-import io.kerf.engine.source.SessionVariables;
+import io.kerf.engine.source.variables.SessionVariables;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.UnaryOperator;

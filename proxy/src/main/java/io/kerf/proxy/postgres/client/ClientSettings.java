@@ -10,7 +10,7 @@ import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Parser;
-import io.kerf.engine.source.SessionVariables;
+import io.kerf.engine.source.variables.SessionVariables;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.postgres.sql.Assignment;
 import io.kerf.proxy.postgres.sql.Request;

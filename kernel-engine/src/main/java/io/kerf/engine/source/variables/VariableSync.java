@@ -1,8 +1,8 @@
-package io.kerf.engine.source;
+package io.kerf.engine.source.variables;
 
-import io.kerf.engine.source.driver.Sql;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class VariableSync {
     /** A PostgreSQL setting that does not exist. No text there has this character. */
-    static final String ABSENT = "\0";
+    public static final String ABSENT = "\0";
     /** They decide what else may be set, so they are undone first and set last. */
     public static final List<String> ROLES = List.of("session_authorization", "role");
     /** They change what the text of a prepared statement means. */
@@ -50,7 +50,7 @@ public final class VariableSync {
     private final Set<String> doubtful = new HashSet<>();
 
     /** @param untouched whether no stored code can have run since the last reset */
-    VariableSync(Connection connection, Dialect dialect, BooleanSupplier untouched) {
+    public VariableSync(Connection connection, Dialect dialect, BooleanSupplier untouched) {
         this.untouched = untouched;
         this.connection = connection;
         this.dialect = dialect;
@@ -61,13 +61,13 @@ public final class VariableSync {
     }
 
     /** Whether the client has chosen its own limit for waits. Another thread may get an answer that is late. */
-    boolean setsLockTimeout() {
+    public boolean setsLockTimeout() {
         SessionVariables now = applied;
         return now != null && now.get("lock_timeout") != null;
     }
 
     /** Returns whether prepared statements are now stale. */
-    boolean apply(SessionVariables wanted) throws SQLException {
+    public boolean apply(SessionVariables wanted) throws SQLException {
         applied = null;
         Set<String> names = new LinkedHashSet<>(originals.keySet());
         names.removeAll(wanted.names());
@@ -168,18 +168,18 @@ public final class VariableSync {
     }
 
     /** Whether a reset will change what the text of a prepared statement means. */
-    boolean losesMeaning() {
+    public boolean losesMeaning() {
         return !Collections.disjoint(doubtful, MEANING)
                 || ROLES.stream().anyMatch(role -> originals.containsKey(role) && !holds(role, null));
     }
 
     /** Whether it has set one of PostgreSQL's custom settings. */
-    boolean hasCustom() {
+    public boolean hasCustom() {
         return !originals.isEmpty() && originals.keySet().stream().anyMatch(name -> name.contains("."));
     }
 
     /** What a reset has to set again, since the next client is likely to want the same. The others are forgotten. */
-    Map<String, String> keptThroughReset() {
+    public Map<String, String> keptThroughReset() {
         Map<String, String> kept = new LinkedHashMap<>();
         // MySQL's reset leaves the role alone.
         if (dialect == Dialect.MYSQL) {
@@ -211,7 +211,7 @@ public final class VariableSync {
     }
 
     /** The connection has its own values again. */
-    void forget() {
+    public void forget() {
         originals.clear();
         current.clear();
         doubtful.clear();
@@ -303,7 +303,7 @@ public final class VariableSync {
         }
     }
 
-    static String mysqlName(String name) throws KerfException {
+    public static String mysqlName(String name) throws KerfException {
         if (name.startsWith("@")) {
             return "@" + Dialect.MYSQL.quote(name.substring(1));
         }

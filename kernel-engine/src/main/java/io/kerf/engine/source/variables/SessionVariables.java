@@ -1,4 +1,4 @@
-package io.kerf.engine.source;
+package io.kerf.engine.source.variables;
 
 import java.util.Collections;
 import java.util.LinkedHashMap;

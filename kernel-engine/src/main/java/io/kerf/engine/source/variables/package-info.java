@@ -1,0 +1,2 @@
+/** The variables that follow a client, and how a connection is given them. */
+package io.kerf.engine.source.variables;
