@@ -6,6 +6,7 @@ import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.catalog.StoredViews;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.plan.words.Code;
 import io.kerf.engine.routine.Calls;
 import io.kerf.engine.routine.Reach;
 import java.sql.SQLException;

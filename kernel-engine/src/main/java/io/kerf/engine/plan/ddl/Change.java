@@ -19,6 +19,7 @@ import io.kerf.engine.execute.Step;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.logical.ViewQueries;
+import io.kerf.engine.plan.words.Code;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Rewriter;
 import io.kerf.engine.rewrite.Template;

@@ -4,6 +4,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
+import io.kerf.engine.plan.words.Code;
 import java.sql.SQLException;
 
 /** Statements on a database. The configuration says which make up the logical one, so none is created or dropped. */

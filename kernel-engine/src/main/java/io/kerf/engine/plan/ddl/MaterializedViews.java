@@ -11,6 +11,7 @@ import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.words.Code;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.source.driver.Sql;

@@ -8,6 +8,7 @@ import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.plan.words.Code;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

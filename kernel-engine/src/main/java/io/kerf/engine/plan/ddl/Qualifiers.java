@@ -10,6 +10,7 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.plan.words.Code;
 import io.kerf.engine.rewrite.EditSet;
 import java.util.ArrayList;
 import java.util.List;

@@ -5,6 +5,7 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.plan.words.Code;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.Comparator;

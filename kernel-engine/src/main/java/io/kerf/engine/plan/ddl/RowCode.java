@@ -10,6 +10,7 @@ import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.plan.words.Code;
 import io.kerf.engine.routine.Reach;
 import java.sql.SQLException;
 import java.util.HashSet;

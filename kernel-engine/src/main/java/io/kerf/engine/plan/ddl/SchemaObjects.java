@@ -8,6 +8,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.plan.words.Code;
 import io.kerf.engine.routine.Reach;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;

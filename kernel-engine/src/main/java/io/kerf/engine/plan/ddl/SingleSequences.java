@@ -3,6 +3,7 @@ package io.kerf.engine.plan.ddl;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.plan.words.Code;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

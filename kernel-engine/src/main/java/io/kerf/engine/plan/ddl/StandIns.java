@@ -9,6 +9,7 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.logical.Expander;
 import io.kerf.engine.logical.StandIn;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.plan.words.Code;
 import io.kerf.engine.rewrite.EditSet;
 import java.sql.SQLException;
 import java.util.Collection;

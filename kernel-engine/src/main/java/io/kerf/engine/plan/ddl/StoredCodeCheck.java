@@ -8,6 +8,7 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.plan.words.Code;
 import io.kerf.engine.routine.Reach;
 import java.sql.SQLException;
 import java.util.HashSet;

@@ -14,6 +14,7 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.logical.LogicalNames;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.words.Code;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;

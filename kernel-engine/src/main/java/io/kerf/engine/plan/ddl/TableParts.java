@@ -11,6 +11,7 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.plan.words.Code;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -16,6 +16,7 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.StoredViews;
 import io.kerf.engine.logical.ViewQueries;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.words.Code;
 import io.kerf.engine.routine.Reach;
 import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Outcome;

@@ -1,4 +1,4 @@
-package io.kerf.engine.plan.ddl;
+package io.kerf.engine.plan.words;
 
 import io.kerf.api.sql.Alteration;
 import io.kerf.api.sql.Ddl;

@@ -1,4 +1,4 @@
-package io.kerf.engine.plan.ddl;
+package io.kerf.engine.plan.words;
 
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.FunctionTraits;

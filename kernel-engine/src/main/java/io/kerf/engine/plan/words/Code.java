@@ -1,4 +1,4 @@
-package io.kerf.engine.plan.ddl;
+package io.kerf.engine.plan.words;
 
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
@@ -12,13 +12,13 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The tokens of a statement or of a routine's body. */
-record Code(List<Token> tokens, String sql) {
+public record Code(List<Token> tokens, String sql) {
 
-    static Code of(String sql, Syntax syntax) {
+    public static Code of(String sql, Syntax syntax) {
         return new Code(Token.all(sql, syntax), sql);
     }
 
-    static Code within(Span span, String sql, Syntax syntax) {
+    public static Code within(Span span, String sql, Syntax syntax) {
         return new Code(
                 Token.all(sql, syntax).stream()
                         .filter(token -> span.contains(token.span()))
@@ -27,36 +27,36 @@ record Code(List<Token> tokens, String sql) {
     }
 
     /** A word in upper case; empty if it is quoted. */
-    static String keyword(Identifier word) {
+    public static String keyword(Identifier word) {
         return word.quoted() ? "" : word.name().toUpperCase(Locale.ROOT);
     }
 
-    int size() {
+    public int size() {
         return tokens.size();
     }
 
-    Token at(int index) {
+    public Token at(int index) {
         return index < 0 || index >= tokens.size() ? Token.NONE : tokens.get(index);
     }
 
     /** From its first token to its last, as it is typed. */
-    String text() {
+    public String text() {
         return tokens.isEmpty()
                 ? ""
                 : sql.substring(at(0).span().start(), at(size() - 1).span().end());
     }
 
     /** A token as it is typed. */
-    String text(int index) {
+    public String text(int index) {
         return sql.substring(at(index).span().start(), at(index).span().end());
     }
 
-    Code from(int index) {
+    public Code from(int index) {
         return new Code(tokens.subList(Math.min(index, size()), size()), sql);
     }
 
     /** Where these words first follow each other, from an index on; or -1. */
-    int find(int from, String... words) {
+    public int find(int from, String... words) {
         return IntStream.range(from, size())
                 .filter(start -> IntStream.range(0, words.length)
                         .allMatch(i -> at(start + i).is(words[i])))
@@ -64,19 +64,19 @@ record Code(List<Token> tokens, String sql) {
                 .orElse(-1);
     }
 
-    boolean has(String... words) {
+    public boolean has(String... words) {
         return find(0, words) >= 0;
     }
 
     /** The index after the first such word, and after any IF [NOT] EXISTS that follows it. */
-    int after(String word) {
+    public int after(String word) {
         int at = find(0, word) + 1;
         return !at(at).is("IF") ? at : at(at + 1).is("NOT") ? at + 3 : at + 2;
     }
 
     /** The qualified name that starts at an index. */
     @Nullable
-    Name name(int index) {
+    public Name name(int index) {
         List<Identifier> parts = new ArrayList<>();
         for (int at = index; at == index || at(at - 1).is("."); at += 2) {
             Identifier part = at(at).name();
@@ -90,12 +90,12 @@ record Code(List<Token> tokens, String sql) {
     }
 
     /** How many tokens a name takes. */
-    static int length(Name name) {
+    public static int length(Name name) {
         return name.parts().size() * 2 - 1;
     }
 
     /** The index of the parenthesis that a token is within, or -1. */
-    int opening(int index) {
+    public int opening(int index) {
         int depth = 0;
         for (int at = index - 1; at >= 0; at--) {
             depth += at(at).is(")") ? 1 : at(at).is("(") ? -1 : 0;
@@ -107,7 +107,7 @@ record Code(List<Token> tokens, String sql) {
     }
 
     /** The index of the parenthesis that closes one, or else the end. */
-    int closing(int index) {
+    public int closing(int index) {
         int depth = 0;
         for (int at = index; at < size(); at++) {
             depth += at(at).nesting();
