@@ -7,7 +7,6 @@ import io.kerf.api.run.HintSet;
 import io.kerf.api.run.Hints;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
-import io.kerf.engine.execute.HintText;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.plan.Freshness;

@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.session;
 
 import io.kerf.api.run.HintSet;
 import java.math.BigInteger;
@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Writes hints as a comment, for another Kerf to read. */
-public final class HintText {
+final class HintText {
     /** Nothing here can end the comment, a hint or a value. */
     private static final Pattern PLAIN = Pattern.compile("[\\p{L}\\p{N}_$.:@+-]+");
 
@@ -19,7 +19,7 @@ public final class HintText {
     private HintText() {}
 
     /** Null if one would not be read back as it is: an algorithm may place an Integer unlike a BigInteger. */
-    public static @Nullable String of(HintSet hints) {
+    static @Nullable String of(HintSet hints) {
         HintText text = new HintText();
         text.add("DATA_SOURCE_NAME", hints.dataSource());
         text.flag("WRITE_ROUTE_ONLY", hints.writeRouteOnly());
