@@ -35,6 +35,10 @@ class PartsOfGroupsTest {
                 twin.assertSame("SELECT 100 / kind AS n FROM one GROUP BY kind HAVING SUM(kind) > 0");
                 twin.assertSame("SELECT kind FROM one GROUP BY kind HAVING kind > 0 ORDER BY 100 / kind");
             }
+            if (backend == Backend.POSTGRESQL) {
+                twin.assertSame("SELECT |/ (MAX(price) - 2) AS n FROM one");
+                twin.assertSame("SELECT MAX(kind) ^ -1 AS n FROM one");
+            }
             if (backend == Backend.MARIADB) {
                 twin.assertSame("SELECT MAX(CAST(kind AS UNSIGNED)) - 1 FROM one");
             }
@@ -52,6 +56,19 @@ class PartsOfGroupsTest {
                     .mapToObj("SUM(a.price + %d), MAX(b.price + %<d) AS m%<d"::formatted)
                     .collect(Collectors.joining(
                             ", ", "SELECT a.kind, ", " FROM one a JOIN two b ON b.id = a.ref GROUP BY a.kind")));
+        }
+    }
+
+    @Test
+    void manyDistinctAggregatesShareOnlyTheArgumentsThatAreTheSame() throws SQLException {
+        try (Twin twin = Pair.start(Backend.H2, 20, "", new Pair.Log())) {
+            String sql = IntStream.range(2, 100)
+                    .mapToObj("COUNT(DISTINCT ref / %d) AS c%<d, SUM(DISTINCT ref / %<d) AS s%<d"::formatted)
+                    .collect(Collectors.joining(", ", "SELECT ", " FROM one"));
+            twin.assertSame(sql);
+            assertThat(twin.preview(sql).toString())
+                    .contains("count distinct values once", "kerf_column_98")
+                    .doesNotContain("kerf_column_99");
         }
     }
 

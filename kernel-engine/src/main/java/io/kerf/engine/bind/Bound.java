@@ -216,6 +216,11 @@ public sealed class Bound implements BoundStatement {
         return one == other || sameness.test(one, other);
     }
 
+    /** A key that is equal for the expressions that are the {@link #same}. */
+    public Node representative(Expr expr) {
+        return sameness.representative(expr);
+    }
+
     /** As {@link BoundQuery#outputs}, also for a select within a write. */
     public Optional<List<BoundQuery.Output>> outputsOf(Select select) {
         return Optional.ofNullable(outputs.get(select));

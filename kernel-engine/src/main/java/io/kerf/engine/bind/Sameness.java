@@ -21,6 +21,8 @@ final class Sameness {
     private final IdentityHashMap<Node, Integer> outlines = new IdentityHashMap<>(2);
     private final IdentityHashMap<Node, Integer> numbers = new IdentityHashMap<>(2);
     private final Map<List<Object>, Integer> forms = new HashMap<>();
+    private final Map<Integer, Node> firstByOutline = new HashMap<>();
+    private final Map<Integer, Node> firstByNumber = new HashMap<>();
 
     /** Two mentions of one CTE have equal fields, yet other rows. */
     private final IdentityHashMap<Field, Object> fields = new IdentityHashMap<>(2);
@@ -33,6 +35,16 @@ final class Sameness {
     synchronized boolean test(Node one, Node other) {
         // The outline comes first, because to read the text ties the plan to its literals.
         return outline(one) == outline(other) && number(one) == number(other);
+    }
+
+    /** One node for all that are the same. As in a test, a text is read only once another node has its outline. */
+    synchronized Node representative(Node node) {
+        Node first = firstByOutline.computeIfAbsent(outline(node), absent -> node);
+        if (first == node) {
+            return node;
+        }
+        firstByNumber.putIfAbsent(number(first), first);
+        return firstByNumber.computeIfAbsent(number(node), absent -> node);
     }
 
     /** A hash of the kinds of nodes, and of the columns. */

@@ -3,16 +3,18 @@ package io.kerf.engine.merge;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Node;
 import io.kerf.engine.merge.rows.KeyColumn;
 import io.kerf.engine.merge.rows.ScalarKeys;
 import io.kerf.engine.merge.rows.ShardResults;
 import io.kerf.engine.merge.rows.ShardResults.Form;
 import io.kerf.engine.merge.rows.StringKeys;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -41,18 +43,24 @@ final class KeyPlanner {
     private final Planning planning;
     private final ShardSelect shard;
     private final Dialect dialect;
-    private final List<Term> shardGroups;
+
+    /** The keys of the shards' GROUP BY that are no plain columns. */
+    private final Set<Node> shardGroups = new HashSet<>();
 
     KeyPlanner(Planning planning) {
         this.planning = planning;
         shard = planning.shard();
         dialect = planning.dialect();
-        shardGroups = new ArrayList<>(planning.groupKeys());
+        for (Term key : planning.groupKeys()) {
+            groupedBy(key);
+        }
     }
 
     /** Notes one more key of the shards' GROUP BY. */
     void groupedBy(Term term) {
-        shardGroups.add(term);
+        if (term.column() == null) {
+            shardGroups.add(planning.names().key(term));
+        }
     }
 
     Key key(Term term, Need need, String construct) throws SQLException {
@@ -239,6 +247,7 @@ final class KeyPlanner {
 
     private boolean isGroupedExpression(Term term) {
         return term.column() == null
-                && shardGroups.stream().anyMatch(key -> planning.names().same(key, term));
+                && !shardGroups.isEmpty()
+                && shardGroups.contains(planning.names().key(term));
     }
 }

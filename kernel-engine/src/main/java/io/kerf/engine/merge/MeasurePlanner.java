@@ -6,6 +6,7 @@ import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Node;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.merge.rows.DistinctFold;
 import io.kerf.engine.merge.rows.Fold;
@@ -22,11 +23,11 @@ import java.math.BigInteger;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BinaryOperator;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +55,7 @@ final class MeasurePlanner {
     private final ShardSelect shard;
     private final Dialect dialect;
     private final List<List<Term>> distinctArguments = new ArrayList<>();
+    private final Map<List<Node>, Integer> distinctPlaces = new HashMap<>();
     private boolean needsRow;
     private @Nullable Boolean splitsGroups;
 
@@ -322,16 +324,11 @@ final class MeasurePlanner {
     }
 
     private int register(List<Term> arguments) {
-        for (int i = 0; i < distinctArguments.size(); i++) {
-            List<Term> known = distinctArguments.get(i);
-            if (known.size() == arguments.size()
-                    && IntStream.range(0, known.size())
-                            .allMatch(j -> planning.names().same(known.get(j), arguments.get(j)))) {
-                return i;
-            }
-        }
-        distinctArguments.add(arguments);
-        arguments.forEach(keys::groupedBy);
-        return distinctArguments.size() - 1;
+        return distinctPlaces.computeIfAbsent(
+                arguments.stream().map(planning.names()::key).toList(), absent -> {
+                    distinctArguments.add(arguments);
+                    arguments.forEach(keys::groupedBy);
+                    return distinctArguments.size() - 1;
+                });
     }
 }

@@ -6,6 +6,7 @@ import io.kerf.api.sql.Node;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * Finds what may fail on a shard but not on one database. A shard evaluates the select list on its own part of each group,
@@ -19,6 +20,9 @@ final class Mishaps {
                     .split(" "));
     private static final Set<String> SUMS = Set.of("+", "-", "*");
     private static final Set<String> QUOTIENTS = Set.of("/", "%", "DIV", "MOD");
+
+    /** Powers, roots and the absolute value; and regular expressions, whose pattern may be malformed. */
+    private static final Pattern PARTIAL = Pattern.compile("\\^|\\|+/|@|!?~\\*?|(NOT )?(REGEXP|RLIKE|SIMILAR).*");
 
     private final Planning planning;
 
@@ -64,6 +68,9 @@ final class Mishaps {
             List<Expr> operands = operation.operands();
             if (QUOTIENTS.contains(operation.operator())) {
                 return varies(operands.subList(1, operands.size()));
+            }
+            if (PARTIAL.matcher(operation.operator()).matches()) {
+                return varies(operands);
             }
             return SUMS.contains(operation.operator()) && mayOverflow(operation);
         }

@@ -8,6 +8,7 @@ import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.With;
+import io.kerf.engine.bind.Bound;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -267,6 +268,11 @@ final class Names {
             hasCtes = query.syntax().descendants().stream().anyMatch(With.class::isInstance);
         }
         return hasCtes;
+    }
+
+    /** Finds a term that is no column of a star among many, without comparing it with each. */
+    Node key(Term term) {
+        return ((Bound) query).representative(term.expr());
     }
 
     /** Whether two terms surely have the same value. */
