@@ -64,6 +64,12 @@ class OriginsTest {
     }
 
     private static void showsNames(Twin twin, SoftAssertions softly) throws SQLException, IOException {
+        for (String sql : List.of(
+                "SELECT array_agg(t) FROM one t WHERE id > ?",
+                "SELECT array_agg(t) FROM one t WHERE id = ?",
+                "SELECT t, ARRAY[b], ARRAY[ROW(1, 2)] FROM one t JOIN two b ON b.id = t.ref WHERE t.id > ?")) {
+            softly.assertThat(columns(twin.client(), sql)).as(sql).isEqualTo(columns(twin.oracle(), sql));
+        }
         try (RunningProxy proxy = RunningProxy.of(twin);
                 Connection proxied = proxy.connect("app")) {
             for (String sql : List.of(
@@ -106,6 +112,9 @@ class OriginsTest {
     private static void compare(Connection client, Connection oracle, SoftAssertions softly) throws SQLException {
         for (String sql : QUERIES) {
             softly.assertThat(columns(client, sql)).as(sql).isEqualTo(columns(oracle, sql));
+            if (sql.contains("seen")) {
+                softly.assertThat(foretold(client, sql)).as("before " + sql).isEqualTo(foretold(oracle, sql));
+            }
         }
     }
 
@@ -113,22 +122,31 @@ class OriginsTest {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             statement.setInt(1, 0);
             try (ResultSet rows = statement.executeQuery()) {
-                ResultSetMetaData about = rows.getMetaData();
-                List<String> columns = new ArrayList<>();
-                for (int i = 1; i <= about.getColumnCount(); i++) {
-                    columns.add("%s.%s AS %s %s(%d), nullable %d, counted %b, in schema %s"
-                            .formatted(
-                                    about.getTableName(i),
-                                    about.getColumnName(i),
-                                    about.getColumnLabel(i),
-                                    about.getColumnTypeName(i),
-                                    about.getPrecision(i),
-                                    about.isNullable(i),
-                                    about.isAutoIncrement(i),
-                                    about.getSchemaName(i)));
-                }
-                return columns;
+                return columns(rows.getMetaData());
             }
         }
+    }
+
+    private static List<String> foretold(Connection connection, String sql) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            return columns(statement.getMetaData());
+        }
+    }
+
+    private static List<String> columns(ResultSetMetaData about) throws SQLException {
+        List<String> columns = new ArrayList<>();
+        for (int i = 1; i <= about.getColumnCount(); i++) {
+            columns.add("%s.%s AS %s %s(%d), nullable %d, counted %b, in schema %s"
+                    .formatted(
+                            about.getTableName(i),
+                            about.getColumnName(i),
+                            about.getColumnLabel(i),
+                            about.getColumnTypeName(i),
+                            about.getPrecision(i),
+                            about.isNullable(i),
+                            about.isAutoIncrement(i),
+                            about.getSchemaName(i)));
+        }
+        return columns;
     }
 }

@@ -112,7 +112,11 @@ final class LogicalColumns extends Unwrappable implements ResultSetMetaData {
     public String getColumnTypeName(int column) throws SQLException {
         String name = actual.getColumnTypeName(lookedUp(column));
         // In PostgreSQL the type of a whole row has its table's name.
-        return actual.getColumnType(column) == Types.STRUCT ? database.logicalTable(name) : name;
+        int type = actual.getColumnType(column);
+        if (type == Types.ARRAY && name.startsWith("_")) {
+            return "_" + database.logicalTable(name.substring(1));
+        }
+        return type == Types.STRUCT ? database.logicalTable(name) : name;
     }
 
     @Override

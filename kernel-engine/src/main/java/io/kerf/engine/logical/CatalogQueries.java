@@ -129,13 +129,13 @@ final class CatalogQueries {
         }
     }
 
-    /** It would fail, or silently give NULL, for a table that the default source does not have under that name. */
+    /** It would fail, or silently give NULL, for a table or database that the default source does not have under that name. */
     private boolean namesTable() {
         boolean shows = bound.syntax() instanceof Query query
                 && NamingType.items(query).stream().anyMatch(item -> NamingType.of(item) == NamingType.REGCLASS);
         return shows
                 || bound.all(Expr.Call.class).stream()
-                        .anyMatch(call -> call.function().matches("TO_REG(CLASS|TYPE)")
+                        .anyMatch(call -> call.function().matches("TO_REG(CLASS|TYPE)|PG_DATABASE_SIZE")
                                 || ObjectFunctions.isOfRelation(LogicalNames.lower(call.function())))
                 || bound.all(Expr.Cast.class).stream()
                         .anyMatch(cast -> cast.type().name().matches("(PG_CATALOG.)?REG(CLASS|TYPE)")

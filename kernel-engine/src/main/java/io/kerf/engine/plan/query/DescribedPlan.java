@@ -2,7 +2,6 @@ package io.kerf.engine.plan.query;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
-import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
@@ -49,8 +48,7 @@ public final class DescribedPlan implements PlanWrapper {
         String source = homeOf(views.isEmpty() ? bound.scans() : views);
         H2Labels labels = H2Labels.on(source, H2Labels.atRisk(bound), bound);
         boolean whole = bound.scans().stream().allMatch(scan -> isOn(scan, source));
-        return new DescribedPlan(
-                plan, new Description(query, sources, source, labels), whole && bound.dialect() == Dialect.POSTGRESQL);
+        return new DescribedPlan(plan, new Description(query, sources, source, labels), whole);
     }
 
     private static boolean showsNames(Bound bound) {

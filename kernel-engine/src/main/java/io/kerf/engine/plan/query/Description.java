@@ -251,8 +251,9 @@ final class Description {
                 return answers.getOrDefault("getColumnLabel", actual.getColumnLabel(column));
             }
             // PostgreSQL's driver would call a view's column a serial, after that of its table.
+            // And gathered rows have no type of their own for an array to be named after.
             if (name.equals("getColumnTypeName")
-                    && actual.getColumnTypeName(column).endsWith("serial")) {
+                    && actual.getColumnTypeName(column).matches(".*serial|_record")) {
                 return answers.get(TYPE);
             }
         }

@@ -161,6 +161,14 @@ public final class Block {
         return joins.stream().anyMatch(join -> join.alias() != null);
     }
 
+    /** Whether the table is within an aliased join, and the name outside it. */
+    boolean hides(Leaf leaf, Expr.Column name) {
+        return joins.stream()
+                .anyMatch(join -> join.alias() != null
+                        && join.span().contains(leaf.from.span())
+                        && !join.span().contains(name.span()));
+    }
+
     public boolean joinsNaturally() {
         return joins.stream().anyMatch(From.Join::natural);
     }

@@ -33,10 +33,16 @@ final class SystemColumns {
             if (block == null || named.isEmpty()) {
                 continue;
             }
-            Leaf leaf = named.get(0);
-            boolean sure = named.size() == 1
-                    && !leaf.columns.isEmpty()
-                    && !block.hidesNames()
+            // A derived table has no system columns to make the name ambiguous.
+            List<Leaf> visible = named.stream()
+                    .filter(leaf -> !block.hides(leaf, column) && (leaf.scan != null || named.size() == 1))
+                    .toList();
+            if (visible.size() != 1
+                    || (named.size() > 1 && outline.query.reference(column).isPresent())) {
+                return Optional.empty();
+            }
+            Leaf leaf = visible.get(0);
+            boolean sure = !leaf.columns.isEmpty()
                     && (qualifier != null || block.aliased(name).isEmpty());
             Optional<ColumnSchema> system = sure ? of(leaf, name, outline.dialect) : Optional.empty();
             if (leaf.named(name).isEmpty()) {

@@ -63,12 +63,40 @@ final class Stars {
             }
         }
         // Beside a NATURAL join such a column has another name, which only the uses that are bound get.
-        boolean unsure = block.joinsNaturally()
+        boolean unsure = (block.joinsNaturally() || block.hidesNames())
                 && uses.unsure().stream().anyMatch(slot -> !slot.schema().visible());
-        if (unsure || block.hidesNames() || Uses.namesWholeRow(outline, table, lists.keySet())) {
+        if (unsure || showsAliasedJoin(outline, block) || Uses.namesWholeRow(outline, table, lists.keySet())) {
             throw declined(table);
         }
         return lists;
+    }
+
+    /** Whether the query may read all columns of an aliased join, or count on their positions. */
+    private static boolean showsAliasedJoin(Outline outline, Block block) {
+        for (From.Join join : block.joins) {
+            From.Alias alias = join.alias();
+            if (alias != null
+                    && (!alias.columns().isEmpty()
+                            || Nodes.within(block.whole(), Expr.class).stream()
+                                    .anyMatch(expr ->
+                                            mayBeRow(outline, expr, alias.name().name())))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean mayBeRow(Outline outline, Expr expr, String alias) {
+        if (expr instanceof Expr.Star star) {
+            return star.table() == null
+                    ? outline.parent(star) instanceof Select.Item
+                    : star.table().last().name().equals(alias);
+        }
+        return expr instanceof Expr.Column column
+                && (column.table() == null ? column.name() : column.table().last())
+                        .name()
+                        .equals(alias)
+                && outline.query.column(column).isEmpty();
     }
 
     /**
