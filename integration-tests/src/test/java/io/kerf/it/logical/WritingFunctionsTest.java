@@ -115,6 +115,10 @@ class WritingFunctionsTest {
                   IF one > 0 THEN RETURN one + 0.6; END IF;
                 END""");
         assertSame("SELECT upsert(1, 'a')", "SELECT upsert(0, 'b')", "SELECT outermost(ARRAY[2, 90])");
+        procedural("lines() RETURNS text", """
+                BEGIN UPDATE people SET name = 'lost'; RAISE E'one\\ntwo' USING HINT = 'three';
+                EXCEPTION WHEN others THEN RETURN SQLERRM; END""");
+        assertSame("SELECT lines()");
         assertFails("SELECT outermost('{3, 4}')", "P0003");
         assertFails("SELECT outermost('{0}')", "2F005");
     }
@@ -133,15 +137,40 @@ class WritingFunctionsTest {
     }
 
     @Test
+    void anAssignmentFailsWhereOnlyACastWouldDo() throws SQLException {
+        for (String returned : List.of("int:true", "int:'1.5'::jsonb", "boolean:2")) {
+            String[] parts = returned.split(":", 2);
+            twin.execute("DROP FUNCTION IF EXISTS odd");
+            procedural(
+                    "odd() RETURNS " + parts[0], "BEGIN UPDATE people SET name = 'odd'; RETURN " + parts[1] + "; END");
+            assertFails("SELECT odd()", "22P02");
+        }
+    }
+
+    @Test
     void whatKerfCannotFollowIsRefused() throws SQLException {
         assertThat(twin.assertRefused("SELECT id, move(id, 1, 0) FROM people")).contains("nothing but the call");
         procedural("padded(v char(3)) RETURNS int", "BEGIN UPDATE people SET name = v; RETURN 1; END");
         assertThat(twin.assertRefused("SELECT padded('abc')")).contains("type character");
+        procedural("early(v text) RETURNS boolean", "BEGIN DELETE FROM people WHERE id < 0; RETURN v < 'B'; END");
+        twin.execute(
+                "CREATE TABLE words (word text COLLATE \"C\", plain text)",
+                "INSERT INTO words VALUES ('a', 'a')",
+                "CREATE FUNCTION hidden(max int) RETURNS int LANGUAGE sql AS"
+                        + " 'DELETE FROM people WHERE id < 0; SELECT 1 FROM (SELECT max(id) FROM people) s WHERE max > 1'");
+        for (String call :
+                List.of("('a' COLLATE \"C\")", "(word) FROM words", "(w) FROM (SELECT word || '' AS w FROM words) s")) {
+            assertThat(twin.assertRefused("SELECT early" + call)).contains("collation");
+        }
+        twin.assertSame("SELECT early(plain) FROM words WHERE word = 'a'");
+        assertThat(twin.assertRefused("SELECT hidden(0)")).contains("may hide: max");
+        twin.assertRefused("SELECT move(1, 2, 1) FILTER (WHERE false)");
         twin.assertRefused("SELECT move(b => 1, a => 2, n => 1)");
         for (String code : List.of(
                 "BEGIN FOR i IN 1..2 LOOP DELETE FROM people WHERE id = i; END LOOP; RETURN 1; END",
                 "DECLARE id int := 1; BEGIN DELETE FROM people WHERE id = id; RETURN 1; END",
                 "DECLARE v varchar(1) := 'long'; BEGIN UPDATE people SET name = v; RETURN 1; END",
+                "BEGIN UPDATE people SET name = statement_timestamp(); RETURN 1; END",
                 "BEGIN DELETE FROM people WHERE id = 0; RETURN tried(); END")) {
             procedural("tried() RETURNS int", code);
             assertThat(twin.assertRefused("SELECT tried()")).contains("writes or locks");

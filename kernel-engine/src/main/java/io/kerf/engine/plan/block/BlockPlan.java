@@ -44,6 +44,9 @@ public record BlockPlan(Block block, Sources sources, Source source) implements 
 
     private static final Pattern ON_INDEX = Pattern.compile("(?i)\\b(ALTER|DROP)\\s+INDEX\\b");
 
+    /** What the driver appends to a message, which may have several lines itself. */
+    private static final Pattern DETAILS = Pattern.compile("\\n  [^\\n:]+: ");
+
     /** Null for any other statement, and for a block that may go to one source. */
     public static @Nullable Plan of(
             Statement.Unparsed statement, Lexed text, Placer placer, Sources sources, Source source)
@@ -253,8 +256,7 @@ public record BlockPlan(Block block, Sources sources, Source source) implements 
                 return sql;
             }
             Syntax syntax = run.call().text().syntax();
-            String message =
-                    String.valueOf(caught.getMessage()).lines().findFirst().orElse("");
+            String message = DETAILS.split(String.valueOf(caught.getMessage()), 2)[0];
             List<Token> tokens = Token.all(sql, syntax);
             StringBuilder text = new StringBuilder(sql);
             for (int i = tokens.size() - 1; i >= 0; i--) {

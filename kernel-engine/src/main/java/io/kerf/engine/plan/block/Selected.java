@@ -9,6 +9,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +54,13 @@ record Selected(List<String> types, List<List<@Nullable String>> rows) {
         return Dialect.POSTGRESQL.quote(SYNONYMS.getOrDefault(type, type));
     }
 
+    /** These have casts that only a CAST may use, so an assignment reads the value's text instead. */
+    private static boolean convertsAsText(String from, String to) {
+        return from.equals(quoted("jsonb"))
+                || to.equals(quoted("bool"))
+                || (to.equals(quoted("int4")) && from.matches("\"(bool|bit)\""));
+    }
+
     /** One of its values, which the server casts to another type. Null too where it has no such row or column. */
     @Nullable
     String as(String type, int row, int column, Run run) throws SQLException {
@@ -61,7 +69,9 @@ record Selected(List<String> types, List<List<@Nullable String>> rows) {
             return text;
         }
         Syntax syntax = run.call().text().syntax();
-        String sql = "SELECT CAST(CAST(" + syntax.literal(text) + " AS " + types.get(column) + ") AS " + type + ")";
+        String from =
+                convertsAsText(types.get(column), quoted(type.toLowerCase(Locale.ROOT))) ? "text" : types.get(column);
+        String sql = "SELECT CAST(CAST(" + syntax.literal(text) + " AS " + from + ") AS " + type + ")";
         return run.query(sql, cast -> Optional.ofNullable(cast.next() ? cast.text(1) : null))
                 .orElse(null);
     }

@@ -3,6 +3,7 @@ package io.kerf.engine.plan.block;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.Collation;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
@@ -13,6 +14,7 @@ import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.parse.Token;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
@@ -91,7 +93,33 @@ public final class SteppedCall implements Plan {
                                     ? ", or select nothing but the call, with all its arguments in their order"
                                     : ": Kerf cannot, since the code has " + steps.obstacle()));
         }
+        if (passesCollation(site, draft.bound())) {
+            throw KerfException.refused(
+                    "this call of " + function.name() + "()",
+                    reason + ": Kerf cannot, since the code would compare texts by the collation of an argument");
+        }
         return new SteppedCall(draft, function, steps, site);
+    }
+
+    /** A function's parameters and variables all take the collation of its arguments. */
+    private static boolean passesCollation(Site site, Bound bound) {
+        List<Token> collates = Token.all(bound.lexed()).stream()
+                .filter(token -> token.is("COLLATE"))
+                .toList();
+        if (collates.stream().anyMatch(token -> site.call().span().contains(token.span()))) {
+            return true;
+        }
+        // A computed column has the collation of whatever it is computed from.
+        boolean computed = site.call().descendants().stream()
+                .anyMatch(node -> node instanceof Expr.Column column
+                        && bound.column(column).isEmpty());
+        return (computed && !collates.isEmpty())
+                || bound.all(Expr.Column.class).stream()
+                        .filter(column -> computed || site.call().span().contains(column.span()))
+                        .flatMap(column ->
+                                bound.column(column).map(found -> found.column().collation()).stream())
+                        .map(Collation::name)
+                        .anyMatch(name -> !name.equals("default"));
     }
 
     private static @Nullable Site site(Query query, Writer function, Bound bound) throws SQLException {
@@ -136,6 +164,8 @@ public final class SteppedCall implements Plan {
         boolean plain = call.name().last().name().equals(function.name())
                 && site.arguments().size() == function.types().size()
                 && call.over() == null
+                && call.filter() == null
+                && call.orderBy().isEmpty()
                 && !call.distinct();
         int from = call.name().span().end();
         for (Expr argument : call.arguments()) {

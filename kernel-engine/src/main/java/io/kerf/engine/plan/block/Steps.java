@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Reads a function's code as a {@link Block} with variables. What it does not know, it says. */
 final class Steps {
@@ -91,7 +92,24 @@ final class Steps {
                     : qualifies && name.equals(function.name())) {
                 unknown("a variable or parameter whose name also means something else: " + name);
             }
+            if (!function.procedural() && mayNameColumn(tokens, at)) {
+                unknown("a parameter that a subquery's column may hide: "
+                        + tokens.get(at).value());
+            }
+            if (tokens.get(at).value().equals("statement_timestamp")) {
+                unknown("statement_timestamp(), which each of its statements would read anew");
+            }
         }
+    }
+
+    /** An unnamed column is called after its function or type, or else by a word of its kind. In SQL it hides a parameter. */
+    private boolean mayNameColumn(List<Token> tokens, int at) {
+        String word = tokens.get(at).value();
+        return variables.containsKey(word)
+                && (word.matches("column\\d+") || Variables.nameAt(tokens, at).isEmpty())
+                && IntStream.range(1, tokens.size())
+                        .anyMatch(
+                                i -> tokens.get(i - 1).is("(") && tokens.get(i).is("SELECT", "VALUES", "WITH"));
     }
 
     private String text(List<Token> tokens) {
