@@ -126,8 +126,55 @@ class RefusalsTest {
                     .contains("sql_mode");
             twin.assertSame("SELECT 1 || 0 FROM one");
             assertThat(twin.assertRefused(search)).contains("relevance");
+            assertThat(twin.assertRefused(search + " ORDER BY NULL LIMIT 1")).contains("relevance");
             assertThat(twin.assertRefused("SELECT id FROM one PROCEDURE ANALYSE()"))
                     .contains("refuses PROCEDURE ANALYSE");
+            searchOneShard(twin);
+        }
+    }
+
+    private static void searchOneShard(Twin twin) throws SQLException {
+        String match = "MATCH (body) AGAINST ('apple')";
+        String shard = " FROM three WHERE id IN (1, 5, 9)";
+        twin.execute(
+                "INSERT INTO three VALUES (5, 'apple apple'), (9, 'fig')",
+                "CREATE VIEW ranked AS SELECT id, " + match + " AS score FROM three",
+                "CREATE TABLE whole (id INT PRIMARY KEY, body TEXT, FULLTEXT (body))",
+                "INSERT INTO whole VALUES (1, 'apple'), (2, 'fig')",
+                "UPDATE three SET body = 'apple pies' WHERE id = 1 AND " + match,
+                "DELETE FROM three WHERE id = 9 AND " + match);
+        for (String sql : List.of(
+                "SELECT id" + shard + " AND " + match,
+                "SELECT id" + shard + " AND " + match + " <> 0 ORDER BY id LIMIT 1",
+                "SELECT id" + shard + " AND MATCH (body) AGAINST ('+apple -pies' IN BOOLEAN MODE) > 0 LIMIT 1",
+                "SELECT id, " + match + " > 0 AS found" + shard,
+                "SELECT id FROM whole ORDER BY " + match + " DESC LIMIT 1")) {
+            twin.assertSame(sql);
+        }
+        String ranked = "SELECT id" + shard + " ORDER BY " + match + " DESC LIMIT 1";
+        for (String sql : List.of(
+                ranked,
+                "SELECT " + match + shard,
+                "SELECT MATCH (body) AGAINST ('apple' IN BOOLEAN MODE)" + shard,
+                "SELECT id" + shard + " AND " + match + " > 0.1",
+                "SELECT id" + shard + " AND " + match + " LIMIT 1",
+                "SELECT id" + shard + " AND MATCH (body) AGAINST ('pies' WITH QUERY EXPANSION)",
+                "SELECT score FROM ranked WHERE id = 1",
+                "UPDATE three SET body = " + match + " WHERE id = 1",
+                "DELETE" + shard + " AND " + match + " LIMIT 1")) {
+            assertThat(twin.assertRefused(sql)).contains("props.shard-relevance");
+        }
+        try (KerfDataSource accepting = Kerf.builder()
+                        .yaml(twin.yaml() + "\nprops: {shard-relevance: true}\n")
+                        .build();
+                Connection client = accepting.getConnection()) {
+            String own = "SELECT id, " + match + " AS score FROM three%s WHERE id IN (1, 5, 9)";
+            Twin.assertAgrees(
+                    own, Answer.of(client, own.formatted("")), Answer.of(twin.source(1), own.formatted("_1")), false);
+            assertThat(Answer.of(client, "SELECT " + match + " FROM three"))
+                    .isInstanceOfSatisfying(
+                            Answer.Failure.class,
+                            failure -> assertThat(failure.error().getMessage()).contains("across shards"));
         }
     }
 

@@ -51,6 +51,7 @@ class SideEffectsTest {
                     "SELECT FOUND_ROWS(), a.id FROM one a JOIN two b ON b.id = a.ref");
             assertThat(twin.assertRefused("SELECT place() FROM one WHERE id < @r"))
                     .contains("@r");
+            twin.assertRefused("SELECT SQL_CALC_FOUND_ROWS id FROM one ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED");
             assertThat(twin.assertRefused("SELECT earlier()")).contains("FOUND_ROWS");
 
             // The names of locks are the server's, which the twins share.
@@ -96,6 +97,11 @@ class SideEffectsTest {
                     "SELECT pgp_sym_decrypt(pgp_sym_encrypt(note, 'k'), 'k') FROM one");
             assertThat(twin.assertRefused("SELECT * FROM one TABLESAMPLE system_rows (2)"))
                     .contains("TABLESAMPLE");
+            for (String call : List.of("drawn()", "added(3)", "nextval('s')")) {
+                assertThat(twin.assertRefused(
+                                "SELECT * FROM one TABLESAMPLE BERNOULLI (100) REPEATABLE (" + call + ")"))
+                        .contains("() in TABLESAMPLE");
+            }
             twin.execute("BEGIN", "UPDATE one SET kind = 0");
             assertSame(
                     twin,

@@ -4,32 +4,35 @@ import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
+import io.kerf.api.sql.Limit;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.SortKey;
 import io.kerf.api.sql.Span;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** MySQL's MATCH … AGAINST. Whether a row matches need not depend on the table's other rows, as its relevance does. */
-final class Searches {
+public final class Searches {
     private static final Pattern BOOLEAN = Pattern.compile("(?i)[\\s)]*IN\\s+BOOLEAN\\s+MODE\\s*\\)");
     private static final Pattern NATURAL = Pattern.compile("(?i)[\\s)]*(IN\\s+NATURAL\\s+LANGUAGE\\s+MODE\\s*)?\\)");
 
     private Searches() {}
 
     static boolean isPerRow(Expr.Call call, Bound bound) throws SQLException {
-        if (bound.dialect() != Dialect.MYSQL
-                || !call.function().equals("MATCH")
-                || call.arguments().isEmpty()) {
+        if (!isSearch(call, bound)) {
             return false;
         }
         Select filtered = bound.all(Select.class).stream()
@@ -42,13 +45,115 @@ final class Searches {
         boolean tested = bound.all(Expr.class).stream()
                 .flatMap(Searches::tests)
                 .anyMatch(condition -> isCondition(condition, call, bound));
-        int end = call.arguments().get(call.arguments().size() - 1).span().end();
-        String mode = bound.text(new Span(end, call.span().end()));
+        String mode = mode(call, bound);
         return (filtered != null || tested)
                 && (BOOLEAN.matcher(mode).matches()
                         || (NATURAL.matcher(mode).matches()
                                 && (filtered == null || ignoresRank(filtered, bound))
                                 && isInnoDb(call, bound)));
+    }
+
+    /** Whether a shard that runs the whole statement would give other values or rows than the whole table. */
+    public static boolean showsShardRelevance(Expr.Call call, Bound bound) throws SQLException {
+        if (!isSearch(call, bound)) {
+            return false;
+        }
+        boolean sharded = bound.column(call.arguments().get(0))
+                .map(column -> bound.scans().stream()
+                        .filter(scan -> scan.name().equals(column.table().name())))
+                .orElseGet(() -> bound.scans().stream())
+                .anyMatch(
+                        scan -> scan.keyed() != null && scan.placement().nodes().size() > 1);
+        if (!sharded) {
+            return false;
+        }
+        String mode = mode(call, bound);
+        return !isTested(call, bound)
+                || !(BOOLEAN.matcher(mode).matches()
+                        || (NATURAL.matcher(mode).matches() && !picksByRank(call, bound) && isInnoDb(call, bound)));
+    }
+
+    private static boolean isSearch(Expr.Call call, Bound bound) {
+        return bound.dialect() == Dialect.MYSQL
+                && call.function().equals("MATCH")
+                && !call.arguments().isEmpty();
+    }
+
+    private static String mode(Expr.Call call, Bound bound) {
+        int end = call.arguments().get(call.arguments().size() - 1).span().end();
+        return bound.text(new Span(end, call.span().end()));
+    }
+
+    /** Whether what holds it, in any clause, asks only if it is zero. */
+    private static boolean isTested(Expr.Call call, Bound bound) {
+        for (Node node : bound.all(Node.class)) {
+            if (node.children().contains(call)) {
+                return conditions(node).anyMatch(call::equals)
+                        || (node instanceof Expr.Compare compare && comparesWithZero(compare, call, bound));
+            }
+        }
+        return false;
+    }
+
+    private static Stream<? extends Node> conditions(Node node) {
+        if (node instanceof Select select) {
+            return Stream.concat(Stream.ofNullable(select.where()), Stream.ofNullable(select.having()));
+        } else if (node instanceof From.Join join) {
+            return Stream.ofNullable(join.on());
+        } else if (node instanceof Dml.Update update) {
+            return Stream.ofNullable(update.where());
+        } else if (node instanceof Dml.Delete delete) {
+            return Stream.ofNullable(delete.where());
+        } else if (node instanceof Expr.And
+                || node instanceof Expr.Or
+                || (node instanceof Expr.Operation operation
+                        && operation.operator().matches("NOT|!|XOR|IS (NOT )?(TRUE|FALSE)"))) {
+            return node.children().stream();
+        }
+        return node instanceof Expr expr ? tests(expr) : Stream.empty();
+    }
+
+    private static boolean comparesWithZero(Expr.Compare compare, Expr.Call call, Bound bound) {
+        Expr other = compare.left().equals(call) ? compare.right() : compare.left();
+        Expr words = call.arguments().get(call.arguments().size() - 1);
+        // Only these operators of boolean mode take a relevance below zero, by an amount that the other rows decide.
+        return other instanceof Expr.Literal
+                && bound.text(other.span()).matches("0+(\\.0*)?")
+                && (!BOOLEAN.matcher(mode(call, bound)).matches()
+                        || (words instanceof Expr.Literal
+                                && bound.text(words.span()).matches("[^~<]*")));
+    }
+
+    /** Whether a LIMIT takes the first rows of a search that has no order but its relevance. */
+    private static boolean picksByRank(Expr.Call call, Bound bound) {
+        for (Node node : bound.all(Node.class)) {
+            boolean picks = node instanceof Query query
+                    ? isUnordered(query.limit(), query.orderBy())
+                            && !(query.body() instanceof Select select
+                                    && (select.groupBy() != null
+                                            || counts(select)
+                                            || select.items().stream().anyMatch(item -> item.span()
+                                                    .contains(call.span()))))
+                    : node instanceof Dml.Update update
+                            ? isUnordered(update.limit(), update.orderBy())
+                            : node instanceof Dml.Delete delete && isUnordered(delete.limit(), delete.orderBy());
+            if (picks && node.span().contains(call.span())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean isUnordered(@Nullable Limit limit, List<SortKey> order) {
+        return limit != null && !sorts(order);
+    }
+
+    /** ORDER BY NULL leaves the rows as they come. */
+    private static boolean sorts(List<SortKey> order) {
+        return order.stream()
+                .anyMatch(key -> !(key.expr() instanceof Expr.Keyword)
+                        && !(key.expr() instanceof Expr.Literal constant
+                                && constant.kind() != Expr.Literal.Kind.INTEGER));
     }
 
     private static Stream<Expr> joinConditions(From item) {
@@ -98,7 +203,7 @@ final class Searches {
                                         || (expr instanceof Expr.Operation operation
                                                 && operation.operator().equals("EXISTS")
                                                 && operation.span().contains(query.span())));
-                return listed || !query.orderBy().isEmpty() || select.groupBy() != null || counts(select);
+                return listed || sorts(query.orderBy()) || select.groupBy() != null || counts(select);
             }
         }
         return false;

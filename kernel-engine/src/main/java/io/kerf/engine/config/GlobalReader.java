@@ -48,7 +48,8 @@ final class GlobalReader {
                 count(props.get("kernel-executor-size"), 0, defaults.executorSize()),
                 count(props.get("max-connections-size-per-query"), 1, defaults.maxConnectionsPerQuery()),
                 localTransactions(root.get("transaction")),
-                cacheSize(parser.get("sqlStatementCache")));
+                cacheSize(parser.get("sqlStatementCache")),
+                props.get("shard-relevance").flag(defaults.shardRelevance()));
         cacheSize(parser.get("parseTreeCache"));
         parser.get("sqlCommentParseEnabled").flag(true);
         unusedProps(props);

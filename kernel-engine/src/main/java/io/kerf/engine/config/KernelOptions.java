@@ -5,6 +5,7 @@ package io.kerf.engine.config;
  *
  * @param executorSize the most threads that run units in parallel; 0 sets no bound
  * @param localTransactions whether {@code transaction.defaultType: LOCAL} was given, which asks for best-effort commits
+ * @param shardRelevance whether a full-text search of one shard may rank by that shard's rows alone
  */
 public record KernelOptions(
         boolean sqlShow,
@@ -13,6 +14,7 @@ public record KernelOptions(
         int executorSize,
         int maxConnectionsPerQuery,
         boolean localTransactions,
-        int planCacheSize) {
-    static final KernelOptions DEFAULTS = new KernelOptions(false, false, false, 0, 1, false, 65535);
+        int planCacheSize,
+        boolean shardRelevance) {
+    static final KernelOptions DEFAULTS = new KernelOptions(false, false, false, 0, 1, false, 65535, false);
 }

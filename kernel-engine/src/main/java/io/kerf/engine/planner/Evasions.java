@@ -6,12 +6,17 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.bind.Searches;
 import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.parse.Token;
+import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.routine.ComputedSql;
 import java.sql.SQLException;
 import java.util.List;
@@ -39,6 +44,11 @@ final class Evasions {
                 throw KerfException.refused(call.function() + "(), which runs SQL", UNSEEN);
             }
         }
+        for (From.Table table : bound.all(From.Table.class)) {
+            if (table.sampled() && !placer.passThrough()) {
+                refuseUnseenCalls(bound, table);
+            }
+        }
         if (bound.syntax() instanceof Dml.Insert insert) {
             refuseIgnoredValues(bound, insert);
         }
@@ -55,6 +65,41 @@ final class Evasions {
                         && ComputedSql.mayMeetPart(code, text.syntax(), true, placer, bound.catalog())) {
                     throw KerfException.refused("this DO block", "it " + ComputedSql.REASON);
                 }
+            }
+        }
+    }
+
+    /** Even a statement on one shard would rank by the rows of that shard, and not by the table's. */
+    static void refuseRelevance(Bound bound) throws SQLException {
+        for (Expr.Call call : bound.all(Expr.Call.class)) {
+            if (call.function().equals("MATCH") && Searches.showsShardRelevance(call, bound)) {
+                throw KerfException.refused(
+                        "this MATCH … AGAINST on a sharded table",
+                        "its relevance depends on all of the table's rows. Use it as a condition: IN BOOLEAN MODE, or on"
+                                + " InnoDB with an ORDER BY of your own. To accept a shard's own relevance in statements"
+                                + " on one shard, set props.shard-relevance: true");
+            }
+        }
+    }
+
+    /** Of the arguments of TABLESAMPLE and FOR SYSTEM_TIME, the syntax tree has only the subqueries. */
+    private static void refuseUnseenCalls(Bound bound, From.Table table) throws SQLException {
+        List<Token> tokens = Token.all(bound.lexed());
+        for (int at = 0; at + 1 < tokens.size(); at++) {
+            Token name = tokens.get(at);
+            Span span = name.span();
+            if (tokens.get(at + 1).is("(")
+                    && table.span().contains(span)
+                    && !table.knownAs().span().equals(span)
+                    && table.subqueries().stream()
+                            .noneMatch(query -> query.span().contains(span))
+                    && (name.is("NEXTVAL", "SETVAL")
+                            || Hazards.namesLock(name.word())
+                            || bound.catalog().routines().stream()
+                                    .anyMatch(routine -> routine.name().equalsIgnoreCase(name.value())))) {
+                throw KerfException.refused(
+                        name.value() + "() in TABLESAMPLE or FOR SYSTEM_TIME",
+                        "each shard would call it by itself, on its own data source. Select the value first");
             }
         }
     }

@@ -110,15 +110,17 @@ public final class Planner {
     private final Expander expander;
     private final ControlPlanner controls;
     private final DraftPlanner drafts;
+    private final boolean shardRelevance;
 
-    public Planner(Placer placer, Extensions extensions, Sources sources) throws SQLException {
-        this(placer, extensions, sources, extensions.mergers());
+    public Planner(Placer placer, Extensions extensions, Sources sources, boolean shardRelevance) throws SQLException {
+        this(placer, extensions, sources, shardRelevance, extensions.mergers());
     }
 
-    private Planner(Placer placer, Extensions extensions, Sources sources, List<ResultMerger> mergers)
+    private Planner(
+            Placer placer, Extensions extensions, Sources sources, boolean shardRelevance, List<ResultMerger> mergers)
             throws SQLException {
         this.placer = placer;
-
+        this.shardRelevance = shardRelevance;
         this.rewriter = new Rewriter(
                 extensions.checkers(),
                 Stream.concat(Stream.of(new RowTypes(placer)), extensions.rewriters().stream())
@@ -135,7 +137,7 @@ public final class Planner {
 
     /** A planner that asks only these mergers. */
     public Planner with(List<ResultMerger> others) throws SQLException {
-        return new Planner(placer, extensions, sources, others);
+        return new Planner(placer, extensions, sources, shardRelevance, others);
     }
 
     public Planned plan(Lexed text, Context context) throws SQLException {
@@ -269,6 +271,9 @@ public final class Planner {
 
     private Planned planBound(Statement statement, Span span, Bound bound, @Nullable Calls calls) throws SQLException {
         Evasions.refuse(bound);
+        if (!shardRelevance && !(statement instanceof Statement.Explain)) {
+            Evasions.refuseRelevance(bound);
+        }
         if (statement instanceof Control control) {
             Plan plan = SessionPlan.around(controls.plan(control, bound), bound, SessionPlan.ofCalls(bound));
             return new Planned(

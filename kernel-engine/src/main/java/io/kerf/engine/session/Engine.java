@@ -122,7 +122,7 @@ public final class Engine implements AutoCloseable {
         }
         placer = new Placer(databaseName, extensions.routers(), extensions.groups(), defaultSource.name(), passThrough);
         sources.tablesEach(mostOnOneSource(placer.ruleTables()));
-        planner = new Planner(placer, extensions, sources);
+        planner = new Planner(placer, extensions, sources, options.shardRelevance());
         plans = new PlanCache(planner, options.planCacheSize(), host.stats, serial << Integer.SIZE);
         forwards = extensions.forwarders().isEmpty()
                 ? null

@@ -66,7 +66,7 @@ class ExecutorTest {
                 Map.of());
         executors = new Executors(
                 sources,
-                new KernelOptions(false, false, false, workers, perQuery, false, 10),
+                new KernelOptions(false, false, false, workers, perQuery, false, 10, false),
                 List.of(listener),
                 List.of(),
                 "a",

@@ -46,6 +46,7 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
                 || query.with() != null
                 || !(query.body() instanceof Select select)
                 || select.distinct()
+                || select.modifiers().contains("SQL_CALC_FOUND_ROWS")
                 || select.into() != null
                 || select.groupBy() != null
                 || select.having() != null
