@@ -6,6 +6,7 @@ import static io.kerf.it.support.Queries.value;
 import static io.kerf.it.transaction.Bank.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.kerf.engine.Kerf;
@@ -14,11 +15,13 @@ import io.kerf.it.support.Backend;
 import io.kerf.it.support.Server;
 import java.io.IOException;
 import java.net.URI;
+import java.sql.BatchUpdateException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Future;
@@ -29,6 +32,7 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Cancels, timeouts and dead shards. */
 class ConnectionTest {
@@ -139,6 +143,72 @@ class ConnectionTest {
             run(connection, "ROLLBACK TO SAVEPOINT s", "COMMIT");
             assertThat(List.of(bank.balance(0), bank.balance(1))).containsOnly(7);
         }
+    }
+
+    /** Once it has sent a cancel, Connector/J reports that in place of any error, and without an SQLSTATE. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    @Execution(ExecutionMode.CONCURRENT)
+    void aCancelThroughConnectorJHidesNoRollback(boolean deadlock) throws Exception {
+        Bank bank = Bank.open(Backend.MARIADB);
+        try (Relay relay = relay(bank);
+                KerfDataSource kerf =
+                        bank.through(url -> connectorJ(relay.divert(url))).kerf(1);
+                Connection connection = kerf.getConnection();
+                Statement statement = connection.createStatement();
+                Connection rival = bank.direct(0)) {
+            connection.setAutoCommit(false);
+            Bank.add(connection, 0, -1);
+            Bank.add(connection, 1, 1);
+            // InnoDB picks the lighter transaction.
+            run(rival, "BEGIN", "UPDATE account SET balance = 0 WHERE id IN (3, 6, 9, 12, 15)");
+            var update = Clients.attempt(() -> statement.execute("UPDATE account SET balance = 0 WHERE id = 3"));
+            await("it waits for the rival", () -> isUpdating(bank));
+            Runnable release = relay.delayAnswers();
+            if (deadlock) {
+                Bank.add(rival, 0, 0);
+            }
+            statement.cancel();
+            await("the driver has ended a cancel", () -> relay.cancels() > 1);
+            release.run();
+            assertThat(Clients.result(update).orElseThrow().getSQLState()).isEqualTo("70100");
+            run(rival, "ROLLBACK");
+            assertThat(Clients.state(connection::commit)).isEqualTo(deadlock ? "40000" : "");
+        }
+        assertThat(bank.balance(1)).isEqualTo(Bank.OPENING + (deadlock ? 0 : 1));
+        bank.assertTotalHolds();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    @Execution(ExecutionMode.CONCURRENT)
+    void aBatchThatTimesOutCountsWhatItWrote(boolean connectorJ) throws Exception {
+        Bank bank = Bank.open(Backend.MARIADB);
+        try (KerfDataSource kerf =
+                        bank.through(url -> connectorJ ? connectorJ(url) : url).kerf(1);
+                Connection connection = kerf.getConnection();
+                Statement statement = connection.createStatement();
+                Connection rival = bank.direct(0)) {
+            Bank.add(connection, 0, 0);
+            run(rival, "BEGIN", "UPDATE account SET balance = 0 WHERE id = 3");
+            statement.addBatch("UPDATE account SET balance = 7 WHERE id = 0");
+            statement.addBatch("UPDATE account SET balance = 7 WHERE id = 3");
+            statement.setQueryTimeout(1);
+            BatchUpdateException e = catchThrowableOfType(BatchUpdateException.class, statement::executeBatch);
+            assertThat(e.getSQLState()).isEqualTo("70100");
+            assertThat(Arrays.stream(e.getUpdateCounts()).filter(count -> count != Statement.EXECUTE_FAILED))
+                    .hasSize(bank.balance(0) == 7 ? 1 : 0);
+        }
+    }
+
+    private static String connectorJ(String url) {
+        return url.replace("jdbc:mariadb", "jdbc:mysql");
+    }
+
+    private static boolean isUpdating(Bank bank) throws SQLException {
+        return !bank.everywhere(
+                        "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND state = 'Updating'")
+                .isEmpty();
     }
 
     private static Relay relay(Bank bank) throws IOException {

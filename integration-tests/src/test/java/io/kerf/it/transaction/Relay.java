@@ -73,6 +73,13 @@ public final class Relay implements AutoCloseable {
         return () -> gate.complete(true);
     }
 
+    /** Delays the answers on the connections that exist, until the returned task is run. */
+    Runnable delayAnswers() {
+        CompletableFuture<Boolean> gate = new CompletableFuture<>();
+        pairs.forEach(pair -> pair.answersPass = gate);
+        return () -> gate.complete(true);
+    }
+
     int cancels() {
         return cancels.get();
     }
@@ -127,6 +134,7 @@ public final class Relay implements AutoCloseable {
         private final Socket client;
         private final Socket server = new Socket();
         private volatile boolean held;
+        private volatile CompletableFuture<Boolean> answersPass = CompletableFuture.completedFuture(true);
         private volatile Optional<Cut> awaitingAnswer = Optional.empty();
 
         Pair(Socket client) {
@@ -182,6 +190,7 @@ public final class Relay implements AutoCloseable {
                 InputStream in = server.getInputStream();
                 byte[] buffer = new byte[65536];
                 for (int length = in.read(buffer); length > 0; length = in.read(buffer)) {
+                    answersPass.join();
                     if (held) {
                         awaitingAnswer.ifPresent(reached::add);
                     } else {

@@ -243,9 +243,11 @@ final class Batch {
         }
         try {
             record(group, sender.sendBatch(client, lease, entry, group.units));
-        } catch (BatchUpdateException e) {
-            if (e.getUpdateCounts() != null) {
-                record(group, e.getUpdateCounts());
+        } catch (SQLException e) {
+            // A timeout or cancel has the driver's error as its cause.
+            Throwable own = e instanceof BatchUpdateException || lease.isBroken() ? e : e.getCause();
+            if (own instanceof BatchUpdateException batch && batch.getUpdateCounts() != null) {
+                record(group, batch.getUpdateCounts());
             }
             throw e;
         }

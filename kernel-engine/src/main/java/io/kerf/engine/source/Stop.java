@@ -36,8 +36,8 @@ public enum Stop {
         int code = mysql ? 1317 : dialect == Dialect.H2 ? 57014 : 0;
         return switch (this) {
             case CANCEL, SIBLING ->
-                // The connection may have been cut for not obeying.
-                cause != null && !Failures.isConnectionLoss(cause)
+                // The connection may have been cut for not obeying. Connector/J's own report has no SQLSTATE.
+                cause != null && cause.getSQLState() != null && !Failures.isConnectionLoss(cause)
                         ? cause
                         : new SQLException("The statement was cancelled", state, code, cause);
             case TIMEOUT -> new SQLTimeoutException("The statement timed out", state, code, cause);

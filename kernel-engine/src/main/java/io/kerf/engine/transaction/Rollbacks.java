@@ -13,6 +13,7 @@ import java.util.Set;
 /** The errors that mean a whole transaction is gone. */
 final class Rollbacks {
     private static final int LOCK_WAIT_TIMEOUT = 1205;
+    private static final int TRANSACTION_IN_PROGRESS = 1568;
     /** MySQL's, besides those of class 40. */
     private static final Set<Integer> CODES = Set.of(1020, 1180, 1206, 1213, 1402, 1613, 1614, 3101);
 
@@ -58,7 +59,7 @@ final class Rollbacks {
             boolean whole = (mysql && e.getErrorCode() == LOCK_WAIT_TIMEOUT)
                     ? followTimeouts(branches)
                     : Failures.state(e).startsWith("40") || (mysql && CODES.contains(e.getErrorCode()));
-            if (whole) {
+            if (whole || (mysql && e.getSQLState() == null && anyHasEnded(branches))) {
                 return true;
             }
         }
@@ -69,6 +70,27 @@ final class Rollbacks {
         }
         Throwable cause = thrown.getCause();
         return cause != null && happened(cause, dialect, branches);
+    }
+
+    /**
+     * Once it has sent a cancel, Connector/J reports that in place of the server's error, which may have been a deadlock.
+     * A guarded branch shows its loss by that of its savepoint.
+     */
+    private static boolean anyHasEnded(List<Branch> branches) throws SQLException {
+        for (Branch branch : branches) {
+            if (branch.lease.isLocking() && !branch.guarded) {
+                try {
+                    // MySQL has no @@in_transaction.
+                    branch.run("SET TRANSACTION READ WRITE");
+                    return true;
+                } catch (SQLException e) {
+                    if (e.getErrorCode() != TRANSACTION_IN_PROGRESS) {
+                        throw e;
+                    }
+                }
+            }
+        }
+        return false;
     }
 
     private static boolean followTimeouts(List<Branch> branches) throws SQLException {
