@@ -50,6 +50,12 @@ class BranchUseTest {
             assertThat(twin.source(1).unwrap(PGConnection.class).getNotifications(5000))
                     .hasSize(1);
 
+            // The default source is kept for these, but only a temporary table that is used keeps it from preparing.
+            Queries.run(client, "SELECT pg_advisory_lock(1)", "CREATE TEMPORARY TABLE scratch (n int)");
+            assertThat(Queries.update(client, rename.formatted("one"))).isEqualTo(2);
+            String nobody = "UPDATE t_user SET name = name WHERE user_id IN (1, 2) AND name = 'nobody'";
+            Queries.run(client, "BEGIN", nobody, "INSERT INTO scratch VALUES (1)", "COMMIT");
+
             client.setAutoCommit(false);
             Queries.run(client, rename.formatted("both"), "NOTIFY jobs");
             assertThatThrownBy(client::commit).hasMessageContainingAll("rolled back", "ds_1", "Notify on one source");

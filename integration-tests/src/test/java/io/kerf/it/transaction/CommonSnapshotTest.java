@@ -13,6 +13,8 @@ import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** WITH CONSISTENT SNAPSHOT shows all sources at one moment, whichever process writes to them. */
 class CommonSnapshotTest {
@@ -52,6 +54,24 @@ class CommonSnapshotTest {
             assertThat(value(reader, TOTAL)).isEqualTo(total);
             run(reader, "UPDATE account SET balance = balance - 1", "COMMIT");
             bank.assertTotalHolds();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"READ COMMITTED", "SERIALIZABLE"})
+    void otherLevelsHaveNoSnapshotAndSoNeedAndTakeNoLocks(String level) throws Exception {
+        Bank bank = Bank.open(Backend.MARIADB).through(url -> url + "?sessionVariables=innodb_lock_wait_timeout=1");
+        try (KerfDataSource kerf = bank.kerf(2);
+                Connection writer = kerf.getConnection();
+                Connection reader = kerf.getConnection()) {
+            String spread = "UPDATE rate SET n = n + 1";
+            run(reader, "SET SESSION TRANSACTION ISOLATION LEVEL " + level);
+            run(writer, spread);
+            run(reader, BEGIN);
+            run(writer, spread, "BEGIN", spread);
+            run(reader, BEGIN);
+            run(writer, "COMMIT");
+            assertThat(value(reader, "SELECT n FROM rate")).isEqualTo("3");
         }
     }
 

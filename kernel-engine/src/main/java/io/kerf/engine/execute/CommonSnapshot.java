@@ -4,6 +4,7 @@ import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.catalog.OwnTables;
+import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
@@ -50,8 +51,13 @@ final class CommonSnapshot {
         }
     }
 
-    /** The client's transaction has begun, and has read nothing. */
+    /** The client's transaction has begun, and has read nothing. InnoDB ignores the clause at other levels. */
     void take() throws SQLException {
+        int chosen = client.transaction().characteristics().isolation();
+        int level = chosen == Characteristics.SOURCE_DEFAULT ? client.executors.defaultIsolation() : chosen;
+        if (level != Connection.TRANSACTION_REPEATABLE_READ) {
+            return;
+        }
         for (Source source : sources.logical()) {
             List<String> tables = sources.withConnection(source, side -> Sql.rows(side, TABLES)).stream()
                     .map(row -> row.get(0))
@@ -86,7 +92,8 @@ final class CommonSnapshot {
             return true;
         }
         Part part = parts.get(first);
-        return sources.withConnection(part.lease().source(), side -> {
+        // A source that falls silent must not keep the earlier ones locked.
+        return sources.withTimedConnection(part.lease().source(), side -> {
             // Only then does the lock also meet a prepared branch that has lost its connection.
             side.setAutoCommit(false);
             try {

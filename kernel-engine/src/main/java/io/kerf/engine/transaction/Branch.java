@@ -196,6 +196,18 @@ final class Branch {
                 e);
     }
 
+    /** For PostgreSQL. A table that it has dropped may have been one. */
+    boolean hasUsedTemporaryTable() throws SQLException {
+        try {
+            return !Sql.rows(lease.connection(), """
+                    SELECT 1 FROM pg_catalog.pg_locks l LEFT JOIN pg_catalog.pg_class c ON c.oid = l.relation
+                    WHERE l.pid = pg_catalog.pg_backend_pid() AND l.locktype = 'relation'
+                    AND COALESCE(c.relpersistence, 't') = 't'""").isEmpty();
+        } catch (SQLException e) {
+            throw borrower.explain(lease.failed(e));
+        }
+    }
+
     boolean isPrepared() {
         return state == State.PREPARED;
     }

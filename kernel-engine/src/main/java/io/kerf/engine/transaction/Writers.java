@@ -5,8 +5,6 @@ import io.kerf.engine.source.Source;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -146,17 +144,28 @@ public final class Writers {
             PlainCommit.writers(writers);
             return;
         }
-        Branch decider = named != null ? named : Collections.max(writers, Comparator.comparingInt(this::claimToDecide));
+        Branch decider = named != null ? named : chooseDecider(writers);
         Ledger ledger = namedLedger != null ? namedLedger : coordinator.ledgers.require(decider.source());
         writers.remove(decider);
         decider.writes = true;
         new AtomicCommit(coordinator, decider, ledger, id(decider), writers).run();
     }
 
-    /** Higher, the likelier it is that PostgreSQL cannot prepare it: for a notification, or a temporary table. */
-    private int claimToDecide(Branch branch) {
-        return (unpreparable.contains(branch.source()) ? 4 : 0)
-                + (branch.lease.isPinned() ? 2 : 0)
-                + (branch.lease.mayHaveNotified() ? 1 : 0);
+    /** The one that PostgreSQL is least likely to prepare: for a notification, or a temporary table. */
+    private Branch chooseDecider(List<Branch> writers) throws SQLException {
+        Branch notifier = null;
+        Branch kept = null;
+        for (Branch writer : writers) {
+            if (unpreparable.contains(writer.source())) {
+                return writer;
+            }
+            kept = kept == null && writer.lease.isPinned() ? writer : kept;
+            notifier = notifier == null && writer.lease.mayHaveNotified() ? writer : notifier;
+        }
+        if (kept == null) {
+            return notifier == null ? writers.get(0) : notifier;
+        }
+        // It may be kept only for a session's lock, or for a table that this transaction has left alone.
+        return notifier == null || kept.lease.mayHaveNotified() || kept.hasUsedTemporaryTable() ? kept : notifier;
     }
 }
