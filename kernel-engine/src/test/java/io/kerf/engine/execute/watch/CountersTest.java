@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.execute.watch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
