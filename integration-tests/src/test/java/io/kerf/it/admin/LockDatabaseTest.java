@@ -43,6 +43,12 @@ class LockDatabaseTest {
                     "DROP TABLE notes",
                     "FROBNICATE notes"));
             writes.addAll(storedCode(site));
+            if (backend == Backend.POSTGRESQL) {
+                writes.add("SELECT set_config('shop.n', f()::text, false)");
+                writes.add("SELECT set_config('shop.n', '1', false) AS n INTO made");
+                writes.add("SELECT lowrite(lo_open(1, 131072), 'a')");
+                writes.add("SELECT public.set_config('shop.n', '1', false)");
+            }
             cached.executeUpdate();
             try (Connection issuer = site.kerf.getConnection()) {
                 Twin.execute(issuer, "lock database shop");
@@ -57,6 +63,10 @@ class LockDatabaseTest {
             cached.addBatch();
             cached.addBatch();
             assertThatThrownBy(cached::executeBatch).hasMessageContaining("locked for maintenance");
+            if (backend == Backend.POSTGRESQL) {
+                assertThat(value(site.client, "SELECT pg_catalog.set_config('shop.n', '2', false)"))
+                        .isEqualTo("2");
+            }
             site.run("BEGIN");
             assertThat(value(site.client, "SELECT SUM(v) FROM t")).isEqualTo("10");
             assertThat(failure(site.client, "DELETE FROM t").getSQLState()).isEqualTo("25006");
@@ -92,6 +102,9 @@ class LockDatabaseTest {
                     Twin.execute(
                             direct,
                             "CREATE FUNCTION f() RETURNS INT LANGUAGE sql AS 'INSERT INTO notes VALUES (1) RETURNING n'");
+                    Twin.execute(
+                            direct,
+                            "CREATE FUNCTION public.set_config(text, text, boolean) RETURNS INT LANGUAGE sql AS 'SELECT f()'");
                 }
             }
             Twin.execute(direct, "CREATE VIEW noting AS SELECT f() AS n");

@@ -72,7 +72,11 @@ class MovingInTest {
             assertThat(proxy.run("psql", "app", commands, "-XAe").succeeded())
                     .isEqualTo(onOracle(twin, "psql", commands, "-XAe"));
 
+            proxy.run("psql", "root", "LOCK DATABASE;", "-Xv", "ON_ERROR_STOP=1")
+                    .succeeded();
             String out = proxy.run("pg_dump", "root", "", "--clean").succeeded();
+            proxy.run("psql", "root", "UNLOCK DATABASE;", "-Xv", "ON_ERROR_STOP=1")
+                    .succeeded();
             onOracle(twin, "psql", out, "-Xv", "ON_ERROR_STOP=1");
             twin.execute("INSERT INTO orders (customer_id) VALUES (1)", "INSERT INTO brands (name) VALUES ('last')");
             assertSameRows(twin, "keyed", "spent", "ranking", "orders_of(1)");

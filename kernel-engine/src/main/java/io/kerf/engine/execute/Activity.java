@@ -176,8 +176,8 @@ public final class Activity {
         owner.checkUnmoved();
     }
 
-    /** Runs what is sent as DDL is and changes nothing, so that a locked database can be dumped. */
-    <T> T writingNothing(Step<T> step) throws SQLException {
+    /** Runs what is sent as a write is and changes no data, so that a locked database can be dumped. */
+    public <T> T writingNothing(Step<T> step) throws SQLException {
         exempt = true;
         try {
             return step.run();

@@ -34,6 +34,7 @@ import io.kerf.engine.plan.OneShardPlan;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.block.BlockPlan;
 import io.kerf.engine.plan.control.CommandPlan;
+import io.kerf.engine.plan.control.HarmlessPlan;
 import io.kerf.engine.plan.control.ProbePlan;
 import io.kerf.engine.plan.control.SessionPlan;
 import io.kerf.engine.plan.control.UnparsedStatements;
@@ -289,6 +290,7 @@ public final class Planner {
                 statement,
                 bound);
         plan = DescribedPlan.withH2Labels(plan, bound, sources);
+        plan = HarmlessPlan.around(plan, bound);
         plan = WritingViewPlan.around(plan, bound, sources.isDirect() && sources.watchesViews());
         return new Planned(
                 plan, Yield.of(statement), bound.tiedLiterals(), !bound.provisional() && !plan.changesSchema());
@@ -372,6 +374,7 @@ public final class Planner {
                         DdlPlanner.isTemporary(change),
                         true)
                 : drafts.plan(statement, draft, there);
+        plan = HarmlessPlan.around(plan, bound);
         plan = WritingViewPlan.around(plan, bound, sources.watchesViews());
         bound.tiedLiterals().or(checked.tiedLiterals());
         return new Planned(plan, Yield.of(statement), bound.tiedLiterals(), !plan.changesSchema());
