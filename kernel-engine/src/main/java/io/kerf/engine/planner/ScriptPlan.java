@@ -14,6 +14,7 @@ import io.kerf.engine.lex.PlainText;
 import io.kerf.engine.lex.Scripts;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Freshness;
+import io.kerf.engine.plan.OpaquePlan;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.source.Source;
@@ -32,7 +33,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Several statements in one call. Each is planned in its turn, and their results follow each other. */
-final class ScriptPlan implements Plan {
+final class ScriptPlan implements OpaquePlan {
     /** In MySQL and H2 such a piece shows that the semicolons are those of a body of code. */
     private static final Pattern ENDS_BLOCK = Pattern.compile("(?i)(END|UNTIL)\\b");
 
@@ -156,16 +157,6 @@ final class ScriptPlan implements Plan {
             call.streaming(streaming);
             call.wanted(wanted);
         }
-    }
-
-    @Override
-    public Preview preview(Run run) {
-        return Preview.NOTHING;
-    }
-
-    @Override
-    public boolean repeatable() {
-        return false;
     }
 
     /** The results of the statements. H2 shows only the first. */

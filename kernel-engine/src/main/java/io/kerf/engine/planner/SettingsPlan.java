@@ -10,6 +10,7 @@ import io.kerf.engine.execute.Yield;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.parse.Parser;
+import io.kerf.engine.plan.OpaquePlan;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.source.Source;
@@ -20,7 +21,7 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** MariaDB's SET STATEMENT … FOR. The client has the settings while the statement runs, so that every shard gets them. */
-record SettingsPlan(String settings, String statement, Source source) implements Plan {
+record SettingsPlan(String settings, String statement, Source source) implements OpaquePlan {
 
     /** Null for any other text, and unless a query or a write follows. */
     static @Nullable Plan of(Lexed text, Source source) throws SQLException {
@@ -75,15 +76,5 @@ record SettingsPlan(String settings, String statement, Source source) implements
                 call.wanted(wanted);
             }
         });
-    }
-
-    @Override
-    public Preview preview(Run run) {
-        return Preview.NOTHING;
-    }
-
-    @Override
-    public boolean repeatable() {
-        return false;
     }
 }

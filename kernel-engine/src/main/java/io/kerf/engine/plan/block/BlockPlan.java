@@ -19,6 +19,7 @@ import io.kerf.engine.logical.Expander;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Freshness;
+import io.kerf.engine.plan.OpaquePlan;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.source.Source;
@@ -38,7 +39,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link Block} that no source could run by itself. Kerf follows its branches, and runs each statement as a client's. */
-public record BlockPlan(Block block, Sources sources, Source source) implements Plan {
+public record BlockPlan(Block block, Sources sources, Source source) implements OpaquePlan {
     private static final Pattern DEFINES = Pattern.compile(
             "(?is)\\b(CREATE(?!\\s+(LOCAL\\s+|GLOBAL\\s+)?TEMP)|ALTER|DROP|COMMENT\\s+ON|GRANT|REVOKE)\\b");
 
@@ -111,16 +112,6 @@ public record BlockPlan(Block block, Sources sources, Source source) implements 
         Walk walk = new Walk(run, variables, notices);
         walk.run(block, null);
         return walk.returned;
-    }
-
-    @Override
-    public Preview preview(Run run) {
-        return Preview.NOTHING;
-    }
-
-    @Override
-    public boolean repeatable() {
-        return false;
     }
 
     /** The state that one database would have given. Null for a refusal, a lost source and the like, which nothing catches. */
