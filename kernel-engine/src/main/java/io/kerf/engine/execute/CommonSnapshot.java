@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * WITH CONSISTENT SNAPSHOT over several sources of MariaDB. While all their tables are locked for reading, no write of any
@@ -71,7 +72,7 @@ final class CommonSnapshot {
             }
         }
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS);
-        while (!takeUnderLocks(0)) {
+        while (!takeUnderLocks(List.of())) {
             if (System.nanoTime() - deadline > 0) {
                 throw KerfException.refused(
                         CONSTRUCT + " now",
@@ -83,21 +84,30 @@ final class CommonSnapshot {
         }
     }
 
-    /** Locks the parts from this one on. Returns false, having read nothing, if a write is under way. */
-    private boolean takeUnderLocks(int first) throws SQLException {
-        if (first == parts.size()) {
+    /**
+     * Returns false, having read nothing, if a write is under way. It has a connection to each part before it locks any, so
+     * that no writer waits for a pool of another source.
+     */
+    private boolean takeUnderLocks(List<Connection> sides) throws SQLException {
+        if (sides.size() == parts.size()) {
+            for (int i = 0; i < parts.size(); i++) {
+                if (!lock(sides.get(i), parts.get(i).tables())) {
+                    return false;
+                }
+            }
             for (Part part : parts) {
                 read(part);
             }
             return true;
         }
-        Part part = parts.get(first);
+        Part part = parts.get(sides.size());
         // A source that falls silent must not keep the earlier ones locked.
         return sources.withTimedConnection(part.lease().source(), side -> {
             // Only then does the lock also meet a prepared branch that has lost its connection.
             side.setAutoCommit(false);
             try {
-                return lock(side, part.tables()) && takeUnderLocks(first + 1);
+                return takeUnderLocks(
+                        Stream.concat(sides.stream(), Stream.of(side)).toList());
             } finally {
                 Sql.run(side, "UNLOCK TABLES");
                 side.setAutoCommit(true);
