@@ -139,9 +139,18 @@ final class CatalogQueries {
                                 || ObjectFunctions.isOfRelation(LogicalNames.lower(call.function())))
                 || bound.all(Expr.Cast.class).stream()
                         .anyMatch(cast -> cast.type().name().matches("(PG_CATALOG.)?REG(CLASS|TYPE)")
-                                && cast.value() instanceof Expr.Literal
-                                && reading.placer.isSpread(
-                                        bound.text(cast.value().span()).replaceAll("^'(.*\\.)?|['\"]", "")));
+                                && (keepsOids()
+                                        || (cast.value() instanceof Expr.Literal
+                                                && reading.placer.isSpread(Regclasses.tableIn(
+                                                        bound.text(cast.value().span()))))));
+    }
+
+    /** A column of the type oid holds the logical ones, whichever source has its table. */
+    private boolean keepsOids() {
+        return bound.scans().stream()
+                .flatMap(scan -> scan.schema().stream())
+                .flatMap(table -> table.columns().stream())
+                .anyMatch(column -> column.type().equalsIgnoreCase("oid"));
     }
 
     private Ownership ownership(Scan scan, List<CatalogColumn> columns) throws KerfException {

@@ -95,6 +95,14 @@ record ObjectFunctions(Reading reading, Oids oids, Bound bound, Splice splice) {
         String otherwise = name.equals(LAST_VALUE)
                 ? "(SELECT " + asked + " FROM pg_catalog.pg_class WHERE oid = kerf_o)"
                 : asked.toString();
+        if (name.matches("pg_get_(view|index|partkey|constraint|trigger|rule)def|pg_\\w+_size")) {
+            // As for an OID that no object has.
+            otherwise = "CASE WHEN kerf_o <> ALL (%s) THEN %s END"
+                    .formatted(
+                            Oids.array(oids.objects(reading.home, Role.SHARD, Role.HIDDEN)
+                                    .keySet()),
+                            otherwise);
+        }
         splice.arguments(
                 call,
                 new Splice.Frame(

@@ -26,7 +26,7 @@ final class OidFunctions {
 
     private static final Splice.Frame ROUTINE = new Splice.Frame(
             "(SELECT CASE WHEN kerf_n LIKE '%(%' THEN kerf_n::regprocedure::oid ELSE kerf_n::regproc::oid END FROM (SELECT (",
-            Regclasses.AFTER_NAME);
+            Regclasses.AFTER_TEXT);
 
     private final Reading reading;
     private final Oids oids;
@@ -79,9 +79,9 @@ final class OidFunctions {
     private void regtype(Expr whole, Expr value, String label) throws SQLException {
         RowTypeNames types = new RowTypeNames(reading, oids, bound, splice);
         if (!RowTypeNames.getsName(whole, value)) {
-            types.cast(whole, value, label, () -> names.shows(whole));
+            types.cast(whole, value, label, () -> names.isShown(whole));
         } else if (!names.isColumnOfSubquery(whole)) {
-            types.lookUp(whole, value, label, names.shows(whole));
+            types.lookUp(whole, value, label, names.isShown(whole));
         } else if (whole instanceof Expr.Call) {
             // It would give NULL for a table's type, where a cast fails.
             types.lookUp(whole, value, label, false);
@@ -98,7 +98,7 @@ final class OidFunctions {
         if (!values.isEmpty()
                 && values.stream().allMatch(value -> NamingType.of(value) == NamingType.REGTYPE)
                 && !names.isColumnOfSubquery(several)
-                && names.shows(values.get(0))) {
+                && names.isShown(values.get(0))) {
             values.forEach(value -> splice.around(value.span(), value.span(), "(", ")::text"));
         }
     }
@@ -116,7 +116,7 @@ final class OidFunctions {
         } else if (name.equals("pg_get_serial_sequence") && call.arguments().size() == 2) {
             serialSequence(call);
         } else if (ObjectFunctions.has(name)) {
-            if (NamingType.of(call) != null && names.shows(call)) {
+            if (NamingType.of(call) != null && names.isShown(call)) {
                 names.show(call, name);
             }
             new ObjectFunctions(reading, oids, bound, splice).rewrite(call, name, toOid(name));

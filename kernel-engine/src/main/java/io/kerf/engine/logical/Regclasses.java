@@ -15,7 +15,6 @@ import io.kerf.engine.logical.Inventory.Relation;
 import io.kerf.engine.logical.Inventory.Role;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -31,13 +30,21 @@ final class Regclasses {
     private static final Pattern SHOWING =
             Pattern.compile("format|concat(_ws)?|(array|jsonb?(_object)?)_agg|to_jsonb?|jsonb?_build_(array|object)");
     private static final Set<String> SEQUENCES = Set.of("nextval", "setval", "currval");
-    static final String AFTER_NAME = ")::text AS kerf_n OFFSET 0) kerf_t)";
+    private static final String KEY = "array_to_string(parse_ident(kerf_n), '.')";
+    static final String AFTER_TEXT = ")::text AS kerf_n OFFSET 0) kerf_t)";
+    static final String AFTER_NAME = ") AS kerf_v OFFSET 0) kerf_w) kerf_t)";
+
+    /** The text of what is a regclass already would be an actual name. */
+    private static final String NAME_OR_OID = "CASE WHEN pg_typeof(kerf_v)::text = 'regclass'"
+            + " THEN regclassin(kerf_v::text::cstring)::oid::text ELSE kerf_v::text END AS kerf_n";
+
     private static final String AFTER_SHOWN = " AS kerf_r) kerf_s)";
 
     private final Reading reading;
     private final Oids oids;
     private final Bound bound;
     private final Splice splice;
+    private final WrittenColumns written;
     private final IdentityHashMap<Node, Node> parents = new IdentityHashMap<>();
 
     Regclasses(Reading reading, Oids oids, Bound bound, Splice splice) {
@@ -45,6 +52,7 @@ final class Regclasses {
         this.oids = oids;
         this.bound = bound;
         this.splice = splice;
+        this.written = new WrittenColumns(bound);
         bound.syntax().descendants().forEach(node -> node.children().forEach(child -> parents.put(child, node)));
     }
 
@@ -61,13 +69,9 @@ final class Regclasses {
         return outer;
     }
 
-    boolean shows(Expr value) throws KerfException {
-        return isShown(parents.get(value));
-    }
-
     /** A key must be the same expression as its column, which it would be no more. Returns the nodes that are gone. */
-    Set<Node> numberKeys() {
-        Set<Node> gone = new HashSet<>();
+    Set<Node> numberKeys() throws SQLException {
+        Set<Node> gone = new RegclassOrder(this, bound, splice).rewrite();
         for (Query query : bound.all(Query.class)) {
             if (!(query.body() instanceof Select select) || (!select.distinct() && select.groupBy() == null)) {
                 continue;
@@ -84,7 +88,10 @@ final class Regclasses {
                     .toList();
             for (Expr key : keys) {
                 String text = bound.text(key.span());
-                if (items.contains(text) && !text.contains("?") && NamingType.of(key) == NamingType.REGCLASS) {
+                if (!gone.contains(key)
+                        && items.contains(text)
+                        && !text.contains("?")
+                        && NamingType.of(key) == NamingType.REGCLASS) {
                     splice.replace(key.span(), String.valueOf(items.indexOf(text) + 1));
                     gone.addAll(key.descendants());
                 }
@@ -94,7 +101,7 @@ final class Regclasses {
     }
 
     void choice(Expr choice) throws SQLException {
-        if (isShown(parents.get(choice))) {
+        if (isShown(choice)) {
             show(choice, choiceLabel(choice));
         }
         for (Expr value : NamingType.choices(choice)) {
@@ -108,7 +115,7 @@ final class Regclasses {
     void array(Expr.Cast cast) throws SQLException {
         String element = beforeName() + "kerf_e" + AFTER_NAME;
         String label = label(cast).replace("[]", "");
-        boolean shown = isShown(parents.get(cast));
+        boolean shown = isShown(cast);
         if (shown) {
             element = beforeShown("regclass") + element + AFTER_SHOWN;
         }
@@ -170,10 +177,30 @@ final class Regclasses {
                         .matches("'(pg_catalog\\.pg_\\w+|pg_(class|proc|type|extension|rewrite|am\\w*|op\\w+))'")) {
             return;
         }
-        if (isShown(parent)) {
+        refuseUnreadable(whole, name);
+        if (isShown(whole)) {
             show(whole, label);
         }
         splice.around(whole.span(), name.span(), beforeName(whole instanceof Expr.Call, label), AFTER_NAME);
+    }
+
+    private void refuseUnreadable(Expr whole, Expr name) throws SQLException {
+        if (!(name instanceof Expr.Literal) || !written.typeFor(whole).equals("regclass")) {
+            return;
+        }
+        for (Relation relation : speakers()) {
+            String logical = reading.inventory().logicalName(relation);
+            if (!logical.equals(relation.name()) && logical.equals(tableIn(bound.text(name.span())))) {
+                throw KerfException.refused(
+                        logical + " in a column of the type regclass",
+                        "it would be read back as the name of a shard. Give the column the type oid or text");
+            }
+        }
+    }
+
+    /** The last name in a string literal. */
+    static String tableIn(String literal) {
+        return literal.replaceAll("^'(.*\\.)?|['\"]", "");
     }
 
     void show(Expr regclass, String label) throws SQLException {
@@ -187,27 +214,29 @@ final class Regclasses {
     }
 
     /** Whether a regclass is there for its name, which the default source does not know. */
-    private boolean isShown(@Nullable Node parent) throws KerfException {
+    boolean isShown(Node value) throws KerfException {
+        if (written.typeFor(value).equals("oid")) {
+            return false;
+        }
+        Node parent = parents.get(value);
         if (parent instanceof Select.Item) {
             Node outer = aroundQuery(parent);
             if (outer instanceof From || outer instanceof With.Cte) {
                 throw KerfException.refused(
                         "a regclass as a column of a subquery", "cast it to oid or to text, whichever is meant");
             }
-            return outer == null
-                    || outer instanceof Dml
-                    || (outer instanceof Expr.Subquery && isShown(parents.get(outer)));
+            return outer == null || outer instanceof Dml || (outer instanceof Expr.Subquery && isShown(outer));
         }
         if (parent instanceof Expr array && !(array instanceof Expr.Call) && NamingType.ofElements(array) != null) {
-            return isShown(parents.get(array));
+            return isShown(array);
         }
-        // A column of text would get the OID. One of another type takes no text, so that is an error at least.
+        // A column of text would get the OID. One of regclass has its own source look the name up.
         if (parent instanceof Dml.Assignment || (parent instanceof Expr.Row && isInserted(parent))) {
             return true;
         }
         // A choice of regclasses is shown as a whole.
         if (parent instanceof Expr.Call call && call.function().equals("COALESCE")) {
-            return NamingType.of(call) != NamingType.REGCLASS && isShown(parents.get(call));
+            return NamingType.of(call) != NamingType.REGCLASS && isShown(call);
         }
         return (parent instanceof Expr.Cast cast
                         && TEXT.matcher(cast.type().name()).matches())
@@ -232,27 +261,32 @@ final class Regclasses {
 
     private String beforeName(boolean orNull, String label) throws SQLException {
         Map<String, Long> known = new LinkedHashMap<>();
-        for (Relation relation : orNull ? reading.inventory().withheld() : List.<Relation>of()) {
-            addName(known, relation, relation.name(), 0);
+        // The source is to look for what it must not show where it will not find it.
+        Map<String, String> withheld = new LinkedHashMap<>();
+        for (Relation relation : reading.inventory().withheld()) {
+            addName(withheld, relation, relation.name(), "pg_catalog." + Dialect.POSTGRESQL.quote(relation.name()));
         }
+        String other = "COALESCE(" + json(withheld) + " ->> " + KEY + ", kerf_n)";
         for (Relation relation : speakers()) {
             addName(known, relation, reading.inventory().logicalName(relation), oids.of(relation));
         }
         return ("(SELECT NULLIF(CASE WHEN kerf_n ~ '^[0-9]+$' THEN kerf_n::oid WHEN kerf_n = '-' THEN 0::oid"
-                        + " ELSE COALESCE((%s ->> array_to_string(parse_ident(kerf_n), '.'))::oid, (%s)::oid) END, %s)"
-                        + "::regclass AS %s FROM (SELECT (")
+                        + " ELSE COALESCE((%s ->> %s)::oid, (%s)::oid) END, %s)"
+                        + "::regclass AS %s FROM (SELECT %s FROM (SELECT (")
                 .formatted(
                         json(known),
-                        orNull ? "to_regclass(kerf_n)" : "kerf_n::regclass",
+                        KEY,
+                        orNull ? "to_regclass(" + other + ")" : other + "::regclass",
                         orNull ? "0" : "NULL",
-                        Dialect.POSTGRESQL.quote(label));
+                        Dialect.POSTGRESQL.quote(label),
+                        NAME_OR_OID);
     }
 
-    private void addName(Map<String, Long> known, Relation relation, String name, long oid) {
-        known.put(relation.schema() + "." + name, oid);
-        known.put(reading.placer.databaseName() + "." + relation.schema() + "." + name, oid);
+    private <T> void addName(Map<String, T> known, Relation relation, String name, T value) {
+        known.put(relation.schema() + "." + name, value);
+        known.put(reading.placer.databaseName() + "." + relation.schema() + "." + name, value);
         if (relation.visible()) {
-            known.put(name, oid);
+            known.put(name, value);
         }
     }
 
@@ -270,6 +304,14 @@ final class Regclasses {
 
     private String shownNames() throws SQLException {
         Map<String, String> names = new LinkedHashMap<>();
+        for (Relation relation : reading.inventory().withheld()) {
+            // One for which nothing speaks shows as an OID that no relation has.
+            String oid = String.valueOf(relation.oid());
+            Relation speaker = reading.inventory().speaker(relation);
+            names.put(
+                    oid,
+                    speaker.role() == Role.HIDDEN ? oid : reading.names().qualified(speaker.shown(), speaker.table()));
+        }
         for (Relation relation : speakers()) {
             names.put(String.valueOf(oids.of(relation)), reading.names().qualified(relation.shown(), relation.table()));
         }

@@ -109,7 +109,7 @@ record RowTypeNames(Reading reading, Oids oids, Bound bound, Splice splice) {
                 name.span(),
                 "(SELECT %s AS %s FROM (SELECT %s AS kerf_o FROM (SELECT ("
                         .formatted(answer, Dialect.POSTGRESQL.quote(label), oid),
-                Regclasses.AFTER_NAME + " kerf_k)");
+                Regclasses.AFTER_TEXT + " kerf_k)");
     }
 
     private static boolean holdsRowTypes(Expr value) {

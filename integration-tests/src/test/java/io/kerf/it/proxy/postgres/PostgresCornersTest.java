@@ -8,11 +8,16 @@ import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.io.IOException;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
+import org.postgresql.PGResultSetMetaData;
 
 /** What the proxy does in a server's place (batches, cursors, EXECUTE and LISTEN) shows to no client. */
 class PostgresCornersTest {
@@ -299,6 +304,88 @@ class PostgresCornersTest {
                 heard.add(binary.subList(0, 3));
             }
         });
+    }
+
+    @Test
+    void aRegclassSortsAndIsStoredAsItsOid() throws Exception {
+        String tables = " FROM pg_class WHERE relname IN ('item', 'note', 'colour', 'near')";
+        String moods = " FROM pg_attribute WHERE attname = 'm' AND attrelid <> 'far'::regclass";
+        assertSameForAnyUser((c, heard) -> {
+            query(
+                    c,
+                    heard,
+                    "SELECT oid::regclass" + tables + " ORDER BY oid",
+                    "SELECT oid::regclass r" + tables + " ORDER BY r DESC",
+                    "SELECT DISTINCT attrelid::regclass, attnum > 0" + moods + " ORDER BY 2, attrelid::regclass",
+                    "SELECT attrelid::regclass, count(*)" + moods + " GROUP BY 1 ORDER BY 1",
+                    "SELECT pg_relation_size(r) > 0, r::regclass FROM unnest('{item,far}'::regclass[]) r",
+                    "CREATE TABLE registry (id int, o oid, r regclass, t text)",
+                    "INSERT INTO registry VALUES (1, 'item'::regclass, 'colour'::regclass, 'item'::regclass),"
+                            + " (2, to_regclass('near'), to_regclass('near'), to_regclass('near'))",
+                    "INSERT INTO registry (o, id) VALUES ('far'::regclass, 3)",
+                    "INSERT INTO registry (id, o, t) SELECT 4, oid::regclass, oid::regclass FROM pg_class WHERE relname = 'note'",
+                    "UPDATE registry SET r = to_regclass('near'), o = to_regclass('far') WHERE id = 2",
+                    "SELECT id, o::regclass, r, t, o = 'far'::regclass FROM registry ORDER BY id",
+                    "DROP TABLE registry");
+            heard.add(c.parse("", "SELECT $1::regclass[]")
+                    .send('D', 'S', "")
+                    .bind("", "", false, "{item,far}")
+                    .execute("", 0)
+                    .sync());
+        });
+    }
+
+    @Test
+    void aBinaryArrayOfRegclassHasOids() throws Exception {
+        assertSameForAnyUser((c, heard) -> {
+            String cell = binary(c, "SELECT '{item,NULL,far}'::regclass[]").get(3);
+            byte[] array = HexFormat.of().parseHex(cell.substring("D x".length()));
+            heard.add(c.parse("", "SELECT $1::regclass[]")
+                    .send('D', 'S', "")
+                    .send('B', "", "", (short) 1, (short) 1, (short) 1, array.length, array, (short) 0)
+                    .execute("", 0)
+                    .sync());
+        });
+    }
+
+    @Test
+    void aRegclassNamesNoShardAndNoTableOfKerfs() throws Exception {
+        String any =
+                "SELECT count(*) FROM generate_series(16384, 'near'::regclass::oid::int) g WHERE %s ~ 'kerf|_[0-3]\\M'";
+        PostgresMessagesTest.Talk talk = (c, heard) -> query(
+                c,
+                heard,
+                "SELECT 'item_2'::regclass",
+                "SELECT pg_relation_size('kerf_decision')",
+                any.formatted("g::regclass::text"),
+                any.formatted("pg_get_indexdef(g)"));
+        assertThat(PostgresMessagesTest.heard(Pair.shared().kerf(), talk))
+                .isEqualTo(PostgresMessagesTest.heard(Pair.shared().direct(), talk));
+        try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
+            c.query("BEGIN; CREATE TABLE registry (r regclass)").until('Z');
+            assertThat(c.query("INSERT INTO registry VALUES ('item'::regclass)").until('Z'))
+                    .contains("E ERROR 0A000");
+        }
+    }
+
+    @Test
+    void aGroupedViewIsTheOriginOfItsColumns() throws Exception {
+        List<String> origins = new ArrayList<>();
+        for (Pair.Side side : List.of(Pair.shared().direct(), Pair.shared().kerf())) {
+            try (Connection connection = side.connect("");
+                    Statement statement = connection.createStatement()) {
+                statement.execute("CREATE VIEW tallied AS SELECT count(*) c, name FROM item GROUP BY name");
+                try (ResultSet rows = statement.executeQuery("SELECT name n, c FROM tallied WHERE c > 0")) {
+                    PGResultSetMetaData about = (PGResultSetMetaData) rows.getMetaData();
+                    for (int i = 1; i <= 2; i++) {
+                        origins.add(about.getBaseTableName(i) + "." + about.getBaseColumnName(i));
+                    }
+                } finally {
+                    statement.execute("DROP VIEW tallied");
+                }
+            }
+        }
+        assertThat(origins).containsExactly("tallied.name", "tallied.c", "tallied.name", "tallied.c");
     }
 
     private static List<String> binary(RawClient c, String sql) throws IOException {

@@ -79,7 +79,7 @@ public final class Parsed {
         client.blocks.checkUsable(text.request());
         Map<Integer, String> casts = new HashMap<>();
         for (int i = 0; i < given.length; i++) {
-            if (!Builtin.isFixed(given[i]) || ObjectNames.isOne(given[i])) {
+            if (!Builtin.isFixed(given[i]) || ObjectNames.isLookedUp(given[i])) {
                 casts.put(i, client.types.name(given[i]));
             }
         }

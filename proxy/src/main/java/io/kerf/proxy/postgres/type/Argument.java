@@ -46,6 +46,9 @@ public record Argument(@Nullable Object key, Parameters.Setter setter) {
         if (ObjectNames.isOne(base) && bytes.length == Integer.BYTES) {
             return ofText(Integer.toUnsignedString(ByteBuffer.wrap(bytes).getInt()), base);
         }
+        if (base == ObjectNames.REGCLASS_ARRAY) {
+            return ofText(ObjectNames.oidsIn(bytes), base);
+        }
         Builtin builtin = Builtin.of(base);
         if (TEXTS.contains(builtin)
                 || (!Builtin.isFixed(base) && catalog.facts(base).isText())) {
@@ -63,7 +66,7 @@ public record Argument(@Nullable Object key, Parameters.Setter setter) {
 
     /** A source would look for the name of a regclass or regtype among its actual tables. */
     public static int portable(int type) {
-        return Builtin.isFixed(type) && type != Builtin.UNKNOWN.oid() && !ObjectNames.isOne(type) ? type : 0;
+        return Builtin.isFixed(type) && type != Builtin.UNKNOWN.oid() && !ObjectNames.isLookedUp(type) ? type : 0;
     }
 
     public void setIn(Parameters parameters, int index) throws SQLException {

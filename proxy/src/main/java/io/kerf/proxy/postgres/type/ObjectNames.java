@@ -8,10 +8,14 @@ import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.logical.NamingType;
 import io.kerf.proxy.postgres.wire.Column;
+import io.kerf.proxy.postgres.wire.ServerError;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 public final class ObjectNames {
     static final int REGCLASS = 2205;
     static final int REGTYPE = 2206;
+    static final int REGCLASS_ARRAY = 2210;
 
-    private static final int REGCLASS_ARRAY = 2210;
     private static final int REGTYPE_ARRAY = 2211;
     private static final Pattern MENTION = Pattern.compile(
             "(?i)regclass|regtype|pg_typeof|pg_\\w+_size|_privilege\\b|pg_partition_root|_identity_index");
@@ -41,6 +45,34 @@ public final class ObjectNames {
 
     public static boolean isOne(int type) {
         return type == REGCLASS || type == REGTYPE;
+    }
+
+    /** Whether the kernel looks up the names in a parameter of this type. */
+    public static boolean isLookedUp(int type) {
+        return isOne(type) || type == REGCLASS_ARRAY;
+    }
+
+    /** The text of a binary array of regclass, which has their OIDs. */
+    static String oidsIn(byte[] array) throws ServerError {
+        ByteBuffer in = ByteBuffer.wrap(array);
+        StringJoiner oids = new StringJoiner(",", "{", "}");
+        try {
+            int dimensions = in.getInt();
+            if (dimensions > 1) {
+                throw new ServerError("0A000", "Kerf takes a binary array of regclass only with one dimension");
+            }
+            in.position(dimensions == 1 ? 20 : 12);
+            while (in.hasRemaining()) {
+                int length = in.getInt();
+                if (length != -1 && length != Integer.BYTES) {
+                    throw new IllegalArgumentException();
+                }
+                oids.add(length < 0 ? "NULL" : Integer.toUnsignedString(in.getInt()));
+            }
+        } catch (BufferUnderflowException | IllegalArgumentException e) {
+            throw new ServerError("22P03", "incorrect binary data format in an array of regclass");
+        }
+        return oids.toString();
     }
 
     public static List<Column> columns(Statement statement, List<Column> given) {
@@ -92,7 +124,7 @@ public final class ObjectNames {
             if (argument != null && argument.value() instanceof Expr.Parameter parameter) {
                 int n = numbers.get(parameter.index());
                 if (declared[n - 1] == 0
-                        && types[n - 1] == Builtin.TEXT.oid()
+                        && (types[n - 1] == Builtin.TEXT.oid() || Builtin.elementOf(types[n - 1]) == Builtin.TEXT)
                         && first.getOrDefault(n, -1) == parameter.index()) {
                     types[n - 1] = argument.type();
                 }
@@ -106,6 +138,9 @@ public final class ObjectNames {
     private static @Nullable Typed argumentOf(Node node) {
         if (node instanceof Expr.Cast cast && NamingType.of(cast) != null) {
             return new Typed(cast.value(), NamingType.of(cast) == NamingType.REGCLASS ? REGCLASS : REGTYPE);
+        }
+        if (node instanceof Expr.Cast cast && NamingType.ofElements(cast) != null) {
+            return new Typed(cast.value(), REGCLASS_ARRAY);
         }
         if (node instanceof Expr.Call call && !call.arguments().isEmpty()) {
             String function = call.function();
