@@ -87,6 +87,8 @@ final class Client implements Borrower.Client {
     /** MySQL's SET TRANSACTION, for the next one only. */
     private @Nullable Characteristics once;
 
+    EarlySavepoints earlySavepoints = EarlySavepoints.NONE;
+
     private @Nullable Transaction transaction;
     /** Whether the transaction is Kerf's own, around one auto-committed statement. */
     private boolean implicit;
@@ -400,6 +402,10 @@ final class Client implements Borrower.Client {
     Transaction transaction() throws SQLException {
         if (transaction == null) {
             transaction = executors.coordinator.begin(borrower, settings, takeCharacteristics());
+            // While auto-commit is on, this is a single statement's own transaction.
+            for (String name : autoCommit ? List.<String>of() : earlySavepoints.names()) {
+                transaction.savepoint(name);
+            }
         }
         return transaction;
     }
@@ -440,6 +446,7 @@ final class Client implements Borrower.Client {
 
     /** Returns false if PostgreSQL would have rolled back instead. */
     boolean commit() throws SQLException {
+        forgetEarlySavepoints();
         Transaction ending = transaction;
         if (ending == null) {
             return true;
@@ -457,6 +464,7 @@ final class Client implements Borrower.Client {
     }
 
     void rollback() {
+        forgetEarlySavepoints();
         Transaction ending = transaction;
         if (ending != null) {
             transaction = null;
@@ -464,6 +472,12 @@ final class Client implements Borrower.Client {
             ending.rollback();
             membership.forgetWrites();
             ended();
+        }
+    }
+
+    private void forgetEarlySavepoints() {
+        if (!autoCommit) {
+            earlySavepoints = EarlySavepoints.NONE;
         }
     }
 

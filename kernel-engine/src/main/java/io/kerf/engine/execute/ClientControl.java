@@ -132,6 +132,7 @@ public abstract sealed class ClientControl extends Turns permits Executor {
             client.settings.change(state -> earlier.client.settings.current().withSchema(null), false);
             client.characteristics(earlier.client.characteristics());
             client.autoCommit(earlier.client.autoCommit());
+            client.earlySavepoints = earlier.client.earlySavepoints;
             client.lastInsertId = earlier.client.lastInsertId;
         });
     }
@@ -288,11 +289,11 @@ public abstract sealed class ClientControl extends Turns permits Executor {
     }
 
     public void rollbackTo(String name) throws SQLException {
-        act(() -> new Controls(client).withSavepoint(name).rollbackTo(name));
+        act(() -> new Controls(client).rollbackTo(name));
     }
 
     public void release(String name) throws SQLException {
-        act(() -> new Controls(client).withSavepoint(name).release(name));
+        act(() -> new Controls(client).release(name));
     }
 
     public int isolation() throws SQLException {

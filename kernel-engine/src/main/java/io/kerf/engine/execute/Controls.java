@@ -43,9 +43,9 @@ final class Controls {
         } else if (statement instanceof Control.Savepoint savepoint) {
             savepoint(savepoint.name().name());
         } else if (statement instanceof Control.RollbackTo back) {
-            withSavepoint(back.name().name()).rollbackTo(back.name().name());
+            rollbackTo(back.name().name());
         } else if (statement instanceof Control.Release release) {
-            withSavepoint(release.name().name()).release(release.name().name());
+            release(release.name().name());
         } else if (statement instanceof Control.SetTransaction set) {
             return setTransaction(set.mode(), set.session());
         } else if (statement instanceof Control.SetVariables set) {
@@ -105,6 +105,7 @@ final class Controls {
             }
             client.commit();
         }
+        client.earlySavepoints = EarlySavepoints.NONE;
         boolean again = client.begun() != null;
         Transaction transaction = client.transaction();
         transaction.checkUsable();
@@ -152,15 +153,37 @@ final class Controls {
     }
 
     void savepoint(String name) throws SQLException {
-        if (client.inTransaction()) {
+        if (isEarly()) {
+            client.earlySavepoints = client.earlySavepoints.with(name);
+        } else if (client.inTransaction()) {
             client.transaction().savepoint(name);
         } else if (dialect == Dialect.POSTGRESQL) {
             throw new SQLException("SAVEPOINT can only be used in transaction blocks", NOT_ACTIVE);
         }
     }
 
+    void rollbackTo(String name) throws SQLException {
+        if (isEarly()) {
+            client.earlySavepoints = client.earlySavepoints.upTo(name, true);
+        } else {
+            withSavepoint(name).rollbackTo(name);
+        }
+    }
+
+    void release(String name) throws SQLException {
+        if (isEarly()) {
+            client.earlySavepoints = client.earlySavepoints.upTo(name, false);
+        } else {
+            withSavepoint(name).release(name);
+        }
+    }
+
+    private boolean isEarly() {
+        return dialect == Dialect.MYSQL && !client.autoCommit() && client.begun() == null;
+    }
+
     /** The transaction in which to look for a savepoint. */
-    Transaction withSavepoint(String name) throws SQLException {
+    private Transaction withSavepoint(String name) throws SQLException {
         if (client.inTransaction()) {
             return client.transaction();
         }

@@ -35,6 +35,9 @@ final class Description {
     /** Empty also if they cannot be told yet. Each execution sends them anyway, and has the errors that are Kerf's own. */
     static List<ColumnCache.Defined> of(String sql, Verb verb, Client client) throws SQLException {
         List<ColumnCache.Defined> columns = of(sql, verb, client, OtherDatabase.mayLeave(client));
+        if (verb == Verb.QUERY) {
+            return QueryColumns.correct(columns, sql, client);
+        }
         return verb == Verb.SHOW ? client.protocol.lists.correct(columns, client) : columns;
     }
 

@@ -6,7 +6,14 @@ import java.util.Arrays;
 final class KnownColumns {
     private static final ColumnCache.Defined[] NONE = {};
 
+    /** Whether they are for {@link QueryColumns} to correct. */
+    final boolean corrected;
+
     private ColumnCache.Defined[] columns = NONE;
+
+    KnownColumns(boolean corrected) {
+        this.corrected = corrected;
+    }
 
     /** Forgets them until {@link #keep}, since a client may drop them after an error. */
     boolean take(ColumnCache.Defined[] next) {

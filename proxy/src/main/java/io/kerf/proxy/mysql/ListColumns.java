@@ -1,5 +1,6 @@
 package io.kerf.proxy.mysql;
 
+import io.kerf.api.sql.Dialect;
 import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.Column;
 import java.sql.Connection;
@@ -13,7 +14,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The columns that a server gives the lists of SHOW, which Kerf answers by a query. Any thread. */
+/** The columns that a server gives the lists of SHOW and of its catalog, which Kerf answers by a query. Any thread. */
 final class ListColumns {
     /** The table that Kerf's query selects from. */
     private static final String DERIVED = "shown";
@@ -26,22 +27,31 @@ final class ListColumns {
         if (list == null) {
             return columns;
         }
-        List<Column> own = known.get(list);
-        if (own == null) {
-            own = ServerDefaults.ofAny(client.session().engine().sources(), connection -> read(list, connection));
-            known.put(list, own);
-        }
+        List<Column> own = of("SHOW " + list + " WHERE 0", client);
         List<ColumnCache.Defined> corrected = new ArrayList<>(columns);
         for (int i = 0; i < Math.min(own.size(), columns.size()); i++) {
             Column actual = columns.get(i).column();
             Column wanted = own.get(i);
-            // The rows may have come in the binary form of the query's type.
-            if (wanted.type() == actual.type() || (wanted.isText() && actual.isText())) {
+            if (wanted.isSentLike(actual)) {
                 Column labelled = wanted.labelled(actual.names().label());
                 corrected.set(i, ColumnCache.encode(ColumnCache.converted(labelled, client.charsets.results), client));
             }
         }
         return corrected;
+    }
+
+    /** Those of a relation of information_schema that exists. */
+    List<Column> ofCatalog(String relation, Client client) throws SQLException {
+        return of("SELECT * FROM information_schema." + Dialect.MYSQL.quote(relation) + " LIMIT 0", client);
+    }
+
+    private List<Column> of(String query, Client client) throws SQLException {
+        List<Column> own = known.get(query);
+        if (own == null) {
+            own = ServerDefaults.ofAny(client.session().engine().sources(), connection -> read(query, connection));
+            known.put(query, own);
+        }
+        return own;
     }
 
     private static @Nullable String list(List<ColumnCache.Defined> columns) {
@@ -58,9 +68,9 @@ final class ListColumns {
         };
     }
 
-    private static List<Column> read(String list, Connection connection) throws SQLException {
+    private static List<Column> read(String query, Connection connection) throws SQLException {
         try (Statement statement = connection.createStatement();
-                ResultSet none = statement.executeQuery("SHOW " + list + " WHERE 0")) {
+                ResultSet none = statement.executeQuery(query)) {
             ResultSetMetaData about = none.getMetaData();
             List<Column> columns = new ArrayList<>();
             for (int i = 1; i <= about.getColumnCount(); i++) {

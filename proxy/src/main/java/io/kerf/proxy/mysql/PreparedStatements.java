@@ -98,7 +98,7 @@ final class PreparedStatements {
                         exact,
                         mode,
                         new ParameterValues(count),
-                        new KnownColumns()));
+                        new KnownColumns(QueryColumns.mayDiffer(sql))));
         textSize += sql.length();
 
         ByteBuf out = replies.packets.begin().writeByte(0).writeIntLE(last);

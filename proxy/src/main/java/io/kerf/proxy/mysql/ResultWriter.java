@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes one result, but for the packet that ends it. */
 final class ResultWriter {
+    private static final int SHORTEST_DEFINITION = 1024;
+
     private final Client client;
     private final Replies replies;
     private final Packets packets;
@@ -68,6 +70,34 @@ final class ResultWriter {
     /** The rows are those of a SHOW. */
     void correctList() throws SQLException {
         client.protocol.lists.correct(List.of(columns), client).toArray(columns);
+    }
+
+    /** The rows are those of this query. */
+    void correctQuery(String sql) throws SQLException {
+        // Most queries have only columns of the logical database's tables.
+        for (ColumnCache.Defined defined : columns) {
+            String schema = defined.column().names().schema();
+            if (schema.isEmpty() || schema.equals("information_schema")) {
+                QueryColumns.correct(List.of(columns), sql, client).toArray(columns);
+                return;
+            }
+        }
+    }
+
+    /** Writes the columns and the row of SHOW CREATE TABLE, whose second column is as long as its value. */
+    void writeDefinition(int status) throws SQLException {
+        boolean found = rows.next();
+        Column text = columns[1].column();
+        if (found && text.isText()) {
+            RowValues row = load(rows.current());
+            long length = Math.max(SHORTEST_DEFINITION, row.end(1) - row.start(1));
+            columns[1] = ColumnCache.encode(
+                    ColumnCache.converted(text.in(text.collation(), 4 * length), client.charsets.results), client);
+        }
+        writeColumns(status);
+        if (found) {
+            writeRow(rows.current());
+        }
     }
 
     /** The rows are those of SHOW VARIABLES. */

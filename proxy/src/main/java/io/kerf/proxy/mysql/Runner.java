@@ -301,10 +301,16 @@ final class Runner {
                     && !Verb.mentions(request.sql(), client.syntax(), "GLOBAL")) {
                 writer.correctVariables();
             }
+        } else if (verb == Verb.QUERY && (request.known() == null || request.known().corrected)) {
+            writer.correctQuery(request.sql());
         }
         int flags = verb == Verb.CALL && client.tally.holdsParameters(rows) ? Status.OUT_PARAMETERS : 0;
-        writer.writeColumns(status(request.more() || verb == Verb.CALL) | flags);
-        writer.writeRows(mostRows(request));
+        if (verb == Verb.SHOW && Verb.mentions(request.sql(), client.syntax(), "SHOW", "CREATE", "TABLE")) {
+            writer.writeDefinition(status(request.more()));
+        } else {
+            writer.writeColumns(status(request.more() || verb == Verb.CALL) | flags);
+            writer.writeRows(mostRows(request));
+        }
         boolean another = outcome.advance();
         List<Diagnostics.Entry> warnings = another ? List.of() : Diagnostics.of(outcome.warnings());
         if (!another) {

@@ -206,6 +206,17 @@ class MySqlCommandsTest {
             pair.same("BEGIN", "SELECT id FROM kinds WHERE id = 1", "COMMIT", "SET autocommit = 0");
             pair.same("SELECT 1", "SET @a = 1", "DO 1", "DESCRIBE item", "SELECT @@in_transaction");
             pair.same("START TRANSACTION READ ONLY", "SELECT 1", "SHOW VARIABLES LIKE 'in_transaction'", "COMMIT");
+            pair.same("SAVEPOINT a", "SAVEPOINT b", "SAVEPOINT c", "SELECT @@in_transaction", "RELEASE SAVEPOINT C");
+            pair.same("ROLLBACK TO c", "ROLLBACK TO b", "SET TRANSACTION READ WRITE");
+            pair.same("INSERT INTO item (id) VALUES (901), (902)", "ROLLBACK TO a", "ROLLBACK TO b");
+            pair.same("SELECT COUNT(*) FROM item WHERE id IN (901, 902)", "COMMIT", "ROLLBACK TO a");
+            for (String end : List.of("COMMIT", "ROLLBACK", "BEGIN", "DROP TABLE IF EXISTS absent")) {
+                pair.succeed("SAVEPOINT a", end);
+                assertThat(pair.same(end, client -> client.query("ROLLBACK TO a"))
+                                .get(0))
+                        .startsWith("error 1305");
+                pair.succeed("ROLLBACK");
+            }
             pair.same("SELECT id FROM kinds WHERE id = 1", "ROLLBACK", "SET autocommit = 1");
             pair.same("SELECT @@character_set_client, @@character_set_results");
             pair.same("SELECT DATABASE(), USER(), CURRENT_USER LIMIT 0");
@@ -344,13 +355,41 @@ class MySqlCommandsTest {
                     "TRIGGERS",
                     "EVENTS",
                     "FUNCTION STATUS")) {
-                pair.same(list, client -> client.query("SHOW " + list).stream()
-                        .filter(line -> line.startsWith("column"))
-                        .toList());
+                pair.same(list, client -> columns(client.query("SHOW " + list)));
                 pair.same("prepared " + list, client -> client.prepare("SHOW " + list));
             }
             pair.samePrepared("SHOW TABLES LIKE 'it%'");
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void queriesThatKerfAnswersHaveTheServersColumns(Stage stage) throws IOException {
+        try (Pair pair = stage.pair(0, LATIN1)) {
+            for (String sql : List.of(
+                    "SELECT CONNECTION_ID()",
+                    "SELECT @@autocommit, 1, @@session.autocommit a",
+                    "SELECT table_name, table_rows, t.engine e, create_time FROM information_schema.tables t",
+                    "SELECT * FROM information_schema.COLUMNS WHERE table_name = 'item' ORDER BY ordinal_position",
+                    "SELECT * FROM information_schema.schemata")) {
+                pair.same(sql, client -> columns(client.query(sql)));
+                pair.same("prepared " + sql, client -> client.prepare(sql));
+                pair.same("executed " + sql, client -> columns(client.execute()));
+            }
+            pair.same("SHOW CREATE TABLE kinds");
+            pair.samePrepared("SHOW CREATE TABLE kinds");
+            pair.samePrepared("SELECT @@autocommit");
+            pair.samePrepared("SELECT ordinal_position, column_type FROM information_schema.columns"
+                    + " WHERE table_schema = DATABASE() AND table_name = 'item' AND column_name = 's'");
+            pair.proxied().prepare("SELECT CONNECTION_ID()");
+            List<String> alone = Pair.rows(pair.proxied().execute());
+            pair.proxied().prepare("SELECT CONNECTION_ID() FROM kinds WHERE id = 1");
+            assertThat(alone).isEqualTo(Pair.rows(pair.proxied().execute()));
+        }
+    }
+
+    private static List<String> columns(List<String> answer) {
+        return answer.stream().filter(line -> line.startsWith("column")).toList();
     }
 
     @Test

@@ -143,6 +143,27 @@ class MySqlLoginTest {
     }
 
     @Test
+    void aChangedUserIsListedOnceAndKeepsNothingOfTheAdmins() throws IOException {
+        try (RawClient admin = STAGE.client(0, UTF8MB4);
+                RawClient client = STAGE.client(0, UTF8MB4)) {
+            for (String sql : List.of("PREPARE s FROM 'SELECT 1 FROM mysql.user'", "DO GET_LOCK('changed', 0)")) {
+                assertThat(client.query(sql).get(0)).startsWith("ok");
+            }
+            assertThat(client.changeUser("app", RunningProxy.PASSWORD, "shop", UTF8MB4, "mysql_native_password"))
+                    .startsWith("ok");
+            for (String sql : List.of("EXECUTE s", "EXECUTE IMMEDIATE 'SELECT 1'", "KILL " + admin.id)) {
+                assertThat(client.query(sql).get(0)).as(sql).startsWith("error");
+            }
+            assertThat(admin.value("SELECT IS_FREE_LOCK('changed')")).isEqualTo("1");
+            assertThat(admin.query("SHOW PROCESSLIST"))
+                    .filteredOn(line -> line.matches("(?s)row \\D*" + client.id + "\\D*app.*"))
+                    .hasSize(1);
+            assertThat(admin.query("KILL " + client.id).get(0)).startsWith("ok");
+            assertThat(client.rest()).endsWith("Connection was killed");
+        }
+    }
+
+    @Test
     void aKilledClientIsToldSo() throws IOException {
         try (RawClient admin = STAGE.client(0, UTF8MB4);
                 RawClient victim = STAGE.client(0, UTF8MB4)) {

@@ -113,6 +113,15 @@ public record Column(Names names, String extension, int collation, long length, 
         return type == FieldType.FLOAT || (type == FieldType.DOUBLE && decimals < FREE_DECIMALS);
     }
 
+    /** Whether values in the binary form of the other's type are also of this one's. */
+    public boolean isSentLike(Column other) {
+        return type == other.type || (isText() && other.isText());
+    }
+
+    public Column without(int flag) {
+        return new Column(names, extension, collation, length, type, flags & ~flag, decimals);
+    }
+
     public Column named(Names changed) {
         return new Column(changed, extension, collation, length, type, flags, decimals);
     }
