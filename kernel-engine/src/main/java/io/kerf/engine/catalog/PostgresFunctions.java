@@ -29,8 +29,7 @@ final class PostgresFunctions {
                     pgp_sym_encrypt_bytea""")
             .scalars(Dependence.CONNECTION, """
                     current_query currval lastval pg_is_in_recovery pg_last_wal_receive_lsn pg_last_wal_replay_lsn
-                    pg_last_xact_replay_timestamp pg_current_wal_lsn pg_current_wal_flush_lsn
-                    pg_current_wal_insert_lsn""")
+                    pg_last_xact_replay_timestamp""")
             .scalars(Dependence.NONE, "pg_collation_for pg_column_size pg_input_is_valid pg_typeof unaccent");
 
     /** Stable functions that look at the server or its catalog, whose object ids differ from source to source. */
