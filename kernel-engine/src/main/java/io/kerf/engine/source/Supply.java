@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -119,10 +120,13 @@ final class Supply {
     private static HikariDataSource pool(SourceConfig config) throws SQLException {
         HikariDataSource pool = new HikariDataSource();
         try {
-            Properties properties = new Properties();
-            properties.setProperty("poolName", "kerf-" + config.name());
-            properties.putAll(config.poolProperties());
-            new HikariConfig(properties).copyStateTo(pool);
+            // HikariCP sets them by reflection, which is slow to start.
+            if (!config.poolProperties().isEmpty()) {
+                Properties properties = new Properties();
+                properties.putAll(config.poolProperties());
+                new HikariConfig(properties).copyStateTo(pool);
+            }
+            pool.setPoolName(Objects.requireNonNullElse(pool.getPoolName(), "kerf-" + config.name()));
             pool.setMaximumPoolSize(config.maxPoolSize());
             pool.setMinimumIdle(Math.min(config.minIdle(), config.maxPoolSize()));
             if (config.minIdle() < config.maxPoolSize()) {

@@ -49,9 +49,16 @@ public final class SampleArguments extends Restatement {
         if (!(draft.bound() instanceof Bound.OfQuery bound)) {
             return null;
         }
-        List<Query> all = bound.all(From.Table.class).stream()
-                .filter(table -> !table.subqueries().isEmpty() && isSharded(bound, table))
-                .flatMap(table -> table.subqueries().stream())
+        List<Query> arguments = new ArrayList<>();
+        for (From.Table table : bound.all(From.Table.class)) {
+            if (!table.subqueries().isEmpty() && isSharded(bound, table)) {
+                arguments.addAll(table.subqueries());
+            }
+        }
+        if (arguments.isEmpty()) {
+            return null;
+        }
+        List<Query> all = arguments.stream()
                 .filter(query -> query.descendants().stream()
                         .anyMatch(node -> node instanceof From.Table table && isSharded(bound, table)))
                 .filter(query -> isScalar(bound, query) && standsAlone(bound, query))
