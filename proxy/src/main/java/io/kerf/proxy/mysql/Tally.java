@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * the changed ones, and tell enough to work out the others, by which the kernel goes.
  */
 final class Tally implements Tap {
+    private static final int DUPLICATE = 1062;
     private static final Pattern NUMBERS = Pattern.compile("\\D*(\\d+)\\D+(\\d+)\\D+\\d+\\D*");
 
     /** What an OK packet says of a whole statement. */
@@ -225,23 +226,40 @@ final class Tally implements Tap {
                 seen += part.found();
                 unchanged += part.found() - part.changed();
                 records += part.first();
-                // Under IGNORE a row that is updated is no duplicate.
-                duplicates += ignores && part.ok().info().isEmpty() && part.changed() > 0 ? 0 : part.second();
+                duplicates += ignores ? unwritten(part) : part.second();
             }
             // An UPDATE that moves a row inserts it.
             insertId =
                     part.verb() == verb && part.ok().insertId() != 0 ? part.ok().insertId() : insertId;
-            warnings += part.ok().warnings();
-            entries.addAll(part.entries());
+            // That INSERT warns of a duplicate, where UPDATE IGNORE does not.
+            List<Diagnostics.Entry> own = verb == Verb.UPDATE && part.verb() == Verb.INSERT
+                    ? part.entries().stream()
+                            .filter(entry -> entry.code() != DUPLICATE)
+                            .toList()
+                    : part.entries();
+            warnings += part.ok().warnings() - (part.entries().size() - own.size());
+            entries.addAll(own);
         }
         String info = "";
         if (verb == Verb.UPDATE) {
             info = "Rows matched: " + found + "  Changed: " + (found - unchanged) + "  Warnings: " + warnings;
         } else if (verb == Verb.INSERT && (records > 1 || selects)) {
+            if (!ignores && found - records > duplicates && upserts(sql)) {
+                // A row that changes shards is inserted there, but counts twice as any other that has changed.
+                duplicates = found - records;
+            }
             duplicates = Math.min(records, duplicates + (countsFound && !selects && !ignores ? unchanged : 0));
             info = "Records: " + records + "  Duplicates: " + duplicates + "  Warnings: " + warnings;
         }
         return new Total(found - unchanged, insertId, warnings, entries, info);
+    }
+
+    /** Under IGNORE these are the duplicates: a row that is updated is none. */
+    private static long unwritten(Part part) {
+        if (part.verb() == Verb.UPDATE) {
+            return part.found() - part.changed();
+        }
+        return part.ok().info().isEmpty() && part.changed() > 0 ? 0 : part.second();
     }
 
     /** Each shard has the same to say of DDL, under its own name. */

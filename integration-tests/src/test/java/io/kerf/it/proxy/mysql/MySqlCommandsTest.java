@@ -36,6 +36,8 @@ class MySqlCommandsTest {
                             "UPDATE %s SET n = 1 WHERE id = 1",
                             "UPDATE %s SET n = 1 WHERE id = 99",
                             "UPDATE %s SET n = 3",
+                            "UPDATE IGNORE %s SET id = 2 WHERE id = 1",
+                            "UPDATE IGNORE %s SET id = 3 WHERE id = 1",
                             "UPDATE %s SET n = id ORDER BY id DESC LIMIT 3",
                             "INSERT INTO %s (id, n) VALUES (4, 4) ON DUPLICATE KEY UPDATE n = 4",
                             "INSERT INTO %s (id, n) VALUES (4, 4) ON DUPLICATE KEY UPDATE n = 5",
@@ -53,6 +55,25 @@ class MySqlCommandsTest {
                             "DELETE FROM %s WHERE id > 2")) {
                         pair.same(sql.formatted(table));
                         pair.same("ROW_COUNT after " + sql, client -> List.of(client.value("SELECT ROW_COUNT()")));
+                    }
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void duplicatesOfAnUpsertThatMovesRows(Stage stage) throws IOException {
+        for (int capabilities : new int[] {0, FOUND_ROWS}) {
+            try (Pair pair = stage.pair(capabilities, UTF8MB4)) {
+                for (String rest : List.of(
+                        "(1), (2) ON DUPLICATE KEY UPDATE id = id + 11",
+                        "(1), (2), (7) ON DUPLICATE KEY UPDATE id = IF(id = 1, 12, id)",
+                        "(1), (2), (7), (3) ON DUPLICATE KEY UPDATE id = id + 10",
+                        "(1), (12), (7) ON DUPLICATE KEY UPDATE id = id + 11")) {
+                    for (String verb : List.of("INSERT", "INSERT IGNORE")) {
+                        pair.succeed("DELETE FROM item", "INSERT INTO item (id) VALUES (1), (2), (3)");
+                        pair.same(verb + " INTO item (id) VALUES " + rest);
                     }
                 }
             }
@@ -103,6 +124,16 @@ class MySqlCommandsTest {
                         "(2, 8), (3, 5)",
                         "(1, 8), (2, 8), (4, 6)")) {
                     pair.same("INSERT INTO sbtest1 (id, n) VALUES " + rows + " ON DUPLICATE KEY UPDATE n = VALUES(n)");
+                }
+                pair.succeed(
+                        "DROP TABLE sbtest1",
+                        "CREATE TABLE sbtest1 (serial bigint AUTO_INCREMENT, id int, tag char(1), n int, UNIQUE (id, tag), KEY (serial))",
+                        "INSERT INTO sbtest1 (id, tag, n) VALUES (2, 'a', 0), (1, 'a', 0), (2, 'b', 0), (1, 'b', 0)");
+                for (String rows : List.of(
+                        "(id, tag, n) VALUES (1, 'a', 1), (2, 'b', 0)",
+                        "(id, tag, n) VALUES (2, 'b', 0), (1, 'b', 1), (2, 'A', 0)",
+                        "VALUES (90, 1, 'a', 2), (91, 2, 'b', 0)")) {
+                    pair.same("INSERT INTO sbtest1 " + rows + " ON DUPLICATE KEY UPDATE n = VALUES(n)");
                 }
                 pair.succeed("DROP TABLE sbtest1");
             }

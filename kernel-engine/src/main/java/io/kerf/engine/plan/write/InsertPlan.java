@@ -9,6 +9,7 @@ import io.kerf.api.place.RowLocator;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.engine.bind.Bound;
@@ -51,6 +52,7 @@ final class InsertPlan implements Plan {
 
     private final ShardSql whole;
     private final @Nullable SplitInsert split;
+    private final @Nullable MetRow met;
     private final @Nullable String hazard;
     private final @Nullable Conflicts conflicts;
     private final @Nullable InsertedKeys unique;
@@ -95,6 +97,9 @@ final class InsertPlan implements Plan {
         whole = draft.whole();
         boolean several = keyed != null && rows.size() > 1;
         split = several ? new SplitInsert(draft, insert, whole) : null;
+        met = several && insert.upsert() != null && bound.dialect() == Dialect.MYSQL
+                ? new MetRow(bound, inserted, table, generated)
+                : null;
         hazard = several ? Hazards.ofSpreading(bound) : null;
         conflicts = keyed == null ? null : Conflicts.of(draft, insert, table, defaults);
         List<UniqueColumn> uniqueColumns = defaults.uniqueColumns(bound, table);
@@ -238,7 +243,8 @@ final class InsertPlan implements Plan {
         if (!any || !ReportedKeys.isEmpty(last.keys())) {
             return last.keys();
         }
-        Rows given = generated.lastGiven(run);
+        Rows found = met == null ? null : met.counted(run);
+        Rows given = found != null ? found : generated.lastGiven(run);
         Rows known = given != null ? given : generated.report().stored(keyColumns, keys[keys.length - 1], run);
         return known != null ? known : last.keys();
     }

@@ -28,6 +28,7 @@ import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.UniqueColumn;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -42,6 +43,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Updates or deletes the chosen rows of one table by their key, and moves those whose sharding key has changed. */
 final class RowWriter {
+    private static final int DUPLICATE = 1062;
+
     private final Target target;
     private final List<UniqueColumn> unique;
     private final WrittenTable table;
@@ -155,10 +158,17 @@ final class RowWriter {
             }
             Unit insertion = mover.insertions(moves, returning, true, run).get(0);
             Outcome inserted = run.reading(() -> run.executor().one(insertion, Effect.WRITE, run.call()));
-            done.add(inserted);
             if (inserted.count() > 0) {
+                done.add(inserted);
                 remove(moves, run);
                 return;
+            }
+            // INSERT IGNORE warns of a duplicate, where UPDATE IGNORE does not.
+            SQLWarning reason = inserted.warnings();
+            if (reason != null && reason.getErrorCode() == DUPLICATE && reason.getNextWarning() == null) {
+                inserted.close();
+            } else {
+                done.add(inserted);
             }
         } else if (table.inspect(row.node(), run, ActualTable::obstacleToMoving).isPresent()) {
             throw KerfException.refused(
