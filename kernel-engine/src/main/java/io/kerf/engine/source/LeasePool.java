@@ -52,7 +52,7 @@ public final class LeasePool {
     final Census<PlainReads> plainReads = new Census<>(PlainReads::new);
     final Census<StoredCode> code = new Census<>(StoredCode::new);
     final Census<Setters> setters = new Census<>(Setters::new);
-    final Census<Boolean> codeCountsRows = new Census<>(link -> StoredCode.countsRows(this));
+    final Census<Boolean> codeCountsRows = new Census<>(link -> StoredCode.countsRows(this::withSideConnection));
     /** The custom PostgreSQL settings that clients have asked for without having set them. */
     final Set<String> asked = ConcurrentHashMap.newKeySet();
 

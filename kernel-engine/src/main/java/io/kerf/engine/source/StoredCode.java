@@ -1,5 +1,6 @@
 package io.kerf.engine.source;
 
+import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.source.variables.VariableSync;
@@ -127,14 +128,18 @@ public final class StoredCode {
         }
     }
 
-    /** Whether MySQL has code that would tell the rows which an UPDATE finds from those which it changes. */
-    static boolean countsRows(LeasePool pool) {
+    interface SideConnection {
+        boolean ask(Catalog.Work<Boolean> question) throws SQLException;
+    }
+
+    /** Whether MySQL may have code that would tell the rows which an UPDATE finds from those which it changes. */
+    static boolean countsRows(SideConnection side) {
         try {
-            return pool.withSideConnection(
-                    side -> !Sql.rows(side, MYSQL_COUNTING).isEmpty());
+            return side.ask(connection -> !Sql.rows(connection, MYSQL_COUNTING).isEmpty());
         } catch (SQLException e) {
+            // A connection that counts as its client does is right for any code.
             LOG.debug("The routines cannot be read", e);
-            return false;
+            return true;
         }
     }
 
