@@ -45,6 +45,7 @@ final class OidFunctions {
 
     /** Returns how the statement wants each expression tree. */
     Map<String, Printing> rewrite() throws SQLException {
+        names.refuseForeignOids();
         List<Node> nodes = bound.syntax().descendants();
         for (Expr.Call call : bound.all(Expr.Call.class)) {
             if (call.function().equals("PG_GET_EXPR") && !call.arguments().isEmpty()) {

@@ -1,6 +1,7 @@
 package io.kerf.engine.logical;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
@@ -11,6 +12,7 @@ import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
+import io.kerf.engine.bind.Scan;
 import io.kerf.engine.logical.Inventory.Relation;
 import io.kerf.engine.logical.Inventory.Role;
 import java.sql.SQLException;
@@ -54,6 +56,48 @@ final class Regclasses {
         this.splice = splice;
         this.written = new WrittenColumns(bound);
         bound.syntax().descendants().forEach(node -> node.children().forEach(child -> parents.put(child, node)));
+    }
+
+    /** A column of the type regclass holds its own source's OIDs, and only the default source's are the logical ones. */
+    void refuseForeignOids() throws KerfException {
+        for (Scan scan : bound.scans()) {
+            if (scan.schema().isEmpty()
+                    || CatalogQueries.schemaOf(scan, Dialect.POSTGRESQL) != null
+                    || scan.placement().nodes().stream()
+                            .allMatch(node -> node.source().equals(reading.home))) {
+                continue;
+            }
+            for (ColumnSchema column : scan.schema().get().columns()) {
+                if (column.type().matches("(?i)_?regclass(\\[])?") && usesOid(column)) {
+                    throw KerfException.refused(
+                            "the regclass column " + column.name() + " beside the catalog's OIDs",
+                            "it holds those of another data source. Compare it as text, or give it the type oid");
+                }
+            }
+        }
+    }
+
+    private boolean usesOid(ColumnSchema column) {
+        return bound.all(From.Join.class).stream()
+                        .anyMatch(join -> join.natural()
+                                || join.using().stream()
+                                        .anyMatch(name -> name.name().equals(column.name())))
+                || bound.all(Expr.Column.class).stream()
+                        .filter(use -> bound.column(use)
+                                .map(found -> found.column().equals(column))
+                                .orElseGet(() -> use.name().name().equals(column.name())))
+                        .anyMatch(use -> !isOnlyName(use));
+    }
+
+    private boolean isOnlyName(Expr.Column use) {
+        Node parent = parents.get(use);
+        return parent instanceof Dml.Insert
+                || (parent instanceof Dml.Assignment assignment
+                        && assignment.columns().contains(use))
+                || (parent instanceof Select.Item && aroundQuery(parent) == null)
+                || (parent instanceof Expr.Operation test && test.operator().matches("IS (NOT )?NULL"))
+                || (parent instanceof Expr.Cast cast
+                        && TEXT.matcher(cast.type().name()).matches());
     }
 
     boolean isColumnOfSubquery(Expr value) {

@@ -2,6 +2,7 @@ package io.kerf.it.proxy.postgres;
 
 import static io.kerf.it.proxy.postgres.PostgresMessagesTest.assertSame;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.it.proxy.RunningProxy;
 import io.kerf.it.support.Backend;
@@ -221,6 +222,11 @@ class PostgresCornersTest {
                     "SELECT (name, statement, parameter_types, from_sql, generic_plans, custom_plans)::text"
                             + " FROM pg_catalog.pg_prepared_statements p ORDER BY name",
                     "BEGIN; DECLARE c SCROLL CURSOR WITH HOLD FOR SELECT 1; DECLARE d BINARY NO SCROLL CURSOR FOR TABLE item",
+                    "SELECT count(*) FROM PG_CURSORS",
+                    "SELECT count(*) FROM ONLY pg_prepared_statements",
+                    "SELECT count(p.name) FROM ONLY (pg_prepared_statements) p, pg_cursors *",
+                    "WITH pg_cursors AS (SELECT name || '!' AS n FROM pg_cursors) SELECT min(pg_cursors.n),"
+                            + " (SELECT count(*) FROM pg_catalog.pg_cursors) FROM pg_cursors",
                     cursors);
             heard.add(c.run(cursors).sync());
             query(
@@ -365,6 +371,32 @@ class PostgresCornersTest {
             c.query("BEGIN; CREATE TABLE registry (r regclass)").until('Z');
             assertThat(c.query("INSERT INTO registry VALUES ('item'::regclass)").until('Z'))
                     .contains("E ERROR 0A000");
+        }
+    }
+
+    @Test
+    void aRegclassColumnOffTheDefaultSourceIsComparedAsText() throws Exception {
+        try (Connection connection = Pair.shared().kerf().connect("");
+                Statement statement = connection.createStatement()) {
+            statement.execute("ALTER TABLE far ADD r regclass");
+            try {
+                statement.execute("INSERT INTO far (id, r) VALUES (77, to_regclass('far'))");
+                for (String condition : List.of("r = 'far'::regclass", "r::text = to_regclass('far')::text")) {
+                    try (ResultSet rows = statement.executeQuery("SELECT r FROM far WHERE " + condition)) {
+                        assertThat(rows.next()).as(condition).isTrue();
+                        assertThat(rows.getString(1)).isEqualTo("far");
+                    }
+                }
+                for (String sql : List.of(
+                        "SELECT id FROM far WHERE r = to_regclass('far')",
+                        "SELECT id FROM (SELECT * FROM far) f WHERE r = to_regclass('far')",
+                        "DELETE FROM far WHERE r = to_regclass('far')",
+                        "SELECT relname FROM far JOIN pg_class c ON c.oid = r")) {
+                    assertThatThrownBy(() -> statement.execute(sql), sql).hasMessageContaining("Compare it as text");
+                }
+            } finally {
+                statement.execute("DELETE FROM far WHERE id = 77; ALTER TABLE far DROP r");
+            }
         }
     }
 

@@ -9,7 +9,9 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
+import io.kerf.api.sql.With;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.source.Source;
@@ -34,6 +36,7 @@ final class OwnState {
     private static final String CURSORS = "pg_cursors";
     private static final String STATEMENTS = "pg_prepared_statements";
     private static final String CHANNELS = "pg_listening_channels";
+    private static final List<String> OWN = List.of(CURSORS, STATEMENTS, CHANNELS);
 
     private static final Pattern ENCODING = Pattern.compile("(?i)client_encoding|pg_settings");
 
@@ -55,18 +58,49 @@ final class OwnState {
 
     /** The same text, unless it asks for any of these. */
     static String writeInto(String sql, boolean prepared, Client client) throws SQLException {
-        boolean asks =
-                sql.contains("pg_") && (sql.contains(CURSORS) || sql.contains(STATEMENTS) || sql.contains(CHANNELS));
-        return asks
+        return mentions(sql, OWN)
                         || (!client.replies.encoding().isUtf8()
                                 && ENCODING.matcher(sql).find())
                 ? new OwnState(client).edited(sql, Parser.parse(Lexed.of(sql, client.syntax(), prepared)))
                 : sql;
     }
 
+    /** In any case of letters. Every statement passes here, so it looks only at the underscore of each pg_. */
+    private static boolean mentions(String sql, List<String> names) {
+        for (int at = sql.indexOf('_', 2); at >= 0; at = sql.indexOf('_', at + 1)) {
+            if (sql.regionMatches(true, at - 2, "pg", 0, 2)) {
+                for (String name : names) {
+                    if (sql.regionMatches(true, at - 2, name, 0, name.length())) {
+                        return true;
+                    }
+                }
+            }
+        }
+        return false;
+    }
+
+    /** Whether a WITH that the table can see has taken its name. */
+    private static boolean isCte(From.Table table, Statement statement) {
+        for (Node node : statement.descendants()) {
+            With with = node instanceof Query query ? query.with() : node instanceof Dml write ? write.with() : null;
+            if (with != null
+                    && table.name().qualifier() == null
+                    && node.span().contains(table.span())
+                    && with.tables().stream()
+                            .anyMatch(cte ->
+                                    cte.name().name().equals(table.name().last().name())
+                                            && (with.recursive()
+                                                    || cte.span().end()
+                                                            <= table.span().start()))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     private String edited(String sql, Statement statement) throws SQLException {
         if (!(statement instanceof Query || statement instanceof Dml)) {
-            if (sql.contains(CHANNELS) && !client.channels.names().isEmpty()) {
+            if (mentions(sql, List.of(CHANNELS)) && !client.channels.names().isEmpty()) {
                 throw KerfException.refused(
                         CHANNELS + "() outside a query", "the proxy listens for this client, not the sources");
             }
@@ -76,15 +110,22 @@ final class OwnState {
         for (Node node : statement.descendants()) {
             if (node instanceof Select select && isTableCommand(select, sql)) {
                 edits.replace(select.items().get(0).span(), "SELECT * FROM");
+            } else if (node instanceof With.Cte cte
+                    && List.of(CURSORS, STATEMENTS).contains(cte.name().name())) {
+                edits.replace(cte.name().span(), alias(cte.name()));
+            } else if (node instanceof From.Table table && isOwnView(table.name()) && isCte(table, statement)) {
+                edits.replace(table.name().span(), alias(table.name().last()));
             } else if (node instanceof From.Table table && isOwnView(table.name())) {
                 String view = table.name().last().name();
                 edits.replace(
-                        table.name().span(),
+                        withOnly(table),
                         (view.equals(CURSORS) ? cursors() : statements())
-                                + (table.alias() == null ? " AS " + alias(table.name()) : ""));
+                                + (table.alias() == null
+                                        ? " AS " + alias(table.name().last())
+                                        : ""));
             } else if (qualifier(node) != null) {
                 Name view = Objects.requireNonNull(qualifier(node));
-                edits.replace(view.span(), alias(view));
+                edits.replace(view.span(), alias(view.last()));
             } else if (node instanceof Select.Item item && item.alias() == null && asksChannels(item.expr())) {
                 edits.wrap(item.span(), "", " AS " + CHANNELS);
             } else if (node instanceof From.Function function
@@ -105,8 +146,7 @@ final class OwnState {
         String encoding = client.syntax().literal(client.replies.encoding().name());
         if (node instanceof From.Table table && is(table.name(), "pg_settings")) {
             edits.replace(
-                    table.name().span(),
-                    SETTINGS.formatted(encoding) + (table.alias() == null ? " AS pg_settings" : ""));
+                    withOnly(table), SETTINGS.formatted(encoding) + (table.alias() == null ? " AS pg_settings" : ""));
         } else if (node instanceof Expr.Call call && is(call.name(), "pg_client_encoding")) {
             edits.replace(call.span(), "(SELECT CAST(" + encoding + " AS name) AS pg_client_encoding)");
         } else if (node instanceof Expr.Call call
@@ -130,8 +170,13 @@ final class OwnState {
     }
 
     /** Not the view's own name, which is denied to most users: a source's would tell of other clients. */
-    private static String alias(Name view) {
-        return view.last().name().replace("pg_", "own_");
+    private static String alias(Identifier view) {
+        return view.name().replace("pg_", "own_");
+    }
+
+    /** The name with any ONLY or star, which a subquery does not take. */
+    private static Span withOnly(From.Table table) {
+        return new Span(table.span().start(), table.aliasOffset());
     }
 
     /** The view that a column or star is said to be of, if any. */
@@ -201,7 +246,7 @@ final class OwnState {
     private String parameterTypes(Parsed parsed) throws SQLException {
         int[] types = parsed.types;
         // One that was bound at once has never been described.
-        if (IntStream.of(types).anyMatch(type -> type == 0) && !parsed.sql.contains(STATEMENTS)) {
+        if (IntStream.of(types).anyMatch(type -> type == 0) && !mentions(parsed.sql, List.of(STATEMENTS))) {
             types = new Describer(client).describe(parsed).parameters();
         }
         StringJoiner names = new StringJoiner(",", "{", "}");
