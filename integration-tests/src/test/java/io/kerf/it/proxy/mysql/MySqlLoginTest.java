@@ -143,6 +143,16 @@ class MySqlLoginTest {
     }
 
     @Test
+    void aDeniedShardKeepsItsNameAfterExecute() throws IOException {
+        try (RawClient admin = STAGE.client(0, UTF8MB4)) {
+            admin.query("SET @q = 'SELECT 1 FROM kinds_0'");
+            for (String sql : List.of("EXECUTE IMMEDIATE @q", "PREPARE s FROM @q")) {
+                assertThat(admin.query(sql).get(0)).as(sql).contains("kinds_0, a shard of kinds");
+            }
+        }
+    }
+
+    @Test
     void aChangedUserIsListedOnceAndKeepsNothingOfTheAdmins() throws IOException {
         try (RawClient admin = STAGE.client(0, UTF8MB4);
                 RawClient client = STAGE.client(0, UTF8MB4)) {
