@@ -1,6 +1,7 @@
 package io.kerf.it.federation;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
@@ -107,6 +108,12 @@ class RefusalsTest {
             twin.assertSameInOrder(search + " ORDER BY id");
             twin.assertSame(search.replace("id", "COUNT(*)") + " > 0");
             twin.assertSame("SELECT id FROM one WHERE ref IN (" + search + ")");
+            for (String words : List.of("(SELECT 'pie')", "(SELECT CONCAT('pl', 'um'))")) {
+                twin.assertSameInOrder(search.replace("'apple'", words) + " ORDER BY id");
+                twin.assertSame(search.replace("'apple'", words + " IN BOOLEAN MODE"));
+            }
+            assertThat(twin.assertRefused(search.replace("'apple'", "(SELECT MAX(body) FROM three)") + " ORDER BY id"))
+                    .contains("MATCH … AGAINST");
             String pie = "MATCH (body) AGAINST ('pie' IN BOOLEAN MODE)";
             String apple = "IF(MATCH (body) AGAINST ('apple'), 1, 0)";
             for (String sql : List.of(
@@ -130,6 +137,30 @@ class RefusalsTest {
             assertThat(twin.assertRefused("SELECT id FROM one PROCEDURE ANALYSE()"))
                     .contains("refuses PROCEDURE ANALYSE");
             searchOneShard(twin);
+        }
+    }
+
+    @Test
+    void theRefusalOfAnUnreadFunctionNamesTheMissingRight() throws SQLException {
+        Backend backend = Backend.MARIADB;
+        try (Twin twin = Pair.start(backend, 2, "", new Pair.Log())) {
+            twin.execute("CREATE FUNCTION veiled(a INT) RETURNS INT RETURN a + 1");
+            String account = "unread@'127.0.0.1'";
+            for (int i = 0; i < 2; i++) {
+                Connection source = twin.source(i);
+                Twin.execute(
+                        source, "CREATE USER IF NOT EXISTS " + account + " IDENTIFIED BY '" + backend.password() + "'");
+                Twin.execute(source, "GRANT SELECT, EXECUTE, CREATE TEMPORARY TABLES ON * TO " + account);
+            }
+            String yaml = twin.yaml().replace("username: " + backend.user(), "username: unread");
+            try (KerfDataSource kerf = Kerf.builder().yaml(yaml).build();
+                    Connection client = kerf.getConnection()) {
+                assertThatThrownBy(
+                                () -> Twin.execute(client, "SELECT veiled(a.id) FROM one a JOIN two b ON b.id = a.ref"))
+                        .hasMessageContaining("SELECT on mysql.proc");
+            } finally {
+                Twin.execute(twin.source(0), "DROP USER " + account);
+            }
         }
     }
 

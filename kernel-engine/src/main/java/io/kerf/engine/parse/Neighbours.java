@@ -172,6 +172,9 @@ final class Neighbours {
     private boolean opensQuery(int i) {
         SqlToken next = tokens.get(i + 1);
         if (next.is(SqlParser.QueryOpen)) {
+            if (tokens.get(i - 1).is("AGAINST") && !postgres) {
+                return false;
+            }
             // ((SELECT 1) UNION …) is a query, and ((SELECT 1) + 1) and f((SELECT 1) ORDER BY a) are not.
             String after = next.close < 0 ? "" : tokens.get(next.close + 1).word;
             return SET_OPERATORS.contains(after)

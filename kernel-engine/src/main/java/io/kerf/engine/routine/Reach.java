@@ -175,7 +175,10 @@ public final class Reach {
             obstacle = body.definition.readable()
                     ? name + " has '" + body.effect + "' in its body, which would reach only one data source"
                     : name + " may read or write tables in a way that Kerf cannot see. If it does neither, declare it "
-                            + (syntax.dialect() == Dialect.MYSQL ? "DETERMINISTIC NO SQL" : "IMMUTABLE");
+                            + (syntax.dialect() == Dialect.MYSQL
+                                    ? "DETERMINISTIC NO SQL. To read its body, the sources' account needs SELECT on mysql.proc"
+                                            + " (MariaDB) or SHOW_ROUTINE (MySQL)"
+                                    : "IMMUTABLE");
         }
         Map<Body.Call, List<Body>> callees = new LinkedHashMap<>();
         for (Body.Call call : body.calls) {
