@@ -16,6 +16,7 @@ import java.util.regex.Pattern;
  */
 final class Proxies {
     private static final int ROWS = 100_000;
+    private static final int WARM_UP_TURN = 2;
     private static final String DATABASE = "whole";
 
     private record Sample(double rate, double cpuNanos) {}
@@ -48,9 +49,11 @@ final class Proxies {
             if (!sample(kerfPort).equals(sample(relayPort))) {
                 throw new IllegalStateException("The rows through Kerf differ from those of one database");
             }
-            // Until the proxy's compiler is done, it takes much of a small machine.
-            rate(kerfPort, Math.max(1, (int) Options.warmUp(20)));
-            Rounds<Sample> rounds = Rounds.of(3, Options.rounds(5), subject -> switch (subject) {
+            // Until the proxy's compiler is done, it takes much of a small machine. It starts anew when clients first come and go.
+            for (double left = Options.warmUp(20); left > 0; left -= WARM_UP_TURN) {
+                rate(kerfPort, WARM_UP_TURN);
+            }
+            Rounds<Sample> rounds = Rounds.of(3, Options.rounds(9), subject -> switch (subject) {
                 case 0 -> new Sample(rate(server.port(), seconds), 0);
                 case 1 -> through(kerf, kerfPort);
                 default -> through(relay, relayPort);
