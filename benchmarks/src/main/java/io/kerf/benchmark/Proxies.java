@@ -49,7 +49,8 @@ final class Proxies {
             if (!sample(kerfPort).equals(sample(relayPort))) {
                 throw new IllegalStateException("The rows through Kerf differ from those of one database");
             }
-            // Until the proxy's compiler is done, it takes much of a small machine. It starts anew when clients first come and go.
+            // Until the proxy's compiler is done, it takes much of a small machine. It starts anew when clients first
+            // come and go.
             for (double left = Options.warmUp(20); left > 0; left -= WARM_UP_TURN) {
                 rate(kerfPort, WARM_UP_TURN);
             }

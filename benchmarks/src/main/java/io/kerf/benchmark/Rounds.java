@@ -1,12 +1,13 @@
 package io.kerf.benchmark;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.ToDoubleFunction;
 
 /**
- * Samples of several subjects that took turns, so that all met the same disturbances. The order moves on by one in each
+ * Samples of several subjects that took turns, so that all met the same disturbances. The order changes in each
  * round.
  */
 final class Rounds<T> {
@@ -32,11 +33,15 @@ final class Rounds<T> {
 
     /** Gives the round's samples, in the order of the subjects. */
     List<T> play(Turn<T> turn) throws Exception {
-        List<T> samples = new ArrayList<>();
+        // A turn leaves the scheduler in a state that the next one feels, so each subject follows each other as often.
+        int step = played / subjects % 2 == 0 ? 1 : -1;
+        Map<Integer, T> taken = new TreeMap<>();
         for (int i = 0; i < subjects; i++) {
-            samples.add(turn.take((played + i) % subjects));
+            int subject = Math.floorMod(played + step * i, subjects);
+            taken.put(subject, turn.take(subject));
         }
-        Collections.rotate(samples, played++);
+        played++;
+        List<T> samples = List.copyOf(taken.values());
         rounds.add(samples);
         return samples;
     }

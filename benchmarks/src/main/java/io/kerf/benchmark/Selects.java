@@ -49,7 +49,10 @@ final class Selects {
                 }
                 teams.add((first, count) -> together(pool, clients, first, count));
             }
-            return new Meter(teams, () -> 0L).measure(81, 0.1, 30);
+            // One thread's rate swings by a fifth with the cores that it and the server get, and only many turns even
+            // that out.
+            Meter meter = new Meter(teams, () -> 0L);
+            return threads == 1 ? meter.measure(1800, 0.005, 30) : meter.measure(180, 0.1, 30);
         } finally {
             pool.shutdown();
             for (Held held : open) {

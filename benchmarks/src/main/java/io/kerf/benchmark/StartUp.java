@@ -82,7 +82,7 @@ final class StartUp {
 
     /** In nanoseconds. */
     static Rounds<Double> measure(List<Launch> launches) throws Exception {
-        return Rounds.of(launches.size(), Options.rounds(9), subject -> cpu(launches.get(subject)));
+        return Rounds.of(launches.size(), Options.rounds(12), subject -> cpu(launches.get(subject)));
     }
 
     private static double cpu(Launch launch) throws IOException, InterruptedException {

@@ -7,8 +7,8 @@ import java.util.concurrent.ThreadLocalRandom;
 public final class Tally {
     private static final int SAMPLE = 16;
 
-    /** From here on, reading the clock is not noticed. */
-    private static final long SLOW_NANOS = 200_000;
+    /** From here on, reading the clock is not noticed, even if most of the time is a wait for a core. */
+    private static final long SLOW_NANOS = 1_000_000;
 
     /** So many runs earn each thread counters of its own. */
     private static final long BUSY = 4096;
