@@ -21,6 +21,8 @@ module io.kerf.engine {
             io.kerf.proxy;
     exports io.kerf.engine.execute to
             io.kerf.proxy;
+    exports io.kerf.engine.execute.state to
+            io.kerf.proxy;
     exports io.kerf.engine.jdbc to
             io.kerf.proxy;
     exports io.kerf.engine.lex to
