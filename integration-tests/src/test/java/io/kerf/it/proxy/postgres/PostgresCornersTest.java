@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
+import org.postgresql.PGNotification;
 import org.postgresql.PGResultSetMetaData;
 
 /** What the proxy does in a server's place (batches, cursors, EXECUTE and LISTEN) shows to no client. */
@@ -490,6 +491,28 @@ class PostgresCornersTest {
                         .extracting(heard -> heard.getParameter() + heard.getPID())
                         .containsExactly("a" + other, "b" + other, "c" + own);
             }
+        }
+    }
+
+    @Test
+    void anyTextOnTheChannelOfTheMarksTroublesNoListener() throws Exception {
+        Pair pair = Pair.shared();
+        try (Connection listener = pair.kerf().connect("");
+                Connection sender = pair.kerf().connect("");
+                Statement direct = pair.twin().oracle().createStatement()) {
+            Twin.execute(listener, "LISTEN signed");
+            Twin.execute(sender, "BEGIN; NOTIFY signed, 'a'");
+            ResultSet marks = direct.executeQuery("SELECT substring(query FROM 'sender_\\w+') FROM pg_stat_activity"
+                    + " WHERE query LIKE 'NOTIFY sender%' AND state = 'idle in transaction'");
+            assertThat(marks.next()).isTrue();
+            for (String text : List.of("", "no number", "99999999999 1")) {
+                Twin.execute(sender, "NOTIFY " + marks.getString(1) + ", '" + text + "'");
+            }
+            Twin.execute(sender, "NOTIFY signed, 'b'; COMMIT");
+            Twin.execute(listener, "NOTIFY signed, 'c'");
+            assertThat(listener.unwrap(PGConnection.class).getNotifications())
+                    .extracting(PGNotification::getParameter)
+                    .containsExactly("a", "b", "c");
         }
     }
 

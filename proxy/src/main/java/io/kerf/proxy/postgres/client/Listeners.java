@@ -208,7 +208,7 @@ final class Listeners {
                 // A negative time does not wait.
                 for (PGNotification heard : driver.getNotifications(command != null ? -1 : POLL_MILLIS)) {
                     if (heard.getName().equals(marks)) {
-                        sender = Integer.parseInt(heard.getParameter().split(" ", -1)[0]);
+                        sender = senderOf(heard.getParameter());
                     }
                     for (Channels client : byChannel.getOrDefault(heard.getName(), Set.of())) {
                         client.offer(sender, heard.getName(), heard.getParameter());
@@ -221,6 +221,15 @@ final class Listeners {
                     throw new SQLException("the data sources have changed");
                 }
             }
+        }
+    }
+
+    /** Any client may notify on the channel of the marks. Text that is no mark names nobody. */
+    private static int senderOf(String mark) {
+        try {
+            return Integer.parseInt(mark.split(" ", 2)[0]);
+        } catch (NumberFormatException e) {
+            return 0;
         }
     }
 
