@@ -1,21 +1,18 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.api.error.ErrorCode;
-import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.fetch.Pace;
 import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
-import io.kerf.engine.source.OnlyConnection;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Stop;
 import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Tap;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,9 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What one logical connection holds: its transaction, settings, pinned leases and open results. */
 final class Client implements Borrower.Client {
-    private static final Characteristics UNCOMMITTED =
-            new Characteristics(Connection.TRANSACTION_READ_UNCOMMITTED, false);
-
     /** RELOAD replaces them, under the lock and between transactions. */
     Executors executors;
 
@@ -184,28 +178,12 @@ final class Client implements Borrower.Client {
         try {
             if (peeking && effect == Effect.READ) {
                 current.checkUsable();
-                return peek(source);
+                return new SecondConnection(this).toPeek(source);
             }
             return current.join(source, effect);
         } catch (SQLException e) {
             Stop stop = borrower.stop();
             throw stop != null && stop.endsTransaction() ? current.failed(e) : borrower.explain(e);
-        }
-    }
-
-    /** Where transactions hold all of the application's DataSource, the error says how to do without a second connection. */
-    private Lease peek(Source source) throws SQLException {
-        try {
-            return leaseApart(source, UNCOMMITTED, "this SKIP LOCKED after other statements, above READ COMMITTED");
-        } catch (SQLException e) {
-            if (borrower.stop() != Stop.POOL_DEADLOCK) {
-                throw e;
-            }
-            throw new KerfException(
-                    ErrorCode.CONTENDED,
-                    "This SKIP LOCKED needs a second connection to " + source + ", and the DataSource gives no more."
-                            + " Make it the first statement of the transaction, use READ COMMITTED, or make that pool larger",
-                    e);
         }
     }
 
@@ -218,43 +196,15 @@ final class Client implements Borrower.Client {
         return ready(borrower.take(source), characteristics);
     }
 
-    /** A writable lease outside the transaction. It never waits for clients, who may be waiting for this one. */
-    Lease leaseApart(Source source) throws SQLException {
-        return leaseApart(source, Characteristics.DEFAULT, "this query within a transaction");
-    }
-
-    private Lease leaseApart(Source source, Characteristics mode, String construct) throws SQLException {
-        Lease free = borrower.tryTakeAnother(source);
-        if (free == null) {
-            requireSecond(source, construct);
-        }
-        return ready(free != null ? free : borrower.takeBeside(source), mode);
-    }
-
-    boolean holds(Source database) {
-        return borrower.leases().stream().anyMatch(lease -> lease.source() == database);
-    }
-
-    /** Call this before a wait for a connection that would never end, if this client keeps the only one. */
-    void requireSecond(Source source, String construct) throws SQLException {
-        Source database = primary(source);
-        if (executors.sources.pool(database).isUnsized() && holds(database)) {
-            try {
-                executors.sources.withConnection(database, connection -> true);
-            } catch (KerfException e) {
-                throw OnlyConnection.judge(e, borrower, construct);
-            }
-        }
-    }
-
     /** One more, for a statement outside a transaction. */
     @Nullable
     Lease anotherLease(Source source) throws SQLException {
         Lease lease = borrower.tryTakeAnother(source);
-        return lease == null ? null : ready(lease, peeking ? UNCOMMITTED : characteristics);
+        return lease == null ? null : ready(lease, peeking ? SecondConnection.UNCOMMITTED : characteristics);
     }
 
-    private Lease ready(Lease lease, Characteristics mode) throws SQLException {
+    /** Gives a lease the settings and the mode, or else drops it. */
+    Lease ready(Lease lease, Characteristics mode) throws SQLException {
         try {
             lease.prepare(settings.variables(), mode, false);
             return lease;

@@ -5,6 +5,7 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.fetch.Buffers;
 import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.result.Spool;
 import io.kerf.engine.result.Vendor;

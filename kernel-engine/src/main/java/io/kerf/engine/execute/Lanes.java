@@ -1,6 +1,7 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.engine.execute.fetch.Pace;
 import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;

@@ -35,7 +35,7 @@ public final class OwnWork {
     /** Whether this client holds that, so that it would wait for itself. */
     private boolean holdsOnlyConnection() {
         for (Source source : executor.executors.sources.all()) {
-            if (executor.executors.sources.pool(source).givesOne() && client.holds(source)) {
+            if (executor.executors.sources.pool(source).givesOne() && new SecondConnection(client).holdsFirst(source)) {
                 return true;
             }
         }

@@ -2,6 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.merge.ShardQuery;
+import io.kerf.engine.execute.fetch.ResultSize;
 import io.kerf.engine.unit.Unit;
 import java.util.List;
 

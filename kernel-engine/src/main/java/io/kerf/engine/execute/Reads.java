@@ -3,6 +3,8 @@ package io.kerf.engine.execute;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.merge.ShardQuery;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.fetch.Buffers;
+import io.kerf.engine.execute.fetch.ResultSize;
 import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Lease;

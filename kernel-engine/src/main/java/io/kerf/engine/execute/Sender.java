@@ -2,6 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.fetch.Buffers;
 import io.kerf.engine.execute.watch.Trace;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Borrower;

@@ -1,6 +1,7 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.fetch.ResultSize;
 import io.kerf.engine.source.Stop;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -73,7 +73,7 @@ public final class TableLocks {
                         .writingNothing(() -> holder.one(unit, Effect.DDL, through))
                         .close();
                 if (holder != owner) {
-                    holder.client.requireSecond(unit.source(), "locking tables for reading");
+                    new SecondConnection(holder.client).require(unit.source(), "locking tables for reading");
                 }
             }
         } catch (SQLException e) {

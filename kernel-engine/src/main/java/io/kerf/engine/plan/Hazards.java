@@ -27,9 +27,6 @@ public final class Hazards {
     /** Those that take a whole row. */
     private static final Pattern ROW_AGGREGATES = Pattern.compile("(?i)count|array_agg|jsonb?_agg");
 
-    private static final Pattern ADVISORY = Pattern.compile(
-            "PG_(TRY_)?ADVISORY_\\w+|GET_LOCK|RELEASE_LOCK|RELEASE_ALL_LOCKS|IS_FREE_LOCK|IS_USED_LOCK");
-
     private Hazards() {}
 
     /** Why the statement must not be divided among shards; null if it may be. */
@@ -157,11 +154,6 @@ public final class Hazards {
         return bound.syntax() instanceof Query
                 && drawsForShards(bound)
                 && bound.scans().stream().noneMatch(Scan::written);
-    }
-
-    /** Whether a function takes, frees or asks for an advisory lock. All of those are kept on the default source. */
-    public static boolean namesLock(String function) {
-        return ADVISORY.matcher(function).matches();
     }
 
     public static boolean drawsFromSequence(Expr.Call call) {

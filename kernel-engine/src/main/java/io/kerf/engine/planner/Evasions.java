@@ -14,9 +14,9 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.bind.Searches;
+import io.kerf.engine.execute.state.AdvisoryLocks;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Token;
-import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.routine.ComputedSql;
 import java.sql.SQLException;
 import java.util.List;
@@ -94,7 +94,7 @@ final class Evasions {
                     && table.subqueries().stream()
                             .noneMatch(query -> query.span().contains(span))
                     && (name.is("NEXTVAL", "SETVAL")
-                            || Hazards.namesLock(name.word())
+                            || AdvisoryLocks.areUsedBy(name.word())
                             || bound.catalog().routines().stream()
                                     .anyMatch(routine -> routine.name().equalsIgnoreCase(name.value())))) {
                 throw KerfException.refused(

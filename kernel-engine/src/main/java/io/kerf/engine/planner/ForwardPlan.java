@@ -3,7 +3,7 @@ package io.kerf.engine.planner;
 import io.kerf.api.bind.Effect;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Read;
-import io.kerf.engine.execute.ResultSize;
+import io.kerf.engine.execute.fetch.ResultSize;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.unit.BatchEntry;

@@ -1,6 +1,7 @@
 package io.kerf.engine.routine;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.state.AdvisoryLocks;
 import io.kerf.engine.parse.Token;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,8 +26,6 @@ final class SessionUses {
     /** {@code name} is that of a temporary table, or as SQL that of PostgreSQL's sequence; else empty. */
     record Use(Kind kind, String word, String name) {}
 
-    private static final Pattern SIGNALS =
-            Pattern.compile("PG_(TRY_)?ADVISORY_\\w+|(GET|RELEASE|IS_FREE|IS_USED)_LOCK|RELEASE_ALL_LOCKS|PG_NOTIFY");
     private static final Pattern OTHERS = Pattern.compile("(CURR|LAST)VAL|\\w*_(UN)?LOCKS?(_\\w+)?|ROW_COUNT|LO_\\w+");
     private static final Pattern CUSTOM_SETTING = Pattern.compile("'\\w+\\.[\\w.]+'");
 
@@ -116,7 +115,7 @@ final class SessionUses {
                 }
             }
             default -> {
-                if (SIGNALS.matcher(name).matches()) {
+                if (AdvisoryLocks.areUsedBy(name) || name.equals("PG_NOTIFY")) {
                     add(Kind.SIGNAL, word);
                 } else if (OTHERS.matcher(name).matches()) {
                     add(Kind.OTHER, word);

@@ -9,6 +9,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.run.ExecutionListener;
 import io.kerf.engine.config.KernelOptions;
 import io.kerf.engine.config.SourceConfig;
+import io.kerf.engine.execute.fetch.ResultSize;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;

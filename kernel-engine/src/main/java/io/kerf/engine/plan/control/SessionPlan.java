@@ -12,6 +12,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Bound;
+import io.kerf.engine.execute.state.AdvisoryLocks;
 import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.execute.state.SessionUse.Trait;
 import io.kerf.engine.plan.Hazards;
@@ -31,7 +32,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,7 +48,6 @@ public record SessionPlan(
         boolean readsInsertId,
         @Nullable Question question)
         implements PlanWrapper {
-    private static final Pattern OUTLIVES_TRANSACTION = Pattern.compile("PG_(TRY_)?ADVISORY_LOCK(_SHARED)?|GET_LOCK");
     private static final String DIAGNOSTICS = "SHOW WARNINGS and its like";
     private static final Operand COMPUTED = execution -> null;
     private static final String SEQUENCES = "Use the generated keys, RETURNING, or the result of nextval";
@@ -82,10 +81,10 @@ public record SessionPlan(
                 boolean draws = names.contains("NEXTVAL") || names.contains("NEXT VALUE FOR");
                 traits.add(remedy.equals(SEQUENCES) && !draws ? Trait.RECALLS_SEQUENCES : Trait.RECALLS_STATEMENT);
             }
-            if (Hazards.namesLock(name)) {
+            if (AdvisoryLocks.areUsedBy(name)) {
                 traits.add(Trait.NAMES_LOCKS);
             }
-            if (OUTLIVES_TRANSACTION.matcher(name).matches()) {
+            if (AdvisoryLocks.areKeptBy(name)) {
                 traits.add(Trait.TAKES_LOCKS);
             }
         }

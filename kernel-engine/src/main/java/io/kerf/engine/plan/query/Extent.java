@@ -7,7 +7,7 @@ import io.kerf.api.sql.Limit;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.execute.Read;
-import io.kerf.engine.execute.ResultSize;
+import io.kerf.engine.execute.fetch.ResultSize;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;

@@ -10,7 +10,7 @@ import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.run.Execution;
 import io.kerf.api.sql.Expr;
 import io.kerf.engine.bind.Scan;
-import io.kerf.engine.execute.ResultSize;
+import io.kerf.engine.execute.fetch.ResultSize;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;

@@ -20,7 +20,7 @@ import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Read;
-import io.kerf.engine.execute.ResultSize;
+import io.kerf.engine.execute.fetch.ResultSize;
 import io.kerf.engine.logical.RowTypes;
 import io.kerf.engine.plan.Clock;
 import io.kerf.engine.plan.Draft;

@@ -12,6 +12,7 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.execute.Call;
+import io.kerf.engine.execute.state.AdvisoryLocks;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Hazards;
@@ -74,7 +75,7 @@ public final class QueryPlan implements Plan {
         Calls calls = draft.calls();
         boolean sequence = Hazards.drawsForShardedRows(query);
         boolean locks = !query.scans().isEmpty()
-                && query.all(Expr.Call.class).stream().anyMatch(call -> Hazards.namesLock(call.function()));
+                && query.all(Expr.Call.class).stream().anyMatch(call -> AdvisoryLocks.areUsedBy(call.function()));
         String keeper = draft.defaultSource().name();
         homes = (calls == null ? List.of(keeper) : calls.homes())
                 .stream()

@@ -1,10 +1,10 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.execute.fetch;
 
 /**
  * Whether a plan's queries end so quickly that handing them to other threads would cost about as much as running them.
  * All of a plan's threads share it, and a lost update costs a run on the less suitable threads.
  */
-final class Pace {
+public final class Pace {
     /** Less than a round trip to another machine takes. */
     private static final long QUICK_NANOS = 100_000;
 
@@ -17,12 +17,12 @@ final class Pace {
     /** How many more runs must be quick before the caller runs one alone. */
     private int proof = FIRST_PROOF;
 
-    boolean isQuick() {
+    public boolean isQuick() {
         return proof <= 0;
     }
 
     /** Of a run on several threads, by its quickest unit: the others may have waited for a core. */
-    void ranTogether(long quickestNanos) {
+    public void ranTogether(long quickestNanos) {
         proof = quickestNanos < QUICK_NANOS ? proof - 1 : Math.max(proof, FIRST_PROOF);
     }
 
@@ -30,7 +30,7 @@ final class Pace {
      * Whether the caller may go on alone. If not, the proof grows with the time lost, so that a plan whose runs differ
      * widely loses little on average.
      */
-    boolean keepsUp(int units, long nanos) {
+    public boolean keepsUp(int units, long nanos) {
         long lost = nanos - units * QUICK_NANOS;
         if (lost <= SLACK_NANOS) {
             return true;

@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.execute.fetch;
 
 import java.sql.ResultSet;
 import java.util.Set;
@@ -66,33 +66,33 @@ public final class ResultSize {
         return new ResultSize(UNBOUNDED, Set.of());
     }
 
-    Pace pace() {
+    public Pace pace() {
         return pace;
     }
 
-    boolean has(Trait trait) {
+    public boolean has(Trait trait) {
         return traits.contains(trait);
     }
 
-    boolean isLarge() {
+    public boolean isLarge() {
         return seen == Seen.LARGE;
     }
 
-    boolean isSmall() {
+    public boolean isSmall() {
         return seen == Seen.SMALL;
     }
 
     /** Whether no run has hit its cap, and nothing could tell if one were asked again. */
-    boolean mayBeCapped() {
+    public boolean mayBeCapped() {
         return !outgrown && has(Trait.PURE);
     }
 
-    boolean isWide() {
+    public boolean isWide() {
         return declaredWidth > NARROW;
     }
 
     /** How many rows each of so many results may hold in memory. A power of two, so that the SQL seldom changes. */
-    int cap(int results) {
+    public int cap(int results) {
         long rows;
         if (isWide()) {
             rows = Math.min(MOST_WIDE_ROWS, HEAP / 4 / declaredWidth / results);
@@ -107,36 +107,36 @@ public final class ResultSize {
     }
 
     /** The bytes past which a fetch is refused, where rows are far wider than all before them; 0 if none can be. */
-    long mostBytes(int results) {
+    public long mostBytes(int results) {
         return isWide() ? HEAP / Math.min(16, Math.max(4, 2 * results)) : 0;
     }
 
     /** How many rows a cursor fetches first: enough for a small result to end. MariaDB's driver makes room for them all. */
-    int firstFetch(int results) {
+    public int firstFetch(int results) {
         return isLarge()
                 ? fetchSize(results)
                 : (int) Math.min(cap(results), seen == Seen.SMALL ? PAGE + 4 * mostRows : Integer.MAX_VALUE);
     }
 
     /** How many it fetches at once after that. */
-    int fetchSize(int results) {
+    public int fetchSize(int results) {
         return Math.min(cap(results), isWide() ? MOST_WIDE_ROWS : 2048);
     }
 
     /** A result has hit its cap. */
-    void outgrow() {
+    public void outgrow() {
         outgrown = true;
     }
 
     /** Notes the width of the rows that a result has just fetched. */
-    void measure(ResultSet result) {
+    public void measure(ResultSet result) {
         if (isWide()) {
             seenWidth = Math.max(seenWidth, Buffers.width(result));
         }
     }
 
     /** Notes a result that is all there. */
-    void buffered(ResultSet result, int rows) {
+    public void buffered(ResultSet result, int rows) {
         if (rows > mostRows) {
             measure(result);
             mostRows = rows;
@@ -144,7 +144,7 @@ public final class ResultSize {
     }
 
     /** Tell the answer how many rows each of a run's results had. */
-    LongConsumer streaming(int results) {
+    public LongConsumer streaming(int results) {
         AtomicInteger open = new AtomicInteger(results);
         return rows -> {
             mostRows = Math.max(mostRows, rows);

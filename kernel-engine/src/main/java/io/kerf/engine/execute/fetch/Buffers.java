@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.execute.fetch;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.result.Vendor;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * What JDBC does not tell of the rows that a driver holds, read from the fields of the usual ones. With any
  * other driver, each result counts as still arriving.
  */
-final class Buffers {
+public final class Buffers {
     private static final String LIMIT = "maxResultBuffer";
 
     private static final ClassValue<Map<String, Field>> FIELDS = new ClassValue<>() {
@@ -35,6 +35,12 @@ final class Buffers {
         }
     };
 
+    /** A call of the driver that may take rows off the socket. */
+    @FunctionalInterface
+    public interface Fetch<T> {
+        T run() throws SQLException;
+    }
+
     private Buffers() {}
 
     private static @Nullable Object field(@Nullable Object owner, String name) {
@@ -47,7 +53,7 @@ final class Buffers {
     }
 
     /** How many rows a new result has, or -1 unless all of them have arrived. */
-    static int count(ResultSet results) {
+    public static int count(ResultSet results) {
         if (field(results, "rows") instanceof List<?> rows) {
             return FIELDS.get(results.getClass()).containsKey("cursor") && field(results, "cursor") == null
                     ? rows.size()
@@ -78,7 +84,7 @@ final class Buffers {
     }
 
     /** Makes a fetch from PostgreSQL fail before it has taken more than so many bytes, if that is not 0. */
-    static <T> T within(long bytes, Lease lease, Step<T> fetch) throws SQLException {
+    public static <T> T within(long bytes, Lease lease, Fetch<T> fetch) throws SQLException {
         Object stream = bytes == 0 || lease.vendor() != Vendor.POSTGRESQL
                 ? null
                 : field(field(lease.connection(), "queryExecutor"), "pgStream");

@@ -1,4 +1,4 @@
-package io.kerf.engine.execute;
+package io.kerf.engine.execute.fetch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
