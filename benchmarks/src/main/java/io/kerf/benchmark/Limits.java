@@ -92,9 +92,16 @@ final class Limits {
                 .collect(Collectors.joining(between));
     }
 
+    /** The serial collector leaves dead objects in up to 5% of its old space, but for each fourth collection. */
     static double retainedMegabytes() {
-        System.gc();
-        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() / 1e6;
+        long least = Long.MAX_VALUE;
+        for (int i = 0; i < 4; i++) {
+            System.gc();
+            least = Math.min(
+                    least,
+                    ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
+        }
+        return least / 1e6;
     }
 
     private void growth() throws SQLException {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Census;
 import io.kerf.it.support.Server;
 import io.kerf.it.support.Twin;
 import java.sql.Connection;
@@ -27,8 +28,8 @@ class KeyLookupTest {
                 four: {type: MOD, props: {sharding-count: 4}}
             """;
 
-    /** More than the driver and the server take to settle on a prepared statement and its plan. */
-    private static final int OFTEN = 12;
+    /** More than Kerf, the driver and the server take to settle on a prepared statement and its plan. */
+    private static final int OFTEN = 14;
 
     @Test
     void literalsGiveTheSameOnPostgres() throws Exception {
@@ -66,6 +67,31 @@ class KeyLookupTest {
                 assertSameOften(client, twin, whole);
                 client.setAutoCommit(true);
                 assertSameOften(client, twin, whole);
+            }
+        }
+    }
+
+    @Test
+    void lookupsThatNeverReturnLeaveNothingBehind() throws Exception {
+        int count = 100;
+        try (Twin twin = Twin.start(Backend.POSTGRESQL, 2, RULES);
+                RunningProxy proxy = RunningProxy.of(twin);
+                Connection client = DriverManager.getConnection(proxy.url(), "app", RunningProxy.PASSWORD)) {
+            Twin.execute(client, "CREATE TABLE item (id int PRIMARY KEY)");
+            Twin.execute(client, "SELECT id FROM item WHERE id = 4");
+            Census before = Census.take();
+            for (int i = 0; i < count; i++) {
+                Twin.execute(client, "SELECT id AS once" + i + " FROM item WHERE id = 4");
+            }
+            Census once = Census.take();
+            for (int i = 0; i < 3 * count; i++) {
+                Twin.execute(client, "SELECT id AS thrice" + i % count + " FROM item WHERE id = 4");
+            }
+            Census thrice = Census.take();
+            for (String kept :
+                    List.of("org.postgresql.core.CachedQuery", "io.kerf.proxy.postgres.client.Parsed$Text")) {
+                assertThat(once.of(kept) - before.of(kept)).as(kept).isLessThan(count / 4);
+                assertThat(thrice.of(kept)).as(kept).isGreaterThanOrEqualTo(count);
             }
         }
     }

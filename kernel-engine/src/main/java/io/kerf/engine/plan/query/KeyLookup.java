@@ -28,12 +28,27 @@ import org.jspecify.annotations.Nullable;
  * A query of one table's plain columns by a unique key of integers. Its meaning and its best plan are the same for every
  * value, so its source may keep it prepared, also if the values came as literals. That saves the source more time than
  * a proxy takes.
- *
- * @param values what the key's columns are compared with
- * @param lifted its SQL with a parameter for each literal; null if it has parameters of its own
  */
-record KeyLookup(
-        List<Expr> values, ShardSql whole, @Nullable ShardSql lifted) {
+final class KeyLookup {
+    /** Literals stay as typed for so many runs. Shapes that never return would fill a cache on each connection. */
+    private static final int RUNS_AS_TYPED = 2;
+
+    /** What the key's columns are compared with. */
+    private final List<Expr> values;
+
+    private final ShardSql whole;
+
+    /** Its SQL with a parameter for each literal; null if it has parameters of its own. */
+    private final @Nullable ShardSql lifted;
+
+    /** Threads share it, and a lost update costs one more run as typed. */
+    private int runsAsTyped;
+
+    private KeyLookup(List<Expr> values, ShardSql whole, @Nullable ShardSql lifted) {
+        this.values = values;
+        this.whole = whole;
+        this.lifted = lifted;
+    }
 
     /** Null for any other query. */
     static @Nullable KeyLookup of(Bound.OfQuery query, ShardSql whole) {
@@ -102,6 +117,10 @@ record KeyLookup(
         Call call = run.call();
         StatementCache.Way way = call.lookups();
         if (way == null || run.isDerived()) {
+            return whole.unit(shard, run);
+        }
+        if (lifted != null && runsAsTyped < RUNS_AS_TYPED) {
+            runsAsTyped++;
             return whole.unit(shard, run);
         }
         Parameters parameters = call.parameters();

@@ -71,10 +71,10 @@ public final class Parsed {
 
     public Parsed(Client client, String sql, int[] given, boolean named) throws SQLException {
         Syntax syntax = client.syntax();
-        Text text = client.shared().texts.getIfPresent(sql);
+        Text text = client.shared().texts.get(sql);
         if (text == null || !text.syntax().equals(syntax)) {
             text = read(sql, syntax);
-            client.shared().texts.put(sql, text);
+            client.shared().texts.offer(sql, text);
         }
         client.blocks.checkUsable(text.request());
         Map<Integer, String> casts = new HashMap<>();

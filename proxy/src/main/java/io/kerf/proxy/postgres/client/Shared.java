@@ -18,8 +18,8 @@ import org.postgresql.PGConnection;
 /** What the clients of one logical database share. It keeps no engine, which a RELOAD is to free. */
 public final class Shared {
     private static final int DESCRIPTION_WEIGHT = 4 << 20;
-    private static final int TEXT_WEIGHT = 2 << 20;
-    private static final int ENTRY_WEIGHT = 500;
+    static final int TEXT_WEIGHT = 2 << 20;
+    static final int ENTRY_WEIGHT = 500;
 
     /** Bounds how long DDL of another process can go unnoticed. */
     private static final Duration DESCRIPTION_AGE = Duration.ofSeconds(10);
@@ -44,16 +44,10 @@ public final class Shared {
             .<Shape, Boolean>weigher((shape, fine) -> ENTRY_WEIGHT + shape.weight())
             .build();
 
-    /** What Parse has found in a text, since many clients send it anew for each run. */
-    final Cache<String, Parsed.Text> texts = Caffeine.newBuilder()
-            .executor(Runnable::run)
-            .maximumWeight(TEXT_WEIGHT)
-            .<String, Parsed.Text>weigher((sql, text) -> ENTRY_WEIGHT + 3 * sql.length())
-            .build();
-
     /** Those that function call messages have named, by their OIDs. */
     public final Map<Integer, Function> functions = new ConcurrentHashMap<>();
 
+    final ParsedTexts texts = new ParsedTexts();
     final Listeners listeners;
 
     private volatile Map<String, String> defaults = Map.of();
