@@ -73,7 +73,7 @@ public abstract sealed class ClientControl extends Turns permits Executor {
 
     /** PostgreSQL's DISCARD ALL. */
     public void discardAll() throws SQLException {
-        act(() -> new Assignments(client).discardAll());
+        act(() -> new OwnVariables(client).discardAll());
     }
 
     /** Null if it is not known. */

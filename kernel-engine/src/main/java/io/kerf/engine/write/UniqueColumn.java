@@ -14,8 +14,6 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.unit.Unit;
 import io.kerf.engine.write.Claims.Reading;
-import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.sql.SQLException;
 import java.sql.SQLIntegrityConstraintViolationException;
 import java.util.ArrayList;
@@ -30,7 +28,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -120,12 +117,7 @@ public record UniqueColumn(
 
     /** A value as the column stores it: a number or a text. */
     Object stored(Object given) throws SQLException {
-        Object value = read(given);
-        if (value instanceof Number number && claims.nodes().get(0).dialect() == Dialect.MYSQL && !fits(number)) {
-            // Under IGNORE or a lax SQL mode the shard would store the nearest value that fits, unchecked.
-            throw new SQLException("Out of range value for column '" + column.name() + "'", "22003", 1264);
-        }
-        return value;
+        return new StoredValues(table, column, claims.nodes().get(0).dialect()).of(given);
     }
 
     /** Whether a NULL may be stored as 0, as MySQL does under IGNORE or a lax SQL mode. */
@@ -134,45 +126,6 @@ public record UniqueColumn(
                 && counter == null
                 && !table.generates(column.name())
                 && claims.nodes().get(0).dialect() == Dialect.MYSQL;
-    }
-
-    private boolean fits(Number number) {
-        String type = column.type().toLowerCase(Locale.ROOT);
-        boolean unsigned = type.contains("unsigned");
-        BigDecimal exact = number instanceof BigDecimal decimal ? decimal : BigDecimal.valueOf(number.longValue());
-        return !(unsigned && exact.signum() < 0)
-                && (column.family() == TypeFamily.INTEGER
-                        ? exact.toBigInteger().bitLength() <= CountedColumn.bits(type) + (unsigned ? 1 : 0)
-                        : exact.signum() == 0
-                                || exact.precision() - exact.scale() <= column.precision() - column.scale());
-    }
-
-    private Object read(Object value) throws KerfException {
-        boolean number = column.family() == TypeFamily.INTEGER || column.family() == TypeFamily.DECIMAL;
-        if (number && (value instanceof Long || value instanceof Integer)) {
-            return ((Number) value).longValue();
-        }
-        String text = value.toString();
-        if (number && text.strip().matches("[-+]?[0-9]{1,65}(\\.[0-9]{0,40})?([eE][-+]?[0-9]{1,2})?")) {
-            BigDecimal exact = new BigDecimal(text.strip());
-            if ((value instanceof Double || value instanceof Float)
-                    && column.scale() >= 0
-                    && exact.setScale(column.scale(), RoundingMode.HALF_UP)
-                                    .compareTo(exact.setScale(column.scale(), RoundingMode.HALF_EVEN))
-                            != 0) {
-                throw KerfException.refused(
-                        "the value " + text + " for " + table.table() + "." + column.name(),
-                        "Kerf keeps that column unique over all shards, and cannot tell which way it will be rounded");
-            }
-            return column.scale() < 0 ? exact : exact.setScale(column.scale(), RoundingMode.HALF_UP);
-        }
-        if (number || !(value instanceof String || value instanceof Number || value instanceof UUID)) {
-            throw KerfException.refused(
-                    "this value for " + table.table() + "." + column.name(),
-                    "Kerf keeps that column unique over all shards, and must be able to read it. Give a number or a"
-                            + " text, or list the key under application-unique-keys");
-        }
-        return text;
     }
 
     void claim(List<Object> values, Call call) throws SQLException {
