@@ -45,6 +45,9 @@ public interface BoundStatement {
     /** What is known of the function that a call names. It may ask a database. */
     FunctionTraits function(Expr.Call call) throws SQLException;
 
+    /** Whether PostgreSQL may read {@code t.f} or {@code (x).f} as a call that folds rows or gives several. */
+    boolean mayHideCall(Expr expr) throws SQLException;
+
     /** The value of a literal, as {@link Execution#literal} gives it. Ties the plan to that literal. */
     Object constant(Expr.Literal literal);
 

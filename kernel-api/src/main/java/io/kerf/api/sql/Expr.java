@@ -7,6 +7,12 @@ import org.jspecify.annotations.Nullable;
 /** An expression. Parentheses have no node: the span of a parenthesised expression leaves them out. */
 public sealed interface Expr extends Node {
 
+    /** Whether it stands for any number of values in a list: a {@link Star}, or PostgreSQL's {@code (row).*}. */
+    default boolean expands() {
+        return this instanceof Star
+                || (this instanceof Operation operation && operation.operator().equals(".*"));
+    }
+
     /** A column, or an alias of the select list. */
     record Column(Span span, @Nullable Name table, Identifier name) implements Expr {}
 
@@ -115,6 +121,16 @@ public sealed interface Expr extends Node {
 
     /** {@code (a, b)} or {@code ROW(a, b)}, and one row of VALUES. The span includes the parentheses. */
     record Row(Span span, List<Expr> values) implements Expr {
+        /** Whether each value is at its position in the list: none {@linkplain #expands expands}. */
+        public boolean isSpelledOut() {
+            for (Expr value : values) {
+                if (value.expands()) {
+                    return false;
+                }
+            }
+            return true;
+        }
+
         @Override
         public List<Node> children() {
             return Children.of(values);

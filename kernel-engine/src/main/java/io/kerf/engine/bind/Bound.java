@@ -190,6 +190,13 @@ public sealed class Bound implements BoundStatement {
         return traits;
     }
 
+    @Override
+    public boolean mayHideCall(Expr expr) throws SQLException {
+        String name = dialect() == Dialect.POSTGRESQL ? FieldNames.unbound(expr, this) : null;
+        FunctionTraits namesake = name == null ? null : catalog.function(null, name);
+        return namesake != null && (namesake.aggregate() || namesake.returnsRows());
+    }
+
     /** Corrects what a function's declaration says, by what its body does. */
     public void raise(Expr.Call call, FunctionTraits.Dependence dependence) throws SQLException {
         FunctionTraits declared = function(call);

@@ -76,7 +76,8 @@ final class Predicates {
     private Fact compare(Comparison operator, Expr left, Expr right) {
         if (left instanceof Expr.Row one && right instanceof Expr.Row other) {
             if (operator != Comparison.EQUAL
-                    || one.values().size() != other.values().size()) {
+                    || one.values().size() != other.values().size()
+                    || !(one.isSpelledOut() && other.isSpelledOut())) {
                 return Fact.TRUE;
             }
             return new Fact.All(IntStream.range(0, one.values().size())

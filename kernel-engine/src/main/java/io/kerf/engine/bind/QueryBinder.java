@@ -182,6 +182,9 @@ final class QueryBinder {
                 complete &= all.complete();
                 given = all.list().stream().filter(Field::visible).toList();
                 bound.expand(star, given);
+            } else if (item.expr().expands()) {
+                complete = false;
+                given = List.of();
             } else {
                 Identifier name = item.alias() == null && item.expr() instanceof Expr.Column column
                         ? column.name()
@@ -227,7 +230,8 @@ final class QueryBinder {
 
     /** Where only a true IN counts, the subquery's rows matter only if they equal the value. */
     private Consumer<Facts> semiJoin(Expr.InQuery in, Part subquery) {
-        List<Expr> values = in.value() instanceof Expr.Row row ? row.values() : List.of(in.value());
+        List<Expr> values =
+                in.value() instanceof Expr.Row row && row.isSpelledOut() ? row.values() : List.of(in.value());
         List<Field> columns = subquery.fields().list();
         List<Fact> equal = new ArrayList<>();
         for (int i = 0; subquery.fields().complete() && values.size() == columns.size() && i < values.size(); i++) {

@@ -24,7 +24,7 @@ record RegclassOrder(Regclasses names, Bound bound, Splice splice) {
                 || !(query.body() instanceof Select select)
                 || !select.distinctOn().isEmpty()
                 || CatalogQueries.readsTables(bound)
-                || NamingType.items(select).stream().anyMatch(Expr.Star.class::isInstance)) {
+                || NamingType.items(select).stream().anyMatch(Expr::expands)) {
             return gone;
         }
         List<String> keys = new ArrayList<>();

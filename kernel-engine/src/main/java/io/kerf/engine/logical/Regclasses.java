@@ -127,7 +127,7 @@ final class Regclasses {
                             ? List.of()
                             : select.groupBy().keys());
             List<String> items = NamingType.items(select).stream()
-                    .takeWhile(item -> !(item instanceof Expr.Star))
+                    .takeWhile(item -> !item.expands())
                     .map(item -> bound.text(item.span()))
                     .toList();
             for (Expr key : keys) {

@@ -138,8 +138,9 @@ final class Splice {
     /** MySQL labels an expression with its text, so an edited one gets that text as its alias. Call it last. */
     void keepLabels(Bound bound) {
         for (Select.Item item : bound.all(Select.Item.class)) {
-            boolean named =
-                    item.alias() != null || item.expr() instanceof Expr.Column || item.expr() instanceof Expr.Star;
+            boolean named = item.alias() != null
+                    || item.expr() instanceof Expr.Column
+                    || item.expr().expands();
             if (!named && touches(item.span())) {
                 String label = MySqlLabels.of(bound.text(item.span())).strip();
                 append(item.span(), " AS " + Dialect.MYSQL.quote(label));

@@ -3,7 +3,6 @@ package io.kerf.engine.logical;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
-import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
@@ -98,7 +97,7 @@ public final class ViewQueries {
     }
 
     private static boolean isStar(Select.Item item) {
-        return item.expr() instanceof Expr.Star;
+        return item.expr().expands();
     }
 
     private static Optional<Select> firstSelect(QueryBody body) {

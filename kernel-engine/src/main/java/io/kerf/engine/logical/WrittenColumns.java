@@ -77,7 +77,9 @@ final class WrittenColumns {
     }
 
     private void addRow(List<Expr> values, List<Optional<ColumnSchema>> columns) {
-        for (int i = 0; i < Math.min(values.size(), columns.size()) && !(values.get(i) instanceof Expr.Star); i++) {
+        for (int i = 0;
+                i < Math.min(values.size(), columns.size()) && !values.get(i).expands();
+                i++) {
             Expr value = values.get(i);
             columns.get(i).ifPresent(column -> targets.put(value, column));
         }

@@ -3,7 +3,6 @@ package io.kerf.engine.merge;
 import io.kerf.api.sql.Expr;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** The parts of a CASE, whose operands are its value if it has one, each WHEN and THEN, and any ELSE. */
 final class Cases {
@@ -16,11 +15,6 @@ final class Cases {
     private static List<Expr> branches(Expr.Operation operation) {
         List<Expr> operands = operation.operands();
         return operands.subList(operation.operator().equals("CASE") ? 0 : 1, operands.size());
-    }
-
-    static @Nullable Expr otherwise(Expr.Operation operation) {
-        List<Expr> branches = branches(operation);
-        return branches.size() % 2 == 1 ? branches.get(branches.size() - 1) : null;
     }
 
     static List<Expr> results(Expr.Operation operation) {

@@ -1,6 +1,7 @@
 package io.kerf.engine.merge;
 
 import io.kerf.api.bind.BoundQuery;
+import io.kerf.api.bind.ImpliedNames;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
@@ -42,7 +43,10 @@ final class Names {
                 afterStar = true;
                 addStar(item, star, bound.orElse(List.of()));
             } else {
-                String name = item.alias() != null ? item.alias().name() : ImpliedNames.of(item.expr(), dialect);
+                afterStar |= item.expr().expands();
+                String name = item.alias() != null && !item.expr().expands()
+                        ? item.alias().name()
+                        : ImpliedNames.of(item.expr(), dialect);
                 outputs.add(new Output(name, item, term(item.expr(), outputs.size() + 1), afterStar));
                 byExpr.put(item.expr(), outputs.get(outputs.size() - 1));
             }

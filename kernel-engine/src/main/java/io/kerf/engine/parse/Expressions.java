@@ -39,6 +39,7 @@ import io.kerf.engine.parse.SqlParser.WhereContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.antlr.v4.runtime.ParserRuleContext;
 import org.jspecify.annotations.Nullable;
 
 /** Builds expressions. */
@@ -119,10 +120,14 @@ final class Expressions {
         if (context instanceof ParensPrimaryContext parens) {
             List<Expr> values = values(parens.parens());
             Expr inner = values.size() == 1 ? values.get(0) : new Expr.Row(span(parens.parens()), values);
-            String selection = last(parens).is(SqlParser.Star) ? ".*" : ".";
-            return parens.field().isEmpty() ? inner : new Expr.Operation(span(context), selection, List.of(inner));
+            return parens.field().isEmpty() ? inner : fields(span(context), inner, parens);
         }
         return first(context).equals(last(context)) ? single(first(context)) : compound(context, span(context));
+    }
+
+    /** The field, or all fields, with which {@code text} ends. */
+    static Expr fields(Span span, Expr row, ParserRuleContext text) {
+        return new Expr.Operation(span, last(text).is(SqlParser.Star) ? ".*" : ".", List.of(row));
     }
 
     private Expr single(SqlToken token) {

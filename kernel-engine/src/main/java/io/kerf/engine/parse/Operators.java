@@ -139,6 +139,11 @@ final class Operators {
         List<Expr> operands = new ArrayList<>(List.of(value));
         if (context.subscript() != null) {
             operands.addAll(Reading.each(context.subscript().expr(), expressions::expr));
+            if (!context.field().isEmpty()) {
+                Span element = Reading.span(parts.get(from), context.subscript());
+                return Expressions.fields(
+                        since(from), new Expr.Operation(element, operator, List.copyOf(operands)), context);
+            }
         }
         return new Expr.Operation(since(from), operator, List.copyOf(operands));
     }

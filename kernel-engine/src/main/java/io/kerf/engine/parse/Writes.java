@@ -90,9 +90,16 @@ final class Writes {
     }
 
     private static QueryBody rows(Query query) {
-        boolean plain =
-                query.body() instanceof QueryBody.Values && query.body().span().equals(query.span());
-        return plain ? query.body() : query;
+        if (!(query.body() instanceof QueryBody.Values values && values.span().equals(query.span()))) {
+            return query;
+        }
+        for (Expr.Row row : values.rows()) {
+            // Otherwise only the database knows which column gets which value.
+            if (!row.isSpelledOut()) {
+                return query;
+            }
+        }
+        return values;
     }
 
     private Dml.@Nullable Upsert upsert(InsertContext insert) {

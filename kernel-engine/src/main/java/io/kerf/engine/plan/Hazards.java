@@ -16,16 +16,12 @@ import java.sql.SQLException;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what would make a statement mean something else when several databases each run it. */
 public final class Hazards {
     private static final Set<String> SEQUENCE_FUNCTIONS = Set.of("NEXTVAL", "SETVAL");
     private static final Set<String> ADDRESSES = Set.of("ctid", "tableoid", "_ROWID_", "_rowid_");
-
-    /** Those that take a whole row. */
-    private static final Pattern ROW_AGGREGATES = Pattern.compile("(?i)count|array_agg|jsonb?_agg");
 
     private Hazards() {}
 
@@ -93,36 +89,22 @@ public final class Hazards {
     }
 
     /** Names that look like columns and are none: a row's address, and PostgreSQL's t.count for count(t). */
-    private static @Nullable String ofAttributes(Bound bound) {
+    private static @Nullable String ofAttributes(Bound bound) throws SQLException {
         for (Expr.Column column : bound.all(Expr.Column.class)) {
             String name = column.name().name();
-            if (bound.isResolved(column)) {
-                continue;
-            }
-            if (bound.dialect() != Dialect.MYSQL && ADDRESSES.contains(name)) {
+            if (!bound.isResolved(column) && bound.dialect() != Dialect.MYSQL && ADDRESSES.contains(name)) {
                 return name + " tells rows apart only within one shard";
             }
-            if (column.table() != null && isAggregate(bound, name)) {
-                return name + " may be an aggregate that is written as a column";
+            if (bound.mayHideCall(column)) {
+                return name + " may be a function that is written as a column";
             }
         }
         for (Expr.Operation field : bound.all(Expr.Operation.class)) {
-            if (field.operator().equals(".")) {
-                String text = bound.text(field.span());
-                String name = text.substring(text.lastIndexOf('.') + 1)
-                        .replace("\"", "")
-                        .strip();
-                if (isAggregate(bound, name)) {
-                    return name + " may be an aggregate that is written as a field";
-                }
+            if (bound.mayHideCall(field)) {
+                return "a field may be the function of that name";
             }
         }
         return null;
-    }
-
-    private static boolean isAggregate(Bound bound, String name) {
-        return bound.dialect() == Dialect.POSTGRESQL
-                && ROW_AGGREGATES.matcher(name).matches();
     }
 
     /** Why the copies of a replicated table could come to differ; null if they cannot. */

@@ -80,7 +80,7 @@ final class InsertedValues {
         if (insert.source() instanceof Query query
                 && query.body() instanceof Select select
                 && position < select.items().size()
-                && select.items().stream().noneMatch(item -> item.expr() instanceof Expr.Star)) {
+                && select.items().stream().noneMatch(item -> item.expr().expands())) {
             return List.of(operand(select.items().get(position).expr(), statement));
         }
         return List.of(UNKNOWN);

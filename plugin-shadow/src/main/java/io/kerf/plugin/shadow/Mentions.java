@@ -107,6 +107,8 @@ final class Mentions {
         for (Expr value : values) {
             if (subject instanceof Expr.Row left
                     && value instanceof Expr.Row right
+                    && left.isSpelledOut()
+                    && right.isSpelledOut()
                     && left.values().size() == right.values().size()) {
                 for (int i = 0; i < left.values().size(); i++) {
                     equality(left.values().get(i), List.of(right.values().get(i)));

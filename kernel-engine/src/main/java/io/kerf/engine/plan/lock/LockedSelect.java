@@ -2,6 +2,7 @@ package io.kerf.engine.plan.lock;
 
 import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.bind.BoundQuery;
+import io.kerf.api.bind.ImpliedNames;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
@@ -232,6 +233,7 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
             } else if (outputs != null
                     && output == null
                     && !(key.expr() instanceof Expr.Literal)
+                    && outputs.stream().noneMatch(each -> mayBeNamed(bound, key.expr(), each))
                     && key.descendants().stream().noneMatch(node -> isAlias(bound, node, select))) {
                 keys.add(SqlText.EMPTY.copy(key.span()));
             } else {
@@ -254,9 +256,22 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
                     : null;
         }
         return outputs.stream()
-                .filter(output -> isNamed(bound, key, output.name()))
+                .filter(output -> isNamed(bound, key, label(bound, output)))
                 .findFirst()
                 .orElse(null);
+    }
+
+    private static @Nullable String label(Bound bound, BoundQuery.Output output) {
+        return output.name() != null
+                ? output.name()
+                : ImpliedNames.of(output.item().expr(), bound.dialect());
+    }
+
+    private static boolean mayBeNamed(Bound bound, Expr key, BoundQuery.Output output) {
+        return key instanceof Expr.Column column
+                && column.table() == null
+                && label(bound, output) == null
+                && ImpliedNames.mayBe(output.item().expr(), column.name().name(), bound);
     }
 
     private static @Nullable SqlText value(Bound bound, BoundQuery.Output output, List<From> leaves) {

@@ -208,7 +208,8 @@ final class PlannedRoute implements Route {
     }
 
     private boolean hasStar() {
-        return draft.bound().all(Select.Item.class).stream().anyMatch(item -> item.expr() instanceof Expr.Star);
+        return draft.bound().all(Select.Item.class).stream()
+                .anyMatch(item -> item.expr().expands());
     }
 
     /** With {@code star} each shard's own table decides the columns. */

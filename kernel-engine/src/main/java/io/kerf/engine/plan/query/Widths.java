@@ -91,7 +91,7 @@ final class Widths {
         if (node instanceof Expr.Call call && call.function().equals("COUNT")) {
             return SCALAR;
         }
-        if (node instanceof Expr.Star
+        if ((node instanceof Expr expr && expr.expands())
                 || node instanceof Query
                 || (node instanceof Expr.Call call && !NARROW.contains(call.function()))) {
             return WIDEST;

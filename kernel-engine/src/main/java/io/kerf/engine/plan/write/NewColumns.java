@@ -120,7 +120,9 @@ final class NewColumns {
             }
             verbatim.add(draft.spreadEdits().compile(assignment.span()));
             immovable = "it assigns to a part of a column, or to one that Kerf does not know";
-        } else if (value instanceof Expr.Row row && row.values().size() == names.size()) {
+        } else if (value instanceof Expr.Row row
+                && row.isSpelledOut()
+                && row.values().size() == names.size()) {
             for (int i = 0; i < names.size(); i++) {
                 add(
                         names.get(i),
@@ -138,7 +140,7 @@ final class NewColumns {
         if (!(value instanceof Expr.Subquery)
                 || draft.bound().dialect() != Dialect.POSTGRESQL
                 || Needs.of(draft.bound(), value).random()) {
-            throw refused("it assigns several columns from one subquery. Assign each by itself");
+            throw refused("it assigns several columns from one subquery or row. Assign each by itself");
         }
         String list =
                 IntStream.range(0, names.size()).mapToObj(i -> "kerf_" + i).collect(Collectors.joining(", "));

@@ -41,7 +41,7 @@ public record Equality(Expr one, Expr other) {
     }
 
     public static List<Expr> parts(Expr value) {
-        return value instanceof Expr.Row row ? row.values() : List.of(value);
+        return value instanceof Expr.Row row && row.isSpelledOut() ? row.values() : List.of(value);
     }
 
     private boolean sameColumns(Equality that, Outline outline) {

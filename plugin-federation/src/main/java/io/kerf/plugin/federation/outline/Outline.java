@@ -2,6 +2,7 @@ package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.bind.BoundQuery;
+import io.kerf.api.bind.ImpliedNames;
 import io.kerf.api.bind.TableScan;
 import io.kerf.api.merge.Route;
 import io.kerf.api.schema.FunctionTraits;
@@ -60,6 +61,8 @@ public final class Outline {
     private final IdentityHashMap<Block, List<Expr.Call>> ownCalls = new IdentityHashMap<>();
     private final IdentityHashMap<Block, Boolean> aggregating = new IdentityHashMap<>();
     private final List<Node> unportable = new ArrayList<>();
+    /** The fields that may be calls, of which nothing is known. */
+    private final List<Expr> hiddenCalls = new ArrayList<>();
 
     public Outline(BoundQuery query, Route route) throws SQLException {
         this.query = query;
@@ -99,6 +102,9 @@ public final class Outline {
                         .add(cte);
             } else if (node instanceof From.Table table) {
                 mentions.merge(table.name().last().name(), 1, Integer::sum);
+            } else if (node instanceof Expr expr && query.mayHideCall(expr)) {
+                hiddenCalls.add(expr);
+                unportable.add(expr);
             }
             if ((node instanceof Expr.Call call && !route.isPortable(call))
                     || (node instanceof Expr.Variable variable && (variable.system() || assigns))
@@ -307,19 +313,25 @@ public final class Outline {
                         || borrowsAggregate(block));
     }
 
+    private boolean mayHideCall(Block block) {
+        return hiddenCalls.stream().anyMatch(call -> Nodes.holds(block.whole(), call));
+    }
+
     public boolean borrowsAggregate(Block block) {
-        return block.evaluated().stream()
-                .flatMap(clause -> Nodes.within(clause, Expr.Call.class).stream())
-                .filter(call -> isAggregate(call) && blockAround(call) != block)
-                .flatMap(call -> Nodes.within(call, Expr.Column.class).stream())
-                .map(this::slot)
-                .anyMatch(slot -> slot == null || slot.leaf().region.block == block);
+        return mayHideCall(block)
+                || block.evaluated().stream()
+                        .flatMap(clause -> Nodes.within(clause, Expr.Call.class).stream())
+                        .filter(call -> isAggregate(call) && blockAround(call) != block)
+                        .flatMap(call -> Nodes.within(call, Expr.Column.class).stream())
+                        .map(this::slot)
+                        .anyMatch(slot -> slot == null || slot.leaf().region.block == block);
     }
 
     /** Whether the rows of a block see each other, by a window or by DISTINCT ON. */
     public boolean hasWindows(Block block) {
         return !block.select.distinctOn().isEmpty()
                 || block.select.qualify() != null
+                || mayHideCall(block)
                 || calls(block).stream().anyMatch(call -> call.over() != null);
     }
 
@@ -378,7 +390,8 @@ public final class Outline {
             return query.constant(literal) instanceof Integer ordinal
                             && ordinal >= 1
                             && ordinal <= items.size()
-                            && items.stream().limit(ordinal).noneMatch(item -> item.expr() instanceof Expr.Star)
+                            && items.stream().limit(ordinal).noneMatch(item -> item.expr()
+                                    .expands())
                     ? items.get(ordinal - 1).expr()
                     : null;
         }
@@ -391,6 +404,11 @@ public final class Outline {
                 boolean sure = named.size() == 1
                         && (dialect == Dialect.MYSQL || name.equals(Labels.of(named.get(0), dialect)));
                 return sure ? named.get(0).expr() : null;
+            }
+            if (items.stream()
+                    .anyMatch(
+                            item -> Labels.of(item, dialect) == null && ImpliedNames.mayBe(item.expr(), name, query))) {
+                return null;
             }
         }
         return key instanceof Expr.Parameter || isShadowed(block, key) ? null : key;

@@ -199,7 +199,7 @@ final class Links {
     private List<Target> listed(Query query, int position) {
         Block block = outline.block(query);
         if (block == null
-                || block.select.items().stream().anyMatch(item -> item.expr() instanceof Expr.Star)
+                || block.select.items().stream().anyMatch(item -> item.expr().expands())
                 || position >= block.select.items().size()
                 || block.select.items().get(position).expr() instanceof Expr.Column) {
             return descent.targets(descent.into(query, position));

@@ -255,6 +255,6 @@ final class Probes {
         return Types.hasPlainCollation(outline, part)
                 && (outline.dialect != Dialect.POSTGRESQL
                         || Nodes.within(part, Select.Item.class).stream()
-                                .noneMatch(item -> item.expr() instanceof Expr.Star));
+                                .noneMatch(item -> item.expr().expands()));
     }
 }

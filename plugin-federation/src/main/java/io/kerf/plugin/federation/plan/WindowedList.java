@@ -73,7 +73,7 @@ final class WindowedList {
     private static boolean isPlain(Outline outline, Block block, Query query) {
         return query.limit() == null
                 && query.with() == null
-                && block.select.items().stream().noneMatch(item -> item.expr() instanceof Expr.Star)
+                && block.select.items().stream().noneMatch(item -> item.expr().expands())
                 && block.groupKeys().stream().noneMatch(Expr.Literal.class::isInstance)
                 && Nodes.within(block.select, Expr.Column.class).stream()
                         .noneMatch(column -> outline.isAliasWithin(block.select, column));

@@ -54,7 +54,7 @@ final class SentText {
         if (query.body() instanceof Select select
                 && !select.distinct()
                 && select.items().size() == columns.size()
-                && select.items().stream().noneMatch(item -> item.expr() instanceof Expr.Star)
+                && select.items().stream().noneMatch(item -> item.expr().expands())
                 && senders.keySet().stream()
                         .allMatch(i -> canRepeat(select.items().get(i).expr()))) {
             StringBuilder twins = new StringBuilder();
@@ -105,7 +105,7 @@ final class SentText {
             }
         }
         List<Select.Item> items = query.body() instanceof Select select ? select.items() : List.of();
-        for (int i = 0; i < items.size() && !(items.get(i).expr() instanceof Expr.Star); i++) {
+        for (int i = 0; i < items.size() && !items.get(i).expr().expands(); i++) {
             if (!typed.contains("?") && typed.equals(text(items.get(i).expr(), sql))) {
                 return i;
             }
@@ -116,15 +116,14 @@ final class SentText {
     /** @param keys what may refer to an item, by its number or name */
     private static @Nullable String inPlace(
             List<Select.Item> items, List<Expr> keys, String sql, List<Column> columns, Map<Integer, String> senders) {
-        long stars =
-                items.stream().filter(item -> item.expr() instanceof Expr.Star).count();
+        long stars = items.stream().filter(item -> item.expr().expands()).count();
         if (stars > 1 || (stars == 0 && items.size() != columns.size())) {
             return null;
         }
         Edits edits = new Edits();
         int at = 0;
         for (Select.Item item : items) {
-            boolean star = item.expr() instanceof Expr.Star;
+            boolean star = item.expr().expands();
             String typed = text(item.expr(), sql);
             StringJoiner list = new StringJoiner(", ");
             Set<String> names = new HashSet<>();

@@ -85,20 +85,16 @@ public final class ObjectNames {
         // Between two stars it is not known which column an item is.
         int shared = Math.min(items.size(), columns.size());
         int front = 0;
-        for (; front < shared && !isStar(items.get(front)); front++) {
+        for (; front < shared && !items.get(front).expands(); front++) {
             columns.set(front, retyped(columns.get(front), items.get(front)));
         }
-        for (int back = 1; back < shared - front && !isStar(items.get(items.size() - back)); back++) {
+        for (int back = 1;
+                back < shared - front && !items.get(items.size() - back).expands();
+                back++) {
             int at = columns.size() - back;
             columns.set(at, retyped(columns.get(at), items.get(items.size() - back)));
         }
         return columns;
-    }
-
-    private static boolean isStar(Expr item) {
-        return item instanceof Expr.Star
-                || (item instanceof Expr.Operation operation
-                        && operation.operator().endsWith(".*"));
     }
 
     private static Column retyped(Column column, Expr item) {

@@ -1,10 +1,10 @@
-package io.kerf.engine.merge;
+package io.kerf.api.bind;
 
-import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Select;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The names that select items without an alias have, by which ORDER BY can refer to them. */
-final class ImpliedNames {
+public final class ImpliedNames {
     /** Calls that PostgreSQL's parser turns into calls of another name. */
     private static final Map<String, Set<String>> RENAMED = Map.of("TRIM", Set.of("btrim", "ltrim", "rtrim"));
 
@@ -25,7 +25,7 @@ final class ImpliedNames {
     private ImpliedNames() {}
 
     /** Null if it has none, or none that is sure. */
-    static @Nullable String of(Expr expr, Dialect dialect) {
+    public static @Nullable String of(Expr expr, Dialect dialect) {
         if (expr instanceof Expr.Column column) {
             return column.name().name();
         }
@@ -41,19 +41,28 @@ final class ImpliedNames {
         return named == null ? null : of(named, dialect);
     }
 
-    /** The part of an expression that PostgreSQL names it after. */
-    private static @Nullable Expr namesake(Expr expr) {
+    /** The part of an expression that PostgreSQL names it after; null if there is none. */
+    public static @Nullable Expr namesake(Expr expr) {
         if (expr instanceof Expr.Cast cast) {
             return cast.value();
         }
         if (expr instanceof Expr.Collate collate) {
             return collate.value();
         }
-        return expr instanceof Expr.Operation operation && Cases.is(operation) ? Cases.otherwise(operation) : null;
+        if (!(expr instanceof Expr.Operation operation)) {
+            return null;
+        }
+        List<Expr> operands = operation.operands();
+        return switch (operation.operator()) {
+            case "CASE" -> operands.size() % 2 == 1 ? operands.get(operands.size() - 1) : null;
+            case "CASE OF" -> operands.size() % 2 == 0 ? operands.get(operands.size() - 1) : null;
+            case "[]" -> operands.get(0);
+            default -> null;
+        };
     }
 
     /** Whether an item for which {@link #of} gives nothing might have this name all the same. */
-    static boolean mayBe(Expr expr, String name, BoundQuery query) {
+    public static boolean mayBe(Expr expr, String name, BoundStatement query) {
         if (query.dialect() == Dialect.MYSQL) {
             return expr instanceof Expr.Literal literal
                     && literal.kind() == Expr.Literal.Kind.STRING
@@ -64,7 +73,8 @@ final class ImpliedNames {
             return false;
         }
         Expr named = namesake(expr);
-        if (CONSTRUCTS.contains(name) || (named != null && mayBe(named, name, query))) {
+        boolean anyField = expr.expands() && !(expr instanceof Expr.Star);
+        if (anyField || CONSTRUCTS.contains(name) || (named != null && mayBe(named, name, query))) {
             return true;
         }
         if (expr instanceof Expr.Call call) {
@@ -74,23 +84,22 @@ final class ImpliedNames {
             return cast.type().name().toLowerCase(Locale.ROOT).contains(name)
                     && cast.type().name().length() - name.length() <= 2;
         }
-        // A subquery, a subscript or a field is named after some word in it.
+        // A subquery or a field is named after some word in it.
         boolean borrows = expr instanceof Expr.Subquery
                 || (expr instanceof Expr.Operation operation
-                        && !Cases.is(operation)
+                        && !operation.operator().startsWith("CASE")
                         && !INFIX.matcher(operation.operator()).matches());
         return borrows && mentions(expr, name, query);
     }
 
-    private static boolean mentions(Expr expr, String name, BoundQuery query) {
+    private static boolean mentions(Expr expr, String name, BoundStatement query) {
         if (expr instanceof Expr.Subquery subquery && subquery.query().body() instanceof Select select) {
-            return select.items().stream()
-                    .anyMatch(item -> item.expr() instanceof Expr.Star || contains(item, name, query));
+            return select.items().stream().anyMatch(item -> item.expr().expands() || contains(item, name, query));
         }
         return expr instanceof Expr.Subquery || contains(expr, name, query);
     }
 
-    private static boolean contains(Node node, String name, BoundQuery query) {
+    private static boolean contains(Node node, String name, BoundStatement query) {
         return Pattern.compile("(?<!\\w)" + Pattern.quote(name) + "(?!\\w)", Pattern.CASE_INSENSITIVE)
                 .matcher(query.text(node.span()))
                 .find();
