@@ -83,8 +83,6 @@ SELECT a.id, \N, b.note IS \N, COALESCE(\N, b.id) FROM one a JOIN two b ON b.id 
 SELECT .one.id, b.note FROM .one JOIN .two b ON b.id = .one.ref;
 SELECT .one.id FROM .one WHERE .one.ref > 2;
 SELECT a.id, b.note FROM kinds = k, one = a JOIN two = b ON b.id = a.ref ORDER BY 1, a.id = b.id;
-SELECT a.id, b.note FROM one a JOIN two b ON b.id = a.ref LIMIT ROWS EXAMINED 1000;
-SELECT a.id, b.note FROM one a JOIN two b ON b.id = a.ref ORDER BY a.id LIMIT 1, 2 ROWS EXAMINED 1000;
 SET STATEMENT div_precision_increment = 7, group_concat_max_len = 9 FOR SELECT AVG(a.price), GROUP_CONCAT(b.note ORDER BY b.id) FROM one a JOIN two b ON b.id = a.ref;
 SET STATEMENT div_precision_increment = 7 FOR SELECT AVG(a.price) FROM one a JOIN two b ON b.id = a.ref;
 SELECT AVG(a.price) FROM one a JOIN two b ON b.id = a.ref;

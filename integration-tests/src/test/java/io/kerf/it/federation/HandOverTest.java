@@ -37,7 +37,8 @@ class HandOverTest {
                         "SELECT id FROM one WHERE id >= %d ORDER BY story, id LIMIT %d".formatted(n, n + 2));
             }
             twin.assertSameInOrder("SELECT id FROM one ORDER BY story, id FOR UPDATE");
-            String locking = "SELECT id FROM one ORDER BY story LOCK IN SHARE MODE";
+            twin.assertSameInOrder("SELECT id FROM one ORDER BY story, id LOCK IN SHARE MODE");
+            String locking = "SELECT id FROM one, (SELECT 1) d ORDER BY story FOR UPDATE SKIP LOCKED";
             assertThat(twin.assertRefused(locking)).contains("begin alike");
         }
     }

@@ -46,7 +46,7 @@ class RandomQueriesTest {
         assertThat(valid).as("queries that one database accepts").isGreaterThan(QUERIES * 8 / 10);
     }
 
-    /** Windows within IN, a lost alias, a missorted rollup, and a condition that H2 moves past a union's limit. */
+    /** Windows within IN, lost aliases, a missorted rollup, and a condition that H2 moves past a union's limit. */
     @ParameterizedTest
     @CsvSource({
         "MARIADB,2293",
@@ -56,6 +56,7 @@ class RandomQueriesTest {
         "MARIADB,16277",
         "MARIADB,17959",
         "MARIADB,8756",
+        "MARIADB,700135",
         "POSTGRESQL,5375",
         "H2,1381"
     })

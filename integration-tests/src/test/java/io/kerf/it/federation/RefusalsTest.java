@@ -210,6 +210,61 @@ class RefusalsTest {
     }
 
     @Test
+    void aLimitOnExaminedRowsHoldsOnOneShardOnly() throws SQLException {
+        Twin twin = Shop.shared(Backend.MARIADB);
+        twin.assertSame("SELECT name FROM t_user WHERE user_id = 1 LIMIT ROWS EXAMINED 100");
+        for (String sql : List.of(
+                "SELECT name FROM t_user LIMIT ROWS EXAMINED 2",
+                "SELECT name FROM t_user JOIN t_review USING (user_id) ORDER BY name LIMIT 1, 2 ROWS EXAMINED 9",
+                "SELECT name FROM t_user ORDER BY user_id LIMIT 1 ROWS EXAMINED 9 FOR UPDATE SKIP LOCKED",
+                "INSERT INTO t_user SELECT * FROM t_user WHERE FALSE LIMIT ROWS EXAMINED 2")) {
+            assertThat(twin.assertRefused(sql)).contains("ROWS EXAMINED");
+        }
+    }
+
+    @Test
+    void aLockOnASetIsAnErrorAsOnOneDatabase() throws SQLException {
+        Twin twin = Shop.shared(Backend.POSTGRESQL);
+        for (String sql : List.of(
+                "SELECT generate_series(1, 2) FROM t_user ORDER BY user_id LIMIT 3 FOR UPDATE SKIP LOCKED",
+                "SELECT name FROM t_user ORDER BY generate_series(1, 2) LIMIT 3 FOR UPDATE SKIP LOCKED",
+                "SELECT generate_series(1, 2) FROM t_user JOIN t_review USING (user_id) FOR UPDATE")) {
+            for (Connection connection : List.of(twin.oracle(), twin.client())) {
+                assertThatThrownBy(() -> Twin.execute(connection, sql))
+                        .hasFieldOrPropertyWithValue("SQLState", "0A000");
+            }
+        }
+        twin.assertSameInOrder("SELECT user_id, g, (SELECT generate_series(1, 1)) FROM t_user, generate_series(1, 2) g"
+                + " ORDER BY user_id, g LIMIT 3 FOR UPDATE SKIP LOCKED");
+    }
+
+    @Test
+    void h2LabelsSubqueriesOfTablesThatShareNoSource() throws SQLException {
+        try (Twin twin = Twin.start(
+                Backend.H2,
+                2,
+                Pair.RULES
+                        .replace("one: {actualDataSources: 'ds_0,ds_1'", "one: {actualDataSources: ds_0")
+                        .replace("two: {actualDataSources: 'ds_0,ds_1'", "two: {actualDataSources: ds_1"))) {
+            for (String table : List.of("one", "two")) {
+                twin.execute(
+                        "CREATE TABLE " + table + " (id INT PRIMARY KEY, ref INT)",
+                        "INSERT INTO " + table + " VALUES (1, 2), (2, 3)");
+            }
+            twin.execute("BEGIN", "INSERT INTO one VALUES (3, 1)");
+            twin.assertSame("select (select count(*) from one a join two b on b.ref = a.id where b.id = 1)");
+            twin.assertSame(
+                    "select (select max(id) from one), (select max(id) + ? from two) as n, exists (select * from two)",
+                    1);
+            twin.assertSame("select (select max(id) from one a), (select min(id) from one)");
+            // With the names of shards H2 would find this one too long for a label.
+            twin.assertSame("select (select max(id) from one where '" + "x".repeat(190) + "' > cast(ref as varchar))");
+            twin.execute("ROLLBACK");
+            twin.assertSame("SELECT id FROM one");
+        }
+    }
+
+    @Test
     void withoutThePluginTheRefusalNamesIt() throws SQLException {
         try (Twin twin = Pair.start(Backend.H2, 8, "sqlFederation: {sqlFederationEnabled: false}\n", new Pair.Log());
                 KerfDataSource without = Kerf.builder()
@@ -228,7 +283,7 @@ class RefusalsTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRESQL"})
     void aLockingReadOfRowsThatMayBeMissingIsRefused(Backend backend) throws SQLException {
         assertThat(
                         Shop.shared(backend)

@@ -14,6 +14,8 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** On MySQL, SKIP LOCKED takes the latest rows, and neither uses nor begins its transaction's snapshot. */
 class QueueSnapshotTest {
@@ -52,6 +54,38 @@ class QueueSnapshotTest {
                 "b: " + SUM);
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT COUNT(*), MAX(id) FROM (SELECT id FROM n WHERE v < 9 ORDER BY v, id LIMIT 3 FOR UPDATE SKIP LOCKED) d",
+                "SELECT COUNT(*), MAX(made) FROM (SELECT made FROM n ORDER BY id LIMIT 3 FOR UPDATE SKIP LOCKED) d",
+                "SELECT COUNT(*) FROM (SELECT id FROM n WHERE id > 900 ORDER BY id LIMIT 3 FOR UPDATE SKIP LOCKED) d",
+                "SELECT x.id, y.id FROM n x JOIN n y ON y.id = x.id + 1 WHERE x.id IN (2, 4) ORDER BY x.id LIMIT 2 FOR UPDATE SKIP LOCKED",
+                "SELECT x.id, y.id FROM n x JOIN n y ON y.id = x.id + 1 WHERE x.id = 2 AND y.id = 3 FOR UPDATE SKIP LOCKED",
+                "SELECT ROUND(AVG(v)) FROM n WHERE id IN (1, 2) LOCK IN SHARE MODE",
+                "SELECT ROUND(AVG(v)) FROM n WHERE id IN (1, 2) FOR UPDATE NOWAIT"
+            })
+    void aFederatedOneLocksOnlyItsRowsAndLeavesTheSnapshotAlone(String take) throws SQLException {
+        play(
+                "a: " + take,
+                "b: SELECT id FROM n WHERE id IN (1, 2, 3, 30, 31, 32, 33) ORDER BY id FOR UPDATE SKIP LOCKED",
+                "c: UPDATE n SET v = 7 WHERE id IN (56, 57, 58, 59)",
+                "a: " + SUM);
+    }
+
+    @Test
+    void aFederatedOneSkipsAndTakesTheLatestRows() throws SQLException {
+        play(
+                "a: " + SUM,
+                "c: INSERT INTO n VALUES (101, 1), (102, 2), (103, 3)",
+                "b: " + TAKE.formatted(2),
+                "a: SELECT SUM(id), SUM(v) FROM (" + TAKE.formatted(4) + ") d",
+                "a: SELECT x.id, y.id FROM n x JOIN n y ON y.id = x.id + 1 ORDER BY x.id LIMIT 2 FOR UPDATE SKIP LOCKED",
+                "a: SELECT ROUND(AVG(id)) FROM n FOR UPDATE SKIP LOCKED",
+                "a: SELECT id INTO @job FROM n ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED",
+                "a: SELECT @job");
+    }
+
     @Test
     void aSubqueryStillReadsTheSnapshot() throws SQLException {
         play(
@@ -60,7 +94,8 @@ class QueueSnapshotTest {
                 "c: INSERT INTO n VALUES (101, 1), (102, 2), (103, 3)",
                 "c: UPDATE r SET v = 2 WHERE v = 1",
                 "a: SELECT id FROM n WHERE v < 9 AND (SELECT COUNT(*) FROM r WHERE r.v = n.v) = 0"
-                        + " ORDER BY v, id LIMIT 2 FOR UPDATE SKIP LOCKED");
+                        + " ORDER BY v, id LIMIT 2 FOR UPDATE SKIP LOCKED",
+                "a: SELECT ROUND(AVG(id)) FROM n WHERE v = (SELECT MIN(v) FROM r) FOR UPDATE");
     }
 
     @Test
@@ -145,7 +180,8 @@ class QueueSnapshotTest {
     private static Twin queue() throws SQLException {
         return Desk.with(
                 Backend.MARIADB,
-                "CREATE TABLE n (id INT PRIMARY KEY, v INT, run_at DATE INVISIBLE DEFAULT '2001-01-01', KEY (v, id, run_at))",
+                "CREATE TABLE n (id INT PRIMARY KEY, v INT, run_at DATE INVISIBLE DEFAULT '2001-01-01',"
+                        + " made TIMESTAMP INVISIBLE DEFAULT '2001-01-01 00:00:00', KEY (v, id, run_at))",
                 "CREATE TABLE r (v INT PRIMARY KEY)",
                 IntStream.rangeClosed(1, 60)
                         .mapToObj("(%d, 5)"::formatted)

@@ -27,6 +27,11 @@ public interface Execution {
         return false;
     }
 
+    /** Whether each query of a merge plan locks the rows that it reads, so that it should read no others. */
+    default boolean locksReads() {
+        return false;
+    }
+
     /** Whether the session has MySQL's NO_AUTO_VALUE_ON_ZERO, which a dump sets. */
     default boolean keepsZero() {
         return false;

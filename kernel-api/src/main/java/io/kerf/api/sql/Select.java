@@ -51,7 +51,7 @@ public record Select(
     }
 
     /** INTO a new table, or else variables or a file. */
-    public record Into(Span span, @Nullable Name table) {}
+    public record Into(Span span, @Nullable Name table, boolean variables) {}
 
     @Override
     public List<Node> children() {

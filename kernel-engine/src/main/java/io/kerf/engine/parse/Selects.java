@@ -136,7 +136,10 @@ final class Selects {
 
     private Select.Into into(IntoContext into) {
         boolean table = into.name() != null && source.dialect != Dialect.MYSQL;
-        return new Select.Into(span(into), table ? source.name(into.name()) : null);
+        return new Select.Into(
+                span(into),
+                table ? source.name(into.name()) : null,
+                !into.Variable().isEmpty());
     }
 
     private List<From> from(@Nullable TablesContext context) {

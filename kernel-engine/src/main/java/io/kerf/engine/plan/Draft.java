@@ -1,6 +1,5 @@
 package io.kerf.engine.plan;
 
-import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Query;
@@ -92,12 +91,6 @@ public final class Draft {
     private EditSet spread(boolean binds) throws SQLException {
         EditSet spread = edits.fork();
         spread.unwrapComments();
-        // It bounds the work of one server's plan, and would cut each shard's rows short by itself.
-        for (Query query : bound.all(Query.class)) {
-            if (query.examined() != null) {
-                spread.replace(query.examined(), SqlText.EMPTY);
-            }
-        }
         return timed(spread, Clock.calls(bound, true), binds);
     }
 

@@ -67,7 +67,15 @@ public final class Hazards {
         return attribute != null ? attribute : ofClauses(bound);
     }
 
+    /** Whether it has MariaDB's ROWS EXAMINED. */
+    public static boolean limitsWork(Bound bound) {
+        return bound.all(Query.class).stream().anyMatch(query -> query.examined() != null);
+    }
+
     private static @Nullable String ofClauses(Bound bound) {
+        if (limitsWork(bound)) {
+            return "ROWS EXAMINED would cut each shard's rows short by itself";
+        }
         for (Expr.Variable variable : bound.all(Expr.Variable.class)) {
             if (variable.system()) {
                 return "a system variable may differ from server to server";

@@ -86,6 +86,11 @@ public final class Run implements Execution, Cell.Reader {
     }
 
     @Override
+    public boolean locksReads() {
+        return call.locking() != null;
+    }
+
+    @Override
     public boolean keepsZero() {
         return call.keepsZero();
     }
@@ -254,8 +259,13 @@ public final class Run implements Execution, Cell.Reader {
         if (syntax.dialect() != Dialect.MYSQL) {
             return step.run();
         }
-        call.locking(
-                new LockingReads(syntax, written, executor().isolation() >= Connection.TRANSACTION_REPEATABLE_READ));
+        // Two statements that each held a shared lock could not both go on to write.
+        boolean shares = executor().isolation() >= Connection.TRANSACTION_REPEATABLE_READ;
+        return locking(new LockingReads(syntax, written, "FOR UPDATE", shares), step);
+    }
+
+    public <T> T locking(LockingReads reads, Step<T> step) throws SQLException {
+        call.locking(reads);
         try {
             return step.run();
         } finally {

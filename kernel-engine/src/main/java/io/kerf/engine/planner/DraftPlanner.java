@@ -70,6 +70,9 @@ final class DraftPlanner {
         if (!(bound.syntax() instanceof Dml)) {
             Hazards.refuseSequences(bound);
         }
+        if (Hazards.limitsWork(bound)) {
+            refuseSpreadWrites(bound, "ROWS EXAMINED in this write");
+        }
         FoundRows.answer(draft);
         ConnectionIds.answer(draft);
         for (Dml nested : bound.all(Dml.class)) {

@@ -23,10 +23,10 @@ import java.util.stream.Stream;
  * Makes a MySQL query lock what it reads, as the reads within a write do. A plain query would see the transaction's
  * snapshot, and miss what others have committed since.
  *
- * @param written the actual tables that the statement goes on to write, in lower case
- * @param shares whether other tables are locked too, which they are not under READ COMMITTED
+ * @param locked the actual tables that get the clause, in lower case
+ * @param shares whether other tables are locked too, as by a write above READ COMMITTED
  */
-public record LockingReads(Syntax syntax, Set<String> written, boolean shares) implements Call.Locking {
+public record LockingReads(Syntax syntax, Set<String> locked, String clause, boolean shares) implements Call.Locking {
     @Override
     public Unit apply(Unit unit) throws SQLException {
         TreeMap<Integer, String> insertions = new TreeMap<>(Comparator.reverseOrder());
@@ -51,11 +51,12 @@ public record LockingReads(Syntax syntax, Set<String> written, boolean shares) i
     private String clause(Select select) {
         List<String> tables =
                 select.from().stream().flatMap(LockingReads::tables).toList();
-        if (!Collections.disjoint(tables, written)) {
-            // Two statements that each held a shared lock could not both go on to write.
-            return " FOR UPDATE";
+        if (!Collections.disjoint(tables, locked)) {
+            return " " + clause;
         }
-        return shares && !tables.isEmpty() ? " LOCK IN SHARE MODE" : "";
+        // Even a plain read of gathered rows in a temporary table would begin the snapshot.
+        boolean gathered = tables.stream().allMatch(table -> table.startsWith("kerf_"));
+        return !tables.isEmpty() && (shares || gathered) ? " LOCK IN SHARE MODE" : "";
     }
 
     private static Stream<String> tables(From from) {

@@ -61,7 +61,11 @@ public final class ClaimingRead implements Plan {
         }
 
         String matches(List<List<Value>> candidates) throws KerfException {
-            return key.matches(prefix, candidates.stream().map(this::of).toList());
+            // Only a condition that names the table keeps its rows from being gathered, and so locked.
+            String none = candidates.isEmpty()
+                    ? prefix + key.dialect().quote(key.columns().get(0).name()) + " IS NULL AND "
+                    : "";
+            return none + key.matches(prefix, candidates.stream().map(this::of).toList());
         }
     }
 

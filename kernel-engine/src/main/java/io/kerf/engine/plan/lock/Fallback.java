@@ -12,10 +12,14 @@ final class Fallback {
 
     /** A query that is itself a step of such a way has none to fall back on. */
     static <T> T ifRefused(Run run, Step<T> plain, Step<T> dearer) throws SQLException {
+        return ifRefused(!run.isDerived(), plain, dearer);
+    }
+
+    static <T> T ifRefused(boolean allowed, Step<T> plain, Step<T> dearer) throws SQLException {
         try {
             return plain.run();
         } catch (KerfException e) {
-            if (e.code() != ErrorCode.REFUSED || run.isDerived()) {
+            if (e.code() != ErrorCode.REFUSED || !allowed) {
                 throw e;
             }
             return dearer.run();

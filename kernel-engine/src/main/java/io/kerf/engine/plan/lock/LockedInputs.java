@@ -3,6 +3,9 @@ package io.kerf.engine.plan.lock;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
@@ -15,21 +18,29 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.plan.restate.Spliced;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.write.LockingReads;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * MySQL's FOR UPDATE where the rows have to be gathered. InnoDB locks all that a query reads, so here each read of a shard
+ * MySQL's locking read where the rows have to be gathered. InnoDB locks all that a query reads, so here each read of a shard
  * locks, as those of a write do.
  *
  * @param unlocked the statement without its locking clause
- * @param tables the actual tables to lock, in lower case; none for a write, which does that itself
+ * @param reads how to lock; null for a write, which does that itself
  */
-public record LockedInputs(Plan plan, Spliced unlocked, Set<String> tables) implements PlanWrapper {
+public record LockedInputs(
+        Plan plan, Spliced unlocked, @Nullable LockingReads reads) implements PlanWrapper {
+    private static final String CLAUSE =
+            "(?i)(FOR\\s+(UPDATE|SHARE)|LOCK\\s+IN\\s+SHARE\\s+MODE)(\\s+(NOWAIT|WAIT\\s+\\d+|SKIP\\s+LOCKED))?";
+
     public static Plan around(Plan plan, Draft draft) throws SQLException {
         Bound bound = draft.bound();
         List<Query> locking = bound.dialect() != Dialect.MYSQL
@@ -42,17 +53,37 @@ public record LockedInputs(Plan plan, Spliced unlocked, Set<String> tables) impl
         }
         Query query = locking.get(0);
         Span lock = query.locks().get(0).span();
-        boolean reads = query.equals(bound.syntax()) && bound.effect() == Effect.LOCK;
-        if (query.locks().size() != 1
-                || !(query.body() instanceof Select)
-                || !bound.text(lock).matches("(?i)FOR\\s+UPDATE")
-                || !(reads || isLockedByWrite(bound, query))) {
+        if (query.locks().size() != 1 || !(query.body() instanceof Select)) {
             return plan;
         }
-        return new LockedInputs(
-                plan,
-                Spliced.of(draft.logicalEdits(), draft.span(), List.of(lock)),
-                reads ? actualNames(bound.scans().stream()) : Set.of());
+        LockingReads reads =
+                bound.syntax() instanceof Query && bound.effect() == Effect.LOCK ? reads(bound, query) : null;
+        return reads != null || (bound.text(lock).matches("(?i)FOR\\s+UPDATE") && isLockedByWrite(bound, query))
+                ? new LockedInputs(plan, Spliced.of(draft.logicalEdits(), draft.span(), List.of(lock)), reads)
+                : plan;
+    }
+
+    /** The clause does not reach the tables of subqueries. Null if the shards would skip or lock rows that they must not. */
+    private static @Nullable LockingReads reads(Bound bound, Query query) {
+        Query.Lock lock = query.locks().get(0);
+        List<Span> subqueries = query.descendants().stream()
+                .filter(node -> node instanceof Expr.Subquery || node instanceof Expr.InQuery)
+                .map(Node::span)
+                .toList();
+        Predicate<Scan> own = scan -> query.span().contains(scan.name().span())
+                && subqueries.stream()
+                        .noneMatch(span -> span.contains(scan.name().span()));
+        Set<String> locked = actualNames(bound.scans().stream().filter(own));
+        boolean apart =
+                Collections.disjoint(locked, actualNames(bound.scans().stream().filter(own.negate())));
+        boolean exact = lock.skipLocked()
+                ? apart
+                        && query.limit() == null
+                        && query.with() == null
+                        && query.descendants().stream().noneMatch(From.Derived.class::isInstance)
+                : apart || query.equals(bound.syntax());
+        String clause = bound.text(lock.span());
+        return exact && clause.matches(CLAUSE) ? new LockingReads(bound.lexed().syntax(), locked, clause, false) : null;
     }
 
     /** The steps of an UPDATE or a DELETE lock for update whatever they read of its own tables. */
@@ -70,20 +101,23 @@ public record LockedInputs(Plan plan, Spliced unlocked, Set<String> tables) impl
     }
 
     private <T> T choose(Run run, Phrase.Use<T> use, Phrase.Use<T> gathering) throws SQLException {
-        return Fallback.ifRefused(run, () -> use.apply(plan, run), () -> {
-            Phrase query = new Phrase(run);
-            unlocked.addTo(query, List.of("").iterator());
-            return query.restated(gathering);
-        });
+        // The steps of a ClaimingRead lock their candidates in this way.
+        return Fallback.ifRefused(
+                !run.isDerived() || (reads != null && !run.locksReads()), () -> use.apply(plan, run), () -> {
+                    Phrase query = new Phrase(run);
+                    unlocked.addTo(query, List.of("").iterator());
+                    return query.restated(gathering);
+                });
     }
 
     @Override
     public Outcome run(Run run) throws SQLException {
-        if (tables.isEmpty()) {
+        LockingReads locks = reads;
+        if (locks == null) {
             return choose(run, Plan::run, Plan::run);
         }
         return choose(run, Plan::run, (gathering, inner) -> run.executor()
-                .atomically(run.call(), () -> run.locking(tables, () -> gathering.run(inner))));
+                .atomically(run.call(), () -> run.locking(locks, () -> gathering.run(inner))));
     }
 
     @Override

@@ -23,6 +23,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +49,8 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
                 || !(query.body() instanceof Select select)
                 || select.distinct()
                 || select.modifiers().contains("SQL_CALC_FOUND_ROWS")
-                || select.into() != null
+                || (select.into() != null && !select.into().variables())
+                || query.examined() != null
                 || select.groupBy() != null
                 || select.having() != null
                 || !select.windows().isEmpty()
@@ -60,7 +62,7 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
         List<Query> subqueries = bound.all(Query.class).stream()
                 .filter(other -> !other.span().contains(query.span()))
                 .toList();
-        if (!bound.isRowByRow(query, subqueries)) {
+        if (!bound.isRowByRow(query, subqueries) || selectsSets(bound, query, select, subqueries)) {
             return null;
         }
         List<From> leaves =
@@ -72,7 +74,10 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
                 bound.dialect() == Dialect.H2 ? List.of() : query.locks().get(0).tables();
         List<Table> tables = new ArrayList<>();
         for (From leaf : leaves) {
-            if (named.isEmpty() || named.stream().anyMatch(name -> isKnownAs(leaf, name))) {
+            // The rows of a function take no lock.
+            if (named.isEmpty()
+                    ? !(leaf instanceof From.Function)
+                    : named.stream().anyMatch(name -> isKnownAs(leaf, name))) {
                 Optional<Table> table = leaf instanceof From.Table from && present.contains(leaf)
                         ? table(bound, from)
                         : Optional.empty();
@@ -86,6 +91,21 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
         return order == null || tables.isEmpty() || tables.size() < named.size()
                 ? null
                 : new LockedSelect(query, select, leaves, tables, order);
+    }
+
+    /** PostgreSQL rejects a lock on such a query, but would not see one on the rows that were claimed for it. */
+    private static boolean selectsSets(Bound bound, Query query, Select select, List<Query> subqueries)
+            throws SQLException {
+        for (Expr.Call call : bound.all(Expr.Call.class)) {
+            Predicate<Node> around = node -> node.span().contains(call.span());
+            if (bound.function(call).returnsRows()
+                    && (select.items().stream().anyMatch(around)
+                            || query.orderBy().stream().anyMatch(around))
+                    && subqueries.stream().noneMatch(around)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     Query.Lock lock() {

@@ -68,7 +68,7 @@ public final class DescribedPlan implements PlanWrapper {
                 ? sources.logical().get(0).name()
                 : homeOf(shown.isEmpty() ? bound.scans() : shown);
         H2Labels labels = H2Labels.on(source, items, bound);
-        return labels == null ? plan : new DescribedPlan(plan, new Description(query, sources, source, labels), false);
+        return new DescribedPlan(plan, new Description(query, sources, source, labels), false);
     }
 
     /** The source with most of these tables. */

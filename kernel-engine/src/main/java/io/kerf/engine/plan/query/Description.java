@@ -11,6 +11,7 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.logical.StandIn;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.result.Vendor;
+import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.unit.Origins;
 import io.kerf.engine.unit.Unit;
@@ -57,6 +58,7 @@ final class Description {
     private final boolean widens;
 
     private final @Nullable H2Labels labels;
+    private final Sources sources;
 
     /** Empty if the query cannot be described. */
     private volatile @Nullable List<Described> known;
@@ -64,6 +66,7 @@ final class Description {
     /** @param labels null to leave the result its own */
     Description(Bound.OfQuery bound, Sources all, String source, @Nullable H2Labels labels) throws SQLException {
         this.labels = bound.dialect() == Dialect.H2 ? labels : null;
+        this.sources = all;
         List<Select.Item> items = bound.all(Select.Item.class);
         widens = bound.dialect() == Dialect.MYSQL
                 && (bound.all(Select.class).stream().anyMatch(select -> select.groupBy() != null)
@@ -117,7 +120,25 @@ final class Description {
                     .withConnection(run.call().route(unit.source()), connection -> ask(connection, unit, run))
                     .ifPresent(all::add);
         }
+        if (labels != null && all.size() == units.size()) {
+            relabel(all.get(0).columns(), labels, run);
+        }
         known = all.size() == units.size() ? all : List.of();
+    }
+
+    private void relabel(List<Map<String, Object>> columns, H2Labels spelling, Run run) throws SQLException {
+        if (columns.stream().noneMatch(column -> spelling.needsTables(String.valueOf(column.get("getColumnLabel"))))) {
+            return;
+        }
+        Source source = units.get(0).source();
+        List<String> exact = run.executor()
+                .ownWork()
+                .asideOr(() -> sources.withConnection(source, spelling::overEmptyTables), () -> {
+                    throw H2Labels.refused("this client has the only one");
+                });
+        for (int i = 0; i < columns.size(); i++) {
+            columns.get(i).put("getColumnLabel", exact.get(i));
+        }
     }
 
     void giveUp() {

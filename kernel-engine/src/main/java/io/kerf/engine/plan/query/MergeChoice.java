@@ -11,6 +11,7 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.config.Configuration;
 import io.kerf.engine.merge.StreamingMerger;
 import io.kerf.engine.plan.Draft;
+import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plugin.Returned;
 import io.kerf.engine.route.Routing;
@@ -39,6 +40,12 @@ record MergeChoice(@Nullable MergePlan accepted, List<ResultMerger> later, Strin
     static MergeChoice make(
             Draft draft, Bound.OfQuery query, Routing routing, @Nullable String obstacle, List<ResultMerger> mergers)
             throws SQLException {
+        if (Hazards.limitsWork(query)) {
+            return new MergeChoice(
+                    null,
+                    "ROWS EXAMINED across shards",
+                    "it counts the steps of one server's plan. Use LIMIT, or a timeout");
+        }
         CopiedCode copied = CopiedCode.of(draft, mergers);
         PlannedRoute route = new PlannedRoute(draft, routing, obstacle, copied);
         MergeChoice first = null;

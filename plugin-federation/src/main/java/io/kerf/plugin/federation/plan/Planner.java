@@ -14,7 +14,6 @@ import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Query;
-import io.kerf.api.sql.Select;
 import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Declined;
 import io.kerf.plugin.federation.outline.Outline;
@@ -95,7 +94,8 @@ public final class Planner {
             throw new Declined("a write within WITH", "the query reads several shards");
         }
         if (outline.blocks.stream()
-                .anyMatch(block -> block.select.into() != null && !isIntoVariables(block.select.into()))) {
+                .anyMatch(block ->
+                        block.select.into() != null && !block.select.into().variables())) {
             throw new Declined(
                     "SELECT INTO a file or a table", "the query reads several shards, and no one server is its place");
         }
@@ -129,10 +129,6 @@ public final class Planner {
         return block != null
                 && !block.leaves.isEmpty()
                 && block.leaves.stream().allMatch(leaf -> leaf.scan != null && leaf.scan.isSystem());
-    }
-
-    private boolean isIntoVariables(Select.Into into) {
-        return outline.query.text(into.span()).matches("(?is)INTO\\s*@.*");
     }
 
     private static boolean hasCopy(TableScan table, String source) {

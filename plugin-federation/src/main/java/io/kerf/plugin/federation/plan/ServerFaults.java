@@ -11,6 +11,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.With;
+import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Declined;
 import io.kerf.plugin.federation.outline.Nodes;
 import io.kerf.plugin.federation.outline.Outline;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Keeps the final query from plans in which a server is known to give a wrong answer, on plain tables too. */
@@ -62,11 +64,19 @@ final class ServerFaults {
             derived()
                     .filter(query -> query.limit() != null && query.body() instanceof QueryBody.SetOperation)
                     .forEach(query -> enclose(query, " OFFSET 0 ROWS", edits));
-        } else if (outline.dialect == Dialect.MYSQL && groupsByDerivedColumn()) {
-            // Where MariaDB merges a derived table, the items that stand for one of its subqueries come to share one
+        } else if (outline.dialect == Dialect.MYSQL) {
+            // Where MariaDB merges a derived table, the items that stand for one of its expressions come to share one
             // alias.
+            boolean grouped = groupsByDerivedColumn();
+            boolean repeated = outline.blocks.stream().anyMatch(this::repeatsDerivedColumn);
             derived()
-                    .filter(query -> query.limit() == null && selectsSubquery(query))
+                    .filter(query -> query.limit() == null
+                            && ((grouped && selects(query, Nodes::hasSubquery))
+                                    || (repeated
+                                            && selects(
+                                                    query,
+                                                    item -> !(item.expr() instanceof Expr.Column
+                                                            || item.expr() instanceof Expr.Star)))))
                     .forEach(query -> edits.append(query.span(), SqlText.of(" LIMIT 18446744073709551615")));
         }
     }
@@ -108,9 +118,19 @@ final class ServerFaults {
                 .anyMatch(slot -> slot.leaf().scan == null);
     }
 
-    private static boolean selectsSubquery(Query query) {
+    private boolean repeatsDerivedColumn(Block block) {
+        List<Slot> shown = block.select.items().stream()
+                .flatMap(item -> Stream.ofNullable(outline.slot(item.expr())))
+                .filter(slot -> slot.leaf().scan == null)
+                .toList();
+        return Set.copyOf(shown).size() < shown.size()
+                || (!shown.isEmpty()
+                        && block.select.items().stream().anyMatch(item -> item.expr() instanceof Expr.Star));
+    }
+
+    private static boolean selects(Query query, Predicate<Select.Item> wanted) {
         return query.body() instanceof Select select
                 && !select.from().isEmpty()
-                && select.items().stream().anyMatch(Nodes::hasSubquery);
+                && select.items().stream().anyMatch(wanted);
     }
 }

@@ -35,6 +35,10 @@ public final class Sizes {
 
     /** The rows on the shards that a run selects. */
     double of(Table table, Execution execution) throws SQLException {
+        if (execution.locksReads()) {
+            // Counting would lock every row.
+            return 5.0 * COUNTED;
+        }
         ShardSet selected = table.count().shards(execution);
         int[] sample = IntStream.iterate(selected.first(), node -> node >= 0, selected::next)
                 .toArray();
