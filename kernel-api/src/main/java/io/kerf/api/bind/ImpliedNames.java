@@ -64,6 +64,9 @@ public final class ImpliedNames {
     /** Whether an item for which {@link #of} gives nothing might have this name all the same. */
     public static boolean mayBe(Expr expr, String name, BoundStatement query) {
         if (query.dialect() == Dialect.MYSQL) {
+            if (expr instanceof Expr.Call call) {
+                return call.function().equals("NAME_CONST");
+            }
             return expr instanceof Expr.Literal literal
                     && literal.kind() == Expr.Literal.Kind.STRING
                     && !(query.constant(literal) instanceof String text
