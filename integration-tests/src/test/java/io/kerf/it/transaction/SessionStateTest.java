@@ -1,15 +1,19 @@
 package io.kerf.it.transaction;
 
+import static io.kerf.it.support.Queries.run;
 import static io.kerf.it.support.Queries.value;
 import static io.kerf.it.transaction.TwoClients.alone;
 import static io.kerf.it.transaction.TwoClients.assertSame;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
 import java.sql.Connection;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -115,6 +119,21 @@ class SessionStateTest {
                 UPDATE account SET balance = 3 WHERE id = 1
                 b: UPDATE account SET balance = 4 WHERE id = 1
                 """);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "MARIADB, SET sql_mode = 'EMPTY_STRING_IS_NULL', SELECT COUNT('') FROM account WHERE id = 1",
+        "POSTGRESQL, SET array_nulls = off, SELECT COUNT(*) FROM account WHERE id = 1 AND ('{NULL}'::text[])[1] IS NULL"
+    })
+    void settingsThatWouldChangeCarriedValuesAreRefused(Backend backend, String set, String unchanged)
+            throws Exception {
+        try (KerfDataSource kerf =
+                        Kerf.builder().yaml(Bank.open(backend).yaml(1, "")).build();
+                Connection client = kerf.getConnection()) {
+            assertThatThrownBy(() -> run(client, set)).hasMessageContaining("between shards");
+            assertThat(value(client, unchanged)).isEqualTo("1");
+        }
     }
 
     @Test

@@ -434,7 +434,7 @@ set
 
 setting: (SESSION | LOCAL | GLOBAL | PERSIST)? settingName (Equal | Operator | TO)? settingValue;
 
-settingName: TIME ZONE | CHARACTER SET | name | Variable;
+settingName: TIME ZONE | CHARACTER SET | name | Variable | Modifier;
 
 settingValue: ON | ALL | BINARY | expr;
 

@@ -5,6 +5,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.variables.SqlMode;
 import io.kerf.engine.transaction.ClientSettings;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -58,7 +59,7 @@ final class Adoption {
         // Sources may differ in their defaults, so each goes back to its own.
         String kept = reset ? dialect == Dialect.MYSQL ? "DEFAULT" : null : value;
         if (dialect == Dialect.MYSQL && name.equals("sql_mode")) {
-            Syntax syntax = client.syntax().withSqlMode(Sql.text(connection, "SELECT @@session.sql_mode"));
+            Syntax syntax = client.syntax().withSqlMode(SqlMode.of(connection));
             return state -> state.with(name, kept).withSyntax(syntax);
         }
         if (dialect == Dialect.POSTGRESQL && name.equals("standard_conforming_strings")) {

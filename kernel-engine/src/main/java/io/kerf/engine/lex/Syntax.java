@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param pipesAsConcat whether {@code ||} joins strings, or is OR
  * @param highNotPrecedence MySQL's mode in which NOT binds as tightly as {@code !}
  * @param keepsZero MySQL's mode in which 0 is a key like any other, and does not ask for the next
+ * @param assignsAtOnce MariaDB's mode in which an assignment does not see those before it
  * @param mysqlVersion as executable comments write it, such as 80036 or 101106; 0 if it is not known
  */
 public record Syntax(
@@ -27,6 +28,7 @@ public record Syntax(
         boolean pipesAsConcat,
         boolean highNotPrecedence,
         boolean keepsZero,
+        boolean assignsAtOnce,
         boolean mariaDb,
         int mysqlVersion) {
     private static final Pattern BARE = Pattern.compile("[\\p{L}_][\\p{L}0-9_$]*");
@@ -43,6 +45,7 @@ public record Syntax(
                 && pipesAsConcat == that.pipesAsConcat
                 && highNotPrecedence == that.highNotPrecedence
                 && keepsZero == that.keepsZero
+                && assignsAtOnce == that.assignsAtOnce
                 && mariaDb == that.mariaDb
                 && mysqlVersion == that.mysqlVersion;
     }
@@ -55,9 +58,9 @@ public record Syntax(
     /** A server with its default settings. */
     public static Syntax of(Dialect dialect) {
         return switch (dialect) {
-            case MYSQL -> new Syntax(dialect, Folding.NONE, false, true, false, false, false, false, 0);
-            case POSTGRESQL -> new Syntax(dialect, Folding.LOWER, true, false, true, false, false, false, 0);
-            case H2 -> new Syntax(dialect, Folding.UPPER, true, false, true, false, false, false, 0);
+            case MYSQL -> new Syntax(dialect, Folding.NONE, false, true, false, false, false, false, false, 0);
+            case POSTGRESQL -> new Syntax(dialect, Folding.LOWER, true, false, true, false, false, false, false, 0);
+            case H2 -> new Syntax(dialect, Folding.UPPER, true, false, true, false, false, false, false, 0);
         };
     }
 
@@ -74,6 +77,7 @@ public record Syntax(
                 ansi || modes.contains("PIPES_AS_CONCAT"),
                 modes.contains("HIGH_NOT_PRECEDENCE"),
                 modes.contains("NO_AUTO_VALUE_ON_ZERO"),
+                modes.contains("SIMULTANEOUS_ASSIGNMENT") || modes.contains("ORACLE"),
                 mariaDb,
                 mysqlVersion);
     }
@@ -96,6 +100,7 @@ public record Syntax(
                 pipesAsConcat,
                 highNotPrecedence,
                 keepsZero,
+                assignsAtOnce,
                 maria,
                 number);
     }
@@ -109,6 +114,7 @@ public record Syntax(
                 pipesAsConcat,
                 highNotPrecedence,
                 keepsZero,
+                assignsAtOnce,
                 mariaDb,
                 mysqlVersion);
     }
@@ -122,6 +128,7 @@ public record Syntax(
                 pipesAsConcat,
                 highNotPrecedence,
                 keepsZero,
+                assignsAtOnce,
                 mariaDb,
                 mysqlVersion);
     }

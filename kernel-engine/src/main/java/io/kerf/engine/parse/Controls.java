@@ -159,6 +159,8 @@ final class Controls {
             name = expressions.variable(first(context)).name();
         } else if (context.name() != null) {
             name = String.join(".", Reading.each(source.name(context.name()).parts(), Identifier::name));
+        } else if (context.Modifier() != null) {
+            name = first(context).word;
         } else {
             name = context.ZONE() != null ? "timezone" : "charset";
         }

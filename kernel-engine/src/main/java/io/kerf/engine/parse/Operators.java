@@ -148,6 +148,10 @@ final class Operators {
         return new Expr.Operation(since(from), operator, List.copyOf(operands));
     }
 
+    private static boolean isNull(Expr value) {
+        return value instanceof Expr.Keyword keyword && keyword.word() == Expr.Keyword.Word.NULL;
+    }
+
     private Expr infix(int from, Expr left, String operator, Precedence level) {
         boolean negated = operator.startsWith("NOT ");
         if (operator.equals("IN") || operator.equals("NOT IN")) {
@@ -166,7 +170,10 @@ final class Operators {
             return quantified(from, left, operator, comparison);
         }
         Expr right = rightOperand(level);
-        if (comparison != null) {
+        // Under transform_null_equals it means IS NULL.
+        boolean mayTestNull =
+                source.dialect == Dialect.POSTGRESQL && operator.equals("=") && (isNull(left) || isNull(right));
+        if (comparison != null && !mayTestNull) {
             return new Expr.Compare(since(from), comparison, left, right);
         }
         List<Expr> operands = new ArrayList<>(List.of(left, right));

@@ -6,9 +6,11 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Folding;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.variables.SqlMode;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
+import java.util.List;
 
 /** What kind of database answers, and how it reads SQL. */
 record Server(Source source, Syntax syntax) {
@@ -21,14 +23,9 @@ record Server(Source source, Syntax syntax) {
                 new Server(
                         source,
                         Syntax.of(Dialect.MYSQL)
-                                .withSqlMode(Sql.text(connection, "SELECT @@session.sql_mode"))
+                                .withSqlMode(SqlMode.of(connection))
                                 .withServerVersion(Sql.text(connection, "SELECT @@version")));
-            case "PostgreSQL" ->
-                new Server(
-                        source,
-                        Syntax.of(Dialect.POSTGRESQL)
-                                .withBackslashEscapes(Sql.text(connection, "SHOW standard_conforming_strings")
-                                        .equals("off")));
+            case "PostgreSQL" -> postgres(source, connection);
             case "H2" -> new Server(source, Syntax.of(Dialect.H2).withFolding(folding(about)));
             default ->
                 throw new KerfException(
@@ -36,6 +33,23 @@ record Server(Source source, Syntax syntax) {
                         "Data source " + source + " is " + product
                                 + ", but Kerf works with MySQL, MariaDB, PostgreSQL and H2");
         };
+    }
+
+    private static Server postgres(Source source, Connection connection) throws SQLException {
+        List<String> settings = Sql.rows(
+                        connection,
+                        "SELECT current_setting('standard_conforming_strings'), current_setting('array_nulls')")
+                .get(0);
+        if (settings.get(1).equals("off")) {
+            throw new KerfException(
+                    ErrorCode.BAD_CONFIGURATION,
+                    "Data source " + source
+                            + " has array_nulls off, but Kerf carries values between shards in arrays. Turn it on");
+        }
+        return new Server(
+                source,
+                Syntax.of(Dialect.POSTGRESQL)
+                        .withBackslashEscapes(settings.get(0).equals("off")));
     }
 
     private static Folding folding(DatabaseMetaData about) throws SQLException {

@@ -31,6 +31,7 @@ public enum VariableKind {
             Map.entry("rand_seed2", "each shard would repeat the sequence"),
             Map.entry("seed", "each shard would repeat the sequence"),
             Map.entry("completion_type", "Kerf commits on the sources itself"),
+            Map.entry("array_nulls", "Kerf carries values between shards in arrays"),
             Map.entry("gtid_next", "a transaction may span several sources"),
             Map.entry("gtid_seq_no", "a transaction may span several sources"),
             Map.entry("pseudo_thread_id", "clients share connections"),

@@ -175,7 +175,8 @@ final class NewColumns {
         boolean constant = own && needs.columns().isEmpty();
         boolean read = !own || (changesKey && !constant);
         // In MySQL an assignment sees the new values of those before it, and a query only the old ones.
-        boolean follows = bound.dialect() == Dialect.MYSQL && seesAssigned(value);
+        boolean follows =
+                bound.dialect() == Dialect.MYSQL && !bound.lexed().syntax().assignsAtOnce() && seesAssigned(value);
         SqlText asRead = follows ? withNewValues(value) : text;
         if (read && asRead == null) {
             String reason = "the value of " + column.name()
