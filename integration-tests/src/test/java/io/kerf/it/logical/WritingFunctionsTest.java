@@ -147,6 +147,79 @@ class WritingFunctionsTest {
         }
     }
 
+    /** Each piece of code, after a write, as the body of a function that returns a text. */
+    private static void assertBodies(String... bodies) throws SQLException {
+        for (String body : bodies) {
+            procedural("step(n int) RETURNS text", "BEGIN UPDATE people SET name = n WHERE id < 3; " + body + "; END");
+            Followed.assertAlike(twin, "SELECT step(2) /* " + body + " */");
+        }
+    }
+
+    @Test
+    void conditionsAndNames() throws SQLException {
+        assertBodies(
+                "IF n - 1 THEN RETURN 'one'; END IF",
+                "IF n THEN RETURN 'two'; END IF",
+                "IF 'yes'::text THEN RETURN 'text'; END IF",
+                "IF count(*) > 1 FROM people WHERE id <= n THEN RETURN 'from'; END IF",
+                "IF true FROM people WHERE id < 0 THEN RETURN 1; ELSIF true FROM people THEN RETURN 2; END IF",
+                """
+                DECLARE year int := 2024; day date := make_date(year, 1, 2); value text := 'v'; "Time" int := 1; BEGIN
+                  RETURN extract(year FROM day + interval '1' day) + year + "Time" || value || (SELECT s.day FROM (SELECT day) s);
+                END""",
+                """
+                <<top>> DECLARE name text := 'top'; BEGIN DECLARE name text := top.name || step.n || $1; BEGIN
+                  INSERT INTO people (id, name) VALUES (70, name); UPDATE people p SET name = p.name || top.name WHERE id = 70;
+                END; RETURN name; END top""",
+                "DECLARE v varchar(2) := 'ab  '; BEGIN v := v || 'c'; END",
+                "DECLARE c people.cash%TYPE := 1.234; p people%ROWTYPE; BEGIN SELECT * INTO p FROM people WHERE id = n;"
+                        + " p.cash := p.cash + c; RETURN p.name || p.cash; END");
+        Followed.assertAlike(
+                twin,
+                "DO $$ BEGIN IF count(*) - count(*) + 1 FROM people THEN DELETE FROM people WHERE id = 70; END IF; END $$");
+    }
+
+    @Test
+    void loopsAndCases() throws SQLException {
+        assertBodies(
+                """
+                DECLARE s text := ''; r record; k int; BEGIN
+                  <<outside>> FOR i IN 1..n * 3 LOOP
+                    CONTINUE WHEN i = 2;
+                    FOR j IN REVERSE 9 .. i BY 4 LOOP s := s || i || j; EXIT outside WHEN i > 3; CONTINUE outside WHEN j < 6; END LOOP;
+                  END LOOP outside;
+                  FOR r IN SELECT id, cash * 2 AS twice, n FROM people WHERE id < 4 ORDER BY id DESC LOOP
+                    UPDATE people SET name = r.twice + r.n WHERE id = r.id;
+                  END LOOP;
+                  FOREACH k IN ARRAY ARRAY[[1.5, 2], [3, NULL]] LOOP s := concat(s, k); END LOOP;
+                  WHILE n > 0 LOOP DECLARE fresh int; BEGIN n := n - 1; s := concat(s, fresh); fresh := 1; END; END LOOP;
+                  LOOP FOR k IN SELECT id FROM people WHERE id < 0 LOOP NULL; END LOOP; EXIT; END LOOP;
+                  RETURN concat(s, r.id, k, FOUND);
+                END""",
+                "FOR i IN 1..3 LOOP BEGIN INSERT INTO people (id) VALUES (i * i * i * 2); EXCEPTION WHEN unique_violation THEN"
+                        + " CONTINUE; END; DELETE FROM people WHERE id = i * i * i * 2; END LOOP; RETURN FOUND",
+                "FOR i IN 1..NULL LOOP NULL; END LOOP",
+                "DECLARE k int; BEGIN FOREACH k IN ARRAY NULL::int[] LOOP NULL; END LOOP; END",
+                "DECLARE r record; BEGIN SELECT 1 AS a INTO r; RETURN r.b; END",
+                "CASE n WHEN 0 THEN RETURN 0; WHEN 1, 2 THEN RETURN 'few'; END CASE",
+                "CASE WHEN n < 0 THEN RETURN 0; ELSE RETURN 'else'; END CASE",
+                "CASE n WHEN 0 THEN RETURN 0; END CASE",
+                "DECLARE v int; BEGIN SELECT move(1, 2, 0.1) INTO v; RETURN v; END");
+        procedural(
+                "told() RETURNS void",
+                "BEGIN DELETE FROM people WHERE id < 0; FOR i IN 1..2 LOOP RAISE NOTICE '%', i; END LOOP; END");
+        try (Statement statement = twin.client().createStatement()) {
+            statement.execute("SELECT told()");
+            assertThat((Iterable<Throwable>) statement.getWarnings())
+                    .extracting(Throwable::getMessage)
+                    .containsExactly("1", "2");
+        }
+        procedural(
+                "endless() RETURNS void",
+                "BEGIN DELETE FROM people; LOOP NULL; END LOOP; EXCEPTION WHEN others THEN NULL; END");
+        Followed.assertStops(twin, "SELECT endless()", "statement_timeout = 200", "57014");
+    }
+
     @Test
     void whatKerfCannotFollowIsRefused() throws SQLException {
         assertThat(twin.assertRefused("SELECT id, move(id, 1, 0) FROM people")).contains("nothing but the call");
@@ -167,9 +240,9 @@ class WritingFunctionsTest {
         twin.assertRefused("SELECT move(1, 2, 1) FILTER (WHERE false)");
         twin.assertRefused("SELECT move(b => 1, a => 2, n => 1)");
         for (String code : List.of(
-                "BEGIN FOR i IN 1..2 LOOP DELETE FROM people WHERE id = i; END LOOP; RETURN 1; END",
+                "DECLARE r record; BEGIN DELETE FROM people WHERE id = 1 RETURNING * INTO r; RETURN length(r::text); END",
                 "DECLARE id int := 1; BEGIN DELETE FROM people WHERE id = id; RETURN 1; END",
-                "DECLARE v varchar(1) := 'long'; BEGIN UPDATE people SET name = v; RETURN 1; END",
+                "DECLARE v char(1) := 'long'; BEGIN UPDATE people SET name = v; RETURN 1; END",
                 "BEGIN UPDATE people SET name = statement_timestamp(); RETURN 1; END",
                 "BEGIN DELETE FROM people WHERE id = 0; RETURN tried(); END")) {
             procedural("tried() RETURNS int", code);

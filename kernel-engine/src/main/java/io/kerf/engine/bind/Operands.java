@@ -72,6 +72,8 @@ final class Operands {
                             : isWhole(value) ? value : Operand.UNKNOWN);
         }
         return switch (type) {
+            case "UNSIGNED" ->
+                map(inner, value -> isWhole(value) && ((Number) value).longValue() >= 0 ? value : Operand.UNKNOWN);
             case "TEXT", "VARCHAR", "CHARACTER VARYING" ->
                 map(inner, value -> value instanceof String ? value : Operand.UNKNOWN);
             case "UUID" ->

@@ -69,6 +69,9 @@ final class Client implements Borrower.Client {
     /** Whether the transaction has statements that the client takes to be committed: see {@link RowLocks}. */
     boolean owesCommit;
 
+    /** How deep it is within {@link Executor#undoably}, whose savepoints do the work of a statement's own. */
+    int undoable;
+
     /** See {@link Executor#peeking}. */
     boolean peeking;
 
@@ -270,7 +273,7 @@ final class Client implements Borrower.Client {
     /** Call this before a write within {@link #atomically} is sent, on the thread that sends it. */
     void guard(Source source) throws SQLException {
         wroteInStatement = true;
-        if (!implicit) {
+        if (!implicit && undoable == 0) {
             Objects.requireNonNull(transaction).guard(source);
         }
     }

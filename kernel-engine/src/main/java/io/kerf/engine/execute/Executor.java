@@ -339,6 +339,41 @@ public final class Executor extends ClientControl {
         return caught;
     }
 
+    /** Within {@link #atomically} on MySQL, runs steps whose failure undoes them, and nothing before them. */
+    public <T> T undoably(Step<T> steps) throws SQLException {
+        String name = "kerf_undoable_" + client.undoable;
+        savepoint(name);
+        client.undoable++;
+        try {
+            T result = steps.run();
+            release(name);
+            return result;
+        } catch (SQLException | RuntimeException | Error e) {
+            try {
+                if (!hasFailed()) {
+                    rollbackTo(name);
+                    release(name);
+                }
+            } catch (SQLException undoing) {
+                e.addSuppressed(undoing);
+            }
+            throw e;
+        } finally {
+            client.undoable--;
+        }
+    }
+
+    /** Within {@link #undoably}: stored code has handled the failure of a step, so the statement goes on. */
+    public void recovered() {
+        client.recovered();
+    }
+
+    /** Throws if the running statement has been cancelled, or has run out of time. */
+    public void checkStop() throws SQLException {
+        client.activity.checkCancel();
+        borrower.checkStop();
+    }
+
     /**
      * Runs writes, grouped by unit.
      *

@@ -112,6 +112,11 @@ public final class Lexed {
         return withSameHints(limited(other), false);
     }
 
+    /** As {@link #unprepared(String)}, for stored code that has an sql_mode of its own. */
+    public Lexed unprepared(String other, Syntax own) throws KerfException {
+        return withSameHints(limited(other), false, own);
+    }
+
     private static String limited(String other) throws KerfException {
         if (other.length() > MAX_LENGTH) {
             throw tooLong();
@@ -120,6 +125,10 @@ public final class Lexed {
     }
 
     private Lexed withSameHints(String other, boolean prepared) {
+        return withSameHints(other, prepared, syntax);
+    }
+
+    private Lexed withSameHints(String other, boolean prepared, Syntax syntax) {
         Lexed text = new Lexed(other, syntax, prepared);
         text.scan();
         text.typed = typed;

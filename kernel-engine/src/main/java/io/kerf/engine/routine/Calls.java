@@ -120,7 +120,11 @@ public final class Calls {
         List<Body> overloads = sites.entrySet().stream()
                 .min(Comparator.comparingInt(site -> site.getKey().name().span().start()))
                 .map(Map.Entry::getValue)
-                .orElse(List.of());
+                .orElse(List.of())
+                .stream()
+                .filter(body -> bound.dialect() != Dialect.MYSQL
+                        || !body.definition.routine().procedure())
+                .toList();
         return isQuery() && overloads.size() == 1 ? Writer.of(reach, overloads.get(0)) : null;
     }
 

@@ -24,6 +24,7 @@ import java.util.stream.IntStream;
  * @param types those of the parameters, as DROP takes them
  * @param path the schemas of its own search_path
  * @param uncopyable why a copy of it would mean something else; empty if it would not
+ * @param shown the row of MySQL's SHOW CREATE
  */
 record Definition(
         Routine routine,
@@ -37,10 +38,11 @@ record Definition(
         List<Parameter> parameters,
         String types,
         List<String> path,
-        String uncopyable) {
+        String uncopyable,
+        List<String> shown) {
 
-    /** An input, which may be an output too. The type is in lower case, and the name may be empty. */
-    record Parameter(String name, String type, boolean output) {}
+    /** An input, which may be an output too. The type is in lower case, without the length that {@code declared} has. The name may be empty. */
+    record Parameter(String name, String type, boolean output, String declared) {}
 
     private static final String POSTGRESQL = """
             SELECT pg_catalog.pg_get_functiondef(p.oid), p.prosrc, l.lanname, p.provolatile::text,
@@ -74,7 +76,19 @@ record Definition(
     /** Of code that is yet to be stored. */
     static Definition of(Routine routine, Syntax syntax, boolean readable) {
         return new Definition(
-                routine, syntax, "", routine.text(), "", readable, false, false, List.of(), "", List.of(), "");
+                routine,
+                syntax,
+                "",
+                routine.text(),
+                "",
+                readable,
+                false,
+                false,
+                List.of(),
+                "",
+                List.of(),
+                "",
+                List.of());
     }
 
     /** All with the routine's name and schema on its source. */
@@ -111,14 +125,26 @@ record Definition(
                 bound,
                 row.get(3).equals("i"),
                 IntStream.range(0, inputs)
-                        .mapToObj(i -> new Parameter(i < names.length ? names[i] : "", types[i], false))
+                        .mapToObj(i -> new Parameter(i < names.length ? names[i] : "", types[i], false, types[i]))
                         .toList(),
                 row.get(4),
                 Token.all(row.get(6), syntax).stream()
                         .filter(Token::isName)
                         .map(Token::value)
                         .toList(),
-                row.get(7));
+                row.get(7),
+                List.of());
+    }
+
+    /** The offset at which an item of a list in parentheses ends. */
+    private static int endOfItem(List<Token> tokens, int first) {
+        int last = first;
+        for (int depth = 0;
+                last + 1 < tokens.size() && (depth > 0 || !tokens.get(last + 1).is(",", ")"));
+                last++) {
+            depth += tokens.get(last + 1).nesting();
+        }
+        return tokens.get(last).span().end();
     }
 
     /** The text in information_schema has lost the escapes of its strings. */
@@ -145,7 +171,8 @@ record Definition(
                 parameters.add(new Parameter(
                         tokens.get(name).value(),
                         type.toLowerCase(Locale.ROOT),
-                        tokens.get(at + 1).is("OUT", "INOUT")));
+                        tokens.get(at + 1).is("OUT", "INOUT"),
+                        whole.substring(tokens.get(name + 1).span().start(), endOfItem(tokens, name + 1))));
             }
         }
         boolean closed = at < tokens.size() && tokens.get(at).is(")");
@@ -163,6 +190,7 @@ record Definition(
                 closed ? parameters : List.of(),
                 "",
                 List.of(),
-                "");
+                "",
+                row);
     }
 }

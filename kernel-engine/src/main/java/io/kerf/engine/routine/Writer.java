@@ -2,79 +2,109 @@ package io.kerf.engine.routine;
 
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A PostgreSQL function that writes or locks a sharded or broadcast table, and whose statements would mean the same if
- * its caller sent them.
+ * A routine that writes or locks a sharded or broadcast table, and whose statements would mean the same if its caller
+ * sent them.
  *
- * @param signature its qualified name with the types of its parameters, as SQL
+ * @param signature on PostgreSQL, its qualified name with the types of its parameters, as SQL
  * @param source one that has it
- * @param procedural whether its code is PL/pgSQL, and not SQL
- * @param names those of its parameters, which may be empty
+ * @param procedural whether its code is more than plain SQL
  * @param result its type
- * @param taken the names of the tables that its code uses, and of their columns
+ * @param tables those that its code uses, with their columns
+ * @param callees the routines that its code calls and that may write
  */
 public record Writer(
         String name,
         String signature,
         String source,
         String code,
+        Syntax syntax,
         boolean procedural,
         boolean strict,
-        List<String> names,
-        List<String> types,
+        List<Parameter> parameters,
         String result,
-        Set<String> taken) {
+        Map<String, List<ColumnSchema>> tables,
+        Set<String> written,
+        Set<String> callees,
+        Context context) {
+
+    /** The name may be empty. */
+    public record Parameter(String name, String type) {}
+
+    /** What MySQL keeps with a routine. {@code definer} is empty for SQL SECURITY INVOKER. */
+    public record Context(String sqlMode, String collation, String databaseCollation, String definer) {}
 
     private static final Pattern RESULT = Pattern.compile("\\n RETURNS ([^\\n]+)\\n");
+    private static final Pattern MYSQL_HEAD = Pattern.compile(
+            "(?: RETURNS ([^\\n]+))?\\n(?: {4}(?:\\w+ SQL(?: DATA)?|DETERMINISTIC|(SQL SECURITY INVOKER)|COMMENT '[^\\n]*)\\n)*+");
+    private static final Pattern DEFINER = Pattern.compile("CREATE DEFINER=(\\S+) ");
+
+    public boolean isCalled(String routine) {
+        return callees.stream().anyMatch(routine::equalsIgnoreCase);
+    }
 
     /** Null for any other routine. */
     static @Nullable Writer of(Reach reach, Body body) {
         Definition definition = body.definition;
-        Matcher result = RESULT.matcher(definition.head());
-        Map<Body.Mention, Reach.Table> tables = reach.mentions.getOrDefault(body, Map.of());
+        boolean mysql = definition.syntax().dialect() == Dialect.MYSQL;
+        Matcher result = mysql ? MYSQL_HEAD.matcher(definition.body()) : RESULT.matcher(definition.head());
+        Map<Body.Mention, Reach.Table> mentions = reach.mentions.getOrDefault(body, Map.of());
         List<Token> head = Token.all(definition.head(), definition.syntax());
-        if (definition.syntax().dialect() != Dialect.POSTGRESQL
-                || !reach.writesSpread()
-                || !result.find()
+        if (!reach.writesSpread()
+                || !(mysql ? result.lookingAt() : result.find())
                 || !definition.readable()
                 || definition.bound()
                 || !definition.mayWrite()
                 || !definition.uncopyable().isEmpty()
+                || definition.parameters().stream().anyMatch(Definition.Parameter::output)
                 || head.stream().anyMatch(token -> token.is("DEFINER", "SET", "OUT", "INOUT", "VARIADIC"))
                 || head.stream().anyMatch(token -> !reach.shardOf(token).isEmpty())
                 // In SQL a column hides a parameter, where PL/pgSQL fails.
-                || (definition.isPlainSql() && body.readsUnknown(tables))
+                || (definition.isPlainSql() && body.readsUnknown(mentions))
                 || leadsTo(reach, body, body, new HashSet<>())) {
             return null;
         }
-        Set<String> taken = new HashSet<>();
-        for (Reach.Table table : tables.values()) {
-            taken.add(table.scan().table());
-            table.scan().schema().stream()
-                    .flatMap(schema -> schema.columns().stream())
-                    .map(ColumnSchema::name)
-                    .forEach(taken::add);
-        }
+        Map<String, List<ColumnSchema>> tables = new HashMap<>();
+        mentions.forEach((mention, table) ->
+                table.scan().schema().ifPresent(schema -> tables.put(mention.name(), schema.columns())));
         return new Writer(
                 body.name(),
                 Dialect.POSTGRESQL.quote(definition.routine().schema(), body.name()) + "(" + definition.types() + ")",
                 definition.routine().source(),
-                definition.body(),
+                definition.body().substring(mysql ? result.end() : 0),
+                definition.syntax(),
                 !definition.isPlainSql(),
                 head.stream().anyMatch(token -> token.is("STRICT")),
-                definition.parameters().stream().map(Definition.Parameter::name).toList(),
-                definition.parameters().stream().map(Definition.Parameter::type).toList(),
+                definition.parameters().stream()
+                        .map(each -> new Parameter(each.name(), each.declared()))
+                        .toList(),
                 result.group(1),
-                taken);
+                tables,
+                reach.written().stream().map(table -> table.scan().table()).collect(Collectors.toSet()),
+                reach.calls.getOrDefault(body, Map.of()).values().stream()
+                        .flatMap(List::stream)
+                        .filter(callee -> callee.definition.mayWrite())
+                        .map(Body::name)
+                        .collect(Collectors.toSet()),
+                mysql ? context(definition.shown(), result.group(2) != null) : new Context("", "", "", ""));
+    }
+
+    private static Context context(List<String> shown, boolean invoker) {
+        Matcher definer = DEFINER.matcher(shown.get(2));
+        String account = definer.lookingAt() ? definer.group(1).replaceAll("[`\"]", "") : "another account";
+        return new Context(shown.get(1), shown.get(4), shown.get(5), invoker ? "" : account);
     }
 
     private static boolean leadsTo(Reach reach, Body from, Body target, Set<Body> seen) {

@@ -1,140 +1,82 @@
 package io.kerf.engine.plan.block;
 
-import io.kerf.engine.lex.Syntax;
-import io.kerf.engine.parse.Token;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** PL/pgSQL without loops: the body of a {@code DO}, which has no variables, or the {@link Steps} of a function. */
-public sealed interface Block {
-    /** BEGIN … END. */
-    record Body(List<Block> statements, List<Branch> handlers) implements Block {}
+/** One step of stored code, in either server's language. A label is the number of a block or a loop. */
+sealed interface Block {
+    /** The label of the whole code, which RETURN leaves. */
+    int ROUTINE = 0;
 
-    /** Its ELSE is a branch whose condition is TRUE. */
+    /** BEGIN … END, with its declarations. */
+    record Body(int label, List<Block> statements) implements Block {}
+
+    /** One statement of the code, of which a handler skips all that is left. */
+    record Together(List<Block> parts) implements Block {}
+
+    /** The statements that some handlers watch. */
+    record Guarded(int label, List<Block> statements, List<Handler> handlers) implements Block {}
+
     record If(List<Branch> branches) implements Block {}
 
-    /** {@code verb} is the first word, and {@code rest} the text after it. */
-    record Simple(String verb, String rest) implements Block {}
+    /** LOOP, WHILE and REPEAT. */
+    record Loop(
+            int label,
+            @Nullable Code condition,
+            List<Block> statements,
+            @Nullable Code until) implements Block {}
+
+    /** FOR over integers. {@code bounds} are the first, the last and the step. */
+    record Count(int label, Variable counter, List<Variable> bounds, boolean reverse, List<Block> statements)
+            implements Block {}
+
+    /** FOR over a query. With {@code clears} the targets are NULL if it has no row. */
+    record Each(int label, Code query, List<Variable> targets, boolean clears, List<Block> statements)
+            implements Block {}
+
+    /** Leaves what has the label, or begins its next turn. */
+    record Jump(int label, boolean again) implements Block {}
+
+    /** Makes a variable NULL, or a cursor closed. */
+    record Clear(Variable variable) implements Block {}
 
     /** Gives variables the first row of a statement. */
-    record Assign(List<String> targets, String sql, Takes takes) implements Block {}
+    record Assign(List<Variable> targets, Code code, Takes takes) implements Block {}
+
+    /** A statement whose rows nobody reads. {@code whole} says that it cannot fail after it has written a part. */
+    record Send(Code code, boolean whole) implements Block {}
+
+    /** An error of the language itself. */
+    record Fail(String state, int number, String message) implements Block {}
+
+    /** PostgreSQL's. Without code it raises again what is being handled. */
+    record Raise(@Nullable Code code) implements Block {}
+
+    /** PostgreSQL's. */
+    record Execute(Variable sql) implements Block {}
+
+    /** MySQL's SIGNAL and RESIGNAL, with the variables that hold what it sets. */
+    record Signal(
+            boolean again,
+            @Nullable String state,
+            @Nullable Variable number,
+            @Nullable Variable message) implements Block {}
+
+    /** MySQL's OPEN, which has the query, FETCH, which has the targets, and CLOSE. */
+    record Cursor(Variable cursor, @Nullable Code query, List<Variable> targets) implements Block {}
 
     /** How many rows an assignment accepts. */
     enum Takes {
         FIRST,
         AT_MOST_ONE,
         EXACTLY_ONE,
-        /** At most one, which leaves FOUND alone. */
+        /** At most one, of an expression: it is no statement whose rows count. */
         VALUE
     }
 
-    record Branch(String condition, List<Block> statements) {}
+    /** ELSE has no condition. */
+    record Branch(@Nullable Code condition, List<Block> statements) {}
 
-    /** The first words of what may run by itself as it would in a block. */
-    String SQL = "CREATE|ALTER|DROP|COMMENT|GRANT|REVOKE|TRUNCATE|INSERT|UPDATE|DELETE|MERGE|LOCK|ANALYZE|REFRESH";
-
-    /** Null for any other code. */
-    static @Nullable Block parse(String code, Syntax syntax) {
-        List<Token> tokens = Token.all(code, syntax);
-        return tokens.stream().anyMatch(token -> token.is("FOUND", "ATOMIC")) ? null : parse(code, tokens, null);
-    }
-
-    /** {@code steps} reads the statements that hold no others; null for those of a DO. */
-    static @Nullable Block parse(String code, List<Token> tokens, @Nullable Function<List<Token>, Block> steps) {
-        Reader reader = new Reader(code, tokens, steps);
-        Block body = reader.take("BEGIN") ? reader.body(0) : null;
-        reader.take(";");
-        return reader.understood && reader.at == reader.tokens.size() ? body : null;
-    }
-
-    /** Reads on to the end, also past what it does not understand. */
-    final class Reader {
-        private static final int MAX_DEPTH = 64;
-
-        private final String code;
-        private final List<Token> tokens;
-        private final @Nullable Function<List<Token>, Block> steps;
-        private int at;
-        private boolean understood = true;
-
-        private Reader(String code, List<Token> tokens, @Nullable Function<List<Token>, Block> steps) {
-            this.code = code;
-            this.tokens = tokens;
-            this.steps = steps;
-        }
-
-        private Token next() {
-            return at < tokens.size() ? tokens.get(at) : Token.NONE;
-        }
-
-        private boolean take(String... words) {
-            boolean found = next().is(words);
-            at += found ? 1 : 0;
-            return found;
-        }
-
-        /** The text before a word outside parentheses, which is taken too. */
-        private String until(String word) {
-            int first = at;
-            for (int depth = 0; at < tokens.size() && (depth > 0 || !next().is(word)); at++) {
-                depth += next().nesting();
-            }
-            String text = at == first
-                    ? ""
-                    : code.substring(
-                            tokens.get(first).span().start(),
-                            tokens.get(at - 1).span().end());
-            understood &= take(word);
-            return text;
-        }
-
-        private Block body(int depth) {
-            List<Block> statements = statements(depth);
-            List<Branch> handlers = new ArrayList<>();
-            boolean catches = take("EXCEPTION");
-            while (catches && take("WHEN")) {
-                handlers.add(new Branch(until("THEN"), statements(depth)));
-            }
-            understood &= take("END") && catches != handlers.isEmpty();
-            return new Body(statements, handlers);
-        }
-
-        private List<Block> statements(int depth) {
-            List<Block> statements = new ArrayList<>();
-            understood &= depth < MAX_DEPTH;
-            while (understood && !next().is("END", "ELSE", "ELSIF", "ELSEIF", "EXCEPTION", "WHEN")) {
-                if (next().is("BEGIN", "IF")) {
-                    statements.add(tokens.get(at++).is("IF") ? choice(depth + 1) : body(depth + 1));
-                    understood &= take(";");
-                } else if (steps != null) {
-                    int first = at;
-                    until(";");
-                    statements.add(steps.apply(tokens.subList(first, Math.max(first, at - 1))));
-                } else {
-                    String verb = next().word();
-                    understood &= verb.matches(SQL + "|PERFORM|EXECUTE|RAISE|RETURN|NULL") && take(verb);
-                    int first = at;
-                    statements.add(new Simple(verb, until(";")));
-                    understood &= tokens.subList(first, at).stream()
-                            .noneMatch(token ->
-                                    token.is("RETURNING") || (verb.equals("EXECUTE") && token.is("INTO", "USING")));
-                }
-            }
-            return statements;
-        }
-
-        private Block choice(int depth) {
-            List<Branch> branches = new ArrayList<>();
-            do {
-                branches.add(new Branch(until("THEN"), statements(depth)));
-            } while (take("ELSIF", "ELSEIF"));
-            if (take("ELSE")) {
-                branches.add(new Branch("TRUE", statements(depth)));
-            }
-            understood &= take("END") && take("IF");
-            return new If(branches);
-        }
-    }
+    /** {@code told} get the state and the message of the error. */
+    record Handler(List<String> conditions, boolean continues, List<Variable> told, List<Block> statements) {}
 }

@@ -1,258 +1,269 @@
 package io.kerf.engine.plan.block;
 
+import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
-import io.kerf.engine.plan.block.Variables.Variable;
 import io.kerf.engine.routine.Writer;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Pattern;
-import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** Reads a function's code as a {@link Block} with variables. What it does not know, it says. */
-final class Steps {
-    static final List<Variable> COUNTS =
-            List.of(new Variable(Variables.FOUND, "boolean"), new Variable(Variables.ROW_COUNT, "bigint"));
+/** Reads stored code as {@link Block}s: what the two servers' languages have in common. */
+abstract sealed class Steps permits PostgresSteps, MySqlSteps {
+    private static final int MAX_DEPTH = 64;
 
-    /** The types to which a cast does what an assignment does. It would cut a text to a length in silence. */
-    private static final Pattern PLAIN_TYPE = Pattern.compile("(?i)((small|big)?int|integer|int[248]|real|float[48]?"
-            + "|double precision|(numeric|decimal)( ?\\([\\d, ]+\\))?|bool(ean)?|text|varchar|character varying|uuid"
-            + "|date|interval|timestamptz|time(stamp)?( with(out)? time zone)?|jsonb?|bytea)(\\[])?");
+    /** Code that has been read. {@code result} is null if it returns nothing. */
+    record Program(
+            Block block,
+            List<Variable> parameters,
+            @Nullable Variable result) {}
 
-    private final Writer function;
-    private final Syntax syntax;
-    private final String code;
-    private final Map<String, Variable> variables = new HashMap<>();
-    private final Block block;
-    private String obstacle = "";
+    final String code;
+    final Syntax syntax;
+    final List<Token> tokens;
+    final Scopes scopes;
+    final Names names;
+    int at;
+    private @Nullable Variable result;
 
-    Steps(Writer function, Syntax syntax) {
-        this.function = function;
+    Steps(String routine, String code, Syntax syntax, Map<String, List<ColumnSchema>> tables) {
+        this.code = code;
         this.syntax = syntax;
-        this.code = function.code();
-        if (function.procedural()) {
-            COUNTS.forEach(count -> variables.put(count.name(), count));
-        }
-        for (int i = 0; i < function.types().size(); i++) {
-            Variable parameter = declare("$" + (i + 1), function.types().get(i));
-            if (!function.names().get(i).isEmpty()) {
-                variables.put(function.names().get(i), parameter);
-            }
-        }
-        if (!isVoid()) {
-            declare(Variables.RESULT, function.result());
-        }
-        List<Token> tokens = Token.all(code, syntax);
-        this.block = function.procedural() ? procedural(tokens) : plain(tokens);
-        checkNames(tokens);
+        this.tokens = Token.all(code, syntax);
+        this.scopes = new Scopes(routine, syntax.dialect() == Dialect.MYSQL);
+        this.names = new Names(scopes, syntax, tables);
     }
 
-    Block block() {
+    /** One statement, without its semicolon. */
+    abstract Block statement() throws Obstacle;
+
+    abstract boolean knows(String type);
+
+    /** A query whose columns go to these variables. */
+    abstract Code query(String sql, List<Variable> targets) throws Obstacle;
+
+    /** All of the code. */
+    Block whole() throws Obstacle {
+        Block block = statement();
+        take(";");
+        if (at < tokens.size()) {
+            throw unknown();
+        }
         return block;
     }
 
-    Variables variables() {
-        return new Variables(variables, syntax);
-    }
-
-    /** Why Kerf cannot follow the code; empty if it can. */
-    String obstacle() {
-        return obstacle;
-    }
-
-    boolean isVoid() {
-        return function.result().equals("void");
-    }
-
-    private Block unknown(String what) {
-        obstacle = obstacle.isEmpty() ? what : obstacle;
-        return new Block.Simple("NULL", "");
-    }
-
-    private Variable declare(String name, String type) {
-        Variable variable = new Variable(name, type);
-        if (!PLAIN_TYPE.matcher(type).matches()) {
-            unknown("a value of type " + type);
-        } else if (variables.put(name, variable) != null) {
-            unknown("two variables called " + name);
-        }
-        return variable;
-    }
-
-    /** Names are replaced wherever they stand, so none may mean anything else. */
-    private void checkNames(List<Token> tokens) {
-        for (int at = 0; at < tokens.size(); at++) {
-            String name = Variables.nameAt(tokens, at);
-            boolean qualifies = at + 1 < tokens.size() && tokens.get(at + 1).is(".");
-            boolean defines = at > 0 && tokens.get(at - 1).is("AS");
-            if (variables.containsKey(name)
-                    ? qualifies || defines || function.taken().contains(name)
-                    : qualifies && name.equals(function.name())) {
-                unknown("a variable or parameter whose name also means something else: " + name);
-            }
-            if (!function.procedural() && mayNameColumn(tokens, at)) {
-                unknown("a parameter that a subquery's column may hide: "
-                        + tokens.get(at).value());
-            }
-            if (tokens.get(at).value().equals("statement_timestamp")) {
-                unknown("statement_timestamp(), which each of its statements would read anew");
+    Program read(Writer routine) throws Obstacle {
+        List<Variable> parameters = new ArrayList<>();
+        for (Writer.Parameter each : routine.parameters()) {
+            Variable parameter = variable(each.name().isEmpty() ? "parameter" : each.name(), each.type());
+            parameters.add(parameter);
+            scopes.declare(Names.NUMBERED + parameters.size(), List.of(parameter));
+            if (!each.name().isEmpty()) {
+                scopes.declare(each.name(), List.of(parameter));
             }
         }
+        result = routine.result().equals("void") ? null : variable(routine.name(), routine.result());
+        return new Program(whole(), parameters, result);
     }
 
-    /** An unnamed column is called after its function or type, or else by a word of its kind. In SQL it hides a parameter. */
-    private boolean mayNameColumn(List<Token> tokens, int at) {
-        String word = tokens.get(at).value();
-        return variables.containsKey(word)
-                && (word.matches("column\\d+") || Variables.nameAt(tokens, at).isEmpty())
-                && IntStream.range(1, tokens.size())
-                        .anyMatch(
-                                i -> tokens.get(i - 1).is("(") && tokens.get(i).is("SELECT", "VALUES", "WITH"));
+    @Nullable
+    Variable result() {
+        return result;
     }
 
-    private String text(List<Token> tokens) {
-        return tokens.isEmpty()
+    Variable variable(String name, String typed) throws Obstacle {
+        String type = typed.toLowerCase(Locale.ROOT).replaceAll("\\s+", " ");
+        if (!knows(type)) {
+            throw new Obstacle("a value of type " + typed);
+        }
+        return scopes.hidden(name, type);
+    }
+
+    // Tokens
+
+    Token ahead(int distance) {
+        return at + distance < tokens.size() ? tokens.get(at + distance) : Token.NONE;
+    }
+
+    Token next() {
+        return ahead(0);
+    }
+
+    boolean take(String... words) {
+        boolean found = next().is(words);
+        at += found ? 1 : 0;
+        return found;
+    }
+
+    void expect(String... words) throws Obstacle {
+        for (String word : words) {
+            if (!take(word)) {
+                throw unknown();
+            }
+        }
+    }
+
+    String name() throws Obstacle {
+        if (!next().isName()) {
+            throw unknown();
+        }
+        return tokens.get(at++).value();
+    }
+
+    Obstacle unknown() {
+        return new Obstacle(at < tokens.size() ? text(at, Math.min(at + 2, tokens.size())) : "an early end");
+    }
+
+    String text(int from, int to) {
+        return from >= to
                 ? ""
                 : code.substring(
-                        tokens.get(0).span().start(),
-                        tokens.get(tokens.size() - 1).span().end());
+                        tokens.get(from).span().start(),
+                        tokens.get(to - 1).span().end());
     }
 
-    /** The first of these words outside parentheses, or else the end. */
-    private static int find(List<Token> tokens, int from, String... words) {
-        int at = from;
-        for (int depth = 0; at < tokens.size() && (depth > 0 || !tokens.get(at).is(words)); at++) {
-            depth += tokens.get(at).nesting();
-        }
-        return at;
-    }
-
-    private static List<List<Token>> statements(List<Token> tokens) {
-        List<List<Token>> all = new ArrayList<>();
-        for (int start = 0; start < tokens.size(); ) {
-            int end = find(tokens, start, ";");
-            if (end > start) {
-                all.add(tokens.subList(start, end));
+    /** The first of these words outside brackets and CASE, or else the end of the statement. */
+    static int find(List<Token> tokens, int from, String... words) {
+        int depth = 0;
+        int cases = 0;
+        for (int i = from; i < tokens.size(); i++) {
+            Token token = tokens.get(i);
+            boolean word = i == 0 || !tokens.get(i - 1).is(".") || !token.isName();
+            if (token.is(";") || (word && depth + cases == 0 && token.is(words))) {
+                return i;
             }
-            start = end + 1;
+            depth += token.is("[") ? 1 : token.is("]") ? -1 : token.nesting();
+            cases += !word ? 0 : token.is("CASE") ? 1 : token.is("END") && cases > 0 ? -1 : 0;
         }
-        return all;
+        return tokens.size();
     }
 
-    /** In SQL, the last statement gives the result. */
-    private Block plain(List<Token> tokens) {
-        List<List<Token>> all = statements(tokens);
-        List<Block> steps = new ArrayList<>();
-        for (int i = 0; i < all.size(); i++) {
-            List<Token> each = all.get(i);
-            Token verb = each.get(0);
-            if (!verb.is("SELECT", "INSERT", "UPDATE", "DELETE", "MERGE")) {
-                steps.add(unknown(verb.word()));
-            } else if (i < all.size() - 1 || isVoid()) {
-                steps.add(simple(each));
-            } else {
-                steps.add(new Block.Assign(List.of(Variables.RESULT), limited(each, List.of(), 1), Block.Takes.FIRST));
-            }
-        }
-        steps.add(new Block.Simple("RETURN", ""));
-        return new Block.Body(steps, List.of());
+    /** Takes the text before what {@link #find} finds. */
+    String until(String... words) {
+        int first = at;
+        at = find(tokens, at, words);
+        return text(first, at);
     }
 
-    private Block simple(List<Token> tokens) {
-        return new Block.Simple(tokens.get(0).word(), text(tokens.subList(1, tokens.size())));
+    // Statements
+
+    /** Up to the word that ends them. */
+    List<Block> statements() throws Obstacle {
+        List<Block> statements = new ArrayList<>();
+        scopes.open("", false);
+        if (scopes.depth() > MAX_DEPTH) {
+            throw new Obstacle("blocks that nest too deep");
+        }
+        while (!next().is("END", "ELSE", "ELSIF", "ELSEIF", "EXCEPTION", "WHEN", "UNTIL") || ahead(1).is(":=", ":")) {
+            statements.add(statement());
+            expect(";");
+        }
+        scopes.close();
+        return statements;
     }
 
-    private Block procedural(List<Token> tokens) {
-        int begin = find(tokens, 0, "BEGIN");
-        List<Block> steps = new ArrayList<>();
-        if (begin > 0 && tokens.get(0).is("DECLARE")) {
-            for (List<Token> each : statements(tokens.subList(1, begin))) {
-                int sign = find(each, 1, ":=", "=", "DEFAULT");
-                declare(each.get(0).value(), text(each.subList(1, sign)));
-                if (sign < each.size()) {
-                    steps.add(assignment(each.get(0).value(), text(each.subList(sign + 1, each.size()))));
-                }
-            }
-        } else if (begin > 0) {
-            unknown("a label or an option");
-        }
-        Block body = Block.parse(code, tokens.subList(begin, tokens.size()), this::step);
-        steps.add(body == null ? unknown("a loop, CASE or an inner DECLARE") : body);
-        return new Block.Body(steps, List.of());
+    /** Closes the scope of a block or a loop. */
+    void end(String... words) throws Obstacle {
+        expect("END");
+        expect(words);
+        at += next().isName() ? 1 : 0;
+        scopes.close();
     }
 
-    private Block assignment(String name, String value) {
-        return variables.containsKey(name)
-                ? new Block.Assign(List.of(name), "SELECT " + value, Block.Takes.VALUE)
-                : unknown("an assignment to " + name);
+    Code condition(String... before) throws Obstacle {
+        return query("SELECT " + until(before), List.of());
     }
 
-    /** One statement of PL/pgSQL that holds no others. */
-    private Block step(List<Token> tokens) {
-        Token verb = tokens.isEmpty() ? Token.NONE : tokens.get(0);
-        if (tokens.size() > 2 && tokens.get(1).is(":=", "=")) {
-            return assignment(verb.value(), text(tokens.subList(2, tokens.size())));
-        }
-        if (verb.is("RETURN") && tokens.size() > 1) {
-            return new Block.Body(
-                    List.of(
-                            assignment(Variables.RESULT, text(tokens.subList(1, tokens.size()))),
-                            new Block.Simple("RETURN", "")),
-                    List.of());
-        }
-        if (tokens.size() == 5 && verb.is("GET") && tokens.get(4).is("ROW_COUNT")) {
-            return assignment(tokens.get(2).value(), Variables.ROW_COUNT);
-        }
-        if (verb.is("RETURN", "RAISE", "NULL", "PERFORM")) {
-            return simple(tokens);
-        }
-        if (!verb.is("SELECT", "INSERT", "UPDATE", "DELETE", "MERGE")) {
-            return unknown(text(tokens.subList(0, Math.min(1, tokens.size()))));
-        }
-        int into = find(tokens, verb.is("SELECT") ? 0 : 2, "INTO");
-        if (into < tokens.size()) {
-            return selectInto(tokens, into);
-        }
-        return verb.is("SELECT") || find(tokens, 0, "RETURNING") < tokens.size()
-                ? unknown("a result without INTO")
-                : simple(tokens);
+    Block assignment(Variable target, String value) throws Obstacle {
+        return new Block.Assign(List.of(target), query("SELECT " + value, List.of(target)), Block.Takes.VALUE);
     }
 
-    private Block selectInto(List<Token> tokens, int into) {
-        boolean strict = into + 1 < tokens.size() && tokens.get(into + 1).is("STRICT");
-        List<String> targets = new ArrayList<>();
-        int end = into + (strict ? 1 : 0);
+    /** After RETURN. */
+    Block returning() throws Obstacle {
+        String value = until();
+        Block leave = new Block.Jump(Block.ROUTINE, false);
+        if (value.isEmpty() != (result == null)) {
+            throw new Obstacle("RETURN " + value);
+        }
+        return result == null ? leave : new Block.Together(List.of(assignment(result, value), leave));
+    }
+
+    /** After IF. */
+    Block choice() throws Obstacle {
+        List<Block.Branch> branches = new ArrayList<>();
         do {
-            targets.add(++end < tokens.size() ? tokens.get(end++).value() : "");
-        } while (end < tokens.size() && tokens.get(end).is(","));
-        if (!variables.keySet().containsAll(targets)) {
-            return unknown("INTO " + String.join(", ", targets));
+            Code condition = condition("THEN");
+            expect("THEN");
+            branches.add(new Block.Branch(condition, statements()));
+        } while (take("ELSIF", "ELSEIF"));
+        if (take("ELSE")) {
+            branches.add(new Block.Branch(null, statements()));
         }
-        boolean query = tokens.get(0).is("SELECT");
-        return new Block.Assign(
-                targets,
-                limited(tokens.subList(0, into), tokens.subList(end, tokens.size()), strict ? 2 : 1),
-                strict ? Block.Takes.EXACTLY_ONE : query ? Block.Takes.FIRST : Block.Takes.AT_MOST_ONE);
+        expect("END", "IF");
+        return new Block.If(branches);
+    }
+
+    /** After CASE. One with a value has the server compare it, and so computes it once. */
+    Block cases(Block.Fail unmatched) throws Obstacle {
+        String value = until("WHEN");
+        StringBuilder choice = new StringBuilder("CASE " + value);
+        List<Block.Branch> branches = new ArrayList<>();
+        Variable number = scopes.hidden("case", "int");
+        while (take("WHEN")) {
+            Code condition = Code.of("SELECT ", number, " = " + branches.size());
+            if (value.isEmpty()) {
+                condition = condition("THEN");
+            } else {
+                do {
+                    choice.append(" WHEN (" + until("THEN", ",") + ") THEN " + branches.size());
+                } while (take(","));
+            }
+            expect("THEN");
+            branches.add(new Block.Branch(condition, statements()));
+        }
+        branches.add(new Block.Branch(null, take("ELSE") ? statements() : List.of(unmatched)));
+        expect("END", "CASE");
+        Block all = new Block.If(branches);
+        return value.isEmpty() ? all : new Block.Together(List.of(assignment(number, choice + " END"), all));
+    }
+
+    /** The names before the next word that is no comma. */
+    List<Variable> targets() throws Obstacle {
+        List<Variable> targets = new ArrayList<>();
+        do {
+            String name = name();
+            String field = take(".") ? name() : null;
+            List<Variable> found = scopes.find(null, name).stream()
+                    .filter(each -> field == null || each.name().equals(name + "." + field))
+                    .toList();
+            found = found.isEmpty() && field != null ? scopes.find(name, field) : found;
+            if (found.isEmpty()) {
+                throw new Obstacle("an assignment to " + name + (field == null ? "" : "." + field));
+            }
+            targets.addAll(found);
+        } while (take(","));
+        return targets;
     }
 
     /** The server stops a query after the rows that it needs, and so neither locks nor computes any others. */
-    private String limited(List<Token> start, List<Token> rest, int rows) {
-        String sql = text(start) + " " + text(rest);
-        List<Token> tokens = Token.all(sql, syntax);
-        int limit = find(tokens, 0, "LIMIT", "FETCH");
-        if (!tokens.get(0).is("SELECT")) {
-            return sql;
-        }
-        if (limit < tokens.size()) {
-            if (!sql.substring(tokens.get(limit).span().end()).matches("(?is)\\s+1(\\s+(FOR|OFFSET)\\b.*|\\s*)")) {
-                unknown("a limit of several rows for one value");
+    String limited(String sql, int rows) throws Obstacle {
+        List<Token> words = Token.all(sql, syntax);
+        int limit = find(words, 0, "LIMIT", "FETCH");
+        if (limit < words.size()) {
+            boolean one = sql.substring(words.get(limit).span().end())
+                    .matches("(?is)\\s+(\\w+\\s*,\\s*)?1(\\s+(FOR|LOCK|OFFSET)\\b.*|\\s*)");
+            if (!one) {
+                throw new Obstacle("a limit of several rows for one value");
             }
+        }
+        if (limit < words.size() || find(words, 0, "FROM") == words.size()) {
             return sql;
         }
-        int locks = find(tokens, 0, "FOR");
-        int at = locks < tokens.size() ? tokens.get(locks).span().start() : sql.length();
-        return sql.substring(0, at) + " LIMIT " + rows + " " + sql.substring(at);
+        int locks = syntax.dialect() == Dialect.MYSQL ? find(words, 0, "FOR", "LOCK") : find(words, 0, "FOR");
+        int end = locks < words.size() ? words.get(locks).span().start() : sql.length();
+        return sql.substring(0, end) + " LIMIT " + rows + " " + sql.substring(end);
     }
 }

@@ -1,2 +1,2 @@
-/** Follows PL/pgSQL that no one source could run, and sends its statements one by one. */
+/** Follows stored code that no one source could run, and sends its statements one by one. */
 package io.kerf.engine.plan.block;

@@ -19,7 +19,7 @@ public final class HeldRows {
     private long room = Runtime.getRuntime().maxMemory() / 4;
     private int rows;
 
-    HeldRows(String subject) {
+    public HeldRows(String subject) {
         this.subject = subject;
     }
 
@@ -42,11 +42,11 @@ public final class HeldRows {
         return new MemoryRows(columns, all);
     }
 
-    void value(String text) {
+    public void value(String text) {
         room -= BYTES_PER_VALUE + 4L * text.length();
     }
 
-    void row() throws KerfException {
+    public void row() throws KerfException {
         if (room < 0 || ++rows > ValueQuery.MOST_ROWS) {
             throw new KerfException(
                     ErrorCode.TOO_LARGE,

@@ -1,0 +1,223 @@
+package io.kerf.it.logical;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Twin;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** MariaDB's functions that write or lock sharded and broadcast tables, whose statements Kerf sends one by one. */
+class MySqlWritingFunctionsTest {
+    private static final String TOUCH = "UPDATE people SET cash = cash + 1 WHERE id < 3; ";
+
+    private static Twin twin;
+
+    @BeforeAll
+    static void start() throws SQLException {
+        twin = Store.start(Backend.MARIADB);
+        twin.execute(
+                "CREATE TABLE people (id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(40), cash DECIMAL(9,2) CHECK (cash < 1000))",
+                "CREATE TABLE share (id INT PRIMARY KEY, f FLOAT, e ENUM('7', '5'), b BIT(4), t TINYINT(1), y YEAR,"
+                        + " d DATETIME(3), raw VARBINARY(4), stamp TIMESTAMP(6) DEFAULT NOW(6))",
+                "INSERT INTO share VALUES (1, 1.1, '5', 5, 7, 2024, '2024-02-03 04:05:06.789', 0x00ff, '2020-01-01')");
+        define("move(a INT, b INT UNSIGNED, n DECIMAL(9,2)) RETURNS DECIMAL(9,1)", """
+                DECLARE had DECIMAL(9,1);
+                SELECT cash INTO had FROM people WHERE id = a FOR UPDATE;
+                IF had IS NULL THEN RETURN -1;
+                ELSEIF had < n THEN SIGNAL SQLSTATE '45001' SET MESSAGE_TEXT = 'too little', MYSQL_ERRNO = 3001;
+                END IF;
+                UPDATE people SET cash = cash - n WHERE id = a;
+                UPDATE products SET price = price + 1;
+                UPDATE people SET cash = cash + n WHERE id = b;
+                IF ROW_COUNT() = 0 THEN SIGNAL SQLSTATE '45000'; END IF;
+                RETURN had - n;""");
+    }
+
+    @BeforeEach
+    void fill() throws SQLException {
+        twin.execute(
+                "DELETE FROM people",
+                "INSERT INTO people VALUES (1, 'a', 1.25), (2, 'B', 2.25), (3, 'c', 3.25), (4, 'D', 999)");
+    }
+
+    @AfterAll
+    static void close() throws SQLException {
+        twin.close();
+    }
+
+    private static void define(String head, String code) throws SQLException {
+        twin.execute("CREATE OR REPLACE FUNCTION " + head + " BEGIN " + code + " END");
+    }
+
+    private static void assertAlike(String... statements) {
+        Followed.assertAlike(twin, statements);
+    }
+
+    /** Each piece of code, after a write, as the body of a function that returns a text. */
+    private static void assertBodies(String... bodies) throws SQLException {
+        for (String body : bodies) {
+            define("tried() RETURNS TEXT", TOUCH + "BEGIN " + body + " END;");
+            assertAlike("SELECT tried() AS `"
+                    + body.substring(0, Math.min(200, body.length())).strip() + "`");
+        }
+    }
+
+    @Test
+    void allOfACallTakesEffectOrNone() throws SQLException {
+        String[] calls = {
+            "SELECT move(3, 2, 1.5)",
+            "SELECT MOVE(50, 2, 1) AS none",
+            "SELECT move(1, 2, 15)",
+            "SELECT move(1, 50, 0.1)",
+            "SELECT move(1, 4, 1)",
+            "SELECT move(1, -1, 1)",
+            "SELECT move('x', 1, 1)",
+            "SELECT move(id, 1, 1 / 3) FROM orders WHERE id IN (2, 3)",
+            "SELECT move(1, id, 0.01) FROM orders",
+            "SELECT move(1, id, 0.01) FROM orders WHERE id < 0",
+            "SELECT * FROM products"
+        };
+        assertAlike(calls);
+        twin.assertSame("SELECT move(?, ?, ?) AS moved", 4, "1", 2.5);
+        twin.execute("BEGIN", "UPDATE people SET name = 'kept' WHERE id = 1");
+        assertAlike(calls);
+        twin.execute("COMMIT", "BEGIN", "SELECT move(4, 1, 1)", "ROLLBACK");
+        assertAlike("SELECT * FROM products");
+    }
+
+    @Test
+    void variablesConvertAsTheServersDo() throws SQLException {
+        assertBodies(
+                "DECLARE a, b INT DEFAULT 2.5; DECLARE c INT DEFAULT 2.5e0; SET a = a + 1, b = a * '2'; RETURN CONCAT(a, b, c);",
+                "DECLARE v TINYINT; SET v = 128; RETURN v;",
+                "DECLARE v VARCHAR(2) DEFAULT 'abc'; RETURN v;",
+                "DECLARE v INT UNSIGNED DEFAULT 0; RETURN v - 1;",
+                "DECLARE v BIGINT UNSIGNED DEFAULT '18446744073709551615'; RETURN v;",
+                "DECLARE v DECIMAL(20,8); DECLARE w DOUBLE; SET v = 1 / 3, w = 2 / 3; RETURN CONCAT(v, w);",
+                "DECLARE v DECIMAL(20,8); SELECT AVG(cash) INTO v FROM people WHERE id < 4; RETURN v;",
+                "DECLARE v INT; SET v = 1 / 0; RETURN v;",
+                "DECLARE v CHAR(4) DEFAULT 'é \\\\'''; DECLARE n TEXT; RETURN CONCAT(v, '|', v = 'E \\\\''', COLLATION(n));",
+                "DECLARE v VARCHAR(4) CHARSET latin1 COLLATE latin1_bin DEFAULT 'é'; RETURN CONCAT(HEX(v), v = 'É');",
+                "DECLARE v DATE DEFAULT '2024-1-31'; DECLARE n INT DEFAULT v; RETURN CONCAT(v + INTERVAL 1 MONTH, n);",
+                "DECLARE v FLOAT DEFAULT 1.1; DECLARE w DOUBLE; SET w = v; RETURN CONCAT(v, ' ', w);",
+                """
+                DECLARE f1 DOUBLE; DECLARE e1, b1, t1, y1 INT; DECLARE d1 DATETIME(2); DECLARE r1 BLOB; DECLARE s TIMESTAMP;
+                SELECT f, e, b, t, y, d, raw, stamp FROM share INTO f1, e1, b1, t1, y1, d1, r1, s;
+                RETURN CONCAT_WS(' ', f1, e1, b1, t1, y1, d1, HEX(r1), s);""");
+        for (String type :
+                List.of("BOOLEAN", "DATE", "VARBINARY(9)", "DOUBLE", "BIGINT", "JSON", "TIME(2)", "CHAR(3)")) {
+            define("same(v " + type + ") RETURNS " + type, TOUCH + "RETURN v;");
+            assertAlike("SELECT same(101)", "SELECT same(NULL)");
+        }
+    }
+
+    @Test
+    void aVariableHidesAColumn() throws SQLException {
+        assertBodies(
+                "DECLARE id INT DEFAULT 3; DECLARE Name TEXT DEFAULT 'x'; UPDATE people SET name = NAME WHERE people.id = id;"
+                        + " DELETE FROM people WHERE id = 4; RETURN ROW_COUNT();",
+                "DECLARE day INT DEFAULT 2; RETURN EXTRACT(day FROM DATE '2024-01-01' + INTERVAL day day);",
+                "DECLARE name TEXT DEFAULT 'b'; DECLARE n INT DEFAULT 1;"
+                        + " INSERT INTO people (id, name) VALUES (n, 'new') ON DUPLICATE KEY UPDATE name = CONCAT(name, VALUES(name));"
+                        + " RETURN (SELECT MAX(s.name) FROM (SELECT name FROM people p WHERE p.name = name LIMIT n) s);",
+                "DECLARE v TEXT DEFAULT 'b'; RETURN (SELECT COUNT(*) FROM people WHERE name = v);",
+                "DECLARE v INT DEFAULT 1; BEGIN DECLARE v INT DEFAULT 2; SET v = v + 1; END; RETURN v;");
+    }
+
+    @Test
+    void loopsAndCases() throws SQLException {
+        assertBodies(
+                """
+                DECLARE i INT DEFAULT 10; DECLARE s TEXT DEFAULT '';
+                outside: WHILE i < 20 DO
+                  SET i = i + 1;
+                  IF i = 12 THEN ITERATE outside; END IF;
+                  INSERT INTO people (id, name) VALUES (i, s);
+                  l: LOOP SET s = CONCAT(s, i); IF i > 13 THEN LEAVE outside; END IF; LEAVE l; END LOOP l;
+                END WHILE outside;
+                r: REPEAT SET i = i + 1; IF i < 17 THEN ITERATE r; END IF; UNTIL CASE WHEN i > 0 THEN 1 END END REPEAT;
+                RETURN CONCAT(s, i);""",
+                "CASE (SELECT name FROM people WHERE id = 2) WHEN 'a' THEN RETURN 1; WHEN 'b' THEN RETURN 2; END CASE;",
+                "CASE WHEN NULL THEN RETURN 1; WHEN '0.1' THEN RETURN 2; ELSE RETURN 3; END CASE;",
+                "CASE 1 WHEN 2 THEN RETURN 1; END CASE;",
+                "IF 1 / 100000 THEN RETURN 1; END IF; RETURN 2;",
+                "IF 0 THEN RETURN 1; END IF;");
+        define("endless() RETURNS INT", TOUCH + "l: LOOP ITERATE l; END LOOP; RETURN 1;");
+        Followed.assertStops(twin, "SELECT endless()", "max_statement_time = 0.1", "70100");
+    }
+
+    @Test
+    void handlersAndCursors() throws SQLException {
+        String[] bodies = {
+            """
+            DECLARE done BOOL DEFAULT FALSE; DECLARE k INT; DECLARE s, n TEXT DEFAULT '';
+            DECLARE c CURSOR FOR SELECT id, name FROM people ORDER BY id DESC;
+            DECLARE CONTINUE HANDLER FOR NOT FOUND SET done = TRUE;
+            OPEN c;
+            l: LOOP FETCH c INTO k, n; IF done THEN LEAVE l; END IF;
+              SET s = CONCAT(s, n); UPDATE people SET name = s WHERE id = k;
+            END LOOP; CLOSE c;
+            SET done = 0; SELECT id INTO k FROM people WHERE id < 0; RETURN CONCAT(s, k, done);""",
+            "DECLARE twice CONDITION FOR 1062; DECLARE EXIT HANDLER FOR SQLEXCEPTION RETURN 'any';"
+                    + " DECLARE EXIT HANDLER FOR twice BEGIN DELETE FROM people WHERE id = 3; RETURN 'twice'; END;"
+                    + " INSERT INTO people (id) VALUES (2); RETURN 'new';",
+            "DECLARE v, w, x INT DEFAULT 0; DECLARE CONTINUE HANDLER FOR SQLEXCEPTION SET v = v + 100;"
+                    + " SELECT id INTO v FROM people ORDER BY id; SET w = 'x', x = 1 / 0; INSERT INTO products VALUES (1, 1);"
+                    + " WHILE (SELECT id FROM people) DO SET v = 0; END WHILE; SIGNAL SQLSTATE '40001'; RETURN CONCAT_WS(' ', v, w, x);",
+            "BEGIN DECLARE EXIT HANDLER FOR SQLSTATE '45000' BEGIN END; SIGNAL SQLSTATE '45000'; RETURN 1; END; RETURN 2;",
+            "DECLARE EXIT HANDLER FOR SQLEXCEPTION RESIGNAL; UPDATE people SET cash = cash + 5; RETURN 1;",
+            "DECLARE EXIT HANDLER FOR 1062 RESIGNAL SQLSTATE '45002'; INSERT INTO people (id) VALUES (2); RETURN 1;",
+            "DECLARE v INT; DECLARE c CURSOR FOR SELECT 1; OPEN c; FETCH c INTO v; FETCH c INTO v; RETURN 1;"
+        };
+        assertBodies(bodies);
+        define("tried() RETURNS TEXT", bodies[2]);
+        twin.execute("BEGIN", "UPDATE people SET name = 'kept'");
+        assertAlike("SELECT tried()");
+        twin.execute("COMMIT");
+        assertAlike("SELECT * FROM products");
+    }
+
+    @Test
+    void theSessionIsAsInOneStatement() throws SQLException {
+        twin.execute("ALTER TABLE people AUTO_INCREMENT = 100", "DO LAST_INSERT_ID(42)");
+        assertBodies(
+                "INSERT INTO people (name) VALUES ('new'); SET @made = LAST_INSERT_ID(); RETURN @made + 1;",
+                "DECLARE t DATETIME(6) DEFAULT NOW(6); INSERT INTO share (id) VALUES (2), (3);"
+                        + " RETURN (SELECT COUNT(*) FROM share WHERE stamp = t AND t = NOW(6));",
+                "DECLARE a, b, c, d INT; SET a = ROW_COUNT(); SET b = ROW_COUNT(); SELECT 5 INTO d; SET c = ROW_COUNT();"
+                        + " SELECT 5 INTO d FROM people WHERE 0; SET d = ROW_COUNT(); DO 1; RETURN CONCAT_WS(' ', a, b, c, d, ROW_COUNT());",
+                "DECLARE v DECIMAL(5,1); SET v = move(3, 2, 1); IF move(3, 1, 1) THEN RETURN move(4, 1, v); END IF;");
+        assertAlike("SELECT LAST_INSERT_ID(), @made", "SELECT NOW(6) < SYSDATE(6) + INTERVAL 1 SECOND");
+        twin.execute("SET @mode = @@sql_mode", "SET sql_mode = 'PIPES_AS_CONCAT,ANSI_QUOTES'");
+        define("lax(x TINYINT) RETURNS VARCHAR(3)", TOUCH + "SET x = x + 300; RETURN \"x\" || 'abc';");
+        twin.execute("SET sql_mode = @mode", "SET collation_connection = utf8mb4_bin");
+        assertAlike("SELECT lax(1)", "SELECT lax(300)", "SELECT 1 || 0, @@sql_mode = @mode");
+        define("exact() RETURNS INT", TOUCH + "RETURN 'a' = 'A';");
+        twin.execute("SET collation_connection = utf8mb4_general_ci");
+        assertAlike("SELECT exact()", "SELECT 'a' = 'A'");
+    }
+
+    @Test
+    void whatKerfCannotFollowIsRefused() throws SQLException {
+        for (String body : List.of(
+                "DECLARE v ENUM('a'); RETURN 1;",
+                "DECLARE v INT; GET DIAGNOSTICS v = NUMBER; RETURN v;",
+                "SET time_zone = '+01:00'; RETURN 1;",
+                "DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END; UPDATE people SET cash = cash + 5; RETURN 1;",
+                "DECLARE CONTINUE HANDLER FOR SQLWARNING RETURN 2; INSERT IGNORE INTO people (id) VALUES (1); RETURN 1;",
+                "DECLARE v INT; SET v = 'x' + 1; RETURN v;")) {
+            define("tried() RETURNS TEXT", TOUCH + "BEGIN " + body + " END;");
+            twin.assertRefused("SELECT tried()");
+            twin.assertSame("SELECT * FROM people");
+        }
+        assertThat(twin.assertRefused("SELECT move(id, 1, 1) FROM people")).contains("its caller reads");
+        twin.execute(
+                "CREATE DEFINER = nobody@localhost FUNCTION theirs() RETURNS INT BEGIN " + TOUCH + "RETURN 1; END");
+        twin.assertRefused("SELECT theirs()");
+    }
+}

@@ -1,0 +1,44 @@
+package io.kerf.engine.plan.block;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** SQL with the places of its variables: one between each two texts. */
+record Code(List<String> texts, List<Use> uses) {
+    /**
+     * One place.
+     *
+     * @param field that of a record; empty for its first
+     * @param plain null, or the collation under which a bare literal means the same here; empty for any
+     */
+    record Use(Variable variable, String field, @Nullable String plain) {}
+
+    static Code of(String sql) {
+        return new Code(List.of(sql), List.of());
+    }
+
+    static Code of(String before, Variable variable, String after) {
+        return new Code(List.of(before, after), List.of(new Use(variable, "", null)));
+    }
+
+    Code then(Code next) {
+        List<String> joined = new ArrayList<>(texts);
+        joined.set(uses.size(), texts.get(uses.size()) + next.texts.get(0));
+        joined.addAll(next.texts.subList(1, next.texts.size()));
+        return new Code(joined, Stream.concat(uses.stream(), next.uses.stream()).toList());
+    }
+
+    /** Makes a query of one value an assignment to a user variable. */
+    Code into(String userVariable) {
+        List<String> changed = new ArrayList<>(texts);
+        changed.set(0, "SET " + userVariable + " =" + texts.get(0).substring("SELECT".length()));
+        return new Code(changed, uses);
+    }
+
+    /** Whether it selects one variable, which needs no server. */
+    boolean isVariable() {
+        return texts.equals(List.of("SELECT ", ""));
+    }
+}

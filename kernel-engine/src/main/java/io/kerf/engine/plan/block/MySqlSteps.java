@@ -1,0 +1,298 @@
+package io.kerf.engine.plan.block;
+
+import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Query;
+import io.kerf.api.sql.QueryBody;
+import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Span;
+import io.kerf.engine.parse.Token;
+import io.kerf.engine.routine.Writer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Reads the stored code of MySQL's language. */
+final class MySqlSteps extends Steps {
+    static final String NOT_FOUND = "NOT FOUND";
+    static final String WARNING = "SQLWARNING";
+    static final String EXCEPTION = "SQLEXCEPTION";
+
+    /** Before a condition that is an SQLSTATE, where any other is a class or the number of an error. */
+    static final String STATE = "SQLSTATE ";
+
+    // Cursors and conditions have names of their own, beside those of variables.
+    private static final String CURSOR = "cursor ";
+    private static final String CONDITION = "condition ";
+
+    private final Writer routine;
+    private final Map<Variable, Code> cursors = new HashMap<>();
+
+    MySqlSteps(Writer routine) {
+        super(routine.name(), routine.code(), routine.syntax(), routine.tables());
+        this.routine = routine;
+    }
+
+    @Override
+    boolean knows(String type) {
+        return MySqlValues.knows(type);
+    }
+
+    @Override
+    Block whole() throws Obstacle {
+        if (!syntax.mariaDb()) {
+            throw new Obstacle("variables, whose values only MariaDB converts outside a routine");
+        }
+        if (tokens.stream().anyMatch(token -> token.is("FOUND_ROWS"))) {
+            throw new Obstacle("FOUND_ROWS()");
+        }
+        return super.whole();
+    }
+
+    @Override
+    Code query(String sql, List<Variable> targets) throws Obstacle {
+        StringBuilder exact = new StringBuilder(sql);
+        if (names.parse(sql) instanceof Query query && query.body() instanceof Select select) {
+            for (int i = select.items().size() - 1; i >= 0; i--) {
+                Select.Item item = select.items().get(i);
+                Span span = item.expr().span();
+                // A condition is a number.
+                String type = i < targets.size() ? targets.get(i).type() : "int";
+                String form = exactly(item.expr(), type);
+                exact.replace(span.start(), span.end(), form.formatted(sql.substring(span.start(), span.end())));
+            }
+        }
+        return names.resolve(exact.toString());
+    }
+
+    /** How to select a value, so that it arrives as a variable of the type would get it. */
+    String exactly(Expr value, String type) throws Obstacle {
+        boolean numeric = MySqlValues.isNumeric(type);
+        if (value instanceof Expr.Column column) {
+            // A FLOAT is sent rounded, and an ENUM as its label.
+            boolean hides = (column.table() != null
+                            || scopes.find(null, column.name().name()).isEmpty())
+                    && names.columns(column.name().name())
+                            .anyMatch(each -> each.type().matches("(?is)(float|enum|set)\\b.*"));
+            return numeric && hides ? "%s + 0" : "%s";
+        }
+        if (!divides(value)) {
+            return "%s";
+        }
+        if (!numeric) {
+            throw new Obstacle("a quotient for a value of type " + type + ". Use ROUND");
+        }
+        return "COALESCE(%s, CAST(NULL AS DECIMAL(65, 30)))";
+    }
+
+    /** A quotient has more digits than it shows, unless something has rounded it or made it a text or a truth. */
+    private boolean divides(Node node) {
+        if (node instanceof Expr.Call call) {
+            if (call.function().equals("AVG")) {
+                return true;
+            }
+            if (call.function().matches("ROUND|TRUNCATE|FLOOR|CEIL(ING)?|FORMAT|CONCAT(_WS)?|COUNT")
+                    || routine.isCalled(call.name().last().name())) {
+                return false;
+            }
+        }
+        return (node instanceof Expr.Operation operation && operation.operator().equals("/"))
+                || (!(node instanceof Expr.Cast || node instanceof Expr.Compare)
+                        && node.children().stream().anyMatch(this::divides));
+    }
+
+    @Override
+    Block statement() throws Obstacle {
+        String label = "";
+        if (ahead(1).is(":")) {
+            label = name();
+            at++;
+        }
+        Token verb = next();
+        if (verb.is("SELECT", "WITH", "INSERT", "REPLACE", "UPDATE", "DELETE")) {
+            return sql();
+        }
+        Obstacle unknown = unknown();
+        at++;
+        return switch (verb.word()) {
+            case "BEGIN" -> block(label);
+            case "IF" -> choice();
+            case "CASE" -> cases(new Block.Fail("20000", 1339, "Case not found for CASE statement"));
+            case "LOOP", "WHILE", "REPEAT" -> loop(label, verb.word());
+            case "LEAVE", "ITERATE" -> new Block.Jump(scopes.labelled(name()), verb.is("ITERATE"));
+            case "RETURN" -> returning();
+            case "SET" -> set();
+            case "DO" -> discard();
+            case "SIGNAL", "RESIGNAL" -> signal(verb.is("RESIGNAL"));
+            case "OPEN", "FETCH", "CLOSE" -> cursor(verb);
+            default -> throw unknown;
+        };
+    }
+
+    private Block block(String label) throws Obstacle {
+        int number = scopes.open(label, false);
+        List<Block> all = new ArrayList<>();
+        List<Block.Handler> handlers = new ArrayList<>();
+        while (take("DECLARE")) {
+            if (ahead(1).is("HANDLER")) {
+                handlers.add(handler());
+            } else {
+                declaration(all);
+            }
+            expect(";");
+        }
+        all.add(new Block.Guarded(number, statements(), handlers));
+        end();
+        return new Block.Body(number, all);
+    }
+
+    private void declaration(List<Block> steps) throws Obstacle {
+        List<String> declared = new ArrayList<>();
+        do {
+            declared.add(name());
+        } while (take(","));
+        String first = declared.get(0);
+        if (take("CONDITION")) {
+            expect("FOR");
+            scopes.declare(CONDITION + first, List.of(scopes.hidden(first, conditionValue())));
+        } else if (take("CURSOR")) {
+            expect("FOR");
+            Variable cursor = scopes.hidden(first, Variable.RECORD);
+            cursors.put(cursor, names.resolve(until()));
+            scopes.declare(CURSOR + first, List.of(cursor));
+            steps.add(new Block.Clear(cursor));
+        } else {
+            String type = until("DEFAULT");
+            String value = take("DEFAULT") ? until() : null;
+            Variable earlier = null;
+            for (String name : declared) {
+                Variable variable = variable(name, type);
+                // The default sees the new variable, and is computed once for all.
+                steps.add(new Block.Clear(variable));
+                scopes.declare(name, List.of(variable));
+                if (value != null) {
+                    steps.add(
+                            earlier == null
+                                    ? assignment(variable, value)
+                                    : new Block.Assign(
+                                            List.of(variable), Code.of("SELECT ", earlier, ""), Block.Takes.VALUE));
+                }
+                earlier = variable;
+            }
+        }
+    }
+
+    private Block.Handler handler() throws Obstacle {
+        boolean continues = take("CONTINUE");
+        take("EXIT");
+        expect("HANDLER", "FOR");
+        List<String> conditions = new ArrayList<>();
+        do {
+            conditions.add(conditionValue());
+        } while (take(","));
+        return new Block.Handler(conditions, continues, List.of(), List.of(statement()));
+    }
+
+    private String conditionValue() throws Obstacle {
+        if (take("SQLSTATE")) {
+            take("VALUE");
+            at++;
+            return STATE + text(at - 1, at).replaceAll("['\"]", "");
+        }
+        if (take("NOT")) {
+            expect("FOUND");
+            return NOT_FOUND;
+        }
+        if (take(WARNING, EXCEPTION) || (next().kind() == Token.Kind.NUMBER && ++at > 0)) {
+            return text(at - 1, at).toUpperCase(Locale.ROOT);
+        }
+        return declared(CONDITION).type();
+    }
+
+    private Variable declared(String kind) throws Obstacle {
+        Obstacle unknown = unknown();
+        return scopes.find(null, kind + name()).stream().findFirst().orElseThrow(() -> unknown);
+    }
+
+    private Block loop(String label, String verb) throws Obstacle {
+        int number = scopes.open(label, true);
+        Code condition = verb.equals("WHILE") ? condition("DO") : null;
+        at += condition == null ? 0 : 1;
+        List<Block> statements = statements();
+        Code until = take("UNTIL") ? condition("END") : null;
+        end(verb);
+        return new Block.Loop(number, condition, statements, until);
+    }
+
+    /** Each of its assignments is a statement. */
+    private Block set() throws Obstacle {
+        List<Block> steps = new ArrayList<>();
+        do {
+            String target = text(at, at + 1);
+            if (next().kind() == Token.Kind.VARIABLE && !target.startsWith("@@")) {
+                at += 2;
+                steps.add(new Block.Send(names.resolve("SELECT " + until(",")).into(target), true));
+            } else {
+                Variable variable = targets().get(0);
+                take("=", ":=");
+                steps.add(assignment(variable, until(",")));
+            }
+        } while (take(","));
+        return new Block.Body(scopes.hidden("", "").number(), steps);
+    }
+
+    private Block discard() throws Obstacle {
+        return new Block.Send(names.resolve("SELECT " + until()), true);
+    }
+
+    private Block signal(boolean again) throws Obstacle {
+        String state = next().is("SET", ";") ? null : conditionValue().replace(STATE, "");
+        if (state != null && (state.startsWith("01") || state.length() != 5)) {
+            throw new Obstacle("SIGNAL of a warning");
+        }
+        List<Block> steps = new ArrayList<>();
+        Variable number = null;
+        Variable message = null;
+        while (take("SET", ",")) {
+            Variable item = variable(next().value(), next().is("MYSQL_ERRNO") ? "int" : "text charset utf8mb4");
+            number = next().is("MYSQL_ERRNO") ? item : number;
+            message = next().is("MESSAGE_TEXT") ? item : message;
+            at += 2;
+            steps.add(assignment(item, until(",")));
+        }
+        steps.add(new Block.Signal(again, state, number, message));
+        return new Block.Together(steps);
+    }
+
+    private Block cursor(Token verb) throws Obstacle {
+        at += next().is("NEXT") && ahead(1).is("FROM") ? 2 : next().is("FROM") ? 1 : 0;
+        Variable cursor = declared(CURSOR);
+        return new Block.Cursor(
+                cursor, verb.is("OPEN") ? cursors.get(cursor) : null, take("INTO") ? targets() : List.of());
+    }
+
+    private Block sql() throws Obstacle {
+        if (!next().is("SELECT", "WITH")) {
+            String sql = until();
+            // What the server has written of a statement stays, if a function's handler catches its error.
+            boolean oneRow = names.parse(sql) instanceof Dml.Insert insert
+                    && insert.verb() == Dml.Insert.Verb.INSERT
+                    && (insert.source() == null
+                            || (insert.source() instanceof QueryBody.Values values
+                                    && values.rows().size() == 1));
+            return new Block.Send(names.resolve(sql), oneRow);
+        }
+        String start = until("INTO");
+        if (!take("INTO")) {
+            throw new Obstacle("a result without INTO");
+        }
+        if (next().kind() == Token.Kind.VARIABLE) {
+            throw new Obstacle("INTO a user variable. Use SET");
+        }
+        List<Variable> targets = targets();
+        return new Block.Assign(targets, query(limited(start + " " + until(), 2), targets), Block.Takes.AT_MOST_ONE);
+    }
+}

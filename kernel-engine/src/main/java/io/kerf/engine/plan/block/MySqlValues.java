@@ -1,0 +1,226 @@
+package io.kerf.engine.plan.block;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.Rows;
+import io.kerf.api.sql.Dialect;
+import io.kerf.engine.plan.Run;
+import io.kerf.engine.source.driver.Sql;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.charset.StandardCharsets;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The values of MariaDB's stored code. The server converts them, by assigning to a variable of the same type. */
+final class MySqlValues implements Values {
+    private static final Pattern WHOLE = Pattern.compile(
+            "(?:(tiny|small|medium|big)?int|integer|bool(?:ean)?)(?: ?\\(\\d+\\))?(?: signed|( unsigned))?");
+    private static final Pattern DECIMAL =
+            Pattern.compile("(?:dec(?:imal)?|numeric|fixed)(?: ?(\\([\\d, ]+\\)))?(?: unsigned)?");
+    private static final Pattern TIME = Pattern.compile("(date|time|datetime|timestamp) ?(\\(\\d\\))?");
+    private static final Pattern TEXT = Pattern.compile("((var)?(char|binary)|(tiny|medium|long)?(text|blob)|json)"
+            + "( ?\\(\\d+\\))?( binary| (charset|character set|collate) \\w+)*");
+
+    /** The type of an exact number that a query has given: its digits say all. */
+    private static final String NUMBER = "";
+
+    private static final String UNICODE = "CHAR CHARACTER SET utf8mb4";
+    private static final String BYTES = "BINARY";
+    private static final String BITS = "BIT";
+
+    private final Run run;
+    private final String source;
+
+    /** Whether a conversion has given a warning since this was reset. */
+    boolean warned;
+
+    MySqlValues(Run run, String source) {
+        this.run = run;
+        this.source = source;
+    }
+
+    static boolean knows(String type) {
+        return isNumeric(type)
+                || TIME.matcher(type).matches()
+                || TEXT.matcher(type).matches();
+    }
+
+    static boolean isNumeric(String type) {
+        return WHOLE.matcher(type).matches() || DECIMAL.matcher(type).matches() || isApproximate(type);
+    }
+
+    static boolean isApproximate(String type) {
+        return type.matches("float|double( precision)?");
+    }
+
+    static boolean isBytes(String type) {
+        return type.matches("(var)?binary.*|\\w*blob.*|.* (charset|set) binary.*");
+    }
+
+    @Override
+    public String type(ResultSetMetaData columns, int column) throws SQLException {
+        String name = columns.getColumnTypeName(column).toUpperCase(Locale.ROOT);
+        int scale = columns.getScale(column);
+        String digits = scale > 0 ? "(" + Math.min(scale, 6) + ")" : "";
+        return switch (columns.getColumnType(column)) {
+            case Types.TINYINT, Types.SMALLINT, Types.INTEGER, Types.BIGINT, Types.DECIMAL, Types.NUMERIC -> NUMBER;
+            case Types.BIT, Types.BOOLEAN -> name.equals(BITS) ? BITS : NUMBER;
+            case Types.DOUBLE -> "DOUBLE";
+            case Types.REAL, Types.FLOAT -> throw refused("a FLOAT, of which the server sends only six digits");
+            case Types.DATE -> name;
+            case Types.TIME -> "TIME" + digits;
+            case Types.TIMESTAMP -> "DATETIME" + digits;
+            case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY, Types.BLOB -> BYTES;
+            default -> UNICODE;
+        };
+    }
+
+    static KerfException refused(String what) {
+        return KerfException.refused("this call of stored code", "it meets " + what + ". Nothing was written");
+    }
+
+    @Override
+    public @Nullable String text(Rows rows, int column, String type) throws SQLException {
+        ResultSet row = rows.current();
+        String text = rows.text(column);
+        if (text == null) {
+            return null;
+        }
+        Object cell = row == null ? rows.cell(column).value() : null;
+        return switch (type) {
+            case NUMBER -> new BigDecimal(text).toPlainString();
+            case "YEAR" -> text.substring(0, Math.min(4, text.length()));
+            case BITS ->
+                row != null
+                        ? Long.toUnsignedString(row.getLong(column))
+                        : cell instanceof byte[] bits
+                                ? new BigInteger(1, bits).toString()
+                                : text.matches("-?\\d+") ? text : Boolean.TRUE.equals(cell) ? "1" : "0";
+            case BYTES -> {
+                if ((row == null ? cell : row.getBytes(column)) instanceof byte[] bytes) {
+                    yield HexFormat.of().formatHex(bytes);
+                }
+                throw refused("a BLOB that was merged from several shards");
+            }
+            default -> text;
+        };
+    }
+
+    /** A variable's text is as firm in its collation as a column, and so is a cast, where a literal would give way. */
+    @Override
+    public String sql(Value value, @Nullable String plain) {
+        String text = value.text();
+        String type = value.type();
+        boolean bare = type.matches("|BIT|YEAR") || "".equals(plain);
+        String literal;
+        if (text == null || bare || type.matches("(UN)?SIGNED|DECIMAL.*")) {
+            literal = Objects.requireNonNullElse(text, "NULL");
+        } else if (type.startsWith("CHAR")) {
+            // Only a literal tells the shard.
+            bare = type.endsWith(" COLLATE " + plain) && text.matches("[ -~&&[^'\\\\]]+");
+            literal = bare ? "'" + text + "'" : hex(text);
+        } else {
+            literal = (type.equals(BYTES) ? "X'" : "'") + text + "'";
+        }
+        return bare ? literal : "CAST(" + literal + " AS " + type + ")";
+    }
+
+    /** It means the same in any sql_mode and character set. */
+    static String hex(String text) {
+        return "_utf8mb4 X'" + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)) + "'";
+    }
+
+    @Override
+    public Value assigned(Value value, Variable target) throws SQLException {
+        String type = target.type();
+        String text = value.text();
+        String cast = cast(type);
+        if (text != null && value.type().equals(isNumeric(type) ? BYTES : BITS)) {
+            throw refused("bits or bytes that " + target.name() + " may read as a number or as a text");
+        }
+        if (!cast.isEmpty() && (text == null || (value.type().matches("|BIT|(UN)?SIGNED") && fits(text, type)))) {
+            return new Value(text, cast);
+        }
+        String name = Dialect.MYSQL.quote(target.name());
+        String read = isBytes(type) ? "HEX(%1$s)" : type.equals("float") ? "CAST(%1$s AS DOUBLE)" : "%1$s";
+        // An hour that the clocks repeat cannot be told from its twin.
+        String twice = type.startsWith("timestamp")
+                ? "UNIX_TIMESTAMP(%1$s + INTERVAL 1 HOUR) - UNIX_TIMESTAMP(%1$s) > 3600"
+                : "0";
+        String sql = ("BEGIN NOT ATOMIC DECLARE %1$s %2$s DEFAULT %3$s; SELECT CAST(" + read
+                        + " AS CHAR CHARACTER SET utf8mb4), CHARSET(%1$s), COLLATION(%1$s), " + twice + " LIMIT 1; END")
+                .formatted(name, type, sql(value, null));
+        List<@Nullable String> row = run.withConnection(source, connection -> {
+            try (Statement statement = connection.createStatement();
+                    ResultSet found = statement.executeQuery(sql)) {
+                found.next();
+                List<@Nullable String> all =
+                        Arrays.asList(found.getString(1), found.getString(2), found.getString(3), found.getString(4));
+                statement.getMoreResults();
+                warned |= statement.getWarnings() != null;
+                return all;
+            }
+        });
+        if ("1".equals(row.get(3))) {
+            throw refused("a TIMESTAMP in an hour that its time zone has twice");
+        }
+        return new Value(
+                row.get(0), cast.isEmpty() ? "CHAR CHARACTER SET " + row.get(1) + " COLLATE " + row.get(2) : cast);
+    }
+
+    /** The cast that gives a variable's type; empty for a text, whose collation the server knows. */
+    private static String cast(String type) {
+        Matcher decimal = DECIMAL.matcher(type);
+        Matcher time = TIME.matcher(type);
+        if (decimal.matches()) {
+            return "DECIMAL" + Objects.requireNonNullElse(decimal.group(1), "");
+        }
+        if (time.matches()) {
+            return type.replace("timestamp", "datetime").toUpperCase(Locale.ROOT);
+        }
+        if (isNumeric(type)) {
+            return type.equals("float")
+                    ? "FLOAT"
+                    : isApproximate(type) ? "DOUBLE" : type.endsWith(" unsigned") ? "UNSIGNED" : "SIGNED";
+        }
+        return isBytes(type) ? BYTES : "";
+    }
+
+    private static boolean fits(String digits, String type) {
+        Matcher whole = WHOLE.matcher(type);
+        if (!whole.matches() || !digits.matches(whole.group(2) == null ? "-?\\d+" : "\\d+")) {
+            return false;
+        }
+        int bits =
+                switch (type.startsWith("bool") ? "tiny" : String.valueOf(whole.group(1))) {
+                    case "tiny" -> 8;
+                    case "small" -> 16;
+                    case "medium" -> 24;
+                    case "big" -> 64;
+                    default -> 32;
+                };
+        return new BigInteger(digits).bitLength() < bits;
+    }
+
+    @Override
+    public boolean isTrue(Value value) throws SQLException {
+        String text = value.text();
+        if (text == null || value.type().matches("|BIT|(UN)?SIGNED|DECIMAL.*|DOUBLE")) {
+            return text != null && new BigDecimal(text).signum() != 0;
+        }
+        return run.withConnection(
+                        source, connection -> Sql.text(connection, "SELECT IF(" + sql(value, null) + ", 1, 0)"))
+                .equals("1");
+    }
+}

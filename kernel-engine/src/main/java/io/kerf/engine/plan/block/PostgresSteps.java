@@ -1,0 +1,387 @@
+package io.kerf.engine.plan.block;
+
+import io.kerf.api.schema.ColumnSchema;
+import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.parse.Token;
+import io.kerf.engine.routine.Writer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads PL/pgSQL, and the bodies of functions in SQL. */
+final class PostgresSteps extends Steps {
+    /** The first words of what may run by itself as it would in a DO. */
+    static final String SQL =
+            "CREATE|ALTER|DROP|COMMENT|GRANT|REVOKE|TRUNCATE|INSERT|UPDATE|DELETE|MERGE|LOCK|ANALYZE|REFRESH";
+
+    private static final String[] VERBS = {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"};
+
+    /** Null for a DO, which may change the schema, and has no variables. */
+    private final @Nullable Writer routine;
+
+    PostgresSteps(Writer routine) {
+        super(routine.name(), routine.code(), routine.syntax(), routine.tables());
+        this.routine = routine;
+        if (routine.procedural()) {
+            scopes.declare("found", List.of(Variable.FOUND));
+        }
+    }
+
+    private PostgresSteps(String code, Syntax syntax) {
+        super("", code, syntax, Map.of());
+        this.routine = null;
+    }
+
+    /** Null if Kerf cannot follow this code of a DO. */
+    static @Nullable Block anonymous(String code, Syntax syntax) {
+        PostgresSteps steps = new PostgresSteps(code, syntax);
+        try {
+            return steps.tokens.stream().anyMatch(token -> token.is("FOUND", "ATOMIC", "RETURNING"))
+                    ? null
+                    : steps.whole();
+        } catch (Obstacle e) {
+            return null;
+        }
+    }
+
+    @Override
+    boolean knows(String type) {
+        return PostgresValues.knows(type);
+    }
+
+    @Override
+    Code query(String sql, List<Variable> targets) throws Obstacle {
+        return names.resolve(sql);
+    }
+
+    @Override
+    Block whole() throws Obstacle {
+        if (routine == null) {
+            return super.whole();
+        }
+        if (tokens.stream().anyMatch(token -> token.value().equals("statement_timestamp"))) {
+            throw new Obstacle("statement_timestamp(), which each of its statements would read anew");
+        }
+        return routine.procedural() ? super.whole() : plain();
+    }
+
+    /** In SQL, the last statement gives the result. */
+    private Block plain() throws Obstacle {
+        refuseHiddenParameters();
+        List<Block> steps = new ArrayList<>();
+        Variable result = result();
+        while (at < tokens.size()) {
+            if (!next().is(VERBS) && !next().is("WITH")) {
+                throw unknown();
+            }
+            boolean query = verb().is("SELECT");
+            String sql = until();
+            while (next().is(";")) {
+                at++;
+            }
+            steps.add(
+                    at < tokens.size() || result == null
+                            ? new Block.Send(names.resolve(sql), true)
+                            : new Block.Assign(
+                                    List.of(result), names.resolve(query ? limited(sql, 1) : sql), Block.Takes.FIRST));
+        }
+        steps.add(new Block.Jump(Block.ROUTINE, false));
+        return new Block.Together(steps);
+    }
+
+    /** An unnamed column is called after its function or type, or else by a word of its kind. In SQL it hides a parameter. */
+    private void refuseHiddenParameters() throws Obstacle {
+        boolean nests = IntStream.range(1, tokens.size())
+                .anyMatch(i -> ahead(i - 1).is("(") && ahead(i).is("SELECT", "VALUES", "WITH"));
+        for (int i = 1; nests && i < tokens.size(); i++) {
+            String word = ahead(i).value();
+            if (!scopes.find(null, word).isEmpty()
+                    && (word.matches("column\\d+")
+                            || ahead(i - 1).is(".", "::", "AS")
+                            || ahead(i + 1).is("("))) {
+                throw new Obstacle("a parameter that a subquery's column may hide: " + word);
+            }
+        }
+    }
+
+    /** That of the next statement, after any WITH. */
+    private Token verb() {
+        return ahead(find(tokens, at, VERBS) - at);
+    }
+
+    @Override
+    Block statement() throws Obstacle {
+        if (routine != null && ahead(ahead(1).is(".") ? 3 : 1).is(":=", "=")) {
+            List<Variable> targets = targets();
+            at++;
+            if (targets.size() > 1 || targets.get(0).isRecord()) {
+                throw new Obstacle("an assignment of a whole row");
+            }
+            return assignment(targets.get(0), until());
+        }
+        String label = "";
+        if (routine != null && take("<<")) {
+            label = name();
+            expect(">>");
+        }
+        if (next().is("BEGIN") || (routine != null && next().is("DECLARE"))) {
+            return block(label);
+        }
+        if (routine != null && next().is("LOOP", "WHILE", "FOR", "FOREACH")) {
+            return loop(label);
+        }
+        Token verb = next();
+        if (!take("IF", "CASE", "NULL", "RETURN", "PERFORM", "RAISE", "EXIT", "CONTINUE", "GET", "EXECUTE")) {
+            return sql();
+        }
+        return switch (verb.word()) {
+            case "IF" -> choice();
+            case "CASE" -> cases(new Block.Fail("20000", 0, "case not found"));
+            case "NULL" -> new Block.Together(List.of());
+            case "RETURN" -> returning();
+            case "PERFORM" -> new Block.Send(names.resolve("SELECT " + until()), true);
+            case "RAISE" -> raise();
+            case "GET" -> rowCount();
+            case "EXECUTE" -> execute();
+            default -> jump(verb.is("CONTINUE"));
+        };
+    }
+
+    private Block block(String label) throws Obstacle {
+        int number = scopes.open(label, false);
+        List<Block> all = new ArrayList<>();
+        while (!take("BEGIN")) {
+            if (!take("DECLARE")) {
+                declaration(all);
+                expect(";");
+            }
+        }
+        List<Block> statements = statements();
+        List<Block.Handler> handlers = new ArrayList<>();
+        boolean catches = take("EXCEPTION");
+        while (catches && take("WHEN")) {
+            String condition = until("THEN");
+            expect("THEN");
+            List<Variable> told = List.of(scopes.hidden("sqlstate", "text"), scopes.hidden("sqlerrm", "text"));
+            told.forEach(each -> scopes.declare(each.name(), List.of(each)));
+            handlers.add(new Block.Handler(List.of(condition), false, told, statements()));
+        }
+        end();
+        all.addAll(catches ? List.of(new Block.Guarded(number, statements, handlers)) : statements);
+        return new Block.Body(number, all);
+    }
+
+    private void declaration(List<Block> steps) throws Obstacle {
+        String name = name();
+        if (take("ALIAS")) {
+            expect("FOR");
+            String other = next().word().startsWith("$") ? next().word().replace("$", Names.NUMBERED) : next().value();
+            at++;
+            scopes.declare(name, scopes.find(null, other));
+            return;
+        }
+        take("CONSTANT");
+        List<Variable> declared = new ArrayList<>();
+        if (ahead(ahead(1).is(".") ? 3 : 1).is("%")) {
+            declared.addAll(anchored(name));
+        } else if (take("RECORD")) {
+            declared.add(record(name));
+        } else {
+            declared.add(variable(name, until(":=", "=", "DEFAULT")));
+        }
+        if (take(":=", "=", "DEFAULT")) {
+            if (declared.size() > 1 || declared.get(0).isRecord()) {
+                throw new Obstacle("an assignment of a whole row");
+            }
+            steps.add(assignment(declared.get(0), until()));
+        } else {
+            declared.forEach(each -> steps.add(new Block.Clear(each)));
+        }
+        scopes.declare(name, declared);
+    }
+
+    /** Its fields would keep the collations of the columns that they come from. */
+    private Variable record(String name) throws Obstacle {
+        if (tokens.stream()
+                .anyMatch(token ->
+                        token.is("COLLATE") || names.columns(token.value()).anyMatch(PostgresSteps::isCollated))) {
+            throw new Obstacle("a record, and texts with a collation of their own");
+        }
+        return scopes.hidden(name, Variable.RECORD);
+    }
+
+    private static boolean isCollated(ColumnSchema column) {
+        return column.collation() != null && !column.collation().name().equals("default");
+    }
+
+    /** %TYPE of a column, and %ROWTYPE, which is a variable for each column. */
+    private List<Variable> anchored(String name) throws Obstacle {
+        String table = name();
+        String only = take(".") ? name() : null;
+        expect("%", only == null ? "ROWTYPE" : "TYPE");
+        List<Variable> declared = new ArrayList<>();
+        for (ColumnSchema column : Objects.requireNonNull(routine).tables().getOrDefault(table, List.of())) {
+            if (only == null || only.equals(column.name())) {
+                declared.add(variable(
+                        only == null ? name + "." + column.name() : name,
+                        column.type() + (isCollated(column) ? " with a collation" : "")));
+            }
+        }
+        if (declared.isEmpty()) {
+            throw new Obstacle("a type that is taken from " + table);
+        }
+        return declared;
+    }
+
+    private Block loop(String label) throws Obstacle {
+        int number = scopes.open(label, true);
+        if (take("FOREACH")) {
+            List<Variable> targets = targets();
+            expect("IN", "ARRAY");
+            Variable array = scopes.hidden("array", Variable.RECORD);
+            if (targets.size() > 1 || targets.get(0).isRecord()) {
+                throw new Obstacle("FOREACH over rows");
+            }
+            return new Block.Together(List.of(
+                    assignment(array, until("LOOP")),
+                    new Block.If(List.of(new Block.Branch(
+                            Code.of("SELECT ", array, " IS NULL"),
+                            List.of(new Block.Fail("22004", 0, "FOREACH expression must not be null"))))),
+                    new Block.Each(number, Code.of("SELECT unnest(", array, ")"), targets, false, turn())));
+        }
+        if (!take("FOR")) {
+            Code condition = take("WHILE") ? condition("LOOP") : null;
+            return new Block.Loop(number, condition, turn(), null);
+        }
+        int dots = dots();
+        if (dots >= 0) {
+            return count(number, dots);
+        }
+        List<Variable> targets = targets();
+        expect("IN");
+        if (!next().is(VERBS) && !next().is("WITH", "VALUES", "(")) {
+            throw unknown();
+        }
+        for (Token token : tokens.subList(at, find(tokens, at, "LOOP"))) {
+            if (token.is("NEXTVAL") || Objects.requireNonNull(routine).callees().contains(token.value())) {
+                throw new Obstacle("a loop whose query calls " + token.value() + "() between its turns");
+            }
+        }
+        return new Block.Each(number, names.resolve(until("LOOP")), targets, true, turn());
+    }
+
+    private List<Block> turn() throws Obstacle {
+        expect("LOOP");
+        List<Block> statements = statements();
+        end("LOOP");
+        return statements;
+    }
+
+    /** Where the head of a FOR has its two dots, which the lexer may give to the numbers beside them; or -1. */
+    private int dots() {
+        for (Token token : tokens.subList(at, find(tokens, at, "LOOP"))) {
+            if (token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.SYMBOL) {
+                int dots = code.indexOf("..", token.span().start());
+                if (dots >= 0 && dots < token.span().end()) {
+                    return dots;
+                }
+            }
+        }
+        return -1;
+    }
+
+    private Block count(int number, int dots) throws Obstacle {
+        Variable counter = variable(name(), "int");
+        expect("IN");
+        boolean reverse = take("REVERSE");
+        String first = code.substring(next().span().start(), dots);
+        until("BY", "LOOP");
+        String last = code.substring(dots + 2, ahead(-1).span().end());
+        List<Variable> bounds = new ArrayList<>();
+        List<Block> steps = new ArrayList<>();
+        for (String value : List.of(first, last, take("BY") ? until("LOOP") : "1")) {
+            Variable bound = variable("bound", "int");
+            bounds.add(bound);
+            steps.add(assignment(bound, value));
+        }
+        scopes.declare(counter.name(), List.of(counter));
+        steps.add(new Block.Count(number, counter, bounds, reverse, turn()));
+        return new Block.Together(steps);
+    }
+
+    private Block jump(boolean again) throws Obstacle {
+        Block jump = new Block.Jump(scopes.labelled(next().is("WHEN", ";") ? "" : name()), again);
+        return take("WHEN") ? new Block.If(List.of(new Block.Branch(condition(), List.of(jump)))) : jump;
+    }
+
+    private Block rowCount() throws Obstacle {
+        take("CURRENT");
+        expect("DIAGNOSTICS");
+        List<Variable> targets = targets();
+        take(":=", "=");
+        expect("ROW_COUNT");
+        return new Block.Assign(targets, Code.of("SELECT ", Variable.ROW_COUNT, ""), Block.Takes.VALUE);
+    }
+
+    private Block execute() throws Obstacle {
+        if (routine != null) {
+            throw new Obstacle("EXECUTE");
+        }
+        Variable sql = variable("sql", "text");
+        return new Block.Together(List.of(assignment(sql, until("INTO", "USING")), new Block.Execute(sql)));
+    }
+
+    /** The server raises it, and gets values in place of the arguments, which may read tables. */
+    private Block raise() throws Obstacle {
+        if (next().is(";")) {
+            return new Block.Raise(null);
+        }
+        List<Block> steps = new ArrayList<>();
+        Code raise = Code.of("BEGIN RAISE " + until(",", "USING"));
+        boolean options = false;
+        while (next().is(",", "USING")) {
+            options |= next().is("USING");
+            String before = " " + text(at, at + (options ? 3 : 1)) + " ";
+            at += options ? 3 : 1;
+            Variable value = scopes.hidden("value", Variable.RECORD);
+            steps.add(assignment(value, until(",", "USING")));
+            raise = raise.then(Code.of(before, value, ""));
+        }
+        steps.add(new Block.Raise(raise.then(Code.of("; END"))));
+        return new Block.Together(steps);
+    }
+
+    private Block sql() throws Obstacle {
+        int first = at;
+        if (routine == null ? !next().word().matches(SQL) : !next().is(VERBS) && !next().is("WITH")) {
+            throw unknown();
+        }
+        if (routine == null) {
+            // A rule has semicolons within its parentheses.
+            for (int depth = 0; at < tokens.size() && (depth > 0 || !next().is(";")); at++) {
+                depth += next().nesting();
+            }
+            return new Block.Send(names.resolve(text(first, at)), true);
+        }
+        boolean query = verb().is("SELECT");
+        boolean returns = ahead(find(tokens, at, "RETURNING") - at).is("RETURNING");
+        at = find(tokens, query ? at : find(tokens, at, "RETURNING"), "INTO");
+        String start = text(first, at);
+        if (!take("INTO")) {
+            if (query || returns) {
+                throw new Obstacle("a result without INTO");
+            }
+            return new Block.Send(names.resolve(start), true);
+        }
+        boolean strict = take("STRICT");
+        List<Variable> targets = targets();
+        String sql = start + " " + until();
+        return new Block.Assign(
+                targets,
+                names.resolve(query ? limited(sql, strict ? 2 : 1) : sql),
+                strict ? Block.Takes.EXACTLY_ONE : query ? Block.Takes.FIRST : Block.Takes.AT_MOST_ONE);
+    }
+}

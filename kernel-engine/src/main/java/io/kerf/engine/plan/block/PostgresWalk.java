@@ -1,0 +1,226 @@
+package io.kerf.engine.plan.block;
+
+import io.kerf.api.bind.Effect;
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
+import io.kerf.api.schema.Catalog;
+import io.kerf.engine.execute.Executor;
+import io.kerf.engine.parse.Token;
+import io.kerf.engine.plan.Run;
+import io.kerf.engine.source.Source;
+import io.kerf.engine.source.Sources;
+import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Unit;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** One run of PL/pgSQL. */
+final class PostgresWalk extends Walk {
+    /** What the driver appends to a message, which may have several lines itself. */
+    private static final Pattern DETAILS = Pattern.compile("\\n  [^\\n:]+: ");
+
+    private final Sources sources;
+    private final Source source;
+    private final Notices notices;
+
+    /** What the innermost handler is handling. */
+    private @Nullable SQLException caught;
+
+    PostgresWalk(Run run, Sources sources, Source source, Notices notices) throws SQLException {
+        super(run, run.call().text().syntax(), new PostgresValues(run));
+        this.sources = sources;
+        this.source = source;
+        this.notices = notices;
+        counted(0);
+    }
+
+    @Override
+    void warned(@Nullable SQLWarning warnings) {
+        notices.add(warnings);
+    }
+
+    @Override
+    long limitMillis() throws SQLException {
+        String sql = "SELECT setting FROM pg_catalog.pg_settings WHERE name = 'statement_timeout'";
+        return Long.parseLong(run.withConnection(source.name(), connection -> Sql.text(connection, sql)));
+    }
+
+    @Override
+    void own(Block step) throws SQLException {
+        if (step instanceof Block.Send send) {
+            counted(drain(variables.fill(send.code())));
+        } else if (step instanceof Block.Assign assign) {
+            assign(assign);
+        } else if (step instanceof Block.Clear clear) {
+            variables.clear(clear.variable());
+        } else if (step instanceof Block.Count count) {
+            count(count);
+        } else if (step instanceof Block.Each each) {
+            each(each);
+        } else if (step instanceof Block.Guarded guarded) {
+            guard(guarded);
+        } else if (step instanceof Block.Raise raise) {
+            raise(raise.code());
+        } else {
+            execute(String.valueOf(variables.get(((Block.Execute) step).sql()).text()));
+        }
+    }
+
+    private void counted(long rows) throws SQLException {
+        variables.set(Variable.ROW_COUNT, new Value(Long.toString(rows), "int8"));
+        found(rows > 0);
+    }
+
+    private void found(boolean any) throws SQLException {
+        variables.set(Variable.FOUND, new Value(any ? "t" : "f", "bool"));
+    }
+
+    private void assign(Block.Assign assign) throws SQLException {
+        Selected result = select(assign.code());
+        int rows = result.rows().size();
+        if (assign.takes() == Block.Takes.VALUE) {
+            requireValue(result);
+        } else {
+            counted(rows);
+        }
+        if (rows > 1 && assign.takes() != Block.Takes.FIRST) {
+            throw new SQLException("query returned more than one row", "P0003");
+        }
+        if (rows == 0 && assign.takes() == Block.Takes.EXACTLY_ONE) {
+            throw new SQLException("query returned no rows", "P0002");
+        }
+        variables.assign(assign.targets(), result, 0);
+    }
+
+    private void count(Block.Count loop) throws SQLException {
+        long[] bounds = new long[3];
+        for (int i = 0; i < bounds.length; i++) {
+            String text = variables.get(loop.bounds().get(i)).text();
+            if (text == null) {
+                String bound = List.of("lower bound", "upper bound", "BY value").get(i);
+                throw new SQLException(bound + " of FOR loop cannot be null", "22004");
+            }
+            bounds[i] = Long.parseLong(text);
+        }
+        if (bounds[2] <= 0) {
+            throw new SQLException("BY value of FOR loop must be greater than zero", "22023");
+        }
+        int sign = loop.reverse() ? -1 : 1;
+        boolean more = true;
+        for (long i = bounds[0]; more && sign * i <= sign * bounds[1]; i += sign * bounds[2]) {
+            variables.set(loop.counter(), new Value(Long.toString(i), "int4"));
+            more = turn(loop.label(), loop.statements());
+        }
+        found(sign * bounds[0] <= sign * bounds[1]);
+    }
+
+    private void each(Block.Each loop) throws SQLException {
+        Selected result = select(loop.query());
+        boolean more = true;
+        for (int i = 0; more && i < result.rows().size(); i++) {
+            variables.assign(loop.targets(), result, i);
+            more = turn(loop.label(), loop.statements());
+        }
+        if (result.rows().isEmpty() && loop.clears()) {
+            variables.assign(loop.targets(), result, 0);
+        }
+        found(!result.rows().isEmpty());
+    }
+
+    private void guard(Block.Guarded guarded) throws SQLException {
+        SQLException failure = run.executor()
+                .attempt(
+                        () -> {
+                            run(guarded.statements());
+                            return true;
+                        },
+                        e -> state(e) != null);
+        if (failure == null) {
+            return;
+        }
+        String state = Objects.requireNonNull(state(failure));
+        Block.Handler handler = handler(guarded.handlers(), state);
+        if (handler == null) {
+            throw failure;
+        }
+        String message = DETAILS.split(String.valueOf(failure.getMessage()), 2)[0];
+        variables.set(handler.told().get(0), new Value(state, "text"));
+        variables.set(handler.told().get(1), new Value(message.replaceFirst("^ERROR: ", ""), "text"));
+        SQLException outer = caught;
+        caught = failure;
+        try {
+            run(handler.statements());
+        } finally {
+            caught = outer;
+        }
+    }
+
+    /** The state that one database would have given. Null for a refusal, a lost source and the like, which nothing catches. */
+    private static @Nullable String state(SQLException e) {
+        String state = String.valueOf(e.getSQLState());
+        if (e instanceof KerfException own) {
+            return own.code() == ErrorCode.UNKNOWN_TABLE
+                    ? "42P01"
+                    : own.code() == ErrorCode.TABLE_EXISTS ? "42P07" : null;
+        }
+        return state.matches("(?!08|57|HY)[0-9A-Z]{5}") ? state : null;
+    }
+
+    /** The server knows the names of the conditions, so it picks the handler. Null if there is none. */
+    private Block.@Nullable Handler handler(List<Block.Handler> handlers, String state) throws SQLException {
+        StringBuilder probe = new StringBuilder("BEGIN RAISE SQLSTATE '" + state + "'; EXCEPTION");
+        for (int i = 0; i < handlers.size(); i++) {
+            probe.append(" WHEN %s THEN RAISE SQLSTATE 'KF%03d';"
+                    .formatted(handlers.get(i).conditions().get(0), i));
+        }
+        String sql = "DO " + sources.syntax().literal(probe + " END");
+        Catalog.Work<Integer> trial = connection -> {
+            try {
+                Sql.run(connection, sql);
+            } catch (SQLException e) {
+                if (String.valueOf(e.getSQLState()).matches("KF[0-9]{3}")) {
+                    return Integer.parseInt(e.getSQLState().substring(2));
+                }
+                if (!state.equals(e.getSQLState())) {
+                    throw e;
+                }
+            }
+            return -1;
+        };
+        Executor executor = run.executor();
+        int chosen = executor.ownWork()
+                .asideOr(
+                        () -> sources.withConnection(source, trial),
+                        () -> executor.withConnection(source, own -> Sql.undone(own, trial)));
+        return chosen < 0 ? null : handlers.get(chosen);
+    }
+
+    private void raise(@Nullable Code code) throws SQLException {
+        if (code == null) {
+            throw caught != null
+                    ? caught
+                    : new SQLException("RAISE without parameters cannot be used outside an exception handler", "0Z002");
+        }
+        String sql = "DO " + run.call().text().syntax().literal(variables.fill(code));
+        Unit unit = new Unit(run.call().route(source), sql, null);
+        try (Outcome outcome = run.reading(() -> run.executor().one(unit, Effect.READ, run.call()))) {
+            notices.add(outcome.warnings());
+        }
+    }
+
+    private void execute(String sql) throws SQLException {
+        List<Token> tokens = Token.all(sql, run.call().text().syntax());
+        if (tokens.isEmpty()
+                || !tokens.get(0).word().matches(PostgresSteps.SQL + "|SELECT")
+                || tokens.subList(0, tokens.size() - 1).stream().anyMatch(token -> token.is(";"))) {
+            throw KerfException.refused(
+                    "this EXECUTE in a DO block", "it must give one query, write or change of the schema");
+        }
+        drain(sql);
+    }
+}
