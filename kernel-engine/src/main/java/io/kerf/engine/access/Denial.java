@@ -21,8 +21,8 @@ enum Denial {
 
     SQLException error(Dialect dialect, String cause) {
         return dialect == Dialect.POSTGRESQL
-                ? new SQLException("permission denied: " + cause, "42501")
-                : new SQLException("Access denied: " + cause, "42000", mysqlCode);
+                ? new Denied("permission denied: " + cause, "42501", 0)
+                : new Denied("Access denied: " + cause, "42000", mysqlCode);
     }
 
     /** The error for what needs an administrator. */

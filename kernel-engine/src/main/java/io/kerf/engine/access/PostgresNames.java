@@ -25,6 +25,9 @@ final class PostgresNames {
             Pattern.compile("pg_toast\\w*|pg_temp_\\d+|_pg_user_mappings|user_mapping_options");
     private static final Pattern FILES_AND_LINKS = Pattern.compile(
             "dblink\\w*|pg_file_(read|write|rename|unlink|sync)|pg_logdir_ls|lo_(import|export)|pg_read_\\w*file\\w*|pg_ls_\\w+|pg_stat_file");
+    /** Casts written as calls, and the functions behind casts. The planner gives logical names only to a cast itself. */
+    private static final Pattern ACTUAL_NAMES = Pattern.compile("reg(class|type)(in|out)?|reg(proc|procedure)out");
+
     private static final Set<String> PERSONAL = Review.words(
             "pg_database pg_settings information_schema current_database current_catalog current_user current_role session_user user");
 
@@ -81,7 +84,8 @@ final class PostgresNames {
             Variables.call(review, at);
         } else if (call && FILES_AND_LINKS.matcher(name).matches()) {
             review.outside(Denial.FUNCTION, name + "()");
-        } else if (review.servers.names().isRestrictedFunction(name)) {
+        } else if ((ACTUAL_NAMES.matcher(name).matches() && (call || name.endsWith("out")))
+                || review.servers.names().isRestrictedFunction(name)) {
             review.needsAdmin(Denial.FUNCTION, "the function " + name + "()");
         }
     }

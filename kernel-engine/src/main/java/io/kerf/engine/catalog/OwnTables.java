@@ -2,7 +2,7 @@ package io.kerf.engine.catalog;
 
 /** The tables that Kerf keeps in the sources for itself. Clients do not see them. */
 public final class OwnTables {
-    private static final String PREFIX = "kerf_";
+    public static final String PREFIX = "kerf_";
 
     private OwnTables() {}
 

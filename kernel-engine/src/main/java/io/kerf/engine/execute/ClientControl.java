@@ -7,6 +7,7 @@ import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.OnlyConnection;
+import io.kerf.engine.source.Signer;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.variables.SessionVariables;
 import io.kerf.engine.transaction.ClientSettings;
@@ -159,6 +160,10 @@ public abstract sealed class ClientControl extends Turns permits Executor {
     /** For a client of the proxy that has asked for MySQL's found rows. Call it before the first statement. */
     public void countFoundRows() {
         borrower.countFoundRows();
+    }
+
+    public void signNotifications(Signer signer) {
+        borrower.signer = signer;
     }
 
     /** Runs a step under another sql_mode, which is known to be valid. One that the step sets itself stays. */

@@ -9,6 +9,8 @@ import io.kerf.engine.source.Link;
 import io.kerf.engine.source.Setters;
 import io.kerf.engine.source.Setters.Scope;
 import io.kerf.engine.source.Settings;
+import io.kerf.engine.source.Signer;
+import io.kerf.engine.source.StoredCode;
 import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.transaction.ClientSettings;
 import java.sql.SQLException;
@@ -65,6 +67,10 @@ final class Triggered {
         Setters.Sets sets = link.setters().of(sql);
         if (sets.notifies()) {
             lease.mayNotify();
+        }
+        Signer signer = client.borrower.signer;
+        if (signer != null && signer.isWanted() && StoredCode.notifies(sql)) {
+            lease.sign();
         }
         if (sets.readsInsertId() && client.lastInsertId != null) {
             Sql.run(link.connection(), "SET last_insert_id = " + client.lastInsertId);

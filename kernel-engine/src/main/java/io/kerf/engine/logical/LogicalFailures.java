@@ -22,10 +22,6 @@ public final class LogicalFailures {
     private static final String PARTLY_DONE = "The statement cannot be undone";
 
     /** A name, after the database that MySQL may put before it. */
-    /** Kerf's denial quotes the client, though after EXECUTE not the statement at hand. */
-    private static final Pattern DENIED_SHARD =
-            Pattern.compile(", a shard of [^,]++,(, which)? is outside the logical database ");
-
     private static final Pattern NAME = Pattern.compile("(`[^`]++`\\.`)?([\\p{L}\\w$]++)");
 
     /** The fields of PostgreSQL's errors, by their code and their getter in its driver. */
@@ -92,9 +88,9 @@ public final class LogicalFailures {
 
     public SQLException of(SQLException error) throws SQLException {
         String message = String.valueOf(error.getMessage());
+        // Kerf's own errors and denials have the names that they mean.
         if (error.getClass().getName().startsWith("io.kerf.")
                 || message.startsWith(PARTLY_DONE)
-                || DENIED_SHARD.matcher(message).find()
                 || (NOT_FOUND.matcher(String.valueOf(error.getSQLState())).matches() && namesLostShard(message))) {
             return error;
         }

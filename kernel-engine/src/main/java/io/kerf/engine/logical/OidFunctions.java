@@ -1,6 +1,7 @@
 package io.kerf.engine.logical;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Span;
@@ -33,6 +34,9 @@ final class OidFunctions {
     private final Bound bound;
     private final Splice splice;
     private final Regclasses names;
+    private final ForeignRegclasses foreign;
+    private final RowTypeNames types;
+    private final TriedTypes tried;
     private final Map<String, Printing> printings = new HashMap<>();
 
     OidFunctions(Reading reading, Oids oids, Bound bound, Splice splice) {
@@ -41,11 +45,33 @@ final class OidFunctions {
         this.bound = bound;
         this.splice = splice;
         this.names = new Regclasses(reading, oids, bound, splice);
+        this.foreign = new ForeignRegclasses(names, bound, reading.home);
+        this.types = new RowTypeNames(reading, oids, bound, splice);
+        this.tried = new TriedTypes(reading, bound, splice, names, types);
+    }
+
+    /** Whether a statement would show a source's own OIDs, or the names that a source has for an OID. */
+    boolean seesActualOids() throws KerfException {
+        for (Expr.Cast cast : bound.all(Expr.Cast.class)) {
+            NamingType type = NamingType.of(cast);
+            if ((type == NamingType.REGCLASS && names.showsAnyOid(cast))
+                    || (type == NamingType.REGTYPE && tried.isTried(cast, cast.value()))) {
+                return true;
+            }
+        }
+        return foreign.areNumbers()
+                || bound.all(Expr.Call.class).stream()
+                        .anyMatch(call -> ObjectFunctions.has(LogicalNames.lower(call.function()))
+                                || (isFormatType(call)
+                                        && tried.isTried(call, call.arguments().get(0))));
+    }
+
+    private static boolean isFormatType(Expr.Call call) {
+        return call.function().equals("FORMAT_TYPE") && call.arguments().size() == 2;
     }
 
     /** Returns how the statement wants each expression tree. */
     Map<String, Printing> rewrite() throws SQLException {
-        names.refuseForeignOids();
         List<Node> nodes = bound.syntax().descendants();
         for (Expr.Call call : bound.all(Expr.Call.class)) {
             if (call.function().equals("PG_GET_EXPR") && !call.arguments().isEmpty()) {
@@ -74,18 +100,26 @@ final class OidFunctions {
                 call(call, LogicalNames.lower(call.function()));
             }
         }
+        foreign.rewrite();
         return printings;
     }
 
     private void regtype(Expr whole, Expr value, String label) throws SQLException {
-        RowTypeNames types = new RowTypeNames(reading, oids, bound, splice);
-        if (!RowTypeNames.getsName(whole, value)) {
-            types.cast(whole, value, label, () -> names.isShown(whole));
-        } else if (!names.isColumnOfSubquery(whole)) {
-            types.lookUp(whole, value, label, names.isShown(whole));
-        } else if (whole instanceof Expr.Call) {
+        boolean late = RowTypeNames.getsName(whole, value);
+        if (late && !names.isColumnOfSubquery(whole)) {
+            String shown = names.isShown(whole) ? tried.masked("kerf_o::regtype::text", "kerf_o::text") : null;
+            types.lookUp(whole, value, label, shown);
+        } else if (whole instanceof Expr.Call && late) {
             // It would give NULL for a table's type, where a cast fails.
-            types.lookUp(whole, value, label, false);
+            types.lookUp(whole, value, label, null);
+        } else if (value instanceof Expr.Literal && tried.isActual(bound.text(value.span()))) {
+            // The source is to look for it where it will not find it.
+            String table = Dialect.POSTGRESQL.quote(Regclasses.tableIn(bound.text(value.span())));
+            splice.replace(value.span(), reading.syntax.literal("pg_catalog." + table));
+        } else if (whole instanceof Expr.Cast && tried.isTried(whole, value)) {
+            tried.rewrite(whole, value, label);
+        } else {
+            types.cast(whole, value, label, () -> names.isShown(whole));
         }
     }
 
@@ -109,9 +143,10 @@ final class OidFunctions {
             names.regclass(call, call.arguments().get(0), name);
         } else if (name.equals("to_regtype")) {
             regtype(call, call.arguments().get(0), name);
-        } else if (name.equals("format_type")) {
-            new RowTypeNames(reading, oids, bound, splice)
-                    .show(call, call.arguments().get(0), name);
+        } else if (isFormatType(call) && tried.isTried(call, call.arguments().get(0))) {
+            tried.rewrite(call, call.arguments().get(0), name);
+        } else if (isFormatType(call)) {
+            types.show(call, call.arguments().get(0), name);
         } else if (name.equals("pg_get_expr")) {
             expression(call);
         } else if (name.equals("pg_get_serial_sequence") && call.arguments().size() == 2) {

@@ -1,7 +1,6 @@
 package io.kerf.engine.logical;
 
 import io.kerf.api.error.KerfException;
-import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
@@ -12,7 +11,6 @@ import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
-import io.kerf.engine.bind.Scan;
 import io.kerf.engine.logical.Inventory.Relation;
 import io.kerf.engine.logical.Inventory.Role;
 import java.sql.SQLException;
@@ -28,9 +26,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a logical name into a regclass with the logical OID, and that back into its name where it is shown. */
 final class Regclasses {
-    private static final Pattern TEXT = Pattern.compile("(PG_CATALOG\\W*)?(TEXT|NAME|VARCHAR|CHARACTER VARYING)");
-    private static final Pattern SHOWING =
-            Pattern.compile("format|concat(_ws)?|(array|jsonb?(_object)?)_agg|to_jsonb?|jsonb?_build_(array|object)");
+    private static final Pattern TEXT =
+            Pattern.compile("(PG_CATALOG\\W*)?(TEXT|NAME|VARCHAR|BPCHAR|CHAR(ACTER)?( VARYING)?)");
+    private static final Pattern SHOWING = Pattern.compile(
+            "format|quote_(literal|nullable)|concat(_ws)?|(array|jsonb?(_object)?)_agg|to_jsonb?|jsonb?_build_(array|object)");
     private static final Set<String> SEQUENCES = Set.of("nextval", "setval", "currval");
     private static final String KEY = "array_to_string(parse_ident(kerf_n), '.')";
     static final String AFTER_TEXT = ")::text AS kerf_n OFFSET 0) kerf_t)";
@@ -58,46 +57,31 @@ final class Regclasses {
         bound.syntax().descendants().forEach(node -> node.children().forEach(child -> parents.put(child, node)));
     }
 
-    /** A column of the type regclass holds its own source's OIDs, and only the default source's are the logical ones. */
-    void refuseForeignOids() throws KerfException {
-        for (Scan scan : bound.scans()) {
-            if (scan.schema().isEmpty()
-                    || CatalogQueries.schemaOf(scan, Dialect.POSTGRESQL) != null
-                    || scan.placement().nodes().stream()
-                            .allMatch(node -> node.source().equals(reading.home))) {
-                continue;
-            }
-            for (ColumnSchema column : scan.schema().get().columns()) {
-                if (column.type().matches("(?i)_?regclass(\\[])?") && usesOid(column)) {
-                    throw KerfException.refused(
-                            "the regclass column " + column.name() + " beside the catalog's OIDs",
-                            "it holds those of another data source. Compare it as text, or give it the type oid");
-                }
-            }
-        }
+    @Nullable
+    Node parent(Node node) {
+        return parents.get(node);
     }
 
-    private boolean usesOid(ColumnSchema column) {
-        return bound.all(From.Join.class).stream()
-                        .anyMatch(join -> join.natural()
-                                || join.using().stream()
-                                        .anyMatch(name -> name.name().equals(column.name())))
-                || bound.all(Expr.Column.class).stream()
-                        .filter(use -> bound.column(use)
-                                .map(found -> found.column().equals(column))
-                                .orElseGet(() -> use.name().name().equals(column.name())))
-                        .anyMatch(use -> !isOnlyName(use));
+    static boolean isToText(@Nullable Node node) {
+        return node instanceof Expr.Cast cast
+                && TEXT.matcher(cast.type().name()).matches();
     }
 
-    private boolean isOnlyName(Expr.Column use) {
-        Node parent = parents.get(use);
-        return parent instanceof Dml.Insert
-                || (parent instanceof Dml.Assignment assignment
-                        && assignment.columns().contains(use))
-                || (parent instanceof Select.Item && aroundQuery(parent) == null)
-                || (parent instanceof Expr.Operation test && test.operator().matches("IS (NOT )?NULL"))
-                || (parent instanceof Expr.Cast cast
-                        && TEXT.matcher(cast.type().name()).matches());
+    /** Gives a column of the type regclass the logical OID of the table that it names. */
+    void byName(Expr.Column column) throws SQLException {
+        splice.around(
+                column.span(), column.span(), beforeName(false, column.name().name()), "::text" + AFTER_NAME);
+    }
+
+    /** Whether a cast shows a name for what may be any OID, which the source would take for one of its own. */
+    boolean showsAnyOid(Expr.Cast cast) throws KerfException {
+        Expr value = cast.value();
+        boolean named = value instanceof Expr.Literal
+                ? !bound.text(value.span()).matches("'?[0-9]+'?")
+                : bound.column(value)
+                        .filter(found -> found.column().type().equals("regclass"))
+                        .isPresent();
+        return !named && !written.typeFor(cast).equals("regclass") && isShown(cast);
     }
 
     boolean isColumnOfSubquery(Expr value) {
@@ -105,7 +89,8 @@ final class Regclasses {
         return outer instanceof From || outer instanceof With.Cte;
     }
 
-    private @Nullable Node aroundQuery(Node item) {
+    @Nullable
+    Node aroundQuery(Node item) {
         Node outer = item;
         while (outer instanceof Select.Item || outer instanceof QueryBody) {
             outer = parents.get(outer);
@@ -244,7 +229,8 @@ final class Regclasses {
 
     /** The last name in a string literal. */
     static String tableIn(String literal) {
-        return literal.replaceAll("^'(.*\\.)?|['\"]", "");
+        String name = literal.replaceAll("^'(.*\\.)?|['\"]", "");
+        return literal.endsWith("\"'") ? name : LogicalNames.lower(name);
     }
 
     void show(Expr regclass, String label) throws SQLException {
@@ -253,8 +239,29 @@ final class Regclasses {
 
     /** With {@link #AFTER_SHOWN}, turns a regclass into its logical name. */
     private String beforeShown(String label) throws SQLException {
-        return "(SELECT COALESCE(%s ->> kerf_r::oid::text, kerf_r::text) AS %s FROM (SELECT "
-                .formatted(shownNames(), Dialect.POSTGRESQL.quote(label));
+        // Beside tables of its own it may run on another source, whose OIDs are not listed.
+        String own = CatalogQueries.readsTables(bound)
+                ? "CASE WHEN kerf_r::text IN (%s) THEN kerf_r::oid::text ELSE kerf_r::text END"
+                        .formatted(reading.literals(actualNames()))
+                : "kerf_r::text";
+        return "(SELECT COALESCE(%s ->> kerf_r::oid::text, %s) AS %s FROM (SELECT "
+                .formatted(shownNames(), own, Dialect.POSTGRESQL.quote(label));
+    }
+
+    /** Those of the other sources' relations that the logical database does not have. */
+    private List<String> actualNames() throws SQLException {
+        List<String> names = new ArrayList<>();
+        for (String source : reading.sources()) {
+            for (Relation relation : source.equals(reading.home)
+                    ? List.<Relation>of()
+                    : reading.inventory().on(source, Role.values())) {
+                if (reading.placer.isOwnTable(relation.table())
+                        || !reading.inventory().logicalName(relation).equals(relation.name())) {
+                    names.add(relation.shown());
+                }
+            }
+        }
+        return names;
     }
 
     /** Whether a regclass is there for its name, which the default source does not know. */
@@ -282,8 +289,7 @@ final class Regclasses {
         if (parent instanceof Expr.Call call && call.function().equals("COALESCE")) {
             return NamingType.of(call) != NamingType.REGCLASS && isShown(call);
         }
-        return (parent instanceof Expr.Cast cast
-                        && TEXT.matcher(cast.type().name()).matches())
+        return isToText(parent)
                 || (parent instanceof Expr.Operation operation
                         && operation.operator().equals("||"))
                 || (parent instanceof Expr.Call call

@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The row types of tables in PostgreSQL's {@code regtype} and {@code format_type}. The default source knows all other types. */
 record RowTypeNames(Reading reading, Oids oids, Bound bound, Splice splice) {
@@ -52,6 +53,15 @@ record RowTypeNames(Reading reading, Oids oids, Bound bound, Splice splice) {
         return reading.names().qualified(type.table().shown(), type.table().table()) + type.suffix();
     }
 
+    /** The logical name of each, by its OID. */
+    Map<String, String> names() throws SQLException {
+        Map<String, String> names = new LinkedHashMap<>();
+        for (RowType type : all()) {
+            names.put(String.valueOf(type.oid()), name(type));
+        }
+        return names;
+    }
+
     void cast(Expr whole, Expr value, String label, Shown shown) throws SQLException {
         Matcher named = NAME.matcher(value instanceof Expr.Literal ? bound.text(value.span()) : "");
         if (!named.matches()) {
@@ -82,8 +92,12 @@ record RowTypeNames(Reading reading, Oids oids, Bound bound, Splice splice) {
                 || (value instanceof Expr.Cast cast && cast.type().name().equals("TEXT"));
     }
 
-    /** For one that {@link #getsName}. A type of the default source hides a table's. */
-    void lookUp(Expr whole, Expr name, String label, boolean shown) throws SQLException {
+    /**
+     * For one that {@link #getsName}. A type of the default source hides a table's.
+     *
+     * @param shown the text of kerf_o, if it is that of no logical table; null if the value is to stay a regtype
+     */
+    void lookUp(Expr whole, Expr name, String label, @Nullable String shown) throws SQLException {
         Map<String, Long> byName = new LinkedHashMap<>();
         Map<String, String> names = new LinkedHashMap<>();
         for (RowType type : all()) {
@@ -100,9 +114,9 @@ record RowTypeNames(Reading reading, Oids oids, Bound bound, Splice splice) {
                         .formatted(
                                 reading.syntax.literal(Json.object(byName)),
                                 whole instanceof Expr.Call ? "" : ", kerf_n::regtype::oid");
-        String answer = shown
-                ? "COALESCE(%s::jsonb ->> kerf_o::text, kerf_o::regtype::text)"
-                        .formatted(reading.syntax.literal(Json.object(names)))
+        String answer = shown != null
+                ? "COALESCE(%s::jsonb ->> kerf_o::text, %s)"
+                        .formatted(reading.syntax.literal(Json.object(names)), shown)
                 : "kerf_o::regtype";
         splice.around(
                 whole.span(),
@@ -119,10 +133,7 @@ record RowTypeNames(Reading reading, Oids oids, Bound bound, Splice splice) {
 
     /** For an expression that gives the name of the type with this OID. */
     void show(Expr whole, Expr oid, String label) throws SQLException {
-        Map<String, String> names = new LinkedHashMap<>();
-        for (RowType type : holdsRowTypes(oid) ? all() : List.<RowType>of()) {
-            names.put(String.valueOf(type.oid()), name(type));
-        }
+        Map<String, String> names = holdsRowTypes(oid) ? names() : Map.of();
         if (!names.isEmpty()) {
             splice.around(
                     whole.span(),

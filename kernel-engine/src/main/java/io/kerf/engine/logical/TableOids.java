@@ -52,7 +52,7 @@ final class TableOids {
         }
     }
 
-    private static Expr uncast(Expr expr) {
+    static Expr uncast(Expr expr) {
         return expr instanceof Expr.Cast cast ? uncast(cast.value()) : expr;
     }
 

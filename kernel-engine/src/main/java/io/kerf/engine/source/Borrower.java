@@ -74,6 +74,9 @@ public final class Borrower {
     /** Whether stored code is to count the rows that it finds, on sources whose connections count the changed ones. */
     boolean countsFound;
 
+    /** Null unless it is a client of the PostgreSQL proxy. */
+    public @Nullable Signer signer;
+
     Borrower(Sources sources, LeasePool[] pools) {
         this.sources = sources;
         this.pools = pools;
@@ -227,6 +230,7 @@ public final class Borrower {
     public void drop(Lease lease) {
         if (--lease.uses == 0) {
             held--;
+            lease.endClaim();
             lease.release();
             if (!left.isEmpty()) {
                 left = left.stream().filter(other -> other != lease).toList();

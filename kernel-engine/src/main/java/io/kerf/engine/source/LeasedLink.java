@@ -31,6 +31,7 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
 
     private volatile boolean locking;
     private boolean mayHaveNotified;
+    private Signer.@Nullable Claim claim;
     private List<Occupant> occupants = List.of();
     /** Whether PostgreSQL has a transaction only for the sake of cursors. */
     private boolean cursorTransaction;
@@ -172,8 +173,34 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
     }
 
     /** Its transaction runs stored code that has a NOTIFY. */
-    public void mayNotify() {
+    public void mayNotify() throws SQLException {
         mayHaveNotified = true;
+        sign();
+    }
+
+    /** What it notifies from now on is its owner's: see {@link Signer}. */
+    public void sign() throws SQLException {
+        Borrower borrower = owner;
+        Signer signer = borrower == null ? null : borrower.signer;
+        if (claim == null && signer != null) {
+            claim = signer.claim(source, connection());
+        }
+    }
+
+    /** Call this before its owner lets it go. */
+    void endClaim() {
+        Signer.Claim ending = claim;
+        if (ending == null) {
+            return;
+        }
+        claim = null;
+        try {
+            ending.end(connection());
+        } catch (SQLException e) {
+            LOG.debug("The notifications of a connection to {} could not be signed", source, e);
+            ending.abandon();
+            broken = true;
+        }
     }
 
     public boolean mayHaveNotified() {

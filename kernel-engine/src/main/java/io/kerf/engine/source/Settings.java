@@ -119,8 +119,11 @@ public final class Settings {
     public static List<String> askedIn(String sql) {
         boolean may = sql.regionMatches(true, 0, "SHOW", 0, 4);
         for (int at = sql.indexOf('('); !may && at >= 0; at = sql.indexOf('(', at + 1)) {
-            may = sql.regionMatches(true, at - 8, "_setting", 0, 8)
-                    || sql.regionMatches(true, at - 9, "_setting", 0, 8);
+            int end = at;
+            while (end > 0 && sql.charAt(end - 1) <= ' ') {
+                end--;
+            }
+            may = sql.regionMatches(true, end - 8, "_setting", 0, 8);
         }
         return may ? names(ASKED, sql) : List.of();
     }

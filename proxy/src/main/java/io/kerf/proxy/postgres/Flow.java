@@ -5,6 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.proxy.net.Wire;
 import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.client.Portal;
+import io.kerf.proxy.postgres.run.CaughtInsert;
 import io.kerf.proxy.postgres.run.Describer;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Script;
@@ -112,6 +113,11 @@ final class Flow {
         }
         Request first = statements.next();
         if (statements.hasNext()) {
+            CaughtInsert caught = CaughtInsert.of(client, sql);
+            if (caught != null) {
+                caught.run();
+                return;
+            }
             new Grammar(client).check(sql);
         }
         script = statements;

@@ -48,6 +48,7 @@ class MySqlCommandsTest {
                             "INSERT IGNORE INTO %s (id) VALUES (1), (2), (22) ON DUPLICATE KEY UPDATE n = 5",
                             "INSERT IGNORE INTO %s (id) VALUES (1), (2), (24) ON DUPLICATE KEY UPDATE n = 6",
                             "INSERT INTO %s (id) SELECT 20",
+                            "INSERT INTO %s (id) SeLeCt 25",
                             "INSERT INTO %s (id) SELECT 21 FROM dual WHERE 0",
                             "INSERT IGNORE INTO %s (id) VALUES (1)",
                             "INSERT IGNORE INTO %s (id) VALUES (1), (8), (2)",

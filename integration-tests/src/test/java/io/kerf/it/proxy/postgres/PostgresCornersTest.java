@@ -3,6 +3,7 @@ package io.kerf.it.proxy.postgres;
 import static io.kerf.it.proxy.postgres.PostgresMessagesTest.assertSame;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.kerf.it.proxy.RunningProxy;
 import io.kerf.it.support.Backend;
@@ -20,6 +21,8 @@ import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
 import org.postgresql.PGResultSetMetaData;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /** What the proxy does in a server's place (batches, cursors, EXECUTE and LISTEN) shows to no client. */
 class PostgresCornersTest {
@@ -130,6 +133,116 @@ class PostgresCornersTest {
                         way + c.query("FETCH " + way + " wide").until('Z').hashCode()));
             }
         });
+    }
+
+    @Test
+    void aWriteFindsTheRowOfACursor() throws Exception {
+        assertSameForAnyUser((c, heard) -> {
+            query(
+                    c,
+                    heard,
+                    "BEGIN; INSERT INTO note (id, body) SELECT g, 'b' || g FROM generate_series(1, 9) g",
+                    "DECLARE c CURSOR FOR SELECT body FROM note x ORDER BY id FOR UPDATE",
+                    "FETCH 2 c",
+                    "UPDATE note SET n = 2 WHERE CURRENT OF c",
+                    "update public.note a set n = n + v.id from (values (4)) v (id) Where Current Of c returning a.*",
+                    "MOVE c; DELETE FROM note WHERE CURRENT OF c; DELETE FROM note WHERE CURRENT OF c",
+                    "FETCH RELATIVE 2 c; UPDATE note SET id = 22 WHERE CURRENT OF c; FETCH c");
+            String raise = "UPDATE note SET n = n + $1 WHERE CURRENT OF c";
+            heard.add(c.parse("p", raise + " RETURNING n").send('D', 'S', "p").sync());
+            heard.add(pipeline(c, raise).sync());
+            heard.add(c.run("DECLARE w CURSOR FOR SELECT weight FROM far WHERE id > $1 FOR SHARE", "1")
+                    .sync());
+            query(
+                    c,
+                    heard,
+                    "FETCH w; DELETE FROM far WHERE CURRENT OF w RETURNING id",
+                    "DECLARE s SCROLL CURSOR FOR SELECT name, * FROM colour",
+                    "FETCH LAST s; FETCH PRIOR s; UPDATE colour SET name = 'pink' WHERE CURRENT OF s; FETCH s",
+                    "SELECT * FROM note ORDER BY id; SELECT * FROM colour ORDER BY id");
+        });
+        assertSame((c, heard) -> {
+            for (String steps : List.of("CLOSE c", "", "MOVE ALL c", "MOVE 9 c")) {
+                query(c, heard, "BEGIN; DECLARE c CURSOR FOR SELECT * FROM item FOR UPDATE; " + steps);
+                query(c, heard, "DELETE FROM item WHERE CURRENT OF c", "ROLLBACK");
+            }
+            query(
+                    c,
+                    heard,
+                    "DECLARE h CURSOR WITH HOLD FOR SELECT * FROM near",
+                    "MOVE h",
+                    "DELETE FROM near WHERE CURRENT OF h",
+                    "BEGIN; DECLARE c CURSOR FOR SELECT * FROM item; MOVE c",
+                    "DELETE FROM note WHERE CURRENT OF c");
+        });
+    }
+
+    @Test
+    void aRowThatItsKeyDoesNotFindIsRefused() throws Exception {
+        try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
+            for (String cursor : List.of(
+                    "SELECT label FROM near; MOVE c",
+                    "SELECT * FROM near JOIN colour USING (id) FOR UPDATE; MOVE c",
+                    "SELECT * FROM near FOR UPDATE; MOVE c; UPDATE near SET id = id + 10")) {
+                c.query("BEGIN; DECLARE c CURSOR FOR " + cursor).until('Z');
+                assertThat(c.query("DELETE FROM near WHERE CURRENT OF c").until('Z'))
+                        .as(cursor)
+                        .containsExactly("E ERROR 0A000", "Z E");
+                c.query("ROLLBACK").until('Z');
+            }
+        }
+    }
+
+    @Test
+    void sequelizeFindsOrCreates() throws Exception {
+        String text =
+                "CREATE OR REPLACE FUNCTION pg_temp.testfunc(OUT response \"note\", OUT sequelize_caught_exception text)"
+                        + " RETURNS RECORD AS $func_1a$ BEGIN INSERT INTO \"note\" (\"id\",\"body\",\"n\") VALUES %s"
+                        + " RETURNING * INTO response; EXCEPTION WHEN unique_violation THEN GET STACKED DIAGNOSTICS"
+                        + " sequelize_caught_exception = PG_EXCEPTION_DETAIL; END $func_1a$ LANGUAGE plpgsql; SELECT %s,"
+                        + " testfunc.sequelize_caught_exception FROM pg_temp.testfunc(); DROP FUNCTION IF EXISTS pg_temp.testfunc();";
+        assertSameForAnyUser((c, heard) -> {
+            String named = "(testfunc.response).\"id\", (testfunc.response).\"twice\"";
+            for (String start : List.of("SELECT 1", "DELETE FROM note; BEGIN")) {
+                query(
+                        c,
+                        heard,
+                        start,
+                        text.formatted("(1,'it''s; RETURNING *',DEFAULT)", named),
+                        text.formatted("(1,'again',2)", named),
+                        text.formatted("(2,NULL,3)", "(testfunc.response).*"),
+                        text.formatted("(2,NULL,4) ON CONFLICT DO NOTHING", "(testfunc.response).*"),
+                        "SELECT * FROM note ORDER BY id");
+            }
+        });
+        assertSame((c, heard) -> query(
+                c,
+                heard,
+                text.formatted("(1,'',0)", "(testfunc.response).*"),
+                text.formatted("(1,'',1), (2,'',1)", "(testfunc.response).*"),
+                "SELECT count(*) FROM note"));
+    }
+
+    @Test
+    void aDuplicateAcrossShardsHasItsDetail() throws Exception {
+        List<String> errors = new ArrayList<>();
+        for (Pair.Side side : List.of(Pair.shared().direct(), Pair.shared().kerf())) {
+            try (Connection connection = side.connect("");
+                    Statement statement = connection.createStatement()) {
+                statement.execute("ALTER TABLE note ADD turn serial UNIQUE");
+                try {
+                    statement.execute("INSERT INTO note (id, turn) VALUES (1, 5)");
+                    ServerErrorMessage error = catchThrowableOfType(
+                                    PSQLException.class,
+                                    () -> statement.execute("INSERT INTO note (id, turn) VALUES (2, 5)"))
+                            .getServerErrorMessage();
+                    errors.add(error.getMessage() + error.getDetail() + error.getConstraint());
+                } finally {
+                    statement.execute("DELETE FROM note; ALTER TABLE note DROP turn");
+                }
+            }
+        }
+        assertThat(errors.get(1)).isEqualTo(errors.get(0));
     }
 
     @Test
@@ -359,16 +472,37 @@ class PostgresCornersTest {
     void aRegclassNamesNoShardAndNoTableOfKerfs() throws Exception {
         String any =
                 "SELECT count(*) FROM generate_series(16384, 'near'::regclass::oid::int) g WHERE %s ~ 'kerf|_[0-3]\\M'";
+        String ofFar = "SELECT count(*) FROM far, generate_series(16384, 40000) g WHERE %s ~ 'kerf|_[0-3]\\M'";
         PostgresMessagesTest.Talk talk = (c, heard) -> query(
                 c,
                 heard,
                 "SELECT 'item_2'::regclass",
                 "SELECT pg_relation_size('kerf_decision')",
                 any.formatted("g::regclass::text"),
-                any.formatted("pg_get_indexdef(g)"));
+                any.formatted("pg_get_indexdef(g)"),
+                any.formatted("quote_literal(g::regclass)"),
+                any.formatted("g::regtype::text"),
+                any.formatted("g::text::regtype::text"),
+                any.formatted("format_type(g, 5)"),
+                any.formatted("g::regclass::text").replace(" WHERE", ", near WHERE"),
+                any.formatted("pg_get_constraintdef(g) || format_type(g, NULL)").replace(" WHERE", ", near WHERE"),
+                ofFar.formatted("g::regclass::text"),
+                ofFar.formatted("g::regtype::text"),
+                "SELECT 'item_2'::regtype",
+                "SELECT to_regtype('kerf_decision'), to_regtype('item_0[]')",
+                "SELECT o::regtype::text, format_type(o, NULL) FROM (SELECT reltype o FROM pg_class"
+                        + " WHERE relname IN ('item', 'far', 'near')) t ORDER BY 1",
+                "SELECT g::regtype, count(*) FROM generate_series(20, 25) g GROUP BY g::regtype ORDER BY 1",
+                "SELECT unnest(ARRAY[23, 25])::regtype, format_type(generate_series(20, 21), NULL)",
+                "SELECT * FROM (SELECT (id + 19)::regtype, id::regtype::text FROM item) t ORDER BY 1");
         assertThat(PostgresMessagesTest.heard(Pair.shared().kerf(), talk))
                 .isEqualTo(PostgresMessagesTest.heard(Pair.shared().direct(), talk));
         try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
+            assertThat(c.query(any.formatted("ROW(g::regtype)::text")).until('Z'))
+                    .endsWith("E ERROR 42704", "Z I");
+            for (String name : List.of("regclass(g)", "regtypeout(g)", "pg_describe_object(1259, g, 0)")) {
+                assertThat(c.query(any.formatted(name + "::text")).until('Z')).containsExactly("E ERROR 42501", "Z I");
+            }
             c.query("BEGIN; CREATE TABLE registry (r regclass)").until('Z');
             assertThat(c.query("INSERT INTO registry VALUES ('item'::regclass)").until('Z'))
                     .contains("E ERROR 0A000");
@@ -388,7 +522,22 @@ class PostgresCornersTest {
                         assertThat(rows.getString(1)).isEqualTo("far");
                     }
                 }
+                List<Long> oids = new ArrayList<>();
                 for (String sql : List.of(
+                        "SELECT oid r FROM pg_class WHERE relname = 'far'",
+                        "SELECT r::oid FROM far WHERE id = 77",
+                        "SELECT CAST(x AS bigint) r FROM (SELECT r::int x FROM far) f WHERE x IS NOT NULL",
+                        "SELECT r::oid FROM far WHERE r::oid = to_regclass('far')")) {
+                    try (ResultSet rows = statement.executeQuery(sql)) {
+                        assertThat(rows.next()).as(sql).isTrue();
+                        oids.add(rows.getLong("r"));
+                    }
+                }
+                assertThat(oids).containsOnly(oids.get(0));
+                for (String sql : List.of(
+                        "SELECT max(r) FROM far",
+                        "SELECT id FROM far WHERE r = " + oids.get(0),
+                        "SELECT x::oid FROM (SELECT r x FROM far) f",
                         "SELECT id FROM far WHERE r = to_regclass('far')",
                         "SELECT id FROM (SELECT * FROM far) f WHERE r = to_regclass('far')",
                         "DELETE FROM far WHERE r = to_regclass('far')",
@@ -399,6 +548,44 @@ class PostgresCornersTest {
                 statement.execute("DELETE FROM far WHERE id = 77; ALTER TABLE far DROP r");
             }
         }
+    }
+
+    @Test
+    void namesAreKnownInAnyCaseOfLetters() throws Exception {
+        assertSameForAnyUser((c, heard) -> {
+            query(c, heard, "SELECT 'item'::RegClass, Pg_TypeOf(1), RegType 'int4'", "SELECT regclass 'far'");
+            heard.add(c.parse("p", "SELECT $1::RegClass").send('D', 'S', "p").sync());
+            for (String table : List.of("item", "far")) {
+                heard.add(c.bind("", "p", false, table)
+                        .send('D', 'P', "")
+                        .execute("", 0)
+                        .sync());
+            }
+            query(
+                    c,
+                    heard,
+                    "SET extra_float_digits = 2",
+                    "SET application_name = 'mine'",
+                    "SELECT Current_Setting('Extra_Float_Digits')",
+                    "SELECT Current_Setting('Application_Name')");
+        });
+    }
+
+    @Test
+    void theCatalogIsTheOriginOfItsColumns() throws Exception {
+        assertSameForAnyUser((c, heard) -> {
+            for (String sql : List.of(
+                    "SELECT relname, relkind k, 1, tableoid FROM pg_class WHERE oid = 'item'::regclass",
+                    "SELECT * FROM pg_tables, generate_series(1, 2) g, pg_catalog.pg_am WHERE false",
+                    "SELECT t.table_name, n.id FROM information_schema.tables t, near n WHERE false",
+                    "WITH w (a) AS (SELECT attname, attnum FROM pg_attribute) SELECT d.* FROM (TABLE w) d (b) LIMIT 0",
+                    "SELECT * FROM pg_tables RIGHT JOIN pg_indexes USING (tablename) LIMIT 0",
+                    "SELECT * FROM pg_tables NATURAL FULL JOIN pg_indexes LIMIT 0",
+                    "SELECT relname FROM pg_class UNION SELECT typname FROM pg_type LIMIT 0")) {
+                query(c, heard, sql);
+                heard.add(c.parse("", sql).send('D', 'S', "").sync());
+            }
+        });
     }
 
     @Test
@@ -463,15 +650,20 @@ class PostgresCornersTest {
             heard.add(binary(c, "SELECT DISTINCT ROW(id % 2, name) FROM item ORDER BY 1 DESC"));
             heard.add(binary(
                     c, "SELECT ROW(id, name) r FROM item UNION SELECT ROW(id, name) FROM colour ORDER BY r LIMIT 4"));
-            query(c, heard, "BEGIN; DECLARE d BINARY CURSOR FOR SELECT ROW(id, 'x'), id FROM item ORDER BY price, id");
+            heard.add(binary(c, "SELECT ROW(1, 'a'), i.*, c.* FROM item i, colour c ORDER BY -i.id, c.id + 0 LIMIT 7"));
+            query(c, heard, "BEGIN; DECLARE f CURSOR FOR SELECT (id, name) FROM item ORDER BY id");
+            query(c, heard, "DECLARE g BINARY CURSOR FOR SELECT ROW(lower(name)) FROM item ORDER BY price, id");
+            query(c, heard, "DECLARE d BINARY CURSOR FOR SELECT ROW(id, 'x'), id FROM item ORDER BY price, id");
             heard.add(binary(c, "DECLARE e SCROLL CURSOR FOR SELECT ROW(lower(name)), id FROM item ORDER BY id DESC"));
-            for (String fetch : List.of("FETCH d", "FETCH 2 e")) {
+            for (String fetch : List.of("FETCH d", "FETCH 2 e", "FETCH f", "FETCH g")) {
                 query(c, heard, fetch);
                 heard.add(binary(c, fetch));
                 heard.add(c.run(fetch).sync());
             }
             query(c, heard, "SET LOCAL extra_float_digits = 0");
             heard.add(binary(c, "SELECT sqrt(id), lower(name) FROM item ORDER BY id"));
+            query(c, heard, "DECLARE h CURSOR FOR SELECT id / 3::float8 FROM item ORDER BY id", "FETCH h");
+            heard.add(binary(c, "FETCH h"));
         });
     }
 
@@ -501,10 +693,11 @@ class PostgresCornersTest {
                 Connection sender = pair.kerf().connect("");
                 Statement direct = pair.twin().oracle().createStatement()) {
             Twin.execute(listener, "LISTEN signed");
-            Twin.execute(sender, "BEGIN; NOTIFY signed, 'a'");
+            Twin.execute(sender, "NOTIFY signed, 'a'");
             ResultSet marks = direct.executeQuery("SELECT substring(query FROM 'sender_\\w+') FROM pg_stat_activity"
-                    + " WHERE query LIKE 'NOTIFY sender%' AND state = 'idle in transaction'");
+                    + " WHERE query LIKE 'NOTIFY sender%' ORDER BY query_start DESC");
             assertThat(marks.next()).isTrue();
+            Twin.execute(sender, "BEGIN");
             for (String text : List.of("", "no number", "99999999999 1")) {
                 Twin.execute(sender, "NOTIFY " + marks.getString(1) + ", '" + text + "'");
             }
@@ -513,6 +706,42 @@ class PostgresCornersTest {
             assertThat(listener.unwrap(PGConnection.class).getNotifications())
                     .extracting(PGNotification::getParameter)
                     .containsExactly("a", "b", "c");
+        }
+    }
+
+    @Test
+    void aTriggersNotificationNamesItsSender() throws Exception {
+        for (Pair.Side side : List.of(Pair.shared().direct(), Pair.shared().admin())) {
+            try (Connection listener = side.connect("");
+                    Connection one = side.connect("");
+                    Connection other = side.connect("")) {
+                Twin.execute(
+                        listener,
+                        "CREATE FUNCTION ring() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+                                + " PERFORM pg_notify('rung', NEW.id::text); RETURN NULL; END $$");
+                Twin.execute(listener, "CREATE TRIGGER rings AFTER INSERT ON far FOR EACH ROW EXECUTE FUNCTION ring()");
+                try {
+                    Twin.execute(listener, "LISTEN rung");
+                    List<String> sent = new ArrayList<>();
+                    for (String sql : List.of(
+                            "INSERT INTO far (id) VALUES (%d)",
+                            "BEGIN; INSERT INTO note (id) VALUES (%d); INSERT INTO far (id) VALUES (%<d); COMMIT",
+                            "SELECT pg_notify('rung', '%d') FROM item WHERE id = 2")) {
+                        for (Connection sender : List.of(one, other, other, one)) {
+                            Twin.execute(sender, sql.formatted(100 + sent.size()));
+                            sent.add((100 + sent.size()) + " "
+                                    + sender.unwrap(PGConnection.class).getBackendPID());
+                        }
+                    }
+                    Twin.execute(listener, "NOTIFY unheard");
+                    assertThat(listener.unwrap(PGConnection.class).getNotifications())
+                            .extracting(heard -> heard.getParameter() + " " + heard.getPID())
+                            .containsExactlyInAnyOrderElementsOf(sent);
+                } finally {
+                    Twin.execute(listener, "DROP TRIGGER rings ON far; DROP FUNCTION ring");
+                    Twin.execute(listener, "DELETE FROM note; DELETE FROM far WHERE id >= 100");
+                }
+            }
         }
     }
 

@@ -438,12 +438,14 @@ class PostgresMessagesTest {
     @Test
     void whatCannotBeGivenRightIsAnError() throws Exception {
         try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
-            assertThat(c.parse("", "SELECT ROW(1, 'a'), i.*, c.* FROM item i, colour c ORDER BY -i.id")
-                            .bind("", "", true)
+            assertThat(c.parse("", "SELECT ROW(1, 'a'), i.*, c.* FROM item i, colour c ORDER BY i.id * $1")
+                            .bind("", "", true, "-1")
                             .execute("", 0)
                             .sync())
                     .endsWith("E ERROR 0A000", "Z I");
             assertThat(c.query("SELECT set_config('DateStyle', 'SQL', false)").until('Z'))
+                    .containsExactly("E ERROR 0A000", "Z I");
+            assertThat(c.query("SELECT Set_Config('DateStyle', 'SQL', false)").until('Z'))
                     .containsExactly("E ERROR 0A000", "Z I");
             assertThat(c.run("SELECT set_config($1, $2, false)", "client_encoding", "GBK")
                             .sync())

@@ -1,5 +1,6 @@
 package io.kerf.proxy.mysql.text;
 
+import io.kerf.engine.lex.Mentions;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
 import java.util.List;
@@ -49,7 +50,7 @@ public enum Verb {
     /** Whether an INSERT takes its rows from a query. */
     public static boolean insertsQuery(String sql, Syntax syntax) {
         // This spares the usual one its scan.
-        if (!sql.contains("ELECT") && !sql.contains("elect")) {
+        if (!Mentions.has(sql, "select")) {
             return false;
         }
         Scanner token = new Scanner(sql, syntax);

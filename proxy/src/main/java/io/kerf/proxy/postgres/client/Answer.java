@@ -11,6 +11,7 @@ import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Encoding;
 import io.kerf.proxy.postgres.wire.Formats;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -45,6 +46,11 @@ public final class Answer {
     private long served;
     private long remaining = Long.MAX_VALUE;
     private boolean closed;
+
+    /** The row on which a FETCH has left a cursor, and what {@link #position} was then. */
+    private List<@Nullable String> fetched = List.of();
+
+    private long fetchedAt = -1;
 
     /** An answer without rows. */
     public Answer(Client client, String tag, long count) {
@@ -121,7 +127,11 @@ public final class Answer {
     }
 
     /** The same rows, whose text is that of these columns too. */
+    @SuppressWarnings("ReferenceEquality") // Only to spare a copy.
     public Answer as(List<Column> shown) {
+        if (shown == columns) {
+            return this;
+        }
         Answer answer = new Answer(client, tag, outcome, call, rows, shown, null);
         answer.exactFloats = exactFloats;
         answer.given = given;
@@ -150,7 +160,10 @@ public final class Answer {
         if (++served > CANCELLABLE_ROWS && tag.startsWith("SELECT")) {
             client.checkCancel();
         }
-        if (!closed && rows != null && remaining-- > 0 && (cursor != null ? cursor.next() != null : rows.next())) {
+        if (!closed
+                && rows != null
+                && remaining-- > 0
+                && (cursor != null ? cursor.fetch(remaining == 0) : rows.next())) {
             return rows;
         }
         if (!closed && outcome != null) {
@@ -160,6 +173,24 @@ public final class Answer {
         }
         closed = true;
         return null;
+    }
+
+    private boolean fetch(boolean last) throws SQLException {
+        Rows row = next();
+        if (row != null && last) {
+            // The rows need not stay on it while other statements run.
+            fetched = new ArrayList<>();
+            for (int i = 1; i <= row.width(); i++) {
+                fetched.add(row.text(i));
+            }
+            fetchedAt = served;
+        }
+        return row != null;
+    }
+
+    /** The texts of the row on which a cursor stands; none if it stands on no row. */
+    public List<@Nullable String> fetched() {
+        return fetchedAt == served ? fetched : List.of();
     }
 
     public RowCells cells(Formats formats, Encoding encoding) throws SQLException {

@@ -1,13 +1,15 @@
 package io.kerf.proxy.postgres.client;
 
-import io.kerf.engine.execute.Step;
 import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.source.Signer;
+import io.kerf.engine.source.Source;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -18,17 +20,14 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGNotification;
 
 /** The channels that one client listens on, and the notifications that wait for it. */
-public final class Channels {
+public final class Channels implements Signer {
     private static final int MAX_CHANNELS = 1000;
     private static final long MAX_WAITING_BYTES = 8 << 20;
     private static final int NAME_BYTES = 63;
     private static final Pattern NOTIFIES = Pattern.compile("(?i)notify");
-
-    /** Without tables it runs where the marks do. */
-    private static final Pattern ONLY_NOTIFIES =
-            Pattern.compile("(?is)\\s*(notify\\b.*|select\\s+(pg_catalog\\.)?pg_notify\\b(?!.*\\bfrom\\b).*)");
 
     private record Notification(int sender, String channel, String payload) {
         long weight() {
@@ -48,7 +47,6 @@ public final class Channels {
     private final Set<String> joined = new HashSet<>();
 
     private boolean notified;
-    private long marked;
 
     Channels(Client client) {
         this.client = client;
@@ -124,39 +122,26 @@ public final class Channels {
                 || (!joined.isEmpty() && NOTIFIES.matcher(request.sql()).find());
     }
 
-    /** Whether a statement should be {@link #signed}. */
-    public boolean isSigned(Request request) {
-        return client.shared().listeners.hasAny()
-                && ONLY_NOTIFIES.matcher(request.sql()).matches();
+    @Override
+    public boolean isWanted() {
+        return client.shared().listeners.hasAny();
+    }
+
+    @Override
+    public @Nullable Claim claim(Source source, Connection connection) throws SQLException {
+        return client.shared().listeners.claim(source, connection, client.id());
     }
 
     /**
-     * Runs a statement so that listeners learn who has sent its notifications. A source only tells which of its processes
-     * has, and that serves many clients. But it delivers those of a transaction together and in order, so a mark before
-     * and one after them tell.
+     * Any thread. A client that does not take its notifications is dropped, rather than miss some.
+     *
+     * @param sender null if it is no client of this proxy
      */
-    public Answer signed(Step<Answer> statement) throws SQLException {
-        client.blocks.open();
-        mark(client.id());
-        Answer answer = statement.run();
-        try {
-            mark(0);
-        } catch (SQLException e) {
-            answer.close();
-            throw e;
-        }
-        return answer;
-    }
-
-    /** A source drops a payload that the transaction has sent before. */
-    private void mark(int sender) throws SQLException {
-        client.run("NOTIFY " + client.shared().listeners.marks + ", '" + sender + " " + ++marked + "'");
-    }
-
-    /** Any thread. A client that does not take its notifications is dropped, rather than miss some. */
-    void offer(int sender, String channel, String payload) {
-        if (committed.contains(channel)) {
-            Notification notification = new Notification(sender, channel, payload);
+    void offer(@Nullable Integer sender, PGNotification heard) {
+        if (committed.contains(heard.getName())) {
+            // A source's process may have the number that this client knows itself by.
+            int id = sender != null ? sender : heard.getPID() == client.id() ? 0 : heard.getPID();
+            Notification notification = new Notification(id, heard.getName(), heard.getParameter());
             if (waitingBytes.addAndGet(notification.weight()) > MAX_WAITING_BYTES) {
                 lose();
             } else {

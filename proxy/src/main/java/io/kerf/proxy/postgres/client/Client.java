@@ -104,6 +104,7 @@ public final class Client {
         settings.start(startUp, serverVersion);
         key = key(id, secret);
         cancellable.put(key, this);
+        executor().signNotifications(channels);
         replies.cancelKey(id, secret);
         ready();
     }

@@ -7,6 +7,7 @@ import io.kerf.api.sql.Statement;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Step;
 import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Mentions;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Parser;
@@ -189,7 +190,7 @@ public final class ClientSettings {
         Executor executor = client.executor();
         String digits = held.get(FLOAT_DIGITS);
         if (digits != null
-                && request.sql().contains(FLOAT_DIGITS)
+                && Mentions.has(request.sql(), FLOAT_DIGITS)
                 && executor.variables().get(FLOAT_DIGITS) == null) {
             executor.assume(FLOAT_DIGITS, digits);
         }
@@ -198,7 +199,7 @@ public final class ClientSettings {
         if (name == null || (given != null && !given.equals(name))) {
             return;
         }
-        Boolean read = (request.sql().contains(APPLICATION) || request.sql().contains("pg_settings"))
+        Boolean read = (Mentions.has(request.sql(), APPLICATION) || Mentions.has(request.sql(), "pg_settings"))
                 ? Boolean.TRUE
                 : mayRunCode(request) ? client.types.readsApplicationName() : null;
         if (read == null) {
@@ -226,7 +227,7 @@ public final class ClientSettings {
 
     /** A source's driver would hang up on these. */
     public void checkSetConfig(String sql, @Nullable Parameters parameters) throws SQLException {
-        if (!mentionsSetConfig(sql)) {
+        if (!Mentions.has(sql, "set_config")) {
             return;
         }
         Statement statement = Parser.parse(Lexed.of(sql, client.syntax(), parameters != null));
@@ -246,10 +247,6 @@ public final class ClientSettings {
                 }
             }
         }
-    }
-
-    private static boolean mentionsSetConfig(String sql) {
-        return sql.contains("set_config") || sql.contains("SET_CONFIG");
     }
 
     /** Empty if it is computed. */

@@ -6,6 +6,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Failures;
+import io.kerf.engine.source.Signer;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.source.driver.Sql;
@@ -21,13 +22,13 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.Queue;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
 import org.slf4j.Logger;
@@ -51,12 +52,9 @@ final class Listeners {
 
     private record Command(String sql, CompletableFuture<Boolean> done) {}
 
-    /** The channel on which this proxy's clients say who they are: see {@link Channels#signed}. */
-    final String marks = "sender_" + UUID.randomUUID().toString().replace("-", "");
-
     private final Supplier<Engine> rules;
     private final Map<String, Set<Channels>> byChannel = new ConcurrentHashMap<>();
-    private List<Line> lines = List.of();
+    private volatile List<Line> lines = List.of();
 
     Listeners(Supplier<Engine> rules) {
         this.rules = rules;
@@ -64,6 +62,16 @@ final class Listeners {
 
     boolean hasAny() {
         return !byChannel.isEmpty();
+    }
+
+    /** Null unless the source is listened to. */
+    Signer.@Nullable Claim claim(Source source, Connection connection, int client) throws SQLException {
+        for (Line line : lines) {
+            if (line.hearsMarks && line.config.name().equals(source.name())) {
+                return line.senders.claim(connection.unwrap(PGConnection.class).getBackendPID(), client);
+            }
+        }
+        return null;
     }
 
     /** Returns once every source listens. */
@@ -146,6 +154,8 @@ final class Listeners {
     private final class Line {
         private final SourceConfig config;
         private final Queue<Command> commands = new ConcurrentLinkedQueue<>();
+        private final Senders senders = new Senders();
+        private volatile boolean hearsMarks;
 
         Line(SourceConfig config) {
             this.config = config;
@@ -196,8 +206,8 @@ final class Listeners {
 
         private void poll(Connection connection) throws SQLException {
             PGConnection driver = connection.unwrap(PGConnection.class);
-            Sql.run(connection, "LISTEN " + marks);
-            int sender = 0;
+            Sql.run(connection, "LISTEN " + senders.marks);
+            hearsMarks = true;
             long asked = System.nanoTime();
             while (isWanted(this)) {
                 Command command = commands.peek();
@@ -207,11 +217,12 @@ final class Listeners {
                 }
                 // A negative time does not wait.
                 for (PGNotification heard : driver.getNotifications(command != null ? -1 : POLL_MILLIS)) {
-                    if (heard.getName().equals(marks)) {
-                        sender = senderOf(heard.getParameter());
+                    if (heard.getName().equals(senders.marks)) {
+                        senders.marked(heard);
                     }
+                    Integer sender = senders.client(heard.getPID());
                     for (Channels client : byChannel.getOrDefault(heard.getName(), Set.of())) {
-                        client.offer(sender, heard.getName(), heard.getParameter());
+                        client.offer(sender, heard);
                     }
                 }
                 if (command != null) {
@@ -221,15 +232,6 @@ final class Listeners {
                     throw new SQLException("the data sources have changed");
                 }
             }
-        }
-    }
-
-    /** Any client may notify on the channel of the marks. Text that is no mark names nobody. */
-    private static int senderOf(String mark) {
-        try {
-            return Integer.parseInt(mark.split(" ", 2)[0]);
-        } catch (NumberFormatException e) {
-            return 0;
         }
     }
 

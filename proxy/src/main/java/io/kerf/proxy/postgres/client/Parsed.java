@@ -59,6 +59,12 @@ public final class Parsed {
     /** The schema's generation when the promise was last known to hold. */
     public long generation;
 
+    /** What the kernel has given, and what the client is told in its place. */
+    public record Columns(List<Column> given, List<Column> shown) {}
+
+    /** Those of its last run, so that the next one need not read the text. */
+    public @Nullable Columns columns;
+
     /** What a text is, whoever sends it. */
     record Text(
             Syntax syntax, Request request, @Nullable Placeholders placeholders, boolean plainWrite, boolean nests) {}
@@ -126,7 +132,8 @@ public final class Parsed {
                 && marks.count() > 0
                 && marks.numbers().size() == marks.count()
                 && WRITES.contains(request.tag())
-                && !request.isWriteWithRows(syntax);
+                && !request.isWriteWithRows(syntax)
+                && CursorSyntax.current(request.sql(), syntax) == null;
         return new Text(syntax, request, marks, plainWrite, sql.indexOf('(') >= 0);
     }
 

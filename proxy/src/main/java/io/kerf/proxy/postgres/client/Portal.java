@@ -3,6 +3,7 @@ package io.kerf.proxy.postgres.client;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.wire.Formats;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A statement with its arguments and, once it has run, its answer. A cursor is one too. */
@@ -35,6 +36,15 @@ public final class Portal {
 
     /** Whether its rows may be asked for in either format, as those of a cursor of a client that likes the binary one. */
     public boolean bothFormats;
+
+    /** Whether it is a cursor with FOR UPDATE or the like. */
+    public boolean locks;
+
+    /** The primary key of such a cursor's table, whose values its rows have at their end. */
+    public List<String> hiddenKey = List.of();
+
+    /** The key of the row that has last been deleted through this cursor. */
+    public @Nullable String deleted;
 
     /** Roughly, of its arguments. */
     public long bytes;

@@ -48,6 +48,8 @@ public final class Shared {
     public final Map<Integer, Function> functions = new ConcurrentHashMap<>();
 
     final ParsedTexts texts = new ParsedTexts();
+    public final CatalogAttributes catalog = new CatalogAttributes();
+
     final Listeners listeners;
 
     private volatile Map<String, String> defaults = Map.of();

@@ -152,6 +152,20 @@ public final class StoredRows implements Rows {
         due = several ? Math.abs(count) : 1;
     }
 
+    /** As {@link Answer#fetched}. */
+    public List<@Nullable String> fetched() throws SQLException {
+        List<@Nullable String> row = new ArrayList<>();
+        step = 0;
+        due = 1;
+        if (next()) {
+            for (int i = 1; i <= width; i++) {
+                row.add(text(i));
+            }
+        }
+        stop();
+        return row;
+    }
+
     public void aimAtRest() {
         step = 1;
         due = CursorSyntax.ALL;

@@ -53,12 +53,13 @@ public final class Describer {
               (SELECT pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adrelid = attrelid AND adnum = attnum),
               (SELECT string_agg(k.oid || ':' || p.attnum, ' ') FROM pg_catalog.pg_constraint k, unnest(conkey, confkey) AS p (own, attnum)
                 WHERE conrelid = attrelid AND confrelid = attrelid AND p.own = a.attnum),
-              attnum
+              attnum,
+              EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conrelid = attrelid AND contype = 'p' AND attnum = ANY (conkey))::text
             FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = attrelid
             WHERE attrelid = CAST(? AS oid) AND attnum > 0 AND NOT attisdropped""";
 
     /**
-     * What COPY needs to know of a table.
+     * What COPY and cursors need to know of a table.
      *
      * @param identities the columns that are GENERATED ALWAYS AS IDENTITY
      * @param inherited whether other tables inherit from it
@@ -68,6 +69,7 @@ public final class Describer {
             List<Column> columns,
             Set<String> generated,
             Set<String> identities,
+            Set<String> primaryKey,
             boolean inherited,
             Map<String, Definition> definitions,
             List<Map<String, String>> selfReferences) {}
@@ -177,14 +179,14 @@ public final class Describer {
 
     private Description ask(Placeholders text, int[] declared) throws SQLException {
         Description found = askShard(text, declared);
-        if (!ObjectNames.mayBeIn(text.sql())) {
+        if (!TypedColumns.mayDiffer(text.sql())) {
             return found;
         }
         Statement statement = Parser.parse(Lexed.of(text.sql(), client.syntax(), true));
         List<Column> columns = found.columns();
         return new Description(
                 ObjectNames.parameters(statement, text.numbers(), declared, found.parameters()),
-                columns == null ? null : ObjectNames.columns(statement, columns));
+                columns == null ? null : TypedColumns.of(client, statement, columns));
     }
 
     private Description askShard(Placeholders text, int[] declared) throws SQLException {
@@ -216,8 +218,10 @@ public final class Describer {
 
     /** Also where no source has all of its tables, or the first that has them is down. */
     private <T> T onAnyShard(Placeholders text, Parameters parameters, Question<T> question) throws SQLException {
+        CursorSyntax.Current current = CursorSyntax.current(text.sql(), client.syntax());
+        String sql = current == null ? text.sql() : current.forNoRow();
         try {
-            return onAnyShard(OwnState.writeInto(text.sql(), true, client), text, parameters, question);
+            return onAnyShard(OwnState.writeInto(sql, true, client), text, parameters, question);
         } catch (SQLException e) {
             return TypeProbes.instead(
                     client, text.sql(), true, e, other -> onAnyShard(other, text, parameters, question));
@@ -285,6 +289,7 @@ public final class Describer {
                 columns,
                 names(attributes, row -> !row.get(1).isEmpty()),
                 names(attributes, row -> row.get(2).equals("a")),
+                names(attributes, row -> row.get(9).equals("true")),
                 attributes.stream().anyMatch(row -> row.get(3).equals("true")),
                 definitions,
                 List.copyOf(keys.values()));

@@ -13,6 +13,7 @@ import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.api.sql.With;
 import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Mentions;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.driver.Sql;
@@ -58,25 +59,15 @@ final class OwnState {
 
     /** The same text, unless it asks for any of these. */
     static String writeInto(String sql, boolean prepared, Client client) throws SQLException {
-        return mentions(sql, OWN)
+        return asksOwn(sql)
                         || (!client.replies.encoding().isUtf8()
                                 && ENCODING.matcher(sql).find())
                 ? new OwnState(client).edited(sql, Parser.parse(Lexed.of(sql, client.syntax(), prepared)))
                 : sql;
     }
 
-    /** In any case of letters. Every statement passes here, so it looks only at the underscore of each pg_. */
-    private static boolean mentions(String sql, List<String> names) {
-        for (int at = sql.indexOf('_', 2); at >= 0; at = sql.indexOf('_', at + 1)) {
-            if (sql.regionMatches(true, at - 2, "pg", 0, 2)) {
-                for (String name : names) {
-                    if (sql.regionMatches(true, at - 2, name, 0, name.length())) {
-                        return true;
-                    }
-                }
-            }
-        }
-        return false;
+    private static boolean asksOwn(String sql) {
+        return Mentions.has(sql, "pg_") && OWN.stream().anyMatch(name -> Mentions.has(sql, name));
     }
 
     /** Whether a WITH that the table can see has taken its name. */
@@ -100,7 +91,7 @@ final class OwnState {
 
     private String edited(String sql, Statement statement) throws SQLException {
         if (!(statement instanceof Query || statement instanceof Dml)) {
-            if (mentions(sql, List.of(CHANNELS)) && !client.channels.names().isEmpty()) {
+            if (Mentions.has(sql, CHANNELS) && !client.channels.names().isEmpty()) {
                 throw KerfException.refused(
                         CHANNELS + "() outside a query", "the proxy listens for this client, not the sources");
             }
@@ -134,7 +125,7 @@ final class OwnState {
                 edits.wrap(function.span(), "", " AS " + CHANNELS);
             } else if (asksChannels(node)) {
                 edits.replace(node.span(), "pg_catalog.unnest(" + array(client.channels.names()) + ")");
-            } else if (!client.replies.encoding().isUtf8() && !sql.contains("set_config")) {
+            } else if (!client.replies.encoding().isUtf8() && !Mentions.has(sql, "set_config")) {
                 tellEncoding(node, sql, edits);
             }
         }
@@ -246,7 +237,7 @@ final class OwnState {
     private String parameterTypes(Parsed parsed) throws SQLException {
         int[] types = parsed.types;
         // One that was bound at once has never been described.
-        if (IntStream.of(types).anyMatch(type -> type == 0) && !mentions(parsed.sql, List.of(STATEMENTS))) {
+        if (IntStream.of(types).anyMatch(type -> type == 0) && !Mentions.has(parsed.sql, STATEMENTS)) {
             types = new Describer(client).describe(parsed).parameters();
         }
         StringJoiner names = new StringJoiner(",", "{", "}");

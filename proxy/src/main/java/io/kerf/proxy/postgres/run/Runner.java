@@ -24,7 +24,6 @@ import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
-import io.kerf.proxy.postgres.type.ObjectNames;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
 import io.kerf.proxy.postgres.wire.ServerError;
@@ -107,16 +106,22 @@ public final class Runner {
         if (parsed == null && request.kind() == Request.Kind.PLANNED) {
             Tokens.refuseParameters(request, client.syntax());
         }
+        if (request.tag().equals("UPDATE ") || request.tag().equals("DELETE ")) {
+            sql = new CurrentRows(client).writeInto(sql, parameters != null);
+        }
         client.settings.checkSetConfig(sql, parameters);
         String told = OwnState.writeInto(sql, parameters != null, client);
-        Answer answer = client.channels.isSigned(request)
-                ? client.channels.signed(() -> inKernel(portal, told, parameters))
-                : inKernel(portal, told, parameters);
+        Answer answer = inKernel(portal, told, parameters);
         List<Column> columns = answer.columns();
-        return columns == null || request.kind() != Request.Kind.PLANNED || !ObjectNames.mayBeIn(sql)
-                ? answer
-                : answer.as(
-                        ObjectNames.columns(Parser.parse(Lexed.of(sql, client.syntax(), parameters != null)), columns));
+        if (columns == null || request.kind() != Request.Kind.PLANNED) {
+            return answer;
+        }
+        try {
+            return answer.as(TypedColumns.of(client, parsed, sql, parameters != null, columns));
+        } catch (SQLException e) {
+            answer.close();
+            throw e;
+        }
     }
 
     private Answer inKernel(Portal portal, String sql, @Nullable Parameters parameters) throws SQLException {
@@ -124,7 +129,10 @@ public final class Runner {
         SentValues sent = SentValues.of(client, portal, sql, parameters != null);
         try {
             if (sent == null) {
-                return execute(request, sql, parameters);
+                return portal.locks
+                        ? new CurrentRows(client)
+                                .withKey(portal, sql, parameters != null, keyed -> execute(request, keyed, parameters))
+                        : execute(request, sql, parameters);
             }
             List<Column> shown = sent.shown();
             return shown != null
@@ -209,6 +217,7 @@ public final class Runner {
         Portal cursor = new Portal(
                 declared.query(), portal.parsed, portal.parameters, declared.binary() ? Formats.BINARY : Formats.TEXT);
         cursor.declaration = Objects.requireNonNullElse(client.query, portal.request.sql());
+        cursor.locks = declared.locks();
         cursor.bothFormats = declared.binary() || portal.formats.anyBinary();
         client.portals.put(declared.name(), cursor, cursor.declaration.length());
         try {

@@ -49,8 +49,13 @@ final class SentText {
         return around(query, sql, columns, items);
     }
 
-    /** The columns stay as they are, and their binary forms follow them. */
-    static @Nullable String withTwins(Query query, String sql, List<Column> columns, Map<Integer, String> senders) {
+    /**
+     * The columns stay as they are, and their binary forms follow them.
+     *
+     * @param likely whether those are worth a query of the query, which may cost much more across shards
+     */
+    static @Nullable String withTwins(
+            Query query, String sql, List<Column> columns, Map<Integer, String> senders, boolean likely) {
         if (query.body() instanceof Select select
                 && !select.distinct()
                 && select.items().size() == columns.size()
@@ -63,6 +68,9 @@ final class SentText {
             Edits edits = new Edits();
             edits.wrap(select.items().get(columns.size() - 1).span(), "", twins.toString());
             return edits.applyTo(sql);
+        }
+        if (!likely) {
+            return null;
         }
         List<String> items = new ArrayList<>();
         IntStream.range(0, columns.size()).forEach(i -> items.add("c" + i));
@@ -79,18 +87,37 @@ final class SentText {
     /** A query of the query, whose columns are c0, c1 and so on. It is sorted again, since nothing keeps an inner order. */
     private static @Nullable String around(Query query, String sql, List<Column> columns, List<String> items) {
         StringJoiner order = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
+        List<Select.Item> inner = query.body() instanceof Select select
+                        && (!select.distinct() || !select.distinctOn().isEmpty())
+                ? select.items()
+                : List.of();
+        StringBuilder more = new StringBuilder();
+        int width = columns.size();
         for (SortKey key : query.orderBy()) {
             int at = place(key.expr(), query, sql, columns);
             if (at < 0) {
-                return null;
+                if (inner.isEmpty() || text(inner.get(0), sql).equalsIgnoreCase("TABLE") || !canSortAgain(key.expr())) {
+                    return null;
+                }
+                // The server computes a key and an equal column once.
+                at = width++;
+                more.append(", %s AS \"key %d\"".formatted(text(key.expr(), sql), at));
             }
             order.add(
                     "c" + at + sql.substring(key.expr().span().end(), key.span().end()));
         }
-        String names = IntStream.range(0, columns.size()).mapToObj(i -> "c" + i).collect(Collectors.joining(", "));
+        String names = IntStream.range(0, width).mapToObj(i -> "c" + i).collect(Collectors.joining(", "));
         Edits edits = new Edits();
         edits.wrap(query.span(), "SELECT " + String.join(", ", items) + " FROM (", ") AS q (" + names + ")" + order);
+        if (!more.isEmpty()) {
+            edits.wrap(inner.get(inner.size() - 1).span(), "", more.toString());
+        }
         return edits.applyTo(sql);
+    }
+
+    /** A second question mark would be another parameter, and a number is a column that does not exist. */
+    private static boolean canSortAgain(Expr key) {
+        return !(key instanceof Expr.Literal) && key.descendants().stream().noneMatch(Expr.Parameter.class::isInstance);
     }
 
     /** The column that a key of ORDER BY is; -1 for none. */

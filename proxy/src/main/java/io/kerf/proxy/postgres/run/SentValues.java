@@ -9,6 +9,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.logical.NamingType;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.session.Engine;
 import io.kerf.proxy.postgres.client.Client;
@@ -38,7 +39,7 @@ record SentValues(String sql, @Nullable List<Column> shown, List<Integer> twins)
     static @Nullable SentValues of(Client client, Portal portal, String sql, boolean prepared) throws SQLException {
         Parsed parsed = portal.parsed;
         boolean exact = client.settings.hasExactFloats();
-        if (portal.bothFormats) {
+        if (portal.bothFormats || (portal.declaration != null && (!exact || makesRows(sql, prepared, client)))) {
             return exact && sql.indexOf('(') < 0 ? null : ofCursor(client, portal, sql, prepared);
         }
         if (parsed == null
@@ -83,6 +84,12 @@ record SentValues(String sql, @Nullable List<Column> shown, List<Integer> twins)
         return edited == null ? null : new SentValues(edited, columns, List.of());
     }
 
+    private static boolean makesRows(String sql, boolean prepared, Client client) throws SQLException {
+        return sql.indexOf('(') >= 0
+                && Parser.parse(Lexed.of(sql, client.syntax(), prepared)) instanceof Query query
+                && NamingType.items(query).stream().anyMatch(Expr.Row.class::isInstance);
+    }
+
     /** Each FETCH chooses its format anew. */
     private static @Nullable SentValues ofCursor(Client client, Portal cursor, String sql, boolean prepared)
             throws SQLException {
@@ -102,7 +109,7 @@ record SentValues(String sql, @Nullable List<Column> shown, List<Integer> twins)
                 || !(exact || staysOnShards(query, client))) {
             return null;
         }
-        String edited = SentText.withTwins(query, sql, columns, senders);
+        String edited = SentText.withTwins(query, sql, columns, senders, cursor.bothFormats);
         return edited == null ? null : new SentValues(edited, columns, List.copyOf(senders.keySet()));
     }
 

@@ -1,12 +1,13 @@
 package io.kerf.proxy.postgres.sql;
 
+import io.kerf.engine.lex.Mentions;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** DECLARE, FETCH and MOVE. */
+/** DECLARE, FETCH, MOVE and WHERE CURRENT OF. */
 public final class CursorSyntax {
     /** As a count of rows. */
     public static final long ALL = Long.MAX_VALUE / 2;
@@ -17,7 +18,7 @@ public final class CursorSyntax {
      * @param scroll null if it says neither SCROLL nor NO SCROLL
      */
     public record Declaration(
-            String name, boolean binary, @Nullable Boolean scroll, boolean hold, Request query) {}
+            String name, boolean binary, @Nullable Boolean scroll, boolean hold, boolean locks, Request query) {}
 
     /** What the count of a FETCH means. */
     public enum Way {
@@ -32,7 +33,42 @@ public final class CursorSyntax {
     /** A FETCH or a MOVE. */
     public record Fetch(String name, Way way, long count) {}
 
+    /** The CURRENT OF of an UPDATE or a DELETE, with the texts before and after it. */
+    public record Current(String before, String cursor, String after) {
+        public String with(String condition) {
+            return before + condition + " " + after;
+        }
+
+        /** What has the same parameters and columns. */
+        public String forNoRow() {
+            return with("false");
+        }
+    }
+
     private CursorSyntax() {}
+
+    /** Null if the statement has none. */
+    public static @Nullable Current current(String sql, Syntax syntax) throws ServerError {
+        if (!Mentions.has(sql, "current")) {
+            return null;
+        }
+        Scanner tokens = new Scanner(sql, syntax);
+        for (int depth = 0; !tokens.atEnd() && !(depth == 0 && tokens.is("WHERE")); tokens.next()) {
+            depth += tokens.nesting();
+        }
+        if (!tokens.accept("WHERE")) {
+            return null;
+        }
+        int start = tokens.start();
+        if (!tokens.accept("CURRENT") || !tokens.accept("OF")) {
+            return null;
+        }
+        String cursor = Tokens.name(tokens);
+        if (!tokens.is("RETURNING")) {
+            Tokens.expectEnd(tokens);
+        }
+        return new Current(sql.substring(0, start), cursor, tokens.atEnd() ? "" : sql.substring(tokens.start()));
+    }
 
     public static Declaration declaration(Request request, Syntax syntax) throws ServerError {
         Scanner tokens = new Scanner(request.sql(), syntax);
@@ -61,14 +97,15 @@ public final class CursorSyntax {
         if (query.kind() != Request.Kind.PLANNED || !query.tag().startsWith("SELECT")) {
             throw Tokens.unexpected(tokens);
         }
-        if ((hold || Boolean.TRUE.equals(scroll)) && locks(tokens)) {
+        boolean locks = locks(tokens);
+        if ((hold || Boolean.TRUE.equals(scroll)) && locks) {
             throw new ServerError(
                             "0A000",
                             "DECLARE " + (hold ? "CURSOR WITH HOLD" : "SCROLL CURSOR")
                                     + " ... FOR UPDATE is not supported")
                     .with('D', (hold ? "Holdable" : "Scrollable") + " cursors must be READ ONLY.");
         }
-        return new Declaration(name, binary, scroll, hold, query);
+        return new Declaration(name, binary, scroll, hold, locks, query);
     }
 
     private static boolean locks(Scanner tokens) {

@@ -6,6 +6,7 @@ import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
+import io.kerf.engine.lex.Mentions;
 import io.kerf.engine.logical.NamingType;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.ServerError;
@@ -32,14 +33,9 @@ public final class ObjectNames {
 
     private ObjectNames() {}
 
-    /** Whether a text is worth parsing for this. Every result is asked, so most are spared the pattern. */
+    /** Whether a text is worth parsing for this. Most are spared the pattern. */
     public static boolean mayBeIn(String sql) {
-        return (sql.indexOf('(') >= 0 || sql.indexOf(':') >= 0)
-                && (sql.contains("reg")
-                        || sql.contains("REG")
-                        || sql.contains("pg_")
-                        || sql.contains("PG_")
-                        || sql.contains("has_"))
+        return (Mentions.has(sql, "reg") || Mentions.has(sql, "pg_") || Mentions.has(sql, "has_"))
                 && MENTION.matcher(sql).find();
     }
 

@@ -6,6 +6,8 @@ import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLWarning;
@@ -26,6 +28,10 @@ public final class ServerError extends SQLException {
     private static final Map<String, String> STATES = Map.of(
             "42S01", "42P07", "42S02", "42P01", "42S22", "42703", "HY008", "57014", "HYT00", "57014", "HY000", "XX000");
 
+    /** Kerf words a duplicate across shards as the driver words a source's. */
+    private static final Pattern DUPLICATE =
+            Pattern.compile("(?s)ERROR: (duplicate key [^\"]++\"(.*?)\")\n  Detail: (.*)");
+
     private final LinkedHashMap<Character, String> fields = new LinkedHashMap<>();
 
     public ServerError(String sqlState, String message) {
@@ -44,7 +50,13 @@ public final class ServerError extends SQLException {
         ServerErrorMessage sent = sent(e);
         String state = Objects.requireNonNullElse(e.getSQLState(), "XX000");
         if (sent == null) {
-            return new ServerError(STATES.getOrDefault(state, state), String.valueOf(e.getMessage()));
+            String message = String.valueOf(e.getMessage());
+            Matcher duplicate = DUPLICATE.matcher(message);
+            return duplicate.matches()
+                    ? new ServerError(state, duplicate.group(1))
+                            .with('D', duplicate.group(3))
+                            .with('n', duplicate.group(2))
+                    : new ServerError(STATES.getOrDefault(state, state), message);
         }
         return new ServerError(state, String.valueOf(sent.getMessage()))
                 .with(SEVERITY, sent.getSeverity())
