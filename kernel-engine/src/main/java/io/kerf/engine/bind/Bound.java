@@ -6,10 +6,12 @@ import io.kerf.api.bind.BoundStatement;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.bind.Reference;
 import io.kerf.api.bind.TableScan;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.run.HintSet;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.FunctionTraits;
+import io.kerf.api.schema.Routine;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
@@ -181,6 +183,9 @@ public sealed class Bound implements BoundStatement {
             Identifier schema = call.name().qualifier();
             traits = catalog.function(
                     schema == null ? null : schema.name(), call.name().last().name());
+            if (dialect() == Dialect.MYSQL && !traits.stored() && isSetApart(call)) {
+                refuseNamesake(call);
+            }
             if ((call.function().equals("UNIX_TIMESTAMP") && !call.arguments().isEmpty())
                     || Searches.isPerRow(call, this)) {
                 traits = new FunctionTraits(false, false, FunctionTraits.Dependence.NONE);
@@ -188,6 +193,23 @@ public sealed class Bound implements BoundStatement {
             functions.put(call, traits);
         }
         return traits;
+    }
+
+    /** In quotes or before a space, the names of some of MySQL's built-in functions mean a stored one. */
+    private boolean isSetApart(Expr.Call call) {
+        int end = call.name().span().end();
+        return call.name().last().quoted()
+                || (end < call.span().end() && text.sql().charAt(end) != '(');
+    }
+
+    private void refuseNamesake(Expr.Call call) throws SQLException {
+        for (Routine routine : placer().passThrough() ? List.<Routine>of() : catalog.routines()) {
+            if (!routine.procedure() && routine.name().equalsIgnoreCase(call.function())) {
+                throw KerfException.refused(
+                        "the stored function " + routine.name() + "()",
+                        "a built-in function has its name. Qualify it with the database");
+            }
+        }
     }
 
     @Override

@@ -24,7 +24,7 @@ public final class OuterJoins {
             return or.operands().stream().allMatch(operand -> rejectsNulls(outline, operand, region));
         }
         return tested(condition).stream()
-                .anyMatch(value -> Types.isStrict(value)
+                .anyMatch(value -> Types.isStrict(outline, value)
                         && Nodes.within(value, Expr.Column.class).stream()
                                 .map(outline::slot)
                                 .allMatch(slot -> slot != null && region.encloses(slot.leaf().region)));

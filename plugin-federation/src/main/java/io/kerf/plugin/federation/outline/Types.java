@@ -29,7 +29,7 @@ public final class Types {
             return Optional.of(Wire.column("", TypeFamily.DECIMAL, "numeric", null));
         }
         if ((expr instanceof Expr.Cast cast && cast.type().name().equals("DATE"))
-                || (expr instanceof Expr.Call call && isBuiltIn(call, Set.of("DATE")))) {
+                || (expr instanceof Expr.Call call && isBuiltIn(outline, call, Set.of("DATE")))) {
             return Optional.of(Wire.column("", TypeFamily.DATE, "date", null));
         }
         return text(outline, expr);
@@ -42,7 +42,8 @@ public final class Types {
                             .allMatch(operand -> operand instanceof Expr.Parameter || isNumber(outline, operand));
         }
         if (expr instanceof Expr.Call call) {
-            return isBuiltIn(call, OF_NUMBERS) && call.arguments().stream().allMatch(each -> isNumber(outline, each));
+            return isBuiltIn(outline, call, OF_NUMBERS)
+                    && call.arguments().stream().allMatch(each -> isNumber(outline, each));
         }
         if (expr instanceof Expr.Literal literal) {
             return literal.kind() == Expr.Literal.Kind.INTEGER || literal.kind() == Expr.Literal.Kind.DECIMAL;
@@ -55,7 +56,7 @@ public final class Types {
 
     /** The column whose collation a function of one text and of constants has. */
     private static Optional<ColumnSchema> text(Outline outline, Expr expr) {
-        if (expr instanceof Expr.Call call && isBuiltIn(call, OF_TEXTS)) {
+        if (expr instanceof Expr.Call call && isBuiltIn(outline, call, OF_TEXTS)) {
             List<Expr> varying = call.arguments().stream()
                     .filter(argument ->
                             !(argument instanceof Expr.Literal literal) || literal.kind() == Expr.Literal.Kind.OTHER)
@@ -86,21 +87,24 @@ public final class Types {
                 };
     }
 
-    private static boolean isBuiltIn(Expr.Call call, Set<String> names) {
-        return call.name().parts().size() == 1 && call.over() == null && names.contains(call.function());
+    private static boolean isBuiltIn(Outline outline, Expr.Call call, Set<String> names) {
+        return call.name().parts().size() == 1
+                && call.over() == null
+                && names.contains(call.function())
+                && !outline.traits(call).stored();
     }
 
     /** Whether it is NULL wherever all its columns are, as on the side of an outer join that found no row. */
-    public static boolean isStrict(Expr expr) {
+    public static boolean isStrict(Outline outline, Expr expr) {
         if (expr instanceof Expr.Operation operation) {
             return ARITHMETIC.contains(operation.operator())
-                    && operation.operands().stream().anyMatch(Types::isStrict);
+                    && operation.operands().stream().anyMatch(each -> isStrict(outline, each));
         }
         if (expr instanceof Expr.Call call) {
-            return isBuiltIn(call, Set.of("ABS", "MOD", "LOWER", "UPPER", "DATE"))
-                    && call.arguments().stream().anyMatch(Types::isStrict);
+            return isBuiltIn(outline, call, Set.of("ABS", "MOD", "LOWER", "UPPER", "DATE"))
+                    && call.arguments().stream().anyMatch(each -> isStrict(outline, each));
         }
-        return expr instanceof Expr.Cast cast ? isStrict(cast.value()) : expr instanceof Expr.Column;
+        return expr instanceof Expr.Cast cast ? isStrict(outline, cast.value()) : expr instanceof Expr.Column;
     }
 
     public static boolean divides(Node node) {

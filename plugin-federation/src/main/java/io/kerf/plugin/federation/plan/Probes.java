@@ -151,7 +151,7 @@ final class Probes {
         List<Leaf> members = cluster == null ? List.of(first) : cluster.members;
         Leaf host = members.get(0);
         // An outer join's NULLs are not among the rows.
-        boolean seesEachRow = Types.isStrict(value) || host.region.encloses(region);
+        boolean seesEachRow = Types.isStrict(outline, value) || host.region.encloses(region);
         boolean column = outline.query.column(value).isPresent();
         if ((column && cluster != null)
                 || !members.containsAll(leaves)
