@@ -121,3 +121,7 @@ SELECT c.*, c.xmin IS NULL FROM (one a JOIN two b ON b.id = a.ref) j JOIN two c 
 SELECT pg_database_size(current_database()) > 0, pg_relation_size('one') > 0, count(*) FROM one;
 SELECT pg_database_size(current_database()) > 0, pg_relation_size('two') > 0, a.id FROM one a JOIN two b ON b.id = a.ref;
 SELECT count(*) FROM (one a JOIN (SELECT id AS i FROM two) b ON b.i = a.ref AND xmin::text <> '0') j;
+SELECT *, b.xmin IS NULL FROM (one JOIN kinds USING (kind)) j JOIN two b ON b.id = j.ref;
+SELECT * FROM (one a JOIN two b ON b.id = a.ref AND a.xmin IS NOT NULL) j;
+SELECT j::text, j.* FROM (one a JOIN two b ON b.id = a.ref AND a.xmin IS NOT NULL AND b.xmin IS NOT NULL) AS j (p, q) WHERE p > 1;
+SELECT *, b.xmin IS NULL FROM generate_series(1, 3) g JOIN two b ON b.id = g JOIN one a ON b.id = a.ref;

@@ -13,10 +13,12 @@ import io.kerf.plugin.sharding.ShardingPlugin;
 import io.kerf.plugin.single.SinglePlugin;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What federation does not answer, and how it says so. */
 class RefusalsTest {
@@ -63,6 +65,29 @@ class RefusalsTest {
             twin.assertSame(defaults + ", COUNT(*) FROM one a JOIN two b ON b.id = a.ref WHERE a.id < 0");
             twin.assertSame(JOIN + " WHERE b.due = DEFAULT(b.due)");
 
+            twin.execute("ALTER TABLE two ADD next INT DEFAULT (ABS(id) + 1), ADD token CHAR(36) DEFAULT (UUID())");
+            twin.assertSame(
+                    "SELECT a.id, DEFAULT(next) FROM one a JOIN two b ON b.id = a.ref WHERE DEFAULT(next) > a.kind + 1");
+            assertThat(twin.assertRefused(JOIN.replace("a.note", "DEFAULT(token)")))
+                    .contains("DEFAULT()");
+            twin.execute(
+                    "ALTER TABLE two ADD made DATETIME(6) DEFAULT NOW(6), ADD seen TIMESTAMP(6) NOT NULL DEFAULT NOW(6)");
+            for (String sql : List.of("SELECT DEFAULT(made) FROM two", "SELECT DEFAULT(seen) FROM two")) {
+                assertThat(((Answer.Table) Answer.of(twin.client(), sql))
+                                .rows().stream().distinct())
+                        .singleElement()
+                        .isNotEqualTo(Collections.singletonList(null));
+            }
+            twin.assertSame("SELECT id, DEFAULT(made) = DEFAULT(seen) FROM two WHERE DEFAULT(seen) >= made");
+            assertThat(twin.assertRefused("SELECT DEFAULT(made) = NOW(6) FROM two"))
+                    .contains("DEFAULT()");
+            for (String derived : List.of("(SELECT * FROM two) b", "(SELECT * FROM two LIMIT 9) b")) {
+                twin.assertSame(defaults + " FROM one a JOIN " + derived + " ON b.id = a.ref");
+                String outer = "SELECT DEFAULT(b.%s), b.id FROM one a LEFT JOIN " + derived + " ON b.id = a.ref";
+                twin.assertSame(outer.formatted("kind"));
+                assertThat(twin.assertRefused(outer.formatted("due"))).contains("DEFAULT()");
+            }
+
             String left = "SELECT a.id, b.id AS other FROM one a LEFT JOIN two b ON b.id = a.ref ";
             for (String test : List.of("b.due IS NULL", "ISNULL(b.due)", "NOT (b.due IS NOT NULL)")) {
                 twin.assertSame(JOIN + " WHERE " + test);
@@ -95,6 +120,10 @@ class RefusalsTest {
                     "SELECT * FROM three FOR SYSTEM_TIME AS OF"
                             + " (SELECT MAX(row_start) FROM three FOR SYSTEM_TIME ALL WHERE n < ?)",
                     10);
+            twin.execute(
+                    "CREATE FUNCTION later() RETURNS DATETIME RETURN NOW() + INTERVAL (SELECT COUNT(*) FROM one) DAY");
+            twin.assertSame("SELECT * FROM three FOR SYSTEM_TIME AS OF TIMESTAMP later()");
+            twin.assertSame("SELECT * FROM three FOR SYSTEM_TIME BETWEEN later() - INTERVAL 1 YEAR AND later()");
         }
     }
 
@@ -137,6 +166,39 @@ class RefusalsTest {
             assertThat(twin.assertRefused("SELECT id FROM one PROCEDURE ANALYSE()"))
                     .contains("refuses PROCEDURE ANALYSE");
             searchOneShard(twin);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"MyISAM", "Aria"})
+    void relevanceIsAnsweredWhereItFollowsFromTheRows(String engine) throws SQLException {
+        try (Twin twin = Pair.start(Backend.MARIADB, 6, "", new Pair.Log())) {
+            twin.execute(
+                    "CREATE TABLE three (id INT PRIMARY KEY, title VARCHAR(9), body TEXT, FULLTEXT (body), FULLTEXT (title, body))"
+                            + " ENGINE = " + engine,
+                    "INSERT INTO three VALUES (1, 'fruit', 'apple crust'), (2, 'cake', 'apple apple tart'), (3, 'cherry', 'sweet apple'),"
+                            + " (4, 'plum', 'plum'), (5, 'figs', 'dates'), (6, NULL, NULL), (7, 'nuts', 'crust'), (8, 'gone', 'apple'), (9, 'pear', 'tart')",
+                    "DELETE FROM three WHERE id = 8",
+                    "CREATE TABLE whole (id INT PRIMARY KEY, body TEXT, FULLTEXT (body)) ENGINE = " + engine,
+                    "INSERT INTO whole VALUES (1, 'apple'), (2, 'figs'), (3, 'pear')");
+            String match = "MATCH (body) AGAINST ('apple crust')";
+            for (String sql : List.of(
+                    "SELECT id, %s FROM three ORDER BY id",
+                    "SELECT %s FROM three WHERE id = 2",
+                    "SELECT id FROM three WHERE %s LIMIT 3",
+                    "SELECT id FROM three WHERE id > 1 ORDER BY %s DESC, id LIMIT 2",
+                    "SELECT t.id, %s FROM one a LEFT JOIN three t ON t.id = a.ref + 5 ORDER BY a.id",
+                    "SELECT id > 2 AS late, ROUND(SUM(%s), 4) AS total FROM three GROUP BY late",
+                    "SELECT * FROM (SELECT id, %s AS score FROM three) d WHERE id = 1",
+                    "SELECT %s FROM whole JOIN one USING (id) ORDER BY id",
+                    "SELECT MATCH (body, title) AGAINST ('cherry' WITH QUERY EXPANSION) FROM three"
+                            + " WHERE MATCH (body) AGAINST ('+apple' IN BOOLEAN MODE) ORDER BY id")) {
+                twin.assertSameInOrder(sql.formatted(match));
+            }
+            assertThatThrownBy(() -> Twin.execute(twin.client(), "SELECT MATCH (title) AGAINST ('cake') FROM three"))
+                    .hasMessageContaining("FULLTEXT index");
+            assertThat(twin.assertRefused("UPDATE three SET title = " + match + " WHERE id = 1"))
+                    .contains("relevance");
         }
     }
 

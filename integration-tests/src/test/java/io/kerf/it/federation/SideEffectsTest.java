@@ -97,11 +97,25 @@ class SideEffectsTest {
                     "SELECT pgp_sym_decrypt(pgp_sym_encrypt(note, 'k'), 'k') FROM one");
             assertThat(twin.assertRefused("SELECT * FROM one TABLESAMPLE system_rows (2)"))
                     .contains("TABLESAMPLE");
-            for (String call : List.of("drawn()", "added(3)", "nextval('s')")) {
-                assertThat(twin.assertRefused(
-                                "SELECT * FROM one TABLESAMPLE BERNOULLI (100) REPEATABLE (" + call + ")"))
-                        .contains("() in TABLESAMPLE");
+            twin.execute(function.formatted("total() RETURNS bigint", "count(*) FROM two"));
+            assertThat(twin.assertRefused("SELECT * FROM one TABLESAMPLE SYSTEM (added(3))"))
+                    .contains("its code writes");
+            for (String call : List.of("drawn()", "total()", "nextval('s')")) {
+                String sample =
+                        "SELECT * FROM one TABLESAMPLE BERNOULLI (100 + 0 * " + call + ") REPEATABLE (" + call + ")";
+                assertSame(twin, sample, "SELECT nextval('s')");
+                assertThat(twin.assertRefused("EXPLAIN ANALYZE " + sample)).contains("() in TABLESAMPLE");
             }
+            for (String share : List.of("a.id", "(SELECT a.id)", "added(a.id)")) {
+                assertThat(twin.assertRefused(
+                                "SELECT (SELECT count(*) FROM two TABLESAMPLE SYSTEM (" + share + ")) FROM one a"))
+                        .contains("TABLESAMPLE");
+            }
+            assertSame(
+                    twin,
+                    "WITH s AS (SELECT set_config('app.last', max(note), false) FROM two) SELECT id FROM s, one",
+                    "SELECT id FROM one WHERE ref = 3 AND set_config('app.found', 'yes', false) <> ''",
+                    "SELECT current_setting('app.last'), current_setting('app.found'), id FROM one");
             twin.execute("BEGIN", "UPDATE one SET kind = 0");
             assertSame(
                     twin,
@@ -116,6 +130,12 @@ class SideEffectsTest {
             twin.assertRefused(
                     "SELECT set_config('app.note', 'x', false) FROM one" + " WHERE note = current_setting('app.note')");
 
+            String early = "SELECT id FROM set_config('%s', 'UTC', false), one";
+            twin.assertRefused(early.formatted("TimeZone"));
+            twin.execute(
+                    "CREATE TABLE guarded (id int PRIMARY KEY)",
+                    "CREATE POLICY own ON guarded USING (current_setting('app.note') = '')");
+            twin.assertRefused(early.formatted("app.note") + " JOIN guarded USING (id)");
             assertLocksExclude(twin, "pg_try_advisory_lock(id)", "pg_advisory_unlock(id)");
             assertLocksExclude(twin, "claim(id)", "pg_advisory_unlock(id)");
         }

@@ -47,6 +47,12 @@ public interface Route {
      */
     Optional<Fragment> fragment(List<TableScan> tables, List<TableScan> drivers) throws SQLException;
 
+    /**
+     * Every row of the table that a call of MySQL's MATCH searches, whatever the query's conditions. Empty unless a MyISAM
+     * table of those rows would give the same relevance.
+     */
+    Optional<Fragment> searched(Expr.Call match, TableScan table) throws SQLException;
+
     /** Whether a call gives the same value on every source. Kerf sees to that for NOW() and its kin. */
     boolean isPortable(Expr.Call call) throws SQLException;
 

@@ -1,5 +1,6 @@
 package io.kerf.api.sql;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +16,7 @@ public sealed interface From extends Node {
      * @param aliasOffset where an alias would go: after the name and any PARTITION list
      * @param indexHints the indexes that USE, FORCE and IGNORE INDEX name
      * @param sampled whether TABLESAMPLE or FOR SYSTEM_TIME gives other rows than those that it has
-     * @param subqueries those in the arguments of either
+     * @param arguments those of either. Only the subqueries in them are its children, and are bound
      */
     record Table(
             Span span,
@@ -24,11 +25,25 @@ public sealed interface From extends Node {
             int aliasOffset,
             List<Identifier> indexHints,
             boolean sampled,
-            List<Query> subqueries)
+            List<Expr> arguments)
             implements From {
         @Override
         public List<Node> children() {
-            return Children.of(subqueries);
+            return arguments.isEmpty() ? List.of() : Children.of(subqueries());
+        }
+
+        /** The outermost ones in its arguments. */
+        public List<Query> subqueries() {
+            List<Query> found = new ArrayList<>();
+            for (Expr argument : arguments) {
+                for (Node node : argument.descendants()) {
+                    if (node instanceof Query query
+                            && found.stream().noneMatch(outer -> outer.span().contains(query.span()))) {
+                        found.add(query);
+                    }
+                }
+            }
+            return found;
         }
 
         /** The name by which the rest of the statement refers to it: its alias, if it has one. */

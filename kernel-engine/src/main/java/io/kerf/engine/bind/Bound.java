@@ -10,6 +10,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.run.HintSet;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.Catalog;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.schema.Routine;
 import io.kerf.api.sql.Ddl;
@@ -189,6 +190,8 @@ public sealed class Bound implements BoundStatement {
             if ((call.function().equals("UNIX_TIMESTAMP") && !call.arguments().isEmpty())
                     || Searches.isPerRow(call, this)) {
                 traits = new FunctionTraits(false, false, FunctionTraits.Dependence.NONE);
+            } else if (selectsDefaultTime(call)) {
+                traits = new FunctionTraits(false, false, FunctionTraits.Dependence.CLOCK);
             }
             functions.put(call, traits);
         }
@@ -210,6 +213,18 @@ public sealed class Bound implements BoundStatement {
                         "a built-in function has its name. Qualify it with the database");
             }
         }
+    }
+
+    /** MySQL's DEFAULT(column) can hide a reading of the clock. */
+    private boolean selectsDefaultTime(Expr.Call call) {
+        return call.function().equals("DEFAULT")
+                && syntax() instanceof Query
+                && call.arguments().size() == 1
+                && column(call.arguments().get(0))
+                        .map(BoundColumn::column)
+                        .filter(column -> column.defaultValue() == ColumnSchema.Default.VOLATILE
+                                && column.type().matches("(?i)(date|time).*"))
+                        .isPresent();
     }
 
     @Override

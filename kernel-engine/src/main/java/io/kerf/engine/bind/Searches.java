@@ -16,6 +16,7 @@ import io.kerf.api.sql.Span;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -71,6 +72,24 @@ public final class Searches {
         return !isTested(call, bound)
                 || !(BOOLEAN.matcher(mode).matches()
                         || (NATURAL.matcher(mode).matches() && !picksByRank(call, bound) && isInnoDb(call, bound)));
+    }
+
+    /** Whether a copy of the table's rows would give the same relevance, as under MyISAM and Aria. */
+    public static boolean ranksByRows(Expr.Call call, Bound bound) throws SQLException {
+        BoundColumn column =
+                isSearch(call, bound) ? bound.column(call.arguments().get(0)).orElse(null) : null;
+        if (column == null) {
+            return false;
+        }
+        DataNode node = column.table().placement().nodes().get(0);
+        String sql = "SHOW CREATE TABLE " + Dialect.MYSQL.quote(column.table().schemaName(), node.table());
+        return bound.catalog().withAnyCopy(node.source(), connection -> {
+            try (Statement statement = connection.createStatement();
+                    ResultSet found = statement.executeQuery(sql)) {
+                String table = found.next() ? found.getString(2) : "";
+                return table.matches("(?s).*\n\\) ENGINE=(MyISAM|Aria)\\b.*") && !table.contains("WITH PARSER");
+            }
+        });
     }
 
     private static boolean isSearch(Expr.Call call, Bound bound) {

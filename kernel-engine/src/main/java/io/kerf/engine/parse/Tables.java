@@ -6,9 +6,9 @@ import static io.kerf.engine.parse.Reading.last;
 import static io.kerf.engine.parse.Reading.span;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
-import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.parse.SqlParser.AliasContext;
 import io.kerf.engine.parse.SqlParser.FactorContext;
@@ -156,16 +156,17 @@ final class Tables {
         if (factor.Close() != null) {
             aliasOffset = Reading.token(factor.Close()).end();
         }
-        List<ParserRuleContext> arguments = new ArrayList<>();
+        List<Expr> arguments = new ArrayList<>();
         if (factor.history() != null) {
             aliasOffset = last(factor.history()).end();
-            arguments.addAll(factor.history().expr());
+            for (Expr bound : each(factor.history().expr(), expressions::expr)) {
+                // The two ends of BETWEEN are parsed as one condition.
+                arguments.addAll(bound instanceof Expr.And ends ? ends.operands() : List.of(bound));
+            }
         }
         if (factor.sample() != null) {
-            arguments.addAll(factor.sample().parens());
+            factor.sample().parens().forEach(list -> arguments.addAll(expressions.values(list)));
         }
-        List<Query> subqueries = new ArrayList<>();
-        arguments.forEach(argument -> findSubqueries(argument, subqueries));
         List<Identifier> hints = new ArrayList<>();
         for (IndexHintContext hint : factor.indexHint()) {
             hints.addAll(each(hint.label(), source::identifier));
@@ -177,15 +178,7 @@ final class Tables {
                 aliasOffset,
                 List.copyOf(hints),
                 factor.sample() != null || factor.history() != null,
-                List.copyOf(subqueries));
-    }
-
-    private void findSubqueries(ParserRuleContext context, List<Query> found) {
-        if (context instanceof SqlParser.SubqueryContext subquery) {
-            found.add(expressions.subquery(subquery).query());
-        } else {
-            context.getRuleContexts(ParserRuleContext.class).forEach(part -> findSubqueries(part, found));
-        }
+                List.copyOf(arguments));
     }
 
     /** Tables within parentheses. */

@@ -31,6 +31,7 @@ public final class Draft {
     private @Nullable Calls calls;
     private Clock.@Nullable Defaults clockDefaults;
     private int templates;
+    private boolean ranks;
 
     /** {@code span} is the text that goes to the databases. */
     public Draft(Bound bound, EditSet edits, Span span, Sources sources, Source defaultSource) {
@@ -46,6 +47,16 @@ public final class Draft {
     public Draft calling(@Nullable Calls routines) {
         calls = routines;
         return this;
+    }
+
+    /** Takes whether a search needs all rows of a sharded table, whichever of them the query selects. */
+    public Draft ranking(boolean wholeTables) {
+        ranks = wholeTables;
+        return this;
+    }
+
+    public boolean ranks() {
+        return ranks;
     }
 
     /** Takes the defaults that read the clock, before any SQL is asked for. */

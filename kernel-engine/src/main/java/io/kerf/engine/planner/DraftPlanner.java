@@ -80,16 +80,17 @@ final class DraftPlanner {
                 refuseSpreadWrites(bound, "a write within WITH");
             }
         }
+        Plan sampled = SampleArguments.of(draft);
+        if (sampled != null) {
+            return sampled;
+        }
         boolean creates = bound.all(Select.class).stream()
                 .anyMatch(select -> select.into() != null && select.into().table() != null);
         if (creates) {
             refuseSpreadWrites(bound, "SELECT INTO");
             return new OneShardPlan(draft.routing(List.of()), draft.whole(), Effect.DDL, "SELECT INTO", true, true);
         }
-        Plan sampled = SampleArguments.of(draft);
-        if (sampled != null) {
-            return sampled;
-        }
+
         writes.findClockDefaults(draft);
         if (bound instanceof Bound.OfQuery query) {
             return new QueryPlan(draft, query, mergers);

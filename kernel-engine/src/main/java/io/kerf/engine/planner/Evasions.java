@@ -7,16 +7,15 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
-import io.kerf.api.sql.Span;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Statement;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.bind.Searches;
-import io.kerf.engine.execute.state.AdvisoryLocks;
 import io.kerf.engine.lex.Lexed;
-import io.kerf.engine.parse.Token;
+import io.kerf.engine.plan.restate.SampleArguments;
 import io.kerf.engine.routine.ComputedSql;
 import java.sql.SQLException;
 import java.util.List;
@@ -34,7 +33,7 @@ final class Evasions {
 
     private Evasions() {}
 
-    static void refuse(Bound bound) throws SQLException {
+    static void refuse(Statement statement, Bound bound) throws SQLException {
         Placer placer = bound.placer();
         for (With.Cte cte : bound.all(With.Cte.class)) {
             refuseCapture(bound, cte.name().name());
@@ -46,7 +45,7 @@ final class Evasions {
         }
         for (From.Table table : bound.all(From.Table.class)) {
             if (table.sampled() && !placer.passThrough()) {
-                refuseUnseenCalls(bound, table);
+                refuseUnseenCalls(statement, bound, table);
             }
         }
         if (bound.syntax() instanceof Dml.Insert insert) {
@@ -69,36 +68,35 @@ final class Evasions {
         }
     }
 
-    /** Even a statement on one shard would rank by the rows of that shard, and not by the table's. */
-    static void refuseRelevance(Bound bound) throws SQLException {
+    /**
+     * Even a statement on one shard would rank by the rows of that shard, and not by the table's.
+     *
+     * @return whether it is a query that can rank gathered rows instead
+     */
+    static boolean refuseRelevance(Statement statement, Bound bound) throws SQLException {
+        boolean gathers = false;
         for (Expr.Call call : bound.all(Expr.Call.class)) {
             if (call.function().equals("MATCH") && Searches.showsShardRelevance(call, bound)) {
-                throw KerfException.refused(
-                        "this MATCH … AGAINST on a sharded table",
-                        "its relevance depends on all of the table's rows. Use it as a condition: IN BOOLEAN MODE, or on"
-                                + " InnoDB with an ORDER BY of your own. To accept a shard's own relevance in statements"
-                                + " on one shard, set props.shard-relevance: true");
+                gathers = statement instanceof Query && Searches.ranksByRows(call, bound);
+                if (!gathers) {
+                    throw KerfException.refused(
+                            "this MATCH … AGAINST on a sharded table",
+                            "its relevance depends on all of the table's rows. Use it as a condition: IN BOOLEAN MODE, or on"
+                                    + " InnoDB with an ORDER BY of your own. To accept a shard's own relevance in statements"
+                                    + " on one shard, set props.shard-relevance: true");
+                }
             }
         }
+        return gathers;
     }
 
-    /** Of the arguments of TABLESAMPLE and FOR SYSTEM_TIME, the syntax tree has only the subqueries. */
-    private static void refuseUnseenCalls(Bound bound, From.Table table) throws SQLException {
-        List<Token> tokens = Token.all(bound.lexed());
-        for (int at = 0; at + 1 < tokens.size(); at++) {
-            Token name = tokens.get(at);
-            Span span = name.span();
-            if (tokens.get(at + 1).is("(")
-                    && table.span().contains(span)
-                    && !table.knownAs().span().equals(span)
-                    && table.subqueries().stream()
-                            .noneMatch(query -> query.span().contains(span))
-                    && (name.is("NEXTVAL", "SETVAL")
-                            || AdvisoryLocks.areUsedBy(name.word())
-                            || bound.catalog().routines().stream()
-                                    .anyMatch(routine -> routine.name().equalsIgnoreCase(name.value())))) {
+    /** Those that {@link SampleArguments} cannot make first. */
+    private static void refuseUnseenCalls(Statement statement, Bound bound, From.Table table) throws SQLException {
+        for (Expr argument : table.arguments()) {
+            Expr.Call call = SampleArguments.unseenCall(bound, table, argument);
+            if (call != null && !(statement instanceof Query && SampleArguments.standsAlone(bound, table, argument))) {
                 throw KerfException.refused(
-                        name.value() + "() in TABLESAMPLE or FOR SYSTEM_TIME",
+                        call.name().last().name() + "() in TABLESAMPLE or FOR SYSTEM_TIME",
                         "each shard would call it by itself, on its own data source. Select the value first");
             }
         }

@@ -271,10 +271,10 @@ public final class Planner {
     }
 
     private Planned planBound(Statement statement, Span span, Bound bound, @Nullable Calls calls) throws SQLException {
-        Evasions.refuse(bound);
-        if (!shardRelevance && !(statement instanceof Statement.Explain)) {
-            Evasions.refuseRelevance(bound);
-        }
+        Evasions.refuse(statement, bound);
+        boolean ranks = !shardRelevance
+                && !(statement instanceof Statement.Explain)
+                && Evasions.refuseRelevance(statement, bound);
         if (statement instanceof Control control) {
             Plan plan = SessionPlan.around(controls.plan(control, bound), bound, SessionPlan.ofCalls(bound));
             return new Planned(
@@ -283,7 +283,9 @@ public final class Planner {
                     bound.tiedLiterals(),
                     !bound.provisional());
         }
-        Draft draft = new Draft(bound, rewriter.rewrite(bound), span, sources, defaultSource).calling(calls);
+        Draft draft = new Draft(bound, rewriter.rewrite(bound), span, sources, defaultSource)
+                .calling(calls)
+                .ranking(ranks);
         Plan drafted = drafts.plan(statement, draft, placer);
         Plan plan = redirected(
                 sources.areSeveral() ? ProbePlan.around(drafted, bound) : ProbePlan.onOneSource(drafted, bound),

@@ -31,8 +31,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntFunction;
 
-/** Some of a query's tables, with a routing of their own. */
-record PlannedFragment(Draft draft, EditSet edits, Routing routing) implements Fragment {
+/**
+ * Some of a query's tables, with a routing of their own.
+ *
+ * @param whole whether it reads every shard
+ */
+record PlannedFragment(Draft draft, EditSet edits, Routing routing, boolean whole) implements Fragment {
     /** Lets a MySQL driver stream, so that a merger can stop before the rows fill the heap. */
     private static final int FETCH_SIZE =
             (int) Math.max(1, Math.min(32, Runtime.getRuntime().maxMemory() / 16 / ResultSize.UNBOUNDED));
@@ -52,16 +56,19 @@ record PlannedFragment(Draft draft, EditSet edits, Routing routing) implements F
 
     @Override
     public FragmentQuery prepare(SqlText sql) {
-        return new Prepared(routing, draft.sql(edits.compile(sql)));
+        return new Prepared(routing, draft.sql(edits.compile(sql)), whole);
     }
 
     private record Place(int node, Selection.Shard shard) {}
 
-    private record Prepared(Routing routing, ShardSql sql) implements FragmentQuery {
+    private record Prepared(Routing routing, ShardSql sql, boolean whole) implements FragmentQuery {
 
         @Override
         public ShardSet shards(Execution execution) throws SQLException {
-            return routing.driverNodes(execution);
+            Scan driver = routing.driver();
+            return whole && driver != null
+                    ? ShardSet.all(driver.placement().nodes().size())
+                    : routing.driverNodes(execution);
         }
 
         @Override

@@ -19,6 +19,7 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.bind.Searches;
 import io.kerf.engine.execute.Read;
 import io.kerf.engine.execute.fetch.ResultSize;
 import io.kerf.engine.logical.RowTypes;
@@ -103,8 +104,16 @@ final class PlannedRoute implements Route {
     public Optional<Fragment> fragment(List<TableScan> tables, List<TableScan> drivers) throws SQLException {
         Routing own = draft.routing(scans(tables), scans(drivers));
         return own.alwaysOneShard() || !own.mayBeApart()
-                ? Optional.of(
-                        new PlannedFragment(draft, RowTypes.beside((Scan) tables.get(0), draft.bound(), edits), own))
+                ? Optional.of(new PlannedFragment(
+                        draft, RowTypes.beside((Scan) tables.get(0), draft.bound(), edits), own, false))
+                : Optional.empty();
+    }
+
+    @Override
+    public Optional<Fragment> searched(Expr.Call match, TableScan table) throws SQLException {
+        List<Scan> alone = List.of((Scan) table);
+        return Searches.ranksByRows(match, draft.bound())
+                ? Optional.of(new PlannedFragment(draft, edits, draft.routing(alone, alone), true))
                 : Optional.empty();
     }
 

@@ -73,19 +73,21 @@ public final class QueryPlan implements Plan {
         lookup = effect == Effect.READ ? KeyLookup.of(query, whole) : null;
         extent = lookup == null ? Extent.of(query) : Extent.oneRow();
         Calls calls = draft.calls();
-        boolean sequence = Hazards.drawsForShardedRows(query);
+        Selection.Apart homeless = Hazards.drawsForShardedRows(query)
+                ? SEQUENCE
+                : draft.ranks() ? new Selection.Apart("the relevance of MATCH depends on all of a table's rows") : null;
         boolean locks = !query.scans().isEmpty()
                 && query.all(Expr.Call.class).stream().anyMatch(call -> AdvisoryLocks.areUsedBy(call.function()));
         String keeper = draft.defaultSource().name();
         homes = (calls == null ? List.of(keeper) : calls.homes())
                 .stream()
-                        .filter(source -> !sequence && (!locks || source.equals(keeper)))
+                        .filter(source -> homeless == null && (!locks || source.equals(keeper)))
                         .toList();
         String bond = locks
                 ? "all advisory locks are kept on " + keeper
                 : calls == null || calls.isEverywhere() ? null : calls.reason();
-        confined = sequence
-                ? SEQUENCE
+        confined = homeless != null
+                ? homeless
                 : bond == null || (routing.alwaysOneShard() && isAtHome(routing.any()))
                         ? null
                         : new Selection.Apart(bond);

@@ -4,10 +4,10 @@ import io.kerf.api.bind.TableScan;
 import io.kerf.api.rewrite.Edits;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.ColumnSchema;
-import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Node;
 import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Declined;
 import io.kerf.plugin.federation.outline.Leaf;
@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Makes one layout of a query. */
 final class Assembly {
@@ -55,6 +56,10 @@ final class Assembly {
     private void reduce(Cluster cluster, boolean computes) throws Declined {
         Uses own = Uses.of(outline, clusters, cluster);
         uses.put(cluster, own);
+        if (cluster.ranked) {
+            needAllUsed(cluster);
+            return;
+        }
         // Without weights, only one input of a select can count for its rows.
         boolean counted = clusters.in(cluster.block()).stream()
                 .anyMatch(other -> other.summary != null && other.summary.counts());
@@ -76,9 +81,10 @@ final class Assembly {
         Set<Slot> read = new HashSet<>(own.unsure());
         // The shards send only whether a text matches.
         own.names().stream()
-                .filter(column -> !(outline.parent(column) instanceof Expr.Call call
-                        && call.function().equals("MATCH")
-                        && outline.dialect == Dialect.MYSQL))
+                .filter(column -> cluster.ranked
+                        || !(outline.parent(column) instanceof Expr.Call call
+                                && call.function().equals("MATCH")
+                                && outline.dialect == Dialect.MYSQL))
                 .forEach(column -> read.add(Objects.requireNonNull(outline.slot(column))));
         for (Leaf leaf : cluster.members) {
             leaf.slots().stream().filter(read::contains).forEach(cluster.needed::add);
@@ -89,7 +95,7 @@ final class Assembly {
         List<Cluster> gathered =
                 clusters.in(block).stream().filter(cluster -> !cluster.local).toList();
         Map<Cluster, Summary> summaries = Weights.of(outline, block, gathered, uses);
-        if (summaries.isEmpty()) {
+        if (summaries.isEmpty() || gathered.stream().anyMatch(cluster -> cluster.ranked)) {
             return;
         }
         for (Product product : Weights.products(outline, block, gathered, uses)) {
@@ -134,7 +140,7 @@ final class Assembly {
                 .map(cluster -> cluster.host().table())
                 .toList();
         ServerFaults faults = new ServerFaults(outline, clusters);
-        Map<Expr, SqlText> spelled = stars(source);
+        Map<Node, SqlText> spelled = stars(source);
         spelled.putAll(defaults);
         Set<ColumnSchema> nullTested = Set.copyOf(ZeroDates.spellOut(outline, clusters, spelled));
         Consumer<Edits> finish = edits -> {
@@ -166,7 +172,7 @@ final class Assembly {
     }
 
     /** A gathered column has neither a default nor a full-text index. Returns what replaces the defaults that need no row. */
-    private Map<Expr, SqlText> columnFunctions(String source) throws Declined {
+    private Map<Expr, SqlText> columnFunctions(String source) throws SQLException {
         Map<Expr, SqlText> constants = new HashMap<>();
         for (Expr.Call call : outline.all(Expr.Call.class)) {
             Slot slot = call.arguments().isEmpty()
@@ -177,67 +183,36 @@ final class Assembly {
                 continue;
             }
             if (call.function().equals("MATCH")) {
-                if (cluster == null || !cluster.canEvaluate(outline, call)) {
-                    throw new Declined(
-                            "MATCH … AGAINST in this condition",
-                            "the shards cannot apply it, and a gathered column has no index");
-                }
-                if (cluster.summary == null || !cluster.summary.computes(call)) {
-                    cluster.searches.add(call);
-                }
+                search(call, cluster);
+            } else if (call.function().equals("DEFAULT")) {
+                new DefaultCall(outline, call, source).plan(cluster).ifPresent(sql -> constants.put(call, sql));
             }
-            if (!call.function().equals("DEFAULT")) {
-                continue;
-            }
-            if (slot == null
-                    || cluster == null
-                    || !Set.of(ColumnSchema.Default.NONE, ColumnSchema.Default.CONSTANT)
-                            .contains(slot.schema().defaultValue())) {
-                throw unknownDefault();
-            }
-            boolean mayLackRow = slot.leaf().region != cluster.block().root() || outline.mayAggregate(cluster.block());
-            if (!slot.schema().nullable()
-                    && slot.leaf().region != cluster.block().root()
-                    && !isRead(slot.leaf())) {
-                throw new Declined(
-                        "DEFAULT() as the only use of an outer-joined table",
-                        "it is NULL or not by whether the database leaves out that join. Write the value");
-            }
-            if (!mayLackRow || !slot.schema().nullable()) {
-                cluster.defaults.add(call);
-                continue;
-            }
-            // Only a column that may be NULL shows its default where its table has no row.
-            DataNode node = slot.leaf().table().placement().nodes().stream()
-                    .filter(each -> each.source().equals(source))
-                    .findFirst()
-                    .orElseThrow(Assembly::unknownDefault);
-            constants.put(
-                    call,
-                    SqlText.of("(SELECT DEFAULT("
-                            + outline.dialect.quote(slot.schema().name()) + ") FROM (SELECT 1) AS kerf_one LEFT JOIN "
-                            + outline.dialect.quote(node.table()) + " ON FALSE)"));
         }
         return constants;
     }
 
-    private boolean isRead(Leaf table) {
-        return table.region.block.evaluated().stream()
-                .flatMap(clause -> Nodes.within(clause, Expr.Column.class).stream())
-                .filter(column -> !(outline.parent(column) instanceof Expr.Call call
-                        && call.function().equals("DEFAULT")))
-                .map(outline::slot)
-                .anyMatch(slot -> slot != null && slot.leaf() == table);
-    }
-
-    private static Declined unknownDefault() {
-        return new Declined(
-                "this DEFAULT() across shards",
-                "only the constant default of a table's own column is known. Write the value");
+    private void search(Expr.Call call, @Nullable Cluster cluster) throws Declined {
+        if (cluster != null && cluster.ranked) {
+            return;
+        }
+        if (!outline.isPortable(call)) {
+            throw new Declined(
+                    "MATCH … AGAINST across shards",
+                    "its relevance depends on all of a table's rows. Use it as a condition of WHERE: IN BOOLEAN MODE,"
+                            + " or on InnoDB with an ORDER BY of your own");
+        }
+        if (cluster == null || !cluster.canEvaluate(outline, call)) {
+            throw new Declined(
+                    "MATCH … AGAINST in this condition",
+                    "the shards cannot apply it, and a gathered column has no index");
+        }
+        if (cluster.summary == null || !cluster.summary.computes(call)) {
+            cluster.searches.add(call);
+        }
     }
 
     /** What takes the place of the stars that would show too much, and of whole rows. */
-    private Map<Expr, SqlText> stars(String source) throws Declined {
+    private Map<Node, SqlText> stars(String source) throws Declined {
         Predicate<Leaf> hiding = leaf -> {
             Cluster cluster = clusters.of(leaf);
             return cluster != null
@@ -248,7 +223,7 @@ final class Assembly {
                                     .anyMatch(slot -> slot.leaf() == leaf
                                             && !slot.schema().visible()));
         };
-        Map<Expr, SqlText> stars = new HashMap<>();
+        Map<Node, SqlText> stars = new HashMap<>();
         for (Block block : outline.blocks) {
             for (Leaf leaf : block.leaves) {
                 if (hiding.test(leaf) && Uses.wantsWholeRow(outline, leaf)) {

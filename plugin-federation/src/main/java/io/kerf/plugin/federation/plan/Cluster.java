@@ -14,6 +14,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +47,12 @@ final class Cluster {
     Fragment fragment;
     /** Whether the finishing source reads it in place. */
     boolean local;
+
+    /** Whether it is a whole table, which is gathered for the final query to rank. */
+    boolean ranked;
+
+    /** The columns of each full-text index that its rows then need, as SQL. */
+    final Set<String> fullText = new TreeSet<>();
 
     @Nullable
     Summary summary;

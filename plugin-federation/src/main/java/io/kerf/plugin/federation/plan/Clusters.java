@@ -3,6 +3,7 @@ package io.kerf.plugin.federation.plan;
 import io.kerf.api.bind.TableScan;
 import io.kerf.api.merge.Fragment;
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
@@ -28,6 +29,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -113,7 +115,8 @@ final class Clusters {
             joins = joinAny(own);
         }
         for (Cluster cluster : own) {
-            if (!block.hidesNames() && !cluster.host().columns.isEmpty()) {
+            rank(cluster);
+            if (!block.hidesNames() && !cluster.host().columns.isEmpty() && !cluster.ranked) {
                 filter(cluster);
             }
         }
@@ -124,9 +127,58 @@ final class Clusters {
                         absorbed.set(conjunct.span().start(), conjunct.span().end()));
     }
 
+    /** Relevance depends on all of a table's rows. A select that asks for it is not portable, and so has no joined cluster. */
+    private void rank(Cluster cluster) throws SQLException {
+        Leaf table = cluster.host();
+        List<Expr.Call> searches = cluster.local || outline.dialect != Dialect.MYSQL
+                ? List.of()
+                : Nodes.within(cluster.block().whole(), Expr.Call.class).stream()
+                        .filter(call -> call.function().equals("MATCH")
+                                && !call.arguments().isEmpty())
+                        .filter(call -> table.slots()
+                                .contains(outline.slot(call.arguments().get(0))))
+                        .toList();
+        Optional<Fragment> whole = searches.stream().allMatch(outline::isPortable)
+                ? Optional.empty()
+                : outline.route.searched(searches.get(0), table.table());
+        if (whole.isEmpty()) {
+            return;
+        }
+        cluster.fragment = whole.get();
+        cluster.ranked = true;
+        for (Expr.Call search : searches) {
+            List<Slot> slots = search.arguments().stream()
+                    .limit(search.arguments().size() - 1L)
+                    .flatMap(column -> Stream.ofNullable(outline.slot(column)))
+                    .toList();
+            Set<String> names = slots.stream().map(Slot::name).collect(Collectors.toSet());
+            // Without an index of its own the table would fail the search, and so must its rows.
+            if (table.table().schema().orElseThrow().indexes().stream()
+                    .anyMatch(index -> names.equals(Set.copyOf(index.columns())))) {
+                cluster.fullText.add(slots.stream()
+                        .map(slot -> outline.dialect.quote(cluster.nameOf(slot)))
+                        .sorted()
+                        .collect(Collectors.joining(", ")));
+            }
+        }
+    }
+
     /** The shards of a sampled table each evaluate the subqueries in its arguments. */
     private Fragment alone(Leaf leaf) throws SQLException {
         boolean stays = inPlace.test(leaf.table());
+        From.Table table = (From.Table) leaf.from;
+        for (Expr argument : table.arguments()) {
+            for (Expr.Column column : Nodes.within(argument, Expr.Column.class)) {
+                Slot slot = outline.slot(column);
+                if (slot == null
+                        ? table.subqueries().stream().noneMatch(query -> Nodes.holds(query, column))
+                        : !stays && !Nodes.holds(table, slot.leaf().from)) {
+                    throw new Declined(
+                            "this correlated TABLESAMPLE or FOR SYSTEM_TIME",
+                            "the rows of " + leaf.name() + " are gathered once, and not for each outer row");
+                }
+            }
+        }
         if (!stays) {
             leaf.from
                     .children()

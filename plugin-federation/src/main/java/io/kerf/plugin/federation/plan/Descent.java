@@ -54,7 +54,7 @@ final class Descent {
         Leaf leaf = slot.leaf();
         if (leaf.scan != null) {
             Cluster cluster = clusters.of(leaf);
-            return cluster == null || cluster.hasFewRows()
+            return cluster == null || cluster.hasFewRows() || cluster.ranked
                     ? List.of()
                     : List.of(new End(cluster, slot, cluster.region == region));
         }

@@ -70,7 +70,8 @@ record Inputs(
                 keyed(cluster).map(Distribution.Keyed::partitioner).orElse(null),
                 Guesses.of(outline, cluster),
                 shipment.blank,
-                cluster.correlation == null ? -1 : cluster.needed.indexOf(cluster.correlation.slot()));
+                cluster.correlation == null ? -1 : cluster.needed.indexOf(cluster.correlation.slot()),
+                cluster.ranked ? List.copyOf(cluster.fullText) : null);
     }
 
     /** An expression is added to the tests. */

@@ -61,11 +61,13 @@ public final class Planner {
         boolean same = (outline.dialect == Dialect.POSTGRESQL
                         && !outline.route.storedCalls().copiesTables())
                 || !usual.best().keepsTables();
-        return new FederatedPlan(
-                outline.dialect,
-                resources,
-                usual,
-                same ? usual : choice(source, table -> table.schema().isEmpty()));
+        FederatedPlan.Choice apart = usual;
+        try {
+            apart = same ? usual : choice(source, table -> table.schema().isEmpty());
+        } catch (Declined stays) {
+            // It ranks a table in place. A run that cannot have that as well as a temporary table will say so.
+        }
+        return new FederatedPlan(outline.dialect, resources, usual, apart);
     }
 
     private FederatedPlan.Choice choice(String source, Predicate<TableScan> inPlace) throws SQLException {

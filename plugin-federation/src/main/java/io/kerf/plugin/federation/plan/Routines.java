@@ -2,13 +2,16 @@ package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.merge.StoredCalls;
 import io.kerf.api.schema.FunctionTraits;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Identifier;
 import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Declined;
 import io.kerf.plugin.federation.outline.Nodes;
 import io.kerf.plugin.federation.outline.Outline;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -24,21 +27,16 @@ final class Routines {
         for (Expr.Call call : outline.all(Expr.Call.class)) {
             String name = call.name().last().name();
             FunctionTraits.Dependence dependence = outline.traits(call).dependence();
-            if (call.function().equals("SET_CONFIG") && !followsAllReads(outline, call)) {
+            if (call.function().equals("SET_CONFIG") && !followsAllReads(outline, call) && !isUnread(outline, call)) {
                 throw new Declined(
                         "this set_config() across shards",
                         "the shards are read before it is set. Set it in a statement of its own");
             }
             if (dependence.compareTo(FunctionTraits.Dependence.READS) < 0
                     || needsDefaultSource(call)
+                    || (call.function().equals("MATCH") && outline.dialect == Dialect.MYSQL)
                     || stored.names().contains(name.toLowerCase(Locale.ROOT))) {
                 continue;
-            }
-            if (call.function().equals("MATCH")) {
-                throw new Declined(
-                        "MATCH … AGAINST across shards",
-                        "its relevance depends on all of a table's rows. Use it as a condition of WHERE: IN BOOLEAN MODE,"
-                                + " or on InnoDB with an ORDER BY of your own");
             }
             throw new Declined(
                     name + "()",
@@ -59,6 +57,35 @@ final class Routines {
                     "its functions have to run on " + String.join(" or ", stored.sources()) + ", and the rest on "
                             + source);
         }
+    }
+
+    /** Whether it sets a custom setting, which no function of the query and no policy can read. */
+    private static boolean isUnread(Outline outline, Expr.Call call) throws SQLException {
+        if (call.arguments().isEmpty()
+                || !(call.arguments().get(0) instanceof Expr.Literal name)
+                || !outline.query.text(name.span()).contains(".")
+                || outline.all(Expr.Call.class).stream()
+                        .anyMatch(other -> other.function().equals("CURRENT_SETTING")
+                                || outline.traits(other).stored())) {
+            return false;
+        }
+        for (String source : outline.query.catalog().sources()) {
+            boolean policies = outline.query.catalog().withAnyCopy(source, connection -> {
+                try (Statement statement = connection.createStatement();
+                        ResultSet found = statement.executeQuery("SELECT FROM pg_catalog.pg_policy")) {
+                    return found.next();
+                }
+            });
+            if (policies) {
+                return false;
+            }
+        }
+        // A table without an index may be a view.
+        return outline.query.tables().stream()
+                .noneMatch(table -> table.schema()
+                                .filter(schema -> schema.indexes().isEmpty())
+                                .isPresent()
+                        && table.placement().nodes().size() == 1);
     }
 
     /** Whether it is in the outermost select list, and the query asks for no setting. */

@@ -6,7 +6,9 @@ import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
+import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Span;
 import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Declined;
 import io.kerf.plugin.federation.outline.Leaf;
@@ -14,11 +16,14 @@ import io.kerf.plugin.federation.outline.Nodes;
 import io.kerf.plugin.federation.outline.Outline;
 import io.kerf.plugin.federation.outline.Slot;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
@@ -27,24 +32,29 @@ final class Stars {
     private Stars() {}
 
     /** What takes the place of each star that covers the table; {@code hiding} tells the tables that need this. */
-    static Map<Expr, SqlText> of(Outline outline, Leaf table, Cluster cluster, Uses uses, Predicate<Leaf> hiding)
+    static Map<Node, SqlText> of(Outline outline, Leaf table, Cluster cluster, Uses uses, Predicate<Leaf> hiding)
             throws Declined {
         Block block = table.region.block;
-        Map<Expr, SqlText> lists = new HashMap<>();
+        Map<Node, SqlText> lists = new HashMap<>();
         for (Select.Item item : block.select.items()) {
             if (item.expr() instanceof Expr.Star star
                     && (star.table() == null || star.table().last().name().equalsIgnoreCase(table.name()))) {
-                if (star.table() == null && block.sharesColumns()) {
-                    lists.put(star, SqlText.of(" " + shared(outline, item, table) + " "));
-                    continue;
-                }
-                List<String> columns = new ArrayList<>();
-                for (Leaf leaf : star.table() == null ? block.leaves : List.of(table)) {
-                    columns.add(
-                            columns(outline.dialect, leaf, hiding.test(leaf)).orElseThrow(() -> declined(table)));
-                }
-                lists.put(star, SqlText.of(" " + String.join(", ", columns) + " "));
+                String columns = star.table() == null && block.sharesColumns() && !block.hidesNames()
+                        ? shared(outline, item, table)
+                        : listed(
+                                outline,
+                                star.table() == null ? block.select.from() : List.of(table.from),
+                                table,
+                                hiding);
+                lists.put(star, SqlText.of(" " + columns + " "));
             }
+        }
+        Optional<From.Join> around = block.joins.stream()
+                .filter(join -> join.alias() != null && Nodes.holds(join, table.from))
+                .max(Comparator.comparingInt(
+                        join -> join.span().start() - join.span().end()));
+        if (around.isPresent() && showsAliasedJoin(outline, block)) {
+            lists.put(around.get(), derived(outline, around.get(), table, hiding));
         }
         for (Expr expr : Nodes.within(block.whole(), Expr.class)) {
             if (outline.dialect == Dialect.POSTGRESQL && !lists.containsKey(expr) && isRowOf(outline, expr, table)) {
@@ -65,10 +75,51 @@ final class Stars {
         // Beside a NATURAL join such a column has another name, which only the uses that are bound get.
         boolean unsure = (block.joinsNaturally() || block.hidesNames())
                 && uses.unsure().stream().anyMatch(slot -> !slot.schema().visible());
-        if (unsure || showsAliasedJoin(outline, block) || Uses.namesWholeRow(outline, table, lists.keySet())) {
+        if (unsure || Uses.namesWholeRow(outline, table, lists.keySet())) {
             throw declined(table);
         }
         return lists;
+    }
+
+    /** The columns that a star has of these items. */
+    private static String listed(Outline outline, List<From> items, Leaf table, Predicate<Leaf> hiding)
+            throws Declined {
+        StringJoiner columns = new StringJoiner(", ");
+        for (From item : items) {
+            if (!(item instanceof From.Join join)) {
+                Leaf leaf = outline.leaf(item);
+                columns.add(columns(outline.dialect, leaf, hiding.test(leaf)).orElseThrow(() -> declined(table)));
+            } else {
+                From.Alias alias = join.alias();
+                columns.add(
+                        alias == null
+                                ? sides(outline, join, table, hiding)
+                                : outline.dialect.quote(alias.name().name()) + ".*");
+            }
+        }
+        return columns.toString();
+    }
+
+    private static String sides(Outline outline, From.Join join, Leaf table, Predicate<Leaf> hiding) throws Declined {
+        if (join.natural() || !join.using().isEmpty()) {
+            throw declined(table);
+        }
+        return listed(outline, List.of(join.left(), join.right()), table, hiding);
+    }
+
+    /** An aliased join may have a name twice, so only a select within it can leave a column out. */
+    private static SqlText derived(Outline outline, From.Join join, Leaf table, Predicate<Leaf> hiding)
+            throws Declined {
+        if (outline.dialect != Dialect.POSTGRESQL) {
+            throw declined(table);
+        }
+        int start = join.span().start();
+        int alias = Objects.requireNonNull(join.alias()).name().span().start();
+        int end = start + outline.query.text(new Span(start, alias)).lastIndexOf(')') + 1;
+        return SqlText.of(" LATERAL (SELECT " + sides(outline, join, table, hiding) + " FROM ")
+                .copy(new Span(start, end))
+                .text(")")
+                .copy(new Span(end, join.span().end()));
     }
 
     /** Whether the query may read all columns of an aliased join, or count on their positions. */
@@ -188,6 +239,9 @@ final class Stars {
                             : table.name().last().name());
         } else if (leaf.from instanceof From.Derived derived) {
             name = Optional.ofNullable(derived.alias())
+                    .map(alias -> alias.name().name());
+        } else if (leaf.from instanceof From.Function function) {
+            name = Optional.ofNullable(function.alias())
                     .map(alias -> alias.name().name());
         }
         return name.map(own -> dialect.quote(own) + ".*");

@@ -61,7 +61,7 @@ record Uses(List<Expr.Column> names, List<Slot> unsure) {
     }
 
     /** Whether a star or a name stands for all of them, other than these. */
-    static boolean namesWholeRow(Outline outline, Leaf leaf, Set<Expr> spelled) {
+    static boolean namesWholeRow(Outline outline, Leaf leaf, Set<Node> spelled) {
         Block block = leaf.region.block;
         for (Node node : block.whole().descendants()) {
             boolean whole = false;

@@ -43,7 +43,7 @@ final class ZeroDates {
      * Spells out the tests that stay in the final query, where every plan of one database agrees on their meaning.
      * Returns the columns of the others.
      */
-    static Set<ColumnSchema> spellOut(Outline outline, Clusters clusters, Map<Expr, SqlText> replacements) {
+    static Set<ColumnSchema> spellOut(Outline outline, Clusters clusters, Map<Node, SqlText> replacements) {
         Set<ColumnSchema> unsure = new HashSet<>();
         boolean outerJoins =
                 outline.all(From.Join.class).stream().anyMatch(join -> join.kind() != From.Join.Kind.INNER);

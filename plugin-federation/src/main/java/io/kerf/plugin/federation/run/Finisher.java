@@ -119,7 +119,7 @@ final class Finisher {
         for (Gathered rows : inputs) {
             refuseZeroDates(rows);
             Input input = rows.input();
-            boolean inline = InlineRows.canHold(dialect, rows);
+            boolean inline = input.fullText() == null && InlineRows.canHold(dialect, rows);
             if (input.lookup() >= 0) {
                 blanks.put(input.blank(), InlineRows.lookup(rows, input.lookup()));
                 blanks.put(input.blank() + 1, InlineRows.AFTER_KEY);

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param blank where its rows go in the final query; -1 for a table that stays in place, and only lends its keys
  * @param lookup the column by which a correlated subquery looks up its rows, or -1. The key then follows the blank, and
  *     the next blank follows the key
+ * @param fullText the columns of each full-text index, if it has to be a MyISAM table that the final query searches
  */
 public record Input(
         String tables,
@@ -36,7 +37,8 @@ public record Input(
         @Nullable Partitioner partitioner,
         Guess guess,
         int blank,
-        int lookup) {
+        int lookup,
+        @Nullable List<String> fullText) {
 
     /** The blank for conditions on keys. */
     public static final int KEYS = 0;

@@ -60,7 +60,8 @@ final class StagedRows {
         String columns = InlineRows.each(rows, i -> rows.name(i) + " " + rows.declaration(i) + " NULL");
         statements.add(() -> dialect == Dialect.MYSQL
                 ? "CREATE TEMPORARY TABLE " + name(rows) + " (" + columns
-                        + keys.stream().map(key -> ", KEY (" + key + ")").collect(Collectors.joining()) + ")"
+                        + keys.stream().map(key -> ", KEY (" + key + ")").collect(Collectors.joining())
+                        + end(rows.input().fullText())
                 : "CREATE LOCAL TEMPORARY TABLE " + name(rows) + " (" + columns + ")");
         List<@Nullable String[]> all = rows.rows();
         boolean ignore = IntStream.range(0, rows.width()).anyMatch(i -> holdsInvalidLabel(rows, i));
@@ -79,6 +80,14 @@ final class StagedRows {
         if (dialect == Dialect.H2) {
             keys.forEach(key -> statements.add(() -> "CREATE INDEX ON " + name(rows) + " (" + key + ")"));
         }
+    }
+
+    private static String end(@Nullable List<String> fullText) {
+        return fullText == null
+                ? ")"
+                : fullText.stream()
+                        .map(key -> ", FULLTEXT (" + key + ")")
+                        .collect(Collectors.joining("", "", ") ENGINE = MyISAM"));
     }
 
     /** A lax SQL mode stores an unknown label as the empty text, which a strict one does not take. */

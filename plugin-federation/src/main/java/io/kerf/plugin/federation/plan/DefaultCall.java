@@ -1,0 +1,148 @@
+package io.kerf.plugin.federation.plan;
+
+import io.kerf.api.bind.BoundColumn;
+import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.DataNode;
+import io.kerf.api.schema.FunctionTraits;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.QueryBody;
+import io.kerf.plugin.federation.outline.Declined;
+import io.kerf.plugin.federation.outline.Leaf;
+import io.kerf.plugin.federation.outline.Nodes;
+import io.kerf.plugin.federation.outline.Outline;
+import io.kerf.plugin.federation.outline.Slot;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A call of MySQL's DEFAULT() on a gathered column, which has no default. */
+record DefaultCall(Outline outline, Expr.Call call, String source) {
+    private static final Pattern CLOCK = Pattern.compile("(?i)(CURRENT_TIMESTAMP|CURDATE|CURTIME)(\\(\\d?\\))?");
+    private static final Pattern FUNCTION = Pattern.compile("(?i)(\\w+)\\(|\\b(CURRENT_\\w+)|@");
+
+    /** Returns what replaces it, or has the cluster's shards send its value. A derived table has no cluster. */
+    Optional<SqlText> plan(@Nullable Cluster cluster) throws SQLException {
+        Expr argument = call.arguments().stream().findFirst().orElseThrow(DefaultCall::unknown);
+        BoundColumn origin = outline.query.column(argument).orElseThrow(DefaultCall::unknown);
+        ColumnSchema column = origin.column();
+        boolean constant = column.defaultValue() == ColumnSchema.Default.CONSTANT
+                || column.defaultValue() == ColumnSchema.Default.NONE;
+        Slot slot = outline.slot(argument);
+        if (slot == null || cluster == null) {
+            if (!constant || !outlivesDerivedTables(column)) {
+                throw unknown();
+            }
+            return Optional.of(constant(origin));
+        }
+        boolean optional = slot.leaf().region != cluster.block().root();
+        boolean mayLackRow = optional || outline.mayAggregate(cluster.block());
+        String formula = constant ? "" : formula(origin);
+        if (CLOCK.matcher(formula).matches() && (column.nullable() || !mayLackRow) && isOnlyClock()) {
+            return Optional.of(constant(origin));
+        }
+        if (!constant
+                && (outline.mayAggregate(cluster.block())
+                        || (optional && column.nullable())
+                        || !followsFromRow(formula))) {
+            throw unknown();
+        }
+        if (!column.nullable() && optional && !isRead(slot.leaf())) {
+            throw new Declined(
+                    "DEFAULT() as the only use of an outer-joined table",
+                    "it is NULL or not by whether the database leaves out that join. Write the value");
+        }
+        // Only a column that may be NULL shows its default where its table has no row.
+        if (mayLackRow && column.nullable()) {
+            return Optional.of(constant(origin));
+        }
+        cluster.defaults.add(call);
+        return Optional.empty();
+    }
+
+    /** Whether it is the same if the server merges a derived table and if it materialises it. A union has no defaults. */
+    private boolean outlivesDerivedTables(ColumnSchema column) {
+        return outline.all(QueryBody.SetOperation.class).isEmpty()
+                && (column.nullable()
+                        || (column.defaultValue() == ColumnSchema.Default.CONSTANT
+                                && outline.blocks.stream()
+                                        .allMatch(block -> block.regions.size() == 1 && !outline.mayAggregate(block))));
+    }
+
+    /** Asks the table's shard on the finishing source. Materialised, a NOT NULL column shows its default without a row too. */
+    private SqlText constant(BoundColumn origin) throws Declined {
+        DataNode node = origin.table().placement().nodes().stream()
+                .filter(each -> each.source().equals(source))
+                .findFirst()
+                .orElseThrow(DefaultCall::unknown);
+        String name = outline.dialect.quote(origin.column().name());
+        String table = outline.dialect.quote(origin.table().schemaName(), node.table());
+        return SqlText.of("(SELECT DEFAULT(" + name + ") FROM (SELECT 1) AS kerf_one LEFT JOIN "
+                + (origin.column().nullable() ? table : "(SELECT " + name + " FROM " + table + " LIMIT 0) AS kerf_none")
+                + " ON FALSE)");
+    }
+
+    /** NOW() is read earlier than the finishing source would read a default. */
+    private boolean isOnlyClock() {
+        return outline.all(Expr.Call.class).stream()
+                .allMatch(other -> other.function().equals("DEFAULT")
+                        || outline.traits(other).dependence() != FunctionTraits.Dependence.CLOCK);
+    }
+
+    private String formula(BoundColumn origin) throws SQLException {
+        if (origin.column().defaultValue() != ColumnSchema.Default.VOLATILE) {
+            throw unknown();
+        }
+        DataNode node = origin.table().placement().nodes().get(0);
+        String sql = "SELECT column_default FROM information_schema.columns"
+                + " WHERE table_schema = COALESCE(?, DATABASE()) AND table_name = ? AND column_name = ?";
+        String formula = outline.query.catalog().withAnyCopy(node.source(), connection -> {
+            try (PreparedStatement statement = connection.prepareStatement(sql)) {
+                statement.setString(1, origin.table().schemaName());
+                statement.setString(2, node.table());
+                statement.setString(3, origin.column().name());
+                try (ResultSet found = statement.executeQuery()) {
+                    return Objects.requireNonNullElse(found.next() ? found.getString(1) : null, "");
+                }
+            }
+        });
+        if (formula.isEmpty()) {
+            throw unknown();
+        }
+        return formula;
+    }
+
+    /** Whether it gives one value for a row, wherever and however often it is computed. */
+    private boolean followsFromRow(String formula) throws SQLException {
+        Matcher used = FUNCTION.matcher(formula);
+        while (used.find()) {
+            String function = used.group(1);
+            if (function == null
+                    || outline.query.catalog().function(null, function).dependence()
+                            != FunctionTraits.Dependence.NONE) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean isRead(Leaf table) {
+        return table.region.block.evaluated().stream()
+                .flatMap(clause -> Nodes.within(clause, Expr.Column.class).stream())
+                .filter(column -> !(outline.parent(column) instanceof Expr.Call around
+                        && around.function().equals("DEFAULT")))
+                .map(outline::slot)
+                .anyMatch(slot -> slot != null && slot.leaf() == table);
+    }
+
+    private static Declined unknown() {
+        return new Declined(
+                "this DEFAULT() across shards",
+                "its value depends on the server's plan, on the time or on chance. Write the value");
+    }
+}
