@@ -220,7 +220,11 @@ final class Cursor extends Held implements DriverRows, Occupant {
             fail(unwanted);
         }
         try {
+            boolean waited = arriving;
             spoolRest(true);
+            if (waited && dialect == Dialect.MYSQL) {
+                keepWarnings();
+            }
         } catch (SQLException e) {
             // It may have taken the transaction with it. Otherwise it concerns only the reader.
             if (lease.inTransaction()) {
@@ -232,6 +236,11 @@ final class Cursor extends Held implements DriverRows, Occupant {
     /** For a statement that is still running. Its warnings can be asked for only now. */
     void spoolAll(Effect effect) throws SQLException {
         spoolRest(effect != Effect.WRITE || lease.inTransaction());
+        keepWarnings();
+    }
+
+    /** MySQL's are gone with the connection's next statement. */
+    private void keepWarnings() throws SQLException {
         try {
             warned = vendor == Vendor.POSTGRESQL ? notices() : super.warnings();
         } catch (SQLException e) {

@@ -226,7 +226,7 @@ final class Sender {
             // DDL from outside. Other connections need not meet this too.
             client.executors.sources.schemaChanged();
         }
-        e = client.borrower.explain(e);
+        e = client.borrower.explain(unit.share() == null ? e : unit.share().retell(e));
         if (notices != null) {
             e.addSuppressed(notices);
         }
@@ -269,7 +269,7 @@ final class Sender {
         } else {
             long rows = statement.getLargeUpdateCount();
             rows = client.tap == null ? rows : client.tap.counted(statement, unit, rows);
-            count = Done.of(rows, wantsKeys && !reads ? keys(statement) : null, statement.getWarnings());
+            count = Done.of(rows, wantsKeys && !reads ? keys(statement) : null, unit.retell(statement.getWarnings()));
         }
         while (!single) {
             boolean moreRows = statement.getMoreResults(Statement.KEEP_CURRENT_RESULT);
@@ -288,6 +288,9 @@ final class Sender {
             }
         }
         if (all != null) {
+            if (lease.link().dialect() == Dialect.MYSQL) {
+                all.noteWarnings(unit);
+            }
             return all;
         }
         entry.giveBack();

@@ -10,6 +10,7 @@ import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
+import io.kerf.engine.unit.Share;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -145,7 +146,9 @@ final class Units {
         Sender sender = client.executors.sender;
         boolean sharesStreams = fetchSize == 0 || client.dialect() != Dialect.MYSQL;
         Parameters parameters = call.parameters();
-        return each(client, units, effect, (lease, unit, last) -> {
+        return each(client, units, effect, (lease, planned, last) -> {
+            Share share = planned.share();
+            Unit unit = share != null && lease.isOfSecondPool() ? planned.marked(share.meeting()) : planned;
             // A MySQL connection streams one result at a time.
             int size = spools(unit, effect, call) ? spoolingSize(lease) : sharesStreams || last ? fetchSize : 0;
             StatementCache.Entry entry = sender.ready(lease, unit, parameters, call.keys(), 0, size);

@@ -1,5 +1,6 @@
 package io.kerf.engine.logical;
 
+import io.kerf.engine.unit.Reworded;
 import java.lang.reflect.Constructor;
 import java.sql.BatchUpdateException;
 import java.sql.DataTruncation;
@@ -44,37 +45,6 @@ public final class LogicalFailures {
             "qInternalQuery",
             "pInternalPosition");
 
-    /** That class takes no message. */
-    private static final class Truncation extends DataTruncation {
-        private static final long serialVersionUID = 1;
-
-        private final String message;
-        private final String state;
-        private final int code;
-
-        Truncation(String message, DataTruncation cut) {
-            super(cut.getIndex(), cut.getParameter(), cut.getRead(), cut.getDataSize(), cut.getTransferSize(), cut);
-            this.message = message;
-            this.state = cut.getSQLState();
-            this.code = cut.getErrorCode();
-        }
-
-        @Override
-        public String getMessage() {
-            return message;
-        }
-
-        @Override
-        public String getSQLState() {
-            return state;
-        }
-
-        @Override
-        public int getErrorCode() {
-            return code;
-        }
-    }
-
     private final LogicalNames names;
     private final String database;
     private final String typed;
@@ -89,7 +59,7 @@ public final class LogicalFailures {
     public SQLException of(SQLException error) throws SQLException {
         String message = String.valueOf(error.getMessage());
         // Kerf's own errors and denials have the names that they mean.
-        if (error.getClass().getName().startsWith("io.kerf.")
+        if ((error.getClass().getName().startsWith("io.kerf.") && !(error instanceof DataTruncation))
                 || message.startsWith(PARTLY_DONE)
                 || (NOT_FOUND.matcher(String.valueOf(error.getSQLState())).matches() && namesLostShard(message))) {
             return error;
@@ -127,18 +97,10 @@ public final class LogicalFailures {
             return new BatchUpdateException(
                     message, error.getSQLState(), error.getErrorCode(), batch.getLargeUpdateCounts(), cause);
         }
-        Class<?> type = error.getClass();
-        if (type.getName().equals("org.postgresql.util.PSQLException")) {
+        if (error.getClass().getName().equals("org.postgresql.util.PSQLException")) {
             return postgres(error);
         }
-        if (error instanceof DataTruncation cut) {
-            return new Truncation(message, cut);
-        }
-        while (!type.getPackageName().equals("java.sql")) {
-            type = type.getSuperclass();
-        }
-        return (SQLException) type.getConstructor(String.class, String.class, int.class, Throwable.class)
-                .newInstance(message, error.getSQLState(), error.getErrorCode(), error);
+        return Reworded.as(error, message);
     }
 
     /** The engine does not depend on the driver, whose errors are made from the server's own message. */

@@ -3,6 +3,7 @@ package io.kerf.engine.plan;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.result.Errors;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Warnings;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;

@@ -226,6 +226,11 @@ public final class Session extends ListedSession implements Statements {
         return engine.planner().standIns(compiler.compile(prepared, null).text(), compiler.uncached());
     }
 
+    /** The same with the sources' own catalog relations, in place of what Kerf makes of them. */
+    public List<Unit> plainStandIns(Prepared prepared) throws SQLException {
+        return engine.planner().standIns(prepared.text(), compiler.uncached());
+    }
+
     /** The functions and procedures that the sources have now. */
     public List<Routine> routines() throws SQLException {
         return engine().catalog().view(executor.schema()).routines();

@@ -210,6 +210,11 @@ public final class Lease extends LeasedLink {
                 && (current.needsReset() || borrower.moves > RESTLESS || (supply != usual && !borrower.countsFound));
     }
 
+    /** Whether it is one of those that count found rows, beside the usual ones that count the changed. */
+    public boolean isOfSecondPool() {
+        return supply != usual;
+    }
+
     boolean mustDisconnect() {
         return broken || pinned || spare || adopted || (age > MAX_AGE && !isKept());
     }

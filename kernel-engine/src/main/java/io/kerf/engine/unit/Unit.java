@@ -2,6 +2,7 @@ package io.kerf.engine.unit;
 
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.source.Source;
+import java.sql.SQLWarning;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -10,9 +11,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param slots the {@link Parameters} slot of each question mark; null for a plain statement
  * @param shown the text for the log, which leaves out rows that Kerf has gathered
+ * @param share null unless its answer has to be retold
  */
 @SuppressWarnings("ArrayRecordComponent") // never compared or changed
-public record Unit(Source source, String sql, int @Nullable [] slots, String shown) {
+public record Unit(
+        Source source,
+        String sql,
+        int @Nullable [] slots,
+        String shown,
+        @Nullable Share share) {
+
+    public Unit(Source source, String sql, int @Nullable [] slots, String shown) {
+        this(source, sql, slots, shown, null);
+    }
 
     public Unit(Source source, String sql, int @Nullable [] slots) {
         this(source, sql, slots, sql);
@@ -28,6 +39,21 @@ public record Unit(Source source, String sql, int @Nullable [] slots, String sho
 
     /** The same statement for another source. */
     public Unit on(Source other) {
-        return other == source ? this : new Unit(other, sql, slots, shown);
+        return other == source ? this : new Unit(other, sql, slots, shown, share);
+    }
+
+    public Unit as(Share part) {
+        return new Unit(source, sql, slots, shown, part);
+    }
+
+    public Unit marked(@Nullable Mark mark) {
+        // The text may end in a comment.
+        String end = mark == null ? "" : "\n" + mark.assignment();
+        return mark == null ? this : new Unit(source, sql + end, slots, shown + end, share);
+    }
+
+    /** Its warnings, as those of the client's statement. */
+    public @Nullable SQLWarning retell(@Nullable SQLWarning warnings) {
+        return warnings == null || share == null ? warnings : share.retell(warnings);
     }
 }

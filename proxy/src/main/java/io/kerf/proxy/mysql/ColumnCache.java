@@ -63,6 +63,11 @@ final class ColumnCache {
         return entry.defined();
     }
 
+    /** For a column of the server's own, such as those of SHOW, given as a source would send it. */
+    static Defined ofSystem(Column column, Client client) {
+        return encode(converted(column, client.charsets.results), client);
+    }
+
     static Defined encode(Column column, Client client) {
         return new Defined(
                 column,

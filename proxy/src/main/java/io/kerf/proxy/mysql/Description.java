@@ -12,15 +12,9 @@ import io.kerf.engine.session.Prepared;
 import io.kerf.engine.session.Session;
 import io.kerf.engine.unit.MemoryMetaData;
 import io.kerf.engine.unit.Parameters;
-import io.kerf.engine.unit.Unit;
-import io.kerf.proxy.mysql.driver.OnServer;
 import io.kerf.proxy.mysql.text.Verb;
-import java.sql.PreparedStatement;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,7 +32,9 @@ final class Description {
         if (verb == Verb.QUERY) {
             return QueryColumns.correct(columns, sql, client);
         }
-        return verb == Verb.SHOW ? client.protocol.lists.correct(columns, client) : columns;
+        return verb == Verb.SHOW
+                ? ShownColumns.described(client.protocol.lists.correct(columns, client), sql, client)
+                : columns;
     }
 
     private static List<ColumnCache.Defined> of(String sql, Verb verb, Client client, boolean mayLeave)
@@ -47,7 +43,7 @@ final class Description {
         Prepared prepared = session.prepare(OwnValues.fill(sql, verb, client));
         Command command = session.command(prepared);
         if (command != null) {
-            return define(new MemoryMetaData(session.columns(command)), client);
+            return StandIns.define(new MemoryMetaData(session.columns(command)), client);
         }
         boolean reads = verb == Verb.QUERY || verb == Verb.SHOW || verb == Verb.DESCRIBE;
         if (!reads && !verb.changesRows()) {
@@ -58,7 +54,7 @@ final class Description {
         }
         List<ColumnCache.Defined> columns;
         try {
-            columns = ask(
+            columns = StandIns.ask(
                     session.representative(prepared, client.call(new Parameters(prepared.parameterCount()))), client);
         } catch (KerfException e) {
             OtherDatabase other =
@@ -69,8 +65,9 @@ final class Description {
             if (e.code() == ErrorCode.CLOSED || e.code().sqlState().startsWith("42")) {
                 throw e;
             }
+            // No source has all of its tables, or the first that has them is down.
             columns = reads && (e.code() == ErrorCode.REFUSED || e.code().isOutage())
-                    ? elsewhere(prepared, client)
+                    ? StandIns.describe(() -> session.standIns(prepared), client)
                     : List.of();
         } catch (SQLException e) {
             Engine engine = session.engine();
@@ -86,7 +83,7 @@ final class Description {
             return;
         }
         try {
-            ask(
+            StandIns.ask(
                     client.session().representative(prepared, client.call(new Parameters(prepared.parameterCount()))),
                     client);
         } catch (SQLException e) {
@@ -95,38 +92,5 @@ final class Description {
             }
             LOG.debug("A statement cannot be checked before it runs", e);
         }
-    }
-
-    /** No source has all of its tables, or the first that has them is down. */
-    private static List<ColumnCache.Defined> elsewhere(Prepared prepared, Client client) throws SQLException {
-        try {
-            for (Unit unit : client.session().standIns(prepared)) {
-                try {
-                    return ask(unit, client);
-                } catch (SQLException e) {
-                    LOG.debug("{} cannot describe a statement", unit.source(), e);
-                }
-            }
-        } catch (KerfException e) {
-            LOG.debug("A statement cannot be described before it runs", e);
-        }
-        return List.of();
-    }
-
-    private static List<ColumnCache.Defined> ask(Unit unit, Client client) throws SQLException {
-        return client.session().executor().withConnection(unit.source(), shard -> {
-            try (PreparedStatement statement = OnServer.FORWARD.prepare(shard, unit.sql())) {
-                return define(statement.getMetaData(), client);
-            }
-        });
-    }
-
-    private static List<ColumnCache.Defined> define(@Nullable ResultSetMetaData about, Client client)
-            throws SQLException {
-        List<ColumnCache.Defined> columns = new ArrayList<>();
-        for (int i = 1; about != null && i <= about.getColumnCount(); i++) {
-            columns.add(client.protocol.columns.define(about, i, client));
-        }
-        return columns;
     }
 }

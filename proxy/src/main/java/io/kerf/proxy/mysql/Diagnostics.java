@@ -83,12 +83,13 @@ final class Diagnostics {
         List<Entry> found = first == null ? List.of() : new ArrayList<>();
         for (SQLWarning warning = first; warning != null; warning = warning.getNextWarning()) {
             int code = Replies.code(warning);
-            found.add(new Entry(
-                    warning instanceof Note || warning.getCause() instanceof Note ? "Note" : "Warning",
-                    code,
-                    Replies.message(warning)));
+            found.add(new Entry(isNote(warning) ? "Note" : "Warning", code, Replies.message(warning)));
         }
         return found;
+    }
+
+    private static boolean isNote(@Nullable Throwable warning) {
+        return warning != null && (warning instanceof Note || isNote(warning.getCause()));
     }
 
     private long count(boolean errors) {

@@ -5,6 +5,7 @@ import io.kerf.api.merge.Rows;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.mysql.driver.RowValues;
+import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.text.Verb;
 import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
@@ -22,15 +23,18 @@ final class Evaluation {
 
     private Evaluation() {}
 
+    /** @param value null, a number, a string or bytes; the text of a date or time */
+    record Typed(@Nullable Object value, Column column) {}
+
     static @Nullable String text(String expression, Client client) throws SQLException {
         Object value = values(List.of("CONVERT(" + expression + " USING utf8mb4)"), client)
-                .get(0);
+                .get(0)
+                .value();
         return value instanceof byte[] bytes ? new String(bytes, StandardCharsets.UTF_8) : (String) value;
     }
 
-    /** Each is null, a number, a string or bytes. */
-    static List<@Nullable Object> values(List<String> expressions, Client client) throws SQLException {
-        List<@Nullable Object> values = new ArrayList<>();
+    static List<Typed> values(List<String> expressions, Client client) throws SQLException {
+        List<Typed> values = new ArrayList<>();
         if (expressions.isEmpty()) {
             return values;
         }
@@ -39,7 +43,11 @@ final class Evaluation {
             Rows rows = Objects.requireNonNull(outcome.rows());
             boolean found = rows.next();
             for (int i = 1; i <= expressions.size(); i++) {
-                values.add(found ? value(rows, i) : null);
+                Column column = client.protocol
+                        .columns
+                        .define(rows.metaData(), i, client)
+                        .column();
+                values.add(new Typed(found ? value(rows, i) : null, column));
             }
             return values;
         }

@@ -1,6 +1,5 @@
 package io.kerf.proxy.mysql;
 
-import io.kerf.api.sql.Dialect;
 import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.Column;
 import java.sql.Connection;
@@ -34,15 +33,10 @@ final class ListColumns {
             Column wanted = own.get(i);
             if (wanted.isSentLike(actual)) {
                 Column labelled = wanted.labelled(actual.names().label());
-                corrected.set(i, ColumnCache.encode(ColumnCache.converted(labelled, client.charsets.results), client));
+                corrected.set(i, ColumnCache.ofSystem(labelled, client));
             }
         }
         return corrected;
-    }
-
-    /** Those of a relation of information_schema that exists. */
-    List<Column> ofCatalog(String relation, Client client) throws SQLException {
-        return of("SELECT * FROM information_schema." + Dialect.MYSQL.quote(relation) + " LIMIT 0", client);
     }
 
     private List<Column> of(String query, Client client) throws SQLException {

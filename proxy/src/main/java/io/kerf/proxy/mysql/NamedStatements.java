@@ -3,6 +3,7 @@ package io.kerf.proxy.mysql;
 import io.kerf.engine.execute.Step;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
+import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.text.Limited;
 import io.kerf.proxy.mysql.text.Placeholders;
 import io.kerf.proxy.mysql.text.StatementEnds;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,11 +23,10 @@ import org.jspecify.annotations.Nullable;
  * it as it does any other.
  */
 final class NamedStatements {
-    /** @param labels those of its columns that show a question mark */
     private record Entry(
             Limited statement,
             int parameters,
-            List<String> labels,
+            Arguments arguments,
             String database,
             @Nullable ReadingMode mode) {}
 
@@ -36,6 +37,7 @@ final class NamedStatements {
 
     private final Client client;
     private final Map<String, Entry> entries = new HashMap<>();
+    private UnaryOperator<List<ColumnCache.Defined>> correction = UnaryOperator.identity();
 
     NamedStatements(Client client) {
         this.client = client;
@@ -43,6 +45,11 @@ final class NamedStatements {
 
     void clear() {
         entries.clear();
+    }
+
+    /** The columns of a query, which change only if an EXECUTE has sent it. */
+    List<ColumnCache.Defined> correct(List<ColumnCache.Defined> columns) {
+        return correction.apply(columns);
     }
 
     /** Whether it is the proxy's to answer. Stored code may have prepared a name that the proxy does not know. */
@@ -141,14 +148,13 @@ final class NamedStatements {
         if (!client.hasDatabase()) {
             NoDatabase.admit(sql, statement.verb(), true, client);
         }
-        List<String> labels = Description.of(sql, statement.verb(), client).stream()
-                .map(defined -> defined.column().names().label())
-                .filter(label -> label.contains("?"))
+        List<Column> columns = Description.of(sql, statement.verb(), client).stream()
+                .map(ColumnCache.Defined::column)
                 .toList();
         return new Entry(
                 statement,
                 client.session().prepare(sql).parameterCount(),
-                labels,
+                new Arguments(sql, columns, syntax),
                 client.database(),
                 ReadingMode.of(statement, client));
     }
@@ -159,7 +165,7 @@ final class NamedStatements {
         }
         client.returnTo(entry.database());
         Limited statement = entry.statement();
-        List<@Nullable Object> values = Evaluation.values(arguments, client);
+        List<Evaluation.Typed> values = Evaluation.values(arguments, client);
         Step<Limited> step = () -> {
             Syntax syntax = client.syntax();
             List<String> literals = new ArrayList<>();
@@ -167,9 +173,16 @@ final class NamedStatements {
                 // A procedure may assign to it.
                 boolean variable =
                         statement.verb() == Verb.CALL && arguments.get(i).matches("@[\\w$.]+");
-                literals.add(variable ? arguments.get(i) : Placeholders.literal(values.get(i), syntax));
+                literals.add(variable ? arguments.get(i) : entry.arguments().literal(i, values.get(i), syntax));
             }
-            sender.send(statement.with(Placeholders.fill(statement.sql(), literals, entry.labels(), syntax)));
+            String sql = Placeholders.fill(
+                    statement.sql(), literals, entry.arguments().labels(), syntax);
+            correction = columns -> entry.arguments().correct(columns, values, client);
+            try {
+                sender.send(statement.with(sql));
+            } finally {
+                correction = UnaryOperator.identity();
+            }
             return statement;
         };
         if (entry.mode() == null) {

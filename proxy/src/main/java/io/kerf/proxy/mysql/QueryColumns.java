@@ -8,6 +8,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
+import io.kerf.engine.session.Session;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.FieldType;
 import java.sql.SQLException;
@@ -15,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The columns that a server gives a query in which Kerf has put its own values: the catalog's, or the session's. */
 final class QueryColumns {
@@ -37,29 +39,34 @@ final class QueryColumns {
         return MENTION.matcher(sql).find();
     }
 
+    /** Whether a source may have to be asked. */
+    static boolean mayAsk(String sql) {
+        return sql.toLowerCase(Locale.ROOT).contains(CATALOG);
+    }
+
     static List<ColumnCache.Defined> correct(List<ColumnCache.Defined> columns, String sql, Client client)
             throws SQLException {
         if (columns.isEmpty()
                 || !mayDiffer(sql)
-                || !(Parser.parse(Lexed.of(sql, client.syntax(), true)) instanceof Query query)
-                || !(query.body() instanceof Select select)) {
+                || !(Parser.parse(Lexed.of(sql, client.syntax(), true)) instanceof Query query)) {
             return columns;
         }
         QueryColumns corrected = new QueryColumns(client, columns);
-        if (select.items().size() == columns.size()) {
+        if (query.descendants().stream().anyMatch(QueryColumns::isOfCatalog)) {
+            corrected.ofCatalog(sql, query);
+        }
+        if (query.body() instanceof Select select && select.items().size() == columns.size()) {
             for (int i = 0; i < columns.size(); i++) {
                 corrected.ofSession(
                         i, select.items().get(i).expr(), select.from().isEmpty());
             }
         }
-        boolean padded = select.groupBy() != null && !select.groupBy().plain();
-        for (Node node : select.descendants()) {
-            padded |= node instanceof From.Join join && join.kind() != From.Join.Kind.INNER;
-        }
-        for (From from : select.from()) {
-            corrected.ofCatalog(from, padded);
-        }
         return corrected.columns;
+    }
+
+    private static boolean isOfCatalog(Node node) {
+        Identifier schema = node instanceof From.Table table ? table.name().qualifier() : null;
+        return schema != null && schema.name().equalsIgnoreCase(CATALOG);
     }
 
     private void ofSession(int at, Expr item, boolean noTables) throws SQLException {
@@ -77,37 +84,28 @@ final class QueryColumns {
         }
     }
 
-    /** @param padded whether the query may add nulls to a column that has none */
-    private void ofCatalog(From from, boolean padded) throws SQLException {
-        if (from instanceof From.Join join) {
-            ofCatalog(join.left(), padded);
-            ofCatalog(join.right(), padded);
-        }
-        if (!(from instanceof From.Table table)) {
-            return;
-        }
-        Identifier schema = table.name().qualifier();
-        if (schema == null || !schema.name().equalsIgnoreCase(CATALOG)) {
-            return;
-        }
-        String relation = table.name().last().name();
-        String alias = table.alias() == null ? relation : table.alias().name().name();
-        for (Column own : client.protocol.lists.ofCatalog(relation.toUpperCase(Locale.ROOT), client)) {
-            Column.Names names = own.names();
-            for (int i = 0; i < columns.size(); i++) {
-                Column actual = columns.get(i).column();
-                if (actual.names().table().equals(alias)
-                        && actual.names().original().equalsIgnoreCase(names.original())
-                        && !actual.names().originalTable().equals(names.originalTable())
-                        && own.isSentLike(actual)) {
-                    Column named = own.named(new Column.Names(
-                            names.schema(),
-                            alias,
-                            names.originalTable(),
-                            actual.names().label(),
-                            names.original()));
-                    set(i, ColumnCache.converted(padded ? named.without(NOT_NULL) : named, client.charsets.results));
-                }
+    /** To run the client's own text would tell more, but on rows that the client may not see. */
+    private void ofCatalog(String sql, Query query) throws SQLException {
+        Session session = client.session();
+        List<ColumnCache.Defined> own = StandIns.describe(() -> session.plainStandIns(session.prepare(sql)), client);
+        // Until it runs, a parameter has no type.
+        boolean open = query.descendants().stream()
+                .anyMatch(node -> node instanceof Select.Item item
+                        && Stream.concat(Stream.of(item), item.descendants().stream())
+                                .anyMatch(Expr.Parameter.class::isInstance));
+        for (int i = 0; own.size() == columns.size() && i < own.size(); i++) {
+            Column wanted = own.get(i).column();
+            Column actual = columns.get(i).column();
+            boolean computed = wanted.names().original().isEmpty();
+            if (!wanted.isSentLike(actual) || (open && wanted.names().schema().isEmpty())) {
+                continue;
+            }
+            if (!computed) {
+                set(i, wanted.labelled(actual.names().label()));
+            } else if (wanted.type() == actual.type()) {
+                // The rest depends on whether the values have passed through a temporary table.
+                Column sized = actual.in(actual.collation(), wanted.length());
+                set(i, (wanted.flags() & NOT_NULL) != 0 ? sized.with(NOT_NULL) : sized);
             }
         }
     }

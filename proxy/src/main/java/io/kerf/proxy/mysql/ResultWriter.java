@@ -19,8 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes one result, but for the packet that ends it. */
 final class ResultWriter {
-    private static final int SHORTEST_DEFINITION = 1024;
-
     private final Client client;
     private final Replies replies;
     private final Packets packets;
@@ -63,36 +61,42 @@ final class ResultWriter {
 
     /** For an answer whose columns JDBC cannot describe. */
     void define(List<Column> own) {
-        Arrays.setAll(
-                columns, i -> ColumnCache.encode(ColumnCache.converted(own.get(i), client.charsets.results), client));
+        Arrays.setAll(columns, i -> ColumnCache.ofSystem(own.get(i), client));
     }
 
     /** The rows are those of a SHOW. */
-    void correctList() throws SQLException {
+    void correctList(String sql) throws SQLException {
+        ShownColumns.processes(List.of(columns), sql, client).toArray(columns);
         client.protocol.lists.correct(List.of(columns), client).toArray(columns);
+    }
+
+    /** Most queries have only columns of the logical database's tables, which need no correction. */
+    boolean hasOtherColumns() {
+        for (ColumnCache.Defined defined : columns) {
+            String schema = defined.column().names().schema();
+            if (schema.isEmpty() || schema.equals("information_schema")) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** The rows are those of this query. */
     void correctQuery(String sql) throws SQLException {
-        // Most queries have only columns of the logical database's tables.
-        for (ColumnCache.Defined defined : columns) {
-            String schema = defined.column().names().schema();
-            if (schema.isEmpty() || schema.equals("information_schema")) {
-                QueryColumns.correct(List.of(columns), sql, client).toArray(columns);
-                return;
-            }
-        }
+        QueryColumns.correct(List.of(columns), sql, client).toArray(columns);
     }
 
-    /** Writes the columns and the row of SHOW CREATE TABLE, whose second column is as long as its value. */
-    void writeDefinition(int status) throws SQLException {
+    /** The rows may be those of an EXECUTE. */
+    void correctArguments() {
+        client.named.correct(List.of(columns)).toArray(columns);
+    }
+
+    /** Writes the columns and the row of SHOW CREATE, where one column is as long as its value. */
+    void writeDefinition(int at, int status) throws SQLException {
         boolean found = rows.next();
-        Column text = columns[1].column();
-        if (found && text.isText()) {
+        if (found && at < columns.length) {
             RowValues row = load(rows.current());
-            long length = Math.max(SHORTEST_DEFINITION, row.end(1) - row.start(1));
-            columns[1] = ColumnCache.encode(
-                    ColumnCache.converted(text.in(text.collation(), 4 * length), client.charsets.results), client);
+            columns[at] = ShownColumns.sized(columns[at], row.end(at) - row.start(at), client);
         }
         writeColumns(status);
         if (found) {

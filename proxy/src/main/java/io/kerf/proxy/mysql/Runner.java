@@ -23,6 +23,7 @@ import io.kerf.proxy.net.Wire;
 import java.math.BigInteger;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
+import java.sql.SQLWarning;
 import java.util.Collections;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -295,24 +296,34 @@ final class Runner {
             throw new SQLException("PROCEDURE can't return a result set in the given context", "0A000", 1312);
         }
         ResultWriter writer = new ResultWriter(client, replies, rows, request.known());
+        SQLWarning early = null;
         if (verb == Verb.SHOW) {
-            writer.correctList();
+            writer.correctList(request.sql());
             if (Verb.mentions(request.sql(), client.syntax(), "VARIABLES")
                     && !Verb.mentions(request.sql(), client.syntax(), "GLOBAL")) {
                 writer.correctVariables();
             }
-        } else if (verb == Verb.QUERY && (request.known() == null || request.known().corrected)) {
-            writer.correctQuery(request.sql());
+        } else if (verb == Verb.QUERY
+                && (request.known() == null || request.known().corrected)
+                && writer.hasOtherColumns()) {
+            if (QueryColumns.mayDiffer(request.sql())) {
+                // The connection forgets them if it has to describe the query.
+                early = QueryColumns.mayAsk(request.sql()) ? outcome.warnings() : null;
+                writer.correctQuery(request.sql());
+            }
+            writer.correctArguments();
         }
         int flags = verb == Verb.CALL && client.tally.holdsParameters(rows) ? Status.OUT_PARAMETERS : 0;
-        if (verb == Verb.SHOW && Verb.mentions(request.sql(), client.syntax(), "SHOW", "CREATE", "TABLE")) {
-            writer.writeDefinition(status(request.more()));
+        int definition = verb == Verb.SHOW ? ShownColumns.definition(request.sql(), client.syntax()) : -1;
+        if (definition >= 0) {
+            writer.writeDefinition(definition, status(request.more()));
         } else {
             writer.writeColumns(status(request.more() || verb == Verb.CALL) | flags);
             writer.writeRows(mostRows(request));
         }
         boolean another = outcome.advance();
-        List<Diagnostics.Entry> warnings = another ? List.of() : Diagnostics.of(outcome.warnings());
+        List<Diagnostics.Entry> warnings =
+                another ? List.of() : Diagnostics.of(early != null ? early : outcome.warnings());
         if (!another) {
             outcome.close();
             client.diagnostics.ended(warnings, warnings.size(), false);

@@ -5,14 +5,18 @@ import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.unit.Mark;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Share;
 import io.kerf.engine.unit.Tap;
 import io.kerf.engine.unit.Unit;
+import io.kerf.engine.unit.Warnings;
 import io.kerf.proxy.mysql.driver.RowValues;
 import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.BinaryValues;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.text.Verb;
+import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -33,13 +37,17 @@ import org.jspecify.annotations.Nullable;
  * the changed ones, and tell enough to work out the others, by which the kernel goes.
  */
 final class Tally implements Tap {
-    private static final int DUPLICATE = 1062;
     private static final Pattern NUMBERS = Pattern.compile("\\D*(\\d+)\\D+(\\d+)\\D+\\d+\\D*");
 
     /** What an OK packet says of a whole statement. */
     record Total(long changed, long insertId, int warnings, List<Diagnostics.Entry> entries, String info) {}
 
-    /** The two numbers are the first of the info: matched and changed, or records and duplicates. */
+    /**
+     * The two numbers are the first of the info: matched and changed, or records and duplicates.
+     *
+     * @param unlisted how many more warnings the server has counted than kept
+     * @param lastMet the key of the row that an upsert's last one has met, if the server has reported none; else 0
+     */
     private record Part(
             Verb verb,
             long found,
@@ -47,7 +55,9 @@ final class Tally implements Tap {
             long first,
             long second,
             SourceDriver.Ok ok,
-            List<Diagnostics.Entry> entries) {}
+            @Nullable SQLWarning warnings,
+            int unlisted,
+            long lastMet) {}
 
     private final List<Part> parts = new ArrayList<>(1);
     private volatile Syntax syntax = Syntax.of(Dialect.MYSQL);
@@ -163,11 +173,25 @@ final class Tally implements Tap {
             found = ignores ? count + Math.max(0, second - ok.warnings()) : count == 0 ? first : first + second;
             second = ignores || told ? second : 0;
         }
-        List<Diagnostics.Entry> entries = ok.warnings() == 0 ? List.of() : warnings(statement.getConnection());
+        Connection connection = statement.getConnection();
+        List<Diagnostics.Entry> entries = ok.warnings() == 0 ? List.of() : warnings(connection);
+        Share share = unit.share();
+        long lastMet = share != null && ok.insertId() == 0 && found > 0 ? read(share.id(), connection) : 0;
+        if (share != null && count == 1 && driver.countsFound(statement) && read(share.meeting(), connection) == 1) {
+            changed = 0;
+            second = ignores(unit.sql()) ? 1 : 0;
+        }
+        SQLWarning warnings = unit.retell(Diagnostics.chain(entries));
+        int unlisted = ok.warnings() - entries.size();
         synchronized (this) {
-            parts.add(new Part(verb, found, changed, first, second, ok, entries));
+            parts.add(new Part(verb, found, changed, first, second, ok, warnings, unlisted, lastMet));
         }
         return found;
+    }
+
+    private static long read(@Nullable Mark mark, Connection connection) throws SQLException {
+        String value = mark == null ? null : Sql.text(connection, mark.query());
+        return value == null ? 0 : new BigDecimal(value).longValue();
     }
 
     private boolean ignores(String sql) {
@@ -197,11 +221,12 @@ final class Tally implements Tap {
                 && parts.get(0).found() == found
                 && (verb != Verb.INSERT || parts.get(0).changed() == found)) {
             Part only = parts.get(0);
+            List<Diagnostics.Entry> entries = Diagnostics.of(only.warnings());
             return new Total(
                     only.changed(),
                     only.ok().insertId(),
-                    only.ok().warnings(),
-                    only.entries(),
+                    entries.size() + only.unlisted(),
+                    entries,
                     only.ok().info());
         }
         return verb.changesRows() ? ofWrite(verb, sql, selects, found, countsFound) : ofOther(found);
@@ -214,8 +239,10 @@ final class Tally implements Tap {
         long records = 0;
         long duplicates = 0;
         long insertId = 0;
+        long lastMet = 0;
         int warnings = 0;
-        List<Diagnostics.Entry> entries = new ArrayList<>();
+        int writes = 0;
+        List<SQLWarning> chains = new ArrayList<>(0);
         for (Part part : parts) {
             // Once the count is explained, what follows went to other copies of the same rows.
             boolean copy = found > 0 && seen + part.found() > found;
@@ -231,15 +258,17 @@ final class Tally implements Tap {
             // An UPDATE that moves a row inserts it.
             insertId =
                     part.verb() == verb && part.ok().insertId() != 0 ? part.ok().insertId() : insertId;
-            // That INSERT warns of a duplicate, where UPDATE IGNORE does not.
-            List<Diagnostics.Entry> own = verb == Verb.UPDATE && part.verb() == Verb.INSERT
-                    ? part.entries().stream()
-                            .filter(entry -> entry.code() != DUPLICATE)
-                            .toList()
-                    : part.entries();
-            warnings += part.ok().warnings() - (part.entries().size() - own.size());
-            entries.addAll(own);
+            lastMet = part.lastMet() != 0 ? part.lastMet() : lastMet;
+            writes++;
+            warnings += part.unlisted();
+            if (part.warnings() != null) {
+                chains.add(part.warnings());
+            }
         }
+        // A statement that has written nothing reports no key.
+        insertId = insertId != 0 && lastMet != 0 ? lastMet : insertId;
+        List<Diagnostics.Entry> entries = Diagnostics.of(Warnings.join(chains, writes));
+        warnings += entries.size();
         String info = "";
         if (verb == Verb.UPDATE) {
             info = "Rows matched: " + found + "  Changed: " + (found - unchanged) + "  Warnings: " + warnings;
@@ -266,7 +295,7 @@ final class Tally implements Tap {
     private Total ofOther(long found) {
         List<Diagnostics.Entry> entries = new ArrayList<>();
         for (Part part : parts) {
-            entries.addAll(part.entries().stream()
+            entries.addAll(Diagnostics.of(part.warnings()).stream()
                     .filter(entry -> entries.stream().noneMatch(earlier -> earlier.code() == entry.code()))
                     .toList());
         }

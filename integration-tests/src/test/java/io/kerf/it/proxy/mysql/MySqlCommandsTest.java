@@ -136,6 +136,20 @@ class MySqlCommandsTest {
                         "VALUES (90, 1, 'a', 2), (91, 2, 'b', 0)")) {
                     pair.same("INSERT INTO sbtest1 " + rows + " ON DUPLICATE KEY UPDATE n = VALUES(n)");
                 }
+                pair.succeed("ALTER TABLE sbtest1 ALTER tag SET DEFAULT 'b'");
+                for (String rows : List.of(
+                        "(id, n) VALUES (1, 3), (2, 0)",
+                        "(id, tag, n) VALUES (1, 'a', 4), (2, CHAR(96 + 1), 0)",
+                        "(id, tag, n) VALUES (1, 'a', 5), (2, 'a', 0), (2, DEFAULT, 0)",
+                        "(id, tag, n) VALUES (1, 'a', 5), (2, DEFAULT, 0)")) {
+                    pair.same("INSERT INTO sbtest1 " + rows + " ON DUPLICATE KEY UPDATE n = VALUES(n) -- no more");
+                }
+                pair.succeed("SET sql_mode = SIMULTANEOUS_ASSIGNMENT");
+                pair.same("INSERT INTO sbtest1 (id, n) VALUES (1, 6), (2, 0)"
+                        + " /*! ON DUPLICATE KEY UPDATE serial = serial, n = VALUES(n) */;");
+                pair.samePrepared(
+                        "INSERT INTO sbtest1 (id, n) VALUES (1, ?), (2, 0) ON DUPLICATE KEY UPDATE n = VALUES(n)",
+                        join(integer(3, 2), integer(7, 4)));
                 pair.succeed("DROP TABLE sbtest1");
             }
         }
@@ -157,6 +171,9 @@ class MySqlCommandsTest {
                         "UPDATE item SET n = 4 + id",
                         "INSERT INTO item (id) VALUES (1), (2), (3), (6) ON DUPLICATE KEY UPDATE n = 5",
                         "INSERT INTO item (id) VALUES (1) ON DUPLICATE KEY UPDATE n = 5",
+                        "INSERT INTO item (id) VALUES (1), (8) ON DUPLICATE KEY UPDATE n = 5",
+                        "INSERT INTO item (id) VALUES (9), (8) ON DUPLICATE KEY UPDATE n = 5",
+                        "INSERT IGNORE INTO item (id) VALUES (9), (10) ON DUPLICATE KEY UPDATE n = 5",
                         "ROLLBACK");
             }
             changed.succeed("DROP PROCEDURE touch", "DROP FUNCTION touched");
@@ -210,6 +227,13 @@ class MySqlCommandsTest {
                     "SELECT SUM(id / 0) FROM item",
                     "SELECT id FROM item WHERE n = '5x' ORDER BY id",
                     "SELECT id FROM item WHERE id = 1",
+                    "SELECT id / 0 FROM item WHERE id IN (2, 5)",
+                    "INSERT INTO item (id, s) VALUES (10, ''), (11, ''), (13, 'too long')",
+                    "INSERT INTO item (id, n) VALUES (10, 1), (11, 1e12)",
+                    "INSERT IGNORE INTO item (id, n, s) VALUES (10, 1, 'too long'), (11, 1e12, 'a       '), (12, 1e12, '')",
+                    "INSERT IGNORE INTO item (id, s) VALUES (14, ''), (15, 'too long'), (16, 'too long') RETURNING id",
+                    "UPDATE IGNORE item SET n = id / 0 WHERE id IN (10, 11)",
+                    "UPDATE item SET n = 1 WHERE s = '' AND n = '5x'",
                     "SELECT nothing FROM plain",
                     "CREATE TABLE IF NOT EXISTS plain (id int)",
                     "SELEC 1")) {
@@ -403,11 +427,30 @@ class MySqlCommandsTest {
                     "SELECT @@autocommit, 1, @@session.autocommit a",
                     "SELECT table_name, table_rows, t.engine e, create_time FROM information_schema.tables t",
                     "SELECT * FROM information_schema.COLUMNS WHERE table_name = 'item' ORDER BY ordinal_position",
+                    "SELECT * FROM (SELECT table_name, table_rows FROM information_schema.tables) x",
+                    "SELECT table_name FROM information_schema.tables UNION SELECT column_name FROM information_schema.columns",
+                    "SELECT t.table_name, c.column_type, k.c21, table_rows + 1 FROM information_schema.tables t"
+                            + " LEFT JOIN information_schema.columns c ON 0 LEFT JOIN kinds k ON k.id = t.version",
+                    "SELECT table_schema, SUM(data_length) FROM information_schema.tables GROUP BY 1",
                     "SELECT * FROM information_schema.schemata")) {
                 pair.same(sql, client -> columns(client.query(sql)));
                 pair.same("prepared " + sql, client -> client.prepare(sql));
                 pair.same("executed " + sql, client -> columns(client.execute()));
             }
+            for (int i = 0; i < 3; i++) {
+                pair.same("SELECT version / 0 v FROM information_schema.tables"
+                        + " WHERE table_schema = DATABASE() AND table_name = 'item'");
+            }
+            for (String list : List.of("SHOW PROCESSLIST", "SHOW FULL PROCESSLIST")) {
+                pair.same(list, client -> client.query(list).subList(0, 8));
+            }
+            pair.succeed("CREATE TRIGGER `wide` BEFORE INSERT ON kinds FOR EACH ROW SET NEW.c24 = '" + "x".repeat(1100)
+                    + "'");
+            for (String sql : List.of("SHOW CREATE TRIGGER wide", "SHOW CREATE TABLE kinds")) {
+                pair.same(sql, client -> columns(client.query(sql)));
+                pair.same("prepared " + sql, client -> client.prepare(sql));
+            }
+            pair.succeed("DROP TRIGGER wide");
             pair.same("SHOW CREATE TABLE kinds");
             pair.samePrepared("SHOW CREATE TABLE kinds");
             pair.samePrepared("SELECT @@autocommit");

@@ -73,9 +73,14 @@ class MySqlPreparedTest {
                     "SELECT @y",
                     "DROP PROCEDURE twice",
                     "PREPARE s FROM 'SELECT ? / 3, id-?, ? x FROM item WHERE id = ?'");
-            pair.same("labels and values", client -> client.query("EXECUTE s USING 1e0, -1, 1.50, 2").stream()
-                    .map(line -> line.replaceFirst("] collation.*", ""))
-                    .toList());
+            pair.same(
+                    "EXECUTE s USING 1e0, -1, 1.50, 2",
+                    "SET @s = 'abc', @i = 5, @d = 1.50, @f = 1e0, @b = x'ff', @n = NULL",
+                    "EXECUTE IMMEDIATE 'SELECT ?, ?, ?, ?, ?, ?' USING @s, @i, @d, @f, @b, @n",
+                    "EXECUTE IMMEDIATE 'SELECT ?, ?, ?, ?, ? + 0' USING CAST(1 AS UNSIGNED), @i + 1, TIME '-10:00:00.5',"
+                            + " TIMESTAMP '2020-01-02 03:04:05.12', DATE '2020-01-02'",
+                    "EXECUTE IMMEDIATE 'SELECT ? + 1, CONCAT(?, 1) FROM kinds WHERE id = ?' USING @i, @s, @i - 4",
+                    "EXECUTE IMMEDIATE 'SELECT ? a UNION SELECT ?' USING @i, 3");
             pair.same("reset", client -> client.command(0x1F));
             pair.same("EXECUTE s");
             assertThat(pair.proxied()

@@ -186,7 +186,9 @@ final class ChosenRowsPlan implements Plan {
                 CombinedOutcome.closeAfter(e, done);
                 throw e;
             }
-            return done.isEmpty() ? writers.get(0).writeNothing(run) : CombinedOutcome.ofWrite(done);
+            return done.isEmpty()
+                    ? writers.get(0).writeNothing(run)
+                    : CombinedOutcome.ofWrite(done).ofOtherRows();
         });
     }
 

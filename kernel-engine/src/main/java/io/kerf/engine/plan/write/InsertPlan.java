@@ -9,7 +9,6 @@ import io.kerf.api.place.RowLocator;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;
-import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.engine.bind.Bound;
@@ -52,7 +51,7 @@ final class InsertPlan implements Plan {
 
     private final ShardSql whole;
     private final @Nullable SplitInsert split;
-    private final @Nullable MetRow met;
+    private final boolean upserts;
     private final @Nullable String hazard;
     private final @Nullable Conflicts conflicts;
     private final @Nullable InsertedKeys unique;
@@ -96,10 +95,8 @@ final class InsertPlan implements Plan {
         }
         whole = draft.whole();
         boolean several = keyed != null && rows.size() > 1;
-        split = several ? new SplitInsert(draft, insert, whole) : null;
-        met = several && insert.upsert() != null && bound.dialect() == Dialect.MYSQL
-                ? new MetRow(bound, inserted, table, generated)
-                : null;
+        split = several ? new SplitInsert(draft, insert, table, generated, whole) : null;
+        upserts = insert.upsert() != null;
         hazard = several ? Hazards.ofSpreading(bound) : null;
         conflicts = keyed == null ? null : Conflicts.of(draft, insert, table, defaults);
         List<UniqueColumn> uniqueColumns = defaults.uniqueColumns(bound, table);
@@ -234,19 +231,17 @@ final class InsertPlan implements Plan {
                 : all;
     }
 
-    /** A shard that has changed none of its rows reports no key, but the whole statement does if it has changed any. */
+    /**
+     * A shard that has written none of its rows reports no key, but the whole statement does if it has written any. That of
+     * an upsert is the stored row's, which the last unit's mark gives the protocol.
+     */
     private @Nullable Rows lastKey(Outcome last, List<Outcome> all, Run run) throws SQLException {
         boolean any = false;
         for (Outcome part : all) {
             any |= !ReportedKeys.isEmpty(part.keys());
         }
-        if (!any || !ReportedKeys.isEmpty(last.keys())) {
-            return last.keys();
-        }
-        Rows found = met == null ? null : met.counted(run);
-        Rows given = found != null ? found : generated.lastGiven(run);
-        Rows known = given != null ? given : generated.report().stored(keyColumns, keys[keys.length - 1], run);
-        return known != null ? known : last.keys();
+        Rows given = any && !upserts && ReportedKeys.isEmpty(last.keys()) ? generated.lastGiven(run) : null;
+        return given != null ? given : last.keys();
     }
 
     private Outcome sendToConflicts(int[] nodes, Run run) throws SQLException {

@@ -2,7 +2,6 @@ package io.kerf.engine.plan.write;
 
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
-import io.kerf.api.run.Operand;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
@@ -16,13 +15,11 @@ import io.kerf.engine.unit.KeyRequest;
 import io.kerf.engine.unit.MemoryMetaData;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
-import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -93,25 +90,6 @@ final class ReportedKeys {
     static boolean isEmpty(@Nullable Rows keys) {
         return keys == null
                 || (keys instanceof MemoryRows copied && copied.all().isEmpty());
-    }
-
-    /** The key of the row that an upsert has met, by its other values; null unless exactly one row has them. */
-    @Nullable
-    Rows stored(List<String> names, Operand[] values, Run run) throws SQLException {
-        if (!upserts || columns.isEmpty() || !columns.get(0).countsFromZero()) {
-            return null;
-        }
-        StringJoiner condition = new StringJoiner(" AND ");
-        for (int i = 0; i < values.length; i++) {
-            Object value = values[i].value(run);
-            if (!(value instanceof Number || value instanceof String)) {
-                return null;
-            }
-            condition.add(dialect.quote(names.get(i)) + " = "
-                    + run.call().text().syntax().literal(value));
-        }
-        List<String> found = keysWhere(condition + " LIMIT 2", run);
-        return found.size() == 1 ? rows(List.of(new BigInteger(found.get(0))), 0L, KeyRequest.DEFAULT) : null;
     }
 
     /** Empty if they cannot be read. */

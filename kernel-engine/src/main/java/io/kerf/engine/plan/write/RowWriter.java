@@ -21,6 +21,7 @@ import io.kerf.engine.plan.restate.ValueQuery;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Share;
 import io.kerf.engine.unit.Unit;
 import io.kerf.engine.write.ActualTable;
 import io.kerf.engine.write.GivenValues;
@@ -28,7 +29,6 @@ import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.UniqueColumn;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -43,8 +43,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Updates or deletes the chosen rows of one table by their key, and moves those whose sharding key has changed. */
 final class RowWriter {
-    private static final int DUPLICATE = 1062;
-
     private final Target target;
     private final List<UniqueColumn> unique;
     private final WrittenTable table;
@@ -156,16 +154,15 @@ final class RowWriter {
                 send(List.of(row), true, run, done);
                 return;
             }
-            Unit insertion = mover.insertions(moves, returning, true, run).get(0);
+            Unit insertion =
+                    mover.insertions(moves, returning, true, run).get(0).as(Share.MOVED_ROW);
             Outcome inserted = run.reading(() -> run.executor().one(insertion, Effect.WRITE, run.call()));
             if (inserted.count() > 0) {
                 done.add(inserted);
                 remove(moves, run);
                 return;
             }
-            // INSERT IGNORE warns of a duplicate, where UPDATE IGNORE does not.
-            SQLWarning reason = inserted.warnings();
-            if (reason != null && reason.getErrorCode() == DUPLICATE && reason.getNextWarning() == null) {
+            if (inserted.warnings() == null) {
                 inserted.close();
             } else {
                 done.add(inserted);

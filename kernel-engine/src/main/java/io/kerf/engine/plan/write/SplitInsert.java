@@ -1,8 +1,10 @@
 package io.kerf.engine.plan.write;
 
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Span;
+import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
@@ -33,8 +35,10 @@ final class SplitInsert {
     private final Template tail;
     private final ShardSql whole;
     private final @Nullable Timestamps timestamps;
+    private final @Nullable Shares shares;
 
-    SplitInsert(Draft draft, Dml.Insert insert, ShardSql whole) throws SQLException {
+    SplitInsert(Draft draft, Dml.Insert insert, Scan table, GeneratedKeys generated, ShardSql whole)
+            throws SQLException {
         QueryBody.Values values = (QueryBody.Values) Objects.requireNonNull(insert.source());
         timestamps = Timestamps.ofShards(draft, insert);
         EditSet edits = draft.wholeSpreadEdits();
@@ -44,6 +48,7 @@ final class SplitInsert {
         tail = edits.compile(new Span(
                 values.rows().get(rows.size() - 1).span().end(), draft.span().end()));
         this.whole = whole;
+        shares = draft.bound().dialect() == Dialect.MYSQL ? new Shares(draft, insert, table, generated) : null;
     }
 
     /** {@code shards} gives each row's shard. */
@@ -74,7 +79,11 @@ final class SplitInsert {
         for (int i = 0; i < distinct.size(); i++) {
             units.add(whole.redirected(unit(distinct.get(i), groups.get(i), run.call()), run));
         }
-        return new Parts(Timestamps.pinAll(timestamps, units, run), order);
+        Timestamps.pinAll(timestamps, units, run);
+        if (shares != null) {
+            shares.assign(units, order, distinct, run);
+        }
+        return new Parts(units, order);
     }
 
     private Unit unit(Selection.Shard shard, List<Template> own, Call call) throws SQLException {

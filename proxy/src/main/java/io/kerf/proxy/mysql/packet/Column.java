@@ -122,6 +122,14 @@ public record Column(Names names, String extension, int collation, long length, 
         return new Column(names, extension, collation, length, type, flags & ~flag, decimals);
     }
 
+    public Column with(int flag) {
+        return new Column(names, extension, collation, length, type, flags | flag, decimals);
+    }
+
+    public Column typed(int otherType, long otherLength) {
+        return new Column(names, extension, collation, otherLength, otherType, flags, decimals);
+    }
+
     public Column named(Names changed) {
         return new Column(changed, extension, collation, length, type, flags, decimals);
     }

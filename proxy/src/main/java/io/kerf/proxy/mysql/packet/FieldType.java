@@ -19,6 +19,7 @@ public final class FieldType {
     public static final int BIT = 16;
     public static final int NEWDECIMAL = 246;
     public static final int TINY_BLOB = 249;
+    public static final int LONG_BLOB = 251;
     public static final int BLOB = 252;
     public static final int VAR_STRING = 253;
     public static final int GEOMETRY = 255;
