@@ -313,7 +313,10 @@ class RefusalsTest {
                         "CREATE TABLE " + table + " (id INT PRIMARY KEY, ref INT)",
                         "INSERT INTO " + table + " VALUES (1, 2), (2, 3)");
             }
+            twin.execute("CREATE VIEW ids AS SELECT id FROM one", "CREATE TABLE kinds (kind INT PRIMARY KEY)");
             twin.execute("BEGIN", "INSERT INTO one VALUES (3, 1)");
+            twin.assertSame("select exists (select * from ids)");
+            twin.assertSame("select exists (select * from kinds)");
             twin.assertSame("select (select count(*) from one a join two b on b.ref = a.id where b.id = 1)");
             twin.assertSame(
                     "select (select max(id) from one), (select max(id) + ? from two) as n, exists (select * from two)",

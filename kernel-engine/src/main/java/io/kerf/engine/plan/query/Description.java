@@ -131,11 +131,13 @@ final class Description {
             return;
         }
         Source source = units.get(0).source();
-        List<String> exact = run.executor()
-                .ownWork()
-                .asideOr(() -> sources.withConnection(source, spelling::overEmptyTables), () -> {
-                    throw H2Labels.refused("this client has the only one");
-                });
+        List<String> exact = spelling.absent().isEmpty()
+                ? run.executor().withConnection(run.call().route(source), spelling::overEmptyTables)
+                : run.executor()
+                        .ownWork()
+                        .asideOr(() -> sources.withConnection(source, spelling::overEmptyTables), () -> {
+                            throw H2Labels.refused("this client has the only one");
+                        });
         for (int i = 0; i < columns.size(); i++) {
             columns.get(i).put("getColumnLabel", exact.get(i));
         }

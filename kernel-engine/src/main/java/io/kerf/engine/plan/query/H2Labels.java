@@ -100,10 +100,10 @@ record H2Labels(Map<Pattern, String> names, boolean renamable, String sql, Map<S
 
     /** Whether {@link #logical} cannot give this label. H2 gives a number in place of a long one, as a shard's name makes it. */
     boolean needsTables(String label) {
-        return !absent.isEmpty() && (!renamable || label.startsWith("_UNNAMED_"));
+        return !renamable || (!names.isEmpty() && label.startsWith("_UNNAMED_"));
     }
 
-    /** The labels of all columns. The connection must be in no transaction, which this would commit. */
+    /** The labels of all columns. Making a table would commit the transaction of the connection. */
     List<String> overEmptyTables(Connection connection) throws SQLException {
         List<String> made = new ArrayList<>();
         try (Statement statement = connection.createStatement()) {
