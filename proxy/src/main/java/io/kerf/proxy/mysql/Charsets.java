@@ -2,7 +2,6 @@ package io.kerf.proxy.mysql;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.execute.Executor;
-import io.kerf.engine.session.Engine;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.Payload;
 import io.kerf.proxy.mysql.text.ClientCharset;
@@ -27,6 +26,11 @@ final class Charsets {
     record Results(@Nullable ClientCharset charset, int collation) {
         static final Results UNCONVERTED = new Results(null, 0);
 
+        /** Whether each text is to come in its own character set. */
+        boolean asStored() {
+            return charset == null || charset == ClientCharset.BINARY;
+        }
+
         ClientCharset sent() {
             return charset == null ? ClientCharset.UTF8MB4 : charset;
         }
@@ -34,7 +38,9 @@ final class Charsets {
 
     ClientCharset client = ClientCharset.UTF8MB4;
     Results results = Results.UNCONVERTED;
-    private @Nullable StoredCharsets stored;
+
+    /** Stands for its temporary tables as they are now. */
+    Object scope = new Object();
 
     /** A number that the server does not know is most likely that of a later server's utf8mb4. */
     void start(int id, Client owner) throws SQLException {
@@ -58,26 +64,11 @@ final class Charsets {
         return charset;
     }
 
-    /** What a column's values must be converted to; null if they go as they have come. */
+    /** What a column's values must be converted to; null if they go as they have come, or as they are stored. */
     @Nullable
-    ClientCharset conversion(Column column, Client owner) throws SQLException {
+    ClientCharset conversion(Column column) {
         ClientCharset sent = results.sent();
-        if (sent != ClientCharset.BINARY) {
-            return column.isText() && sent != ClientCharset.UTF8MB4 ? sent : null;
-        }
-        Engine engine = owner.session().engine();
-        if (column.names().originalTable().isEmpty() || !column.names().schema().equals(engine.databaseName())) {
-            return null;
-        }
-        if (stored == null || !stored.isOf(engine)) {
-            stored = StoredCharsets.read(engine);
-        }
-        return stored.of(column.names(), owner);
-    }
-
-    /** Call this before what may be DDL. */
-    void forgetStored() {
-        stored = null;
+        return column.isText() && sent != ClientCharset.UTF8MB4 ? sent : null;
     }
 
     /** The rest of a message, as the text of one or more statements. */

@@ -19,9 +19,17 @@ final class ColumnCache {
     private static final long UNLIMITED = 0xFFFFFFFFL;
     private static final Set<String> SYSTEM = Set.of("", "information_schema", "performance_schema", "mysql", "sys");
 
-    /** A column as a client gets it. */
+    /**
+     * A column as a client gets it.
+     *
+     * @param text whether it is one of text, which with binary results its definition does not say
+     */
     @SuppressWarnings("ArrayRecordComponent")
-    record Defined(Column column, byte[] packet) {}
+    record Defined(Column column, byte[] packet, boolean text) {
+        Defined holding(boolean isText) {
+            return new Defined(column, packet, isText);
+        }
+    }
 
     /** It names its engine without keeping it, which a RELOAD is to free. */
     @SuppressWarnings("ArrayRecordComponent")
@@ -34,10 +42,12 @@ final class ColumnCache {
     /** @param column from 1 */
     Defined define(ResultSetMetaData about, int column, Client client) throws SQLException {
         if (about instanceof Origins origins) {
-            Column actual = define(origins.actual(), column, client).column();
+            Defined sent = define(origins.actual(), column, client);
+            Column actual = sent.column();
             Column origin = define(origins.described(column), column, client).column();
             boolean widened = origins.getPrecision(column) != origins.actual().getPrecision(column);
-            return encode((widened ? actual.in(actual.collation(), origin.length()) : actual).from(origin), client);
+            return encode((widened ? actual.in(actual.collation(), origin.length()) : actual).from(origin), client)
+                    .holding(sent.text());
         }
         SourceDriver driver = SourceDriver.of(about);
         if (driver == null) {
@@ -56,7 +66,8 @@ final class ColumnCache {
                 || entry.extended() != extended
                 || !entry.results().equals(results)
                 || !Arrays.equals(entry.actual(), actual)) {
-            Defined defined = encode(converted(logical(Column.read(actual), engine), results), client);
+            Column own = logical(Column.read(actual), engine);
+            Defined defined = encode(converted(own, results), client).holding(own.isText());
             entry = new Entry(actual, engine.databaseName(), engine.serial(), results, extended, defined);
             entries.set(place, entry);
         }
@@ -71,7 +82,8 @@ final class ColumnCache {
     static Defined encode(Column column, Client client) {
         return new Defined(
                 column,
-                column.encode(client.charsets.results.sent()::encode, client.can(Capability.EXTENDED_METADATA)));
+                column.encode(client.charsets.results.sent()::encode, client.can(Capability.EXTENDED_METADATA)),
+                column.isText());
     }
 
     private static Column logical(Column column, Engine engine) throws SQLException {

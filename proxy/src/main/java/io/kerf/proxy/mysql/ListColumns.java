@@ -4,7 +4,6 @@ import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.Column;
 import java.sql.Connection;
 import java.sql.ResultSet;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
@@ -65,12 +64,7 @@ final class ListColumns {
     private static List<Column> read(String query, Connection connection) throws SQLException {
         try (Statement statement = connection.createStatement();
                 ResultSet none = statement.executeQuery(query)) {
-            ResultSetMetaData about = none.getMetaData();
-            List<Column> columns = new ArrayList<>();
-            for (int i = 1; i <= about.getColumnCount(); i++) {
-                columns.add(Column.read(SourceDriver.required(about).definition(about, i)));
-            }
-            return columns;
+            return SourceDriver.columns(none.getMetaData());
         }
     }
 }

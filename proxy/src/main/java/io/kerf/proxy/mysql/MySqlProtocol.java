@@ -24,6 +24,7 @@ public final class MySqlProtocol implements Protocol {
     final SecureRandom random = new SecureRandom();
     final ColumnCache columns = new ColumnCache();
     final ListColumns lists = new ListColumns();
+    final StoredCharsets stored = new StoredCharsets();
     final Lookups lookups = new Lookups();
 
     private final Map<Engine, ServerDefaults> defaults = Collections.synchronizedMap(new WeakHashMap<>());

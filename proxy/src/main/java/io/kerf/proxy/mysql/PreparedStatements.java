@@ -77,6 +77,7 @@ final class PreparedStatements {
             throw new SQLException("Prepared statement contains too many placeholders", "HY000", 1390);
         }
         List<ColumnCache.Defined> columns = Description.of(sql, verb, client);
+        List<ColumnCache.Defined> sent = client.protocol.stored.relabel(columns, sql, verb, client);
         boolean exact = verb == Verb.CALL
                 || (verb == Verb.QUERY && columns.isEmpty())
                 || (verb.changesRows() && Verb.mentions(sql, client.syntax(), "RETURNING"))
@@ -105,7 +106,7 @@ final class PreparedStatements {
         out.writeShortLE(columns.size()).writeShortLE(count).writeZero(3);
         replies.packets.end();
         describe(Collections.nCopies(count, ColumnCache.encode(Column.parameter(), client)));
-        describe(columns);
+        describe(sent);
     }
 
     private String text(Payload message) throws SQLException {

@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** The columns that a server gives a query in which Kerf has put its own values: the catalog's, or the session's. */
 final class QueryColumns {
@@ -64,6 +63,13 @@ final class QueryColumns {
         return corrected.columns;
     }
 
+    /** Then its description may be wrong: until it runs, a parameter has no type. */
+    static boolean selectsParameter(Query query) {
+        return query.descendants().stream()
+                .anyMatch(node -> node instanceof Select.Item
+                        && node.descendants().stream().anyMatch(Expr.Parameter.class::isInstance));
+    }
+
     private static boolean isOfCatalog(Node node) {
         Identifier schema = node instanceof From.Table table ? table.name().qualifier() : null;
         return schema != null && schema.name().equalsIgnoreCase(CATALOG);
@@ -88,11 +94,7 @@ final class QueryColumns {
     private void ofCatalog(String sql, Query query) throws SQLException {
         Session session = client.session();
         List<ColumnCache.Defined> own = StandIns.describe(() -> session.plainStandIns(session.prepare(sql)), client);
-        // Until it runs, a parameter has no type.
-        boolean open = query.descendants().stream()
-                .anyMatch(node -> node instanceof Select.Item item
-                        && Stream.concat(Stream.of(item), item.descendants().stream())
-                                .anyMatch(Expr.Parameter.class::isInstance));
+        boolean open = selectsParameter(query);
         for (int i = 0; own.size() == columns.size() && i < own.size(); i++) {
             Column wanted = own.get(i).column();
             Column actual = columns.get(i).column();

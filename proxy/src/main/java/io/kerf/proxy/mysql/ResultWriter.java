@@ -9,6 +9,7 @@ import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.FieldType;
 import io.kerf.proxy.mysql.packet.Packets;
 import io.kerf.proxy.mysql.text.ClientCharset;
+import io.kerf.proxy.mysql.text.Verb;
 import io.netty.buffer.ByteBuf;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -30,10 +31,14 @@ final class ResultWriter {
     /** For each column, what its text is converted to, if anything. */
     private final @Nullable ClientCharset[] charsets;
 
+    /** For each column, the form that its text is turned back into, if any. Null unless the client wants that. */
+    private @Nullable StoredForm @Nullable [] stored;
+
     /** Whether a row that has come in the client's form can go on as it is. */
     private boolean verbatim;
 
     private boolean variables;
+    private boolean ahead;
     private @Nullable RowValues values;
 
     // Of the source's result that the last row came from.
@@ -54,7 +59,7 @@ final class ResultWriter {
         verbatim = about.getColumnCount() == columns.length;
         for (int i = 0; i < columns.length; i++) {
             columns[i] = client.protocol.columns.define(about, i + 1, client);
-            charsets[i] = client.charsets.conversion(columns[i].column(), client);
+            charsets[i] = client.charsets.conversion(columns[i].column());
             verbatim &= charsets[i] == null;
         }
     }
@@ -68,6 +73,20 @@ final class ResultWriter {
     void correctList(String sql) throws SQLException {
         ShownColumns.processes(List.of(columns), sql, client).toArray(columns);
         client.protocol.lists.correct(List.of(columns), client).toArray(columns);
+    }
+
+    /** Call this last, for a client that wants texts as they are stored. The forms are empty if they are not known. */
+    void restore(List<@Nullable StoredForm> forms, Verb verb) throws SQLException {
+        boolean labelled = client.charsets.results.charset() == null;
+        stored = new StoredForm[columns.length];
+        for (int i = 0; i < columns.length; i++) {
+            StoredForm form = client.protocol.stored.of(forms, columns, i, verb, client);
+            if (form != null) {
+                columns[i] = form.relabel(columns[i], client);
+                stored[i] = form.passes(labelled) ? null : form;
+                verbatim &= stored[i] == null;
+            }
+        }
     }
 
     /** Most queries have only columns of the logical database's tables, which need no correction. */
@@ -91,15 +110,18 @@ final class ResultWriter {
         client.named.correct(List.of(columns)).toArray(columns);
     }
 
-    /** Writes the columns and the row of SHOW CREATE, where one column is as long as its value. */
-    void writeDefinition(int at, int status) throws SQLException {
-        boolean found = rows.next();
-        if (found && at < columns.length) {
+    /** The rows are that of SHOW CREATE, where one column is as long as its value. */
+    void correctDefinition(int at) throws SQLException {
+        ahead = rows.next();
+        if (ahead && at < columns.length) {
             RowValues row = load(rows.current());
             columns[at] = ShownColumns.sized(columns[at], row.end(at) - row.start(at), client);
         }
-        writeColumns(status);
-        if (found) {
+    }
+
+    /** Call this after {@link #correctDefinition}, in place of {@link #writeRows}. */
+    void writeDefinition() throws SQLException {
+        if (ahead) {
             writeRow(rows.current());
         }
     }
@@ -189,7 +211,7 @@ final class ResultWriter {
         return values;
     }
 
-    private void writeValue(ByteBuf out, RowValues row, int i) {
+    private void writeValue(ByteBuf out, RowValues row, int i) throws SQLException {
         Column column = columns[i].column();
         byte[] bytes = row.array(i);
         int start = row.start(i);
@@ -200,6 +222,11 @@ final class ResultWriter {
         ClientCharset charset = charsets[i];
         if (charset != null && !ClientCharset.isAscii(bytes, start, end)) {
             Packets.writeSized(out, charset.encode(row.text(i)));
+            return;
+        }
+        StoredForm form = stored == null ? null : stored[i];
+        if (form != null && !(form.keepsAscii() && ClientCharset.isAscii(bytes, start, end))) {
+            Packets.writeSized(out, form.encode(row.text(i), column, client));
             return;
         }
         if (!binary || FieldType.size(column.type()) < 0) {

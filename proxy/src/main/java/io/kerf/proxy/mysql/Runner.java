@@ -62,6 +62,9 @@ final class Runner {
     private final Client client;
     private final Replies replies;
 
+    /** Of the running statement's columns, if the client wants its texts as they are stored. */
+    private List<@Nullable StoredForm> forms = List.of();
+
     Runner(Client client, Replies replies) {
         this.client = client;
         this.replies = replies;
@@ -248,6 +251,9 @@ final class Runner {
         List<MemoryMetaData.Column> texts = Collections.nCopies(own.columns().size(), MemoryMetaData.Column.text(""));
         ResultWriter writer = new ResultWriter(client, replies, new MemoryRows(texts, own.rows()), request.known());
         writer.define(own.columns());
+        if (client.charsets.results.asStored()) {
+            writer.restore(List.of(), Verb.SHOW);
+        }
         writer.writeColumns(status(request.more()));
         writer.writeRows(Limited.NO_LIMIT);
         replies.endOfRows(status(request.more()), 0);
@@ -258,13 +264,13 @@ final class Runner {
     }
 
     private Outcome execute(Request request, String sql) throws SQLException {
+        if (client.charsets.results.asStored()) {
+            forms = client.protocol.stored.of(request.sql(), request.prepared() != null, request.verb(), client);
+        }
         Call call = client.call(request.parameters());
         long most = mostRows(request);
         call.maxRows(most == Limited.NO_LIMIT ? 0 : Math.max(1, most));
         call.timeoutSeconds(request.statement().seconds());
-        if (request.verb() == Verb.OTHER) {
-            client.charsets.forgetStored();
-        }
         call.keys(request.verb() == Verb.INSERT ? KeyRequest.DEFAULT : null);
         client.tally.begin(client.syntax(), request.binary(), request.verb() == Verb.CALL);
         Prepared prepared = request.prepared();
@@ -316,9 +322,15 @@ final class Runner {
         int flags = verb == Verb.CALL && client.tally.holdsParameters(rows) ? Status.OUT_PARAMETERS : 0;
         int definition = verb == Verb.SHOW ? ShownColumns.definition(request.sql(), client.syntax()) : -1;
         if (definition >= 0) {
-            writer.writeDefinition(definition, status(request.more()));
+            writer.correctDefinition(definition);
+        }
+        if (client.charsets.results.asStored()) {
+            writer.restore(forms, verb);
+        }
+        writer.writeColumns(status(request.more() || verb == Verb.CALL) | flags);
+        if (definition >= 0) {
+            writer.writeDefinition();
         } else {
-            writer.writeColumns(status(request.more() || verb == Verb.CALL) | flags);
             writer.writeRows(mostRows(request));
         }
         boolean another = outcome.advance();

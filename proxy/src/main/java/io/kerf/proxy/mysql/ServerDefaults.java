@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a new connection to a source is like. It is asked once, so that a login needs no source.
@@ -19,6 +20,11 @@ import java.util.function.Predicate;
  * @param serverCharset the one that SET NAMES DEFAULT means
  */
 record ServerDefaults(String sqlMode, String collation, String serverCharset, List<Collation> collations) {
+    /** MariaDB lists these collations without numbers. Each set has 256 of them. */
+    private static final int FIRST_UCA1400 = 0x800;
+
+    private static final List<String> UCA1400_SETS = List.of("utf8mb3", "utf8mb4", "ucs2", "utf16", "utf32");
+
     record Collation(int id, String name, String charset, boolean isDefault) {}
 
     static ServerDefaults read(Sources sources) throws SQLException {
@@ -58,6 +64,15 @@ record ServerDefaults(String sqlMode, String collation, String serverCharset, Li
 
     Optional<Collation> find(Predicate<Collation> test) {
         return collations.stream().filter(test).findFirst();
+    }
+
+    /** Null if it is not known. */
+    @Nullable
+    String charsetOf(int collation) {
+        int block = (collation - FIRST_UCA1400) >> 8;
+        return find(one -> one.id() == collation)
+                .map(Collation::charset)
+                .orElse(block >= 0 && block < UCA1400_SETS.size() ? UCA1400_SETS.get(block) : null);
     }
 
     boolean hasCharset(String name) {

@@ -1,52 +1,202 @@
 package io.kerf.proxy.mysql;
 
-import io.kerf.api.error.KerfException;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Expiry;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Query;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.Shape;
+import io.kerf.engine.parse.Parser;
 import io.kerf.engine.session.Engine;
-import io.kerf.engine.source.Source;
-import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.session.Prepared;
+import io.kerf.engine.session.Session;
+import io.kerf.engine.source.variables.SessionVariables;
+import io.kerf.engine.unit.Unit;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.text.ClientCharset;
+import io.kerf.proxy.mysql.text.Verb;
 import java.sql.SQLException;
-import java.util.HashMap;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The columns that do not store UTF-8. A client that asks for binary results, as some tools for dumps do, expects the
- * stored bytes, which the sources have converted by then.
+ * Finds the character sets of a statement's columns, for a client that asks for unconverted results, as MySQL Connector/J
+ * and tools for dumps do. The sources' drivers need utf8mb4, so a source is asked apart. Any thread.
  */
-record StoredCharsets(String database, long serial, Map<List<String>, String> byColumn) {
-    private static final String QUERY = "SELECT table_name, column_name, character_set_name"
-            + " FROM information_schema.columns WHERE table_schema = DATABASE() AND character_set_name NOT LIKE 'utf8%'";
+final class StoredCharsets {
+    private static final int MOST_CHARACTERS = 1 << 20;
 
-    static StoredCharsets read(Engine engine) throws SQLException {
-        Map<List<String>, String> found = new HashMap<>();
-        for (Source source : engine.sources().logical()) {
-            for (List<String> row : engine.sources().withAnyCopy(source, connection -> Sql.rows(connection, QUERY))) {
-                found.put(List.of(engine.names().table(row.get(0)), row.get(1)), row.get(2));
+    /** Another process may change a table unnoticed. */
+    private static final Duration KEPT = Duration.ofMinutes(10);
+
+    /** The reason why no source has told may pass. */
+    private static final Duration RETRY = Duration.ofSeconds(10);
+
+    /** A name in a literal is no part of a statement's shape. */
+    private static final Pattern NAMED_BY_LITERAL = Pattern.compile("(?i)\\b(COLLATE|USING|CHARSET|SET)\\s*['\"]");
+
+    /** @param scope null unless the client may have temporary tables */
+    private record Key(
+            @Nullable Object scope,
+            String database,
+            long generation,
+            @Nullable String collation,
+            @Nullable String charset,
+            Shape shape) {}
+
+    private final Cache<Key, List<@Nullable StoredForm>> known = Caffeine.newBuilder()
+            .executor(Runnable::run)
+            .maximumWeight(MOST_CHARACTERS)
+            .<Key, List<@Nullable StoredForm>>weigher(
+                    (key, forms) -> key.shape().weight() + 256 * forms.size())
+            .expireAfter(
+                    Expiry.<Key, List<@Nullable StoredForm>>creating((key, forms) -> forms.isEmpty() ? RETRY : KEPT))
+            .build();
+
+    /**
+     * For each column its form, or null if it is no text. Empty if they cannot be told. Call this before the statement runs,
+     * since its rows would be in the way.
+     */
+    List<@Nullable StoredForm> of(String sql, boolean prepared, Verb verb, Client client) throws SQLException {
+        if (verb == Verb.OTHER || verb == Verb.CALL) {
+            client.charsets.scope = new Object();
+        }
+        if (verb.changesRows() && Verb.mentions(sql, client.syntax(), "RETURNING")) {
+            String query = returned(sql, prepared, client);
+            return query == null ? List.of() : of(query, prepared, Verb.QUERY, client);
+        }
+        if (verb != Verb.QUERY) {
+            return List.of();
+        }
+        Session session = client.session();
+        Lexed text = Lexed.of(sql, client.syntax(), prepared);
+        // With binary results nothing tells the client what it gets, so they never go by an old answer.
+        if (client.charsets.results.charset() == ClientCharset.BINARY) {
+            return describe(sql, client);
+        }
+        Engine engine = session.engine();
+        SessionVariables settings = session.executor().variables();
+        Key key = new Key(
+                session.executor().hasPins() ? client.charsets.scope : null,
+                engine.databaseName(),
+                engine.generation(),
+                settings.get(Charsets.CONNECTION),
+                settings.get("character_set_connection"),
+                text.shape());
+        List<@Nullable StoredForm> forms = known.getIfPresent(key);
+        if (forms == null) {
+            forms = describe(sql, client);
+            if (!readsVariables(sql, client) && !NAMED_BY_LITERAL.matcher(sql).find()) {
+                known.put(key, forms);
             }
         }
-        return new StoredCharsets(engine.databaseName(), engine.serial(), found);
+        return forms;
     }
 
-    /** It keeps no engine, which a RELOAD must be able to free. */
-    boolean isOf(Engine engine) {
-        return serial == engine.serial() && database.equals(engine.databaseName());
-    }
-
-    /** Null if its values need no conversion. */
-    @Nullable
-    ClientCharset of(Column.Names column, Client client) throws SQLException {
-        String name = byColumn.get(List.of(column.originalTable(), column.original()));
-        ClientCharset charset = name == null
-                ? null
-                : client.protocol.charset(name, client.session().engine());
-        if (name != null && charset == null) {
-            throw KerfException.refused(
-                    "binary results for column " + column.original(),
-                    "the proxy cannot give back its bytes in " + name + ". Use SET NAMES utf8mb4");
+    /** A query with the columns of a write's RETURNING, which a server does not describe. */
+    private static @Nullable String returned(String sql, boolean prepared, Client client) throws SQLException {
+        Lexed text = Lexed.of(sql, client.syntax(), prepared);
+        if (!(Parser.parse(text) instanceof Dml dml) || dml.returning().isEmpty()) {
+            return null;
         }
-        return charset;
+        String items = dml.returning().stream()
+                .map(item -> item.span().textIn(text.sql()))
+                .collect(Collectors.joining(", "));
+        return dml.descendants().stream()
+                .filter(From.Table.class::isInstance)
+                .findFirst()
+                .map(table -> "SELECT " + items + " FROM " + table.span().textIn(text.sql()))
+                .orElse(null);
+    }
+
+    void forget() {
+        known.invalidateAll();
+    }
+
+    /** That of one of a result's columns; null if it is no text. */
+    @Nullable
+    StoredForm of(List<@Nullable StoredForm> forms, ColumnCache.Defined[] columns, int at, Verb verb, Client client)
+            throws SQLException {
+        if (!columns[at].text()) {
+            return null;
+        }
+        return forms.size() == columns.length ? forms.get(at) : undescribed(columns[at].column(), verb, client);
+    }
+
+    /** The columns of a statement that is being prepared. */
+    List<ColumnCache.Defined> relabel(List<ColumnCache.Defined> given, String sql, Verb verb, Client client)
+            throws SQLException {
+        if (client.charsets.results.charset() != null || given.stream().noneMatch(ColumnCache.Defined::text)) {
+            return given;
+        }
+        List<@Nullable StoredForm> forms = of(sql, true, verb, client);
+        ColumnCache.Defined[] columns = given.toArray(ColumnCache.Defined[]::new);
+        for (int i = 0; i < columns.length; i++) {
+            StoredForm form = of(forms, columns, i, verb, client);
+            columns[i] = form == null ? columns[i] : form.relabel(columns[i], client);
+        }
+        return List.of(columns);
+    }
+
+    /** For a column of a statement that no source describes, such as a CALL. */
+    private @Nullable StoredForm undescribed(Column column, Verb verb, Client client) throws SQLException {
+        Column.Names names = column.names();
+        if (verb == Verb.SHOW || verb == Verb.DESCRIBE) {
+            return StoredForm.ofSystem(column);
+        }
+        if (verb == Verb.QUERY
+                || names.schema().isEmpty()
+                || names.originalTable().isEmpty()) {
+            return StoredForm.UNKNOWN;
+        }
+        String sql = "SELECT " + Dialect.MYSQL.quote(names.original()) + " FROM " + Dialect.MYSQL.quote(names.schema())
+                + "." + Dialect.MYSQL.quote(names.originalTable());
+        List<@Nullable StoredForm> forms = of(sql, false, Verb.QUERY, client);
+        return forms.size() == 1 ? forms.get(0) : StoredForm.UNKNOWN;
+    }
+
+    private static boolean readsVariables(String sql, Client client) throws SQLException {
+        for (Scanner token = new Scanner(sql, client.syntax()); !token.atEnd(); token.next()) {
+            if (token.isVariable() && !token.text().startsWith("@@")) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static List<@Nullable StoredForm> describe(String sql, Client client) throws SQLException {
+        if (Verb.mentions(sql, client.syntax(), "ROW_COUNT") || Verb.mentions(sql, client.syntax(), "FOUND_ROWS")) {
+            // The question could change its answer.
+            return List.of();
+        }
+        Session session = client.session();
+        Prepared prepared = session.prepare(sql);
+        List<Column> columns = StandIns.unconverted(
+                () -> {
+                    // These come first, since the client's rights are checked as they are made.
+                    List<Unit> units = new ArrayList<>(session.standIns(prepared));
+                    if (QueryColumns.mayAsk(sql)) {
+                        units.addAll(0, session.plainStandIns(prepared));
+                    }
+                    return units;
+                },
+                client);
+        boolean open = !columns.isEmpty()
+                && prepared.parameterCount() > 0
+                && (!(Parser.parse(Lexed.of(sql, client.syntax(), true)) instanceof Query query)
+                        || QueryColumns.selectsParameter(query));
+        List<@Nullable StoredForm> forms = new ArrayList<>();
+        for (Column column : columns) {
+            forms.add(open && column.names().schema().isEmpty() ? StoredForm.UNKNOWN : StoredForm.of(column, client));
+        }
+        return forms;
     }
 }

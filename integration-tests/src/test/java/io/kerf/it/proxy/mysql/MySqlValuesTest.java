@@ -46,6 +46,8 @@ class MySqlValuesTest {
         for (int collation : new int[] {UTF8MB4, UTF8MB3, LATIN1}) {
             int extended = stage == Stage.MARIADB_DRIVER ? EXTENDED : 0;
             try (Pair pair = stage.pair(collation == UTF8MB4 ? DEPRECATE_EOF | extended : 0, collation)) {
+                // MySQL's driver gets no marks for JSON and UUID, so the proxy must not offer them.
+                assertThat(pair.proxied().isOfferedExtended).isEqualTo(stage == Stage.MARIADB_DRIVER);
                 for (String list : List.of("*", UNROUNDED)) {
                     both(pair, "SELECT " + list + " FROM kinds WHERE id = 1");
                     both(pair, "SELECT " + list + " FROM kinds k WHERE id = 2");
@@ -238,6 +240,54 @@ class MySqlValuesTest {
                             3, latin1("SET NAMES cp932; SELECT HEX('\u0087T\u00faJ') h, CHARSET('\u00faJ') c")));
             assertThat(stage.client(0, UTF8MB4).value("SELECT c21 FROM kinds WHERE id = 2"))
                     .isEqualTo("\u00c3\u00a9\u00e2\u0082\u00ac");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void unconvertedResultsAreInTheirOwnCharacterSets(Stage stage) throws IOException {
+        try (Pair pair = stage.pair(0, UTF8MB4)) {
+            pair.succeed(
+                    "CREATE TABLE sets (a varchar(5) CHARSET ucs2, b text CHARSET utf16, c char(3) CHARSET utf32,"
+                            + " d char(2) COLLATE utf8mb4_unicode_ci, e char(2) CHARSET utf8mb3, g text CHARSET sjis)",
+                    "INSERT INTO sets VALUES ('aé', 'a😀', 'ab', 'é', 'é', 'あ?')",
+                    "CREATE PROCEDURE sets(more bool) IF more THEN SELECT CONCAT(g) FROM sets; ELSE SELECT * FROM sets; END IF");
+            for (String results : List.of("NULL", "binary")) {
+                pair.succeed("SET character_set_results = " + results);
+                for (String sql : List.of(
+                        "SELECT * FROM sets",
+                        "SELECT * FROM kinds ORDER BY id",
+                        "SELECT 'é', VERSION(), CONCAT(c23), @@sql_mode FROM kinds WHERE id = 1",
+                        "SELECT MAX(c23) FROM kinds",
+                        "SELECT a.c23, CONCAT(b.c23) FROM kinds a JOIN kinds b ON a.id = b.id + 1 WHERE a.id = 2",
+                        "SELECT column_type FROM information_schema.columns"
+                                + " WHERE table_schema = DATABASE() AND table_name = 'item' AND column_name = 's'",
+                        "CALL sets(false)",
+                        "SHOW CREATE TABLE sets")) {
+                    both(pair, sql);
+                }
+                pair.same("prepare", client -> client.prepare("SELECT CONCAT(c23) FROM kinds WHERE id = ?"));
+                pair.same("SET @a = CONVERT('é' USING latin1)", "SELECT @a", "SET @a = 'é'", "SELECT @a");
+                pair.same("SET collation_connection = latin1_bin", "SELECT 'é'");
+                pair.same("SET collation_connection = utf8mb4_general_ci", "SELECT 'é'");
+                pair.same("BEGIN", "DELETE FROM kinds WHERE id = 1 RETURNING c23, CONCAT(c23)");
+                pair.same("ROW_COUNT", client -> rows(client.query("SELECT ROW_COUNT()")));
+                pair.same("ROLLBACK", "LOCK TABLES kinds READ", "SELECT c23 FROM kinds ORDER BY id", "UNLOCK TABLES");
+                pair.same("SELECT SQL_CALC_FOUND_ROWS c23 FROM kinds ORDER BY id LIMIT 1");
+                pair.same("FOUND_ROWS", client -> rows(client.query("SELECT FOUND_ROWS()")));
+                for (String set : List.of("latin1", "utf8mb3")) {
+                    pair.same("ALTER TABLE sets MODIFY e char(2) CHARSET " + set, "SELECT e FROM sets");
+                    pair.succeed(
+                            "CREATE TEMPORARY TABLE own (a char(1) CHARSET " + set + ")",
+                            "INSERT INTO own VALUES ('é')");
+                    pair.same("SELECT a FROM own", "DROP TEMPORARY TABLE own");
+                }
+            }
+            assertThat(pair.proxied().query("CALL sets(true)"))
+                    .last()
+                    .asString()
+                    .contains("refuses the stored bytes");
+            pair.succeed("DROP PROCEDURE sets", "DROP TABLE sets");
         }
     }
 

@@ -39,6 +39,7 @@ final class RawClient implements AutoCloseable {
 
     final Socket socket;
     final int id;
+    final boolean isOfferedExtended;
 
     /** Whether a column's line has its tables and flags, which a computed result need not share with the oracle's. */
     boolean origins = true;
@@ -62,6 +63,7 @@ final class RawClient implements AutoCloseable {
             next = greeting.get();
         }
         id = greeting.getInt();
+        isOfferedExtended = (greeting.get(greeting.position() + 23) & 8) != 0;
         greeting.get(nonce, 0, 8).position(greeting.position() + 19).get(nonce, 8, 12);
     }
 

@@ -1,12 +1,14 @@
 package io.kerf.proxy.mysql.driver;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.proxy.mysql.packet.Column;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,15 @@ public sealed interface SourceDriver permits MariaDbDriver, ConnectorJDriver {
                     "the proxy works with MariaDB Connector/J and MySQL Connector/J");
         }
         return driver;
+    }
+
+    /** As the server has defined them. */
+    static List<Column> columns(@Nullable ResultSetMetaData about) throws SQLException {
+        List<Column> columns = new ArrayList<>();
+        for (int i = 1; about != null && i <= about.getColumnCount(); i++) {
+            columns.add(Column.read(required(about).definition(about, i)));
+        }
+        return columns;
     }
 
     /** The packet that defines a column, counted from 1. */

@@ -63,6 +63,31 @@ public final class ClientCharset {
         return table == null || !table.extendsAscii() ? null : new ClientCharset(name, table, maxBytes);
     }
 
+    /** A set that only results can be in, since it is no extension of ASCII; null for any other. */
+    public static @Nullable ClientCharset wide(String name) {
+        return switch (name) {
+            case "ucs2" -> new ClientCharset(name, StandardCharsets.UTF_16BE, 2);
+            case "utf16" -> new ClientCharset(name, StandardCharsets.UTF_16BE, 4);
+            case "utf16le" -> new ClientCharset(name, StandardCharsets.UTF_16LE, 4);
+            case "utf32" -> new ClientCharset(name, Charset.forName("UTF-32BE"), 4);
+            default -> null;
+        };
+    }
+
+    public int minBytes() {
+        return name.equals("utf32") ? 4 : name.equals("ucs2") || name.startsWith("utf16") ? 2 : 1;
+    }
+
+    /** Null if the set lacks one of the characters. */
+    public byte @Nullable [] encodeAll(String text) {
+        byte[] bytes = text.getBytes(charset);
+        long added = -text.chars().filter(c -> c == '?').count();
+        for (byte one : bytes) {
+            added += one == '?' ? 1 : 0;
+        }
+        return added > 0 && minBytes() == 1 ? null : bytes;
+    }
+
     public String sqlName() {
         return name;
     }
