@@ -398,7 +398,9 @@ class RefusalsTest {
             }
             twin.assertSame("SELECT doubled(id) AS n, label_of(kind) AS label FROM one WHERE doubled(ref) <> 'four'");
             twin.assertSame("SELECT counted(id) AS n, indirect(id) AS m FROM one");
-            assertThat(twin.assertRefused("SELECT id, writing(id) FROM one")).contains("writing()", "table kinds");
+            twin.assertSame("SELECT id, writing(-1) FROM one");
+            assertThat(twin.assertRefused("SELECT id FROM one ORDER BY writing(id)"))
+                    .contains("writing()", "table kinds");
         }
     }
 }

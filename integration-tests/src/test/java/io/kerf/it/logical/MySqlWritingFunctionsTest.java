@@ -2,9 +2,13 @@ package io.kerf.it.logical;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.engine.Kerf;
+import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -91,6 +95,23 @@ class MySqlWritingFunctionsTest {
     }
 
     @Test
+    void aKeyInAVariableReachesOneShard() throws SQLException {
+        define("held(k BIGINT UNSIGNED) RETURNS INT", "RETURN (SELECT qty FROM orders WHERE id = k FOR UPDATE);");
+        try (Connection other = twin.connect()) {
+            Twin.execute(other, "BEGIN");
+            Twin.execute(other, "SELECT held(1)");
+            // On another shard, a lookup of the same key would have locked the gap before this row.
+            twin.execute(
+                    "SET innodb_lock_wait_timeout = 1",
+                    "INSERT INTO orders (id) VALUES (0)",
+                    "DELETE FROM orders WHERE id = 0");
+            assertThat(Store.failure(twin.client(), "SELECT * FROM orders WHERE id = 1 FOR UPDATE NOWAIT")
+                            .getErrorCode())
+                    .isEqualTo(1205);
+        }
+    }
+
+    @Test
     void variablesConvertAsTheServersDo() throws SQLException {
         assertBodies(
                 "DECLARE a, b INT DEFAULT 2.5; DECLARE c INT DEFAULT 2.5e0; SET a = a + 1, b = a * '2'; RETURN CONCAT(a, b, c);",
@@ -113,6 +134,18 @@ class MySqlWritingFunctionsTest {
                 List.of("BOOLEAN", "DATE", "VARBINARY(9)", "DOUBLE", "BIGINT", "JSON", "TIME(2)", "CHAR(3)")) {
             define("same(v " + type + ") RETURNS " + type, TOUCH + "RETURN v;");
             assertAlike("SELECT same(101)", "SELECT same(NULL)");
+        }
+    }
+
+    @Test
+    void aTimeKeepsItsFractionWithConnectorJ() throws SQLException {
+        define("later(d DATETIME(6), t TIME(6)) RETURNS TEXT", "DELETE FROM people WHERE id < 0; RETURN CONCAT(d, t);");
+        String call = "SELECT later(d, TIME '-100:00:00.25') FROM share WHERE id = 1";
+        try (KerfDataSource other = Kerf.builder()
+                        .yaml(twin.yaml().replace("jdbc:mariadb", "jdbc:mysql"))
+                        .build();
+                Connection connection = other.getConnection()) {
+            assertThat(Store.column(connection, call)).isEqualTo(Store.column(twin.oracle(), call));
         }
     }
 
@@ -144,11 +177,23 @@ class MySqlWritingFunctionsTest {
                 RETURN CONCAT(s, i);""",
                 "CASE (SELECT name FROM people WHERE id = 2) WHEN 'a' THEN RETURN 1; WHEN 'b' THEN RETURN 2; END CASE;",
                 "CASE WHEN NULL THEN RETURN 1; WHEN '0.1' THEN RETURN 2; ELSE RETURN 3; END CASE;",
+                """
+                DECLARE s TYPE OF people.name DEFAULT '';
+                l: FOR i IN 1..7 DO IF i = 2 THEN ITERATE l; END IF; SET s = CONCAT(s, i), i = i + i DIV 3; END FOR;
+                FOR i IN REVERSE 2 .. 4 DO SET s = CONCAT(s, i); END FOR;
+                FOR r IN (SELECT id, p.name AS n FROM people p ORDER BY id) DO
+                  UPDATE people SET name = CONCAT(r.N, r.n = 'b') WHERE id = r.id;
+                END FOR;
+                RETURN s;""",
+                "FOR i IN 1..NULL DO RETURN 1; END FOR; RETURN 2;",
+                "FOR i IN NULL..1 DO RETURN 1; END FOR; RETURN 2;",
                 "CASE 1 WHEN 2 THEN RETURN 1; END CASE;",
                 "IF 1 / 100000 THEN RETURN 1; END IF; RETURN 2;",
                 "IF 0 THEN RETURN 1; END IF;");
         define("endless() RETURNS INT", TOUCH + "l: LOOP ITERATE l; END LOOP; RETURN 1;");
+        twin.execute("BEGIN", "UPDATE people SET name = 'kept'");
         Followed.assertStops(twin, "SELECT endless()", "max_statement_time = 0.1", "70100");
+        twin.execute("COMMIT");
     }
 
     @Test
@@ -192,14 +237,78 @@ class MySqlWritingFunctionsTest {
                 "DECLARE a, b, c, d INT; SET a = ROW_COUNT(); SET b = ROW_COUNT(); SELECT 5 INTO d; SET c = ROW_COUNT();"
                         + " SELECT 5 INTO d FROM people WHERE 0; SET d = ROW_COUNT(); DO 1; RETURN CONCAT_WS(' ', a, b, c, d, ROW_COUNT());",
                 "DECLARE v DECIMAL(5,1); SET v = move(3, 2, 1); IF move(3, 1, 1) THEN RETURN move(4, 1, v); END IF;");
-        assertAlike("SELECT LAST_INSERT_ID(), @made", "SELECT NOW(6) < SYSDATE(6) + INTERVAL 1 SECOND");
+        assertAlike("SELECT LAST_INSERT_ID(), @made", "SET @then = NOW(6)", "SELECT NOW(6) > @then");
         twin.execute("SET @mode = @@sql_mode", "SET sql_mode = 'PIPES_AS_CONCAT,ANSI_QUOTES'");
         define("lax(x TINYINT) RETURNS VARCHAR(3)", TOUCH + "SET x = x + 300; RETURN \"x\" || 'abc';");
         twin.execute("SET sql_mode = @mode", "SET collation_connection = utf8mb4_bin");
-        assertAlike("SELECT lax(1)", "SELECT lax(300)", "SELECT 1 || 0, @@sql_mode = @mode");
+        String[] calls = {
+            "SELECT lax(1)",
+            "SELECT lax(300)",
+            "SELECT 1 || 0, @@sql_mode = @mode",
+            "SET @then = NOW(6)",
+            "SELECT NOW(6) > @then"
+        };
+        assertAlike(calls);
+        twin.execute("BEGIN");
+        assertAlike(calls);
+        twin.execute("COMMIT");
         define("exact() RETURNS INT", TOUCH + "RETURN 'a' = 'A';");
         twin.execute("SET collation_connection = utf8mb4_general_ci");
         assertAlike("SELECT exact()", "SELECT 'a' = 'A'");
+    }
+
+    @Test
+    void callsAmongOtherColumns() throws SQLException {
+
+        assertAlike(
+                "SELECT move(3, 1, 1), 'x', move(3, 1, 0.5) + 1, IFNULL(move(4, 1, 1), 0) > 1 AS more",
+                "SELECT move(4, 1, move(3, 2, 0.1))",
+                "SELECT *, move(4, 1, qty), qty / 3 FROM orders ORDER BY note DESC LIMIT 3",
+                "SELECT e, t, y, d, raw, stamp, move(4, 1, 1) FROM share WHERE id = 1");
+        assertBodies("DECLARE v INT DEFAULT 1; IF move(4, 1, 1) > 0 THEN SET v = v + move(4, 1, 1); END IF; RETURN v;");
+    }
+
+    @Test
+    void procedures() throws SQLException {
+        twin.execute(
+                "CREATE PROCEDURE rich(k INT) UPDATE people SET cash = cash + 1 WHERE id <= k",
+                """
+                CREATE PROCEDURE pay(INOUT k INT, OUT had VARCHAR(9)) BEGIN
+                  SELECT name INTO had FROM people WHERE id = 1; UPDATE people SET name = CONCAT(had, k) WHERE id < 3;
+                  SELECT COUNT(*) INTO @rows FROM people; CALL rich(k); SET k = k + 1;
+                END""",
+                """
+                CREATE PROCEDURE whole(k INT) BEGIN
+                  DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN ROLLBACK; RESIGNAL; END;
+                  DELETE FROM people WHERE id = 3;
+                  START TRANSACTION; UPDATE people SET name = k; UPDATE people SET cash = cash + 1 WHERE id <= k; COMMIT;
+                  SELECT k, k + 1, name FROM people ORDER BY id; SELECT 2;
+                END""",
+                "CREATE PROCEDURE unfinished() BEGIN START TRANSACTION; DELETE FROM people; END");
+        String[] calls = {
+            "CALL rich(1 + 1)",
+            "CALL rich(4)",
+            "SET @k = 3",
+            "CALL pay(@k, @had)",
+            "SELECT @k, @had, @rows",
+            "CALL pay(@k, @had)",
+            "SELECT @k, @had"
+        };
+        assertAlike(calls);
+        twin.assertSame("CALL rich(?)", 1);
+        twin.execute("BEGIN");
+        assertAlike(calls);
+        assertThat(twin.assertRefused("CALL whole(1)")).contains("in a transaction");
+        twin.execute("ROLLBACK");
+        assertAlike("CALL whole(4)", "CALL whole(2)");
+        try (Statement statement = twin.client().createStatement()) {
+            statement.execute("CALL whole(0)");
+            assertThat(statement.getMoreResults()).isTrue();
+            assertThat(statement.getMoreResults()).isFalse();
+        }
+        Twin.execute(twin.oracle(), "CALL whole(0)");
+        twin.assertRefused("CALL unfinished");
+        twin.assertSame("SELECT * FROM people");
     }
 
     @Test

@@ -185,7 +185,8 @@ class RoutinesTest {
                 "INSERT INTO products VALUES (x, x)",
                 "SELECT id INTO x FROM people WHERE id = 1 FOR UPDATE")) {
             define(twin, "harmful", body + "; RETURN 1");
-            assertThat(twin.assertRefused("SELECT harmful(9), 1")).contains("harmful()", "writes or locks");
+            assertThat(twin.assertRefused("SELECT 1 FROM orders WHERE harmful(9) = 1"))
+                    .contains("harmful()", "writes or locks");
         }
     }
 
@@ -470,7 +471,7 @@ class RoutinesTest {
                 "CREATE PROCEDURE bought(who INT, OUT n INT) BEGIN DECLARE r ROW TYPE OF people;"
                         + " SELECT COUNT(*) INTO n FROM people; SELECT * FROM items WHERE buyer = who; END",
                 "CREATE PROCEDURE listed() BEGIN SELECT 1; SELECT COUNT(*) FROM people FORCE INDEX (PRIMARY); END",
-                "CREATE PROCEDURE purged() DELETE FROM people");
+                "CREATE PROCEDURE purged() TRUNCATE people");
         twin.assertSame("CALL bought(1, @n)");
         twin.assertSame("SELECT @n");
         twin.assertSame("CALL bought(?, @n)", 2);

@@ -156,6 +156,49 @@ class WritingFunctionsTest {
     }
 
     @Test
+    void callsAmongOtherColumns() throws SQLException {
+        procedural(
+                "tag(k int, v text) RETURNS text",
+                "DECLARE s text; BEGIN UPDATE people SET name = left(v || name, 9) WHERE id = k RETURNING name INTO s; RETURN s; END");
+        procedural("tag(k int) RETURNS int", "BEGIN UPDATE people SET name = '' WHERE id = k; RETURN k; END");
+        Followed.assertAlike(
+                twin,
+                "SELECT tag(1), tag(1, 'a'), 'x' AS x, tag(1, 'b') || tag(1, 'c'), tag(2)::text, -tag(3) > 1",
+                "SELECT tag(tag(2), 'b')",
+                "SELECT tag(1, note), *, now() > '2020-01-01' FROM orders ORDER BY qty LIMIT 3",
+                "WITH o AS (SELECT * FROM orders) SELECT id % 2 AS k, tag(id % 2 + 1, max(note)) FROM o GROUP BY id % 2 ORDER BY k",
+                "SELECT tag(id, 'l') FROM (SELECT id FROM people WHERE id = 2 FOR UPDATE) s",
+                "SELECT id, tag(id) FROM people WHERE id < 0",
+                "SELECT 1 / (tag(1) - 1)");
+        twin.assertSame("SELECT ?, tag(?, ?) AS t", 5, 1, "?");
+    }
+
+    @Test
+    void recursion() throws SQLException {
+        procedural(
+                "down(n int) RETURNS int",
+                "BEGIN UPDATE people SET name = n WHERE id = n; IF n = 0 THEN RETURN 0; END IF; RETURN n + down(n - 1); END");
+        Followed.assertAlike(twin, "SELECT down(30)");
+        assertFails("SELECT down(-1)", "54001");
+    }
+
+    @Test
+    void procedures() throws SQLException {
+        twin.execute(
+                "CREATE PROCEDURE rename(k int, v text DEFAULT 'x') LANGUAGE sql AS 'UPDATE people SET name = v WHERE id <= k'",
+                """
+                CREATE PROCEDURE twice(INOUT k int, OUT had text) LANGUAGE plpgsql AS $$ BEGIN
+                  SELECT name INTO had FROM people WHERE id = k; CALL rename(k, had || '!'); k := 4 / k;
+                END $$""",
+                "CREATE PROCEDURE early() LANGUAGE plpgsql AS 'BEGIN DELETE FROM people; COMMIT; END'");
+        Followed.assertAlike(
+                twin, "CALL rename(2, 'p')", "CALL rename(1.5, 'q')", "CALL twice(2, NULL)", "CALL twice('0', NULL)");
+        twin.assertSame("CALL rename(?, ?)", 1, "r");
+        twin.assertRefused("CALL early()");
+        twin.assertRefused("CALL rename(v => 'a', k => 1)");
+    }
+
+    @Test
     void conditionsAndNames() throws SQLException {
         assertBodies(
                 "IF n - 1 THEN RETURN 'one'; END IF",
@@ -171,6 +214,7 @@ class WritingFunctionsTest {
                 <<top>> DECLARE name text := 'top'; BEGIN DECLARE name text := top.name || step.n || $1; BEGIN
                   INSERT INTO people (id, name) VALUES (70, name); UPDATE people p SET name = p.name || top.name WHERE id = 70;
                 END; RETURN name; END top""",
+                "DECLARE v char(3) := 'é'; BEGIN RETURN concat(v, v || '|', v = 'é'); END",
                 "DECLARE v varchar(2) := 'ab  '; BEGIN v := v || 'c'; END",
                 "DECLARE c people.cash%TYPE := 1.234; p people%ROWTYPE; BEGIN SELECT * INTO p FROM people WHERE id = n;"
                         + " p.cash := p.cash + c; RETURN p.name || p.cash; END");
@@ -222,7 +266,15 @@ class WritingFunctionsTest {
 
     @Test
     void whatKerfCannotFollowIsRefused() throws SQLException {
-        assertThat(twin.assertRefused("SELECT id, move(id, 1, 0) FROM people")).contains("nothing but the call");
+        for (String query : List.of(
+                "SELECT id FROM people WHERE move(id, 1, 0) > 0",
+                "SELECT CASE WHEN id > 1 THEN move(id, 1, 0) END FROM people",
+                "SELECT coalesce(1, move(1, 1, 0))",
+                "SELECT move(id, 1, 0) AS m FROM people ORDER BY m",
+                "SELECT move(id, 1, 0) FROM people OFFSET 1",
+                "SELECT move(move(id, 1, 0)::int, 1, 0) FROM people")) {
+            assertThat(twin.assertRefused(query)).contains("writes or locks");
+        }
         procedural("padded(v char(3)) RETURNS int", "BEGIN UPDATE people SET name = v; RETURN 1; END");
         assertThat(twin.assertRefused("SELECT padded('abc')")).contains("type character");
         procedural("early(v text) RETURNS boolean", "BEGIN DELETE FROM people WHERE id < 0; RETURN v < 'B'; END");
@@ -242,9 +294,8 @@ class WritingFunctionsTest {
         for (String code : List.of(
                 "DECLARE r record; BEGIN DELETE FROM people WHERE id = 1 RETURNING * INTO r; RETURN length(r::text); END",
                 "DECLARE id int := 1; BEGIN DELETE FROM people WHERE id = id; RETURN 1; END",
-                "DECLARE v char(1) := 'long'; BEGIN UPDATE people SET name = v; RETURN 1; END",
-                "BEGIN UPDATE people SET name = statement_timestamp(); RETURN 1; END",
-                "BEGIN DELETE FROM people WHERE id = 0; RETURN tried(); END")) {
+                "DECLARE v money := 1; BEGIN UPDATE people SET name = v; RETURN 1; END",
+                "BEGIN UPDATE people SET name = statement_timestamp(); RETURN 1; END")) {
             procedural("tried() RETURNS int", code);
             assertThat(twin.assertRefused("SELECT tried()")).contains("writes or locks");
         }

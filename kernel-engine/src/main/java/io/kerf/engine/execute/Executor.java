@@ -368,6 +368,11 @@ public final class Executor extends ClientControl {
         client.recovered();
     }
 
+    /** How many statements are running, one within the other. */
+    public int depth() {
+        return depth;
+    }
+
     /** Throws if the running statement has been cancelled, or has run out of time. */
     public void checkStop() throws SQLException {
         client.activity.checkCancel();

@@ -15,6 +15,7 @@ import io.kerf.engine.plan.Hazards;
 import io.kerf.engine.plan.OneShardPlan;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.block.SteppedCall;
+import io.kerf.engine.plan.block.SteppedProcedure;
 import io.kerf.engine.plan.control.ConnectionIds;
 import io.kerf.engine.plan.control.SessionPlan;
 import io.kerf.engine.plan.control.UnparsedStatements;
@@ -25,7 +26,6 @@ import io.kerf.engine.plan.restate.SampleArguments;
 import io.kerf.engine.plan.write.CountingInsert;
 import io.kerf.engine.plan.write.Writes;
 import io.kerf.engine.routine.Calls;
-import io.kerf.engine.routine.Writer;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -41,9 +41,10 @@ final class DraftPlanner {
 
     Plan plan(Statement statement, Draft draft, Placer places) throws SQLException {
         Calls calls = draft.calls();
-        Writer writer = calls == null ? null : calls.writer();
-        if (calls != null && writer != null) {
-            return SteppedCall.of(statement, draft, writer, calls.reason());
+        if (calls != null && !calls.writers().isEmpty()) {
+            return statement instanceof Statement.Unparsed
+                    ? SteppedProcedure.of(draft, calls)
+                    : SteppedCall.of(statement, draft, calls);
         }
         return statement instanceof Statement.Explain
                 ? whole(statement, draft, places)

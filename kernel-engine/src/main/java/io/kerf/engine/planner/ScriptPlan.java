@@ -2,7 +2,6 @@ package io.kerf.engine.planner;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
-import io.kerf.api.merge.Rows;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Call;
@@ -17,6 +16,7 @@ import io.kerf.engine.plan.Freshness;
 import io.kerf.engine.plan.OpaquePlan;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.SuccessiveOutcomes;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.source.driver.Sql;
@@ -142,7 +142,8 @@ final class ScriptPlan implements OpaquePlan {
                 outcomes.add(run.statements().run(text.rewritten(statement.sql()), call));
                 first += statement.parameterCount();
             }
-            return new Sequence(outcomes, text.syntax().dialect() == Dialect.H2 ? 1 : outcomes.size());
+            // H2 shows only the first.
+            return new SuccessiveOutcomes(outcomes, text.syntax().dialect() == Dialect.H2 ? 1 : outcomes.size(), null);
         } catch (Freshness.Stale e) {
             // As it is, it would have the statements before it run a second time.
             CombinedOutcome.closeAfter(e, outcomes);
@@ -156,57 +157,6 @@ final class ScriptPlan implements OpaquePlan {
             call.fetchSize(fetchSize);
             call.streaming(streaming);
             call.wanted(wanted);
-        }
-    }
-
-    /** The results of the statements. H2 shows only the first. */
-    private static final class Sequence implements Outcome {
-        private static final Outcome NO_MORE = new Outcome.Count(-1);
-
-        private final List<Outcome> outcomes;
-        private final int shown;
-        private int position;
-
-        Sequence(List<Outcome> outcomes, int shown) {
-            this.outcomes = outcomes;
-            this.shown = shown;
-        }
-
-        private Outcome current() {
-            return position < shown ? outcomes.get(position) : NO_MORE;
-        }
-
-        @Override
-        public @Nullable Rows rows() throws SQLException {
-            return current().rows();
-        }
-
-        @Override
-        public long count() throws SQLException {
-            return current().count();
-        }
-
-        @Override
-        public long lastCount() throws SQLException {
-            return outcomes.get(outcomes.size() - 1).lastCount();
-        }
-
-        @Override
-        public @Nullable Rows keys() throws SQLException {
-            return current().keys();
-        }
-
-        @Override
-        public boolean advance() throws SQLException {
-            if (position < shown && !current().advance()) {
-                outcomes.get(position++).close();
-            }
-            return position < shown;
-        }
-
-        @Override
-        public void close() throws SQLException {
-            new CombinedOutcome(null, -1, null, outcomes).close();
         }
     }
 }

@@ -23,6 +23,7 @@ import io.kerf.engine.parse.Token;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -58,7 +59,7 @@ public final class Calls {
     private final boolean withSession;
 
     private @Nullable Copies copies;
-    private @Nullable Writer writer;
+    private Map<Span, Writer> writers = Map.of();
 
     private Calls(Bound bound, Reach reach, List<Site> candidates, String defaultSource) throws SQLException {
         this.bound = bound;
@@ -102,8 +103,8 @@ public final class Calls {
             }
         }
         Calls calls = new Calls(bound, new Reach(context, syntax, all, defaultSource), sites, defaultSource);
-        calls.writer = calls.findWriter();
-        if (calls.writer == null && calls.reach.homes().isEmpty()) {
+        calls.writers = calls.findWriters();
+        if (calls.writers.isEmpty() && calls.reach.homes().isEmpty()) {
             String source = calls.finisher(defaultSource);
             // A definition speaks of its own source's shards.
             calls = source.equals(defaultSource)
@@ -115,17 +116,25 @@ public final class Calls {
         return calls;
     }
 
-    /** The first function of a query, if its statements have to be sent one by one. */
-    private @Nullable Writer findWriter() {
-        List<Body> overloads = sites.entrySet().stream()
-                .min(Comparator.comparingInt(site -> site.getKey().name().span().start()))
-                .map(Map.Entry::getValue)
-                .orElse(List.of())
-                .stream()
-                .filter(body -> bound.dialect() != Dialect.MYSQL
-                        || !body.definition.routine().procedure())
-                .toList();
-        return isQuery() && overloads.size() == 1 ? Writer.of(reach, overloads.get(0)) : null;
+    private Map<Span, Writer> findWriters() {
+        Map<Span, Writer> found = new HashMap<>();
+        Name procedure = procedure(bound);
+        sites.forEach((site, bodies) -> {
+            List<Body> overloads = bodies.stream()
+                    .filter(body -> bound.dialect() != Dialect.MYSQL
+                            || body.definition.routine().procedure() != isQuery())
+                    .filter(body -> bodies.size() == 1
+                            || !isQuery()
+                            || body.definition.mayTake(site.arguments().size()))
+                    .toList();
+            Writer writer = overloads.size() == 1 && (isQuery() || site.name().equals(procedure))
+                    ? Writer.of(reach, overloads.get(0))
+                    : null;
+            if (writer != null && writer.procedure() != isQuery()) {
+                found.put(site.name().span(), writer);
+            }
+        });
+        return found;
     }
 
     private static List<Site> candidates(Bound bound) throws SQLException {
@@ -275,7 +284,7 @@ public final class Calls {
                         .anyMatch(node -> !homes().contains(node.source()));
     }
 
-    private KerfException refused(String reason) {
+    public KerfException refused(String reason) {
         return KerfException.refused(
                 "this call of "
                         + sites.keySet().stream()
@@ -331,24 +340,24 @@ public final class Calls {
 
     /** Why the statement cannot go to just any shard. */
     public String reason() {
-        return copies != null || writer != null
+        return copies != null || !writers.isEmpty()
                 ? reach.whyHomeless()
                 : "its functions have to run on " + homes().get(0);
     }
 
-    /** Null if they have {@link #homes} or {@link #copies}. */
-    public @Nullable Writer writer() {
-        return writer;
+    /** The routines whose statements may be sent one by one, by where they are named. None if they have homes or copies. */
+    public Map<Span, Writer> writers() {
+        return writers;
     }
 
-    /** Null if they have {@link #homes} or a {@link #writer}. */
+    /** Null if they have {@link #homes} or {@link #writers}. */
     public @Nullable Copies copies() {
         return copies;
     }
 
     /** The tables that a plan which copies them, or follows the code, has gone by. */
     public List<Scan> copied() {
-        return copies == null && writer == null
+        return copies == null && writers.isEmpty()
                 ? List.of()
                 : reach.tables.stream().map(Reach.Table::scan).toList();
     }

@@ -73,6 +73,14 @@ record Definition(
         return !head.contains("\n STABLE") && !head.contains("\n IMMUTABLE");
     }
 
+    /** Whether a call with so many arguments may mean it. */
+    boolean mayTake(int arguments) {
+        return parameters.size() == arguments
+                || head.contains(" DEFAULT ")
+                || head.contains("VARIADIC ")
+                || (parameters.isEmpty() && !types.isEmpty());
+    }
+
     /** Of code that is yet to be stored. */
     static Definition of(Routine routine, Syntax syntax, boolean readable) {
         return new Definition(
@@ -137,7 +145,7 @@ record Definition(
     }
 
     /** The offset at which an item of a list in parentheses ends. */
-    private static int endOfItem(List<Token> tokens, int first) {
+    static int endOfItem(List<Token> tokens, int first) {
         int last = first;
         for (int depth = 0;
                 last + 1 < tokens.size() && (depth > 0 || !tokens.get(last + 1).is(",", ")"));

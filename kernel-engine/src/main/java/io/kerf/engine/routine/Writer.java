@@ -4,6 +4,7 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -21,9 +22,11 @@ import org.jspecify.annotations.Nullable;
  * @param signature on PostgreSQL, its qualified name with the types of its parameters, as SQL
  * @param source one that has it
  * @param procedural whether its code is more than plain SQL
- * @param result its type
+ * @param result its type; void for a procedure
  * @param tables those that its code uses, with their columns
  * @param callees the routines that its code calls and that may write
+ * @param callsPlainly whether those assign to no argument, and leave the transaction alone
+ * @param usesSession whether it may set what its caller reads of the session
  */
 public record Writer(
         String name,
@@ -31,6 +34,7 @@ public record Writer(
         String source,
         String code,
         Syntax syntax,
+        boolean procedure,
         boolean procedural,
         boolean strict,
         List<Parameter> parameters,
@@ -38,10 +42,12 @@ public record Writer(
         Map<String, List<ColumnSchema>> tables,
         Set<String> written,
         Set<String> callees,
+        boolean callsPlainly,
+        boolean usesSession,
         Context context) {
 
     /** The name may be empty. */
-    public record Parameter(String name, String type) {}
+    public record Parameter(String name, String type, boolean input, boolean output) {}
 
     /** What MySQL keeps with a routine. {@code definer} is empty for SQL SECURITY INVOKER. */
     public record Context(String sqlMode, String collation, String databaseCollation, String definer) {}
@@ -59,21 +65,24 @@ public record Writer(
     static @Nullable Writer of(Reach reach, Body body) {
         Definition definition = body.definition;
         boolean mysql = definition.syntax().dialect() == Dialect.MYSQL;
+        boolean procedure = definition.routine().procedure();
         Matcher result = mysql ? MYSQL_HEAD.matcher(definition.body()) : RESULT.matcher(definition.head());
         Map<Body.Mention, Reach.Table> mentions = reach.mentions.getOrDefault(body, Map.of());
         List<Token> head = Token.all(definition.head(), definition.syntax());
         if (!reach.writesSpread()
-                || !(mysql ? result.lookingAt() : result.find())
+                || !(mysql ? result.lookingAt() : procedure || result.find())
                 || !definition.readable()
                 || definition.bound()
                 || !definition.mayWrite()
+                || (procedure && definition.isPlainSql() && definition.head().contains("OUT "))
                 || !definition.uncopyable().isEmpty()
-                || definition.parameters().stream().anyMatch(Definition.Parameter::output)
-                || head.stream().anyMatch(token -> token.is("DEFINER", "SET", "OUT", "INOUT", "VARIADIC"))
+                || head.stream()
+                        .anyMatch(token ->
+                                token.is("DEFINER", "SET", "VARIADIC") || (!procedure && token.is("OUT", "INOUT")))
                 || head.stream().anyMatch(token -> !reach.shardOf(token).isEmpty())
                 // In SQL a column hides a parameter, where PL/pgSQL fails.
                 || (definition.isPlainSql() && body.readsUnknown(mentions))
-                || leadsTo(reach, body, body, new HashSet<>())) {
+                || (mysql && leadsTo(reach, body, body, new HashSet<>()))) {
             return null;
         }
         Map<String, List<ColumnSchema>> tables = new HashMap<>();
@@ -85,12 +94,19 @@ public record Writer(
                 definition.routine().source(),
                 definition.body().substring(mysql ? result.end() : 0),
                 definition.syntax(),
+                procedure,
                 !definition.isPlainSql(),
                 head.stream().anyMatch(token -> token.is("STRICT")),
-                definition.parameters().stream()
-                        .map(each -> new Parameter(each.name(), each.declared()))
-                        .toList(),
-                result.group(1),
+                procedure && !mysql
+                        ? parameters(definition, head)
+                        : definition.parameters().stream()
+                                .map(each -> new Parameter(
+                                        each.name(),
+                                        each.declared(),
+                                        !each.type().isEmpty(),
+                                        each.output()))
+                                .toList(),
+                procedure ? "void" : result.group(1),
                 tables,
                 reach.written().stream().map(table -> table.scan().table()).collect(Collectors.toSet()),
                 reach.calls.getOrDefault(body, Map.of()).values().stream()
@@ -98,7 +114,32 @@ public record Writer(
                         .filter(callee -> callee.definition.mayWrite())
                         .map(Body::name)
                         .collect(Collectors.toSet()),
+                !body.hasOutputArguments
+                        && reach.bodies.stream().allMatch(other -> other == body || other.effect.isEmpty()),
+                reach.bodies.stream().anyMatch(any -> !any.session.all().isEmpty()),
                 mysql ? context(definition.shown(), result.group(2) != null) : new Context("", "", "", ""));
+    }
+
+    /** PostgreSQL lists a procedure's outputs only in its head. */
+    private static List<Parameter> parameters(Definition definition, List<Token> head) {
+        List<Parameter> all = new ArrayList<>();
+        for (int at = 0, depth = 0; at + 2 < head.size(); at++) {
+            depth += head.get(at).nesting();
+            Token mode = head.get(at + 1);
+            if (depth == 1 && head.get(at).is("(", ",") && !mode.is(")")) {
+                int first = at + (mode.is("IN", "OUT", "INOUT") ? 2 : 1);
+                boolean named = !head.get(first + 1).is(",", ")", "[", "DEFAULT");
+                String type = definition
+                        .head()
+                        .substring(head.get(first + (named ? 1 : 0)).span().start(), Definition.endOfItem(head, first));
+                all.add(new Parameter(
+                        named ? head.get(first).value() : "",
+                        type.split(" DEFAULT ", 2)[0],
+                        !mode.is("OUT"),
+                        mode.is("OUT", "INOUT")));
+            }
+        }
+        return all;
     }
 
     private static Context context(List<String> shown, boolean invoker) {

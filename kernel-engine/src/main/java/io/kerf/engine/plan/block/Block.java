@@ -65,6 +65,12 @@ sealed interface Block {
     /** MySQL's OPEN, which has the query, FETCH, which has the targets, and CLOSE. */
     record Cursor(Variable cursor, @Nullable Code query, List<Variable> targets) implements Block {}
 
+    /** A query whose rows a procedure of MySQL's gives its caller. */
+    record Show(Code query) implements Block {}
+
+    /** START TRANSACTION, COMMIT or ROLLBACK in such a procedure, by its first word. */
+    record Control(String verb) implements Block {}
+
     /** How many rows an assignment accepts. */
     enum Takes {
         FIRST,

@@ -13,7 +13,10 @@ record Code(List<String> texts, List<Use> uses) {
      * @param field that of a record; empty for its first
      * @param plain null, or the collation under which a bare literal means the same here; empty for any
      */
-    record Use(Variable variable, String field, @Nullable String plain) {}
+    record Use(Variable variable, String field, @Nullable String plain) {
+        /** In the place of a collation: a client gets the value as a column, and so sees the variable's very type. */
+        static final String SHOWN = "shown";
+    }
 
     static Code of(String sql) {
         return new Code(List.of(sql), List.of());
@@ -30,10 +33,10 @@ record Code(List<String> texts, List<Use> uses) {
         return new Code(joined, Stream.concat(uses.stream(), next.uses.stream()).toList());
     }
 
-    /** Makes a query of one value an assignment to a user variable. */
-    Code into(String userVariable) {
+    /** Of a query: the same with other words in the place of its SELECT. */
+    Code after(String words) {
         List<String> changed = new ArrayList<>(texts);
-        changed.set(0, "SET " + userVariable + " =" + texts.get(0).substring("SELECT".length()));
+        changed.set(0, words + texts.get(0).substring("SELECT".length()));
         return new Code(changed, uses);
     }
 

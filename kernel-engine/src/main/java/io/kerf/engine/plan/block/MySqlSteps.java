@@ -1,7 +1,10 @@
 package io.kerf.engine.plan.block;
 
+import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
@@ -14,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Reads the stored code of MySQL's language. */
 final class MySqlSteps extends Steps {
@@ -30,6 +34,9 @@ final class MySqlSteps extends Steps {
 
     private final Writer routine;
     private final Map<Variable, Code> cursors = new HashMap<>();
+
+    /** Whether what has been read begins or ends transactions. */
+    boolean controlsTransaction;
 
     MySqlSteps(Writer routine) {
         super(routine.name(), routine.code(), routine.syntax(), routine.tables());
@@ -91,7 +98,7 @@ final class MySqlSteps extends Steps {
     /** A quotient has more digits than it shows, unless something has rounded it or made it a text or a truth. */
     private boolean divides(Node node) {
         if (node instanceof Expr.Call call) {
-            if (call.function().equals("AVG")) {
+            if (call.function().matches("AVG|STD(DEV\\w*)?|VAR(IANCE|_POP|_SAMP)")) {
                 return true;
             }
             if (call.function().matches("ROUND|TRUNCATE|FLOOR|CEIL(ING)?|FORMAT|CONCAT(_WS)?|COUNT")
@@ -122,12 +129,15 @@ final class MySqlSteps extends Steps {
             case "IF" -> choice();
             case "CASE" -> cases(new Block.Fail("20000", 1339, "Case not found for CASE statement"));
             case "LOOP", "WHILE", "REPEAT" -> loop(label, verb.word());
+            case "FOR" -> dots("DO") < 0 ? each(label) : count(label, dots("DO"));
             case "LEAVE", "ITERATE" -> new Block.Jump(scopes.labelled(name()), verb.is("ITERATE"));
             case "RETURN" -> returning();
             case "SET" -> set();
             case "DO" -> discard();
             case "SIGNAL", "RESIGNAL" -> signal(verb.is("RESIGNAL"));
             case "OPEN", "FETCH", "CLOSE" -> cursor(verb);
+            case "CALL" -> call(routine);
+            case "START", "COMMIT", "ROLLBACK" -> control(verb.word());
             default -> throw unknown;
         };
     }
@@ -165,7 +175,7 @@ final class MySqlSteps extends Steps {
             scopes.declare(CURSOR + first, List.of(cursor));
             steps.add(new Block.Clear(cursor));
         } else {
-            String type = until("DEFAULT");
+            String type = next().is("TYPE") && ahead(1).is("OF") ? anchored() : until("DEFAULT");
             String value = take("DEFAULT") ? until() : null;
             Variable earlier = null;
             for (String name : declared) {
@@ -183,6 +193,31 @@ final class MySqlSteps extends Steps {
                 earlier = variable;
             }
         }
+    }
+
+    /** TYPE OF a column. */
+    private String anchored() throws Obstacle {
+        at += 2;
+        String table = name();
+        expect(".");
+        String column = name();
+        return typeOf(
+                routine.tables().getOrDefault(table, List.of()).stream()
+                        .filter(each -> each.name().equalsIgnoreCase(column)),
+                column);
+    }
+
+    private static String typeOf(Stream<ColumnSchema> columns, String what) throws Obstacle {
+        List<String> types = columns.map(each -> each.type()
+                        + (each.collation() == null || each.family() != TypeFamily.TEXT
+                                ? ""
+                                : " collate " + each.collation().name()))
+                .distinct()
+                .toList();
+        if (types.size() != 1) {
+            throw new Obstacle("a variable with the type of " + what);
+        }
+        return types.get(0);
     }
 
     private Block.Handler handler() throws Obstacle {
@@ -227,6 +262,77 @@ final class MySqlSteps extends Steps {
         return new Block.Loop(number, condition, statements, until);
     }
 
+    /** The code may assign to the counter, so this is a WHILE, which counts before each turn. */
+    private Block count(String label, int dots) throws Obstacle {
+        Variable counter = variable(name(), "bigint");
+        Variable last = variable("bound", "bigint");
+        expect("IN");
+        boolean reverse = take("REVERSE");
+        String low = code.substring(next().span().start(), dots);
+        until("DO");
+        String high = code.substring(dots + 2, ahead(-1).span().end());
+        Block back = new Block.Assign(
+                List.of(counter), Code.of("SELECT ", counter, reverse ? " + 1" : " - 1"), Block.Takes.VALUE);
+        Block on = new Block.Assign(
+                List.of(counter), Code.of("SELECT ", counter, reverse ? " - 1" : " + 1"), Block.Takes.VALUE);
+        Block first = assignment(counter, reverse ? high : low);
+        Block bound = assignment(last, reverse ? low : high);
+        int number = scopes.open(label, true);
+        scopes.declare(counter.name(), List.of(counter));
+        Code more = Code.of("SELECT ", counter, reverse ? " > " : " < ").then(Code.of("", last, ""));
+        Block given = new Block.If(List.of(new Block.Branch(
+                Code.of("SELECT ", counter, " IS NULL OR ").then(Code.of("", last, " IS NULL")),
+                List.of(new Block.Fail("23000", 1048, "A bound of FOR cannot be null")))));
+        return new Block.Together(List.of(
+                first,
+                bound,
+                given,
+                back,
+                new Block.Loop(
+                        number,
+                        more,
+                        Stream.concat(Stream.of(on), turn().stream()).toList(),
+                        null)));
+    }
+
+    /** FOR over a query of columns, whose row is a variable for each. */
+    private Block each(String label) throws Obstacle {
+        String row = name();
+        expect("IN", "(");
+        String sql = until(")");
+        at++;
+        List<Variable> fields = new ArrayList<>();
+        if (!(names.parse(sql) instanceof Query query && query.body() instanceof Select select)
+                || select.from().stream()
+                        .flatMap(from -> from.descendants().stream())
+                        .anyMatch(From.Derived.class::isInstance)
+                || query.with() != null) {
+            throw new Obstacle("FOR over more than a plain query. Use a cursor");
+        }
+        for (Select.Item item : select.items()) {
+            if (!(item.expr() instanceof Expr.Column column)
+                    || (column.table() == null
+                            && !scopes.find(null, column.name().name()).isEmpty())) {
+                throw new Obstacle("FOR over a query of more than columns. Use a cursor");
+            }
+            String name = column.name().name();
+            fields.add(variable(
+                    row + "." + (item.alias() == null ? name : item.alias().name()),
+                    typeOf(names.columns(name), name)));
+        }
+        Code rows = query(sql, fields);
+        int number = scopes.open(label, true);
+        scopes.declare(row, fields);
+        return new Block.Each(number, rows, fields, false, turn());
+    }
+
+    private List<Block> turn() throws Obstacle {
+        expect("DO");
+        List<Block> statements = statements();
+        end("FOR");
+        return statements;
+    }
+
     /** Each of its assignments is a statement. */
     private Block set() throws Obstacle {
         List<Block> steps = new ArrayList<>();
@@ -234,7 +340,7 @@ final class MySqlSteps extends Steps {
             String target = text(at, at + 1);
             if (next().kind() == Token.Kind.VARIABLE && !target.startsWith("@@")) {
                 at += 2;
-                steps.add(new Block.Send(names.resolve("SELECT " + until(",")).into(target), true));
+                steps.add(new Block.Send(names.resolve("SELECT " + until(",")).after("SET " + target + " ="), true));
             } else {
                 Variable variable = targets().get(0);
                 take("=", ":=");
@@ -242,6 +348,12 @@ final class MySqlSteps extends Steps {
             }
         } while (take(","));
         return new Block.Body(scopes.hidden("", "").number(), steps);
+    }
+
+    private Block control(String verb) {
+        take("TRANSACTION", "WORK");
+        controlsTransaction = true;
+        return new Block.Control(verb);
     }
 
     private Block discard() throws Obstacle {
@@ -287,10 +399,18 @@ final class MySqlSteps extends Steps {
         }
         String start = until("INTO");
         if (!take("INTO")) {
-            throw new Obstacle("a result without INTO");
+            return new Block.Show(names.labelled(start));
         }
         if (next().kind() == Token.Kind.VARIABLE) {
-            throw new Obstacle("INTO a user variable. Use SET");
+            int first = at - 1;
+            while (next().kind() == Token.Kind.VARIABLE && ahead(1).is(",")) {
+                at += 2;
+            }
+            if (next().kind() != Token.Kind.VARIABLE) {
+                throw new Obstacle("INTO variables of both kinds");
+            }
+            until();
+            return new Block.Assign(List.of(), names.resolve(start + " " + text(first, at)), Block.Takes.AT_MOST_ONE);
         }
         List<Variable> targets = targets();
         return new Block.Assign(targets, query(limited(start + " " + until(), 2), targets), Block.Takes.AT_MOST_ONE);

@@ -11,6 +11,7 @@ import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.sql.Types;
 import java.util.Arrays;
@@ -18,6 +19,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -39,11 +41,14 @@ final class MySqlValues implements Values {
     private static final String BYTES = "BINARY";
     private static final String BITS = "BIT";
 
+    private static final int LONGEST_VARCHAR = 1024;
+
     private final Run run;
     private final String source;
 
-    /** Whether a conversion has given a warning since this was reset. */
-    boolean warned;
+    /** The first that a conversion has given since this was reset. */
+    @Nullable
+    SQLWarning warning;
 
     MySqlValues(Run run, String source) {
         this.run = run;
@@ -60,18 +65,19 @@ final class MySqlValues implements Values {
         return WHOLE.matcher(type).matches() || DECIMAL.matcher(type).matches() || isApproximate(type);
     }
 
-    static boolean isApproximate(String type) {
+    private static boolean isApproximate(String type) {
         return type.matches("float|double( precision)?");
     }
 
-    static boolean isBytes(String type) {
-        return type.matches("(var)?binary.*|\\w*blob.*|.* (charset|set) binary.*");
+    private static boolean isBytes(String type) {
+        return type.matches("(?i)(var)?binary.*|\\w*blob.*|.* (charset|set) binary.*");
     }
 
     @Override
     public String type(ResultSetMetaData columns, int column) throws SQLException {
         String name = columns.getColumnTypeName(column).toUpperCase(Locale.ROOT);
-        int scale = columns.getScale(column);
+        // Connector/J has a time's fraction only in its length.
+        int scale = Math.max(columns.getScale(column), columns.getPrecision(column) - (name.equals("TIME") ? 11 : 20));
         String digits = scale > 0 ? "(" + Math.min(scale, 6) + ")" : "";
         return switch (columns.getColumnType(column)) {
             case Types.TINYINT, Types.SMALLINT, Types.INTEGER, Types.BIGINT, Types.DECIMAL, Types.NUMERIC -> NUMBER;
@@ -137,7 +143,7 @@ final class MySqlValues implements Values {
     }
 
     /** It means the same in any sql_mode and character set. */
-    static String hex(String text) {
+    private static String hex(String text) {
         return "_utf8mb4 X'" + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)) + "'";
     }
 
@@ -162,13 +168,15 @@ final class MySqlValues implements Values {
                         + " AS CHAR CHARACTER SET utf8mb4), CHARSET(%1$s), COLLATION(%1$s), " + twice + " LIMIT 1; END")
                 .formatted(name, type, sql(value, null));
         List<@Nullable String> row = run.withConnection(source, connection -> {
-            try (Statement statement = connection.createStatement();
-                    ResultSet found = statement.executeQuery(sql)) {
+            try (Statement statement = connection.createStatement()) {
+                // Connector/J would not take it for a query.
+                statement.execute(sql);
+                ResultSet found = statement.getResultSet();
                 found.next();
                 List<@Nullable String> all =
                         Arrays.asList(found.getString(1), found.getString(2), found.getString(3), found.getString(4));
                 statement.getMoreResults();
-                warned |= statement.getWarnings() != null;
+                warning = warning != null ? warning : statement.getWarnings();
                 return all;
             }
         });
@@ -189,10 +197,11 @@ final class MySqlValues implements Values {
         if (time.matches()) {
             return type.replace("timestamp", "datetime").toUpperCase(Locale.ROOT);
         }
+        if (isApproximate(type)) {
+            return type.equals("float") ? "FLOAT" : "DOUBLE";
+        }
         if (isNumeric(type)) {
-            return type.equals("float")
-                    ? "FLOAT"
-                    : isApproximate(type) ? "DOUBLE" : type.endsWith(" unsigned") ? "UNSIGNED" : "SIGNED";
+            return type.endsWith(" unsigned") ? "UNSIGNED" : "SIGNED";
         }
         return isBytes(type) ? BYTES : "";
     }
@@ -211,6 +220,50 @@ final class MySqlValues implements Values {
                     default -> 32;
                 };
         return new BigInteger(digits).bitLength() < bits;
+    }
+
+    @Override
+    public String declared(ResultSetMetaData columns, int column) throws SQLException {
+        String type = type(columns, column);
+        String name = columns.getColumnTypeName(column);
+        int length = columns.getPrecision(column);
+        return switch (type) {
+            case NUMBER ->
+                name.startsWith("DECIMAL")
+                        ? "DECIMAL(" + Math.min(length, 65) + ", " + columns.getScale(column) + ")"
+                        : name.equals("TINYINT") && length == 1 ? "BOOLEAN" : name;
+            case BITS -> throw refused("a BIT in the select list that calls it");
+            case BYTES -> "LONGBLOB";
+            case UNICODE ->
+                (length > 0 && length <= LONGEST_VARCHAR ? "VARCHAR(" + length + ")" : "LONGTEXT") + " CHARSET utf8mb4";
+            default -> type;
+        };
+    }
+
+    /** A cast knows few types, and a column of JSON_TABLE all. */
+    @Override
+    public String table(List<String> types, List<List<Value>> rows) {
+        StringJoiner array = new StringJoiner(", ", "JSON_TABLE(JSON_ARRAY(", "), '$[*]' COLUMNS ");
+        for (List<Value> row : rows) {
+            StringJoiner object = new StringJoiner(", ", "JSON_OBJECT(", ")");
+            for (int i = 0; i < row.size(); i++) {
+                String text = row.get(i).text();
+                if (text != null) {
+                    object.add("'c" + i + "', " + hex(text));
+                }
+            }
+            array.add(object.toString());
+        }
+        StringJoiner columns = new StringJoiner(", ", "(", ")) AS t");
+        for (int i = 0; i < types.size(); i++) {
+            columns.add("c%d %s PATH '$.c%d'".formatted(i, isBytes(types.get(i)) ? "LONGTEXT" : types.get(i), i));
+        }
+        return array + columns.toString();
+    }
+
+    @Override
+    public String column(int position, String type) {
+        return isBytes(type) ? "UNHEX(c" + position + ")" : "c" + position;
     }
 
     @Override

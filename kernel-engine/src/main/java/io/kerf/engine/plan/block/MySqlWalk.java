@@ -1,19 +1,25 @@
 package io.kerf.engine.plan.block;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.engine.execute.Executor;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.SuccessiveOutcomes;
 import io.kerf.engine.routine.Writer;
 import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.unit.Outcome;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.sql.SQLIntegrityConstraintViolationException;
 import java.sql.SQLSyntaxErrorException;
 import java.sql.SQLWarning;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One run of MySQL's stored code. */
@@ -21,12 +27,16 @@ final class MySqlWalk extends Walk {
     private static final int DIVISION_BY_ZERO = 1365;
     private static final int NO_DATA = 1329;
 
+    private static final String BEGUN = "kerf_begun";
+
     /** The handlers of one block, and those around it. */
     private record Watch(Block.Guarded block, @Nullable Watch outer) {}
 
     private final MySqlValues converter;
     private final String source;
     private final boolean strict;
+    private final boolean procedure;
+    private final Set<@Nullable String> labels = new HashSet<>();
     private final Map<Variable, Deque<List<Value>>> cursors = new HashMap<>();
     private @Nullable Watch watch;
 
@@ -39,13 +49,27 @@ final class MySqlWalk extends Walk {
     /** The first warning of the latest statement. */
     private @Nullable SQLWarning warning;
 
+    /** The latest warnings since the latest write began, which the caller gets. */
+    @Nullable
+    SQLWarning kept;
+
     /** Whether a handler has gone on after a write that one database may have left half done. */
     private boolean torn;
+
+    /** Of a procedure: the rows that it has affected, and the results that it has for its caller. */
+    private long affected;
+
+    private final List<Outcome> results = new ArrayList<>();
+
+    /** Whether it has begun a transaction, which is a savepoint within that of its call. */
+    private boolean begun;
 
     MySqlWalk(Run run, Writer routine, MySqlValues values) {
         super(run, routine.syntax(), values);
         this.converter = values;
         this.source = routine.source();
+        this.procedure = routine.procedure();
+        routine.tables().values().forEach(columns -> columns.forEach(column -> labels.addAll(column.labels())));
         this.strict = routine.context().sqlMode().contains("STRICT_");
     }
 
@@ -56,9 +80,20 @@ final class MySqlWalk extends Walk {
         }
     }
 
+    /** What a procedure gives its caller, once it has ended, by this failure or without one. */
+    Outcome results(@Nullable SQLException failure) throws SQLException {
+        if (begun) {
+            throw MySqlValues.refused("the end of its code with a transaction still open"
+                    + (failure == null ? "" : ", after: " + failure.getMessage()));
+        }
+        results.add(new Outcome.Count(affected));
+        return new SuccessiveOutcomes(results, results.size(), kept);
+    }
+
     @Override
     void warned(@Nullable SQLWarning warnings) throws SQLException {
         warning = warnings;
+        kept = warnings == null ? kept : warnings;
         // The driver tells neither a warning's level nor its state.
         for (Watch each = warnings == null ? null : watch; each != null; each = each.outer()) {
             for (Block.Handler handler : each.block().handlers()) {
@@ -81,10 +116,9 @@ final class MySqlWalk extends Walk {
     void statement(Block statement) throws SQLException {
         try {
             run(statement);
-            if (converter.warned) {
-                converter.warned = false;
-                warned(new SQLWarning("a value was converted"));
-            }
+            SQLWarning converted = converter.warning;
+            converter.warning = null;
+            warned(converted);
         } catch (SQLException e) {
             if (e == unhandled || !isCatchable(e) || !handle(e, true)) {
                 unhandled = e;
@@ -94,7 +128,7 @@ final class MySqlWalk extends Walk {
     }
 
     /** Not a refusal, a lost source, a cancel, or what has ended the transaction. */
-    private boolean isCatchable(SQLException e) {
+    boolean isCatchable(SQLException e) {
         return !(e instanceof KerfException)
                 && String.valueOf(e.getSQLState()).matches("(?!08|70100)[0-9A-Z]{5}")
                 && !run.executor().hasFailed();
@@ -149,6 +183,12 @@ final class MySqlWalk extends Walk {
             variables.clear(clear.variable());
         } else if (step instanceof Block.Cursor cursor) {
             cursor(cursor);
+        } else if (step instanceof Block.Each each) {
+            each(each);
+        } else if (step instanceof Block.Show show) {
+            show(variables.fill(show.query()));
+        } else if (step instanceof Block.Control control) {
+            control(control.verb());
         } else if (step instanceof Block.Guarded guarded) {
             Watch outer = watch;
             watch = guarded.handlers().isEmpty() ? outer : new Watch(guarded, outer);
@@ -162,20 +202,48 @@ final class MySqlWalk extends Walk {
         }
     }
 
-    void counted(long rows) throws SQLException {
+    private void counted(long rows) throws SQLException {
+        affected += Math.max(rows, 0);
         variables.set(Variable.ROW_COUNT, new Value(Long.toString(rows), "SIGNED"));
     }
 
     private void send(Block.Send send) throws SQLException {
         String sql = variables.fill(send.code());
+        kept = null;
         try {
-            long count = watch == null ? drain(sql) : run.executor().undoably(() -> drain(sql));
+            // A procedure that it calls sees to its own statements.
+            boolean undone = (watch != null || procedure) && !sql.startsWith("CALL");
+            long count = undone ? run.executor().undoably(() -> drain(sql)) : drain(sql);
             counted(sql.startsWith("SELECT") || sql.startsWith("SET") ? 0 : count);
         } catch (SQLException e) {
             torn |= !send.whole();
             counted(-1);
             throw e;
         }
+    }
+
+    private void show(String query) throws SQLException {
+        long most = run.call().maxRows();
+        results.add(run.reading(() -> {
+            run.call().maxRows(most);
+            return open(query);
+        }));
+        counted(-1);
+    }
+
+    private void control(String verb) throws SQLException {
+        Executor executor = run.executor();
+        if (begun && verb.equals("ROLLBACK")) {
+            executor.rollbackTo(BEGUN);
+        }
+        if (begun) {
+            executor.release(BEGUN);
+        }
+        begun = verb.equals("START");
+        if (begun) {
+            executor.savepoint(BEGUN);
+        }
+        counted(0);
     }
 
     /** A variable whose value fails is NULL. Whether a query has got as far as that, Kerf cannot tell. */
@@ -202,6 +270,12 @@ final class MySqlWalk extends Walk {
 
     private void give(List<Variable> targets, List<Value> row) throws SQLException {
         for (int i = 0; i < targets.size(); i++) {
+            if (row.get(i).type().startsWith("CHAR")
+                    && MySqlValues.isNumeric(targets.get(i).type())
+                    && labels.contains(row.get(i).text())) {
+                throw MySqlValues.refused(
+                        "the label of an ENUM, which " + targets.get(i).name() + " may read as its position");
+            }
             try {
                 variables.set(targets.get(i), row.get(i));
             } catch (SQLException e) {
@@ -214,6 +288,15 @@ final class MySqlWalk extends Walk {
     }
 
     private void assign(Block.Assign assign) throws SQLException {
+        if (assign.targets().isEmpty()) {
+            // It assigns user variables itself.
+            long rows = drain(variables.fill(assign.code()));
+            counted(rows);
+            if (rows == 0) {
+                handle(noData(), false);
+            }
+            return;
+        }
         Selected result = compute(assign);
         if (result.nulls().size() != assign.targets().size()) {
             throw new SQLException("The used SELECT statements have a different number of columns", "21000", 1222);

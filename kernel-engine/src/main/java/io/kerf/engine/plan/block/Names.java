@@ -30,6 +30,8 @@ final class Names {
     /** What stands for PostgreSQL's $1, before its number. */
     static final String NUMBERED = "kerf_parameter_";
 
+    static final int LONGEST_LABEL = 255;
+
     private record Place(Span span, Code code) {}
 
     private final Scopes scopes;
@@ -62,17 +64,29 @@ final class Names {
         }
     }
 
-    Code resolve(String typed) throws Obstacle {
+    Code resolve(String sql) throws Obstacle {
+        return resolve(sql, false);
+    }
+
+    /** For a query whose own labels matter. */
+    Code labelled(String sql) throws Obstacle {
+        return resolve(sql, true);
+    }
+
+    private Code resolve(String typed, boolean labelled) throws Obstacle {
         StringBuilder renamed = new StringBuilder(typed);
         List<Token> tokens = Token.all(typed, syntax);
         boolean any = false;
         for (int at = tokens.size() - 1; at >= 0; at--) {
             Token token = tokens.get(at);
-            if (!mysql && token.word().matches("\\$\\d+")) {
+            if (token.word().startsWith("$")
+                    && !mysql
+                    && !scopes.find(null, token.word().replace("$", NUMBERED)).isEmpty()) {
                 renamed.replace(token.span().start(), token.span().start() + 1, " " + NUMBERED);
                 any = true;
             }
-            any |= token.is("ROW_COUNT") || !scopes.find(null, token.value()).isEmpty();
+            any |= (mysql && token.is("ROW_COUNT"))
+                    || !scopes.find(null, token.value()).isEmpty();
         }
         String sql = renamed.toString();
         if (!any) {
@@ -83,9 +97,29 @@ final class Names {
         for (Node node : nodes) {
             Code.Use use = use(node, nodes);
             if (use != null) {
+                if (mysql
+                        && labelled
+                        && use.variable().type().matches("(\\w*int|bool).*")
+                        && nodes.stream()
+                                .anyMatch(other -> other instanceof Select.Item item
+                                        && item.expr().equals(node))) {
+                    use = new Code.Use(use.variable(), "", Code.Use.SHOWN);
+                }
                 places.add(new Place(node.span(), new Code(List.of("", ""), List.of(use))));
-                nameColumn(node, nodes, places);
             }
+        }
+        // An expression is selected bare.
+        List<Select.Item> items = nodes.stream()
+                .filter(Select.Item.class::isInstance)
+                .map(Select.Item.class::cast)
+                .filter(item -> item.alias() == null
+                        && (labelled
+                                || item.span().start() > "SELECT ".length()
+                                || item.span().end() < sql.length()))
+                .filter(item -> places.stream().anyMatch(place -> item.span().contains(place.span())))
+                .toList();
+        for (Select.Item item : items) {
+            label(item, sql, labelled, places);
         }
         places.sort(Comparator.comparingInt(
                 place -> place.span().start() + place.span().end()));
@@ -99,15 +133,18 @@ final class Names {
     }
 
     /** A variable gives its name to the column that selects it, which another query or a record may ask for. */
-    private void nameColumn(Node node, List<Node> nodes, List<Place> places) {
-        for (Node other : nodes.size() > 4 ? nodes : List.<Node>of()) {
-            if (other instanceof Select.Item item
-                    && item.alias() == null
-                    && item.expr() instanceof Expr.Column column
-                    && column.equals(node)) {
-                String alias = " AS " + syntax.dialect().quote(column.name().name());
-                places.add(new Place(Span.at(item.span().end()), Code.of(alias)));
-            }
+    private void label(Select.Item item, String sql, boolean shown, List<Place> places) {
+        String label = item.expr() instanceof Expr.Column column
+                ? column.name().name()
+                : mysql && shown
+                        ? sql.substring(
+                                item.span().start(),
+                                Math.min(item.span().end(), item.span().start() + LONGEST_LABEL))
+                        : null;
+        if (label != null) {
+            places.add(new Place(
+                    Span.at(item.span().end()),
+                    Code.of(" AS " + syntax.dialect().quote(label))));
         }
     }
 
@@ -123,14 +160,14 @@ final class Names {
         }
         String name = column.name().name();
         if (column.table() != null) {
-            return mysql ? null : qualified(column.table(), name, nodes);
+            return qualified(column.table(), name, nodes);
         }
         List<Variable> found = scopes.find(null, name);
         if (found.isEmpty()) {
             return null;
         }
         if (mysql) {
-            return new Code.Use(found.get(0), "", plain(column, nodes));
+            return new Code.Use(whole(found, name).variable(), "", plain(column, nodes));
         }
         if (nodes.stream().anyMatch(other -> defines(other, name) && !isUnseen(other, column, nodes))) {
             throw new Obstacle("a variable or parameter whose name also means something else: " + name);
@@ -156,11 +193,15 @@ final class Names {
     private Code.@Nullable Use qualified(Name table, String name, List<Node> nodes) throws Obstacle {
         String first = table.parts().get(0).name();
         List<Variable> row = scopes.find(null, first);
-        List<Variable> labelled =
-                scopes.find(first, table.parts().size() > 1 ? table.last().name() : name);
+        List<Variable> labelled = mysql
+                ? List.of()
+                : scopes.find(first, table.parts().size() > 1 ? table.last().name() : name);
         Code.Use use = labelled.isEmpty() ? null : whole(labelled, name);
         for (Variable variable : row) {
-            if (variable.isRecord() || variable.name().equals(first + "." + name)) {
+            if (variable.isRecord()
+                    || (mysql
+                            ? variable.name().equalsIgnoreCase(first + "." + name)
+                            : variable.name().equals(first + "." + name))) {
                 use = new Code.Use(variable, variable.isRecord() ? name : "", null);
             }
         }

@@ -1,8 +1,11 @@
 package io.kerf.engine.plan.block;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Span;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
@@ -10,15 +13,15 @@ import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.routine.Writer;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
 
-/** A function in SQL or PL/pgSQL. */
+/** A routine in SQL or PL/pgSQL. */
 final class PostgresCallee implements Callee {
     private final Writer function;
     private final Steps.Program program;
@@ -29,12 +32,12 @@ final class PostgresCallee implements Callee {
     /** Whether each argument may take its type from the parameter. */
     private final List<Boolean> untyped;
 
-    PostgresCallee(Draft draft, Writer function, Site site) throws Obstacle {
-        this.function = function;
+    PostgresCallee(Draft draft, Site site) throws Obstacle {
+        this.function = site.routine();
         this.program = new PostgresSteps(function).read(function);
         this.sources = draft.sources();
         this.source = draft.defaultSource();
-        this.name = draft.bound().text(site.call().name().span());
+        this.name = draft.bound().text(site.name());
         this.untyped = site.arguments().stream()
                 .map(each ->
                         each instanceof Expr.Literal || each instanceof Expr.Parameter || each instanceof Expr.Keyword)
@@ -47,37 +50,44 @@ final class PostgresCallee implements Callee {
     }
 
     @Override
-    public String form(Expr argument, int position) {
-        return "%s";
+    public SqlText argument(int position, Span span) {
+        return SqlText.EMPTY.copy(span);
     }
 
     @Override
-    public List<Value> call(Selected given, Run run, Notices notices) throws SQLException {
-        check(given, run);
-        List<Value> results = new ArrayList<>();
-        for (List<Value> row : given.rows()) {
-            results.add(call(row.subList(1, row.size()), new PostgresWalk(run, sources, source, notices)));
-        }
-        return results;
+    public <T> T asOneStatement(Run run, Step<T> steps) throws SQLException {
+        return Walk.atomically(run, steps);
     }
 
-    /** The server says whether the function takes these types, and whether the caller may run it. */
-    private void check(Selected given, Run run) throws SQLException {
-        String signature = run.call().text().syntax().literal(function.signature());
+    @Override
+    public Invocation prepare(List<Value> types, Run run, Notices notices) throws SQLException {
         // A CTE that nothing reads is checked, but not planned.
-        StringJoiner sql = new StringJoiner(
-                ", ",
-                "WITH kerf_call AS (SELECT " + name + "(",
-                ")) SELECT 1 WHERE has_function_privilege(" + signature + ", 'EXECUTE')");
-        for (int i = 0; i < untyped.size(); i++) {
-            String type = given.nulls().get(i + 1).type();
-            boolean text = untyped.get(i) && type.matches("text|varchar");
-            sql.add("CAST(NULL AS " + (text ? function.parameters().get(i).type() : type) + ")");
+        requireAllowed("WITH kerf_call AS (" + trial(types) + ") ", run);
+        return arguments -> call(arguments, new PostgresWalk(run, sources, source, notices));
+    }
+
+    /** A query that has the server say whether the routine takes these types. */
+    private String trial(List<Value> types) {
+        StringJoiner sql = new StringJoiner(", ", "SELECT " + name + "(", ")");
+        for (int i = 0; i < types.size(); i++) {
+            Writer.Parameter parameter = function.parameters().get(i);
+            String type = types.get(i).type();
+            if (parameter.input()) {
+                sql.add("CAST(NULL AS " + (untyped.get(i) && type.matches("text|varchar") ? parameter.type() : type)
+                        + ")");
+            }
         }
-        Unit unit = new Unit(run.call().route(sources.get(function.source())), sql.toString(), null);
+        return sql.toString();
+    }
+
+    private void requireAllowed(String with, Run run) throws SQLException {
+        String signature = run.call().text().syntax().literal(function.signature());
+        String sql = with + "SELECT 1 WHERE has_function_privilege(" + signature + ", 'EXECUTE')";
+        Unit unit = new Unit(run.call().route(sources.get(function.source())), sql, null);
         try (Outcome allowed = run.consulting(() -> run.executor().one(unit, Effect.READ, run.call()))) {
             if (!Objects.requireNonNull(allowed.rows()).next()) {
-                throw new SQLException("permission denied for function " + function.name(), "42501");
+                String kind = function.procedure() ? "procedure " : "function ";
+                throw new SQLException("permission denied for " + kind + function.name(), "42501");
             }
         }
     }
@@ -100,14 +110,45 @@ final class PostgresCallee implements Callee {
     }
 
     @Override
-    public Outcome answer(List<Value> results, String label, Run run, Notices notices) throws SQLException {
-        StringJoiner rows = new StringJoiner(", ", "ARRAY[", "]");
-        results.forEach(result -> rows.add(run.call().text().syntax().literal(result.text())));
-        Phrase answer = new Phrase(run)
-                .add("SELECT CAST(v AS %s) AS %s FROM unnest(CAST(%s AS text[])) AS v"
-                        .formatted(function.result(), Dialect.POSTGRESQL.quote(label), rows));
-        return notices.warnings() == null
-                ? answer.restated(Plan::run)
-                : notices.before(run.consulting(() -> answer.restated(Plan::run)));
+    public Outcome callProcedure(Step<List<Value>> arguments, List<String> outputs, Run run) throws SQLException {
+        return Walk.atomically(run, () -> {
+            List<Value> given = arguments.run();
+            return Callee.apart(run, () -> callProcedure(given, run));
+        });
+    }
+
+    /** Its outputs are a row. */
+    private Outcome callProcedure(List<Value> arguments, Run run) throws SQLException {
+        run.withConnection(
+                function.source(),
+                connection -> Sql.undone(connection, own -> {
+                    try {
+                        Sql.run(own, trial(arguments) + " WHERE false");
+                    } catch (SQLException e) {
+                        // That says that it is a procedure, and so has been found.
+                        if (!"42809".equals(e.getSQLState())) {
+                            throw e;
+                        }
+                    }
+                    return true;
+                }));
+        requireAllowed("", run);
+        Notices notices = new Notices();
+        Walk walk = new PostgresWalk(run, sources, source, notices);
+        call(arguments, walk);
+        StringJoiner row = new StringJoiner(", ", "SELECT ", "").setEmptyValue("");
+        for (int i = 0; i < arguments.size(); i++) {
+            Writer.Parameter parameter = function.parameters().get(i);
+            if (parameter.output()) {
+                String label = parameter.name().isEmpty() ? "column" + (i + 1) : parameter.name();
+                row.add(walk.values.sql(walk.variables.get(program.parameters().get(i)), null) + " AS "
+                        + Dialect.POSTGRESQL.quote(label));
+            }
+        }
+        return notices.before(
+                row.length() == 0
+                        ? new Outcome.Count(-1)
+                        : run.consulting(
+                                () -> new Phrase(run).add(row.toString()).restated(Plan::run)));
     }
 }

@@ -133,6 +133,9 @@ final class PostgresSteps extends Steps {
         if (routine != null && next().is("LOOP", "WHILE", "FOR", "FOREACH")) {
             return loop(label);
         }
+        if (routine != null && take("CALL")) {
+            return call(routine);
+        }
         Token verb = next();
         if (!take("IF", "CASE", "NULL", "RETURN", "PERFORM", "RAISE", "EXIT", "CONTINUE", "GET", "EXECUTE")) {
             return sql();
@@ -256,7 +259,7 @@ final class PostgresSteps extends Steps {
             Code condition = take("WHILE") ? condition("LOOP") : null;
             return new Block.Loop(number, condition, turn(), null);
         }
-        int dots = dots();
+        int dots = dots("LOOP");
         if (dots >= 0) {
             return count(number, dots);
         }
@@ -270,7 +273,7 @@ final class PostgresSteps extends Steps {
                 throw new Obstacle("a loop whose query calls " + token.value() + "() between its turns");
             }
         }
-        return new Block.Each(number, names.resolve(until("LOOP")), targets, true, turn());
+        return new Block.Each(number, names.labelled(until("LOOP")), targets, true, turn());
     }
 
     private List<Block> turn() throws Obstacle {
@@ -278,19 +281,6 @@ final class PostgresSteps extends Steps {
         List<Block> statements = statements();
         end("LOOP");
         return statements;
-    }
-
-    /** Where the head of a FOR has its two dots, which the lexer may give to the numbers beside them; or -1. */
-    private int dots() {
-        for (Token token : tokens.subList(at, find(tokens, at, "LOOP"))) {
-            if (token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.SYMBOL) {
-                int dots = code.indexOf("..", token.span().start());
-                if (dots >= 0 && dots < token.span().end()) {
-                    return dots;
-                }
-            }
-        }
-        return -1;
     }
 
     private Block count(int number, int dots) throws Obstacle {
@@ -381,7 +371,7 @@ final class PostgresSteps extends Steps {
         String sql = start + " " + until();
         return new Block.Assign(
                 targets,
-                names.resolve(query ? limited(sql, strict ? 2 : 1) : sql),
+                names.labelled(query ? limited(sql, strict ? 2 : 1) : sql),
                 strict ? Block.Takes.EXACTLY_ONE : query ? Block.Takes.FIRST : Block.Takes.AT_MOST_ONE);
     }
 }

@@ -8,7 +8,9 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +22,8 @@ final class PostgresValues implements Values {
             + "|double precision|(numeric|decimal)( ?\\([\\d, ]+\\))?|bool(ean)?|text|varchar|character varying|uuid|date"
             + "|interval|timestamptz|time(stamp)?(\\(\\d\\))?( with(out)? time zone)?|jsonb?|bytea)(\\[])?");
 
-    private static final Pattern LIMITED = Pattern.compile("(?:varchar|character varying) ?\\((\\d{1,8})\\)");
+    private static final Pattern LIMITED =
+            Pattern.compile("(varchar|character varying|char|character) ?\\((\\d{1,8})\\)");
 
     private static final Map<String, String> SYNONYMS = Map.of(
             "smallserial", "int2",
@@ -71,15 +74,20 @@ final class PostgresValues implements Values {
             return cast(value, SYNONYMS.getOrDefault(target.type(), target.type()));
         }
         String text = cast(value, "varchar").text();
-        int most = Integer.parseInt(limited.group(1));
-        if (text != null && text.codePointCount(0, text.length()) > most) {
+        boolean padded = !limited.group(1).contains("var");
+        int most = Integer.parseInt(limited.group(2));
+        int excess = text == null ? 0 : text.codePointCount(0, text.length()) - most;
+        if (text != null && excess > 0) {
             int end = text.offsetByCodePoints(0, most);
             if (!text.substring(end).matches(" +")) {
-                throw new SQLException("value too long for type character varying(" + most + ")", "22001");
+                throw new SQLException(
+                        "value too long for type character" + (padded ? "(" : " varying(") + most + ")", "22001");
             }
             text = text.substring(0, end);
         }
-        return new Value(text, "varchar");
+        return padded
+                ? new Value(text == null ? null : text + " ".repeat(Math.max(0, -excess)), "bpchar")
+                : new Value(text, "varchar");
     }
 
     private Value cast(Value value, String to) throws SQLException {
@@ -92,6 +100,31 @@ final class PostgresValues implements Values {
                 from.equals("jsonb") || to.equals("bool") || (to.equals("int4") && from.matches("bool|\"bit\""));
         String sql = "SELECT CAST(" + sql(asText ? new Value(value.text(), "text") : value, null) + " AS " + to + ")";
         return run.query(sql, cast -> new Value(cast.next() ? cast.text(1) : null, to));
+    }
+
+    @Override
+    public String declared(ResultSetMetaData columns, int column) throws SQLException {
+        return type(columns, column);
+    }
+
+    @Override
+    public String table(List<String> types, List<List<Value>> rows) {
+        StringJoiner arrays = new StringJoiner(", ", "unnest(", ")");
+        StringJoiner names = new StringJoiner(", ", " AS t (", ")");
+        for (int i = 0; i < types.size(); i++) {
+            StringJoiner array = new StringJoiner(", ", "CAST(ARRAY[", "] AS text[])");
+            for (List<Value> row : rows) {
+                array.add(syntax.literal(row.get(i).text()));
+            }
+            arrays.add(array.toString());
+            names.add("c" + i);
+        }
+        return arrays + names.toString();
+    }
+
+    @Override
+    public String column(int position, String type) {
+        return "CAST(c" + position + " AS " + type + ")";
     }
 
     @Override

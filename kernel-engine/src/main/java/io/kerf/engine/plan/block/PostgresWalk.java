@@ -53,7 +53,11 @@ final class PostgresWalk extends Walk {
     @Override
     void own(Block step) throws SQLException {
         if (step instanceof Block.Send send) {
-            counted(drain(variables.fill(send.code())));
+            String sql = variables.fill(send.code());
+            long count = drain(sql);
+            if (!sql.startsWith("CALL")) {
+                counted(count);
+            }
         } else if (step instanceof Block.Assign assign) {
             assign(assign);
         } else if (step instanceof Block.Clear clear) {
@@ -61,7 +65,7 @@ final class PostgresWalk extends Walk {
         } else if (step instanceof Block.Count count) {
             count(count);
         } else if (step instanceof Block.Each each) {
-            each(each);
+            found(each(each));
         } else if (step instanceof Block.Guarded guarded) {
             guard(guarded);
         } else if (step instanceof Block.Raise raise) {
@@ -117,19 +121,6 @@ final class PostgresWalk extends Walk {
             more = turn(loop.label(), loop.statements());
         }
         found(sign * bounds[0] <= sign * bounds[1]);
-    }
-
-    private void each(Block.Each loop) throws SQLException {
-        Selected result = select(loop.query());
-        boolean more = true;
-        for (int i = 0; more && i < result.rows().size(); i++) {
-            variables.assign(loop.targets(), result, i);
-            more = turn(loop.label(), loop.statements());
-        }
-        if (result.rows().isEmpty() && loop.clears()) {
-            variables.assign(loop.targets(), result, 0);
-        }
-        found(!result.rows().isEmpty());
     }
 
     private void guard(Block.Guarded guarded) throws SQLException {

@@ -1,12 +1,11 @@
 package io.kerf.engine.plan.block;
 
-import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.Rows;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
-import io.kerf.api.sql.Query;
+import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
-import io.kerf.engine.bind.Bound;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
@@ -15,100 +14,201 @@ import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.plan.restate.Restatement;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.route.Routing;
+import io.kerf.engine.routine.Calls;
 import io.kerf.engine.routine.Writer;
 import io.kerf.engine.unit.Outcome;
-import io.kerf.engine.unit.Parameters;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A query that only calls a function which writes or locks rows on several sources. Kerf selects the arguments, and
- * follows the code for each of their rows, with each statement as a client's. All of it takes effect, or none.
+ * A query that calls functions which write or lock rows on several sources. Kerf selects their arguments, and follows
+ * the code for each of the rows, with each statement as a client's. All of it takes effect, or none.
  */
 public final class SteppedCall implements Plan {
-    private final Callee callee;
-    private final String name;
-    private final Template arguments;
-    private final Template call;
-    private final @Nullable String label;
+
+    /**
+     * One item of the select list.
+     *
+     * @param around the text around its calls; none for an item that is selected first
+     * @param typed its text, where MySQL makes that its label
+     */
+    private record Item(
+            List<Template> around,
+            @Nullable Template typed,
+            @Nullable String label,
+            boolean star) {}
+
+    /** The rows that the calls are for. {@code declared} has the types of the columns that the answer has too. */
+    private record Given(Selected selected, List<String> declared) {}
+
+    private final List<Site> sites;
+    private final List<Callee> callees = new ArrayList<>();
+    private final List<Item> items = new ArrayList<>();
+    private final Template rows;
+    private final int arguments;
     private final ShardSql whole;
     private final Routing routing;
 
-    private SteppedCall(Draft draft, Writer function, Callee callee, Site site) throws SQLException, Obstacle {
-        this.callee = callee;
-        this.name = function.name();
-        this.label = site.label();
-        SqlText select = SqlText.of("SELECT 1");
-        for (int i = 0; i < site.arguments().size(); i++) {
-            Expr argument = site.arguments().get(i);
-            String[] around = callee.form(argument, i).split("%s", -1);
-            select = select.text(", " + around[0]).copy(argument.span()).text(around[1]);
+    private SteppedCall(Draft draft, CallingQuery query) throws SQLException, Obstacle {
+        this.sites = query.sites;
+        boolean mysql = draft.bound().dialect() == Dialect.MYSQL;
+        SqlText select = SqlText.EMPTY.copy(query.before).text("SELECT ");
+        for (CallingQuery.Item each : query.items) {
+            Span span = each.item().span();
+            List<Template> around = new ArrayList<>();
+            int from = span.start();
+            for (Span call : each.calls()) {
+                around.add(draft.logicalEdits().compile(new Span(from, call.start())));
+                from = call.end();
+            }
+            if (around.isEmpty()) {
+                select = select.copy(span).text(", ");
+            } else {
+                around.add(draft.logicalEdits().compile(new Span(from, span.end())));
+            }
+            Template typed =
+                    mysql && each.item().alias() == null ? draft.logicalEdits().compile(span) : null;
+            items.add(new Item(around, typed, each.label(), each.item().expr() instanceof Expr.Star));
         }
-        this.arguments = draft.logicalEdits().compile(select.text(" ").copy(site.rest()));
-        this.call = draft.logicalEdits().compile(SqlText.of("").copy(site.call().span()));
+        int count = 0;
+        for (Site site : sites) {
+            Callee callee = Callee.of(draft, site);
+            callees.add(callee);
+            for (int i = 0; i < site.arguments().size(); i++) {
+                Span span = site.arguments().get(i).span();
+                select = select.append(callee.argument(i, span)).text(" AS kerf_" + ++count + ", ");
+            }
+        }
+        this.arguments = count;
+        this.rows = draft.logicalEdits().compile(select.text("1 AS kerf_0 ").copy(query.rest));
         this.whole = draft.whole();
         this.routing = draft.routing(List.of());
     }
 
-    public static Plan of(Statement statement, Draft draft, Writer function, String reason) throws SQLException {
-        Bound bound = draft.bound();
-        String construct = "this call of " + function.name() + "()";
-        Site site = statement instanceof Query query ? Site.of(query, function, bound) : null;
-        if (site == null) {
-            throw KerfException.refused(
-                    construct, reason + ", or select nothing but the call, with all its arguments in their order");
-        }
-        boolean mysql = bound.dialect() == Dialect.MYSQL;
-        if (!mysql && site.passesCollation(bound)) {
-            throw KerfException.refused(
-                    construct,
-                    reason + ": Kerf cannot, since the code would compare texts by the collation of an argument");
-        }
-        if (mysql && bound.scans().stream().anyMatch(scan -> function.written().contains(scan.table()))) {
-            throw KerfException.refused(
-                    construct, reason + ". MySQL lets no function write a table that its caller reads");
+    public static Plan of(Statement statement, Draft draft, Calls calls) throws SQLException {
+        CallingQuery query;
+        try {
+            query = new CallingQuery(statement, draft.bound(), calls.writers());
+        } catch (Obstacle e) {
+            throw calls.refused(calls.reason() + ", or " + e.getMessage());
         }
         try {
-            return new SteppedCall(
-                    draft,
-                    function,
-                    mysql ? new MySqlCallee(draft, function) : new PostgresCallee(draft, function, site),
-                    site);
+            return new SteppedCall(draft, query);
         } catch (Obstacle e) {
-            throw KerfException.refused(construct, reason + ": Kerf cannot, since the code has " + e.getMessage());
+            throw e.refusal(calls);
         }
     }
 
     @Override
     public Outcome run(Run run) throws SQLException {
         run.freshness().confirm();
-        String column = label != null ? label : new Phrase(run).add(call).text();
         Notices notices = new Notices();
-        List<Value> results = Walk.atomically(run, () -> {
-            Selected given = new Phrase(run)
-                    .add(arguments)
-                    .restated((plan, inner) -> inner.consulting(() -> {
-                        try (Outcome outcome = plan.run(inner)) {
-                            return Selected.of(outcome, callee.values(run));
-                        }
-                    }));
-            Parameters parameters = run.call().parameters();
-            run.call().parameters(new Parameters(0));
-            try {
-                return callee.call(given, run, notices);
-            } finally {
-                run.call().parameters(parameters);
-            }
+        Values values = callees.get(0).values(run);
+        return callees.get(0).asOneStatement(run, () -> {
+            Given given = select(run, values);
+            Phrase answer = answer(given, Callee.apart(run, () -> call(given, run, notices)), run, values);
+            return notices.warnings() == null
+                    ? answer.restated(Plan::run)
+                    : notices.before(run.consulting(() -> answer.restated(Plan::run)));
         });
-        return callee.answer(results, column, run, notices);
+    }
+
+    private Given select(Run run, Values values) throws SQLException {
+        return new Phrase(run)
+                .add(rows)
+                .restated((plan, inner) -> inner.consulting(() -> {
+                    try (Outcome outcome = plan.run(inner)) {
+                        Rows result = Objects.requireNonNull(outcome.rows());
+                        List<String> declared = new ArrayList<>();
+                        for (int i = 1; i < result.width() - arguments; i++) {
+                            declared.add(values.declared(result.metaData(), i));
+                        }
+                        return new Given(Selected.of(outcome, values), declared);
+                    }
+                }));
+    }
+
+    /** For each row its own columns, and then the result of each call. */
+    private List<List<Value>> call(Given given, Run run, Notices notices) throws SQLException {
+        int own = given.declared().size();
+        List<Callee.Invocation> invocations = new ArrayList<>();
+        for (int i = 0; i < callees.size(); i++) {
+            invocations.add(callees.get(i).prepare(arguments(given.selected().nulls(), own, i), run, notices));
+        }
+        List<List<Value>> all = new ArrayList<>();
+        for (List<Value> row : given.selected().rows()) {
+            List<Value> results = new ArrayList<>(row.subList(0, own));
+            for (int i = 0; i < callees.size(); i++) {
+                results.add(invocations.get(i).call(arguments(row, own, i)));
+            }
+            all.add(results);
+        }
+        return all;
+    }
+
+    private List<Value> arguments(List<Value> row, int own, int site) {
+        int first = own
+                + sites.subList(0, site).stream()
+                        .mapToInt(each -> each.arguments().size())
+                        .sum();
+        return row.subList(first, first + sites.get(site).arguments().size());
+    }
+
+    /** The select list, over a table of those rows. */
+    private Phrase answer(Given given, List<List<Value>> results, Run run, Values values) throws SQLException {
+        Dialect dialect = run.call().text().syntax().dialect();
+        List<String> types = new ArrayList<>(given.declared());
+        long named = items.stream()
+                .filter(item -> item.around().isEmpty() && !item.star())
+                .count();
+        Phrase answer = new Phrase(run);
+        int own = 0;
+        int site = 0;
+        for (Item item : items) {
+            for (long n = !item.around().isEmpty()
+                            ? 0
+                            : item.star() ? given.declared().size() - named : 1;
+                    n > 0;
+                    n--) {
+                answer.add(answer.length() == 0 ? "SELECT " : ", ")
+                        .add(values.column(own, types.get(own)) + " AS "
+                                + dialect.quote(given.selected().names().get(own++)));
+            }
+            for (int i = 0; i < item.around().size(); i++) {
+                if (i == 0) {
+                    answer.add(answer.length() == 0 ? "SELECT " : ", ");
+                } else {
+                    Writer function = sites.get(site++).routine();
+                    String value = values.column(types.size(), function.result());
+                    String label = dialect.quote(Objects.requireNonNullElse(item.label(), function.name()));
+                    // PostgreSQL labels a column after its function, or after the column of a subquery.
+                    answer.add(
+                            dialect == Dialect.MYSQL ? " " + value + " " : "(SELECT " + value + " AS " + label + ")");
+                    types.add(function.result());
+                }
+                answer.add(item.around().get(i));
+            }
+            if (item.typed() != null && !item.around().isEmpty()) {
+                String label = new Phrase(run).add(item.typed()).text();
+                answer.add(" AS " + dialect.quote(label.substring(0, Math.min(label.length(), Names.LONGEST_LABEL))));
+            }
+        }
+        return answer.add(" FROM " + values.table(types, results));
     }
 
     @Override
     public Preview preview(Run run) throws SQLException {
-        Preview first = new Phrase(run).add(arguments).restated(Plan::preview);
-        return new Preview(first.units(), "select the arguments; then each statement of " + name + "()");
+        Preview first = new Phrase(run).add(rows).restated(Plan::preview);
+        return new Preview(
+                first.units(),
+                sites.stream()
+                        .map(site -> site.routine().name() + "()")
+                        .collect(Collectors.joining(", ", "select the arguments; then each statement of ", "")));
     }
 
     @Override

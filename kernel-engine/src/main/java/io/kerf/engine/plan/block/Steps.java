@@ -148,6 +148,19 @@ abstract sealed class Steps permits PostgresSteps, MySqlSteps {
         return text(first, at);
     }
 
+    /** Where the head of a FOR has its two dots, which the lexer may give to the numbers beside them; or -1. */
+    int dots(String before) {
+        for (Token token : tokens.subList(at, find(tokens, at, before))) {
+            if (token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.SYMBOL) {
+                int dots = code.indexOf("..", token.span().start());
+                if (dots >= 0 && dots < token.span().end()) {
+                    return dots;
+                }
+            }
+        }
+        return -1;
+    }
+
     // Statements
 
     /** Up to the word that ends them. */
@@ -189,6 +202,14 @@ abstract sealed class Steps permits PostgresSteps, MySqlSteps {
             throw new Obstacle("RETURN " + value);
         }
         return result == null ? leave : new Block.Together(List.of(assignment(result, value), leave));
+    }
+
+    /** After CALL. */
+    Block call(Writer routine) throws Obstacle {
+        if (!routine.callsPlainly()) {
+            throw new Obstacle("a CALL of code with outputs, or that does more than use rows");
+        }
+        return new Block.Send(names.resolve("SELECT " + until()).after("CALL"), false);
     }
 
     /** After IF. */

@@ -3,6 +3,7 @@ package io.kerf.engine.plan.block;
 import io.kerf.api.merge.Rows;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** How one server's values are read, written as SQL, and assigned. */
@@ -19,4 +20,13 @@ interface Values {
     Value assigned(Value value, Variable target) throws SQLException;
 
     boolean isTrue(Value value) throws SQLException;
+
+    /** The type of a result's column, as a declaration has it. */
+    String declared(ResultSetMetaData columns, int column) throws SQLException;
+
+    /** An item of FROM that has these rows, with columns of the declared types. */
+    String table(List<String> types, List<List<Value>> rows);
+
+    /** A column of that, counted from 0. */
+    String column(int position, String type);
 }

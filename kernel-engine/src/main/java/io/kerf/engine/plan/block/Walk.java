@@ -23,6 +23,9 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
     /** Code that ends sooner does not ask for its client's time limit. */
     private static final long UNWATCHED_MILLIS = 20;
 
+    /** Each call takes some of the thread's stack. */
+    private static final int MAX_DEPTH = 32;
+
     final Run run;
     final Values values;
     final Variables variables;
@@ -52,6 +55,11 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
 
     /** Runs all of it as one statement. */
     static <T> T atomically(Run run, Step<T> steps) throws SQLException {
+        if (run.executor().depth() > MAX_DEPTH) {
+            throw new KerfException(
+                    ErrorCode.TOO_LARGE,
+                    "Stored code that writes shards calls itself more than " + MAX_DEPTH + " deep");
+        }
         return run.executor().atomically(run.call(), () -> {
             try {
                 return steps.run();
@@ -116,6 +124,20 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
         }
     }
 
+    /** Tells whether the query had a row. */
+    final boolean each(Block.Each loop) throws SQLException {
+        Selected result = select(loop.query());
+        boolean more = true;
+        for (int i = 0; more && i < result.rows().size(); i++) {
+            variables.assign(loop.targets(), result, i);
+            more = turn(loop.label(), loop.statements());
+        }
+        if (result.rows().isEmpty() && loop.clears()) {
+            variables.assign(loop.targets(), result, 0);
+        }
+        return !result.rows().isEmpty();
+    }
+
     /** Runs one turn of a loop, and tells whether another may follow. */
     final boolean turn(int label, List<Block> statements) throws SQLException {
         watchTime();
@@ -171,6 +193,9 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
     final long drain(String sql) throws SQLException {
         return send(sql, outcome -> {
             Rows rows = outcome.rows();
+            if (rows != null && sql.startsWith("CALL")) {
+                throw KerfException.refused("this CALL within stored code", "it gives rows. Nothing was written");
+            }
             long count = rows == null ? outcome.count() : 0;
             // Each row may call a function.
             while (rows != null && rows.next()) {
@@ -181,23 +206,29 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
     }
 
     private <T> T send(String sql, Reader<T> reader) throws SQLException {
+        return run.consulting(() -> {
+            try (Outcome outcome = open(sql)) {
+                T read = reader.read(outcome);
+                warned(outcome.warnings());
+                return read;
+            }
+        });
+    }
+
+    /** Sends a statement as a client's. */
+    final Outcome open(String sql) throws SQLException {
         Call call = run.call();
         Lexed text = call.text();
         Yield wanted = call.wanted();
         Detour detour = call.detour();
-        Lexed own = text.unprepared(sql, syntax);
-        return run.consulting(() -> {
-            call.wanted(Yield.UNKNOWN);
-            try (Outcome outcome = run.statements().run(own, call)) {
-                T read = reader.read(outcome);
-                warned(outcome.warnings());
-                return read;
-            } finally {
-                call.text(text);
-                call.wanted(wanted);
-                call.detour(detour);
-            }
-        });
+        call.wanted(Yield.UNKNOWN);
+        try {
+            return run.statements().run(text.unprepared(sql, syntax), call);
+        } finally {
+            call.text(text);
+            call.wanted(wanted);
+            call.detour(detour);
+        }
     }
 
     @FunctionalInterface
