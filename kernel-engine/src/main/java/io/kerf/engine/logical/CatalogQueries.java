@@ -83,13 +83,10 @@ final class CatalogQueries {
         }
         nameSetting();
         Oids oids = new Oids(reading);
-        Map<String, Printing> printings = Map.of();
-        if (reading.dialect() == Dialect.POSTGRESQL && !reading.placer.passThrough()) {
-            OidFunctions functions = new OidFunctions(reading, oids, bound, splice);
-            if (!relations.isEmpty() || bound.scans().isEmpty() || namesTable() || functions.seesActualOids()) {
-                printings = functions.rewrite();
-            }
-        }
+        Map<String, Printing> printings = reading.dialect() == Dialect.POSTGRESQL && !reading.placer.passThrough()
+                ? new OidFunctions(reading, oids, bound, splice)
+                        .rewrite(!relations.isEmpty() || bound.scans().isEmpty() || namesTable())
+                : Map.of();
         Map<String, String> derived = new HashMap<>();
         for (Map.Entry<Scan, List<CatalogColumn>> entry : relations.entrySet()) {
             Scan scan = entry.getKey();

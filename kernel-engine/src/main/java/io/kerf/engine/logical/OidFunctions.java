@@ -2,8 +2,10 @@ package io.kerf.engine.logical;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.logical.Inventory.Relation;
@@ -34,6 +36,7 @@ final class OidFunctions {
     private final Bound bound;
     private final Splice splice;
     private final Regclasses names;
+    private final ForeignTables away;
     private final ForeignRegclasses foreign;
     private final RowTypeNames types;
     private final TriedTypes tried;
@@ -45,13 +48,32 @@ final class OidFunctions {
         this.bound = bound;
         this.splice = splice;
         this.names = new Regclasses(reading, oids, bound, splice);
-        this.foreign = new ForeignRegclasses(names, bound, reading.home);
+        this.away = ForeignTables.of(bound, reading.home);
+        this.foreign = new ForeignRegclasses(names, bound, away);
         this.types = new RowTypeNames(reading, oids, bound, splice);
         this.tried = new TriedTypes(reading, bound, splice, names, types);
     }
 
+    /**
+     * Returns how the statement wants each expression tree.
+     *
+     * @param needed whether it is known to speak of the logical database's objects
+     */
+    Map<String, Printing> rewrite(boolean needed) throws SQLException {
+        ForeignObjects objects = away.areRead() && (bound.syntax() instanceof Query || bound.syntax() instanceof Dml)
+                ? new ForeignObjects(reading, oids, bound, splice, names, tried)
+                : null;
+        if ((objects != null && objects.giveLogicalOids(away)) || needed || seesActualOids()) {
+            rewriteAll();
+        }
+        if (objects != null) {
+            objects.takeLogicalOids();
+        }
+        return printings;
+    }
+
     /** Whether a statement would show a source's own OIDs, or the names that a source has for an OID. */
-    boolean seesActualOids() throws KerfException {
+    private boolean seesActualOids() throws KerfException {
         for (Expr.Cast cast : bound.all(Expr.Cast.class)) {
             NamingType type = NamingType.of(cast);
             if ((type == NamingType.REGCLASS && names.showsAnyOid(cast))
@@ -66,12 +88,11 @@ final class OidFunctions {
                                         && tried.isTried(call, call.arguments().get(0))));
     }
 
-    private static boolean isFormatType(Expr.Call call) {
+    static boolean isFormatType(Expr.Call call) {
         return call.function().equals("FORMAT_TYPE") && call.arguments().size() == 2;
     }
 
-    /** Returns how the statement wants each expression tree. */
-    Map<String, Printing> rewrite() throws SQLException {
+    private void rewriteAll() throws SQLException {
         List<Node> nodes = bound.syntax().descendants();
         for (Expr.Call call : bound.all(Expr.Call.class)) {
             if (call.function().equals("PG_GET_EXPR") && !call.arguments().isEmpty()) {
@@ -101,7 +122,6 @@ final class OidFunctions {
             }
         }
         foreign.rewrite();
-        return printings;
     }
 
     private void regtype(Expr whole, Expr value, String label) throws SQLException {

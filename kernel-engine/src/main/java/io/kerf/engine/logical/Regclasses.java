@@ -62,6 +62,11 @@ final class Regclasses {
         return parents.get(node);
     }
 
+    /** The type of the column that a value is written into; empty if it is not. */
+    String writtenAs(Node value) {
+        return written.typeFor(value);
+    }
+
     static boolean isToText(@Nullable Node node) {
         return node instanceof Expr.Cast cast
                 && TEXT.matcher(cast.type().name()).matches();
@@ -182,7 +187,7 @@ final class Regclasses {
         return Objects.requireNonNullElse(nameOf(named), "case");
     }
 
-    private static @Nullable String nameOf(Expr value) {
+    static @Nullable String nameOf(Expr value) {
         if (value instanceof Expr.Cast cast) {
             return nameOf(cast.value());
         }

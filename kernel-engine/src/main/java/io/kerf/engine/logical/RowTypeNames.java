@@ -63,12 +63,26 @@ record RowTypeNames(Reading reading, Oids oids, Bound bound, Splice splice) {
     }
 
     void cast(Expr whole, Expr value, String label, Shown shown) throws SQLException {
+        RowType type = named(value);
+        if (type != null) {
+            String answer =
+                    shown.test() ? reading.syntax.literal(name(type)) + "::text" : type.oid() + "::oid::regtype";
+            splice.replace(whole.span(), "(SELECT " + answer + " AS " + Dialect.POSTGRESQL.quote(label) + ")");
+        } else if (holdsRowTypes(value) && shown.test()) {
+            show(whole, value, label);
+        }
+    }
+
+    /** Whether {@link #cast} gives a literal the logical OID of a table's type. */
+    boolean isOfTable(Expr value) throws SQLException {
+        return named(value) != null;
+    }
+
+    /** Null unless it is a literal with the name of one, which the default source does not know. */
+    private @Nullable RowType named(Expr value) throws SQLException {
         Matcher named = NAME.matcher(value instanceof Expr.Literal ? bound.text(value.span()) : "");
         if (!named.matches()) {
-            if (holdsRowTypes(value) && shown.test()) {
-                show(whole, value, label);
-            }
-            return;
+            return null;
         }
         String known = "SELECT 1 WHERE pg_catalog.to_regtype(%s) IS NOT NULL".formatted(named.group());
         for (RowType type : reading.rows(reading.home, known).isEmpty() ? all() : List.<RowType>of()) {
@@ -78,11 +92,10 @@ record RowTypeNames(Reading reading, Oids oids, Bound bound, Splice splice) {
                     && (named.group(1) == null
                             ? table.visible()
                             : Serial.unquote(named.group(1)).equals(table.schema()))) {
-                String answer =
-                        shown.test() ? reading.syntax.literal(name(type)) + "::text" : type.oid() + "::oid::regtype";
-                splice.replace(whole.span(), "(SELECT " + answer + " AS " + Dialect.POSTGRESQL.quote(label) + ")");
+                return type;
             }
         }
+        return null;
     }
 
     /** Whether a cast or call gets a name that is known only when the statement runs. */

@@ -13,7 +13,9 @@ import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.catalog.OwnTables;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
 
@@ -61,7 +63,7 @@ record TriedTypes(Reading reading, Bound bound, Splice splice, Regclasses names,
         return parent instanceof Expr.Compare
                 || parent instanceof Expr.In
                 || parent instanceof Expr.Quantified
-                || ForeignRegclasses.isToNumber(parent)
+                || NumberUses.isToNumber(parent)
                 || (parent instanceof Expr.Call call && call.function().equals("FORMAT_TYPE"));
     }
 
@@ -106,19 +108,29 @@ record TriedTypes(Reading reading, Bound bound, Splice splice, Regclasses names,
         return alias == null ? Stream.empty() : alias.columns().stream();
     }
 
-    void rewrite(Expr whole, Expr value, String label) throws SQLException {
-        boolean cast = whole instanceof Expr.Cast;
+    /** Whether {@link #rewrite} looks the name up by the logical OID. */
+    boolean givesText(Expr whole, Expr value) throws SQLException {
         Node parent = names.parent(whole);
         boolean constant = value.descendants().stream().noneMatch(Expr.Column.class::isInstance);
         boolean alone = parent instanceof Select.Item
                 && bound.syntax() instanceof Query query
                 && query.body().equals(names.parent(parent));
-        boolean text = !cast || Regclasses.isToText(parent) || (alone && constant);
+        return isTried(whole, value)
+                && (!(whole instanceof Expr.Cast) || Regclasses.isToText(parent) || (alone && constant))
+                && fitsSubquery(whole);
+    }
+
+    void rewrite(Expr whole, Expr value, String label) throws SQLException {
+        boolean cast = whole instanceof Expr.Cast;
         String name = Dialect.POSTGRESQL.quote(label);
-        if (text && fitsSubquery(whole)) {
+        if (givesText(whole, value)) {
+            Map<String, String> known = new HashMap<>(types.names());
+            if (ForeignTables.of(bound, reading.home).areRead()) {
+                known.putAll(NamedObjects.TYPES.names(reading));
+            }
             String named = "(SELECT COALESCE(%s ->> kerf_o::text, %s) AS %s FROM (SELECT "
                     .formatted(
-                            names.json(types.names()),
+                            names.json(known),
                             cast
                                     ? masked("kerf_o::regtype::text", "kerf_o::text")
                                     : masked("pg_catalog.format_type(kerf_o, kerf_m)", "'???'"),

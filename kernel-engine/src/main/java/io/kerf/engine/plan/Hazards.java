@@ -12,6 +12,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.logical.RowVersions;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -100,7 +101,10 @@ public final class Hazards {
     private static @Nullable String ofAttributes(Bound bound) throws SQLException {
         for (Expr.Column column : bound.all(Expr.Column.class)) {
             String name = column.name().name();
-            if (!bound.isResolved(column) && bound.dialect() != Dialect.MYSQL && ADDRESSES.contains(name)) {
+            if (!bound.isResolved(column)
+                    && bound.dialect() != Dialect.MYSQL
+                    && ADDRESSES.contains(name)
+                    && !RowVersions.has(bound, column)) {
                 return name + " tells rows apart only within one shard";
             }
             if (bound.mayHideCall(column)) {

@@ -1,10 +1,10 @@
 package io.kerf.it.proxy.postgres;
 
+import static io.kerf.it.proxy.postgres.Talks.assertSame;
+import static io.kerf.it.proxy.postgres.Talks.heard;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
@@ -15,25 +15,6 @@ import org.junit.jupiter.api.Test;
 /** The same messages get the same answers from the proxy as from a server. */
 class PostgresMessagesTest {
     private static final String NOTES = "SELECT id FROM note ORDER BY id";
-
-    interface Talk {
-        void with(RawClient client, List<List<String>> heard) throws IOException;
-    }
-
-    static void assertSame(Talk talk) throws Exception {
-        assertThat(heard(Pair.shared().admin(), talk))
-                .isNotEmpty()
-                .isEqualTo(heard(Pair.shared().direct(), talk));
-    }
-
-    static String heard(Pair.Side side, Talk talk) throws Exception {
-        List<List<String>> heard = new ArrayList<>();
-        try (RawClient client = RawClient.loggedIn(side)) {
-            talk.with(client, heard);
-            client.query("ROLLBACK; DELETE FROM note").until('Z');
-        }
-        return heard.stream().map(List::toString).collect(Collectors.joining("\n"));
-    }
 
     @Test
     void simpleQueries() throws Exception {

@@ -3,7 +3,6 @@ package io.kerf.proxy.postgres.client;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.wire.Formats;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A statement with its arguments and, once it has run, its answer. A cursor is one too. */
@@ -40,11 +39,8 @@ public final class Portal {
     /** Whether it is a cursor with FOR UPDATE or the like. */
     public boolean locks;
 
-    /** The primary key of such a cursor's table, whose values its rows have at their end. */
-    public List<String> hiddenKey = List.of();
-
-    /** The key of the row that has last been deleted through this cursor. */
-    public @Nullable String deleted;
+    /** Null unless it is a cursor that WHERE CURRENT OF can name. */
+    public @Nullable CursorKey key;
 
     /** Roughly, of its arguments. */
     public long bytes;
@@ -65,6 +61,11 @@ public final class Portal {
             hold = Hold.KEPT;
         }
         return hold == Hold.KEPT;
+    }
+
+    /** Call this after a ROLLBACK TO that it has outlived. */
+    void rolledBack() {
+        key = key == null ? null : key.rolledBack();
     }
 
     public void close() {

@@ -37,6 +37,7 @@ public final class Savepoints {
         if (at >= 0 && request.kind() == Request.Kind.ROLLBACK_TO) {
             Mark mark = marks.get(at++);
             client.portals.removeSince(mark.portals());
+            client.portals.entries().forEach(portal -> portal.value().rolledBack());
             client.channels.want(mark.channels());
         }
         if (at >= 0) {

@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CaughtInsert {
     private static final String CAUGHT = "sequelize_caught_exception";
-    private static final String SAVEPOINT = "kerf_caught";
     private static final String FIELD = "(testfunc.response).";
     private static final String NAME = "\"[^\"]++\"";
 
@@ -52,12 +51,20 @@ public final class CaughtInsert {
         if (!parts.matches() || parts.group("insert").contains(parts.group("quote"))) {
             return null;
         }
-        String fields = parts.group("fields").replace(FIELD, "").replaceFirst(", $", "");
-        Script body = new Script(parts.group("insert") + " RETURNING " + fields, client.syntax());
+        String fields = parts.group("fields").replaceFirst(", $", "");
+        Script body = new Script(parts.group("insert") + " RETURNING " + fields.replace(FIELD, ""), client.syntax());
         Request insert = body.next();
-        return body.hasNext() || !insert.isWriteWithRows(client.syntax())
+        // A row of the table's type has no system columns.
+        String selection =
+                "SELECT %s FROM (SELECT * FROM %s) r".formatted(fields.replace(FIELD, "r."), parts.group("table"));
+        // A comment may hide the RETURNING, and leave one of the text's own.
+        return body.hasNext()
+                        || !insert.isWriteWithRows(client.syntax())
+                        || new Script(parts.group("insert"), client.syntax())
+                                .next()
+                                .isWriteWithRows(client.syntax())
                 ? null
-                : new CaughtInsert(client, insert, "SELECT " + fields + " FROM " + parts.group("table"));
+                : new CaughtInsert(client, insert, selection);
     }
 
     /** Answers as the three statements would. */
@@ -68,18 +75,11 @@ public final class CaughtInsert {
         client.replies.complete("CREATE FUNCTION");
         client.replies.describe(columns, Formats.TEXT);
         byte[] @Nullable [] row = new byte[columns.size()][];
-        client.executor().savepoint(SAVEPOINT);
-        try {
-            insertInto(row);
-        } catch (SQLException e) {
-            if (!"23505".equals(e.getSQLState())) {
-                throw e;
-            }
-            client.executor().rollbackTo(SAVEPOINT);
-            String detail = Objects.requireNonNullElse(ServerError.of(e).field('D'), "");
+        SQLException duplicate = client.executor().attempt(() -> insertInto(row), e -> "23505".equals(e.getSQLState()));
+        if (duplicate != null) {
+            String detail = Objects.requireNonNullElse(ServerError.of(duplicate).field('D'), "");
             row[row.length - 1] = client.replies.encoding().encode(detail);
         }
-        client.executor().release(SAVEPOINT);
         client.replies.row(row);
         client.replies.complete("SELECT 1");
         client.blocks.finish();
@@ -98,12 +98,13 @@ public final class CaughtInsert {
         return columns;
     }
 
-    private void insertInto(byte[] @Nullable [] row) throws SQLException {
+    /** Returns whether it has made a row. */
+    private boolean insertInto(byte[] @Nullable [] row) throws SQLException {
         Answer answer = new Runner(client).run(new Portal(insert, null, null, Formats.TEXT));
         try {
             Rows inserted = answer.next();
             if (inserted == null) {
-                return;
+                return false;
             }
             byte[] @Nullable [] cells =
                     answer.cells(Formats.TEXT, client.replies.encoding()).of(inserted);
@@ -115,6 +116,7 @@ public final class CaughtInsert {
             if (answer.next() != null) {
                 throw new ServerError("P0003", "query returned more than one row");
             }
+            return true;
         } finally {
             answer.close();
         }

@@ -5,6 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.lex.Command;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Scanner;
@@ -53,13 +54,19 @@ public final class Describer {
               (SELECT pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adrelid = attrelid AND adnum = attnum),
               (SELECT string_agg(k.oid || ':' || p.attnum, ' ') FROM pg_catalog.pg_constraint k, unnest(conkey, confkey) AS p (own, attnum)
                 WHERE conrelid = attrelid AND confrelid = attrelid AND p.own = a.attnum),
-              attnum,
-              EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conrelid = attrelid AND contype = 'p' AND attnum = ANY (conkey))::text
+              attnum
             FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = attrelid
             WHERE attrelid = CAST(? AS oid) AND attnum > 0 AND NOT attisdropped""";
 
+    /** The system columns, which go with it, take the right to the whole table. */
+    private static final String PRIMARY_KEY = """
+            SELECT attname, relname FROM pg_catalog.pg_constraint JOIN pg_catalog.pg_class c ON c.oid = conrelid
+            JOIN pg_catalog.pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+            WHERE conrelid = CAST(? AS oid) AND conrelid >= 16384 AND contype = 'p'
+              AND pg_catalog.has_table_privilege(conrelid, 'SELECT')""";
+
     /**
-     * What COPY and cursors need to know of a table.
+     * What COPY needs to know of a table.
      *
      * @param identities the columns that are GENERATED ALWAYS AS IDENTITY
      * @param inherited whether other tables inherit from it
@@ -69,7 +76,6 @@ public final class Describer {
             List<Column> columns,
             Set<String> generated,
             Set<String> identities,
-            Set<String> primaryKey,
             boolean inherited,
             Map<String, Definition> definitions,
             List<Map<String, String>> selfReferences) {}
@@ -158,20 +164,25 @@ public final class Describer {
     }
 
     private Description remembered(Placeholders text, int[] declared) throws SQLException {
+        return remembered(text.sql(), text.numbers(), declared, () -> ask(text, declared));
+    }
+
+    private Description remembered(String question, List<Integer> numbers, int[] declared, Step<Description> ask)
+            throws SQLException {
         Executor executor = client.executor();
         if (executor.hasUncommittedDdl() || executor.hasPins()) {
-            return ask(text, declared);
+            return ask.run();
         }
         Description.Key key = new Description.Key(
-                text.sql(),
-                text.numbers(),
+                question,
+                numbers,
                 IntStream.of(declared).boxed().toList(),
                 client.session.engine().generation(),
                 client.user.toString(),
                 executor.variables().get("search_path"));
         Description known = client.shared().descriptions.getIfPresent(key);
         if (known == null) {
-            known = ask(text, declared);
+            known = ask.run();
             client.shared().descriptions.put(key, known);
         }
         return known;
@@ -252,16 +263,18 @@ public final class Describer {
         }
     }
 
-    public Table table(String hints, String name) throws SQLException {
+    /** The columns of a table, and what a query of the catalog says of the OID that its first one comes from. */
+    private record Inspection(List<Column> columns, List<List<String>> rows) {}
+
+    private Inspection inspect(String hints, String name, String query) throws SQLException {
         Placeholders text = new Placeholders(hints + "SELECT * FROM " + name, client.syntax(), Map.of());
-        List<List<String>> attributes = new ArrayList<>();
+        List<List<String>> rows = new ArrayList<>();
         Pgjdbc.Described found = onAnyShard(
                 text, text.bind(List.of()), unit -> client.executor().withConnection(unit.source(), connection -> {
                     Pgjdbc.Described all = Pgjdbc.describe(connection, unit, new int[0]);
                     Field[] fields = all.fields();
                     if (fields != null && fields.length > 0) {
-                        attributes.addAll(
-                                Sql.rows(connection, ATTRIBUTES, Integer.toUnsignedString(fields[0].getTableOid())));
+                        rows.addAll(Sql.rows(connection, query, Integer.toUnsignedString(fields[0].getTableOid())));
                     }
                     return all;
                 }));
@@ -270,6 +283,34 @@ public final class Describer {
             int type = client.types.type(found.url(), field.getOID());
             columns.add(new Column(field.getColumnLabel(), 0, 0, type, field.getLength(), field.getMod()));
         }
+        return new Inspection(columns, rows);
+    }
+
+    /**
+     * Empty if it has none, or is a view or of the catalog.
+     *
+     * @param last the name without schema and quotes
+     */
+    List<Column> primaryKey(String hints, String name, String last) throws SQLException {
+        Description key = remembered("KEY OF " + hints + name, List.of(), new int[0], () -> {
+            Inspection found = inspect(hints, name, PRIMARY_KEY);
+            List<Column> columns = new ArrayList<>();
+            for (List<String> row : found.rows()) {
+                // The columns of a view that the kernel has written out come from its tables.
+                if (client.session.engine().names().table(row.get(1)).equals(last)) {
+                    found.columns().stream()
+                            .filter(column -> column.name().equals(row.get(0)))
+                            .forEach(columns::add);
+                }
+            }
+            return new Description(new int[0], columns.size() == found.rows().size() ? columns : List.of());
+        });
+        return Objects.requireNonNull(key.columns());
+    }
+
+    public Table table(String hints, String name) throws SQLException {
+        Inspection found = inspect(hints, name, ATTRIBUTES);
+        List<List<String>> attributes = found.rows();
         Map<String, Definition> definitions = new HashMap<>();
         Map<String, String> byNumber =
                 attributes.stream().collect(Collectors.toMap(row -> row.get(8), row -> row.get(0)));
@@ -286,10 +327,9 @@ public final class Describer {
             }
         }
         return new Table(
-                columns,
+                found.columns(),
                 names(attributes, row -> !row.get(1).isEmpty()),
                 names(attributes, row -> row.get(2).equals("a")),
-                names(attributes, row -> row.get(9).equals("true")),
                 attributes.stream().anyMatch(row -> row.get(3).equals("true")),
                 definitions,
                 List.copyOf(keys.values()));

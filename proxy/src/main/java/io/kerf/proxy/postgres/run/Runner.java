@@ -106,18 +106,21 @@ public final class Runner {
         if (parsed == null && request.kind() == Request.Kind.PLANNED) {
             Tokens.refuseParameters(request, client.syntax());
         }
-        if (request.tag().equals("UPDATE ") || request.tag().equals("DELETE ")) {
-            sql = new CurrentRows(client).writeInto(sql, parameters != null);
-        }
+        CurrentRow current = request.tag().equals("UPDATE ") || request.tag().equals("DELETE ")
+                ? CurrentRow.of(client, sql, parameters != null)
+                : null;
+        sql = current == null ? sql : current.sql();
         client.settings.checkSetConfig(sql, parameters);
         String told = OwnState.writeInto(sql, parameters != null, client);
         Answer answer = inKernel(portal, told, parameters);
         List<Column> columns = answer.columns();
-        if (columns == null || request.kind() != Request.Kind.PLANNED) {
-            return answer;
-        }
         try {
-            return answer.as(TypedColumns.of(client, parsed, sql, parameters != null, columns));
+            if (current != null) {
+                current.written();
+            }
+            return columns == null || request.kind() != Request.Kind.PLANNED
+                    ? answer
+                    : answer.as(TypedColumns.of(client, parsed, sql, parameters != null, columns));
         } catch (SQLException e) {
             answer.close();
             throw e;
@@ -129,18 +132,22 @@ public final class Runner {
         SentValues sent = SentValues.of(client, portal, sql, parameters != null);
         try {
             if (sent == null) {
-                return portal.locks
-                        ? new CurrentRows(client)
-                                .withKey(portal, sql, parameters != null, keyed -> execute(request, keyed, parameters))
-                        : execute(request, sql, parameters);
+                return execute(portal, sql, parameters);
             }
             List<Column> shown = sent.shown();
             return shown != null
-                    ? execute(request, sent.sql(), parameters).showing(shown, sent.twins())
+                    ? execute(portal, sent.sql(), parameters).showing(shown, sent.twins())
                     : client.settings.withExactFloats(() -> execute(request, sql, parameters));
         } catch (SQLException e) {
             return TypeProbes.instead(client, sql, parameters != null, e, other -> execute(request, other, parameters));
         }
+    }
+
+    private Answer execute(Portal portal, String sql, @Nullable Parameters parameters) throws SQLException {
+        return portal.declaration == null
+                ? execute(portal.request, sql, parameters)
+                : CursorKeys.run(
+                        client, portal, sql, parameters != null, keyed -> execute(portal.request, keyed, parameters));
     }
 
     private Answer execute(Request request, String sql, @Nullable Parameters parameters) throws SQLException {

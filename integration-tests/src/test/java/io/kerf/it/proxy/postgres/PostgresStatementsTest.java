@@ -1,0 +1,166 @@
+package io.kerf.it.proxy.postgres;
+
+import static io.kerf.it.proxy.postgres.Talks.assertSame;
+import static io.kerf.it.proxy.postgres.Talks.assertSameForAnyUser;
+import static io.kerf.it.proxy.postgres.Talks.heard;
+import static io.kerf.it.proxy.postgres.Talks.query;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import java.sql.Connection;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/** Statements that the proxy takes apart, or answers itself, do what they do on a server. */
+class PostgresStatementsTest {
+    private static final String FIND_OR_CREATE =
+            "CREATE OR REPLACE FUNCTION pg_temp.testfunc(OUT response \"note\", OUT sequelize_caught_exception text)"
+                    + " RETURNS RECORD AS $func_1a$ BEGIN INSERT INTO \"note\" (\"id\",\"body\",\"n\") VALUES %s"
+                    + " RETURNING * INTO response; EXCEPTION WHEN unique_violation THEN GET STACKED DIAGNOSTICS"
+                    + " sequelize_caught_exception = PG_EXCEPTION_DETAIL; END $func_1a$ LANGUAGE plpgsql; SELECT %s,"
+                    + " testfunc.sequelize_caught_exception FROM pg_temp.testfunc(); DROP FUNCTION IF EXISTS pg_temp.testfunc();";
+
+    @Test
+    void sequelizeFindsOrCreates() throws Exception {
+        assertSameForAnyUser((c, heard) -> {
+            String named = "(testfunc.response).\"id\", (testfunc.response).\"twice\"";
+            for (String start : List.of("SELECT 1", "DELETE FROM note; BEGIN")) {
+                query(
+                        c,
+                        heard,
+                        start,
+                        FIND_OR_CREATE.formatted("(1,'it''s; RETURNING *',DEFAULT)", named),
+                        FIND_OR_CREATE.formatted("(1,'again',2)", named),
+                        FIND_OR_CREATE.formatted("(2,NULL,3)", "(testfunc.response).*"),
+                        FIND_OR_CREATE.formatted("(2,NULL,4) ON CONFLICT DO NOTHING", "(testfunc.response).*"),
+                        "SELECT * FROM note ORDER BY id");
+            }
+        });
+        assertSame((c, heard) -> query(
+                c,
+                heard,
+                FIND_OR_CREATE.formatted("(1,'',0)", "(testfunc.response).*"),
+                FIND_OR_CREATE.formatted("(1,'',1), (2,'',1)", "(testfunc.response).*"),
+                "SELECT count(*) FROM note"));
+    }
+
+    @Test
+    void findOrCreateHasOnlyTheRightsOfItsInsert() throws Exception {
+        String all = "(testfunc.response).*";
+        String plain = FIND_OR_CREATE.formatted("(1,'',1)", all);
+        try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
+            for (String sql : List.of(
+                    plain.replace("\"note\"", "\"note_1\""),
+                    plain.replace("\"note\"", "\"kerf_decision\""),
+                    plain.replace("\"note\"", "\"pg_catalog\".\"pg_authid\""),
+                    plain.replace("END $func", "DELETE FROM item; END $func"),
+                    FIND_OR_CREATE.formatted("(1,pg_read_file('PG_VERSION'),1)", all),
+                    FIND_OR_CREATE.formatted("(1,(SELECT min(rolname) FROM pg_authid),1)", all),
+                    FIND_OR_CREATE.formatted("(1,'',1); DELETE FROM item", all),
+                    FIND_OR_CREATE.formatted("(1,'',1) RETURNING * --", all))) {
+                assertThat(c.query(sql).until('Z')).as(sql).endsWith("E ERROR 42501", "Z I");
+            }
+            assertThat(c.query(FIND_OR_CREATE.formatted("(1,'',1)", "(testfunc.response).\"xmin\""))
+                            .until('Z'))
+                    .endsWith("E ERROR 42703", "Z I");
+            assertThat(c.query("SELECT FROM note").until('Z')).contains("C SELECT 0");
+        }
+    }
+
+    @Test
+    void findOrCreateCatchesADuplicateOfAnotherShard() throws Exception {
+        assertSame((c, heard) -> query(
+                c,
+                heard,
+                "ALTER TABLE note ADD turn serial UNIQUE",
+                "BEGIN; INSERT INTO note (id, turn) VALUES (1, 500)",
+                FIND_OR_CREATE.replace("\"n\")", "\"turn\")").formatted("(2,'',500)", "(testfunc.response).*"),
+                "COMMIT; SELECT id FROM note",
+                "ALTER TABLE note DROP turn"));
+    }
+
+    @Test
+    void aDuplicateAcrossShardsHasItsDetail() throws Exception {
+        List<String> errors = new ArrayList<>();
+        for (Pair.Side side : List.of(Pair.shared().direct(), Pair.shared().kerf())) {
+            try (Connection connection = side.connect("");
+                    Statement statement = connection.createStatement()) {
+                statement.execute("ALTER TABLE note ADD turn serial UNIQUE");
+                try {
+                    statement.execute("INSERT INTO note (id, turn) VALUES (1, 5)");
+                    ServerErrorMessage error = catchThrowableOfType(
+                                    PSQLException.class,
+                                    () -> statement.execute("INSERT INTO note (id, turn) VALUES (2, 5)"))
+                            .getServerErrorMessage();
+                    errors.add(error.getMessage() + error.getDetail() + error.getConstraint());
+                } finally {
+                    statement.execute("DELETE FROM note; ALTER TABLE note DROP turn");
+                }
+            }
+        }
+        assertThat(errors.get(1)).isEqualTo(errors.get(0));
+    }
+
+    @Test
+    void executeAssignsItsValuesAndDoesNotCastThem() throws Exception {
+        assertSame((c, heard) -> {
+            query(
+                    c,
+                    heard,
+                    "PREPARE i (int) AS SELECT $1; PREPARE b (bool) AS SELECT $1",
+                    "PREPARE ns (int[]) AS SELECT $1; PREPARE t (text) AS SELECT $1; PREPARE a (age) AS SELECT $1::int");
+            for (String call : List.of(
+                    "i (true)",
+                    "i ('1'::text)",
+                    "i (2.6)",
+                    "i (('3'))",
+                    "i ($$3$$)",
+                    "b (1)",
+                    "b (1 = 1)",
+                    "ns (ARRAY['1'])",
+                    "ns (ARRAY[1.5])",
+                    "t (ARRAY[1])",
+                    "a ('-1')",
+                    "a (1 - 2)",
+                    "a (2)",
+                    "a (NULL)")) {
+                query(c, heard, "EXECUTE " + call);
+            }
+        });
+    }
+
+    @Test
+    void constraintsAreDeferredByName() throws Exception {
+        assertSame((c, heard) -> query(
+                c,
+                heard,
+                "BEGIN; ALTER TABLE note ADD FOREIGN KEY (n) REFERENCES colour DEFERRABLE,"
+                        + " ADD CONSTRAINT \"One's\" UNIQUE (id, body) DEFERRABLE; SET CONSTRAINTS \"One's\" IMMEDIATE; COMMIT",
+                "BEGIN; SET CONSTRAINTS note_n_fkey, public.\"One's\" DEFERRED",
+                "INSERT INTO note (id) VALUES (1), (2), (3), (4)",
+                "UPDATE note SET n = 1 WHERE id <> 3; SET CONSTRAINTS \"One's\" IMMEDIATE",
+                "SET CONSTRAINTS note_n_fkey IMMEDIATE",
+                "ROLLBACK; BEGIN; SET CONSTRAINTS note_n_check DEFERRED",
+                "ROLLBACK; BEGIN; SET CONSTRAINTS nothing IMMEDIATE",
+                "ROLLBACK",
+                "ALTER TABLE note DROP CONSTRAINT note_n_fkey, DROP CONSTRAINT \"One's\""));
+    }
+
+    @Test
+    void theQueryOfANewTableTakesParameters() throws Exception {
+        assertSame((c, heard) -> {
+            query(c, heard, "BEGIN; INSERT INTO note (id) VALUES (1), (2), (3)");
+            for (String end : List.of("", " WITH DATA", " WITH NO DATA")) {
+                heard.add(
+                        c.run("CREATE TEMP TABLE kept AS SELECT id, $2 AS tag FROM note WHERE id > $1" + end, "1", "a")
+                                .sync());
+                query(c, heard, "SELECT id, tag FROM kept ORDER BY id", "DROP TABLE kept");
+            }
+            query(c, heard, "ROLLBACK");
+        });
+    }
+}

@@ -1,0 +1,36 @@
+package io.kerf.proxy.postgres.client;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What lets a write find the row of a cursor. The rows end in the values of the primary key and in their version, which the
+ * client is not shown.
+ *
+ * @param hints those before the cursor's query
+ * @param table its name as it was typed
+ * @param columns those of the primary key
+ * @param written null until a write has gone through the cursor
+ */
+public record CursorKey(
+        String hints,
+        String table,
+        List<String> columns,
+        @Nullable Written written) {
+    /**
+     * What the cursor's last write has made of its row.
+     *
+     * @param read the hidden values of that row
+     * @param versions those that it has had before and after the write, since a ROLLBACK TO may bring either back
+     */
+    public record Written(List<String> read, List<String> versions, boolean deleted) {}
+
+    public CursorKey after(Written write) {
+        return new CursorKey(hints, table, columns, write);
+    }
+
+    /** After a ROLLBACK TO, a row that is missing need not be a deleted one. */
+    CursorKey rolledBack() {
+        return written == null ? this : after(new Written(written.read(), written.versions(), false));
+    }
+}
