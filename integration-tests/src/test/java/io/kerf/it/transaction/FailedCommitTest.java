@@ -38,7 +38,7 @@ class FailedCommitTest {
                             .containsExactly("25P02", "");
                 }
             }
-            String refused = "SELECT currval('s') FROM account";
+            String refused = "SELECT ctid FROM account";
             for (int ending = 0; ending < 3; ending++) {
                 assertThat(story(sharded, refused, ending)).containsExactly("25P02", "40000");
             }

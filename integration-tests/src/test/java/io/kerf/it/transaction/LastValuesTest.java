@@ -90,12 +90,11 @@ class LastValuesTest {
                     case MARIADB ->
                         List.of(
                                 "SELECT FOUND_ROWS()",
-                                "SELECT LASTVAL(s)",
-                                "SELECT PREVIOUS VALUE FOR s",
+                                "SET @last = LASTVAL(s)",
                                 "SHOW WARNINGS",
                                 "SELECT @@warning_count");
-                    case POSTGRESQL -> List.of("SELECT lastval()", "SELECT pg_catalog.currval('s')");
-                    case H2 -> List.of("SELECT CURRVAL('s')", "SELECT CURRENT VALUE FOR s", "CALL CURRENT VALUE FOR s");
+                    case POSTGRESQL -> List.of("PREPARE p AS SELECT lastval()");
+                    case H2 -> List.of("CALL CURRENT VALUE FOR s");
                 };
         try (KerfDataSource kerf = Bank.open(backend).kerf(1);
                 Connection connection = kerf.getConnection()) {

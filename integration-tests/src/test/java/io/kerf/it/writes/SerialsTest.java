@@ -55,7 +55,7 @@ class SerialsTest {
         twin.assertRefused("SELECT nextval('%s_id_seq') FROM %<s".formatted(table));
         twin.assertRefused("INSERT INTO %s (k) VALUES (currval('%<s_id_seq'))".formatted(table));
         twin.execute("INSERT INTO s VALUES (1)");
-        twin.assertRefused("SELECT lastval()");
+        twin.assertSame("SELECT lastval()");
 
         // One database would go on to fail on a duplicate.
         Twin.execute(twin.client(), "SELECT setval('" + table + "_id_seq', 1)");

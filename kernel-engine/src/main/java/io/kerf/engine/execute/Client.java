@@ -157,7 +157,12 @@ final class Client implements Borrower.Client {
         }
         Lease lease = leaseOn(source, effect);
         if (effect.writes()) {
-            past.wrote();
+            try {
+                past.wrote(lease, effect);
+            } catch (SQLException e) {
+                borrower.drop(lease);
+                throw e;
+            }
             if (source.isMember()) {
                 membership.writesTo(source);
             } else if (source.isRemote()) {

@@ -32,6 +32,15 @@ public abstract sealed class ClientControl extends Turns permits Executor {
         client.lastInsertId = id instanceof Number number ? number.toString() : null;
     }
 
+    public SequenceUse sequences() {
+        return client.past.sequences();
+    }
+
+    /** Whether it may have drawn from a database's own sequence. */
+    public boolean usesSequences() {
+        return client.past.sequences != null;
+    }
+
     /** MySQL's FOUND_ROWS(). */
     public long foundRows() throws SQLException {
         boolean running = depth > 0;

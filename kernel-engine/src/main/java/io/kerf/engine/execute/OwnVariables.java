@@ -143,6 +143,7 @@ final class OwnVariables {
         }
         client.pins.end();
         client.triggered.allReset();
+        client.past.sequences = null;
         client.borrower.beginAnew();
     }
 

@@ -1,16 +1,21 @@
 package io.kerf.engine.execute;
 
+import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Borrower;
+import io.kerf.engine.source.Draws;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
+import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What a client may ask about its earlier statements. Kerf knows the counts itself. The rest stays on a connection, and so
- * can be asked only with one source and no rules, where a client keeps its connection for as long as others can spare it.
+ * What a client may ask about its earlier statements. Kerf knows the counts itself. The rest stays on a connection. But
+ * for {@link SequenceUse sequences}, it can be asked only with one source and no rules, where a client keeps its
+ * connection for as long as others can spare it.
  */
 final class Past {
     static final long UNKNOWN = Long.MIN_VALUE;
@@ -30,14 +35,35 @@ final class Past {
     private boolean ranElsewhere;
     private boolean wroteElsewhere;
 
+    /** Null until it may have drawn from a sequence. */
+    @Nullable
+    SequenceUse sequences;
+
     Past(Client client) {
         this.client = client;
+    }
+
+    SequenceUse sequences() {
+        if (sequences == null) {
+            sequences = new SequenceUse(client);
+        }
+        return sequences;
+    }
+
+    /** Code that Kerf does not follow is about to run. The units of a statement may call this side by side. */
+    synchronized void mayDrawAny(Lease lease) throws SQLException {
+        if (!client.executors.sources.isDirect()) {
+            sequences().draws().mayDraw(lease, Set.of(Draws.ANY));
+        }
     }
 
     /** One of the application's statements is over. */
     void ended(long count) {
         client.borrower.statementEnded();
         client.triggered.settle();
+        if (sequences != null) {
+            sequences.statementEnded();
+        }
         rowCount = count;
         foundRowsIntact = count == -1 && !queried;
         queried = false;
@@ -49,6 +75,9 @@ final class Past {
     void forwarding(boolean writes) {
         forwarding = true;
         wroteElsewhere |= writes;
+        if (writes) {
+            sequences().draws().assume(Set.of(Draws.ANY), Draws.UNKNOWN);
+        }
     }
 
     void takeOver(Past other) {
@@ -61,7 +90,14 @@ final class Past {
         queried = true;
     }
 
-    void wrote() {
+    void wrote(Lease lease, Effect effect) throws SQLException {
+        if (sequences != null) {
+            sequences.writes(lease);
+        }
+        if (effect == Effect.DDL
+                && DRAWS.matcher(String.valueOf(client.statement())).find()) {
+            mayDrawAny(lease);
+        }
         int moves = client.borrower.moves();
         drewElsewhere |= movesAtWrite >= 0 && movesAtWrite != moves;
         movesAtWrite = moves;

@@ -56,6 +56,10 @@ final class Triggered {
         }
         Link link = lease.link();
         if (link.dialect() == Dialect.H2) {
+            // Its triggers cannot be read. Without an earlier draw, asking is an error rather than a stale value.
+            if (client.past.sequences != null) {
+                client.past.mayDrawAny(lease);
+            }
             return new Watch(lease, sql, Map.of(), "");
         }
         // A query before PostgreSQL's LOCK would take the transaction's snapshot too early.
@@ -65,6 +69,9 @@ final class Triggered {
             return null;
         }
         Setters.Sets sets = link.setters().of(sql);
+        if (sets.draws()) {
+            client.past.mayDrawAny(lease);
+        }
         if (sets.notifies()) {
             lease.mayNotify();
         }

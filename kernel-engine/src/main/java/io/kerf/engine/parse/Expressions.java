@@ -216,8 +216,11 @@ final class Expressions {
                     : new Expr.Cast(span, expr(escape.expr()), new TypeName(word.span(), type, false));
         }
         Span words = new Span(span.start(), tokens.get(1).end());
-        Identifier nextval = new Identifier(words, source.text.syntax().fold("NEXTVAL"), false);
-        return Calls.plain(span, new Name(words, List.of(nextval)), List.of());
+        String function = tokens.get(0).is(SqlParser.NEXT)
+                ? "NEXTVAL"
+                : tokens.get(0).is(SqlParser.CURRENT) ? "CURRVAL" : "LASTVAL";
+        Identifier name = new Identifier(words, source.text.syntax().fold(function), false);
+        return Calls.plain(span, new Name(words, List.of(name)), List.of());
     }
 
     private static String caseForm(CasePrimaryContext choice) {

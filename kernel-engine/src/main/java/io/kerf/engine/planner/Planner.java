@@ -277,6 +277,7 @@ public final class Planner {
                 && Evasions.refuseRelevance(statement, bound);
         if (statement instanceof Control control) {
             Plan plan = SessionPlan.around(controls.plan(control, bound), bound, SessionPlan.ofCalls(bound));
+            plan = writes.drawing(plan, bound, sources);
             return new Planned(
                     ControlPlanner.reachesData(bound) ? redirected(plan, statement, bound) : plan,
                     Yield.UNKNOWN,

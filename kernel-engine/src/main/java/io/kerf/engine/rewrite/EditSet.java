@@ -108,6 +108,13 @@ public final class EditSet implements Edits {
         }
     }
 
+    /** The alias that an item needs once it is replaced, as SQL. Empty where the database has no such need. */
+    public String aliasFor(Select.Item item) {
+        return bound.dialect() == Dialect.MYSQL && item.alias() == null
+                ? " AS " + MySqlLabels.quoted(bound.text(item.span()))
+                : "";
+    }
+
     /** Takes back the alias that a table was given, because its whole mention is going to be replaced. False if it had none. */
     public boolean dropAlias(Scan scan) {
         return byStart.getOrDefault(scan.aliasOffset(), new ArrayList<>()).removeIf(EditSet::isInsertion);

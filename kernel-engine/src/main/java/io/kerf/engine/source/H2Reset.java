@@ -88,6 +88,11 @@ final class H2Reset implements Reset {
         return local != null;
     }
 
+    @Override
+    public boolean keepsDraws() {
+        return local == null;
+    }
+
     /** It changes with the session's variables, if that is in this process. */
     int version() {
         try {

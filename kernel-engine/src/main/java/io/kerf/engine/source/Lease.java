@@ -393,6 +393,7 @@ public final class Lease extends LeasedLink {
         lastOwner = null;
         keeper.set(null);
         if (current != null) {
+            current.endStay(false);
             try {
                 if (spoilt) {
                     supply.discard(current.borrowed());

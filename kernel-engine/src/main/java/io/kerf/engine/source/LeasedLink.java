@@ -56,6 +56,15 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
         return current;
     }
 
+    /** For a question of Kerf's own, which must begin no transaction. */
+    Link linkAside() throws SQLException {
+        Link current = link();
+        if (!inTransaction && !cursorTransaction) {
+            current.autoCommit(true);
+        }
+        return current;
+    }
+
     /** Unlike {@link #link}, it leaves open results alone. */
     public Vendor vendor() throws SQLException {
         Link current = link;

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -49,6 +50,9 @@ public final class Link {
     private final boolean watches;
     /** Whether earlier clients may have defined custom PostgreSQL settings here. */
     private boolean inherited;
+
+    /** Null unless its client may have drawn from a sequence. */
+    private @Nullable Stay stay;
 
     private boolean wrote;
     private boolean autoCommit = true;
@@ -298,8 +302,23 @@ public final class Link {
         return new Borrower.Rest(empty, Long.parseLong(row.get(1)));
     }
 
+    Stay stay(Lease lease, Borrower client) {
+        if (stay == null) {
+            stay = new Stay(lease, client, session.reset.keepsDraws());
+        }
+        return stay;
+    }
+
+    void endStay(boolean usable) {
+        if (stay != null) {
+            stay.end(usable ? this : null);
+            stay = null;
+        }
+    }
+
     /** Removes what its last client has left without Kerf's seeing it. Returns false if it is fit for no other. */
     boolean scrub() throws SQLException {
+        endStay(true);
         wrote = false;
         if (!watches) {
             return session.reset.run(this);

@@ -41,6 +41,7 @@ final class PlainReads {
 
     /**
      * Names, each of a plain table (t), of another relation (v), of a function (f), or of a database of these (d); questions (q);
+     * whether a sequence caches values (s);
      * and texts by which code may run without a call (x): as a field, an operator, a cast or a domain's check.
      */
     private static final Map<Dialect, String> NAMES =
@@ -52,6 +53,7 @@ final class PlainReads {
                 FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prosrc ILIKE '%prepare%'
             UNION ALL SELECT format('SELECT unnest(%s.%I())', pronamespace::regnamespace, proname), 'q'
                 FROM pg_catalog.pg_proc WHERE proname = 'dblink_get_connections'
+            UNION ALL SELECT DISTINCT '', 's' FROM pg_catalog.pg_sequence WHERE seqcache > 1
             UNION ALL SELECT t.name, 'x' FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang JOIN (
                 SELECT f.oid, f.proname::text FROM pg_catalog.pg_proc f JOIN pg_catalog.pg_type y ON y.oid = f.proargtypes[0]
                     WHERE f.oid >= 16384 AND y.typtype IN ('c', 'p') AND f.pronargs - f.pronargdefaults <= 1
@@ -79,6 +81,8 @@ final class PlainReads {
 
     private final Set<String> proven = ConcurrentHashMap.newKeySet();
 
+    private boolean cachesSequences;
+
     PlainReads(Link link) throws SQLException {
         syntax = link.syntax();
         link.autoCommit(true);
@@ -95,6 +99,7 @@ final class PlainReads {
                     }
                     case "x" -> signs.add(name);
                     case "q" -> questions.add(row.get(0));
+                    case "s" -> cachesSequences = true;
                     case "d" -> databases.add(name);
                     default -> others.add(name);
                 }
@@ -106,6 +111,10 @@ final class PlainReads {
         tables.removeAll(others);
         code.addAll(others);
         code.addAll(signs);
+    }
+
+    boolean cachesSequences() {
+        return cachesSequences;
     }
 
     Set<String> code() {

@@ -35,6 +35,8 @@ final class PostgresReset implements Reset {
     /** Whether a client may have defined a custom setting, which nothing takes away again. */
     private boolean used;
 
+    private boolean keepsDraws;
+
     PostgresReset(Connection connection, Set<String> customNames, boolean remote) throws SQLException {
         this.remote = remote;
         if (remote) {
@@ -72,8 +74,9 @@ final class PostgresReset implements Reset {
                 }
             });
         }
-        // That wastes the values which a sequence has cached, so it is done only where a client may ask.
-        String sql = (link.answersAboutSequences() ? "DISCARD SEQUENCES; " : "")
+        // That wastes the values which a sequence has cached, so there it is done only if Kerf follows no draws.
+        keepsDraws = !link.answersAboutSequences() && link.plainReads().cachesSequences();
+        String sql = (keepsDraws ? "" : "DISCARD SEQUENCES; ")
                 + RESET
                 + ", pg_catalog.set_config(?, ?, false)".repeat(values.size() / 2);
         StatementCache.Entry entry = link.statements().prepared(sql, null);
@@ -107,6 +110,11 @@ final class PostgresReset implements Reset {
         } finally {
             entry.giveBack();
         }
+    }
+
+    @Override
+    public boolean keepsDraws() {
+        return keepsDraws;
     }
 
     void markUsed() {

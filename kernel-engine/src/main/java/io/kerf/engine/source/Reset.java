@@ -10,4 +10,9 @@ sealed interface Reset permits MySqlReset, PostgresReset, H2Reset {
      * @return false if the connection is fit for no other client
      */
     boolean run(Link link) throws SQLException;
+
+    /** Whether the session may remember what an earlier client has drawn from sequences. */
+    default boolean keepsDraws() {
+        return false;
+    }
 }

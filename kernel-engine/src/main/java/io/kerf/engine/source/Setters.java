@@ -22,7 +22,7 @@ public final class Setters {
 
     private static final String POSTGRESQL = """
             SELECT 1 FROM pg_catalog.pg_proc
-            WHERE oid >= 16384 AND (prosrc ILIKE '%set%' OR prosrc ILIKE '%notify%' OR prosrc = '') LIMIT 1""";
+            WHERE oid >= 16384 AND prosrc ~* 'set|notify|nextval|insert|execute|^$' LIMIT 1""";
     private static final String MYSQL = """
             SELECT 1 FROM information_schema.triggers WHERE event_object_schema = DATABASE()
             UNION ALL SELECT 1 FROM information_schema.routines WHERE routine_schema = DATABASE() LIMIT 1""";
@@ -35,6 +35,10 @@ public final class Setters {
     private static final Pattern SET_LIST = Pattern.compile("(?is)\\bset\\s++(?:(?:[^;()]|\\([^;()]*+\\))*?,\\s*+)?$");
     private static final Pattern READER =
             Pattern.compile("(?i)(?:current_setting\\s*+\\(\\s*+'|\\bshow\\s++\"?|@@(?:session\\.)?)$");
+    /** An insert may draw from a sequence by a default. */
+    private static final Pattern DRAWS =
+            Pattern.compile("(?i)\\b(?:nextval|setval|next\\s++value|insert|replace\\s++into|execute|"
+                    + StoredCode.UNREADABLE + ")\\b");
     /** How far before a name its role in a statement is looked for. */
     private static final int CONTEXT = 200;
 
@@ -46,8 +50,8 @@ public final class Setters {
     }
 
     /** What a write may set, and the text of the stored code that it reaches. */
-    public record Sets(Map<String, Scope> names, String code, boolean readsInsertId, boolean notifies) {
-        static final Sets NOTHING = new Sets(Map.of(), "", false, false);
+    public record Sets(Map<String, Scope> names, String code, boolean readsInsertId, boolean notifies, boolean draws) {
+        static final Sets NOTHING = new Sets(Map.of(), "", false, false, false);
     }
 
     private final Dialect dialect;
@@ -70,7 +74,7 @@ public final class Setters {
         }
         StoredCode found = any ? new StoredCode(link) : null;
         Sets all = found == null ? Sets.NOTHING : find(found.allText(), found.settings());
-        code = all.names().isEmpty() && !all.readsInsertId() && !all.notifies() ? null : found;
+        code = all.names().isEmpty() && !all.readsInsertId() && !all.notifies() && !all.draws() ? null : found;
     }
 
     public Sets of(String sql) {
@@ -120,7 +124,8 @@ public final class Setters {
                 names,
                 text,
                 dialect == Dialect.MYSQL && lower(text).contains("last_insert_id"),
-                dialect == Dialect.POSTGRESQL && StoredCode.notifies(text));
+                dialect == Dialect.POSTGRESQL && StoredCode.notifies(text),
+                DRAWS.matcher(text).find());
     }
 
     private Scope scope(String text, MatchResult set) {

@@ -1,7 +1,10 @@
 package io.kerf.engine.write;
 
 import io.kerf.engine.execute.Call;
+import io.kerf.engine.source.Draws;
+import java.sql.SQLException;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What PostgreSQL's currval and lastval give for the counters, to each client. */
@@ -24,14 +27,12 @@ public final class LastValues {
     public static void drew(Counter counter, long value, Call call) {
         of(call).put(key(counter), value);
         of(call).put(LAST, value);
+        if (call.executor().usesSequences()) {
+            call.executor().sequences().draws().assume(Set.of(Draws.LAST), Long.toString(value));
+        }
     }
 
-    /** The client may have drawn from a sequence of a database. */
-    public static void drewElsewhere(Call call) {
-        of(call).remove(LAST);
-    }
-
-    /** A remote may have drawn from any counter for the client. */
+    /** The client has discarded them, or a remote may have drawn from any counter for it. */
     public static void forget(Call call) {
         of(call).keySet()
                 .removeIf(key -> key instanceof String name && (name.equals(LAST) || name.startsWith(CURRENT)));
@@ -41,7 +42,10 @@ public final class LastValues {
         return (Long) of(call).get(key(counter));
     }
 
-    public static @Nullable Long last(Call call) {
-        return (Long) of(call).get(LAST);
+    /** Of a counter or of a database's own sequence, whichever came last. */
+    public static @Nullable Long last(Call call) throws SQLException {
+        Long later =
+                call.executor().usesSequences() ? call.executor().sequences().last(Draws.LAST, call) : null;
+        return later != null ? later : (Long) of(call).get(LAST);
     }
 }

@@ -432,7 +432,7 @@ class PostgresMessagesTest {
                             .sync())
                     .endsWith("E ERROR 42501", "Z I");
             assertThat(c.query("SET DateStyle = German").until('Z')).containsExactly("E ERROR 0A000", "Z I");
-            assertThat(c.query("BEGIN; SELECT currval('a')").until('Z')).endsWith("E ERROR 0A000", "Z E");
+            assertThat(c.query("BEGIN; SELECT currval(NULL)").until('Z')).endsWith("E ERROR 0A000", "Z E");
             assertThat(c.query("COMMIT").until('Z')).containsExactly("E ERROR 40000", "Z I");
             IntStream.rangeClosed(0, 1000).forEach(i -> c.parse("", "SELECT 1").bind("p" + i, "", false));
             assertThat(c.sync()).endsWith("E ERROR 54000", "Z I");

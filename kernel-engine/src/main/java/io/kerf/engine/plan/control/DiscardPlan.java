@@ -3,6 +3,7 @@ package io.kerf.engine.plan.control;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.write.LastValues;
 import java.sql.SQLException;
 
 /** PostgreSQL's DISCARD ALL, which is about the client's session, wherever that is kept. */
@@ -10,6 +11,7 @@ record DiscardPlan() implements Plan {
     @Override
     public Outcome run(Run run) throws SQLException {
         run.executor().discardAll();
+        LastValues.forget(run.call());
         return new Outcome.Count(0);
     }
 

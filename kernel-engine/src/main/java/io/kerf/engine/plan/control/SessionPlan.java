@@ -70,6 +70,15 @@ public record SessionPlan(
         if (FoundRows.isAnswered(bound) || bound.syntax() instanceof Control.SetVariables) {
             names.removeAll(Set.of("FOUND_ROWS", "ROW_COUNT"));
         }
+        if (!bound.placer().passThrough() && (bound.syntax() instanceof Query || bound.syntax() instanceof Dml)) {
+            // What is left of these follows a draw in the same statement, which checks its connection.
+            if (bound.dialect() != Dialect.MYSQL) {
+                names.remove("CURRVAL");
+            }
+            if (bound.dialect() != Dialect.H2) {
+                names.remove("LASTVAL");
+            }
+        }
         Question question = null;
         if (FoundRows.isCounted(bound)) {
             traits.add(Trait.COUNTS_FOUND_ROWS);
@@ -164,6 +173,11 @@ public record SessionPlan(
             }
             List<String> words = UnparsedStatements.evaluatedWords(unparsed);
             names.addAll(words);
+            List<String> all = UnparsedStatements.words(unparsed);
+            if (all.indexOf("PREPARE") == 0 && !bound.placer().passThrough()) {
+                // Its EXECUTE would ask the one connection that has it.
+                all.stream().filter(word -> word.matches("(CURR|LAST)VAL")).forEach(names::add);
+            }
             for (int i = 2; i < words.size(); i++) {
                 if (words.get(i).equals("FOR") && words.get(i - 1).equals("VALUE")) {
                     names.add(words.get(i - 2) + " VALUE FOR");

@@ -40,7 +40,7 @@ record H2Labels(Map<Pattern, String> names, boolean renamable, String sql, Map<S
         }
         List<Select.Item> items = new ArrayList<>();
         for (Select.Item item : bound.all(Select.Item.class)) {
-            if (item.alias() == null && (!scansIn(item, bound).isEmpty() || readsClock(item, bound))) {
+            if (item.alias() == null && (!scansIn(item, bound).isEmpty() || isAnsweredByKerf(item, bound))) {
                 items.add(item);
             }
         }
@@ -53,9 +53,12 @@ record H2Labels(Map<Pattern, String> names, boolean renamable, String sql, Map<S
                 .toList();
     }
 
-    private static boolean readsClock(Select.Item item, Bound bound) throws SQLException {
+    private static boolean isAnsweredByKerf(Select.Item item, Bound bound) throws SQLException {
         for (Node node : item.descendants()) {
-            if (node instanceof Expr.Call call && Clock.isRead(call, bound)) {
+            if (node instanceof Expr.Call call
+                    && (Clock.isRead(call, bound)
+                            || (call.function().equals("CURRVAL")
+                                    && !bound.placer().passThrough()))) {
                 return true;
             }
         }

@@ -14,6 +14,7 @@ import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.execute.SequenceUse;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
@@ -40,7 +41,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * PostgreSQL's nextval, setval, currval and lastval for the columns that Kerf counts for. The counter has to answer: a
+ * PostgreSQL's nextval, setval and currval for the columns that Kerf counts for. The counter has to answer: a
  * shard's sequence has another name, and a copy's would repeat the counter's values.
  */
 final class SequenceCalls extends Restatement {
@@ -84,13 +85,15 @@ final class SequenceCalls extends Restatement {
         Map<String, Optional<Counter>> counters = new HashMap<>();
         boolean recalls = false;
         boolean drawsLater = false;
+        boolean awaitsLast = false;
+        boolean drawsPlain = false;
         for (Expr.Call call : calls(bound)) {
             if (answers.keySet().stream().anyMatch(outer -> outer.contains(call.span()))) {
                 continue;
             }
             if (call.function().equals("LASTVAL")) {
                 recalls = true;
-                answers.put(call.span(), (run, real) -> value(bound, call, real ? last(run) : 0));
+                awaitsLast = true;
                 continue;
             }
             String name = name(bound, call);
@@ -106,8 +109,14 @@ final class SequenceCalls extends Restatement {
                 // The statement is described on a source, which may have no sequence of that name.
                 draft.edits().replace(call.arguments().get(0).span(), SqlText.of("NULL"));
             }
-            if (counter == null || (call.function().equals("NEXTVAL") && takesSteps(bound))) {
-                drawsLater |= call.function().equals("NEXTVAL");
+            if (counter == null) {
+                drawsPlain |= call.function().equals("NEXTVAL");
+                continue;
+            }
+            // A lastval is answered once this has run, whichever comes first in the text.
+            drawsLater |= awaitsLast && !call.function().equals("CURRVAL");
+            if (call.function().equals("NEXTVAL") && takesSteps(bound)) {
+                drawsLater = true;
             } else if (call.function().equals("CURRVAL")) {
                 recalls = true;
                 answers.put(call.span(), (run, real) -> value(bound, call, real ? current(counter, name, run) : 0));
@@ -119,13 +128,11 @@ final class SequenceCalls extends Restatement {
         }
         for (Scan scan : recalls && bound.syntax() instanceof Dml.Insert ? bound.scans() : List.<Scan>of()) {
             for (Counter own : scan.written() ? defaults.counters(bound, scan) : List.<Counter>of()) {
-                drawsLater |= counters.isEmpty() || counters.containsValue(Optional.of(own));
+                drawsLater |= awaitsLast || counters.containsValue(Optional.of(own));
             }
         }
-        if (recalls && drawsLater) {
-            throw KerfException.refused(
-                    "currval or lastval in a statement that may draw a value",
-                    "Kerf would read it first. Use two statements");
+        if ((recalls && drawsLater) || (awaitsLast && drawsPlain && !answers.isEmpty())) {
+            throw SequenceUse.drawsAndAsks();
         }
         if (answers.isEmpty()) {
             state(draft, context, defaults, answers);
@@ -214,17 +221,6 @@ final class SequenceCalls extends Restatement {
 
     private static String labelled(String sql, Expr.Call call) {
         return "(SELECT " + sql + " AS " + call.function().toLowerCase(Locale.ROOT) + ")";
-    }
-
-    private static long last(Run run) throws KerfException {
-        Long last = LastValues.last(run.call());
-        if (last == null) {
-            throw KerfException.refused(
-                    "LASTVAL",
-                    "it speaks of earlier statements on a connection, which clients share, and is known only after a"
-                            + " sharded or broadcast table has counted. Use the generated keys, or RETURNING");
-        }
-        return last;
     }
 
     private static long current(Counter counter, String name, Run run) throws SQLException {

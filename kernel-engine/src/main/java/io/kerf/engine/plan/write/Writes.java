@@ -6,6 +6,7 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Query;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
@@ -16,16 +17,22 @@ import io.kerf.engine.plan.lock.ClaimingRead;
 import io.kerf.engine.plan.lock.LockedInputs;
 import io.kerf.engine.plan.restate.PlanMaker;
 import io.kerf.engine.plan.restate.RefusedPlan;
+import io.kerf.engine.source.Sources;
 import io.kerf.engine.write.Defaults;
+import io.kerf.engine.write.PlainSequences;
 import io.kerf.engine.write.Rewind;
 import io.kerf.engine.write.RowKey;
 import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Chooses the plan for an INSERT, an UPDATE or a DELETE. */
 public final class Writes {
     private final Defaults defaults;
+    /** Two threads may each make one, which costs a reading of the catalog. */
+    private volatile @Nullable PlainSequences sequences;
 
     public Writes(Defaults defaults) {
         this.defaults = defaults;
@@ -91,10 +98,36 @@ public final class Writes {
         plan = plan != null ? plan : NestedWrites.of(draft);
         plan = plan != null ? plan : AssignedDefaults.of(draft, defaults);
         plan = plan != null ? plan : SequenceCalls.of(draft, defaults);
+        plan = plan != null || !mayUseSequences(draft.bound()) ? plan : RecalledValues.of(draft, sequences());
         plan = plan != null ? plan : RowAddresses.of(draft);
         plan = plan != null ? plan : ClaimingRead.of(draft, usual);
         plan = plan != null ? plan : MergeByKey.of(draft);
-        return plan != null ? plan : LockedInputs.around(OtherDraws.around(usual.make(), draft.bound()), draft);
+        return plan != null ? plan : LockedInputs.around(drawing(usual.make(), draft.bound(), draft.sources()), draft);
+    }
+
+    /** Has the draws from a database's own sequences followed, if the statement may make any. */
+    public Plan drawing(Plan plan, Bound bound, Sources sources) throws SQLException {
+        return (sources.isDirect() && bound.placer().passThrough()) || !mayUseSequences(bound)
+                ? plan
+                : PlainDraws.around(plan, bound, sequences());
+    }
+
+    /** Spares a plain query the search, and its classes. */
+    private static boolean mayUseSequences(Bound bound) {
+        boolean may = bound.effect().writes() || !(bound.syntax() instanceof Query);
+        for (Scan scan : bound.scans()) {
+            may |= scan.mayBeView();
+        }
+        return may || bound.lexed().sql().toUpperCase(Locale.ROOT).contains("VAL");
+    }
+
+    private PlainSequences sequences() {
+        PlainSequences known = sequences;
+        if (known == null) {
+            known = new PlainSequences();
+            sequences = known;
+        }
+        return known;
     }
 
     private Plan insert(Draft draft, Dml.Insert insert, Scan table) throws SQLException {

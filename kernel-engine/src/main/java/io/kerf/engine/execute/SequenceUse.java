@@ -1,0 +1,92 @@
+package io.kerf.engine.execute;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.engine.execute.state.Drawing;
+import io.kerf.engine.source.Draws;
+import io.kerf.engine.source.Lease;
+import java.sql.SQLException;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Follows a client's draws from the databases' own sequences, so that it can be told their last values. */
+public final class SequenceUse {
+    private final Client client;
+    private final Draws draws;
+
+    /** Of the running statement. */
+    private @Nullable Drawing running;
+
+    private int sent;
+
+    SequenceUse(Client client) {
+        this.client = client;
+        this.draws = new Draws(client.borrower);
+    }
+
+    public Draws draws() {
+        return draws;
+    }
+
+    /** With {@code always}, a statement that sends no write has drawn where Kerf does not see it. */
+    public <T> T run(Drawing drawing, boolean always, Step<T> statement) throws SQLException {
+        Drawing outer = running;
+        int before = sent;
+        running = drawing;
+        try {
+            T result = statement.run();
+            if (sent == before + 1) {
+                draws.drew(drawing.certain());
+            } else if (sent == before && always) {
+                draws.assume(drawing.possible(), Draws.UNKNOWN);
+            }
+            return result;
+        } finally {
+            running = outer;
+        }
+    }
+
+    /** For an entry of a batch, which is sent later. */
+    public void queue(Drawing drawing) {
+        Drawing other = running;
+        running = other == null || other.possible().equals(drawing.possible())
+                ? drawing
+                : new Drawing(Set.of(Draws.ANY), Set.of(), Set.of());
+    }
+
+    void statementEnded() {
+        running = null;
+    }
+
+    /** The running statement is about to write on this lease. */
+    void writes(Lease lease) throws SQLException {
+        Drawing drawing = running;
+        if (drawing != null) {
+            sent++;
+            draws.mayDraw(lease, drawing.possible());
+            for (String question : drawing.asked()) {
+                draws.mayDraw(lease, Set.of(question));
+                if (!draws.latestKnows(question, client.dialect())) {
+                    throw drawsAndAsks();
+                }
+            }
+        }
+    }
+
+    public static KerfException drawsAndAsks() {
+        return KerfException.refused(
+                "currval or lastval in a statement that may draw a value",
+                "Kerf would read it first. Use two statements");
+    }
+
+    /** Null if the client has drawn none. */
+    public @Nullable Long last(String question, Call call) throws SQLException {
+        String answer = call.executor().together(call, () -> draws.answer(question));
+        if (answer.equals(Draws.UNKNOWN)) {
+            throw KerfException.refused(
+                    "the last value of a sequence here",
+                    "it is kept by a connection, which clients share, and Kerf has lost track of this client's."
+                            + " Use the generated keys, RETURNING, or the result of nextval");
+        }
+        return answer.equals(Draws.NONE) ? null : Long.valueOf(answer);
+    }
+}

@@ -1,0 +1,143 @@
+package io.kerf.engine.plan.write;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Query;
+import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Span;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.execute.SequenceUse;
+import io.kerf.engine.plan.Draft;
+import io.kerf.engine.plan.Plan;
+import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Restatement;
+import io.kerf.engine.source.Draws;
+import io.kerf.engine.write.LastValues;
+import io.kerf.engine.write.PlainSequences;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Puts the client's own values in place of currval, lastval and their kin, for sequences that Kerf does not count. */
+final class RecalledValues extends Restatement {
+    /** SQL around a value, or with a null question only SQL. */
+    private record Gap(@Nullable String question, String name, String before, String after) {}
+
+    private final List<Gap> gaps;
+    private final Dialect dialect;
+
+    private RecalledValues(Draft draft, Map<Span, Gap> gaps) throws SQLException {
+        super(draft, List.copyOf(gaps.keySet()), "recall the last values of sequences");
+        this.gaps = List.copyOf(gaps.values());
+        this.dialect = draft.bound().dialect();
+    }
+
+    /** Null if the statement asks for none, or has to ask its own connection, since it draws as well. */
+    static @Nullable Plan of(Draft draft, PlainSequences sequences) throws SQLException {
+        Bound bound = draft.bound();
+        if (bound.placer().passThrough() || !(bound.syntax() instanceof Query || bound.syntax() instanceof Dml)) {
+            return null;
+        }
+        Map<Span, Gap> gaps = new TreeMap<>(Comparator.comparingInt(Span::start).thenComparingInt(Span::end));
+        Set<String> drawn = null;
+        for (SequenceMention mention : SequenceMention.all(bound)) {
+            if (!mention.asks()) {
+                continue;
+            }
+            String question = mention.question(bound);
+            Name name = mention.name(bound);
+            String known = name == null ? "" : name.last().name();
+            if (question.equals(Draws.ANY)) {
+                throw missing(bound.dialect(), name);
+            }
+            drawn = drawn != null ? drawn : PlainDraws.find(bound, sequences).possible();
+            if (drawn.contains(question) || (drawn.contains(Draws.ANY) && callsCode(bound))) {
+                if (bound.scans().stream()
+                        .anyMatch(scan -> scan.placement().nodes().size() > 1)) {
+                    throw SequenceUse.drawsAndAsks();
+                }
+                continue;
+            }
+            Span span = mention.expr().span();
+            String type = bound.dialect() == Dialect.MYSQL ? " AS SIGNED)" : " AS bigint)";
+            boolean table = bound.all(From.Function.class).stream()
+                    .anyMatch(from -> from.span().equals(span));
+            gaps.put(span, new Gap(question, known, "CAST(", table ? type + " AS " + mention.function() : type));
+            for (Select.Item item : bound.all(Select.Item.class)) {
+                if (bound.dialect() == Dialect.MYSQL && item.span().contains(span)) {
+                    gaps.put(
+                            Span.at(item.span().end()),
+                            new Gap(null, "", draft.edits().aliasFor(item), ""));
+                }
+            }
+            if (bound.dialect() == Dialect.POSTGRESQL && !table && isSelected(bound, span)) {
+                // PostgreSQL labels it with its name, also through a cast.
+                gaps.put(span, new Gap(question, known, "(SELECT CAST(", type + " AS " + mention.function() + ")"));
+            } else if (bound.dialect() == Dialect.MYSQL && isSelected(bound, span)) {
+                // MariaDB takes a short number for an INT.
+                gaps.put(span, new Gap(question, known, "IF(0, 9223372036854775807, CAST(", type + ")"));
+            }
+        }
+        return gaps.isEmpty() ? null : new RecalledValues(draft, gaps);
+    }
+
+    private static boolean isSelected(Bound bound, Span span) {
+        return bound.all(Select.Item.class).stream()
+                .anyMatch(item -> item.span().contains(span));
+    }
+
+    private static boolean callsCode(Bound bound) throws SQLException {
+        for (Expr.Call call : bound.all(Expr.Call.class)) {
+            if (bound.function(call).stored() || call.function().equals("NEXTVAL")) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static SQLException missing(Dialect dialect, @Nullable Name name) {
+        if (name == null || (dialect == Dialect.MYSQL && name.qualifier() != null)) {
+            return KerfException.refused(
+                    "the last value of this sequence", "its name is computed, or has a database. Give the bare name");
+        }
+        String message = "sequence \"" + name.last().name() + "\" does not exist";
+        return switch (dialect) {
+            case POSTGRESQL -> new SQLException(message, "42P01");
+            case MYSQL -> new SQLException(message, "42S02", 4091);
+            case H2 -> new SQLException(message, "90036", 90036);
+        };
+    }
+
+    @Override
+    protected List<String> fill(Run run, boolean real) throws SQLException {
+        List<String> texts = new ArrayList<>();
+        for (Gap gap : gaps) {
+            String question = gap.question;
+            texts.add(gap.before + (question == null ? "" : real ? value(run, question, gap.name) : "0") + gap.after);
+        }
+        return texts;
+    }
+
+    private String value(Run run, String question, String name) throws SQLException {
+        boolean any = question.equals(Draws.LAST);
+        Long value =
+                any ? LastValues.last(run.call()) : run.executor().sequences().last(question, run.call());
+        if (value == null && dialect != Dialect.MYSQL) {
+            String message =
+                    (any ? "lastval" : "currval of sequence \"" + name + "\"") + " is not yet defined in this session";
+            throw dialect == Dialect.H2
+                    ? new SQLException(message, "90148", 90148)
+                    : new SQLException(message, "55000");
+        }
+        return String.valueOf(value);
+    }
+}

@@ -1,0 +1,130 @@
+package io.kerf.engine.source;
+
+import io.kerf.api.sql.Dialect;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Where one client has drawn from the databases' own sequences. A sequence goes by the question that asks a connection
+ * for its last value, such as {@code LASTVAL(s)}. Noting a draw sends nothing.
+ */
+public final class Draws {
+    /** Stands for every question, where Kerf cannot see what a statement draws. */
+    public static final String ANY = "*";
+
+    public static final String LAST = "pg_catalog.lastval()";
+
+    /** The answer where it has drawn nothing. */
+    public static final String NONE = "";
+
+    public static final String UNKNOWN = "?";
+
+    private static final int LONGEST = 16;
+
+    private final Borrower client;
+    /** The stays that may have the answer to a question, in order. One that it has come back to is there twice. */
+    private final Map<String, List<Stay>> trails = new HashMap<>();
+
+    private Stay latest = new Stay(UNKNOWN);
+
+    public Draws(Borrower client) {
+        this.client = client;
+        trails.put(ANY, new ArrayList<>());
+    }
+
+    private List<Stay> trail(String question) {
+        List<Stay> trail = trails.get(question);
+        if (trail == null) {
+            trail = new ArrayList<>(trail(ANY));
+            trails.put(question, trail);
+        }
+        return trail;
+    }
+
+    private Set<String> spelledOut(Set<String> questions) {
+        if (!questions.contains(ANY)) {
+            return questions;
+        }
+        questions.forEach(this::trail);
+        return trails.keySet();
+    }
+
+    /** A statement that may change the answers to these questions is about to be sent. */
+    public synchronized void mayDraw(Lease lease, Set<String> questions) throws SQLException {
+        Link link = lease.link();
+        Stay stay = link.stay(lease, client);
+        latest = stay;
+        if (questions.contains(ANY) && link.dialect() == Dialect.POSTGRESQL) {
+            trail(LAST);
+        }
+        boolean blind = stay.touched.contains(ANY);
+        for (String question : spelledOut(questions)) {
+            List<Stay> trail = trail(question);
+            boolean again = !stay.touched.add(question) || blind;
+            if (!trail.isEmpty() && trail.get(trail.size() - 1) == stay) {
+                continue;
+            }
+            if (trail.size() > LONGEST) {
+                restart(trail, new Stay(UNKNOWN));
+            }
+            int last = trail.lastIndexOf(stay);
+            if (last < 0 && again) {
+                trail.add(0, stay);
+            } else if (last > trail.indexOf(stay)) {
+                trail.remove(last);
+            }
+            trail.add(stay);
+        }
+    }
+
+    /** The latest such statement has changed these for certain. */
+    public synchronized void drew(Set<String> questions) {
+        for (String question : questions) {
+            latest.certain.add(question);
+            restart(trail(question), latest);
+        }
+    }
+
+    /** These have got an answer, or {@link #UNKNOWN}, on none of the client's connections. */
+    public synchronized void assume(Set<String> questions, String answer) {
+        Stay elsewhere = new Stay(answer);
+        spelledOut(questions).forEach(question -> restart(trail(question), elsewhere));
+    }
+
+    private static void restart(List<Stay> trail, Stay first) {
+        trail.clear();
+        trail.add(first);
+    }
+
+    /** Whether the latest statement's connection can be asked directly. It then has the answer, or raises an error. */
+    public synchronized boolean latestKnows(String question, Dialect dialect) {
+        List<Stay> trail = trail(question);
+        // MariaDB would answer null.
+        return (!latest.inherits || latest.certain.contains(question))
+                && trail.indexOf(latest) == trail.size() - 1
+                && (dialect != Dialect.MYSQL || trail.size() <= 1);
+    }
+
+    /** A number, {@link #NONE} or {@link #UNKNOWN}. */
+    public synchronized String answer(String question) throws SQLException {
+        List<Stay> trail = trail(question);
+        for (int at = trail.size() - 1; at >= 0; at--) {
+            Stay stay = trail.get(at);
+            String answer = stay.answer(question);
+            if (!answer.equals(NONE)) {
+                // It may have drawn before it went elsewhere, or after it came back.
+                for (int between = trail.indexOf(stay) + 1; between < at; between++) {
+                    if (!trail.get(between).answer(question).equals(NONE)) {
+                        return UNKNOWN;
+                    }
+                }
+                return answer;
+            }
+        }
+        return NONE;
+    }
+}
