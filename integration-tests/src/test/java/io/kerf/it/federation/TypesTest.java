@@ -1,5 +1,7 @@
 package io.kerf.it.federation;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Resources;
 import io.kerf.it.support.Twin;
@@ -119,6 +121,35 @@ class TypesTest {
             return shown;
         } catch (SQLException e) {
             return List.of("error " + e.getMessage());
+        }
+    }
+
+    /** The driver has a text for the year 0, but no object. */
+    @Test
+    void aZeroYearAndAnInvisibleNamesakeAreMerged() throws SQLException {
+        try (Twin twin = Twin.start(Backend.MARIADB, 2, Pair.RULES)) {
+            twin.execute(
+                    "CREATE TABLE one (id INT PRIMARY KEY, y YEAR, h INT INVISIBLE)",
+                    "CREATE TABLE two (id INT PRIMARY KEY, h INT)",
+                    "INSERT INTO one VALUES (1, 0), (2, 2024)",
+                    "INSERT INTO two VALUES (2, 7)");
+            assertThat(shown(twin.client(), "SELECT MIN(y) FROM one"))
+                    .isEqualTo(shown(twin.oracle(), "SELECT MIN(y) FROM one"));
+            twin.assertSame("SELECT * FROM two NATURAL JOIN one");
+        }
+    }
+
+    @Test
+    void aKeyIsNotUniqueAmongInheritedRows() throws SQLException {
+        try (Twin twin = Pair.start(Backend.POSTGRESQL, 20, "", new Pair.Log())) {
+            twin.execute(
+                    "CREATE TABLE parent (k INT PRIMARY KEY)",
+                    "CREATE TABLE child () INHERITS (parent)",
+                    "INSERT INTO parent VALUES (1), (2), (3)",
+                    "INSERT INTO child VALUES (1), (2)");
+            String join = " FROM one JOIN parent ON k = kind ";
+            twin.assertSame("SELECT k, COUNT(*)" + join + "GROUP BY k ORDER BY k LIMIT 2");
+            twin.assertRefused("SELECT id" + join + "ORDER BY id LIMIT 3 FOR UPDATE");
         }
     }
 

@@ -13,6 +13,35 @@ public sealed interface Expr extends Node {
                 || (this instanceof Operation operation && operation.operator().equals(".*"));
     }
 
+    /**
+     * Whether ORDER BY or GROUP BY may read it as a position in the select list. Parsers fold signs into a number,
+     * MariaDB's TRUE is 1, and a driver may write a parameter as a literal.
+     */
+    default boolean mayBePosition() {
+        if (this instanceof Operation sign && sign.operands().size() == 1) {
+            return (sign.operator().equals("+") || sign.operator().equals("-"))
+                    && sign.operands().get(0).mayBePosition();
+        }
+        return this instanceof Literal
+                || this instanceof Parameter
+                || (this instanceof Keyword keyword && keyword.word() != Keyword.Word.NULL);
+    }
+
+    /** Whether it only compares columns, so that no row can make it fail or reach a function through it. */
+    default boolean onlyCompares() {
+        boolean plain = this instanceof And
+                || this instanceof Or
+                || this instanceof Compare
+                || this instanceof In
+                || this instanceof Between
+                || this instanceof Row
+                || (this instanceof Operation operation && operation.operator().matches("NOT|IS .*|(NOT )?I?LIKE"));
+        return plain
+                ? children().stream().allMatch(child -> child instanceof Expr part && part.onlyCompares())
+                : this instanceof Column
+                        || descendants().stream().noneMatch(node -> node instanceof Column || node instanceof Star);
+    }
+
     /** A column, or an alias of the select list. */
     record Column(Span span, @Nullable Name table, Identifier name) implements Expr {}
 

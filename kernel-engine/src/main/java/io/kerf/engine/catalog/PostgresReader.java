@@ -156,12 +156,16 @@ final class PostgresReader implements MetadataReader {
                 padded);
     }
 
-    /** A part under another collation than its column's tells other texts apart, so it counts as an expression. */
+    /**
+     * A part under another collation than its column's tells other texts apart, so it counts as an expression. An index
+     * does not cover the rows that its table shows from those that inherit from it, unless they are its partitions.
+     */
     @Override
     public List<IndexSchema> indexes(Connection connection, Located table) throws SQLException {
         String sql = """
                 SELECT c.relname, CASE WHEN a.attcollation = i.indcollation[part] THEN a.attname END,
                   i.indisprimary, i.indisunique, i.indpred IS NOT NULL OR NOT i.indisvalid
+                    OR c.relkind = 'i' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = i.indrelid)
                 FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
                   CROSS JOIN LATERAL generate_series(0, i.indnkeyatts - 1) part
                   LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[part]

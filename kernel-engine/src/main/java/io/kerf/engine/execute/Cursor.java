@@ -288,7 +288,7 @@ final class Cursor extends Held implements DriverRows, Occupant {
     private Cell forMerger(int column, Cell sent) throws SQLException {
         try {
             return Cell.read(results, column);
-        } catch (SQLException | DateTimeException e) {
+        } catch (SQLException | DateTimeException | IllegalArgumentException e) {
             Tap tap = run.call.tap();
             String text = tap == null ? null : tap.timeText(sent, metaData, column);
             if (text == null) {

@@ -64,7 +64,8 @@ final class Names {
                     && columns.stream()
                                     .filter(other -> matches(other.name(), name))
                                     .count()
-                            == 1) {
+                            == 1
+                    && (star.table() != null || !isInvisible(name))) {
                 SqlText table = star.table() == null
                         ? SqlText.EMPTY
                         : SqlText.EMPTY.copy(star.table().span()).text(".");
@@ -72,6 +73,13 @@ final class Names {
             }
             outputs.add(new Output(name, item, new Term(star, sql, column.column(), outputs.size() + 1), true));
         }
+    }
+
+    /** Whether a table has a column of this name that no star shows, but that the bare name may mean. */
+    private boolean isInvisible(String name) {
+        return query.tables().stream()
+                .flatMap(table -> table.schema().flatMap(schema -> schema.column(name)).stream())
+                .anyMatch(column -> !column.visible());
     }
 
     /** An expression as a select list would read it. */
@@ -198,7 +206,8 @@ final class Names {
     private Term expression(Expr key, String clause) throws Declined {
         Term term = selected(key, clause);
         // A driver may turn a parameter into an ordinal, and H2 reads -1 as one.
-        if (term.isConstant() && !(key instanceof Expr.Keyword && dialect != Dialect.POSTGRESQL)) {
+        if (key.mayBePosition()
+                || (term.isConstant() && !(key instanceof Expr.Keyword && dialect != Dialect.POSTGRESQL))) {
             throw new Declined(clause + " a constant or a parameter", "the database may read it as a position");
         }
         return term;

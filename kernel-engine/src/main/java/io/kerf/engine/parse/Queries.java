@@ -69,7 +69,8 @@ final class Queries {
                 span(cte),
                 source.identifier(cte.identifier()),
                 source.identifiers(cte.identifiers()),
-                body(span(cte.body()), cte.body()));
+                body(span(cte.body()), cte.body()),
+                cte.MATERIALIZED() != null && cte.NOT() == null);
     }
 
     private Query query(Span span, @Nullable With with, QueryRestContext context) {

@@ -7,13 +7,13 @@ import java.sql.SQLException;
 import java.time.DateTimeException;
 import org.jspecify.annotations.Nullable;
 
-/** The value of a cell for which its driver has a text but no object, as Connector/J has for a zero date. */
+/** The value of a cell for which its driver has a text but no object, as for a zero date or year. */
 public record Unreadable(@Nullable String reason, @Nullable String state) implements Serializable {
     /** As {@link Cell#read(ResultSet, int)}, but only a reader who asks for the object gets the driver's error. */
     public static Cell orValue(ResultSet row, int column) throws SQLException {
         try {
             return Cell.read(row, column);
-        } catch (SQLException | DateTimeException e) {
+        } catch (SQLException | DateTimeException | IllegalArgumentException e) {
             String text = row.getString(column);
             if (text == null) {
                 throw e;

@@ -241,7 +241,7 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
         List<SqlText> keys = new ArrayList<>();
         for (SortKey key : query.orderBy()) {
             BoundQuery.Output output = outputs == null ? null : output(bound, key.expr(), outputs);
-            if (output != null && isConstant(output.item().expr())) {
+            if (output != null && output.item().expr().mayBePosition()) {
                 continue;
             }
             SqlText value = output == null ? null : value(bound, output, leaves);
@@ -252,7 +252,7 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
                         .copy(new Span(key.expr().span().end(), key.span().end())));
             } else if (outputs != null
                     && output == null
-                    && !(key.expr() instanceof Expr.Literal)
+                    && !key.expr().mayBePosition()
                     && outputs.stream().noneMatch(each -> mayBeNamed(bound, key.expr(), each))
                     && key.descendants().stream().noneMatch(node -> isAlias(bound, node, select))) {
                 keys.add(SqlText.EMPTY.copy(key.span()));
@@ -263,17 +263,10 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
         return keys.isEmpty() ? SqlText.EMPTY : SqlText.of(" ORDER BY ").append(SqlText.join(", ", keys));
     }
 
-    /** In ORDER BY it would be a position. */
-    private static boolean isConstant(Expr expr) {
-        return expr instanceof Expr.Literal || expr instanceof Expr.Parameter;
-    }
-
     /** The column of the result that a sort key names by its label or position. */
     private static BoundQuery.@Nullable Output output(Bound bound, Expr key, List<BoundQuery.Output> outputs) {
-        if (key instanceof Expr.Literal literal && bound.constant(literal) instanceof Number position) {
-            return position.longValue() >= 1 && position.longValue() <= outputs.size()
-                    ? outputs.get(position.intValue() - 1)
-                    : null;
+        if (key instanceof Expr.Literal literal && bound.constant(literal) instanceof Integer position) {
+            return position >= 1 && position <= outputs.size() ? outputs.get(position - 1) : null;
         }
         return outputs.stream()
                 .filter(output -> isNamed(bound, key, label(bound, output)))

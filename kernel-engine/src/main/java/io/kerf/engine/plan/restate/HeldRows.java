@@ -5,6 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.MemoryRows;
+import io.kerf.engine.result.Unreadable;
 import io.kerf.engine.unit.MemoryMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -32,7 +33,7 @@ public final class HeldRows {
             List<Cell> row = new ArrayList<>(columns.size());
             for (int i = 1; i <= columns.size(); i++) {
                 ResultSet current = result.current();
-                Cell cell = current == null ? result.cell(i) : Cell.read(current, i);
+                Cell cell = current == null ? result.cell(i) : Unreadable.orValue(current, i);
                 held.value(String.valueOf(cell.text()));
                 row.add(cell);
             }

@@ -71,7 +71,7 @@ final class InsertedQuery {
             if (needs.draws()
                     && needs.columns().isEmpty()
                     && bound.isRowByRow(query)
-                    && query.orderBy().stream().noneMatch(key -> key.expr() instanceof Expr.Literal)) {
+                    && query.orderBy().stream().noneMatch(key -> key.expr().mayBePosition())) {
                 drawn.put(
                         i,
                         new InsertedCells.Asked(

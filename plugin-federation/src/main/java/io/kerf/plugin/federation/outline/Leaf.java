@@ -85,17 +85,21 @@ public final class Leaf {
 
     /** Whether these include a unique key of the table, or only its primary key. */
     public boolean isKey(Collection<Slot> slots, boolean primary) {
+        return !(from instanceof From.Table table && table.sampled()) && isKeyOfTable(slots, primary);
+    }
+
+    /** The same of the table as it is now, whichever sample or time the query reads. */
+    public boolean isKeyOfTable(Collection<Slot> slots, boolean primary) {
         Set<String> names = slots.stream()
                 .filter(slot -> slot.leaf() == this)
                 .map(slot -> slot.schema().name())
                 .collect(Collectors.toSet());
-        return !(from instanceof From.Table table && table.sampled())
-                && table().schema().stream()
-                        .flatMap(schema -> schema.indexes().stream())
-                        .anyMatch(index -> (primary ? index.primary() : index.unique())
-                                && !index.partial()
-                                && !index.columns().isEmpty()
-                                && names.containsAll(index.columns()));
+        return table().schema().stream()
+                .flatMap(schema -> schema.indexes().stream())
+                .anyMatch(index -> (primary ? index.primary() : index.unique())
+                        && !index.partial()
+                        && !index.columns().isEmpty()
+                        && names.containsAll(index.columns()));
     }
 
     public List<Slot> primaryKey() {

@@ -411,7 +411,7 @@ public final class Outline {
                 return null;
             }
         }
-        return key instanceof Expr.Parameter || isShadowed(block, key) ? null : key;
+        return key.mayBePosition() || isShadowed(block, key) ? null : key;
     }
 
     /** The columns that a block groups by as they are. */

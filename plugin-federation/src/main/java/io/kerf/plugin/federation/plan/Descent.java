@@ -3,11 +3,13 @@ package io.kerf.plugin.federation.plan;
 import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
+import io.kerf.api.sql.With;
 import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Leaf;
 import io.kerf.plugin.federation.outline.Nodes;
@@ -28,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 final class Descent {
     private final Outline outline;
     private final Clusters clusters;
+    /** PostgreSQL moves no condition into these, so users put them before one that fails on the rows that they drop. */
+    private final boolean hasFences;
 
     /**
      * Where a column has led.
@@ -44,6 +48,10 @@ final class Descent {
     Descent(Outline outline, Clusters clusters) {
         this.outline = outline;
         this.clusters = clusters;
+        hasFences = outline.dialect == Dialect.POSTGRESQL
+                && (outline.all(With.Cte.class).stream().anyMatch(With.Cte::materialized)
+                        || outline.all(QueryBody.SetOperation.class).stream()
+                                .anyMatch(each -> each.operator() == QueryBody.SetOperation.Operator.EXCEPT));
     }
 
     /** For a column that a conjunct of the region names: one end for each operand of a union that it leads through. */
@@ -87,7 +95,7 @@ final class Descent {
 
     private List<End> into(Block block, int position) {
         BoundQuery.Output output = outline.output(block.select, position);
-        Slot slot = output == null ? null : outline.slotOf(output, block);
+        Slot slot = output == null ? null : slotOf(output, block, position);
         boolean folds = outline.mayAggregate(block);
         Select.GroupBy groupBy = block.select.groupBy();
         if (folds
@@ -100,6 +108,16 @@ final class Descent {
         return from(slot, block.root()).stream()
                 .map(end -> end.unchangedIf(end.slot().isExact(outline.dialect) || !(folds || block.select.distinct())))
                 .toList();
+    }
+
+    /** A lone star over a derived table has its columns in their places. */
+    private @Nullable Slot slotOf(BoundQuery.Output output, Block block, int position) {
+        boolean passes = output.item().expr() instanceof Expr.Star star
+                && star.table() == null
+                && block.select.items().size() == 1
+                && block.leaves.size() == 1
+                && block.leaves.get(0).scan == null;
+        return passes ? new Slot(block.leaves.get(0), position) : outline.slotOf(output, block);
     }
 
     /** Hands each condition on the columns of a derived table to the cluster that they come from. */
@@ -147,11 +165,12 @@ final class Descent {
         columns.sort(Comparator.comparingInt(column -> column.span().start()));
         Map<Cluster, SqlText> moved = new LinkedHashMap<>();
         int from = expr.span().start();
+        boolean stays = hasFences && !expr.onlyCompares();
         for (Expr.Column column : columns) {
             Map<Cluster, SqlText> longer = new LinkedHashMap<>();
             for (End end : from(outline.slot(column), region)) {
                 SqlText before = column.equals(columns.get(0)) ? SqlText.of("(") : moved.get(end.cluster());
-                if (before != null && end.unchanged()) {
+                if (before != null && end.unchanged() && (!stays || end.slot().equals(outline.slot(column)))) {
                     longer.put(
                             end.cluster(),
                             before.copy(new Span(from, column.span().start()))

@@ -104,7 +104,11 @@ final class FinalEdits {
                 .filter(column -> outline.callsAround(block, column).noneMatch(outline::isAggregate))
                 .toList();
         for (Slot slot : cluster.needed) {
-            if (grouped.contains(slot) || !slot.leaf().isKey(grouped, true)) {
+            // A sample has no more rows for a key than its table, but MariaDB's history has.
+            boolean depends = dialect == Dialect.POSTGRESQL
+                    ? slot.leaf().isKeyOfTable(grouped, true)
+                    : slot.leaf().isKey(grouped, true);
+            if (grouped.contains(slot) || !depends) {
                 continue;
             }
             String sql = cluster.qualified(slot, dialect);

@@ -74,7 +74,7 @@ final class WindowedList {
         return query.limit() == null
                 && query.with() == null
                 && block.select.items().stream().noneMatch(item -> item.expr().expands())
-                && block.groupKeys().stream().noneMatch(Expr.Literal.class::isInstance)
+                && block.groupKeys().stream().noneMatch(Expr::mayBePosition)
                 && Nodes.within(block.select, Expr.Column.class).stream()
                         .noneMatch(column -> outline.isAliasWithin(block.select, column));
     }
