@@ -556,7 +556,7 @@ class RoutinesTest {
         twin.assertSame(
                 "SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 'buyers'::regclass");
         assertThat(Store.column(twin.client(), "SELECT pg_get_viewdef('later'::regclass, true)"))
-                .containsExactly(" SELECT *, heads(0) FROM \"public\".orders;");
+                .containsExactly(" SELECT \"id\", \"qty\", \"note\", heads(0) FROM \"public\".orders;");
         twin.execute("SET extra_float_digits = -3");
         assertThat(Store.failure(twin.client(), "REFRESH MATERIALIZED VIEW buyers")
                         .getMessage())

@@ -61,6 +61,94 @@ class ViewsTest {
 
     @ParameterizedTest
     @EnumSource(Backend.class)
+    void aViewKeepsItsOrderAndItsColumns(Backend backend) throws SQLException {
+        try (Twin twin = Store.start(backend)) {
+            twin.execute(
+                    "CREATE VIEW sorted AS SELECT * FROM orders ORDER BY qty DESC, 1",
+                    "CREATE VIEW ids (n) AS SELECT id FROM orders ORDER BY qty DESC, id",
+                    "CREATE VIEW twice AS SELECT * FROM orders UNION SELECT id + 1, qty, note FROM orders",
+                    "CREATE VIEW cheap AS SELECT id FROM orders WHERE EXISTS (SELECT 1 FROM products p WHERE p.id = qty)",
+                    "ALTER TABLE orders ADD COLUMN later INT");
+            twin.assertSameInOrder("SELECT note FROM sorted s WHERE id > 1 LIMIT 3");
+            twin.assertSameInOrder("SELECT * FROM ids");
+            twin.assertSame("SELECT * FROM twice");
+            twin.assertRefused("ALTER TABLE products ADD COLUMN qty INT");
+        }
+    }
+
+    @Test
+    void aViewMeansTheSameUnderEverySqlMode() throws SQLException {
+        try (Twin twin = Store.start(Backend.MARIADB)) {
+            String other = "SET sql_mode = 'ANSI_QUOTES,PIPES_AS_CONCAT,NO_BACKSLASH_ESCAPES'";
+            twin.execute(
+                    "CREATE VIEW usual AS SELECT qty || 0, \"note\", 'a\\'b' AS a, N'c\\\\d' AS b FROM orders",
+                    other,
+                    "CREATE VIEW ansi (\"a\", b) AS SELECT (qty || \"note\") || 'x\\y', N'c\\' FROM \"orders\"");
+            for (String mode : List.of(other, "SET sql_mode = DEFAULT")) {
+                twin.execute(mode);
+                twin.assertSame("SELECT * FROM usual");
+                twin.assertSame("SELECT * FROM ansi");
+            }
+        }
+    }
+
+    @Test
+    void theTimesInAViewAreThoseOfItsMaker() throws SQLException {
+        try (Twin twin = Store.start(Backend.POSTGRESQL)) {
+            twin.execute(
+                    "ALTER TABLE orders ADD COLUMN at timestamptz DEFAULT '2024-01-01 20:00+00'",
+                    "SET TIME ZONE 'UTC'",
+                    "CREATE VIEW early AS SELECT id, DATE '01/02/2024' AS d, CAST('2024-01-01' AS timestamptz) AS t"
+                            + " FROM orders WHERE at < '2024-01-02' AND at BETWEEN '2024-01-01' AND '2024-01-01 21:00'",
+                    "SET TIME ZONE 'Asia/Tokyo'",
+                    "SET datestyle = 'ISO, DMY'");
+            twin.assertSame("SELECT * FROM early");
+        }
+    }
+
+    @Test
+    void aSecurityBarrierKeepsHiddenRowsFromConditions() throws SQLException {
+        try (Twin twin = Store.start(Backend.POSTGRESQL)) {
+            // The view's condition costs more than the statement's, so PostgreSQL would test it last.
+            twin.execute(
+                    "CREATE VIEW shown WITH (security_barrier) AS SELECT * FROM orders WHERE abs(abs(abs(id) + 0)) <> 3");
+            for (String sql : List.of(
+                    "SELECT id FROM shown WHERE 9 / (id - 3) > 1",
+                    "SELECT id FROM shown WHERE id = 3 AND 9 / (qty - qty) > 1",
+                    "SELECT a.id FROM shown a JOIN shown b ON b.qty = a.id WHERE 9 / (b.id - 3) > 1",
+                    "UPDATE shown SET note = 'x' WHERE (9 / (id - 3) > 1) AND id < 6",
+                    "DELETE FROM shown WHERE 9 / (id - 3) > 4",
+                    "SELECT * FROM orders")) {
+                twin.assertSame(sql);
+            }
+            assertThat(twin.preview("SELECT id FROM shown WHERE id = 5 AND 9 / (id - 3) > 1")
+                            .toString())
+                    .contains("(\"id\" = 5)");
+        }
+    }
+
+    @Test
+    void rowSecurityGoesByTheOwnerOfAView() throws SQLException {
+        try (Twin twin = Store.start(Backend.POSTGRESQL)) {
+            Twin.execute(twin.oracle(), "CREATE ROLE view_reader");
+            twin.execute(
+                    "CREATE VIEW every AS SELECT id FROM orders",
+                    "GRANT ALL ON orders, every TO view_reader",
+                    "CREATE POLICY few ON orders USING (id < 3)",
+                    "ALTER TABLE orders ENABLE ROW LEVEL SECURITY");
+            twin.assertSame("SELECT id FROM every");
+            twin.execute("SET ROLE view_reader");
+            twin.assertRefused("SELECT id FROM every");
+            twin.assertRefused("DELETE FROM every");
+            twin.execute("RESET ROLE", "ALTER VIEW every SET (security_invoker = on)", "SET ROLE view_reader");
+            twin.assertSame("SELECT id FROM every");
+            twin.execute("RESET ROLE");
+            twin.assertRefused("ALTER VIEW every RENAME COLUMN id TO n");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(Backend.class)
     void everyProcessSeesAViewAndItsReplacement(Backend backend) throws SQLException {
         try (Twin twin = Store.start(backend);
                 KerfDataSource other = Kerf.builder().yaml(twin.yaml()).build();

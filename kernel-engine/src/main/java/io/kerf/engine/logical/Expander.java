@@ -63,7 +63,7 @@ public final class Expander {
         if (creation != null) {
             return new Expansion.Text(creation, false, false);
         }
-        ViewQueries.rewrite(bound, splice);
+        boolean lasting = ViewQueries.rewrite(reading, bound, splice);
         if (splice.isEmpty()) {
             new RowTypes(placer).answerTypeOf(bound, splice);
         }
@@ -72,7 +72,7 @@ public final class Expander {
             FieldCalls.rewrite(bound, splice);
         }
         if (!splice.isEmpty()) {
-            return new Expansion.Text(splice.apply(span), false, true);
+            return new Expansion.Text(splice.apply(span), false, lasting);
         }
         new RowTypes(placer).rewrite(bound, defaultSource, splice);
         new CatalogQueries(reading, bound, splice).rewrite();

@@ -140,6 +140,7 @@ final class Splice {
         for (Select.Item item : bound.all(Select.Item.class)) {
             boolean named = item.alias() != null
                     || item.expr() instanceof Expr.Column
+                    || item.expr() instanceof Expr.Literal
                     || item.expr().expands();
             if (!named && touches(item.span())) {
                 String label = MySqlLabels.of(bound.text(item.span())).strip();

@@ -9,7 +9,6 @@ import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
-import io.kerf.api.sql.Span;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
@@ -17,14 +16,12 @@ import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** Puts the query of each stored view in its place, and writes that query down when the view is made. */
+/** Puts the query of each stored view in its place. */
 public final class ViewQueries {
     private ViewQueries() {}
 
@@ -36,25 +33,31 @@ public final class ViewQueries {
                 : Optional.empty();
     }
 
-    static void rewrite(Bound bound, Splice splice) throws SQLException {
+    /** Returns whether the new text holds for every role. */
+    static boolean rewrite(Reading reading, Bound bound, Splice splice) throws SQLException {
+        boolean lasting = true;
         for (Scan scan : bound.scans()) {
             Optional<String> stored = of(scan, bound.catalog());
             if (stored.isEmpty()) {
                 continue;
             }
-            Lexed text = Lexed.of(stored.get(), bound.lexed().syntax(), false);
+            String sql = ViewText.forReader(stored.get(), bound.lexed().syntax());
+            Lexed text = Lexed.of(sql, bound.lexed().syntax(), false);
             if (!(Parser.parse(text) instanceof Query query)) {
                 throw KerfException.refused("the view " + scan.table(), "its query cannot be read under this sql_mode");
             }
+            lasting &= !ViewSecurity.checkRole(reading, bound, scan);
             if (scan.written()) {
                 ViewWrite.rewrite(bound, scan, text, query, splice);
             } else {
-                splice.derive(bound, scan, query(bound, scan, stored.get(), query));
+                String ordered = ViewOrder.keep(bound, scan, sql, query, splice);
+                splice.derive(bound, scan, ViewSecurity.fenced(query(bound, scan, ordered, query), bound, scan));
             }
         }
         if (bound.dialect() == Dialect.MYSQL) {
             splice.keepLabels(bound);
         }
+        return lasting;
     }
 
     private static String query(Bound bound, Scan view, String stored, Query query) throws SQLException {
@@ -108,26 +111,5 @@ public final class ViewQueries {
             return firstSelect(operation.operands().get(0));
         }
         return body instanceof Select select ? Optional.of(select) : Optional.empty();
-    }
-
-    /**
-     * A query that means the same wherever it is put.
-     *
-     * @param labels the view's list of columns as typed, if it has one
-     * @param schemas the schema as SQL of each table that the query names without one
-     */
-    public static String selfContained(Bound bound, Query query, @Nullable String labels, Map<Name, String> schemas)
-            throws KerfException {
-        Splice splice = new Splice(bound.lexed().sql());
-        schemas.forEach((table, schema) -> splice.replace(Span.at(table.span().start()), schema + "."));
-        String sql = splice.apply(query.span());
-        if (labels == null) {
-            return sql;
-        }
-        // The query keeps its own labels, to which its clauses may refer.
-        String columns = labels.strip();
-        return bound.dialect() == Dialect.MYSQL
-                ? "WITH kerf_view (" + columns + ") AS (" + sql + ") SELECT " + columns + " FROM kerf_view"
-                : "SELECT * FROM (" + sql + ") kerf_view (" + columns + ")";
     }
 }

@@ -279,7 +279,7 @@ final class ViewWrite {
     }
 
     /** Adds the view's condition to the statement's. */
-    private void filter(String qualifier) throws KerfException {
+    private void filter(String qualifier) throws SQLException {
         Expr own = select.where();
         if (own == null) {
             return;
@@ -295,7 +295,9 @@ final class ViewWrite {
         Expr where = dml instanceof Dml.Update update ? update.where() : ((Dml.Delete) dml).where();
         if (where != null) {
 
-            splice.enclose(where.span(), condition + " AND (", ")");
+            splice.append(Span.at(where.span().start()), condition + " AND (");
+            ViewSecurity.guard(where, condition, bound, view, splice);
+            splice.append(where.span(), ")");
             return;
         }
         int end = dml.children().stream()

@@ -49,7 +49,11 @@ final class Alterations {
             if (alteration instanceof Alteration.Rename) {
                 DependentViews.refuseRenaming(change, alter.table().last(), null);
             } else if (alteration instanceof Alteration.RenameColumn column) {
+                DependentViews.refuseRelabelling(change, alter.table());
                 DependentViews.refuseRenaming(change, alter.table().last(), column.name());
+            } else if (alteration instanceof Alteration.AddColumn added) {
+                DependentViews.refuseAdding(
+                        change, alter.table(), added.column().name());
             } else if (alteration instanceof Alteration.DropColumn column) {
                 DependentViews.refuseDropping(change, alter.table(), column.name());
             }

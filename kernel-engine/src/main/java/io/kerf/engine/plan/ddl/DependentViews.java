@@ -3,10 +3,17 @@ package io.kerf.engine.plan.ddl;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.StoredViews;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.logical.ViewQueries;
+import io.kerf.engine.logical.ViewText;
+import io.kerf.engine.parse.Parser;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,6 +55,54 @@ final class DependentViews {
         }
     }
 
+    static void refuseRelabelling(Change change, Name view) throws SQLException {
+        if (ViewQueries.of(change.lookUp(view), change.catalog()).isPresent()) {
+            throw KerfException.refused(
+                    "renaming a column of " + view.last().name(),
+                    "a view over shards would not follow. Create it anew");
+        }
+    }
+
+    /** A stored view is bound anew when it is read, so a new column could take a name of it, or enter a natural join. */
+    static void refuseAdding(Change change, Name name, Identifier column) throws SQLException {
+        if (change.placer().passThrough()
+                || change.lookUp(name)
+                        .schema()
+                        .filter(table -> table.column(column.name()).isEmpty())
+                        .isEmpty()) {
+            return;
+        }
+        for (String source : change.catalog().sources()) {
+            for (List<String> view : storedOn(change, source)) {
+                if (names(view.get(1), name.last()) && mayTake(view.get(1), change.syntax(), column)) {
+                    throw KerfException.refused(
+                            "adding " + column.name(),
+                            "the view " + view.get(0) + " over shards might then read it. Drop the view, and create it"
+                                    + " afterwards");
+                }
+            }
+        }
+    }
+
+    private static boolean mayTake(String query, Syntax syntax, Identifier added) throws KerfException {
+        return Parser.parse(Lexed.of(ViewText.forReader(query, syntax), syntax, false)).descendants().stream()
+                .anyMatch(node -> (node instanceof From.Join join && join.natural())
+                        || (node instanceof Expr.Column column
+                                && column.table() == null
+                                && column.name().name().equalsIgnoreCase(added.name())));
+    }
+
+    /** The name and the query of each. */
+    private static List<List<String>> storedOn(Change change, String source) throws SQLException {
+        return Change.unlessDown(() ->
+                change
+                        .inSession(source, connection -> StoredViews.all(connection, change.dialect()))
+                        .entrySet()
+                        .stream()
+                        .map(view -> List.of(view.getKey(), view.getValue()))
+                        .toList());
+    }
+
     /** Only MySQL lets a column go under a view. The others do not know of a stored one on another source. */
     static void refuseDropping(Change change, Name name, Identifier column) throws SQLException {
         if (change.dialect() == Dialect.MYSQL || change.placer().passThrough()) {
@@ -58,15 +113,7 @@ final class DependentViews {
             return;
         }
         for (String source : change.catalog().sources()) {
-            List<List<String>> views =
-                    Change.nodeOn(table, source) >= 0
-                            ? List.of()
-                            : Change.unlessDown(() -> change
-                                    .inSession(source, connection -> StoredViews.all(connection, change.dialect()))
-                                    .entrySet()
-                                    .stream()
-                                    .map(view -> List.of(view.getKey(), view.getValue()))
-                                    .toList());
+            List<List<String>> views = Change.nodeOn(table, source) >= 0 ? List.of() : storedOn(change, source);
             for (List<String> view : views) {
                 String query = view.get(1);
                 if (names(query, name.last())

@@ -71,6 +71,9 @@ final class SchemaObjects {
         if (kind.equals("VIEW") && words.stream().map(Code::keyword).anyMatch("RENAME"::equals)) {
             for (Name view : namesAfter("VIEW")) {
                 DependentViews.refuseRenaming(change, view.last(), null);
+                if (!change.code(statement.span()).has("RENAME", "TO")) {
+                    DependentViews.refuseRelabelling(change, view);
+                }
             }
         }
         if (change.placer().passThrough()) {

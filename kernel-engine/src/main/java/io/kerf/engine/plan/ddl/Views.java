@@ -14,7 +14,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.StoredViews;
-import io.kerf.engine.logical.ViewQueries;
+import io.kerf.engine.logical.ViewText;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.words.Code;
 import io.kerf.engine.routine.Reach;
@@ -141,8 +141,13 @@ final class Views {
                     "over a sharded table, or tables of several data sources, a view can only be a plain and lasting one, which is read-only");
         }
         Matcher columns = COLUMN_LIST.matcher(change.between(name, query));
-        String logical = ViewQueries.selfContained(
-                change.bound(), create.query(), columns.matches() ? columns.group(1) : null, schemas(view));
+        String logical = ViewText.of(
+                change.bound(),
+                create.query(),
+                columns.matches() ? columns.group(1) : null,
+                schemas(view),
+                change::inSession,
+                source);
         SqlText copy = SqlText.EMPTY.copy(query);
         for (Scan scan : change.bound().scans()) {
             // An alias at the very end of the query would come after all that takes its place.
