@@ -32,6 +32,7 @@ public final class Call implements Execution, Cell.Reader {
     private final Executor executor;
     private @Nullable Parameters parameters;
     private @Nullable Lexed text;
+    private boolean amongRows;
     private int timeoutSeconds;
     private int fetchSize;
     private boolean streaming;
@@ -75,6 +76,21 @@ public final class Call implements Execution, Cell.Reader {
         if (text != value) {
             text = value;
         }
+    }
+
+    /** Runs a step whose INSERTs are parts of a longer write, even those with one row. */
+    public <T> T amongRows(Step<T> step) throws SQLException {
+        boolean before = amongRows;
+        amongRows = true;
+        try {
+            return step.run();
+        } finally {
+            amongRows = before;
+        }
+    }
+
+    boolean isAmongRows() {
+        return amongRows;
     }
 
     /** Begins a run of one of the application's statements. */

@@ -269,7 +269,12 @@ final class Sender {
         } else {
             long rows = statement.getLargeUpdateCount();
             rows = client.tap == null ? rows : client.tap.counted(statement, unit, rows);
-            count = Done.of(rows, wantsKeys && !reads ? keys(statement) : null, unit.retell(statement.getWarnings()));
+            count = Done.of(
+                    rows,
+                    wantsKeys && !reads ? keys(statement) : null,
+                    client.tap == null
+                            ? unit.retell(statement.getWarnings())
+                            : client.tap.warningsOfCount(statement, unit));
         }
         while (!single) {
             boolean moreRows = statement.getMoreResults(Statement.KEEP_CURRENT_RESULT);

@@ -58,7 +58,7 @@ final class Units {
         StatementCache.Entry entry = ready(client, lease, unit, effect, call, maxRows, size);
         Outcome outcome;
         try {
-            outcome = client.executors.sender.send(client, lease, entry, unit, effect, call.keys());
+            outcome = send(client, lease, entry, unit, effect, call, size);
         } catch (SQLException e) {
             throw sendFailed(client, lease, effect, e);
         }
@@ -69,6 +69,23 @@ final class Units {
             }
         }
         return outcome;
+    }
+
+    private static Outcome send(
+            Client client, Lease lease, StatementCache.Entry entry, Unit unit, Effect effect, Call call, int fetchSize)
+            throws SQLException {
+        Sender sender = client.executors.sender;
+        try {
+            return sender.send(client, lease, entry, unit, effect, call.keys());
+        } catch (SQLException e) {
+            if (!call.isAmongRows() || lease.isBroken()) {
+                throw e;
+            }
+            return LoneRow.retry(e, unit, lease.link(), call.text().syntax(), again -> {
+                StatementCache.Entry next = sender.ready(lease, again, call.parameters(), call.keys(), 0, fetchSize);
+                return sender.send(client, lease, next, again, effect, call.keys());
+            });
+        }
     }
 
     private static StatementCache.Entry ready(
@@ -148,11 +165,13 @@ final class Units {
         Parameters parameters = call.parameters();
         return each(client, units, effect, (lease, planned, last) -> {
             Share share = planned.share();
-            Unit unit = share != null && lease.isOfSecondPool() ? planned.marked(share.meeting()) : planned;
+            Unit unit = share != null && !share.tellsKey() && lease.isOfSecondPool()
+                    ? planned.marked(share.mark())
+                    : planned;
             // A MySQL connection streams one result at a time.
             int size = spools(unit, effect, call) ? spoolingSize(lease) : sharesStreams || last ? fetchSize : 0;
             StatementCache.Entry entry = sender.ready(lease, unit, parameters, call.keys(), 0, size);
-            Outcome outcome = sender.send(client, lease, entry, unit, effect, call.keys());
+            Outcome outcome = send(client, lease, entry, unit, effect, call, size);
             if (size != 0 && !sharesStreams && outcome instanceof Result result) {
                 result.streamFor(call);
             }

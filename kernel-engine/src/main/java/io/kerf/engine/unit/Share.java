@@ -10,13 +10,13 @@ import org.jspecify.annotations.Nullable;
  * What a MySQL INSERT of Kerf's is to the client's statement, so that the source's messages can be told as that statement's.
  *
  * @param rows for each of its rows, the number that this has in the statement; empty if that lists none
- * @param id set on the part of an upsert that has the last row
- * @param meeting is to be set where a lone row that is left as it is counts like a new one
+ * @param mark null unless it is a part of an upsert. It is needed where a lone row that is left as it is counts like a new one
+ * @param tellsKey whether it has the last row and its text has the mark already, for that row's key
  */
 @SuppressWarnings("ArrayRecordComponent") // never compared or changed
-public record Share(int[] rows, @Nullable Mark id, @Nullable Mark meeting) {
+public record Share(int[] rows, @Nullable Mark mark, boolean tellsKey) {
     /** A row that UPDATE IGNORE moves. INSERT IGNORE warns of a duplicate, where that does not. */
-    public static final Share MOVED_ROW = new Share(new int[0], null, null);
+    public static final Share MOVED_ROW = new Share(new int[0], null, false);
 
     private static final int DUPLICATE = 1062;
 
@@ -53,7 +53,7 @@ public record Share(int[] rows, @Nullable Mark id, @Nullable Mark meeting) {
         if (rows.length == 0) {
             return warning.getErrorCode() == DUPLICATE;
         }
-        return (id != null || meeting != null)
+        return mark != null
                 && warning.getErrorCode() == Mark.WARNING
                 && String.valueOf(warning.getMessage()).contains(Mark.WARNING_TEXT);
     }

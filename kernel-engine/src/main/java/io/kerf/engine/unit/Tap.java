@@ -30,6 +30,11 @@ public interface Tap {
         return count;
     }
 
+    /** Those of a unit that has been {@link #counted}, as the client's statement's. */
+    default @Nullable SQLWarning warningsOfCount(Statement statement, Unit unit) throws SQLException {
+        return unit.retell(statement.getWarnings());
+    }
+
     /** The last row of a result has been copied, and its statement has not moved on. */
     default void copied(ResultSet results, ResultSetMetaData metaData) throws SQLException {}
 

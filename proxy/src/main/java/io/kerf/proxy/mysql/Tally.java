@@ -16,7 +16,6 @@ import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.BinaryValues;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.text.Verb;
-import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -26,6 +25,7 @@ import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +49,7 @@ final class Tally implements Tap {
      * @param lastMet the key of the row that an upsert's last one has met, if the server has reported none; else 0
      */
     private record Part(
+            Unit unit,
             Verb verb,
             long found,
             long changed,
@@ -157,7 +158,7 @@ final class Tally implements Tap {
         long first = told ? Long.parseLong(info.group(1)) : 1;
         long second = told ? Long.parseLong(info.group(2)) : count == 1 ? 0 : 1;
         // The info may be in another language.
-        Verb verb = ok.info().startsWith("Rows matched") ? Verb.UPDATE : Verb.of(unit.sql(), syntax);
+        Verb verb = ok.info().startsWith("Rows matched") ? Verb.UPDATE : Verb.ofWrite(unit.sql(), syntax);
         long found = count;
         long changed = count;
         if (verb == Verb.UPDATE && told) {
@@ -176,22 +177,42 @@ final class Tally implements Tap {
         Connection connection = statement.getConnection();
         List<Diagnostics.Entry> entries = ok.warnings() == 0 ? List.of() : warnings(connection);
         Share share = unit.share();
-        long lastMet = share != null && ok.insertId() == 0 && found > 0 ? read(share.id(), connection) : 0;
-        if (share != null && count == 1 && driver.countsFound(statement) && read(share.meeting(), connection) == 1) {
+        boolean lacksKey = share != null && share.tellsKey() && ok.insertId() == 0 && found > 0;
+        boolean looksNew = share != null && share.rows().length == 1 && count == 1 && driver.countsFound(statement);
+        OptionalLong met =
+                share != null && (lacksKey || looksNew) ? met(share.mark(), connection) : OptionalLong.empty();
+        long lastMet = lacksKey ? met.orElse(0) : 0;
+        if (looksNew && met.isPresent()) {
             changed = 0;
             second = ignores(unit.sql()) ? 1 : 0;
         }
         SQLWarning warnings = unit.retell(Diagnostics.chain(entries));
         int unlisted = ok.warnings() - entries.size();
         synchronized (this) {
-            parts.add(new Part(verb, found, changed, first, second, ok, warnings, unlisted, lastMet));
+            parts.add(new Part(unit, verb, found, changed, first, second, ok, warnings, unlisted, lastMet));
         }
         return found;
     }
 
-    private static long read(@Nullable Mark mark, Connection connection) throws SQLException {
-        String value = mark == null ? null : Sql.text(connection, mark.query());
-        return value == null ? 0 : new BigDecimal(value).longValue();
+    /** Once they have been asked for, a driver no longer has them. The kernel goes only by those of a share. */
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    public @Nullable SQLWarning warningsOfCount(Statement statement, Unit unit) throws SQLException {
+        if (unit.share() == null) {
+            return statement.getWarnings();
+        }
+        synchronized (this) {
+            for (int i = parts.size() - 1; i >= 0; i--) {
+                if (parts.get(i).unit() == unit) {
+                    return parts.get(i).warnings();
+                }
+            }
+        }
+        return null;
+    }
+
+    private static OptionalLong met(@Nullable Mark mark, Connection connection) throws SQLException {
+        return mark == null ? OptionalLong.empty() : mark.keyIn(Sql.textOrNull(connection, Mark.QUERY));
     }
 
     private boolean ignores(String sql) {
@@ -219,6 +240,7 @@ final class Tally implements Tap {
         if (parts.size() == 1
                 && !(selects && parts.get(0).ok().info().isEmpty())
                 && parts.get(0).found() == found
+                && (verb != Verb.UPDATE || parts.get(0).verb() != Verb.INSERT)
                 && (verb != Verb.INSERT || parts.get(0).changed() == found)) {
             Part only = parts.get(0);
             List<Diagnostics.Entry> entries = Diagnostics.of(only.warnings());
@@ -242,6 +264,7 @@ final class Tally implements Tap {
         long lastMet = 0;
         int warnings = 0;
         int writes = 0;
+        boolean several = selects;
         List<SQLWarning> chains = new ArrayList<>(0);
         for (Part part : parts) {
             // Once the count is explained, what follows went to other copies of the same rows.
@@ -253,6 +276,9 @@ final class Tally implements Tap {
                 seen += part.found();
                 unchanged += part.found() - part.changed();
                 records += part.first();
+                // A row that a CHECK has kept out is no record.
+                several |=
+                        records > 1 || (part.verb() == verb && !part.ok().info().isEmpty());
                 duplicates += ignores ? unwritten(part) : part.second();
             }
             // An UPDATE that moves a row inserts it.
@@ -272,7 +298,7 @@ final class Tally implements Tap {
         String info = "";
         if (verb == Verb.UPDATE) {
             info = "Rows matched: " + found + "  Changed: " + (found - unchanged) + "  Warnings: " + warnings;
-        } else if (verb == Verb.INSERT && (records > 1 || selects)) {
+        } else if (verb == Verb.INSERT && several) {
             if (!ignores && found - records > duplicates && upserts(sql)) {
                 // A row that changes shards is inserted there, but counts twice as any other that has changed.
                 duplicates = found - records;

@@ -80,10 +80,17 @@ final class TableParts {
         } else if (kind.equals("TRIGGER") && statement.verb().equals("CREATE")) {
             checkTrigger(table, name, rest, construct);
         }
-        // These names are the schema's, and not each table's own.
+        // These names are the schema's, and not each table's own. MySQL shows a trigger with the quotes that it was
+        // given.
         boolean suffixed = mysql || kind.equals("STATISTICS");
         if (suffixed) {
             rename(table, mysql ? name.span() : name.last().span(), name.last());
+        }
+        if (mysql && tableName.last().quoted()) {
+            change.edits()
+                    .replace(
+                            tableName.last().span(),
+                            SqlText.EMPTY.perNode(table, node -> Dialect.MYSQL.quote(node.table())));
         }
         change.sendPerNode(table, Map.of());
         if (mysql) {
@@ -99,8 +106,14 @@ final class TableParts {
     }
 
     private void rename(Scan table, Span span, Identifier name) throws SQLException {
-        change.edits().replace(span, SqlText.EMPTY.perNode(table, node -> change.dialect()
-                .quote(nameOn(table, node, name))));
+        change.edits()
+                .replace(
+                        span,
+                        SqlText.EMPTY.perNode(
+                                table,
+                                node -> mysql && !name.quoted()
+                                        ? change.syntax().identifier(nameOn(table, node, name))
+                                        : change.dialect().quote(nameOn(table, node, name))));
     }
 
     private void checkTrigger(Scan table, Name name, Code rest, String construct) throws SQLException {

@@ -221,7 +221,7 @@ final class InsertPlan implements Plan {
         if (parts.units().size() == 1) {
             return send(parts.units().get(0), run);
         }
-        List<Outcome> done = run.executor().all(parts.units(), Effect.WRITE, run.call());
+        List<Outcome> done = run.call().amongRows(() -> run.executor().all(parts.units(), Effect.WRITE, run.call()));
         int[] order = parts.order();
         Outcome all = CombinedOutcome.ofWrite(done, order).ofOtherRows();
         // MySQL's protocol carries one key. Of those that the statement gives itself, that is the last row's.

@@ -29,6 +29,7 @@ import io.kerf.engine.write.RowKey;
 import io.kerf.engine.write.UniqueColumn;
 import io.kerf.engine.write.Value;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -43,6 +44,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Updates or deletes the chosen rows of one table by their key, and moves those whose sharding key has changed. */
 final class RowWriter {
+    private static final int CHECK_FAILED = 4025;
+
     private final Target target;
     private final List<UniqueColumn> unique;
     private final WrittenTable table;
@@ -141,7 +144,7 @@ final class RowWriter {
             List<Unit> insertions = mover.insertions(moves, returning, false, run);
             Step<List<Outcome>> insert = () -> run.executor().all(insertions, Effect.WRITE, run.call());
             // MySQL's UPDATE has no generated keys, and its INSERT would report the row's id.
-            done.addAll(dialect == Dialect.MYSQL ? run.reading(insert) : insert.run());
+            done.addAll(dialect == Dialect.MYSQL ? run.call().amongRows(() -> run.reading(insert)) : insert.run());
         }
     }
 
@@ -156,7 +159,8 @@ final class RowWriter {
             }
             Unit insertion =
                     mover.insertions(moves, returning, true, run).get(0).as(Share.MOVED_ROW);
-            Outcome inserted = run.reading(() -> run.executor().one(insertion, Effect.WRITE, run.call()));
+            Step<Outcome> insert = () -> run.executor().one(insertion, Effect.WRITE, run.call());
+            Outcome inserted = run.call().amongRows(() -> run.reading(insert));
             if (inserted.count() > 0) {
                 done.add(inserted);
                 remove(moves, run);
@@ -166,6 +170,9 @@ final class RowWriter {
                 inserted.close();
             } else {
                 done.add(inserted);
+                if (failedCheck(inserted.warnings())) {
+                    return;
+                }
             }
         } else if (table.inspect(row.node(), run, ActualTable::obstacleToMoving).isPresent()) {
             throw KerfException.refused(
@@ -177,6 +184,11 @@ final class RowWriter {
                 .add("UPDATE " + table.name(row.node()) + " SET " + column + " = " + column + " WHERE "
                         + table.key().matches(List.of(row.columns())));
         done.add(run.executor().one(table.unit(same, row.node()), Effect.WRITE, run.call()));
+    }
+
+    /** MariaDB does not count such a row as matched. */
+    private static boolean failedCheck(@Nullable SQLWarning warning) {
+        return warning != null && (warning.getErrorCode() == CHECK_FAILED || failedCheck(warning.getNextWarning()));
     }
 
     /** Whether another row, on any shard, has a value that this one is given. */

@@ -5,6 +5,7 @@ import io.kerf.api.schema.TableSchema;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
+import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
@@ -37,10 +38,15 @@ final class Shares {
                         : List.of();
         counted = first(columns, column -> generated.columns().stream()
                 .anyMatch(key -> key.countsFromZero() && key.name().equalsIgnoreCase(column.name())));
+        Predicate<ColumnSchema> plain = column -> column.defaultValue() != ColumnSchema.Default.COMPUTED
+                && (column.family().isExactNumber() || column.family() == TypeFamily.TEXT);
+        Bound bound = draft.bound();
+        // Where all assignments happen at once, a column may have only one.
         idle = first(
                 columns,
-                column -> column.defaultValue() != ColumnSchema.Default.COMPUTED
-                        && (column.family().isExactNumber() || column.family() == TypeFamily.TEXT));
+                plain.and(column -> !bound.lexed().syntax().assignsAtOnce()
+                        || Clauses.assignments(bound, insert, scan, column.name())
+                                .isEmpty()));
     }
 
     private static @Nullable String first(List<ColumnSchema> columns, Predicate<ColumnSchema> test) {
@@ -58,17 +64,16 @@ final class Shares {
         for (int row = 0; row < order.length; row++) {
             numbers.get(order[row]).add(row + 1);
         }
-        // Only MySQL's protocol carries what the marks tell.
-        boolean marks = run.wantsServerText();
         for (int i = 0; i < units.size(); i++) {
             int[] rows = numbers.get(i).build().toArray();
-            Mark id = marks && counted != null && i == order[order.length - 1]
-                    ? Mark.ofId(qualified(counted, shards.get(i), run))
+            Selection.Shard shard = shards.get(i);
+            boolean last = counted != null && i == order[order.length - 1];
+            // Only MySQL's protocol carries what a mark tells.
+            Mark mark = run.wantsServerText() && idle != null && (last || rows.length == 1)
+                    ? Mark.of(qualified(idle, shard, run), counted == null ? "0" : qualified(counted, shard, run))
                     : null;
-            Mark meeting = marks && idle != null && rows.length == 1
-                    ? Mark.ofMeeting(qualified(idle, shards.get(i), run))
-                    : null;
-            units.set(i, units.get(i).as(new Share(rows, id, meeting)).marked(id));
+            Unit unit = units.get(i).as(new Share(rows, mark, last));
+            units.set(i, last ? unit.marked(mark) : unit);
         }
     }
 

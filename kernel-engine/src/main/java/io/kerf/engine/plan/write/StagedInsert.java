@@ -228,7 +228,10 @@ final class StagedInsert implements Plan {
                         ? new Outcome.Count(0)
                         : new Phrase(run).add(nothing).planned((plan, inner) -> inner.reading(() -> plan.run(inner)));
             }
-            return insert(rows, selected, answer(rows, run), run);
+            Iterator<String> answered = answer(rows, run);
+            return query == null && rows == 1
+                    ? insert(rows, selected, answered, run)
+                    : run.call().amongRows(() -> insert(rows, selected, answered, run));
         });
     }
 

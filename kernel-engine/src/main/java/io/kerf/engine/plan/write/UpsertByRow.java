@@ -262,7 +262,12 @@ final class UpsertByRow implements Plan {
             }
             outcome = met.isEmpty() ? null : update(row, condition, met, run);
         }
-        outcome = outcome != null ? outcome : insertion(row, run).restated(Plan::run);
+        if (outcome == null) {
+            Phrase insertion = insertion(row, run);
+            outcome = rows.size() == 1
+                    ? insertion.restated(Plan::run)
+                    : run.call().amongRows(() -> insertion.restated(Plan::run));
+        }
         if (dialect == Dialect.POSTGRESQL && condition != null && row < rows.size() - 1 && outcome.count() != 0) {
             Optional.of(find(condition, run)).filter(left -> !left.isEmpty()).ifPresent(written::add);
         }

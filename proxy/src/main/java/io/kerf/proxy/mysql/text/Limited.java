@@ -23,6 +23,7 @@ public record Limited(String sql, Verb verb, int seconds, long rows) {
         if (token == null || !token.accept("SET") || !token.accept("STATEMENT")) {
             return whole;
         }
+        whole = new Limited(sql, Verb.ofWrite(sql, syntax), 0, NO_LIMIT);
         int seconds = 0;
         long rows = NO_LIMIT;
         do {
@@ -41,7 +42,7 @@ public record Limited(String sql, Verb verb, int seconds, long rows) {
             return whole;
         }
         String rest = sql.substring(token.end());
-        return new Limited(rest, Verb.of(rest, syntax), seconds, rows);
+        return new Limited(rest, Verb.ofWrite(rest, syntax), seconds, rows);
     }
 
     public Limited with(String changed) {

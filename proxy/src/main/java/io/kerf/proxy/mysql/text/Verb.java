@@ -32,7 +32,28 @@ public enum Verb {
     }
 
     public static Verb of(String sql, Syntax syntax) {
-        Scanner first = new Scanner(sql, syntax);
+        return at(new Scanner(sql, syntax));
+    }
+
+    /** As {@link #of}, but a write under MariaDB's SET STATEMENT … FOR is that write. */
+    public static Verb ofWrite(String sql, Syntax syntax) {
+        Verb verb = of(sql, syntax);
+        Verb inner = verb == SET ? at(pastSettings(sql, syntax)) : verb;
+        return inner.changesRows() ? inner : verb;
+    }
+
+    /** Settings in a comment are those of Kerf's writes to tables of its own, which are not the client's to count. */
+    private static Scanner pastSettings(String sql, Syntax syntax) {
+        Scanner token = new Scanner(sql, syntax);
+        while (!token.isInComment() && token.accept("SET") && token.accept("STATEMENT")) {
+            for (int depth = 0; !token.atEnd() && !(depth == 0 && token.accept("FOR")); token.next()) {
+                depth += token.nesting();
+            }
+        }
+        return token;
+    }
+
+    private static Verb at(Scanner first) {
         for (int i = 0; i < ALL.size(); i++) {
             for (String word : ALL.get(i).words) {
                 if (first.is(word)) {
@@ -53,7 +74,7 @@ public enum Verb {
         if (!Mentions.has(sql, "select")) {
             return false;
         }
-        Scanner token = new Scanner(sql, syntax);
+        Scanner token = pastSettings(sql, syntax);
         for (int depth = 0; !token.atEnd() && !token.is("SELECT"); token.next()) {
             depth += token.nesting();
             if (depth == 0 && (token.is("VALUES") || token.is("VALUE") || token.is("SET"))) {
