@@ -23,6 +23,9 @@ final class QueryColumns {
     private static final Pattern MENTION = Pattern.compile("(?i)information_schema|connection_id|autocommit");
     private static final int NOT_NULL = 1;
 
+    /** A server sets it only as it runs the query, on a nullable key of its temporary table. */
+    private static final int GROUPED = 0x8000;
+
     /** NOT NULL, UNSIGNED and BINARY. */
     private static final int ID_FLAGS = 0xA1;
 
@@ -103,7 +106,8 @@ final class QueryColumns {
                 continue;
             }
             if (!computed) {
-                set(i, wanted.labelled(actual.names().label()));
+                int grouped = (wanted.flags() & NOT_NULL) == 0 ? actual.flags() & GROUPED : 0;
+                set(i, wanted.labelled(actual.names().label()).with(grouped));
             } else if (wanted.type() == actual.type()) {
                 // The rest depends on whether the values have passed through a temporary table.
                 Column sized = actual.in(actual.collation(), wanted.length());

@@ -265,7 +265,9 @@ final class Runner {
 
     private Outcome execute(Request request, String sql) throws SQLException {
         if (client.charsets.results.asStored()) {
-            forms = client.protocol.stored.of(request.sql(), request.prepared() != null, request.verb(), client);
+            forms = request.prepared() == null
+                    ? client.protocol.stored.of(request.sql(), false, request.verb(), client)
+                    : client.protocol.stored.of(request.sql(), request.parameters(), request.verb(), client);
         }
         Call call = client.call(request.parameters());
         long most = mostRows(request);

@@ -3,6 +3,7 @@ package io.kerf.proxy.mysql;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
+import io.kerf.api.run.HintSet;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.From;
@@ -15,15 +16,17 @@ import io.kerf.engine.session.Engine;
 import io.kerf.engine.session.Prepared;
 import io.kerf.engine.session.Session;
 import io.kerf.engine.source.variables.SessionVariables;
+import io.kerf.engine.unit.Parameters;
 import io.kerf.engine.unit.Unit;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.text.ClientCharset;
+import io.kerf.proxy.mysql.text.Placeholders;
 import io.kerf.proxy.mysql.text.Verb;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * and tools for dumps do. The sources' drivers need utf8mb4, so a source is asked apart. Any thread.
  */
 final class StoredCharsets {
-    private static final int MOST_CHARACTERS = 1 << 20;
+    private static final int MOST_CHARACTERS = 4 << 20;
 
     /** Another process may change a table unnoticed. */
     private static final Duration KEPT = Duration.ofMinutes(10);
@@ -40,8 +43,8 @@ final class StoredCharsets {
     /** The reason why no source has told may pass. */
     private static final Duration RETRY = Duration.ofSeconds(10);
 
-    /** A name in a literal is no part of a statement's shape. */
-    private static final Pattern NAMED_BY_LITERAL = Pattern.compile("(?i)\\b(COLLATE|USING|CHARSET|SET)\\s*['\"]");
+    /** A literal after one of these is a name, but no part of a statement's shape. */
+    private static final Set<String> BEFORE_NAME = Set.of("COLLATE", "USING", "CHARSET", "SET");
 
     /** @param scope null unless the client may have temporary tables */
     private record Key(
@@ -56,7 +59,7 @@ final class StoredCharsets {
             .executor(Runnable::run)
             .maximumWeight(MOST_CHARACTERS)
             .<Key, List<@Nullable StoredForm>>weigher(
-                    (key, forms) -> key.shape().weight() + 256 * forms.size())
+                    (key, forms) -> key.shape().weight() + weight(forms))
             .expireAfter(
                     Expiry.<Key, List<@Nullable StoredForm>>creating((key, forms) -> forms.isEmpty() ? RETRY : KEPT))
             .build();
@@ -93,12 +96,49 @@ final class StoredCharsets {
                 text.shape());
         List<@Nullable StoredForm> forms = known.getIfPresent(key);
         if (forms == null) {
+            // Tracing gives each query a comment of its own.
+            String bare = text.hints().equals(HintSet.NONE) ? withoutComments(sql, client) : sql;
+            if (bare.length() < sql.length()) {
+                return of(bare, prepared, verb, client);
+            }
             forms = describe(sql, client);
-            if (!readsVariables(sql, client) && !NAMED_BY_LITERAL.matcher(sql).find()) {
+            if (isDecidedByShape(sql, client)) {
                 known.put(key, forms);
             }
         }
         return forms;
+    }
+
+    /** The same for a prepared statement, whose parameters have types by now. */
+    List<@Nullable StoredForm> of(String sql, Parameters parameters, Verb verb, Client client) throws SQLException {
+        List<@Nullable StoredForm> forms = of(sql, true, verb, client);
+        if (parameters.count() == 0 || forms.isEmpty() || !forms.contains(StoredForm.UNKNOWN)) {
+            return forms;
+        }
+        List<String> alike = new ArrayList<>();
+        for (int i = 0; i < parameters.count(); i++) {
+            Object value = parameters.value(i);
+            alike.add(value == null ? "NULL" : value instanceof byte[] ? "X''" : value instanceof Number ? "0" : "''");
+        }
+        List<@Nullable StoredForm> typed =
+                of(Placeholders.fill(sql, alike, List.of(), client.syntax()), false, verb, client);
+        return typed.isEmpty() ? forms : typed;
+    }
+
+    private static String withoutComments(String sql, Client client) throws SQLException {
+        StringBuilder bare = new StringBuilder();
+        int end = 0;
+        for (Scanner token = new Scanner(sql, client.syntax()); !token.atEnd(); token.next()) {
+            String gap = sql.substring(end, token.start());
+            bare.append(gap.isBlank() ? gap : " ").append(sql, token.start(), token.end());
+            end = token.end();
+        }
+        return sql.substring(end).isBlank() ? bare + sql.substring(end) : bare.toString();
+    }
+
+    /** The form of a text keeps the column's definitions. */
+    private static int weight(List<@Nullable StoredForm> forms) {
+        return 128 + forms.stream().mapToInt(form -> form == null ? 2 : 256).sum();
     }
 
     /** A query with the columns of a write's RETURNING, which a server does not describe. */
@@ -163,13 +203,16 @@ final class StoredCharsets {
         return forms.size() == 1 ? forms.get(0) : StoredForm.UNKNOWN;
     }
 
-    private static boolean readsVariables(String sql, Client client) throws SQLException {
+    private static boolean isDecidedByShape(String sql, Client client) throws SQLException {
+        boolean names = false;
         for (Scanner token = new Scanner(sql, client.syntax()); !token.atEnd(); token.next()) {
-            if (token.isVariable() && !token.text().startsWith("@@")) {
-                return true;
+            if ((names && token.isLiteral())
+                    || (token.isVariable() && !token.text().startsWith("@@"))) {
+                return false;
             }
+            names = BEFORE_NAME.contains(token.word());
         }
-        return false;
+        return true;
     }
 
     private static List<@Nullable StoredForm> describe(String sql, Client client) throws SQLException {

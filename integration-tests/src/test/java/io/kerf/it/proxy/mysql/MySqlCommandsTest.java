@@ -12,6 +12,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -366,6 +368,39 @@ class MySqlCommandsTest {
         }
     }
 
+    /** MySQL's driver asks for unconverted results, whose character sets a source has to describe once. */
+    @Test
+    void aPointSelectOfConnectorJIsOneStatementWhateverItsLiterals() throws Exception {
+        String yaml = RunningProxy.sources(Backend.MARIADB, 2, 1) + Stage.RULES + RunningProxy.USERS;
+        try (RunningProxy proxy = RunningProxy.start(yaml)) {
+            for (String onServer : List.of("false", "true")) {
+                String url = proxy.url().replace("jdbc:mariadb", "jdbc:mysql") + "?useServerPrepStmts=" + onServer;
+                try (Connection connection = DriverManager.getConnection(url, "root", RunningProxy.PASSWORD);
+                        PreparedStatement select =
+                                connection.prepareStatement("SELECT * FROM item WHERE id = ? AND s <> ?")) {
+                    Twin.execute(
+                            connection, "CREATE TABLE IF NOT EXISTS item (id int PRIMARY KEY, s text CHARSET latin1)");
+                    long[] questions = new long[2];
+                    for (int round = 0; round < 2; round++) {
+                        for (int i = 0; i < 10; i++) {
+                            select.setInt(1, 100 * round + 2 * i);
+                            select.setString(2, "@set " + round + i + " set");
+                            select.executeQuery().close();
+                            Twin.execute(connection, "SELECT s FROM item WHERE id = 2 /* trace " + round + i + " */");
+                        }
+                        Answer.Table status = (Answer.Table) Answer.of(
+                                connection,
+                                "SHOW SESSION STATUS WHERE Variable_name IN ('Questions', 'Com_stmt_prepare')");
+                        questions[round] = status.rows().stream()
+                                .mapToLong(row -> Long.parseLong(String.valueOf(row.get(1))))
+                                .sum();
+                    }
+                    assertThat(questions[1] - questions[0]).as(url).isEqualTo(21);
+                }
+            }
+        }
+    }
+
     @Test
     void aClientTakesItsSettingsToAnotherDatabase(@TempDir Path folder) throws Exception {
         Files.writeString(folder.resolve("global.yaml"), RunningProxy.USERS);
@@ -432,6 +467,13 @@ class MySqlCommandsTest {
                     "SELECT t.table_name, c.column_type, k.c21, table_rows + 1 FROM information_schema.tables t"
                             + " LEFT JOIN information_schema.columns c ON 0 LEFT JOIN kinds k ON k.id = t.version",
                     "SELECT table_schema, SUM(data_length) FROM information_schema.tables GROUP BY 1",
+                    "SELECT DISTINCT column_type, column_default, column_name FROM information_schema.columns",
+                    "SELECT column_default, data_type, COUNT(*) FROM information_schema.columns GROUP BY 1, 2",
+                    "SELECT DISTINCT table_name, table_type, engine, table_comment FROM information_schema.tables",
+                    "SELECT DISTINCT LOWER(column_type), LOWER(data_type) FROM information_schema.columns",
+                    "SELECT table_name, GROUP_CONCAT(column_type), MIN(column_type) FROM information_schema.columns GROUP BY 1",
+                    "SELECT MAX(column_default), MAX(column_name) FROM information_schema.columns",
+                    "SELECT LOWER(column_type), CONCAT(column_default, 'a') FROM information_schema.columns ORDER BY column_name",
                     "SELECT * FROM information_schema.schemata")) {
                 pair.same(sql, client -> columns(client.query(sql)));
                 pair.same("prepared " + sql, client -> client.prepare(sql));

@@ -259,6 +259,7 @@ class MySqlValuesTest {
                         "SELECT * FROM kinds ORDER BY id",
                         "SELECT 'é', VERSION(), CONCAT(c23), @@sql_mode FROM kinds WHERE id = 1",
                         "SELECT MAX(c23) FROM kinds",
+                        "/* a */ SELECT/**/c22, /*!40101 c23, */ /*!999999 id, */ c24 FROM kinds WHERE id = 1 -- b",
                         "SELECT a.c23, CONCAT(b.c23) FROM kinds a JOIN kinds b ON a.id = b.id + 1 WHERE a.id = 2",
                         "SELECT column_type FROM information_schema.columns"
                                 + " WHERE table_schema = DATABASE() AND table_name = 'item' AND column_name = 's'",
@@ -267,6 +268,10 @@ class MySqlValuesTest {
                     both(pair, sql);
                 }
                 pair.same("prepare", client -> client.prepare("SELECT CONCAT(c23) FROM kinds WHERE id = ?"));
+                for (byte[] value : List.of(sized(253, "\u00c3\u00a9"), parameter(8, integer(7, 8)))) {
+                    String sql = "SELECT CONCAT(c23), CONCAT(c23, ?), CONCAT(?) FROM kinds WHERE id = 1";
+                    pair.samePrepared(sql, value, value);
+                }
                 pair.same("SET @a = CONVERT('é' USING latin1)", "SELECT @a", "SET @a = 'é'", "SELECT @a");
                 pair.same("SET collation_connection = latin1_bin", "SELECT 'é'");
                 pair.same("SET collation_connection = utf8mb4_general_ci", "SELECT 'é'");
