@@ -5,8 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.it.support.Answer;
 import io.kerf.it.support.Twin;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
@@ -29,6 +36,39 @@ final class Followed {
             }
             twin.assertSame("SELECT * FROM people /* after " + sql + " */");
         }
+    }
+
+    /** Each has the same results with the same types and texts, the same counts, and the same warnings. */
+    static void assertIdentical(Twin twin, String... statements) throws SQLException {
+        for (String sql : statements) {
+            assertThat(transcript(twin.client(), sql)).as(sql).isEqualTo(transcript(twin.oracle(), sql));
+            twin.assertSame("SELECT * FROM people /* after " + sql + " */");
+        }
+    }
+
+    private static List<String> transcript(Connection connection, String sql) throws SQLException {
+        List<String> seen = new ArrayList<>();
+        try (Statement statement = connection.createStatement()) {
+            for (boolean rows = statement.execute(sql);
+                    rows || statement.getUpdateCount() >= 0;
+                    rows = statement.getMoreResults()) {
+                ResultSet result = statement.getResultSet();
+                while (rows && result.next()) {
+                    ResultSetMetaData columns = result.getMetaData();
+                    for (int i = 1; i <= columns.getColumnCount(); i++) {
+                        seen.add(columns.getColumnLabel(i) + " " + columns.getColumnTypeName(i) + " "
+                                + (columns.getColumnTypeName(i).matches(".*(BLOB|BINARY)")
+                                        ? Arrays.toString(result.getBytes(i))
+                                        : result.getString(i)));
+                    }
+                }
+                seen.add("count " + statement.getUpdateCount());
+            }
+            for (SQLWarning each = statement.getWarnings(); each != null; each = each.getNextWarning()) {
+                seen.add("warning " + each.getErrorCode());
+            }
+        }
+        return seen;
     }
 
     /** A timeout, a cancel and the server's own limit each end a call that never would, and undo it. */

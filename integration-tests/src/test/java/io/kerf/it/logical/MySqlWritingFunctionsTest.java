@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
+import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -259,7 +261,6 @@ class MySqlWritingFunctionsTest {
 
     @Test
     void callsAmongOtherColumns() throws SQLException {
-
         assertAlike(
                 "SELECT move(3, 1, 1), 'x', move(3, 1, 0.5) + 1, IFNULL(move(4, 1, 1), 0) > 1 AS more",
                 "SELECT move(4, 1, move(3, 2, 0.1))",
@@ -298,8 +299,7 @@ class MySqlWritingFunctionsTest {
         twin.assertSame("CALL rich(?)", 1);
         twin.execute("BEGIN");
         assertAlike(calls);
-        assertThat(twin.assertRefused("CALL whole(1)")).contains("in a transaction");
-        twin.execute("ROLLBACK");
+        assertAlike("CALL whole(1)", "ROLLBACK");
         assertAlike("CALL whole(4)", "CALL whole(2)");
         try (Statement statement = twin.client().createStatement()) {
             statement.execute("CALL whole(0)");
@@ -307,8 +307,119 @@ class MySqlWritingFunctionsTest {
             assertThat(statement.getMoreResults()).isFalse();
         }
         Twin.execute(twin.oracle(), "CALL whole(0)");
-        twin.assertRefused("CALL unfinished");
+        assertAlike("CALL unfinished", "ROLLBACK");
+        Twin.execute(twin.oracle(), "CALL rich(move(4, 1, 1) * 0 + 1)");
+        Twin.execute(twin.client(), "CALL shop.rich(shop.move(4, 1, 1) * 0 + 1)");
         twin.assertSame("SELECT * FROM people");
+        twin.assertRefused("CALL other.rich(1)");
+    }
+
+    private static void procedure(String parameters, String code) throws SQLException {
+        twin.execute("CREATE OR REPLACE PROCEDURE tried(" + parameters + ") BEGIN " + code + " END");
+    }
+
+    @Test
+    void whatAProcedureHasCommittedOutlivesItsTimeout() throws SQLException {
+        procedure("", TOUCH + """
+                START TRANSACTION; DELETE FROM people WHERE id = 3; SAVEPOINT a; DELETE FROM people; ROLLBACK TO a; COMMIT;
+                START TRANSACTION; UPDATE people SET name = 'open'; l: LOOP ITERATE l; END LOOP;""");
+        twin.execute("SET max_statement_time = 0.5");
+        assertThat(Store.failure(twin.client(), "CALL tried()").getSQLState()).isEqualTo("70100");
+        Twin.execute(twin.oracle(), TOUCH);
+        Twin.execute(twin.oracle(), "DELETE FROM people WHERE id = 3");
+        assertAlike("ROLLBACK", "SET max_statement_time = 0");
+    }
+
+    @Test
+    void aProcedureRetriesAfterADeadlock() throws Exception {
+        procedure("", """
+                DECLARE tries INT DEFAULT 0;
+                l: LOOP BEGIN
+                  DECLARE EXIT HANDLER FOR 1213 ROLLBACK;
+                  SET tries = tries + 1; START TRANSACTION;
+                  UPDATE people SET name = 'first' WHERE id = 1; UPDATE people SET name = tries WHERE id = 3;
+                  COMMIT; LEAVE l;
+                END; END LOOP;""");
+        try (Connection other = twin.connect();
+                Connection peek = twin.connect()) {
+            // The server undoes the transaction that has written less.
+            Twin.execute(other, "BEGIN");
+            Twin.execute(other, "INSERT INTO people (id) VALUES (11), (13), (15), (17)");
+            Twin.execute(other, "UPDATE people SET cash = 0 WHERE id = 3");
+            CompletableFuture<Answer> call =
+                    CompletableFuture.supplyAsync(() -> Answer.of(twin.client(), "CALL tried()"));
+            peek.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
+            while (!call.isDone()
+                    && Store.column(peek, "SELECT id FROM people WHERE name = 'first'")
+                            .isEmpty()) {
+                Thread.sleep(5);
+            }
+            Twin.execute(other, "UPDATE people SET cash = 0 WHERE id = 1");
+            Twin.execute(other, "ROLLBACK");
+            assertThat(call.get()).isInstanceOf(Answer.Count.class);
+            assertThat(Store.column(peek, "SELECT name FROM people WHERE id = 3"))
+                    .containsExactly("2");
+        }
+    }
+
+    @Test
+    void aRefusalLeavesNothingThatAProcedureHasNotCommitted() throws SQLException {
+        String late = "SET @x = 1; SELECT 'x' + 1 INTO v;";
+        for (String code : List.of(
+                TOUCH + "DELETE FROM orders WHERE move(1, 2, 1) = 9;",
+                "START TRANSACTION; " + TOUCH + late + "COMMIT;")) {
+            procedure("v INT", code);
+            twin.assertRefused("CALL tried(1)");
+            assertAlike("COMMIT");
+        }
+        procedure("v INT", TOUCH + late + "COMMIT;");
+        twin.execute("BEGIN", "UPDATE people SET name = 'kept'");
+        twin.assertRefused("CALL tried(1)");
+        assertAlike("COMMIT");
+        assertThat(twin.assertRefused("CALL tried(1)")).endsWith("has committed stays");
+    }
+
+    @Test
+    void resultsHaveTheServersTypesAndLabels() throws SQLException {
+        twin.execute(
+                "CREATE TABLE notes (id INT PRIMARY KEY, j JSON, b BLOB, t TEXT, c CHAR(3), d DOUBLE(8,2), u UUID,"
+                        + " z INT(4) ZEROFILL)",
+                "INSERT INTO notes VALUES (1, '{\"a\":  1}', 0x00ff225c, 'é\"\\\\\\n', 'c', 1.5, NULL, 7)");
+        define("bytes() RETURNS BLOB", TOUCH + "RETURN 0x00ff;");
+        procedure("x INT, b BLOB, v VARCHAR(9), s TIMESTAMP", TOUCH + """
+                SELECT x * 2, b, v, s, IFNULL(x, 0), move(4, 1, 1); SELECT ROUND(cash, x), x + 1 FROM people ORDER BY id;
+                DELETE FROM people WHERE id = x RETURNING id, x;""");
+        Followed.assertIdentical(
+                twin,
+                "SELECT bytes(), j, b, t, c, d, NULL FROM notes",
+                "SELECT e, raw, stamp, bytes() FROM share WHERE id = 1",
+                "CALL tried(1, 0xff, 'é''); -- ', '2020-01-01')");
+        twin.assertSame("SELECT move(?, 2, ?) + ?", 4, "1", 2);
+        twin.assertRefused("SELECT bytes(), u FROM notes");
+        twin.assertRefused("SELECT bytes(), z FROM notes");
+    }
+
+    @Test
+    void warningsAndTheirHandlers() throws SQLException {
+        String round = "UPDATE people SET cash = 1.234 WHERE id < 3; ";
+        for (String code : List.of(
+                round + "SELECT id INTO v FROM people WHERE id = 1;",
+                round + "SELECT id INTO v FROM people WHERE id = 0;",
+                round + "SET @a = 1; DO 1; COMMIT;",
+                round + "SELECT 1 / 0, 'x' + 1;",
+                "DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END; " + round + "SIGNAL SQLSTATE '45000';",
+                "DECLARE EXIT HANDLER FOR 1062 DELETE FROM people; " + round,
+                "DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN ROLLBACK; RESIGNAL; END; START TRANSACTION; "
+                        + round + "COMMIT;")) {
+            procedure("v DECIMAL(3,1)", code);
+            Followed.assertIdentical(twin, "CALL tried(1.26)");
+        }
+        assertAlike("CALL tried(1 / 0)");
+        define("rounded(v DECIMAL(3,1)) RETURNS DECIMAL(2,0)", round + "RETURN v;");
+        Followed.assertIdentical(twin, "SELECT rounded(1.26) FROM orders WHERE id < 3");
+        twin.assertRefused("SELECT rounded(1 / 0)");
+        assertBodies(
+                "DECLARE CONTINUE HANDLER FOR SQLWARNING RETURN 2; INSERT IGNORE INTO people (id) VALUES (1); RETURN 1;");
     }
 
     @Test
@@ -318,7 +429,7 @@ class MySqlWritingFunctionsTest {
                 "DECLARE v INT; GET DIAGNOSTICS v = NUMBER; RETURN v;",
                 "SET time_zone = '+01:00'; RETURN 1;",
                 "DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END; UPDATE people SET cash = cash + 5; RETURN 1;",
-                "DECLARE CONTINUE HANDLER FOR SQLWARNING RETURN 2; INSERT IGNORE INTO people (id) VALUES (1); RETURN 1;",
+                "DECLARE CONTINUE HANDLER FOR SQLWARNING RETURN 2; DO 'x' + 1; RETURN 1;",
                 "DECLARE v INT; SET v = 'x' + 1; RETURN v;")) {
             define("tried() RETURNS TEXT", TOUCH + "BEGIN " + body + " END;");
             twin.assertRefused("SELECT tried()");

@@ -174,6 +174,13 @@ class WritingFunctionsTest {
     }
 
     @Test
+    void aTypesNameStaysAName() throws SQLException {
+        String type = "\"\"\"text\"\") || CAST(version() AS text\"";
+        twin.execute("CREATE TYPE " + type + " AS ENUM ('a')");
+        twin.assertSame("SELECT move(50, 1, 1), CAST('a' AS " + type + ") AS odd");
+    }
+
+    @Test
     void recursion() throws SQLException {
         procedural(
                 "down(n int) RETURNS int",
@@ -289,6 +296,9 @@ class WritingFunctionsTest {
         }
         twin.assertSame("SELECT early(plain) FROM words WHERE word = 'a'");
         assertThat(twin.assertRefused("SELECT hidden(0)")).contains("may hide: max");
+        twin.execute("SET extra_float_digits = 0");
+        assertThat(twin.assertRefused("SELECT move(1, 2, 1), 1::float8 / 3")).contains("extra_float_digits");
+        twin.execute("SET extra_float_digits = 3");
         twin.assertRefused("SELECT move(1, 2, 1) FILTER (WHERE false)");
         twin.assertRefused("SELECT move(b => 1, a => 2, n => 1)");
         for (String code : List.of(

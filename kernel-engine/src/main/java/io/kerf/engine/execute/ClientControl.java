@@ -117,7 +117,8 @@ public abstract sealed class ClientControl extends Turns permits Executor {
 
     /** As {@link #assume}, for one step. What the client has set, also with SET LOCAL, holds again afterwards. */
     public <T> T assuming(String variable, @Nullable String value, Step<T> step) throws SQLException {
-        boolean local = inTransaction();
+        // On MySQL the step may end the transaction.
+        boolean local = inTransaction() && client.dialect() != Dialect.MYSQL;
         String before = variables().get(variable);
         change(variable, value, local);
         try {

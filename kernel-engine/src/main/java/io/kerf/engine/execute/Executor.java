@@ -368,6 +368,15 @@ public final class Executor extends ClientControl {
         client.recovered();
     }
 
+    /** Whether this is within {@link #atomically}, where nothing may end the transaction. */
+    public boolean isAtomic() {
+        return client.isAtomic();
+    }
+
+    public boolean hasGroups() {
+        return executors.sources.hasGroups();
+    }
+
     /** How many statements are running, one within the other. */
     public int depth() {
         return depth;

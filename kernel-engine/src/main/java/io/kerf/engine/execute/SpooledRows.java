@@ -96,7 +96,7 @@ public final class SpooledRows implements Outcome, Rows {
                     for (ResultSet withheld : tap.withheld(statement)) {
                         copy.add(tap.metaData(withheld), withheld, reader, false);
                     }
-                    kept = tap.failedAfter(statement, copy);
+                    kept = tap.failedAfter(copy);
                 }
             } finally {
                 if (!kept) {

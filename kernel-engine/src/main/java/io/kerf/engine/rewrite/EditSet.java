@@ -139,7 +139,8 @@ public final class EditSet implements Edits {
         }
     }
 
-    private SqlText label(Select.Item item) {
+    /** That which MySQL gives an item without an alias, in quotes. */
+    public SqlText label(Select.Item item) {
         String typed = bound.text(item.span());
         int first = text.firstParameterFrom(item.span().start());
         int end = text.firstParameterFrom(item.span().end());

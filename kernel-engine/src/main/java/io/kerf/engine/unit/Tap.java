@@ -52,7 +52,7 @@ public interface Tap {
     }
 
     /** A statement has failed while these results were copied. Returns whether the tap takes them over. */
-    default boolean failedAfter(Statement statement, Outcome results) throws SQLException {
+    default boolean failedAfter(Outcome results) throws SQLException {
         return false;
     }
 

@@ -184,13 +184,16 @@ public record Form(
         return "CAST(" + literal + " AS " + postgresType(type.type()) + ")";
     }
 
-    /** A type as PostgreSQL's driver names it, in SQL. Quoted, a name such as bit has no default length. */
+    /**
+     * A type as PostgreSQL's driver names it, in SQL. Quoted, a name such as bit has no default length. The driver
+     * quotes only those outside the search_path, and doubles no quote within them.
+     */
     public static String postgresType(String name) {
         return switch (name) {
             case "smallserial" -> "int2";
             case "serial" -> "int4";
             case "bigserial" -> "int8";
-            default -> name.startsWith("\"") ? name : Dialect.POSTGRESQL.quote(name);
+            default -> name.matches("\"[^\"]*\"\\.\"[^\"]*\"") ? name : Dialect.POSTGRESQL.quote(name);
         };
     }
 

@@ -120,7 +120,7 @@ final class Tally implements Tap {
     }
 
     @Override
-    public synchronized boolean failedAfter(Statement statement, Outcome results) {
+    public synchronized boolean failedAfter(Outcome results) {
         if (!calls || unfinished != null) {
             return false;
         }

@@ -68,8 +68,8 @@ sealed interface Block {
     /** A query whose rows a procedure of MySQL's gives its caller. */
     record Show(Code query) implements Block {}
 
-    /** START TRANSACTION, COMMIT or ROLLBACK in such a procedure, by its first word. */
-    record Control(String verb) implements Block {}
+    /** A procedure's statement about its transaction. {@code ends} is false for one about a savepoint. */
+    record Control(String sql, boolean ends) implements Block {}
 
     /** How many rows an assignment accepts. */
     enum Takes {

@@ -9,7 +9,9 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A routine that Kerf follows, as its server would call it. */
 interface Callee {
@@ -41,6 +43,9 @@ interface Callee {
     /** How to select an argument. */
     SqlText argument(int position, Span span) throws Obstacle;
 
+    /** Gets the warnings of the query for the arguments. {@code alone} says that it has selected nothing else. */
+    default void checkArguments(@Nullable SQLWarning warnings, boolean alone, Run run) throws SQLException {}
+
     /** Runs all that a query of functions does. */
     <T> T asOneStatement(Run run, Step<T> steps) throws SQLException;
 
@@ -48,5 +53,6 @@ interface Callee {
     Invocation prepare(List<Value> types, Run run, Notices notices) throws SQLException;
 
     /** {@code outputs} has a user variable for each parameter, or is empty there. */
-    Outcome callProcedure(Step<List<Value>> arguments, List<String> outputs, Run run) throws SQLException;
+    Outcome callProcedure(Step<List<Value>> arguments, List<String> outputs, Run run, Notices notices)
+            throws SQLException;
 }

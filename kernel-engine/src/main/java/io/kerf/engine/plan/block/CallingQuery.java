@@ -76,6 +76,8 @@ final class CallingQuery {
             int first = followed.size();
             if (item.descendants().stream().anyMatch(this::isFollowed)) {
                 read(item.expr(), true);
+            } else if (isZeroFilled(item.expr())) {
+                throw new Obstacle("select its ZEROFILL column apart, whose zeros Kerf would lose");
             }
             items.add(new Item(
                     item,
@@ -86,6 +88,16 @@ final class CallingQuery {
         }
         checkClauses(query, select);
         checkOthers();
+    }
+
+    private boolean isZeroFilled(Expr item) {
+        return bound.scans().stream()
+                .flatMap(scan -> scan.schema().stream())
+                .flatMap(table -> table.columns().stream())
+                .anyMatch(column -> column.type().matches("(?i).* zerofill")
+                        && (item instanceof Expr.Star
+                                || (item instanceof Expr.Column named
+                                        && named.name().name().equalsIgnoreCase(column.name()))));
     }
 
     private static Obstacle elsewhere() {
@@ -160,6 +172,7 @@ final class CallingQuery {
                                 || (!mysql && operation.operator().equals("||"))));
         // Beside a NULL, PostgreSQL would leave the call out.
         boolean constant = node instanceof Expr.Literal
+                || (mysql && node instanceof Expr.Parameter)
                 || (node instanceof Expr.Keyword keyword && (mysql || keyword.word() != Expr.Keyword.Word.NULL));
         if (!first && !all && !constant) {
             throw new Obstacle("select the call by itself: only constants and simple operators may stand beside it");

@@ -1,24 +1,32 @@
 package io.kerf.engine.plan.block;
 
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Step;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Now;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.SuccessiveOutcomes;
 import io.kerf.engine.routine.Writer;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Tap;
 import java.math.BigInteger;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** One of MariaDB's stored routines. */
 final class MySqlCallee implements Callee {
@@ -30,12 +38,23 @@ final class MySqlCallee implements Callee {
     private final List<String> forms = new ArrayList<>();
     private final boolean controls;
 
+    /** Whether the server computes an argument, and so may warn of it. */
+    private final boolean computes;
+
+    /** The statements that have yet to be planned ahead. */
+    private volatile List<Code> unplanned;
+
     MySqlCallee(Draft draft, Site site) throws SQLException, Obstacle {
         this.routine = site.routine();
         this.holder = draft.sources().get(routine.source());
         MySqlSteps steps = new MySqlSteps(routine);
         this.program = steps.read(routine);
         this.controls = steps.controlsTransaction;
+        this.unplanned = steps.sent;
+        this.computes = site.arguments().stream()
+                .anyMatch(each -> each instanceof Expr.Column column
+                        ? routine.procedure() || draft.bound().column(column).isEmpty()
+                        : !each.children().isEmpty());
         for (Expr argument : site.arguments()) {
             forms.add(steps.exactly(
                     argument, program.parameters().get(forms.size()).type()));
@@ -51,6 +70,13 @@ final class MySqlCallee implements Callee {
     public SqlText argument(int position, Span span) {
         String[] around = forms.get(position).split("%s", -1);
         return SqlText.of(around[0]).copy(span).text(around[1]);
+    }
+
+    @Override
+    public void checkArguments(@Nullable SQLWarning warnings, boolean alone, Run run) throws SQLException {
+        if (warnings != null && computes && session(run, "1").get(0).contains("STRICT_")) {
+            MySqlValues.requireNone(warnings, alone);
+        }
     }
 
     /** The clock stands still meanwhile. */
@@ -71,7 +97,8 @@ final class MySqlCallee implements Callee {
         // The server checks the caller's privilege, and calls nothing.
         List<String> session = session(run, "(SELECT " + callWith(types.size()) + " FROM DUAL WHERE 0)");
         return arguments -> {
-            MySqlWalk walk = start(arguments, run);
+            MySqlWalk walk = new MySqlWalk(run, routine, values(run));
+            pass(arguments, walk, notices);
             BigInteger lastInsertId = run.executor().lastInsertId();
             try {
                 if (!follow(walk, session)) {
@@ -108,15 +135,11 @@ final class MySqlCallee implements Callee {
     }
 
     /** The caller's sql_mode converts the arguments. */
-    private MySqlWalk start(List<Value> arguments, Run run) throws SQLException {
-        MySqlValues values = values(run);
-        MySqlWalk walk = new MySqlWalk(run, routine, values);
+    private void pass(List<Value> arguments, MySqlWalk walk, Notices notices) throws SQLException {
         for (int i = 0; i < arguments.size(); i++) {
             walk.variables.set(program.parameters().get(i), arguments.get(i));
         }
-        walk.kept = values.warning;
-        values.warning = null;
-        return walk;
+        notices.add(walk.fresh.take());
     }
 
     /** Runs the code under the settings that it was made with, and tells whether it has ended by RETURN. */
@@ -132,33 +155,60 @@ final class MySqlCallee implements Callee {
                 : executor.underSqlMode(context.sqlMode(), collated);
     }
 
-    /** A procedure keeps what it has written before an error. Only a refusal, and what stops it from outside, undoes all. */
+    /** Its statements take effect as they would on one database, each by itself or with its transaction. */
     @Override
-    public Outcome callProcedure(Step<List<Value>> arguments, List<String> outputs, Run run) throws SQLException {
-        if (controls && run.inTransaction()) {
-            throw MySqlValues.refused("START TRANSACTION, COMMIT or ROLLBACK, and its caller is in a transaction");
+    public Outcome callProcedure(Step<List<Value>> arguments, List<String> outputs, Run run, Notices notices)
+            throws SQLException {
+        Executor executor = run.executor();
+        if (controls && executor.isAtomic()) {
+            throw MySqlValues.refused("a statement about its transaction, within a batch or other code");
         }
-        List<SQLException> failure = new ArrayList<>(1);
-        Outcome outcome = Walk.atomically(run, () -> run.executor().undoably(() -> {
+        MySqlWalk walk = new MySqlWalk(run, routine, values(run));
+        Step<Outcome> call = () -> {
             requireAllowed(run);
             List<String> session = session(run, "1");
-            MySqlWalk walk = start(arguments.run(), run);
+            planAhead(run);
+            pass(arguments.run(), walk, notices);
+            Callee.apart(run, () -> follow(walk, session) || assign(outputs, walk));
+            notices.add(walk.kept);
+            walk.results.add(new Outcome.Count(walk.affected()));
+            return new SuccessiveOutcomes(walk.results, walk.results.size(), notices.warnings());
+        };
+        try {
+            return run.inTransaction() && !controls
+                    ? MySqlCommits.inCallersTransaction(call, walk)
+                    : Walk.inTurn(run, () -> MySqlCommits.asClient(call, walk));
+        } catch (SQLException | RuntimeException | Error e) {
+            // A client of the proxy gets the results that came before the error.
+            Outcome before = new SuccessiveOutcomes(walk.results, walk.results.size(), null);
+            Tap tap = run.call().tap();
+            if (tap == null
+                    || walk.results.isEmpty()
+                    || !(e instanceof SQLException error && walk.isCatchable(error))
+                    || !tap.failedAfter(before)) {
+                CombinedOutcome.closeAfter(e, walk.results);
+            }
+            throw e;
+        }
+    }
+
+    /** A statement that has no plan is refused before the first is committed. Its other errors wait for their turn. */
+    private void planAhead(Run run) throws SQLException {
+        for (Code code : unplanned) {
+            Lexed text = run.call().text().unprepared(String.join(" 1 ", code.texts()), routine.syntax());
             try {
-                Callee.apart(run, () -> follow(walk, session) || assign(outputs, walk));
+                if (run.statements().part(text, false).plan() instanceof SteppedProcedure inner
+                        && inner.callee() instanceof MySqlCallee called) {
+                    called.planAhead(run);
+                }
             } catch (SQLException e) {
-                if (!walk.isCatchable(e)) {
+                if (e instanceof KerfException own
+                        && (own.code() == ErrorCode.REFUSED || own.code() == ErrorCode.UNENFORCEABLE_CONSTRAINT)) {
                     throw e;
                 }
-                run.executor().recovered();
-                failure.add(e);
             }
-            return walk.results(failure.stream().findFirst().orElse(null));
-        }));
-        if (!failure.isEmpty()) {
-            outcome.close();
-            throw failure.get(0);
         }
-        return outcome;
+        unplanned = List.of();
     }
 
     /** The server checks the privilege before it counts the arguments. */
@@ -178,6 +228,8 @@ final class MySqlCallee implements Callee {
     private boolean assign(List<String> outputs, MySqlWalk walk) throws SQLException {
         for (int i = 0; i < outputs.size(); i++) {
             if (!outputs.get(i).isEmpty()) {
+                // The name is the caller's text, and so is read in the caller's sql_mode.
+                walk.syntax = walk.run.call().text().syntax();
                 walk.drain(walk.variables.fill(Code.of(
                         "SET " + outputs.get(i) + " =", program.parameters().get(i), "")));
             }

@@ -1,7 +1,13 @@
 package io.kerf.engine.plan.block;
 
+import static io.kerf.engine.plan.block.MySqlConditions.EXCEPTION;
+import static io.kerf.engine.plan.block.MySqlConditions.NOT_FOUND;
+import static io.kerf.engine.plan.block.MySqlConditions.STATE;
+import static io.kerf.engine.plan.block.MySqlConditions.WARNING;
+
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;
+import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
@@ -10,6 +16,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
+import io.kerf.api.sql.Statement;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.routine.Writer;
 import java.util.ArrayList;
@@ -17,26 +24,22 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /** Reads the stored code of MySQL's language. */
 final class MySqlSteps extends Steps {
-    static final String NOT_FOUND = "NOT FOUND";
-    static final String WARNING = "SQLWARNING";
-    static final String EXCEPTION = "SQLEXCEPTION";
-
-    /** Before a condition that is an SQLSTATE, where any other is a class or the number of an error. */
-    static final String STATE = "SQLSTATE ";
-
     // Cursors and conditions have names of their own, beside those of variables.
     private static final String CURSOR = "cursor ";
     private static final String CONDITION = "condition ";
 
     private final Writer routine;
-    private final Map<Variable, Code> cursors = new HashMap<>();
 
-    /** Whether what has been read begins or ends transactions. */
-    boolean controlsTransaction;
+    /** How to open each. */
+    private final Map<Variable, Block> cursors = new HashMap<>();
+
+    /** The statements and expressions that it may send. */
+    final List<Code> sent = new ArrayList<>();
 
     MySqlSteps(Writer routine) {
         super(routine.name(), routine.code(), routine.syntax(), routine.tables());
@@ -72,7 +75,21 @@ final class MySqlSteps extends Steps {
                 exact.replace(span.start(), span.end(), form.formatted(sql.substring(span.start(), span.end())));
             }
         }
-        return names.resolve(exact.toString());
+        return noted(names.resolve(exact.toString()));
+    }
+
+    private Code noted(Code statement) {
+        sent.add(statement);
+        return statement;
+    }
+
+    /** A statement that uses tables begins with no warnings. */
+    private Block afresh(String sql, Block step) throws Obstacle {
+        return names.parse(sql).descendants().stream().anyMatch(From.Table.class::isInstance) ? afresh(step) : step;
+    }
+
+    private static Block afresh(Block step) {
+        return new Block.Together(List.of(new Block.Clear(Variable.WARNINGS), step));
     }
 
     /** How to select a value, so that it arrives as a variable of the type would get it. */
@@ -122,6 +139,9 @@ final class MySqlSteps extends Steps {
         if (verb.is("SELECT", "WITH", "INSERT", "REPLACE", "UPDATE", "DELETE")) {
             return sql();
         }
+        if (routine.procedure() && verb.is("START", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE")) {
+            return control();
+        }
         Obstacle unknown = unknown();
         at++;
         return switch (verb.word()) {
@@ -131,13 +151,16 @@ final class MySqlSteps extends Steps {
             case "LOOP", "WHILE", "REPEAT" -> loop(label, verb.word());
             case "FOR" -> dots("DO") < 0 ? each(label) : count(label, dots("DO"));
             case "LEAVE", "ITERATE" -> new Block.Jump(scopes.labelled(name()), verb.is("ITERATE"));
-            case "RETURN" -> returning();
+            case "RETURN" -> afresh(returning());
             case "SET" -> set();
-            case "DO" -> discard();
+            case "DO" -> discard("SELECT", until());
             case "SIGNAL", "RESIGNAL" -> signal(verb.is("RESIGNAL"));
             case "OPEN", "FETCH", "CLOSE" -> cursor(verb);
-            case "CALL" -> call(routine);
-            case "START", "COMMIT", "ROLLBACK" -> control(verb.word());
+            case "CALL" -> {
+                Block.Send call = call(routine);
+                noted(call.code());
+                yield call;
+            }
             default -> throw unknown;
         };
     }
@@ -171,7 +194,8 @@ final class MySqlSteps extends Steps {
         } else if (take("CURSOR")) {
             expect("FOR");
             Variable cursor = scopes.hidden(first, Variable.RECORD);
-            cursors.put(cursor, names.resolve(until()));
+            String sql = until();
+            cursors.put(cursor, afresh(sql, new Block.Cursor(cursor, noted(names.resolve(sql)), List.of())));
             scopes.declare(CURSOR + first, List.of(cursor));
             steps.add(new Block.Clear(cursor));
         } else {
@@ -323,7 +347,7 @@ final class MySqlSteps extends Steps {
         Code rows = query(sql, fields);
         int number = scopes.open(label, true);
         scopes.declare(row, fields);
-        return new Block.Each(number, rows, fields, false, turn());
+        return afresh(new Block.Each(number, rows, fields, false, turn()));
     }
 
     private List<Block> turn() throws Obstacle {
@@ -340,7 +364,7 @@ final class MySqlSteps extends Steps {
             String target = text(at, at + 1);
             if (next().kind() == Token.Kind.VARIABLE && !target.startsWith("@@")) {
                 at += 2;
-                steps.add(new Block.Send(names.resolve("SELECT " + until(",")).after("SET " + target + " ="), true));
+                steps.add(discard("SET " + target + " =", until(",")));
             } else {
                 Variable variable = targets().get(0);
                 take("=", ":=");
@@ -350,14 +374,21 @@ final class MySqlSteps extends Steps {
         return new Block.Body(scopes.hidden("", "").number(), steps);
     }
 
-    private Block control(String verb) {
-        take("TRANSACTION", "WORK");
+    private Block control() throws Obstacle {
+        String sql = until();
+        Statement control = names.parse(sql);
         controlsTransaction = true;
-        return new Block.Control(verb);
+        return new Block.Control(
+                sql,
+                control instanceof Control.Begin
+                        || control instanceof Control.Commit
+                        || control instanceof Control.Rollback);
     }
 
-    private Block discard() throws Obstacle {
-        return new Block.Send(names.resolve("SELECT " + until()), true);
+    /** DO, and SET of a user variable. */
+    private Block discard(String verb, String values) throws Obstacle {
+        String sql = "SELECT " + values;
+        return afresh(sql, new Block.Send(noted(names.resolve(sql)).after(verb), true));
     }
 
     private Block signal(boolean again) throws Obstacle {
@@ -382,24 +413,28 @@ final class MySqlSteps extends Steps {
     private Block cursor(Token verb) throws Obstacle {
         at += next().is("NEXT") && ahead(1).is("FROM") ? 2 : next().is("FROM") ? 1 : 0;
         Variable cursor = declared(CURSOR);
-        return new Block.Cursor(
-                cursor, verb.is("OPEN") ? cursors.get(cursor) : null, take("INTO") ? targets() : List.of());
+        return verb.is("OPEN")
+                ? Objects.requireNonNull(cursors.get(cursor))
+                : new Block.Cursor(cursor, null, take("INTO") ? targets() : List.of());
     }
 
     private Block sql() throws Obstacle {
         if (!next().is("SELECT", "WITH")) {
             String sql = until();
+            if (names.parse(sql) instanceof Dml write && !write.returning().isEmpty()) {
+                return afresh(new Block.Show(noted(names.labelled(sql))));
+            }
             // What the server has written of a statement stays, if a function's handler catches its error.
             boolean oneRow = names.parse(sql) instanceof Dml.Insert insert
                     && insert.verb() == Dml.Insert.Verb.INSERT
                     && (insert.source() == null
                             || (insert.source() instanceof QueryBody.Values values
                                     && values.rows().size() == 1));
-            return new Block.Send(names.resolve(sql), oneRow);
+            return afresh(new Block.Send(noted(names.resolve(sql)), oneRow));
         }
         String start = until("INTO");
         if (!take("INTO")) {
-            return new Block.Show(names.labelled(start));
+            return afresh(start, new Block.Show(noted(names.labelled(start))));
         }
         if (next().kind() == Token.Kind.VARIABLE) {
             int first = at - 1;
@@ -410,9 +445,11 @@ final class MySqlSteps extends Steps {
                 throw new Obstacle("INTO variables of both kinds");
             }
             until();
-            return new Block.Assign(List.of(), names.resolve(start + " " + text(first, at)), Block.Takes.AT_MOST_ONE);
+            String sql = start + " " + text(first, at);
+            return afresh(sql, new Block.Assign(List.of(), noted(names.resolve(sql)), Block.Takes.AT_MOST_ONE));
         }
         List<Variable> targets = targets();
-        return new Block.Assign(targets, query(limited(start + " " + until(), 2), targets), Block.Takes.AT_MOST_ONE);
+        String sql = limited(start + " " + until(), 2);
+        return afresh(sql, new Block.Assign(targets, query(sql, targets), Block.Takes.AT_MOST_ONE));
     }
 }

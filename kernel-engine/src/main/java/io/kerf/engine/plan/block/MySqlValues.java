@@ -10,6 +10,7 @@ import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
+import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
@@ -19,7 +20,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -41,14 +41,13 @@ final class MySqlValues implements Values {
     private static final String BYTES = "BINARY";
     private static final String BITS = "BIT";
 
-    private static final int LONGEST_VARCHAR = 1024;
+    private static final int DIVISION_BY_ZERO = 1365;
 
     private final Run run;
     private final String source;
 
-    /** The first that a conversion has given since this was reset. */
-    @Nullable
-    SQLWarning warning;
+    /** Those of conversions. */
+    final Notices warnings = new Notices();
 
     MySqlValues(Run run, String source) {
         this.run = run;
@@ -69,7 +68,7 @@ final class MySqlValues implements Values {
         return type.matches("float|double( precision)?");
     }
 
-    private static boolean isBytes(String type) {
+    static boolean isBytes(String type) {
         return type.matches("(?i)(var)?binary.*|\\w*blob.*|.* (charset|set) binary.*");
     }
 
@@ -93,7 +92,7 @@ final class MySqlValues implements Values {
     }
 
     static KerfException refused(String what) {
-        return KerfException.refused("this call of stored code", "it meets " + what + ". Nothing was written");
+        return KerfException.refused("this call of stored code", "it meets " + what);
     }
 
     @Override
@@ -128,7 +127,8 @@ final class MySqlValues implements Values {
     public String sql(Value value, @Nullable String plain) {
         String text = value.text();
         String type = value.type();
-        boolean bare = type.matches("|BIT|YEAR") || "".equals(plain);
+        boolean bare = type.matches("|BIT|YEAR")
+                || ("".equals(plain) && String.valueOf(text).matches("\\d+"));
         String literal;
         if (text == null || bare || type.matches("(UN)?SIGNED|DECIMAL.*")) {
             literal = Objects.requireNonNullElse(text, "NULL");
@@ -176,7 +176,7 @@ final class MySqlValues implements Values {
                 List<@Nullable String> all =
                         Arrays.asList(found.getString(1), found.getString(2), found.getString(3), found.getString(4));
                 statement.getMoreResults();
-                warning = warning != null ? warning : statement.getWarnings();
+                warnings.add(statement.getWarnings());
                 return all;
             }
         });
@@ -224,46 +224,26 @@ final class MySqlValues implements Values {
 
     @Override
     public String declared(ResultSetMetaData columns, int column) throws SQLException {
-        String type = type(columns, column);
-        String name = columns.getColumnTypeName(column);
-        int length = columns.getPrecision(column);
-        return switch (type) {
-            case NUMBER ->
-                name.startsWith("DECIMAL")
-                        ? "DECIMAL(" + Math.min(length, 65) + ", " + columns.getScale(column) + ")"
-                        : name.equals("TINYINT") && length == 1 ? "BOOLEAN" : name;
-            case BITS -> throw refused("a BIT in the select list that calls it");
-            case BYTES -> "LONGBLOB";
-            case UNICODE ->
-                (length > 0 && length <= LONGEST_VARCHAR ? "VARCHAR(" + length + ")" : "LONGTEXT") + " CHARSET utf8mb4";
-            default -> type;
-        };
+        return MySqlRows.declared(columns, column, type(columns, column));
     }
 
-    /** A cast knows few types, and a column of JSON_TABLE all. */
     @Override
-    public String table(List<String> types, List<List<Value>> rows) {
-        StringJoiner array = new StringJoiner(", ", "JSON_TABLE(JSON_ARRAY(", "), '$[*]' COLUMNS ");
-        for (List<Value> row : rows) {
-            StringJoiner object = new StringJoiner(", ", "JSON_OBJECT(", ")");
-            for (int i = 0; i < row.size(); i++) {
-                String text = row.get(i).text();
-                if (text != null) {
-                    object.add("'c" + i + "', " + hex(text));
-                }
-            }
-            array.add(object.toString());
-        }
-        StringJoiner columns = new StringJoiner(", ", "(", ")) AS t");
-        for (int i = 0; i < types.size(); i++) {
-            columns.add("c%d %s PATH '$.c%d'".formatted(i, isBytes(types.get(i)) ? "LONGTEXT" : types.get(i), i));
-        }
-        return array + columns.toString();
+    public String table(List<String> types, List<List<Value>> rows) throws SQLException {
+        return MySqlRows.table(types, rows);
     }
 
     @Override
     public String column(int position, String type) {
-        return isBytes(type) ? "UNHEX(c" + position + ")" : "c" + position;
+        return MySqlRows.column(position, type);
+    }
+
+    /** A query only warns of what fails an assignment in strict mode. {@code value} says that it is no more than that. */
+    static void requireNone(@Nullable SQLWarning warning, boolean value) throws SQLException {
+        if (warning != null) {
+            throw warning.getErrorCode() == DIVISION_BY_ZERO && value
+                    ? new SQLDataException("Division by 0", "22012", DIVISION_BY_ZERO)
+                    : refused("a warning that strict mode may make an error: " + warning.getMessage());
+        }
     }
 
     @Override

@@ -1,15 +1,12 @@
 package io.kerf.engine.plan.block;
 
 import io.kerf.api.error.KerfException;
-import io.kerf.engine.execute.Executor;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.plan.Run;
-import io.kerf.engine.plan.SuccessiveOutcomes;
 import io.kerf.engine.routine.Writer;
 import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Outcome;
-import java.sql.SQLDataException;
 import java.sql.SQLException;
-import java.sql.SQLIntegrityConstraintViolationException;
 import java.sql.SQLSyntaxErrorException;
 import java.sql.SQLWarning;
 import java.util.ArrayDeque;
@@ -24,21 +21,12 @@ import org.jspecify.annotations.Nullable;
 
 /** One run of MySQL's stored code. */
 final class MySqlWalk extends Walk {
-    private static final int DIVISION_BY_ZERO = 1365;
-    private static final int NO_DATA = 1329;
-
-    private static final String BEGUN = "kerf_begun";
-
-    /** The handlers of one block, and those around it. */
-    private record Watch(Block.Guarded block, @Nullable Watch outer) {}
-
-    private final MySqlValues converter;
     private final String source;
     private final boolean strict;
     private final boolean procedure;
     private final Set<@Nullable String> labels = new HashSet<>();
     private final Map<Variable, Deque<List<Value>>> cursors = new HashMap<>();
-    private @Nullable Watch watch;
+    private MySqlConditions.@Nullable Watch watch;
 
     /** What the innermost handler is handling. */
     private @Nullable SQLException caught;
@@ -46,27 +34,28 @@ final class MySqlWalk extends Walk {
     /** What has found no handler where it arose, and so is on its way out. */
     private @Nullable SQLException unhandled;
 
-    /** The first warning of the latest statement. */
-    private @Nullable SQLWarning warning;
+    /** The warnings of the running statement, which no handler has seen yet. */
+    final Notices fresh;
 
-    /** The latest warnings since the latest write began, which the caller gets. */
+    /** Those that the caller gets: of the latest statement that had any, unless a later one has used tables. */
     @Nullable
     SQLWarning kept;
 
     /** Whether a handler has gone on after a write that one database may have left half done. */
     private boolean torn;
 
-    /** Of a procedure: the rows that it has affected, and the results that it has for its caller. */
-    private long affected;
+    private final long affectedBefore;
 
-    private final List<Outcome> results = new ArrayList<>();
+    /** Those that a procedure has for its caller. */
+    final List<Outcome> results = new ArrayList<>();
 
-    /** Whether it has begun a transaction, which is a savepoint within that of its call. */
-    private boolean begun;
+    /** Whether it has begun or ended a transaction, so that any open one has only its own writes. */
+    boolean ownsTransaction;
 
     MySqlWalk(Run run, Writer routine, MySqlValues values) {
         super(run, routine.syntax(), values);
-        this.converter = values;
+        this.affectedBefore = run.call().affected;
+        this.fresh = values.warnings;
         this.source = routine.source();
         this.procedure = routine.procedure();
         routine.tables().values().forEach(columns -> columns.forEach(column -> labels.addAll(column.labels())));
@@ -80,29 +69,9 @@ final class MySqlWalk extends Walk {
         }
     }
 
-    /** What a procedure gives its caller, once it has ended, by this failure or without one. */
-    Outcome results(@Nullable SQLException failure) throws SQLException {
-        if (begun) {
-            throw MySqlValues.refused("the end of its code with a transaction still open"
-                    + (failure == null ? "" : ", after: " + failure.getMessage()));
-        }
-        results.add(new Outcome.Count(affected));
-        return new SuccessiveOutcomes(results, results.size(), kept);
-    }
-
     @Override
-    void warned(@Nullable SQLWarning warnings) throws SQLException {
-        warning = warnings;
-        kept = warnings == null ? kept : warnings;
-        // The driver tells neither a warning's level nor its state.
-        for (Watch each = warnings == null ? null : watch; each != null; each = each.outer()) {
-            for (Block.Handler handler : each.block().handlers()) {
-                if (handler.conditions().stream()
-                        .anyMatch(condition -> !condition.matches("NOT FOUND|SQLEXCEPTION|SQLSTATE (02|45).*"))) {
-                    throw MySqlValues.refused("a warning that a handler may catch: " + warnings);
-                }
-            }
-        }
+    void warned(@Nullable SQLWarning warnings) {
+        fresh.add(warnings);
     }
 
     @Override
@@ -115,15 +84,39 @@ final class MySqlWalk extends Walk {
     @SuppressWarnings("ReferenceEquality")
     void statement(Block statement) throws SQLException {
         try {
+            // Those of a condition or a cursor's query, where it is not plain where a handler would go on.
+            settle(false);
             run(statement);
-            SQLWarning converted = converter.warning;
-            converter.warning = null;
-            warned(converted);
+            settle(jump == null);
         } catch (SQLException e) {
-            if (e == unhandled || !isCatchable(e) || !handle(e, true)) {
+            fresh.take();
+            // After a deadlock the server has none either.
+            if (ownsTransaction && run.executor().hasFailed() && "40001".equals(e.getSQLState())) {
+                run.executor().rollback();
+            }
+            MySqlConditions.Catch found = e == unhandled || !isCatchable(e) ? null : MySqlConditions.handler(e, watch);
+            if (found == null) {
                 unhandled = e;
                 throw e;
             }
+            handle(found);
+        }
+    }
+
+    /** The last warning that has a handler goes to that. */
+    private void settle(boolean mayHandle) throws SQLException {
+        SQLWarning all = fresh.take();
+        MySqlConditions.Catch last = null;
+        for (SQLWarning each = all; each != null; each = each.getNextWarning()) {
+            MySqlConditions.Catch found = MySqlConditions.handler(each, watch);
+            last = found == null ? last : found;
+            kept = all;
+        }
+        if (last != null) {
+            if (!mayHandle) {
+                throw MySqlConditions.mayCatch(last.condition());
+            }
+            handle(last);
         }
     }
 
@@ -134,41 +127,21 @@ final class MySqlWalk extends Walk {
                 && !run.executor().hasFailed();
     }
 
-    /** Runs the handler of the innermost block that has one, and tells whether there was any. */
-    private boolean handle(SQLException e, boolean error) throws SQLException {
-        String state = String.valueOf(e.getSQLState());
-        String kind = state.startsWith("02")
-                ? MySqlSteps.NOT_FOUND
-                : state.startsWith("01") ? MySqlSteps.WARNING : MySqlSteps.EXCEPTION;
-        List<String> matching = List.of(
-                Integer.toString(e.getErrorCode()), MySqlSteps.STATE + state, kind, error ? kind : MySqlSteps.WARNING);
-        for (Watch each = watch; each != null; each = each.outer()) {
-            for (String condition : matching) {
-                for (Block.Handler handler : each.block().handlers()) {
-                    if (handler.conditions().contains(condition)) {
-                        run.executor().recovered();
-                        runHandler(handler, each, e);
-                        return true;
-                    }
-                }
-            }
-        }
-        return false;
-    }
-
-    private void runHandler(Block.Handler handler, Watch owner, SQLException e) throws SQLException {
-        Watch inner = watch;
+    private void handle(MySqlConditions.Catch found) throws SQLException {
+        MySqlConditions.Watch inner = watch;
         SQLException before = caught;
-        watch = owner.outer();
-        caught = e;
+        run.executor().recovered();
+        watch = found.owner().outer();
+        caught = found.condition();
+        kept = null;
         try {
-            run(handler.statements());
+            run(found.handler().statements());
         } finally {
             watch = inner;
             caught = before;
         }
-        if (jump == null && !handler.continues()) {
-            jump = new Block.Jump(owner.block().label(), false);
+        if (jump == null && !found.handler().continues()) {
+            jump = new Block.Jump(found.owner().block().label(), false);
         }
     }
 
@@ -179,6 +152,7 @@ final class MySqlWalk extends Walk {
         } else if (step instanceof Block.Assign assign) {
             assign(assign);
         } else if (step instanceof Block.Clear clear) {
+            kept = clear.variable().equals(Variable.WARNINGS) ? null : kept;
             cursors.remove(clear.variable());
             variables.clear(clear.variable());
         } else if (step instanceof Block.Cursor cursor) {
@@ -188,32 +162,50 @@ final class MySqlWalk extends Walk {
         } else if (step instanceof Block.Show show) {
             show(variables.fill(show.query()));
         } else if (step instanceof Block.Control control) {
-            control(control.verb());
+            ownsTransaction |= control.ends();
+            counted(drain(control.sql()));
         } else if (step instanceof Block.Guarded guarded) {
-            Watch outer = watch;
-            watch = guarded.handlers().isEmpty() ? outer : new Watch(guarded, outer);
+            MySqlConditions.Watch outer = watch;
+            watch = guarded.handlers().isEmpty() ? outer : new MySqlConditions.Watch(guarded, outer);
             try {
                 run(guarded.statements());
             } finally {
                 watch = outer;
             }
         } else {
-            throw signal((Block.Signal) step);
+            SQLException signalled = MySqlConditions.signal((Block.Signal) step, caught, variables);
+            if (!(signalled instanceof SQLWarning warning)) {
+                throw signalled;
+            }
+            warned(warning);
         }
     }
 
+    /** The rows that it has affected, with those of the code that it has called. */
+    long affected() {
+        return run.call().affected - affectedBefore;
+    }
+
     private void counted(long rows) throws SQLException {
-        affected += Math.max(rows, 0);
+        run.call().affected += Math.max(rows, 0);
         variables.set(Variable.ROW_COUNT, new Value(Long.toString(rows), "SIGNED"));
+    }
+
+    /** Runs a statement whose failure must undo nothing else. */
+    private <T> T alone(Step<T> statement) throws SQLException {
+        return (watch != null || procedure) && run.executor().isAtomic()
+                ? run.executor().undoably(statement)
+                : statement.run();
     }
 
     private void send(Block.Send send) throws SQLException {
         String sql = variables.fill(send.code());
-        kept = null;
         try {
-            // A procedure that it calls sees to its own statements.
-            boolean undone = (watch != null || procedure) && !sql.startsWith("CALL");
-            long count = undone ? run.executor().undoably(() -> drain(sql)) : drain(sql);
+            // A procedure that it calls sees to its own statements, and its count has all of theirs.
+            boolean calls = sql.startsWith("CALL");
+            long before = run.call().affected;
+            long count = calls ? drain(sql) : alone(() -> drain(sql));
+            run.call().affected = calls ? before : run.call().affected;
             counted(sql.startsWith("SELECT") || sql.startsWith("SET") ? 0 : count);
         } catch (SQLException e) {
             torn |= !send.whole();
@@ -224,40 +216,24 @@ final class MySqlWalk extends Walk {
 
     private void show(String query) throws SQLException {
         long most = run.call().maxRows();
-        results.add(run.reading(() -> {
+        Outcome result = alone(() -> run.reading(() -> {
             run.call().maxRows(most);
             return open(query);
         }));
+        results.add(result);
+        // The result keeps its own chain.
+        for (SQLWarning each = result.warnings(); each != null; each = each.getNextWarning()) {
+            warned(new SQLWarning(each.getMessage(), each.getSQLState(), each.getErrorCode(), each));
+        }
         counted(-1);
-    }
-
-    private void control(String verb) throws SQLException {
-        Executor executor = run.executor();
-        if (begun && verb.equals("ROLLBACK")) {
-            executor.rollbackTo(BEGUN);
-        }
-        if (begun) {
-            executor.release(BEGUN);
-        }
-        begun = verb.equals("START");
-        if (begun) {
-            executor.savepoint(BEGUN);
-        }
-        counted(0);
     }
 
     /** A variable whose value fails is NULL. Whether a query has got as far as that, Kerf cannot tell. */
     private Selected compute(Block.Assign assign) throws SQLException {
         boolean value = assign.takes() == Block.Takes.VALUE;
         try {
-            warning = null;
             Selected result = select(assign.code());
-            if (warning != null && strict) {
-                // A query only warns of what fails an assignment.
-                throw warning.getErrorCode() == DIVISION_BY_ZERO && value
-                        ? new SQLDataException("Division by 0", "22012", DIVISION_BY_ZERO)
-                        : MySqlValues.refused("a warning that strict mode may make an error: " + warning.getMessage());
-            }
+            MySqlValues.requireNone(strict ? fresh.warnings() : null, value);
             return result;
         } catch (SQLException e) {
             assign.targets().forEach(variables::forget);
@@ -293,7 +269,7 @@ final class MySqlWalk extends Walk {
             long rows = drain(variables.fill(assign.code()));
             counted(rows);
             if (rows == 0) {
-                handle(noData(), false);
+                noData();
             }
             return;
         }
@@ -306,7 +282,7 @@ final class MySqlWalk extends Walk {
             counted(rows > 1 ? -1 : rows);
         }
         if (rows == 0) {
-            handle(noData(), false);
+            noData();
             return;
         }
         give(assign.targets(), result.row(0));
@@ -315,8 +291,9 @@ final class MySqlWalk extends Walk {
         }
     }
 
-    private static SQLException noData() {
-        return new SQLException("No data - zero rows fetched, selected, or processed", "02000", NO_DATA);
+    private void noData() {
+        fresh.take();
+        warned(new SQLWarning(MySqlConditions.NO_DATA_TEXT, "02000", MySqlConditions.NO_DATA));
     }
 
     /** The server, too, reads all the rows when a cursor is opened. */
@@ -332,38 +309,11 @@ final class MySqlWalk extends Walk {
         } else if (step.targets().isEmpty()) {
             cursors.remove(step.cursor());
         } else if (rows.isEmpty()) {
-            throw noData();
+            throw new SQLException(MySqlConditions.NO_DATA_TEXT, "02000", MySqlConditions.NO_DATA);
         } else if (rows.element().size() != step.targets().size()) {
             throw new SQLException("Incorrect number of FETCH variables", "HY000", 1328);
         } else {
             give(step.targets(), rows.remove());
         }
-    }
-
-    private SQLException signal(Block.Signal signal) throws SQLException {
-        SQLException old = signal.again() ? caught : null;
-        if (signal.again() && old == null) {
-            return new SQLException("RESIGNAL when handler not active", "0K000", 1645);
-        }
-        String state = old != null && signal.state() == null ? old.getSQLState() : signal.state();
-        boolean missing = String.valueOf(state).startsWith("02");
-        if (missing && old != null) {
-            return MySqlValues.refused("RESIGNAL of what may be a warning");
-        }
-        String number = signal.number() != null
-                ? variables.get(signal.number()).text()
-                : Integer.toString(old != null && signal.state() == null ? old.getErrorCode() : missing ? 1643 : 1644);
-        String message = signal.message() != null
-                ? variables.get(signal.message()).text()
-                : old != null
-                        ? old.getMessage()
-                        : "Unhandled user-defined " + (missing ? "not found" : "exception") + " condition";
-        if (message == null || number == null || !number.matches("[1-9]\\d{0,4}") || Integer.parseInt(number) > 65534) {
-            return new SQLSyntaxErrorException("An item of SIGNAL can't be set to this value", "42000", 1231);
-        }
-        int code = Integer.parseInt(number);
-        return String.valueOf(state).startsWith("23")
-                ? new SQLIntegrityConstraintViolationException(message, state, code, old)
-                : new SQLException(message, state, code, old);
     }
 }

@@ -10,6 +10,7 @@ import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Limit;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
@@ -18,6 +19,7 @@ import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.rewrite.MySqlLabels;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -29,8 +31,6 @@ import org.jspecify.annotations.Nullable;
 final class Names {
     /** What stands for PostgreSQL's $1, before its number. */
     static final String NUMBERED = "kerf_parameter_";
-
-    static final int LONGEST_LABEL = 255;
 
     private record Place(Span span, Code code) {}
 
@@ -99,10 +99,8 @@ final class Names {
             if (use != null) {
                 if (mysql
                         && labelled
-                        && use.variable().type().matches("(\\w*int|bool).*")
                         && nodes.stream()
-                                .anyMatch(other -> other instanceof Select.Item item
-                                        && item.expr().equals(node))) {
+                                .anyMatch(other -> other instanceof Select.Item item && types(node, item.expr()))) {
                     use = new Code.Use(use.variable(), "", Code.Use.SHOWN);
                 }
                 places.add(new Place(node.span(), new Code(List.of("", ""), List.of(use))));
@@ -132,15 +130,21 @@ final class Names {
         return code.then(Code.of(sql.substring(end)));
     }
 
+    /** Whether an operand has a say in a value's type. Other arguments must stay constants, as the digits of ROUND. */
+    private static boolean types(Node operand, Node value) {
+        List<Node> operands = value instanceof Query ? List.of() : value.children();
+        int deciding = value instanceof Expr.Call call
+                        && !call.function().matches("COALESCE|IF(NULL)?|CONCAT(_WS)?|GREATEST|LEAST|JSON_OBJECT")
+                ? 1
+                : operands.size();
+        return operand.equals(value) || operands.stream().limit(deciding).anyMatch(each -> types(operand, each));
+    }
+
     /** A variable gives its name to the column that selects it, which another query or a record may ask for. */
     private void label(Select.Item item, String sql, boolean shown, List<Place> places) {
         String label = item.expr() instanceof Expr.Column column
                 ? column.name().name()
-                : mysql && shown
-                        ? sql.substring(
-                                item.span().start(),
-                                Math.min(item.span().end(), item.span().start() + LONGEST_LABEL))
-                        : null;
+                : mysql && shown ? MySqlLabels.of(item.span().textIn(sql)) : null;
         if (label != null) {
             places.add(new Place(
                     Span.at(item.span().end()),

@@ -25,11 +25,22 @@ final class Notices implements Outcome {
         last = chain;
     }
 
-    /** An outcome with these as its warnings. */
+    /** Gives them, and has none afterwards. */
+    @Nullable
+    SQLWarning take() {
+        SQLWarning all = first;
+        first = null;
+        last = null;
+        return all;
+    }
+
+    /** An outcome with these before its own warnings. */
     Outcome before(Outcome outcome) throws SQLException {
-        return first == null
-                ? outcome
-                : new CombinedOutcome(outcome.rows(), outcome.count(), null, List.of(this, outcome));
+        if (first == null) {
+            return outcome;
+        }
+        add(outcome.warnings());
+        return new CombinedOutcome(outcome.rows(), outcome.count(), null, List.of(this, outcome));
     }
 
     @Override

@@ -110,15 +110,16 @@ final class PostgresCallee implements Callee {
     }
 
     @Override
-    public Outcome callProcedure(Step<List<Value>> arguments, List<String> outputs, Run run) throws SQLException {
+    public Outcome callProcedure(Step<List<Value>> arguments, List<String> outputs, Run run, Notices notices)
+            throws SQLException {
         return Walk.atomically(run, () -> {
             List<Value> given = arguments.run();
-            return Callee.apart(run, () -> callProcedure(given, run));
+            return Callee.apart(run, () -> callProcedure(given, run, notices));
         });
     }
 
     /** Its outputs are a row. */
-    private Outcome callProcedure(List<Value> arguments, Run run) throws SQLException {
+    private Outcome callProcedure(List<Value> arguments, Run run, Notices notices) throws SQLException {
         run.withConnection(
                 function.source(),
                 connection -> Sql.undone(connection, own -> {
@@ -133,7 +134,6 @@ final class PostgresCallee implements Callee {
                     return true;
                 }));
         requireAllowed("", run);
-        Notices notices = new Notices();
         Walk walk = new PostgresWalk(run, sources, source, notices);
         call(arguments, walk);
         StringJoiner row = new StringJoiner(", ", "SELECT ", "").setEmptyValue("");

@@ -1,5 +1,6 @@
 package io.kerf.engine.plan.block;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.plan.Run;
@@ -57,6 +58,12 @@ final class PostgresValues implements Values {
     /** A statement with parameters may get its bytes as they are, of which the driver makes no text. */
     @Override
     public @Nullable String text(Rows rows, int column, String type) throws SQLException {
+        if (type.matches("\"?_?float[48]\"?")
+                && String.valueOf(run.executor().variables().get("extra_float_digits"))
+                        .matches("\\D*(0|-\\d+)\\D*")) {
+            throw KerfException.refused(
+                    "this call of stored code", "extra_float_digits is below 1, which would round its values");
+        }
         ResultSet row = rows.current();
         byte[] bytes = row != null && type.equals("bytea") ? row.getBytes(column) : null;
         return bytes == null ? rows.text(column) : "\\x" + HexFormat.of().formatHex(bytes);
@@ -104,7 +111,10 @@ final class PostgresValues implements Values {
 
     @Override
     public String declared(ResultSetMetaData columns, int column) throws SQLException {
-        return type(columns, column);
+        String type = type(columns, column);
+        return type.equals("numeric") && columns.getPrecision(column) > 0 && columns.getScale(column) < 1000
+                ? "numeric(" + columns.getPrecision(column) + ", " + columns.getScale(column) + ")"
+                : type;
     }
 
     @Override

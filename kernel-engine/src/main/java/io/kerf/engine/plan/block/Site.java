@@ -15,7 +15,7 @@ record Site(Writer routine, Span name, List<Expr> arguments) {
     /** Null unless it gives each parameter its argument, by position. */
     static @Nullable Site of(Expr.Call call, List<Expr> arguments, Writer function, Bound bound) {
         boolean plain = (bound.dialect() == Dialect.MYSQL
-                        ? call.name().qualifier() == null
+                        ? isHere(bound.text(call.name().span()), bound)
                         : call.name().last().name().equals(function.name()))
                 && arguments.size() == function.parameters().size()
                 && call.over() == null
@@ -29,6 +29,13 @@ record Site(Writer routine, Span name, List<Expr> arguments) {
             from = argument.span().end();
         }
         return plain ? new Site(function, call.name().span(), arguments) : null;
+    }
+
+    /** Whether MySQL's name of a routine has no database, or the logical one. */
+    static boolean isHere(String name, Bound bound) {
+        List<Token> parts = Token.all(name, bound.lexed().syntax());
+        return parts.size() == 1
+                || parts.get(0).value().equalsIgnoreCase(bound.placer().databaseName());
     }
 
     /** A function's parameters and variables all take the collation of its arguments. */

@@ -71,8 +71,9 @@ public final class SteppedCall implements Plan {
             } else {
                 around.add(draft.logicalEdits().compile(new Span(from, span.end())));
             }
-            Template typed =
-                    mysql && each.item().alias() == null ? draft.logicalEdits().compile(span) : null;
+            Template typed = mysql && each.item().alias() == null && !around.isEmpty()
+                    ? draft.logicalEdits().compile(draft.logicalEdits().label(each.item()))
+                    : null;
             items.add(new Item(around, typed, each.label(), each.item().expr() instanceof Expr.Star));
         }
         int count = 0;
@@ -110,7 +111,7 @@ public final class SteppedCall implements Plan {
         Notices notices = new Notices();
         Values values = callees.get(0).values(run);
         return callees.get(0).asOneStatement(run, () -> {
-            Given given = select(run, values);
+            Given given = select(run, values, notices);
             Phrase answer = answer(given, Callee.apart(run, () -> call(given, run, notices)), run, values);
             return notices.warnings() == null
                     ? answer.restated(Plan::run)
@@ -118,7 +119,7 @@ public final class SteppedCall implements Plan {
         });
     }
 
-    private Given select(Run run, Values values) throws SQLException {
+    private Given select(Run run, Values values, Notices notices) throws SQLException {
         return new Phrase(run)
                 .add(rows)
                 .restated((plan, inner) -> inner.consulting(() -> {
@@ -128,7 +129,12 @@ public final class SteppedCall implements Plan {
                         for (int i = 1; i < result.width() - arguments; i++) {
                             declared.add(values.declared(result.metaData(), i));
                         }
-                        return new Given(Selected.of(outcome, values), declared);
+                        Selected selected = Selected.of(outcome, values);
+                        notices.add(outcome.warnings());
+                        for (Callee callee : callees) {
+                            callee.checkArguments(notices.warnings(), false, run);
+                        }
+                        return new Given(selected, declared);
                     }
                 }));
     }
@@ -193,9 +199,8 @@ public final class SteppedCall implements Plan {
                 }
                 answer.add(item.around().get(i));
             }
-            if (item.typed() != null && !item.around().isEmpty()) {
-                String label = new Phrase(run).add(item.typed()).text();
-                answer.add(" AS " + dialect.quote(label.substring(0, Math.min(label.length(), Names.LONGEST_LABEL))));
+            if (item.typed() != null) {
+                answer.add(" AS ").add(item.typed());
             }
         }
         return answer.add(" FROM " + values.table(types, results));

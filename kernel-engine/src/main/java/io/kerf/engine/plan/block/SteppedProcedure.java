@@ -53,8 +53,9 @@ public final class SteppedProcedure implements OpaquePlan {
         }
         if (values.size() != spans.size()
                 || spans.size() != procedure.parameters().size()
-                || (mysql && bound.text(name).contains("."))) {
-            throw new Obstacle("parameters that this CALL does not all give by position, or a name with a database");
+                || (mysql && !Site.isHere(bound.text(name), bound))) {
+            throw new Obstacle(
+                    "parameters that this CALL does not all give by position, or the name of another database");
         }
         this.callee = Callee.of(draft, new Site(procedure, name, values));
         SqlText select = SqlText.of("SELECT ");
@@ -110,14 +111,22 @@ public final class SteppedProcedure implements OpaquePlan {
     @Override
     public Outcome run(Run run) throws SQLException {
         run.freshness().confirm();
+        Notices notices = new Notices();
         Step<List<Value>> given = () -> new Phrase(run)
                 .add(arguments)
                 .restated((plan, inner) -> inner.consulting(() -> {
                     try (Outcome outcome = plan.run(inner)) {
-                        return Selected.of(outcome, callee.values(run)).row(0).subList(0, outputs.size());
+                        Selected selected = Selected.of(outcome, callee.values(run));
+                        notices.add(outcome.warnings());
+                        callee.checkArguments(notices.warnings(), true, run);
+                        return selected.row(0).subList(0, outputs.size());
                     }
                 }));
-        return callee.callProcedure(given, outputs, run);
+        return callee.callProcedure(given, outputs, run, notices);
+    }
+
+    Callee callee() {
+        return callee;
     }
 
     @Override

@@ -27,6 +27,10 @@ abstract sealed class Steps permits PostgresSteps, MySqlSteps {
     final Scopes scopes;
     final Names names;
     int at;
+
+    /** Whether what has been read begins or ends transactions, or has savepoints. */
+    boolean controlsTransaction;
+
     private @Nullable Variable result;
 
     Steps(String routine, String code, Syntax syntax, Map<String, List<ColumnSchema>> tables) {
@@ -205,7 +209,7 @@ abstract sealed class Steps permits PostgresSteps, MySqlSteps {
     }
 
     /** After CALL. */
-    Block call(Writer routine) throws Obstacle {
+    Block.Send call(Writer routine) throws Obstacle {
         if (!routine.callsPlainly()) {
             throw new Obstacle("a CALL of code with outputs, or that does more than use rows");
         }

@@ -25,7 +25,7 @@ interface Values {
     String declared(ResultSetMetaData columns, int column) throws SQLException;
 
     /** An item of FROM that has these rows, with columns of the declared types. */
-    String table(List<String> types, List<List<Value>> rows);
+    String table(List<String> types, List<List<Value>> rows) throws SQLException;
 
     /** A column of that, counted from 0. */
     String column(int position, String type);

@@ -8,6 +8,9 @@ record Variable(int number, String name, String type) {
     static final Variable FOUND = new Variable(-2, "found", "bool");
     static final Variable ROW_COUNT = new Variable(-3, "row_count", "bigint");
 
+    /** MySQL's, which the code can only clear. */
+    static final Variable WARNINGS = new Variable(-4, "warnings", RECORD);
+
     boolean isRecord() {
         return type.equals(RECORD);
     }

@@ -70,10 +70,8 @@ final class Variables {
         StringBuilder sql = new StringBuilder(code.texts().get(0));
         for (int i = 0; i < code.uses().size(); i++) {
             Code.Use use = code.uses().get(i);
-            String type = use.variable().type();
             String value = Code.Use.SHOWN.equals(use.plain())
-                    ? "(SELECT " + values.column(0, type) + " FROM "
-                            + values.table(List.of(type), List.of(List.of(get(use)))) + ")"
+                    ? MySqlRows.shown(get(use), use.variable())
                     : values.sql(get(use), use.plain());
             String next = code.texts().get(i + 1);
             sql.append(next.stripLeading().startsWith("[") ? "(" + value + ")" : " " + value + " ")

@@ -3,6 +3,7 @@ package io.kerf.engine.plan.block;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
+import io.kerf.api.run.Hints;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Detour;
 import io.kerf.engine.execute.Step;
@@ -23,8 +24,8 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
     /** Code that ends sooner does not ask for its client's time limit. */
     private static final long UNWATCHED_MILLIS = 20;
 
-    /** Each call takes some of the thread's stack. */
-    private static final int MAX_DEPTH = 32;
+    /** Each call takes some of the thread's stack, and two of the executor's levels. */
+    private static final int MAX_DEPTH = 64;
 
     final Run run;
     final Values values;
@@ -33,7 +34,8 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
     /** Where the code is going, while it leaves blocks and loops. */
     Block.@Nullable Jump jump;
 
-    private final Syntax syntax;
+    Syntax syntax;
+
     private final long start = System.nanoTime();
     private long limitMillis = -1;
 
@@ -55,19 +57,23 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
 
     /** Runs all of it as one statement. */
     static <T> T atomically(Run run, Step<T> steps) throws SQLException {
+        return run.executor().atomically(run.call(), () -> inTurn(run, steps));
+    }
+
+    /** Runs statements that each stand by themselves, under one timeout. */
+    static <T> T inTurn(Run run, Step<T> steps) throws SQLException {
         if (run.executor().depth() > MAX_DEPTH) {
             throw new KerfException(
                     ErrorCode.TOO_LARGE,
-                    "Stored code that writes shards calls itself more than " + MAX_DEPTH + " deep");
+                    "Stored code that writes shards calls itself more than " + MAX_DEPTH / 2 + " deep");
         }
-        return run.executor().atomically(run.call(), () -> {
-            try {
-                return steps.run();
-            } catch (Freshness.Stale e) {
-                // As it is, it would have the code run again in a transaction that has its first statements.
-                throw new KerfException(ErrorCode.CONTENDED, String.valueOf(e.getMessage()), e);
-            }
-        });
+        // A replica may lack what the code has just written.
+        try (Hints primary = run.executor().hasGroups() ? Hints.open().writeRouteOnly(true) : null) {
+            return run.executor().together(run.call(), steps);
+        } catch (Freshness.Stale e) {
+            // As it is, it would have the first statements run again.
+            throw new KerfException(ErrorCode.CONTENDED, String.valueOf(e.getMessage()), e);
+        }
     }
 
     /** Tells whether it has ended by RETURN. */
@@ -194,7 +200,7 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
         return send(sql, outcome -> {
             Rows rows = outcome.rows();
             if (rows != null && sql.startsWith("CALL")) {
-                throw KerfException.refused("this CALL within stored code", "it gives rows. Nothing was written");
+                throw KerfException.refused("this CALL within stored code", "it gives rows");
             }
             long count = rows == null ? outcome.count() : 0;
             // Each row may call a function.
@@ -221,6 +227,7 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
         Lexed text = call.text();
         Yield wanted = call.wanted();
         Detour detour = call.detour();
+        run.executor().checkStop();
         call.wanted(Yield.UNKNOWN);
         try {
             return run.statements().run(text.unprepared(sql, syntax), call);

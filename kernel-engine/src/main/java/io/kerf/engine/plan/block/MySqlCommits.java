@@ -1,0 +1,61 @@
+package io.kerf.engine.plan.block;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.engine.execute.Executor;
+import io.kerf.engine.execute.Step;
+import io.kerf.engine.unit.Outcome;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What stays of the writes of MariaDB's procedure when it fails. */
+final class MySqlCommits {
+    private static final String CALLED = "kerf_called";
+
+    private MySqlCommits() {}
+
+    /** It keeps what it has written before an error. Only a refusal, and what stops it from outside, undoes all. */
+    static Outcome inCallersTransaction(Step<Outcome> call, MySqlWalk walk) throws SQLException {
+        Executor executor = walk.run.executor();
+        List<SQLException> failure = new ArrayList<>(1);
+        Outcome outcome = Walk.atomically(
+                walk.run,
+                () -> executor.undoably(() -> {
+                    try {
+                        return call.run();
+                    } catch (SQLException e) {
+                        if (!walk.isCatchable(e)) {
+                            throw e;
+                        }
+                        executor.recovered();
+                        failure.add(e);
+                        return new Outcome.Count(-1);
+                    }
+                }));
+        if (!failure.isEmpty()) {
+            throw failure.get(0);
+        }
+        return outcome;
+    }
+
+    /** No handler sees a refusal, so Kerf takes back what the procedure has not committed. */
+    static Outcome asClient(Step<Outcome> call, MySqlWalk walk) throws SQLException {
+        Executor executor = walk.run.executor();
+        boolean joins = executor.inTransaction();
+        if (joins) {
+            executor.savepoint(CALLED);
+        }
+        try {
+            return call.run();
+        } catch (KerfException e) {
+            if (walk.ownsTransaction) {
+                executor.rollback();
+            } else if (joins && !executor.hasFailed()) {
+                executor.rollbackTo(CALLED);
+            }
+            throw walk.affected() > 0 && (walk.ownsTransaction || !joins)
+                    ? new KerfException(e.code(), e.getMessage() + ". What the procedure has committed stays", e)
+                    : e;
+        }
+    }
+}
