@@ -83,6 +83,7 @@ class RefusalsTest {
                     .contains("DEFAULT()");
             for (String derived : List.of("(SELECT * FROM two) b", "(SELECT * FROM two LIMIT 9) b")) {
                 twin.assertSame(defaults + " FROM one a JOIN " + derived + " ON b.id = a.ref");
+                twin.assertSame("SELECT DEFAULT(b.kind) FROM " + derived + " UNION ALL SELECT id FROM one");
                 String outer = "SELECT DEFAULT(b.%s), b.id FROM one a LEFT JOIN " + derived + " ON b.id = a.ref";
                 twin.assertSame(outer.formatted("kind"));
                 assertThat(twin.assertRefused(outer.formatted("due"))).contains("DEFAULT()");
@@ -268,6 +269,24 @@ class RefusalsTest {
                     .isInstanceOfSatisfying(
                             Answer.Failure.class,
                             failure -> assertThat(failure.error().getMessage()).contains("across shards"));
+        }
+    }
+
+    @Test
+    void oraclesModeAndAFailedInto() throws SQLException {
+        try (Twin twin = Pair.start(Backend.MARIADB, 6, "", new Pair.Log())) {
+            for (String rest : List.of("ORDER BY id DESC", "WHERE id IN (1, 5)")) {
+                for (Connection connection : List.of(twin.oracle(), twin.client())) {
+                    assertThatThrownBy(() -> Twin.execute(connection, "SELECT id INTO @first FROM one " + rest))
+                            .hasMessageContaining("more than one row");
+                }
+                twin.assertSame("SELECT @first FROM two");
+            }
+            twin.assertSame("SELECT id minus FROM one");
+            twin.execute("CREATE SEQUENCE s", "SET sql_mode = ORACLE");
+            twin.assertSame("SELECT id FROM one MINUS SELECT ref FROM two");
+            twin.assertSame("SELECT s.nextval FROM one");
+            twin.assertSame("SELECT s.currval, id FROM one WHERE id < s.currval - 3");
         }
     }
 

@@ -98,6 +98,13 @@ class SideEffectsTest {
             assertThat(twin.assertRefused("SELECT * FROM one TABLESAMPLE system_rows (2)"))
                     .contains("TABLESAMPLE");
             twin.execute(function.formatted("total() RETURNS bigint", "count(*) FROM two"));
+            twin.execute(
+                    "CREATE FUNCTION share() RETURNS bigint STABLE LANGUAGE sql AS 'SELECT count(*) FROM two'",
+                    "SELECT share() INTO made",
+                    "CREATE TABLE listed (n) AS (SELECT id, share() FROM one) WITH DATA");
+            twin.assertSame("SELECT * FROM made, listed");
+            assertThat(twin.assertRefused("SELECT * INTO part FROM one TABLESAMPLE SYSTEM (share())"))
+                    .contains("() in TABLESAMPLE");
             assertThat(twin.assertRefused("SELECT * FROM one TABLESAMPLE SYSTEM (added(3))"))
                     .contains("its code writes");
             for (String call : List.of("drawn()", "total()", "nextval('s')")) {

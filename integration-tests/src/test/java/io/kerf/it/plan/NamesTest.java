@@ -49,9 +49,22 @@ class NamesTest {
         try (Twin twin = start(backend)) {
             twin.assertSame("SELECT*FROM\"o\"WHERE uid=1"
                     .replace("\"o\"", backend.dialect().quote(backend == Backend.H2 ? "O" : "o")));
-            assertThat(twin.assertRefused(
-                            "WITH o_0 AS (SELECT 4 AS id, 2 AS uid) SELECT * FROM o WHERE id = 4 AND uid = 2"))
-                    .contains("Rename the CTE");
+            for (String sql : List.of(
+                    "WITH o_0 AS (SELECT 4 AS id, 2 AS uid) SELECT * FROM o WHERE id = 4 AND uid = 2",
+                    "WITH o_0 AS (SELECT 4 AS id) SELECT q, o_0.id FROM o JOIN o_0 USING (id)",
+                    "WITH RECURSIVE o_0 (n) AS (SELECT id FROM o WHERE id = 1 UNION ALL SELECT q FROM o_0 JOIN o ON id = n AND q > 4)"
+                            + " SELECT x.n FROM o_0 x",
+                    "SELECT * FROM o JOIN o AS o_0 USING (id, uid, q)",
+                    "SELECT (SELECT COUNT(*) FROM o WHERE id = 4 AND uid = 2 AND q > o_0.q) AS n FROM (SELECT 1 AS q) o_0")) {
+                twin.assertSame(sql);
+            }
+            String delete =
+                    "DELETE FROM o WHERE id = 4 AND uid = 2 AND EXISTS (SELECT 1 FROM (SELECT 1 AS q) o_0 WHERE o_0.q = o.q)";
+            if (backend == Backend.MARIADB) {
+                assertThat(twin.assertRefused(delete)).contains("aliases");
+            } else {
+                twin.assertSame(delete);
+            }
             if (backend != Backend.MARIADB) {
                 twin.assertSameInOrder("SELECT * FROM (SELECT * FROM o ORDER BY q) t LIMIT 3");
                 twin.assertSameInOrder("SELECT * FROM (SELECT * FROM (SELECT * FROM o ORDER BY q DESC) a) b");

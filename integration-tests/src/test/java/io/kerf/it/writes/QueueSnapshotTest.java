@@ -62,6 +62,8 @@ class QueueSnapshotTest {
                 "SELECT COUNT(*) FROM (SELECT id FROM n WHERE id > 900 ORDER BY id LIMIT 3 FOR UPDATE SKIP LOCKED) d",
                 "SELECT x.id, y.id FROM n x JOIN n y ON y.id = x.id + 1 WHERE x.id IN (2, 4) ORDER BY x.id LIMIT 2 FOR UPDATE SKIP LOCKED",
                 "SELECT x.id, y.id FROM n x JOIN n y ON y.id = x.id + 1 WHERE x.id = 2 AND y.id = 3 FOR UPDATE SKIP LOCKED",
+                "(SELECT v FROM n WHERE id IN (1, 2) FOR UPDATE) UNION (SELECT v FROM n WHERE id = 31 FOR UPDATE)",
+                "SELECT ROUND(AVG(v)) FROM n WHERE id IN (1, 2) AND v + 0 <= (SELECT MAX(v) FROM n WHERE id IN (30, 31) FOR UPDATE) FOR UPDATE",
                 "SELECT ROUND(AVG(v)) FROM n WHERE id IN (1, 2) LOCK IN SHARE MODE",
                 "SELECT ROUND(AVG(v)) FROM n WHERE id IN (1, 2) FOR UPDATE NOWAIT"
             })

@@ -10,6 +10,10 @@ public sealed interface From extends Node {
     /** The name that a FROM item is given, with new names for its columns. */
     record Alias(Identifier name, List<Identifier> columns) {}
 
+    /** Null if it has none. */
+    @Nullable
+    Alias alias();
+
     /**
      * A table, a view or a CTE by name.
      *

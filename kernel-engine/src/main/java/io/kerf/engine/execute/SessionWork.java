@@ -126,9 +126,7 @@ final class SessionWork {
             client.triggered.followed = code != null;
             outcome = statement.run();
         } catch (SQLException e) {
-            if (code != null) {
-                followFailed(code, lease, e);
-            }
+            followFailed(code, names, lease, e);
             throw e;
         } finally {
             client.triggered.followed = false;
@@ -158,11 +156,23 @@ final class SessionWork {
         }
     }
 
-    private void followFailed(CodeEffects code, Lease lease, SQLException failure) {
+    private void followFailed(@Nullable CodeEffects code, Set<String> names, Lease lease, SQLException failure) {
         try {
             // PostgreSQL has undone what a failed transaction had set.
-            if (!lease.isBroken() && !(client.dialect() == Dialect.POSTGRESQL && client.inTransaction())) {
+            boolean postgres = client.dialect() == Dialect.POSTGRESQL;
+            if (lease.isBroken() || (postgres && client.inTransaction())) {
+                return;
+            }
+            if (code != null) {
                 code.follow();
+            }
+            // The others keep what was assigned before the error, as the first of too many rows for INTO.
+            for (String name : postgres || lease.source().isRemote() ? Set.<String>of() : names) {
+                String value = lease.link().variables().read(name);
+                if (!value.equals(
+                        Objects.requireNonNullElse(client.settings.variables().get(name), "NULL"))) {
+                    new Adoption(client).adopt(lease, name, false, false);
+                }
             }
         } catch (SQLException e) {
             failure.addSuppressed(lease.failed(e));

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param highNotPrecedence MySQL's mode in which NOT binds as tightly as {@code !}
  * @param keepsZero MySQL's mode in which 0 is a key like any other, and does not ask for the next
  * @param assignsAtOnce MariaDB's mode in which an assignment does not see those before it
+ * @param oracle MariaDB's mode that has MINUS, and {@code s.nextval} for a sequence
  * @param mysqlVersion as executable comments write it, such as 80036 or 101106; 0 if it is not known
  */
 public record Syntax(
@@ -29,6 +30,7 @@ public record Syntax(
         boolean highNotPrecedence,
         boolean keepsZero,
         boolean assignsAtOnce,
+        boolean oracle,
         boolean mariaDb,
         int mysqlVersion) {
     private static final Pattern BARE = Pattern.compile("[\\p{L}_][\\p{L}0-9_$]*");
@@ -46,6 +48,7 @@ public record Syntax(
                 && highNotPrecedence == that.highNotPrecedence
                 && keepsZero == that.keepsZero
                 && assignsAtOnce == that.assignsAtOnce
+                && oracle == that.oracle
                 && mariaDb == that.mariaDb
                 && mysqlVersion == that.mysqlVersion;
     }
@@ -58,9 +61,10 @@ public record Syntax(
     /** A server with its default settings. */
     public static Syntax of(Dialect dialect) {
         return switch (dialect) {
-            case MYSQL -> new Syntax(dialect, Folding.NONE, false, true, false, false, false, false, false, 0);
-            case POSTGRESQL -> new Syntax(dialect, Folding.LOWER, true, false, true, false, false, false, false, 0);
-            case H2 -> new Syntax(dialect, Folding.UPPER, true, false, true, false, false, false, false, 0);
+            case MYSQL -> new Syntax(dialect, Folding.NONE, false, true, false, false, false, false, false, false, 0);
+            case POSTGRESQL ->
+                new Syntax(dialect, Folding.LOWER, true, false, true, false, false, false, false, false, 0);
+            case H2 -> new Syntax(dialect, Folding.UPPER, true, false, true, false, false, false, false, false, 0);
         };
     }
 
@@ -78,6 +82,7 @@ public record Syntax(
                 modes.contains("HIGH_NOT_PRECEDENCE"),
                 modes.contains("NO_AUTO_VALUE_ON_ZERO"),
                 modes.contains("SIMULTANEOUS_ASSIGNMENT") || modes.contains("ORACLE"),
+                modes.contains("ORACLE"),
                 mariaDb,
                 mysqlVersion);
     }
@@ -101,6 +106,7 @@ public record Syntax(
                 highNotPrecedence,
                 keepsZero,
                 assignsAtOnce,
+                oracle,
                 maria,
                 number);
     }
@@ -115,6 +121,7 @@ public record Syntax(
                 highNotPrecedence,
                 keepsZero,
                 assignsAtOnce,
+                oracle,
                 mariaDb,
                 mysqlVersion);
     }
@@ -129,6 +136,7 @@ public record Syntax(
                 highNotPrecedence,
                 keepsZero,
                 assignsAtOnce,
+                oracle,
                 mariaDb,
                 mysqlVersion);
     }

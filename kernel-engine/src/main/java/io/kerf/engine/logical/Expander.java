@@ -10,6 +10,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
+import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Placer;
@@ -64,6 +65,9 @@ public final class Expander {
             return new Expansion.Text(creation, false, false);
         }
         boolean lasting = ViewQueries.rewrite(reading, bound, splice);
+        if (splice.isEmpty() && !bound.all(With.Cte.class).isEmpty()) {
+            CteNames.rewrite(bound, splice);
+        }
         if (splice.isEmpty()) {
             new RowTypes(placer).answerTypeOf(bound, splice);
         }

@@ -108,8 +108,14 @@ final class Splice {
         if (table == null || scan.written()) {
             throw KerfException.refused("a write to " + scan.table(), "it is a view that Kerf makes of several tables");
         }
+        putInPlaceOf(bound, table, "(" + query + ")");
+        unqualify(scan);
+    }
+
+    /** The table's name becomes the alias, unless it has one. */
+    void putInPlaceOf(Bound bound, From.Table table, String text) {
         String alias =
-                table.alias() == null ? " " + bound.text(scan.name().last().span()) : "";
+                table.alias() == null ? " " + bound.text(table.name().last().span()) : "";
         for (Select select : bound.all(Select.class)) {
             Span star = select.items().isEmpty() ? null : select.items().get(0).span();
             if (star != null
@@ -118,8 +124,7 @@ final class Splice {
                 replace(star, "SELECT * FROM");
             }
         }
-        replace(scan.name().span(), "(" + query + ")" + alias);
-        unqualify(scan);
+        replace(table.name().span(), text + alias);
     }
 
     /** Drops the schema before the table's name, where a column has both and the table now has an alias. */

@@ -160,6 +160,13 @@ final class Expressions {
         if (name.getChildCount() == 1 && calls.needsNoParentheses(first(name).word)) {
             return Calls.plain(span(name), source.name(name), List.of());
         }
+        if (source.text.syntax().oracle()
+                && name.getChildCount() > 1
+                && last(name).word.matches("(NEXT|CURR)VAL")) {
+            Identifier function =
+                    new Identifier(last(name).span(), last(name).is("NEXTVAL") ? "NEXTVAL" : "LASTVAL", false);
+            return Calls.plain(span(name), new Name(function.span(), List.of(function)), List.of());
+        }
         return source.column(name);
     }
 

@@ -114,7 +114,9 @@ final class Tokens {
         SqlToken previous = get(list.size() - 1);
         String word = kind == Lexeme.WORD || kind == Lexeme.SYMBOL ? word(kind) : "";
         quotesCode |= !text.sharesPlans() && Words.BEFORE_CODE.contains(word);
-        int type = Keywords.typeOf(kind, word, text.syntax().dialect());
+        int type = text.syntax().oracle() && word.equals("MINUS")
+                ? SqlParser.EXCEPT
+                : Keywords.typeOf(kind, word, text.syntax().dialect());
         SqlToken token = new SqlToken(type, kind, word, lexer.start(), lexer.position());
         token.literalsBefore = literals;
         token.parametersBefore = parameters;

@@ -41,7 +41,9 @@ public final class Rewriter {
             }
         }
         EditSet edits = new EditSet(bound);
-        bound.scans().forEach(scan -> new TableNames(bound, scan).edit(edits));
+        for (Scan scan : bound.scans()) {
+            new TableNames(bound, scan).edit(edits);
+        }
         for (SQLRewriter rewriter : skips ? List.<SQLRewriter>of() : rewriters) {
             rewriter.rewrite(bound, edits);
         }

@@ -1,15 +1,20 @@
 package io.kerf.engine.rewrite;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.lex.Syntax;
+import java.util.List;
 import java.util.function.Function;
 
 /** Puts a table's actual name in place of its logical one. */
@@ -26,7 +31,7 @@ public final class TableNames {
         this.typed = scan.name().last();
     }
 
-    void edit(EditSet edits) {
+    void edit(EditSet edits) throws KerfException {
         Name name = scan.name();
         if (scan.droppedParts() > 0) {
             edits.replace(
@@ -41,7 +46,9 @@ public final class TableNames {
             edits.replace(typed.span(), actual);
         }
         // With its old name as an alias, whatever refers to the table stays as it was typed, and so do the labels.
-        boolean alias = renamed && scan.aliasOffset() >= 0 && !scan.qualifiers().isEmpty();
+        boolean alias = renamed
+                && scan.aliasOffset() >= 0
+                && (!scan.qualifiers().isEmpty() || hasNamesake(bound.all(From.class)));
         if (alias) {
             edits.insert(scan.aliasOffset(), SqlText.of(" AS " + bound.text(typed.span())));
         }
@@ -58,7 +65,32 @@ public final class TableNames {
                         SqlText.EMPTY);
             }
             if (renamed && !alias) {
+                refuseCapture(qualifier);
                 edits.replace(qualifier.last().span(), actual);
+            }
+        }
+    }
+
+    /** Whether one of these has a shard's name as its alias. SQLAlchemy calls a second {@code users} {@code users_1}. */
+    private boolean hasNamesake(List<? extends Node> nodes) {
+        for (Node node : nodes) {
+            From.Alias alias = node instanceof From from ? from.alias() : null;
+            String name = alias == null ? "" : alias.name().name();
+            String logical = bound.placer().logicalTable(name);
+            if (!logical.equalsIgnoreCase(name) && logical.equalsIgnoreCase(scan.table())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** For a table that can take no alias. */
+    private void refuseCapture(Name qualifier) throws KerfException {
+        for (Select select : bound.all(Select.class)) {
+            if (select.span().contains(qualifier.span()) && hasNamesake(select.descendants())) {
+                throw KerfException.refused(
+                        "this subquery on " + scan.table(),
+                        "one of its aliases is that table's name on a data source. Choose another");
             }
         }
     }

@@ -129,6 +129,17 @@ final class TableCopy {
         if (query != null) {
             change.edits().replace(query.span(), none);
         }
+        if (query != null && change.dialect() == Dialect.POSTGRESQL && !code.has("WITH", "NO", "DATA")) {
+            // Its planner would run or inline functions, which may need the tables of other sources.
+            int last = code.size() - 1;
+            boolean says = code.at(last).is("DATA") && code.at(last - 1).is("WITH");
+            change.edits()
+                    .replace(
+                            says
+                                    ? code.at(last).span()
+                                    : Span.at(code.at(last).span().end()),
+                            SqlText.of(says ? "NO DATA" : " WITH NO DATA"));
+        }
         change.send(source, change.template(), nodes);
         if (query != null) {
             change.send(source, labels, nodes);

@@ -5,7 +5,6 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
-import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
@@ -21,6 +20,7 @@ import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.write.LockingReads;
 import java.sql.SQLException;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * MySQL's locking read where the rows have to be gathered. InnoDB locks all that a query reads, so here each read of a shard
  * locks, as those of a write do.
  *
- * @param unlocked the statement without its locking clause
+ * @param unlocked the statement without its locking clauses, which are all alike
  * @param reads how to lock; null for a write, which does that itself
  */
 public record LockedInputs(
@@ -48,42 +48,51 @@ public record LockedInputs(
                 : bound.all(Query.class).stream()
                         .filter(query -> !query.locks().isEmpty())
                         .toList();
-        if (locking.size() != 1 || draft.routing(List.of()).alwaysOneShard()) {
+        if (locking.isEmpty()
+                || draft.routing(List.of()).alwaysOneShard()
+                || locking.stream().anyMatch(query -> query.locks().size() != 1 || !(query.body() instanceof Select))) {
             return plan;
         }
-        Query query = locking.get(0);
-        Span lock = query.locks().get(0).span();
-        if (query.locks().size() != 1 || !(query.body() instanceof Select)) {
+        List<Span> locks = locking.stream()
+                .map(query -> query.locks().get(0).span())
+                .sorted(Comparator.comparingInt(Span::start))
+                .toList();
+        String clause = bound.text(locks.get(0));
+        if (!locks.stream().allMatch(lock -> bound.text(lock).equalsIgnoreCase(clause))) {
             return plan;
         }
         LockingReads reads =
-                bound.syntax() instanceof Query && bound.effect() == Effect.LOCK ? reads(bound, query) : null;
-        return reads != null || (bound.text(lock).matches("(?i)FOR\\s+UPDATE") && isLockedByWrite(bound, query))
-                ? new LockedInputs(plan, Spliced.of(draft.logicalEdits(), draft.span(), List.of(lock)), reads)
+                bound.syntax() instanceof Query && bound.effect() == Effect.LOCK ? reads(bound, locking, clause) : null;
+        return reads != null
+                        || (clause.matches("(?i)FOR\\s+UPDATE")
+                                && locking.stream().allMatch(query -> isLockedByWrite(bound, query)))
+                ? new LockedInputs(plan, Spliced.of(draft.logicalEdits(), draft.span(), locks), reads)
                 : plan;
     }
 
-    /** The clause does not reach the tables of subqueries. Null if the shards would skip or lock rows that they must not. */
-    private static @Nullable LockingReads reads(Bound bound, Query query) {
-        Query.Lock lock = query.locks().get(0);
-        List<Span> subqueries = query.descendants().stream()
-                .filter(node -> node instanceof Expr.Subquery || node instanceof Expr.InQuery)
-                .map(Node::span)
-                .toList();
-        Predicate<Scan> own = scan -> query.span().contains(scan.name().span())
-                && subqueries.stream()
-                        .noneMatch(span -> span.contains(scan.name().span()));
+    /** Null if the shards would skip or lock rows that they must not. */
+    private static @Nullable LockingReads reads(Bound bound, List<Query> locking, String clause) {
+        Query query = locking.get(0);
+        Predicate<Scan> own = scan -> locking.stream().anyMatch(each -> reaches(each, scan));
         Set<String> locked = actualNames(bound.scans().stream().filter(own));
         boolean apart =
                 Collections.disjoint(locked, actualNames(bound.scans().stream().filter(own.negate())));
-        boolean exact = lock.skipLocked()
+        boolean exact = query.locks().get(0).skipLocked()
                 ? apart
+                        && locking.size() == 1
                         && query.limit() == null
                         && query.with() == null
                         && query.descendants().stream().noneMatch(From.Derived.class::isInstance)
-                : apart || query.equals(bound.syntax());
-        String clause = bound.text(lock.span());
+                : apart || locking.contains(bound.syntax());
         return exact && clause.matches(CLAUSE) ? new LockingReads(bound.lexed().syntax(), locked, clause, false) : null;
+    }
+
+    /** A clause does not reach the tables of subqueries. */
+    private static boolean reaches(Query query, Scan scan) {
+        return query.span().contains(scan.name().span())
+                && query.descendants().stream()
+                        .noneMatch(node -> (node instanceof Expr.Subquery || node instanceof Expr.InQuery)
+                                && node.span().contains(scan.name().span()));
     }
 
     /** The steps of an UPDATE or a DELETE lock for update whatever they read of its own tables. */
@@ -105,7 +114,7 @@ public record LockedInputs(
         return Fallback.ifRefused(
                 !run.isDerived() || (reads != null && !run.locksReads()), () -> use.apply(plan, run), () -> {
                     Phrase query = new Phrase(run);
-                    unlocked.addTo(query, List.of("").iterator());
+                    unlocked.addTo(query, Stream.generate(() -> "").iterator());
                     return query.restated(gathering);
                 });
     }

@@ -33,9 +33,8 @@ record SequenceMention(Expr expr, String function) {
                 all.add(new SequenceMention(call, call.function()));
             }
         }
-        // As in Oracle.
-        for (Expr.Column column :
-                dialect == Dialect.POSTGRESQL ? List.<Expr.Column>of() : bound.all(Expr.Column.class)) {
+        // Some of H2's modes have Oracle's s.nextval.
+        for (Expr.Column column : dialect != Dialect.H2 ? List.<Expr.Column>of() : bound.all(Expr.Column.class)) {
             String name = column.name().name().toUpperCase(Locale.ROOT);
             if ((name.equals("NEXTVAL") || name.equals("CURRVAL"))
                     && !bound.isResolved(column)
@@ -55,7 +54,8 @@ record SequenceMention(Expr expr, String function) {
     @Nullable
     Name name(Bound bound) {
         Code code = Code.of(bound.text(expr.span()), bound.lexed().syntax());
-        if (!(expr instanceof Expr.Call call)) {
+        if (!(expr instanceof Expr.Call call)
+                || (call.arguments().isEmpty() && code.at(1).is("."))) {
             Name whole = code.name(0);
             return whole == null || whole.parts().size() < 2
                     ? null

@@ -6,7 +6,9 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.QueryBody;
+import io.kerf.api.sql.With;
 import io.kerf.plugin.federation.outline.Declined;
 import io.kerf.plugin.federation.outline.Leaf;
 import io.kerf.plugin.federation.outline.Nodes;
@@ -19,6 +21,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A call of MySQL's DEFAULT() on a gathered column, which has no default. */
@@ -67,7 +70,9 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
 
     /** Whether it is the same if the server merges a derived table and if it materialises it. A union has no defaults. */
     private boolean outlivesDerivedTables(ColumnSchema column) {
-        return outline.all(QueryBody.SetOperation.class).isEmpty()
+        return Stream.concat(outline.all(From.Derived.class).stream(), outline.all(With.Cte.class).stream())
+                        .flatMap(table -> table.descendants().stream())
+                        .noneMatch(QueryBody.SetOperation.class::isInstance)
                 && (column.nullable()
                         || (column.defaultValue() == ColumnSchema.Default.CONSTANT
                                 && outline.blocks.stream()
