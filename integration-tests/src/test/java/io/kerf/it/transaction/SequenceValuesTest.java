@@ -79,6 +79,12 @@ class SequenceValuesTest {
                 b: SELECT CASE WHEN n < 0 THEN <next s> END FROM note
                 SELECT <last t>
                 b: SELECT <last s>
+                ALTER TABLE account ADD COLUMN ticket INT
+                ALTER TABLE account ALTER COLUMN ticket SET DEFAULT <next s>
+                INSERT INTO account (id, balance) VALUES (70, 0), (71, 0)
+                b: INSERT INTO account (id, balance) VALUES (72, 0)
+                SELECT <last s>
+                b: SELECT <last s>
                 reconnect
                 SELECT <last s>
                 INSERT INTO note VALUES (<next t>, <last t>)
@@ -142,6 +148,36 @@ class SequenceValuesTest {
             assertThat(value(first, "SELECT currval('s')")).isEqualTo("1");
             assertThat(value(second, "SELECT nextval('s')")).isEqualTo("2");
             assertThat(value(second, "SELECT lastval()")).isEqualTo("2");
+        }
+    }
+
+    @Test
+    void aTableOnAnotherSourceHasItsSequenceThere() throws Exception {
+        Bank bank = Bank.open(Backend.POSTGRESQL);
+        try (Connection direct = bank.direct(2)) {
+            run(direct, "CREATE TABLE note (id SERIAL)");
+        }
+        try (KerfDataSource kerf = bank.kerf(1);
+                Connection connection = kerf.getConnection();
+                PreparedStatement asking = connection.prepareStatement("SELECT currval('note_id_seq')")) {
+            assertThat(asking.getMetaData().getColumnLabel(1)).isEqualTo("currval");
+            run(connection, "CREATE SEQUENCE s START 50");
+            run(
+                    connection,
+                    "CREATE SEQUENCE t",
+                    "CREATE TABLE plain (n BIGINT)",
+                    "CREATE FUNCTION draws() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN PERFORM nextval('t'); RETURN NEW; END$$",
+                    "CREATE TRIGGER draws BEFORE INSERT ON plain FOR EACH ROW EXECUTE FUNCTION draws()",
+                    "SELECT nextval('t')");
+            assertThatThrownBy(() -> run(connection, "INSERT INTO plain VALUES (lastval()), (lastval())"))
+                    .hasMessageContaining("may draw a value");
+            assertThat(value(connection, "SELECT count(*) FROM plain")).isEqualTo("0");
+            for (int id = 1; id < 3; id++) {
+                run(connection, "SELECT nextval('s')", "INSERT INTO note DEFAULT VALUES");
+                assertThat(value(
+                                connection, "SELECT lastval() || '/' || currval('note_id_seq') || '/' || currval('s')"))
+                        .isEqualTo(id + "/" + id + "/" + (49 + id));
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 package io.kerf.engine.plan.write;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
@@ -10,12 +11,16 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
+import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.SequenceUse;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.restate.Restatement;
 import io.kerf.engine.source.Draws;
+import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.write.ActualTable;
+import io.kerf.engine.write.Defaults;
 import io.kerf.engine.write.LastValues;
 import io.kerf.engine.write.PlainSequences;
 import java.sql.SQLException;
@@ -34,11 +39,43 @@ final class RecalledValues extends Restatement {
 
     private final List<Gap> gaps;
     private final Dialect dialect;
+    /** Whether a trigger may draw between two rows that ask. */
+    private final boolean watches;
 
     private RecalledValues(Draft draft, Map<Span, Gap> gaps) throws SQLException {
         super(draft, List.copyOf(gaps.keySet()), "recall the last values of sequences");
         this.gaps = List.copyOf(gaps.values());
         this.dialect = draft.bound().dialect();
+        this.watches = triggersBetweenRows(draft.bound());
+    }
+
+    private static boolean triggersBetweenRows(Bound bound) throws SQLException {
+        if (!(bound.syntax() instanceof Dml.Insert insert)) {
+            return false;
+        }
+        Scan table = bound.scans().stream().filter(Scan::written).findFirst().orElse(null);
+        List<List<Expr>> rows =
+                table == null ? List.of() : InsertedRows.of(insert, table).rows();
+        List<ActualTable> nodes = table != null && (rows == null || rows.size() > 1)
+                ? Defaults.existing(bound.catalog(), table)
+                : List.of();
+        return !nodes.isEmpty()
+                && bound.catalog().withAnyCopy(nodes.get(0).source(), nodes.get(0)::triggersBeforeInsert);
+    }
+
+    @Override
+    public Outcome run(Run run) throws SQLException {
+        if (!watches) {
+            return super.run(run);
+        }
+        return run.executor().atomically(run.call(), () -> {
+            List<String> before = fill(run, true);
+            Outcome outcome = super.run(run);
+            if (!before.equals(fill(run, true))) {
+                throw SequenceUse.drawsAndAsks();
+            }
+            return outcome;
+        });
     }
 
     /** Null if the statement asks for none, or has to ask its own connection, since it draws as well. */
@@ -87,6 +124,12 @@ final class RecalledValues extends Restatement {
                 gaps.put(span, new Gap(question, known, "IF(0, 9223372036854775807, CAST(", type + ")"));
             }
         }
+        gaps.forEach((span, gap) -> {
+            // The statement is described on a source, which may not have the sequence.
+            if (gap.question != null) {
+                draft.edits().replace(span, SqlText.of(gap.before + "0" + gap.after));
+            }
+        });
         return gaps.isEmpty() ? null : new RecalledValues(draft, gaps);
     }
 
