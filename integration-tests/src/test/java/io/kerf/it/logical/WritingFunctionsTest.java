@@ -197,12 +197,71 @@ class WritingFunctionsTest {
                 CREATE PROCEDURE twice(INOUT k int, OUT had text) LANGUAGE plpgsql AS $$ BEGIN
                   SELECT name INTO had FROM people WHERE id = k; CALL rename(k, had || '!'); k := 4 / k;
                 END $$""",
-                "CREATE PROCEDURE early() LANGUAGE plpgsql AS 'BEGIN DELETE FROM people; COMMIT; END'");
+                """
+                CREATE PROCEDURE batch(n int, INOUT done int DEFAULT 0) LANGUAGE plpgsql AS $$ DECLARE k int; BEGIN
+                  FOR k IN SELECT id FROM people WHERE id BETWEEN 1 AND 4 ORDER BY id LOOP
+                    UPDATE people SET cash = 300 * k / n WHERE id = k; done := done + 1;
+                    IF k = 2 THEN ROLLBACK; ELSE COMMIT; END IF;
+                  END LOOP;
+                  BEGIN DELETE FROM people; COMMIT; EXCEPTION WHEN others THEN UPDATE people SET name = SQLSTATE; END;
+                END $$""",
+                """
+                CREATE PROCEDURE early() LANGUAGE plpgsql AS $$ BEGIN
+                  DELETE FROM people; COMMIT; DELETE FROM orders WHERE move(1, 2, 1) = 9;
+                END $$""");
         Followed.assertAlike(
                 twin, "CALL rename(2, 'p')", "CALL rename(1.5, 'q')", "CALL twice(2, NULL)", "CALL twice('0', NULL)");
         twin.assertSame("CALL rename(?, ?)", 1, "r");
         twin.assertRefused("CALL early()");
-        twin.assertRefused("CALL rename(v => 'a', k => 1)");
+        Followed.assertAlike(
+                twin, "CALL rename(v => 'a', k => 1)", "CALL rename(2)", "CALL batch(1)", "CALL batch(60)", "BEGIN");
+        assertFails("CALL batch(50)", "2D000");
+        twin.execute("ROLLBACK");
+    }
+
+    @Test
+    void namedAndDefaultArguments() throws SQLException {
+        procedural(
+                "given(k int, v text DEFAULT 'x, y)', a int[] DEFAULT ARRAY[1, 2], \"F\" float8 DEFAULT 1.5) RETURNS text",
+                "BEGIN UPDATE people SET name = v WHERE id = k; RETURN concat(v, a, \"F\"); END");
+        Followed.assertAlike(
+                twin,
+                "SELECT given(1), given(3, \"F\" => 2, V := (NULL)), given(v => 'n', k => 4)",
+                "SELECT given(k => 'a'::text)");
+        twin.assertRefused("SELECT given(1, k => 2)");
+        twin.assertRefused("SELECT given(v => 'a', 2)");
+    }
+
+    @Test
+    void outputsAndSets() throws SQLException {
+        procedural(
+                "paid(k int, OUT had numeric, OUT who text) STRICT",
+                "BEGIN UPDATE people SET name = k WHERE id = k RETURNING cash, name INTO had, who; END");
+        procedural("claim(w text, n int DEFAULT 2) RETURNS TABLE (id int, who text)", """
+                BEGIN
+                  RETURN QUERY UPDATE people p SET name = w WHERE p.id IN (SELECT q.id FROM people q
+                    WHERE q.name IS DISTINCT FROM w ORDER BY q.id LIMIT n FOR UPDATE SKIP LOCKED) RETURNING p.id, p.name;
+                  IF NOT FOUND THEN id := -1; RETURN NEXT; END IF;
+                END""");
+        procedural(
+                "halves(k int) RETURNS SETOF int",
+                "BEGIN PERFORM * FROM paid(1); FOR i IN 1..k LOOP RETURN NEXT i * 1.5; END LOOP; END");
+        procedural("wide() RETURNS SETOF bigint", "BEGIN RETURN QUERY DELETE FROM people RETURNING id; END");
+        twin.execute("CREATE FUNCTION seen(k int) RETURNS TABLE (id bigint, name text) LANGUAGE sql AS"
+                + " 'UPDATE people SET name = k WHERE id <= k RETURNING id, name'");
+        Followed.assertAlike(
+                twin,
+                "SELECT * FROM paid(1)",
+                "SELECT had + 1, r.who FROM paid(NULL) r",
+                "SELECT * FROM claim('me') ORDER BY id",
+                "SELECT count(*) FROM claim('me', 99)",
+                "SELECT * FROM claim('me')",
+                "SELECT * FROM halves(2) h",
+                "SELECT * FROM halves(0)",
+                "SELECT * FROM wide()",
+                "SELECT * FROM seen(2)");
+        twin.assertRefused("SELECT claim('you')");
+        twin.assertRefused("SELECT * FROM claim('you') WHERE false");
     }
 
     @Test
@@ -300,10 +359,10 @@ class WritingFunctionsTest {
         assertThat(twin.assertRefused("SELECT move(1, 2, 1), 1::float8 / 3")).contains("extra_float_digits");
         twin.execute("SET extra_float_digits = 3");
         twin.assertRefused("SELECT move(1, 2, 1) FILTER (WHERE false)");
-        twin.assertRefused("SELECT move(b => 1, a => 2, n => 1)");
         for (String code : List.of(
                 "DECLARE r record; BEGIN DELETE FROM people WHERE id = 1 RETURNING * INTO r; RETURN length(r::text); END",
                 "DECLARE id int := 1; BEGIN DELETE FROM people WHERE id = id; RETURN 1; END",
+                "DECLARE count int; BEGIN DELETE FROM people WHERE id < 0; PERFORM count(*) FROM people ORDER BY count; END",
                 "DECLARE v money := 1; BEGIN UPDATE people SET name = v; RETURN 1; END",
                 "BEGIN UPDATE people SET name = statement_timestamp(); RETURN 1; END")) {
             procedural("tried() RETURNS int", code);

@@ -14,6 +14,7 @@ import io.kerf.engine.source.Source;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.BatchEntry;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Tap;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.List;
@@ -371,6 +372,11 @@ public final class Executor extends ClientControl {
     /** Whether this is within {@link #atomically}, where nothing may end the transaction. */
     public boolean isAtomic() {
         return client.isAtomic();
+    }
+
+    /** That of the client's statement, also while Kerf consults. */
+    public @Nullable Tap tap() {
+        return client.tap;
     }
 
     public boolean hasGroups() {

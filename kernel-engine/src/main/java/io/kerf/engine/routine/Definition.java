@@ -150,9 +150,13 @@ record Definition(
         for (int depth = 0;
                 last + 1 < tokens.size() && (depth > 0 || !tokens.get(last + 1).is(",", ")"));
                 last++) {
-            depth += tokens.get(last + 1).nesting();
+            depth += nesting(tokens.get(last + 1));
         }
         return tokens.get(last).span().end();
+    }
+
+    static int nesting(Token token) {
+        return token.is("[") ? 1 : token.is("]") ? -1 : token.nesting();
     }
 
     /** The text in information_schema has lost the escapes of its strings. */

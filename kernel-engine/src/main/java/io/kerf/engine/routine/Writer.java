@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param source one that has it
  * @param procedural whether its code is more than plain SQL
  * @param result its type; void for a procedure
+ * @param set whether it returns any number of rows, whose columns are then among its outputs
  * @param tables those that its code uses, with their columns
  * @param callees the routines that its code calls and that may write
  * @param callsPlainly whether those assign to no argument, and leave the transaction alone
@@ -39,6 +40,7 @@ public record Writer(
         boolean strict,
         List<Parameter> parameters,
         String result,
+        boolean set,
         Map<String, List<ColumnSchema>> tables,
         Set<String> written,
         Set<String> callees,
@@ -46,16 +48,23 @@ public record Writer(
         boolean usesSession,
         Context context) {
 
-    /** The name may be empty. */
-    public record Parameter(String name, String type, boolean input, boolean output) {}
+    /** The name may be empty, and so may {@code fallback}, the SQL of its default. */
+    public record Parameter(String name, String type, boolean input, boolean output, String fallback) {}
 
     /** What MySQL keeps with a routine. {@code definer} is empty for SQL SECURITY INVOKER. */
     public record Context(String sqlMode, String collation, String databaseCollation, String definer) {}
 
+    private static final String SETOF = "SETOF ";
     private static final Pattern RESULT = Pattern.compile("\\n RETURNS ([^\\n]+)\\n");
     private static final Pattern MYSQL_HEAD = Pattern.compile(
             "(?: RETURNS ([^\\n]+))?\\n(?: {4}(?:\\w+ SQL(?: DATA)?|DETERMINISTIC|(SQL SECURITY INVOKER)|COMMENT '[^\\n]*)\\n)*+");
     private static final Pattern DEFINER = Pattern.compile("CREATE DEFINER=(\\S+) ");
+
+    /** Those of a function's result. */
+    public List<Parameter> columns() {
+        List<Parameter> outputs = parameters.stream().filter(Parameter::output).toList();
+        return outputs.isEmpty() ? List.of(new Parameter("", result, false, true, "")) : outputs;
+    }
 
     public boolean isCalled(String routine) {
         return callees.stream().anyMatch(routine::equalsIgnoreCase);
@@ -76,18 +85,18 @@ public record Writer(
                 || !definition.mayWrite()
                 || (procedure && definition.isPlainSql() && definition.head().contains("OUT "))
                 || !definition.uncopyable().isEmpty()
-                || head.stream()
-                        .anyMatch(token ->
-                                token.is("DEFINER", "SET", "VARIADIC") || (!procedure && token.is("OUT", "INOUT")))
+                || head.stream().anyMatch(token -> token.is("DEFINER", "SET", "VARIADIC"))
                 || head.stream().anyMatch(token -> !reach.shardOf(token).isEmpty())
                 // In SQL a column hides a parameter, where PL/pgSQL fails.
                 || (definition.isPlainSql() && body.readsUnknown(mentions))
+                || (mysql && !procedure && definition.parameters().stream().anyMatch(Definition.Parameter::output))
                 || (mysql && leadsTo(reach, body, body, new HashSet<>()))) {
             return null;
         }
         Map<String, List<ColumnSchema>> tables = new HashMap<>();
         mentions.forEach((mention, table) ->
                 table.scan().schema().ifPresent(schema -> tables.put(mention.name(), schema.columns())));
+        String returned = procedure ? "void" : result.group(1);
         return new Writer(
                 body.name(),
                 Dialect.POSTGRESQL.quote(definition.routine().schema(), body.name()) + "(" + definition.types() + ")",
@@ -97,16 +106,18 @@ public record Writer(
                 procedure,
                 !definition.isPlainSql(),
                 head.stream().anyMatch(token -> token.is("STRICT")),
-                procedure && !mysql
-                        ? parameters(definition, head)
+                !mysql
+                        ? parameters(definition, head, returned)
                         : definition.parameters().stream()
                                 .map(each -> new Parameter(
                                         each.name(),
                                         each.declared(),
                                         !each.type().isEmpty(),
-                                        each.output()))
+                                        each.output(),
+                                        ""))
                                 .toList(),
-                procedure ? "void" : result.group(1),
+                returned,
+                returned.startsWith(SETOF) || returned.startsWith("TABLE("),
                 tables,
                 reach.written().stream().map(table -> table.scan().table()).collect(Collectors.toSet()),
                 reach.calls.getOrDefault(body, Map.of()).values().stream()
@@ -120,24 +131,32 @@ public record Writer(
                 mysql ? context(definition.shown(), result.group(2) != null) : new Context("", "", "", ""));
     }
 
-    /** PostgreSQL lists a procedure's outputs only in its head. */
-    private static List<Parameter> parameters(Definition definition, List<Token> head) {
+    /** PostgreSQL lists outputs and defaults only in the head. */
+    private static List<Parameter> parameters(Definition definition, List<Token> head, String returned) {
         List<Parameter> all = new ArrayList<>();
+        boolean table = false;
         for (int at = 0, depth = 0; at + 2 < head.size(); at++) {
-            depth += head.get(at).nesting();
+            depth += Definition.nesting(head.get(at));
+            table |= head.get(at).is("TABLE");
             Token mode = head.get(at + 1);
             if (depth == 1 && head.get(at).is("(", ",") && !mode.is(")")) {
                 int first = at + (mode.is("IN", "OUT", "INOUT") ? 2 : 1);
-                boolean named = !head.get(first + 1).is(",", ")", "[", "DEFAULT");
-                String type = definition
+                boolean named =
+                        !head.get(first + 1).is(",", ")", "[", "DEFAULT", "PRECISION", "VARYING", "WITH", "WITHOUT");
+                String[] declared = definition
                         .head()
-                        .substring(head.get(first + (named ? 1 : 0)).span().start(), Definition.endOfItem(head, first));
+                        .substring(head.get(first + (named ? 1 : 0)).span().start(), Definition.endOfItem(head, first))
+                        .split(" DEFAULT ", 2);
                 all.add(new Parameter(
                         named ? head.get(first).value() : "",
-                        type.split(" DEFAULT ", 2)[0],
-                        !mode.is("OUT"),
-                        mode.is("OUT", "INOUT")));
+                        declared[0],
+                        !table && !mode.is("OUT"),
+                        table || mode.is("OUT", "INOUT"),
+                        declared.length > 1 ? declared[1] : ""));
             }
+        }
+        if (returned.startsWith(SETOF) && all.stream().noneMatch(Parameter::output)) {
+            all.add(new Parameter("", returned.substring(SETOF.length()), false, true, ""));
         }
         return all;
     }

@@ -35,6 +35,16 @@ public interface Tap {
         return unit.retell(statement.getWarnings());
     }
 
+    /**
+     * A statement of stored code is over, and must not count towards the client's own.
+     *
+     * @param outcome its count, or null if it has failed or given rows
+     * @return the count and the warnings that the code sees
+     */
+    default @Nullable Outcome within(String sql, @Nullable Outcome outcome) throws SQLException {
+        return outcome;
+    }
+
     /** The last row of a result has been copied, and its statement has not moved on. */
     default void copied(ResultSet results, ResultSetMetaData metaData) throws SQLException {}
 

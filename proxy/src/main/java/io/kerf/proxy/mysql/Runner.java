@@ -274,7 +274,8 @@ final class Runner {
         call.maxRows(most == Limited.NO_LIMIT ? 0 : Math.max(1, most));
         call.timeoutSeconds(request.statement().seconds());
         call.keys(request.verb() == Verb.INSERT ? KeyRequest.DEFAULT : null);
-        client.tally.begin(client.syntax(), request.binary(), request.verb() == Verb.CALL);
+        client.tally.begin(
+                client.syntax(), request.binary(), request.verb() == Verb.CALL, client.can(Capability.FOUND_ROWS));
         Prepared prepared = request.prepared();
         if (prepared == null) {
             return client.session().execute(sql, call);

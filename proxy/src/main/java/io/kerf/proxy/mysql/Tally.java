@@ -60,16 +60,25 @@ final class Tally implements Tap {
             int unlisted,
             long lastMet) {}
 
+    private record Told(long count, @Nullable SQLWarning warnings) implements Outcome {
+        @Override
+        public @Nullable Rows rows() {
+            return null;
+        }
+    }
+
     private final List<Part> parts = new ArrayList<>(1);
     private volatile Syntax syntax = Syntax.of(Dialect.MYSQL);
 
     private volatile boolean binary;
     private boolean calls;
+    private boolean wantsFound;
     private @Nullable Outcome unfinished;
     private volatile @Nullable ResultSetMetaData outParameters;
 
-    synchronized void begin(Syntax current, boolean binaryRows, boolean procedure) {
+    synchronized void begin(Syntax current, boolean binaryRows, boolean procedure, boolean foundRows) {
         calls = procedure;
+        wantsFound = foundRows;
         syntax = current;
         binary = binaryRows;
         outParameters = null;
@@ -192,6 +201,23 @@ final class Tally implements Tap {
             parts.add(new Part(unit, verb, found, changed, first, second, ok, warnings, unlisted, lastMet));
         }
         return found;
+    }
+
+    @Override
+    public synchronized @Nullable Outcome within(String sql, @Nullable Outcome outcome) throws SQLException {
+        try {
+            if (outcome == null || parts.isEmpty()) {
+                return outcome;
+            }
+            Verb verb = Verb.ofWrite(sql, syntax);
+            boolean selects = verb == Verb.INSERT && Verb.insertsQuery(sql, syntax);
+            Total total = total(verb, sql, selects, outcome.count(), wantsFound);
+            return new Told(
+                    wantsFound ? outcome.count() : total.changed(),
+                    total.warnings() > 0 ? Diagnostics.chain(total.entries()) : outcome.warnings());
+        } finally {
+            parts.clear();
+        }
     }
 
     /** Once they have been asked for, a driver no longer has them. The kernel goes only by those of a share. */

@@ -290,6 +290,24 @@ class MySqlCommandsTest {
 
     @ParameterizedTest
     @EnumSource
+    void followedCodeSeesItsOwnCountsAndWarnings(Stage stage) throws IOException {
+        for (int flags : new int[] {0, FOUND_ROWS}) {
+            try (Pair pair = stage.pair(MULTI_STATEMENTS | flags, UTF8MB4)) {
+                pair.origins(false);
+                pair.same("""
+                        SET STATEMENT max_statement_time = 60 FOR CREATE OR REPLACE PROCEDURE followed() BEGIN
+                          DECLARE CONTINUE HANDLER FOR SQLWARNING SET @warned = 1;
+                          INSERT INTO item (id) VALUES (901), (902); INSERT IGNORE INTO item (id) VALUES (901);
+                          UPDATE item SET id = id WHERE id > 900; SET @same = ROW_COUNT();
+                          DELETE FROM item WHERE id > 900;
+                        END""");
+                pair.same("CALL followed()", "SELECT @warned + 0 w, @same + 0 s", "DROP PROCEDURE followed");
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void severalStatementsAndResults(Stage stage) throws IOException {
         try (Pair pair = stage.pair(MULTI_STATEMENTS, UTF8MB4)) {
             pair.same("SELECT ';' a; DO 1; SELECT id FROM kinds WHERE id = 2;", "SELECT 1; SELECT nothing; SELECT 3");

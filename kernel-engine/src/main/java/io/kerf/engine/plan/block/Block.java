@@ -68,6 +68,9 @@ sealed interface Block {
     /** A query whose rows a procedure of MySQL's gives its caller. */
     record Show(Code query) implements Block {}
 
+    /** PostgreSQL's RETURN QUERY, or without a query RETURN NEXT. */
+    record Next(@Nullable Code query, List<Variable> outputs) implements Block {}
+
     /** A procedure's statement about its transaction. {@code ends} is false for one about a savepoint. */
     record Control(String sql, boolean ends) implements Block {}
 

@@ -18,7 +18,8 @@ interface Callee {
     /** A function that is ready for the rows of one statement. */
     @FunctionalInterface
     interface Invocation {
-        Value call(List<Value> arguments) throws SQLException;
+        /** One row, unless it returns a set. */
+        List<List<Value>> call(List<Value> arguments) throws SQLException;
     }
 
     static Callee of(Draft draft, Site site) throws SQLException, Obstacle {

@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.IntPredicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -35,10 +36,11 @@ final class CallingQuery {
      * One item of the select list.
      *
      * @param calls where each of its sites stands; none for an item that is selected first
-     * @param label that which PostgreSQL gives a site, where it is not the function's name
      */
-    record Item(
-            Select.Item item, List<Span> calls, @Nullable String label) {}
+    record Item(Select.Item item, List<Span> calls) {}
+
+    /** The one function in FROM, if it is called there. The query then has no items of its own. */
+    final From.@Nullable Function table;
 
     final List<Item> items = new ArrayList<>();
     final List<Site> sites = new ArrayList<>();
@@ -68,11 +70,12 @@ final class CallingQuery {
             throw elsewhere();
         }
         Select.Item last = select.items().get(select.items().size() - 1);
-        boolean table = readTable(query, select);
+        this.table = readTable(query, select);
         this.before = new Span(query.span().start(), select.span().start());
         this.rest = new Span(
-                table ? query.span().end() : last.span().end(), query.span().end());
-        for (Select.Item item : table ? List.<Select.Item>of() : select.items()) {
+                table != null ? query.span().end() : last.span().end(),
+                query.span().end());
+        for (Select.Item item : table != null ? List.<Select.Item>of() : select.items()) {
             int first = followed.size();
             if (item.descendants().stream().anyMatch(this::isFollowed)) {
                 read(item.expr(), true);
@@ -83,10 +86,11 @@ final class CallingQuery {
                     item,
                     followed.subList(first, followed.size()).stream()
                             .map(Expr.Call::span)
-                            .toList(),
-                    null));
+                            .toList()));
         }
-        checkClauses(query, select);
+        if (table == null) {
+            checkClauses(query, select);
+        }
         checkOthers();
     }
 
@@ -102,47 +106,70 @@ final class CallingQuery {
 
     private static Obstacle elsewhere() {
         return new Obstacle(
-                "call it in the outermost select list, outside any condition, with all its arguments in their order");
+                "call it in the outermost select list, outside any condition, with the arguments that it takes");
     }
 
     private boolean isFollowed(Node node) {
         return node instanceof Expr.Call call && writers.containsKey(call.name().span());
     }
 
-    /** {@code SELECT * FROM f(…)}. */
-    private boolean readTable(Query query, Select select) throws Obstacle {
-        Select.Item item = select.items().get(0);
-        if (item.expr() instanceof Expr.Star
-                && select.span().equals(query.span())
-                && select.children().size() == 2
-                && select.from().size() == 1
+    /** {@code SELECT … FROM f(…)}, with nothing that might keep the server from calling it, or see what it writes. */
+    private From.@Nullable Function readTable(Query query, Select select) throws SQLException, Obstacle {
+        if (!(select.from().size() == 1
                 && select.from().get(0) instanceof From.Function from
                 && from.calls().size() == 1
                 && from.calls().get(0) instanceof Expr.Call call
-                && isFollowed(call)
-                && (from.alias() == null || from.alias().columns().isEmpty())
-                && bound.text(new Span(call.span().end(), from.span().end())).matches("(?is)\\s*(AS\\s+)?\\S*")) {
-            // For {? = call f(?)} PostgreSQL's driver passes the result's place, which the server leaves out.
-            List<Expr> given = call.arguments();
-            boolean place =
-                    given.size() == writer(call).parameters().size() + 1 && given.get(0) instanceof Expr.Parameter;
-            add(call, given.subList(place ? 1 : 0, given.size()));
-            items.add(new Item(
-                    item,
-                    List.of(item.span()),
-                    from.alias() == null ? null : from.alias().name().name()));
-            return true;
+                && isFollowed(call))) {
+            return null;
         }
-        return false;
+        List<Writer.Parameter> columns = writer(call).columns();
+        String alias =
+                from.alias() == null ? writer(call).name() : from.alias().name().name();
+        // By that name the server would give the one value, and Kerf a row.
+        boolean unfit = columns.size() == 1
+                && !List.of("", alias).contains(columns.get(0).name())
+                && bound.all(Expr.Column.class).stream()
+                        .anyMatch(column -> column.name().name().equals(alias));
+        for (Expr.Call inner : bound.all(Expr.Call.class)) {
+            unfit |= !inner.equals(call) && bound.function(inner).returnsRows();
+        }
+        if (unfit
+                || query.with() != null
+                || select.into() != null
+                || select.children().size() != select.items().size() + 1
+                || (query.limit() != null && !bound.text(query.limit().span()).matches("(?i)LIMIT [1-9]\\d*"))
+                || (from.alias() != null && !from.alias().columns().isEmpty())
+                || !bound.text(new Span(call.span().end(), from.span().end())).matches("(?is)\\s*(AS\\s+)?\\S*")
+                || bound.all(Query.class).stream()
+                        .anyMatch(inner -> !inner.span().equals(query.span())
+                                && !call.span().contains(inner.span()))) {
+            throw new Obstacle("select from it alone, without WHERE, WITH, a subquery or another set");
+        }
+        // PostgreSQL's driver passes a place for the result of {? = call f(?)}, and for each output.
+        List<Writer.Parameter> parameters = writer(call).parameters();
+        List<Expr> given = call.arguments();
+        boolean result = given.size() == parameters.size() + 1;
+        boolean outputs = given.size() == parameters.size();
+        add(
+                call,
+                i -> given.get(i) instanceof Expr.Parameter
+                        && (result ? i == 0 : outputs && !parameters.get(i).input()));
+        return from;
     }
 
     private Writer writer(Expr.Call call) {
         return Objects.requireNonNull(writers.get(call.name().span()));
     }
 
-    private void add(Expr.Call call, List<Expr> arguments) throws Obstacle {
-        Site site = Site.of(call, arguments, writer(call), bound);
-        if (site == null) {
+    private void add(Expr.Call call, IntPredicate omitted) throws Obstacle {
+        List<Span> spans = call.arguments().stream().map(Expr::span).toList();
+        Site site = Site.of(writer(call), call.name().span(), call.arguments(), spans, omitted, bound);
+        if (site == null
+                || !(mysql || call.name().last().name().equals(site.routine().name()))
+                || call.over() != null
+                || call.filter() != null
+                || !call.orderBy().isEmpty()
+                || call.distinct()) {
             throw elsewhere();
         }
         if (!mysql && Site.passesCollation(call, bound)) {
@@ -159,8 +186,11 @@ final class CallingQuery {
 
     /** {@code certain} says that the server would compute the node, and only once. */
     private void read(Node node, boolean certain) throws Obstacle {
-        if (certain && isFollowed(node)) {
-            add((Expr.Call) node, ((Expr.Call) node).arguments());
+        if (certain && node instanceof Expr.Call call && isFollowed(call)) {
+            if (writer(call).set() || writer(call).columns().size() > 1) {
+                throw new Obstacle("call it in FROM, since it returns rows");
+            }
+            add(call, i -> false);
             return;
         }
         boolean first = node instanceof Expr.Compare

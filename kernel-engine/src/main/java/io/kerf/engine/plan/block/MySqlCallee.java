@@ -1,14 +1,11 @@
 package io.kerf.engine.plan.block;
 
-import io.kerf.api.error.ErrorCode;
-import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Step;
-import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Now;
@@ -36,21 +33,15 @@ final class MySqlCallee implements Callee {
     private final Steps.Program program;
     private final Source holder;
     private final List<String> forms = new ArrayList<>();
-    private final boolean controls;
 
     /** Whether the server computes an argument, and so may warn of it. */
     private final boolean computes;
-
-    /** The statements that have yet to be planned ahead. */
-    private volatile List<Code> unplanned;
 
     MySqlCallee(Draft draft, Site site) throws SQLException, Obstacle {
         this.routine = site.routine();
         this.holder = draft.sources().get(routine.source());
         MySqlSteps steps = new MySqlSteps(routine);
         this.program = steps.read(routine);
-        this.controls = steps.controlsTransaction;
-        this.unplanned = steps.sent;
         this.computes = site.arguments().stream()
                 .anyMatch(each -> each instanceof Expr.Column column
                         ? routine.procedure() || draft.bound().column(column).isEmpty()
@@ -64,6 +55,10 @@ final class MySqlCallee implements Callee {
     @Override
     public MySqlValues values(Run run) {
         return new MySqlValues(run, routine.source());
+    }
+
+    Rehearsal rehearsal() {
+        return program.rehearsal();
     }
 
     @Override
@@ -109,7 +104,7 @@ final class MySqlCallee implements Callee {
             }
             walk.requireWhole();
             notices.add(walk.kept);
-            return walk.variables.get(Objects.requireNonNull(program.result()));
+            return List.of(List.of(walk.variables.get(Objects.requireNonNull(program.result()))));
         };
     }
 
@@ -160,14 +155,14 @@ final class MySqlCallee implements Callee {
     public Outcome callProcedure(Step<List<Value>> arguments, List<String> outputs, Run run, Notices notices)
             throws SQLException {
         Executor executor = run.executor();
-        if (controls && executor.isAtomic()) {
+        if (program.controls() && executor.isAtomic()) {
             throw MySqlValues.refused("a statement about its transaction, within a batch or other code");
         }
         MySqlWalk walk = new MySqlWalk(run, routine, values(run));
         Step<Outcome> call = () -> {
             requireAllowed(run);
             List<String> session = session(run, "1");
-            planAhead(run);
+            program.rehearsal().run(run);
             pass(arguments.run(), walk, notices);
             Callee.apart(run, () -> follow(walk, session) || assign(outputs, walk));
             notices.add(walk.kept);
@@ -175,9 +170,9 @@ final class MySqlCallee implements Callee {
             return new SuccessiveOutcomes(walk.results, walk.results.size(), notices.warnings());
         };
         try {
-            return run.inTransaction() && !controls
-                    ? MySqlCommits.inCallersTransaction(call, walk)
-                    : Walk.inTurn(run, () -> MySqlCommits.asClient(call, walk));
+            return run.inTransaction() && !program.controls()
+                    ? Commits.inCallersTransaction(call, walk)
+                    : Walk.inTurn(run, () -> Commits.asClient(call, walk));
         } catch (SQLException | RuntimeException | Error e) {
             // A client of the proxy gets the results that came before the error.
             Outcome before = new SuccessiveOutcomes(walk.results, walk.results.size(), null);
@@ -190,25 +185,6 @@ final class MySqlCallee implements Callee {
             }
             throw e;
         }
-    }
-
-    /** A statement that has no plan is refused before the first is committed. Its other errors wait for their turn. */
-    private void planAhead(Run run) throws SQLException {
-        for (Code code : unplanned) {
-            Lexed text = run.call().text().unprepared(String.join(" 1 ", code.texts()), routine.syntax());
-            try {
-                if (run.statements().part(text, false).plan() instanceof SteppedProcedure inner
-                        && inner.callee() instanceof MySqlCallee called) {
-                    called.planAhead(run);
-                }
-            } catch (SQLException e) {
-                if (e instanceof KerfException own
-                        && (own.code() == ErrorCode.REFUSED || own.code() == ErrorCode.UNENFORCEABLE_CONSTRAINT)) {
-                    throw e;
-                }
-            }
-        }
-        unplanned = List.of();
     }
 
     /** The server checks the privilege before it counts the arguments. */

@@ -38,9 +38,6 @@ final class MySqlSteps extends Steps {
     /** How to open each. */
     private final Map<Variable, Block> cursors = new HashMap<>();
 
-    /** The statements and expressions that it may send. */
-    final List<Code> sent = new ArrayList<>();
-
     MySqlSteps(Writer routine) {
         super(routine.name(), routine.code(), routine.syntax(), routine.tables());
         this.routine = routine;
@@ -75,12 +72,7 @@ final class MySqlSteps extends Steps {
                 exact.replace(span.start(), span.end(), form.formatted(sql.substring(span.start(), span.end())));
             }
         }
-        return noted(names.resolve(exact.toString()));
-    }
-
-    private Code noted(Code statement) {
-        sent.add(statement);
-        return statement;
+        return names.resolve(exact.toString());
     }
 
     /** A statement that uses tables begins with no warnings. */
@@ -156,11 +148,7 @@ final class MySqlSteps extends Steps {
             case "DO" -> discard("SELECT", until());
             case "SIGNAL", "RESIGNAL" -> signal(verb.is("RESIGNAL"));
             case "OPEN", "FETCH", "CLOSE" -> cursor(verb);
-            case "CALL" -> {
-                Block.Send call = call(routine);
-                noted(call.code());
-                yield call;
-            }
+            case "CALL" -> call(routine);
             default -> throw unknown;
         };
     }
@@ -195,7 +183,7 @@ final class MySqlSteps extends Steps {
             expect("FOR");
             Variable cursor = scopes.hidden(first, Variable.RECORD);
             String sql = until();
-            cursors.put(cursor, afresh(sql, new Block.Cursor(cursor, noted(names.resolve(sql)), List.of())));
+            cursors.put(cursor, afresh(sql, new Block.Cursor(cursor, names.resolve(sql), List.of())));
             scopes.declare(CURSOR + first, List.of(cursor));
             steps.add(new Block.Clear(cursor));
         } else {
@@ -388,7 +376,7 @@ final class MySqlSteps extends Steps {
     /** DO, and SET of a user variable. */
     private Block discard(String verb, String values) throws Obstacle {
         String sql = "SELECT " + values;
-        return afresh(sql, new Block.Send(noted(names.resolve(sql)).after(verb), true));
+        return afresh(sql, new Block.Send(names.resolve(sql).after(verb), true));
     }
 
     private Block signal(boolean again) throws Obstacle {
@@ -422,7 +410,7 @@ final class MySqlSteps extends Steps {
         if (!next().is("SELECT", "WITH")) {
             String sql = until();
             if (names.parse(sql) instanceof Dml write && !write.returning().isEmpty()) {
-                return afresh(new Block.Show(noted(names.labelled(sql))));
+                return afresh(new Block.Show(names.labelled(sql)));
             }
             // What the server has written of a statement stays, if a function's handler catches its error.
             boolean oneRow = names.parse(sql) instanceof Dml.Insert insert
@@ -430,11 +418,11 @@ final class MySqlSteps extends Steps {
                     && (insert.source() == null
                             || (insert.source() instanceof QueryBody.Values values
                                     && values.rows().size() == 1));
-            return afresh(new Block.Send(noted(names.resolve(sql)), oneRow));
+            return afresh(new Block.Send(names.resolve(sql), oneRow));
         }
         String start = until("INTO");
         if (!take("INTO")) {
-            return afresh(start, new Block.Show(noted(names.labelled(start))));
+            return afresh(start, new Block.Show(names.labelled(start)));
         }
         if (next().kind() == Token.Kind.VARIABLE) {
             int first = at - 1;
@@ -446,7 +434,7 @@ final class MySqlSteps extends Steps {
             }
             until();
             String sql = start + " " + text(first, at);
-            return afresh(sql, new Block.Assign(List.of(), noted(names.resolve(sql)), Block.Takes.AT_MOST_ONE));
+            return afresh(sql, new Block.Assign(List.of(), names.resolve(sql), Block.Takes.AT_MOST_ONE));
         }
         List<Variable> targets = targets();
         String sql = limited(start + " " + until(), 2);

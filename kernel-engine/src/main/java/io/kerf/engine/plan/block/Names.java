@@ -12,6 +12,7 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.SortKey;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.api.sql.With;
@@ -33,6 +34,9 @@ final class Names {
     static final String NUMBERED = "kerf_parameter_";
 
     private record Place(Span span, Code code) {}
+
+    /** All the SQL that it has been given. */
+    final List<Code> resolved = new ArrayList<>();
 
     private final Scopes scopes;
     private final Syntax syntax;
@@ -65,12 +69,17 @@ final class Names {
     }
 
     Code resolve(String sql) throws Obstacle {
-        return resolve(sql, false);
+        return noted(resolve(sql, false));
     }
 
     /** For a query whose own labels matter. */
     Code labelled(String sql) throws Obstacle {
-        return resolve(sql, true);
+        return noted(resolve(sql, true));
+    }
+
+    private Code noted(Code code) {
+        resolved.add(code);
+        return code;
     }
 
     private Code resolve(String typed, boolean labelled) throws Obstacle {
@@ -173,7 +182,8 @@ final class Names {
         if (mysql) {
             return new Code.Use(whole(found, name).variable(), "", plain(column, nodes));
         }
-        if (nodes.stream().anyMatch(other -> defines(other, name) && !isUnseen(other, column, nodes))) {
+        if (nodes.stream()
+                .anyMatch(other -> isKey(column, other) || (defines(other, name) && !isUnseen(other, column, nodes)))) {
             throw new Obstacle("a variable or parameter whose name also means something else: " + name);
         }
         return whole(found, name);
@@ -223,6 +233,15 @@ final class Names {
                 || (node instanceof Expr.Call call
                         && call.function().matches("VALUES?")
                         && call.arguments().contains(column));
+    }
+
+    /** There PostgreSQL first looks among the query's own columns, which may be named after their functions. */
+    private static boolean isKey(Expr.Column column, Node node) {
+        return (node instanceof SortKey key && key.expr().equals(column))
+                || (node instanceof Select select
+                        && (select.distinctOn().contains(column)
+                                || (select.groupBy() != null
+                                        && select.groupBy().keys().contains(column))));
     }
 
     /** The rows of an INSERT do not see its table. */

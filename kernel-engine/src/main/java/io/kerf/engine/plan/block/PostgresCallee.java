@@ -17,17 +17,22 @@ import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
 
 /** A routine in SQL or PL/pgSQL. */
 final class PostgresCallee implements Callee {
+    private static final Value NULL = new Value(null, "");
+
     private final Writer function;
     private final Steps.Program program;
     private final Sources sources;
     private final Source source;
     private final String name;
+    private final List<Integer> positions;
+    private final int unnamed;
 
     /** Whether each argument may take its type from the parameter. */
     private final List<Boolean> untyped;
@@ -38,6 +43,8 @@ final class PostgresCallee implements Callee {
         this.sources = draft.sources();
         this.source = draft.defaultSource();
         this.name = draft.bound().text(site.name());
+        this.positions = site.positions();
+        this.unnamed = site.unnamed();
         this.untyped = site.arguments().stream()
                 .map(each ->
                         each instanceof Expr.Literal || each instanceof Expr.Parameter || each instanceof Expr.Keyword)
@@ -70,11 +77,12 @@ final class PostgresCallee implements Callee {
     private String trial(List<Value> types) {
         StringJoiner sql = new StringJoiner(", ", "SELECT " + name + "(", ")");
         for (int i = 0; i < types.size(); i++) {
-            Writer.Parameter parameter = function.parameters().get(i);
+            Writer.Parameter parameter = function.parameters().get(positions.get(i));
             String type = types.get(i).type();
+            boolean named = i >= unnamed;
             if (parameter.input()) {
-                sql.add("CAST(NULL AS " + (untyped.get(i) && type.matches("text|varchar") ? parameter.type() : type)
-                        + ")");
+                sql.add((named ? Dialect.POSTGRESQL.quote(parameter.name()) + " => " : "") + "CAST(NULL AS "
+                        + (untyped.get(i) && type.matches("text|varchar") ? parameter.type() : type) + ")");
             }
         }
         return sql.toString();
@@ -92,34 +100,54 @@ final class PostgresCallee implements Callee {
         }
     }
 
-    private Value call(List<Value> arguments, Walk walk) throws SQLException {
-        for (int i = 0; i < arguments.size(); i++) {
-            walk.variables.set(program.parameters().get(i), arguments.get(i));
+    private List<List<Value>> call(List<Value> arguments, PostgresWalk walk) throws SQLException {
+        boolean anyNull = false;
+        for (int i = 0; i < program.parameters().size(); i++) {
+            Writer.Parameter parameter = function.parameters().get(i);
+            Value value = positions.contains(i)
+                    ? arguments.get(positions.indexOf(i))
+                    : parameter.fallback().isEmpty()
+                            ? NULL
+                            : walk.select(Code.of("SELECT " + parameter.fallback()))
+                                    .row(0)
+                                    .get(0);
+            walk.variables.set(program.parameters().get(i), value);
+            anyNull |= parameter.input() && value.text() == null;
         }
-        if (function.strict() && arguments.stream().anyMatch(value -> value.text() == null)) {
-            return new Value(null, "");
+        if (function.strict() && anyNull) {
+            return function.set()
+                    ? List.of()
+                    : List.of(Collections.nCopies(function.columns().size(), NULL));
         }
         boolean returned = walk.follow(program.block());
-        if (program.result() == null) {
-            return new Value(function.procedural() ? "" : null, "");
+        if (function.set()) {
+            return walk.returned;
         }
-        if (!returned) {
+        if (program.result() != null && !returned) {
             throw new SQLException("control reached end of function without RETURN", "2F005");
         }
-        return walk.variables.get(program.result());
+        List<Value> row = walk.variables.row(program.result() == null ? program.outputs() : List.of(program.result()));
+        return List.of(row.isEmpty() ? List.of(new Value(function.procedural() ? "" : null, "")) : row);
     }
 
     @Override
     public Outcome callProcedure(Step<List<Value>> arguments, List<String> outputs, Run run, Notices notices)
             throws SQLException {
-        return Walk.atomically(run, () -> {
+        PostgresWalk walk = new PostgresWalk(run, sources, source, notices);
+        Step<Outcome> call = () -> {
             List<Value> given = arguments.run();
-            return Callee.apart(run, () -> callProcedure(given, run, notices));
-        });
+            return Callee.apart(run, () -> callProcedure(given, walk, notices));
+        };
+        if (!program.controls() || run.inTransaction()) {
+            return Walk.atomically(run, call);
+        }
+        program.rehearsal().run(run);
+        return Walk.inTurn(run, () -> Commits.inOwnTransactions(call, walk));
     }
 
     /** Its outputs are a row. */
-    private Outcome callProcedure(List<Value> arguments, Run run, Notices notices) throws SQLException {
+    private Outcome callProcedure(List<Value> arguments, PostgresWalk walk, Notices notices) throws SQLException {
+        Run run = walk.run;
         run.withConnection(
                 function.source(),
                 connection -> Sql.undone(connection, own -> {
@@ -134,16 +162,12 @@ final class PostgresCallee implements Callee {
                     return true;
                 }));
         requireAllowed("", run);
-        Walk walk = new PostgresWalk(run, sources, source, notices);
         call(arguments, walk);
         StringJoiner row = new StringJoiner(", ", "SELECT ", "").setEmptyValue("");
-        for (int i = 0; i < arguments.size(); i++) {
-            Writer.Parameter parameter = function.parameters().get(i);
-            if (parameter.output()) {
-                String label = parameter.name().isEmpty() ? "column" + (i + 1) : parameter.name();
-                row.add(walk.values.sql(walk.variables.get(program.parameters().get(i)), null) + " AS "
-                        + Dialect.POSTGRESQL.quote(label));
-            }
+        for (int i = 0; i < program.outputs().size(); i++) {
+            String label = function.columns().get(i).name();
+            row.add(walk.values.sql(walk.variables.get(program.outputs().get(i)), null) + " AS "
+                    + Dialect.POSTGRESQL.quote(label.isEmpty() ? "column" + (i + 1) : label));
         }
         return notices.before(
                 row.length() == 0

@@ -73,6 +73,7 @@ final class PostgresSteps extends Steps {
         refuseHiddenParameters();
         List<Block> steps = new ArrayList<>();
         Variable result = result();
+        List<Variable> targets = result == null ? outputs : List.of(result);
         while (at < tokens.size()) {
             if (!next().is(VERBS) && !next().is("WITH")) {
                 throw unknown();
@@ -82,11 +83,14 @@ final class PostgresSteps extends Steps {
             while (next().is(";")) {
                 at++;
             }
-            steps.add(
-                    at < tokens.size() || result == null
-                            ? new Block.Send(names.resolve(sql), true)
-                            : new Block.Assign(
-                                    List.of(result), names.resolve(query ? limited(sql, 1) : sql), Block.Takes.FIRST));
+            if (at < tokens.size() || targets.isEmpty()) {
+                steps.add(new Block.Send(names.resolve(sql), true));
+            } else if (returnsSet()) {
+                List<Block> next = List.of(new Block.Next(null, outputs));
+                steps.add(new Block.Each(scopes.hidden("", "").number(), names.resolve(sql), targets, false, next));
+            } else {
+                steps.add(new Block.Assign(targets, names.resolve(query ? limited(sql, 1) : sql), Block.Takes.FIRST));
+            }
         }
         steps.add(new Block.Jump(Block.ROUTINE, false));
         return new Block.Together(steps);
@@ -137,6 +141,12 @@ final class PostgresSteps extends Steps {
             return call(routine);
         }
         Token verb = next();
+        if (routine != null && routine.procedure() && take("COMMIT", "ROLLBACK")) {
+            // Each of its transactions has the session's characteristics, with or without AND CHAIN.
+            until();
+            controlsTransaction = true;
+            return new Block.Control(verb.word(), true);
+        }
         if (!take("IF", "CASE", "NULL", "RETURN", "PERFORM", "RAISE", "EXIT", "CONTINUE", "GET", "EXECUTE")) {
             return sql();
         }
@@ -144,13 +154,35 @@ final class PostgresSteps extends Steps {
             case "IF" -> choice();
             case "CASE" -> cases(new Block.Fail("20000", 0, "case not found"));
             case "NULL" -> new Block.Together(List.of());
-            case "RETURN" -> returning();
+            case "RETURN" -> returnsSet() && !next().is(";") ? row() : returning();
             case "PERFORM" -> new Block.Send(names.resolve("SELECT " + until()), true);
             case "RAISE" -> raise();
             case "GET" -> rowCount();
             case "EXECUTE" -> execute();
             default -> jump(verb.is("CONTINUE"));
         };
+    }
+
+    private boolean returnsSet() {
+        return routine != null && routine.set();
+    }
+
+    /** After RETURN, in a function that returns a set. */
+    private Block row() throws Obstacle {
+        if (take("QUERY")) {
+            return new Block.Next(names.resolve(rows()), outputs);
+        }
+        expect("NEXT");
+        Block next = new Block.Next(null, outputs);
+        return next().is(";") ? next : new Block.Together(List.of(assignment(outputs.get(0), until()), next));
+    }
+
+    /** The text of a statement that gives rows. */
+    private String rows(String... before) throws Obstacle {
+        if (!next().is(VERBS) && !next().is("WITH", "VALUES", "(")) {
+            throw unknown();
+        }
+        return until(before);
     }
 
     private Block block(String label) throws Obstacle {
@@ -265,15 +297,17 @@ final class PostgresSteps extends Steps {
         }
         List<Variable> targets = targets();
         expect("IN");
-        if (!next().is(VERBS) && !next().is("WITH", "VALUES", "(")) {
-            throw unknown();
-        }
+        boolean reads = next().is("SELECT");
         for (Token token : tokens.subList(at, find(tokens, at, "LOOP"))) {
             if (token.is("NEXTVAL") || Objects.requireNonNull(routine).callees().contains(token.value())) {
                 throw new Obstacle("a loop whose query calls " + token.value() + "() between its turns");
             }
         }
-        return new Block.Each(number, names.labelled(until("LOOP")), targets, true, turn());
+        Block each = new Block.Each(number, names.labelled(rows("LOOP")), targets, true, turn());
+        if (controlsTransaction && !reads) {
+            throw new Obstacle("COMMIT or ROLLBACK, and a loop over more than a SELECT");
+        }
+        return each;
     }
 
     private List<Block> turn() throws Obstacle {

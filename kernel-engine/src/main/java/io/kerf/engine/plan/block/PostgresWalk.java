@@ -7,6 +7,7 @@ import io.kerf.api.schema.Catalog;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.HeldRows;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.source.driver.Sql;
@@ -14,9 +15,11 @@ import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One run of PL/pgSQL. */
@@ -30,6 +33,19 @@ final class PostgresWalk extends Walk {
 
     /** What the innermost handler is handling. */
     private @Nullable SQLException caught;
+
+    /** What a function that returns a set has given so far. */
+    final List<List<Value>> returned = new ArrayList<>();
+
+    private final HeldRows held = new HeldRows("a function's result");
+
+    /** Whether the call has begun its transaction, and so may end it; and whether it has committed one. */
+    boolean ownsTransaction;
+
+    boolean committed;
+
+    /** How many blocks with handlers are around the running statement. */
+    private int guards;
 
     PostgresWalk(Run run, Sources sources, Source source, Notices notices) throws SQLException {
         super(run, run.call().text().syntax(), new PostgresValues(run));
@@ -68,11 +84,49 @@ final class PostgresWalk extends Walk {
             found(each(each));
         } else if (step instanceof Block.Guarded guarded) {
             guard(guarded);
+        } else if (step instanceof Block.Next next) {
+            give(next);
+        } else if (step instanceof Block.Control control) {
+            end(control.sql().equals("COMMIT"));
         } else if (step instanceof Block.Raise raise) {
             raise(raise.code());
         } else {
             execute(String.valueOf(variables.get(((Block.Execute) step).sql()).text()));
         }
+    }
+
+    private void give(Block.Next next) throws SQLException {
+        List<List<Value>> rows = List.of(variables.row(next.outputs()));
+        if (next.query() != null) {
+            Selected result = select(next.query());
+            // Here nothing is converted. The driver's names for the types are not those of a declaration.
+            String typed = rows.get(0).stream()
+                    .map(value -> values.sql(new Value(null, value.type()), null))
+                    .collect(Collectors.joining(", ", "SELECT ", ""));
+            if (!result.nulls().equals(select(Code.of(typed)).nulls())) {
+                throw new SQLException("structure of query does not match function result type", "42804");
+            }
+            rows = result.rows();
+            counted(rows.size());
+        }
+        for (List<Value> row : rows) {
+            row.forEach(value -> held.value(String.valueOf(value.text())));
+            held.row();
+            returned.add(row);
+        }
+    }
+
+    private void end(boolean commit) throws SQLException {
+        if (!ownsTransaction || guards > 0) {
+            throw new SQLException("invalid transaction termination", "2D000");
+        }
+        if (commit) {
+            run.executor().commit();
+            committed = true;
+        } else {
+            run.executor().rollback();
+        }
+        drain("BEGIN");
     }
 
     private void counted(long rows) throws SQLException {
@@ -127,7 +181,12 @@ final class PostgresWalk extends Walk {
         SQLException failure = run.executor()
                 .attempt(
                         () -> {
-                            run(guarded.statements());
+                            guards++;
+                            try {
+                                run(guarded.statements());
+                            } finally {
+                                guards--;
+                            }
                             return true;
                         },
                         e -> state(e) != null);

@@ -4,6 +4,7 @@ import io.kerf.api.merge.Rows;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.plan.Draft;
@@ -37,11 +38,10 @@ public final class SteppedCall implements Plan {
      * @param around the text around its calls; none for an item that is selected first
      * @param typed its text, where MySQL makes that its label
      */
-    private record Item(
-            List<Template> around,
-            @Nullable Template typed,
-            @Nullable String label,
-            boolean star) {}
+    private record Item(List<Template> around, @Nullable Template typed, boolean star) {}
+
+    /** A query of a function in FROM: its text before and after that. */
+    private record Table(Template before, String alias, Template after) {}
 
     /** The rows that the calls are for. {@code declared} has the types of the columns that the answer has too. */
     private record Given(Selected selected, List<String> declared) {}
@@ -49,6 +49,7 @@ public final class SteppedCall implements Plan {
     private final List<Site> sites;
     private final List<Callee> callees = new ArrayList<>();
     private final List<Item> items = new ArrayList<>();
+    private final @Nullable Table table;
     private final Template rows;
     private final int arguments;
     private final ShardSql whole;
@@ -74,8 +75,19 @@ public final class SteppedCall implements Plan {
             Template typed = mysql && each.item().alias() == null && !around.isEmpty()
                     ? draft.logicalEdits().compile(draft.logicalEdits().label(each.item()))
                     : null;
-            items.add(new Item(around, typed, each.label(), each.item().expr() instanceof Expr.Star));
+            items.add(new Item(around, typed, each.item().expr() instanceof Expr.Star));
         }
+        From.Function from = query.table;
+        this.table = from == null
+                ? null
+                : new Table(
+                        draft.logicalEdits()
+                                .compile(
+                                        new Span(query.before.end(), from.span().start())),
+                        from.alias() == null
+                                ? sites.get(0).routine().name()
+                                : from.alias().name().name(),
+                        draft.logicalEdits().compile(new Span(from.span().end(), query.rest.end())));
         int count = 0;
         for (Site site : sites) {
             Callee callee = Callee.of(draft, site);
@@ -112,7 +124,8 @@ public final class SteppedCall implements Plan {
         Values values = callees.get(0).values(run);
         return callees.get(0).asOneStatement(run, () -> {
             Given given = select(run, values, notices);
-            Phrase answer = answer(given, Callee.apart(run, () -> call(given, run, notices)), run, values);
+            List<List<Value>> results = Callee.apart(run, () -> call(given, run, notices));
+            Phrase answer = table == null ? answer(given, results, run, values) : answer(table, results, run, values);
             return notices.warnings() == null
                     ? answer.restated(Plan::run)
                     : notices.before(run.consulting(() -> answer.restated(Plan::run)));
@@ -139,7 +152,7 @@ public final class SteppedCall implements Plan {
                 }));
     }
 
-    /** For each row its own columns, and then the result of each call. */
+    /** For each row its own columns, and then the result of each call; or the rows of the function in FROM. */
     private List<List<Value>> call(Given given, Run run, Notices notices) throws SQLException {
         int own = given.declared().size();
         List<Callee.Invocation> invocations = new ArrayList<>();
@@ -150,7 +163,11 @@ public final class SteppedCall implements Plan {
         for (List<Value> row : given.selected().rows()) {
             List<Value> results = new ArrayList<>(row.subList(0, own));
             for (int i = 0; i < callees.size(); i++) {
-                results.add(invocations.get(i).call(arguments(row, own, i)));
+                List<List<Value>> returned = invocations.get(i).call(arguments(row, own, i));
+                if (table != null) {
+                    return returned;
+                }
+                results.addAll(returned.get(0));
             }
             all.add(results);
         }
@@ -163,6 +180,21 @@ public final class SteppedCall implements Plan {
                         .mapToInt(each -> each.arguments().size())
                         .sum();
         return row.subList(first, first + sites.get(site).arguments().size());
+    }
+
+    /** The query itself, with a subquery in the place of its function. */
+    private Phrase answer(Table from, List<List<Value>> results, Run run, Values values) throws SQLException {
+        List<Writer.Parameter> columns = sites.get(0).routine().columns();
+        List<String> types = columns.stream().map(Writer.Parameter::type).toList();
+        Phrase answer = new Phrase(run).add(from.before());
+        for (int i = 0; i < columns.size(); i++) {
+            String name = columns.get(i).name();
+            String label = !name.isEmpty() ? name : columns.size() == 1 ? from.alias() : "column" + (i + 1);
+            answer.add((i == 0 ? " (SELECT " : ", ") + values.column(i, types.get(i)) + " AS "
+                    + Dialect.POSTGRESQL.quote(label));
+        }
+        return answer.add(" FROM " + values.table(types, results) + ") AS " + Dialect.POSTGRESQL.quote(from.alias()))
+                .add(from.after());
     }
 
     /** The select list, over a table of those rows. */
@@ -190,12 +222,13 @@ public final class SteppedCall implements Plan {
                     answer.add(answer.length() == 0 ? "SELECT " : ", ");
                 } else {
                     Writer function = sites.get(site++).routine();
-                    String value = values.column(types.size(), function.result());
-                    String label = dialect.quote(Objects.requireNonNullElse(item.label(), function.name()));
+                    String type = function.columns().get(0).type();
+                    String value = values.column(types.size(), type);
+                    String label = dialect.quote(function.name());
                     // PostgreSQL labels a column after its function, or after the column of a subquery.
                     answer.add(
                             dialect == Dialect.MYSQL ? " " + value + " " : "(SELECT " + value + " AS " + label + ")");
-                    types.add(function.result());
+                    types.add(type);
                 }
                 answer.add(item.around().get(i));
             }

@@ -35,7 +35,7 @@ public final class SteppedProcedure implements OpaquePlan {
     private final Callee callee;
     private final Template arguments;
 
-    /** For each parameter, the user variable that gets its value on MySQL; or empty. */
+    /** For each argument, the user variable that gets its value on MySQL; or empty. */
     private final List<String> outputs = new ArrayList<>();
 
     private SteppedProcedure(Draft draft, Span name, Writer procedure) throws SQLException, Obstacle {
@@ -51,16 +51,15 @@ public final class SteppedProcedure implements OpaquePlan {
                 values.add(select.items().get(0).expr());
             }
         }
-        if (values.size() != spans.size()
-                || spans.size() != procedure.parameters().size()
-                || (mysql && !Site.isHere(bound.text(name), bound))) {
-            throw new Obstacle(
-                    "parameters that this CALL does not all give by position, or the name of another database");
+        Site site = values.size() == spans.size() ? Site.of(procedure, name, values, spans, i -> false, bound) : null;
+        if (site == null) {
+            throw new Obstacle("other parameters than this CALL gives, or another database");
         }
-        this.callee = Callee.of(draft, new Site(procedure, name, values));
+        this.callee = Callee.of(draft, site);
         SqlText select = SqlText.of("SELECT ");
         for (int i = 0; i < spans.size(); i++) {
-            Writer.Parameter parameter = procedure.parameters().get(i);
+            Writer.Parameter parameter =
+                    procedure.parameters().get(site.positions().get(i));
             boolean assigned = mysql && parameter.output();
             if (assigned && !(values.get(i) instanceof Expr.Variable variable && !variable.system())) {
                 throw new Obstacle("an output, " + parameter.name() + ", whose argument is no user variable");
@@ -92,9 +91,10 @@ public final class SteppedProcedure implements OpaquePlan {
         int at = 0;
         while (at < tokens.size() && tokens.get(at).is(at == 0 ? "(" : ",")) {
             int end = Steps.find(tokens, at + 1, ",", ")");
-            if (end > at + 1) {
+            int first = at + (end > at + 3 && tokens.get(at + 2).is("=>", ":=") ? 3 : 1);
+            if (end > first) {
                 spans.add(new Span(
-                        tokens.get(at + 1).span().start(),
+                        tokens.get(first).span().start(),
                         tokens.get(end - 1).span().end()));
             }
             at = end;

@@ -15,11 +15,19 @@ import org.jspecify.annotations.Nullable;
 abstract sealed class Steps permits PostgresSteps, MySqlSteps {
     private static final int MAX_DEPTH = 64;
 
-    /** Code that has been read. {@code result} is null if it returns nothing. */
+    /**
+     * Code that has been read.
+     *
+     * @param result null if it returns nothing, or only its outputs
+     * @param controls whether it has statements about its transaction
+     */
     record Program(
             Block block,
             List<Variable> parameters,
-            @Nullable Variable result) {}
+            List<Variable> outputs,
+            @Nullable Variable result,
+            boolean controls,
+            Rehearsal rehearsal) {}
 
     final String code;
     final Syntax syntax;
@@ -28,8 +36,8 @@ abstract sealed class Steps permits PostgresSteps, MySqlSteps {
     final Names names;
     int at;
 
-    /** Whether what has been read begins or ends transactions, or has savepoints. */
     boolean controlsTransaction;
+    final List<Variable> outputs = new ArrayList<>();
 
     private @Nullable Variable result;
 
@@ -61,16 +69,27 @@ abstract sealed class Steps permits PostgresSteps, MySqlSteps {
 
     Program read(Writer routine) throws Obstacle {
         List<Variable> parameters = new ArrayList<>();
+        int numbered = 0;
         for (Writer.Parameter each : routine.parameters()) {
             Variable parameter = variable(each.name().isEmpty() ? "parameter" : each.name(), each.type());
             parameters.add(parameter);
-            scopes.declare(Names.NUMBERED + parameters.size(), List.of(parameter));
-            if (!each.name().isEmpty()) {
-                scopes.declare(each.name(), List.of(parameter));
+            if (each.output()) {
+                outputs.add(parameter);
+            }
+            // SQL has no names for its outputs.
+            if (each.input() || routine.procedural()) {
+                scopes.declare(Names.NUMBERED + ++numbered, List.of(parameter));
+                if (!each.name().isEmpty()) {
+                    scopes.declare(each.name(), List.of(parameter));
+                }
             }
         }
-        result = routine.result().equals("void") ? null : variable(routine.name(), routine.result());
-        return new Program(whole(), parameters, result);
+        result = routine.result().equals("void") || !outputs.isEmpty()
+                ? null
+                : variable(routine.name(), routine.result());
+        Block block = whole();
+        return new Program(
+                block, parameters, outputs, result, controlsTransaction, new Rehearsal(names.resolved, syntax));
     }
 
     @Nullable
@@ -209,11 +228,13 @@ abstract sealed class Steps permits PostgresSteps, MySqlSteps {
     }
 
     /** After CALL. */
-    Block.Send call(Writer routine) throws Obstacle {
+    Block call(Writer routine) throws Obstacle {
         if (!routine.callsPlainly()) {
             throw new Obstacle("a CALL of code with outputs, or that does more than use rows");
         }
-        return new Block.Send(names.resolve("SELECT " + until()).after("CALL"), false);
+        Code call = names.resolve("SELECT " + until()).after("CALL");
+        names.resolved.set(names.resolved.size() - 1, call);
+        return new Block.Send(call, false);
     }
 
     /** After IF. */

@@ -1,6 +1,7 @@
 package io.kerf.engine.plan.block;
 
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,14 @@ final class Variables {
             throw new SQLException("record \"" + name + "\" has no field \"" + use.field() + "\"", "42703");
         }
         return row.row(0).get(column);
+    }
+
+    List<Value> row(List<Variable> variables) throws SQLException {
+        List<Value> row = new ArrayList<>();
+        for (Variable variable : variables) {
+            row.add(get(variable));
+        }
+        return row;
     }
 
     void set(Variable variable, Value value) throws SQLException {

@@ -14,9 +14,11 @@ import io.kerf.engine.plan.Freshness;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.source.Stop;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Tap;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One run of stored code: its branches and loops, which are the same on both servers. */
@@ -212,11 +214,18 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
     }
 
     private <T> T send(String sql, Reader<T> reader) throws SQLException {
+        Tap tap = run.executor().tap();
         return run.consulting(() -> {
-            try (Outcome outcome = open(sql)) {
+            try (Outcome sent = open(sql)) {
+                Outcome outcome =
+                        tap == null || sent.rows() != null ? sent : Objects.requireNonNull(tap.within(sql, sent));
                 T read = reader.read(outcome);
                 warned(outcome.warnings());
                 return read;
+            } finally {
+                if (tap != null) {
+                    tap.within(sql, null);
+                }
             }
         });
     }

@@ -58,6 +58,16 @@ public final class StatementEnds {
     }
 
     private static boolean hasBody(Scanner token) {
+        // MariaDB's driver sends a timeout so.
+        if (token.accept("SET")) {
+            boolean prefix = token.accept("STATEMENT");
+            while (prefix && !token.atEnd() && !token.is(";") && !token.accept("FOR")) {
+                token.next();
+            }
+            if (!prefix) {
+                return false;
+            }
+        }
         if (token.accept("CREATE") || token.accept("ALTER")) {
             while (!token.atEnd() && !token.is(";") && !NOT_STORED.contains(token.word())) {
                 if (STORED.contains(token.word())) {

@@ -3,18 +3,20 @@ package io.kerf.engine.plan.block;
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Step;
+import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
-/** What stays of the writes of MariaDB's procedure when it fails. */
-final class MySqlCommits {
+/** What stays of the writes of a procedure when it fails. */
+final class Commits {
     private static final String CALLED = "kerf_called";
 
-    private MySqlCommits() {}
+    private Commits() {}
 
-    /** It keeps what it has written before an error. Only a refusal, and what stops it from outside, undoes all. */
+    /** MariaDB's keeps what it has written before an error. Only a refusal, and what stops it from outside, undoes all. */
     static Outcome inCallersTransaction(Step<Outcome> call, MySqlWalk walk) throws SQLException {
         Executor executor = walk.run.executor();
         List<SQLException> failure = new ArrayList<>(1);
@@ -38,7 +40,7 @@ final class MySqlCommits {
         return outcome;
     }
 
-    /** No handler sees a refusal, so Kerf takes back what the procedure has not committed. */
+    /** MariaDB's that commits, or runs under auto-commit. No handler sees a refusal, so Kerf undoes what is open. */
     static Outcome asClient(Step<Outcome> call, MySqlWalk walk) throws SQLException {
         Executor executor = walk.run.executor();
         boolean joins = executor.inTransaction();
@@ -53,9 +55,32 @@ final class MySqlCommits {
             } else if (joins && !executor.hasFailed()) {
                 executor.rollbackTo(CALLED);
             }
-            throw walk.affected() > 0 && (walk.ownsTransaction || !joins)
-                    ? new KerfException(e.code(), e.getMessage() + ". What the procedure has committed stays", e)
-                    : e;
+            throw walk.affected() > 0 && (walk.ownsTransaction || !joins) ? afterCommit(e) : e;
         }
+    }
+
+    /** PostgreSQL's procedure that commits, outside any transaction. */
+    static Outcome inOwnTransactions(Step<Outcome> call, PostgresWalk walk) throws SQLException {
+        Executor executor = walk.run.executor();
+        walk.ownsTransaction = true;
+        Outcome outcome = null;
+        try {
+            walk.drain("BEGIN");
+            outcome = call.run();
+            executor.commit();
+            return outcome;
+        } catch (SQLException | RuntimeException | Error e) {
+            CombinedOutcome.closeAfter(e, Stream.ofNullable(outcome).toList());
+            executor.rollback();
+            if (walk.committed && e instanceof KerfException own) {
+                throw afterCommit(own);
+            }
+            throw e;
+        }
+    }
+
+    /** For a refusal that has come too late. */
+    private static KerfException afterCommit(KerfException e) {
+        return new KerfException(e.code(), e.getMessage() + ". What the procedure has committed stays", e);
     }
 }
