@@ -386,14 +386,14 @@ class MySqlWritingFunctionsTest {
                         + " z INT(4) ZEROFILL)",
                 "INSERT INTO notes VALUES (1, '{\"a\":  1}', 0x00ff225c, 'é\"\\\\\\n', 'c', 1.5, NULL, 7)");
         define("bytes() RETURNS BLOB", TOUCH + "RETURN 0x00ff;");
-        procedure("x INT, b BLOB, v VARCHAR(9), s TIMESTAMP", TOUCH + """
-                SELECT x * 2, b, v, s, IFNULL(x, 0), move(4, 1, 1); SELECT ROUND(cash, x), x + 1 FROM people ORDER BY id;
+        procedure("x INT, b BLOB, v VARCHAR(9), s TIMESTAMP, t TEXT, ok BOOL", TOUCH + """
+                SELECT x * 2, b, v, s, t, ok, IFNULL(x, 0), move(4, 1, 1); SELECT ROUND(cash, x), x + 1 FROM people ORDER BY id;
                 DELETE FROM people WHERE id = x RETURNING id, x;""");
         Followed.assertIdentical(
                 twin,
-                "SELECT bytes(), j, b, t, c, d, NULL FROM notes",
+                "SELECT bytes(), j, b, t, c, d, NULL, YEAR(NOW()) FROM notes",
                 "SELECT e, raw, stamp, bytes() FROM share WHERE id = 1",
-                "CALL tried(1, 0xff, 'é''); -- ', '2020-01-01')");
+                "CALL tried(1, 0xff, 'é''); -- ', '2020-01-01', 't', 1)");
         twin.assertSame("SELECT move(?, 2, ?) + ?", 4, "1", 2);
         twin.assertRefused("SELECT bytes(), u FROM notes");
         twin.assertRefused("SELECT bytes(), z FROM notes");

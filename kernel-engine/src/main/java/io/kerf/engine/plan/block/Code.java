@@ -40,6 +40,16 @@ record Code(List<String> texts, List<Use> uses) {
         return new Code(changed, uses);
     }
 
+    /** With stand-ins for the values. */
+    String sample() {
+        StringBuilder sql = new StringBuilder(texts.get(0));
+        for (int i = 0; i < uses.size(); i++) {
+            sql.append(Use.SHOWN.equals(uses.get(i).plain()) ? " (SELECT 1 AS c0) " : " 1 ")
+                    .append(texts.get(i + 1));
+        }
+        return sql.toString();
+    }
+
     /** Whether it selects one variable, which needs no server. */
     boolean isVariable() {
         return texts.equals(List.of("SELECT ", ""));

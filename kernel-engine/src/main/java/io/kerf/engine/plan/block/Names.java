@@ -103,6 +103,11 @@ final class Names {
         }
         List<Node> nodes = parse(sql).descendants();
         List<Place> places = new ArrayList<>();
+        boolean tableless = nodes.get(0) instanceof Query query
+                && query.body() instanceof Select select
+                && select.span().equals(query.span())
+                && select.children().size() == select.items().size();
+        Code from = Code.of("");
         for (Node node : nodes) {
             Code.Use use = use(node, nodes);
             if (use != null) {
@@ -111,6 +116,22 @@ final class Names {
                         && nodes.stream()
                                 .anyMatch(other -> other instanceof Select.Item item && types(node, item.expr()))) {
                     use = new Code.Use(use.variable(), "", Code.Use.SHOWN);
+                    // A subquery would make a BOOLEAN a TINYINT, and a TEXT a MEDIUMTEXT.
+                    String type = use.variable().type();
+                    boolean bare = nodes.stream()
+                            .anyMatch(other -> other instanceof Select.Item item
+                                    && item.expr().equals(node));
+                    boolean flag = bare && type.matches("bool.*|tinyint ?\\(1\\).*");
+                    if (flag && !tableless) {
+                        throw new Obstacle("a BOOLEAN variable beside a query's columns. Select it apart, or add 0");
+                    }
+                    if (tableless && (flag || (bare && type.matches("\\w*text.*")))) {
+                        String alias = " kerf_" + places.size();
+                        from = from.then(
+                                new Code(List.of(from.uses().isEmpty() ? " FROM " : ", ", alias), List.of(use)));
+                        places.add(new Place(node.span(), Code.of(alias + ".c0")));
+                        continue;
+                    }
                 }
                 places.add(new Place(node.span(), new Code(List.of("", ""), List.of(use))));
             }
@@ -136,7 +157,7 @@ final class Names {
             code = code.then(Code.of(sql.substring(end, place.span().start()))).then(place.code());
             end = place.span().end();
         }
-        return code.then(Code.of(sql.substring(end)));
+        return code.then(Code.of(sql.substring(end))).then(from);
     }
 
     /** Whether an operand has a say in a value's type. Other arguments must stay constants, as the digits of ROUND. */

@@ -20,7 +20,7 @@ final class Rehearsal {
 
     void run(Run run) throws SQLException {
         for (Code code : unplanned) {
-            Lexed text = run.call().text().unprepared(String.join(" 1 ", code.texts()), syntax);
+            Lexed text = run.call().text().unprepared(code.sample(), syntax);
             try {
                 // Only PostgreSQL's procedures may call themselves.
                 if (run.statements().part(text, false).plan() instanceof SteppedProcedure inner

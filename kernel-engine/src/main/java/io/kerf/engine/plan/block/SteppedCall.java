@@ -72,7 +72,9 @@ public final class SteppedCall implements Plan {
             } else {
                 around.add(draft.logicalEdits().compile(new Span(from, span.end())));
             }
-            Template typed = mysql && each.item().alias() == null && !around.isEmpty()
+            Template typed = mysql
+                            && each.item().alias() == null
+                            && each.item().descendants().stream().anyMatch(Expr.Call.class::isInstance)
                     ? draft.logicalEdits().compile(draft.logicalEdits().label(each.item()))
                     : null;
             items.add(new Item(around, typed, each.item().expr() instanceof Expr.Star));
@@ -213,9 +215,9 @@ public final class SteppedCall implements Plan {
                             : item.star() ? given.declared().size() - named : 1;
                     n > 0;
                     n--) {
-                answer.add(answer.length() == 0 ? "SELECT " : ", ")
-                        .add(values.column(own, types.get(own)) + " AS "
-                                + dialect.quote(given.selected().names().get(own++)));
+                answer.add(answer.length() == 0 ? "SELECT " : ", ").add(values.column(own, types.get(own)));
+                String name = given.selected().names().get(own++);
+                answer.add(item.typed() == null ? " AS " + dialect.quote(name) : "");
             }
             for (int i = 0; i < item.around().size(); i++) {
                 if (i == 0) {
