@@ -153,6 +153,52 @@ class TypesTest {
         }
     }
 
+    @Test
+    void aDeferrableKeyIsNotUniqueWithinATransaction() throws SQLException {
+        try (Twin twin = Pair.start(Backend.POSTGRESQL, 20, "", new Pair.Log())) {
+            twin.execute(
+                    "CREATE TABLE late (k INT PRIMARY KEY DEFERRABLE INITIALLY DEFERRED)",
+                    "CREATE TABLE three (id INT PRIMARY KEY DEFERRABLE INITIALLY DEFERRED)",
+                    "INSERT INTO three VALUES (1), (2)",
+                    "BEGIN",
+                    "INSERT INTO late VALUES (1), (2), (3), (1), (2)");
+            twin.assertSame("SELECT k, COUNT(*) FROM one JOIN late ON k = kind GROUP BY k ORDER BY k LIMIT 2");
+            String claim = "SELECT id FROM three ORDER BY id LIMIT 1 FOR UPDATE";
+            twin.assertSame(claim);
+            twin.execute("INSERT INTO three VALUES (1)");
+            twin.assertRefused(claim);
+        }
+    }
+
+    /** MariaDB converts a key to its index's type. So with an index, plain tables give another answer than these. */
+    @Test
+    void aTimeAndANumberCompareAsInAScan() throws SQLException {
+        try (Twin twin = Twin.start(Backend.MARIADB, 2, Pair.RULES)) {
+            twin.execute(
+                    "CREATE TABLE one (id INT PRIMARY KEY, n INT, d DOUBLE, b BIT(32), y YEAR)",
+                    "CREATE TABLE two (id INT PRIMARY KEY, t TIME)",
+                    "INSERT INTO one VALUES (1, 0, 0, 0, 0), (2, 1, 1.5, 1, 2001), (3, 2024, 2024, 2024, 2024),"
+                            + " (4, 20240102, 20240102, 20240102, 1970), (5, 100, 100, 100, 2000)",
+                    "INSERT INTO two VALUES (1, 0), (2, '00:00:01'), (3, '00:20:24'), (4, '24:01:02'), (5, '00:01:00')");
+            for (String number : List.of("n", "d", "b", "y")) {
+                twin.assertSame("SELECT one.id, two.id FROM one JOIN two ON t = " + number);
+                twin.assertSame("SELECT one.id, two.id FROM one JOIN two ON t < " + number);
+                twin.assertSame("SELECT id FROM one WHERE " + number + " IN (SELECT t FROM two)");
+                twin.assertSame("SELECT id FROM one WHERE " + number + " = ANY (SELECT t FROM two)");
+                twin.assertSame("SELECT one.id, two.id FROM one JOIN two ON (t, 1) = (" + number + ", 1)");
+                twin.assertSame("SELECT id, t IN (SELECT " + number + " FROM one) FROM two");
+            }
+            twin.assertSame("SELECT one.id, two.id FROM one JOIN two ON t = n + 0");
+            twin.assertRefused("SELECT id FROM one WHERE n IN (SELECT * FROM (SELECT t FROM two) d)");
+            twin.execute("ALTER TABLE two ADD COLUMN d TIME");
+            twin.assertRefused("SELECT n FROM one JOIN two USING (d)");
+            String join = "SELECT CONCAT(one.id, two.id) FROM one STRAIGHT_JOIN two %s INDEX (k) ON t = n ORDER BY 1";
+            Twin.execute(twin.oracle(), "CREATE INDEX k ON two (t)");
+            assertThat(shown(twin.oracle(), join.formatted("FORCE")))
+                    .isNotEqualTo(shown(twin.oracle(), join.formatted("IGNORE")));
+        }
+    }
+
     /** MariaDB turns a long list into a subquery. */
     @Test
     void manyKeysCompareByTheirColumnsCollation() throws SQLException {

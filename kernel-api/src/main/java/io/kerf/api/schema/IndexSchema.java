@@ -8,8 +8,15 @@ import java.util.List;
  * @param name as the database has it
  * @param columns its whole columns; a prefix of a column or an expression is not listed
  * @param partial whether it also has such a prefix or expression, or covers only some rows
+ * @param deferrable whether a transaction may hold duplicates in it until it commits
  */
-public record IndexSchema(String name, List<String> columns, boolean primary, boolean unique, boolean partial) {
+public record IndexSchema(
+        String name, List<String> columns, boolean primary, boolean unique, boolean partial, boolean deferrable) {
+    /** One that is not deferrable. */
+    public IndexSchema(String name, List<String> columns, boolean primary, boolean unique, boolean partial) {
+        this(name, columns, primary, unique, partial, false);
+    }
+
     /** The name without the suffix that tells it from the same index on another actual table. */
     public String logicalName(String actualTable) {
         int start = name.length() - actualTable.length() - 1;

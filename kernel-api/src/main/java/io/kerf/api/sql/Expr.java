@@ -34,6 +34,7 @@ public sealed interface Expr extends Node {
                 || this instanceof Compare
                 || this instanceof In
                 || this instanceof Between
+                || this instanceof Quantified
                 || this instanceof Row
                 || (this instanceof Operation operation && operation.operator().matches("NOT|IS .*|(NOT )?I?LIKE"));
         return plain

@@ -1,5 +1,6 @@
 package io.kerf.api.sql;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,17 @@ public record Select(
         List<Window> windows,
         @Nullable Expr qualify)
         implements QueryBody {
+
+    /** The items of its FROM clause in the order of the text, with each join before its two sides. */
+    public List<From> fromItems() {
+        List<From> all = new ArrayList<>(from);
+        for (int i = 0; i < all.size(); i++) {
+            if (all.get(i) instanceof From.Join join) {
+                all.addAll(i + 1, List.of(join.left(), join.right()));
+            }
+        }
+        return all;
+    }
 
     /**
      * One item of a select list or of RETURNING.

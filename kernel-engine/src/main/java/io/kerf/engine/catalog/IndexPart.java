@@ -14,7 +14,12 @@ import org.jspecify.annotations.Nullable;
  * @param column null for an expression or a prefix of a column
  * @param filtered whether the index covers only some rows
  */
-record IndexPart(String index, @Nullable String column, boolean primary, boolean unique, boolean filtered) {
+record IndexPart(
+        String index, @Nullable String column, boolean primary, boolean unique, boolean filtered, boolean deferrable) {
+    IndexPart(String index, @Nullable String column, boolean primary, boolean unique, boolean filtered) {
+        this(index, column, primary, unique, filtered, false);
+    }
+
     /** The indexes that the parts, in their order, make up. */
     static List<IndexSchema> assemble(List<IndexPart> parts) {
         Map<String, List<IndexPart>> byIndex = new TreeMap<>();
@@ -28,6 +33,11 @@ record IndexPart(String index, @Nullable String column, boolean primary, boolean
         List<String> columns =
                 parts.stream().map(IndexPart::column).filter(Objects::nonNull).toList();
         return new IndexSchema(
-                first.index, columns, first.primary, first.unique, first.filtered || columns.size() < parts.size());
+                first.index,
+                columns,
+                first.primary,
+                first.unique,
+                first.filtered || columns.size() < parts.size(),
+                first.deferrable);
     }
 }

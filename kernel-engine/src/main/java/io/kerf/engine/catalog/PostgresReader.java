@@ -165,13 +165,18 @@ final class PostgresReader implements MetadataReader {
         String sql = """
                 SELECT c.relname, CASE WHEN a.attcollation = i.indcollation[part] THEN a.attname END,
                   i.indisprimary, i.indisunique, i.indpred IS NOT NULL OR NOT i.indisvalid
-                    OR c.relkind = 'i' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = i.indrelid)
+                    OR c.relkind = 'i' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = i.indrelid), NOT i.indimmediate
                 FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
                   CROSS JOIN LATERAL generate_series(0, i.indnkeyatts - 1) part
                   LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[part]
                 WHERE i.indrelid = ?::oid ORDER BY part""";
         Queries.Mapper<IndexPart> part = row -> new IndexPart(
-                row.getString(1), row.getString(2), row.getBoolean(3), row.getBoolean(4), row.getBoolean(5));
+                row.getString(1),
+                row.getString(2),
+                row.getBoolean(3),
+                row.getBoolean(4),
+                row.getBoolean(5),
+                row.getBoolean(6));
         return IndexPart.assemble(Queries.list(connection, sql, part, oid(table)));
     }
 

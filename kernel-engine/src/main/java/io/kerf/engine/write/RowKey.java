@@ -30,12 +30,12 @@ public record RowKey(Dialect dialect, List<ColumnSchema> columns, boolean unique
     /** Rows for each statement: few enough for every optimizer to keep using the key. */
     public static final int ROWS_AT_ONCE = 200;
 
-    /** The primary key, or else a unique key without NULLs. */
+    /** The primary key, or else a unique key without NULLs. A deferrable one, which may find several rows, comes last. */
     public static Optional<RowKey> of(Dialect dialect, TableSchema table) {
         return table.indexes().stream()
                 .filter(index ->
                         index.unique() && !index.partial() && !index.columns().isEmpty())
-                .sorted(Comparator.comparing(index -> !index.primary()))
+                .sorted(Comparator.comparing(index -> index.deferrable() ? 2 : index.primary() ? 0 : 1))
                 .map(index -> index.columns().stream()
                         .map(name -> table.column(name).orElseThrow())
                         .toList())

@@ -77,6 +77,9 @@ public final class ClaimingRead implements Plan {
     private final ShardSql whole;
     private final Dialect dialect;
     private final List<Part> parts = new ArrayList<>();
+    /** The parts whose key may find several rows. */
+    private final List<Part> deferrable = new ArrayList<>();
+
     private final List<Form> forms = new ArrayList<>();
     private final String items;
     private final @Nullable Operand limit;
@@ -137,6 +140,9 @@ public final class ClaimingRead implements Plan {
                     edits.compile(table.from().span()),
                     edits.compile(locked.lockOf(table))));
             forms.addAll(table.key().forms());
+            if (table.scan().schema().orElseThrow().indexes().stream().anyMatch(IndexSchema::deferrable)) {
+                deferrable.add(parts.get(parts.size() - 1));
+            }
         }
         items = keys.toString();
         Span from = fromClause(bound, locked);
@@ -266,15 +272,26 @@ public final class ClaimingRead implements Plan {
         return all.toString();
     }
 
+    private static Phrase rowsOf(Part part, List<List<Value>> candidates, Run run) throws SQLException {
+        return new Phrase(run)
+                .add("SELECT " + part.key().items(part.prefix()) + " FROM ")
+                .add(part.source())
+                .add(" WHERE " + part.matches(candidates));
+    }
+
     /** Those of the candidates that are now locked and still match, in their order. */
     private List<List<Value>> lock(List<List<Value>> candidates, Run run) throws SQLException {
         List<List<Value>> rows = candidates;
+        for (Part part : deferrable) {
+            List<List<Value>> keys = read(rowsOf(part, rows, run), part.key().forms(), run);
+            if (Set.copyOf(keys).size() < keys.size()) {
+                throw KerfException.refused(
+                        "this locking read across shards",
+                        "it finds rows by a deferrable key, which holds duplicates until this transaction mends them");
+            }
+        }
         for (Part part : direct ? List.<Part>of() : parts) {
-            Phrase own = new Phrase(run)
-                    .add("SELECT " + part.key().items(part.prefix()) + " FROM ")
-                    .add(part.source())
-                    .add(" WHERE " + part.matches(rows))
-                    .add(part.lock());
+            Phrase own = rowsOf(part, rows, run).add(part.lock());
             Set<List<Value>> held = new HashSet<>(read(own, part.key().forms(), run));
             rows = rows.stream().filter(row -> held.contains(part.of(row))).toList();
         }

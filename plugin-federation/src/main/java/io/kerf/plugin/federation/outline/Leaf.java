@@ -98,6 +98,7 @@ public final class Leaf {
                 .flatMap(schema -> schema.indexes().stream())
                 .anyMatch(index -> (primary ? index.primary() : index.unique())
                         && !index.partial()
+                        && !index.deferrable()
                         && !index.columns().isEmpty()
                         && names.containsAll(index.columns()));
     }

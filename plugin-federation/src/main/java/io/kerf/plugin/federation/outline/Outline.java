@@ -113,6 +113,7 @@ public final class Outline {
                 unportable.add(node);
             }
         }
+        unportable.addAll(Skipped.risks(this));
         this.countsAllRows =
                 blocks.stream().anyMatch(block -> block.select.modifiers().contains("SQL_CALC_FOUND_ROWS"));
         nestBlocks();

@@ -22,6 +22,13 @@ public final class Partiality {
                 && expr.descendants().stream().anyMatch(node -> mayFailItself(outline, node));
     }
 
+    /** The same of the node alone, and only for what is known to fail: a division or a cast of a column. */
+    static boolean failsForSomeRows(Outline outline, Expr expr) {
+        return outline.dialect != Dialect.MYSQL
+                && !(expr instanceof Expr.Call call && !call.function().equals("MOD"))
+                && mayFailItself(outline, expr);
+    }
+
     private static boolean mayFailItself(Outline outline, Node node) {
         if (node instanceof Expr.Operation operation) {
             return List.of("/", "%").contains(operation.operator()) && !hasSafeDivisor(operation.operands());

@@ -7,6 +7,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
+import io.kerf.api.sql.With;
 import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Declined;
 import io.kerf.plugin.federation.outline.Equality;
@@ -16,6 +17,7 @@ import io.kerf.plugin.federation.outline.OuterJoins;
 import io.kerf.plugin.federation.outline.Outline;
 import io.kerf.plugin.federation.outline.Partiality;
 import io.kerf.plugin.federation.outline.Region;
+import io.kerf.plugin.federation.outline.Skipped;
 import io.kerf.plugin.federation.outline.Slot;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -56,7 +58,11 @@ final class Clusters {
                 divide(block);
             }
         }
+        List<With.Cte> unread = Skipped.unread(outline);
         for (Cluster cluster : all) {
+            if (unread.stream().anyMatch(cte -> Nodes.holds(cte, cluster.host().from))) {
+                cluster.implied.add(SqlText.of("1 = 0"));
+            }
             cluster.members.forEach(leaf -> byLeaf.putIfAbsent(leaf, cluster));
             cluster.members.stream().filter(leaf -> leaf.scan != null).forEach(leaf -> byScan.computeIfAbsent(
                             leaf.table(), absent -> new LinkedHashSet<>())

@@ -111,6 +111,11 @@ public final class Planner {
             }
         }
         for (From.Table table : outline.all(From.Table.class)) {
+            if (outline.dialect == Dialect.MYSQL && table.sampled() && outline.leaf(table).scan == null) {
+                throw new Declined(
+                        "FOR SYSTEM_TIME on a CTE across shards",
+                        "it would not reach the shards. Put it after each table");
+            }
             if (outline.dialect == Dialect.POSTGRESQL
                     && table.sampled()
                     && outline.leaf(table).isSharded()

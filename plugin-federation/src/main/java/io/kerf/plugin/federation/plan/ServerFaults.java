@@ -27,11 +27,13 @@ import java.util.stream.Stream;
 /** Keeps the final query from plans in which a server is known to give a wrong answer, on plain tables too. */
 final class ServerFaults {
     private final Outline outline;
+    private final List<Expr> unkeyed;
     private final List<Query> windowedLists = new ArrayList<>();
     private final List<WindowedList> correlatedLists = new ArrayList<>();
 
     ServerFaults(Outline outline, Clusters clusters) throws Declined {
         this.outline = outline;
+        unkeyed = outline.dialect == Dialect.MYSQL ? new TimeKeys(outline).unkeyed(clusters) : List.of();
         for (Query query : outline.dialect == Dialect.MYSQL ? outline.all(Query.class) : List.<Query>of()) {
             Node parent = outline.parent(query);
             boolean compared = parent instanceof Expr.InQuery
@@ -55,6 +57,8 @@ final class ServerFaults {
     }
 
     void avoid(Edits edits) {
+        unkeyed.forEach(column -> edits.replace(
+                column.span(), SqlText.of("COALESCE(").copy(column.span()).text(")")));
         // MariaDB may move the comparison of IN or ANY into its subquery, before a window is computed; not so into a
         // derived table.
         windowedLists.forEach(query -> enclose(query, "", edits));
