@@ -72,22 +72,120 @@ class ViewsTest {
             twin.assertSameInOrder("SELECT note FROM sorted s WHERE id > 1 LIMIT 3");
             twin.assertSameInOrder("SELECT * FROM ids");
             twin.assertSame("SELECT * FROM twice");
-            twin.assertRefused("ALTER TABLE products ADD COLUMN qty INT");
+            twin.execute(
+                    "CREATE VIEW doubled AS SELECT id, qty * 2 AS total FROM orders ORDER BY total",
+                    "CREATE VIEW priced AS SELECT * FROM orders JOIN products USING (id)",
+                    "ALTER TABLE orders ADD COLUMN total INT");
+            if (backend == Backend.H2) {
+                twin.assertRefused("ALTER TABLE products ADD COLUMN qty INT");
+            } else {
+                twin.execute("ALTER TABLE products ADD COLUMN qty INT");
+            }
+            twin.assertSame("SELECT * FROM cheap");
+            twin.assertSame("SELECT * FROM priced");
+            twin.assertSameInOrder("SELECT * FROM doubled");
+            twin.execute("CREATE VIEW paired AS SELECT note FROM orders NATURAL JOIN products");
+            twin.assertRefused("ALTER TABLE products ADD COLUMN note INT");
+        }
+    }
+
+    @Test
+    void mariaDbGivesAViewsOrderToTheSelectThatReadsIt() throws SQLException {
+        try (Twin twin = Store.start(Backend.MARIADB)) {
+            twin.execute(
+                    "CREATE TABLE notes (id INT PRIMARY KEY, ref INT)",
+                    "INSERT INTO notes VALUES (1, 3), (2, 1), (3, 7), (4, 5)",
+                    "CREATE VIEW shown AS SELECT * FROM orders ORDER BY qty",
+                    "CREATE VIEW hidden AS SELECT id FROM orders ORDER BY qty",
+                    "CREATE VIEW listed (id) AS SELECT id FROM orders ORDER BY qty * 2");
+            for (String view : List.of("shown", "hidden", "listed")) {
+                for (String sql : List.of(
+                        "SELECT * FROM notes n STRAIGHT_JOIN # v ON n.ref = v.id",
+                        "SELECT * FROM # JOIN notes USING (id)",
+                        "SELECT v.*, (SELECT COUNT(*) FROM notes) AS n FROM # v LIMIT 3",
+                        "SELECT (SELECT id FROM # LIMIT 1) AS first",
+                        "SELECT COUNT(*) FROM #")) {
+                    twin.assertSameInOrder(sql.replace("#", view));
+                }
+            }
+            assertThat(twin.ranOn("SELECT * FROM hidden WHERE id = 3")).hasSize(1);
+        }
+    }
+
+    @Test
+    void theTextsInAViewHaveItsMakersCollation() throws SQLException {
+        try (Twin twin = Store.start(Backend.MARIADB)) {
+            List<String> collations = List.of("utf8mb4_general_ci", "utf8mb4_bin", "latin1_swedish_ci");
+            for (String maker : collations) {
+                twin.execute(
+                        "SET collation_connection = " + maker,
+                        "CREATE VIEW " + maker + " AS SELECT 'a' = 'A', HEX('é') AS bytes, 'p', '', note = 'A' AS own,"
+                                + " CASE note WHEN 'a' THEN 'x' ELSE 'X' END AS mark, COLLATION(CAST(id AS CHAR)) AS cast,"
+                                + " CONCAT('a text that is too long to be the name of a column of a view', id)"
+                                + " FROM orders WHERE NOT CONCAT(qty, 'a') = '1A'");
+            }
+            for (String reader : collations) {
+                twin.execute("SET collation_connection = " + reader);
+                for (String view : collations) {
+                    twin.assertSame("SELECT * FROM " + view);
+                    twin.assertSame("SELECT COUNT(DISTINCT mark) FROM " + view);
+                }
+            }
+        }
+    }
+
+    @Test
+    void historyIsAskedOfTablesOnly() throws SQLException {
+        try (Twin twin = Store.start(Backend.MARIADB)) {
+            twin.execute(
+                    "CREATE TABLE archive (id INT PRIMARY KEY) WITH SYSTEM VERSIONING",
+                    "CREATE VIEW kept AS SELECT id FROM archive");
+            assertThat(twin.assertRefused("SELECT * FROM kept FOR SYSTEM_TIME ALL"))
+                    .contains("FOR SYSTEM_TIME");
+            assertThat(twin.assertRefused("WITH w AS (SELECT id FROM archive) SELECT * FROM w FOR SYSTEM_TIME ALL"))
+                    .contains("FOR SYSTEM_TIME");
+            twin.assertRefused("SELECT * FROM (SELECT id FROM archive) FOR SYSTEM_TIME ALL d");
+        }
+    }
+
+    @Test
+    void aViewsColumnsCanBeRenamedAndItsRowsHaveItsType() throws SQLException {
+        try (Twin twin = Store.start(Backend.POSTGRESQL)) {
+            twin.execute(
+                    "CREATE VIEW plain AS SELECT * FROM orders",
+                    "CREATE VIEW listed (a) AS SELECT id, qty + 1 FROM orders",
+                    "CREATE MATERIALIZED VIEW held AS SELECT id FROM orders");
+            twin.assertSame("SELECT * FROM plain");
+            twin.execute(
+                    "ALTER VIEW plain RENAME COLUMN qty TO amount",
+                    "ALTER TABLE listed RENAME a TO b",
+                    "ALTER MATERIALIZED VIEW held RENAME COLUMN id TO n",
+                    "UPDATE plain SET amount = 0 WHERE id = 1",
+                    "REFRESH MATERIALIZED VIEW held");
+            for (String view : List.of("plain", "listed", "held")) {
+                twin.assertSame("SELECT * FROM " + view);
+            }
+            twin.assertSame("SELECT pg_typeof(v)::text AS a, pg_typeof(v.*)::text AS b FROM plain v");
+            twin.assertRefused("SELECT pg_typeof(array_agg(v)) FROM plain v");
         }
     }
 
     @Test
     void aViewMeansTheSameUnderEverySqlMode() throws SQLException {
         try (Twin twin = Store.start(Backend.MARIADB)) {
-            String other = "SET sql_mode = 'ANSI_QUOTES,PIPES_AS_CONCAT,NO_BACKSLASH_ESCAPES'";
+            String other = "SET sql_mode = 'ANSI_QUOTES,PIPES_AS_CONCAT,NO_BACKSLASH_ESCAPES,HIGH_NOT_PRECEDENCE'";
             twin.execute(
+                    "CREATE VIEW low AS SELECT NOT id BETWEEN 2 AND 3 FROM orders",
                     "CREATE VIEW usual AS SELECT qty || 0, \"note\", 'a\\'b' AS a, N'c\\\\d' AS b FROM orders",
                     other,
+                    "CREATE VIEW high AS SELECT NOT id BETWEEN 2 AND 3, NOT id || 'a' FROM orders",
                     "CREATE VIEW ansi (\"a\", b) AS SELECT (qty || \"note\") || 'x\\y', N'c\\' FROM \"orders\"");
             for (String mode : List.of(other, "SET sql_mode = DEFAULT")) {
                 twin.execute(mode);
                 twin.assertSame("SELECT * FROM usual");
                 twin.assertSame("SELECT * FROM ansi");
+                twin.assertSame("SELECT * FROM low");
+                twin.assertSame("SELECT * FROM high");
             }
         }
     }
@@ -100,9 +198,18 @@ class ViewsTest {
                     "SET TIME ZONE 'UTC'",
                     "CREATE VIEW early AS SELECT id, DATE '01/02/2024' AS d, CAST('2024-01-01' AS timestamptz) AS t"
                             + " FROM orders WHERE at < '2024-01-02' AND at BETWEEN '2024-01-01' AND '2024-01-01 21:00'",
+                    "CREATE TABLE far (id INT PRIMARY KEY)",
+                    "CREATE TABLE near (id INT PRIMARY KEY)",
+                    "BEGIN",
+                    "CREATE VIEW computed AS WITH x AS (SELECT max(at) AS last FROM orders) SELECT note,"
+                            + " (last - '2024-01-01')::text AS since, concat('2024-01-01', id) AS text, '10:00'::timetz::text AS clock,"
+                            + " tstzrange('01/02/2024', NULL)::text AS span FROM x, orders LEFT JOIN far USING (id) LEFT JOIN near USING (id)"
+                            + " GROUP BY id, note, last - '2024-01-01'",
+                    "COMMIT",
                     "SET TIME ZONE 'Asia/Tokyo'",
                     "SET datestyle = 'ISO, DMY'");
             twin.assertSame("SELECT * FROM early");
+            twin.assertSame("SELECT * FROM computed");
         }
     }
 
@@ -142,8 +249,22 @@ class ViewsTest {
             twin.assertRefused("DELETE FROM every");
             twin.execute("RESET ROLE", "ALTER VIEW every SET (security_invoker = on)", "SET ROLE view_reader");
             twin.assertSame("SELECT id FROM every");
-            twin.execute("RESET ROLE");
-            twin.assertRefused("ALTER VIEW every RENAME COLUMN id TO n");
+            twin.execute(
+                    "RESET ROLE",
+                    "CREATE TABLE near (id INT)",
+                    "CREATE TABLE far (id INT)",
+                    "INSERT INTO near VALUES (1)",
+                    "INSERT INTO far VALUES (2)",
+                    "CREATE VIEW apart AS SELECT id FROM near UNION SELECT id FROM far",
+                    "GRANT ALL ON near, far, apart TO view_reader");
+            for (String table : List.of("near", "far")) {
+                twin.execute("ALTER TABLE " + table + " ENABLE ROW LEVEL SECURITY", "SET ROLE view_reader");
+                twin.assertRefused("SELECT id FROM apart");
+                twin.execute("RESET ROLE", "ALTER TABLE " + table + " DISABLE ROW LEVEL SECURITY");
+            }
+            Twin.execute(twin.oracle(), "ALTER ROLE view_reader BYPASSRLS");
+            twin.execute("ALTER TABLE far ENABLE ROW LEVEL SECURITY", "SET ROLE view_reader");
+            twin.assertSame("SELECT id FROM apart");
         }
     }
 

@@ -17,6 +17,7 @@ import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
@@ -158,6 +159,11 @@ public sealed class Bound implements BoundStatement {
     /** Whether a name surely stands for a column of a FROM item. */
     public boolean isResolved(Expr.Column column) {
         return fields.containsKey(column);
+    }
+
+    /** The FROM item that surely offers a column. */
+    public Optional<From> itemOf(Expr.Column column) {
+        return Optional.ofNullable(fields.get(column)).map(Field::reference).map(Reference::item);
     }
 
     /** As {@link #column}, but not through a grouping, a limit or a CTE. */

@@ -84,7 +84,8 @@ public final class StoredViews {
         String sql = dialect == Dialect.POSTGRESQL
                 ? "SELECT viewname, definition FROM pg_catalog.pg_views WHERE schemaname NOT IN ('pg_catalog', 'information_schema')"
                         + " UNION ALL SELECT matviewname, definition FROM pg_catalog.pg_matviews"
-                : "SELECT TABLE_NAME, VIEW_DEFINITION FROM INFORMATION_SCHEMA.VIEWS";
+                : "SELECT TABLE_NAME, VIEW_DEFINITION FROM INFORMATION_SCHEMA.VIEWS"
+                        + (dialect == Dialect.MYSQL ? " WHERE TABLE_SCHEMA = DATABASE()" : "");
         Map<String, String> queries = new TreeMap<>();
         for (List<String> view :
                 Queries.list(connection, sql, row -> List.of(Queries.text(row, 1), Queries.text(row, 2)))) {

@@ -64,12 +64,10 @@ public final class Expander {
         if (creation != null) {
             return new Expansion.Text(creation, false, false);
         }
-        boolean lasting = ViewQueries.rewrite(reading, bound, splice);
+        new RowTypes(placer).answerTypeOf(bound, splice);
+        boolean lasting = !splice.isEmpty() || ViewQueries.rewrite(reading, bound, splice);
         if (splice.isEmpty() && !bound.all(With.Cte.class).isEmpty()) {
             CteNames.rewrite(bound, splice);
-        }
-        if (splice.isEmpty()) {
-            new RowTypes(placer).answerTypeOf(bound, splice);
         }
         if (splice.isEmpty() && bound.syntax() instanceof Query && !placer.passThrough()) {
             TableOids.rewrite(reading, bound, splice);

@@ -1,6 +1,7 @@
 package io.kerf.engine.logical;
 
 import io.kerf.api.bind.BoundStatement;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.Edits;
 import io.kerf.api.rewrite.SQLRewriter;
 import io.kerf.api.rewrite.SqlText;
@@ -10,6 +11,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
@@ -115,7 +117,7 @@ public record RowTypes(Placer placer) implements SQLRewriter {
         }
     }
 
-    /** Answers pg_typeof of such a cast, or of a sharded table's whole row, with the logical name as a text. */
+    /** Answers pg_typeof of such a cast, or of the whole row of a sharded table or a stored view, with the logical name as a text. */
     void answerTypeOf(Bound bound, Splice splice) throws SQLException {
         for (Expr.Call call :
                 bound.dialect() == Dialect.POSTGRESQL ? bound.all(Expr.Call.class) : List.<Expr.Call>of()) {
@@ -127,7 +129,8 @@ public record RowTypes(Placer placer) implements SQLRewriter {
                     .filter(use -> use.cast().equals(value))
                     .map(Use::table)
                     .findFirst()
-                    .orElseGet(() -> tableOfRow(value, bound));
+                    .orElse(tableOfRow(value, bound));
+            refuseWithin(value, bound);
             if (table != null && value.descendants().stream().noneMatch(Expr.Parameter.class::isInstance)) {
                 String array = value instanceof Expr.Cast cast
                                 && bound.text(cast.type().span()).endsWith("]")
@@ -141,22 +144,40 @@ public record RowTypes(Placer placer) implements SQLRewriter {
         }
     }
 
-    private static @Nullable String tableOfRow(Expr value, Bound bound) {
-        if (!(value instanceof Expr.Column row) || row.table() != null || bound.isResolved(row)) {
+    /** The type of an array of such rows, say, would be named after a shard or a subquery. */
+    private static void refuseWithin(Expr value, Bound bound) throws SQLException {
+        boolean passes = value instanceof Expr.Array
+                || (value instanceof Expr.Call call && call.function().matches("ARRAY_AGG|COALESCE|NULLIF"));
+        for (Node part : passes ? value.children() : List.<Node>of()) {
+            String table = part instanceof Expr expr ? tableOfRow(expr, bound) : null;
+            if (table != null) {
+                throw KerfException.refused(
+                        "this pg_typeof", "over shards it can name only the type of a plain row of " + table);
+            }
+        }
+    }
+
+    private static @Nullable String tableOfRow(Expr value, Bound bound) throws SQLException {
+        Expr whole = value instanceof Expr.Star star && star.table() != null
+                ? new Expr.Column(star.span(), null, star.table().last())
+                : value;
+        if (!(whole instanceof Expr.Column row) || row.table() != null || bound.isResolved(row)) {
             return null;
         }
         From table = bound.all(From.class).size() == 1
                 ? bound.all(From.class).get(0)
                 : TableOids.table(
                         bound, new Expr.Column(row.span(), new Name(row.span(), List.of(row.name())), row.name()));
-        return bound.scans().stream()
-                .filter(scan -> table instanceof From.Table named
-                        && named.knownAs().name().equals(row.name().name())
-                        && scan.name().equals(named.name())
-                        && scan.keyed() != null)
-                .map(Scan::table)
-                .findFirst()
-                .orElse(null);
+        for (Scan scan : bound.scans()) {
+            if (table instanceof From.Table named
+                    && named.knownAs().name().equals(row.name().name())
+                    && scan.name().equals(named.name())
+                    && (scan.keyed() != null
+                            || ViewQueries.of(scan, bound.catalog()).isPresent())) {
+                return scan.table();
+            }
+        }
+        return null;
     }
 
     /** Such an item is called after its type. */

@@ -81,7 +81,7 @@ final class Splice {
         return edits.isEmpty();
     }
 
-    private boolean touches(Span span) {
+    boolean touches(Span span) {
         return edits.stream().anyMatch(edit -> span.contains(new Span(edit.start, edit.end)));
     }
 

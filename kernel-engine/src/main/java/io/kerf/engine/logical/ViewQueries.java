@@ -2,17 +2,22 @@ package io.kerf.engine.logical;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.Catalog;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
+import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.With;
+import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Parser;
 import java.sql.SQLException;
 import java.util.List;
@@ -20,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Puts the query of each stored view in its place. */
 public final class ViewQueries {
@@ -33,24 +39,32 @@ public final class ViewQueries {
                 : Optional.empty();
     }
 
-    /** Returns whether the new text holds for every role. */
+    /** Returns whether the new text holds for every role and collation. */
     static boolean rewrite(Reading reading, Bound bound, Splice splice) throws SQLException {
         boolean lasting = true;
+        ViewOrder order = null;
         for (Scan scan : bound.scans()) {
             Optional<String> stored = of(scan, bound.catalog());
             if (stored.isEmpty()) {
                 continue;
             }
             String sql = ViewText.forReader(stored.get(), bound.lexed().syntax());
-            Lexed text = Lexed.of(sql, bound.lexed().syntax(), false);
-            if (!(Parser.parse(text) instanceof Query query)) {
-                throw KerfException.refused("the view " + scan.table(), "its query cannot be read under this sql_mode");
+            Bound own = bind(sql, scan, bound);
+            if (bound.dialect() == Dialect.MYSQL) {
+                refuseHistory(bound, scan);
+                ViewCollation collation = new ViewCollation(own);
+                sql = collation.spelled(reading, scan);
+                lasting &= collation.lasting();
+                own = sql.equals(own.lexed().sql()) ? own : bind(sql, scan, bound);
             }
-            lasting &= !ViewSecurity.checkRole(reading, bound, scan);
+            Lexed text = own.lexed();
+            Query query = (Query) own.syntax();
+            lasting &= !ViewSecurity.checkRole(reading, own, scan);
             if (scan.written()) {
                 ViewWrite.rewrite(bound, scan, text, query, splice);
             } else {
-                String ordered = ViewOrder.keep(bound, scan, sql, query, splice);
+                order = order == null ? new ViewOrder(bound, splice) : order;
+                String ordered = order.keep(scan, sql, query);
                 splice.derive(bound, scan, ViewSecurity.fenced(query(bound, scan, ordered, query), bound, scan));
             }
         }
@@ -58,6 +72,57 @@ public final class ViewQueries {
             splice.keepLabels(bound);
         }
         return lasting;
+    }
+
+    private static Bound bind(String sql, Scan view, Bound reader) throws SQLException {
+        Lexed text = Lexed.of(sql, reader.lexed().syntax(), false);
+        if (!(Parser.parse(text) instanceof Query query)) {
+            throw KerfException.refused("the view " + view.table(), "its query cannot be read under this sql_mode");
+        }
+        return new Binder(text, query, reader.placer(), reader.catalog()).bind();
+    }
+
+    private static void refuseHistory(Bound bound, Scan view) throws KerfException {
+        if (bound.all(From.Table.class).stream()
+                .anyMatch(table -> table.sampled() && table.name().equals(view.name()))) {
+            throw KerfException.refused(
+                    "FOR SYSTEM_TIME on the view " + view.table(),
+                    "it would not reach the shards. Put it after each table");
+        }
+    }
+
+    /** Whether a stored query's columns keep their positions, whatever its tables gain. */
+    public static boolean canRelabel(String stored, Syntax syntax) throws KerfException {
+        return Parser.parse(Lexed.of(stored, syntax, false)) instanceof Query query && labels(query) != null;
+    }
+
+    /** PostgreSQL's names for its columns, as far as they are plain. Null if it has a star, but for that of a column list. */
+    private static @Nullable List<String> labels(Query query) {
+        Select select = firstSelect(query).orElse(null);
+        if (select == null) {
+            return List.of();
+        }
+        if (select.items().stream().noneMatch(ViewQueries::isStar)) {
+            return select.items().stream().map(ViewQueries::label).toList();
+        }
+        return select.items().size() == 1
+                        && select.from().size() == 1
+                        && select.from().get(0) instanceof From.Derived listed
+                        && listed.alias() != null
+                        && listed.alias().name().name().equals("kerf_view")
+                ? listed.alias().columns().stream().map(Identifier::name).toList()
+                : null;
+    }
+
+    private static String label(Select.Item item) {
+        Expr expr = item.expr() instanceof Expr.Cast cast ? cast.value() : item.expr();
+        if (item.alias() != null) {
+            return item.alias().name();
+        }
+        if (expr instanceof Expr.Call call) {
+            return call.name().last().name();
+        }
+        return expr instanceof Expr.Column column ? column.name().name() : "";
     }
 
     private static String query(Bound bound, Scan view, String stored, Query query) throws SQLException {
@@ -78,15 +143,22 @@ public final class ViewQueries {
             }
         }
         String sql = escaped(bound, stored);
+        List<String> names = view.schema().orElseThrow().columns().stream()
+                .map(ColumnSchema::name)
+                .toList();
+        String list = names.stream().map(bound.dialect()::quote).collect(Collectors.joining(", "));
+        List<String> labels = bound.dialect() == Dialect.POSTGRESQL ? labels(query) : null;
+        if (labels != null && !labels.equals(names)) {
+            // A column may have been renamed.
+            return "SELECT " + list + " FROM (" + sql + ") kerf_view (" + list + ")";
+        }
         if (firstSelect(query).stream()
                 .flatMap(select -> select.items().stream())
                 .noneMatch(ViewQueries::isStar)) {
             return sql;
         }
         // A star stands for the columns that there were when the view was made.
-        return view.schema().orElseThrow().columns().stream()
-                .map(column -> bound.dialect().quote(column.name()))
-                .collect(Collectors.joining(", ", "SELECT ", " FROM (" + sql + ") kerf_view"));
+        return "SELECT " + list + " FROM (" + sql + ") kerf_view";
     }
 
     /** A prepared statement's parameters are counted from its text, where PostgreSQL's operator ? must be doubled. */

@@ -1,8 +1,11 @@
 package io.kerf.engine.logical;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.schema.Catalog;
+import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
@@ -21,29 +24,48 @@ final class ViewSecurity {
             + " WHERE CASE WHEN option_name = ? THEN option_value::boolean END)";
     private static final String IS_BARRIER =
             "SELECT 1 FROM pg_catalog.pg_class v WHERE oid = ?::regclass AND EXISTS (SELECT" + HAS_OPTION;
-    private static final String OWNER_WITH_POLICIES = """
-            SELECT pg_catalog.pg_get_userbyid(v.relowner) FROM pg_catalog.pg_class v
-              JOIN pg_catalog.pg_rewrite r ON r.ev_class = v.oid
-              JOIN pg_catalog.pg_depend d ON d.classid = r.tableoid AND d.objid = r.oid AND d.refclassid = v.tableoid
-              JOIN pg_catalog.pg_class t ON t.oid = d.refobjid AND t.relrowsecurity
-            WHERE v.oid = ?::regclass AND NOT EXISTS (SELECT""" + HAS_OPTION;
+    private static final String OWNER =
+            "SELECT pg_catalog.pg_get_userbyid(v.relowner) FROM pg_catalog.pg_class v WHERE v.oid = ?::regclass AND NOT EXISTS (SELECT"
+                    + HAS_OPTION;
+
+    /** A row if the table has row security: whether that is the same to the reader as to the view's owner. */
+    private static final String SAME_ROWS = """
+            SELECT COALESCE(o.rolname = current_user OR NOT pg_catalog.row_security_active(t.oid) AND (o.rolsuper OR o.rolbypassrls
+              OR NOT t.relforcerowsecurity AND pg_catalog.pg_has_role(o.oid, t.relowner, 'USAGE')), false)::int
+            FROM pg_catalog.pg_class t LEFT JOIN pg_catalog.pg_roles o ON o.rolname = ?
+            WHERE t.relrowsecurity AND t.relname = ? AND t.relnamespace::regnamespace::text = pg_catalog.quote_ident(?)""";
 
     private ViewSecurity() {}
 
-    /** Refuses a role that may get other rows from the view's tables than its owner. False if no role can. */
-    static boolean checkRole(Reading reading, Bound bound, Scan view) throws SQLException {
-        String owner = bound.dialect() == Dialect.POSTGRESQL
-                ? ask(bound, view, OWNER_WITH_POLICIES, "security_invoker")
-                : null;
-        if (owner != null
-                && !owner.equals(
-                        reading.rows(source(view), "SELECT current_user").get(0).text(0))) {
-            throw KerfException.refused(
-                    "the view " + view.table() + " for this role",
-                    "over shards, row security would not go by its owner " + owner
-                            + ". Give the view security_invoker");
+    /** Refuses a role that may get other rows from the tables of a view's query than its owner. False if no role can. */
+    static boolean checkRole(Reading reading, Bound query, Scan view) throws SQLException {
+        String owner = query.dialect() == Dialect.POSTGRESQL ? ask(query, view, OWNER, "security_invoker") : null;
+        boolean guarded = false;
+        for (Scan table : query.scans()) {
+            Identifier schema = table.name().qualifier();
+            if (owner == null || schema == null || table.schema().isEmpty()) {
+                continue;
+            }
+            String actual = table.schema().get().name();
+            DataNode node = table.placement().nodes().stream()
+                    .filter(each -> each.table().equalsIgnoreCase(actual))
+                    .findFirst()
+                    .orElse(table.placement().nodes().get(0));
+            Catalog.Work<List<List<String>>> same =
+                    connection -> Sql.rows(connection, SAME_ROWS, owner, actual, schema.name());
+            // Only a table with row security is worth a connection of the client's, which has its role.
+            if (query.catalog().withConnection(node.source(), same).isEmpty()) {
+                continue;
+            }
+            if (reading.on(node.source(), same).contains(List.of("0"))) {
+                throw KerfException.refused(
+                        "the view " + view.table() + " for this role",
+                        "over shards, row security would not go by its owner " + owner
+                                + ". Give the view security_invoker");
+            }
+            guarded = true;
         }
-        return owner != null;
+        return guarded;
     }
 
     /** The query to read in the place of a view, whose hidden rows must not reach the statement's functions and casts. */

@@ -3,21 +3,17 @@ package io.kerf.engine.plan.ddl;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
-import io.kerf.api.sql.Expr;
-import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.StoredViews;
-import io.kerf.engine.lex.Lexed;
-import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.logical.ViewNames;
 import io.kerf.engine.logical.ViewQueries;
-import io.kerf.engine.logical.ViewText;
-import io.kerf.engine.parse.Parser;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -55,8 +51,10 @@ final class DependentViews {
         }
     }
 
+    /** A stored view's columns go by their positions, which a star that could not be listed does not keep. */
     static void refuseRelabelling(Change change, Name view) throws SQLException {
-        if (ViewQueries.of(change.lookUp(view), change.catalog()).isPresent()) {
+        Optional<String> query = ViewQueries.of(change.lookUp(view), change.catalog());
+        if (query.isPresent() && !ViewQueries.canRelabel(query.get(), change.syntax())) {
             throw KerfException.refused(
                     "renaming a column of " + view.last().name(),
                     "a view over shards would not follow. Create it anew");
@@ -74,7 +72,8 @@ final class DependentViews {
         }
         for (String source : change.catalog().sources()) {
             for (List<String> view : storedOn(change, source)) {
-                if (names(view.get(1), name.last()) && mayTake(view.get(1), change.syntax(), column)) {
+                if (names(view.get(1), name.last())
+                        && ViewNames.mayTake(view.get(1), change.syntax(), name.last(), column)) {
                     throw KerfException.refused(
                             "adding " + column.name(),
                             "the view " + view.get(0) + " over shards might then read it. Drop the view, and create it"
@@ -82,14 +81,6 @@ final class DependentViews {
                 }
             }
         }
-    }
-
-    private static boolean mayTake(String query, Syntax syntax, Identifier added) throws KerfException {
-        return Parser.parse(Lexed.of(ViewText.forReader(query, syntax), syntax, false)).descendants().stream()
-                .anyMatch(node -> (node instanceof From.Join join && join.natural())
-                        || (node instanceof Expr.Column column
-                                && column.table() == null
-                                && column.name().name().equalsIgnoreCase(added.name())));
     }
 
     /** The name and the query of each. */

@@ -41,6 +41,8 @@ public final class MaterializedViews {
 
     private static final String DEFINITION = """
             SELECT pg_catalog.pg_get_viewdef(c.oid), (SELECT string_agg(format('CAST(%I AS text)', attname), ', ' ORDER BY attnum)
+              FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0),
+              (SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum)
               FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0)
             FROM pg_catalog.pg_class c WHERE c.oid = pg_catalog.to_regclass(?) AND c.relkind = 'm'""";
 
@@ -122,8 +124,8 @@ public final class MaterializedViews {
                     "to refresh " + view, "its rows travel as text, which extra_float_digits below 1 would round");
         }
         StringJoiner json = new StringJoiner(",", "[", "]");
-        String sql = "SELECT CAST(to_json(ARRAY[%s]) AS text) FROM (%s) kerf_rows LIMIT %d"
-                .formatted(found.get(0).get(1), query, MOST_ROWS + 1);
+        String sql = "SELECT CAST(to_json(ARRAY[%s]) AS text) FROM (%s) kerf_rows (%s) LIMIT %d"
+                .formatted(found.get(0).get(1), query, found.get(0).get(2), MOST_ROWS + 1);
         long count = run.query(sql, rows -> {
             long read = 0;
             while (rows.next()) {

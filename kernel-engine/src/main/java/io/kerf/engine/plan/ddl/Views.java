@@ -141,22 +141,22 @@ final class Views {
                     "over a sharded table, or tables of several data sources, a view can only be a plain and lasting one, which is read-only");
         }
         Matcher columns = COLUMN_LIST.matcher(change.between(name, query));
+        SqlText end = SqlText.EMPTY;
+        for (Scan scan : change.bound().scans()) {
+            // An alias at the very end of the query would come after all that takes its place.
+            if (scan.aliasOffset() == query.end() && change.edits().dropAlias(scan)) {
+                end = end.text(" AS " + change.bound().text(scan.name().last().span()));
+            }
+        }
+        SqlText copy = SqlText.EMPTY.copy(query).append(end);
+        int[] nodes = StandIns.place(change, source, tables, "CREATE VIEW");
         String logical = ViewText.of(
                 change.bound(),
                 create.query(),
                 columns.matches() ? columns.group(1) : null,
                 schemas(view),
-                change::inSession,
-                source);
-        SqlText copy = SqlText.EMPTY.copy(query);
-        for (Scan scan : change.bound().scans()) {
-            // An alias at the very end of the query would come after all that takes its place.
-            if (scan.aliasOffset() == query.end() && change.edits().dropAlias(scan)) {
-                copy = copy.text(" AS " + change.bound().text(scan.name().last().span()));
-            }
-        }
+                new ViewTimes(change, query, end, source, nodes).settled());
         if (isMaterialized(create)) {
-            int[] nodes = StandIns.place(change, source, tables, "CREATE VIEW");
             change.sendText(
                     source,
                     MaterializedViews.creation(
@@ -177,7 +177,6 @@ final class Views {
                         change.dialect() == Dialect.H2
                                 ? stored.text(" UNION ALL (").append(copy).text(")")
                                 : stored);
-        int[] nodes = StandIns.place(change, source, tables, "CREATE VIEW");
         change.send(source, change.template(), nodes);
     }
 
