@@ -54,9 +54,20 @@ class NamesTest {
                     "WITH o_0 AS (SELECT 4 AS id) SELECT q, o_0.id FROM o JOIN o_0 USING (id)",
                     "WITH RECURSIVE o_0 (n) AS (SELECT id FROM o WHERE id = 1 UNION ALL SELECT q FROM o_0 JOIN o ON id = n AND q > 4)"
                             + " SELECT x.n FROM o_0 x",
+                    "WITH O_0 AS (SELECT 4 AS id), o_1 AS (SELECT id FROM O_0) SELECT q FROM o WHERE id IN (SELECT o_1.id FROM o_1)",
+                    "WITH o_0 AS (SELECT 1 AS q) SELECT (SELECT COUNT(*) FROM o WHERE id = 4 AND uid = 2 AND q > o_0.q) AS n FROM o_0",
                     "SELECT * FROM o JOIN o AS o_0 USING (id, uid, q)",
                     "SELECT (SELECT COUNT(*) FROM o WHERE id = 4 AND uid = 2 AND q > o_0.q) AS n FROM (SELECT 1 AS q) o_0")) {
                 twin.assertSame(sql);
+            }
+            twin.execute("INSERT INTO o VALUES (6, 2, 7)");
+            String count = "(SELECT COUNT(*) FROM o WHERE id = 4 AND uid = 2 AND q > o_0.q)";
+            twin.assertSame("UPDATE o o_0 SET q = 2 + " + count + " WHERE id = 6 AND uid = 2 AND q = 7");
+            twin.assertSame("SELECT * FROM o");
+            if (backend == Backend.POSTGRESQL) {
+                twin.assertSame("DELETE FROM o o_0 WHERE id = 6 AND uid = 2 AND 1 = " + count);
+                twin.assertSame("SELECT " + count + " FROM (SELECT 7 AS q) a JOIN (SELECT 7 AS q) b USING (q) AS o_0");
+                twin.assertSame("SELECT " + count + " FROM ((SELECT 7 AS q) a CROSS JOIN s) AS o_0");
             }
             String delete =
                     "DELETE FROM o WHERE id = 4 AND uid = 2 AND EXISTS (SELECT 1 FROM (SELECT 1 AS q) o_0 WHERE o_0.q = o.q)";

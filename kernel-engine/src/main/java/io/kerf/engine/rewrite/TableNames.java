@@ -5,6 +5,7 @@ import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
@@ -48,7 +49,7 @@ public final class TableNames {
         // With its old name as an alias, whatever refers to the table stays as it was typed, and so do the labels.
         boolean alias = renamed
                 && scan.aliasOffset() >= 0
-                && (!scan.qualifiers().isEmpty() || hasNamesake(bound.all(From.class)));
+                && (!scan.qualifiers().isEmpty() || hasNamesake(bound.all(Node.class)));
         if (alias) {
             edits.insert(scan.aliasOffset(), SqlText.of(" AS " + bound.text(typed.span())));
         }
@@ -71,17 +72,33 @@ public final class TableNames {
         }
     }
 
-    /** Whether one of these has a shard's name as its alias. SQLAlchemy calls a second {@code users} {@code users_1}. */
-    private boolean hasNamesake(List<? extends Node> nodes) {
+    /** Whether one of these has a shard's name as its alias, or refers to one. SQLAlchemy calls a second {@code users} {@code users_1}. */
+    private boolean hasNamesake(List<Node> nodes) {
         for (Node node : nodes) {
-            From.Alias alias = node instanceof From from ? from.alias() : null;
-            String name = alias == null ? "" : alias.name().name();
+            String name = aliasIn(node);
             String logical = bound.placer().logicalTable(name);
             if (!logical.equalsIgnoreCase(name) && logical.equalsIgnoreCase(scan.table())) {
                 return true;
             }
         }
         return false;
+    }
+
+    /** Empty if it neither gives nor uses one. Some are known only by their use, as that of PostgreSQL's USING. */
+    private String aliasIn(Node node) {
+        if (node instanceof From from) {
+            From.Alias alias = from.alias();
+            return alias == null ? "" : alias.name().name();
+        }
+        Name table = node instanceof Expr.Star star ? star.table() : null;
+        if (node instanceof Expr.Column column) {
+            table = column.table();
+            // It may be a whole row.
+            if (table == null && bound.dialect() == Dialect.POSTGRESQL) {
+                return column.name().name();
+            }
+        }
+        return table == null ? "" : table.last().name();
     }
 
     /** For a table that can take no alias. */
