@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import java.net.URI;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
@@ -27,7 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The last values of sequences that Kerf does not count are each client's own, on whichever connections it has been. */
 class SequenceValuesTest {
-    private static String spelled(Backend backend, String sql) {
+    static String spelled(Backend backend, String sql) {
         return switch (backend) {
             case POSTGRESQL ->
                 sql.replaceAll("<next (\\w+)>", "nextval('$1')").replaceAll("<last (\\w+)>", "currval('$1')");
@@ -178,6 +179,51 @@ class SequenceValuesTest {
                                 connection, "SELECT lastval() || '/' || currval('note_id_seq') || '/' || currval('s')"))
                         .isEqualTo(id + "/" + id + "/" + (49 + id));
             }
+        }
+    }
+
+    @Test
+    void aFailureUndoesNoSetval() throws Exception {
+        assertSame(Backend.POSTGRESQL, 1, """
+                CREATE SEQUENCE s
+                SELECT nextval('s')
+                b: SELECT nextval('s')
+                SELECT 1 / (setval('s', 9) - 9)
+                SELECT currval('s')
+                refused: SELECT lastval()
+                """);
+    }
+
+    @Test
+    void aSequenceFurtherAlongTheSearchPath() throws Exception {
+        assertSame(Backend.POSTGRESQL, 1, """
+                CREATE SCHEMA vacant
+                CREATE SCHEMA other
+                CREATE SEQUENCE s
+                CREATE SEQUENCE other.s START 700
+                CREATE SEQUENCE other.t START 800
+                SELECT nextval('s') + nextval('other.s') + nextval('other.t')
+                SET search_path = vacant, other, public
+                SELECT currval('t')
+                refused: SELECT currval('s')
+                """);
+    }
+
+    @Test
+    void aSourceThatIsDownDoesNotKeepAnotherFromDrawing() throws Exception {
+        Bank bank = Bank.open(Backend.POSTGRESQL);
+        try (Connection direct = bank.direct(2)) {
+            run(direct, "CREATE SEQUENCE s", "CREATE TABLE note (id BIGINT)");
+        }
+        try (Relay relay = new Relay(URI.create(bank.urls().get(1).substring("jdbc:".length()))
+                        .getPort());
+                KerfDataSource kerf = bank.through(url -> url.equals(bank.urls().get(1)) ? relay.divert(url) : url)
+                        .kerf(1);
+                Connection connection = kerf.getConnection()) {
+            run(connection, "INSERT INTO note VALUES (0)");
+            relay.shut();
+            run(connection, "INSERT INTO note VALUES (nextval('s'))");
+            assertThat(value(connection, "SELECT currval('s')")).isEqualTo("1");
         }
     }
 

@@ -16,7 +16,8 @@ import java.util.List;
 /**
  * Two clients take turns at a script, and each line must give what it gives on two connections to one database. A line that
  * starts with "b:" is the second client's, one that starts with "each" asks for an expression on every shard, and
- * "reconnect" gives the first client a new connection.
+ * "reconnect" gives the first client a new connection. Kerf must refuse one that starts with "refused:", which one
+ * database runs too.
  */
 final class TwoClients {
     private TwoClients() {}
@@ -52,7 +53,13 @@ final class TwoClients {
         try (KerfDataSource kerf = Kerf.builder().yaml(yaml).build()) {
             Iterator<String> wanted = play(() -> oracle.direct(0), script).iterator();
             for (String line : play(kerf::getConnection, script)) {
-                assertThat(line).isEqualTo(wanted.next()).doesNotMatch("CREATE .* -> error .*");
+                String oracles = wanted.next();
+                if (line.startsWith("refused: ")) {
+                    assertThat(oracles).doesNotContain("-> error");
+                    assertThat(line).endsWith("-> error 0A000");
+                } else {
+                    assertThat(line).isEqualTo(oracles).doesNotMatch("CREATE .* -> error .*");
+                }
             }
         }
     }
@@ -67,7 +74,7 @@ final class TwoClients {
         try (Connection second = connector.connect()) {
             for (String line : script.lines().toList()) {
                 Connection client = line.startsWith("b: ") ? second : first;
-                String sql = line.replaceFirst("^b: ", "");
+                String sql = line.replaceFirst("^(b|refused): ", "");
                 if (sql.equals("reconnect")) {
                     first.close();
                     first = connector.connect();

@@ -35,8 +35,12 @@ final class CodeEffects {
         this.client = client;
         this.lease = lease;
         this.procedure = procedure;
+        String text = client.pins.code(lease.source(), sql);
         try {
-            reach = lease.link().storedCode().reach(client.pins.code(lease.source(), sql));
+            reach = lease.link().storedCode().reach(text);
+            if (client.past.mayHaveDrawn(lease) || StoredCode.mayDraw(reach.text())) {
+                client.past.reaches(lease, code -> procedure ? code.ofBlock(text) : code.of(text, false));
+            }
             Set<String> names = new LinkedHashSet<>(reach.settings());
             if (!names.isEmpty() && client.dialect() == Dialect.POSTGRESQL) {
                 // RESET ALL does not name the custom ones.

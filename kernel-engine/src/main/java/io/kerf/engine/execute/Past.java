@@ -6,9 +6,11 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Draws;
 import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.SequenceCode;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +45,7 @@ final class Past {
         this.client = client;
     }
 
-    SequenceUse sequences() {
+    synchronized SequenceUse sequences() {
         if (sequences == null) {
             sequences = new SequenceUse(client);
         }
@@ -51,9 +53,33 @@ final class Past {
     }
 
     /** Code that Kerf does not follow is about to run. The units of a statement may call this side by side. */
-    synchronized void mayDrawAny(Lease lease) throws SQLException {
+    void mayDrawAny(Lease lease) throws SQLException {
         if (!client.executors.sources.isDirect()) {
             sequences().draws().mayDraw(lease, Set.of(Draws.ANY));
+        }
+    }
+
+    /** Whether what stored code draws or asks on this lease could be at odds with an earlier draw. */
+    boolean mayHaveDrawn(Lease lease) throws SQLException {
+        return (sequences != null && sequences.draws().any()) || lease.link().keepsDraws();
+    }
+
+    /** Call this before a statement is sent that {@link Triggered} does not watch. */
+    void sending(Lease lease, String sql, Effect effect) throws SQLException {
+        if (effect == Effect.DDL ? StatementKinds.runsCode(sql) : mayHaveDrawn(lease) && !client.triggered.followed) {
+            if (client.dialect() != Dialect.POSTGRESQL || !StatementKinds.precedesSnapshot(sql)) {
+                reaches(lease, code -> code.of(sql, effect.writes()));
+            }
+        }
+    }
+
+    /** Follows the draws of the code that a statement is about to run, and refuses a question that would get a wrong answer. */
+    void reaches(Lease lease, Function<SequenceCode, SequenceCode.Use> statement) throws SQLException {
+        if (!client.executors.sources.isDirect() && !lease.source().isRemote()) {
+            SequenceCode.Use use = statement.apply(lease.link().sequenceCode());
+            if (!use.isEmpty()) {
+                sequences().reaches(lease, use);
+            }
         }
     }
 
@@ -94,8 +120,7 @@ final class Past {
         if (sequences != null) {
             sequences.writes(lease);
         }
-        if (effect == Effect.DDL
-                && DRAWS.matcher(String.valueOf(client.statement())).find()) {
+        if (effect == Effect.DDL && draws(String.valueOf(client.statement()))) {
             mayDrawAny(lease);
         }
         int moves = client.borrower.moves();
@@ -106,6 +131,10 @@ final class Past {
                 && client.executors.sources.knownDialect() == Dialect.MYSQL) {
             drewElsewhere = !DRAWS.matcher(String.valueOf(client.statement())).find();
         }
+    }
+
+    private boolean draws(String ddl) throws SQLException {
+        return DRAWS.matcher(ddl).find() || (client.dialect() == Dialect.POSTGRESQL && StatementKinds.addsSerial(ddl));
     }
 
     long rowCount() throws KerfException {

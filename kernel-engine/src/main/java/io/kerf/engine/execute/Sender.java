@@ -113,6 +113,8 @@ final class Sender {
         try {
             if (effect == Effect.WRITE) {
                 watch = client.triggered.watch(lease, unit.sql());
+            } else {
+                client.past.sending(lease, unit.sql(), effect);
             }
             Statement statement = entry.statement();
             boolean hasRows = true;
@@ -227,6 +229,8 @@ final class Sender {
             client.executors.sources.schemaChanged();
         }
         e = client.borrower.explain(unit.share() == null ? e : unit.share().retell(e));
+        SequenceUse sequences = client.past.sequences;
+        e = sequences == null ? e : sequences.explain(e);
         if (notices != null) {
             e.addSuppressed(notices);
         }

@@ -1,9 +1,13 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.state.Drawing;
 import io.kerf.engine.source.Draws;
+import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.SequenceCode;
+import io.kerf.engine.source.SequenceText;
 import java.sql.SQLException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +21,8 @@ public final class SequenceUse {
     private @Nullable Drawing running;
 
     private int sent;
+    /** Whether the running statement's code may ask a connection that lacks the client's value. */
+    private volatile boolean lacking;
 
     SequenceUse(Client client) {
         this.client = client;
@@ -55,6 +61,7 @@ public final class SequenceUse {
 
     void statementEnded() {
         running = null;
+        lacking = false;
     }
 
     /** The running statement is about to write on this lease. */
@@ -70,6 +77,48 @@ public final class SequenceUse {
                 }
             }
         }
+    }
+
+    /** The running statement is about to reach this code. Its units may call this side by side. */
+    void reaches(Lease lease, SequenceCode.Use code) throws SQLException {
+        Drawing drawing = running;
+        for (SequenceText.Ask ask : code.asks()) {
+            if (ask.drawsFirst()
+                    || (!ask.early() && drawing != null && drawing.certain().contains(ask.question()))) {
+                continue;
+            }
+            Draws.Sight sight = draws.sight(lease, ask.question());
+            // It may yet draw before it asks. If not, there is an error, but for MariaDB's null and for a handler.
+            if (sight == Draws.Sight.NOTHING && client.dialect() != Dialect.MYSQL && !code.catches()) {
+                lacking = true;
+            } else if (sight != Draws.Sight.RIGHT) {
+                throw askedByCode();
+            }
+        }
+        if (code.sets()) {
+            // PostgreSQL's lastval follows setval, if that is about the same sequence.
+            draws.assume(Set.of(Draws.LAST), Draws.UNKNOWN);
+        }
+        if (code.draws()) {
+            draws.mayDraw(lease, Set.of(Draws.ANY));
+        }
+    }
+
+    /** The error to report for a database's. */
+    SQLException explain(SQLException e) {
+        if (!lacking || !Failures.state(e).matches("55000|90148")) {
+            return e;
+        }
+        KerfException refusal = askedByCode();
+        refusal.addSuppressed(e);
+        return refusal;
+    }
+
+    private static KerfException askedByCode() {
+        return KerfException.refused(
+                "currval or lastval within a trigger, view, default or routine here",
+                "that code asks its own connection, and this client may have drawn the value on another."
+                        + " Draw it in the same transaction and on the same data source, or pass it in");
     }
 
     public static KerfException drawsAndAsks() {

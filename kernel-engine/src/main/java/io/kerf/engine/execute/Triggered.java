@@ -1,5 +1,6 @@
 package io.kerf.engine.execute;
 
+import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.state.SessionUse;
@@ -56,6 +57,7 @@ final class Triggered {
         }
         Link link = lease.link();
         if (link.dialect() == Dialect.H2) {
+            client.past.sending(lease, sql, Effect.WRITE);
             // Its triggers cannot be read. Without an earlier draw, asking is an error rather than a stale value.
             if (client.past.sequences != null) {
                 client.past.mayDrawAny(lease);
@@ -68,9 +70,10 @@ final class Triggered {
                         || (use != null && use.has(SessionUse.Trait.LEAVES_STATE)))) {
             return null;
         }
-        Setters.Sets sets = link.setters().of(sql);
-        if (sets.draws()) {
-            client.past.mayDrawAny(lease);
+        Setters setters = link.setters();
+        Setters.Sets sets = setters.of(sql);
+        if (setters.draws() || client.past.mayHaveDrawn(lease)) {
+            client.past.reaches(lease, code -> code.of(sql, true));
         }
         if (sets.notifies()) {
             lease.mayNotify();

@@ -23,6 +23,13 @@ public final class Draws {
 
     public static final String UNKNOWN = "?";
 
+    /** What code would be told by a connection, compared with the client's own value. */
+    public enum Sight {
+        RIGHT,
+        NOTHING,
+        OTHER
+    }
+
     private static final int LONGEST = 16;
 
     private final Borrower client;
@@ -31,9 +38,16 @@ public final class Draws {
 
     private Stay latest = new Stay(UNKNOWN);
 
+    private volatile boolean any;
+
     public Draws(Borrower client) {
         this.client = client;
         trails.put(ANY, new ArrayList<>());
+    }
+
+    /** Whether it may have drawn at all. */
+    public boolean any() {
+        return any;
     }
 
     private List<Stay> trail(String question) {
@@ -58,6 +72,8 @@ public final class Draws {
         Link link = lease.link();
         Stay stay = link.stay(lease, client);
         latest = stay;
+        any = true;
+        stay.named.addAll(questions);
         if (questions.contains(ANY) && link.dialect() == Dialect.POSTGRESQL) {
             trail(LAST);
         }
@@ -91,6 +107,7 @@ public final class Draws {
 
     /** These have got an answer, or {@link #UNKNOWN}, on none of the client's connections. */
     public synchronized void assume(Set<String> questions, String answer) {
+        any = true;
         Stay elsewhere = new Stay(answer);
         spelledOut(questions).forEach(question -> restart(trail(question), elsewhere));
     }
@@ -107,6 +124,37 @@ public final class Draws {
         return (!latest.inherits || latest.certain.contains(question))
                 && trail.indexOf(latest) == trail.size() - 1
                 && (dialect != Dialect.MYSQL || trail.size() <= 1);
+    }
+
+    /** For a question that stored code is about to ask on this lease. The client's other leases may be busy. */
+    public synchronized Sight sight(Lease lease, String question) throws SQLException {
+        Stay own = lease.link().stay(lease, client);
+        Sight worst = Sight.RIGHT;
+        for (String one : List.copyOf(spelledOut(Set.of(question)))) {
+            Sight sight = one.equals(LAST) && !question.equals(LAST) ? Sight.RIGHT : sight(lease, own, one);
+            worst = sight.compareTo(worst) > 0 ? sight : worst;
+        }
+        return worst;
+    }
+
+    private Sight sight(Lease lease, Stay own, String question) throws SQLException {
+        List<Stay> trail = trail(question);
+        int rival = trail.size() - 1;
+        while (rival >= 0 && (trail.get(rival) == own || !trail.get(rival).mayHaveDrawn(question, lease.source()))) {
+            rival--;
+        }
+        if (rival < 0 && (!own.inherits || own.certain.contains(question))) {
+            return Sight.RIGHT;
+        }
+        int first = trail.indexOf(own);
+        if (question.equals(ANY)) {
+            return own.inherits || (first >= 0 && first < rival) ? Sight.OTHER : Sight.NOTHING;
+        }
+        String answer = own.answerOn(lease.link(), question);
+        if (answer.equals(NONE)) {
+            return rival < 0 ? Sight.RIGHT : Sight.NOTHING;
+        }
+        return first > rival && !answer.equals(UNKNOWN) ? Sight.RIGHT : Sight.OTHER;
     }
 
     /** A number, {@link #NONE} or {@link #UNKNOWN}. */

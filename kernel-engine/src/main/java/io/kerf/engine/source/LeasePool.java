@@ -56,6 +56,9 @@ public final class LeasePool {
     /** The custom PostgreSQL settings that clients have asked for without having set them. */
     final Set<String> asked = ConcurrentHashMap.newKeySet();
 
+    /** Made when it is first needed, to spare start-up its classes. Two threads may each make one. */
+    private volatile @Nullable Census<SequenceCode> sequenceCode;
+
     private final Overflow overflow;
     private final @Nullable Unsized unsized;
 
@@ -74,6 +77,15 @@ public final class LeasePool {
         supplies.clients().claim(supplies.capacity());
         supplies.side().claim(0);
         Optional.ofNullable(supplies.finding()).ifPresent(finding -> finding.claim(0));
+    }
+
+    Census<SequenceCode> sequenceCode() {
+        Census<SequenceCode> known = sequenceCode;
+        if (known == null) {
+            known = new Census<>(SequenceCode::new);
+            sequenceCode = known;
+        }
+        return known;
     }
 
     Supply.Pair supplies() {

@@ -202,6 +202,15 @@ public final class Link {
         return pool.setters.get(this, sources.schemaChanges());
     }
 
+    public SequenceCode sequenceCode() throws SQLException {
+        return pool.sequenceCode().get(this, sources.schemaChanges());
+    }
+
+    /** Whether it may still have the values that an earlier client has drawn from sequences. */
+    public boolean keepsDraws() {
+        return session.reset.keepsDraws();
+    }
+
     /** A number that changes when code sets a variable, where the database has one. */
     public int stateVersion() {
         return session.reset instanceof H2Reset h2 ? h2.version() : 0;
@@ -304,7 +313,7 @@ public final class Link {
 
     Stay stay(Lease lease, Borrower client) {
         if (stay == null) {
-            stay = new Stay(lease, client, session.reset.keepsDraws());
+            stay = new Stay(lease, client, keepsDraws());
         }
         return stay;
     }

@@ -74,8 +74,10 @@ final class PostgresReset implements Reset {
                 }
             });
         }
-        // That wastes the values which a sequence has cached, so there it is done only if Kerf follows no draws.
-        keepsDraws = !link.answersAboutSequences() && link.plainReads().cachesSequences();
+        // That wastes the values which a sequence has cached, so there it is done only if unseen questions may come.
+        keepsDraws = !link.answersAboutSequences()
+                && link.plainReads().cachesSequences()
+                && !link.sequenceCode().asks();
         String sql = (keepsDraws ? "" : "DISCARD SEQUENCES; ")
                 + RESET
                 + ", pg_catalog.set_config(?, ?, false)".repeat(values.size() / 2);

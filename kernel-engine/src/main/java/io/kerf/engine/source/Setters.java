@@ -35,10 +35,6 @@ public final class Setters {
     private static final Pattern SET_LIST = Pattern.compile("(?is)\\bset\\s++(?:(?:[^;()]|\\([^;()]*+\\))*?,\\s*+)?$");
     private static final Pattern READER =
             Pattern.compile("(?i)(?:current_setting\\s*+\\(\\s*+'|\\bshow\\s++\"?|@@(?:session\\.)?)$");
-    /** An insert may draw from a sequence by a default. */
-    private static final Pattern DRAWS =
-            Pattern.compile("(?i)\\b(?:nextval|setval|next\\s++value|insert|replace\\s++into|execute|"
-                    + StoredCode.UNREADABLE + ")\\b");
     /** How far before a name its role in a statement is looked for. */
     private static final int CONTEXT = 200;
 
@@ -50,13 +46,15 @@ public final class Setters {
     }
 
     /** What a write may set, and the text of the stored code that it reaches. */
-    public record Sets(Map<String, Scope> names, String code, boolean readsInsertId, boolean notifies, boolean draws) {
-        static final Sets NOTHING = new Sets(Map.of(), "", false, false, false);
+    public record Sets(Map<String, Scope> names, String code, boolean readsInsertId, boolean notifies) {
+        static final Sets NOTHING = new Sets(Map.of(), "", false, false);
     }
 
     private final Dialect dialect;
     /** Null for the many sources that have no such code. */
     private final @Nullable StoredCode code;
+
+    private final boolean draws;
 
     private final Map<String, Sets> known = new ConcurrentHashMap<>();
     private final Map<String, Sets> byCode = new ConcurrentHashMap<>();
@@ -74,7 +72,13 @@ public final class Setters {
         }
         StoredCode found = any ? new StoredCode(link) : null;
         Sets all = found == null ? Sets.NOTHING : find(found.allText(), found.settings());
-        code = all.names().isEmpty() && !all.readsInsertId() && !all.notifies() && !all.draws() ? null : found;
+        draws = found != null && StoredCode.mayDraw(all.code());
+        code = all.names().isEmpty() && !all.readsInsertId() && !all.notifies() ? null : found;
+    }
+
+    /** Whether any routine or trigger may draw from a sequence, which {@link SequenceCode} then tells more about. */
+    public boolean draws() {
+        return draws;
     }
 
     public Sets of(String sql) {
@@ -124,8 +128,7 @@ public final class Setters {
                 names,
                 text,
                 dialect == Dialect.MYSQL && lower(text).contains("last_insert_id"),
-                dialect == Dialect.POSTGRESQL && StoredCode.notifies(text),
-                DRAWS.matcher(text).find());
+                dialect == Dialect.POSTGRESQL && StoredCode.notifies(text));
     }
 
     private Scope scope(String text, MatchResult set) {

@@ -30,6 +30,8 @@ final class Stay {
 
     /** The questions whose answers it may have changed, or {@link Draws#ANY}. */
     final Set<String> touched = ConcurrentHashMap.newKeySet();
+    /** Those that a statement has spelled, rather than left to stored code. */
+    final Set<String> named = ConcurrentHashMap.newKeySet();
     /** Those whose answers it is known to have changed. */
     final Set<String> certain = ConcurrentHashMap.newKeySet();
     /** Whether the connection may still have an earlier client's values. */
@@ -78,7 +80,28 @@ final class Stay {
 
     /** A number, {@link Draws#NONE} or {@link Draws#UNKNOWN}. Only its client may ask. */
     String answer(String question) throws SQLException {
-        String answer = find(question);
+        return judged(question, find(question));
+    }
+
+    /** As above, for the thread that is using this stay's connection. */
+    String answerOn(Link link, String question) throws SQLException {
+        return judged(question, read(link, List.of(question)).getOrDefault(question, Draws.UNKNOWN));
+    }
+
+    /** Whether it may have drawn what code on that source means. Unseen code elsewhere has its own sequences. Sends nothing. */
+    boolean mayHaveDrawn(String question, Source source) {
+        Map<String, String> answers = left;
+        if (answers != null && Draws.NONE.equals(answers.get(question))) {
+            return false;
+        }
+        return lease == null
+                || lease.source().name().equals(source.name())
+                || source.isMember()
+                || question.equals(Draws.LAST)
+                || (named.contains(question) && !question.equals(Draws.ANY));
+    }
+
+    private String judged(String question, String answer) {
         return (answer.equals(Draws.NONE) ? certain.contains(question) : inherits && !certain.contains(question))
                 ? Draws.UNKNOWN
                 : answer;

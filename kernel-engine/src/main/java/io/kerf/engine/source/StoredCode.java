@@ -71,6 +71,11 @@ public final class StoredCode {
 
     private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s++[`\"]?+([\\p{L}\\w$]++)[`\"]?+(\\.)?");
     private static final Pattern NOTIFY = Pattern.compile("(?i)\\b(?:pg_)?notify\\b");
+    /** An insert may draw from a sequence by a default. */
+    static final Pattern DRAWS =
+            Pattern.compile("(?i)\\b(?:nextval|setval|next\\s++value|insert|replace\\s++into|execute|"
+                    + StoredCode.UNREADABLE + ")\\b");
+
     /** It may change a setting without spelling its name. */
     private static final Pattern ANY_SETTING = Pattern.compile(
             "(?i)(?<=[\\s;])execute\\s|\\bexecute\\s++immediate|\\bprepare\\s++\\w++\\s++from|\\bset_config\\s*+\\((?!\\s*+'[\\w.]++'\\s*+,)"
@@ -153,6 +158,10 @@ public final class StoredCode {
         return NOTIFY.matcher(code).find();
     }
 
+    public static boolean mayDraw(String code) {
+        return DRAWS.matcher(code).find();
+    }
+
     String allText() {
         return String.join(";\n", bodies.values());
     }
@@ -167,7 +176,7 @@ public final class StoredCode {
     }
 
     /** One word by which a text names a routine, whose name may be quoted and have several. */
-    private static String key(String name) {
+    static String key(String name) {
         return Words.of(name).stream()
                 .max(Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()))
                 .orElse("");

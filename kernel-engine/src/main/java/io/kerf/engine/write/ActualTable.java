@@ -92,6 +92,25 @@ public record ActualTable(
                 != null;
     }
 
+    /** Whether a trigger may run after one row of a statement has been computed, and before the next. */
+    public boolean triggersBetweenRows(Connection connection) throws SQLException {
+        if (dialect != Dialect.POSTGRESQL) {
+            String schema = dialect == Dialect.MYSQL ? "DATABASE()" : "EVENT_OBJECT_SCHEMA";
+            return Sql.textOrNull(
+                            connection,
+                            "SELECT TRIGGER_NAME FROM INFORMATION_SCHEMA.TRIGGERS"
+                                    + " WHERE EVENT_OBJECT_TABLE = ? AND EVENT_OBJECT_SCHEMA = " + schema,
+                            name)
+                    != null;
+        }
+        // Its AFTER triggers wait for the statement's end.
+        String query = """
+                WITH RECURSIVE family (member) AS (SELECT to_regclass(?)::oid
+                    UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = member)
+                SELECT tgname FROM pg_trigger JOIN family ON tgrelid = member WHERE tgtype & 66 > 0""";
+        return Sql.textOrNull(connection, query, sql()) != null;
+    }
+
     /** Why deleting a row and inserting it elsewhere would not do what an update does; empty if it would. */
     public Optional<String> obstacleToMoving(Connection connection) throws SQLException {
         String trigger =

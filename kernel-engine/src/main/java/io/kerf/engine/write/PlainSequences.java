@@ -8,12 +8,14 @@ import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.cache.Attachments;
 import io.kerf.engine.source.Draws;
+import io.kerf.engine.source.SequenceCatalog;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -21,21 +23,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the sequences that a database counts itself. Each is given as its one question: see {@link Draws}. */
 public final class PlainSequences {
-    private static final String POSTGRESQL = """
-            SELECT format('pg_catalog.currval(%L)', format('%I.%I', n.nspname, s.relname))
-            FROM pg_class s JOIN pg_namespace n ON n.oid = s.relnamespace WHERE s.relkind = 'S' AND s.oid =\s""";
+    private static final String POSTGRESQL = "SELECT " + SequenceCatalog.POSTGRESQL_QUESTION
+            + " FROM pg_class s JOIN pg_namespace n ON n.oid = s.relnamespace WHERE s.relkind = 'S' AND s.oid = ";
     private static final String OF_COLUMN = """
             ANY (ARRAY(SELECT CASE WHEN a.attidentity = '' THEN d.refobjid
                 ELSE to_regclass(pg_get_serial_sequence(a.attrelid::regclass::text, a.attname)) END
             FROM pg_attribute a LEFT JOIN pg_attrdef f ON f.adrelid = a.attrelid AND f.adnum = a.attnum
                 LEFT JOIN pg_depend d ON d.classid = f.tableoid AND d.objid = f.oid
             WHERE a.attrelid = to_regclass(?) AND a.attname = ?))""";
-    private static final String MYSQL = """
-            SELECT CONCAT('LASTVAL(`', REPLACE(table_name, '`', '``'), '`)') FROM information_schema.tables
-            WHERE table_schema = DATABASE() AND table_name = ? AND table_type = 'SEQUENCE'""";
-    private static final String H2 = """
-            SELECT 'CURRENT VALUE FOR ' || QUOTE_IDENT(SEQUENCE_SCHEMA) || '.' || QUOTE_IDENT(SEQUENCE_NAME)
-            FROM INFORMATION_SCHEMA.SEQUENCES WHERE COALESCE(NULLIF(?, ''), CURRENT_SCHEMA) = SEQUENCE_SCHEMA AND SEQUENCE_NAME = ?""";
+    private static final String MYSQL = "SELECT " + SequenceCatalog.MYSQL_QUESTION
+            + " FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ? AND table_type = 'SEQUENCE'";
+    private static final String H2 = "SELECT " + SequenceCatalog.H2_QUESTION + " FROM INFORMATION_SCHEMA.SEQUENCES"
+            + " WHERE COALESCE(NULLIF(?, ''), CURRENT_SCHEMA) = SEQUENCE_SCHEMA AND SEQUENCE_NAME = ?";
 
     /** A default of MariaDB or H2 that is one draw. */
     private static final Pattern DRAW =
@@ -43,27 +42,39 @@ public final class PlainSequences {
 
     private final Attachments<TableSchema, Map<String, String>> tables = new Attachments<>();
 
-    /** Null if no source has it. */
+    /** Null if no source has it, and {@link Draws#ANY} if it is not clear which is meant. */
     public static @Nullable String named(Catalog catalog, @Nullable String schema, String name) throws SQLException {
         Dialect dialect = catalog.dialect();
-        String own = schema == null && dialect != Dialect.MYSQL ? catalog.currentSchema() : schema;
-        for (String source : catalog.sources()) {
-            String found = catalog.withAnyCopy(source, connection -> {
-                String first = find(connection, dialect, own, name);
-                return first.isEmpty() && schema == null && own != null ? find(connection, dialect, null, name) : first;
-            });
-            if (!found.isEmpty()) {
-                return found;
-            }
+        if (dialect == Dialect.MYSQL && schema != null) {
+            return Draws.ANY;
         }
-        return null;
+        String own = schema == null && dialect != Dialect.MYSQL ? catalog.currentSchema() : schema;
+        Catalog.Work<Optional<String>> lookup = connection -> {
+            String first = find(connection, dialect, own, name);
+            return Optional.of(
+                            first.isEmpty() && schema == null && own != null
+                                    ? further(connection, dialect, name)
+                                    : first)
+                    .filter(found -> !found.isEmpty());
+        };
+        return AnySource.find(catalog, source -> catalog.withAnyCopy(source, lookup))
+                .orElse(null);
+    }
+
+    /** Of the client's search path, only the first schema is known here. */
+    private static String further(Connection connection, Dialect dialect, String name) throws SQLException {
+        if (dialect != Dialect.POSTGRESQL) {
+            return find(connection, dialect, null, name);
+        }
+        List<List<String>> all = Sql.rows(connection, POSTGRESQL + "s.oid AND s.relname = ?", name);
+        return all.size() > 1 ? Draws.ANY : all.isEmpty() ? "" : all.get(0).get(0);
     }
 
     private static String find(Connection connection, Dialect dialect, @Nullable String schema, String name)
             throws SQLException {
         return switch (dialect) {
             case POSTGRESQL -> Sql.text(connection, POSTGRESQL + "to_regclass(?)", dialect.quote(schema, name));
-            case MYSQL -> schema == null ? Sql.text(connection, MYSQL, name) : "";
+            case MYSQL -> Sql.text(connection, MYSQL, name);
             case H2 -> Sql.text(connection, H2, Objects.requireNonNullElse(schema, ""), name);
         };
     }

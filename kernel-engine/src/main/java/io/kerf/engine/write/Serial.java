@@ -60,28 +60,25 @@ public record Serial(Scan table, ColumnSchema column, List<ActualTable> nodes, C
 
     /** A sequence that was given its name has it on the first node of each source. */
     private static @Nullable Serial byOwner(String name, Binder context) throws SQLException {
-        for (String source : context.catalog().sources()) {
-            Optional<List<String>> owner = context.catalog().withConnection(source, connection -> {
-                try (PreparedStatement query = connection.prepareStatement(OWNER)) {
-                    query.setString(1, name);
-                    try (ResultSet row = query.executeQuery()) {
-                        return !row.next() || row.getBoolean(4)
-                                ? Optional.empty()
-                                : Optional.of(
-                                        row.getString(2) == null
-                                                ? List.of()
-                                                : List.of(row.getString(1), row.getString(2), row.getString(3)));
-                    }
+        Catalog.Work<Optional<List<String>>> owner = connection -> {
+            try (PreparedStatement query = connection.prepareStatement(OWNER)) {
+                query.setString(1, name);
+                try (ResultSet row = query.executeQuery()) {
+                    return !row.next() || row.getBoolean(4)
+                            ? Optional.empty()
+                            : Optional.of(
+                                    row.getString(2) == null
+                                            ? List.of()
+                                            : List.of(row.getString(1), row.getString(2), row.getString(3)));
                 }
-            });
-            if (owner.isPresent()) {
-                List<String> column = owner.get();
-                return column.isEmpty()
-                        ? null
-                        : of(column.get(0), context.placer().logicalTable(column.get(1)), column.get(2), context);
             }
-        }
-        return null;
+        };
+        Catalog catalog = context.catalog();
+        List<String> column = AnySource.find(catalog, source -> catalog.withConnection(source, owner))
+                .orElse(List.of());
+        return column.isEmpty()
+                ? null
+                : of(column.get(0), context.placer().logicalTable(column.get(1)), column.get(2), context);
     }
 
     /** Null unless the table lies on several nodes and has the column, which need not own a sequence yet. */

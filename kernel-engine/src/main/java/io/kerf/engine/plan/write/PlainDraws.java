@@ -19,6 +19,7 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.source.Draws;
 import io.kerf.engine.unit.BatchEntry;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.write.LastValues;
 import io.kerf.engine.write.PlainSequences;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -126,11 +127,14 @@ record PlainDraws(Plan plan, Drawing drawing, boolean seen, Set<String> lost) im
         if (alone && !assigns && (bound.syntax() instanceof Dml.Update || bound.syntax() instanceof Dml.Delete)) {
             return;
         }
-        if (table.mayBeView()
-                && bound.catalog()
-                        .viewDefinition(
-                                table.schemaName(), table.placement().nodes().get(0))
-                        .isPresent()) {
+        // A temporary table's defaults cannot be read.
+        if (table.schema().isEmpty()
+                || (table.mayBeView()
+                        && bound.catalog()
+                                .viewDefinition(
+                                        table.schemaName(),
+                                        table.placement().nodes().get(0))
+                                .isPresent())) {
             possible.add(Draws.ANY);
         }
         InsertedRows given = insert == null ? null : InsertedRows.of(insert, table);
@@ -154,9 +158,15 @@ record PlainDraws(Plan plan, Drawing drawing, boolean seen, Set<String> lost) im
         if (lost.isEmpty()) {
             return use.run(drawing, seen, () -> plan.run(run));
         }
-        Outcome outcome = use.run(drawing, seen, () -> plan.run(run));
-        use.draws().assume(lost, Draws.UNKNOWN);
-        return outcome;
+        try {
+            return use.run(drawing, seen, () -> plan.run(run));
+        } finally {
+            // A failure undoes neither.
+            if (lost.contains(Draws.ANY)) {
+                LastValues.forget(run.call());
+            }
+            use.draws().assume(lost, Draws.UNKNOWN);
+        }
     }
 
     @Override

@@ -39,28 +39,32 @@ final class RecalledValues extends Restatement {
 
     private final List<Gap> gaps;
     private final Dialect dialect;
-    /** Whether a trigger may draw between two rows that ask. */
+    /** Whether a trigger, a default or a view may draw before a row asks. */
     private final boolean watches;
 
-    private RecalledValues(Draft draft, Map<Span, Gap> gaps) throws SQLException {
+    private RecalledValues(Draft draft, Map<Span, Gap> gaps, boolean drawsUnseen) throws SQLException {
         super(draft, List.copyOf(gaps.keySet()), "recall the last values of sequences");
         this.gaps = List.copyOf(gaps.values());
         this.dialect = draft.bound().dialect();
-        this.watches = triggersBetweenRows(draft.bound());
+        this.watches = drawsUnseen || triggersBetweenRows(draft.bound());
     }
 
     private static boolean triggersBetweenRows(Bound bound) throws SQLException {
-        if (!(bound.syntax() instanceof Dml.Insert insert)) {
-            return false;
+        for (Scan table : bound.scans()) {
+            if (!table.written()) {
+                continue;
+            }
+            List<List<Expr>> rows = bound.syntax() instanceof Dml.Insert insert
+                    ? InsertedRows.of(insert, table).rows()
+                    : null;
+            List<ActualTable> nodes =
+                    rows == null || rows.size() > 1 ? Defaults.existing(bound.catalog(), table) : List.of();
+            if (!nodes.isEmpty()
+                    && bound.catalog().withAnyCopy(nodes.get(0).source(), nodes.get(0)::triggersBetweenRows)) {
+                return true;
+            }
         }
-        Scan table = bound.scans().stream().filter(Scan::written).findFirst().orElse(null);
-        List<List<Expr>> rows =
-                table == null ? List.of() : InsertedRows.of(insert, table).rows();
-        List<ActualTable> nodes = table != null && (rows == null || rows.size() > 1)
-                ? Defaults.existing(bound.catalog(), table)
-                : List.of();
-        return !nodes.isEmpty()
-                && bound.catalog().withAnyCopy(nodes.get(0).source(), nodes.get(0)::triggersBeforeInsert);
+        return false;
     }
 
     @Override
@@ -90,11 +94,11 @@ final class RecalledValues extends Restatement {
             if (!mention.asks()) {
                 continue;
             }
-            String question = mention.question(bound);
+            String question = mention.find(bound);
             Name name = mention.name(bound);
             String known = name == null ? "" : name.last().name();
-            if (question.equals(Draws.ANY)) {
-                throw missing(bound.dialect(), name);
+            if (question == null || question.equals(Draws.ANY)) {
+                throw missing(bound.dialect(), question == null ? name : null);
             }
             drawn = drawn != null ? drawn : PlainDraws.find(bound, sequences).possible();
             if (drawn.contains(question) || (drawn.contains(Draws.ANY) && callsCode(bound))) {
@@ -130,7 +134,7 @@ final class RecalledValues extends Restatement {
                 draft.edits().replace(span, SqlText.of(gap.before + "0" + gap.after));
             }
         });
-        return gaps.isEmpty() ? null : new RecalledValues(draft, gaps);
+        return gaps.isEmpty() ? null : new RecalledValues(draft, gaps, drawn != null && drawn.contains(Draws.ANY));
     }
 
     private static boolean isSelected(Bound bound, Span span) {
@@ -148,9 +152,12 @@ final class RecalledValues extends Restatement {
     }
 
     private static SQLException missing(Dialect dialect, @Nullable Name name) {
-        if (name == null || (dialect == Dialect.MYSQL && name.qualifier() != null)) {
+        if (name == null) {
             return KerfException.refused(
-                    "the last value of this sequence", "its name is computed, or has a database. Give the bare name");
+                    "the last value of this sequence",
+                    dialect == Dialect.MYSQL
+                            ? "its name has a database. Give the bare name"
+                            : "its name is computed, or is in several schemas. Spell it with its schema");
         }
         String message = "sequence \"" + name.last().name() + "\" does not exist";
         return switch (dialect) {

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A use of a sequence, in any dialect's spelling. */
@@ -76,19 +77,24 @@ record SequenceMention(Expr expr, String function) {
                 : null;
     }
 
-    /** {@link Draws#ANY} if there is no such sequence, or its name is computed. */
+    /** {@link Draws#ANY} if there is no such sequence, or it is not clear which is meant. */
     String question(Bound bound) throws SQLException {
+        return Objects.requireNonNullElse(find(bound), Draws.ANY);
+    }
+
+    /** Null if there is no such sequence. */
+    @Nullable
+    String find(Bound bound) throws SQLException {
         if (function.equals("LASTVAL") && bound.dialect() == Dialect.POSTGRESQL) {
             return Draws.LAST;
         }
         Name name = name(bound);
         Identifier schema = name == null ? null : name.qualifier();
-        String found = name == null
-                ? null
+        return name == null
+                ? Draws.ANY
                 : PlainSequences.named(
                         bound.catalog(),
                         schema == null ? null : schema.name(),
                         name.last().name());
-        return found == null ? Draws.ANY : found;
     }
 }

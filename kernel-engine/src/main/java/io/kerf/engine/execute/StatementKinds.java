@@ -1,0 +1,29 @@
+package io.kerf.engine.execute;
+
+import java.util.regex.Pattern;
+
+/** What the text of a statement tells {@link Past} about its use of sequences. */
+final class StatementKinds {
+    private static final Pattern ADDS_SERIAL = Pattern.compile("(?is)\\bADD\\b.*(?:SERIAL\\d?|IDENTITY)\\b");
+    private static final Pattern RUNS_CODE =
+            Pattern.compile("(?is)\\s*+(?:TRUNCATE|CREATE\\s++(?:\\w++\\s++)?TABLE\\b.*\\bSELECT)\\b");
+    private static final Pattern NO_QUERY =
+            Pattern.compile("(?is)(?:\\s++|/\\*.*?\\*/|--[^\\n]*+)*+(?:SET|RESET|SHOW|LOCK)\\b");
+
+    private StatementKinds() {}
+
+    /** Whether PostgreSQL's DDL fills a column from a new sequence. */
+    static boolean addsSerial(String ddl) {
+        return ADDS_SERIAL.matcher(ddl).find();
+    }
+
+    /** Whether DDL runs triggers, or a query. */
+    static boolean runsCode(String ddl) {
+        return RUNS_CODE.matcher(ddl).lookingAt();
+    }
+
+    /** Whether a query before it would take a PostgreSQL transaction's snapshot too early. */
+    static boolean precedesSnapshot(String sql) {
+        return NO_QUERY.matcher(sql).lookingAt();
+    }
+}
