@@ -42,11 +42,8 @@ final class FieldCalls {
     /** Whether a FROM item that is no table has that name too. */
     private static boolean isHidden(Bound bound, String name) {
         return bound.all(From.class).stream()
-                .map(item -> item instanceof From.Derived derived
-                        ? derived.alias()
-                        : item instanceof From.Function function
-                                ? function.alias()
-                                : item instanceof From.Join join ? join.alias() : null)
+                .filter(item -> !(item instanceof From.Table))
+                .map(From::alias)
                 .anyMatch(alias -> alias != null && alias.name().name().equals(name));
     }
 

@@ -100,11 +100,7 @@ record TriedTypes(Reading reading, Bound bound, Splice splice, Regclasses names,
         if (node instanceof From.Function function && function.alias() != null) {
             return Stream.concat(Stream.of(function.alias().name()), function.alias().columns().stream());
         }
-        From.Alias alias = node instanceof From.Derived derived
-                ? derived.alias()
-                : node instanceof From.Table table
-                        ? table.alias()
-                        : node instanceof From.Join join ? join.alias() : null;
+        From.Alias alias = node instanceof From item ? item.alias() : null;
         return alias == null ? Stream.empty() : alias.columns().stream();
     }
 

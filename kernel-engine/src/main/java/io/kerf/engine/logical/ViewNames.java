@@ -103,9 +103,7 @@ public final class ViewNames {
         if (item instanceof From.Table table) {
             return table.knownAs();
         }
-        From.Alias alias = item instanceof From.Derived derived
-                ? derived.alias()
-                : item instanceof From.Function function ? function.alias() : null;
+        From.Alias alias = item instanceof From.Join ? null : item.alias();
         return alias == null ? null : alias.name();
     }
 

@@ -73,7 +73,7 @@ final class Evasions {
      *
      * @return whether it is a query that can rank gathered rows instead
      */
-    static boolean refuseRelevance(Statement statement, Bound bound) throws SQLException {
+    static boolean ranksOrRefuses(Statement statement, Bound bound) throws SQLException {
         boolean gathers = false;
         for (Expr.Call call : bound.all(Expr.Call.class)) {
             if (call.function().equals("MATCH") && Searches.showsShardRelevance(call, bound)) {

@@ -274,7 +274,7 @@ public final class Planner {
         Evasions.refuse(statement, bound);
         boolean ranks = !shardRelevance
                 && !(statement instanceof Statement.Explain)
-                && Evasions.refuseRelevance(statement, bound);
+                && Evasions.ranksOrRefuses(statement, bound);
         if (statement instanceof Control control) {
             Plan plan = SessionPlan.around(controls.plan(control, bound), bound, SessionPlan.ofCalls(bound));
             plan = writes.drawing(plan, bound, sources);

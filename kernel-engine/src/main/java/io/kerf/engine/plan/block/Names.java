@@ -275,11 +275,7 @@ final class Names {
     }
 
     private static From.@Nullable Alias alias(Node node) {
-        return node instanceof From.Table table
-                ? table.alias()
-                : node instanceof From.Derived derived
-                        ? derived.alias()
-                        : node instanceof From.Function function ? function.alias() : null;
+        return node instanceof From item ? item.alias() : null;
     }
 
     private static boolean isCalled(Node node, String name) {
