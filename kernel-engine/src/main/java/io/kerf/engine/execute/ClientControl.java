@@ -19,7 +19,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A client's transaction, settings and past, as its driver or protocol asks for them and changes them. */
-public abstract sealed class ClientControl extends Turns permits Executor {
+public abstract sealed class ClientControl extends Turns permits Destinations {
 
     private static final String SQL_MODE = "sql_mode";
 

@@ -3,12 +3,10 @@ package io.kerf.engine.execute;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.FinalQuery;
-import io.kerf.api.run.ClientState;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.state.SessionUse;
-import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.transaction.Transaction;
@@ -25,105 +23,12 @@ import org.jspecify.annotations.Nullable;
  * One logical connection, which runs statements. Between them it holds a pooled connection only for a transaction, an
  * open result or a pin.
  */
-public final class Executor extends ClientControl {
+public final class Executor extends Destinations {
     private @Nullable TableLocks tableLocks;
 
     Executor(Executors executors) {
         super(executors);
     }
-
-    // Groups of sources
-
-    /** The database that takes a group's writes. A database gives itself. */
-    Source primary(Source source) throws SQLException {
-        return client.primary(source);
-    }
-
-    /** The primary of the group that a database belongs to, or else the database itself. */
-    public Source primaryBehind(Source database) throws SQLException {
-        return database.isMember() ? client.primary(executors.sources.outermost(database.name())) : database;
-    }
-
-    ClientState state() {
-        return client.membership;
-    }
-
-    /** Call this before a statement that may need {@link #recover}. Returns whether no transaction has begun on any source. */
-    public boolean beginAttempt() {
-        borrower.takeLost();
-        Transaction begun = client.begun();
-        return begun == null || begun.isUntouched();
-    }
-
-    /**
-     * Tells the plugins if a statement has failed for want of its source. Returns whether it should run again: they avoid
-     * that source now, and nothing that the client has seen was lost with it.
-     *
-     * @param first what {@link #beginAttempt} said
-     */
-    public boolean recover(SQLException failure, boolean repeatable, boolean first) throws SQLException {
-        Source lost = borrower.takeLost();
-        if (lost == null || closed || !Failures.isConnectionLoss(failure)) {
-            return false;
-        }
-        return client.membership.reportFailure(lost, failure) && repeatable && resume(first);
-    }
-
-    private boolean resume(boolean first) throws SQLException {
-        return locked(() -> {
-            Transaction begun = client.begun();
-            if (begun != null && first) {
-                begun.restart();
-            }
-            return begun == null || !begun.hasFailed();
-        });
-    }
-
-    // Remotes
-
-    /** The remote that its transaction runs on, if it does. */
-    public @Nullable Source remote() {
-        return client.remote();
-    }
-
-    /** Whether it has a transaction, temporary tables or locks that a remote would not see. */
-    public boolean mustStayLocal() {
-        Transaction begun = client.begun();
-        return (begun != null && !begun.isUntouched()) || hasPins() || holdsTableLocks();
-    }
-
-    /** Whether a replica may lack what it has written. */
-    public boolean awaitsReplicas() {
-        return executors.sources.hasGroups() && client.membership.awaitsReplicas();
-    }
-
-    /** Fails if there is no connection to be had, while nothing has been sent. */
-    public void reach(Source remote, Call call) throws SQLException {
-        together(call, () -> {
-            borrower.drop(borrower.take(remote));
-            client.foundRows = client.foundRowsBefore;
-            return true;
-        });
-    }
-
-    /** Call this before a statement is sent to a remote. */
-    public void forwarding(Effect effect) {
-        client.past.forwarding(effect.writes());
-    }
-
-    /** As {@link #recover}, for a forwarded statement. A remote that it has lost leaves the rotation. */
-    public boolean recoverFromRemote(SQLException failure, boolean repeatable, boolean first) throws SQLException {
-        Source lost = borrower.takeLost();
-        if (lost == null || !lost.isRemote() || closed || !Failures.isUnreachable(failure)) {
-            return false;
-        }
-        executors.sources.remotes().stream()
-                .filter(remote -> remote.source() == lost)
-                .forEach(remote -> remote.lost(failure));
-        return repeatable && first && resume(true);
-    }
-
-    // Statements
 
     /** Runs one unit, and honours {@link Call#maxRows}. */
     public Outcome one(Unit unit, Effect effect, Call call) throws SQLException {
@@ -284,6 +189,15 @@ public final class Executor extends ClientControl {
         }
     }
 
+    /** Fails if there is no connection to be had, while nothing has been sent. */
+    public void reach(Source remote, Call call) throws SQLException {
+        together(call, () -> {
+            borrower.drop(borrower.take(remote));
+            client.foundRows = client.foundRowsBefore;
+            return true;
+        });
+    }
+
     /** As {@link #all}, for reads whose rows Kerf takes itself. They leave the session alone, whatever the statement does. */
     public List<Outcome> gather(List<Unit> units, Call call, int fetchSize) throws SQLException {
         return together(call, () -> {
@@ -379,10 +293,6 @@ public final class Executor extends ClientControl {
         return client.tap;
     }
 
-    public boolean hasGroups() {
-        return executors.sources.hasGroups();
-    }
-
     /** How many statements are running, one within the other. */
     public int depth() {
         return depth;
@@ -423,11 +333,6 @@ public final class Executor extends ClientControl {
         } finally {
             exit();
         }
-    }
-
-    /** The logical source that a rule means by a name. */
-    Source logical(String name) throws SQLException {
-        return executors.sources.outermost(name);
     }
 
     /** Lends this client's connection, within its transaction. The work must only read, and close what it opens. */

@@ -248,7 +248,7 @@ public final class Lease extends LeasedLink {
             return;
         }
         chosenAt = sources.schemaChanges();
-        Supply wanted = borrower.countsFound && pool.codeCountsRows.get(link(), chosenAt) ? finding : usual;
+        Supply wanted = borrower.countsFound && pool.censuses.codeCountsRows.get(link(), chosenAt) ? finding : usual;
         if (wanted != supply) {
             disconnect();
             supply = wanted;

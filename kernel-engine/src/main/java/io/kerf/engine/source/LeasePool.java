@@ -49,15 +49,10 @@ public final class LeasePool {
     /** Whether clients ask about their past, so that only one that has gone quiet loses its lease. */
     private volatile boolean firm;
 
-    final Census<PlainReads> plainReads = new Census<>(PlainReads::new);
-    final Census<StoredCode> code = new Census<>(StoredCode::new);
-    final Census<Setters> setters = new Census<>(Setters::new);
-    final Census<Boolean> codeCountsRows = new Census<>(link -> StoredCode.countsRows(this::withSideConnection));
+    final Censuses censuses = new Censuses(this);
+
     /** The custom PostgreSQL settings that clients have asked for without having set them. */
     final Set<String> asked = ConcurrentHashMap.newKeySet();
-
-    /** Made when it is first needed, to spare start-up its classes. Two threads may each make one. */
-    private volatile @Nullable Census<SequenceCode> sequenceCode;
 
     private final Overflow overflow;
     private final @Nullable Unsized unsized;
@@ -77,15 +72,6 @@ public final class LeasePool {
         supplies.clients().claim(supplies.capacity());
         supplies.side().claim(0);
         Optional.ofNullable(supplies.finding()).ifPresent(finding -> finding.claim(0));
-    }
-
-    Census<SequenceCode> sequenceCode() {
-        Census<SequenceCode> known = sequenceCode;
-        if (known == null) {
-            known = new Census<>(SequenceCode::new);
-            sequenceCode = known;
-        }
-        return known;
     }
 
     Supply.Pair supplies() {
@@ -404,7 +390,7 @@ public final class LeasePool {
             if (lease.isConnected() && (lease.ageAndIsIdle() || wanted) && lease.claim(housekeeper)) {
                 if (!wanted) {
                     // Its last reads are judged by what has been seen after them, as nobody waits for it.
-                    plainReads.renewAfter(IDLE_NANOS);
+                    censuses.plainReads.renewAfter(IDLE_NANOS);
                 }
                 sources.threads().run(() -> giveBack(lease));
             } else if (lease.comesToRest() && lease.claim(housekeeper)) {

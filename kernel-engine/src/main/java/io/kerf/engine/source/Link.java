@@ -81,7 +81,7 @@ public final class Link {
         variables = new VariableSync(connection, dialect, () -> !ranCode && reads.isEmpty());
         watches = !(session.reset instanceof H2Reset h2 && h2.isFree());
         inherited = session.reset instanceof PostgresReset postgres && postgres.isUsed();
-        PlainReads plain = pool.plainReads.latest();
+        PlainReads plain = pool.censuses.plainReads.latest();
         ranCode = plain != null && plain.overturns(session.sparedBy);
     }
 
@@ -195,15 +195,15 @@ public final class Link {
     }
 
     public StoredCode storedCode() throws SQLException {
-        return pool.code.get(this, sources.schemaChanges());
+        return pool.censuses.code.get(this, sources.schemaChanges());
     }
 
     public Setters setters() throws SQLException {
-        return pool.setters.get(this, sources.schemaChanges());
+        return pool.censuses.setters.get(this, sources.schemaChanges());
     }
 
     public SequenceCode sequenceCode() throws SQLException {
-        return pool.sequenceCode().get(this, sources.schemaChanges());
+        return pool.censuses.sequenceCode().get(this, sources.schemaChanges());
     }
 
     /** Whether it may still have the values that an earlier client has drawn from sequences. */
@@ -226,7 +226,7 @@ public final class Link {
     }
 
     PlainReads plainReads() throws SQLException {
-        return pool.plainReads.get(this, sources.schemaChanges());
+        return pool.censuses.plainReads.get(this, sources.schemaChanges());
     }
 
     Syntax syntax() throws SQLException {
