@@ -6,6 +6,8 @@ rules:
     sample: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: mod}}}
     ticket: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: mod}}}
     keyed: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: k, shardingAlgorithmName: hash}}}
+    diary: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: day, shardingAlgorithmName: hash}}}
+    visit: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: mod}}}
     pgbench_accounts: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: aid, shardingAlgorithmName: mod}}}
     pgbench_tellers: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: tid, shardingAlgorithmName: mod}}}
     pgbench_branches: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: bid, shardingAlgorithmName: mod}}}

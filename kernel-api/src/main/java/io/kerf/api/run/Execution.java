@@ -42,6 +42,11 @@ public interface Execution {
         throw new SQLFeatureNotSupportedException("This run has no connections");
     }
 
+    /** Null unless the run's client has PostgreSQL print dates in another style than ISO, as only the proxy's can. */
+    default @Nullable DateStyle dateStyle() {
+        return null;
+    }
+
     /** Whether a computed FLOAT(m,d) is to keep all digits in its text, as it does in MySQL's binary rows. */
     default boolean wantsUnroundedFloats() {
         return false;

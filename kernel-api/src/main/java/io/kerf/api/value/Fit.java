@@ -36,7 +36,8 @@ final class Fit {
     }
 
     private static int fraction(String value) {
-        int start = value.indexOf('.') + 1;
+        // A German date has points too.
+        int start = value.indexOf('.', value.indexOf(':')) + 1;
         int end = start;
         while (start > 0 && end < value.length() && Character.isDigit(value.charAt(end))) {
             end++;

@@ -1,5 +1,6 @@
 package io.kerf.api.value;
 
+import io.kerf.api.run.DateStyle;
 import io.kerf.api.run.Execution;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.ColumnSchema;
@@ -40,7 +41,7 @@ final class TimeType implements KeyType {
 
     @Override
     public Object compared(Object value, Execution execution) throws SQLException {
-        WallClock clock = WallClock.of(value);
+        WallClock clock = clock(value, execution);
         if (clock == null) {
             return Operand.UNKNOWN;
         }
@@ -66,7 +67,7 @@ final class TimeType implements KeyType {
 
     @Override
     public Object stored(Object value, Execution execution) throws SQLException {
-        WallClock clock = WallClock.of(value);
+        WallClock clock = clock(value, execution);
         if (clock == null) {
             return Operand.UNKNOWN;
         }
@@ -92,6 +93,13 @@ final class TimeType implements KeyType {
         // PostgreSQL rounds a half away from the year 2000.
         boolean halfDown = dialect == Dialect.POSTGRESQL && low.getYear() < 2000;
         return Between.of(key(round(halfDown ? low.minusNanos(1) : low, unit)), key(round(high, unit)));
+    }
+
+    private static @Nullable WallClock clock(Object value, Execution execution) {
+        WallClock clock = WallClock.of(value);
+        DateStyle style = clock == null ? execution.dateStyle() : null;
+        LocalDateTime styled = style != null && value instanceof String text ? style.wallClock(text) : null;
+        return styled == null ? clock : WallClock.of(styled);
     }
 
     /** The time that reaches the column; null if it depends on a zone that is not known. */

@@ -3,6 +3,8 @@ package io.kerf.engine.config;
 import io.kerf.api.config.Setting;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param poolProperties other HikariCP bean properties
  * @param driverProperties passed to the JDBC driver
+ * @param opening runs on each new connection, before the pool has it
  */
 public record SourceConfig(
         String name,
@@ -24,7 +27,13 @@ public record SourceConfig(
         long idleTimeoutMillis,
         long maxLifetimeMillis,
         Map<String, String> poolProperties,
-        Map<String, String> driverProperties) {
+        Map<String, String> driverProperties,
+        @Nullable Opening opening) {
+    /** What the proxy does to a driver that no option of it can. */
+    public interface Opening {
+        void prepare(Connection connection) throws SQLException;
+    }
+
     static final int MAX_POOL_SIZE = 50;
     static final int MIN_IDLE = 1;
     static final long CONNECTION_TIMEOUT = 30_000;
@@ -50,7 +59,8 @@ public record SourceConfig(
                 IDLE_TIMEOUT,
                 MAX_LIFETIME,
                 Map.of(),
-                Map.of());
+                Map.of(),
+                null);
     }
 
     /** Reads what a plugin has found in the configuration, as an entry of {@code dataSources}. */
@@ -71,6 +81,14 @@ public record SourceConfig(
 
     /** The same source, with other options. */
     public SourceConfig with(String otherUrl, Map<String, String> ofPool, Map<String, String> ofDriver) {
+        return with(otherUrl, ofPool, ofDriver, opening);
+    }
+
+    public SourceConfig with(
+            String otherUrl,
+            Map<String, String> ofPool,
+            Map<String, String> ofDriver,
+            @Nullable Opening ofConnections) {
         return new SourceConfig(
                 name,
                 otherUrl,
@@ -83,7 +101,8 @@ public record SourceConfig(
                 idleTimeoutMillis,
                 maxLifetimeMillis,
                 ofPool,
-                ofDriver);
+                ofDriver,
+                ofConnections);
     }
 
     /** The URL without its options and user information, where passwords may be. For messages. */

@@ -71,7 +71,8 @@ final class SourceReader {
                 idle.number(0, Long.MAX_VALUE, SourceConfig.IDLE_TIMEOUT),
                 lifetime.number(0, Long.MAX_VALUE, SourceConfig.MAX_LIFETIME),
                 pool,
-                properties);
+                properties,
+                null);
     }
 
     private static void readPool(Place place, Map<String, String> into) throws KerfException {

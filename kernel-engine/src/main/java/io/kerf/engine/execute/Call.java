@@ -2,6 +2,7 @@ package io.kerf.engine.execute;
 
 import io.kerf.api.merge.Cell;
 import io.kerf.api.run.ClientState;
+import io.kerf.api.run.DateStyle;
 import io.kerf.api.run.Execution;
 import io.kerf.api.run.HintSet;
 import io.kerf.api.run.Hints;
@@ -38,6 +39,7 @@ public final class Call implements Execution, Cell.Reader {
     private boolean amongRows;
     private int timeoutSeconds;
     private int fetchSize;
+    private long demand;
     private boolean streaming;
     private StatementCache.@Nullable Way lookups;
     private final AtomicInteger cancels = new AtomicInteger();
@@ -163,6 +165,19 @@ public final class Call implements Execution, Cell.Reader {
         fetchSize = value;
     }
 
+    /**
+     * How many more rows the client has asked a cursor for; zero for all. PostgreSQL is not made to compute any further,
+     * since a later row may be an error that the client would never meet.
+     */
+    public void demand(long rows) {
+        demand = rows;
+    }
+
+    /** A number of rows to fetch, cut to the {@linkplain #demand demand}. */
+    int demanded(int rows) {
+        return demand > 0 && demand < rows ? (int) demand : rows;
+    }
+
     /** Whether the result of one shard must take constant memory too, as a merged one does. */
     public boolean streaming() {
         return streaming;
@@ -248,6 +263,11 @@ public final class Call implements Execution, Cell.Reader {
             return driver == null ? view.rows().cell(column) : cell(driver, column);
         }
         return tap == null ? Unreadable.orValue(row, column) : tap.cell(row, column);
+    }
+
+    @Override
+    public @Nullable DateStyle dateStyle() {
+        return tap == null ? null : tap.dateStyle();
     }
 
     @Override

@@ -73,13 +73,14 @@ final class Cursor extends Held implements DriverRows, Occupant {
         left = fetchSize - 1;
     }
 
-    private boolean step() throws SQLException {
+    private boolean step(boolean toEnd) throws SQLException {
         if (batch < 0 || left-- > 0) {
             return results.next();
         }
         batch = run.nextFetch(results, batch, dialect);
-        left = batch - 1;
-        results.setFetchSize(batch);
+        int size = toEnd ? batch : run.call.demanded(batch);
+        left = size - 1;
+        results.setFetchSize(size);
         return Buffers.within(run.mostBytes(), lease, results::next);
     }
 
@@ -177,7 +178,7 @@ final class Cursor extends Held implements DriverRows, Occupant {
         }
         try {
             run.check(dialect);
-            if (ahead || step()) {
+            if (ahead || step(false)) {
                 ahead = false;
                 rows++;
                 return true;
@@ -261,7 +262,7 @@ final class Cursor extends Held implements DriverRows, Occupant {
             if (!ahead) {
                 row = copy();
             }
-            for (boolean more = ahead || step(); more; more = step()) {
+            for (boolean more = ahead || step(true); more; more = step(true)) {
                 if (stoppable) {
                     client.borrower.checkStop();
                 }

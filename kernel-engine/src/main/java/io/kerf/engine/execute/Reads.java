@@ -87,7 +87,7 @@ final class Reads {
     private List<Outcome> run(List<Unit> units, long maxRows) throws SQLException {
         ResultSize size = read.size();
         int cap = size.cap(units.size());
-        if (isSmall(read, maxRows)) {
+        if (isSmall(read, maxRows) && !isPaced()) {
             return given == null
                     ? Units.all(client, units, read.effect(), call, maxRows, 0)
                     : List.of(Units.on(client, given, units.get(0), read.effect(), call, maxRows, 0));
@@ -106,6 +106,14 @@ final class Reads {
     }
 
     /** Whether to ask with a cap on the rows first, and again as a stream if that is hit. */
+    /** Whether a cursor's client has asked for fewer rows than there may be. */
+    private boolean isPaced() {
+        return call.demanded(Integer.MAX_VALUE) < Integer.MAX_VALUE
+                && read.effect() == Effect.READ
+                && client.inTransaction()
+                && !read.size().has(ResultSize.Trait.ONE_ROW);
+    }
+
     private boolean isBetterCapped(List<Unit> units) throws SQLException {
         ResultSize size = read.size();
         if (!mysql) {
@@ -201,8 +209,8 @@ final class Reads {
     private Outcome open(Lease lease, Unit unit, long maxRows, Streamed run) throws SQLException {
         int fetchSize = lease.link().vendor() == Vendor.CONNECTOR_J
                 ? Integer.MIN_VALUE
-                : run.firstFetch(
-                        mysql && (run.asked || (call.streaming() && read.units().size() == 1)));
+                : call.demanded(run.firstFetch(
+                        mysql && (run.asked || (call.streaming() && read.units().size() == 1))));
         // Connector/J takes no row limit for a stream; the application's side applies it in any case.
         StatementCache.Entry entry =
                 sender.ready(lease, unit, call.parameters(), null, fetchSize < 0 ? 0 : maxRows, fetchSize);

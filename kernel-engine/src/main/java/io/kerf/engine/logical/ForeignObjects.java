@@ -130,6 +130,12 @@ final class ForeignObjects {
                                         && tried.types().isOfTable(given))));
     }
 
+    /** Null unless it is such a value. */
+    @Nullable
+    String type(Expr value) {
+        return values.get(value);
+    }
+
     private boolean isLogical(Expr number) throws SQLException {
         return number instanceof Expr.Literal
                 ? bound.text(number.span()).matches("'?[0-9]+'?")

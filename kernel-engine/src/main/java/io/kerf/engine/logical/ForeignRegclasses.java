@@ -7,6 +7,7 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.SortKey;
 import io.kerf.engine.bind.Bound;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -65,6 +66,11 @@ final class ForeignRegclasses {
         }
     }
 
+    boolean isColumn(Expr value) {
+        return columns.stream()
+                .anyMatch(column -> ForeignTables.uses(bound, column).contains(value));
+    }
+
     private static KerfException refusal(ColumnSchema column) {
         return KerfException.refused(
                 "the regclass column " + column.name() + " beside the catalog's OIDs",
@@ -78,6 +84,7 @@ final class ForeignRegclasses {
                         && assignment.columns().contains(use))
                 || (parent instanceof Select.Item && names.aroundQuery(parent) == null)
                 || (parent instanceof Expr.Operation test && test.operator().matches("IS (NOT )?NULL"))
+                || parent instanceof SortKey
                 || Regclasses.isToText(parent);
     }
 }

@@ -1,9 +1,11 @@
 package io.kerf.engine.logical;
 
+import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
 import io.kerf.engine.bind.Bound;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +14,9 @@ record NumberUses(Regclasses names, Bound bound) {
     private static final Pattern NUMBER = Pattern.compile("(PG_CATALOG\\W*)?(OID|INT[48]?|INTEGER|BIGINT)(\\[])?");
     private static final Pattern NAME = Pattern.compile("(PG_CATALOG\\W*)?REG\\w+(\\[])?");
     private static final String COLUMN = "(?i)_?(oid|int[248]?|integer|bigint)(\\[])?";
+
+    private static final Set<Comparison> RANKING =
+            Set.of(Comparison.LESS, Comparison.LESS_OR_EQUAL, Comparison.GREATER, Comparison.GREATER_OR_EQUAL);
 
     static boolean isToNumber(@Nullable Node node) {
         return node instanceof Expr.Cast cast
@@ -38,9 +43,15 @@ record NumberUses(Regclasses names, Bound bound) {
             return call.function().matches("MIN|MAX|OID|INT[48]");
         }
         if (parent != null && isComparison(parent)) {
-            return parent.children().stream().anyMatch(this::isLogicalOid);
+            return isRanking(parent) || parent.children().stream().anyMatch(this::isLogicalOid);
         }
         return isToNumber(parent) || names.writtenAs(whole).matches(COLUMN);
+    }
+
+    /** Whether a comparison asks which side is greater. */
+    private static boolean isRanking(Node parent) {
+        return parent instanceof Expr.Between
+                || (parent instanceof Expr.Compare compare && RANKING.contains(compare.operator()));
     }
 
     /** The outermost expression that may hand the value on as it is. */

@@ -1,6 +1,7 @@
 package io.kerf.engine.logical;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
@@ -40,6 +41,7 @@ final class OidFunctions {
     private final ForeignRegclasses foreign;
     private final RowTypeNames types;
     private final TriedTypes tried;
+    private final OidOrder order;
     private final Map<String, Printing> printings = new HashMap<>();
 
     OidFunctions(Reading reading, Oids oids, Bound bound, Splice splice) {
@@ -52,6 +54,7 @@ final class OidFunctions {
         this.foreign = new ForeignRegclasses(names, bound, away);
         this.types = new RowTypeNames(reading, oids, bound, splice);
         this.tried = new TriedTypes(reading, bound, splice, names, types);
+        this.order = new OidOrder(reading, oids, names, bound, splice);
     }
 
     /**
@@ -68,8 +71,20 @@ final class OidFunctions {
         }
         if (objects != null) {
             objects.takeLogicalOids();
+            List<ColumnSchema> columns = away.columns(type -> type.matches("_?reg.*"));
+            order.findForeign(value -> foreign.isColumn(value) ? "regclass" : objects.type(value), !columns.isEmpty());
         }
+        order.rewrite();
+        hideRoutines();
         return printings;
+    }
+
+    private void hideRoutines() throws SQLException {
+        for (Expr.Cast cast : bound.all(Expr.Cast.class)) {
+            if (cast.type().name().matches("(PG_CATALOG\\.)?REGPROC(EDURE)?")) {
+                tried.hideRoutine(cast);
+            }
+        }
     }
 
     /** Whether a statement would show a source's own OIDs, or the names that a source has for an OID. */
@@ -99,7 +114,7 @@ final class OidFunctions {
                 printings.merge(tree(call), printing(call), (one, other) -> one == other ? one : Printing.BOTH);
             }
         }
-        Set<Node> numbered = names.numberKeys();
+        Set<Node> numbered = names.numberKeys(order.findShown());
         for (Node node : nodes) {
             if (numbered.contains(node)) {
                 continue;

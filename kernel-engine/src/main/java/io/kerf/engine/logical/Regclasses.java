@@ -103,9 +103,8 @@ final class Regclasses {
         return outer;
     }
 
-    /** A key must be the same expression as its column, which it would be no more. Returns the nodes that are gone. */
-    Set<Node> numberKeys() throws SQLException {
-        Set<Node> gone = new RegclassOrder(this, bound, splice).rewrite();
+    /** A key must be the same expression as its column, which it would be no more. Adds to the nodes that are gone. */
+    Set<Node> numberKeys(Set<Node> gone) throws SQLException {
         for (Query query : bound.all(Query.class)) {
             if (!(query.body() instanceof Select select) || (!select.distinct() && select.groupBy() == null)) {
                 continue;
@@ -289,6 +288,9 @@ final class Regclasses {
         // A column of text would get the OID. One of regclass has its own source look the name up.
         if (parent instanceof Dml.Assignment || (parent instanceof Expr.Row && isInserted(parent))) {
             return true;
+        }
+        if (parent instanceof Expr.Row) {
+            return isShown(parent);
         }
         // A choice of regclasses is shown as a whole.
         if (parent instanceof Expr.Call call && call.function().equals("COALESCE")) {

@@ -14,11 +14,18 @@ public final class RowVersions {
 
     private RowVersions() {}
 
+    /** As {@link #ITEM}, for one of several tables. The qualifier ends in its dot. */
+    public static String of(String qualifier) {
+        return qualifier + "xmin::text || " + qualifier + "ctid::text";
+    }
+
     /** Whether a column is within {@link #ITEM}, as one of a statement's result. */
     public static boolean has(Bound bound, Expr.Column column) {
+        String qualifier =
+                column.table() == null ? "" : bound.text(column.table().span()) + ".";
         return bound.syntax() instanceof Query query
                 && NamingType.items(query).stream()
                         .anyMatch(item -> item.span().contains(column.span())
-                                && bound.text(item.span()).equals(ITEM));
+                                && bound.text(item.span()).equals(of(qualifier)));
     }
 }

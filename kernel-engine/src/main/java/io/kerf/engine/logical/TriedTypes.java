@@ -145,9 +145,30 @@ record TriedTypes(Reading reading, Bound bound, Splice splice, Regclasses names,
         String rest =
                 cast ? "::text, %s, %s)::regtype".formatted(pattern(), REFUSAL) : ", %s, '???')".formatted(pattern());
         splice.around(whole.span(), whole.span(), "pg_catalog.regexp_replace(", rest);
+        keepLabel(whole, label);
+    }
+
+    /** Where its OID may be any, a routine of Kerf's own is an error, as is one that takes the rows of an actual table. */
+    void hideRoutine(Expr.Cast cast) {
+        Expr value = cast.value();
+        boolean named =
+                value instanceof Expr.Literal && !bound.text(value.span()).matches("'?[0-9]+'?");
+        if (!named && isTried(cast, value)) {
+            String type = bound.text(cast.type().span());
+            String hidden = reading.syntax.literal(hiddenTables("(?i)(^|.*[.(,])\"?(", ")\"?([[(,)].*)?$"));
+            // The name of an overloaded function does not tell which it is.
+            splice.enclose(
+                    cast.span(),
+                    " (pg_catalog.regexp_replace(",
+                    "::regprocedure::text, %s, 'not_of_this_database()')::regprocedure::%s) ".formatted(hidden, type));
+            keepLabel(cast, names.label(cast));
+        }
+    }
+
+    private void keepLabel(Expr whole, String label) {
         for (Select.Item item : bound.all(Select.Item.class)) {
             if (item.alias() == null && TableOids.uncast(item.expr()).equals(TableOids.uncast(whole))) {
-                splice.append(item.span(), " AS " + name);
+                splice.append(item.span(), " AS " + Dialect.POSTGRESQL.quote(label));
             }
         }
     }
@@ -170,7 +191,11 @@ record TriedTypes(Reading reading, Bound bound, Splice splice, Regclasses names,
     }
 
     private String pattern() {
-        StringJoiner tables = new StringJoiner("|", "(?i)^(.*[.])?\"?(", ")\"?([(][0-9]+[)])?([[][]])?$");
+        return reading.syntax.literal(hiddenTables("(?i)^(.*[.])?\"?(", ")\"?([(][0-9]+[)])?([[][]])?$"));
+    }
+
+    private String hiddenTables(String before, String after) {
+        StringJoiner tables = new StringJoiner("|", before, after);
         tables.add(OwnTables.PREFIX + ".*");
         reading.placer.ruleTables().values().stream()
                 .flatMap(List::stream)
@@ -178,6 +203,6 @@ record TriedTypes(Reading reading, Bound bound, Splice splice, Regclasses names,
                 .distinct()
                 .filter(table -> !reading.placer.logicalTable(table).equalsIgnoreCase(table))
                 .forEach(table -> tables.add(table.replaceAll("[^\\p{L}\\w]", ".")));
-        return reading.syntax.literal(tables.toString());
+        return tables.toString();
     }
 }

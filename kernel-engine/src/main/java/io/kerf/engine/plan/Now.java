@@ -6,6 +6,7 @@ import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.transaction.TransactionClock;
 import io.kerf.engine.write.Stock;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.OffsetDateTime;
 import java.util.Map;
@@ -47,7 +48,10 @@ public final class Now {
 
     private static final String MYSQL = "SELECT CAST(NOW(6) AS CHAR), CAST(UTC_TIMESTAMP(6) AS CHAR),"
             + " CAST(CAST(@@timestamp AS DECIMAL(20, 6)) AS CHAR), ";
-    private static final String POSTGRESQL = "SELECT now(), statement_timestamp()";
+
+    /** JSON has the ISO form in any DateStyle. */
+    private static final String POSTGRESQL = "SELECT to_json(now()) #>> '{}', to_json(statement_timestamp()) #>> '{}'";
+
     private static final String H2 = "SELECT CURRENT_TIMESTAMP(9), CURRENT_TIMESTAMP(9)";
 
     private @Nullable MySql mySql;
@@ -122,15 +126,16 @@ public final class Now {
             now.reading = run.executor()
                     .within(
                             clock == null ? asked : clock.source(),
-                            connection -> Sql.row(
-                                    connection,
-                                    query,
-                                    row -> new Reading(
-                                            row.getObject(1, OffsetDateTime.class),
-                                            row.getObject(2, OffsetDateTime.class),
-                                            clock)));
+                            connection ->
+                                    Sql.row(connection, query, row -> new Reading(time(row, 1), time(row, 2), clock)));
         }
         return now.reading;
+    }
+
+    private static OffsetDateTime time(ResultSet row, int column) throws SQLException {
+        return row.getObject(column) instanceof String text
+                ? OffsetDateTime.parse(text)
+                : row.getObject(column, OffsetDateTime.class);
     }
 
     public static MySql ofMySql(Run run, Source fallback) throws SQLException {

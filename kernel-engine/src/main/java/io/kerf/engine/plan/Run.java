@@ -5,6 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.FinalQuery;
 import io.kerf.api.run.ClientState;
+import io.kerf.api.run.DateStyle;
 import io.kerf.api.run.Execution;
 import io.kerf.api.run.HintSet;
 import io.kerf.api.schema.Catalog;
@@ -73,6 +74,11 @@ public final class Run implements Execution, Cell.Reader {
     @Override
     public Cell cell(ResultSet row, int column) throws SQLException {
         return call.cell(row, column);
+    }
+
+    @Override
+    public @Nullable DateStyle dateStyle() {
+        return call.dateStyle();
     }
 
     @Override

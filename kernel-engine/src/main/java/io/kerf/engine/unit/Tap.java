@@ -1,6 +1,7 @@
 package io.kerf.engine.unit;
 
 import io.kerf.api.merge.Cell;
+import io.kerf.api.run.DateStyle;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -74,6 +75,11 @@ public interface Tap {
     /** Those of a statement whose rows have all arrived. */
     default @Nullable SQLWarning warnings(Statement statement) throws SQLException {
         return statement.getWarnings();
+    }
+
+    /** As {@link io.kerf.api.run.Execution#dateStyle}. */
+    default @Nullable DateStyle dateStyle() {
+        return null;
     }
 
     /** As {@link io.kerf.api.run.Execution#wantsUnroundedFloats}. */

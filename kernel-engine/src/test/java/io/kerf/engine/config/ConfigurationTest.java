@@ -82,7 +82,8 @@ class ConfigurationTest {
                         20000,
                         300000,
                         pool,
-                        Map.of("ssl", "true")));
+                        Map.of("ssl", "true"),
+                        null));
     }
 
     @Test

@@ -16,6 +16,7 @@ import io.kerf.proxy.config.ProxyConfiguration;
 import io.kerf.proxy.config.ProxyOptions;
 import io.kerf.proxy.config.User;
 import io.kerf.proxy.mysql.driver.DriverOptions;
+import io.kerf.proxy.postgres.dates.Zones;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -32,6 +33,7 @@ public final class Databases implements AutoCloseable {
     private final Processes processes = new Processes();
     private final Map<String, Database> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private final ServerVersion version;
+    private final PostgresSources postgres = new PostgresSources();
     private volatile Authority authority;
 
     private Databases(ProxyConfiguration configuration) {
@@ -76,8 +78,12 @@ public final class Databases implements AutoCloseable {
     private Configuration read(ConfigurationFile file) throws SQLException {
         Configuration read = file.read();
         ProxyConfiguration.requireDialect(read, dialect());
-        read.adjustSources(dialect() == Dialect.MYSQL ? DriverOptions::apply : PostgresSources::adjust);
+        read.adjustSources(dialect() == Dialect.MYSQL ? DriverOptions::apply : postgres::adjust);
         return read;
+    }
+
+    public Zones zones() {
+        return postgres.zones();
     }
 
     public ProxyOptions options() {

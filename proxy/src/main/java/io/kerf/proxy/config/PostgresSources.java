@@ -1,6 +1,8 @@
 package io.kerf.proxy.config;
 
 import io.kerf.engine.config.SourceConfig;
+import io.kerf.proxy.postgres.dates.StyleScreen;
+import io.kerf.proxy.postgres.dates.Zones;
 import io.kerf.proxy.socket.BlockingSockets;
 import java.util.HashMap;
 import java.util.Map;
@@ -31,14 +33,21 @@ public final class PostgresSources {
 
     private static final String INIT = "connectionInitSql";
 
-    private PostgresSources() {}
+    private final Zones zones = new Zones();
 
-    public static SourceConfig adjust(SourceConfig source) {
+    /** One for all, so that a RELOAD finds a source unchanged. */
+    private final SourceConfig.Opening screen = connection -> StyleScreen.install(connection, zones);
+
+    public Zones zones() {
+        return zones;
+    }
+
+    public SourceConfig adjust(SourceConfig source) {
         Map<String, String> pool = new HashMap<>(source.poolProperties());
         pool.merge(INIT, SERVER_ZONE, (own, zone) -> zone + ";\n" + own);
         Map<String, String> driver = new HashMap<>(source.driverProperties());
         driver.putIfAbsent("ApplicationName", "Kerf");
         driver.putAll(BlockingSockets.optionFor(source));
-        return source.with(source.url() + (source.url().contains("?") ? "&" : "?") + OPTIONS, pool, driver);
+        return source.with(source.url() + (source.url().contains("?") ? "&" : "?") + OPTIONS, pool, driver, screen);
     }
 }

@@ -9,6 +9,7 @@ import io.kerf.proxy.postgres.copy.CopyIn;
 import io.kerf.proxy.postgres.copy.CopyStatement;
 import io.kerf.proxy.postgres.run.Describer;
 import io.kerf.proxy.postgres.run.Runner;
+import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.type.Builtin;
 import io.kerf.proxy.postgres.wire.Column;
@@ -66,7 +67,7 @@ final class Performer {
             runWithoutRows(portal.request, copying, next);
             return;
         }
-        answer = answer != null ? answer : start(portal);
+        answer = answer != null ? answer : start(portal, limit);
         if (portal.stored != null) {
             // An Execute may name a cursor.
             portal.stored.aimAtRest();
@@ -88,7 +89,13 @@ final class Performer {
         complete(portal.request.tag() + count, false);
     }
 
-    private Answer start(Portal portal) throws SQLException {
+    private Answer start(Portal portal, int limit) throws SQLException {
+        if (limit > 0
+                && client.executor().inTransaction()
+                && portal.request.tag().startsWith("SELECT")) {
+            portal.demand = limit;
+            portal.locks = CursorSyntax.locks(portal.request.sql(), client.syntax());
+        }
         Parsed parsed = portal.parsed;
         // A write must not have run by the time that its columns turn out to have changed.
         if (parsed != null

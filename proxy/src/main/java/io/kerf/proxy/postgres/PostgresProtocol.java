@@ -32,6 +32,7 @@ public final class PostgresProtocol implements Protocol {
     }
 
     Shared shared(Session session) {
-        return shared.computeIfAbsent(session.engine().databaseName(), name -> new Shared(session.rulesInForce()));
+        return shared.computeIfAbsent(
+                session.engine().databaseName(), name -> new Shared(session.rulesInForce(), databases.zones()));
     }
 }

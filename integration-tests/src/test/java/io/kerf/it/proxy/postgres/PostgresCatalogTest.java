@@ -69,6 +69,11 @@ class PostgresCatalogTest {
                     "WITH w (a) AS (SELECT attname, attnum FROM pg_attribute) SELECT d.* FROM (TABLE w) d (b) LIMIT 0",
                     "SELECT * FROM pg_tables RIGHT JOIN pg_indexes USING (tablename) LIMIT 0",
                     "SELECT * FROM pg_tables NATURAL FULL JOIN pg_indexes LIMIT 0",
+                    "SELECT x.*, y.* FROM pg_class c, LATERAL (SELECT c.relname, relkind k, oid) x LEFT JOIN LATERAL (SELECT k, oid, c.relam, amname FROM pg_am) y ON true LIMIT 0",
+                    "SELECT x.* FROM pg_tables c, LATERAL (SELECT * FROM (SELECT c.*) d) x LIMIT 0",
+                    "SELECT x.* FROM pg_class, LATERAL (SELECT relname FROM (VALUES (1)) v (relname)) x LIMIT 0",
+                    "SELECT relname::name, relname::text, relname::text::name, oid::pg_catalog.oid, relnatts::int2, relnatts::int, relkind::\"char\", relkind::char, relacl::aclitem[] FROM pg_class LIMIT 0",
+                    "SELECT table_name, y FROM (SELECT table_name::information_schema.sql_identifier, table_name::name y FROM information_schema.tables) t LIMIT 0",
                     "SELECT relname FROM pg_class UNION SELECT typname FROM pg_type LIMIT 0")) {
                 query(c, heard, sql);
                 heard.add(c.parse("", sql).send('D', 'S', "").sync());

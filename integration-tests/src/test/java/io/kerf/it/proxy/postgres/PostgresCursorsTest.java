@@ -114,7 +114,7 @@ class PostgresCursorsTest {
                     "SELECT * FROM note FOR UPDATE; MOVE c; UPDATE note SET id = id + 12",
                     "SELECT * FROM note FOR UPDATE; MOVE c; " + again,
                     "SELECT * FROM note; MOVE c; " + again,
-                    "SELECT * FROM note FOR UPDATE; " + again + "; MOVE c",
+                    "SELECT * FROM note; " + again + "; MOVE c",
                     "SELECT * FROM note FOR UPDATE; MOVE c; UPDATE note SET n = 1 WHERE CURRENT OF c; " + again,
                     "SELECT * FROM note FOR UPDATE; MOVE c; UPDATE note SET id = 5 WHERE CURRENT OF c;"
                             + " INSERT INTO note (id) VALUES (1)",
@@ -132,6 +132,81 @@ class PostgresCursorsTest {
             assertRefused(c, "another client");
             assertThat(c.query("DELETE FROM note").until('Z')).contains("C DELETE 1");
         }
+    }
+
+    @Test
+    void aLockingCursorSkipsWhatItsTransactionHasChanged() throws Exception {
+        String rows = "BEGIN; INSERT INTO note (id) SELECT generate_series(1, 9)";
+        String change =
+                "UPDATE note SET n = n WHERE id = 2; DELETE FROM note WHERE id = 3; UPDATE note SET id = 14 WHERE id = 4; SAVEPOINT s; DELETE FROM note WHERE id = 5; ROLLBACK TO s";
+        assertSameForAnyUser((c, heard) -> {
+            for (String sql : List.of(
+                    "SELECT * FROM note ORDER BY id FOR UPDATE",
+                    "SELECT n FROM note WHERE id = 2 FOR SHARE",
+                    "SELECT x.id, c.name FROM note x JOIN colour c ON c.id = x.id % 2 + 1 ORDER BY 1 FOR UPDATE OF x",
+                    "SELECT x.id FROM colour, note x WHERE colour.id = 1 ORDER BY 1 FOR NO KEY UPDATE")) {
+                query(c, heard, rows, "DECLARE c CURSOR FOR " + sql, change, "FETCH 2 c");
+                query(c, heard, "DELETE FROM note WHERE id = 7", "MOVE c", "FETCH ALL c", "ROLLBACK", rows);
+                heard.add(c.parse("", sql).bind("p", "", true).execute("p", 1).sync());
+                query(c, heard, change);
+                heard.add(c.execute("p", 2).execute("p", 0).sync());
+                query(c, heard, "ROLLBACK");
+            }
+            query(c, heard, rows, "DECLARE c CURSOR FOR SELECT * FROM (SELECT id FROM note WHERE id = 1) x FOR UPDATE");
+            query(c, heard, "UPDATE far SET m = m; INSERT INTO note (id) VALUES (13)", "FETCH c", change, "FETCH c");
+        });
+        try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
+            for (String sql :
+                    List.of("* FROM note ORDER BY id LIMIT 3", "* FROM (SELECT id FROM note WHERE id = 2) x")) {
+                assertThat(c.query(rows + "; DECLARE c CURSOR FOR SELECT " + sql + " FOR UPDATE; " + change)
+                                .until('Z'))
+                        .endsWith("Z T");
+                assertThat(c.query("MOVE ALL c").until('Z')).containsExactly("E ERROR 0A000", "Z E");
+                c.query("ROLLBACK").until('Z');
+            }
+        }
+    }
+
+    @Test
+    void aCursorMeetsNoErrorBeyondTheRowsThatAreAskedFor() throws Exception {
+        assertSame((c, heard) -> {
+            for (String sql : List.of(
+                    "SELECT 10 / (700 - g) FROM generate_series(1, 900) g",
+                    "SELECT 10 / (700 - g) FROM generate_series(1, 900) g, far WHERE id = 1 LIMIT 800",
+                    "SELECT 10 / (700 - g) FROM generate_series(1, 900) g, item WHERE id = 3")) {
+                query(c, heard, "BEGIN; DECLARE c CURSOR FOR " + sql, "FETCH 2 c", "MOVE 690 c", "SELECT * FROM near");
+                query(c, heard, "FETCH RELATIVE 3 c", "FETCH 4 c");
+                heard.add(c.parse("", sql)
+                        .bind("p", "", false)
+                        .execute("p", 9)
+                        .execute("p", 690)
+                        .sync());
+                query(c, heard, "CLOSE c", "COMMIT", "BEGIN; DECLARE c CURSOR FOR " + sql, "MOVE 700 c", "ROLLBACK");
+            }
+        });
+    }
+
+    @Test
+    void recordsAndRoundedFloatsAreFetchedInEitherFormat() throws Exception {
+        assertSameForAnyUser((c, heard) -> {
+            for (String rest : List.of(
+                    "ROW(id, upper(name), $1::int), * FROM item WHERE id > $1 ORDER BY id",
+                    "*, ROW(id + $1) FROM item ORDER BY id FOR UPDATE",
+                    "ROW(id, (SELECT max(id) FROM colour), random() < 2) FROM item ORDER BY id * $1 DESC",
+                    "ROW(1, 'a'), i.id, a.*, b.* FROM item i, (VALUES (1)) a, (VALUES (2)) b ORDER BY i.id * $1",
+                    "c.name, array_agg(ROW(i.id) ORDER BY i.id) FROM item i JOIN colour c USING (m) WHERE i.id >= $1 GROUP BY 1 ORDER BY 1",
+                    "*, sqrt(weight + $1) FROM far ORDER BY id")) {
+                String sql = "SELECT " + rest;
+                query(c, heard, "BEGIN; SET LOCAL extra_float_digits = " + (sql.contains("far") ? -2 : 1));
+                heard.add(c.run("DECLARE c CURSOR FOR " + sql, "1").sync());
+                query(c, heard, "FETCH c");
+                heard.add(Talks.binary(c, "FETCH ALL c"));
+                query(c, heard, "RESET extra_float_digits");
+                heard.add(
+                        c.parse("", sql).bind("", "", true, "1").execute("", 0).sync());
+                query(c, heard, "ROLLBACK");
+            }
+        });
     }
 
     private static void assertRefused(RawClient c, String after) throws IOException {

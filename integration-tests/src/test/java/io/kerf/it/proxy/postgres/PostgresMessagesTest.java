@@ -419,19 +419,15 @@ class PostgresMessagesTest {
     @Test
     void whatCannotBeGivenRightIsAnError() throws Exception {
         try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
-            assertThat(c.parse("", "SELECT ROW(1, 'a'), i.*, c.* FROM item i, colour c ORDER BY i.id * $1")
-                            .bind("", "", true, "-1")
-                            .execute("", 0)
-                            .sync())
-                    .endsWith("E ERROR 0A000", "Z I");
-            assertThat(c.query("SELECT set_config('DateStyle', 'SQL', false)").until('Z'))
-                    .containsExactly("E ERROR 0A000", "Z I");
-            assertThat(c.query("SELECT Set_Config('DateStyle', 'SQL', false)").until('Z'))
-                    .containsExactly("E ERROR 0A000", "Z I");
+            c.query("BEGIN; DECLARE c CURSOR FOR SELECT ROW(random()) FROM item FOR UPDATE")
+                    .until('Z');
+            assertThat(Talks.binary(c, "FETCH c")).endsWith("E ERROR 0A000", "Z E");
+            c.query("ROLLBACK").until('Z');
+
             assertThat(c.run("SELECT set_config($1, $2, false)", "client_encoding", "GBK")
                             .sync())
                     .endsWith("E ERROR 42501", "Z I");
-            assertThat(c.query("SET DateStyle = German").until('Z')).containsExactly("E ERROR 0A000", "Z I");
+
             assertThat(c.query("BEGIN; SELECT currval(NULL)").until('Z')).endsWith("E ERROR 0A000", "Z E");
             assertThat(c.query("COMMIT").until('Z')).containsExactly("E ERROR 40000", "Z I");
             IntStream.rangeClosed(0, 1000).forEach(i -> c.parse("", "SELECT 1").bind("p" + i, "", false));

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.it.proxy.postgres.Talks.Talk;
+import io.kerf.it.support.Twin;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -81,6 +82,14 @@ class PostgresOidsTest {
                     "SELECT oid::regclass r" + tables + " ORDER BY r DESC",
                     "SELECT DISTINCT attrelid::regclass, attnum > 0" + moods + " ORDER BY 2, attrelid::regclass",
                     "SELECT attrelid::regclass, count(*)" + moods + " GROUP BY 1 ORDER BY 1",
+                    "SELECT oid::regclass, ROW(oid::regclass, 1), v.* FROM (VALUES (1)) v," + tables.substring(5)
+                            + " ORDER BY 1",
+                    "SELECT to_regclass(relname::text) r" + tables + " ORDER BY r",
+                    "SELECT DISTINCT ON (attrelid::regclass) attrelid::regclass, attnum" + moods
+                            + " ORDER BY attrelid::regclass, 2",
+                    "SELECT max(oid)::regclass" + tables + " GROUP BY relnatts ORDER BY 1",
+                    "SELECT oid::regclass" + tables + " UNION SELECT 'sample'::regclass ORDER BY 1 DESC LIMIT 4",
+                    "SELECT CASE id WHEN 1 THEN 'near' WHEN 2 THEN 'note' ELSE 'colour' END::regclass, id FROM item ORDER BY 1, 2",
                     "SELECT pg_relation_size(r) > 0, r::regclass FROM unnest('{item,far}'::regclass[]) r",
                     "CREATE TABLE registry (id int, o oid, r regclass, t text)",
                     "INSERT INTO registry VALUES (1, 'item'::regclass, 'colour'::regclass, 'item'::regclass),"
@@ -89,6 +98,7 @@ class PostgresOidsTest {
                     "INSERT INTO registry (id, o, t) SELECT 4, oid::regclass, oid::regclass FROM pg_class WHERE relname = 'note'",
                     "UPDATE registry SET r = to_regclass('near'), o = to_regclass('far') WHERE id = 2",
                     "SELECT id, o::regclass, r, t, o = 'far'::regclass FROM registry ORDER BY id",
+                    "SELECT o::regclass FROM registry WHERE id <> 3 ORDER BY 1",
                     "DROP TABLE registry");
             heard.add(c.parse("", "SELECT $1::regclass[]")
                     .send('D', 'S', "")
@@ -129,6 +139,9 @@ class PostgresOidsTest {
                 any.formatted("format_type(g, 5)"),
                 any.formatted("g::regclass::text").replace(" WHERE", ", near WHERE"),
                 any.formatted("pg_get_constraintdef(g) || format_type(g, NULL)").replace(" WHERE", ", near WHERE"),
+                any.formatted("ROW(g::regclass)::text"),
+                any.formatted("to_jsonb(ROW(1, ROW(g::regclass)))::text"),
+                "SELECT g::regproc, g::regprocedure::text FROM generate_series(1240, 1244) g",
                 ofFar.formatted("g::regclass::text"),
                 ofFar.formatted("g::regtype::text"),
                 "SELECT 'item_2'::regtype",
@@ -233,6 +246,50 @@ class PostgresOidsTest {
                     statement.execute("DROP FUNCTION named");
                 }
             }
+        }
+    }
+
+    @Test
+    void namesOffTheDefaultSourceSortByTheirLogicalOids() throws Exception {
+        Pair pair = Pair.shared();
+        // The second source numbers them the other way round.
+        for (Connection connection : List.of(pair.twin().oracle(), pair.twin().source(0))) {
+            Twin.execute(connection, "CREATE TYPE older AS ENUM (); CREATE TYPE newer AS ENUM ()");
+        }
+        Twin.execute(pair.twin().source(1), "CREATE TYPE newer AS ENUM (); CREATE TYPE older AS ENUM ()");
+        try {
+            assertSameForAnyUser((c, heard) -> query(
+                    c,
+                    heard,
+                    "BEGIN; ALTER TABLE far ADD t regtype, ADD r regclass",
+                    "INSERT INTO far (id, t, r) VALUES (4, 'newer', 'far'), (5, 'older', 'colour'), (6, 'int', 'pg_class')",
+                    "SELECT * FROM far ORDER BY t, id",
+                    "SELECT t x, id FROM far ORDER BY x DESC, 2",
+                    "SELECT DISTINCT t FROM far ORDER BY 1",
+                    "SELECT t, count(*) FROM far GROUP BY t ORDER BY t",
+                    "SELECT array_agg(id ORDER BY t, id), array_agg(id ORDER BY r, id) FROM far",
+                    "SELECT id, rank() OVER (ORDER BY t) FROM far ORDER BY r, id",
+                    "SELECT id FROM far WHERE t > 'older'::regtype"));
+        } finally {
+            for (Connection connection : List.of(
+                    pair.twin().oracle(), pair.twin().source(0), pair.twin().source(1))) {
+                Twin.execute(connection, "DROP TYPE older, newer");
+            }
+        }
+    }
+
+    @Test
+    void aRoutineNamesNoShard() throws Exception {
+        Connection source = Pair.shared().twin().source(0);
+        Twin.execute(source, "CREATE FUNCTION of_shard(item_0) RETURNS int RETURN 1");
+        try (RawClient c = RawClient.loggedIn(Pair.shared().kerf());
+                Statement statement = source.createStatement()) {
+            String oid = text(statement, "SELECT 'of_shard'::regproc::oid");
+            for (String sql : List.of(oid + "::regprocedure", "g::regprocedure::text FROM abs(" + oid + ") g")) {
+                assertThat(c.query("SELECT " + sql).until('Z')).endsWith("E ERROR 42883", "Z I");
+            }
+        } finally {
+            Twin.execute(source, "DROP FUNCTION of_shard");
         }
     }
 

@@ -46,6 +46,33 @@ class PostgresProgramsTest {
     }
 
     @Test
+    void datesComeInEveryStyle() throws Exception {
+        assertSame("styles.py", "/usr/bin/python3", "-");
+    }
+
+    @Test
+    void aDateThatWouldBeMisreadStaysOnItsShard() throws Exception {
+        assertThat(Pair.shared()
+                        .kerf()
+                        .run("""
+                BEGIN;
+                INSERT INTO sample (id, t) VALUES (901, '2024-02-01 10:00Z');
+                SET TIME ZONE 'Asia/Kolkata'; SET DateStyle = 'SQL, DMY';
+                UPDATE sample SET id = 902 WHERE id = 901;
+                SELECT * FROM sample JOIN far ON far.id = sample.id - 900;
+                SET TIME ZONE 'UTC'; SET DateStyle = 'German, MDY';
+                UPDATE sample SET id = 902 WHERE id = 901;
+                SELECT id, t FROM sample WHERE id > 900;
+                """, "psql", "-XAtq", "-vON_ERROR_ROLLBACK=on")
+                        .lines())
+                .satisfiesExactly(
+                        line -> assertThat(line).contains("'01/02/2024 15:30:00 IST'", "misreads"),
+                        line -> assertThat(line).contains("'01/02/2024 15:30:00 IST'", "misreads"),
+                        line -> assertThat(line).contains("'01.02.2024 10:00:00 UTC'", "misreads"),
+                        line -> assertThat(line).isEqualTo("901|01.02.2024 10:00:00 UTC"));
+    }
+
+    @Test
     void pgbenchKeepsItsBalancesInEveryMode() throws Exception {
         Pair.Side kerf = Pair.shared().kerf();
         kerf.run("", "pgbench", "-i", "-q");

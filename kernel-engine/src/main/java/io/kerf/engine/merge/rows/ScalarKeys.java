@@ -1,6 +1,9 @@
 package io.kerf.engine.merge.rows;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.Cell;
+import io.kerf.api.run.DateStyle;
+import io.kerf.api.run.Execution;
 import io.kerf.api.sql.Dialect;
 import java.math.BigDecimal;
 import java.sql.ResultSet;
@@ -20,7 +23,12 @@ public final class ScalarKeys {
     /** For a number of any type, a boolean, a date or a time. */
     public static KeyReader of(ShardResults results, int column) throws SQLException {
         int at = results.position(column);
-        return switch (results.form(column)) {
+        ShardResults.Form form = results.form(column);
+        DateStyle style = results.execution().dateStyle();
+        if (style != null && (form == ShardResults.Form.DATE || form == ShardResults.Form.TIMESTAMP)) {
+            return styled(at, style, results.execution());
+        }
+        return switch (form) {
             case LONG -> whole(at);
             case DECIMAL -> new Decimal(at);
             case BOOLEAN -> truth(at);
@@ -55,6 +63,14 @@ public final class ScalarKeys {
         long bits = Double.doubleToLongBits(value + 0.0);
         into.high = bits ^ ((bits >> 63) >>> 1);
         into.isNull = isNull;
+    }
+
+    private static KeyReader styled(int at, DateStyle style, Execution execution) {
+        return (row, into) -> {
+            String text = Cell.read(row, at, execution).text();
+            into.isNull = text == null;
+            into.high = text == null ? 0 : style.rank(text);
+        };
     }
 
     private static KeyReader date(int at) {

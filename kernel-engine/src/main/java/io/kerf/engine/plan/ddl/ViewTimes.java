@@ -1,6 +1,7 @@
 package io.kerf.engine.plan.ddl;
 
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
@@ -58,9 +59,9 @@ final class ViewTimes {
         for (Span text : texts) {
             String type = typeOf(text);
             if (type != null && TIME_TYPE.matcher(type).find()) {
-                String sql = "SELECT CAST(CAST(" + change.text(text) + " AS " + type + ") AS text)";
-                String value =
-                        change.inSession(source, connection -> Sql.row(connection, sql, row -> row.getString(1)));
+                String sql = "SELECT pg_catalog.set_config('DateStyle', 'ISO', true), CAST(CAST(" + change.text(text)
+                        + " AS " + type + ") AS text)";
+                String value = leavingNoTrace(connection -> Sql.row(connection, sql, row -> row.getString(2)));
                 times.put(text, change.syntax().literal(value));
             }
         }
@@ -98,12 +99,13 @@ final class ViewTimes {
             at = place.end();
         }
         String sql = change.render(text.copy(new Span(at, query.end())).append(end), nodes);
+        return leavingNoTrace(connection -> prepare(connection, sql)).orElse(null);
+    }
+
+    private <T> T leavingNoTrace(Catalog.Work<T> work) throws SQLException {
         return change.inSession(
-                        source,
-                        connection -> connection.getAutoCommit()
-                                ? prepare(connection, sql)
-                                : Sql.undone(connection, guarded -> prepare(guarded, sql)))
-                .orElse(null);
+                source,
+                connection -> connection.getAutoCommit() ? work.apply(connection) : Sql.undone(connection, work));
     }
 
     private static Optional<String> prepare(Connection connection, String sql) throws SQLException {

@@ -4,6 +4,7 @@ import io.kerf.api.place.Condition;
 import io.kerf.api.place.Distribution;
 import io.kerf.api.place.ShardSelector;
 import io.kerf.api.place.ShardSet;
+import io.kerf.api.run.DateStyle;
 import io.kerf.api.run.Execution;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.ColumnSchema;
@@ -218,6 +219,11 @@ final class Target {
         @Override
         public boolean keepsZero() {
             return run.keepsZero();
+        }
+
+        @Override
+        public @Nullable DateStyle dateStyle() {
+            return run.dateStyle();
         }
 
         @Override

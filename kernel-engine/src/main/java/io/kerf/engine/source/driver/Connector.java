@@ -81,13 +81,27 @@ public final class Connector implements DataSource {
         }
         while (true) {
             try {
-                return Objects.requireNonNull(driver.driver().connect(driver.url(), properties), "URL not accepted");
+                return prepared(
+                        Objects.requireNonNull(driver.driver().connect(driver.url(), properties), "URL not accepted"));
             } catch (SQLException e) {
                 // Without the cause, whose message may quote the URL.
                 awaitDemand(new SQLException(redacted(e), e.getSQLState(), e.getErrorCode()));
             } catch (RuntimeException e) {
                 awaitDemand(new SQLException(redacted(e)));
             }
+        }
+    }
+
+    private Connection prepared(Connection connection) throws SQLException {
+        SourceConfig.Opening opening = config.opening();
+        try {
+            if (opening != null) {
+                opening.prepare(connection);
+            }
+            return connection;
+        } catch (SQLException | RuntimeException e) {
+            connection.close();
+            throw e;
         }
     }
 

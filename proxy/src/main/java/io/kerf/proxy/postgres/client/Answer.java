@@ -1,8 +1,11 @@
 package io.kerf.proxy.postgres.client;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.proxy.postgres.dates.StyleScreen;
+import io.kerf.proxy.postgres.dates.StyledDates;
 import io.kerf.proxy.postgres.type.BinaryForms;
 import io.kerf.proxy.postgres.type.Builtin;
 import io.kerf.proxy.postgres.type.Pgjdbc;
@@ -28,7 +31,7 @@ public final class Answer {
     private final String tag;
     private final @Nullable Outcome outcome;
     private final @Nullable Call call;
-    private final @Nullable Rows rows;
+    private @Nullable Rows rows;
     private final @Nullable List<Column> columns;
 
     /** For a FETCH: whose rows these are. */
@@ -41,6 +44,9 @@ public final class Answer {
 
     /** Whether the text of floats had all digits when it ran. */
     private boolean exactFloats;
+
+    /** The style of its dates; null for ISO. */
+    private @Nullable StyledDates dates;
 
     private long count;
     private long served;
@@ -74,6 +80,7 @@ public final class Answer {
         this.columns = columns;
         this.cursor = cursor;
         this.exactFloats = cursor != null ? cursor.exactFloats : client.settings.hasExactFloats();
+        this.dates = cursor != null ? cursor.dates : client.settings.dates();
     }
 
     /** It takes the outcome over, also if it fails. */
@@ -109,6 +116,7 @@ public final class Answer {
     /** The same columns, with rows from elsewhere. */
     public Answer with(String otherTag, Rows others) {
         Answer answer = new Answer(client, otherTag, null, null, others, columns, null);
+        answer.dates = dates;
         answer.exactFloats = exactFloats;
         answer.twins = twins;
         return answer;
@@ -133,10 +141,25 @@ public final class Answer {
             return this;
         }
         Answer answer = new Answer(client, tag, outcome, call, rows, shown, null);
+        answer.dates = dates;
         answer.exactFloats = exactFloats;
         answer.given = given;
         answer.twins = twins;
         return answer;
+    }
+
+    /** A server prints a cursor's rows as they are fetched, and here they may be text already. */
+    public void requireSameStyle() throws KerfException {
+        if (!Objects.equals(dates, client.settings.dates())) {
+            throw KerfException.refused(
+                    "this FETCH", "DateStyle or TimeZone has changed since the cursor was declared");
+        }
+    }
+
+    /** The same answer, by way of rows that read its own. */
+    public Answer through(Rows filter) {
+        rows = filter;
+        return this;
     }
 
     public Rows rows() {
@@ -160,6 +183,9 @@ public final class Answer {
         if (++served > CANCELLABLE_ROWS && tag.startsWith("SELECT")) {
             client.checkCancel();
         }
+        if (call != null && cursor != null) {
+            call.demand(remaining);
+        }
         if (!closed
                 && rows != null
                 && remaining-- > 0
@@ -175,13 +201,20 @@ public final class Answer {
         return null;
     }
 
+    private @Nullable Rows next(int limit) throws SQLException {
+        if (call != null && cursor == null) {
+            call.demand(limit == 0 ? 0 : limit - count);
+        }
+        return next();
+    }
+
     private boolean fetch(boolean last) throws SQLException {
         Rows row = next();
         if (row != null && last) {
             // The rows need not stay on it while other statements run.
             fetched = new ArrayList<>();
             for (int i = 1; i <= row.width(); i++) {
-                fetched.add(row.text(i));
+                fetched.add(StyleScreen.shown(row, i));
             }
             fetchedAt = served;
         }
@@ -195,7 +228,7 @@ public final class Answer {
 
     public RowCells cells(Formats formats, Encoding encoding) throws SQLException {
         List<Column> shown = Objects.requireNonNull(columns);
-        BinaryForms binary = new BinaryForms(client.types, encoding, exactFloats);
+        BinaryForms binary = new BinaryForms(client.types, encoding, exactFloats, dates);
         RowCells cells = new RowCells(given != null ? given : shown, formats, binary);
         if (given != null) {
             cells.showing(shown, binary);
@@ -215,7 +248,7 @@ public final class Answer {
             RowCells cells = cells(formats, client.replies.encoding());
 
             count = 0;
-            for (Rows row = next(); row != null; row = next()) {
+            for (Rows row = next(limit); row != null; row = next(limit)) {
                 client.replies.row(cells.of(row));
                 if (++count == limit) {
                     return null;

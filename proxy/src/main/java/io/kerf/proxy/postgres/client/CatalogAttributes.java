@@ -13,12 +13,13 @@ import org.jspecify.annotations.Nullable;
 /** The columns of pg_catalog and information_schema, which no DDL changes. Safe for many threads. */
 public final class CatalogAttributes {
     private static final String ALL = """
-            SELECT n.nspname || '.' || c.relname, a.attname, c.oid, a.attnum FROM pg_catalog.pg_attribute a
+            SELECT n.nspname || '.' || c.relname, a.attname, c.oid, a.attnum, pg_catalog.format_type(a.atttypid, NULL)
+            FROM pg_catalog.pg_attribute a
             JOIN pg_catalog.pg_class c ON c.oid = a.attrelid JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
             WHERE n.nspname IN ('pg_catalog', 'information_schema') AND c.relkind IN ('r', 'v') ORDER BY a.attnum""";
 
-    /** A column, with the OID of its relation and its number there. That of a system column is negative. */
-    public record Attribute(String name, int table, int number) {}
+    /** A column, with the OID of its relation and its number there. That of a system column is negative. The type is as SQL, without its schema. */
+    public record Attribute(String name, int table, int number, String type) {}
 
     private record Listing(long serial, Map<String, List<Attribute>> relations) {}
 
@@ -47,7 +48,11 @@ public final class CatalogAttributes {
                 engine.sources().withAnyCopy(engine.defaultSource(), connection -> Sql.rows(connection, ALL))) {
             relations
                     .computeIfAbsent(row.get(0), name -> new ArrayList<>())
-                    .add(new Attribute(row.get(1), Integer.parseUnsignedInt(row.get(2)), Integer.parseInt(row.get(3))));
+                    .add(new Attribute(
+                            row.get(1),
+                            Integer.parseUnsignedInt(row.get(2)),
+                            Integer.parseInt(row.get(3)),
+                            row.get(4).replaceFirst("^\\w+\\.", "")));
         }
         return new Listing(engine.serial(), relations);
     }

@@ -1,6 +1,7 @@
 package io.kerf.proxy.postgres.client;
 
 import io.kerf.api.merge.Cell;
+import io.kerf.api.run.DateStyle;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.lex.Syntax;
@@ -9,6 +10,7 @@ import io.kerf.engine.unit.Tap;
 import io.kerf.engine.unit.Unit;
 import io.kerf.proxy.config.User;
 import io.kerf.proxy.net.Wire;
+import io.kerf.proxy.postgres.dates.StyleScreen;
 import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.type.TypeCatalog;
 import io.kerf.proxy.postgres.wire.Replies;
@@ -31,11 +33,30 @@ public final class Client {
     private static final int MAX_STATEMENTS = 10_000;
     private static final int MAX_PORTALS = 1_000;
 
+    private final Tap tap = new Copier(false);
+
     /** Rows that Kerf copies keep the source's text, and its OIDs. */
-    private final Tap tap = new Tap() {
+    private final class Copier implements Tap {
+        /** Whether no copy goes back to a source. */
+        private final boolean onlyShown;
+
+        Copier(boolean onlyShown) {
+            this.onlyShown = onlyShown;
+        }
+
+        @Override
+        public @Nullable DateStyle dateStyle() {
+            return settings.dates();
+        }
+
+        @Override
+        public @Nullable String timeText(Cell copy, ResultSetMetaData metaData, int column) {
+            return copy.text();
+        }
+
         @Override
         public Cell cell(ResultSet row, int column) throws SQLException {
-            return Pgjdbc.cell(row, column);
+            return Pgjdbc.cell(row, column, onlyShown ? StyleScreen.shown(row, column) : row.getString(column));
         }
 
         @Override
@@ -55,7 +76,7 @@ public final class Client {
                 batchNotices.add(notices);
             }
         }
-    };
+    }
 
     public final Wire wire;
     public final Replies replies;
@@ -80,6 +101,7 @@ public final class Client {
     private final Map<Long, Client> cancellable;
     private final Shared shared;
     private long key;
+    private long calls;
     private volatile @Nullable Call running;
     private volatile boolean cancelled;
     private volatile boolean gone;
@@ -147,11 +169,24 @@ public final class Client {
     }
 
     public Call newCall() throws ServerError {
+        calls++;
         Call call = session.newCall();
         call.streaming(true);
         call.tap(tap);
         resume(call);
         checkCancel();
+        return call;
+    }
+
+    /** Grows with each statement that may reach a source. */
+    public long calls() {
+        return calls;
+    }
+
+    /** For a query whose values go to the client, and nowhere else. */
+    public Call newShowingCall() throws ServerError {
+        Call call = newCall();
+        call.tap(new Copier(true));
         return call;
     }
 

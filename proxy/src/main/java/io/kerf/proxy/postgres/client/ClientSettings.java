@@ -11,8 +11,10 @@ import io.kerf.engine.lex.Mentions;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Parser;
+import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.variables.SessionVariables;
 import io.kerf.engine.unit.Parameters;
+import io.kerf.proxy.postgres.dates.StyledDates;
 import io.kerf.proxy.postgres.sql.Assignment;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.wire.Encoding;
@@ -38,7 +40,6 @@ public final class ClientSettings {
     private static final String DATE_STYLE = "datestyle";
     private static final String TIME_ZONE = "TimeZone";
     private static final Pattern NAME = Pattern.compile("[a-z_][\\w$]*+(?:\\.[a-z_][\\w$]*+)*+");
-    private static final Pattern OTHER_STYLE = Pattern.compile("(?i)sql|postgres|german");
 
     /** With what is said while no source answers. */
     private static final Map<String, String> REPORTED = Map.of(
@@ -149,8 +150,6 @@ public final class ClientSettings {
         if (value == null) {
             return false;
         }
-        checkDateStyle(name, value);
-
         boolean inert = name.equals(APPLICATION) || (name.equals(FLOAT_DIGITS) && value.matches("[123]"));
         if (inert && forGood && client.executor().variables().get(name) == null) {
             String printable = value.replaceAll("[^ -~]", "?");
@@ -188,6 +187,10 @@ public final class ClientSettings {
     /** Gives the kernel the held values that a statement might read, and takes back a name that nothing reads. */
     public void revealTo(Request request) throws SQLException {
         Executor executor = client.executor();
+        StyledDates dates = dates();
+        if (dates != null && mayRunCode(request)) {
+            learnZone(dates);
+        }
         String digits = held.get(FLOAT_DIGITS);
         if (digits != null
                 && Mentions.has(request.sql(), FLOAT_DIGITS)
@@ -225,7 +228,7 @@ public final class ClientSettings {
         return client.executor().assuming(FLOAT_DIGITS, "3", query);
     }
 
-    /** A source's driver would hang up on these. */
+    /** A source's driver would hang up on another encoding. */
     public void checkSetConfig(String sql, @Nullable Parameters parameters) throws SQLException {
         if (!Mentions.has(sql, "set_config")) {
             return;
@@ -237,7 +240,6 @@ public final class ClientSettings {
                     && call.arguments().size() == 3) {
                 String name = constant(call.arguments().get(0), sql, parameters).toLowerCase(Locale.ROOT);
                 String value = constant(call.arguments().get(1), sql, parameters);
-                checkDateStyle(name, value);
                 // Other users have no right to it.
                 if (client.user.admin()
                         && name.equals(ENCODING)
@@ -262,9 +264,20 @@ public final class ClientSettings {
         return found instanceof String text ? text : "";
     }
 
-    private static void checkDateStyle(String name, String value) throws KerfException {
-        if (name.equals(DATE_STYLE) && OTHER_STYLE.matcher(value).find()) {
-            throw KerfException.refused("DateStyle " + value, "it reads the sources' dates in ISO style. Use to_char");
+    /** Null in the ISO style. */
+    public @Nullable StyledDates dates() {
+        String style = client.executor().variables().get(DATE_STYLE);
+        return style == null ? null : StyledDates.of(style, value(TIME_ZONE), client.shared().zones);
+    }
+
+    private void learnZone(StyledDates dates) throws SQLException {
+        if (client.executor().variables().get("timezone_abbreviations") != null) {
+            throw KerfException.refused("DateStyle " + dates.setting(), "timezone_abbreviations is set. Reset either");
+        }
+        if (!dates.zones().knows(dates.zone())) {
+            Engine engine = client.session.engine();
+            engine.sources().withAnyCopy(engine.defaultSource(), connection -> dates.zones()
+                    .learn(dates.zone(), connection));
         }
     }
 

@@ -9,12 +9,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param hints those before the cursor's query
  * @param table its name as it was typed
+ * @param name the same without schema and quotes
  * @param columns those of the primary key
  * @param written null until a write has gone through the cursor
  */
 public record CursorKey(
         String hints,
         String table,
+        String name,
         List<String> columns,
         @Nullable Written written) {
     /**
@@ -25,8 +27,13 @@ public record CursorKey(
      */
     public record Written(List<String> read, List<String> versions, boolean deleted) {}
 
+    /** How many columns the keys add to a row. */
+    public static int width(List<CursorKey> keys) {
+        return keys.stream().mapToInt(key -> key.columns().size() + 1).sum();
+    }
+
     public CursorKey after(Written write) {
-        return new CursorKey(hints, table, columns, write);
+        return new CursorKey(hints, table, name, columns, write);
     }
 
     /** After a ROLLBACK TO, a row that is missing need not be a deleted one. */

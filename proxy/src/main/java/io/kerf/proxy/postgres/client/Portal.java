@@ -36,8 +36,11 @@ public final class Portal {
     /** Whether its rows may be asked for in either format, as those of a cursor of a client that likes the binary one. */
     public boolean bothFormats;
 
-    /** Whether it is a cursor with FOR UPDATE or the like. */
+    /** Whether it has FOR UPDATE or the like, and is read in parts. */
     public boolean locks;
+
+    /** How many rows are asked for when it starts; 0 for all. */
+    public int demand;
 
     /** Null unless it is a cursor that WHERE CURRENT OF can name. */
     public @Nullable CursorKey key;

@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.kerf.engine.lex.Shape;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Source;
+import io.kerf.proxy.postgres.dates.Zones;
 import io.kerf.proxy.postgres.type.Snapshots;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -51,13 +52,15 @@ public final class Shared {
     public final CatalogAttributes catalog = new CatalogAttributes();
 
     final Listeners listeners;
+    final Zones zones;
 
     private volatile Map<String, String> defaults = Map.of();
 
     /** The {@link Engine#serial} that the defaults are from. */
     private volatile long asked;
 
-    public Shared(Supplier<Engine> rules) {
+    public Shared(Supplier<Engine> rules, Zones zones) {
+        this.zones = zones;
         this.rules = rules;
         this.snapshots = new Snapshots(rules);
         this.listeners = new Listeners(rules);

@@ -4,6 +4,7 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
+import io.kerf.proxy.postgres.dates.StyleScreen;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.wire.ServerError;
 import io.netty.buffer.ByteBuf;
@@ -69,7 +70,7 @@ public final class StoredRows implements Rows {
         try {
             for (Rows row = answer.next(); row != null; row = answer.next()) {
                 for (int i = 1; i <= width; i++) {
-                    String text = row.text(i);
+                    String text = StyleScreen.shown(row, i);
                     page.add(text);
                     bytes += 16 + (text == null ? 0 : text.length());
                 }

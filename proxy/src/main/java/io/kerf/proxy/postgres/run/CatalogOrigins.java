@@ -16,6 +16,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CatalogOrigins {
     /** Stands for any number of columns that are not known. */
-    private static final Attribute GAP = new Attribute("", 0, 0);
+    private static final Attribute GAP = new Attribute("", 0, 0, "");
 
     /** What a FROM item offers: its columns, and those of each name that may qualify one. */
     private record Offer(List<Attribute> columns, Map<String, List<Attribute>> named) {
@@ -37,6 +38,11 @@ final class CatalogOrigins {
                     Stream.concat(columns.stream(), other.columns.stream()).toList(), both);
         }
 
+        /** Its own names hide the outer ones, and so may those that are not known. */
+        Offer within(Offer outer) {
+            return new Offer(columns.contains(GAP) ? columns : and(outer).columns, outer.and(this).named);
+        }
+
         List<Attribute> of(@Nullable Name qualifier) {
             return qualifier == null
                     ? columns
@@ -44,9 +50,36 @@ final class CatalogOrigins {
         }
     }
 
-    private final Client client;
+    private static final Offer NOTHING = new Offer(List.of(), Map.of());
 
-    CatalogOrigins(Client client) {
+    /** The other names of the types that the catalog's columns have. */
+    private static final Map<String, String> TYPES = Map.of(
+            "int",
+            "integer",
+            "int2",
+            "smallint",
+            "int4",
+            "integer",
+            "int8",
+            "bigint",
+            "bool",
+            "boolean",
+            "float4",
+            "real",
+            "float8",
+            "double precision",
+            "float",
+            "double precision",
+            "timestamptz",
+            "timestamp with time zone",
+            "char",
+            "bpchar");
+
+    private final Client client;
+    private final String sql;
+
+    CatalogOrigins(Client client, String sql) {
+        this.sql = sql;
         this.client = client;
     }
 
@@ -55,7 +88,7 @@ final class CatalogOrigins {
     }
 
     List<Column> columns(Query query, List<Column> given) throws SQLException {
-        List<Attribute> outputs = outputs(query, Map.of());
+        List<Attribute> outputs = outputs(query, Map.of(), NOTHING);
         List<Column> columns = new ArrayList<>(given);
         // Between two gaps it is not known which column an output is.
         int first = outputs.indexOf(GAP);
@@ -74,47 +107,75 @@ final class CatalogOrigins {
         return columns;
     }
 
-    private List<Attribute> outputs(Node body, Map<String, List<Attribute>> ctes) throws SQLException {
+    /** @param outer what the queries around it offer, the nearest first */
+    private List<Attribute> outputs(Node body, Map<String, List<Attribute>> ctes, Offer outer) throws SQLException {
         if (body instanceof Query query) {
             Map<String, List<Attribute>> visible = new HashMap<>(ctes);
             for (With.Cte cte :
                     query.with() == null ? List.<With.Cte>of() : query.with().tables()) {
-                visible.put(cte.name().name(), renamed(outputs(cte.body(), visible), cte.columns()));
+                visible.put(cte.name().name(), renamed(outputs(cte.body(), visible, outer), cte.columns()));
             }
-            return outputs(query.body(), visible);
+            return outputs(query.body(), visible, outer);
         }
         if (!(body instanceof Select select)) {
             return List.of(GAP);
         }
-        Offer all = new Offer(List.of(), Map.of());
+        Offer all = NOTHING;
         for (From item : select.from()) {
-            all = all.and(offer(item, ctes));
+            all = all.and(offer(item, ctes, all, outer));
         }
+        Offer seen = all.within(outer);
         List<Attribute> outputs = new ArrayList<>();
         for (Select.Item item : select.items()) {
             if (item.expr() instanceof Expr.Star star) {
-                all.of(star.table()).stream().filter(each -> each.number() >= 0).forEach(outputs::add);
-            } else if (item.expr() instanceof Expr.Column column) {
-                Attribute found = find(all.of(column.table()), column.name().name());
-                outputs.add(item.alias() == null ? found : named(found, item.alias()));
+                (star.table() == null ? all : seen)
+                        .of(star.table()).stream()
+                                .filter(each -> each.number() >= 0)
+                                .forEach(outputs::add);
+            } else if (item.expr().expands()) {
+                outputs.add(GAP);
             } else {
-                outputs.add(item.expr().expands() ? GAP : computed("?column?"));
+                Attribute found = origin(item.expr(), seen);
+                outputs.add(item.alias() == null ? found : named(found, item.alias()));
             }
         }
         return outputs;
     }
 
-    private Offer offer(From item, Map<String, List<Attribute>> ctes) throws SQLException {
+    /** The server drops a cast to the type that a value has. */
+    private Attribute origin(Expr value, Offer seen) {
+        if (value instanceof Expr.Cast cast) {
+            Attribute inner = origin(cast.value(), seen);
+            String type = cast.type()
+                    .span()
+                    .textIn(sql)
+                    .toLowerCase(Locale.ROOT)
+                    .replaceFirst("^\\w+\\.", "")
+                    .replaceAll("\\s+", " ");
+            String element = type.replace("[]", "");
+            boolean same = inner.type().equals(type.replace(element, TYPES.getOrDefault(element, element)));
+            return same ? inner : computed(inner.name());
+        }
+        return value instanceof Expr.Column column
+                ? find(seen.of(column.table()), column.name().name())
+                : computed("?column?");
+    }
+
+    /** @param before what a LATERAL item sees of its own FROM clause */
+    private Offer offer(From item, Map<String, List<Attribute>> ctes, Offer before, Offer outer) throws SQLException {
         if (item instanceof From.Table table) {
             List<Attribute> columns = relation(table.name(), ctes);
             return aliased(new Offer(columns, Map.of(table.name().last().name(), columns)), table.alias());
         }
         if (item instanceof From.Derived derived) {
-            return aliased(new Offer(outputs(derived.query(), ctes), Map.of()), derived.alias());
+            Offer seen = derived.lateral() ? before.within(outer) : outer;
+            return aliased(new Offer(outputs(derived.query(), ctes, seen), Map.of()), derived.alias());
         }
-        return item instanceof From.Join join
-                ? aliased(joined(join, offer(join.left(), ctes), offer(join.right(), ctes)), join.alias())
-                : new Offer(List.of(GAP), Map.of());
+        if (item instanceof From.Join join) {
+            Offer left = offer(join.left(), ctes, before, outer);
+            return aliased(joined(join, left, offer(join.right(), ctes, before.and(left), outer)), join.alias());
+        }
+        return aliased(new Offer(List.of(GAP), Map.of()), item.alias());
     }
 
     private List<Attribute> relation(Name name, Map<String, List<Attribute>> ctes) throws SQLException {
@@ -186,10 +247,10 @@ final class CatalogOrigins {
     }
 
     private static Attribute named(Attribute column, Identifier name) {
-        return new Attribute(name.name(), column.table(), column.number());
+        return new Attribute(name.name(), column.table(), column.number(), column.type());
     }
 
     private static Attribute computed(String name) {
-        return new Attribute(name, 0, 0);
+        return new Attribute(name, 0, 0, "");
     }
 }

@@ -197,7 +197,7 @@ public final class Describer {
         List<Column> columns = found.columns();
         return new Description(
                 ObjectNames.parameters(statement, text.numbers(), declared, found.parameters()),
-                columns == null ? null : TypedColumns.of(client, statement, columns));
+                columns == null ? null : TypedColumns.of(client, statement, text.sql(), columns));
     }
 
     private Description askShard(Placeholders text, int[] declared) throws SQLException {

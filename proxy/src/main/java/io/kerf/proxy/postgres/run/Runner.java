@@ -136,22 +136,26 @@ public final class Runner {
             }
             List<Column> shown = sent.shown();
             return shown != null
-                    ? execute(portal, sent.sql(), parameters).showing(shown, sent.twins())
-                    : client.settings.withExactFloats(() -> execute(request, sql, parameters));
+                    ? execute(portal, sent.text().sql(), sent.parameters(portal, parameters, client.syntax()))
+                            .showing(shown, sent.twins())
+                    : client.settings.withExactFloats(() -> execute(portal, sql, parameters));
         } catch (SQLException e) {
-            return TypeProbes.instead(client, sql, parameters != null, e, other -> execute(request, other, parameters));
+            return TypeProbes.instead(client, sql, parameters != null, e, other -> send(portal, other, parameters));
         }
     }
 
     private Answer execute(Portal portal, String sql, @Nullable Parameters parameters) throws SQLException {
-        return portal.declaration == null
-                ? execute(portal.request, sql, parameters)
-                : CursorKeys.run(
-                        client, portal, sql, parameters != null, keyed -> execute(portal.request, keyed, parameters));
+        return portal.declaration == null && !portal.locks
+                ? send(portal, sql, parameters)
+                : CursorKeys.run(client, portal, sql, parameters != null, keyed -> send(portal, keyed, parameters));
     }
 
-    private Answer execute(Request request, String sql, @Nullable Parameters parameters) throws SQLException {
-        Call call = client.newCall();
+    private Answer send(Portal portal, String sql, @Nullable Parameters parameters) throws SQLException {
+        Request request = portal.request;
+        Call call = client.settings.dates() != null && SentValues.onlyShows(sql, parameters != null, request, client)
+                ? client.newShowingCall()
+                : client.newCall();
+        call.demand(portal.demand);
         if (parameters == null) {
             // If DDL from outside has changed its columns, the driver prepares anew; but a transaction would fail.
             if (request.tag().startsWith("SELECT") && !client.executor().inTransaction()) {
@@ -225,6 +229,7 @@ public final class Runner {
                 declared.query(), portal.parsed, portal.parameters, declared.binary() ? Formats.BINARY : Formats.TEXT);
         cursor.declaration = Objects.requireNonNullElse(client.query, portal.request.sql());
         cursor.locks = declared.locks();
+        cursor.demand = declared.hold() || Boolean.TRUE.equals(declared.scroll()) ? 0 : 1;
         cursor.bothFormats = declared.binary() || portal.formats.anyBinary();
         client.portals.put(declared.name(), cursor, cursor.declaration.length());
         try {
@@ -276,6 +281,9 @@ public final class Runner {
         Answer whole = cursor.answer != null ? cursor.answer : inKernel(cursor);
         cursor.answer = whole;
         String tag = portal.request.tag();
+        if (tag.startsWith("FETCH")) {
+            whole.requireSameStyle();
+        }
         Answer part;
         if (cursor.stored != null) {
             cursor.stored.aim(fetch);

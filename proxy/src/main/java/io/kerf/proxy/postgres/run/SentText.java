@@ -11,24 +11,35 @@ import io.kerf.api.sql.Statement;
 import io.kerf.proxy.postgres.sql.Edits;
 import io.kerf.proxy.postgres.wire.Column;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The text of a statement with calls of the functions that give binary forms. Each method gives null where it sees no way. */
 final class SentText {
+    /** @param slots for each question mark, that of the client's text which it is; null if they are the same */
+    @SuppressWarnings("ArrayRecordComponent") // never compared or changed
+    record Edited(String sql, int @Nullable [] slots) {
+        static @Nullable Edited of(@Nullable String sql) {
+            return sql == null ? null : new Edited(sql, null);
+        }
+    }
+
     private SentText() {}
 
     /** @param senders the function for each column that needs one */
-    static @Nullable String replacing(
+    static @Nullable Edited replacing(
             Statement statement, String sql, List<Column> columns, Map<Integer, String> senders) {
         if (statement instanceof Dml write) {
-            return inPlace(write.returning(), List.of(), sql, columns, senders);
+            return Edited.of(inPlace(write.returning(), List.of(), sql, columns, senders));
         }
         if (!(statement instanceof Query query)) {
             return null;
@@ -40,7 +51,7 @@ final class SentText {
             keys.addAll(select.groupBy() == null ? List.of() : select.groupBy().keys());
             String edited = inPlace(select.items(), keys, sql, columns, senders);
             if (edited != null) {
-                return edited;
+                return Edited.of(edited);
             }
         }
         List<String> items = IntStream.range(0, columns.size())
@@ -52,25 +63,22 @@ final class SentText {
     /**
      * The columns stay as they are, and their binary forms follow them.
      *
-     * @param likely whether those are worth a query of the query, which may cost much more across shards
+     * @param nests whether those are worth a query of the query, which may cost much more across shards
+     * @param repeats whether an expression gives the same value when it is written twice
      */
-    static @Nullable String withTwins(
-            Query query, String sql, List<Column> columns, Map<Integer, String> senders, boolean likely) {
-        if (query.body() instanceof Select select
-                && !select.distinct()
-                && select.items().size() == columns.size()
-                && select.items().stream().noneMatch(item -> item.expr().expands())
-                && senders.keySet().stream()
-                        .allMatch(i -> canRepeat(select.items().get(i).expr()))) {
-            StringBuilder twins = new StringBuilder();
-            senders.forEach((i, sender) -> twins.append(
-                    ", %s(%s)".formatted(sender, text(select.items().get(i).expr(), sql))));
-            Edits edits = new Edits();
-            edits.wrap(select.items().get(columns.size() - 1).span(), "", twins.toString());
-            return edits.applyTo(sql);
-        }
-        if (!likely) {
-            return null;
+    static @Nullable Edited withTwins(
+            Query query,
+            String sql,
+            List<Column> columns,
+            Map<Integer, String> senders,
+            boolean nests,
+            Predicate<Expr> repeats) {
+        Edited plain = query.body() instanceof Select select
+                        && (!select.distinct() || !select.distinctOn().isEmpty())
+                ? repeating(query, select.items(), sql, columns, senders, repeats)
+                : null;
+        if (plain != null || !nests) {
+            return plain;
         }
         List<String> items = new ArrayList<>();
         IntStream.range(0, columns.size()).forEach(i -> items.add("c" + i));
@@ -78,29 +86,69 @@ final class SentText {
         return around(query, sql, columns, items);
     }
 
-    private static boolean canRepeat(Expr value) {
-        return value.descendants().stream()
-                .noneMatch(
-                        node -> node instanceof Expr.Call || node instanceof Expr.Parameter || node instanceof Query);
+    private static @Nullable Edited repeating(
+            Query query,
+            List<Select.Item> items,
+            String sql,
+            List<Column> columns,
+            Map<Integer, String> senders,
+            Predicate<Expr> repeats) {
+        List<Integer> stars = IntStream.range(0, items.size())
+                .filter(i -> items.get(i).expr().expands())
+                .boxed()
+                .toList();
+        if (stars.size() > 1 || text(items.get(0), sql).equalsIgnoreCase("TABLE")) {
+            return null;
+        }
+        int star = stars.isEmpty() ? items.size() : stars.get(0);
+        int wider = columns.size() - items.size();
+        StringBuilder twins = new StringBuilder();
+        List<Expr> repeated = new ArrayList<>();
+        for (Map.Entry<Integer, String> sender : senders.entrySet()) {
+            int at = sender.getKey();
+            Expr item = items.get(at < star ? at : Math.max(star, at - wider)).expr();
+            String value = text(item, sql);
+            String name = columns.get(at).name();
+            if (!repeats.test(item)
+                    || (item.expands()
+                            && columns.stream()
+                                            .filter(column -> column.name().equals(name))
+                                            .count()
+                                    > 1)) {
+                return null;
+            }
+            value = item.expands()
+                    ? value.substring(0, value.lastIndexOf('*')) + Dialect.POSTGRESQL.quote(name)
+                    : value;
+            twins.append(", %s(%s)".formatted(sender.getValue(), value));
+            repeated.add(item);
+        }
+        Edits edits = new Edits();
+        edits.wrap(items.get(items.size() - 1).span(), "", twins.toString());
+        return new Edited(edits.applyTo(sql), slots(query, items, repeated));
     }
 
     /** A query of the query, whose columns are c0, c1 and so on. It is sorted again, since nothing keeps an inner order. */
-    private static @Nullable String around(Query query, String sql, List<Column> columns, List<String> items) {
+    private static @Nullable Edited around(Query query, String sql, List<Column> columns, List<String> items) {
         StringJoiner order = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
         List<Select.Item> inner = query.body() instanceof Select select
                         && (!select.distinct() || !select.distinctOn().isEmpty())
                 ? select.items()
                 : List.of();
         StringBuilder more = new StringBuilder();
+        List<Expr> repeated = new ArrayList<>();
         int width = columns.size();
         for (SortKey key : query.orderBy()) {
             int at = place(key.expr(), query, sql, columns);
             if (at < 0) {
-                if (inner.isEmpty() || text(inner.get(0), sql).equalsIgnoreCase("TABLE") || !canSortAgain(key.expr())) {
+                if (inner.isEmpty()
+                        || text(inner.get(0), sql).equalsIgnoreCase("TABLE")
+                        || key.expr() instanceof Expr.Literal) {
                     return null;
                 }
                 // The server computes a key and an equal column once.
                 at = width++;
+                repeated.add(key.expr());
                 more.append(", %s AS \"key %d\"".formatted(text(key.expr(), sql), at));
             }
             order.add(
@@ -112,12 +160,25 @@ final class SentText {
         if (!more.isEmpty()) {
             edits.wrap(inner.get(inner.size() - 1).span(), "", more.toString());
         }
-        return edits.applyTo(sql);
+        return new Edited(edits.applyTo(sql), repeated.isEmpty() ? null : slots(query, inner, repeated));
     }
 
-    /** A second question mark would be another parameter, and a number is a column that does not exist. */
-    private static boolean canSortAgain(Expr key) {
-        return !(key instanceof Expr.Literal) && key.descendants().stream().noneMatch(Expr.Parameter.class::isInstance);
+    /** For a query whose items are followed by copies of some of its expressions. */
+    private static int[] slots(Query query, List<Select.Item> items, List<Expr> repeated) {
+        int end = items.get(items.size() - 1).span().end();
+        return Stream.of(
+                        parameters(query).filter(each -> each.span().start() < end),
+                        repeated.stream().flatMap(SentText::parameters),
+                        parameters(query).filter(each -> each.span().start() >= end))
+                .flatMapToInt(part -> part.mapToInt(Expr.Parameter::index))
+                .toArray();
+    }
+
+    private static Stream<Expr.Parameter> parameters(Node node) {
+        return node.descendants().stream()
+                .filter(Expr.Parameter.class::isInstance)
+                .map(Expr.Parameter.class::cast)
+                .sorted(Comparator.comparingInt(Expr.Parameter::index));
     }
 
     /** The column that a key of ORDER BY is; -1 for none. */

@@ -2,6 +2,7 @@ package io.kerf.proxy.postgres.run;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.FunctionTraits;
+import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
@@ -9,17 +10,22 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.lex.Lexed;
-import io.kerf.engine.logical.NamingType;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.session.Engine;
+import io.kerf.engine.unit.Numbering;
+import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.client.Parsed;
 import io.kerf.proxy.postgres.client.Portal;
+import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.type.Builtin;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,12 +40,12 @@ import org.jspecify.annotations.Nullable;
  * @param shown the columns of the client's own statement; null if that runs as it is, but with all digits of floats
  * @param twins the columns that keep their text, and have their binary form at the end of the row
  */
-record SentValues(String sql, @Nullable List<Column> shown, List<Integer> twins) {
+record SentValues(SentText.Edited text, @Nullable List<Column> shown, List<Integer> twins) {
     /** Null where there is no need, or no way. The values are then refused, as they are met. */
     static @Nullable SentValues of(Client client, Portal portal, String sql, boolean prepared) throws SQLException {
         Parsed parsed = portal.parsed;
         boolean exact = client.settings.hasExactFloats();
-        if (portal.bothFormats || (portal.declaration != null && (!exact || makesRows(sql, prepared, client)))) {
+        if (portal.declaration != null) {
             return exact && sql.indexOf('(') < 0 ? null : ofCursor(client, portal, sql, prepared);
         }
         if (parsed == null
@@ -77,17 +83,25 @@ record SentValues(String sql, @Nullable List<Column> shown, List<Integer> twins)
         }
         Statement statement = Parser.parse(Lexed.of(sql, client.syntax(), prepared));
         if (!exact && statement instanceof Query && showsNoDigits(columns, portal.formats)) {
-            return new SentValues(sql, null, List.of());
+            return new SentValues(new SentText.Edited(sql, null), null, List.of());
         }
-        String edited =
+        SentText.Edited edited =
                 exact || staysOnShards(statement, client) ? SentText.replacing(statement, sql, columns, senders) : null;
         return edited == null ? null : new SentValues(edited, columns, List.of());
     }
 
-    private static boolean makesRows(String sql, boolean prepared, Client client) throws SQLException {
-        return sql.indexOf('(') >= 0
-                && Parser.parse(Lexed.of(sql, client.syntax(), prepared)) instanceof Query query
-                && NamingType.items(query).stream().anyMatch(Expr.Row.class::isInstance);
+    /** Those of the client, for each question mark that the text has now. */
+    @Nullable
+    Parameters parameters(Portal portal, @Nullable Parameters given, Syntax syntax) {
+        int[] slots = text.slots();
+        Placeholders marks = portal.parsed == null ? null : portal.parsed.placeholders;
+        if (slots == null || given == null || marks == null) {
+            return given;
+        }
+        Parameters parameters = given.select(slots);
+        parameters.numbering(
+                new Numbering(IntStream.of(slots).map(marks.numbers()::get).toArray(), syntax));
+        return parameters;
     }
 
     /** Each FETCH chooses its format anew. */
@@ -109,7 +123,21 @@ record SentValues(String sql, @Nullable List<Column> shown, List<Integer> twins)
                 || !(exact || staysOnShards(query, client))) {
             return null;
         }
-        String edited = SentText.withTwins(query, sql, columns, senders, cursor.bothFormats);
+        List<Node> varying = new ArrayList<>();
+        for (Node node : query.descendants()) {
+            FunctionTraits traits = node instanceof Expr.Call call ? client.session.function(call.name()) : null;
+            if (node instanceof Query
+                    || (traits != null
+                            && (traits.stored()
+                                    || traits.returnsRows()
+                                    || traits.dependence() != FunctionTraits.Dependence.NONE))) {
+                varying.add(node);
+            }
+        }
+        // WHERE CURRENT OF could not name a query of a query.
+        boolean nests = cursor.bothFormats || (exact && !cursor.locks);
+        SentText.Edited edited = SentText.withTwins(
+                query, sql, columns, senders, nests, value -> Collections.disjoint(value.descendants(), varying));
         return edited == null ? null : new SentValues(edited, columns, List.copyOf(senders.keySet()));
     }
 
@@ -138,6 +166,24 @@ record SentValues(String sql, @Nullable List<Column> shown, List<Integer> twins)
                 || tables.isEmpty()
                 || (tables.size() == 1
                         && (!engine.ruleTables().containsKey(tables.get(0)) || !combinesRows(nodes, client)));
+    }
+
+    /** Whether it is a query of one table, from which Kerf sends no value back to a source, unless it is a federated one. */
+    static boolean onlyShows(String sql, boolean prepared, Request request, Client client) throws SQLException {
+        if (request.kind() != Request.Kind.PLANNED || !request.tag().startsWith("SELECT")) {
+            return false;
+        }
+        List<Node> nodes =
+                Parser.parse(Lexed.of(sql, client.syntax(), prepared)).descendants();
+        for (Node node : nodes) {
+            if (node instanceof Dml
+                    || (node instanceof Select select && select.into() != null)
+                    || (node instanceof Expr.Call call
+                            && client.session.function(call.name()).stored())) {
+                return false;
+            }
+        }
+        return nodes.stream().filter(From.Table.class::isInstance).count() <= 1;
     }
 
     private static boolean combinesRows(List<Node> nodes, Client client) throws SQLException {

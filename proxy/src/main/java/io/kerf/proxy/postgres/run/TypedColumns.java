@@ -27,7 +27,7 @@ final class TypedColumns {
             return last.shown();
         }
         List<Column> shown =
-                mayDiffer(sql) ? of(client, Parser.parse(Lexed.of(sql, client.syntax(), prepared)), given) : given;
+                mayDiffer(sql) ? of(client, Parser.parse(Lexed.of(sql, client.syntax(), prepared)), sql, given) : given;
         if (parsed != null) {
             parsed.columns = new Parsed.Columns(given, shown);
         }
@@ -38,10 +38,10 @@ final class TypedColumns {
         return CatalogOrigins.mayBeIn(sql) || ObjectNames.mayBeIn(sql);
     }
 
-    static List<Column> of(Client client, Statement statement, List<Column> given) throws SQLException {
+    static List<Column> of(Client client, Statement statement, String sql, List<Column> given) throws SQLException {
         List<Column> typed = ObjectNames.columns(statement, given);
         return statement instanceof Query query && !haveOrigins(typed)
-                ? new CatalogOrigins(client).columns(query, typed)
+                ? new CatalogOrigins(client, sql).columns(query, typed)
                 : typed;
     }
 

@@ -108,6 +108,10 @@ public final class CursorSyntax {
         return new Declaration(name, binary, scroll, hold, locks, query);
     }
 
+    public static boolean locks(String query, Syntax syntax) {
+        return (Mentions.has(query, "update") || Mentions.has(query, "share")) && locks(new Scanner(query, syntax));
+    }
+
     private static boolean locks(Scanner tokens) {
         for (int depth = 0; !tokens.atEnd(); tokens.next()) {
             if (depth == 0 && tokens.is("FOR")) {

@@ -1,5 +1,6 @@
 package io.kerf.proxy.postgres.type;
 
+import io.kerf.api.run.DateStyle;
 import io.kerf.proxy.postgres.wire.Encoding;
 import io.kerf.proxy.postgres.wire.ServerError;
 import io.netty.buffer.ByteBuf;
@@ -12,13 +13,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the {@link BinaryForm} of a type.
  *
  * @param exactFloats whether the session's text of a float has all its digits
+ * @param dates null for the ISO style
  */
-public record BinaryForms(TypeCatalog catalog, Encoding encoding, boolean exactFloats) {
+public record BinaryForms(
+        TypeCatalog catalog,
+        Encoding encoding,
+        boolean exactFloats,
+        @Nullable DateStyle dates) {
     private static final Pattern COORDINATES = Pattern.compile("[^-+.\\w]+");
     private static final int INET_V4 = 2;
     private static final int INET_V6 = 3;
@@ -109,9 +116,9 @@ public record BinaryForms(TypeCatalog catalog, Encoding encoding, boolean exactF
             case UUID, MACADDR, MACADDR8 ->
                 (text, out) -> out.writeBytes(
                         HexFormat.of().parseHex(text.replace("-", "").replace(":", "")));
-            case DATE -> Times::date;
+            case DATE -> dates == null ? Times::date : Times.date(dates);
             case TIME, TIMETZ -> Times::time;
-            case TIMESTAMP, TIMESTAMPTZ -> Times::timestamp;
+            case TIMESTAMP, TIMESTAMPTZ -> dates == null ? Times::timestamp : Times.timestamp(dates);
             case INTERVAL -> Times::interval;
             case INET, CIDR -> (text, out) -> address(text, type == Builtin.CIDR, out);
             case BIT, VARBIT -> BinaryForms::bits;

@@ -120,8 +120,7 @@ public final class Pgjdbc {
     }
 
     /** Copies a value as its text. Only one that a merge may compute with is converted. */
-    public static Cell cell(ResultSet row, int column) throws SQLException {
-        String text = row.getString(column);
+    public static Cell cell(ResultSet row, int column, @Nullable String text) throws SQLException {
         Builtin type = row.getMetaData() instanceof PgResultSetMetaData about
                 ? Builtin.of(((Field[]) FIELDS.get(about))[column - 1].getOID())
                 : null;

@@ -1,6 +1,7 @@
 package io.kerf.proxy.postgres.type;
 
 import io.kerf.api.merge.Rows;
+import io.kerf.proxy.postgres.dates.StyleScreen;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Encoding;
 import io.kerf.proxy.postgres.wire.Formats;
@@ -68,7 +69,7 @@ public final class RowCells {
                 byte[] raw = row.getBytes(i + 1);
                 cells[i] = raw == null ? null : encoding.fromUtf8(raw);
             } else {
-                String text = rows.text(places[i]);
+                String text = StyleScreen.shown(rows, places[i]);
                 cells[i] = text == null ? null : form == null ? encoding.encode(text) : binary(form, text, i);
             }
         }

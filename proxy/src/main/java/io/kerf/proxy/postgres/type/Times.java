@@ -1,11 +1,12 @@
 package io.kerf.proxy.postgres.type;
 
+import io.kerf.api.run.DateStyle;
 import io.netty.buffer.ByteBuf;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 
-/** The binary forms of dates, times and intervals, from the text that a server with an ISO DateStyle gives. */
+/** The binary forms of dates, times and intervals, from the text that a server gives. */
 final class Times {
     static final LocalDateTime EPOCH = LocalDateTime.of(2000, 1, 1, 0, 0);
 
@@ -23,6 +24,15 @@ final class Times {
                     case "-infinity" -> Integer.MIN_VALUE;
                     default -> Math.toIntExact(days(text));
                 });
+    }
+
+    static BinaryForm date(DateStyle style) {
+        return (text, out) ->
+                out.writeInt((int) Math.max(Integer.MIN_VALUE, Math.min(Integer.MAX_VALUE, style.rank(text))));
+    }
+
+    static BinaryForm timestamp(DateStyle style) {
+        return (text, out) -> out.writeLong(style.rank(text));
     }
 
     private static long days(String text) {

@@ -2,6 +2,7 @@ package io.kerf.proxy.postgres.wire;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.proxy.postgres.dates.StyleScreen;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -40,7 +41,8 @@ public final class ServerError extends SQLException {
         fields.put(MESSAGE, message);
     }
 
-    public static ServerError of(SQLException e) {
+    public static ServerError of(SQLException failure) {
+        SQLException e = StyleScreen.explained(failure);
         if (e instanceof ServerError same) {
             return same;
         }
