@@ -180,52 +180,6 @@ public class UnseenCodeTest {
         }
     }
 
-    @Test
-    void whatANewPolicyHasLeftGoesOnceKerfKnowsOfIt() throws Exception {
-        Backend backend = Backend.POSTGRESQL;
-        Bank bank = Bank.open(backend);
-        String read = "SELECT balance FROM account WHERE id = 0";
-        try (KerfDataSource kerf =
-                        Kerf.builder().yaml(bank.yamlForNewUser("policed", 1)).build();
-                Connection direct = bank.direct(0)) {
-            run(direct, "CREATE POLICY locking ON account USING (pg_try_advisory_lock(7))");
-            once(kerf, read);
-            once(kerf, read);
-            run(direct, "ALTER TABLE account ENABLE ROW LEVEL SECURITY");
-            assertThat(once(kerf, read)).isEqualTo("1000");
-            Bank.await("the lock is released", () -> {
-                once(kerf, "SELECT 1");
-                return bank.everywhere(ADVISORY_LOCKS).isEmpty();
-            });
-        }
-    }
-
-    @ParameterizedTest
-    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
-    void plainReadsCostTheNextClientNothing(Backend backend) throws Exception {
-        try (HikariDataSource pool = pool(backend, Bank.open(backend).urls().get(0), "SELECT 1");
-                KerfDataSource kerf = Kerf.builder().dataSource("ds", pool).build()) {
-            // A mark behind Kerf's back, which only a reset removes.
-            boolean mysql = backend == Backend.MARIADB;
-            Connection physical;
-            try (Connection borrowed = pool.getConnection()) {
-                physical = borrowed.unwrap(Connection.class);
-            }
-            once(kerf, "SELECT 1");
-            run(physical, mysql ? "SET div_precision_increment = 9" : "SET work_mem = '9MB'");
-            String mark = mysql ? "SELECT @@div_precision_increment" : "SHOW work_mem";
-            once(kerf, "SELECT balance FROM account WHERE id = 3");
-            once(
-                    kerf,
-                    "SELECT COUNT(*), MAX(a.id) FROM account a JOIN rate r ON (r.id = 1) WHERE a.id IN (3, 6) ORDER BY 1, 2");
-            assertThat(once(kerf, mark)).startsWith("9");
-            try (Connection client = kerf.getConnection()) {
-                Bank.add(client, 0, 0);
-            }
-            assertThat(once(kerf, mark)).startsWith("4");
-        }
-    }
-
     @ParameterizedTest
     @EnumSource(names = {"MARIADB", "POSTGRESQL"})
     void writersThatStayDoNotTradeConnections(Backend backend) throws Exception {

@@ -142,14 +142,14 @@ final class Reads {
             Unit limited = limited(unit, cap + 1);
             Unit sent = limited == null ? unit : limited;
             StatementCache.Entry entry =
-                    sender.ready(lease, sent, call.parameters(), null, limited == null ? cap + 1 : 0, 0);
-            return sender.query(client, lease, entry, sent, read.effect(), results -> {
+                    sender.ready(lease, sent, read.effect(), call.parameters(), null, limited == null ? cap + 1 : 0, 0);
+            return sender.query(client, lease, entry, sent, read.effect(), (ran, results) -> {
                 int rows = Buffers.count(results);
                 read.size().buffered(results, rows);
                 if (rows < 0 || rows > cap) {
                     hit.set(true);
                 }
-                return new Result(client, lease, entry, results);
+                return new Result(client, lease, ran, results);
             });
         });
         if (hit.get()) {
@@ -212,17 +212,17 @@ final class Reads {
                 : call.demanded(run.firstFetch(
                         mysql && (run.asked || (call.streaming() && read.units().size() == 1))));
         // Connector/J takes no row limit for a stream; the application's side applies it in any case.
-        StatementCache.Entry entry =
-                sender.ready(lease, unit, call.parameters(), null, fetchSize < 0 ? 0 : maxRows, fetchSize);
+        StatementCache.Entry entry = sender.ready(
+                lease, unit, read.effect(), call.parameters(), null, fetchSize < 0 ? 0 : maxRows, fetchSize);
         lease.beforeCursor();
-        return sender.query(client, lease, entry, unit, read.effect(), results -> {
+        return sender.query(client, lease, entry, unit, read.effect(), (ran, results) -> {
             int rows = Buffers.count(results);
             if (rows < 0) {
-                return new Cursor(client, lease, entry, results, run, fetchSize);
+                return new Cursor(client, lease, ran, results, run, fetchSize);
             }
             read.size().buffered(results, rows);
             run.onEnd.accept(rows);
-            return new Result(client, lease, entry, results);
+            return new Result(client, lease, ran, results);
         });
     }
 }

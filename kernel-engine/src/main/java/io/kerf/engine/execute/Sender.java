@@ -10,6 +10,7 @@ import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Link;
 import io.kerf.engine.source.Stop;
+import io.kerf.engine.source.driver.Guarded;
 import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.KeyRequest;
 import io.kerf.engine.unit.Numbering;
@@ -39,7 +40,35 @@ final class Sender {
 
     /** Makes the outcome of a query from its result, while the statement still counts as running. */
     interface Receiver {
-        Held receive(ResultSet results) throws SQLException;
+        Held receive(StatementCache.Entry entry, ResultSet results) throws SQLException;
+    }
+
+    /** As below, but a read may go in the form that spares its connection a reset. */
+    StatementCache.Entry ready(
+            Lease lease,
+            Unit unit,
+            Effect effect,
+            Parameters parameters,
+            @Nullable KeyRequest keys,
+            long maxRows,
+            int fetchSize)
+            throws SQLException {
+        String sql = effect == Effect.READ && keys == null ? lease.guard(unit.sql(), fetchSize != 0) : null;
+        if (sql == null) {
+            return ready(lease, unit, parameters, keys, maxRows, fetchSize);
+        }
+        Guarded.Unguarded unguarded = () -> ready(lease, unit, parameters, null, maxRows, fetchSize);
+        try {
+            Unit changed = new Unit(unit.source(), sql, unit.slots(), unit.shown());
+            StatementCache.Entry entry = ready(lease, changed, parameters, null, maxRows, fetchSize);
+            entry.guarded(new Guarded(sql, unguarded));
+            return entry;
+        } catch (SQLException e) {
+            if (Guarded.isRejection(e)) {
+                return unguarded.ready();
+            }
+            throw e;
+        }
     }
 
     /** Prepares and binds. Nothing has reached the database if this fails. */
@@ -110,6 +139,7 @@ final class Sender {
         long start = trace.listening ? started(entry, List.of(unit)) : 0;
         Outcome outcome;
         Triggered.Watch watch = null;
+        Guarded guarded = entry.guarded();
         try {
             if (effect == Effect.WRITE) {
                 watch = client.triggered.watch(lease, unit.sql());
@@ -119,7 +149,7 @@ final class Sender {
             Statement statement = entry.statement();
             boolean hasRows = true;
             Outcome received = null;
-            lease.sending(unit.sql(), effect);
+            lease.sending(unit.sql(), effect, guarded != null);
             lease.begin(statement);
             try {
                 borrower.checkStop();
@@ -147,6 +177,16 @@ final class Sender {
                 watch.look(!(outcome instanceof Done || outcome instanceof Outcome.Count) || outcome.count() != 0);
             }
         } catch (SQLException | RuntimeException e) {
+            if (guarded != null) {
+                lease.guardFailed();
+                if (e instanceof SQLException rejection && Guarded.isRejection(rejection)) {
+                    entry.discard();
+                    if (trace.listening) {
+                        trace.finished(unit, start, rejection);
+                    }
+                    return send(client, lease, guarded.unguarded().ready(), unit, effect, keys, receiver);
+                }
+            }
             SQLException failure = failed(client, lease, entry, unit, start, e);
             if (watch != null) {
                 watch.failed(failure);
@@ -190,7 +230,7 @@ final class Sender {
             Client client, Lease lease, StatementCache.Entry entry, Effect effect, @Nullable Receiver receiver)
             throws SQLException {
         if (receiver != null) {
-            return receiver.receive(entry.statement().getResultSet());
+            return receiver.receive(entry, entry.statement().getResultSet());
         }
         if (effect != Effect.WRITE || !entry.streams()) {
             return null;
@@ -209,6 +249,10 @@ final class Sender {
         }
         if (unit.slots() != null) {
             return ((PreparedStatement) statement).execute();
+        }
+        Guarded guarded = entry.guarded();
+        if (guarded != null) {
+            return statement.execute(guarded.sql());
         }
         return keys == null ? statement.execute(unit.sql()) : keys.execute(statement, unit.sql());
     }
@@ -324,7 +368,7 @@ final class Sender {
             watch = client.triggered.watch(lease, sql);
             for (int i = 0; i < units.size(); i++) {
                 if (i == 0 || !units.get(i).sql().equals(units.get(i - 1).sql())) {
-                    lease.sending(units.get(i).sql(), Effect.WRITE);
+                    lease.sending(units.get(i).sql(), Effect.WRITE, false);
                 }
             }
             lease.begin(entry.statement());

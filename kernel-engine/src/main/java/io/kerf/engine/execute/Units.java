@@ -95,7 +95,8 @@ final class Units {
             if (client.isAtomic() && effect.writes()) {
                 client.guard(unit.source());
             }
-            return client.executors.sender.ready(lease, unit, call.parameters(), call.keys(), maxRows, fetchSize);
+            return client.executors.sender.ready(
+                    lease, unit, effect, call.parameters(), call.keys(), maxRows, fetchSize);
         } catch (SQLException e) {
             throw lease.isBroken() ? client.failed(client.borrower.explain(e)) : e;
         }
@@ -170,7 +171,7 @@ final class Units {
                     : planned;
             // A MySQL connection streams one result at a time.
             int size = spools(unit, effect, call) ? spoolingSize(lease) : sharesStreams || last ? fetchSize : 0;
-            StatementCache.Entry entry = sender.ready(lease, unit, parameters, call.keys(), 0, size);
+            StatementCache.Entry entry = sender.ready(lease, unit, effect, parameters, call.keys(), 0, size);
             Outcome outcome = send(client, lease, entry, unit, effect, call, size);
             if (size != 0 && !sharesStreams && outcome instanceof Result result) {
                 result.streamFor(call);

@@ -34,19 +34,4 @@ final class Census<T> {
         }
         return known.value;
     }
-
-    /** Whatever its age. */
-    @Nullable
-    T latest() {
-        Reading<T> known = latest;
-        return known == null ? null : known.value;
-    }
-
-    /** Has it read anew if it is older than this, unless the catalog is large. */
-    void renewAfter(long nanos) {
-        Reading<T> known = latest;
-        if (known != null && known.lasts == SHORTEST_NANOS && System.nanoTime() - known.start > nanos) {
-            latest = new Reading<>(known.value, known.schemaChanges, known.start, 0);
-        }
-    }
 }

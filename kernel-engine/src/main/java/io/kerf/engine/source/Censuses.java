@@ -1,5 +1,7 @@
 package io.kerf.engine.source;
 
+import io.kerf.engine.source.driver.Guarded;
+import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** What is known of one source's stored code, from its catalog. */
@@ -12,8 +14,20 @@ final class Censuses {
     /** Made when it is first needed, to spare start-up its classes. Two threads may each make one. */
     private volatile @Nullable Census<SequenceCode> sequenceCode;
 
+    private volatile @Nullable Boolean viewsRejectHints;
+
     Censuses(LeasePool pool) {
         codeCountsRows = new Census<>(link -> StoredCode.countsRows(pool::withSideConnection));
+    }
+
+    /** MariaDB's do. MySQL is asked, once: its information_schema consists of views. */
+    boolean viewsRejectHints(Link link) throws SQLException {
+        Boolean known = viewsRejectHints;
+        if (known == null) {
+            known = link.syntax().mariaDb() || Guarded.isRejectedOn(link.connection(), "information_schema.schemata");
+            viewsRejectHints = known;
+        }
+        return known;
     }
 
     Census<SequenceCode> sequenceCode() {

@@ -297,7 +297,7 @@ public final class Lease extends LeasedLink {
             // Another client may have come in between.
             if (lastOwner == closed) {
                 outwaitIntruders();
-                if (!broken && !scrub()) {
+                if (!broken && !scrub(true)) {
                     broken = true;
                 }
                 user = null;
@@ -313,7 +313,7 @@ public final class Lease extends LeasedLink {
             hasLeisure = resetNanos > 0 && System.nanoTime() - leftAt > LEISURE * resetNanos;
             leftAt = 0;
         }
-        if (!scrub()) {
+        if (!scrub(true)) {
             broken = true;
             disconnect();
             borrower.checkStop();
@@ -325,15 +325,20 @@ public final class Lease extends LeasedLink {
     }
 
     /** Returns false if the connection is fit for no other client. */
-    private boolean scrub() {
+    private boolean scrub(boolean forNext) {
         Link current = link;
+        if (current == null || (user == null && !current.needsReset())) {
+            return true;
+        }
         try {
-            if (current == null || !current.needsReset()) {
-                return user == null || current == null || current.scrub();
-            }
-            long start = System.nanoTime();
+            long start = current.needsReset() ? System.nanoTime() : 0;
             boolean fit = current.scrub();
-            resetNanos = System.nanoTime() - start;
+            if (start != 0) {
+                resetNanos = System.nanoTime() - start;
+            }
+            if (fit && forNext) {
+                current.changeHands();
+            }
             return fit;
         } catch (SQLException | RuntimeException e) {
             LOG.debug("A connection to {} could not be cleaned", source, e);
@@ -387,7 +392,7 @@ public final class Lease extends LeasedLink {
         outwaitIntruders();
         Link current = link;
         // A pool that is about to close has no next client.
-        boolean spoilt = broken || pinned || !((sources.isClosed() && supply.endsWithUser()) || scrub());
+        boolean spoilt = broken || pinned || !((sources.isClosed() && supply.endsWithUser()) || scrub(false));
         link = null;
         user = null;
         lastOwner = null;

@@ -22,8 +22,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LeasePool {
     private static final long SUSPICION_NANOS = TimeUnit.SECONDS.toNanos(2);
-    /** A lease that goes back for being idle has been so for longer. */
-    private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
 
     private final Sources sources;
     private final Source source;
@@ -388,10 +386,6 @@ public final class LeasePool {
         boolean wanted = isWantedElsewhere();
         for (Lease lease : lasting()) {
             if (lease.isConnected() && (lease.ageAndIsIdle() || wanted) && lease.claim(housekeeper)) {
-                if (!wanted) {
-                    // Its last reads are judged by what has been seen after them, as nobody waits for it.
-                    censuses.plainReads.renewAfter(IDLE_NANOS);
-                }
                 sources.threads().run(() -> giveBack(lease));
             } else if (lease.comesToRest() && lease.claim(housekeeper)) {
                 sources.threads().run(lease::rest);

@@ -140,11 +140,27 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
         }
     }
 
-    /** Call this before each of a client's statements is sent. */
-    public void sending(String sql, Effect effect) {
+    /** The text to send in place of a read, so that it leaves nothing behind; null to send the read itself. */
+    public @Nullable String guard(String sql, boolean streams) throws SQLException {
+        Link current = link;
+        return current == null || pinned ? null : current.guard(sql, streams);
+    }
+
+    /** A guarded read has failed, perhaps before its reset. */
+    public void guardFailed() {
         Link current = link;
         if (current != null) {
-            current.sending(sql, effect);
+            current.sending(Effect.READ);
+        }
+    }
+
+    /** Call this before each of a client's statements is sent. */
+    public void sending(String sql, Effect effect, boolean guarded) {
+        Link current = link;
+        if (current != null) {
+            if (!guarded) {
+                current.sending(effect);
+            }
             if (current.dialect() == Dialect.MYSQL) {
                 footprint.sending(sql, effect, inTransaction);
             }

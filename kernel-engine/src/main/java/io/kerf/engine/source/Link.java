@@ -10,7 +10,6 @@ import io.kerf.engine.source.variables.SessionVariables;
 import io.kerf.engine.source.variables.VariableSync;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -22,10 +21,6 @@ import org.slf4j.LoggerFactory;
 public final class Link {
     private static final Logger LOG = LoggerFactory.getLogger(Link.class);
 
-    /** Beyond these, a reset costs little in comparison. */
-    private static final int MOST_READS = 64;
-
-    private static final int LONGEST_READ = 4096;
     private static final int MOST_ASKED = 64;
 
     private final Connection borrowed;
@@ -44,8 +39,10 @@ public final class Link {
 
     /** Whether its client has sent what may have run stored code. */
     private boolean ranCode;
-    /** The reads since the last reset, which are judged only if another client follows. */
-    private final List<String> reads = new ArrayList<>();
+    /** Whether it has sent a read without a guard, which may have run some too. */
+    private boolean readUnguarded;
+    /** Null until it has changed hands. */
+    private @Nullable Guard guard;
     /** False where the session itself tells what has changed. */
     private final boolean watches;
     /** Whether earlier clients may have defined custom PostgreSQL settings here. */
@@ -78,11 +75,9 @@ public final class Link {
                         dialect,
                         sources.tablesEach(),
                         pool.capacity() * sources.all().size()));
-        variables = new VariableSync(connection, dialect, () -> !ranCode && reads.isEmpty());
+        variables = new VariableSync(connection, dialect, () -> !needsReset());
         watches = !(session.reset instanceof H2Reset h2 && h2.isFree());
         inherited = session.reset instanceof PostgresReset postgres && postgres.isUsed();
-        PlainReads plain = pool.censuses.plainReads.latest();
-        ranCode = plain != null && plain.overturns(session.sparedBy);
     }
 
     void moveTo(LeasePool next) {
@@ -222,11 +217,20 @@ public final class Link {
     }
 
     boolean needsReset() {
-        return ranCode;
+        return ranCode || readUnguarded;
+    }
+
+    /** Whether its client would lose nothing by a reset that keeps its variables. */
+    boolean canResetBetweenStatements() {
+        return autoCommit && stay == null && characteristics.equals(Characteristics.DEFAULT);
     }
 
     PlainReads plainReads() throws SQLException {
         return pool.censuses.plainReads.get(this, sources.schemaChanges());
+    }
+
+    boolean viewsRejectHints() throws SQLException {
+        return pool.censuses.viewsRejectHints(this);
     }
 
     Syntax syntax() throws SQLException {
@@ -241,25 +245,16 @@ public final class Link {
         return pool.keeps;
     }
 
-    @SuppressWarnings("ReferenceEquality") // a plan gives the same instance
-    void sending(String sql, Effect effect) {
+    @Nullable
+    String guard(String sql, boolean streams) throws SQLException {
+        return guard == null ? null : guard.of(sql, streams);
+    }
+
+    void sending(Effect effect) {
         wrote |= effect == Effect.WRITE;
-        if (!watches || ranCode) {
-            return;
-        }
-        if (effect.writes()) {
-            ranCode = true;
-            return;
-        }
-        for (int i = reads.size() - 1; i >= 0; i--) {
-            if (reads.get(i) == sql) {
-                return;
-            }
-        }
-        if (reads.size() == MOST_READS || sql.length() > LONGEST_READ) {
-            ranCode = true;
-        } else {
-            reads.add(sql);
+        if (watches) {
+            ranCode |= effect.writes();
+            readUnguarded = true;
         }
     }
 
@@ -332,21 +327,12 @@ public final class Link {
         if (!watches) {
             return session.reset.run(this);
         }
-        if (!ranCode && (!reads.isEmpty() || session.sparedBy != null)) {
-            PlainReads plain = plainReads();
-            // A table may have become a view, or got a policy, before Kerf knew.
-            ranCode = plain.overturns(session.sparedBy);
-            for (String sql : reads) {
-                ranCode = ranCode || !plain.include(sql);
-            }
-            session.sparedBy = plain.code();
-        }
-        boolean resets = ranCode;
+        boolean resets = needsReset();
         if (resets && !reset()) {
             return false;
         }
         ranCode = false;
-        reads.clear();
+        readUnguarded = false;
         if (session.reset instanceof PostgresReset postgres) {
             if (!postgres.isUsed() && variables.hasCustom()) {
                 postgres.markUsed();
@@ -360,6 +346,16 @@ public final class Link {
         return true;
     }
 
+    /** Call this after {@link #scrub}, if another client follows. */
+    void changeHands() throws SQLException {
+        if (guard == null && dialect != Dialect.H2 && !pool.source().isRemote()) {
+            guard = new Guard(this);
+        }
+        if (guard != null) {
+            guard.nextClient();
+        }
+    }
+
     private boolean reset() throws SQLException {
         if (dialect == Dialect.POSTGRESQL) {
             autoCommit(true);
@@ -370,7 +366,6 @@ public final class Link {
         }
         boolean stale = variables.losesMeaning();
         boolean fit = session.reset.run(this);
-        session.sparedBy = null;
         if (fit && stale) {
             forgetStatements(false);
         }

@@ -3,6 +3,7 @@ package io.kerf.engine.source;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.source.driver.Guarded;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -19,33 +20,44 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the reads that can run no stored code: of known plain tables, with common functions. Any thread may use it. */
+/**
+ * Tells the reads that a {@link Guard} can take: of plain tables, with common functions. Its list of tables may be out of
+ * date, at the cost of a round trip. Any thread may use it.
+ */
 final class PlainReads {
     private static final Logger LOG = LoggerFactory.getLogger(PlainReads.class);
     private static final int MOST_REMEMBERED = 1024;
+    /** Beyond this, a reset costs little in comparison. */
+    private static final int LONGEST = 4096;
 
     /** The words that may go before a parenthesis. */
-    private static final Set<String> BUILT_IN =
-            Set.of(("select from join where on using and or not in exists any all some as"
-                            + " by having when then else case between like union intersect except distinct over filter values row array"
-                            + " limit offset index key count sum min max avg coalesce nullif ifnull if cast convert concat concat_ws"
-                            + " replace lower upper length char_length trim substring substr left right abs round floor ceil mod greatest"
-                            + " least now date date_trunc date_format row_number rank dense_rank hex weight_string collation charset"
-                            + " decimal numeric char varchar current_setting set_config database version")
-                    .split(" "));
+    private static final Set<String> KEYWORDS = words(
+            "SELECT FROM JOIN WHERE ON USING AND OR NOT IN EXISTS ANY ALL SOME AS BY HAVING WHEN THEN ELSE CASE"
+                    + " BETWEEN LIKE UNION INTERSECT EXCEPT DISTINCT OVER VALUES ROW LIMIT DECIMAL NUMERIC CHAR VARCHAR");
+
+    /** Those that may go right before one. No stored function of MySQL can take their place. */
+    private static final Set<String> FUNCTIONS =
+            words("COUNT SUM MIN MAX AVG COALESCE NULLIF IFNULL IF CAST CONVERT CONCAT CONCAT_WS REPLACE LOWER UPPER"
+                    + " LENGTH CHAR_LENGTH TRIM SUBSTRING SUBSTR LEFT RIGHT ABS ROUND FLOOR CEIL MOD GREATEST LEAST NOW DATE"
+                    + " DATE_FORMAT ROW_NUMBER RANK DENSE_RANK HEX WEIGHT_STRING COLLATION CHARSET DATABASE VERSION");
+
+    private static final Set<String> OF_POSTGRESQL = words("FILTER ARRAY OFFSET DATE_TRUNC CURRENT_SETTING");
+    private static final Set<String> AFTER_TABLES =
+            words("SELECT WHERE GROUP HAVING UNION INTERSECT EXCEPT ORDER LIMIT");
+    private static final Set<String> BEFORE_TABLE = words("FROM JOIN STRAIGHT_JOIN TABLE");
+    private static final Set<String> NO_ALIAS =
+            words("JOIN INNER LEFT RIGHT CROSS NATURAL STRAIGHT_JOIN ON USING WINDOW OFFSET FETCH");
+
+    /** With these a hint would change the plan, or have to stand elsewhere. */
+    private static final Set<String> NO_HINT = words("GROUP DISTINCT DISTINCTROW FOR PARTITION INDEX KEY TABLE");
 
     private static final Pattern INSERT_ID = Pattern.compile("(?i)(?:@@\\S*)?(?:last_insert_id|identity)");
 
-    private static final Set<String> AFTER_TABLES =
-            Set.of("SELECT", "WHERE", "GROUP", "HAVING", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT");
-
     /**
      * Names, each of a plain table (t), of another relation (v), of a function (f), or of a database of these (d); questions (q);
-     * whether a sequence caches values (s);
-     * and texts by which code may run without a call (x): as a field, an operator, a cast or a domain's check.
+     * and whether a sequence caches values (s).
      */
-    private static final Map<Dialect, String> NAMES =
-            Map.of(Dialect.POSTGRESQL, """
+    private static final Map<Dialect, String> NAMES = Map.of(Dialect.POSTGRESQL, """
             SELECT relname::text, CASE WHEN oid < 16384 OR (relkind IN ('r', 'p', 'm') AND NOT relrowsecurity) THEN 't' ELSE 'v' END
             FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'm', 'v', 'f') AND (oid >= 16384 OR relname LIKE 'pg%')
             UNION ALL SELECT proname, 'f' FROM pg_catalog.pg_proc WHERE oid >= 16384
@@ -53,38 +65,26 @@ final class PlainReads {
                 FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prosrc ILIKE '%prepare%'
             UNION ALL SELECT format('SELECT unnest(%s.%I())', pronamespace::regnamespace, proname), 'q'
                 FROM pg_catalog.pg_proc WHERE proname = 'dblink_get_connections'
-            UNION ALL SELECT DISTINCT '', 's' FROM pg_catalog.pg_sequence WHERE seqcache > 1
-            UNION ALL SELECT t.name, 'x' FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang JOIN (
-                SELECT f.oid, f.proname::text FROM pg_catalog.pg_proc f JOIN pg_catalog.pg_type y ON y.oid = f.proargtypes[0]
-                    WHERE f.oid >= 16384 AND y.typtype IN ('c', 'p') AND f.pronargs - f.pronargdefaults <= 1
-                UNION ALL SELECT oprcode::oid, oprname FROM pg_catalog.pg_operator WHERE oid >= 16384
-                UNION ALL SELECT castfunc, unnest(CASE castcontext WHEN 'i' THEN ARRAY[''] ELSE ARRAY['::', 'cast'] END)
-                    FROM pg_catalog.pg_cast WHERE oid >= 16384
-                UNION ALL SELECT d.refobjid, y.typname FROM pg_catalog.pg_constraint c JOIN pg_catalog.pg_type y ON y.oid = c.contypid
-                    JOIN pg_catalog.pg_depend d ON d.classid = c.tableoid AND d.objid = c.oid
-                    WHERE d.refclassid = 'pg_catalog.pg_proc'::regclass) AS t (function, name) ON t.function = p.oid
-                WHERE p.oid >= 16384 AND p.provolatile <> 'i' AND l.lanname NOT IN ('c', 'internal')""", Dialect.MYSQL, """
+            UNION ALL SELECT DISTINCT '', 's' FROM pg_catalog.pg_sequence WHERE seqcache > 1""", Dialect.MYSQL, """
             SELECT table_name, IF(table_type = 'BASE TABLE', 't', 'v') FROM information_schema.tables WHERE table_schema = DATABASE()
-            UNION ALL SELECT routine_name, 'f' FROM information_schema.routines WHERE routine_schema = DATABASE()
-            UNION ALL SELECT DATABASE(), 'd' UNION ALL SELECT 'dual', 't'""", Dialect.H2, """
-            SELECT TABLE_NAME, CASE TABLE_TYPE WHEN 'BASE TABLE' THEN 't' ELSE 'v' END FROM INFORMATION_SCHEMA.TABLES
-            UNION ALL SELECT ROUTINE_NAME, 'f' FROM INFORMATION_SCHEMA.ROUTINES""");
+            UNION ALL SELECT DATABASE(), 'd'""");
 
     private final Syntax syntax;
+    private final boolean mysql;
     private final Set<String> tables = new HashSet<>();
-    private final Set<String> functions = new HashSet<>(BUILT_IN);
+    private final Set<String> functions = new HashSet<>(FUNCTIONS);
     private final Set<String> databases = new HashSet<>();
     private final List<String> questions = new ArrayList<>();
-    private final Set<String> signs = new HashSet<>();
-    /** Every name and text that keeps a read from being plain, though another reading may not have known of it. */
-    private final Set<String> code = new HashSet<>();
-
-    private final Set<String> proven = ConcurrentHashMap.newKeySet();
+    private final Map<String, String> known = new ConcurrentHashMap<>();
 
     private boolean cachesSequences;
 
     PlainReads(Link link) throws SQLException {
         syntax = link.syntax();
+        mysql = syntax.dialect() == Dialect.MYSQL;
+        if (!mysql) {
+            functions.addAll(OF_POSTGRESQL);
+        }
         link.autoCommit(true);
         Set<String> others = new HashSet<>();
         try {
@@ -92,12 +92,7 @@ final class PlainReads {
                 String name = row.get(0).toLowerCase(Locale.ROOT);
                 switch (row.get(1)) {
                     case "t" -> tables.add(name);
-                    case "f" -> {
-                        if (functions.remove(name)) {
-                            code.add(name + "(");
-                        }
-                    }
-                    case "x" -> signs.add(name);
+                    case "f" -> functions.remove(name.toUpperCase(Locale.ROOT));
                     case "q" -> questions.add(row.get(0));
                     case "s" -> cachesSequences = true;
                     case "d" -> databases.add(name);
@@ -109,22 +104,14 @@ final class PlainReads {
             LOG.debug("The tables cannot be listed, so any may be a view", e);
         }
         tables.removeAll(others);
-        code.addAll(others);
-        code.addAll(signs);
+    }
+
+    private static Set<String> words(String list) {
+        return Set.of(list.split(" "));
     }
 
     boolean cachesSequences() {
         return cachesSequences;
-    }
-
-    Set<String> code() {
-        return code;
-    }
-
-    /** Whether a read may have run code, though an earlier reading, with this {@link #code}, took it for plain. */
-    @SuppressWarnings("ReferenceEquality") // a fast test before the full one
-    boolean overturns(@Nullable Set<String> earlier) {
-        return earlier != null && earlier != code && !earlier.containsAll(code);
     }
 
     /** Queries that find what PostgreSQL's reset leaves, where the source has code that could make it. */
@@ -132,70 +119,125 @@ final class PlainReads {
         return questions;
     }
 
-    boolean include(String sql) {
-        if (proven.contains(sql)) {
-            return true;
-        }
+    /** A plain read, on MySQL with a hint after each table; null for any other text. */
+    @Nullable
+    String hinted(String sql) {
+        String hinted = known.get(sql);
         // The client may read backslashes otherwise.
-        boolean plain = sql.indexOf('\\') < 0
-                && signs.stream().noneMatch(sql.toLowerCase(Locale.ROOT)::contains)
-                && scan(new Scanner(sql, syntax));
-        if (plain && proven.size() < MOST_REMEMBERED) {
-            proven.add(sql);
+        if (hinted == null && sql.length() <= LONGEST && sql.indexOf('\\') < 0) {
+            hinted = scan(sql);
+            if (hinted != null && known.size() < MOST_REMEMBERED) {
+                known.put(sql, hinted);
+            }
         }
-        return plain;
+        return hinted;
     }
 
-    private boolean scan(Scanner text) {
-        // For each depth of parentheses, whether a comma goes before a table.
+    private @Nullable String scan(String sql) {
+        Scanner text = new Scanner(sql, syntax);
+        if (!text.is("SELECT") && !text.is("(")) {
+            return null;
+        }
+        StringBuilder hinted = new StringBuilder();
+        int copied = 0;
+        // For each depth of parentheses, whether a comma goes before a table, and whether a select list is open.
         BitSet amongTables = new BitSet();
+        BitSet amongItems = new BitSet();
         int depth = 0;
         boolean table = false;
         while (!text.atEnd()) {
+            if (text.isInComment() || text.is(";") || text.is("INTO")) {
+                return null;
+            }
             if (text.accept("(")) {
                 amongTables.set(++depth, table);
                 continue;
             }
             if (text.isSymbol()) {
-                depth = text.is(")") ? Math.max(0, depth - 1) : depth;
+                // MySQL has {OJ t ...} and .t
+                if (table) {
+                    return null;
+                }
+                if (text.is(")") && depth > 0) {
+                    amongItems.clear(depth--);
+                }
                 table = text.is(",") && amongTables.get(depth);
                 text.next();
                 continue;
             }
-            String word = text.word();
-            String name = lowerName(text);
-            // Kerf gives the connection the client's own for such a statement.
-            if ((text.isVariable() || !word.isEmpty())
-                    && INSERT_ID.matcher(text.text()).matches()) {
-                return false;
+            Name name = read(text);
+            if (!isPlain(name, text)) {
+                return null;
             }
-            boolean parameter = text.isVariable() || (text.isLiteral() && text.string() == null);
-            text.next();
-            boolean own = true;
-            boolean qualified = false;
-            while (text.accept(".")) {
-                own = syntax.dialect() != Dialect.MYSQL || databases.contains(name);
-                qualified = true;
-                name = lowerName(text);
-                word = "";
-                text.next();
+            String word = name.word();
+            if (table && !word.equals("SELECT") && !word.equals("DUAL")) {
+                // In a select list, the hint would show in the label.
+                if (!name.own() || !tables.contains(name.last()) || (mysql && !amongItems.isEmpty())) {
+                    return null;
+                }
+                if (mysql) {
+                    int end = endOfAlias(text, name.end());
+                    hinted.append(sql, copied, end).append(Guarded.HINT);
+                    copied = end;
+                }
             }
-            boolean leads = word.equals("FROM") || word.endsWith("JOIN") || word.equals("TABLE");
-            // MySQL's ORDER BY also ends an index hint.
-            boolean hint = word.equals("FOR") && (text.is("ORDER") || text.is("GROUP"));
-            boolean draws = name.endsWith("nextval") || (word.equals("NEXT") && text.is("VALUE"));
-            if (hint
-                    || draws
-                    || (table && !word.equals("SELECT") && !(own && tables.contains(name)))
-                    || (text.is("(") && !parameter && (qualified || word.isEmpty() || !functions.contains(name)))) {
-                return false;
+            table = BEFORE_TABLE.contains(word);
+            if (table || AFTER_TABLES.contains(word)) {
+                amongTables.set(depth, table);
+                amongItems.set(depth, word.equals("SELECT"));
             }
-            if (leads || AFTER_TABLES.contains(word)) {
-                amongTables.set(depth, leads);
-            }
-            table = leads;
         }
-        return true;
+        return copied == 0 ? sql : hinted.append(sql, copied, sql.length()).toString();
+    }
+
+    /**
+     * A token with those that dots join to it.
+     *
+     * @param word in upper case; empty unless it is one unquoted word
+     * @param last its last part, in lower case
+     * @param own whether it may be of this source's database
+     * @param value whether it is a variable or a number
+     */
+    private record Name(String word, String last, boolean own, boolean value, int end) {}
+
+    private Name read(Scanner text) {
+        boolean value = text.isVariable() || (text.isLiteral() && text.string() == null);
+        String last = text.isVariable() ? text.text() : lowerName(text);
+        Name name = new Name(text.word(), last, true, value, text.end());
+        for (text.next(); !BEFORE_TABLE.contains(name.word()) && text.accept("."); text.next()) {
+            name = new Name("", lowerName(text), !mysql || databases.contains(name.last()), false, text.end());
+        }
+        return name;
+    }
+
+    /** Whether it neither calls unknown code nor touches a sequence. The text stands after it. */
+    private boolean isPlain(Name name, Scanner text) {
+        String word = name.word();
+        // Kerf gives the connection the client's own insert id for such a statement.
+        if (INSERT_ID.matcher(name.last()).matches()
+                || name.last().endsWith("nextval")
+                || (mysql && NO_HINT.contains(word))) {
+            return false;
+        }
+        return !text.is("(")
+                || name.value()
+                || KEYWORDS.contains(word)
+                || (functions.contains(word) && (!mysql || text.start() == name.end()));
+    }
+
+    /** Moves past the alias of a MySQL table, if it has one. Returns where that or the table ends. */
+    private static int endOfAlias(Scanner text, int endOfTable) {
+        String word = text.word();
+        if (!text.accept("AS")
+                && (text.name() == null
+                        || AFTER_TABLES.contains(word)
+                        || NO_ALIAS.contains(word)
+                        || NO_HINT.contains(word))) {
+            return endOfTable;
+        }
+        int end = text.end();
+        text.next();
+        return end;
     }
 
     private static String lowerName(Scanner text) {

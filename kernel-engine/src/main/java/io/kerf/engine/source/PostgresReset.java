@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** DISCARD ALL without the loss of the prepared statements and their plans, in one round trip. */
 final class PostgresReset implements Reset {
@@ -36,6 +37,15 @@ final class PostgresReset implements Reset {
     private boolean used;
 
     private boolean keepsDraws;
+
+    /** The last reset, if its one text has done all. */
+    private @Nullable Repeatable last;
+
+    /** The same with its values written out, once that has been asked for. */
+    private @Nullable String lastText;
+
+    /** @param kept the clients' variables among its values */
+    private record Repeatable(String sql, List<String> values, Map<String, String> kept) {}
 
     PostgresReset(Connection connection, Set<String> customNames, boolean remote) throws SQLException {
         this.remote = remote;
@@ -65,9 +75,11 @@ final class PostgresReset implements Reset {
             return true;
         }
         used = true;
+        last = null;
+        lastText = null;
+        Map<String, String> kept = link.variables().keptThroughReset();
         List<String> values = new ArrayList<>();
-        for (Map<String, String> settings :
-                List.of(own, custom, link.variables().keptThroughReset())) {
+        for (Map<String, String> settings : List.of(own, custom, kept)) {
             settings.forEach((name, value) -> {
                 if (!value.equals(VariableSync.ABSENT)) {
                     values.addAll(List.of(name, value));
@@ -93,7 +105,9 @@ final class PostgresReset implements Reset {
                 hasRows = statement.getMoreResults();
             }
             try (ResultSet now = statement.getResultSet()) {
-                if (!(now.next() && users.equals(List.of(now.getString(2), now.getString(3))))) {
+                if (now.next() && users.equals(List.of(now.getString(2), now.getString(3)))) {
+                    last = new Repeatable(sql, values, kept);
+                } else {
                     for (var role : roles.entrySet()) {
                         Sql.text(
                                 link.connection(),
@@ -112,6 +126,21 @@ final class PostgresReset implements Reset {
         } finally {
             entry.giveBack();
         }
+    }
+
+    /** The last reset as a text that can follow a read; null if the connection's variables have changed since. */
+    @Nullable
+    String again(Link link) throws SQLException {
+        if (last == null || !link.variables().areAll(last.kept())) {
+            return null;
+        }
+        if (lastText == null) {
+            lastText = last.sql()
+                    .replace("?", "%s")
+                    .formatted(
+                            last.values().stream().map(link.syntax()::literal).toArray());
+        }
+        return lastText;
     }
 
     @Override

@@ -8,7 +8,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** The server's side of one physical connection, which outlives its leases. */
 public final class ServerSession {
@@ -17,10 +16,6 @@ public final class ServerSession {
     final boolean waitsForever;
     /** The DDL that the statements cached by its driver have seen. */
     int schemaChanges;
-
-    /** {@link PlainReads#code} of the reading that has last spared it a reset; null if it has had one since. */
-    @Nullable
-    Set<String> sparedBy;
 
     final Reset reset;
 

@@ -43,6 +43,7 @@ public final class StatementCache {
         private long maxRows;
         private int fetchSize;
         private int ownFetchSize;
+        private @Nullable Guarded guarded;
 
         private Entry(Statement statement, @Nullable Way way) {
             this.statement = statement;
@@ -74,6 +75,15 @@ public final class StatementCache {
             return query;
         }
 
+        /** Null unless it is lent for such a read. */
+        public @Nullable Guarded guarded() {
+            return guarded;
+        }
+
+        public void guarded(Guarded read) {
+            guarded = read;
+        }
+
         public boolean streams() {
             return fetchSize != 0;
         }
@@ -85,6 +95,7 @@ public final class StatementCache {
 
         public void giveBack() {
             busy = false;
+            guarded = null;
             if (cached && holdsLargeValues) {
                 try {
                     ((PreparedStatement) statement).clearParameters();

@@ -210,6 +210,11 @@ public final class VariableSync {
         return kept;
     }
 
+    /** Whether a reset that sets these again would change nothing. */
+    public boolean areAll(Map<String, String> kept) {
+        return applied != null && doubtful.isEmpty() && originals.size() == kept.size() && current.equals(kept);
+    }
+
     /** The connection has its own values again. */
     public void forget() {
         originals.clear();

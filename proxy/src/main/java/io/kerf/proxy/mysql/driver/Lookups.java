@@ -2,6 +2,7 @@ package io.kerf.proxy.mysql.driver;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import io.kerf.engine.source.driver.Guarded;
 import io.kerf.engine.source.driver.StatementCache;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -23,11 +24,12 @@ public final class Lookups implements StatementCache.Way {
     @Override
     public PreparedStatement prepare(Connection connection, String sql) throws SQLException {
         Set<String> texts = admitted.get(connection);
+        String lookup = sql.replace(Guarded.HINT, "");
         if (texts.size() < PER_CONNECTION) {
-            texts.add(sql);
+            texts.add(lookup);
         }
         try {
-            if (texts.contains(sql)) {
+            if (texts.contains(lookup)) {
                 return OnServer.FORWARD.prepare(connection, sql);
             }
         } catch (SQLException e) {
