@@ -51,6 +51,10 @@ final class PlainReads {
     /** With these a hint would change the plan, or have to stand elsewhere. */
     private static final Set<String> NO_HINT = words("GROUP DISTINCT DISTINCTROW FOR PARTITION INDEX KEY TABLE");
 
+    /** Without a parenthesis there is neither a call nor a subquery. */
+    private static final Pattern SHOWS_VALUES =
+            Pattern.compile("(?i)SHOW (?:SESSION |GLOBAL )?(?:STATUS|VARIABLES)\\b[^(;]*");
+
     private static final Pattern INSERT_ID = Pattern.compile("(?i)(?:@@\\S*)?(?:last_insert_id|identity)");
 
     /**
@@ -134,6 +138,9 @@ final class PlainReads {
     }
 
     private @Nullable String scan(String sql) {
+        if (mysql && SHOWS_VALUES.matcher(sql).matches()) {
+            return sql;
+        }
         Scanner text = new Scanner(sql, syntax);
         if (!text.is("SELECT") && !text.is("(")) {
             return null;
