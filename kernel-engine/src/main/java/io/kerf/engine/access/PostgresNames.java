@@ -1,6 +1,8 @@
 package io.kerf.engine.access;
 
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Span;
 import java.sql.SQLException;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -30,6 +32,8 @@ final class PostgresNames {
 
     private static final Set<String> PERSONAL = Review.words(
             "pg_database pg_settings information_schema current_database current_catalog current_user current_role session_user user");
+
+    private static final String LOCATION = "pg_tablespace_location";
 
     private final Review review;
 
@@ -82,12 +86,30 @@ final class PostgresNames {
         }
         if (name.equals("set_config") || name.equals("current_setting")) {
             Variables.call(review, at);
+        } else if (call && name.equals(LOCATION) && query && !review.rights.admin() && hideLocation(at)) {
+            return;
         } else if (call && FILES_AND_LINKS.matcher(name).matches()) {
             review.outside(Denial.FUNCTION, name + "()");
         } else if ((ACTUAL_NAMES.matcher(name).matches() && (call || name.endsWith("out")))
                 || review.servers.names().isRestrictedFunction(name)) {
             review.needsAdmin(Denial.FUNCTION, "the function " + name + "()");
         }
+    }
+
+    /** Perl's driver asks for it with every table. The built-in tablespaces have none, and another's is not told. */
+    private boolean hideLocation(int at) {
+        for (Expr.Call call : review.all(Expr.Call.class)) {
+            if (call.name().last().span().equals(review.at(at).span())
+                    && call.arguments().size() == 1) {
+                Span argument = call.arguments().get(0).span();
+                review.replace(new Span(call.span().start(), argument.start()), "(SELECT CASE WHEN (");
+                review.replace(
+                        new Span(argument.end(), call.span().end()),
+                        ")::oid IN (0, 1663, 1664) THEN '' END AS " + LOCATION + ")");
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether a name is, or qualifies, the table of a write. */

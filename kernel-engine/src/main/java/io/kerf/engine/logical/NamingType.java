@@ -1,6 +1,7 @@
 package io.kerf.engine.logical;
 
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
@@ -33,7 +34,25 @@ public enum NamingType {
         if (value instanceof Expr.Call call && call.function().equals("PG_TYPEOF")) {
             return REGTYPE;
         }
+        Expr handed = handedOn(value);
+        if (handed != null) {
+            return value instanceof Expr.Call call && call.over() != null ? of(handed) : ofElements(handed);
+        }
         return ofAll(choices(value));
+    }
+
+    /** The value that a window function gives of another row, or the array that an element is taken from. */
+    static @Nullable Expr handedOn(Node value) {
+        if (value instanceof Expr.Call call && !call.arguments().isEmpty()) {
+            boolean hands = call.over() != null
+                    ? call.function().matches("(FIRST|LAST|NTH)_VALUE|LAG|LEAD")
+                            && call.arguments().size() < 3
+                    : call.function().equals("UNNEST");
+            return hands ? call.arguments().get(0) : null;
+        }
+        return value instanceof Expr.Operation operation && operation.operator().equals("[]")
+                ? operation.operands().get(0)
+                : null;
     }
 
     /** As {@link #of}, for the elements of an array. */
@@ -63,6 +82,9 @@ public enum NamingType {
         }
         if (body instanceof QueryBody.SetOperation operation) {
             return items(operation.operands().get(0));
+        }
+        if (body instanceof QueryBody.Values values) {
+            return values.rows().get(0).values();
         }
         return body instanceof Select select
                 ? select.items().stream().map(Select.Item::expr).toList()

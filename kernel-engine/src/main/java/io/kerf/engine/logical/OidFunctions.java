@@ -5,6 +5,7 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Span;
@@ -118,6 +119,9 @@ final class OidFunctions {
         for (Node node : nodes) {
             if (numbered.contains(node)) {
                 continue;
+            }
+            if (node instanceof From item) {
+                names.showDerived(item);
             }
             if (node instanceof Expr several) {
                 showAlike(several);

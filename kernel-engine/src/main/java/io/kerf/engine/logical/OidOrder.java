@@ -83,6 +83,7 @@ final class OidOrder {
             return;
         }
         if (!type.matches("reg\\w+")
+                || NamingType.handedOn(value) != null
                 || (!key.equals(value) && value.descendants().stream().anyMatch(Expr.Parameter.class::isInstance))) {
             throw refusal();
         }
@@ -117,6 +118,9 @@ final class OidOrder {
     private @Nullable String label(Expr value) {
         if (names.parent(value) instanceof Select.Item item && item.alias() != null) {
             return item.alias().name();
+        }
+        if (names.parent(value) instanceof Expr.Row row) {
+            return "column" + (row.values().indexOf(value) + 1);
         }
         return value instanceof Expr.Cast cast ? names.label(cast) : Regclasses.nameOf(value);
     }

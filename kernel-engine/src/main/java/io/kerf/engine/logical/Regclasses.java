@@ -133,6 +133,63 @@ final class Regclasses {
         return gone;
     }
 
+    /** The columns that VALUES and unnest() make of regclasses, which the binder does not follow. */
+    void showDerived(From item) throws SQLException {
+        List<NamingType> types = new ArrayList<>();
+        List<String> labels = new ArrayList<>();
+        From.Alias alias = item.alias();
+        if (item instanceof From.Derived derived && derived.query().body() instanceof QueryBody.Values values) {
+            for (Expr value : NamingType.items(values)) {
+                labels.add("column" + (labels.size() + 1));
+                types.add(NamingType.of(value));
+            }
+        } else if (item instanceof From.Function function && function.calls().size() == 1) {
+            Expr call = function.calls().get(0);
+            labels.add(alias != null ? alias.name().name() : String.valueOf(nameOf(call)));
+            types.add(NamingType.handedOn(call) == null ? null : NamingType.of(call));
+        }
+        for (int i = 0; i < types.size(); i++) {
+            if (types.get(i) == NamingType.REGCLASS) {
+                showUses(
+                        item,
+                        alias != null && i < alias.columns().size()
+                                ? alias.columns().get(i).name()
+                                : labels.get(i));
+            }
+        }
+    }
+
+    private void showUses(From item, String label) throws SQLException {
+        Node owner = item;
+        while (owner instanceof From) {
+            owner = parents.get(owner);
+        }
+        for (Node use : Objects.requireNonNull(owner).descendants()) {
+            boolean star = use instanceof Expr.Star all
+                    && (all.table() == null
+                            ? owner.equals(parents.get(parents.get(use)))
+                            : item.alias() != null
+                                    && all.table()
+                                            .last()
+                                            .name()
+                                            .equals(item.alias().name().name()));
+            boolean named = use instanceof Expr.Column column
+                    && column.name().name().equals(label)
+                    && bound.column(column).isEmpty();
+            if ((star || named) && isShown(use)) {
+                if (star || parents.get(use) instanceof Select.Item) {
+                    throw ofSubquery();
+                }
+                show((Expr) use, label);
+            }
+        }
+    }
+
+    private static KerfException ofSubquery() {
+        return KerfException.refused(
+                "a regclass as a column of a subquery", "cast it to oid or to text, whichever is meant");
+    }
+
     void choice(Expr choice) throws SQLException {
         if (isShown(choice)) {
             show(choice, choiceLabel(choice));
@@ -277,8 +334,7 @@ final class Regclasses {
         if (parent instanceof Select.Item) {
             Node outer = aroundQuery(parent);
             if (outer instanceof From || outer instanceof With.Cte) {
-                throw KerfException.refused(
-                        "a regclass as a column of a subquery", "cast it to oid or to text, whichever is meant");
+                throw ofSubquery();
             }
             return outer == null || outer instanceof Dml || (outer instanceof Expr.Subquery && isShown(outer));
         }
@@ -289,7 +345,10 @@ final class Regclasses {
         if (parent instanceof Dml.Assignment || (parent instanceof Expr.Row && isInserted(parent))) {
             return true;
         }
-        if (parent instanceof Expr.Row) {
+        if (parent instanceof Expr.Row && parents.get(parent) instanceof QueryBody.Values values) {
+            return aroundQuery(values) == null;
+        }
+        if (parent != null && (parent instanceof Expr.Row || value.equals(NamingType.handedOn(parent)))) {
             return isShown(parent);
         }
         // A choice of regclasses is shown as a whole.

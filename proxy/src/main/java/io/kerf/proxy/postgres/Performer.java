@@ -120,6 +120,7 @@ final class Performer {
         List<Column> promised = portal.parsed == null ? null : portal.parsed.promised;
         boolean risky = !client.replies.encoding().isUtf8()
                 || !client.settings.hasExactFloats()
+                || (portal.formats.anyBinary() && client.settings.dates() != null)
                 || (promised != null && promised.stream().anyMatch(column -> Builtin.holdsRecords(column.type())));
         return risky && portal.request.isWriteWithRows(client.syntax());
     }

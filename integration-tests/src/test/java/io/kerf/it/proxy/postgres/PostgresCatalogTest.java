@@ -82,6 +82,16 @@ class PostgresCatalogTest {
     }
 
     @Test
+    void anyUserMayAskWhereTheBuiltInTablespacesAre() throws Exception {
+        assertSameForAnyUser(
+                (c, heard) -> query(
+                        c,
+                        heard,
+                        "SELECT pg_tablespace_location(oid) FROM pg_tablespace WHERE oid < 16384",
+                        "SELECT relname, quote_ident(pg_catalog.pg_tablespace_location(t.oid)) FROM pg_class LEFT JOIN pg_tablespace t ON t.oid = reltablespace WHERE relname = 'far'"));
+    }
+
+    @Test
     void aGroupedViewIsTheOriginOfItsColumns() throws Exception {
         List<String> origins = new ArrayList<>();
         for (Pair.Side side : List.of(Pair.shared().direct(), Pair.shared().kerf())) {

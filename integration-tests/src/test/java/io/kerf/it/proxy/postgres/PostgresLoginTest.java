@@ -73,6 +73,7 @@ class PostgresLoginTest {
         String url = backend.createDatabase("ds");
         try (Connection source = backend.connect(url)) {
             Twin.execute(source, "ALTER DATABASE " + source.getCatalog() + " SET TimeZone = 'Pacific/Chatham'");
+            Twin.execute(source, "ALTER DATABASE " + source.getCatalog() + " SET DateStyle = 'SQL, DMY'");
             Twin.execute(source, "CREATE TYPE e AS ENUM ('up'); CREATE TABLE live AS SELECT 'up'::e AS state");
             Twin.execute(
                     source, "CREATE FUNCTION counted() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM live'");
@@ -96,6 +97,11 @@ class PostgresLoginTest {
                             "sslmode=require"))
                     .contains("SSL connection", "Pacific/Chatham", "PostgreSQL", "public", "1|up")
                     .doesNotContain("ERROR");
+            Pair.Side direct = new Pair.Side(url, backend.user(), backend.password());
+            String dates = "SELECT timestamptz '01/02/2024'; SET DateStyle = ISO; RESET DateStyle; SHOW DateStyle;";
+            assertThat(kerf.run(dates, "psql", "-XAt", "sslmode=require"))
+                    .contains("SQL, DMY")
+                    .isEqualTo(direct.run(dates, "psql", "-XAt"));
             assertThat(kerf.run("""
 \\l
 SELECT 'own', datname, pg_encoding_to_char(encoding) FROM pg_database WHERE datname = current_database();

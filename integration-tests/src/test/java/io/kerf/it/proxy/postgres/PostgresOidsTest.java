@@ -37,6 +37,11 @@ class PostgresOidsTest {
                     "SELECT indrelid::regclass, count(*) FROM pg_index WHERE indrelid = 'far'::regclass GROUP BY indrelid::regclass",
                     "INSERT INTO note (id, body) VALUES (1, 'item'::regclass) RETURNING body, 'far'::regclass",
                     "UPDATE note SET body = to_regclass('far') WHERE id = 1 RETURNING body",
+                    "VALUES ('note'::regclass), ('item'::regclass) ORDER BY column1",
+                    "SELECT unnest(ARRAY['far'::regclass]), (ARRAY['item'::regclass])[1]",
+                    "SELECT lag(oid::regclass) OVER (ORDER BY relname)" + two + " ORDER BY relname",
+                    "SELECT r::text, column2 || '' FROM (VALUES ('item'::regclass, 'far'::regclass)) v (r)",
+                    "SELECT r::text, r::regclass FROM unnest('{item,far}'::regclass[]) r",
                     "PREPARE r (regclass) AS SELECT $1; EXECUTE r ('far')");
             heard.add(c.parse("", "SELECT $1::regclass, to_regclass($2), pg_relation_size($3) > 0")
                     .send('D', 'S', "")
@@ -158,6 +163,10 @@ class PostgresOidsTest {
                     .endsWith("E ERROR 42704", "Z I");
             for (String name : List.of("regclass(g)", "regtypeout(g)", "pg_describe_object(1259, g, 0)")) {
                 assertThat(c.query(any.formatted(name + "::text")).until('Z')).containsExactly("E ERROR 42501", "Z I");
+            }
+            for (String sql :
+                    List.of("* FROM (VALUES ('item'::regclass)) v", "r FROM unnest('{item}'::regclass[]) r")) {
+                assertThat(c.query("SELECT " + sql).until('Z')).containsExactly("E ERROR 0A000", "Z I");
             }
             c.query("BEGIN; CREATE TABLE registry (r regclass)").until('Z');
             assertThat(c.query("INSERT INTO registry VALUES ('item'::regclass)").until('Z'))

@@ -17,6 +17,28 @@ import org.postgresql.util.ServerErrorMessage;
 
 /** Statements that the proxy takes apart, or answers itself, do what they do on a server. */
 class PostgresStatementsTest {
+    @Test
+    void aLiteralIsReadAnewThoughItsSourceKeepsStatementsPrepared() throws Exception {
+        String times =
+                "SELECT date '01/02/2024' + 0, timestamptz '2024-01-01' AT TIME ZONE 'UTC', interval '-1 2:00' FROM item WHERE id = $1";
+        Talks.assertSame((c, heard) -> {
+            // The transaction keeps to one connection.
+            Talks.query(c, heard, "BEGIN");
+            for (String setting : List.of(
+                    "DateStyle = ISO", "DateStyle = DMY", "TimeZone = 'Asia/Tokyo'", "IntervalStyle = sql_standard")) {
+                Talks.query(c, heard, "SET " + setting);
+                for (int i = 0; i < 7; i++) {
+                    heard.add(c.run(times, "1").sync());
+                }
+            }
+            for (int i = 0; i < 7; i++) {
+                heard.add(c.run("SELECT 'now' = now() FROM near WHERE id = $1", "1")
+                        .sync());
+                Talks.query(c, heard, "COMMIT AND CHAIN");
+            }
+        });
+    }
+
     private static final String FIND_OR_CREATE =
             "CREATE OR REPLACE FUNCTION pg_temp.testfunc(OUT response \"note\", OUT sequelize_caught_exception text)"
                     + " RETURNS RECORD AS $func_1a$ BEGIN INSERT INTO \"note\" (\"id\",\"body\",\"n\") VALUES %s"

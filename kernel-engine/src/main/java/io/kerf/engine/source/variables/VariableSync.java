@@ -30,9 +30,21 @@ public final class VariableSync {
     public static final String ABSENT = "\0";
     /** They decide what else may be set, so they are undone first and set last. */
     public static final List<String> ROLES = List.of("session_authorization", "role");
-    /** They change what the text of a prepared statement means. */
-    private static final Set<String> MEANING =
-            Set.of("search_path", "schema", "sql_mode", "standard_conforming_strings", "role", "session_authorization");
+    /** They change what the text of a prepared statement means. PostgreSQL reads its literals only once. */
+    private static final Set<String> MEANING = Set.of(
+            "search_path",
+            "schema",
+            "sql_mode",
+            "standard_conforming_strings",
+            "role",
+            "session_authorization",
+            "datestyle",
+            "timezone",
+            "timezone_abbreviations",
+            "intervalstyle",
+            "lc_monetary",
+            "array_nulls",
+            "transform_null_equals");
 
     private static final Pattern WORD = Pattern.compile("[\\w.]+");
 

@@ -12,6 +12,7 @@ import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.session.Engine;
+import io.kerf.engine.source.Source;
 import io.kerf.engine.source.variables.SessionVariables;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.postgres.dates.StyledDates;
@@ -24,6 +25,7 @@ import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -93,6 +95,10 @@ public final class ClientSettings {
             }
         });
         startUp.remove(DATE_STYLE, "ISO");
+        String style = client.shared().dateStyle();
+        if (style != null && !given.containsKey(DATE_STYLE)) {
+            startUp.put(DATE_STYLE, style);
+        }
         reset(null);
         report();
     }
@@ -274,10 +280,20 @@ public final class ClientSettings {
         if (client.executor().variables().get("timezone_abbreviations") != null) {
             throw KerfException.refused("DateStyle " + dates.setting(), "timezone_abbreviations is set. Reset either");
         }
-        if (!dates.zones().knows(dates.zone())) {
-            Engine engine = client.session.engine();
-            engine.sources().withAnyCopy(engine.defaultSource(), connection -> dates.zones()
-                    .learn(dates.zone(), connection));
+        if (dates.zones().knows(dates.zone())) {
+            return;
+        }
+        Engine engine = client.session.engine();
+        Iterator<Source> sources = Shared.defaultFirst(engine).iterator();
+        for (boolean known = false; !known; ) {
+            try {
+                known = engine.sources()
+                        .withAnyCopy(sources.next(), connection -> dates.zones().learn(dates.zone(), connection));
+            } catch (SQLException down) {
+                if (!sources.hasNext()) {
+                    throw down;
+                }
+            }
         }
     }
 

@@ -31,6 +31,9 @@ public final class Parsed {
     /** Spares a plain write a parse. */
     private static final Pattern HAS_COLUMNS = Pattern.compile("(?i)select|returning");
 
+    private static final Pattern RELATIVE_TIME =
+            Pattern.compile("(?i)'[^']{0,20}\\b(now|today|tomorrow|yesterday)\\b(?!\\s*\\()[^']{0,30}'");
+
     /** As the client has sent it. */
     public final String sql;
 
@@ -67,13 +70,21 @@ public final class Parsed {
 
     /** What a text is, whoever sends it. */
     record Text(
-            Syntax syntax, Request request, @Nullable Placeholders placeholders, boolean plainWrite, boolean nests) {}
+            Syntax syntax,
+            Request request,
+            @Nullable Placeholders placeholders,
+            boolean plainWrite,
+            boolean nests,
+            boolean relative) {}
 
     /** Whether it is a write with parameters that gives no rows, so that several of its runs can go as one batch. */
     public final boolean batchable;
 
     /** Whether it has parentheses, without which there is no anonymous record. */
     public final boolean nests;
+
+    /** Whether it may have a literal such as 'today', which a source that kept it prepared would never read again. */
+    public final boolean relative;
 
     public Parsed(Client client, String sql, int[] given, boolean named) throws SQLException {
         Syntax syntax = client.syntax();
@@ -94,6 +105,7 @@ public final class Parsed {
         this.named = named;
         this.batchable = text.plainWrite();
         this.nests = text.nests();
+        this.relative = text.relative();
         placeholders = casts.isEmpty() ? text.placeholders() : cast(text, casts);
 
         declared = Arrays.copyOf(given, Math.max(given.length, placeholders == null ? 0 : placeholders.count()));
@@ -128,13 +140,15 @@ public final class Parsed {
         if (marks != null && request.kind() == Request.Kind.OTHER && marks.count() == 0) {
             marks = null;
         }
+        boolean relative = sql.indexOf('\'') >= 0 && RELATIVE_TIME.matcher(sql).find();
         boolean plainWrite = marks != null
+                && !relative
                 && marks.count() > 0
                 && marks.numbers().size() == marks.count()
                 && WRITES.contains(request.tag())
                 && !request.isWriteWithRows(syntax)
                 && CursorSyntax.current(request.sql(), syntax) == null;
-        return new Text(syntax, request, marks, plainWrite, sql.indexOf('(') >= 0);
+        return new Text(syntax, request, marks, plainWrite, sql.indexOf('(') >= 0, relative);
     }
 
     private static @Nullable Placeholders cast(Text text, Map<Integer, String> casts) throws SQLException {

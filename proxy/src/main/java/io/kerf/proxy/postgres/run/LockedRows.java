@@ -10,7 +10,6 @@ import io.kerf.engine.logical.RowVersions;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.driver.Sql;
-import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.client.CursorKey;
@@ -145,10 +144,10 @@ final class LockedRows implements Rows {
 
     private Map<String, String> changes() throws SQLException {
         Executor executor = client.executor();
-        Transaction transaction = executor.transaction();
+
         Map<String, String> counts = new HashMap<>();
         for (Source source : client.session.engine().sources().all()) {
-            if (transaction != null && transaction.hasJoined(source)) {
+            if (executor.ownWork().hasJoined(source)) {
                 executor.within(source, connection -> Sql.rows(connection, CHANGES))
                         .forEach(row -> counts.put(source.name() + " " + row.get(0), row.get(1)));
             }

@@ -24,6 +24,7 @@ import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Tokens;
+import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
 import io.kerf.proxy.postgres.wire.ServerError;
@@ -41,6 +42,8 @@ public final class Runner {
     private static final String NO_TRANSACTION = "25P01";
     private static final Pattern MAY_WRITE = Pattern.compile("(?i)\\b(into|update|delete)\\b");
     private static final StatementCache.Way PREPARED = Connection::prepareStatement;
+
+    private static final StatementCache.Way ANEW = Pgjdbc::preparedForEachRun;
 
     private final Client client;
 
@@ -128,7 +131,6 @@ public final class Runner {
     }
 
     private Answer inKernel(Portal portal, String sql, @Nullable Parameters parameters) throws SQLException {
-        Request request = portal.request;
         SentValues sent = SentValues.of(client, portal, sql, parameters != null);
         try {
             if (sent == null) {
@@ -162,6 +164,9 @@ public final class Runner {
                 call.lookups(PREPARED);
             }
             return Answer.of(client, request.tag(), client.session.execute(sql, call), call);
+        }
+        if (portal.parsed != null && portal.parsed.relative) {
+            parameters.prepareBy(ANEW);
         }
         call.parameters(parameters);
         return Answer.of(client, request.tag(), client.session.execute(client.session.prepare(sql), call), call);

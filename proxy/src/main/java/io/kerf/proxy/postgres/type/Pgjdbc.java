@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGStatement;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.CachedQuery;
 import org.postgresql.core.Field;
@@ -113,6 +114,12 @@ public final class Pgjdbc {
 
     private static IllegalStateException unsuited(Exception cause) {
         return new IllegalStateException("The proxy cannot work with this version of PostgreSQL's driver", cause);
+    }
+
+    public static PreparedStatement preparedForEachRun(Connection connection, String sql) throws SQLException {
+        PreparedStatement statement = connection.prepareStatement(sql);
+        statement.unwrap(PGStatement.class).setPrepareThreshold(0);
+        return statement;
     }
 
     static ParameterList parameters(PreparedStatement statement) throws SQLException {
