@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
 import java.sql.Connection;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -170,5 +171,73 @@ class SequencesInCodeTest {
             assertThat(value(first, "SELECT nextval('s')")).isEqualTo(value(first, "SELECT * FROM latest"));
             assertThatThrownBy(() -> value(second, "SELECT * FROM latest")).hasMessageContaining("not yet defined");
         }
+    }
+
+    @Test
+    void aDrawThatMayNotRunDoesNotCountAsTheFirst() throws Exception {
+        StringBuilder script = new StringBuilder("CREATE SEQUENCE s\n");
+        String[] skipped = {
+            "/* DO NEXTVAL(s); */",
+            "DO 'NEXTVAL(s)';",
+            "DO IF(FALSE, NEXTVAL(s), 0);",
+            "DO COALESCE(1, NEXTVAL(s));",
+            "DO (SELECT NEXTVAL(s) FROM DUAL WHERE FALSE);",
+            "early: BEGIN LEAVE early; DO NEXTVAL(s); END;",
+            "BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION DO 0; SIGNAL SQLSTATE '45000'; DO NEXTVAL(s); END;"
+        };
+        for (int i = 0; i < skipped.length; i++) {
+            script.append(
+                    "CREATE FUNCTION f%d() RETURNS BIGINT BEGIN %s RETURN LASTVAL(s); END\n".formatted(i, skipped[i]));
+        }
+        script.append("""
+            CREATE FUNCTION taken(b INT) RETURNS BIGINT BEGIN IF b THEN DO NEXTVAL(s); RETURN LASTVAL(s); END IF; RETURN 0; END
+            SELECT NEXTVAL(s)
+            b: SELECT NEXTVAL(s)
+            """);
+        for (int i = 0; i < skipped.length; i++) {
+            script.append("refused: SELECT f%d()\n".formatted(i));
+        }
+        assertSame(Backend.MARIADB, 1, script + "SELECT taken(1)\n");
+    }
+
+    @Test
+    void codeWithoutATextOrANameMayAsk() throws Exception {
+        assertSame(Backend.POSTGRESQL, 1, """
+            CREATE SEQUENCE s
+            CREATE FUNCTION hidden() RETURNS bigint LANGUAGE internal AS 'lastval'
+            CREATE FUNCTION quiet(int) RETURNS bigint LANGUAGE plpgsql AS $$BEGIN RETURN currval('s'); EXCEPTION WHEN OTHERS THEN RETURN 0; END$$
+            SELECT nextval('s')
+            SELECT hidden()
+            b: SELECT nextval('s')
+            refused: SELECT hidden()
+            b: CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = quiet)
+            refused: SELECT ### 1
+            """);
+    }
+
+    @Test
+    void lastvalIsRefusedWhereTheOrderOfTriggersIsNotKnown() throws Exception {
+        TwoClients.assertSameAfter(
+                Backend.POSTGRESQL,
+                List.of(
+                        "CREATE SEQUENCE s",
+                        "CREATE SEQUENCE t START 500",
+                        "CREATE FUNCTION noted() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN PERFORM nextval('t'); RETURN NULL; END$$",
+                        "CREATE TRIGGER noted AFTER UPDATE ON account FOR EACH ROW EXECUTE FUNCTION noted()",
+                        "CREATE CONSTRAINT TRIGGER late AFTER DELETE ON account INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION noted()"),
+                """
+                UPDATE account SET balance = 1 WHERE id = 1
+                SELECT lastval()
+                UPDATE account SET balance = 2 WHERE id IN (1, 2)
+                refused: SELECT lastval()
+                BEGIN
+                DELETE FROM account WHERE id = 1
+                SELECT nextval('s')
+                SELECT lastval()
+                COMMIT
+                refused: SELECT lastval()
+                SELECT nextval('s')
+                SELECT lastval()
+                """);
     }
 }

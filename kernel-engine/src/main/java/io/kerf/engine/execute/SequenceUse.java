@@ -10,10 +10,14 @@ import io.kerf.engine.source.SequenceCode;
 import io.kerf.engine.source.SequenceText;
 import java.sql.SQLException;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Follows a client's draws from the databases' own sequences, so that it can be told their last values. */
 public final class SequenceUse {
+    private static final Pattern CONSTRAINTS = Pattern.compile("(?i)\\bSET\\s++CONSTRAINTS\\b");
+
     private final Client client;
     private final Draws draws;
 
@@ -23,6 +27,9 @@ public final class SequenceUse {
     private int sent;
     /** Whether the running statement's code may ask a connection that lacks the client's value. */
     private volatile boolean lacking;
+
+    /** How many units of the running statement have reached code that draws. */
+    private final AtomicInteger drawingUnits = new AtomicInteger();
 
     SequenceUse(Client client) {
         this.client = client;
@@ -62,6 +69,13 @@ public final class SequenceUse {
     void statementEnded() {
         running = null;
         lacking = false;
+        if (drawingUnits.getAndSet(0) > 1) {
+            // One database would have met the rows in another order.
+            draws.assume(Set.of(Draws.LAST), Draws.UNKNOWN);
+        }
+        draws.statementEnded(
+                client.begun() == null,
+                CONSTRAINTS.matcher(String.valueOf(client.statement())).find());
     }
 
     /** The running statement is about to write on this lease. */
@@ -100,7 +114,8 @@ public final class SequenceUse {
             draws.assume(Set.of(Draws.LAST), Draws.UNKNOWN);
         }
         if (code.draws()) {
-            draws.mayDraw(lease, Set.of(Draws.ANY));
+            draws.codeMayDraw(lease, code.deferred());
+            drawingUnits.incrementAndGet();
         }
     }
 

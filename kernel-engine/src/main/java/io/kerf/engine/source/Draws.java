@@ -4,6 +4,7 @@ import io.kerf.api.sql.Dialect;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,6 +36,9 @@ public final class Draws {
     private final Borrower client;
     /** The stays that may have the answer to a question, in order. One that it has come back to is there twice. */
     private final Map<String, List<Stay>> trails = new HashMap<>();
+
+    /** Those on which the open transaction has left triggers for its commit. */
+    private final Set<Stay> deferred = new LinkedHashSet<>();
 
     private Stay latest = new Stay(UNKNOWN);
 
@@ -77,6 +81,32 @@ public final class Draws {
         if (questions.contains(ANY) && link.dialect() == Dialect.POSTGRESQL) {
             trail(LAST);
         }
+        visit(stay, questions);
+    }
+
+    /** As above, for stored code, which may draw from any sequence. */
+    public synchronized void codeMayDraw(Lease lease, boolean atCommit) throws SQLException {
+        mayDraw(lease, Set.of(ANY));
+        if (atCommit) {
+            deferred.add(latest);
+        }
+    }
+
+    /**
+     * Deferred triggers draw after whatever the client has drawn since, and on several sources in no order.
+     *
+     * @param fired whether they may have run though the transaction goes on
+     */
+    public synchronized void statementEnded(boolean transactionEnded, boolean fired) {
+        if (transactionEnded || fired) {
+            deferred.forEach(stay -> visit(stay, Set.of(ANY)));
+        }
+        if (transactionEnded) {
+            deferred.clear();
+        }
+    }
+
+    private void visit(Stay stay, Set<String> questions) {
         boolean blind = stay.touched.contains(ANY);
         for (String question : spelledOut(questions)) {
             List<Stay> trail = trail(question);

@@ -16,6 +16,11 @@ public final class SequenceCatalog {
     public static final String H2_QUESTION =
             "'CURRENT VALUE FOR ' || QUOTE_IDENT(SEQUENCE_SCHEMA) || '.' || QUOTE_IDENT(SEQUENCE_NAME)";
 
+    /** Ends the text of a trigger that may wait for the commit. */
+    static final String DEFERRED = " kerf_deferred";
+    /** Owns the functions of operators and casts, which a statement can reach without a name. */
+    static final String UNNAMED = "kerf_unnamed";
+
     enum Kind {
         /** The text is its question. */
         SEQUENCE,
@@ -63,8 +68,16 @@ public final class SequenceCatalog {
             UNION ALL SELECT proname, 'CODE', '', CASE prosrc WHEN '' THEN pg_catalog.pg_get_functiondef(p.oid) ELSE prosrc END, 0
                 FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = prolang
                 WHERE p.oid >= 16384 AND prokind IN ('f', 'p') AND lanname NOT IN ('internal', 'c')
+            UNION ALL SELECT proname, 'CODE', '', 'kerf_unreadable', 0
+            FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = prolang
+            WHERE p.oid >= 16384 AND prokind IN ('f', 'p') AND lanname IN ('internal', 'c') AND provolatile = 'v'
+              AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e')
+            UNION ALL SELECT 'kerf_unnamed', 'CODE', '', proname, 0 FROM pg_catalog.pg_proc
+            WHERE oid >= 16384 AND provolatile <> 'i' AND prosrc ~* '(curr|last)val'
+              AND oid IN (SELECT oprcode FROM pg_catalog.pg_operator UNION ALL SELECT castfunc FROM pg_catalog.pg_cast)
             UNION ALL SELECT relname, 'CODE', concat_ws(' ', CASE WHEN tgtype & 4 > 0 THEN 'insert' END,
-                    CASE WHEN tgtype & 40 > 0 THEN 'delete' END, CASE WHEN tgtype & 16 > 0 THEN 'update' END), proname, 0
+                    CASE WHEN tgtype & 40 > 0 THEN 'delete' END, CASE WHEN tgtype & 16 > 0 THEN 'update' END),
+              concat(proname, CASE WHEN tgdeferrable THEN ' kerf_deferred' END), 0
                 FROM pg_catalog.pg_trigger JOIN pg_catalog.pg_proc p ON p.oid = tgfoid JOIN pg_catalog.pg_class c ON c.oid = tgrelid
                 WHERE p.oid >= 16384
             UNION ALL SELECT p.relname, 'CODE', 'update delete', 'update delete ' || c.relname, 0
@@ -94,6 +107,8 @@ public final class SequenceCatalog {
             SELECT TABLE_NAME, 'LINK', '', VIEW_DEFINITION, 0 FROM INFORMATION_SCHEMA.VIEWS WHERE TABLE_SCHEMA <> 'INFORMATION_SCHEMA'
             UNION ALL SELECT TABLE_NAME, 'DEFAULT', COLUMN_NAME, COLUMN_DEFAULT, ORDINAL_POSITION
                 FROM INFORMATION_SCHEMA.COLUMNS WHERE COLUMN_DEFAULT LIKE '%%VAL%%'
+            UNION ALL SELECT EVENT_OBJECT_TABLE, 'CODE', EVENT_MANIPULATION, 'kerf_unreadable', 0 FROM INFORMATION_SCHEMA.TRIGGERS
+            UNION ALL SELECT ROUTINE_NAME, 'CODE', '', 'kerf_unreadable', 0 FROM INFORMATION_SCHEMA.ROUTINES WHERE IS_DETERMINISTIC = 'NO'
             UNION ALL SELECT SEQUENCE_NAME, 'SEQUENCE', '', %s, 0 FROM INFORMATION_SCHEMA.SEQUENCES
             ORDER BY 5""".formatted(H2_QUESTION);
 

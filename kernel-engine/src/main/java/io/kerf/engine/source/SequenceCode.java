@@ -44,9 +44,10 @@ public final class SequenceCode {
      *
      * @param sets whether it may call setval
      * @param catches whether it may handle the error of a value that is not defined
+     * @param deferred whether some of it may run only at the commit
      */
-    public record Use(boolean draws, boolean sets, boolean catches, Set<SequenceText.Ask> asks) {
-        static final Use NONE = new Use(false, false, false, Set.of());
+    public record Use(boolean draws, boolean sets, boolean catches, boolean deferred, Set<SequenceText.Ask> asks) {
+        static final Use NONE = new Use(false, false, false, false, Set.of());
 
         public boolean isEmpty() {
             return !draws && asks.isEmpty();
@@ -55,7 +56,7 @@ public final class SequenceCode {
         Use early() {
             Set<SequenceText.Ask> all = new HashSet<>();
             asks.forEach(ask -> all.add(new SequenceText.Ask(ask.question(), ask.drawsFirst(), true)));
-            return new Use(draws, sets, catches, all);
+            return new Use(draws, sets, catches, deferred, all);
         }
 
         Use and(Use other) {
@@ -64,7 +65,12 @@ public final class SequenceCode {
             }
             Set<SequenceText.Ask> both = new HashSet<>(asks);
             both.addAll(other.asks);
-            return new Use(draws || other.draws, sets || other.sets, catches || other.catches, both);
+            return new Use(
+                    draws || other.draws,
+                    sets || other.sets,
+                    catches || other.catches,
+                    deferred || other.deferred,
+                    both);
         }
     }
 
@@ -88,7 +94,7 @@ public final class SequenceCode {
     SequenceCode(Link link) throws SQLException {
         dialect = link.dialect();
         List<Entry> entries = SequenceCatalog.read(link);
-        text = new SequenceText(dialect, entries);
+        text = new SequenceText(link.syntax(), entries);
         Map<String, String> defaults = new HashMap<>();
         for (Entry entry : entries) {
             if (entry.kind() == Kind.DEFAULT) {
@@ -102,7 +108,8 @@ public final class SequenceCode {
         // What a default draws by itself, the statement's plan knows better.
         defaults.forEach((table, sql) -> add(
                 table,
-                new Piece(INSERT, 0, false, Words.of(sql), new Use(false, false, false, text.asks(sql, false)))));
+                new Piece(
+                        INSERT, 0, false, Words.of(sql), new Use(false, false, false, false, text.asks(sql, false)))));
     }
 
     private void add(String owner, Piece piece) {
@@ -117,6 +124,7 @@ public final class SequenceCode {
                 StoredCode.mayDraw(code),
                 dialect == Dialect.POSTGRESQL && Words.of(code).contains("setval"),
                 HANDLER.matcher(code).find(),
+                code.endsWith(SequenceCatalog.DEFERRED),
                 text.asks(code, true));
     }
 
@@ -135,7 +143,9 @@ public final class SequenceCode {
 
     /** Of a statement that is itself code, such as DO. */
     public Use ofBlock(String sql) {
-        return use(sql).and(of(sql, true));
+        // The body of a DO is a text, but code all the same.
+        return use(sql.replaceFirst("(?is)^\\s*+DO\\s*+(\\$\\w*+\\$)(.*)\\1", "$2"))
+                .and(of(sql, true));
     }
 
     /** Without what the statement spells itself. */
@@ -146,7 +156,7 @@ public final class SequenceCode {
         // One text is never both a write and a read.
         Use use = known.get(sql);
         if (use == null) {
-            Set<String> words = Words.of(sql);
+            Set<String> words = Words.of(sql + " " + SequenceCatalog.UNNAMED);
             int events = writes ? events(words) : 0;
             use = Use.NONE;
             for (String word : words) {

@@ -1,6 +1,9 @@
 package io.kerf.engine.source;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.lex.Lexeme;
+import io.kerf.engine.lex.Lexer;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.SequenceCatalog.Entry;
 import io.kerf.engine.source.SequenceCatalog.Kind;
 import java.util.ArrayList;
@@ -10,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Finds where a text of code asks for the last values of a source's sequences, without parsing it. */
@@ -20,8 +24,19 @@ public final class SequenceText {
             + "|\\b(\\w++)[`\"]?+\\.(next|curr)val\\b(?!\\s*+\\()"
             + "|\\binsert\\s++into\\s++([^\\s(]++)\\s*+\\(([^)]*+)\\)\\s*+values\\b");
 
-    private static final Pattern BRANCH = Pattern.compile("(?i)\\b(?:if|case|loop|while|repeat|handler)\\b");
+    private static final Pattern BRANCH = Pattern.compile("(?i)\\b(?:if|case|loop|while|repeat|leave|exit)\\b");
     private static final Pattern BRANCH_END = Pattern.compile("(?i)\\b(?:end|else|else?if|when|exception)\\b");
+
+    /** What stands before or around a draw in a statement that may not come to it. */
+    private static final Pattern CONDITION = Pattern.compile(
+            "(?i)\\b(?:if|ifnull|nullif|nvl2?|case|when|coalesce|elt|and|or|in|between"
+                    + "|from|where|having|limit|update|conflict|cursor|handler|exists|while|until|elsif|elseif|ignore)\\b|&&");
+
+    /** After the last of these, a statement begins. */
+    private static final Pattern BEFORE_STATEMENT = Pattern.compile("(?is).*(?:;|\\b(?:begin|loop|repeat)\\b)");
+
+    private static final Pattern CASE = Pattern.compile("(?i)\\bcase\\b");
+    private static final Pattern HANDLER = Pattern.compile("(?i)\\b(?:exception\\s++when|handler\\s++for)\\b");
 
     /**
      * One question of the code.
@@ -35,11 +50,13 @@ public final class SequenceText {
     private record Mention(MatchResult place, Set<String> questions) {}
 
     private final Dialect dialect;
+    private final Syntax syntax;
     private final Map<String, Set<String>> sequences = new HashMap<>();
     private final Map<String, List<Entry>> defaults = new HashMap<>();
 
-    SequenceText(Dialect dialect, List<Entry> entries) {
-        this.dialect = dialect;
+    SequenceText(Syntax syntax, List<Entry> entries) {
+        this.dialect = syntax.dialect();
+        this.syntax = syntax;
         for (Entry entry : entries) {
             String name = StoredCode.key(entry.name());
             if (entry.kind() == Kind.SEQUENCE) {
@@ -73,6 +90,11 @@ public final class SequenceText {
             }
         }
         Set<Ask> found = new HashSet<>();
+        if (code.contains(StoredCode.UNREADABLE)) {
+            sequences.values().forEach(named -> named.forEach(question -> found.add(new Ask(question, false, true))));
+            found.addAll(dialect == Dialect.POSTGRESQL ? Set.of(new Ask(Draws.LAST, false, true)) : Set.of());
+        }
+        String bare = asks.isEmpty() ? code : bare(code);
         for (Mention ask : asks) {
             for (String question : ask.questions) {
                 List<MatchResult> own = draws.stream()
@@ -83,20 +105,47 @@ public final class SequenceText {
                         .toList();
                 found.add(new Ask(
                         question,
-                        runsWhole && own.stream().anyMatch(draw -> runsBefore(code, draw, ask.place)),
+                        runsWhole && own.stream().anyMatch(draw -> runsBefore(bare, draw, ask.place)),
                         !own.isEmpty() && own.get(0).start() > ask.place.start()));
             }
         }
         return found;
     }
 
-    /** The draw is in no branch, or in the same one. An INSERT's own values come before its defaults. */
+    /** With spaces in the place of its comments and texts. */
+    private String bare(String code) {
+        StringBuilder bare = new StringBuilder(" ".repeat(code.length()));
+        Lexer lexer = new Lexer(code, syntax, false);
+        for (Lexeme lexeme = lexer.next(); lexeme != Lexeme.END; lexeme = lexer.next()) {
+            if (lexeme != Lexeme.STRING && lexeme != Lexeme.OTHER_LITERAL && lexeme != Lexeme.UNCLOSED) {
+                bare.replace(lexer.start(), lexer.position(), lexer.text());
+            }
+        }
+        return bare.toString();
+    }
+
+    /**
+     * The draw is in no branch or in the same one, its statement has no condition, and no handler goes on after it has
+     * failed. An INSERT's own values come before its defaults.
+     */
     private static boolean runsBefore(String code, MatchResult draw, MatchResult ask) {
-        if (draw.end() > ask.start()) {
+        if (draw.end() > ask.start() || code.charAt(draw.start()) == ' ') {
             return false;
+        }
+        Matcher before = BEFORE_STATEMENT.matcher(code).region(0, draw.start());
+        int start = before.lookingAt() ? before.end() : 0;
+        int end = (code + ";").indexOf(';', draw.end());
+        // The condition of a branch that holds both is no part of the statement.
+        String statement = code.substring(start, draw.start());
+        if (end < ask.start() && !CASE.matcher(statement).find()) {
+            statement = statement.replaceFirst("(?is).*\\b(?:then|else)\\b", "");
         }
         String between = code.substring(draw.end(), ask.start());
         return (draw.group(7) == null || between.contains(";"))
+                && !CONDITION
+                        .matcher(statement + code.substring(draw.start(), end))
+                        .find()
+                && !HANDLER.matcher(code).region(0, ask.start()).find()
                 && !(BRANCH.matcher(code).region(0, draw.start()).find()
                         && BRANCH_END.matcher(between).find());
     }
