@@ -47,6 +47,17 @@ final class OrderPlanner {
         return asked;
     }
 
+    /** The keys of GROUP BY, as if they were those of ORDER BY. */
+    List<Asked> ofGroups() {
+        return planning.groupKeys().stream()
+                .filter(term -> !term.isConstant())
+                .map(term -> new Asked(
+                        new SortKey(
+                                term.expr().span(), term.expr(), SortKey.Direction.ASCENDING, SortKey.Nulls.DEFAULT),
+                        term))
+                .toList();
+    }
+
     boolean isAmong(Term term, List<Term> others) {
         return others.stream().anyMatch(other -> planning.names().same(term, other));
     }

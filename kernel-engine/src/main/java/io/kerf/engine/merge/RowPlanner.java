@@ -5,6 +5,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.SortKey;
+import io.kerf.engine.bind.Bound;
 import io.kerf.engine.merge.rows.ConcatenatedRows;
 import io.kerf.engine.merge.rows.Ordering;
 import io.kerf.engine.merge.rows.SortPart;
@@ -29,7 +30,7 @@ final class RowPlanner {
     MergePlan plan() throws SQLException {
         boolean distinctOn = !select.distinctOn().isEmpty();
         boolean distinct = select.distinct() && !distinctOn;
-        List<OrderPlanner.Asked> asked = order.asked();
+        List<OrderPlanner.Asked> asked = sortsByGroups() ? order.ofGroups() : order.asked();
         boolean dropsDuplicates = distinct
                 && (hasWeights(asked.stream().map(OrderPlanner.Asked::term).toList())
                         || !planning.route()
@@ -54,6 +55,22 @@ final class RowPlanner {
             planning.shard().limit(planning.paging().forShards(planning.parts()));
         }
         return finish(parts, asked.size(), distinctParts);
+    }
+
+    /** Without an ORDER BY, MariaDB sorts by the keys of GROUP BY. */
+    private boolean sortsByGroups() throws SQLException {
+        return select.groupBy() != null
+                && planning.parts().orderBy().isEmpty()
+                && planning.query() instanceof Bound bound
+                && bound.lexed().syntax().mariaDb()
+                && planning.calls().windowed(planning.parts().evaluated()).isEmpty()
+                && (!select.distinct() || selectsGroupKeys());
+    }
+
+    /** Else DISTINCT drops the order too. */
+    private boolean selectsGroupKeys() throws Declined {
+        List<Term> outputs = planning.names().all("DISTINCT");
+        return planning.groupKeys().stream().allMatch(key -> order.isAmong(key, outputs));
     }
 
     private MergePlan finish(List<SortPart> parts, int askedParts, int distinctParts) throws SQLException {
