@@ -95,8 +95,11 @@ class SideEffectsTest {
                     twin,
                     "SELECT staged(id) FROM two",
                     "SELECT pgp_sym_decrypt(pgp_sym_encrypt(note, 'k'), 'k') FROM one");
-            assertThat(twin.assertRefused("SELECT * FROM one TABLESAMPLE system_rows (2)"))
-                    .contains("TABLESAMPLE");
+            twin.assertSame("SELECT count(DISTINCT one.id) FROM one TABLESAMPLE system_rows (2)");
+            twin.assertSame("SELECT count(*) FROM one AS a (n) TABLESAMPLE system_rows (?) JOIN two ON id = n", 3);
+            twin.assertSame("SELECT * FROM one TABLESAMPLE system_rows (1000)");
+            twin.execute("CREATE EXTENSION tsm_system_time");
+            twin.assertSame("SELECT * FROM one TABLESAMPLE system_time (600000)");
             twin.execute(function.formatted("total() RETURNS bigint", "count(*) FROM two"));
             twin.execute(
                     "CREATE FUNCTION share() RETURNS bigint STABLE LANGUAGE sql AS 'SELECT count(*) FROM two'",

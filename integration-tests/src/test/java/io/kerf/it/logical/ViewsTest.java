@@ -135,16 +135,30 @@ class ViewsTest {
     }
 
     @Test
-    void historyIsAskedOfTablesOnly() throws SQLException {
+    void historyReachesTheTablesOfAViewADerivedTableAndACte() throws SQLException {
         try (Twin twin = Store.start(Backend.MARIADB)) {
             twin.execute(
-                    "CREATE TABLE archive (id INT PRIMARY KEY) WITH SYSTEM VERSIONING",
-                    "CREATE VIEW kept AS SELECT id FROM archive");
-            assertThat(twin.assertRefused("SELECT * FROM kept FOR SYSTEM_TIME ALL"))
-                    .contains("FOR SYSTEM_TIME");
-            assertThat(twin.assertRefused("WITH w AS (SELECT id FROM archive) SELECT * FROM w FOR SYSTEM_TIME ALL"))
-                    .contains("FOR SYSTEM_TIME");
-            twin.assertRefused("SELECT * FROM (SELECT id FROM archive) FOR SYSTEM_TIME ALL d");
+                    "DROP TABLE orders",
+                    "CREATE TABLE orders (id INT PRIMARY KEY, qty INT) WITH SYSTEM VERSIONING",
+                    "INSERT INTO orders VALUES (1, 8), (2, 7), (3, 6), (4, 5), (5, 4)",
+                    "UPDATE orders SET qty = qty + 1 WHERE id < 4",
+                    "CREATE VIEW kept AS SELECT id, qty FROM orders",
+                    "CREATE VIEW nested AS SELECT k.qty, (SELECT COUNT(*) FROM orders) AS n FROM kept k JOIN products USING (id)");
+            for (String sql : List.of(
+                    "SELECT * FROM kept #",
+                    "SELECT k.qty FROM kept # AS k WHERE id = 2",
+                    "SELECT * FROM nested #",
+                    "WITH w AS (SELECT qty FROM orders) SELECT * FROM w #",
+                    "SELECT * FROM (SELECT qty FROM orders o WHERE id = 1) # d",
+                    "SELECT * FROM (SELECT qty FROM kept UNION ALL SELECT id FROM (SELECT id FROM orders) i) # d",
+                    "SELECT * FROM (SELECT a.qty FROM orders a JOIN (SELECT id FROM orders) FOR SYSTEM_TIME AS OF NOW(6) b USING (id)) # d")) {
+                twin.assertSame(sql.replace("#", "FOR SYSTEM_TIME ALL"));
+            }
+            twin.assertSame("SELECT * FROM kept FOR SYSTEM_TIME BETWEEN ? AND NOW(6) WHERE id < ?", "2001-01-01", 3);
+            twin.assertSame("SELECT * FROM (SELECT id FROM orders) FOR SYSTEM_TIME AS OF ? d", "2001-01-01");
+            twin.assertRefused(
+                    "SELECT * FROM (SELECT id FROM orders WHERE id = ?) FOR SYSTEM_TIME AS OF ? d", 1, "2001-01-01");
+            twin.assertRefused("WITH w AS (SELECT id FROM orders) SELECT 1 FROM w, w FOR SYSTEM_TIME ALL x");
         }
     }
 
@@ -375,6 +389,94 @@ class ViewsTest {
             assertThat(Queries.rows(reader, "SELECT id FROM ids")).hasSize(2);
             twin.execute("CREATE OR REPLACE VIEW ids AS SELECT id FROM orders");
             assertThat(Queries.rows(reader, "SELECT id FROM ids")).hasSize(8);
+        }
+    }
+
+    @Test
+    void aViewsTextsYieldToColumnsOrAreRefused() throws SQLException {
+        try (Twin twin = Store.start(Backend.MARIADB)) {
+            twin.execute(
+                    "UPDATE orders SET note = '日本' WHERE id = 1",
+                    "SET collation_connection = utf8mb4_bin",
+                    "CREATE VIEW marked AS SELECT id, note, IF(id > 2, 'A', 'b') AS mark, note = '日本' AS own,"
+                            + " IF(LENGTH(note), 'a', 'b') = 'A' AS chosen, CONCAT(n, 'a') = '2A' AS derived,"
+                            + " (SELECT MAX(note) FROM orders o WHERE o.id = d.id) = 'A' AS nested"
+                            + " FROM (SELECT id, note, id + 1 AS n FROM orders) d",
+                    "CREATE VIEW mixed AS SELECT id FROM (SELECT id, note, 'A' AS mark FROM orders) d WHERE mark = note");
+            List<String> meeting = List.of(
+                    "SELECT id FROM mixed",
+                    "SELECT id FROM marked WHERE mark = note",
+                    "SELECT id FROM (SELECT id, note, TRIM(mark) AS m FROM marked) d WHERE m = note",
+                    "SELECT COUNT(*) FROM (SELECT mark FROM marked UNION SELECT note FROM orders) d");
+            meeting.forEach(twin::assertSame);
+            for (String reader : List.of("utf8mb4_general_ci", "latin1_swedish_ci")) {
+                twin.execute("SET collation_connection = " + reader);
+                twin.assertSame("SELECT * FROM marked");
+                twin.assertSame("SELECT id FROM marked WHERE mark = 'a' OR note = 'A'");
+                meeting.forEach(sql -> assertThat(twin.assertRefused(sql)).contains("utf8mb4_bin"));
+            }
+            twin.execute(
+                    "SET collation_connection = utf8mb4_unicode_ci",
+                    "CREATE VIEW lettered AS SELECT id, 'a' AS mark, CONCAT(note, NULL) AS nothing FROM orders",
+                    "SET collation_connection = utf8mb4_bin");
+            twin.assertRefused("SELECT id FROM lettered WHERE mark = 'A'");
+            twin.execute("SET collation_connection = utf8mb4_unicode_ci", "SET sql_mode = ORACLE");
+            assertThat(twin.assertRefused("SELECT * FROM lettered")).contains("ORACLE");
+            twin.assertRefused("CREATE VIEW joined AS SELECT note || NULL AS same FROM orders");
+        }
+    }
+
+    @Test
+    void aViewMeansTheSameUnderEverySettingOfPostgres() throws SQLException {
+        try (Twin twin = Store.start(Backend.POSTGRESQL)) {
+            List<String> settings = List.of(
+                    "RESET ALL",
+                    "SET IntervalStyle = sql_standard",
+                    "SET standard_conforming_strings = off",
+                    "SET quote_all_identifiers = on",
+                    "SET search_path = public, other",
+                    "SET search_path = other, public");
+            twin.execute("CREATE SCHEMA other");
+            for (String schema : List.of("public", "other")) {
+                twin.execute(
+                        "CREATE FUNCTION %1$s.home(int) RETURNS text IMMUTABLE LANGUAGE sql AS $$SELECT '%1$s'$$"
+                                .formatted(schema),
+                        "CREATE DOMAIN %s.short AS varchar(%d)".formatted(schema, schema.length()));
+            }
+            for (int i = 0; i < settings.size(); i++) {
+                twin.execute(
+                        "RESET ALL",
+                        settings.get(i),
+                        "CREATE VIEW public.v" + i
+                                + " AS SELECT id, extract(epoch FROM interval '-1 2:03:04') AS typed,"
+                                + " extract(epoch FROM INTERVAL '-1 2' DAY TO HOUR) AS fields, INTERVAL '2' DAY = '48:00' AS days,"
+                                + " make_interval(hours => -23) < '-1 2:00' AS bare, 'a\\b' AS escaped, note = NULL AS nothing,"
+                                + " home(id), concat('abcdefgh', id)::short AS cut FROM public.orders");
+            }
+            for (String setting : settings) {
+                twin.execute("RESET ALL", "SET transform_null_equals = on", setting);
+                for (int i = 0; i < settings.size(); i++) {
+                    twin.assertSame("SELECT * FROM public.v" + i);
+                }
+            }
+            twin.assertRefused("CREATE VIEW nulls AS SELECT id FROM public.orders WHERE note = NULL");
+            twin.execute(
+                    "CREATE OPERATOR other.### (RIGHTARG = int, FUNCTION = other.home)",
+                    "CREATE OPERATOR public.### (RIGHTARG = int, FUNCTION = public.home)",
+                    "CREATE VIEW public.operated AS SELECT ### id AS home FROM public.orders");
+            twin.assertSame("SELECT * FROM public.operated");
+            twin.execute("RESET ALL");
+            assertThat(twin.assertRefused("SELECT * FROM public.operated")).contains("search_path");
+            twin.execute(
+                    "CREATE VIEW twice AS SELECT home(id), other.home(id) AS far FROM orders",
+                    "CREATE MATERIALIZED VIEW held AS SELECT home(id) FROM orders");
+            twin.assertSame("SELECT * FROM twice");
+            twin.execute("SET search_path = other, public", "REFRESH MATERIALIZED VIEW held", "CREATE SCHEMA first");
+            twin.assertSame("SELECT * FROM held");
+            for (String rest : List.of("public", "other")) {
+                twin.execute("SET search_path = first, " + rest);
+                twin.assertSame("SELECT home FROM public.v0");
+            }
         }
     }
 }

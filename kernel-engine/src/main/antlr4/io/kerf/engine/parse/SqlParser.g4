@@ -151,7 +151,7 @@ join: NATURAL? (INNER | CROSS | (LEFT | RIGHT | FULL) OUTER?)? JOIN | STRAIGHT_J
 joinCondition: ON expr | JoinUsing identifiers (AS identifier)?;
 
 factor
-    : LATERAL? subquery alias?
+    : LATERAL? subquery history? alias?
     | (LATERAL | ONLY)? name
       (call (WITH ORDINALITY)? (alias | AS aliasColumns)? | Star? partitions? history? alias? indexHint* sample?)
     | ONLY Open name Close alias? sample?

@@ -31,7 +31,7 @@ public final class StoredViews {
     /** With the rest of the tail up to the end, which a client of the proxy cannot write, so that it cannot forge one. */
     private static final Pattern LITERAL =
             Pattern.compile("'" + MARK + "((?:[0-9a-f]{2})++)'[^']*+'read it through Kerf'"
-                    + "[^']*\\)\\s+([`\"]?)(?i:kerf_query)\\2\\)+\\s*<>\\s*\\w*''[^'`\"]*+$");
+                    + "[^']*\\)\\s+([`\"]?)(?i:kerf_query)\\2\\)+\\s*<>\\s*\\w*''(?:::\"text\")?+[^'`\"]*+$");
 
     /** H2's views go on after the tail. No proxy serves it, and only it starts a definition with SELECT and a line feed. */
     private static final Pattern H2_LITERAL =

@@ -268,6 +268,11 @@ public abstract sealed class ClientControl extends Turns permits Destinations {
         return client.settings.current().schema();
     }
 
+    /** PostgreSQL's, which decides what the names in a view mean. Null unless the client has changed it. */
+    public @Nullable String searchPath() {
+        return schema() == null ? null : variables().get("search_path");
+    }
+
     /** Does nothing in MySQL, which has no schemas. */
     public void schema(@Nullable String name) throws SQLException {
         act(() -> new Assignments(client).setSchema(name));

@@ -65,6 +65,9 @@ public final class Expander {
             return new Expansion.Text(creation, false, false);
         }
         new RowTypes(placer).answerTypeOf(bound, splice);
+        if (splice.isEmpty() && !placer.passThrough()) {
+            Samples.rewrite(bound, splice);
+        }
         boolean lasting = !splice.isEmpty() || ViewQueries.rewrite(reading, bound, splice);
         if (splice.isEmpty() && !bound.all(With.Cte.class).isEmpty()) {
             CteNames.rewrite(bound, splice);

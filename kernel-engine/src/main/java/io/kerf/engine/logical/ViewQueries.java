@@ -12,6 +12,7 @@ import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Span;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Bound;
@@ -51,12 +52,15 @@ public final class ViewQueries {
             String sql = ViewText.forReader(stored.get(), bound.lexed().syntax());
             Bound own = bind(sql, scan, bound);
             if (bound.dialect() == Dialect.MYSQL) {
-                refuseHistory(bound, scan);
-                ViewCollation collation = new ViewCollation(own);
-                sql = collation.spelled(reading, scan);
+                own = withHistory(own, scan, bound, splice);
+                ViewText.refuseOracleMode(own);
+                ViewCollation collation = new ViewCollation(own, scan);
+                sql = collation.spelled(reading, bound);
                 lasting &= collation.lasting();
-                own = sql.equals(own.lexed().sql()) ? own : bind(sql, scan, bound);
+            } else if (bound.dialect() == Dialect.POSTGRESQL) {
+                sql = ViewPath.spelled(reading, own, scan);
             }
+            own = sql.equals(own.lexed().sql()) ? own : bind(sql, scan, bound);
             Lexed text = own.lexed();
             Query query = (Query) own.syntax();
             lasting &= !ViewSecurity.checkRole(reading, own, scan);
@@ -74,21 +78,30 @@ public final class ViewQueries {
         return lasting;
     }
 
-    private static Bound bind(String sql, Scan view, Bound reader) throws SQLException {
-        Lexed text = Lexed.of(sql, reader.lexed().syntax(), false);
+    static Bound bind(String sql, Scan view, Bound reader) throws SQLException {
+        Lexed text = Lexed.of(
+                sql,
+                reader.lexed().syntax(),
+                reader.dialect() == Dialect.MYSQL && reader.lexed().prepared());
         if (!(Parser.parse(text) instanceof Query query)) {
             throw KerfException.refused("the view " + view.table(), "its query cannot be read under this sql_mode");
         }
         return new Binder(text, query, reader.placer(), reader.catalog()).bind();
     }
 
-    private static void refuseHistory(Bound bound, Scan view) throws KerfException {
-        if (bound.all(From.Table.class).stream()
-                .anyMatch(table -> table.sampled() && table.name().equals(view.name()))) {
-            throw KerfException.refused(
-                    "FOR SYSTEM_TIME on the view " + view.table(),
-                    "it would not reach the shards. Put it after each table");
+    /** Moves the reader's FOR SYSTEM_TIME into the view's query. */
+    private static Bound withHistory(Bound own, Scan view, Bound reader, Splice splice) throws SQLException {
+        for (From.Table table : reader.all(From.Table.class)) {
+            Span clause = table.name().equals(view.name()) ? Samples.history(reader, table) : null;
+            if (clause != null) {
+                String sql = own.lexed().sql();
+                Splice inner = new Splice(sql);
+                Samples.push(reader, clause, own, (Query) own.syntax(), inner);
+                splice.replace(clause, " ");
+                return bind(inner.apply(new Span(0, sql.length())), view, reader);
+            }
         }
+        return own;
     }
 
     /** Whether a stored query's columns keep their positions, whatever its tables gain. */
@@ -163,6 +176,9 @@ public final class ViewQueries {
 
     /** A prepared statement's parameters are counted from its text, where PostgreSQL's operator ? must be doubled. */
     static String escaped(Bound bound, String sql) throws KerfException {
+        if (bound.dialect() == Dialect.MYSQL) {
+            return sql;
+        }
         Lexed text = Lexed.of(sql, bound.lexed().syntax(), bound.lexed().prepared());
         StringBuilder doubled = new StringBuilder(sql);
         for (int i = text.parameterCount() - 1; i >= 0; i--) {

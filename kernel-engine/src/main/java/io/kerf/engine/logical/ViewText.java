@@ -11,11 +11,16 @@ import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.plan.words.Code;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The text that a view is stored as. It has to mean the same to every reader, and after its tables have gained columns. */
 public final class ViewText {
+    private static final Pattern OF_THE_MODE =
+            Pattern.compile("\\|\\||CONCAT|DECODE|LENGTH|[LR]PAD|[LR]?TRIM|(REGEXP_)?REPLACE|SUBSTR(ING)?");
+
     private ViewText() {}
 
     /**
@@ -23,19 +28,22 @@ public final class ViewText {
      *
      * @param labels the view's list of columns as typed, if it has one
      * @param schemas the schema as SQL of each table that the query names without one
-     * @param times see {@link ViewTimes}
+     * @param constants see {@link ViewConstants}
      */
     public static String of(
-            Bound bound, Query query, @Nullable String labels, Map<Name, String> schemas, Map<Span, String> times)
+            Bound bound, Query query, @Nullable String labels, Map<Name, String> schemas, Map<Span, String> constants)
             throws SQLException {
         Splice splice = new Splice(bound.lexed().sql());
         schemas.forEach((table, schema) -> splice.replace(Span.at(table.span().start()), schema + "."));
         ViewNames.settle(bound, splice);
-        times.forEach(splice::replace);
+        constants.forEach(splice::replace);
         boolean mySql = bound.dialect() == Dialect.MYSQL;
         if (mySql) {
+            refuseOracleMode(bound);
             leaveMode(bound, query, splice);
             ViewNames.keepLabels(bound, splice);
+        } else if (bound.dialect() == Dialect.POSTGRESQL) {
+            escape(bound.lexed(), splice);
         }
         String sql = splice.apply(query.span());
         if (labels == null) {
@@ -57,6 +65,32 @@ public final class ViewText {
         Splice splice = new Splice(stored);
         respell(Lexed.of(stored, syntax.withBackslashEscapes(true), false), syntax, splice);
         return splice.apply(new Span(0, stored.length()));
+    }
+
+    /** With an E before it, a text means the same whatever standard_conforming_strings is. An earlier edit of it prevails. */
+    private static void escape(Lexed text, Splice splice) throws KerfException {
+        for (int slot = 0; slot < text.literalCount(); slot++) {
+            Span span = new Span(text.literalStart(slot), text.literalEnd(slot));
+            if (text.sql().charAt(span.start()) == '\''
+                    && text.sql().substring(span.start(), span.end()).contains("\\")
+                    && text.literalValue(slot) instanceof String value) {
+                splice.replace(span, " " + text.syntax().literal(value));
+            }
+        }
+    }
+
+    /** A view keeps the functions of its maker's mode, and a subquery has its reader's. */
+    static void refuseOracleMode(Bound bound) throws KerfException {
+        for (Expr expr : bound.lexed().syntax().oracle() ? bound.all(Expr.class) : List.<Expr>of()) {
+            String name = expr instanceof Expr.Call call
+                    ? call.function()
+                    : expr instanceof Expr.Operation operation ? operation.operator() : "";
+            if (OF_THE_MODE.matcher(name).matches()) {
+                throw KerfException.refused(
+                        name + " in a view over shards under the sql_mode ORACLE",
+                        "it would go by the mode of the view's reader, and not of its maker. Leave that mode");
+            }
+        }
     }
 
     /** Spells quotes, pipes and NOT so that no sql_mode reads them otherwise. */

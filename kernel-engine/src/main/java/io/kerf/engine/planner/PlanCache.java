@@ -32,13 +32,15 @@ public final class PlanCache {
     private static final int FREE_SHARDS = 16;
 
     /** {@code literals} holds the text of those that the plan depends on, each after its slot. */
-    private record Key(Shape shape, @Nullable String schema, String literals) {
+    private record Key(
+            Shape shape, @Nullable String schema, @Nullable String path, String literals) {
         // The generated ones take milliseconds to link, at start-up.
         @Override
         public boolean equals(@Nullable Object other) {
             return other instanceof Key key
                     && shape.equals(key.shape)
                     && Objects.equals(schema, key.schema)
+                    && Objects.equals(path, key.path)
                     && literals.equals(key.literals);
         }
 
@@ -119,12 +121,14 @@ public final class PlanCache {
         return new Counted(planned, planned.plan() instanceof CommandPlan ? null : stats.of(text));
     }
 
-    public Counted plan(Lexed text, @Nullable String schema, SourceCatalog catalog, Lender session)
+    public Counted plan(
+            Lexed text, @Nullable String schema, @Nullable String path, SourceCatalog catalog, Lender session)
             throws SQLException {
         long now = generation.get();
-        Key shape = new Key(text.shape(), schema, "");
+        Key shape = new Key(text.shape(), schema, path, "");
         Entry first = current(shape, now);
-        Entry entry = first == null || first.plan() != null ? first : current(key(text, schema, first.tied()), now);
+        Entry entry =
+                first == null || first.plan() != null ? first : current(key(text, schema, path, first.tied()), now);
         if (entry != null && entry.plan() != null) {
             return entry.plan();
         }
@@ -139,7 +143,7 @@ public final class PlanCache {
             if (!tied.isEmpty()) {
                 keep(shape, new Entry(null, tied, now));
             }
-            keep(key(text, schema, tied), new Entry(counted, tied, now));
+            keep(key(text, schema, path, tied), new Entry(counted, tied, now));
         }
         return counted;
     }
@@ -154,13 +158,13 @@ public final class PlanCache {
         return entry != null && entry.generation() == now ? entry : null;
     }
 
-    private static Key key(Lexed text, @Nullable String schema, BitSet tied) {
+    private static Key key(Lexed text, @Nullable String schema, @Nullable String path, BitSet tied) {
         StringBuilder literals = new StringBuilder();
         for (int slot = tied.nextSetBit(0); slot >= 0; slot = tied.nextSetBit(slot + 1)) {
             int start = text.literalStart(slot);
             int end = text.literalEnd(slot);
             literals.append(slot).append(':').append(end - start).append(':').append(text.sql(), start, end);
         }
-        return new Key(text.shape(), schema, literals.toString());
+        return new Key(text.shape(), schema, path, literals.toString());
     }
 }

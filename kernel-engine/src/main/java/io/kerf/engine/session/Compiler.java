@@ -83,6 +83,7 @@ final class Compiler {
                 && last.generation() == session.engine.plans().generation()
                 && sameSyntax(last.text(), syntax)
                 && Objects.equals(last.schema(), executor.schema())
+                && Objects.equals(last.path(), executor.searchPath())
                 && !executor.hasUncommittedDdl()
                 && !last.freshness().isStale(session.host.now)) {
             return last;
@@ -138,21 +139,24 @@ final class Compiler {
                 text.prepared() && !own ? new RenderedUnits(session.engine.rendered) : null,
                 planned.reusable() && !own ? generation : -1,
                 schema,
+                executor.searchPath(),
                 planned.freshness(),
                 counted.tally(),
                 PlanCache.hiddenWeight(planned));
     }
 
     private PlanCache.Counted shared(Lexed text, @Nullable String schema) throws SQLException {
+        String path = executor.searchPath();
         try {
-            return session.engine.plans().plan(text, schema, session.engine.catalog(), lender);
+            return session.engine.plans().plan(text, schema, path, session.engine.catalog(), lender);
         } catch (KerfException e) {
             if (e.code() != ErrorCode.CONTENDED || !executor.inTransaction()) {
                 throw e;
             }
             // Transactions hold all of the application's pool, so the metadata is read on this one's connections.
             executor.ownWork()
-                    .catchUpLater(() -> session.engine.plans().plan(text, schema, session.engine.catalog(), lender));
+                    .catchUpLater(
+                            () -> session.engine.plans().plan(text, schema, path, session.engine.catalog(), lender));
             Planner.Context own = new Planner.Context(session.engine.catalog().through(schema, lender), null, lender);
             try {
                 return session.engine.plans().counted(session.engine.planner().plan(text, own), text);

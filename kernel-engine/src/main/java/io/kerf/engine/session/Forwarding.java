@@ -126,6 +126,7 @@ final class Forwarding {
                 null,
                 -1,
                 executor.schema(),
+                null,
                 Freshness.NONE,
                 session.host.stats.of(typed),
                 0);

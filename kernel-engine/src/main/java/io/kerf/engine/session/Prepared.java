@@ -20,6 +20,7 @@ public final class Prepared {
             @Nullable RenderedUnits rendered,
             long generation,
             @Nullable String schema,
+            @Nullable String path,
             Freshness freshness,
             @Nullable Tally tally,
             long hiddenWeight) {}

@@ -9,6 +9,7 @@ import io.kerf.engine.bind.Binder;
 import io.kerf.engine.catalog.StoredViews;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.logical.ViewPath;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.words.Code;
@@ -123,6 +124,7 @@ public final class MaterializedViews {
             throw KerfException.refused(
                     "to refresh " + view, "its rows travel as text, which extra_float_digits below 1 would round");
         }
+        query = ViewPath.spelled(query, found.get(0).get(0), run.executor().syntax(), view);
         StringJoiner json = new StringJoiner(",", "[", "]");
         String sql = "SELECT CAST(to_json(ARRAY[%s]) AS text) FROM (%s) kerf_rows (%s) LIMIT %d"
                 .formatted(found.get(0).get(1), query, found.get(0).get(2), MOST_ROWS + 1);

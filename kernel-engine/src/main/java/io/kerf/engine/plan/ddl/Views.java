@@ -155,7 +155,7 @@ final class Views {
                 create.query(),
                 columns.matches() ? columns.group(1) : null,
                 schemas(view),
-                new ViewTimes(change, query, end, source, nodes).settled());
+                new ViewConstants(change, query, end, source, nodes).settled());
         if (isMaterialized(create)) {
             change.sendText(
                     source,

@@ -37,8 +37,8 @@ public final class Planner {
 
     private static final Set<String> ADDRESSES = Set.of("ctid", "tableoid", "_ROWID_", "_rowid_");
 
-    /** The samples that take the same share of each shard. */
-    private static final Pattern BY_SHARE = Pattern.compile("(?i)\\bTABLESAMPLE\\s+(SYSTEM|BERNOULLI)\\s*\\(");
+    /** The samples that take the same share of each shard, or whatever it can read in some time. */
+    private static final Pattern BY_SHARE = Pattern.compile("(?i)\\bTABLESAMPLE\\s+(SYSTEM(_TIME)?|BERNOULLI)\\s*\\(");
 
     private final Outline outline;
 
@@ -111,11 +111,6 @@ public final class Planner {
             }
         }
         for (From.Table table : outline.all(From.Table.class)) {
-            if (outline.dialect == Dialect.MYSQL && table.sampled() && outline.leaf(table).scan == null) {
-                throw new Declined(
-                        "FOR SYSTEM_TIME on a CTE across shards",
-                        "it would not reach the shards. Put it after each table");
-            }
             if (outline.dialect == Dialect.POSTGRESQL
                     && table.sampled()
                     && outline.leaf(table).isSharded()

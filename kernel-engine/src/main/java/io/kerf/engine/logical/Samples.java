@@ -1,0 +1,179 @@
+package io.kerf.engine.logical;
+
+import io.kerf.api.error.KerfException;
+import io.kerf.api.schema.DataNode;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Query;
+import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Span;
+import io.kerf.api.sql.With;
+import io.kerf.engine.bind.Bound;
+import io.kerf.engine.bind.Scan;
+import io.kerf.engine.plan.words.Code;
+import io.kerf.engine.source.driver.Sql;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Respells those uses of FOR SYSTEM_TIME and TABLESAMPLE that a shard could not follow by itself. */
+final class Samples {
+    private static final String VERSIONED = "SELECT 1 FROM information_schema.tables"
+            + " WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? AND table_type = 'SYSTEM VERSIONED'";
+    private static final int DEEPEST = 32;
+
+    private Samples() {}
+
+    static void rewrite(Bound bound, Splice splice) throws SQLException {
+        for (From item : bound.all(From.class)) {
+            Span clause = bound.dialect() == Dialect.MYSQL ? history(bound, item) : null;
+            Query query = clause == null ? null : queryOf(bound, item);
+            if (clause != null && query != null) {
+                push(bound, clause, bound, query, splice);
+                splice.replace(clause, " ");
+                // An outer clause then sees which tables are left to it.
+                return;
+            }
+            if (item instanceof From.Table table && table.sampled() && bound.syntax() instanceof Query) {
+                countRows(bound, table, splice);
+            }
+        }
+    }
+
+    /** Each shard would give that many rows. */
+    private static void countRows(Bound bound, From.Table table, Splice splice) {
+        Code code = Code.within(table.span(), bound.lexed().sql(), bound.lexed().syntax());
+        int at = code.find(0, "TABLESAMPLE", "SYSTEM_ROWS");
+        Scan scan = scan(bound, table);
+        if (at > 0 && scan != null && scan.keyed() != null && table.arguments().size() == 1) {
+            int start = code.at(at).span().start();
+            int name = table.name().span().end();
+            String alias =
+                    table.alias() == null ? bound.text(table.name().last().span()) : bound.text(new Span(name, start));
+            splice.replace(Span.at(table.span().start()), "(SELECT * FROM ");
+            splice.around(
+                    new Span(name, table.span().end()),
+                    table.arguments().get(0).span(),
+                    " ORDER BY pg_catalog.random() LIMIT (",
+                    ")) " + alias);
+            splice.unqualify(scan);
+        }
+    }
+
+    /** The item's own FOR SYSTEM_TIME, if it has one. */
+    static @Nullable Span history(Bound bound, From item) {
+        int start = item instanceof From.Derived derived
+                ? derived.query().span().end()
+                : item instanceof From.Table table && table.sampled()
+                        ? table.name().span().end()
+                        : -1;
+        From.Alias alias = item.alias();
+        int end = alias == null ? item.span().end() : alias.name().span().start();
+        if (start < 0 || !bound.text(new Span(start, end)).matches("(?is).*SYSTEM_TIME.*")) {
+            return null;
+        }
+        Code code = Code.within(
+                new Span(start, end), bound.lexed().sql(), bound.lexed().syntax());
+        int at = code.find(0, "FOR", "SYSTEM_TIME");
+        int last = code.size() - (code.at(code.size() - 1).is("AS") ? 2 : 1);
+        return at < 0
+                ? null
+                : new Span(code.at(at).span().start(), code.at(last).span().end());
+    }
+
+    /** Gives the clause to those tables in the query's FROM that have a history, and no clause of their own, as MariaDB does. */
+    static void push(Bound reader, Span clause, Bound own, Query query, Splice splice) throws SQLException {
+        List<From.Table> tables = versioned(own, query, 0);
+        if (tables.isEmpty()) {
+            throw refusal("it reaches no system-versioned table");
+        }
+        // Parameters go by their order, so none may be repeated or pass another.
+        for (int i = 0; i < reader.lexed().parameterCount(); i++) {
+            int at = reader.lexed().parameterOffset(i);
+            if (at >= clause.start() && at < clause.end() && !keepsOrder(reader, clause, own, tables)) {
+                throw refusal("its parameter would have to be repeated or moved");
+            }
+        }
+        tables.forEach(table -> splice.append(Span.at(table.aliasOffset()), " " + reader.text(clause) + " "));
+    }
+
+    private static boolean keepsOrder(Bound reader, Span clause, Bound own, List<From.Table> tables) {
+        return tables.size() == 1
+                && (own != reader
+                        || reader.all(Expr.Parameter.class).stream()
+                                .map(parameter -> parameter.span().start())
+                                .noneMatch(at -> at >= tables.get(0).aliasOffset() && at < clause.start()));
+    }
+
+    private static List<From.Table> versioned(Bound bound, Query query, int depth) throws SQLException {
+        List<From.Table> tables = new ArrayList<>();
+        for (Select select : depth > DEEPEST ? List.<Select>of() : Meetings.selects(query)) {
+            for (From item : select.fromItems()) {
+                if (history(bound, item) != null) {
+                    continue;
+                }
+                Query inner = queryOf(bound, item);
+                if (inner != null) {
+                    tables.addAll(versioned(bound, inner, depth + 1));
+                } else if (item instanceof From.Table table && isVersioned(bound, table, depth)) {
+                    tables.add(table);
+                }
+            }
+        }
+        return tables;
+    }
+
+    private static boolean isVersioned(Bound bound, From.Table table, int depth) throws SQLException {
+        Scan scan = scan(bound, table);
+        if (scan == null) {
+            return false;
+        }
+        DataNode node = scan.placement().nodes().get(0);
+        String stored = ViewQueries.of(scan, bound.catalog()).orElse(null);
+        if (stored != null) {
+            Bound view =
+                    ViewQueries.bind(ViewText.forReader(stored, bound.lexed().syntax()), scan, bound);
+            return !versioned(view, (Query) view.syntax(), depth + 1).isEmpty();
+        }
+        if (scan.mayBeView()
+                && bound.catalog().viewQuery(scan.schemaName(), node).isPresent()) {
+            throw refusal("Kerf does not look into the view " + scan.table());
+        }
+        String schema = scan.schemaName() == null ? "" : scan.schemaName();
+        return !bound.catalog()
+                .withAnyCopy(node.source(), connection -> Sql.rows(connection, VERSIONED, schema, node.table()))
+                .isEmpty();
+    }
+
+    /** That of a derived table or a CTE, which then must have no other reader. */
+    private static @Nullable Query queryOf(Bound bound, From item) throws KerfException {
+        if (!(item instanceof From.Table table) || scan(bound, table) != null) {
+            return item instanceof From.Derived derived ? derived.query() : null;
+        }
+        String name = table.name().last().name();
+        List<With.Cte> named = bound.all(With.Cte.class).stream()
+                .filter(cte -> cte.name().name().equalsIgnoreCase(name))
+                .toList();
+        long readers = bound.all(From.Table.class).stream()
+                .filter(other -> other.name().last().name().equalsIgnoreCase(name))
+                .count();
+        if (named.size() > 1 || (named.size() == 1 && readers > 1)) {
+            throw refusal("the CTE " + name + " has other readers");
+        }
+        return !named.isEmpty() && named.get(0).body() instanceof Query query ? query : null;
+    }
+
+    private static @Nullable Scan scan(Bound bound, From.Table table) {
+        return bound.scans().stream()
+                .filter(scan -> scan.name().equals(table.name()))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static KerfException refusal(String reason) {
+        return KerfException.refused(
+                "this FOR SYSTEM_TIME on a view, a derived table or a CTE", reason + ". Put it after each table");
+    }
+}
