@@ -23,3 +23,5 @@ SELECT CAST(AVG(amount) * 1e0 AS CHAR) AS scaled, CAST(SQRT(AVG(qty)) AS CHAR) A
 SELECT JSON_OBJECT('any', MAX(stars > 2), 'n', COUNT(*)) AS summary FROM t_review;
 SELECT AVG(qty) > 3.040650406e0 AS above, COUNT(*) + 1 AS n FROM t_order;
 SELECT COUNT(*) + 1 AS n, AVG(qty) AS mean FROM t_order HAVING mean * 1e0 > 3.040650406;
+SELECT JSON_ARRAY(o, p) AS pair FROM (SELECT JSON_OBJECT('n', stars) AS o, MAX(stars > 2) AS p FROM t_review GROUP BY 1) d;
+SELECT user_id, COUNT(*) AS n FROM t_order GROUP BY user_id LIMIT 2, 3;

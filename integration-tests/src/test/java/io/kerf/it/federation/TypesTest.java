@@ -189,13 +189,40 @@ class TypesTest {
                 twin.assertSame("SELECT id, t IN (SELECT " + number + " FROM one) FROM two");
             }
             twin.assertSame("SELECT one.id, two.id FROM one JOIN two ON t = n + 0");
-            twin.assertRefused("SELECT id FROM one WHERE n IN (SELECT * FROM (SELECT t FROM two) d)");
-            twin.execute("ALTER TABLE two ADD COLUMN d TIME");
-            twin.assertRefused("SELECT n FROM one JOIN two USING (d)");
+            twin.assertSame("SELECT id FROM one WHERE n IN (SELECT * FROM (SELECT t FROM two) d)");
+            twin.execute("ALTER TABLE two ADD COLUMN d TIME", "UPDATE two SET d = t");
+            twin.assertSame("SELECT n FROM one JOIN two USING (d)");
+            Twin.execute(twin.oracle(), "SET optimizer_switch = 'derived_with_keys=off'");
+            for (String time : List.of("t", "CAST(t AS TIME)", "SEC_TO_TIME(id - 1)", "MAX(t)")) {
+                String times = "(SELECT DISTINCT " + time + " AS n FROM two GROUP BY id) x";
+                twin.assertSame("SELECT id, x.n FROM one LEFT JOIN " + times + " ON x.n = one.n");
+                twin.assertSame("SELECT id, x.n FROM one LEFT JOIN " + times + " USING (n)");
+                twin.assertSame("SELECT id FROM one WHERE n IN (SELECT n FROM " + times + ")");
+            }
             String join = "SELECT CONCAT(one.id, two.id) FROM one STRAIGHT_JOIN two %s INDEX (k) ON t = n ORDER BY 1";
             Twin.execute(twin.oracle(), "CREATE INDEX k ON two (t)");
             assertThat(shown(twin.oracle(), join.formatted("FORCE")))
                     .isNotEqualTo(shown(twin.oracle(), join.formatted("IGNORE")));
+        }
+    }
+
+    @Test
+    void floatsKeepTheDigitsThatASessionDoesNotShow() throws SQLException {
+        try (Twin twin = Pair.start(Backend.POSTGRESQL, 8, "", new Pair.Log())) {
+            twin.execute(
+                    "ALTER TABLE one ADD f float8, ADD r real, ADD many float8[]",
+                    "ALTER TABLE two ADD f float8",
+                    "UPDATE one SET f = 1 + id * 2.3e-16, r = 1 + id * 1.2e-7, many = '{1}'",
+                    "SET extra_float_digits = 0",
+                    "INSERT INTO two (id, f) SELECT id + 101, f FROM one");
+            twin.assertSameInOrder("SELECT id FROM one ORDER BY f DESC LIMIT 5");
+            twin.assertSame("SELECT count(DISTINCT f), count(DISTINCT r) FROM one");
+            twin.assertSame("SELECT count(*), (max(f * 1) - 1) * 1e15 FROM one GROUP BY r");
+            twin.assertSame("SELECT a.id, b.id FROM one a JOIN two b ON b.f = a.f * 1 WHERE a.id = 3");
+            twin.assertSame("SELECT id, (f - 1) * 1e15 FROM two");
+            twin.assertRefused("INSERT INTO one (id, many) SELECT id + 101, many FROM one");
+            assertThat(twin.assertRefused("SELECT many FROM one a JOIN two b ON b.id = a.ref"))
+                    .contains("extra_float_digits");
         }
     }
 

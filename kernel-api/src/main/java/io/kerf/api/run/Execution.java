@@ -27,6 +27,11 @@ public interface Execution {
         return false;
     }
 
+    /** Whether the session has set PostgreSQL's extra_float_digits below 1, so that a float's text has lost digits. */
+    default boolean roundsFloats() {
+        return false;
+    }
+
     /** Whether each query of a merge plan locks the rows that it reads, so that it should read no others. */
     default boolean locksReads() {
         return false;

@@ -80,6 +80,7 @@ public record Form(
             case "int2", "int4", "int8", "smallserial", "serial", "bigserial" -> TypeFamily.INTEGER;
             case "numeric" -> TypeFamily.DECIMAL;
             case "text", "varchar", "bpchar", "name", "unknown" -> TypeFamily.TEXT;
+            case "float4", "float8" -> TypeFamily.FLOAT;
             case "bytea" -> TypeFamily.BINARY;
             default -> TypeFamily.OTHER;
         };
@@ -202,7 +203,7 @@ public record Form(
             return Value.Kind.EXACT_NUMBER;
         }
         return switch (type.family()) {
-            case FLOAT -> Value.Kind.DOUBLE;
+            case FLOAT -> typed ? Value.Kind.TEXT : Value.Kind.DOUBLE;
             case BOOLEAN -> dialect == Dialect.MYSQL ? Value.Kind.EXACT_NUMBER : Value.Kind.OPAQUE;
             case BINARY -> Value.Kind.OPAQUE;
             case OTHER -> typed ? Value.Kind.TEXT : Value.Kind.OPAQUE;

@@ -119,6 +119,10 @@ public final class ShardResults {
                         "The shards' results differ in the number or the types of their columns, and cannot be merged");
             }
         }
+        if ((form == Form.REAL || form == Form.DOUBLE) && execution.roundsFloats()) {
+            throw KerfException.declined(
+                    "merging by a floating-point number", "extra_float_digits is below 1, which rounds it");
+        }
         return form;
     }
 

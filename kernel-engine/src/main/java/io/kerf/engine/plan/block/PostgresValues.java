@@ -58,9 +58,7 @@ final class PostgresValues implements Values {
     /** A statement with parameters may get its bytes as they are, of which the driver makes no text. */
     @Override
     public @Nullable String text(Rows rows, int column, String type) throws SQLException {
-        if (type.matches("\"?_?float[48]\"?")
-                && String.valueOf(run.executor().variables().get("extra_float_digits"))
-                        .matches("\\D*(0|-\\d+)\\D*")) {
+        if (type.matches("\"?_?float[48]\"?") && run.roundsFloats()) {
             throw KerfException.refused(
                     "this call of stored code", "extra_float_digits is below 1, which would round its values");
         }

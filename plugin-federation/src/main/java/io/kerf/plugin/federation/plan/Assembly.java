@@ -4,6 +4,7 @@ import io.kerf.api.bind.TableScan;
 import io.kerf.api.rewrite.Edits;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
@@ -157,7 +158,12 @@ final class Assembly {
         for (Shipment shipment : shipments) {
             inputs.add(maker.of(shipment));
         }
-        return new Layout(inputs, outline.route.finish(source, kept, finish), source, !kept.isEmpty(), nullTested);
+        return new Layout(
+                inputs,
+                outline.route.finish(source, kept, finish.andThen(new TimeKeys(outline)::forbidKeys)),
+                source,
+                !kept.isEmpty(),
+                nullTested);
     }
 
     /** The tables in place by which a page is sorted: gathered, their first rows would narrow the others. */
@@ -264,6 +270,9 @@ final class Assembly {
             }
         }
         slots.removeAll(ServerFaults.unindexable(outline));
+        if (new TimeKeys(outline).mixesUnnamed()) {
+            slots.removeIf(slot -> slot.leaf().scan != null && slot.schema().family() == TypeFamily.TIME);
+        }
         return slots;
     }
 }

@@ -23,6 +23,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,8 @@ import org.jspecify.annotations.Nullable;
 record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean weighs) {
     /** Each has the clauses searched anew. For the expressions past these, the shards group by their columns. */
     private static final int MOST_KEYS = 16;
+
+    private static final Pattern BUILDS_JSON = Pattern.compile("JSON_(OBJECT.*|ARRAY.*|SET|INSERT|REPLACE)");
 
     boolean ignoresDuplicates() {
         if (block.select.having() != null || outline.hasWindows(block)) {
@@ -110,11 +113,11 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
                 && cluster.pushed.size() == block.root().conjuncts.size();
     }
 
-    /** MySQL writes a condition's value as true or false, which no column can hold. */
+    /** MySQL writes a condition's value as true or false, and computed JSON without quotes. No gathered column does that. */
     private boolean becomesJson(Expr value) {
         return outline.dialect == Dialect.MYSQL
-                && outline.callsAround(block, value)
-                        .anyMatch(call -> call.function().startsWith("JSON_"));
+                && outline.all(Expr.Call.class).stream()
+                        .anyMatch(call -> BUILDS_JSON.matcher(call.function()).matches() && !Nodes.holds(value, call));
     }
 
     /** Whether the select's labels can be kept when this expression is replaced. */
@@ -153,6 +156,7 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
                 && !outline.isShadowed(block, expr)
                 && Types.hasPlainCollation(outline, expr)
                 && !mayFailInVain(expr)
+                && !becomesJson(expr)
                 && !(outline.dialect == Dialect.MYSQL
                         && (Types.divides(expr)
                                 || !Nodes.within(expr, Expr.Collate.class).isEmpty()))

@@ -89,7 +89,8 @@ final class Links {
     }
 
     List<Probes.Edge> probes() {
-        return probes.edges();
+        // A probe is a statement of its own, in which the server would make indexes again.
+        return new TimeKeys(outline).mixesUnnamed() ? List.of() : probes.edges();
     }
 
     private void read(Expr conjunct, Region region) {

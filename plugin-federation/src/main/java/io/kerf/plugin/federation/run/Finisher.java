@@ -88,7 +88,9 @@ final class Finisher {
             boolean lost = nulls
                     && dialect == Dialect.MYSQL
                     && (type.family() == TypeFamily.DATE || type.family() == TypeFamily.DATETIME);
-            return lost || values.size() + (nulls ? 1 : 0) > Probe.MOST_KEYS
+            return lost
+                            || (type.family() == TypeFamily.FLOAT && execution.roundsFloats())
+                            || values.size() + (nulls ? 1 : 0) > Probe.MOST_KEYS
                     ? Optional.empty()
                     : Keys.of(Carrier.of(dialect, type), values, nulls);
         } catch (Wire.Uncarriable e) {
