@@ -57,6 +57,7 @@ final class Followed {
                     ResultSetMetaData columns = result.getMetaData();
                     for (int i = 1; i <= columns.getColumnCount(); i++) {
                         seen.add(columns.getColumnLabel(i) + " " + columns.getColumnTypeName(i) + " "
+                                + (columns.getColumnTypeName(i).equals("varchar") ? columns.getPrecision(i) + " " : "")
                                 + (columns.getColumnTypeName(i).matches(".*(BLOB|BINARY)")
                                         ? Arrays.toString(result.getBytes(i))
                                         : result.getString(i)));

@@ -230,6 +230,25 @@ class MySqlWritingFunctionsTest {
     }
 
     @Test
+    void diagnostics() throws SQLException {
+        String handler = """
+                DECLARE s CHAR(5); DECLARE m TEXT; DECLARE n, e, r INT;
+                DECLARE CONTINUE HANDLER FOR SQLEXCEPTION, NOT FOUND BEGIN
+                  GET DIAGNOSTICS n = NUMBER;
+                  GET CURRENT DIAGNOSTICS CONDITION n s = RETURNED_SQLSTATE, m = MESSAGE_TEXT, @e = MYSQL_ERRNO;
+                END;
+                """;
+        for (String code : List.of(
+                "INSERT INTO people (id) VALUES (2);",
+                "SIGNAL SQLSTATE '45001' SET MESSAGE_TEXT = 'é';",
+                "SELECT id INTO e FROM people WHERE id < 0;",
+                "UPDATE people SET cash = 1.234 WHERE id = 1; GET DIAGNOSTICS CONDITION 1 m = MESSAGE_TEXT;")) {
+            assertBodies(handler + code
+                    + " GET DIAGNOSTICS r = ROW_COUNT, e = NUMBER; RETURN CONCAT_WS(' ', n, s, m, @e, r, e);");
+        }
+    }
+
+    @Test
     void theSessionIsAsInOneStatement() throws SQLException {
         twin.execute("ALTER TABLE people AUTO_INCREMENT = 100", "DO LAST_INSERT_ID(42)");
         assertBodies(
@@ -267,6 +286,50 @@ class MySqlWritingFunctionsTest {
                 "SELECT *, move(4, 1, qty), qty / 3 FROM orders ORDER BY note DESC LIMIT 3",
                 "SELECT e, t, y, d, raw, stamp, move(4, 1, 1) FROM share WHERE id = 1");
         assertBodies("DECLARE v INT DEFAULT 1; IF move(4, 1, 1) > 0 THEN SET v = v + move(4, 1, 1); END IF; RETURN v;");
+    }
+
+    @Test
+    void callsInBranchesAggregatesAndSubqueries() throws SQLException {
+        // The first records the order of its calls, and the second only their number and arguments.
+        define(
+                "noted(k INT) RETURNS INT",
+                "UPDATE people SET name = RIGHT(CONCAT_WS(',', name, k), 40) WHERE id = 1; RETURN NULLIF(k, 2);");
+        define(
+                "counted(k INT) RETURNS DECIMAL(4,1)",
+                "UPDATE people SET cash = cash + k + 0.01 WHERE id = 2; RETURN NULLIF(k, 2);");
+        twin.execute(
+                "CREATE TABLE archive (id INT PRIMARY KEY, exact VARCHAR(3) CHARSET latin1 COLLATE latin1_bin, lax CHAR(3))",
+                "INSERT INTO archive VALUES (1, 'é', 'a'), (2, 'É', 'a'), (3, 'é', 'b')");
+        Followed.assertIdentical(
+                twin,
+                "SELECT CASE WHEN id > 6 THEN noted(id) WHEN noted(-id) < -4 THEN 0 ELSE noted(qty) END FROM orders ORDER BY id",
+                "SELECT COALESCE(noted(id), noted(qty), noted(0)), id + noted(noted(id)) FROM orders WHERE id < 4 ORDER BY id",
+                "SELECT IF(exact = 'É', noted(id), IFNULL(id, noted(0))), CASE lax WHEN 'A' THEN noted(7) END FROM archive ORDER BY id",
+                "SELECT COUNT(counted(id)), COUNT(*), AVG(counted(qty) + id) FROM orders",
+                "SELECT o.id % 2 AS odd, SUM(counted(id)) s, MAX(note) FROM orders o WHERE (qty > 1) GROUP BY odd HAVING s > 13 ORDER BY odd",
+                "SELECT exact, GROUP_CONCAT(counted(id) ORDER BY id DESC) FROM archive GROUP BY exact",
+                "SELECT noted(id), 1 / (id - id) FROM orders WHERE id IN (1, 2) ORDER BY id",
+                "SELECT SUM(counted(id)), MAX(noted(id)) FROM orders WHERE id < 0",
+                "SELECT COUNT(*) FROM (SELECT counted(id) FROM orders LIMIT 99) s",
+                "SELECT exact, SUM(c) FROM (SELECT exact, counted(id) c FROM archive) s GROUP BY exact",
+                "WITH c AS (SELECT id, noted(id) FROM orders WHERE id = 3) SELECT * FROM c",
+                "SELECT (SELECT SUM(counted(id)) FROM orders), IF(id > 9, (SELECT noted(id) FROM orders LIMIT 1), 0) FROM archive",
+                "SELECT noted(1), (SELECT noted(3)) + 1");
+        twin.assertSame("SELECT SUM(IF(id > ?, counted(id + ?), 0) + ?) FROM orders WHERE id < ?", 2, 1, 3, 6);
+        assertBodies("DECLARE v INT; SELECT SUM(counted(id)) INTO v FROM orders; RETURN COALESCE(v, noted(1));");
+        for (String query : List.of(
+                "SELECT counted(2) + counted(1)",
+                "SELECT COUNT(*) FROM (SELECT noted(id) FROM orders) s",
+                "SELECT n, n FROM (SELECT noted(id) n FROM orders) s",
+                "SELECT * FROM (SELECT noted(id) n FROM orders) s WHERE n > 1",
+                "SELECT (SELECT noted(1)) FROM orders",
+                "SELECT SUM(noted(id)) FROM orders GROUP BY qty WITH ROLLUP")) {
+            assertThat(twin.assertRefused(query)).as(query).contains("plan decides");
+        }
+        assertThat(twin.assertRefused("SELECT SUM(noted(id)) FROM share GROUP BY e"))
+                .contains("positions");
+
+        twin.assertSame("SELECT * FROM people");
     }
 
     @Test
@@ -316,6 +379,17 @@ class MySqlWritingFunctionsTest {
 
     private static void procedure(String parameters, String code) throws SQLException {
         twin.execute("CREATE OR REPLACE PROCEDURE tried(" + parameters + ") BEGIN " + code + " END");
+    }
+
+    @Test
+    void aCallCountsTheWritesOfItsFunctions() throws SQLException {
+        twin.execute("CREATE TABLE far (id INT)", "INSERT INTO far VALUES (1), (2), (3)");
+        define("drawn() RETURNS INT", "UPDATE far SET id = LAST_INSERT_ID(id + 1); RETURN LAST_INSERT_ID();");
+        procedure("v INT", TOUCH + "SET v = drawn(); SELECT v, drawn();");
+        Followed.assertIdentical(twin, "SELECT drawn()", "CALL tried(1)");
+        procedure("", TOUCH + "SET @v = drawn();");
+        assertThat(twin.assertRefused("CALL tried()")).contains("count the rows");
+        twin.assertSame("SELECT * FROM people");
     }
 
     @Test
@@ -387,7 +461,7 @@ class MySqlWritingFunctionsTest {
                 "INSERT INTO notes VALUES (1, '{\"a\":  1}', 0x00ff225c, 'é\"\\\\\\n', 'c', 1.5, NULL, 7)");
         define("bytes() RETURNS BLOB", TOUCH + "RETURN 0x00ff;");
         procedure("x INT, b BLOB, v VARCHAR(9), s TIMESTAMP, t TEXT, ok BOOL", TOUCH + """
-                SELECT x * 2, b, v, s, t, ok, IFNULL(x, 0), move(4, 1, 1); SELECT ROUND(cash, x), x + 1 FROM people ORDER BY id;
+                SELECT x * 2, b, v, s, t, ok, IFNULL(x, 0), move(4, 1, 1); SELECT ROUND(cash, x), x + 1, t, ok FROM people ORDER BY id;
                 DELETE FROM people WHERE id = x RETURNING id, x;""");
         Followed.assertIdentical(
                 twin,
@@ -418,6 +492,8 @@ class MySqlWritingFunctionsTest {
         define("rounded(v DECIMAL(3,1)) RETURNS DECIMAL(2,0)", round + "RETURN v;");
         Followed.assertIdentical(twin, "SELECT rounded(1.26) FROM orders WHERE id < 3");
         twin.assertRefused("SELECT rounded(1 / 0)");
+        assertThat(twin.assertRefused("SELECT rounded(1.26), note + 0 FROM orders"))
+                .contains("whose order");
         assertBodies(
                 "DECLARE CONTINUE HANDLER FOR SQLWARNING RETURN 2; INSERT IGNORE INTO people (id) VALUES (1); RETURN 1;");
     }
@@ -426,7 +502,7 @@ class MySqlWritingFunctionsTest {
     void whatKerfCannotFollowIsRefused() throws SQLException {
         for (String body : List.of(
                 "DECLARE v ENUM('a'); RETURN 1;",
-                "DECLARE v INT; GET DIAGNOSTICS v = NUMBER; RETURN v;",
+                "DECLARE v INT; GET DIAGNOSTICS CONDITION 1 v = MYSQL_ERRNO; RETURN v;",
                 "SET time_zone = '+01:00'; RETURN 1;",
                 "DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END; UPDATE people SET cash = cash + 5; RETURN 1;",
                 "DECLARE CONTINUE HANDLER FOR SQLWARNING RETURN 2; DO 'x' + 1; RETURN 1;",

@@ -403,12 +403,14 @@ class RoutinesTest {
         twin.execute("RESET search_path");
         String computed = "EXECUTE 'SELECT count(*) FROM peo' || 'ple'";
         for (String body : List.of(
-                computed + " INTO x; RETURN x",
                 "SET LOCAL search_path = public, pg_temp; RETURN (SELECT count(*) FROM people)",
                 "RETURN (SELECT max(p.field) FROM products p)")) {
             define(twin, "tried", body);
             twin.assertRefused("SELECT tried(1)");
         }
+        define(twin, "tried", computed + " INTO x; RETURN x");
+        twin.assertSame("SELECT tried(1)");
+        twin.assertRefused("SELECT id FROM orders WHERE tried(1) > 0");
         twin.assertSame("SELECT given(), p.field FROM products p");
         List.of("SELECT (1).heads", "DO $$ BEGIN " + computed + "; END $$").forEach(twin::assertRefused);
     }

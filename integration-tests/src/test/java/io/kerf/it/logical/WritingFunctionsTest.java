@@ -174,6 +174,54 @@ class WritingFunctionsTest {
     }
 
     @Test
+    void callsInBranchesAggregatesAndSubqueries() throws SQLException {
+        // The first records the order of its calls, and the second only their number and arguments.
+        procedural("noted(k int) RETURNS int", """
+                BEGIN UPDATE people SET name = right(concat(name, k, ','), 60) WHERE id = 1; RETURN nullif(k, 2); END""");
+        procedural("counted(k int) RETURNS int", """
+                BEGIN UPDATE people SET name = name::int + 1 + k * 100 WHERE id = 2; RETURN nullif(k, 2); END""");
+        twin.execute("UPDATE people SET name = 0 WHERE id < 3");
+        Followed.assertIdentical(
+                twin,
+                "SELECT CASE WHEN id > 6 THEN noted(id) WHEN noted(-id) < -4 THEN 0 ELSE noted(8 / (id - 7)) END FROM orders ORDER BY id",
+                "SELECT coalesce(noted(id), noted(qty), noted(0)), id + noted(noted(id)) FROM orders WHERE id < 4 ORDER BY id",
+                "SELECT CASE note WHEN 'a' THEN noted(1) WHEN 'B' THEN 0 ELSE qty END, CASE noted(id) WHEN 1 THEN 1 ELSE noted(9) END"
+                        + " FROM orders WHERE id < 4 ORDER BY id",
+                "SELECT coalesce(1, noted(1)), CASE WHEN false THEN noted(1 / 0) END, note FROM orders WHERE id = 1",
+                "SELECT count(counted(id)), count(*), avg(counted(qty) + id) FILTER (WHERE id > 5) FROM orders",
+                "SELECT o.id % 2 AS odd, sum(counted(id)), max(note) FROM orders o WHERE (qty > 1) GROUP BY id % 2 HAVING count(*) > 3 ORDER BY odd",
+                "SELECT note, string_agg(counted(id)::text, note ORDER BY qty) FROM orders GROUP BY 1 ORDER BY string_agg, note",
+                "SELECT qty % 2 AS qty, sum(counted(id)) FROM orders WHERE id < 0 GROUP BY qty % 2",
+                "SELECT count(*) FROM (SELECT counted(id) FROM orders) s",
+                "SELECT * FROM (SELECT id, counted(id) AS c FROM orders) s WHERE c > 4 ORDER BY c DESC",
+                "WITH o AS (SELECT * FROM orders), c (k, n) AS (SELECT id % 2, counted(id) FROM o) SELECT k, sum(n) FROM c GROUP BY k ORDER BY k",
+                "SELECT (SELECT noted(5)), CASE WHEN id > 99 THEN (SELECT noted(6)) END FROM orders",
+                "SELECT noted(1), (SELECT max(c) FROM (SELECT counted(length(name)) AS c FROM people WHERE id = 1) s) + 1",
+                "SELECT (SELECT * FROM noted(noted(3)))");
+        twin.assertSame(
+                "SELECT sum(CASE WHEN id > ? THEN counted(id + ?) END + ?) FROM orders WHERE id < ?", 2, 1, 3, 6);
+        Followed.assertAlike(
+                twin, "SELECT sum(1 / (counted(id) - 3)) FROM orders", "SELECT CASE WHEN false THEN noted(1.5) END");
+        assertBodies(
+                "DECLARE v int; BEGIN SELECT sum(counted(id * n)) INTO v FROM orders; RETURN coalesce(v, noted(1)); END");
+        for (String query : List.of(
+                "SELECT NULL + noted(1)",
+                "SELECT id FROM orders WHERE noted(id) > 0",
+                "SELECT * FROM (SELECT id, noted(id) FROM orders) s WHERE id = 1",
+                "SELECT * FROM (SELECT noted(id) FROM orders) s LIMIT 1",
+                "SELECT * FROM (SELECT noted(id) FROM orders) s, products",
+                "WITH unread AS (SELECT noted(1)) SELECT noted(2)",
+                "SELECT (SELECT noted(id)) FROM orders",
+                "SELECT sum(noted(id)) FROM orders GROUP BY qty HAVING qty > 1",
+                "SELECT sum(noted(id)) FROM orders GROUP BY id LIMIT 1",
+                "SELECT noted(qty), sum(noted(id)) FROM orders GROUP BY qty")) {
+            assertThat(twin.assertRefused(query)).as(query).contains("plan decides");
+        }
+        assertThat(twin.assertRefused("SELECT note, sum(noted(id)) FROM orders GROUP BY id"))
+                .contains("GROUP BY");
+    }
+
+    @Test
     void aTypesNameStaysAName() throws SQLException {
         String type = "\"\"\"text\"\") || CAST(version() AS text\"";
         twin.execute("CREATE TYPE " + type + " AS ENUM ('a')");
@@ -265,6 +313,85 @@ class WritingFunctionsTest {
     }
 
     @Test
+    void rowsOfATablesType() throws SQLException {
+        twin.execute(
+                "CREATE FUNCTION more(k int) RETURNS SETOF orders LANGUAGE sql AS 'UPDATE orders SET qty = qty WHERE id = k RETURNING *'");
+        procedural("named(v text) RETURNS SETOF people", """
+                DECLARE p people; r record; BEGIN
+                  RETURN QUERY UPDATE people SET name = v WHERE id = 1 RETURNING *;
+                  FOR r IN SELECT * FROM people WHERE id = 2 LOOP RETURN NEXT r; END LOOP;
+                  SELECT * INTO p FROM people WHERE id < 0; p.name := FOUND; RETURN NEXT p; p.name := FOUND; RETURN NEXT p;
+                END""");
+        procedural("one(k int) RETURNS orders", """
+                DECLARE o orders%ROWTYPE; BEGIN
+                  UPDATE orders SET qty = qty WHERE id = k RETURNING * INTO o;
+                  IF k = 0 THEN RETURN NULL; ELSIF k > 0 THEN RETURN o; END IF;
+                END""");
+        Followed.assertAlike(
+                twin,
+                "SELECT * FROM more(3)",
+                "SELECT * FROM named('n')",
+                "SELECT o.note FROM one(2) o",
+                "SELECT * FROM one(0)",
+                "SELECT * FROM one(-1)");
+        twin.assertRefused("SELECT one(1)");
+        procedural(
+                "lengthy() RETURNS SETOF orders",
+                "BEGIN RETURN QUERY DELETE FROM orders RETURNING id, qty, repeat(note, 21)::varchar; END");
+        assertFails("SELECT * FROM lengthy()", "42804");
+    }
+
+    @Test
+    void computedStatements() throws SQLException {
+        assertBodies(
+                """
+                DECLARE k int; c int; r record; BEGIN
+                  EXECUTE 'UPDATE people SET name = $2 || ''$1'' WHERE id = $1 AND id < 0' USING n, 'x'; GET DIAGNOSTICS c = ROW_COUNT;
+                  EXECUTE format('UPDATE %I SET name = $1 WHERE id = ($2)[1] RETURNING id', 'people') INTO k USING 'a''; --', ARRAY[3];
+                  EXECUTE 'SELECT max(qty) AS most FROM orders WHERE id > $1' USING k INTO STRICT r;
+                  FOR k IN EXECUTE 'SELECT id FROM orders WHERE id < $1 ORDER BY id' USING 4 LOOP c := c * 10 + k; END LOOP;
+                  EXECUTE 'DELETE FROM people WHERE id < 0';
+                  RETURN concat(c, r.most, FOUND);
+                END""",
+                "EXECUTE NULL",
+                "EXECUTE 'SELECT $2' USING 1",
+                "DECLARE k int; BEGIN EXECUTE 'SELECT id FROM people' INTO STRICT k; END",
+                "DECLARE k int; BEGIN EXECUTE 'DELETE FROM people' INTO k; END",
+                "DECLARE s text; m text; BEGIN EXECUTE 'SELECT 1 / 0'; EXCEPTION WHEN others THEN"
+                        + " GET STACKED DIAGNOSTICS s = RETURNED_SQLSTATE, m = MESSAGE_TEXT; RETURN s || m; END");
+        procedural(
+                "ids(t text) RETURNS SETOF int",
+                "BEGIN RETURN QUERY EXECUTE 'SELECT id FROM ' || t || ' WHERE id < $1' USING 4; END");
+        Followed.assertAlike(twin, "SELECT * FROM ids('orders')");
+        for (String text : List.of(
+                "SET work_mem = 99", "SELECT 1; SELECT 2", "SELECT 1 INTO made", "COMMIT", "PREVIEW SELECT 1")) {
+            procedural("tried() RETURNS int", "BEGIN DELETE FROM people; EXECUTE '" + text + "'; RETURN 1; END");
+            assertThat(twin.assertRefused("SELECT tried()")).contains("EXECUTE");
+        }
+    }
+
+    @Test
+    void cursors() throws SQLException {
+        assertBodies(
+                """
+                DECLARE c NO SCROLL CURSOR (low int, high numeric(3, 1)) FOR SELECT id, note FROM orders WHERE id BETWEEN low AND high ORDER BY id;
+                  k int; v text; s text := ''; any_rows refcursor;
+                BEGIN
+                  OPEN c(n, 4.96); MOVE c;
+                  LOOP FETCH NEXT FROM c INTO k, v; EXIT WHEN NOT FOUND; s := s || k || v; END LOOP;
+                  CLOSE c;
+                  FOR r IN c(high := 2, low := 1) LOOP s := s || r.note; END LOOP;
+                  OPEN any_rows FOR SELECT name FROM people WHERE id = 1; UPDATE people SET name = 'later';
+                  FETCH any_rows INTO v; CLOSE any_rows;
+                  OPEN any_rows FOR EXECUTE 'SELECT qty FROM orders WHERE id = $1' USING n; FETCH any_rows INTO n; CLOSE any_rows;
+                  RETURN concat(s, k, v, n);
+                END""",
+                "DECLARE c CURSOR FOR SELECT 1; BEGIN OPEN c; OPEN c; END",
+                "DECLARE c refcursor; BEGIN CLOSE c; END",
+                "DECLARE c CURSOR FOR SELECT 1; BEGIN BEGIN OPEN c; RAISE 'no'; EXCEPTION WHEN others THEN NULL; END; FETCH c INTO n; END");
+    }
+
+    @Test
     void conditionsAndNames() throws SQLException {
         assertBodies(
                 "IF n - 1 THEN RETURN 'one'; END IF",
@@ -334,11 +461,8 @@ class WritingFunctionsTest {
     void whatKerfCannotFollowIsRefused() throws SQLException {
         for (String query : List.of(
                 "SELECT id FROM people WHERE move(id, 1, 0) > 0",
-                "SELECT CASE WHEN id > 1 THEN move(id, 1, 0) END FROM people",
-                "SELECT coalesce(1, move(1, 1, 0))",
                 "SELECT move(id, 1, 0) AS m FROM people ORDER BY m",
-                "SELECT move(id, 1, 0) FROM people OFFSET 1",
-                "SELECT move(move(id, 1, 0)::int, 1, 0) FROM people")) {
+                "SELECT move(id, 1, 0) FROM people OFFSET 1")) {
             assertThat(twin.assertRefused(query)).contains("writes or locks");
         }
         procedural("padded(v char(3)) RETURNS int", "BEGIN UPDATE people SET name = v; RETURN 1; END");
@@ -352,6 +476,12 @@ class WritingFunctionsTest {
         for (String call :
                 List.of("('a' COLLATE \"C\")", "(word) FROM words", "(w) FROM (SELECT word || '' AS w FROM words) s")) {
             assertThat(twin.assertRefused("SELECT early" + call)).contains("collation");
+        }
+        for (String list : List.of("*", "word AS w")) {
+            procedural(
+                    "tried() RETURNS int",
+                    "DECLARE r record; BEGIN DELETE FROM people; EXECUTE 'SELECT " + list + " FROM words' INTO r; END");
+            assertThat(twin.assertRefused("SELECT tried()")).contains("collation");
         }
         twin.assertSame("SELECT early(plain) FROM words WHERE word = 'a'");
         assertThat(twin.assertRefused("SELECT hidden(0)")).contains("may hide: max");

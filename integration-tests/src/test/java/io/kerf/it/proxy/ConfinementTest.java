@@ -21,6 +21,7 @@ import java.sql.DatabaseMetaData;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
@@ -437,6 +438,45 @@ class ConfinementTest {
             assertThatThrownBy(() -> run(app, "SELECT * FROM payroll.secrets"))
                     .isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getErrorCode())
                             .isEqualTo(1044));
+        }
+    }
+
+    @Test
+    void followedCodeComputesOnlyWhatItsCallerMaySend() throws SQLException, IOException {
+        Site site = site(Backend.POSTGRESQL, true);
+        try (Session root = site.connect("root");
+                Session app = site.connect("app")) {
+            run(
+                    root,
+                    "CREATE FUNCTION asked(q text) RETURNS text LANGUAGE plpgsql AS"
+                            + " 'DECLARE v text; BEGIN DELETE FROM orders WHERE id < 0; EXECUTE q INTO v; RETURN v; END'");
+            assertThat(run(app, "SELECT asked('SELECT count(*) FROM orders WHERE id < 0')"))
+                    .isEqualTo("0");
+            for (String sql : List.of(
+                    "SELECT count(*) FROM orders_1",
+                    "SELECT count(*) FROM pg_authid",
+                    "/* SHARDINGSPHERE_HINT: DATA_SOURCE_NAME=ds_1 */ SELECT 1")) {
+                assertThatThrownBy(() -> run(app, "SELECT asked('" + sql + "')"))
+                        .as(sql)
+                        .isInstanceOfSatisfying(SQLException.class, e -> assertThat(site.isDenial(e))
+                                .isTrue());
+            }
+            run(root, "DROP FUNCTION asked");
+        }
+    }
+
+    @Test
+    void aQualifiedCallKeepsItsLabel() throws SQLException, IOException {
+        try (Connection root = site(Backend.MARIADB, true).dial("root");
+                Statement statement = root.createStatement()) {
+            statement.execute(
+                    "CREATE FUNCTION touched(k INT) RETURNS INT BEGIN DELETE FROM orders WHERE id < 0; RETURN k; END");
+            ResultSetMetaData columns = statement
+                    .executeQuery("SELECT shop.touched(1),(shop.touched(2)+1)FROM DUAL")
+                    .getMetaData();
+            assertThat(List.of(columns.getColumnLabel(1), columns.getColumnLabel(2)))
+                    .containsExactly("shop.touched(1)", "(shop.touched(2)+1)");
+            statement.execute("DROP FUNCTION touched");
         }
     }
 }

@@ -14,6 +14,7 @@ import io.kerf.engine.bind.Placer;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.rewrite.MySqlLabels;
 import java.sql.SQLException;
 import java.text.Normalizer;
 import java.util.ArrayList;
@@ -198,6 +199,16 @@ final class Review {
     /** The statement is judged again once its text is changed. */
     void replace(Span span, String replacement) {
         edits.put(span, replacement);
+        // MySQL labels a column with its text.
+        for (Node node : dialect == Dialect.MYSQL && statement instanceof Query ? nodes : List.<Node>of()) {
+            if (node instanceof Select.Item item
+                    && item.alias() == null
+                    && item.span().contains(span)
+                    && !(item.expr() instanceof Expr.Column || item.expr() instanceof Expr.Star)) {
+                String label = MySqlLabels.of(item.span().textIn(text.sql()));
+                edits.put(Span.at(item.span().end()), " AS " + dialect.quote(label) + " ");
+            }
+        }
     }
 
     @Nullable

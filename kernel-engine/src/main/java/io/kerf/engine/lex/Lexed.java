@@ -42,6 +42,7 @@ public final class Lexed {
     private HintSet hints = HintSet.NONE;
     private HintSet planHints = HintSet.NONE;
     private @Nullable Viewer viewer;
+    private boolean counted;
 
     private Lexed(String sql, Syntax syntax, boolean prepared) {
         this.sql = sql;
@@ -95,6 +96,17 @@ public final class Lexed {
         return viewer;
     }
 
+    /** The same text as a statement of a MariaDB procedure, whose CALL counts the rows that its functions write. */
+    public Lexed counted() {
+        Lexed text = withSameHints(sql, prepared);
+        text.counted = true;
+        return text;
+    }
+
+    public boolean isCounted() {
+        return counted;
+    }
+
     /** The statement that some pieces of this one make up. */
     public Lexed excerpt(List<Span> pieces) {
         StringBuilder kept = new StringBuilder();
@@ -135,6 +147,7 @@ public final class Lexed {
         text.hints = hints;
         text.planHints = planHints;
         text.viewer = viewer;
+        text.counted = counted;
         return text;
     }
 

@@ -58,6 +58,7 @@ public final class Shape {
                 || hash != other.hash
                 || slots != other.slots
                 || text.prepared() != other.text.prepared()
+                || text.isCounted() != other.text.isCounted()
                 || !Objects.equals(text.planHints(), other.text.planHints())
                 || !Objects.equals(text.viewer(), other.text.viewer())
                 || !Objects.equals(text.syntax(), other.text.syntax())) {

@@ -104,6 +104,11 @@ public record Token(Kind kind, Span span, String word, String value, int index, 
         return is("(") ? 1 : is(")") ? -1 : 0;
     }
 
+    /** As {@link #nesting}, with square brackets too. */
+    public int anyNesting() {
+        return is("[") ? 1 : is("]") ? -1 : nesting();
+    }
+
     /** What it names, if it is a word or a quoted identifier. */
     public @Nullable Identifier name() {
         return isName() ? new Identifier(span, value, kind == Kind.QUOTED_NAME) : null;

@@ -2,6 +2,7 @@ package io.kerf.engine.plan;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.ResultMerger;
+import io.kerf.api.schema.Routine;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.lex.Command;
 import io.kerf.engine.lex.Lexed;
@@ -23,6 +24,12 @@ public interface Statements {
 
     /** Carries out a statement about Kerf itself, if the caller may. */
     Outcome administer(Command command, Call call) throws SQLException;
+
+    /** Fails unless the client could have sent this statement itself. */
+    void requireAllowed(Lexed text) throws SQLException;
+
+    /** The functions and procedures that the sources have now. */
+    List<Routine> routines() throws SQLException;
 
     /** Turns an unchecked exception into an error that names its plugin. It may be kept with a result. */
     Function<Throwable, KerfException> blame();

@@ -139,6 +139,11 @@ final class Body {
         return definition.routine().name();
     }
 
+    /** Whether it has PL/pgSQL's EXECUTE, or MySQL's. */
+    boolean executes() {
+        return tokens.stream().anyMatch(token -> token.is("EXECUTE"));
+    }
+
     /** Whether it selects from a function, or from anything else whose columns are not known. */
     boolean readsUnknown(Map<Mention, Reach.Table> tables) {
         return readsFunction
@@ -170,7 +175,8 @@ final class Body {
             level.expectsTable = level.inList;
         } else if (token.kind() == Token.Kind.VARIABLE || token.is("@")) {
             if (mysql
-                    && (at(at - 1).is("SET", "INTO")
+                    && (at(at - 1).is("SET", "INTO", "DIAGNOSTICS")
+                            || at(at - 2).is("CONDITION")
                             || at(at + 1).is(":=")
                             || (outer.isEmpty() && at(at - 1).is(",")))) {
                 session.assigned(at);

@@ -47,6 +47,9 @@ public final class Calls {
 
     private static final Set<String> SHOWING = Set.of("SHOW", "DESCRIBE", "DESC", "HELP");
 
+    private static final String UNCOUNTED =
+            "the CALL has to count the rows that it writes, for which Kerf must follow it";
+
     /** A call, with its arguments as far as Kerf has parsed them. */
     record Site(Name name, List<Expr> arguments) {}
 
@@ -117,6 +120,11 @@ public final class Calls {
     }
 
     private Map<Span, Writer> findWriters() {
+        // On one source, SQL from strings would miss a table.
+        boolean wanted = hidesCount()
+                || (bound.dialect() != Dialect.MYSQL
+                        && reach.bodies.stream().anyMatch(Body::executes)
+                        && (reach.homes().isEmpty() || namedTable() != null));
         Map<Span, Writer> found = new HashMap<>();
         Name procedure = procedure(bound);
         sites.forEach((site, bodies) -> {
@@ -128,13 +136,20 @@ public final class Calls {
                             || body.definition.mayTake(site.arguments().size()))
                     .toList();
             Writer writer = overloads.size() == 1 && (isQuery() || site.name().equals(procedure))
-                    ? Writer.of(reach, overloads.get(0))
+                    ? Writer.of(reach, overloads.get(0), wanted)
                     : null;
             if (writer != null && writer.procedure() != isQuery()) {
                 found.put(site.name().span(), writer);
             }
         });
         return found;
+    }
+
+    /** A source does not tell how many rows a function has written, which the CALL around this statement must. */
+    private boolean hidesCount() {
+        return bound.lexed().isCounted()
+                && !reach.written().isEmpty()
+                && !verb(bound).equals("CALL");
     }
 
     private static List<Site> candidates(Bound bound) throws SQLException {
@@ -296,22 +311,36 @@ public final class Calls {
 
     /** Declarations say too little: neither server holds a function to them. */
     private void check() throws SQLException {
-        boolean dynamic = reach.bodies.stream().anyMatch(body -> body.effect.equals("EXECUTE"));
         for (Expr.Call call : bound.all(Expr.Call.class)) {
             List<Body> bodies = sites.getOrDefault(new Site(call.name(), call.arguments()), List.of());
             if ((withSession && !bodies.isEmpty())
                     || (bodies.stream().anyMatch(reach::usesTables) && (writes() || !isEverywhere()))) {
                 bound.raise(call, writes() ? FunctionTraits.Dependence.WRITES : FunctionTraits.Dependence.READS);
             }
-            for (Expr argument : dynamic && !bodies.isEmpty() ? call.arguments() : List.<Expr>of()) {
+        }
+        if (writers.isEmpty() && hidesCount()) {
+            throw refused(UNCOUNTED + ". Assign its value to a local variable first");
+        }
+        String named = writers.isEmpty() ? namedTable() : null;
+        if (named != null) {
+            throw refused("it runs SQL from strings, and no one data source holds table " + named);
+        }
+    }
+
+    /** A sharded table whose name is given to code that runs SQL from strings. */
+    private @Nullable String namedTable() {
+        boolean dynamic = reach.bodies.stream().anyMatch(body -> body.effect.equals("EXECUTE"));
+        for (Site site : dynamic ? sites.keySet() : Set.<Site>of()) {
+            for (Expr argument : site.arguments()) {
                 if (argument instanceof Expr.Literal literal
                         && literal.kind() == Expr.Literal.Kind.STRING
                         && bound.constant(literal) instanceof String text
                         && bound.placer().isSpread(text)) {
-                    throw refused("it runs SQL from strings, and no one data source holds table " + text);
+                    return text;
                 }
             }
         }
+        return null;
     }
 
     /** Whether they change a table or their session, and so need the client's own connection. */
@@ -341,7 +370,9 @@ public final class Calls {
     /** Why the statement cannot go to just any shard. */
     public String reason() {
         return copies != null || !writers.isEmpty()
-                ? reach.whyHomeless()
+                ? homes().isEmpty()
+                        ? reach.whyHomeless()
+                        : hidesCount() ? UNCOUNTED : "it runs SQL from strings. Send its statements themselves"
                 : "its functions have to run on " + homes().get(0);
     }
 

@@ -150,13 +150,9 @@ record Definition(
         for (int depth = 0;
                 last + 1 < tokens.size() && (depth > 0 || !tokens.get(last + 1).is(",", ")"));
                 last++) {
-            depth += nesting(tokens.get(last + 1));
+            depth += tokens.get(last + 1).anyNesting();
         }
         return tokens.get(last).span().end();
-    }
-
-    static int nesting(Token token) {
-        return token.is("[") ? 1 : token.is("]") ? -1 : token.nesting();
     }
 
     /** The text in information_schema has lost the escapes of its strings. */

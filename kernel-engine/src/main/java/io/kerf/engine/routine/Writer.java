@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param procedural whether its code is more than plain SQL
  * @param result its type; void for a procedure
  * @param set whether it returns any number of rows, whose columns are then among its outputs
+ * @param rowType whether it returns rows of a table, whose columns are then its outputs
  * @param tables those that its code uses, with their columns
  * @param callees the routines that its code calls and that may write
  * @param callsPlainly whether those assign to no argument, and leave the transaction alone
@@ -41,6 +42,7 @@ public record Writer(
         List<Parameter> parameters,
         String result,
         boolean set,
+        boolean rowType,
         Map<String, List<ColumnSchema>> tables,
         Set<String> written,
         Set<String> callees,
@@ -70,15 +72,15 @@ public record Writer(
         return callees.stream().anyMatch(routine::equalsIgnoreCase);
     }
 
-    /** Null for any other routine. */
-    static @Nullable Writer of(Reach reach, Body body) {
+    /** Null for any other routine. {@code wanted} says that there is another reason to follow it. */
+    static @Nullable Writer of(Reach reach, Body body, boolean wanted) {
         Definition definition = body.definition;
         boolean mysql = definition.syntax().dialect() == Dialect.MYSQL;
         boolean procedure = definition.routine().procedure();
         Matcher result = mysql ? MYSQL_HEAD.matcher(definition.body()) : RESULT.matcher(definition.head());
         Map<Body.Mention, Reach.Table> mentions = reach.mentions.getOrDefault(body, Map.of());
         List<Token> head = Token.all(definition.head(), definition.syntax());
-        if (!reach.writesSpread()
+        if (!(reach.writesSpread() || wanted)
                 || !(mysql ? result.lookingAt() : procedure || result.find())
                 || !definition.readable()
                 || definition.bound()
@@ -86,7 +88,8 @@ public record Writer(
                 || (procedure && definition.isPlainSql() && definition.head().contains("OUT "))
                 || !definition.uncopyable().isEmpty()
                 || head.stream().anyMatch(token -> token.is("DEFINER", "SET", "VARIADIC"))
-                || head.stream().anyMatch(token -> !reach.shardOf(token).isEmpty())
+                || Token.all(definition.types(), definition.syntax()).stream()
+                        .anyMatch(token -> !reach.shardOf(token).isEmpty())
                 // In SQL a column hides a parameter, where PL/pgSQL fails.
                 || (definition.isPlainSql() && body.readsUnknown(mentions))
                 || (mysql && !procedure && definition.parameters().stream().anyMatch(Definition.Parameter::output))
@@ -97,6 +100,12 @@ public record Writer(
         mentions.forEach((mention, table) ->
                 table.scan().schema().ifPresent(schema -> tables.put(mention.name(), schema.columns())));
         String returned = procedure ? "void" : result.group(1);
+        List<Token> type = Token.all(returned.replaceFirst("^" + SETOF, ""), definition.syntax());
+        List<ColumnSchema> row = mysql
+                        || type.size() != 1
+                        || returned.matches("(SETOF )?(text|date|name|json|uuid|record)")
+                ? null
+                : tables.get(reach.shardOf(type.get(0)).isEmpty() ? type.get(0).value() : reach.shardOf(type.get(0)));
         return new Writer(
                 body.name(),
                 Dialect.POSTGRESQL.quote(definition.routine().schema(), body.name()) + "(" + definition.types() + ")",
@@ -107,7 +116,7 @@ public record Writer(
                 !definition.isPlainSql(),
                 head.stream().anyMatch(token -> token.is("STRICT")),
                 !mysql
-                        ? parameters(definition, head, returned)
+                        ? parameters(definition, head, returned, row)
                         : definition.parameters().stream()
                                 .map(each -> new Parameter(
                                         each.name(),
@@ -118,6 +127,7 @@ public record Writer(
                                 .toList(),
                 returned,
                 returned.startsWith(SETOF) || returned.startsWith("TABLE("),
+                row != null,
                 tables,
                 reach.written().stream().map(table -> table.scan().table()).collect(Collectors.toSet()),
                 reach.calls.getOrDefault(body, Map.of()).values().stream()
@@ -127,16 +137,17 @@ public record Writer(
                         .collect(Collectors.toSet()),
                 !body.hasOutputArguments
                         && reach.bodies.stream().allMatch(other -> other == body || other.effect.isEmpty()),
-                reach.bodies.stream().anyMatch(any -> !any.session.all().isEmpty()),
+                reach.bodies.stream().anyMatch(any -> !any.session.all().isEmpty() || any.executes()),
                 mysql ? context(definition.shown(), result.group(2) != null) : new Context("", "", "", ""));
     }
 
     /** PostgreSQL lists outputs and defaults only in the head. */
-    private static List<Parameter> parameters(Definition definition, List<Token> head, String returned) {
+    private static List<Parameter> parameters(
+            Definition definition, List<Token> head, String returned, @Nullable List<ColumnSchema> row) {
         List<Parameter> all = new ArrayList<>();
         boolean table = false;
         for (int at = 0, depth = 0; at + 2 < head.size(); at++) {
-            depth += Definition.nesting(head.get(at));
+            depth += head.get(at).anyNesting();
             table |= head.get(at).is("TABLE");
             Token mode = head.get(at + 1);
             if (depth == 1 && head.get(at).is("(", ",") && !mode.is(")")) {
@@ -154,6 +165,12 @@ public record Writer(
                         table || mode.is("OUT", "INOUT"),
                         declared.length > 1 ? declared[1] : ""));
             }
+        }
+        for (ColumnSchema column :
+                row == null || all.stream().anyMatch(Parameter::output) ? List.<ColumnSchema>of() : row) {
+            boolean usual =
+                    column.collation() == null || column.collation().name().equals("default");
+            all.add(new Parameter(column.name(), column.type() + (usual ? "" : " with a collation"), false, true, ""));
         }
         if (returned.startsWith(SETOF) && all.stream().noneMatch(Parameter::output)) {
             all.add(new Parameter("", returned.substring(SETOF.length()), false, true, ""));

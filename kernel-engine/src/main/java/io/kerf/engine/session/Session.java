@@ -78,6 +78,11 @@ public final class Session extends ListedSession implements Statements {
         return new Console(this).run(command, call);
     }
 
+    @Override
+    public void requireAllowed(Lexed text) throws SQLException {
+        compiler.admitted(text, null);
+    }
+
     /** The hot path. */
     public Outcome execute(Prepared prepared, Call call) throws SQLException {
         begin(prepared.sql(), call);
@@ -231,7 +236,7 @@ public final class Session extends ListedSession implements Statements {
         return engine.planner().standIns(prepared.text(), compiler.uncached());
     }
 
-    /** The functions and procedures that the sources have now. */
+    @Override
     public List<Routine> routines() throws SQLException {
         return engine().catalog().view(executor.schema()).routines();
     }

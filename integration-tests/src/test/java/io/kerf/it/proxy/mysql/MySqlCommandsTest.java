@@ -302,6 +302,14 @@ class MySqlCommandsTest {
                           DELETE FROM item WHERE id > 900;
                         END""");
                 pair.same("CALL followed()", "SELECT @warned + 0 w, @same + 0 s", "DROP PROCEDURE followed");
+                pair.same("""
+                        SET STATEMENT max_statement_time = 60 FOR CREATE FUNCTION told(k INT) RETURNS INT BEGIN
+                          DECLARE m TEXT;
+                          DECLARE CONTINUE HANDLER FOR 1062 GET DIAGNOSTICS CONDITION 1 m = MESSAGE_TEXT;
+                          INSERT INTO item (id) VALUES (901); INSERT INTO item (id) VALUES (901);
+                          DELETE FROM item WHERE id > 900; RETURN CRC32(m) % 999 + k;
+                        END""");
+                pair.same("SELECT SUM(IF(id = 2, told(id), 0)) FROM kinds", "DROP FUNCTION told");
             }
         }
     }

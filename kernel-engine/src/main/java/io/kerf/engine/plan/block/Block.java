@@ -52,8 +52,12 @@ sealed interface Block {
     /** PostgreSQL's. Without code it raises again what is being handled. */
     record Raise(@Nullable Code code) implements Block {}
 
-    /** PostgreSQL's. */
-    record Execute(Variable sql) implements Block {}
+    /** One item of MySQL's GET DIAGNOSTICS. {@code export} passes it on to a user variable. */
+    record Diagnose(
+            String item,
+            @Nullable Variable condition,
+            Variable target,
+            @Nullable Code export) implements Block {}
 
     /** MySQL's SIGNAL and RESIGNAL, with the variables that hold what it sets. */
     record Signal(
@@ -62,14 +66,14 @@ sealed interface Block {
             @Nullable Variable number,
             @Nullable Variable message) implements Block {}
 
-    /** MySQL's OPEN, which has the query, FETCH, which has the targets, and CLOSE. */
+    /** OPEN, which has the query, FETCH, which has the targets, and CLOSE. */
     record Cursor(Variable cursor, @Nullable Code query, List<Variable> targets) implements Block {}
 
     /** A query whose rows a procedure of MySQL's gives its caller. */
     record Show(Code query) implements Block {}
 
-    /** PostgreSQL's RETURN QUERY, or without a query RETURN NEXT. */
-    record Next(@Nullable Code query, List<Variable> outputs) implements Block {}
+    /** PostgreSQL's RETURN QUERY, which {@code counts} its rows, and RETURN NEXT of a row or else of the outputs. */
+    record Next(@Nullable Code query, List<Variable> outputs, boolean counts) implements Block {}
 
     /** A procedure's statement about its transaction. {@code ends} is false for one about a savepoint. */
     record Control(String sql, boolean ends) implements Block {}

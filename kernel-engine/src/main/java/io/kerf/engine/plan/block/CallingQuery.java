@@ -1,284 +1,410 @@
 package io.kerf.engine.plan.block;
 
+import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
+import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
+import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.SortKey;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
+import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
+import io.kerf.engine.plan.Draft;
+import io.kerf.engine.rewrite.EditSet;
+import io.kerf.engine.routine.Calls;
 import io.kerf.engine.routine.Writer;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntPredicate;
-import java.util.regex.Pattern;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A query whose select list calls functions that Kerf follows, each once for each row. All else in it can be selected
- * before the first call, or is computed from the results alone.
+ * Divides a query that calls functions which Kerf follows into {@link Stage}s. It accepts a call only where the text
+ * says how often one database makes it.
  */
 final class CallingQuery {
-    /** What computes all its operands once. */
-    private static final Pattern STRICT = Pattern.compile("[-+*/%]|NOT|IS (NOT )?(NULL|TRUE|FALSE)");
-
-    /** What computes its first argument once. */
-    private static final Pattern FIRST = Pattern.compile("COALESCE|IFNULL|IF|ROUND|ABS");
-
-    /**
-     * One item of the select list.
-     *
-     * @param calls where each of its sites stands; none for an item that is selected first
-     */
-    record Item(Select.Item item, List<Span> calls) {}
-
-    /** The one function in FROM, if it is called there. The query then has no items of its own. */
-    final From.@Nullable Function table;
-
-    final List<Item> items = new ArrayList<>();
+    final Draft draft;
+    final Bound bound;
+    final boolean mysql;
     final List<Site> sites = new ArrayList<>();
+    final List<Callee> callees = new ArrayList<>();
+    final Stage stage;
 
-    /** What stands before the select, and what follows its list. */
-    final Span before;
-
-    final Span rest;
-
-    private final Bound bound;
-    private final Map<Span, Writer> writers = new HashMap<>();
-    private final List<Expr.Call> followed = new ArrayList<>();
-    private final boolean mysql;
+    private final Calls calls;
+    private final Map<Expr.Call, Writer> writers = new HashMap<>();
+    private final List<CallingList> lists = new ArrayList<>();
 
     /** @throws Obstacle with the way out, for any other statement */
-    CallingQuery(Statement statement, Bound bound, Map<Span, Writer> called) throws SQLException, Obstacle {
-        this.bound = bound;
-        for (Expr.Call call : bound.all(Expr.Call.class)) {
-            Writer writer = called.get(call.name().span());
-            if (writer != null && bound.function(call).dependence() == FunctionTraits.Dependence.WRITES) {
-                writers.put(call.name().span(), writer);
-            }
-        }
+    CallingQuery(Statement statement, Draft draft, Calls calls) throws SQLException, Obstacle {
+        this.draft = draft;
+        this.calls = calls;
+        this.bound = draft.bound();
         this.mysql = bound.dialect() == Dialect.MYSQL;
-        if (!(statement instanceof Query query && query.body() instanceof Select select)
-                || select.items().isEmpty()) {
-            throw elsewhere();
-        }
-        Select.Item last = select.items().get(select.items().size() - 1);
-        this.table = readTable(query, select);
-        this.before = new Span(query.span().start(), select.span().start());
-        this.rest = new Span(
-                table != null ? query.span().end() : last.span().end(),
-                query.span().end());
-        for (Select.Item item : table != null ? List.<Select.Item>of() : select.items()) {
-            int first = followed.size();
-            if (item.descendants().stream().anyMatch(this::isFollowed)) {
-                read(item.expr(), true);
-            } else if (isZeroFilled(item.expr())) {
-                throw new Obstacle("select its ZEROFILL column apart, whose zeros Kerf would lose");
+        for (Expr.Call call : bound.all(Expr.Call.class)) {
+            Writer writer = calls.writers().get(call.name().span());
+            if (writer != null && bound.function(call).dependence() == FunctionTraits.Dependence.WRITES) {
+                writers.put(call, writer);
             }
-            items.add(new Item(
-                    item,
-                    followed.subList(first, followed.size()).stream()
-                            .map(Expr.Call::span)
-                            .toList()));
         }
-        if (table == null) {
-            checkClauses(query, select);
+        this.stage = read(statement, Span.at(0), false);
+        if (sites.size() < writers.size()) {
+            throw elsewhere();
         }
         checkOthers();
     }
 
-    private boolean isZeroFilled(Expr item) {
-        return bound.scans().stream()
-                .flatMap(scan -> scan.schema().stream())
-                .flatMap(table -> table.columns().stream())
-                .anyMatch(column -> column.type().matches("(?i).* zerofill")
-                        && (item instanceof Expr.Star
-                                || (item instanceof Expr.Column named
-                                        && named.name().name().equalsIgnoreCase(column.name()))));
+    static Obstacle elsewhere() {
+        return byPlan("call it in a select list");
     }
 
-    private static Obstacle elsewhere() {
-        return new Obstacle(
-                "call it in the outermost select list, outside any condition, with the arguments that it takes");
+    static Obstacle byPlan(String advice) {
+        return new Obstacle(advice + ": here one database's plan decides how often it is called");
     }
 
-    private boolean isFollowed(Node node) {
-        return node instanceof Expr.Call call && writers.containsKey(call.name().span());
+    boolean isFollowed(Node node) {
+        return node instanceof Expr.Call call && writers.containsKey(call);
+    }
+
+    boolean hasCalls(Node node) {
+        return writers.keySet().stream().anyMatch(call -> node.span().contains(call.span()));
+    }
+
+    Writer writer(Expr.Call call) {
+        return Objects.requireNonNull(writers.get(call));
+    }
+
+    /** {@code outer} is the WITH that it sees, and {@code nested} says that another query computes with its columns. */
+    Stage read(Statement statement, Span outer, boolean nested) throws SQLException, Obstacle {
+        if (!(statement instanceof Query query && query.body() instanceof Select select)
+                || select.items().isEmpty()
+                || (query.with() != null && outer.end() > 0)) {
+            throw new Obstacle("call it in a plain SELECT, outside any UNION or second WITH");
+        }
+        if (select.into() != null
+                || !query.locks().isEmpty()
+                || !select.modifiers().isEmpty()) {
+            throw new Obstacle("leave out INTO and options, and lock its rows in a subquery");
+        }
+        Span with = query.with() == null ? outer : query.with().span();
+        From from = select.from().size() == 1 ? select.from().get(0) : null;
+        if (from instanceof From.Function function && function.calls().stream().anyMatch(this::isFollowed)) {
+            return function(query, select, function, with);
+        }
+        if (select.items().stream().anyMatch(this::hasCalls)) {
+            return list(query, with).items(select, nested);
+        }
+        if (from instanceof From.Derived derived) {
+            return around(query, select, derived.query(), with, List.of());
+        }
+        With own = query.with();
+        for (int i = 0; own != null && !own.recursive() && i < own.tables().size(); i++) {
+            With.Cte cte = own.tables().get(i);
+            if (from instanceof From.Table table
+                    && table.name().qualifier() == null
+                    && table.name().last().name().equals(cte.name().name())) {
+                Span earlier = i == 0
+                        ? outer
+                        : new Span(with.start(), own.tables().get(i - 1).span().end());
+                return around(query, select, cte.body(), earlier, cte.columns());
+            }
+        }
+        throw elsewhere();
+    }
+
+    private CallingList list(Query query, Span with) {
+        CallingList list = new CallingList(this, query, with);
+        lists.add(list);
+        return list;
     }
 
     /** {@code SELECT … FROM f(…)}, with nothing that might keep the server from calling it, or see what it writes. */
-    private From.@Nullable Function readTable(Query query, Select select) throws SQLException, Obstacle {
-        if (!(select.from().size() == 1
-                && select.from().get(0) instanceof From.Function from
-                && from.calls().size() == 1
-                && from.calls().get(0) instanceof Expr.Call call
-                && isFollowed(call))) {
-            return null;
+    private Stage function(Query query, Select select, From.Function from, Span with) throws SQLException, Obstacle {
+        if (from.calls().size() > 1 || select.items().stream().anyMatch(this::hasCalls)) {
+            throw elsewhere();
         }
+        Expr.Call call = (Expr.Call) from.calls().get(0);
         List<Writer.Parameter> columns = writer(call).columns();
         String alias =
                 from.alias() == null ? writer(call).name() : from.alias().name().name();
         // By that name the server would give the one value, and Kerf a row.
         boolean unfit = columns.size() == 1
                 && !List.of("", alias).contains(columns.get(0).name())
-                && bound.all(Expr.Column.class).stream()
+                && within(query, Expr.Column.class)
                         .anyMatch(column -> column.name().name().equals(alias));
-        for (Expr.Call inner : bound.all(Expr.Call.class)) {
+        for (Expr.Call inner : within(query, Expr.Call.class).toList()) {
             unfit |= !inner.equals(call) && bound.function(inner).returnsRows();
         }
         if (unfit
-                || query.with() != null
-                || select.into() != null
                 || select.children().size() != select.items().size() + 1
-                || (query.limit() != null && !bound.text(query.limit().span()).matches("(?i)LIMIT [1-9]\\d*"))
+                || !wantsRows(query)
                 || (from.alias() != null && !from.alias().columns().isEmpty())
                 || !bound.text(new Span(call.span().end(), from.span().end())).matches("(?is)\\s*(AS\\s+)?\\S*")
-                || bound.all(Query.class).stream()
-                        .anyMatch(inner -> !inner.span().equals(query.span())
-                                && !call.span().contains(inner.span()))) {
-            throw new Obstacle("select from it alone, without WHERE, WITH, a subquery or another set");
+                || hasSubqueries(query, call)) {
+            throw new Obstacle("select from it alone, without WHERE, a subquery or another set");
         }
         // PostgreSQL's driver passes a place for the result of {? = call f(?)}, and for each output.
         List<Writer.Parameter> parameters = writer(call).parameters();
         List<Expr> given = call.arguments();
         boolean result = given.size() == parameters.size() + 1;
         boolean outputs = given.size() == parameters.size();
-        add(
-                call,
-                i -> given.get(i) instanceof Expr.Parameter
-                        && (result ? i == 0 : outputs && !parameters.get(i).input()));
-        return from;
+        Stage rows = list(query, with)
+                .function(
+                        call,
+                        alias,
+                        i -> given.get(i) instanceof Expr.Parameter
+                                && (result
+                                        ? i == 0
+                                        : outputs && !parameters.get(i).input()));
+        return splice(query, from.span(), " (", rows, ") AS " + Dialect.POSTGRESQL.quote(alias) + " ");
     }
 
-    private Writer writer(Expr.Call call) {
-        return Objects.requireNonNull(writers.get(call.name().span()));
+    private Stage splice(Query query, Span gap, String before, Stage inner, String after) throws SQLException {
+        EditSet edits = draft.logicalEdits();
+        return new Stage.Around(
+                edits.compile(SqlText.EMPTY
+                        .copy(new Span(query.span().start(), gap.start()))
+                        .text(before)),
+                inner,
+                edits.compile(
+                        SqlText.of(after).copy(new Span(gap.end(), query.span().end()))));
     }
 
-    private void add(Expr.Call call, IntPredicate omitted) throws Obstacle {
+    /** A query of one derived table or CTE, which has the calls. */
+    private Stage around(Query query, Select select, Statement body, Span with, List<Identifier> renamed)
+            throws SQLException, Obstacle {
+        Stage rows = read(body, with, true);
+        Query inner = (Query) body;
+        Select source = (Select) inner.body();
+        From.Alias alias = select.from().get(0).alias();
+        // The names of the columns that have calls, into which no server pushes a condition.
+        List<String> called = source.items().stream()
+                .filter(item -> hasCalls(item)
+                        && renamed.isEmpty()
+                        && (alias == null || alias.columns().isEmpty()))
+                .map(this::label)
+                .toList();
+        Predicate<Node> isCalled = node -> node instanceof Expr.Column column && isAmong(column, called);
+        boolean filters = conjuncts(select.where())
+                .anyMatch(each -> !each.onlyCompares()
+                        || each.descendants().stream().noneMatch(isCalled)
+                        || each.descendants().stream()
+                                .anyMatch(node ->
+                                        mayBeNull(node) || (node instanceof Expr.Column && !isCalled.test(node))));
+        if (filters
+                || hasSubqueries(query, inner)
+                || !(groupsAll(query, select)
+                        || (source.from().isEmpty() && select.having() == null && wantsRows(query)))) {
+            throw byPlan("filter, join and limit its rows within the subquery that calls it");
+        }
+        if (mysql
+                && inner.limit() == null
+                && !source.from().isEmpty()
+                && aggregates(source).isEmpty()) {
+            // MariaDB merges the two queries, and then calls once for each mention of the column.
+            List<Expr> uses = Stream.concat(
+                            within(select, Expr.Column.class).filter(isCalled),
+                            select.items().stream().map(Select.Item::expr).filter(Expr::expands))
+                    .filter(use -> !inner.span().contains(use.span()))
+                    .toList();
+            List<Expr.Call> aggregates = aggregates(select);
+            boolean plain = aggregates.isEmpty()
+                    && select.children().size() == select.items().size() + 1;
+            if (uses.size() != 1
+                    || (called.size() != 1 && !(called.size() > 1 && uses.get(0).expands()))
+                    || within(query, SortKey.class)
+                            .anyMatch(key -> !inner.span().contains(key.span())
+                                    && (plain || key.descendants().stream().anyMatch(isCalled)))
+                    || !(plain
+                            ? !select.distinct() && select.items().stream().anyMatch(item -> uses.contains(item.expr()))
+                            : aggregates.stream()
+                                    .anyMatch(call -> !call.distinct()
+                                            && !call.function().matches("MIN|MAX")
+                                            && call.arguments().equals(uses)))) {
+                throw byPlan("give the subquery that calls it a LIMIT, or select its column just once");
+            }
+        }
+        return splice(query, inner.span(), "", rows, "");
+    }
+
+    /** Whether neither LIMIT nor HAVING lets the server leave out any of the rows that a select reads. */
+    boolean groupsAll(Query query, Select select) throws SQLException {
+        List<Expr.Call> aggregates = aggregates(select);
+        List<String> totals = select.items().stream()
+                .filter(item -> mysql
+                        && aggregates.stream().anyMatch(call -> item.span().contains(call.span())))
+                .map(this::label)
+                .toList();
+        Predicate<Node> isTotal =
+                node -> aggregates.stream().anyMatch(call -> call.span().contains(node.span()))
+                        || (node instanceof Expr.Column column && isAmong(column, totals) && !mayBeInput(column));
+        return (query.limit() == null || (select.groupBy() == null && !aggregates.isEmpty() && wantsRows(query)))
+                && conjuncts(select.having())
+                        .allMatch(each -> each.descendants().stream().anyMatch(isTotal)
+                                && within(each, Expr.Column.class).allMatch(isTotal));
+    }
+
+    /** Whether a name may be that of a column of a FROM item. */
+    boolean mayBeInput(Expr.Column column) {
+        return bound.isResolved(column)
+                || columns().anyMatch(each -> each.name()
+                        .equalsIgnoreCase(column.name().name()));
+    }
+
+    Stream<ColumnSchema> columns() {
+        return bound.scans().stream()
+                .flatMap(scan -> scan.schema().stream())
+                .flatMap(table -> table.columns().stream());
+    }
+
+    boolean isAmong(Expr.Column column, List<String> names) {
+        String name = column.name().name();
+        return names.stream().anyMatch(mysql ? name::equalsIgnoreCase : name::equals);
+    }
+
+    private static boolean mayBeNull(Node node) {
+        return node instanceof Expr.Parameter || node instanceof Expr.Keyword;
+    }
+
+    private boolean wantsRows(Query query) {
+        return query.limit() == null || bound.text(query.limit().span()).matches("(?i)LIMIT [1-9]\\d*");
+    }
+
+    /** Other than in its WITH, which nothing then reads, and in one part. */
+    private static boolean hasSubqueries(Query query, Node part) {
+        return within(query, Query.class)
+                .anyMatch(inner -> inner.span().start() > query.body().span().start()
+                        && !part.span().contains(inner.span()));
+    }
+
+    private static Stream<Expr> conjuncts(@Nullable Expr condition) {
+        return condition instanceof Expr.And and
+                ? and.operands().stream().flatMap(CallingQuery::conjuncts)
+                : Stream.ofNullable(condition);
+    }
+
+    static <T> Stream<T> within(Node node, Class<T> kind) {
+        return node.descendants().stream().filter(kind::isInstance).map(kind::cast);
+    }
+
+    /** Those of the select itself. */
+    List<Expr.Call> aggregates(Select select) throws SQLException {
+        List<Expr.Call> found = new ArrayList<>();
+        for (Expr.Call call : within(select, Expr.Call.class).toList()) {
+            if (bound.function(call).aggregate()
+                    && call.over() == null
+                    && within(select, Query.class)
+                            .noneMatch(inner -> inner.span().contains(call.span()))) {
+                found.add(call);
+            }
+        }
+        return found;
+    }
+
+    /** The name by which the rest of the query knows an item; or empty. */
+    String label(Select.Item item) {
+        Expr namer = namer(item.expr());
+        return item.alias() != null
+                ? item.alias().name()
+                : namer instanceof Expr.Column column
+                        ? column.name().name()
+                        : mysql
+                                ? ""
+                                : namer instanceof Expr.Call call
+                                        ? call.name().last().name()
+                                        : namer instanceof Expr.Subquery inner ? label(inner.query()) : word(namer);
+    }
+
+    private String label(QueryBody body) {
+        String label = body instanceof Select select
+                ? bound.outputsOf(select)
+                        .map(outputs ->
+                                outputs.isEmpty() ? null : outputs.get(0).name())
+                        .orElse(label(select.items().get(0)))
+                : body instanceof QueryBody.Values
+                        ? "column1"
+                        : label(
+                                body instanceof Query query
+                                        ? query.body()
+                                        : (QueryBody) body.children().get(0));
+        return label.isEmpty() ? "?column?" : label;
+    }
+
+    private static String word(Expr value) {
+        return value instanceof Expr.Operation operation && operation.operator().matches("EXISTS|ARRAY")
+                ? operation.operator().toLowerCase(Locale.ROOT)
+                : "";
+    }
+
+    /** PostgreSQL looks for a label through a cast, and in the ELSE of a CASE. */
+    Expr namer(Expr value) {
+        List<Node> parts = value.children();
+        boolean through = value instanceof Expr.Cast
+                || value instanceof Expr.Collate
+                || (value instanceof Expr.Operation choice
+                        && choice.operator().equals(parts.size() % 2 == 0 ? "CASE OF" : "CASE"));
+        return through && !mysql ? namer((Expr) parts.get(parts.size() - 1)) : value;
+    }
+
+    /** Takes note of a call, and reads its code. */
+    Site add(Expr.Call call, IntPredicate omitted) throws SQLException, Obstacle {
         List<Span> spans = call.arguments().stream().map(Expr::span).toList();
         Site site = Site.of(writer(call), call.name().span(), call.arguments(), spans, omitted, bound);
         if (site == null
                 || !(mysql || call.name().last().name().equals(site.routine().name()))
-                || call.over() != null
-                || call.filter() != null
-                || !call.orderBy().isEmpty()
+                || call.children().size() > call.arguments().size()
                 || call.distinct()) {
-            throw elsewhere();
+            throw new Obstacle("call it with the arguments that it takes");
         }
         if (!mysql && Site.passesCollation(call, bound)) {
             throw new Obstacle("give it texts in the default collation, since the code would take that of an argument");
         }
         if (mysql
+                && !bound.all(From.Table.class).isEmpty()
                 && bound.scans().stream()
                         .anyMatch(scan -> site.routine().written().contains(scan.table()))) {
             throw new Obstacle("select from another table: MySQL lets no function write one that its caller reads");
         }
-        followed.add(call);
+        try {
+            callees.add(Callee.of(draft, site));
+        } catch (Obstacle e) {
+            throw e.refusal(calls);
+        }
         sites.add(site);
+        return site;
     }
 
-    /** {@code certain} says that the server would compute the node, and only once. */
-    private void read(Node node, boolean certain) throws Obstacle {
-        if (certain && node instanceof Expr.Call call && isFollowed(call)) {
-            if (writer(call).set() || writer(call).columns().size() > 1) {
-                throw new Obstacle("call it in FROM, since it returns rows");
-            }
-            add(call, i -> false);
-            return;
-        }
-        boolean first = node instanceof Expr.Compare
-                || (node instanceof Expr.Call call
-                        && FIRST.matcher(call.function()).matches());
-        boolean all = node instanceof Expr.Cast
-                || (node instanceof Expr.Operation operation
-                        && (STRICT.matcher(operation.operator()).matches()
-                                || (!mysql && operation.operator().equals("||"))));
-        // Beside a NULL, PostgreSQL would leave the call out.
-        boolean constant = node instanceof Expr.Literal
-                || (mysql && node instanceof Expr.Parameter)
-                || (node instanceof Expr.Keyword keyword && (mysql || keyword.word() != Expr.Keyword.Word.NULL));
-        if (!first && !all && !constant) {
-            throw new Obstacle("select the call by itself: only constants and simple operators may stand beside it");
-        }
-        for (int i = 0; i < node.children().size(); i++) {
-            read(node.children().get(i), certain && (all || i == 0));
-        }
-    }
-
-    private void checkClauses(Query query, Select select) throws Obstacle {
-        if (sites.isEmpty()) {
-            throw elsewhere();
-        }
-        List<Expr> keys = new ArrayList<>(
-                select.groupBy() == null ? List.of() : select.groupBy().keys());
-        query.orderBy().forEach(key -> keys.add(key.expr()));
-        // Where MySQL needs a temporary table, its plan decides for which rows it calls.
-        boolean plans = select.groupBy() != null
-                || select.having() != null
-                || bound.all(Expr.Call.class).stream().anyMatch(call -> call.over() != null)
-                || (!keys.isEmpty()
-                        && !(select.from().size() == 1
-                                && select.from().get(0) instanceof From.Table
-                                && keys.stream().allMatch(Expr.Column.class::isInstance)
-                                && query.with() == null));
-        if (select.distinct()
-                || !select.distinctOn().isEmpty()
-                || !select.modifiers().isEmpty()
-                || select.into() != null
-                || !query.locks().isEmpty()
-                || (query.limit() != null
-                        && (query.limit().offset() != null || query.limit().withTies()))
-                || (mysql && plans)
-                || keys.stream().anyMatch(this::mayMeanCall)
-                || select.items().stream()
-                                .filter(item -> item.expr() instanceof Expr.Star)
-                                .count()
-                        > 1) {
-            throw new Obstacle("choose its rows in a subquery, which may lock, skip, group and sort them");
-        }
-    }
-
-    private boolean mayMeanCall(Expr key) {
-        return key instanceof Expr.Literal
-                || (key instanceof Expr.Column column
-                        && column.table() == null
-                        && (followed.stream().anyMatch(call -> call.function()
-                                        .equalsIgnoreCase(column.name().name()))
-                                || items.stream()
-                                        .anyMatch(each -> !each.calls().isEmpty()
-                                                && each.item().alias() != null
-                                                && each.item()
-                                                        .alias()
-                                                        .name()
-                                                        .equalsIgnoreCase(
-                                                                column.name().name()))));
-    }
-
-    /** What is selected first must not depend on the calls, unless it is an argument of the only one. */
+    /** What is computed before or after the calls must not depend on them, unless it is an argument of the very first. */
     private void checkOthers() throws SQLException, Obstacle {
-        boolean once = sites.size() == 1 && rest.start() == rest.end();
+        Span first = lists.get(0).firstCall();
         boolean session = sites.stream().anyMatch(site -> site.routine().usesSession());
         FunctionTraits.Dependence changed =
                 session ? FunctionTraits.Dependence.CONNECTION : FunctionTraits.Dependence.READS;
         for (Node node : bound.syntax().descendants()) {
             boolean depends = node instanceof Expr.Call call
-                    ? !followed.contains(call)
-                            && (bound.function(call).dependence().compareTo(changed) >= 0
-                                    || (bound.function(call).returnsRows()
-                                            && items.size() > 1
-                                            && node.span().start() < rest.start()))
+                    ? !isFollowed(call) && bound.function(call).dependence().compareTo(changed) >= 0
                     : session && node instanceof Expr.Variable;
-            if (depends && !(once && followed.get(0).span().contains(node.span()))) {
-                throw new Obstacle(
-                        "select " + bound.text(node.span()) + " apart, since Kerf cannot compute it between the calls");
+            if (depends && !first.contains(node.span())) {
+                throw apart(node);
             }
         }
+    }
+
+    Obstacle apart(Node node) {
+        return new Obstacle(
+                "select " + bound.text(node.span()) + " apart, since Kerf cannot compute it between the calls");
     }
 }

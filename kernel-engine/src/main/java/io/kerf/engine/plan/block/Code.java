@@ -26,6 +26,20 @@ record Code(List<String> texts, List<Use> uses) {
         return new Code(List.of(before, after), List.of(new Use(variable, "", null)));
     }
 
+    /** The variables in turn, after a word. */
+    static Code of(String verb, List<Variable> variables) {
+        Code code = of(verb);
+        for (Variable variable : variables) {
+            code = code.then(of(code.uses.isEmpty() ? " " : ", ", variable, ""));
+        }
+        return code;
+    }
+
+    /** Whether its first variable has the SQL, and the others the values of that. */
+    boolean isComputed() {
+        return texts.get(0).equals("EXECUTE ");
+    }
+
     Code then(Code next) {
         List<String> joined = new ArrayList<>(texts);
         joined.set(uses.size(), texts.get(uses.size()) + next.texts.get(0));

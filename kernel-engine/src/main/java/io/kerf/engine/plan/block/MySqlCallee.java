@@ -13,7 +13,6 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.SuccessiveOutcomes;
 import io.kerf.engine.routine.Writer;
 import io.kerf.engine.source.Source;
-import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Tap;
 import java.math.BigInteger;
@@ -27,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One of MariaDB's stored routines. */
 final class MySqlCallee implements Callee {
-    private static final int WRONG_ARGUMENT_COUNT = 1318;
 
     private final Writer routine;
     private final Steps.Program program;
@@ -69,7 +67,7 @@ final class MySqlCallee implements Callee {
 
     @Override
     public void checkArguments(@Nullable SQLWarning warnings, boolean alone, Run run) throws SQLException {
-        if (warnings != null && computes && session(run, "1").get(0).contains("STRICT_")) {
+        if (warnings != null && computes && session(run, "").get(0).contains("STRICT_")) {
             MySqlValues.requireNone(warnings, alone);
         }
     }
@@ -81,7 +79,7 @@ final class MySqlCallee implements Callee {
         return Walk.atomically(run, () -> {
             Now.MySql now = Now.ofMySql(run, holder);
             if (!now.settable()) {
-                throw MySqlValues.refused("secure_timestamp, so that its statements cannot share one time");
+                throw Obstacle.met("secure_timestamp, so that its statements cannot share one time");
             }
             return executor.undoably(() -> executor.assuming("timestamp", now.epoch(), steps));
         });
@@ -90,7 +88,7 @@ final class MySqlCallee implements Callee {
     @Override
     public Invocation prepare(List<Value> types, Run run, Notices notices) throws SQLException {
         // The server checks the caller's privilege, and calls nothing.
-        List<String> session = session(run, "(SELECT " + callWith(types.size()) + " FROM DUAL WHERE 0)");
+        List<String> session = session(run, "DO (SELECT " + callWith(types.size()) + " FROM DUAL WHERE 0);");
         return arguments -> {
             MySqlWalk walk = new MySqlWalk(run, routine, values(run));
             pass(arguments, walk, notices);
@@ -112,19 +110,20 @@ final class MySqlCallee implements Callee {
         return Dialect.MYSQL.quote(routine.name()) + "(" + String.join(", ", Collections.nCopies(nulls, "NULL")) + ")";
     }
 
-    /** Gives the session's sql_mode and collation, if the routine's statements mean the same there. */
-    private List<String> session(Run run, String also) throws SQLException {
-        String sql =
-                "SELECT @@sql_mode, @@collation_connection, @@collation_database, CURRENT_USER(), " + also + " LIMIT 1";
-        List<String> session = run.withConnection(routine.source(), connection -> Sql.rows(connection, sql))
-                .get(0);
+    /** Gives the session's sql_mode and collation, if the routine's statements mean the same there. One round trip also runs the {@code check}, since a privilege may be revoked at any time. */
+    private List<String> session(Run run, String check) throws SQLException {
+        List<String> session = values(run)
+                .compound(check + " SELECT @@sql_mode, @@collation_connection, @@collation_database, CURRENT_USER()")
+                .stream()
+                .map(String::valueOf)
+                .toList();
         Writer.Context context = routine.context();
         if (!context.definer().isEmpty() && !context.definer().equals(session.get(3))) {
-            throw MySqlValues.refused("SQL SECURITY DEFINER of " + context.definer()
+            throw Obstacle.met("SQL SECURITY DEFINER of " + context.definer()
                     + ", and Kerf would send its statements as " + session.get(3));
         }
         if (!context.databaseCollation().equals(session.get(2))) {
-            throw MySqlValues.refused("a collation that its database had when the routine was made");
+            throw Obstacle.met("a collation that its database had when the routine was made");
         }
         return session;
     }
@@ -156,12 +155,13 @@ final class MySqlCallee implements Callee {
             throws SQLException {
         Executor executor = run.executor();
         if (program.controls() && executor.isAtomic()) {
-            throw MySqlValues.refused("a statement about its transaction, within a batch or other code");
+            throw Obstacle.met("a statement about its transaction, within a batch or other code");
         }
         MySqlWalk walk = new MySqlWalk(run, routine, values(run));
         Step<Outcome> call = () -> {
-            requireAllowed(run);
-            List<String> session = session(run, "1");
+            // The server checks the privilege before it counts the arguments.
+            List<String> session = session(
+                    run, "DECLARE CONTINUE HANDLER FOR 1318 BEGIN END; CALL " + callWith(forms.size() + 1) + ";");
             program.rehearsal().run(run);
             pass(arguments.run(), walk, notices);
             Callee.apart(run, () -> follow(walk, session) || assign(outputs, walk));
@@ -185,20 +185,6 @@ final class MySqlCallee implements Callee {
             }
             throw e;
         }
-    }
-
-    /** The server checks the privilege before it counts the arguments. */
-    private void requireAllowed(Run run) throws SQLException {
-        run.withConnection(routine.source(), connection -> {
-            try {
-                Sql.run(connection, "CALL " + callWith(forms.size() + 1));
-            } catch (SQLException e) {
-                if (e.getErrorCode() != WRONG_ARGUMENT_COUNT) {
-                    throw e;
-                }
-            }
-            return true;
-        });
     }
 
     private boolean assign(List<String> outputs, MySqlWalk walk) throws SQLException {

@@ -5,6 +5,8 @@ import java.sql.SQLIntegrityConstraintViolationException;
 import java.sql.SQLSyntaxErrorException;
 import java.sql.SQLWarning;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** MySQL's errors and warnings: which handler takes one, and what SIGNAL makes. */
@@ -66,8 +68,42 @@ final class MySqlConditions {
         return null;
     }
 
+    /** An item of GET DIAGNOSTICS. {@code first} is an error, or a chain of warnings. */
+    static Value item(Block.Diagnose asked, @Nullable SQLException first, Variables variables) throws SQLException {
+        List<SQLException> all = Stream.iterate(
+                        first,
+                        Objects::nonNull,
+                        each -> each instanceof SQLWarning warning ? warning.getNextWarning() : null)
+                .toList();
+        if (asked.condition() == null) {
+            return asked.item().equals("NUMBER")
+                    ? new Value("" + all.size(), "SIGNED")
+                    : variables.get(Variable.ROW_COUNT);
+        }
+        long number = Long.parseLong(
+                Objects.requireNonNullElse(variables.get(asked.condition()).text(), "0"));
+        if (number < 1 || number > all.size()) {
+            throw Obstacle.met(
+                    "GET DIAGNOSTICS of a condition that is not there. A statement with a table clears them");
+        }
+        SQLException condition = all.get((int) number - 1);
+        if (asked.item().equals("MYSQL_ERRNO")) {
+            return new Value("" + condition.getErrorCode(), "SIGNED");
+        }
+        String text = asked.item().equals("MESSAGE_TEXT") ? message(condition) : state(condition);
+        if (text == null) {
+            throw Obstacle.met("GET DIAGNOSTICS of a warning's state, which the driver hides");
+        }
+        return new Value(text, "CHAR CHARACTER SET utf8mb3");
+    }
+
+    /** Without what either driver puts before it. */
+    private static String message(SQLException condition) {
+        return String.valueOf(condition.getMessage()).replaceFirst("^(\\(conn=\\d+\\)|Data truncation:) ", "");
+    }
+
     static SQLException mayCatch(SQLException warning) {
-        return MySqlValues.refused("a warning that a handler may catch: " + warning.getMessage());
+        return Obstacle.met("a warning that a handler may catch: " + warning.getMessage());
     }
 
     /** {@code caught} is what the innermost handler is handling. A warning stays one, unless it gets another state. */

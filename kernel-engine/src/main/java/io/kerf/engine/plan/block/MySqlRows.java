@@ -7,6 +7,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /** Gives MariaDB's values back to a client with their very types. A cast knows few, and a column of JSON_TABLE most. */
 final class MySqlRows {
@@ -40,11 +41,18 @@ final class MySqlRows {
             case "JSON", "NULL" -> name;
             default -> {
                 if (!cast.isEmpty() && !name.matches("\\w*(TEXT|BLOB)")) {
-                    throw MySqlValues.refused("a value of type " + name + " in the select list that calls it");
+                    throw Obstacle.met("a value of type " + name + " in the select list that calls it");
                 }
                 yield name + charset;
             }
         };
+    }
+
+    /** A declared type in the collation that its column had, if it is a text and that is known. */
+    static String collated(String type, @Nullable String collation) {
+        return collation == null || !collation.contains("_")
+                ? type
+                : type.replace(" CHARSET utf8mb4", " CHARSET " + collation.split("_", 2)[0] + " COLLATE " + collation);
     }
 
     /** A variable as a subquery. */
@@ -72,7 +80,7 @@ final class MySqlRows {
                     continue;
                 }
                 if (types.get(i).equals("JSON") && !text.matches("(?s)[\\[{].*[]}]")) {
-                    throw MySqlValues.refused("JSON that is no object or array in the select list that calls it");
+                    throw Obstacle.met("JSON that is no object or array in the select list that calls it");
                 }
                 byte[] bytes = MySqlValues.isBytes(types.get(i))
                         ? HexFormat.of().parseHex(text)
@@ -94,7 +102,7 @@ final class MySqlRows {
         for (int i = 0; i < types.size(); i++) {
             String type = types.get(i).replaceFirst("^(JSON|NULL)$", "LONGTEXT CHARSET utf8mb4");
             if (binary && type.matches("(?i).* charset (?!utf8|ascii|binary).*")) {
-                throw MySqlValues.refused("bytes beside a result of type " + type);
+                throw Obstacle.met("bytes beside a result of type " + type);
             }
             type = longest[i] > LONGEST_TEXT ? type.replaceFirst("(?i)^(?=text|blob)", "MEDIUM") : type;
             columns.add("c%d %s PATH '$.c%1$d'".formatted(i, type));
@@ -104,6 +112,8 @@ final class MySqlRows {
     }
 
     static String column(int position, String type) {
-        return type.equals("NULL") ? type : type.equals("JSON") ? "JSON_QUERY(c" + position + ", '$')" : "c" + position;
+        return type.equals("NULL")
+                ? type
+                : type.equals("JSON") ? "JSON_QUERY(t.c" + position + ", '$')" : "t.c" + position;
     }
 }

@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Reads the stored code of MySQL's language. */
@@ -95,7 +96,7 @@ final class MySqlSteps extends Steps {
                             .anyMatch(each -> each.type().matches("(?is)(float|enum|set)\\b.*"));
             return numeric && hides ? "%s + 0" : "%s";
         }
-        if (!divides(value)) {
+        if (!divides(value, routine::isCalled)) {
             return "%s";
         }
         if (!numeric) {
@@ -105,19 +106,19 @@ final class MySqlSteps extends Steps {
     }
 
     /** A quotient has more digits than it shows, unless something has rounded it or made it a text or a truth. */
-    private boolean divides(Node node) {
+    static boolean divides(Node node, Predicate<String> stored) {
         if (node instanceof Expr.Call call) {
             if (call.function().matches("AVG|STD(DEV\\w*)?|VAR(IANCE|_POP|_SAMP)")) {
                 return true;
             }
             if (call.function().matches("ROUND|TRUNCATE|FLOOR|CEIL(ING)?|FORMAT|CONCAT(_WS)?|COUNT")
-                    || routine.isCalled(call.name().last().name())) {
+                    || stored.test(call.name().last().name())) {
                 return false;
             }
         }
         return (node instanceof Expr.Operation operation && operation.operator().equals("/"))
                 || (!(node instanceof Expr.Cast || node instanceof Expr.Compare)
-                        && node.children().stream().anyMatch(this::divides));
+                        && node.children().stream().anyMatch(child -> divides(child, stored)));
     }
 
     @Override
@@ -149,6 +150,7 @@ final class MySqlSteps extends Steps {
             case "SIGNAL", "RESIGNAL" -> signal(verb.is("RESIGNAL"));
             case "OPEN", "FETCH", "CLOSE" -> cursor(verb);
             case "CALL" -> call(routine);
+            case "GET" -> diagnostics();
             default -> throw unknown;
         };
     }
@@ -376,7 +378,7 @@ final class MySqlSteps extends Steps {
     /** DO, and SET of a user variable. */
     private Block discard(String verb, String values) throws Obstacle {
         String sql = "SELECT " + values;
-        return afresh(sql, new Block.Send(names.resolve(sql).after(verb), true));
+        return afresh(sql, new Block.Send(names.resolveAs(verb, sql), true));
     }
 
     private Block signal(boolean again) throws Obstacle {
@@ -395,6 +397,31 @@ final class MySqlSteps extends Steps {
             steps.add(assignment(item, until(",")));
         }
         steps.add(new Block.Signal(again, state, number, message));
+        return new Block.Together(steps);
+    }
+
+    private Block diagnostics() throws Obstacle {
+        take("CURRENT");
+        expect("DIAGNOSTICS");
+        List<Block> steps = new ArrayList<>();
+        Variable condition = take("CONDITION") ? variable("condition", "bigint") : null;
+        if (condition != null) {
+            steps.add(assignment(condition, text(at, ++at)));
+        }
+        do {
+            String user = next().kind() == Token.Kind.VARIABLE ? text(at, ++at) : null;
+            Variable target = user == null ? targets().get(0) : scopes.hidden(user, Variable.RECORD);
+            expect("=");
+            String item = next().word();
+            // An error gets a note for each routine that it leaves, which the driver does not tell.
+            if (!item.matches("ROW_COUNT|MESSAGE_TEXT|MYSQL_ERRNO|RETURNED_SQLSTATE"
+                    + (routine.callees().isEmpty() ? "|NUMBER" : ""))) {
+                throw new Obstacle("GET DIAGNOSTICS of " + item);
+            }
+            at++;
+            steps.add(new Block.Diagnose(
+                    item, condition, target, user == null ? null : Code.of("SET " + user + " =", target, "")));
+        } while (take(","));
         return new Block.Together(steps);
     }
 

@@ -1,6 +1,5 @@
 package io.kerf.engine.plan.block;
 
-import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.plan.Run;
@@ -82,17 +81,13 @@ final class MySqlValues implements Values {
             case Types.TINYINT, Types.SMALLINT, Types.INTEGER, Types.BIGINT, Types.DECIMAL, Types.NUMERIC -> NUMBER;
             case Types.BIT, Types.BOOLEAN -> name.equals(BITS) ? BITS : NUMBER;
             case Types.DOUBLE -> "DOUBLE";
-            case Types.REAL, Types.FLOAT -> throw refused("a FLOAT, of which the server sends only six digits");
+            case Types.REAL, Types.FLOAT -> throw Obstacle.met("a FLOAT, of which the server sends only six digits");
             case Types.DATE -> name;
             case Types.TIME -> "TIME" + digits;
             case Types.TIMESTAMP -> "DATETIME" + digits;
             case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY, Types.BLOB -> BYTES;
             default -> UNICODE;
         };
-    }
-
-    static KerfException refused(String what) {
-        return KerfException.refused("this call of stored code", "it meets " + what);
     }
 
     @Override
@@ -116,7 +111,7 @@ final class MySqlValues implements Values {
                 if ((row == null ? cell : row.getBytes(column)) instanceof byte[] bytes) {
                     yield HexFormat.of().formatHex(bytes);
                 }
-                throw refused("a BLOB that was merged from several shards");
+                throw Obstacle.met("a BLOB that was merged from several shards");
             }
             default -> text;
         };
@@ -153,7 +148,7 @@ final class MySqlValues implements Values {
         String text = value.text();
         String cast = cast(type);
         if (text != null && value.type().equals(isNumeric(type) ? BYTES : BITS)) {
-            throw refused("bits or bytes that " + target.name() + " may read as a number or as a text");
+            throw Obstacle.met("bits or bytes that " + target.name() + " may read as a number or as a text");
         }
         if (!cast.isEmpty() && (text == null || (value.type().matches("|BIT|(UN)?SIGNED") && fits(text, type)))) {
             return new Value(text, cast);
@@ -164,10 +159,21 @@ final class MySqlValues implements Values {
         String twice = type.startsWith("timestamp")
                 ? "UNIX_TIMESTAMP(%1$s + INTERVAL 1 HOUR) - UNIX_TIMESTAMP(%1$s) > 3600"
                 : "0";
-        String sql = ("BEGIN NOT ATOMIC DECLARE %1$s %2$s DEFAULT %3$s; SELECT CAST(" + read
-                        + " AS CHAR CHARACTER SET utf8mb4), CHARSET(%1$s), COLLATION(%1$s), " + twice + " LIMIT 1; END")
+        String sql = ("DECLARE %1$s %2$s DEFAULT %3$s; SELECT CAST(" + read
+                        + " AS CHAR CHARACTER SET utf8mb4), CHARSET(%1$s), COLLATION(%1$s), " + twice)
                 .formatted(name, type, sql(value, null));
-        List<@Nullable String> row = run.withConnection(source, connection -> {
+        List<@Nullable String> row = compound(sql);
+        if ("1".equals(row.get(3))) {
+            throw Obstacle.met("a TIMESTAMP in an hour that its time zone has twice");
+        }
+        return new Value(
+                row.get(0), cast.isEmpty() ? "CHAR CHARACTER SET " + row.get(1) + " COLLATE " + row.get(2) : cast);
+    }
+
+    /** Runs statements of which the last selects four values. */
+    List<@Nullable String> compound(String statements) throws SQLException {
+        String sql = "BEGIN NOT ATOMIC " + statements + " LIMIT 1; END";
+        return run.withConnection(source, connection -> {
             try (Statement statement = connection.createStatement()) {
                 // Connector/J would not take it for a query.
                 statement.execute(sql);
@@ -180,11 +186,6 @@ final class MySqlValues implements Values {
                 return all;
             }
         });
-        if ("1".equals(row.get(3))) {
-            throw refused("a TIMESTAMP in an hour that its time zone has twice");
-        }
-        return new Value(
-                row.get(0), cast.isEmpty() ? "CHAR CHARACTER SET " + row.get(1) + " COLLATE " + row.get(2) : cast);
     }
 
     /** The cast that gives a variable's type; empty for a text, whose collation the server knows. */
@@ -242,7 +243,7 @@ final class MySqlValues implements Values {
         if (warning != null) {
             throw warning.getErrorCode() == DIVISION_BY_ZERO && value
                     ? new SQLDataException("Division by 0", "22012", DIVISION_BY_ZERO)
-                    : refused("a warning that strict mode may make an error: " + warning.getMessage());
+                    : Obstacle.met("a warning that strict mode may make an error: " + warning.getMessage());
         }
     }
 

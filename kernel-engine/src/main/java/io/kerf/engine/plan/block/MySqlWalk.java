@@ -41,6 +41,9 @@ final class MySqlWalk extends Walk {
     @Nullable
     SQLWarning kept;
 
+    /** What a running handler was called for, with the other conditions of its statement, until those are cleared. */
+    private @Nullable SQLException handled;
+
     /** Whether a handler has gone on after a write that one database may have left half done. */
     private boolean torn;
 
@@ -65,13 +68,18 @@ final class MySqlWalk extends Walk {
     /** Call this unless the code has failed, which undoes it all anyway. */
     void requireWhole() throws SQLException {
         if (torn) {
-            throw MySqlValues.refused("a handler that goes on after a failed write of what may be several rows");
+            throw Obstacle.met("a handler that goes on after a failed write of what may be several rows");
         }
     }
 
     @Override
     void warned(@Nullable SQLWarning warnings) {
         fresh.add(warnings);
+    }
+
+    @Override
+    boolean counts() {
+        return procedure;
     }
 
     @Override
@@ -90,6 +98,7 @@ final class MySqlWalk extends Walk {
             settle(jump == null);
         } catch (SQLException e) {
             fresh.take();
+            counted(-1);
             // After a deadlock the server has none either.
             if (ownsTransaction && run.executor().hasFailed() && "40001".equals(e.getSQLState())) {
                 run.executor().rollback();
@@ -99,7 +108,7 @@ final class MySqlWalk extends Walk {
                 unhandled = e;
                 throw e;
             }
-            handle(found);
+            handle(found, e);
         }
     }
 
@@ -116,7 +125,7 @@ final class MySqlWalk extends Walk {
             if (!mayHandle) {
                 throw MySqlConditions.mayCatch(last.condition());
             }
-            handle(last);
+            handle(last, all);
         }
     }
 
@@ -127,18 +136,20 @@ final class MySqlWalk extends Walk {
                 && !run.executor().hasFailed();
     }
 
-    private void handle(MySqlConditions.Catch found) throws SQLException {
+    private void handle(MySqlConditions.Catch found, @Nullable SQLException all) throws SQLException {
         MySqlConditions.Watch inner = watch;
         SQLException before = caught;
         run.executor().recovered();
         watch = found.owner().outer();
         caught = found.condition();
+        handled = all;
         kept = null;
         try {
             run(found.handler().statements());
         } finally {
             watch = inner;
             caught = before;
+            handled = null;
         }
         if (jump == null && !found.handler().continues()) {
             jump = new Block.Jump(found.owner().block().label(), false);
@@ -152,13 +163,22 @@ final class MySqlWalk extends Walk {
         } else if (step instanceof Block.Assign assign) {
             assign(assign);
         } else if (step instanceof Block.Clear clear) {
-            kept = clear.variable().equals(Variable.WARNINGS) ? null : kept;
+            if (clear.variable().equals(Variable.WARNINGS)) {
+                kept = null;
+                handled = null;
+            }
             cursors.remove(clear.variable());
             variables.clear(clear.variable());
         } else if (step instanceof Block.Cursor cursor) {
             cursor(cursor);
         } else if (step instanceof Block.Each each) {
             each(each);
+        } else if (step instanceof Block.Diagnose diagnose) {
+            Value item = MySqlConditions.item(diagnose, kept == null ? handled : kept, variables);
+            variables.assign(List.of(diagnose.target()), Selected.of(item), 0);
+            if (diagnose.export() != null) {
+                drain(variables.fill(diagnose.export()));
+            }
         } else if (step instanceof Block.Show show) {
             show(variables.fill(show.query()));
         } else if (step instanceof Block.Control control) {
@@ -209,7 +229,6 @@ final class MySqlWalk extends Walk {
             counted(sql.startsWith("SELECT") || sql.startsWith("SET") ? 0 : count);
         } catch (SQLException e) {
             torn |= !send.whole();
-            counted(-1);
             throw e;
         }
     }
@@ -249,7 +268,7 @@ final class MySqlWalk extends Walk {
             if (row.get(i).type().startsWith("CHAR")
                     && MySqlValues.isNumeric(targets.get(i).type())
                     && labels.contains(row.get(i).text())) {
-                throw MySqlValues.refused(
+                throw Obstacle.met(
                         "the label of an ENUM, which " + targets.get(i).name() + " may read as its position");
             }
             try {

@@ -72,6 +72,11 @@ final class Names {
         return noted(resolve(sql, false));
     }
 
+    /** For a statement that the grammar covers only as a query: with other words in the place of its SELECT. */
+    Code resolveAs(String words, String query) throws Obstacle {
+        return noted(resolve(query, false).after(words));
+    }
+
     /** For a query whose own labels matter. */
     Code labelled(String sql) throws Obstacle {
         return noted(resolve(sql, true));
@@ -103,10 +108,17 @@ final class Names {
         }
         List<Node> nodes = parse(sql).descendants();
         List<Place> places = new ArrayList<>();
-        boolean tableless = nodes.get(0) instanceof Query query
-                && query.body() instanceof Select select
-                && select.span().equals(query.span())
-                && select.children().size() == select.items().size();
+        // Where one more table of one row changes nothing.
+        List<Expr> joinable = nodes.get(0) instanceof Query query
+                        && query.body() instanceof Select select
+                        && select.groupBy() == null
+                        && (select.from().isEmpty()
+                                ? select.span().equals(query.span())
+                                        && select.children().size()
+                                                == select.items().size()
+                                : nodes.stream().noneMatch(Names::seesAllRows))
+                ? select.items().stream().map(Select.Item::expr).toList()
+                : List.of();
         Code from = Code.of("");
         for (Node node : nodes) {
             Code.Use use = use(node, nodes);
@@ -121,11 +133,12 @@ final class Names {
                     boolean bare = nodes.stream()
                             .anyMatch(other -> other instanceof Select.Item item
                                     && item.expr().equals(node));
-                    boolean flag = bare && type.matches("bool.*|tinyint ?\\(1\\).*");
-                    if (flag && !tableless) {
-                        throw new Obstacle("a BOOLEAN variable beside a query's columns. Select it apart, or add 0");
-                    }
-                    if (tableless && (flag || (bare && type.matches("\\w*text.*")))) {
+                    if (bare && type.matches("(bool|tinyint ?\\(1\\)|(tiny|medium)?text).*")) {
+                        if (!joinable.contains(node)) {
+                            throw new Obstacle(
+                                    "a BOOLEAN or TEXT variable in a result with a star, an aggregate, a union or"
+                                            + " a write. Select it apart, or cast it");
+                        }
                         String alias = " kerf_" + places.size();
                         from = from.then(
                                 new Code(List.of(from.uses().isEmpty() ? " FROM " : ", ", alias), List.of(use)));
@@ -149,6 +162,12 @@ final class Names {
         for (Select.Item item : items) {
             label(item, sql, labelled, places);
         }
+        List<Token> words = Token.all(sql, syntax);
+        int clause = Steps.find(words, 0, "FROM");
+        if (!from.uses().isEmpty() && clause < words.size()) {
+            places.add(new Place(words.get(clause).span(), from.then(Code.of(","))));
+            from = Code.of("");
+        }
         places.sort(Comparator.comparingInt(
                 place -> place.span().start() + place.span().end()));
         Code code = Code.of("");
@@ -158,6 +177,13 @@ final class Names {
             end = place.span().end();
         }
         return code.then(Code.of(sql.substring(end))).then(from);
+    }
+
+    private static boolean seesAllRows(Node node) {
+        return (node instanceof Select.Item item && item.expr() instanceof Expr.Star star && star.table() == null)
+                || (node instanceof Expr.Call call
+                        && call.function()
+                                .matches("COUNT|SUM|AVG|MIN|MAX|GROUP_CONCAT|\\w+AGG|BIT_(AND|X?OR)|STD\\w*|VAR\\w+"));
     }
 
     /** Whether an operand has a say in a value's type. Other arguments must stay constants, as the digits of ROUND. */

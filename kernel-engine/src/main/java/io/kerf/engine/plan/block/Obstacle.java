@@ -11,6 +11,11 @@ final class Obstacle extends Exception {
         super(construct);
     }
 
+    /** The refusal of what shows only while the code runs. */
+    static KerfException met(String what) {
+        return KerfException.refused("this call of stored code", "it meets " + what);
+    }
+
     KerfException refusal(Calls calls) {
         return calls.refused(calls.reason() + ": Kerf cannot, since the code has " + getMessage());
     }

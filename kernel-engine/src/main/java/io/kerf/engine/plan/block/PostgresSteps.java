@@ -5,10 +5,12 @@ import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.routine.Writer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads PL/pgSQL, and the bodies of functions in SQL. */
@@ -17,10 +19,18 @@ final class PostgresSteps extends Steps {
     static final String SQL =
             "CREATE|ALTER|DROP|COMMENT|GRANT|REVOKE|TRUNCATE|INSERT|UPDATE|DELETE|MERGE|LOCK|ANALYZE|REFRESH";
 
+    /** The type of a cursor that gets its query when it is opened. */
+    static final String UNBOUND = "refcursor";
+
+    /** The query of a cursor that is declared with one, and its parameters. */
+    private record Declared(Code query, List<Variable> parameters) {}
+
     private static final String[] VERBS = {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"};
 
     /** Null for a DO, which may change the schema, and has no variables. */
     private final @Nullable Writer routine;
+
+    private final Map<Variable, Declared> cursors = new HashMap<>();
 
     PostgresSteps(Writer routine) {
         super(routine.name(), routine.code(), routine.syntax(), routine.tables());
@@ -65,7 +75,18 @@ final class PostgresSteps extends Steps {
         if (tokens.stream().anyMatch(token -> token.value().equals("statement_timestamp"))) {
             throw new Obstacle("statement_timestamp(), which each of its statements would read anew");
         }
-        return routine.procedural() ? super.whole() : plain();
+        if (IntStream.range(0, tokens.size())
+                .anyMatch(i -> ahead(i).is("CURRENT") && ahead(i + 1).is("OF"))) {
+            throw new Obstacle("WHERE CURRENT OF. Use the row's key");
+        }
+        if (!routine.procedural()) {
+            return plain();
+        }
+        Block block = super.whole();
+        return routine.rowType() && !routine.set()
+                ? new Block.Together(
+                        List.of(block, new Block.Fail("2F005", 0, "control reached end of function without RETURN")))
+                : block;
     }
 
     /** In SQL, the last statement gives the result. */
@@ -86,7 +107,7 @@ final class PostgresSteps extends Steps {
             if (at < tokens.size() || targets.isEmpty()) {
                 steps.add(new Block.Send(names.resolve(sql), true));
             } else if (returnsSet()) {
-                List<Block> next = List.of(new Block.Next(null, outputs));
+                List<Block> next = List.of(new Block.Next(null, outputs, false));
                 steps.add(new Block.Each(scopes.hidden("", "").number(), names.resolve(sql), targets, false, next));
             } else {
                 steps.add(new Block.Assign(targets, names.resolve(query ? limited(sql, 1) : sql), Block.Takes.FIRST));
@@ -147,18 +168,24 @@ final class PostgresSteps extends Steps {
             controlsTransaction = true;
             return new Block.Control(verb.word(), true);
         }
-        if (!take("IF", "CASE", "NULL", "RETURN", "PERFORM", "RAISE", "EXIT", "CONTINUE", "GET", "EXECUTE")) {
+        if (routine != null && take("OPEN", "FETCH", "MOVE", "CLOSE")) {
+            return cursor(verb);
+        }
+        if (next().is("EXECUTE")) {
+            return execute();
+        }
+        if (!take("IF", "CASE", "NULL", "RETURN", "PERFORM", "RAISE", "EXIT", "CONTINUE", "GET")) {
             return sql();
         }
         return switch (verb.word()) {
             case "IF" -> choice();
             case "CASE" -> cases(new Block.Fail("20000", 0, "case not found"));
             case "NULL" -> new Block.Together(List.of());
-            case "RETURN" -> returnsSet() && !next().is(";") ? row() : returning();
+            case "RETURN" -> (returnsSet() || returnsRow()) && !next().is(";") ? row() : returning();
             case "PERFORM" -> new Block.Send(names.resolve("SELECT " + until()), true);
             case "RAISE" -> raise();
-            case "GET" -> rowCount();
-            case "EXECUTE" -> execute();
+            case "GET" -> diagnostics();
+
             default -> jump(verb.is("CONTINUE"));
         };
     }
@@ -167,22 +194,143 @@ final class PostgresSteps extends Steps {
         return routine != null && routine.set();
     }
 
-    /** After RETURN, in a function that returns a set. */
-    private Block row() throws Obstacle {
-        if (take("QUERY")) {
-            return new Block.Next(names.resolve(rows()), outputs);
-        }
-        expect("NEXT");
-        Block next = new Block.Next(null, outputs);
-        return next().is(";") ? next : new Block.Together(List.of(assignment(outputs.get(0), until()), next));
+    private boolean returnsRow() {
+        return routine != null && routine.rowType();
     }
 
-    /** The text of a statement that gives rows. */
-    private String rows(String... before) throws Obstacle {
+    /** After RETURN, in a function that returns a set, or a table's row. */
+    private Block row() throws Obstacle {
+        List<Block> steps = new ArrayList<>();
+        if (!returnsSet()) {
+            steps.add(new Block.Assign(outputs, take("NULL") ? Code.of("SELECT NULL") : fields(), Block.Takes.FIRST));
+            steps.add(new Block.Jump(Block.ROUTINE, false));
+        } else if (take("QUERY")) {
+            steps.add(new Block.Next(rows(steps), outputs, true));
+        } else {
+            expect("NEXT");
+            if (!returnsRow() && !next().is(";")) {
+                steps.add(assignment(outputs.get(0), until()));
+            }
+            steps.add(new Block.Next(returnsRow() ? fields() : null, outputs, false));
+        }
+        return new Block.Together(steps);
+    }
+
+    /** Selects those of the variable that is named next. */
+    private Code fields() throws Obstacle {
+        Obstacle unknown = unknown();
+        List<Variable> row = scopes.find(null, name());
+        if (row.isEmpty() || !(row.get(0).isRecord() || row.size() == outputs.size())) {
+            throw unknown;
+        }
+        return Code.of("SELECT", row);
+    }
+
+    /** A statement that gives rows. {@code steps} gets what has to run before it. */
+    private Code rows(List<Block> steps, String... before) throws Obstacle {
+        if (take("EXECUTE")) {
+            List<Variable> parts = new ArrayList<>();
+            computed(parts, steps, "USING", "LOOP");
+            return Code.of("EXECUTE", parts);
+        }
         if (!next().is(VERBS) && !next().is("WITH", "VALUES", "(")) {
             throw unknown();
         }
-        return until(before);
+        return names.labelled(until(before));
+    }
+
+    /** As {@link #rows}, where the server computes them as they are fetched. */
+    private Code fetched(List<Block> steps) throws Obstacle {
+        for (Token token : next().is("EXECUTE") ? List.<Token>of() : tokens.subList(at, find(tokens, at, "LOOP"))) {
+            if (token.is("NEXTVAL") || Objects.requireNonNull(routine).callees().contains(token.value())) {
+                throw new Obstacle("a loop or cursor whose query calls " + token.value() + "() between its rows");
+            }
+        }
+        return rows(steps, "LOOP");
+    }
+
+    /** Reads the text of an EXECUTE, unless {@code parts} has that, and the values of any USING. */
+    private void computed(List<Variable> parts, List<Block> steps, String... before) throws Obstacle {
+        while (parts.isEmpty() || take("USING", ",")) {
+            Variable part = parts.isEmpty() ? variable("sql", "text") : record("value");
+            parts.add(part);
+            steps.add(assignment(
+                    part, until(Stream.concat(Stream.of(before), Stream.of(",")).toArray(String[]::new))));
+        }
+    }
+
+    /** After the name of a cursor with a query. */
+    private Variable declaredCursor(String name) throws Obstacle {
+        until("CURSOR");
+        at++;
+        scopes.open("", false);
+        List<Variable> parameters = new ArrayList<>();
+        while (take("(", ",")) {
+            Variable parameter = variable(name(), until(",", ")"));
+            parameters.add(parameter);
+            scopes.declare(parameter.name(), List.of(parameter));
+        }
+        take(")");
+        take("FOR", "IS");
+        if (!next().is("SELECT", "WITH", "VALUES", "(")) {
+            throw unknown();
+        }
+        Declared declared = new Declared(fetched(new ArrayList<>()), parameters);
+        scopes.close();
+        Variable cursor = scopes.hidden(name, "cursor");
+        cursors.put(cursor, declared);
+        return cursor;
+    }
+
+    /** The query of such a cursor, once {@code steps} have given it the arguments that follow. */
+    private Code opened(Declared cursor, List<Block> steps) throws Obstacle {
+        List<Variable> open = new ArrayList<>(cursor.parameters());
+        while (!open.isEmpty() && take("(", ",")) {
+            String name = ahead(1).is(":=") ? name() : open.get(0).name();
+            take(":=");
+            Variable parameter = open.stream()
+                    .filter(each -> each.name().equals(name))
+                    .findFirst()
+                    .orElseThrow(this::unknown);
+            open.remove(parameter);
+            steps.add(assignment(parameter, until(",", ")")));
+        }
+        take(")");
+        return cursor.query();
+    }
+
+    /** The cursor with a query that is named next, if any. */
+    private @Nullable Declared nextCursor() {
+        return scopes.find(null, next().value()).stream()
+                .findFirst()
+                .map(cursors::get)
+                .orElse(null);
+    }
+
+    private Block cursor(Token verb) throws Obstacle {
+        take("NEXT");
+        take("FROM", "IN");
+        Declared declared = nextCursor();
+        Obstacle unknown = unknown();
+        Variable cursor = scopes.find(null, name()).stream()
+                .filter(each -> declared != null || each.type().equals(UNBOUND))
+                .findFirst()
+                .orElseThrow(() -> unknown);
+        if (!verb.is("OPEN")) {
+            return new Block.Cursor(
+                    cursor,
+                    null,
+                    take("INTO")
+                            ? targets()
+                            : verb.is("MOVE") ? List.of(scopes.hidden("skipped", Variable.RECORD)) : List.of());
+        }
+        List<Block> steps = new ArrayList<>();
+        if (declared == null) {
+            until("FOR");
+            expect("FOR");
+        }
+        steps.add(new Block.Cursor(cursor, declared == null ? fetched(steps) : opened(declared, steps), List.of()));
+        return new Block.Together(steps);
     }
 
     private Block block(String label) throws Obstacle {
@@ -218,10 +366,18 @@ final class PostgresSteps extends Steps {
             scopes.declare(name, scopes.find(null, other));
             return;
         }
+        if (next().is("CURSOR", "SCROLL", "NO")) {
+            scopes.declare(name, List.of(declaredCursor(name)));
+            return;
+        }
         take("CONSTANT");
         List<Variable> declared = new ArrayList<>();
-        if (ahead(ahead(1).is(".") ? 3 : 1).is("%")) {
+        if (ahead(ahead(1).is(".") ? 3 : 1).is("%")
+                || (!knows(next().value())
+                        && Objects.requireNonNull(routine).tables().containsKey(next().value()))) {
             declared.addAll(anchored(name));
+        } else if (ahead(1).is(";") && take("REFCURSOR")) {
+            declared.add(scopes.hidden(name, UNBOUND));
         } else if (take("RECORD")) {
             declared.add(record(name));
         } else {
@@ -252,11 +408,13 @@ final class PostgresSteps extends Steps {
         return column.collation() != null && !column.collation().name().equals("default");
     }
 
-    /** %TYPE of a column, and %ROWTYPE, which is a variable for each column. */
+    /** %TYPE of a column, and a table's row, which is a variable for each column. */
     private List<Variable> anchored(String name) throws Obstacle {
         String table = name();
         String only = take(".") ? name() : null;
-        expect("%", only == null ? "ROWTYPE" : "TYPE");
+        if (take("%")) {
+            expect(only == null ? "ROWTYPE" : "TYPE");
+        }
         List<Variable> declared = new ArrayList<>();
         for (ColumnSchema column : Objects.requireNonNull(routine).tables().getOrDefault(table, List.of())) {
             if (only == null || only.equals(column.name())) {
@@ -295,19 +453,24 @@ final class PostgresSteps extends Steps {
         if (dots >= 0) {
             return count(number, dots);
         }
-        List<Variable> targets = targets();
+        // A loop over a cursor declares its own record.
+        at += 2;
+        Declared cursor = ahead(-1).is("IN") ? nextCursor() : null;
+        at -= 2;
+        List<Variable> targets = cursor == null ? targets() : List.of(record(name()));
         expect("IN");
-        boolean reads = next().is("SELECT");
-        for (Token token : tokens.subList(at, find(tokens, at, "LOOP"))) {
-            if (token.is("NEXTVAL") || Objects.requireNonNull(routine).callees().contains(token.value())) {
-                throw new Obstacle("a loop whose query calls " + token.value() + "() between its turns");
-            }
+        boolean reads = cursor != null || next().is("SELECT", "EXECUTE");
+        at += cursor == null ? 0 : 1;
+        List<Block> steps = new ArrayList<>();
+        Code query = cursor == null ? fetched(steps) : opened(cursor, steps);
+        if (cursor != null) {
+            scopes.declare(targets.get(0).name(), targets);
         }
-        Block each = new Block.Each(number, names.labelled(rows("LOOP")), targets, true, turn());
+        steps.add(new Block.Each(number, query, targets, true, turn()));
         if (controlsTransaction && !reads) {
             throw new Obstacle("COMMIT or ROLLBACK, and a loop over more than a SELECT");
         }
-        return each;
+        return new Block.Together(steps);
     }
 
     private List<Block> turn() throws Obstacle {
@@ -341,21 +504,40 @@ final class PostgresSteps extends Steps {
         return take("WHEN") ? new Block.If(List.of(new Block.Branch(condition(), List.of(jump)))) : jump;
     }
 
-    private Block rowCount() throws Obstacle {
-        take("CURRENT");
+    private Block diagnostics() throws Obstacle {
+        take("CURRENT", "STACKED");
         expect("DIAGNOSTICS");
-        List<Variable> targets = targets();
-        take(":=", "=");
-        expect("ROW_COUNT");
-        return new Block.Assign(targets, Code.of("SELECT ", Variable.ROW_COUNT, ""), Block.Takes.VALUE);
+        List<Block> steps = new ArrayList<>();
+        do {
+            List<Variable> targets = targets();
+            take(":=", "=");
+            List<Variable> item = next().is("ROW_COUNT")
+                    ? List.of(Variable.ROW_COUNT)
+                    : scopes.find(
+                            null,
+                            next().is("MESSAGE_TEXT") ? "sqlerrm" : next().is("RETURNED_SQLSTATE") ? "sqlstate" : "");
+            if (item.isEmpty()) {
+                throw unknown();
+            }
+            at++;
+            steps.add(new Block.Assign(targets, Code.of("SELECT", item), Block.Takes.VALUE));
+        } while (take(","));
+        return new Block.Together(steps);
     }
 
+    /** INTO and USING may come in either order. */
     private Block execute() throws Obstacle {
-        if (routine != null) {
-            throw new Obstacle("EXECUTE");
-        }
-        Variable sql = variable("sql", "text");
-        return new Block.Together(List.of(assignment(sql, until("INTO", "USING")), new Block.Execute(sql)));
+        at++;
+        List<Block> steps = new ArrayList<>();
+        List<Variable> parts = new ArrayList<>();
+        computed(parts, steps, "INTO", "USING");
+        boolean into = take("INTO");
+        Block.Takes takes = take("STRICT") ? Block.Takes.EXACTLY_ONE : Block.Takes.FIRST;
+        List<Variable> targets = into ? targets() : List.of();
+        computed(parts, steps);
+        Code code = Code.of("EXECUTE", parts);
+        steps.add(into ? new Block.Assign(targets, code, takes) : new Block.Send(code, true));
+        return new Block.Together(steps);
     }
 
     /** The server raises it, and gets values in place of the arguments, which may read tables. */

@@ -23,8 +23,7 @@ final class PostgresValues implements Values {
             + "|double precision|(numeric|decimal)( ?\\([\\d, ]+\\))?|bool(ean)?|text|varchar|character varying|uuid|date"
             + "|interval|timestamptz|time(stamp)?(\\(\\d\\))?( with(out)? time zone)?|jsonb?|bytea)(\\[])?");
 
-    private static final Pattern LIMITED =
-            Pattern.compile("(varchar|character varying|char|character) ?\\((\\d{1,8})\\)");
+    static final Pattern LIMITED = Pattern.compile("(varchar|character varying|char|character) ?\\((\\d{1,8})\\)");
 
     private static final Map<String, String> SYNONYMS = Map.of(
             "smallserial", "int2",
@@ -35,6 +34,9 @@ final class PostgresValues implements Values {
             "integer", "int4",
             "bigint", "int8",
             "boolean", "bool");
+
+    /** The greatest length that a type can declare. */
+    private static final int LONGEST = 10_485_760;
 
     private final Run run;
     private final Syntax syntax;
@@ -110,9 +112,15 @@ final class PostgresValues implements Values {
     @Override
     public String declared(ResultSetMetaData columns, int column) throws SQLException {
         String type = type(columns, column);
-        return type.equals("numeric") && columns.getPrecision(column) > 0 && columns.getScale(column) < 1000
-                ? "numeric(" + columns.getPrecision(column) + ", " + columns.getScale(column) + ")"
-                : type;
+        int length = columns.getPrecision(column);
+        int scale = columns.getScale(column);
+        if (type.equals("numeric") && length > 0 && scale < 1000) {
+            return "numeric(" + length + ", " + scale + ")";
+        }
+        if (type.matches("\"?(varchar|bpchar|bit|varbit)\"?") && length > 0 && length <= LONGEST) {
+            return type + "(" + length + ")";
+        }
+        return type.matches("\"?time(stamp)?(tz)?\"?") && scale < 6 ? type + "(" + scale + ")" : type;
     }
 
     @Override
@@ -132,7 +140,7 @@ final class PostgresValues implements Values {
 
     @Override
     public String column(int position, String type) {
-        return "CAST(c" + position + " AS " + type + ")";
+        return "CAST(t.c" + position + " AS " + type + ")";
     }
 
     @Override

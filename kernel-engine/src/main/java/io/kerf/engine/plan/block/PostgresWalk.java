@@ -5,7 +5,6 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.Catalog;
 import io.kerf.engine.execute.Executor;
-import io.kerf.engine.parse.Token;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.restate.HeldRows;
 import io.kerf.engine.source.Source;
@@ -16,8 +15,11 @@ import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,17 @@ final class PostgresWalk extends Walk {
     /** What the driver appends to a message, which may have several lines itself. */
     private static final Pattern DETAILS = Pattern.compile("\\n  [^\\n:]+: ");
 
+    private static final class Portal {
+        final Selected result;
+        int fetched;
+        boolean open = true;
+
+        Portal(Selected result) {
+            this.result = result;
+        }
+    }
+
+    private final Map<Variable, Portal> cursors = new HashMap<>();
     private final Sources sources;
     private final Source source;
     private final Notices notices;
@@ -69,18 +82,23 @@ final class PostgresWalk extends Walk {
     @Override
     void own(Block step) throws SQLException {
         if (step instanceof Block.Send send) {
-            String sql = variables.fill(send.code());
+            String sql = sql(send.code());
             long count = drain(sql);
             if (!sql.startsWith("CALL")) {
-                counted(count);
+                counted(count, send.code());
             }
         } else if (step instanceof Block.Assign assign) {
             assign(assign);
         } else if (step instanceof Block.Clear clear) {
-            variables.clear(clear.variable());
+            // Nothing may read the name of a cursor.
+            cursors.remove(clear.variable());
+            if (!clear.variable().type().equals(PostgresSteps.UNBOUND)) {
+                variables.clear(clear.variable());
+            }
         } else if (step instanceof Block.Count count) {
             count(count);
         } else if (step instanceof Block.Each each) {
+            check(each.query(), true, each.targets().get(0).isRecord());
             found(each(each));
         } else if (step instanceof Block.Guarded guarded) {
             guard(guarded);
@@ -91,7 +109,45 @@ final class PostgresWalk extends Walk {
         } else if (step instanceof Block.Raise raise) {
             raise(raise.code());
         } else {
-            execute(String.valueOf(variables.get(((Block.Execute) step).sql()).text()));
+            cursor((Block.Cursor) step);
+        }
+    }
+
+    @Override
+    String sql(Code code) throws SQLException {
+        return code.isComputed() ? ComputedStatement.sql(code, this) : super.sql(code);
+    }
+
+    /** What could not be checked before the code ran: of a query whose rows are fetched in turn, or may go to a record. */
+    private void check(Code query, boolean fetched, boolean record) throws SQLException {
+        if (query.isComputed() && fetched) {
+            ComputedStatement.requireSteady(query, this);
+        }
+        if (query.isComputed() && record) {
+            ComputedStatement.requireDefaultCollation(query, this, source.name());
+        }
+    }
+
+    /** Its rows are those of the moment when it is opened, so Kerf reads them all then. */
+    private void cursor(Block.Cursor step) throws SQLException {
+        Variable cursor = step.cursor();
+        Portal portal = cursors.get(cursor);
+        boolean open = portal != null && portal.open;
+        if (step.query() != null) {
+            if (open) {
+                throw new SQLException("cursor \"" + cursor.name() + "\" already in use", "42P03");
+            }
+            check(step.query(), true, true);
+            cursors.put(cursor, new Portal(select(step.query())));
+        } else if (portal == null && cursor.type().equals(PostgresSteps.UNBOUND)) {
+            throw new SQLException("cursor variable \"" + cursor.name() + "\" is null", "22004");
+        } else if (portal == null || !open) {
+            throw new SQLException("cursor \"" + cursor.name() + "\" does not exist", "34000");
+        } else if (step.targets().isEmpty()) {
+            portal.open = false;
+        } else {
+            variables.assign(step.targets(), portal.result, portal.fetched);
+            counted(portal.fetched++ < portal.result.rows().size() ? 1 : 0);
         }
     }
 
@@ -104,16 +160,31 @@ final class PostgresWalk extends Walk {
                     .map(value -> values.sql(new Value(null, value.type()), null))
                     .collect(Collectors.joining(", ", "SELECT ", ""));
             if (!result.nulls().equals(select(Code.of(typed)).nulls())) {
-                throw new SQLException("structure of query does not match function result type", "42804");
+                throw mismatch();
             }
             rows = result.rows();
-            counted(rows.size());
+            if (next.counts()) {
+                counted(rows.size());
+            }
         }
         for (List<Value> row : rows) {
-            row.forEach(value -> held.value(String.valueOf(value.text())));
+            for (int i = 0; i < row.size(); i++) {
+                held.value(String.valueOf(row.get(i).text()));
+                // The server also compares the lengths of a table's type, where a cast would cut the text.
+                String text = Objects.requireNonNullElse(row.get(i).text(), "");
+                Matcher limited =
+                        PostgresValues.LIMITED.matcher(next.outputs().get(i).type());
+                if (limited.matches() && text.codePointCount(0, text.length()) > Integer.parseInt(limited.group(2))) {
+                    throw mismatch();
+                }
+            }
             held.row();
             returned.add(row);
         }
+    }
+
+    private static SQLException mismatch() {
+        return new SQLException("structure of query does not match function result type", "42804");
     }
 
     private void end(boolean commit) throws SQLException {
@@ -126,12 +197,20 @@ final class PostgresWalk extends Walk {
         } else {
             run.executor().rollback();
         }
+        cursors.values().forEach(portal -> portal.open = false);
         drain("BEGIN");
     }
 
     private void counted(long rows) throws SQLException {
-        variables.set(Variable.ROW_COUNT, new Value(Long.toString(rows), "int8"));
-        found(rows > 0);
+        counted(rows, null);
+    }
+
+    /** EXECUTE leaves FOUND alone. */
+    private void counted(long rows, @Nullable Code statement) throws SQLException {
+        variables.set(Variable.ROW_COUNT, new Value(Long.toString(Math.max(rows, 0)), "int8"));
+        if (statement == null || !statement.isComputed()) {
+            found(rows > 0);
+        }
     }
 
     private void found(boolean any) throws SQLException {
@@ -139,12 +218,13 @@ final class PostgresWalk extends Walk {
     }
 
     private void assign(Block.Assign assign) throws SQLException {
+        check(assign.code(), false, assign.targets().get(0).isRecord());
         Selected result = select(assign.code());
         int rows = result.rows().size();
         if (assign.takes() == Block.Takes.VALUE) {
             requireValue(result);
         } else {
-            counted(rows);
+            counted(rows, assign.code());
         }
         if (rows > 1 && assign.takes() != Block.Takes.FIRST) {
             throw new SQLException("query returned more than one row", "P0003");
@@ -178,6 +258,7 @@ final class PostgresWalk extends Walk {
     }
 
     private void guard(Block.Guarded guarded) throws SQLException {
+        List<Portal> earlier = List.copyOf(cursors.values());
         SQLException failure = run.executor()
                 .attempt(
                         () -> {
@@ -193,6 +274,7 @@ final class PostgresWalk extends Walk {
         if (failure == null) {
             return;
         }
+        cursors.values().forEach(portal -> portal.open &= earlier.contains(portal));
         String state = Objects.requireNonNull(state(failure));
         Block.Handler handler = handler(guarded.handlers(), state);
         if (handler == null) {
@@ -261,16 +343,5 @@ final class PostgresWalk extends Walk {
         try (Outcome outcome = run.reading(() -> run.executor().one(unit, Effect.READ, run.call()))) {
             notices.add(outcome.warnings());
         }
-    }
-
-    private void execute(String sql) throws SQLException {
-        List<Token> tokens = Token.all(sql, run.call().text().syntax());
-        if (tokens.isEmpty()
-                || !tokens.get(0).word().matches(PostgresSteps.SQL + "|SELECT")
-                || tokens.subList(0, tokens.size() - 1).stream().anyMatch(token -> token.is(";"))) {
-            throw KerfException.refused(
-                    "this EXECUTE in a DO block", "it must give one query, write or change of the schema");
-        }
-        drain(sql);
     }
 }

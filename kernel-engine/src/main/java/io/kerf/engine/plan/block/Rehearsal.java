@@ -2,6 +2,7 @@ package io.kerf.engine.plan.block;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.plan.Run;
@@ -21,6 +22,7 @@ final class Rehearsal {
     void run(Run run) throws SQLException {
         for (Code code : unplanned) {
             Lexed text = run.call().text().unprepared(code.sample(), syntax);
+            text = syntax.dialect() == Dialect.MYSQL ? text.counted() : text;
             try {
                 // Only PostgreSQL's procedures may call themselves.
                 if (run.statements().part(text, false).plan() instanceof SteppedProcedure inner

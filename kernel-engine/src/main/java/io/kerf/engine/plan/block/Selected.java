@@ -2,6 +2,7 @@ package io.kerf.engine.plan.block;
 
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.plan.restate.HeldRows;
+import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -35,6 +36,15 @@ record Selected(List<String> names, List<Value> nulls, List<List<Value>> rows) {
             rows.add(row);
         }
         return new Selected(names, nulls, rows);
+    }
+
+    /** Runs a query that is a part of the client's, with its parameters. */
+    static Selected of(Phrase query, Walk.Reader<Selected> reader) throws SQLException {
+        return query.restated((plan, inner) -> inner.consulting(() -> {
+            try (Outcome outcome = plan.run(inner)) {
+                return reader.read(outcome);
+            }
+        }));
     }
 
     /** NULLs where it has no such row. */

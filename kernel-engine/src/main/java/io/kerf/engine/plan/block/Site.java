@@ -84,7 +84,7 @@ record Site(Writer routine, Span name, List<Expr> arguments, List<Integer> posit
     }
 
     /** A function's parameters and variables all take the collation of its arguments. */
-    static boolean passesCollation(Expr.Call call, Bound bound) {
+    static boolean passesCollation(Expr call, Bound bound) {
         List<Token> collates = Token.all(bound.lexed()).stream()
                 .filter(token -> token.is("COLLATE"))
                 .toList();

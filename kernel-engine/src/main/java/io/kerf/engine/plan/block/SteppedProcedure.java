@@ -112,16 +112,14 @@ public final class SteppedProcedure implements OpaquePlan {
     public Outcome run(Run run) throws SQLException {
         run.freshness().confirm();
         Notices notices = new Notices();
-        Step<List<Value>> given = () -> new Phrase(run)
-                .add(arguments)
-                .restated((plan, inner) -> inner.consulting(() -> {
-                    try (Outcome outcome = plan.run(inner)) {
-                        Selected selected = Selected.of(outcome, callee.values(run));
-                        notices.add(outcome.warnings());
-                        callee.checkArguments(notices.warnings(), true, run);
-                        return selected.row(0).subList(0, outputs.size());
-                    }
-                }));
+        Step<List<Value>> given = () -> Selected.of(new Phrase(run).add(arguments), outcome -> {
+                    Selected selected = Selected.of(outcome, callee.values(run));
+                    notices.add(outcome.warnings());
+                    callee.checkArguments(notices.warnings(), true, run);
+                    return selected;
+                })
+                .row(0)
+                .subList(0, outputs.size());
         return callee.callProcedure(given, outputs, run, notices);
     }
 

@@ -76,8 +76,8 @@ abstract sealed class Steps permits PostgresSteps, MySqlSteps {
             if (each.output()) {
                 outputs.add(parameter);
             }
-            // SQL has no names for its outputs.
-            if (each.input() || routine.procedural()) {
+            // SQL has no names for its outputs, and no code has any for the columns of a table's type.
+            if (each.input() || (routine.procedural() && !routine.rowType())) {
                 scopes.declare(Names.NUMBERED + ++numbered, List.of(parameter));
                 if (!each.name().isEmpty()) {
                     scopes.declare(each.name(), List.of(parameter));
@@ -158,7 +158,7 @@ abstract sealed class Steps permits PostgresSteps, MySqlSteps {
             if (token.is(";") || (word && depth + cases == 0 && token.is(words))) {
                 return i;
             }
-            depth += token.is("[") ? 1 : token.is("]") ? -1 : token.nesting();
+            depth += token.anyNesting();
             cases += !word ? 0 : token.is("CASE") ? 1 : token.is("END") && cases > 0 ? -1 : 0;
         }
         return tokens.size();
@@ -232,9 +232,7 @@ abstract sealed class Steps permits PostgresSteps, MySqlSteps {
         if (!routine.callsPlainly()) {
             throw new Obstacle("a CALL of code with outputs, or that does more than use rows");
         }
-        Code call = names.resolve("SELECT " + until()).after("CALL");
-        names.resolved.set(names.resolved.size() - 1, call);
-        return new Block.Send(call, false);
+        return new Block.Send(names.resolveAs("CALL", "SELECT " + until()), false);
     }
 
     /** After IF. */

@@ -21,14 +21,21 @@ final class Variables {
         return get(new Code.Use(variable, "", null));
     }
 
+    /** Its value as a row, which for a record may have several. */
+    Selected whole(Variable variable) throws SQLException {
+        String name = variable.name();
+        Selected row = held.get(variable);
+        if (row == null) {
+            throw variable.isRecord()
+                    ? new SQLException("record \"" + name + "\" is not assigned yet", "55000")
+                    : Obstacle.met("a value that is not known here: " + name);
+        }
+        return row;
+    }
+
     Value get(Code.Use use) throws SQLException {
         String name = use.variable().name();
-        Selected row = held.get(use.variable());
-        if (row == null) {
-            throw use.variable().isRecord()
-                    ? new SQLException("record \"" + name + "\" is not assigned yet", "55000")
-                    : MySqlValues.refused("a value that is not known here: " + name);
-        }
+        Selected row = whole(use.variable());
         int column = use.field().isEmpty() ? 0 : row.names().indexOf(use.field());
         if (column < 0) {
             throw new SQLException("record \"" + name + "\" has no field \"" + use.field() + "\"", "42703");

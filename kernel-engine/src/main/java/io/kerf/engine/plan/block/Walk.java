@@ -192,9 +192,20 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
     }
 
     final Selected select(Code query) throws SQLException {
-        return query.isVariable()
-                ? Selected.of(variables.get(query.uses().get(0)))
-                : send(variables.fill(query), outcome -> Selected.of(outcome, values));
+        if (query.isVariable()) {
+            Code.Use use = query.uses().get(0);
+            return use.field().isEmpty() ? variables.whole(use.variable()) : Selected.of(variables.get(use));
+        }
+        return send(sql(query), outcome -> {
+            if (outcome.rows() == null) {
+                throw new SQLException("the statement gives no rows", "42601");
+            }
+            return Selected.of(outcome, values);
+        });
+    }
+
+    String sql(Code code) throws SQLException {
+        return variables.fill(code);
     }
 
     /** Tells how many rows a statement has given or changed. */
@@ -230,6 +241,11 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
         });
     }
 
+    /** Whether its caller is told how many rows it has written. */
+    boolean counts() {
+        return false;
+    }
+
     /** Sends a statement as a client's. */
     final Outcome open(String sql) throws SQLException {
         Call call = run.call();
@@ -239,7 +255,8 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
         run.executor().checkStop();
         call.wanted(Yield.UNKNOWN);
         try {
-            return run.statements().run(text.unprepared(sql, syntax), call);
+            Lexed own = text.unprepared(sql, syntax);
+            return run.statements().run(counts() ? own.counted() : own, call);
         } finally {
             call.text(text);
             call.wanted(wanted);
@@ -248,7 +265,7 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
     }
 
     @FunctionalInterface
-    private interface Reader<T> {
+    interface Reader<T> {
         T read(Outcome outcome) throws SQLException;
     }
 }

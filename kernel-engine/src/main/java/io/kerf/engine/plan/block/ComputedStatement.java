@@ -1,0 +1,86 @@
+package io.kerf.engine.plan.block;
+
+import io.kerf.api.schema.Routine;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.parse.Token;
+import io.kerf.engine.routine.Calls;
+import io.kerf.engine.source.driver.Sql;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** The SQL that PL/pgSQL's EXECUTE is given while the code runs. */
+final class ComputedStatement {
+    /** A user's column with another collation than the default, which some words may select. */
+    private static final String COLLATED = """
+            SELECT 1 FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = a.attrelid,
+              string_to_array(?, chr(10)) words, unnest(words) word
+            WHERE c.oid >= 16384 AND a.attnum > 0 AND a.attcollation NOT IN (0, 100)
+              AND (a.attname = word OR '*' = ANY (words) AND regexp_replace(c.relname, '[_0-9]+$', '') = word)""";
+
+    private ComputedStatement() {}
+
+    /** With the values of USING in their places. */
+    static String sql(Code code, Walk walk) throws SQLException {
+        String text = text(code, walk);
+        List<Token> tokens = Token.all(text, walk.syntax);
+        int first = (int) tokens.stream().takeWhile(token -> token.is("(")).count();
+        int into = Steps.find(tokens, 0, "INTO");
+        if (first == tokens.size()
+                || !tokens.get(first).word().matches(PostgresSteps.SQL + "|SELECT|WITH|VALUES|TABLE")
+                || tokens.subList(0, tokens.size() - 1).stream().anyMatch(token -> token.is(";"))
+                || (into < tokens.size() - 1 && !tokens.get(into - 1).is("INSERT", "MERGE"))) {
+            throw Obstacle.met("an EXECUTE of something other than one query, write or change of the schema");
+        }
+        // A caller may have had a say in it, and it reaches further than on the routine's own source.
+        walk.run.statements().requireAllowed(Lexed.of(text, walk.syntax, false));
+        StringBuilder sql = new StringBuilder(text);
+        for (int at = tokens.size() - 1; at >= 0; at--) {
+            Token token = tokens.get(at);
+            int number = token.word().matches("\\$\\d{1,4}")
+                    ? Integer.parseInt(token.word().substring(1))
+                    : 0;
+            if (number >= code.uses().size()) {
+                throw new SQLException("there is no parameter $" + number, "42P02");
+            }
+            if (number > 0) {
+                String value = walk.values.sql(walk.variables.get(code.uses().get(number)), null);
+                sql.replace(token.span().start(), token.span().end(), "(" + value + ")");
+            }
+        }
+        return sql.toString();
+    }
+
+    /** Refuses a query that may give other rows, or do other things, if all its rows are read at once. */
+    static void requireSteady(Code code, Walk walk) throws SQLException {
+        List<Routine> stored = walk.run.statements().routines();
+        for (String name : Calls.names(text(code, walk))) {
+            if (name.equalsIgnoreCase("nextval")
+                    || stored.stream().anyMatch(each -> each.name().equalsIgnoreCase(name))) {
+                throw Obstacle.met("a query that calls " + name + "() while its rows are fetched");
+            }
+        }
+    }
+
+    /** The fields of a record would keep the collations of the columns that they come from. */
+    static void requireDefaultCollation(Code code, Walk walk, String source) throws SQLException {
+        List<Token> tokens = Token.all(text(code, walk), walk.syntax);
+        String words = tokens.stream()
+                .map(token -> token.isName() ? token.value() : token.word())
+                .collect(Collectors.joining("\n"));
+        if (tokens.stream().anyMatch(token -> token.is("COLLATE"))
+                || !walk.run
+                        .withConnection(source, connection -> Sql.rows(connection, COLLATED, words))
+                        .isEmpty()) {
+            throw Obstacle.met("a record or cursor of an EXECUTE, and texts with a collation of their own");
+        }
+    }
+
+    private static String text(Code code, Walk walk) throws SQLException {
+        String text = walk.variables.get(code.uses().get(0)).text();
+        if (text == null) {
+            throw new SQLException("query string argument of EXECUTE is null", "22004");
+        }
+        return text;
+    }
+}
