@@ -1,5 +1,6 @@
 package io.kerf.engine.execute;
 
+import io.kerf.api.bind.Effect;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.run.ClientState;
 import io.kerf.api.run.DateStyle;
@@ -15,6 +16,8 @@ import io.kerf.engine.source.Source;
 import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.KeyRequest;
 import io.kerf.engine.unit.Parameters;
+import io.kerf.engine.unit.Repeats;
+import io.kerf.engine.unit.Share;
 import io.kerf.engine.unit.Tap;
 import io.kerf.engine.unit.Unit;
 import java.sql.Connection;
@@ -37,6 +40,11 @@ public final class Call implements Execution, Cell.Reader {
     private @Nullable Parameters parameters;
     private @Nullable Lexed text;
     private boolean amongRows;
+
+    // Of the running step, if it has only some of the rows that a MySQL INSERT lists.
+    private int rowsBefore;
+    private int rowsInStep;
+
     private int timeoutSeconds;
     private int fetchSize;
     private long demand;
@@ -92,6 +100,31 @@ public final class Call implements Execution, Cell.Reader {
         } finally {
             amongRows = before;
         }
+    }
+
+    /** Runs a step whose writes are of so many of a MySQL INSERT's rows, so that messages give their numbers in that. */
+    public <T> T afterRows(int before, int count, Step<T> step) throws SQLException {
+        int outer = rowsInStep;
+        rowsBefore += before;
+        rowsInStep = text().syntax().dialect() == Dialect.MYSQL ? count : 0;
+        try {
+            return step.run();
+        } finally {
+            rowsBefore -= before;
+            rowsInStep = outer;
+        }
+    }
+
+    Unit numbered(Unit unit, Effect effect) {
+        if (rowsInStep == 0 || effect != Effect.WRITE) {
+            return unit;
+        }
+        Share own = unit.share();
+        return unit.as((own == null ? Share.ofRows(rowsInStep) : own).after(rowsBefore));
+    }
+
+    public Repeats repeats(boolean rowByRow) {
+        return new Repeats(text().sql(), text().syntax(), parameters(), rowByRow);
     }
 
     boolean isAmongRows() {

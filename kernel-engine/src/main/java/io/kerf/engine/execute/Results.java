@@ -55,7 +55,7 @@ final class Results extends Held {
 
     /** MySQL keeps them only until the connection's next statement, which may be a commit. */
     void noteWarnings(Unit unit) throws SQLException {
-        noted = unit.retell(super.warnings());
+        noted = unit.retell(super.warnings(), statement());
         hasNoted = true;
     }
 

@@ -16,6 +16,7 @@ import io.kerf.engine.unit.KeyRequest;
 import io.kerf.engine.unit.Numbering;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
+import io.kerf.engine.unit.Tap;
 import io.kerf.engine.unit.Unit;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -24,6 +25,7 @@ import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -155,9 +157,12 @@ final class Sender {
                 borrower.checkStop();
                 if (effect == Effect.READ && entry.isQuery() && receiver == null && client.mostBytes == 0) {
                     received = new Result(client, lease, entry, ((PreparedStatement) statement).executeQuery());
+                } else if (effect == Effect.WRITE && receiver == null && entry.streams()) {
+                    received = spool(client, lease, entry, unit, keys);
+                    hasRows = received != null;
                 } else {
                     hasRows = execute(client, lease, entry, unit, keys);
-                    received = hasRows ? receive(client, lease, entry, effect, receiver) : null;
+                    received = hasRows && receiver != null ? receiver.receive(entry, statement.getResultSet()) : null;
                 }
             } finally {
                 lease.end();
@@ -225,19 +230,18 @@ final class Sender {
                 : Buffers.within(client.mostBytes, lease, () -> execute(entry, unit, null));
     }
 
-    /** Takes the rows that must be taken while the statement can still be cancelled; null if they need not be. */
-    private static @Nullable Outcome receive(
-            Client client, Lease lease, StatementCache.Entry entry, Effect effect, @Nullable Receiver receiver)
+    /** Takes a write's rows while it can still be cancelled; null if it gives none. */
+    private static @Nullable Outcome spool(
+            Client client, Lease lease, StatementCache.Entry entry, Unit unit, @Nullable KeyRequest keys)
             throws SQLException {
-        if (receiver != null) {
-            return receiver.receive(entry, entry.statement().getResultSet());
+        Tap.Sending<Optional<Outcome>> work = () -> execute(client, lease, entry, unit, keys)
+                ? Optional.of(SpooledRows.drain(entry.statement(), client, lease))
+                : Optional.empty();
+        Optional<Outcome> spooled = client.tap == null ? work.run() : client.tap.copying(entry.statement(), work);
+        if (spooled.isPresent()) {
+            entry.giveBack();
         }
-        if (effect != Effect.WRITE || !entry.streams()) {
-            return null;
-        }
-        Outcome spooled = SpooledRows.drain(entry.statement(), client, lease);
-        entry.giveBack();
-        return spooled;
+        return spooled.orElse(null);
     }
 
     private static boolean execute(StatementCache.Entry entry, Unit unit, @Nullable KeyRequest keys)
@@ -321,7 +325,7 @@ final class Sender {
                     rows,
                     wantsKeys && !reads ? keys(statement) : null,
                     client.tap == null
-                            ? unit.retell(statement.getWarnings())
+                            ? unit.retell(statement.getWarnings(), statement)
                             : client.tap.warningsOfCount(statement, unit));
         }
         while (!single) {

@@ -35,6 +35,9 @@ public final class SpooledRows implements Outcome, Rows {
     /** The rows of the result that is being copied. */
     private long added;
 
+    /** The error that has come within the last result. */
+    private @Nullable SQLException cut;
+
     private int position;
     private long read;
     private Cell @Nullable [] row;
@@ -71,11 +74,10 @@ public final class SpooledRows implements Outcome, Rows {
                 ResultSet results = statement.getResultSet();
                 ResultSetMetaData about = tap.metaData(results);
                 try {
-                    copy.add(about, results, reader, results.getFetchSize() > 0);
+                    copy.add(about, results, reader, stoppable && results.getFetchSize() > 0);
                 } catch (SQLException e) {
-                    if (tap.hasEnded(results)) {
-                        copy.endPart(about);
-                    }
+                    copy.endPart(about);
+                    copy.cut = tap.hasEnded(results) ? null : e;
                     throw e;
                 }
                 tap.copied(results, about);
@@ -93,9 +95,6 @@ public final class SpooledRows implements Outcome, Rows {
                     // The rest is still on the wire.
                     lease.abort();
                 } else {
-                    for (ResultSet withheld : tap.withheld(statement)) {
-                        copy.add(tap.metaData(withheld), withheld, reader, false);
-                    }
                     kept = tap.failedAfter(copy);
                 }
             } finally {
@@ -182,6 +181,9 @@ public final class SpooledRows implements Outcome, Rows {
     @Override
     public boolean next() throws SQLException {
         row = part().metaData() != null && read++ < size() ? spool.next() : null;
+        if (row == null && cut != null && position == parts.size() - 1) {
+            throw cut;
+        }
         return row != null;
     }
 

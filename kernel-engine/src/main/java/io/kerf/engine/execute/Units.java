@@ -52,9 +52,12 @@ final class Units {
     static Outcome on(Client client, Lease lease, Unit unit, Effect effect, Call call, long maxRows, int fetchSize)
             throws SQLException {
         client.activity.sending(1);
-        int size = spools(unit, effect, call)
-                ? spoolingSize(lease)
-                : fetchSize == 0 ? 0 : fetchSize(client, effect, fetchSize);
+        unit = call.numbered(unit, effect);
+        int size = fetchSize == 0 ? 0 : fetchSize(client, effect, fetchSize);
+        if (spools(unit, effect, call)) {
+            size = spoolingSize(lease);
+            unit = client.tap == null ? unit : client.tap.toCopy(unit);
+        }
         StatementCache.Entry entry = ready(client, lease, unit, effect, call, maxRows, size);
         Outcome outcome;
         try {
@@ -164,7 +167,7 @@ final class Units {
         Sender sender = client.executors.sender;
         boolean sharesStreams = fetchSize == 0 || client.dialect() != Dialect.MYSQL;
         Parameters parameters = call.parameters();
-        return each(client, units, effect, (lease, planned, last) -> {
+        Job job = (lease, planned, last) -> {
             Share share = planned.share();
             Unit unit = share != null && !share.tellsKey() && lease.isOfSecondPool()
                     ? planned.marked(share.mark())
@@ -177,7 +180,13 @@ final class Units {
                 result.streamFor(call);
             }
             return outcome;
-        });
+        };
+        List<Unit> numbered = effect == Effect.WRITE
+                ? units.stream().map(unit -> call.numbered(unit, effect)).toList()
+                : units;
+        return units.get(0).share() == null
+                ? each(client, numbered, effect, job)
+                : new EarliestError(job).run(client, numbered);
     }
 
     /** Sends one unit, on whichever thread. */

@@ -15,9 +15,10 @@ public final class LogicalFailures {
 
     private static final Pattern NOT_FOUND = Pattern.compile("42S0[234]|42P01");
 
-    /** How MySQL quotes a table or a routine that it has not found, and a column that is not grouped. */
+    /** How MySQL quotes a table or a routine that it has not found, a column in an expression, and one that is not grouped. */
     private static final Pattern DATABASE =
             Pattern.compile("(?<=(?:[Tt]able|VIEW:) '|PROCEDURE |FUNCTION )([\\w$-]++)(?=\\.)"
+                    + "|(?<=`)(?!mysql`|sys`|\\w+_schema`)[\\w$-]++(?=`\\.`[^`]++`\\.`[^`]++`)"
                     + "|(?<=')[\\w$-]++(?=\\.[^.']++\\.[^.']++' isn't in GROUP BY)");
 
     private static final String PARTLY_DONE = "The statement cannot be undone";

@@ -1,8 +1,10 @@
 package io.kerf.engine.plan;
 
 import io.kerf.api.merge.Rows;
+import io.kerf.engine.execute.Call;
 import io.kerf.engine.result.Errors;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Repeats;
 import io.kerf.engine.unit.Warnings;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -14,16 +16,20 @@ import org.jspecify.annotations.Nullable;
 
 /** An outcome that is made from those of several units, which it closes. */
 public record CombinedOutcome(
-        @Nullable Rows rows, long count, @Nullable Rows keys, List<Outcome> parts, boolean divided) implements Outcome {
+        @Nullable Rows rows,
+        long count,
+        @Nullable Rows keys,
+        List<Outcome> parts,
+        @Nullable Repeats divided) implements Outcome {
     private static final int[] ANY_ORDER = {};
 
     public CombinedOutcome(@Nullable Rows rows, long count, @Nullable Rows keys, List<Outcome> parts) {
-        this(rows, count, keys, parts, false);
+        this(rows, count, keys, parts, null);
     }
 
     /** For parts that have each dealt with other rows, so that the warnings of all count. */
-    public CombinedOutcome ofOtherRows() {
-        return new CombinedOutcome(rows, count, keys, parts, true);
+    public CombinedOutcome ofOtherRows(Call call) {
+        return new CombinedOutcome(rows, count, keys, parts, call.repeats(true));
     }
 
     /**
@@ -89,8 +95,8 @@ public record CombinedOutcome(
 
     @Override
     public @Nullable SQLWarning warnings() throws SQLException {
-        if (divided) {
-            return Warnings.of(parts);
+        if (divided != null) {
+            return Warnings.of(parts, divided);
         }
         for (Outcome part : parts) {
             SQLWarning warning = part.warnings();

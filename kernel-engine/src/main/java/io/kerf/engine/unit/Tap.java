@@ -7,7 +7,6 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Lets a wire protocol take from a source's driver what JDBC would lose. A call's tap may run on several threads at once. */
@@ -33,7 +32,7 @@ public interface Tap {
 
     /** Those of a unit that has been {@link #counted}, as the client's statement's. */
     default @Nullable SQLWarning warningsOfCount(Statement statement, Unit unit) throws SQLException {
-        return unit.retell(statement.getWarnings());
+        return unit.retell(statement.getWarnings(), statement);
     }
 
     /**
@@ -49,18 +48,28 @@ public interface Tap {
     /** The last row of a result has been copied, and its statement has not moved on. */
     default void copied(ResultSet results, ResultSetMetaData metaData) throws SQLException {}
 
-    /**
-     * A statement has failed while its results were copied. Gives the whole ones that came before the error, and that its
-     * driver has withheld.
-     */
-    default List<ResultSet> withheld(Statement statement) throws SQLException {
-        return List.of();
+    /** What to send for a write whose results will be copied. */
+    default Unit toCopy(Unit unit) {
+        return unit;
+    }
+
+    /** Sends such a write, and copies its results. */
+    default <T> T copying(Statement statement, Sending<T> work) throws SQLException {
+        return work.run();
+    }
+
+    /** What {@link #copying} runs. */
+    interface Sending<T> {
+        T run() throws SQLException;
     }
 
     /** Whether the error that reading a result has thrown came after its last row. */
     default boolean hasEnded(ResultSet results) throws SQLException {
         return false;
     }
+
+    /** Stored code that Kerf follows has run a query, whose rows are to reach the client. */
+    default void shown(String sql, Outcome result) throws SQLException {}
 
     /** A statement has failed while these results were copied. Returns whether the tap takes them over. */
     default boolean failedAfter(Outcome results) throws SQLException {

@@ -2,7 +2,9 @@ package io.kerf.engine.unit;
 
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.source.Source;
+import java.sql.SQLException;
 import java.sql.SQLWarning;
+import java.sql.Statement;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +55,7 @@ public record Unit(
     }
 
     /** Its warnings, as those of the client's statement. */
-    public @Nullable SQLWarning retell(@Nullable SQLWarning warnings) {
-        return warnings == null || share == null ? warnings : share.retell(warnings);
+    public @Nullable SQLWarning retell(@Nullable SQLWarning warnings, Statement statement) throws SQLException {
+        return warnings == null || share == null ? warnings : share.retell(warnings, statement);
     }
 }

@@ -1,21 +1,42 @@
 package io.kerf.engine.unit;
 
+import io.kerf.api.sql.Dialect;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.ToLongFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Joins the warnings of shards that have each dealt with other rows. A copy has its original as the cause. */
 public final class Warnings {
-    /** MySQL's codes for a value that was cut or replaced, a broken constraint, a division by zero and a SIGNAL. */
-    private static final Set<Integer> OF_A_ROW =
-            Set.of(1048, 1062, 1260, 1263, 1264, 1265, 1365, 1366, 1406, 1451, 1452, 1642, 3819, 4025);
+    /** The codes of SIGNAL, whose text is the user's. */
+    private static final int FIRST_SIGNAL = 1642;
+
+    private static final int LAST_SIGNAL = 1644;
+    private static final Pattern ROW = Pattern.compile("(?<= at row )[1-9][0-9]{0,8}$");
+
+    /**
+     * What one shard has said.
+     *
+     * @param rows how many it has written, if that is known
+     */
+    public record Said(@Nullable SQLWarning first, long rows) {
+        private List<SQLWarning> all() {
+            return Stream.iterate(first, Objects::nonNull, SQLWarning::getNextWarning)
+                    .toList();
+        }
+    }
 
     private static final class Copy extends SQLWarning {
         private static final long serialVersionUID = 1;
@@ -31,53 +52,90 @@ public final class Warnings {
 
     private Warnings() {}
 
-    public static @Nullable SQLWarning of(List<Outcome> parts) throws SQLException {
-        List<SQLWarning> chains = new ArrayList<>(0);
+    public static @Nullable SQLWarning of(List<Outcome> parts, Repeats repeats) throws SQLException {
+        List<Said> said = new ArrayList<>(parts.size());
         for (Outcome part : parts) {
-            SQLWarning chain = part.warnings();
-            if (chain != null) {
-                chains.add(chain);
-            }
+            said.add(new Said(part.warnings(), part.count()));
         }
-        return join(chains, parts.size());
+        return join(said, repeats);
     }
 
     /**
-     * What every part says exactly once is about the statement, and counts once, unless its code is one for rows.
+     * Rows that the statement lists keep its order. Others come and count as if one server had scanned the shards in turn.
      *
      * @param parts also those without warnings
      */
-    public static @Nullable SQLWarning join(List<SQLWarning> chains, int parts) {
-        if (chains.size() < 2) {
-            return chains.isEmpty() ? null : chains.get(0);
+    public static @Nullable SQLWarning join(List<Said> parts, Repeats repeats) throws SQLException {
+        if (parts.stream().allMatch(part -> part.first() == null)) {
+            return null;
         }
-        Map<String, Integer> saidOnceBy = new HashMap<>();
-        for (SQLWarning chain : chains) {
-            Map<String, Integer> times = new HashMap<>();
-            for (SQLWarning warning = chain; warning != null; warning = warning.getNextWarning()) {
-                times.merge(warning.toString(), 1, Integer::sum);
-            }
-            times.forEach((text, count) -> saidOnceBy.merge(text, count == 1 ? 1 : 0, Integer::sum));
+        if (parts.size() == 1) {
+            return parts.get(0).first();
         }
+        Set<String> repeated = repeated(parts, repeats);
+        Map<String, Integer> told = new HashMap<>();
         List<SQLWarning> kept = new ArrayList<>();
-        List<SQLWarning> ordered =
-                chains.stream().sorted(Comparator.comparingInt(Warnings::row)).toList();
-        for (int i = 0; i < ordered.size(); i++) {
-            for (SQLWarning warning = ordered.get(i); warning != null; warning = warning.getNextWarning()) {
-                if (i == 0
-                        || OF_A_ROW.contains(warning.getErrorCode())
-                        || Objects.requireNonNull(saidOnceBy.get(warning.toString())) < parts) {
+        long scanned = 0;
+        int latest = 0;
+        for (Said part : parts) {
+            Map<String, Integer> times = new HashMap<>();
+            long rows = Math.max(0, part.rows());
+            for (SQLWarning warning : part.all()) {
+                String text = warning.toString();
+                if (row(warning) > 0) {
+                    latest = row(warning);
+                    kept.add(warning);
+                } else if (!repeated.contains(text)) {
+                    int own = named(warning);
+                    rows = Math.max(rows, own);
+                    kept.add(new Copy(
+                            warning, own == 0 ? warning.getMessage() : naming(warning, scanned + own), latest));
+                } else if (times.merge(text, 1, Integer::sum) > told.getOrDefault(text, 0)) {
+                    told.merge(text, 1, Integer::sum);
                     kept.add(warning);
                 }
             }
+            scanned += rows;
         }
         kept.sort(Comparator.comparingInt(Warnings::row));
         SQLWarning head = new SQLWarning();
         SQLWarning last = head;
         for (SQLWarning warning : kept) {
-            last = append(last, warning, warning.getMessage(), 0);
+            last = append(last, warning, warning.getMessage(), row(warning));
         }
         return head.getNextWarning();
+    }
+
+    /** Those that are about the statement. Other servers than MySQL do not tell, so there each part must say it once. */
+    private static Set<String> repeated(List<Said> parts, Repeats repeats) throws SQLException {
+        boolean mysql = repeats.syntax().dialect() == Dialect.MYSQL;
+        ToLongFunction<SQLWarning> limits = mysql ? repeats.limits() : warning -> 1;
+        Map<String, Integer> saidBy = new HashMap<>();
+        Set<String> ofRows = new HashSet<>();
+        for (Said part : parts) {
+            part.all().stream()
+                    .collect(Collectors.groupingBy(SQLWarning::toString))
+                    .forEach((text, alike) -> {
+                        saidBy.merge(text, 1, Integer::sum);
+                        if (alike.size() > limits.applyAsLong(alike.get(0))) {
+                            ofRows.add(text);
+                        }
+                    });
+        }
+        saidBy.entrySet().removeIf(by -> ofRows.contains(by.getKey()) || (!mysql && by.getValue() < parts.size()));
+        return saidBy.keySet();
+    }
+
+    /** The row whose number is in the message; 0 if none is. */
+    static int named(SQLException said) {
+        Matcher number = ROW.matcher(String.valueOf(said.getMessage()));
+        boolean signalled = said.getErrorCode() >= FIRST_SIGNAL && said.getErrorCode() <= LAST_SIGNAL;
+        return !signalled && number.find() ? Integer.parseInt(number.group()) : 0;
+    }
+
+    /** Its message, with another row's number. */
+    static String naming(SQLException said, long row) {
+        return ROW.matcher(String.valueOf(said.getMessage())).replaceFirst(Long.toString(row));
     }
 
     private static int row(SQLWarning warning) {

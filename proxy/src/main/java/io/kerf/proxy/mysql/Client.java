@@ -30,7 +30,7 @@ final class Client {
     final MySqlProtocol protocol;
     final Wire wire;
     final Charsets charsets = new Charsets();
-    final Diagnostics diagnostics = new Diagnostics();
+    final Diagnostics diagnostics = new Diagnostics(this);
     final Tally tally = new Tally();
     final NamedStatements named = new NamedStatements(this);
     boolean multiStatements;

@@ -53,7 +53,10 @@ final class ColumnCache {
         if (driver == null) {
             return encode(converted(Column.of(about, column), client.charsets.results), client);
         }
-        byte[] actual = driver.definition(about, column);
+        return define(driver.definition(about, column), client);
+    }
+
+    Defined define(byte[] actual, Client client) throws SQLException {
         Engine engine = client.session().engine();
         Charsets.Results results = client.charsets.results;
         boolean extended = client.can(Capability.EXTENDED_METADATA);
@@ -86,7 +89,7 @@ final class ColumnCache {
                 column.isText());
     }
 
-    private static Column logical(Column column, Engine engine) throws SQLException {
+    static Column logical(Column column, Engine engine) throws SQLException {
         Column.Names actual = column.names();
         LogicalNames names = engine.names();
         String table = names.table(actual.originalTable());

@@ -37,11 +37,16 @@ final class Diagnostics {
         }
     }
 
+    private final Client client;
     private List<Entry> entries = List.of();
     private int count;
 
     /** Whether the running statement has asked for the count, which leaves the entries as they are. */
     private boolean recalled;
+
+    Diagnostics(Client client) {
+        this.client = client;
+    }
 
     void clear() {
         entries = List.of();
@@ -58,10 +63,16 @@ final class Diagnostics {
     /** @param keep whether a statement without warnings of its own leaves the earlier ones */
     void ended(List<Entry> latest, int total, boolean keep) {
         if (total > 0 || !(keep || recalled)) {
-            entries = latest.size() > MOST ? List.copyOf(latest.subList(0, MOST)) : latest;
+            int most = latest.isEmpty() ? 0 : most();
+            entries = latest.size() > most ? List.copyOf(latest.subList(0, most)) : latest;
             count = total;
         }
         recalled = false;
+    }
+
+    private int most() {
+        String set = client.session().executor().variables().get("max_error_count");
+        return set != null && set.matches("[0-9]{1,5}") ? Integer.parseInt(set) : MOST;
     }
 
     static @Nullable SQLWarning chain(List<Entry> entries) {

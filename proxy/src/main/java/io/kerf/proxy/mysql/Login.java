@@ -142,6 +142,10 @@ final class Login {
         if (protocol.databases.options().requiresTls() && !wire.isSecure()) {
             throw new SQLException("Connections using insecure transport are prohibited: use TLS", "08004", 3159);
         }
+        if ((asked & Capability.COMPRESS) != 0) {
+            // PHP's client compresses though that was not offered, and both sides would wait for ever.
+            throw new SQLException("Kerf's proxy does not compress: turn that off in the client", "08004", 1251);
+        }
         String name = readName(in);
         byte[] answer = in.bytes((asked & Capability.LONG_AUTH_DATA) != 0 ? in.length() : in.int1());
         String database = (asked & Capability.CONNECT_WITH_DB) != 0 ? readName(in) : "";

@@ -4,6 +4,7 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.execute.Step;
+import io.kerf.engine.execute.state.AdvisoryLocks;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.parse.Parser;
@@ -17,19 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** A statement whose tables all lie in another logical database than the current one. It runs in a session of its own there. */
 record OtherDatabase(String name, Set<String> calls) {
     /** These speak of the current database or its session. */
-    private static final Set<String> OF_SESSION = Set.of(
-            "DATABASE",
-            "SCHEMA",
-            "ROW_COUNT",
-            "FOUND_ROWS",
-            "GET_LOCK",
-            "RELEASE_LOCK",
-            "RELEASE_ALL_LOCKS",
-            "IS_USED_LOCK",
-            "IS_FREE_LOCK",
-            "NEXTVAL",
-            "LASTVAL",
-            "SETVAL");
+    private static final Set<String> OF_SESSION =
+            Set.of("DATABASE", "SCHEMA", "ROW_COUNT", "FOUND_ROWS", "NEXTVAL", "LASTVAL", "SETVAL");
 
     /** Runs a step there in place of a failure, which is thrown if the statement has no other database to go to. */
     static void retry(KerfException failure, Runner.Request request, Client client, Step<?> step) throws SQLException {
@@ -78,7 +68,7 @@ record OtherDatabase(String name, Set<String> calls) {
             previous = word;
         }
         return named == null
-                        || calls.stream().anyMatch(OF_SESSION::contains)
+                        || calls.stream().anyMatch(call -> OF_SESSION.contains(call) || AdvisoryLocks.areUsedBy(call))
                         || NoDatabase.readsBareTable(Parser.parse(Lexed.of(sql, client.syntax(), prepared)))
                 ? null
                 : new OtherDatabase(named, calls);

@@ -13,8 +13,11 @@ import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.FieldType;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Pattern;
 
 /** The columns that a server gives a query in which Kerf has put its own values: the catalog's, or the session's. */
@@ -22,6 +25,10 @@ final class QueryColumns {
     private static final String CATALOG = "information_schema";
     private static final Pattern MENTION = Pattern.compile("(?i)information_schema|connection_id|autocommit");
     private static final int NOT_NULL = 1;
+    private static final int BINARY = 0x80;
+
+    /** Those of a key and its parts, and AUTO_INCREMENT. */
+    private static final int KEY_FLAGS = 0x420E;
 
     /** A server sets it only as it runs the query, on a nullable key of its temporary table. */
     private static final int GROUPED = 0x8000;
@@ -95,8 +102,7 @@ final class QueryColumns {
 
     /** To run the client's own text would tell more, but on rows that the client may not see. */
     private void ofCatalog(String sql, Query query) throws SQLException {
-        Session session = client.session();
-        List<ColumnCache.Defined> own = StandIns.describe(() -> session.plainStandIns(session.prepare(sql)), client);
+        List<ColumnCache.Defined> own = describe(sql);
         boolean open = selectsParameter(query);
         for (int i = 0; own.size() == columns.size() && i < own.size(); i++) {
             Column wanted = own.get(i).column();
@@ -112,8 +118,58 @@ final class QueryColumns {
                 // The rest depends on whether the values have passed through a temporary table.
                 Column sized = actual.in(actual.collation(), wanted.length());
                 set(i, (wanted.flags() & NOT_NULL) != 0 ? sized.with(NOT_NULL) : sized);
+            } else if (wanted.decimals() == actual.decimals()) {
+                // Kerf has the longest VARCHARs as TEXT.
+                set(i, wanted.named(actual.names()));
             }
         }
+        if (own.size() == columns.size()
+                && query.body() instanceof Select select
+                && select.groupBy() != null
+                && select.items().size() == columns.size()) {
+            ofExtremes(sql, select, own);
+        }
+    }
+
+    /** In a temporary table, MIN or MAX of a column gets a copy of its definition. */
+    private void ofExtremes(String sql, Select select, List<ColumnCache.Defined> described) throws SQLException {
+        Map<Integer, String> arguments = new LinkedHashMap<>();
+        for (int i = 0; i < columns.size(); i++) {
+            if (select.items().get(i).expr() instanceof Expr.Call call
+                    && (call.function().equals("MIN") || call.function().equals("MAX"))
+                    && call.over() == null
+                    && call.arguments().get(0) instanceof Expr.Column argument) {
+                Column actual = columns.get(i).column();
+                Column computed = described.get(i).column();
+                // There a text loses its decimals, and a number its flag BINARY.
+                if (actual.isText()
+                        ? actual.decimals() == computed.decimals()
+                        : actual.type() == FieldType.LONGLONG && (actual.flags() & BINARY) != 0) {
+                    return;
+                }
+                arguments.put(i, argument.span().textIn(sql));
+            }
+        }
+        if (arguments.isEmpty() || select.from().isEmpty()) {
+            return;
+        }
+        int from = select.items().get(columns.size() - 1).span().end();
+        int end = select.from().get(select.from().size() - 1).span().end();
+        String plain = sql.substring(0, select.span().start()) + "SELECT " + String.join(", ", arguments.values()) + " "
+                + sql.substring(from, end);
+        Iterator<ColumnCache.Defined> origins = describe(plain).iterator();
+        for (int at : arguments.keySet()) {
+            Column actual = columns.get(at).column();
+            Column origin = origins.hasNext() ? origins.next().column() : actual;
+            if (origin.isSentLike(actual)) {
+                set(at, origin.named(actual.names()).without(NOT_NULL | KEY_FLAGS));
+            }
+        }
+    }
+
+    private List<ColumnCache.Defined> describe(String sql) throws SQLException {
+        Session session = client.session();
+        return StandIns.describe(() -> session.plainStandIns(session.prepare(sql)), client);
     }
 
     private void set(int at, Column column) {

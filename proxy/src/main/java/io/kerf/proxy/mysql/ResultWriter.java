@@ -37,6 +37,7 @@ final class ResultWriter {
     /** Whether a row that has come in the client's form can go on as it is. */
     private boolean verbatim;
 
+    private List<byte[]> sent = List.of();
     private boolean variables;
     private boolean ahead;
     private @Nullable RowValues values;
@@ -67,6 +68,26 @@ final class ResultWriter {
     /** For an answer whose columns JDBC cannot describe. */
     void define(List<Column> own) {
         Arrays.setAll(columns, i -> ColumnCache.ofSystem(own.get(i), client));
+    }
+
+    /** For a result of which only the source's definitions are left. */
+    void defineAsSent(List<byte[]> definitions) throws SQLException {
+        sent = definitions;
+        for (int i = 0; i < columns.length; i++) {
+            columns[i] = client.protocol.columns.define(definitions.get(i), client);
+        }
+    }
+
+    /** In place of {@link #restore}, where the source has not converted the texts. */
+    void keepAsSent() throws SQLException {
+        ResultSetMetaData about = rows.metaData();
+        for (int i = 0; i < columns.length; i++) {
+            byte[] definition = sent.isEmpty() ? SourceDriver.required(about).definition(about, i + 1) : sent.get(i);
+            columns[i] = ColumnCache.encode(
+                    ColumnCache.logical(
+                            Column.read(definition), client.session().engine()),
+                    client);
+        }
     }
 
     /** The rows are those of a SHOW. */

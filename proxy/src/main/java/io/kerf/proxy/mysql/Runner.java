@@ -1,16 +1,20 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.MemoryRows;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.logical.LogicalFailures;
+import io.kerf.engine.session.Engine;
 import io.kerf.engine.session.Prepared;
 import io.kerf.engine.unit.KeyRequest;
 import io.kerf.engine.unit.MemoryMetaData;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
+import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.Capability;
 import io.kerf.proxy.mysql.packet.Payload;
 import io.kerf.proxy.mysql.packet.Status;
@@ -28,9 +32,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Runs a client's statements, and writes their results. An error is thrown, and ends the command. */
 final class Runner {
+    private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
     private static final Pattern UNSIGNED = Pattern.compile("-?[0-9]{1,20}");
 
     /**
@@ -64,6 +71,9 @@ final class Runner {
 
     /** Of the running statement's columns, if the client wants its texts as they are stored. */
     private List<@Nullable StoredForm> forms = List.of();
+
+    /** Null unless a procedure is running. */
+    private @Nullable CallResults procedure;
 
     Runner(Client client, Replies replies) {
         this.client = client;
@@ -189,18 +199,48 @@ final class Runner {
 
     /** The results that a procedure has given before it failed come before its error. */
     private void call(Request request, String sql) throws SQLException {
-        Outcome outcome;
+        CallResults results = new CallResults(client, client.syntax());
+        procedure = results;
         try {
-            outcome = execute(request, sql);
-        } catch (SQLException e) {
-            try (Outcome before = client.tally.takeUnfinished()) {
-                if (before != null && before.rows() != null) {
-                    answer(new Request(request.statement(), null, request.parameters(), request.known(), true), before);
+            Outcome outcome;
+            try {
+                outcome = execute(request, sql);
+            } catch (SQLException e) {
+                try {
+                    answerSoFar(
+                            new Request(request.statement(), null, request.parameters(), request.known(), true),
+                            results);
+                } catch (SQLException withinResult) {
+                    LOG.debug("A procedure's results end early", withinResult);
                 }
+                throw e;
             }
-            throw e;
+            answer(request, outcome);
+        } finally {
+            procedure = null;
         }
-        answer(request, outcome);
+    }
+
+    private void answerSoFar(Request request, CallResults results) throws SQLException {
+        try (Outcome before = results.unfinished()) {
+            if (before != null && before.rows() != null) {
+                answer(request, before);
+            }
+        }
+        for (SourceDriver.Rowless result : results.withheld()) {
+            List<byte[]> definitions = result.definitions();
+            ResultWriter writer = ownWriter(definitions.size(), List.of(), request);
+            writer.defineAsSent(definitions);
+            writeColumns(request, writer, null, 0);
+            if (result.whole()) {
+                replies.endOfRows(status(true), 0);
+            }
+        }
+    }
+
+    private ResultWriter ownWriter(int width, List<List<Cell>> rows, Request request) throws SQLException {
+        List<MemoryMetaData.Column> texts = Collections.nCopies(width, MemoryMetaData.Column.text(""));
+        return new ResultWriter(client, replies, new MemoryRows(texts, rows), request.known());
     }
 
     private void other(Request request, String sql) throws SQLException {
@@ -248,8 +288,7 @@ final class Runner {
             answer(request, execute(request, sql));
             return;
         }
-        List<MemoryMetaData.Column> texts = Collections.nCopies(own.columns().size(), MemoryMetaData.Column.text(""));
-        ResultWriter writer = new ResultWriter(client, replies, new MemoryRows(texts, own.rows()), request.known());
+        ResultWriter writer = ownWriter(own.columns().size(), own.rows(), request);
         writer.define(own.columns());
         if (client.charsets.results.asStored()) {
             writer.restore(List.of(), Verb.SHOW);
@@ -275,7 +314,7 @@ final class Runner {
         call.timeoutSeconds(request.statement().seconds());
         call.keys(request.verb() == Verb.INSERT ? KeyRequest.DEFAULT : null);
         client.tally.begin(
-                client.syntax(), request.binary(), request.verb() == Verb.CALL, client.can(Capability.FOUND_ROWS));
+                client.syntax(), request.parameters(), request.binary(), procedure, client.can(Capability.FOUND_ROWS));
         Prepared prepared = request.prepared();
         if (prepared == null) {
             return client.session().execute(sql, call);
@@ -295,15 +334,16 @@ final class Runner {
                 Rows rows = outcome.rows();
                 another = rows == null ? count(request, outcome) : rows(request, outcome, rows);
             }
+        } catch (SQLException e) {
+            // One that comes among the rows has not passed through the session.
+            Engine engine = client.session().engine();
+            throw new LogicalFailures(engine.names(), engine.databaseName(), request.sql()).of(e);
         }
     }
 
     /** Returns whether the outcome has moved on to another result. */
     private boolean rows(Request request, Outcome outcome, Rows rows) throws SQLException {
         Verb verb = request.verb();
-        if (verb == Verb.CALL && !client.can(Capability.MULTI_RESULTS | Capability.MULTI_STATEMENTS)) {
-            throw new SQLException("PROCEDURE can't return a result set in the given context", "0A000", 1312);
-        }
         ResultWriter writer = new ResultWriter(client, replies, rows, request.known());
         SQLWarning early = null;
         if (verb == Verb.SHOW) {
@@ -322,15 +362,12 @@ final class Runner {
             }
             writer.correctArguments();
         }
-        int flags = verb == Verb.CALL && client.tally.holdsParameters(rows) ? Status.OUT_PARAMETERS : 0;
+        int flags = procedure != null && procedure.holdsParameters(rows) ? Status.OUT_PARAMETERS : 0;
         int definition = verb == Verb.SHOW ? ShownColumns.definition(request.sql(), client.syntax()) : -1;
         if (definition >= 0) {
             writer.correctDefinition(definition);
         }
-        if (client.charsets.results.asStored()) {
-            writer.restore(forms, verb);
-        }
-        writer.writeColumns(status(request.more() || verb == Verb.CALL) | flags);
+        writeColumns(request, writer, rows, flags);
         if (definition >= 0) {
             writer.writeDefinition();
         } else {
@@ -339,15 +376,33 @@ final class Runner {
         boolean another = outcome.advance();
         List<Diagnostics.Entry> warnings =
                 another ? List.of() : Diagnostics.of(early != null ? early : outcome.warnings());
+        int count = warnings.isEmpty() ? 0 : warnings.size() + client.tally.unlisted();
         if (!another) {
             outcome.close();
-            client.diagnostics.ended(warnings, warnings.size(), false);
+            client.diagnostics.ended(warnings, count, false);
             if (verb == Verb.QUERY) {
                 writer.keepColumns();
             }
         }
-        replies.endOfRows(status(another || request.more()) | flags, warnings.size());
+        replies.endOfRows(status(another || request.more()) | flags, count);
         return another;
+    }
+
+    /** @param rows null if the driver has withheld the result */
+    private void writeColumns(Request request, ResultWriter writer, @Nullable Rows rows, int flags)
+            throws SQLException {
+        CallResults results = procedure;
+        if (results != null && !client.can(Capability.MULTI_RESULTS | Capability.MULTI_STATEMENTS)) {
+            throw new SQLException("PROCEDURE can't return a result set in the given context", "0A000", 1312);
+        }
+        if (results != null && results.areUnconverted() && flags == Status.OUT_PARAMETERS) {
+            writer.restore(results.formsOfParameters(), Verb.CALL);
+        } else if (results != null && results.areUnconverted()) {
+            writer.keepAsSent();
+        } else if (client.charsets.results.asStored()) {
+            writer.restore(results == null || rows == null ? forms : results.formsOf(rows), request.verb());
+        }
+        writer.writeColumns(status(request.more() || results != null) | flags);
     }
 
     /** As {@link #rows}. */
@@ -365,7 +420,7 @@ final class Runner {
         boolean another = outcome.advance();
         List<Diagnostics.Entry> warnings =
                 total.warnings() > 0 || another ? total.entries() : Diagnostics.of(outcome.warnings());
-        int count = Math.max(total.warnings(), warnings.size());
+        int count = Math.max(total.warnings(), warnings.isEmpty() ? 0 : warnings.size() + client.tally.unlisted());
         long affected = client.can(Capability.FOUND_ROWS) ? found : total.changed();
         if (affected != found) {
             // For ROW_COUNT().

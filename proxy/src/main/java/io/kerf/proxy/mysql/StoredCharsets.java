@@ -216,11 +216,11 @@ final class StoredCharsets {
     }
 
     private static List<@Nullable StoredForm> describe(String sql, Client client) throws SQLException {
-        if (Verb.mentions(sql, client.syntax(), "ROW_COUNT") || Verb.mentions(sql, client.syntax(), "FOUND_ROWS")) {
-            // The question could change its answer.
-            return List.of();
-        }
         Session session = client.session();
+        if (Verb.mentions(sql, client.syntax(), "FOUND_ROWS", "(")) {
+            // The kernel keeps the answer from here on, where the question below could change it on the source.
+            session.executor().foundRows();
+        }
         Prepared prepared = session.prepare(sql);
         List<Column> columns = StandIns.unconverted(
                 () -> {

@@ -7,6 +7,8 @@ import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Mark;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Parameters;
+import io.kerf.engine.unit.Repeats;
 import io.kerf.engine.unit.Share;
 import io.kerf.engine.unit.Tap;
 import io.kerf.engine.unit.Unit;
@@ -71,17 +73,21 @@ final class Tally implements Tap {
     private volatile Syntax syntax = Syntax.of(Dialect.MYSQL);
 
     private volatile boolean binary;
-    private boolean calls;
+    private Parameters parameters = new Parameters(0);
+    private int unlisted;
     private boolean wantsFound;
-    private @Nullable Outcome unfinished;
-    private volatile @Nullable ResultSetMetaData outParameters;
 
-    synchronized void begin(Syntax current, boolean binaryRows, boolean procedure, boolean foundRows) {
-        calls = procedure;
+    /** Null unless the statement is a CALL. */
+    private @Nullable CallResults call;
+
+    synchronized void begin(
+            Syntax current, Parameters given, boolean binaryRows, @Nullable CallResults procedure, boolean foundRows) {
+        call = procedure;
         wantsFound = foundRows;
         syntax = current;
+        parameters = given;
+        unlisted = 0;
         binary = binaryRows;
-        outParameters = null;
         parts.clear();
     }
 
@@ -92,6 +98,9 @@ final class Tally implements Tap {
 
     @Override
     public ResultSetMetaData metaData(ResultSet results) throws SQLException {
+        if (call != null) {
+            call.begins(results);
+        }
         return results.getMetaData();
     }
 
@@ -112,50 +121,57 @@ final class Tally implements Tap {
     }
 
     @Override
+    public Unit toCopy(Unit unit) {
+        return call == null ? unit : call.toCopy(unit);
+    }
+
+    @Override
+    public <T> T copying(Statement statement, Sending<T> work) throws SQLException {
+        return call == null ? work.run() : call.copying(statement, work);
+    }
+
+    @Override
     public void copied(ResultSet results, ResultSetMetaData metaData) throws SQLException {
-        if (SourceDriver.required(results).holdsParameters(results)) {
-            outParameters = metaData;
+        if (call != null) {
+            call.copied(results, metaData);
         }
     }
 
     @Override
-    public List<ResultSet> withheld(Statement statement) throws SQLException {
-        return SourceDriver.required(statement).endResults(statement);
+    public void shown(String sql, Outcome result) throws SQLException {
+        if (call != null) {
+            call.shown(sql, result);
+            within(sql, null);
+        }
     }
 
     @Override
     public boolean hasEnded(ResultSet results) throws SQLException {
-        return SourceDriver.required(results).hasEnded(results);
+        return call != null && call.hasEnded(results);
     }
 
     @Override
     public synchronized boolean failedAfter(Outcome results) {
-        if (!calls || unfinished != null) {
-            return false;
-        }
-        unfinished = results;
-        return true;
-    }
-
-    /** What a CALL that has failed gave before; the caller closes it. */
-    synchronized @Nullable Outcome takeUnfinished() {
-        Outcome taken = unfinished;
-        unfinished = null;
-        return taken;
-    }
-
-    /** Whether a result of a CALL holds its OUT parameters. */
-    @SuppressWarnings("ReferenceEquality")
-    boolean holdsParameters(Rows rows) throws SQLException {
-        return rows.metaData() == outParameters;
+        return call != null && call.failedAfter(results);
     }
 
     /** The drivers know without asking whether there are any, but drop their levels. */
     @Override
     public @Nullable SQLWarning warnings(Statement statement) throws SQLException {
-        SQLWarning plain = statement.getWarnings();
-        SQLWarning full = plain == null ? null : Diagnostics.chain(warnings(statement.getConnection()));
-        return full != null ? full : plain;
+        int counted = SourceDriver.required(statement).warningCount(statement);
+        if (counted == 0) {
+            return null;
+        }
+        List<Diagnostics.Entry> entries = warnings(statement.getConnection());
+        synchronized (this) {
+            unlisted += Math.max(0, counted - entries.size());
+        }
+        return Diagnostics.chain(entries);
+    }
+
+    /** How many more warnings the sources have counted for the statement's rows than they have kept. */
+    synchronized int unlisted() {
+        return unlisted;
     }
 
     @Override
@@ -186,6 +202,7 @@ final class Tally implements Tap {
         Connection connection = statement.getConnection();
         List<Diagnostics.Entry> entries = ok.warnings() == 0 ? List.of() : warnings(connection);
         Share share = unit.share();
+        SQLWarning warnings = unit.retell(Diagnostics.chain(entries), statement);
         boolean lacksKey = share != null && share.tellsKey() && ok.insertId() == 0 && found > 0;
         boolean looksNew = share != null && share.rows().length == 1 && count == 1 && driver.countsFound(statement);
         OptionalLong met =
@@ -195,7 +212,6 @@ final class Tally implements Tap {
             changed = 0;
             second = ignores(unit.sql()) ? 1 : 0;
         }
-        SQLWarning warnings = unit.retell(Diagnostics.chain(entries));
         int unlisted = ok.warnings() - entries.size();
         synchronized (this) {
             parts.add(new Part(unit, verb, found, changed, first, second, ok, warnings, unlisted, lastMet));
@@ -205,6 +221,9 @@ final class Tally implements Tap {
 
     @Override
     public synchronized @Nullable Outcome within(String sql, @Nullable Outcome outcome) throws SQLException {
+        if (call != null) {
+            call.followed();
+        }
         try {
             if (outcome == null || parts.isEmpty()) {
                 return outcome;
@@ -262,7 +281,12 @@ final class Tally implements Tap {
      * @param found the kernel's count for the statement
      * @param countsFound whether the client has asked for the rows found
      */
-    synchronized Total total(Verb verb, String sql, boolean selects, long found, boolean countsFound) {
+    synchronized Total total(Verb verb, String sql, boolean selects, long found, boolean countsFound)
+            throws SQLException {
+        if (verb == Verb.CALL) {
+            // Kerf may have copied rows for the procedure to read.
+            parts.removeIf(part -> !Verb.mentions(part.unit().sql(), syntax, "CALL"));
+        }
         if (parts.size() == 1
                 && !(selects && parts.get(0).ok().info().isEmpty())
                 && parts.get(0).found() == found
@@ -280,7 +304,7 @@ final class Tally implements Tap {
         return verb.changesRows() ? ofWrite(verb, sql, selects, found, countsFound) : ofOther(found);
     }
 
-    private Total ofWrite(Verb verb, String sql, boolean selects, long found, boolean countsFound) {
+    private Total ofWrite(Verb verb, String sql, boolean selects, long found, boolean countsFound) throws SQLException {
         boolean ignores = verb == Verb.INSERT && ignores(sql);
         long seen = 0;
         long unchanged = 0;
@@ -289,9 +313,8 @@ final class Tally implements Tap {
         long insertId = 0;
         long lastMet = 0;
         int warnings = 0;
-        int writes = 0;
         boolean several = selects;
-        List<SQLWarning> chains = new ArrayList<>(0);
+        List<Warnings.Said> chains = new ArrayList<>();
         for (Part part : parts) {
             // Once the count is explained, what follows went to other copies of the same rows.
             boolean copy = found > 0 && seen + part.found() > found;
@@ -311,15 +334,13 @@ final class Tally implements Tap {
             insertId =
                     part.verb() == verb && part.ok().insertId() != 0 ? part.ok().insertId() : insertId;
             lastMet = part.lastMet() != 0 ? part.lastMet() : lastMet;
-            writes++;
             warnings += part.unlisted();
-            if (part.warnings() != null) {
-                chains.add(part.warnings());
-            }
+            chains.add(new Warnings.Said(part.warnings(), part.found()));
         }
         // A statement that has written nothing reports no key.
         insertId = insertId != 0 && lastMet != 0 ? lastMet : insertId;
-        List<Diagnostics.Entry> entries = Diagnostics.of(Warnings.join(chains, writes));
+        List<Diagnostics.Entry> entries =
+                Diagnostics.of(Warnings.join(chains, new Repeats(sql, syntax, parameters, true)));
         warnings += entries.size();
         String info = "";
         if (verb == Verb.UPDATE) {

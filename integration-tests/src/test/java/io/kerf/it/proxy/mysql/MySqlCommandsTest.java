@@ -499,6 +499,10 @@ class MySqlCommandsTest {
                     "SELECT DISTINCT LOWER(column_type), LOWER(data_type) FROM information_schema.columns",
                     "SELECT table_name, GROUP_CONCAT(column_type), MIN(column_type) FROM information_schema.columns GROUP BY 1",
                     "SELECT MAX(column_default), MAX(column_name) FROM information_schema.columns",
+                    "SELECT table_name, MIN(column_type), MAX(column_default), MAX(column_name) FROM information_schema.columns GROUP BY 1",
+                    "SELECT MIN(column_type) FROM information_schema.columns GROUP BY table_name WITH ROLLUP",
+                    "SELECT MAX(table_comment), MAX(table_rows), MAX(create_time) FROM information_schema.tables GROUP BY engine",
+                    "SELECT MAX(routine_definition), MAX(sql_mode) FROM information_schema.routines GROUP BY routine_name",
                     "SELECT LOWER(column_type), CONCAT(column_default, 'a') FROM information_schema.columns ORDER BY column_name",
                     "SELECT * FROM information_schema.schemata")) {
                 pair.same(sql, client -> columns(client.query(sql)));
@@ -654,6 +658,10 @@ class MySqlCommandsTest {
             assertThat(client.command(0x1C, client.statement(), integer(1, 4)).get(0))
                     .startsWith("error 1421");
             assertThat(client.value("SELECT 1")).isEqualTo("1");
+        }
+        try (RawClient compressing = new RawClient(STAGE.proxy().port())) {
+            assertThat(compressing.login("root", RunningProxy.PASSWORD, "shop", COMPRESS, UTF8MB4))
+                    .contains("does not compress");
         }
     }
 }

@@ -251,7 +251,11 @@ class MySqlValuesTest {
                     "CREATE TABLE sets (a varchar(5) CHARSET ucs2, b text CHARSET utf16, c char(3) CHARSET utf32,"
                             + " d char(2) COLLATE utf8mb4_unicode_ci, e char(2) CHARSET utf8mb3, g text CHARSET sjis)",
                     "INSERT INTO sets VALUES ('aé', 'a😀', 'ab', 'é', 'é', 'あ?')",
-                    "CREATE PROCEDURE sets(more bool) IF more THEN SELECT CONCAT(g) FROM sets; ELSE SELECT * FROM sets; END IF");
+                    "CREATE PROCEDURE sets(more bool) IF more THEN SELECT CONCAT(g) FROM sets; ELSE SELECT * FROM sets; END IF",
+                    "CREATE PROCEDURE gathered() SELECT CONCAT(c23) a, 'é' b FROM kinds WHERE id < 3 ORDER BY id",
+                    "CREATE PROCEDURE followed(OUT v varchar(5) CHARSET latin1) BEGIN SET v = 'é'; DELETE FROM item WHERE n = -7;"
+                            + " SELECT CONCAT(c23) a FROM kinds WHERE id < 3 ORDER BY id; SELECT CONCAT(v) v; END",
+                    "CREATE OR REPLACE PROCEDURE told(OUT v varchar(5) CHARSET latin1) SET v = 'é'");
             for (String results : List.of("NULL", "binary")) {
                 pair.succeed("SET character_set_results = " + results);
                 for (String sql : List.of(
@@ -264,6 +268,8 @@ class MySqlValuesTest {
                         "SELECT column_type FROM information_schema.columns"
                                 + " WHERE table_schema = DATABASE() AND table_name = 'item' AND column_name = 's'",
                         "CALL sets(false)",
+                        "CALL sets(true)",
+                        "CALL gathered()",
                         "SHOW CREATE TABLE sets")) {
                     both(pair, sql);
                 }
@@ -276,10 +282,12 @@ class MySqlValuesTest {
                 pair.same("SET collation_connection = latin1_bin", "SELECT 'é'");
                 pair.same("SET collation_connection = utf8mb4_general_ci", "SELECT 'é'");
                 pair.same("BEGIN", "DELETE FROM kinds WHERE id = 1 RETURNING c23, CONCAT(c23)");
-                pair.same("ROW_COUNT", client -> rows(client.query("SELECT ROW_COUNT()")));
+                pair.same("ROW_COUNT", client -> rows(client.query("SELECT ROW_COUNT(), CONVERT('é' USING latin1)")));
                 pair.same("ROLLBACK", "LOCK TABLES kinds READ", "SELECT c23 FROM kinds ORDER BY id", "UNLOCK TABLES");
                 pair.same("SELECT SQL_CALC_FOUND_ROWS c23 FROM kinds ORDER BY id LIMIT 1");
-                pair.same("FOUND_ROWS", client -> rows(client.query("SELECT FOUND_ROWS()")));
+                pair.same("FOUND_ROWS", client -> rows(client.query("SELECT FOUND_ROWS(), CONVERT('é' USING latin1)")));
+                pair.same("CALL followed(@v)");
+                pair.samePrepared("CALL told(?)", sized(253, ""));
                 for (String set : List.of("latin1", "utf8mb3")) {
                     pair.same("ALTER TABLE sets MODIFY e char(2) CHARSET " + set, "SELECT e FROM sets");
                     pair.succeed(
@@ -288,11 +296,12 @@ class MySqlValuesTest {
                     pair.same("SELECT a FROM own", "DROP TEMPORARY TABLE own");
                 }
             }
-            assertThat(pair.proxied().query("CALL sets(true)"))
-                    .last()
-                    .asString()
-                    .contains("refuses the stored bytes");
-            pair.succeed("DROP PROCEDURE sets", "DROP TABLE sets");
+            pair.succeed(
+                    "DROP PROCEDURE told",
+                    "DROP PROCEDURE followed",
+                    "DROP PROCEDURE gathered",
+                    "DROP PROCEDURE sets",
+                    "DROP TABLE sets");
         }
     }
 

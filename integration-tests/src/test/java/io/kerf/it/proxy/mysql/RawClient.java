@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 /** A client that gives each packet of an answer as a line, so that the proxy's can be compared with a server's. */
 final class RawClient implements AutoCloseable {
     static final int FOUND_ROWS = 1 << 1;
+    static final int COMPRESS = 1 << 5;
     static final int MULTI_STATEMENTS = 1 << 16;
     static final int DEPRECATE_EOF = 1 << 24;
 

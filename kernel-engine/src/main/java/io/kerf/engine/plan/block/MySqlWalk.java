@@ -6,6 +6,7 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.routine.Writer;
 import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Tap;
 import java.sql.SQLException;
 import java.sql.SQLSyntaxErrorException;
 import java.sql.SQLWarning;
@@ -243,6 +244,10 @@ final class MySqlWalk extends Walk {
         // The result keeps its own chain.
         for (SQLWarning each = result.warnings(); each != null; each = each.getNextWarning()) {
             warned(new SQLWarning(each.getMessage(), each.getSQLState(), each.getErrorCode(), each));
+        }
+        Tap tap = run.executor().tap();
+        if (tap != null) {
+            tap.shown(query, result);
         }
         counted(-1);
     }

@@ -8,6 +8,7 @@ import io.kerf.api.merge.Sent;
 import io.kerf.api.place.ShardSet;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.run.Execution;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.fetch.ResultSize;
@@ -15,6 +16,7 @@ import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.ShardSql;
+import io.kerf.engine.plan.SuccessiveOutcomes;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
@@ -22,6 +24,7 @@ import io.kerf.engine.source.Source;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -81,8 +84,17 @@ record PlannedFragment(Draft draft, EditSet edits, Routing routing, boolean whol
                 try (Outcome all = CombinedOutcome.closing(outcomes)) {
                     for (int i = 0; i < round.size(); i++) {
                         reader.read(round.get(i).node(), outcomes.get(i).resultSet());
+                        keepWarnings(outcomes.get(i), run);
                     }
                 }
+            }
+        }
+
+        /** The shards compute a part of the query, and its warnings with it. */
+        private static void keepWarnings(Outcome part, Run run) throws SQLException {
+            SQLWarning warnings = run.call().text().syntax().dialect() == Dialect.MYSQL ? part.warnings() : null;
+            if (warnings != null) {
+                run.opened().add(new SuccessiveOutcomes(List.of(), 0, warnings));
             }
         }
 

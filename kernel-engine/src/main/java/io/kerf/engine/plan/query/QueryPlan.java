@@ -57,6 +57,7 @@ public final class QueryPlan implements Plan {
 
     private final Extent extent;
     private final @Nullable KeyLookup lookup;
+    private final boolean rowByRow;
     private final boolean rowsProveHome;
     private final MergeChoice scatter;
     private final MergeChoice apart;
@@ -95,12 +96,13 @@ public final class QueryPlan implements Plan {
         counted = routing.alwaysOneShard() ? null : CountedPage.of(draft, query);
         boolean shardwise = !draws && !routing.alwaysOneShard() && routing.obstacle() == null;
         String hazard = shardwise ? Hazards.ofSpreading(query) : null;
+        rowByRow = shardwise && query.isRowByRow(query.syntax());
         rowsProveHome = shardwise
                 && hazard == null
                 && !FoundRows.isCounted(query)
                 && query.syntax().body() instanceof Select select
                 && (select.groupBy() == null
-                        ? select.having() == null && query.isRowByRow(query.syntax())
+                        ? select.having() == null && rowByRow
                         : select.groupBy().plain());
         scatter = shardwise ? MergeChoice.make(draft, query, routing, hazard, mergers) : MergeChoice.NEVER;
         apart = draws || (!routing.alwaysOneShard() && routing.mayBeApart())
@@ -190,7 +192,7 @@ public final class QueryPlan implements Plan {
         }
     }
 
-    private static Outcome merge(MergePlan plan, Run run) throws SQLException {
+    private Outcome merge(MergePlan plan, Run run) throws SQLException {
         run.freshness().confirm();
         try {
             Rows rows = Returned.by(plan, "run", plan.run(run));
@@ -199,7 +201,12 @@ public final class QueryPlan implements Plan {
             }
             return rows instanceof PlannedFinal.Assigned assigned
                     ? new CombinedOutcome(null, assigned.count(), null, run.opened())
-                    : new CombinedOutcome(RowsResultSet.unwrapping(rows), -1, null, run.opened(), true);
+                    : new CombinedOutcome(
+                            RowsResultSet.unwrapping(rows),
+                            -1,
+                            null,
+                            run.opened(),
+                            run.call().repeats(rowByRow));
         } catch (SQLException | RuntimeException | Error e) {
             CombinedOutcome.closeAfter(e, run.opened());
             throw e;

@@ -188,7 +188,7 @@ final class ChosenRowsPlan implements Plan {
             }
             return done.isEmpty()
                     ? writers.get(0).writeNothing(run)
-                    : CombinedOutcome.ofWrite(done).ofOtherRows();
+                    : CombinedOutcome.ofWrite(done).ofOtherRows(run.call());
         });
     }
 

@@ -223,11 +223,12 @@ final class InsertPlan implements Plan {
         }
         List<Outcome> done = run.call().amongRows(() -> run.executor().all(parts.units(), Effect.WRITE, run.call()));
         int[] order = parts.order();
-        Outcome all = CombinedOutcome.ofWrite(done, order).ofOtherRows();
+        Outcome all = CombinedOutcome.ofWrite(done, order).ofOtherRows(run.call());
         // MySQL's protocol carries one key. Of those that the statement gives itself, that is the last row's.
         return run.wantsServerText() && all.keys() != null && order.length > 0
                 ? new CombinedOutcome(
-                        all.rows(), all.count(), lastKey(done.get(order[order.length - 1]), done, run), done)
+                                all.rows(), all.count(), lastKey(done.get(order[order.length - 1]), done, run), done)
+                        .ofOtherRows(run.call())
                 : all;
     }
 

@@ -37,6 +37,6 @@ final class Parts {
 
     Outcome outcome() throws SQLException {
         run.executor().lastInsertId(firstId);
-        return done.size() == 1 ? done.get(0) : CombinedOutcome.ofWrite(done);
+        return done.size() == 1 ? done.get(0) : CombinedOutcome.ofWrite(done).ofOtherRows(run.call());
     }
 }

@@ -246,7 +246,10 @@ final class StagedInsert implements Plan {
                 row++;
             } while (row < rows && tailValues.isEmpty() && row - first < MOST_ROWS && sql.length() < MOST_CHARACTERS);
             addTail(sql, query == null ? List.of() : selected.get(first), answered);
-            parts.add(() -> sql.planned(Plan::run));
+            int count = row - first;
+            parts.add(() -> count == rows
+                    ? sql.planned(Plan::run)
+                    : run.call().afterRows(first, count, () -> sql.planned(Plan::run)));
         }
         return parts.outcome();
     }

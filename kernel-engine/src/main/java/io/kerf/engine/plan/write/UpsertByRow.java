@@ -312,7 +312,7 @@ final class UpsertByRow implements Plan {
             Parts parts = new Parts(run);
             for (int i = 0; i < rows.size(); i++) {
                 int row = i;
-                parts.add(() -> write(row, written, run));
+                parts.add(() -> run.call().afterRows(row, 1, () -> write(row, written, run)));
             }
             return parts.outcome();
         });

@@ -140,7 +140,7 @@ final class WritePlan implements Plan {
             shards = shards.stream().filter(shard -> !shard.equals(home)).toList();
         }
         return CombinedOutcome.ofWrite(run.executor().all(spreadUnits(shards, run), Effect.WRITE, run.call()))
-                .ofOtherRows();
+                .ofOtherRows(run.call());
     }
 
     private List<Unit> spreadUnits(List<Selection.Shard> shards, Run run) throws SQLException {

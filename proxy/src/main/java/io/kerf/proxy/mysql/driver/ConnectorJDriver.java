@@ -21,7 +21,8 @@ final class ConnectorJDriver implements SourceDriver {
     static final ConnectorJDriver INSTANCE = new ConnectorJDriver();
 
     private static final String ROOT = "com.mysql.cj.";
-    private static final String RESULT = ROOT + "protocol.a.result.NativeResultset";
+    private static final String RESULTS = ROOT + "protocol.a.result.";
+    private static final String RESULT = RESULTS + "NativeResultset";
 
     private static final MethodHandle COLUMNS = method(ROOT + "jdbc.result.ResultSetMetaData", "getFields");
     private static final MethodHandle LABEL = field(ROOT + "result.Field", "columnName");
@@ -31,12 +32,15 @@ final class ConnectorJDriver implements SourceDriver {
     private static final MethodHandle OUTCOME = method(ROOT + "jdbc.StatementImpl", "getResultSetInternal");
     private static final MethodHandle INSERT_ID = method(RESULT, "getUpdateID");
     private static final MethodHandle INFO = field(RESULT, "serverInfo");
-    private static final MethodHandle SESSION = method(ROOT + "jdbc.result.ResultSetImpl", "getSession");
+    private static final MethodHandle SESSION = method(ROOT + "MysqlConnection", "getSession");
     private static final MethodHandle PROTOCOL = method(ROOT + "NativeSession", "getProtocol");
     private static final MethodHandle WARNINGS = method(ROOT + "protocol.a.NativeProtocol", "getWarningCount");
     private static final MethodHandle TEXT = method(ROOT + "jdbc.JdbcPreparedStatement", "getPreparedSql");
     private static final MethodHandle ROWS = field(RESULT, "rowData");
-    private static final MethodHandle ENDED = field(ROOT + "protocol.a.result.ResultsetRowsStreaming", "isAfterEnd");
+    private static final MethodHandle READER = method(ROOT + "protocol.a.NativeProtocol", "getPacketReader");
+    private static final MethodHandle SEQUENCE = method(ROOT + "protocol.MessageReader", "getMessageSequence");
+    private static final MethodHandle POSITION =
+            field(RESULTS + "AbstractResultsetRows", "currentPositionInFetchedRows");
     private static final MethodHandle OPTIONS = method(ROOT + "jdbc.JdbcConnection", "getProperties");
     private static final MethodHandle PREPARE =
             method(ROOT + "jdbc.JdbcConnection", "serverPrepareStatement", String.class, int.class);
@@ -75,11 +79,18 @@ final class ConnectorJDriver implements SourceDriver {
                         .find();
     }
 
-    /** It reads the start of the next result with the end of this one. */
     @Override
-    public boolean hasEnded(ResultSet results) {
+    public int packetNumber(Statement statement) throws SQLException {
+        return (Byte) get(SEQUENCE, get(READER, get(PROTOCOL, get(SESSION, statement.getConnection()))));
+    }
+
+    /** It reads the start of the next result with the end of this one. Only the error's number tells if that end has come. */
+    @Override
+    public boolean hasEnded(ResultSet results, int packetBefore) throws SQLException {
         Object rows = get(ROWS, results);
-        return rows != null && rows.getClass().getName().endsWith("Streaming") && (Boolean) get(ENDED, rows);
+        return rows != null
+                && (byte) (packetNumber(results.getStatement()) - packetBefore - ((Integer) get(POSITION, rows) + 1))
+                        == 2;
     }
 
     @Override
@@ -89,15 +100,19 @@ final class ConnectorJDriver implements SourceDriver {
     }
 
     @Override
-    public Ok ok(Statement statement) {
+    public int warningCount(Statement statement) throws SQLException {
+        return (Integer) get(WARNINGS, get(PROTOCOL, get(SESSION, statement.getConnection())));
+    }
+
+    @Override
+    public Ok ok(Statement statement) throws SQLException {
         Object outcome = get(OUTCOME, statement);
         String info = get(INFO, outcome) instanceof String text ? text : "";
         // Without session tracking, it takes the byte with the length for a part of the text.
         if (!info.isEmpty() && info.charAt(0) == info.length() - 1) {
             info = info.substring(1);
         }
-        return new Ok(
-                (Long) get(INSERT_ID, outcome), (Integer) get(WARNINGS, get(PROTOCOL, get(SESSION, outcome))), info);
+        return new Ok((Long) get(INSERT_ID, outcome), warningCount(statement), info);
     }
 
     @Override

@@ -22,13 +22,23 @@ final class Internals {
 
     /** Reads a field of an Object, as an Object. If there is no such field, using the handle fails. */
     static MethodHandle field(String owner, String name) {
+        return access(owner, name, false);
+    }
+
+    /** As {@link #field}, to write it. */
+    static MethodHandle setter(String owner, String name) {
+        return access(owner, name, true);
+    }
+
+    private static MethodHandle access(String owner, String name, boolean writes) {
         try {
             Field field = Class.forName(owner).getDeclaredField(name);
             field.setAccessible(true);
-            MethodHandle getter = MethodHandles.lookup().unreflectGetter(field);
-            return getter.asType(getter.type().generic());
+            MethodHandles.Lookup lookup = MethodHandles.lookup();
+            MethodHandle handle = writes ? lookup.unreflectSetter(field) : lookup.unreflectGetter(field);
+            return handle.asType(handle.type().generic());
         } catch (ReflectiveOperationException | InaccessibleObjectException e) {
-            return failing(owner + "." + name, e, 1);
+            return failing(owner + "." + name, e, writes ? 2 : 1);
         }
     }
 

@@ -4,6 +4,7 @@ import static io.kerf.proxy.mysql.driver.Internals.field;
 import static io.kerf.proxy.mysql.driver.Internals.get;
 import static io.kerf.proxy.mysql.driver.Internals.method;
 
+import io.kerf.engine.unit.Tap;
 import io.kerf.proxy.mysql.packet.Payload;
 import io.kerf.proxy.mysql.packet.Status;
 import java.lang.invoke.MethodHandle;
@@ -27,6 +28,7 @@ final class MariaDbDriver implements SourceDriver {
 
     private static final Class<?> RESULT_TYPE = Internals.type(RESULT);
     private static final Class<?> METADATA_TYPE = Internals.type(METADATA);
+    private static final Class<?> STATEMENT_TYPE = Internals.type(ROOT + "Statement");
     private static final Class<?> BINARY = Internals.type(ROOT + "client.result.rowdecoder.BinaryRowDecoder");
 
     private static final MethodHandle COLUMNS = field(METADATA, "fieldPackets");
@@ -39,11 +41,12 @@ final class MariaDbDriver implements SourceDriver {
     private static final MethodHandle CLIENT = method(ROOT + "Connection", "getClient");
     private static final MethodHandle CURRENT_CLIENT = field(ROOT + "client.impl.MultiPrimaryClient", "currentClient");
     private static final MethodHandle READER = field(ROOT + "client.impl.StandardClient", "reader");
+    private static final MethodHandle SET_READER = Internals.setter(ROOT + "client.impl.StandardClient", "reader");
     private static final MethodHandle LAST_PACKET = field(ROOT + "client.socket.impl.PacketReader", "readBuf");
     private static final MethodHandle CONTEXT = method(ROOT + "Connection", "getContext");
     private static final MethodHandle STATUS = method(ROOT + "client.Context", "getServerStatus");
+    private static final MethodHandle WARNINGS = method(ROOT + "client.Context", "getWarning");
     private static final MethodHandle SET_STATUS = method(ROOT + "client.Context", "setServerStatus", int.class);
-    private static final MethodHandle RESULTS = field(ROOT + "Statement", "results");
     private static final MethodHandle OPTIONS = method(ROOT + "client.Context", "getConf");
     private static final MethodHandle AFFECTED = method(ROOT + "Configuration", "useAffectedRows");
     private static final MethodHandle PREPARE = method(
@@ -51,9 +54,9 @@ final class MariaDbDriver implements SourceDriver {
 
     private MariaDbDriver() {}
 
-    /** Whether it is a result of this driver, or its metadata. Every query asks, and this reads no name. */
-    static boolean isResult(Object made) {
-        return RESULT_TYPE.isInstance(made) || METADATA_TYPE.isInstance(made);
+    /** Whether it is a statement of this driver, a result or its metadata. Every query asks, and this reads no name. */
+    static boolean hasMade(Object made) {
+        return RESULT_TYPE.isInstance(made) || METADATA_TYPE.isInstance(made) || STATEMENT_TYPE.isInstance(made);
     }
 
     @Override
@@ -76,18 +79,34 @@ final class MariaDbDriver implements SourceDriver {
         return (Boolean) get(OUTPUT, results);
     }
 
-    /** The driver would wait for ever for the result that the last one has announced. */
+    /** The driver reads on to the next row, and drops the results that it has passed if it meets an error. */
     @Override
-    public List<ResultSet> endResults(Statement statement) throws SQLException {
+    public <T> T streaming(Statement statement, Tap.Sending<T> work, List<Rowless> withheld) throws SQLException {
+        Object client = client(statement);
         Object context = get(CONTEXT, statement.getConnection());
-        Internals.call(SET_STATUS, context, (Integer) get(STATUS, context) & ~Status.MORE_RESULTS);
-        // It reads on past an empty one.
-        return get(RESULTS, statement) instanceof List<?> waiting
-                ? waiting.stream()
-                        .filter(ResultSet.class::isInstance)
-                        .map(ResultSet.class::cast)
-                        .toList()
-                : List.of();
+        Object reader = get(READER, client);
+        PassedResults passed = new PassedResults(reader, () -> lastPacket(reader));
+        Internals.call(SET_READER, client, passed.standIn());
+        try {
+            return work.run();
+        } catch (SQLException e) {
+            withheld.addAll(passed.sinceLastRow());
+            // It would wait for ever for the result that the last one has announced.
+            Internals.call(SET_STATUS, context, (Integer) get(STATUS, context) & ~Status.MORE_RESULTS);
+            throw e;
+        } finally {
+            Internals.call(SET_READER, client, reader);
+        }
+    }
+
+    private static Object client(Statement statement) throws SQLException {
+        Object client = get(CLIENT, statement.getConnection());
+        return client.getClass().getName().contains(".MultiPrimary") ? get(CURRENT_CLIENT, client) : client;
+    }
+
+    private static Payload lastPacket(Object reader) {
+        Object last = get(LAST_PACKET, reader);
+        return new Payload((byte[]) get(BYTES, last), (Integer) get(LIMIT, last));
     }
 
     @Override
@@ -95,15 +114,15 @@ final class MariaDbDriver implements SourceDriver {
         return !(Boolean) get(AFFECTED, get(OPTIONS, get(CONTEXT, statement.getConnection())));
     }
 
+    @Override
+    public int warningCount(Statement statement) throws SQLException {
+        return (Integer) get(WARNINGS, get(CONTEXT, statement.getConnection()));
+    }
+
     /** The driver skips the info, but the packet is still in its buffer. */
     @Override
     public Ok ok(Statement statement) throws SQLException {
-        Object client = get(CLIENT, statement.getConnection());
-        if (client.getClass().getName().contains(".MultiPrimary")) {
-            client = get(CURRENT_CLIENT, client);
-        }
-        Object last = get(LAST_PACKET, get(READER, client));
-        Payload ok = new Payload((byte[]) get(BYTES, last), (Integer) get(LIMIT, last));
+        Payload ok = lastPacket(get(READER, client(statement)));
         if (ok.int1() != 0) {
             throw new IllegalStateException("The driver no longer has the server's OK packet");
         }

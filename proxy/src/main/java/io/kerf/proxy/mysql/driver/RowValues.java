@@ -74,7 +74,10 @@ public final class RowValues {
             }
             case Types.CHAR, Types.VARCHAR, Types.LONGVARCHAR, Types.CLOB -> {
                 String text = new String(bytes, StandardCharsets.UTF_8);
-                yield new Cell(text, text);
+                // A procedure's text may have come in its own character set.
+                yield text.indexOf('\uFFFD') < 0 || Arrays.equals(text.getBytes(StandardCharsets.UTF_8), bytes)
+                        ? new Cell(text, text)
+                        : new Cell(bytes, null);
             }
             default -> new Cell(bytes, binary ? ENCODED : null);
         };

@@ -1,6 +1,7 @@
 package io.kerf.proxy.mysql.driver;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.engine.unit.Tap;
 import io.kerf.proxy.mysql.packet.Column;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -23,7 +24,7 @@ public sealed interface SourceDriver permits MariaDbDriver, ConnectorJDriver {
 
     /** The driver that made a connection, statement, result or its metadata; null if Kerf made it. */
     static @Nullable SourceDriver of(Object made) {
-        if (MariaDbDriver.isResult(made) || made.getClass().getName().startsWith("org.mariadb.")) {
+        if (MariaDbDriver.hasMade(made) || made.getClass().getName().startsWith("org.mariadb.")) {
             return MariaDbDriver.INSTANCE;
         }
         return made.getClass().getName().startsWith("com.mysql.") ? ConnectorJDriver.INSTANCE : null;
@@ -61,18 +62,29 @@ public sealed interface SourceDriver permits MariaDbDriver, ConnectorJDriver {
     /** Whether the result holds the OUT parameters of a procedure. Call this after its last row. */
     boolean holdsParameters(ResultSet results) throws SQLException;
 
-    /** Call this when the server's error has ended a statement's streamed results. Gives those that were yet to be read. */
-    default List<ResultSet> endResults(Statement statement) throws SQLException {
-        return List.of();
+    /** The packets that define a result without rows. It is not whole if an error has come in place of its first row. */
+    record Rowless(List<byte[]> definitions, boolean whole) {}
+
+    /** Runs a statement and reads its streamed results. If it fails, {@code withheld} gets those that the driver has not given. */
+    default <T> T streaming(Statement statement, Tap.Sending<T> work, List<Rowless> withheld) throws SQLException {
+        return work.run();
+    }
+
+    /** Of the packet that has come last, if {@link #hasEnded} needs it from before a result's first row. */
+    default int packetNumber(Statement statement) throws SQLException {
+        return 0;
     }
 
     /** Whether the error that reading a result has thrown came after its last row. */
-    default boolean hasEnded(ResultSet results) {
+    default boolean hasEnded(ResultSet results, int packetBefore) throws SQLException {
         return false;
     }
 
     /** Whether the server counts the rows that are found, not those that are changed. */
     boolean countsFound(Statement statement) throws SQLException;
+
+    /** That of the connection's last statement, which may exceed what the server lists. */
+    int warningCount(Statement statement) throws SQLException;
 
     /** Call this before the connection sends anything else. */
     Ok ok(Statement statement) throws SQLException;

@@ -8,6 +8,7 @@ public final class Capability {
     public static final long FOUND_ROWS = 1 << 1;
     public static final long LONG_FLAG = 1 << 2;
     public static final long CONNECT_WITH_DB = 1 << 3;
+    public static final long COMPRESS = 1 << 5;
     public static final long IGNORE_SPACE = 1 << 8;
     public static final long PROTOCOL_41 = 1 << 9;
     public static final long SSL = 1 << 11;

@@ -1,0 +1,125 @@
+package io.kerf.it.proxy.mysql;
+
+import static io.kerf.it.proxy.mysql.Pair.rows;
+import static io.kerf.it.proxy.mysql.RawClient.*;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Warnings, errors and what comes before an error are those of one database. */
+class MySqlConditionsTest {
+    private static Pair filled(Stage stage) throws IOException {
+        Pair pair = stage.pair(0, UTF8MB4);
+        pair.origins(false);
+        for (String table : List.of("item", "plain")) {
+            pair.succeed(
+                    "DELETE FROM " + table,
+                    "INSERT INTO " + table + " (id, n, s) VALUES (1, 1, '1x'), (2, 2, 'a'), (3, 3, 'a'), (4, 4, '4')");
+        }
+        return pair;
+    }
+
+    private static void warnAlike(Pair pair, String... statements) throws IOException {
+        for (String sql : statements) {
+            pair.same(sql);
+            assertThat(pair.same("warnings of " + sql, client -> rows(client.query("SHOW WARNINGS"))))
+                    .as(sql)
+                    .isNotEmpty();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aWarningCountsForEachRowOrOnceForTheStatement(Stage stage) throws IOException {
+        try (Pair pair = filled(stage)) {
+            warnAlike(
+                    pair,
+                    "SELECT s + 0 FROM item WHERE id IN (2, 3)",
+                    "SELECT CAST('x' AS SIGNED) FROM item WHERE id IN (2, 3)",
+                    "SELECT COUNT(*), CAST('x' AS SIGNED) FROM item",
+                    "SELECT id FROM item WHERE id IN (2, 3) AND n = '5x'",
+                    "SELECT id FROM item WHERE n + '5x' > 0 ORDER BY id",
+                    "SELECT id FROM kinds WHERE c18 > 'abc' ORDER BY id",
+                    "SELECT AVG(s) FROM item WHERE id IN (2, 3)",
+                    "SELECT a.id FROM item a JOIN item b ON a.id = b.id + 1 WHERE a.n = '3x'",
+                    "SELECT SUM(seq / 0) FROM seq_1_to_100",
+                    "SET STATEMENT max_error_count = 64 FOR DELETE IGNORE FROM item WHERE id IN (2, 3) AND s + 0 = 7",
+                    "UPDATE IGNORE item SET n = s + 0 WHERE id IN (2, 3)",
+                    "UPDATE IGNORE item SET n = 1e12",
+                    "UPDATE IGNORE item SET n = 1e12 ORDER BY id DESC LIMIT 3");
+            pair.samePrepared("SELECT id FROM item WHERE n = ?", join(integer(253, 2), latin1("\0025x")));
+            for (int most : new int[] {3, 80}) {
+                pair.succeed("SET max_error_count = " + most);
+                warnAlike(pair, "SELECT SUM(id / 0) FROM item", "SELECT SUM(seq / 0) FROM seq_1_to_100");
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theRowsOfAnInsertKeepTheirOrderAndNumbers(Stage stage) throws IOException {
+        try (Pair pair = filled(stage)) {
+            pair.succeed("CREATE TABLE sbtest1 (id int PRIMARY KEY, q int NOT NULL)", "BEGIN");
+            warnAlike(
+                    pair,
+                    "INSERT IGNORE INTO item (id, n) VALUES (20, CAST('x' AS SIGNED)), (21, CAST('x' AS SIGNED))",
+                    "INSERT IGNORE INTO item (id) VALUES (30), (1), (2), (3)",
+                    "INSERT IGNORE INTO item (id) VALUES (32), (1), (2), (3) RETURNING id",
+                    "INSERT IGNORE INTO item (id, s) VALUES (60, 'too long'), (1, ''), (62, 'too long')"
+                            + " ON DUPLICATE KEY UPDATE id = id + 101, n = 1e12",
+                    "INSERT INTO item (id, s) VALUES (70, ''), (71, 'too long'), (72, 'too long')",
+                    "INSERT INTO item (id) VALUES (70), (3), (2)",
+                    "INSERT INTO item (id, s) VALUES (70, ''), (71, ''), (2, ''), (73, 'too long')",
+                    "INSERT IGNORE INTO item (id, s) SELECT 1000 + seq, IF(seq % 367, '', 'too long') FROM seq_1_to_1200",
+                    "INSERT INTO item (id, s) SELECT 5000 + seq, IF(seq = 1100, 'too long', '') FROM seq_1_to_1200",
+                    "INSERT IGNORE INTO sbtest1 (id) VALUES (1), (2), (3), (4)",
+                    "INSERT IGNORE INTO sbtest1 (id) VALUES (11), (12)",
+                    "INSERT IGNORE INTO sbtest1 VALUES (21, DEFAULT), (22, DEFAULT)");
+            pair.same("SELECT COUNT(*), SUM(id) FROM item", "ROLLBACK", "DROP TABLE sbtest1");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aProcedureGivesAllThatCameBeforeItsError(Stage stage) throws IOException {
+        String none = "SELECT 1 a FROM dual WHERE 0; ";
+        String signal = "SIGNAL SQLSTATE '45000';";
+        try (Pair pair = filled(stage)) {
+            for (String body : List.of(
+                    none + none + signal,
+                    "SELECT seq FROM seq_1_to_300; " + signal,
+                    "SELECT 1 a; SELECT id, EXP(n * 200) x FROM plain;",
+                    "SELECT 1 a; " + none + "SELECT EXP(n * 2000) x FROM plain;",
+                    "SELECT EXP(n * 2000) x FROM plain;")) {
+                pair.succeed("CREATE OR REPLACE PROCEDURE fails() BEGIN " + body + " END");
+                for (String results : List.of("utf8mb4", "NULL")) {
+                    pair.succeed("SET character_set_results = " + results);
+                    assertThat(pair.same(body, client -> client.query("CALL fails()")))
+                            .hasSizeGreaterThan(1)
+                            .last()
+                            .asString()
+                            .startsWith("error");
+                    pair.samePrepared("CALL fails()");
+                }
+            }
+            pair.same("SELECT COUNT(*) FROM plain", "DROP PROCEDURE fails");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aQueryThatFailsGivesNoOtherRowsAndTheSameError(Stage stage) throws IOException {
+        try (Pair pair = filled(stage)) {
+            for (String table : List.of("item", "plain")) {
+                String sql = "SELECT id, EXP(n * 200) x FROM " + table + " ORDER BY id";
+                List<String> wanted = pair.direct().query(sql);
+                List<String> found = pair.proxied().query(sql);
+                assertThat(found).last().asString().startsWith("error 1690").isEqualTo(wanted.get(wanted.size() - 1));
+                assertThat(wanted.subList(0, found.size() - 1)).isEqualTo(found.subList(0, found.size() - 1));
+            }
+        }
+    }
+}
