@@ -226,6 +226,16 @@ class TypesTest {
         }
     }
 
+    @Test
+    void anAverageOfTimesHasTheServersDigits() throws SQLException {
+        try (Twin twin = Twin.start(Backend.MARIADB, 2, Pair.RULES)) {
+            twin.execute(
+                    "CREATE TABLE two (id INT PRIMARY KEY, at DATETIME(6))",
+                    "INSERT INTO two VALUES (1, '2024-01-01'), (2, '2024-01-01'), (3, '2024-01-02')");
+            twin.assertSame("SELECT AVG(at) FROM two");
+        }
+    }
+
     /** MariaDB turns a long list into a subquery. */
     @Test
     void manyKeysCompareByTheirColumnsCollation() throws SQLException {

@@ -99,8 +99,17 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
             case MYSQL ->
                 function.equals("COUNT")
                         || (!Types.divides(call)
-                                && (!function.equals("AVG") || Averages.staysExact(outline, block, call)));
+                                && (!function.equals("AVG")
+                                        || (Averages.staysExact(outline, block, call) && !isFractionalTime(argument))));
         };
+    }
+
+    /** As a number it has only the decimals that its value needs, and these decide the digits of an average. */
+    private boolean isFractionalTime(Expr value) {
+        return outline.query
+                .column(value)
+                .filter(found -> found.column().type().matches("(?i)(date)?time(stamp)?\\([1-6].*"))
+                .isPresent();
     }
 
     /** Whether the shards might fail on a row that the select leaves out. */
