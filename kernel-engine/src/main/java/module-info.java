@@ -33,6 +33,8 @@ module io.kerf.engine {
             io.kerf.proxy;
     exports io.kerf.engine.plugin to
             io.kerf.proxy;
+    exports io.kerf.engine.result to
+            io.kerf.proxy;
     exports io.kerf.engine.session to
             io.kerf.proxy;
     exports io.kerf.engine.source to

@@ -42,6 +42,6 @@ public record OneShardPlan(
 
     @Override
     public Unit representative(Run run) throws SQLException {
-        return sql.rendered(Selection.oneShard(routing.any(), subject), run);
+        return sql.representative(Selection.oneShard(routing.any(), subject), run);
     }
 }

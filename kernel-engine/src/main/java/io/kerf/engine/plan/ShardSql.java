@@ -83,6 +83,12 @@ public final class ShardSql {
         return blank.length() > LONGEST_SHOWN || blank.contains("'") ? " [gathered rows] " : blank;
     }
 
+    /** For a prepared statement's metadata, before its parameters have values. */
+    public Unit representative(Selection.Shard shard, Run run) throws SQLException {
+        template.evaluateInlined(run, run.call().parameters());
+        return rendered(shard, run);
+    }
+
     public Unit rendered(Selection.Shard shard, Run run) throws SQLException {
         RenderedUnits kept = template.reusable() && shard.id() >= 0 ? run.rendered() : null;
         Unit unit = kept == null ? null : kept.get(id, shard.id());

@@ -142,6 +142,15 @@ public final class Template {
         }
     }
 
+    /** As {@link #evaluate}, but only those that the text cannot do without. */
+    public void evaluateInlined(Execution execution, Parameters parameters) throws SQLException {
+        for (Computed value : computed) {
+            if (value.operand() instanceof Inline) {
+                parameters.setComputed(value.slot(), value.operand().value(execution));
+            }
+        }
+    }
+
     /** The SQL for a shard, given as the position of each table's node by {@link Scan#index()}. */
     public String render(int[] nodes, Call call) throws SQLException {
         if (holes.length == 0) {

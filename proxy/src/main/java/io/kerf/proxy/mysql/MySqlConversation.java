@@ -87,6 +87,7 @@ final class MySqlConversation implements Conversation {
             Runner runner = new Runner(client, replies);
             admitted = new Admitted(client, runner, new PreparedStatements(client, runner, replies));
             if (earlier != null) {
+                earlier.statements().clear();
                 earlier.client().close();
             }
             replies.ok(client.status());
@@ -204,6 +205,7 @@ final class MySqlConversation implements Conversation {
     public void close() {
         Admitted known = admitted;
         if (known != null) {
+            known.statements().clear();
             known.client().close();
         }
     }

@@ -25,6 +25,11 @@ final class PreparedStatements {
 
     private static final int MAX_PARAMETERS = 0xFFFF;
 
+    /** Each may have a file open. */
+    private static final int MAX_CURSORS = 64;
+
+    private static final int READ_ONLY_CURSOR = 1;
+
     /** MariaDB's name for the one that was prepared last, so that a client need not wait for its number. */
     private static final int LAST = -1;
 
@@ -42,6 +47,7 @@ final class PreparedStatements {
     private final Runner runner;
     private final Replies replies;
     private final Map<Integer, Entry> entries = new HashMap<>();
+    private final Map<Integer, Cursor> cursors = new HashMap<>();
     private int latest;
     private int last;
 
@@ -147,9 +153,41 @@ final class PreparedStatements {
     }
 
     void execute(Payload message) throws SQLException {
-        Entry entry = required(id(message), "mysqld_stmt_execute");
-        // A wish for a cursor, which a server is free to answer with all rows; and a count that is always 1.
-        message.skip(5);
+        int id = id(message);
+        Entry entry = required(id, "mysqld_stmt_execute");
+        closeCursor(id);
+        boolean wantsCursor = (message.int1() & READ_ONLY_CURSOR) != 0;
+        // A count that is always 1.
+        message.skip(4);
+        // A server is free to answer that wish with all rows.
+        if (!wantsCursor || entry.statement().verb() != Verb.QUERY || cursors.size() >= MAX_CURSORS) {
+            execute(entry, message);
+            return;
+        }
+        Cursor cursor = new Cursor();
+        cursors.put(id, cursor);
+        runner.keepRowsIn(cursor);
+        try {
+            execute(entry, message);
+        } catch (SQLException | RuntimeException e) {
+            cursor.close();
+            throw e;
+        } finally {
+            runner.keepRowsIn(null);
+            if (!cursor.isOpen()) {
+                closeCursor(id);
+            }
+        }
+    }
+
+    private void closeCursor(int id) {
+        Cursor cursor = cursors.isEmpty() ? null : cursors.remove(id);
+        if (cursor != null) {
+            cursor.close();
+        }
+    }
+
+    private void execute(Entry entry, Payload message) throws SQLException {
         ReadingMode mode = entry.mode();
         Parameters parameters;
         long hadLongData;
@@ -187,19 +225,30 @@ final class PreparedStatements {
     }
 
     void reset(Payload message) throws SQLException {
-        dataSize -= required(id(message), "mysqld_stmt_reset").values().dropLongData();
+        int id = id(message);
+        dataSize -= required(id, "mysqld_stmt_reset").values().dropLongData();
+        closeCursor(id);
         replies.ok(client.status());
     }
 
     void fetch(Payload message) throws SQLException {
         int id = id(message);
         required(id, "mysqld_stmt_fetch");
-        throw new SQLException("The statement (" + id + ") has no open cursor", "HY000", 1421);
+        Cursor cursor = cursors.get(id);
+        if (cursor == null) {
+            throw new SQLException("The statement (" + id + ") has no open cursor", "HY000", 1421);
+        }
+        cursor.fetch(message.integer(4), client.status(), replies);
+        if (!cursor.isOpen()) {
+            closeCursor(id);
+        }
     }
 
     /** It has no answer. */
     void close(Payload message) throws SQLException {
-        Entry entry = entries.remove(id(message));
+        int id = id(message);
+        closeCursor(id);
+        Entry entry = entries.remove(id);
         if (entry != null) {
             textSize -= entry.statement().sql().length();
             dataSize -= entry.values().dropLongData();
@@ -207,6 +256,8 @@ final class PreparedStatements {
     }
 
     void clear() {
+        cursors.values().forEach(Cursor::close);
+        cursors.clear();
         entries.clear();
         textSize = 0;
         dataSize = 0;

@@ -154,6 +154,12 @@ final class ResultWriter {
     }
 
     void writeColumns(int status) {
+        writeColumns();
+        replies.endOfColumns(status);
+    }
+
+    /** Without the packet that may end them. */
+    void writeColumns() {
         ByteBuf out = packets.begin();
         Packets.writeLength(out, columns.length);
         boolean omitted = false;
@@ -165,7 +171,6 @@ final class ResultWriter {
         for (int i = 0; i < columns.length && !omitted; i++) {
             packets.send(columns[i].packet());
         }
-        replies.endOfColumns(status);
     }
 
     /** The client has had the whole of a query's one result. */
@@ -180,6 +185,14 @@ final class ResultWriter {
             writeRow(rows.current());
             packets.drain();
         }
+    }
+
+    /** In place of {@link #writeRows}, before the columns are written. */
+    void keepRows(long most, Cursor cursor) throws SQLException {
+        for (long left = most; left > 0 && rows.next(); left--) {
+            cursor.add(packets.withhold(() -> writeRow(rows.current())));
+        }
+        cursor.open();
     }
 
     private void writeRow(@Nullable ResultSet current) throws SQLException {

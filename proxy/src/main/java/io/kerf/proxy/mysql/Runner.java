@@ -75,6 +75,8 @@ final class Runner {
     /** Null unless a procedure is running. */
     private @Nullable CallResults procedure;
 
+    private @Nullable Cursor cursor;
+
     Runner(Client client, Replies replies) {
         this.client = client;
         this.replies = replies;
@@ -140,6 +142,11 @@ final class Runner {
                     "You have an error in your SQL syntax: only a prepared statement takes a ?", "42000", 1064);
         }
         run(new Request(statement.with(safe.sql()), prepared, parameters, null, more));
+    }
+
+    /** For the statements from here on: where a query's rows are to wait, or null to send them. */
+    void keepRowsIn(@Nullable Cursor wanted) {
+        cursor = wanted;
     }
 
     void run(Request request) throws SQLException {
@@ -231,7 +238,8 @@ final class Runner {
             List<byte[]> definitions = result.definitions();
             ResultWriter writer = ownWriter(definitions.size(), List.of(), request);
             writer.defineAsSent(definitions);
-            writeColumns(request, writer, null, 0);
+            chooseCharsets(request, writer, null, 0);
+            writeColumns(request, writer, 0);
             if (result.whole()) {
                 replies.endOfRows(status(true), 0);
             }
@@ -367,11 +375,18 @@ final class Runner {
         if (definition >= 0) {
             writer.correctDefinition(definition);
         }
-        writeColumns(request, writer, rows, flags);
-        if (definition >= 0) {
-            writer.writeDefinition();
+        chooseCharsets(request, writer, rows, flags);
+        if (cursor != null) {
+            writer.keepRows(mostRows(request), cursor);
+            writer.writeColumns();
+            flags = Status.CURSOR_EXISTS;
         } else {
-            writer.writeRows(mostRows(request));
+            writeColumns(request, writer, flags);
+            if (definition >= 0) {
+                writer.writeDefinition();
+            } else {
+                writer.writeRows(mostRows(request));
+            }
         }
         boolean another = outcome.advance();
         List<Diagnostics.Entry> warnings =
@@ -388,13 +403,17 @@ final class Runner {
         return another;
     }
 
-    /** @param rows null if the driver has withheld the result */
-    private void writeColumns(Request request, ResultWriter writer, @Nullable Rows rows, int flags)
-            throws SQLException {
-        CallResults results = procedure;
-        if (results != null && !client.can(Capability.MULTI_RESULTS | Capability.MULTI_STATEMENTS)) {
+    private void writeColumns(Request request, ResultWriter writer, int flags) throws SQLException {
+        if (procedure != null && !client.can(Capability.MULTI_RESULTS | Capability.MULTI_STATEMENTS)) {
             throw new SQLException("PROCEDURE can't return a result set in the given context", "0A000", 1312);
         }
+        writer.writeColumns(status(request.more() || procedure != null) | flags);
+    }
+
+    /** @param rows null if the driver has withheld the result */
+    private void chooseCharsets(Request request, ResultWriter writer, @Nullable Rows rows, int flags)
+            throws SQLException {
+        CallResults results = procedure;
         if (results != null && results.areUnconverted() && flags == Status.OUT_PARAMETERS) {
             writer.restore(results.formsOfParameters(), Verb.CALL);
         } else if (results != null && results.areUnconverted()) {
@@ -402,7 +421,6 @@ final class Runner {
         } else if (client.charsets.results.asStored()) {
             writer.restore(results == null || rows == null ? forms : results.formsOf(rows), request.verb());
         }
-        writer.writeColumns(status(request.more() || results != null) | flags);
     }
 
     /** As {@link #rows}. */

@@ -3,6 +3,8 @@ package io.kerf.proxy.mysql;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.run.HintSet;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
@@ -215,11 +217,22 @@ final class StoredCharsets {
         return true;
     }
 
+    /** The kernel keeps it once it has asked, and describing a query could change it on the source. */
+    private static void keepFoundRows(Session session) throws SQLException {
+        try {
+            session.executor().foundRows();
+        } catch (KerfException e) {
+            // There is none to lose. The statement is refused if it runs now.
+            if (e.code() != ErrorCode.REFUSED) {
+                throw e;
+            }
+        }
+    }
+
     private static List<@Nullable StoredForm> describe(String sql, Client client) throws SQLException {
         Session session = client.session();
         if (Verb.mentions(sql, client.syntax(), "FOUND_ROWS", "(")) {
-            // The kernel keeps the answer from here on, where the question below could change it on the source.
-            session.executor().foundRows();
+            keepFoundRows(session);
         }
         Prepared prepared = session.prepare(sql);
         List<Column> columns = StandIns.unconverted(

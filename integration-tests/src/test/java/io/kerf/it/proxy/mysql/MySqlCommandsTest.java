@@ -596,6 +596,39 @@ class MySqlCommandsTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aCursorsRowsWaitWhileOtherStatementsRun(Stage stage) throws IOException {
+        for (int capabilities : new int[] {0, DEPRECATE_EOF}) {
+            try (Pair pair = stage.pair(capabilities, LATIN1)) {
+                pair.origins(false);
+                for (String sql : List.of(
+                        "SELECT id, c7, c21, c27 FROM kinds ORDER BY id DESC",
+                        "SELECT id FROM kinds WHERE id = 9",
+                        "SELECT seq FROM seq_1_to_2000")) {
+                    pair.same(sql, client -> {
+                        client.prepare(sql);
+                        byte[] id = client.statement();
+                        client.query("BEGIN");
+                        List<String> lines = new ArrayList<>(client.open(id));
+                        for (int most : new int[] {1, 0, 3, 3000, 1}) {
+                            lines.addAll(client.fetch(id, most));
+                            lines.add(client.value("SELECT COUNT(*) FROM kinds"));
+                            client.query("COMMIT");
+                        }
+                        for (int i = 0; i < 2; i++) {
+                            client.open(id);
+                            lines.addAll(client.fetch(id, 2));
+                        }
+                        client.command(0x1A, id);
+                        lines.addAll(client.fetch(id, 1));
+                        return lines;
+                    });
+                }
+            }
+        }
+    }
+
     @Test
     void preparedStatementsAreBounded() throws IOException {
         try (RawClient client = STAGE.client(DEPRECATE_EOF, UTF8MB4)) {

@@ -305,6 +305,27 @@ class MySqlValuesTest {
         }
     }
 
+    /** There the source itself is asked for FOUND_ROWS(), on the connection that also describes the query. */
+    @Test
+    void unconvertedResultsLeaveTheCountsOfALoneSource() throws Exception {
+        try (RunningProxy proxy = RunningProxy.start(RunningProxy.sources(Backend.MARIADB, 1, 2) + RunningProxy.USERS);
+                RawClient direct = Stage.MARIADB_DRIVER.direct(0, UTF8MB4);
+                Pair pair = new Pair(new RawClient(proxy.port()), direct)) {
+            pair.proxied().login("root", RunningProxy.PASSWORD, "shop", 0, UTF8MB4);
+            String text = ", CONVERT('é' USING latin1)";
+            for (String results : List.of("NULL", "binary")) {
+                pair.succeed("SET character_set_results = " + results);
+                for (String count : List.of("FOUND_ROWS()", "ROW_COUNT()")) {
+                    pair.same(count, client -> client.prepare("SELECT " + count + text + " prepared"));
+                }
+                pair.same("SELECT 1 UNION SELECT 2 UNION SELECT 3", "SELECT FOUND_ROWS()" + text);
+                pair.same("CREATE TABLE lone AS SELECT 1 a UNION SELECT 2", "SELECT ROW_COUNT()" + text);
+                pair.same("CREATE PROCEDURE lone() SELECT a" + text + " FROM lone", "CALL lone()", "SELECT 'é'");
+                pair.succeed("DROP TABLE lone", "DROP PROCEDURE lone");
+            }
+        }
+    }
+
     private static String literal(byte[] bytes) {
         return "'"
                 + new String(bytes, java.nio.charset.StandardCharsets.ISO_8859_1)

@@ -36,7 +36,7 @@ final class RawClient implements AutoCloseable {
     private static final int MORE_RESULTS = 8;
 
     /** The flags that do not depend on how a server has found the rows. */
-    private static final int STATUS = 0xB20B;
+    private static final int STATUS = 0xB2CB;
 
     final Socket socket;
     final int id;
@@ -240,6 +240,31 @@ final class RawClient implements AutoCloseable {
         Stream.of(parameters).forEach(parameter -> values.write(parameter, 0, 2));
         Stream.of(parameters).forEach(parameter -> values.write(parameter, 2, parameter.length - 2));
         return command(0x17, statement(), new byte[1], integer(1, 4), values.toByteArray());
+    }
+
+    /** Executes a query without parameters, and asks for a cursor. */
+    List<String> open(byte[] id) throws IOException {
+        send(0x17, id, integer(1, 1), integer(1, 4));
+        List<String> lines = new ArrayList<>();
+        for (long left = length(read()); left > 0; left--) {
+            lines.add(column(read()));
+        }
+        end(read(), lines);
+        return lines;
+    }
+
+    List<String> fetch(byte[] id, int most) throws IOException {
+        send(0x1C, id, integer(most, 4));
+        List<String> lines = new ArrayList<>();
+        ByteBuffer packet = read();
+        for (; !isEnd(packet); packet = read()) {
+            lines.add("row " + text(packet, packet.remaining()));
+        }
+        end(packet, lines);
+        // The number of a statement is each server's own.
+        return lines.stream()
+                .map(line -> line.replaceFirst("statement \\(\\d+\\)", "statement"))
+                .toList();
     }
 
     List<String> fieldList(String table, String pattern) throws IOException {

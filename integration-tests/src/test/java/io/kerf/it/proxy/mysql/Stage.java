@@ -143,7 +143,7 @@ enum Stage {
         return client;
     }
 
-    Pair pair(int capabilities, int collation) throws IOException {
+    RawClient direct(int capabilities, int collation) throws IOException {
         RawClient direct = new RawClient(running().serverPort());
         assertThat(direct.login(
                         Backend.MARIADB.user(),
@@ -152,6 +152,10 @@ enum Stage {
                         capabilities,
                         collation))
                 .startsWith("ok");
-        return new Pair(client(capabilities, collation), direct);
+        return direct;
+    }
+
+    Pair pair(int capabilities, int collation) throws IOException {
+        return new Pair(client(capabilities, collation), direct(capabilities, collation));
     }
 }

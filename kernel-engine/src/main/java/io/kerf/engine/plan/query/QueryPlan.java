@@ -246,6 +246,6 @@ public final class QueryPlan implements Plan {
 
     @Override
     public Unit representative(Run run) throws SQLException {
-        return whole.rendered(Selection.oneShard(routing.any(), "metadata for this query before it runs"), run);
+        return whole.representative(Selection.oneShard(routing.any(), "metadata for this query before it runs"), run);
     }
 }

@@ -55,7 +55,8 @@ public abstract class Restatement implements Plan {
 
     /** The statement as it is written, on some shard. */
     public static Unit describe(ShardSql whole, Routing routing, Run run) throws SQLException {
-        return whole.rendered(Selection.oneShard(routing.any(), "metadata for this statement before it runs"), run);
+        return whole.representative(
+                Selection.oneShard(routing.any(), "metadata for this statement before it runs"), run);
     }
 
     @Override

@@ -211,6 +211,6 @@ final class CopiesPlan implements Plan {
         if (generated != null) {
             generated.fill(run, GeneratedKeys.Use.DESCRIBE);
         }
-        return whole.rendered(copies.get(0), run);
+        return whole.representative(copies.get(0), run);
     }
 }

@@ -374,6 +374,6 @@ final class InsertPlan implements Plan {
     @Override
     public Unit representative(Run run) throws SQLException {
         generated.fill(run, GeneratedKeys.Use.DESCRIBE);
-        return whole.rendered(Selection.oneShard(routing.any(), subject), run);
+        return whole.representative(Selection.oneShard(routing.any(), subject), run);
     }
 }

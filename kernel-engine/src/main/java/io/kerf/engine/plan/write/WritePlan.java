@@ -181,6 +181,6 @@ final class WritePlan implements Plan {
 
     @Override
     public Unit representative(Run run) throws SQLException {
-        return whole.rendered(Selection.oneShard(routing.any(), subject), run);
+        return whole.representative(Selection.oneShard(routing.any(), subject), run);
     }
 }

@@ -2,6 +2,8 @@ package io.kerf.proxy.mysql.packet;
 
 import io.kerf.proxy.net.Wire;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import java.io.ByteArrayOutputStream;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -93,6 +95,26 @@ public final class Packets {
     public void send(byte[] message) {
         begin().writeBytes(message);
         end();
+    }
+
+    /** Writes one message. */
+    public interface Message {
+        void write() throws SQLException;
+    }
+
+    /** Gives a message, which is not sent. */
+    public byte[] withhold(Message message) throws SQLException {
+        ByteBuf out = wire.out();
+        int from = start >= 0 ? start : out.writerIndex();
+        int number = sequence;
+        message.write();
+        ByteArrayOutputStream payload = new ByteArrayOutputStream();
+        for (int at = from; at < out.writerIndex(); at += HEADER + FULL) {
+            payload.writeBytes(ByteBufUtil.getBytes(out, at + HEADER, out.getUnsignedMediumLE(at)));
+        }
+        out.writerIndex(from);
+        sequence = number;
+        return payload.toByteArray();
     }
 
     /** Call this between rows. */
