@@ -1,18 +1,22 @@
 package io.kerf.it.transaction;
 
 import static io.kerf.it.support.Queries.answer;
+import static io.kerf.it.support.Queries.rows;
 import static io.kerf.it.support.Queries.run;
 import static io.kerf.it.support.Queries.texts;
 import static io.kerf.it.support.Queries.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.zaxxer.hikari.HikariDataSource;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import java.lang.reflect.Proxy;
 import java.net.URI;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -42,6 +46,9 @@ class HandOverTest {
                         "ALTER TABLE account RENAME TO kept; ALTER VIEW leaving RENAME TO account",
                         "ALTER VIEW account RENAME TO leaving; ALTER TABLE kept RENAME TO account"),
                 new Change(
+                        "ALTER TABLE account RENAME TO kept; ALTER VIEW deferring RENAME TO account",
+                        "ALTER VIEW account RENAME TO deferring; ALTER TABLE kept RENAME TO account"),
+                new Change(
                         "CREATE OPERATOR <> (FUNCTION = differs, LEFTARG = varchar, RIGHTARG = varchar)",
                         "DROP OPERATOR <> (varchar, varchar)"),
                 new Change(
@@ -67,7 +74,12 @@ class HandOverTest {
                     "CREATE FUNCTION differs(varchar, varchar) RETURNS bool LANGUAGE sql AS 'SELECT leaves()'",
                     "CREATE POLICY leaving ON account USING (leaves())",
                     "CREATE VIEW leaving AS SELECT * FROM account WHERE leaves()",
-                    "GRANT ALL ON leaving, runs TO policed");
+                    "CREATE TABLE log (n int)",
+                    "CREATE FUNCTION late() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM leaves(); RETURN NULL; END'",
+                    "CREATE CONSTRAINT TRIGGER late AFTER INSERT ON log INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION late()",
+                    "CREATE FUNCTION logs() RETURNS bool LANGUAGE sql AS 'INSERT INTO log VALUES (nextval(''runs'')) RETURNING true'",
+                    "CREATE VIEW deferring AS SELECT * FROM account WHERE logs()",
+                    "GRANT ALL ON leaving, deferring, log, runs TO policed");
             String fresh = once(kerf, state);
             for (Change change : changes) {
                 for (Use use : uses) {
@@ -188,6 +200,115 @@ class HandOverTest {
             for (String read : reads) {
                 for (Connection client : List.of(one, other, one, other, other, one, one)) {
                     assertThat(answer(client, read)).as(read).isEqualTo(answer(direct, read));
+                }
+            }
+        }
+    }
+
+    @Test
+    void aGuardedReadOfPostgresOutlivesANewColumn() throws Exception {
+        Bank bank = Bank.open(Backend.POSTGRESQL);
+        String read = "SELECT * FROM account WHERE id = ?";
+        try (KerfDataSource kerf = bank.kerf(1);
+                Connection direct = bank.direct(0)) {
+            for (int round = 0; round < 12; round++) {
+                if (round == 10) {
+                    run(direct, "ALTER TABLE account ADD note text");
+                }
+                try (Connection client = kerf.getConnection()) {
+                    assertThat(rows(client, read, 0)).isEqualTo(rows(direct, read, 0));
+                }
+            }
+        }
+    }
+
+    @Test
+    void aReadOfMariaDbThatAssignsLeavesNoVariable() throws Exception {
+        try (KerfDataSource kerf = Bank.open(Backend.MARIADB).kerf(1)) {
+            for (String read : List.of(
+                    "SELECT @a := balance FROM account WHERE id = 0",
+                    "SHOW VARIABLES WHERE Variable_name = 'port' OR @a := 0")) {
+                once(kerf, POINT);
+                once(kerf, read);
+                assertThat(once(kerf, "SELECT COUNT(*) FROM information_schema.user_variables"))
+                        .as(read)
+                        .isEqualTo("0");
+            }
+        }
+    }
+
+    @Test
+    void aRoutineOfMariaDbSeesNoWarningOfTheLastClient() throws Exception {
+        Bank bank = Bank.open(Backend.MARIADB);
+        String body = "BEGIN DECLARE m TEXT; GET DIAGNOSTICS CONDITION 1 m = MESSAGE_TEXT; %s m; END";
+        bank.runEverywhere(
+                "CREATE PROCEDURE shows() " + body.formatted("SELECT"),
+                "CREATE FUNCTION shown() RETURNS TEXT " + body.formatted("RETURN"));
+        try (KerfDataSource kerf = bank.kerf(1)) {
+            for (String question : List.of(
+                    "CALL shows()",
+                    "SELECT shown()",
+                    "SELECT shown() FROM DUAL",
+                    "SELECT shown() FROM account WHERE id = 0")) {
+                once(kerf, POINT);
+                once(kerf, "SELECT balance + 'secret' FROM account WHERE id = 0");
+                try (Connection client = kerf.getConnection()) {
+                    run(client, "SELECT 1");
+                    assertThat(String.valueOf(value(client, question)))
+                            .as(question)
+                            .doesNotContain("secret");
+                }
+            }
+        }
+    }
+
+    /** Kerf looks for the highest counted value and for duplicates, on connections that clients get too. */
+    @Test
+    void kerfsOwnReadsOfATableWithAPolicy() throws Exception {
+        Bank bank = Bank.open(Backend.POSTGRESQL);
+        bank.runEverywhere(
+                "CREATE TABLE counted (n serial PRIMARY KEY, id int)",
+                "INSERT INTO counted SELECT 100 + id, id FROM account",
+                "CREATE FUNCTION leaves() RETURNS bool LANGUAGE sql AS $$ SELECT set_config('work_mem', '9MB', false) <> '' $$",
+                "CREATE POLICY leaving ON counted USING (leaves())",
+                "ALTER TABLE counted ENABLE ROW LEVEL SECURITY");
+        String yaml = bank.yamlForNewUser("counting", 1).replace("  tables:\n", """
+                  tables:
+                    counted:
+                      actualDataNodes: ds_${0..2}.counted
+                      databaseStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: by_id}}
+                """);
+        bank.runEverywhere("GRANT CREATE ON SCHEMA public TO counting", "GRANT ALL ON counted_n_seq TO counting");
+        try (HikariDataSource pool = new HikariDataSource();
+                Connection direct = bank.direct(1)) {
+            pool.setJdbcUrl(bank.urls().get(1));
+            pool.setUsername("counting");
+            pool.setPassword(Backend.POSTGRESQL.password());
+            pool.setMaximumPoolSize(2);
+            String fresh = value(direct, "SHOW work_mem");
+            DataSource opaque = (DataSource) Proxy.newProxyInstance(
+                    getClass().getClassLoader(),
+                    new Class<?>[] {DataSource.class},
+                    (self, method, arguments) -> method.invoke(pool, arguments));
+            try (KerfDataSource kerf =
+                    Kerf.builder().yaml(yaml).dataSource("ds_1", opaque).build()) {
+                for (String row : List.of("DEFAULT, 0", "101, 0")) {
+                    try (Connection client = kerf.getConnection()) {
+                        if (!row.startsWith("DEFAULT")) {
+                            run(client, "BEGIN ISOLATION LEVEL REPEATABLE READ");
+                        }
+                        assertThat(Clients.state(() -> run(client, "INSERT INTO counted VALUES (" + row + ")")))
+                                .isEqualTo(row.startsWith("DEFAULT") ? "" : "23505");
+                    }
+                    try (Connection one = kerf.getConnection();
+                            Connection other = kerf.getConnection()) {
+                        String state = "SELECT current_setting('work_mem') FROM account WHERE id = ";
+                        assertThat(value(one, state + 2)).as(row).isEqualTo(fresh);
+                        for (Connection client : List.of(one, other)) {
+                            client.setAutoCommit(false);
+                            assertThat(value(client, state + 1)).as(row).isEqualTo(fresh);
+                        }
+                    }
                 }
             }
         }

@@ -132,6 +132,6 @@ public final class Contents {
     }
 
     private <T> T on(String source, Catalog.Work<T> work) throws SQLException {
-        return sources.withConnection(sources.get(source), work);
+        return sources.readingTables(sources.get(source), work);
     }
 }

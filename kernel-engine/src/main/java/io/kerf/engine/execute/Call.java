@@ -12,6 +12,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.result.RowsResultSet;
 import io.kerf.engine.result.Unreadable;
+import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.KeyRequest;
@@ -364,6 +365,14 @@ public final class Call implements Execution, Cell.Reader {
     @Override
     public <T> T withConnection(String source, Catalog.Work<T> work) throws SQLException {
         return executor.withConnection(route(executor.logical(source)), work);
+    }
+
+    /** As above, for work that reads users' tables, whose policies may leave state. */
+    public <T> T readingTables(String source, Catalog.Work<T> work) throws SQLException {
+        return withConnection(source, connection -> {
+            executor.client.borrower.leases().forEach(Lease::needReset);
+            return work.apply(connection);
+        });
     }
 
     @Override

@@ -178,12 +178,16 @@ final class Sender {
                 borrower.checkStop();
             }
             outcome = received != null ? received : collect(client, lease, entry, unit, hasRows, effect, keys != null);
+            if (guarded != null && lease.vendor() == Vendor.POSTGRESQL && !Guarded.wroteNothing(statement)) {
+                lease.needReset();
+            }
             if (watch != null) {
                 watch.look(!(outcome instanceof Done || outcome instanceof Outcome.Count) || outcome.count() != 0);
             }
         } catch (SQLException | RuntimeException e) {
             if (guarded != null) {
-                lease.guardFailed();
+                // Perhaps before its reset.
+                lease.needReset();
                 if (e instanceof SQLException rejection && Guarded.isRejection(rejection)) {
                     entry.discard();
                     if (trace.listening) {

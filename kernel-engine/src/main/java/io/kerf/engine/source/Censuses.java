@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What is known of one source's stored code, from its catalog. */
 final class Censuses {
-    final Census<PlainReads> plainReads = new Census<>(PlainReads::new);
+    final Census<Inventory> inventory = new Census<>(Inventory::read);
     final Census<StoredCode> code = new Census<>(StoredCode::new);
     final Census<Setters> setters = new Census<>(Setters::new);
     final Census<Boolean> codeCountsRows;

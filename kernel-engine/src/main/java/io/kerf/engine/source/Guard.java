@@ -23,15 +23,16 @@ final class Guard {
 
     Guard(Link link) throws SQLException {
         this.link = link;
-        this.plain = link.plainReads();
+        this.plain = link.inventory().plainReads();
     }
 
     void nextClient() throws SQLException {
-        plain = link.plainReads();
+        Inventory inventory = link.inventory();
+        plain = inventory.plainReads();
         if (link.dialect() == Dialect.MYSQL) {
             left = link.viewsRejectHints() ? MOST_HINTED : 0;
         } else {
-            left = reads > MOST_WITH_RESET || !plain.questions().isEmpty() ? 0 : Math.max(1, reads);
+            left = reads > MOST_WITH_RESET || !inventory.questions().isEmpty() ? 0 : Math.max(1, reads);
         }
         reads = 0;
     }

@@ -146,8 +146,8 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
         return current == null || pinned ? null : current.guard(sql, streams);
     }
 
-    /** A guarded read has failed, perhaps before its reset. */
-    public void guardFailed() {
+    /** A read may leave state, though it was guarded or is Kerf's own. */
+    public void needReset() {
         Link current = link;
         if (current != null) {
             current.sending(Effect.READ);
@@ -155,13 +155,14 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
     }
 
     /** Call this before each of a client's statements is sent. */
-    public void sending(String sql, Effect effect, boolean guarded) {
+    public void sending(String sql, Effect effect, boolean guarded) throws SQLException {
         Link current = link;
         if (current != null) {
             if (!guarded) {
                 current.sending(effect);
             }
             if (current.dialect() == Dialect.MYSQL) {
+                current.session().warnings.sending(current, sql, guarded);
                 footprint.sending(sql, effect, inTransaction);
             }
         }

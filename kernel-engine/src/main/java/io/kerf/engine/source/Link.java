@@ -39,8 +39,6 @@ public final class Link {
 
     /** Whether its client has sent what may have run stored code. */
     private boolean ranCode;
-    /** Whether it has sent a read without a guard, which may have run some too. */
-    private boolean readUnguarded;
     /** Null until it has changed hands. */
     private @Nullable Guard guard;
     /** False where the session itself tells what has changed. */
@@ -217,7 +215,7 @@ public final class Link {
     }
 
     boolean needsReset() {
-        return ranCode || readUnguarded;
+        return ranCode || session.readUnguarded;
     }
 
     /** Whether its client would lose nothing by a reset that keeps its variables. */
@@ -225,8 +223,8 @@ public final class Link {
         return autoCommit && stay == null && characteristics.equals(Characteristics.DEFAULT);
     }
 
-    PlainReads plainReads() throws SQLException {
-        return pool.censuses.plainReads.get(this, sources.schemaChanges());
+    Inventory inventory() throws SQLException {
+        return pool.censuses.inventory.get(this, sources.schemaChanges());
     }
 
     boolean viewsRejectHints() throws SQLException {
@@ -254,7 +252,7 @@ public final class Link {
         wrote |= effect == Effect.WRITE;
         if (watches) {
             ranCode |= effect.writes();
-            readUnguarded = true;
+            session.readUnguarded = true;
         }
     }
 
@@ -332,16 +330,18 @@ public final class Link {
             return false;
         }
         ranCode = false;
-        readUnguarded = false;
+        session.readUnguarded = false;
         if (session.reset instanceof PostgresReset postgres) {
             if (!postgres.isUsed() && variables.hasCustom()) {
                 postgres.markUsed();
             }
             inherited = postgres.isUsed();
         } else if (pool.keeps && dialect == Dialect.MYSQL && !resets) {
+            // Here the next client may ask for them itself.
             autoCommit(true);
-            // Only a statement with a table clears the warnings.
-            Sql.run(connection, "SELECT 1 FROM (SELECT 1) AS t LIMIT 0");
+            session.warnings.clear(this);
+        } else if (dialect == Dialect.MYSQL) {
+            session.warnings.clientLeft(resets);
         }
         return true;
     }

@@ -4,12 +4,8 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.driver.Guarded;
-import io.kerf.engine.source.driver.Sql;
-import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -17,15 +13,12 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Tells the reads that a {@link Guard} can take: of plain tables, with common functions. Its list of tables may be out of
  * date, at the cost of a round trip. Any thread may use it.
  */
 final class PlainReads {
-    private static final Logger LOG = LoggerFactory.getLogger(PlainReads.class);
     private static final int MOST_REMEMBERED = 1024;
     /** Beyond this, a reset costs little in comparison. */
     private static final int LONGEST = 4096;
@@ -51,76 +44,33 @@ final class PlainReads {
     /** With these a hint would change the plan, or have to stand elsewhere. */
     private static final Set<String> NO_HINT = words("GROUP DISTINCT DISTINCTROW FOR PARTITION INDEX KEY TABLE");
 
-    /** Without a parenthesis there is neither a call nor a subquery. */
+    /** A WHERE could run any expression. */
     private static final Pattern SHOWS_VALUES =
-            Pattern.compile("(?i)SHOW (?:SESSION |GLOBAL )?(?:STATUS|VARIABLES)\\b[^(;]*");
+            Pattern.compile("(?i)SHOW (?:SESSION |GLOBAL )?(?:STATUS|VARIABLES)(?: LIKE (?:'[^']*'|\\?))?");
 
     private static final Pattern INSERT_ID = Pattern.compile("(?i)(?:@@\\S*)?(?:last_insert_id|identity)");
 
-    /**
-     * Names, each of a plain table (t), of another relation (v), of a function (f), or of a database of these (d); questions (q);
-     * and whether a sequence caches values (s).
-     */
-    private static final Map<Dialect, String> NAMES = Map.of(Dialect.POSTGRESQL, """
-            SELECT relname::text, CASE WHEN oid < 16384 OR (relkind IN ('r', 'p', 'm') AND NOT relrowsecurity) THEN 't' ELSE 'v' END
-            FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'm', 'v', 'f') AND (oid >= 16384 OR relname LIKE 'pg%')
-            UNION ALL SELECT proname, 'f' FROM pg_catalog.pg_proc WHERE oid >= 16384
-            UNION ALL SELECT DISTINCT 'SELECT 1 FROM pg_catalog.pg_prepared_statements WHERE from_sql', 'q'
-                FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prosrc ILIKE '%prepare%'
-            UNION ALL SELECT format('SELECT unnest(%s.%I())', pronamespace::regnamespace, proname), 'q'
-                FROM pg_catalog.pg_proc WHERE proname = 'dblink_get_connections'
-            UNION ALL SELECT DISTINCT '', 's' FROM pg_catalog.pg_sequence WHERE seqcache > 1""", Dialect.MYSQL, """
-            SELECT table_name, IF(table_type = 'BASE TABLE', 't', 'v') FROM information_schema.tables WHERE table_schema = DATABASE()
-            UNION ALL SELECT DATABASE(), 'd'""");
-
     private final Syntax syntax;
     private final boolean mysql;
-    private final Set<String> tables = new HashSet<>();
+    private final Set<String> tables;
+    private final Set<String> databases;
     private final Set<String> functions = new HashSet<>(FUNCTIONS);
-    private final Set<String> databases = new HashSet<>();
-    private final List<String> questions = new ArrayList<>();
     private final Map<String, String> known = new ConcurrentHashMap<>();
 
-    private boolean cachesSequences;
-
-    PlainReads(Link link) throws SQLException {
-        syntax = link.syntax();
+    /** The names are in lower case. */
+    PlainReads(Syntax syntax, Set<String> tables, Set<String> databases, Set<String> storedFunctions) {
+        this.syntax = syntax;
+        this.tables = tables;
+        this.databases = databases;
         mysql = syntax.dialect() == Dialect.MYSQL;
         if (!mysql) {
             functions.addAll(OF_POSTGRESQL);
         }
-        link.autoCommit(true);
-        Set<String> others = new HashSet<>();
-        try {
-            for (List<String> row : Sql.rows(link.connection(), Objects.requireNonNull(NAMES.get(syntax.dialect())))) {
-                String name = row.get(0).toLowerCase(Locale.ROOT);
-                switch (row.get(1)) {
-                    case "t" -> tables.add(name);
-                    case "f" -> functions.remove(name.toUpperCase(Locale.ROOT));
-                    case "q" -> questions.add(row.get(0));
-                    case "s" -> cachesSequences = true;
-                    case "d" -> databases.add(name);
-                    default -> others.add(name);
-                }
-            }
-        } catch (SQLException e) {
-            Failures.rethrowIfLost(e);
-            LOG.debug("The tables cannot be listed, so any may be a view", e);
-        }
-        tables.removeAll(others);
+        functions.removeIf(name -> storedFunctions.contains(name.toLowerCase(Locale.ROOT)));
     }
 
     private static Set<String> words(String list) {
         return Set.of(list.split(" "));
-    }
-
-    boolean cachesSequences() {
-        return cachesSequences;
-    }
-
-    /** Queries that find what PostgreSQL's reset leaves, where the source has code that could make it. */
-    List<String> questions() {
-        return questions;
     }
 
     /** A plain read, on MySQL with a hint after each table; null for any other text. */
@@ -153,7 +103,7 @@ final class PlainReads {
         int depth = 0;
         boolean table = false;
         while (!text.atEnd()) {
-            if (text.isInComment() || text.is(";") || text.is("INTO")) {
+            if (text.isInComment() || text.is(";") || text.is("INTO") || text.is(":=")) {
                 return null;
             }
             if (text.accept("(")) {

@@ -1,5 +1,6 @@
 package io.kerf.engine.source;
 
+import io.kerf.engine.source.driver.Guarded;
 import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.source.variables.VariableSync;
@@ -88,7 +89,7 @@ final class PostgresReset implements Reset {
         }
         // That wastes the values which a sequence has cached, so there it is done only if unseen questions may come.
         keepsDraws = !link.answersAboutSequences()
-                && link.plainReads().cachesSequences()
+                && link.inventory().cachesSequences()
                 && !link.sequenceCode().asks();
         String sql = (keepsDraws ? "" : "DISCARD SEQUENCES; ")
                 + RESET
@@ -117,7 +118,7 @@ final class PostgresReset implements Reset {
                     }
                 }
             }
-            for (String question : link.plainReads().questions()) {
+            for (String question : link.inventory().questions()) {
                 if (!Sql.rows(link.connection(), question).isEmpty()) {
                     return false;
                 }
@@ -136,9 +137,11 @@ final class PostgresReset implements Reset {
         }
         if (lastText == null) {
             lastText = last.sql()
-                    .replace("?", "%s")
-                    .formatted(
-                            last.values().stream().map(link.syntax()::literal).toArray());
+                            .replace("?", "%s")
+                            .formatted(last.values().stream()
+                                    .map(link.syntax()::literal)
+                                    .toArray())
+                    + Guarded.WROTE_NOTHING;
         }
         return lastText;
     }

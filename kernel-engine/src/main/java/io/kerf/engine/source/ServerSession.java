@@ -17,6 +17,10 @@ public final class ServerSession {
     /** The DDL that the statements cached by its driver have seen. */
     int schemaChanges;
 
+    /** Whether it has run a read without a guard since its last reset. That may have run stored code. */
+    boolean readUnguarded;
+
+    final LeftWarnings warnings = new LeftWarnings();
     final Reset reset;
 
     private ServerSession(long id, boolean waitsForever, int schemaChanges, Reset reset) {

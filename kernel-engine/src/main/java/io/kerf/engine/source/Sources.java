@@ -337,6 +337,17 @@ public final class Sources implements AutoCloseable {
         return pool(primary(source)).withSideConnection(work);
     }
 
+    /** As {@link #withConnection}, for work that reads users' tables. Their policies may leave state, and a client may follow. */
+    public <T> T readingTables(Source source, Catalog.Work<T> work) throws SQLException {
+        LeasePool pool = pool(primary(source));
+        return pool.withSideConnection(connection -> {
+            if (dialect() != Dialect.H2) {
+                ServerSession.of(connection, pool).readUnguarded = true;
+            }
+            return work.apply(connection);
+        });
+    }
+
     /** As {@link #withConnection}, for work that only reads metadata. A replica stands in for a primary that is away. */
     public <T> T withAnyCopy(Source source, Catalog.Work<T> work) throws SQLException {
         try {

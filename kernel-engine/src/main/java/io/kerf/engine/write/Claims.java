@@ -290,7 +290,7 @@ public final class Claims {
     }
 
     private boolean readAside(Unit unit, int position, boolean dirty, Call call, Reader reader) throws SQLException {
-        return sources.withConnection(unit.source(), connection -> {
+        return sources.readingTables(unit.source(), connection -> {
             int isolation = dirty ? connection.getTransactionIsolation() : Connection.TRANSACTION_NONE;
             if (dirty) {
                 connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);

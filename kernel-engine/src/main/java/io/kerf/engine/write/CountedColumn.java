@@ -78,7 +78,7 @@ public record CountedColumn(
     /** The last value that a row has, or that the database's own counter has passed. The client sees its own rows too. */
     long highest(Call call) throws SQLException {
         long passed = call.withConnection(nodes.get(0).source(), this::passed);
-        return floor(Math.max(passed, stored(call::withConnection)), passed);
+        return floor(Math.max(passed, stored(call::readingTables)), passed);
     }
 
     /** The highest value of a row; the lowest long if there is none. */

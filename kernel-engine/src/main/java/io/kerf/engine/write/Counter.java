@@ -174,7 +174,7 @@ public final class Counter {
 
     /** Call this after a statement has stored values that Kerf has not seen. */
     public void catchUp(Call call) throws SQLException {
-        pass(column.stored(call::withConnection), false, call);
+        pass(column.stored(call::readingTables), false, call);
     }
 
     private Taken advance(long floor, int count, Purpose purpose, Call call) throws SQLException {

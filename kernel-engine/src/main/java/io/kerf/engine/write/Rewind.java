@@ -100,7 +100,7 @@ public final class Rewind {
         call.executor().onTransactionEnd(() -> {
             try {
                 long highest = column.stored(
-                        (source, work) -> sources.withConnection(Objects.requireNonNull(routes.get(source)), work));
+                        (source, work) -> sources.readingTables(Objects.requireNonNull(routes.get(source)), work));
                 sources.withConnection(home, connection -> row.raise(connection, highest));
             } catch (SQLException e) {
                 LOG.debug("Could not read {} after its counter was restarted", counter.name(), e);
