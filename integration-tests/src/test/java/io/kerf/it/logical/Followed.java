@@ -46,7 +46,7 @@ final class Followed {
         }
     }
 
-    private static List<String> transcript(Connection connection, String sql) throws SQLException {
+    static List<String> transcript(Connection connection, String sql) throws SQLException {
         List<String> seen = new ArrayList<>();
         try (Statement statement = connection.createStatement()) {
             for (boolean rows = statement.execute(sql);

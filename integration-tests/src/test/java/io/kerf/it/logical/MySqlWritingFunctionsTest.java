@@ -10,6 +10,7 @@ import io.kerf.it.support.Twin;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
@@ -240,6 +241,7 @@ class MySqlWritingFunctionsTest {
                 """;
         for (String code : List.of(
                 "INSERT INTO people (id) VALUES (2);",
+                "INSERT INTO people VALUES (2, 'rounded first', 1.234);",
                 "SIGNAL SQLSTATE '45001' SET MESSAGE_TEXT = 'é';",
                 "SELECT id INTO e FROM people WHERE id < 0;",
                 "UPDATE people SET cash = 1.234 WHERE id = 1; GET DIAGNOSTICS CONDITION 1 m = MESSAGE_TEXT;")) {
@@ -314,11 +316,22 @@ class MySqlWritingFunctionsTest {
                 "SELECT exact, SUM(c) FROM (SELECT exact, counted(id) c FROM archive) s GROUP BY exact",
                 "WITH c AS (SELECT id, noted(id) FROM orders WHERE id = 3) SELECT * FROM c",
                 "SELECT (SELECT SUM(counted(id)) FROM orders), IF(id > 9, (SELECT noted(id) FROM orders LIMIT 1), 0) FROM archive",
-                "SELECT noted(1), (SELECT noted(3)) + 1");
+                "SELECT noted(1), (SELECT noted(3)) + 1",
+                "SELECT noted(2) + 1 + noted(1), noted(2) * noted(3), noted(2) < noted(4), noted(2) <=> noted(5), CONCAT(noted(2), noted(6))",
+                "SELECT id > 6 AND noted(id), noted(id - 3) OR noted(-id), noted(9) AND 0 FROM orders WHERE id IN (3, 7) ORDER BY id",
+                "SELECT noted(1) AS a, 'x' UNION SELECT 2.5, NULL UNION ALL (SELECT noted(id), note FROM orders ORDER BY id LIMIT 3) ORDER BY a, 2",
+                "SELECT COUNT(IF(counted(id), 1, 0)), COUNT(DISTINCT id, counted(id)) FROM orders",
+                "SELECT noted(1) / 0");
+        define("steady(k INT) RETURNS INT DETERMINISTIC", TOUCH + "RETURN k;");
         twin.assertSame("SELECT SUM(IF(id > ?, counted(id + ?), 0) + ?) FROM orders WHERE id < ?", 2, 1, 3, 6);
         assertBodies("DECLARE v INT; SELECT SUM(counted(id)) INTO v FROM orders; RETURN COALESCE(v, noted(1));");
         for (String query : List.of(
                 "SELECT counted(2) + counted(1)",
+                "SELECT noted(2) AND noted(1)",
+                "SELECT COALESCE(noted(1), 0) IS NULL",
+                "SELECT COUNT(noted(id) IS NULL) FROM orders",
+                "SELECT CONCAT(steady(1), note) FROM orders",
+                "SELECT noted(1) UNION ALL SELECT noted(3) LIMIT 1",
                 "SELECT COUNT(*) FROM (SELECT noted(id) FROM orders) s",
                 "SELECT n, n FROM (SELECT noted(id) n FROM orders) s",
                 "SELECT * FROM (SELECT noted(id) n FROM orders) s WHERE n > 1",
@@ -387,9 +400,20 @@ class MySqlWritingFunctionsTest {
         define("drawn() RETURNS INT", "UPDATE far SET id = LAST_INSERT_ID(id + 1); RETURN LAST_INSERT_ID();");
         procedure("v INT", TOUCH + "SET v = drawn(); SELECT v, drawn();");
         Followed.assertIdentical(twin, "SELECT drawn()", "CALL tried(1)");
-        procedure("", TOUCH + "SET @v = drawn();");
-        assertThat(twin.assertRefused("CALL tried()")).contains("count the rows");
-        twin.assertSame("SELECT * FROM people");
+        twin.execute(
+                "CREATE TABLE near (id INT AUTO_INCREMENT PRIMARY KEY, v DECIMAL(3,1))",
+                "CREATE TABLE tally (n INT)",
+                "INSERT INTO tally VALUES (1), (2)");
+        define("tallied() RETURNS INT", "UPDATE tally SET n = n + 1; RETURN 7;");
+        define("both_kinds() RETURNS INT", TOUCH + "RETURN drawn();");
+        for (String code : List.of(
+                "SET @v = drawn(), @w = @v + tallied(); SELECT @v, @w, ROW_COUNT();",
+                "SELECT drawn() INTO @v; IF drawn() AND both_kinds() THEN SELECT @v, 1 / 0, drawn(); END IF;",
+                "INSERT INTO near (v) VALUES (tallied()), (tallied() + 0.01); SELECT ROW_COUNT(), LAST_INSERT_ID();",
+                "INSERT INTO near (v) VALUES (tallied()) RETURNING id; UPDATE near SET v = tallied() + 0.01;")) {
+            procedure("", TOUCH + code);
+            Followed.assertIdentical(twin, "CALL tried()", "SELECT * FROM far", "SELECT * FROM tally");
+        }
     }
 
     @Test
@@ -462,6 +486,7 @@ class MySqlWritingFunctionsTest {
         define("bytes() RETURNS BLOB", TOUCH + "RETURN 0x00ff;");
         procedure("x INT, b BLOB, v VARCHAR(9), s TIMESTAMP, t TEXT, ok BOOL", TOUCH + """
                 SELECT x * 2, b, v, s, t, ok, IFNULL(x, 0), move(4, 1, 1); SELECT ROUND(cash, x), x + 1, t, ok FROM people ORDER BY id;
+                SELECT *, t, ok FROM products ORDER BY id; SELECT t, ok UNION SELECT t, ok;
                 DELETE FROM people WHERE id = x RETURNING id, x;""");
         Followed.assertIdentical(
                 twin,
@@ -492,8 +517,14 @@ class MySqlWritingFunctionsTest {
         define("rounded(v DECIMAL(3,1)) RETURNS DECIMAL(2,0)", round + "RETURN v;");
         Followed.assertIdentical(twin, "SELECT rounded(1.26) FROM orders WHERE id < 3");
         twin.assertRefused("SELECT rounded(1 / 0)");
-        assertThat(twin.assertRefused("SELECT rounded(1.26), note + 0 FROM orders"))
-                .contains("whose order");
+        List<List<String>> transcripts = new ArrayList<>();
+        for (Connection connection : List.of(twin.client(), twin.oracle())) {
+            transcripts.add(
+                    Followed.transcript(connection, "SELECT rounded(1.26), note + 0 FROM orders WHERE id IN (1, 5)"));
+        }
+        assertThat(transcripts.get(0))
+                .contains("warning 1265", "warning 1292")
+                .containsExactlyInAnyOrderElementsOf(transcripts.get(1));
         assertBodies(
                 "DECLARE CONTINUE HANDLER FOR SQLWARNING RETURN 2; INSERT IGNORE INTO people (id) VALUES (1); RETURN 1;");
     }

@@ -197,7 +197,10 @@ class WritingFunctionsTest {
                 "WITH o AS (SELECT * FROM orders), c (k, n) AS (SELECT id % 2, counted(id) FROM o) SELECT k, sum(n) FROM c GROUP BY k ORDER BY k",
                 "SELECT (SELECT noted(5)), CASE WHEN id > 99 THEN (SELECT noted(6)) END FROM orders",
                 "SELECT noted(1), (SELECT max(c) FROM (SELECT counted(length(name)) AS c FROM people WHERE id = 1) s) + 1",
-                "SELECT (SELECT * FROM noted(noted(3)))");
+                "SELECT (SELECT * FROM noted(noted(3)))",
+                "SELECT id > 6 AND noted(id) > 0, noted(id) > 2 OR noted(-id) > 0, noted(9) > 0 AND id > 6 FROM orders WHERE id IN (1, 2, 7) ORDER BY id",
+                "SELECT noted(1) AS a, NULL UNION SELECT 2.5, 3 UNION ALL (SELECT noted(id), qty FROM orders ORDER BY id LIMIT 3) ORDER BY 1, 2",
+                "SELECT noted(4)::text UNION ALL SELECT name FROM people WHERE id = 1");
         twin.assertSame(
                 "SELECT sum(CASE WHEN id > ? THEN counted(id + ?) END + ?) FROM orders WHERE id < ?", 2, 1, 3, 6);
         Followed.assertAlike(
@@ -206,6 +209,12 @@ class WritingFunctionsTest {
                 "DECLARE v int; BEGIN SELECT sum(counted(id * n)) INTO v FROM orders; RETURN coalesce(v, noted(1)); END");
         for (String query : List.of(
                 "SELECT NULL + noted(1)",
+                "SELECT noted(1) > 0 AND false",
+                "SELECT CASE noted(1) WHEN NULL THEN 1 END",
+                "SELECT coalesce(1, sum(noted(id))) FROM orders",
+                "SELECT NULL + sum(noted(id)) FROM orders",
+                "SELECT * FROM (SELECT noted(id) AS n FROM orders) s WHERE n = 1 AND n = 3",
+                "SELECT noted(1) INTERSECT SELECT noted(3)",
                 "SELECT id FROM orders WHERE noted(id) > 0",
                 "SELECT * FROM (SELECT id, noted(id) FROM orders) s WHERE id = 1",
                 "SELECT * FROM (SELECT noted(id) FROM orders) s LIMIT 1",
@@ -354,6 +363,9 @@ class WritingFunctionsTest {
                   RETURN concat(c, r.most, FOUND);
                 END""",
                 "EXECUTE NULL",
+                "DECLARE r record; BEGIN EXECUTE 'SELECT $2[1], $1::text' INTO r USING 5, ARRAY[1]; RETURN r.\"?column?\" || r.text; END",
+                "EXECUTE 'SELECT upper $1' USING 'no call'",
+                "EXECUTE 'CREATE TABLE made (a int DEFAULT $1)' USING 1",
                 "EXECUTE 'SELECT $2' USING 1",
                 "DECLARE k int; BEGIN EXECUTE 'SELECT id FROM people' INTO STRICT k; END",
                 "DECLARE k int; BEGIN EXECUTE 'DELETE FROM people' INTO k; END",
@@ -387,8 +399,25 @@ class WritingFunctionsTest {
                   RETURN concat(s, k, v, n);
                 END""",
                 "DECLARE c CURSOR FOR SELECT 1; BEGIN OPEN c; OPEN c; END",
+                "DECLARE c CURSOR FOR SELECT 1; BEGIN OPEN c; FOR r IN c LOOP END LOOP; END",
+                """
+                DECLARE c SCROLL CURSOR FOR SELECT id FROM orders ORDER BY id; k int; s text; BEGIN
+                  OPEN c; FETCH PRIOR FROM c INTO k; s := concat(k, FOUND); FETCH LAST FROM c INTO k; s := s || k;
+                  MOVE c; MOVE c; FETCH BACKWARD FROM c INTO k; s := s || k;
+                  MOVE RELATIVE -3 IN c; FETCH RELATIVE 0 FROM c INTO k; s := s || k;
+                  FETCH ABSOLUTE -2 FROM c INTO k; s := s || k; MOVE ABSOLUTE 99 FROM c; s := s || FOUND;
+                  FETCH FIRST FROM c INTO k; CLOSE c; RETURN concat(s, k, FOUND);
+                END""",
                 "DECLARE c refcursor; BEGIN CLOSE c; END",
                 "DECLARE c CURSOR FOR SELECT 1; BEGIN BEGIN OPEN c; RAISE 'no'; EXCEPTION WHEN others THEN NULL; END; FETCH c INTO n; END");
+        for (String code : List.of(
+                "DECLARE c CURSOR FOR SELECT 1; BEGIN OPEN c;",
+                "DECLARE c CURSOR FOR SELECT 1; BEGIN OPEN c; MOVE LAST IN c; CLOSE c;",
+                "DECLARE c CURSOR FOR SELECT id FROM orders FOR SHARE; BEGIN OPEN c; CLOSE c;",
+                "DECLARE c refcursor; BEGIN OPEN c FOR EXECUTE 'DELETE FROM orders RETURNING id';")) {
+            procedural("tried() RETURNS int", code + " DELETE FROM people; RETURN 1; END");
+            assertThat(twin.assertRefused("SELECT tried()")).contains("a cursor");
+        }
     }
 
     @Test

@@ -34,9 +34,6 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality")
 public final class Call implements Execution, Cell.Reader {
-    /** A running sum of the rows that MariaDB's stored code has affected, where Kerf follows it. */
-    public long affected;
-
     private final Executor executor;
     private @Nullable Parameters parameters;
     private @Nullable Lexed text;

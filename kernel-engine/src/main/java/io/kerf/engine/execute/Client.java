@@ -34,6 +34,7 @@ final class Client implements Borrower.Client {
     final OpenResults results = new OpenResults(this);
     final Past past = new Past(this);
     final Triggered triggered = new Triggered(this);
+    final ProcedureWork procedures = new ProcedureWork();
     /** Guards all of this. A statement holds it while it runs. */
     final ReentrantLock lock = new ReentrantLock();
 

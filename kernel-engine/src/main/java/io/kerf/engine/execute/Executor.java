@@ -298,6 +298,10 @@ public final class Executor extends Destinations {
         return depth;
     }
 
+    public ProcedureWork procedures() {
+        return client.procedures;
+    }
+
     /** Throws if the running statement has been cancelled, or has run out of time. */
     public void checkStop() throws SQLException {
         client.activity.checkCancel();

@@ -3,6 +3,7 @@ package io.kerf.engine.execute;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.fetch.Buffers;
+import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.execute.watch.Trace;
 import io.kerf.engine.result.Vendor;
 import io.kerf.engine.source.Borrower;
@@ -155,7 +156,13 @@ final class Sender {
             lease.begin(statement);
             try {
                 borrower.checkStop();
-                if (effect == Effect.READ && entry.isQuery() && receiver == null && client.mostBytes == 0) {
+                if (client.use != null
+                        && client.use.has(SessionUse.Trait.COUNTS_WRITES)
+                        && unit.slots() == null
+                        && receiver == null
+                        && guarded == null) {
+                    received = client.procedures.send(client, lease, entry, unit);
+                } else if (effect == Effect.READ && entry.isQuery() && receiver == null && client.mostBytes == 0) {
                     received = new Result(client, lease, entry, ((PreparedStatement) statement).executeQuery());
                 } else if (effect == Effect.WRITE && receiver == null && entry.streams()) {
                     received = spool(client, lease, entry, unit, keys);
@@ -276,6 +283,7 @@ final class Sender {
             client.tap.failed(entry.statement(), unit, e);
         }
         entry.discard();
+        notices = notices != null ? notices : client.procedures.warningsBeforeError(lease);
         if (Failures.state(e).equals("0A000") && String.valueOf(e.getMessage()).contains("cached plan")) {
             // DDL from outside. Other connections need not meet this too.
             client.executors.sources.schemaChanged();

@@ -33,7 +33,8 @@ final class SessionWork {
     List<Outcome> run(List<Unit> units, Effect effect, Call call, long maxRows) throws SQLException {
         if (units.size() != 1) {
             if (!use.settings().isEmpty()
-                    || !Set.of(Trait.LAST_INSERT_ID, Trait.CALLS_FUNCTIONS).containsAll(use.traits())) {
+                    || !Set.of(Trait.LAST_INSERT_ID, Trait.CALLS_FUNCTIONS, Trait.COUNTS_WRITES)
+                            .containsAll(use.traits())) {
                 throw KerfException.refused(
                         "this statement across shards", "it uses its connection's session, and each shard has its own");
             }

@@ -229,10 +229,15 @@ public final class Run implements Execution, Cell.Reader {
 
     /** As {@link #reading}, for values that no client gets, and so as JDBC gives them. */
     public <T> T consulting(Step<T> step) throws SQLException {
+        return untapped(() -> reading(step));
+    }
+
+    /** Runs a step whose results reach a client of the proxy by way of JDBC, and not as the source's packets. */
+    public <T> T untapped(Step<T> step) throws SQLException {
         Tap tap = call.tap();
         call.tap(null);
         try {
-            return reading(step);
+            return step.run();
         } finally {
             call.tap(tap);
         }

@@ -47,9 +47,6 @@ public final class Calls {
 
     private static final Set<String> SHOWING = Set.of("SHOW", "DESCRIBE", "DESC", "HELP");
 
-    private static final String UNCOUNTED =
-            "the CALL has to count the rows that it writes, for which Kerf must follow it";
-
     /** A call, with its arguments as far as Kerf has parsed them. */
     record Site(Name name, List<Expr> arguments) {}
 
@@ -121,10 +118,9 @@ public final class Calls {
 
     private Map<Span, Writer> findWriters() {
         // On one source, SQL from strings would miss a table.
-        boolean wanted = hidesCount()
-                || (bound.dialect() != Dialect.MYSQL
-                        && reach.bodies.stream().anyMatch(Body::executes)
-                        && (reach.homes().isEmpty() || namedTable() != null));
+        boolean wanted = bound.dialect() != Dialect.MYSQL
+                && reach.bodies.stream().anyMatch(Body::executes)
+                && (reach.homes().isEmpty() || namedTable() != null);
         Map<Span, Writer> found = new HashMap<>();
         Name procedure = procedure(bound);
         sites.forEach((site, bodies) -> {
@@ -143,13 +139,6 @@ public final class Calls {
             }
         });
         return found;
-    }
-
-    /** A source does not tell how many rows a function has written, which the CALL around this statement must. */
-    private boolean hidesCount() {
-        return bound.lexed().isCounted()
-                && !reach.written().isEmpty()
-                && !verb(bound).equals("CALL");
     }
 
     private static List<Site> candidates(Bound bound) throws SQLException {
@@ -318,9 +307,6 @@ public final class Calls {
                 bound.raise(call, writes() ? FunctionTraits.Dependence.WRITES : FunctionTraits.Dependence.READS);
             }
         }
-        if (writers.isEmpty() && hidesCount()) {
-            throw refused(UNCOUNTED + ". Assign its value to a local variable first");
-        }
         String named = writers.isEmpty() ? namedTable() : null;
         if (named != null) {
             throw refused("it runs SQL from strings, and no one data source holds table " + named);
@@ -370,9 +356,7 @@ public final class Calls {
     /** Why the statement cannot go to just any shard. */
     public String reason() {
         return copies != null || !writers.isEmpty()
-                ? homes().isEmpty()
-                        ? reach.whyHomeless()
-                        : hidesCount() ? UNCOUNTED : "it runs SQL from strings. Send its statements themselves"
+                ? homes().isEmpty() ? reach.whyHomeless() : "it runs SQL from strings. Send its statements themselves"
                 : "its functions have to run on " + homes().get(0);
     }
 

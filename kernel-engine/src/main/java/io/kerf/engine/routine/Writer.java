@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param result its type; void for a procedure
  * @param set whether it returns any number of rows, whose columns are then among its outputs
  * @param rowType whether it returns rows of a table, whose columns are then its outputs
+ * @param deterministic whether MariaDB may take a call of constants for a constant
  * @param tables those that its code uses, with their columns
  * @param callees the routines that its code calls and that may write
  * @param callsPlainly whether those assign to no argument, and leave the transaction alone
@@ -43,6 +44,7 @@ public record Writer(
         String result,
         boolean set,
         boolean rowType,
+        boolean deterministic,
         Map<String, List<ColumnSchema>> tables,
         Set<String> written,
         Set<String> callees,
@@ -128,6 +130,7 @@ public record Writer(
                 returned,
                 returned.startsWith(SETOF) || returned.startsWith("TABLE("),
                 row != null,
+                mysql && result.group().contains(" DETERMINISTIC\n"),
                 tables,
                 reach.written().stream().map(table -> table.scan().table()).collect(Collectors.toSet()),
                 reach.calls.getOrDefault(body, Map.of()).values().stream()

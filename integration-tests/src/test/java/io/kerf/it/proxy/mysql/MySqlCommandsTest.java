@@ -309,7 +309,19 @@ class MySqlCommandsTest {
                           INSERT INTO item (id) VALUES (901); INSERT INTO item (id) VALUES (901);
                           DELETE FROM item WHERE id > 900; RETURN CRC32(m) % 999 + k;
                         END""");
-                pair.same("SELECT SUM(IF(id = 2, told(id), 0)) FROM kinds", "DROP FUNCTION told");
+                pair.same(
+                        "SELECT SUM(IF(id = 2, told(id), 0)) FROM kinds",
+                        "SELECT told(1) + 1 / 0 n",
+                        "DROP FUNCTION told");
+                pair.same(
+                        "CREATE TABLE tally (n INT)",
+                        "INSERT INTO tally VALUES (1), (2)",
+                        "CREATE FUNCTION tallied() RETURNS INT BEGIN UPDATE tally SET n = n + 1; RETURN 7; END",
+                        "CREATE PROCEDURE counts() BEGIN DELETE FROM item WHERE id > 900; SET @v = tallied(); SELECT tallied(); END",
+                        "CALL counts()",
+                        "DROP PROCEDURE counts",
+                        "DROP FUNCTION tallied",
+                        "DROP TABLE tally");
             }
         }
     }

@@ -27,6 +27,8 @@ public record SessionUse(Set<Trait> traits, Map<String, Boolean> settings, List<
         NAMES_LOCKS,
         /** It calls stored functions. If it runs on one shard, what they leave is the client's, as after a procedure. */
         CALLS_FUNCTIONS,
+        /** It is a statement of a MariaDB procedure, whose CALL counts the rows that its functions write. */
+        COUNTS_WRITES,
         ASSIGNS_USER_VARIABLES,
         /** It reads MySQL's LAST_INSERT_ID(), or changes it in a way that Kerf cannot follow. */
         LAST_INSERT_ID,

@@ -66,8 +66,20 @@ sealed interface Block {
             @Nullable Variable number,
             @Nullable Variable message) implements Block {}
 
-    /** OPEN, which has the query, FETCH, which has the targets, and CLOSE. */
-    record Cursor(Variable cursor, @Nullable Code query, List<Variable> targets) implements Block {}
+    record Open(Variable cursor, Code query, boolean scrolls) implements Block {}
+
+    /** FETCH, and MOVE, which has no targets. It goes by the {@code offset}, or else by the {@code sign}: from an end if {@code absolute}. */
+    record Fetch(
+            Variable cursor,
+            List<Variable> targets,
+            boolean absolute,
+            int sign,
+            @Nullable Variable offset) implements Block {}
+
+    record Close(Variable cursor) implements Block {}
+
+    /** Fails if a cursor is open, before a loop over its query. */
+    record Unused(Variable cursor) implements Block {}
 
     /** A query whose rows a procedure of MySQL's gives its caller. */
     record Show(Code query) implements Block {}

@@ -114,7 +114,7 @@ final class CalledRows implements Stage.Started {
                         .get(0)
                         .text();
         if (Guard.UNKNOWN.equals(verdict)) {
-            throw Obstacle.met("a NULL beside it, where one database's plan decides if it is called");
+            throw Obstacle.met("a NULL or a constant beside it, where one database's plan decides if it is called");
         }
         return Guard.YES.equals(verdict);
     }

@@ -58,8 +58,8 @@ final class CallingList {
 
     /** The call whose arguments are computed just once and before all others; or an empty span. */
     Span firstCall() {
-        Found first = found.get(0);
-        return first.site() != null && !first.late() && source.start() == source.end()
+        Found first = found.isEmpty() ? null : found.get(0);
+        return first != null && first.site() != null && !first.late() && source.start() == source.end()
                 ? first.node().span()
                 : Span.at(0);
     }
@@ -92,7 +92,8 @@ final class CallingList {
             }
             if (grouped) {
                 total(item.expr(), aggregates, List.of());
-            } else if (whole.hasCalls(item)) {
+            } else if (whole.hasCalls(item)
+                    || (nested && select.groupBy() == null && query.orderBy().isEmpty() && isUntyped(item.expr()))) {
                 read(item.expr(), Guard.ALWAYS);
             } else {
                 requireExact(item.expr(), nested);
@@ -118,6 +119,14 @@ final class CallingList {
                 SqlText.EMPTY.copy(new Span(source.end(), query.span().end())),
                 nested ? own.stream().map(Select.Item::expr).toList() : List.of(),
                 null);
+    }
+
+    /** In a UNION, PostgreSQL gives it the type of the other branches. */
+    private boolean isUntyped(Expr value) {
+        return !whole.mysql
+                && (value instanceof Expr.Literal
+                        || value instanceof Expr.Parameter
+                        || bound.text(value.span()).equalsIgnoreCase("NULL"));
     }
 
     /** Where WHERE ends, or else FROM. */
@@ -267,6 +276,7 @@ final class CallingList {
                 throw new Obstacle("give " + column.name().name() + " an alias that is not the name of a column");
             }
         } else {
+            Shortcuts.requireUnfolded(node, whole);
             for (Node child : node.children()) {
                 total(child, aggregates, labels);
             }
@@ -274,6 +284,7 @@ final class CallingList {
     }
 
     private void aggregate(Expr.Call call) throws SQLException, Obstacle {
+        Shortcuts.requireNullable(call, whole);
         Guard guard = call.filter() == null ? Guard.ALWAYS : Guard.ALWAYS.when(call.filter());
         if (source.start() < call.span().start()
                 || bound.text(call.span()).matches("(?is).*\\bWITHIN\\s+GROUP\\b.*")

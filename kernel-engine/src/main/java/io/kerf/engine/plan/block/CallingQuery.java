@@ -3,6 +3,7 @@ package io.kerf.engine.plan.block;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.FunctionTraits;
+import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
@@ -18,6 +19,7 @@ import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.rewrite.EditSet;
+import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.routine.Calls;
 import io.kerf.engine.routine.Writer;
 import java.sql.SQLException;
@@ -60,7 +62,9 @@ final class CallingQuery {
                 writers.put(call, writer);
             }
         }
-        this.stage = read(statement, Span.at(0), false);
+        this.stage = statement instanceof Query query && query.body() instanceof QueryBody.SetOperation
+                ? union(query)
+                : read(statement, Span.at(0), false);
         if (sites.size() < writers.size()) {
             throw elsewhere();
         }
@@ -92,19 +96,20 @@ final class CallingQuery {
         if (!(statement instanceof Query query && query.body() instanceof Select select)
                 || select.items().isEmpty()
                 || (query.with() != null && outer.end() > 0)) {
-            throw new Obstacle("call it in a plain SELECT, outside any UNION or second WITH");
+            throw new Obstacle("call it in a plain SELECT, outside any inner UNION or second WITH");
         }
         if (select.into() != null
                 || !query.locks().isEmpty()
                 || !select.modifiers().isEmpty()) {
-            throw new Obstacle("leave out INTO and options, and lock its rows in a subquery");
+            throw new Obstacle(
+                    "assign it to no user variable, leave out INTO and options, and lock its rows in a subquery");
         }
         Span with = query.with() == null ? outer : query.with().span();
         From from = select.from().size() == 1 ? select.from().get(0) : null;
         if (from instanceof From.Function function && function.calls().stream().anyMatch(this::isFollowed)) {
             return function(query, select, function, with);
         }
-        if (select.items().stream().anyMatch(this::hasCalls)) {
+        if (select.items().stream().anyMatch(this::hasCalls) || !hasCalls(query)) {
             return list(query, with).items(select, nested);
         }
         if (from instanceof From.Derived derived) {
@@ -123,6 +128,53 @@ final class CallingQuery {
             }
         }
         throw elsewhere();
+    }
+
+    /** The server runs its branches in turn. Those without calls are read first too, unless they read nothing. */
+    private Stage union(Query query) throws SQLException, Obstacle {
+        if (query.limit() != null || (query.with() != null && hasCalls(query.with()))) {
+            throw byPlan("leave out the LIMIT of its UNION, and call it in a branch");
+        }
+        for (Expr.Call call : query.with() == null
+                ? List.<Expr.Call>of()
+                : within(query.with(), Expr.Call.class).toList()) {
+            // Each branch reads it anew.
+            if (bound.function(call).dependence() == FunctionTraits.Dependence.RANDOM) {
+                throw apart(call);
+            }
+        }
+        EditSet edits = draft.logicalEdits();
+        List<Template> texts = new ArrayList<>();
+        List<Stage> stages = new ArrayList<>();
+        int end = query.span().start();
+        for (Query branch : branches(query.body())) {
+            if (hasCalls(branch) || within(branch, From.class).findAny().isPresent()) {
+                texts.add(edits.compile(
+                        SqlText.EMPTY.copy(new Span(end, branch.span().start())).text(" ")));
+                stages.add(read(
+                        branch, query.with() == null ? Span.at(0) : query.with().span(), true));
+                end = branch.span().end();
+            }
+        }
+        texts.add(edits.compile(SqlText.of(" ").copy(new Span(end, query.span().end()))));
+        return new Stage.Around(texts, stages);
+    }
+
+    private static List<Query> branches(QueryBody body) throws Obstacle {
+        if (!(body instanceof QueryBody.SetOperation set)) {
+            return List.of(
+                    body instanceof Query query
+                            ? query
+                            : new Query(body.span(), null, body, List.of(), null, List.of(), null));
+        }
+        if (set.operator() != QueryBody.SetOperation.Operator.UNION) {
+            throw byPlan("call it outside " + set.operator());
+        }
+        List<Query> all = new ArrayList<>();
+        for (QueryBody operand : set.operands()) {
+            all.addAll(branches(operand));
+        }
+        return all;
     }
 
     private CallingList list(Query query, Span with) {
@@ -174,13 +226,10 @@ final class CallingQuery {
 
     private Stage splice(Query query, Span gap, String before, Stage inner, String after) throws SQLException {
         EditSet edits = draft.logicalEdits();
-        return new Stage.Around(
-                edits.compile(SqlText.EMPTY
-                        .copy(new Span(query.span().start(), gap.start()))
-                        .text(before)),
-                inner,
-                edits.compile(
-                        SqlText.of(after).copy(new Span(gap.end(), query.span().end()))));
+        SqlText head =
+                SqlText.EMPTY.copy(new Span(query.span().start(), gap.start())).text(before);
+        SqlText tail = SqlText.of(after).copy(new Span(gap.end(), query.span().end()));
+        return new Stage.Around(List.of(edits.compile(head), edits.compile(tail)), List.of(inner));
     }
 
     /** A query of one derived table or CTE, which has the calls. */
@@ -204,6 +253,11 @@ final class CallingQuery {
                         || each.descendants().stream()
                                 .anyMatch(node ->
                                         mayBeNull(node) || (node instanceof Expr.Column && !isCalled.test(node))));
+        // PostgreSQL sees when two equalities contradict each other.
+        filters |= conjuncts(select.where())
+                        .filter(each -> each instanceof Expr.Compare compare && compare.operator() == Comparison.EQUAL)
+                        .count()
+                > 1;
         if (filters
                 || hasSubqueries(query, inner)
                 || !(groupsAll(query, select)

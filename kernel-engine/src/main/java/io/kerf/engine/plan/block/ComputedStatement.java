@@ -1,11 +1,14 @@
 package io.kerf.engine.plan.block;
 
 import io.kerf.api.schema.Routine;
+import io.kerf.api.sql.Select;
 import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.parse.Parser;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.routine.Calls;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -32,8 +35,38 @@ final class ComputedStatement {
                 || (into < tokens.size() - 1 && !tokens.get(into - 1).is("INSERT", "MERGE"))) {
             throw Obstacle.met("an EXECUTE of something other than one query, write or change of the schema");
         }
+        // No other change of the schema has parameters, but it may define a function that does.
+        boolean copies = tokens.get(first).is("CREATE")
+                && Steps.find(tokens, 0, "TABLE") < Math.min(4, tokens.size())
+                && Steps.find(tokens, 0, "AS") < tokens.size() - 1;
+        String sql = copies || tokens.get(first).word().matches("SELECT|WITH|VALUES|TABLE|INSERT|UPDATE|DELETE|MERGE")
+                ? filled(labelled(text, walk), code, walk)
+                : text;
         // A caller may have had a say in it, and it reaches further than on the routine's own source.
-        walk.run.statements().requireAllowed(Lexed.of(text, walk.syntax, false));
+        walk.run.statements().requireAllowed(Lexed.of(sql, walk.syntax, false));
+        return sql;
+    }
+
+    /** A parameter gives its column no name, where the cast in its place would give that of its type. */
+    private static String labelled(String text, Walk walk) throws SQLException {
+        StringBuilder sql = new StringBuilder(text);
+        if (text.contains("$")) {
+            // The grammar has no numbered parameters.
+            Parser.parse(Lexed.of(text.replaceAll("(?<![\\w$])\\$(?=\\d)", "p"), walk.syntax, false))
+                    .descendants()
+                    .stream()
+                    .filter(node -> node instanceof Select.Item item
+                            && item.alias() == null
+                            && item.span().textIn(text).matches("[(\\s]*\\$\\d+(\\[[^]]*]|[)\\s])*+"))
+                    .map(node -> node.span().end())
+                    .sorted(Comparator.reverseOrder())
+                    .forEach(end -> sql.insert(end, " AS \"?column?\" "));
+        }
+        return sql.toString();
+    }
+
+    private static String filled(String text, Code code, Walk walk) throws SQLException {
+        List<Token> tokens = Token.all(text, walk.syntax);
         StringBuilder sql = new StringBuilder(text);
         for (int at = tokens.size() - 1; at >= 0; at--) {
             Token token = tokens.get(at);
@@ -45,10 +78,19 @@ final class ComputedStatement {
             }
             if (number > 0) {
                 String value = walk.values.sql(walk.variables.get(code.uses().get(number)), null);
-                sql.replace(token.span().start(), token.span().end(), "(" + value + ")");
+                // Anywhere else, parentheses could make a call of the name before them.
+                boolean indexed = at + 1 < tokens.size() && tokens.get(at + 1).is("[", ".");
+                sql.replace(token.span().start(), token.span().end(), indexed ? "(" + value + ")" : " " + value + " ");
             }
         }
         return sql.toString();
+    }
+
+    /** As {@link PostgresCursors#onlyReads}. */
+    static void requireOnlyReads(Code code, Walk walk) throws SQLException {
+        if (!PostgresCursors.onlyReads(Token.all(text(code, walk), walk.syntax))) {
+            throw Obstacle.met("a cursor that locks or writes. Loop over its query with FOR");
+        }
     }
 
     /** Refuses a query that may give other rows, or do other things, if all its rows are read at once. */

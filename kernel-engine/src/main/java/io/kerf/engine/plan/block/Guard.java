@@ -1,6 +1,7 @@
 package io.kerf.engine.plan.block;
 
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
 import java.sql.SQLException;
@@ -49,9 +50,9 @@ record Guard(UnaryOperator<SqlText> around) {
     /** That of one operand of a node that has this guard. */
     Guard operand(Node node, int at, CallingQuery query) throws SQLException, Obstacle {
         List<Node> operands = node.children();
-        String kind = node instanceof Expr.Operation operation
-                ? operation.operator()
-                : node instanceof Expr.Call call && !query.bound.function(call).stored() ? call.function() : "";
+        String kind = kind(node, query);
+        Shortcuts.requireNullable(node, query);
+        Shortcuts.requireVarying(node, at, query);
         Guard guard = this;
         if (kind.equals("IF")) {
             return at == 0 ? this : at == 1 ? when(operands.get(0)) : unless(of(operands.get(0)), "0");
@@ -63,7 +64,12 @@ record Guard(UnaryOperator<SqlText> around) {
             return at % 2 == 0 ? guard : guard.when(operands.get(at - 1));
         }
         if (kind.equals("CASE OF")) {
-            return branch(operands, at, query.mysql);
+            return at == 0 && !query.mysql && operands.size() < 5
+                    ? beside(operands.subList(0, 2), 0, query)
+                    : branch(operands, at, query.mysql);
+        }
+        if (node instanceof Expr.And || node instanceof Expr.Or) {
+            return logical(operands, at, node instanceof Expr.And ? " IS FALSE" : " IS TRUE", query);
         }
         if (kind.matches("COALESCE|IFNULL")) {
             for (Node earlier : operands.subList(0, at)) {
@@ -76,9 +82,74 @@ record Guard(UnaryOperator<SqlText> around) {
                 || STRICT.matcher(kind).matches()
                 || (!query.mysql && kind.equals("||")))) {
             throw new Obstacle(
-                    "select the call by itself: it may stand in CASE, COALESCE, an aggregate or simple arithmetic");
+                    "select the call by itself: it may stand in CASE, COALESCE, AND, OR, an aggregate or simple arithmetic");
         }
-        return beside(operands, at, query);
+        return query.mysql && at > 0 ? afterNull(node, at, query) : beside(operands, at, query);
+    }
+
+    static String kind(Node node, CallingQuery query) throws SQLException {
+        return node instanceof Expr.Operation operation
+                ? operation.operator()
+                : node instanceof Expr.Call call && !query.bound.function(call).stored() ? call.function() : "";
+    }
+
+    /** Of AND and OR, which stop at an operand that is {@code decisive}. */
+    private Guard logical(List<Node> operands, int at, String decisive, CallingQuery query) throws SQLException {
+        Guard guard = this;
+        for (int i = 0; i < operands.size(); i++) {
+            Node other = operands.get(i);
+            if (i < at) {
+                guard = guard.unless(of(other).text(decisive), "0");
+                // Within a condition, MariaDB stops at a NULL too.
+                guard = query.mysql ? guard.unless(isNull(other, query), UNKNOWN) : guard;
+            } else if (!query.mysql
+                    && !varies(other, query)
+                    && !(other instanceof Expr.Compare compare
+                            && (varies(compare.left(), query) || varies(compare.right(), query)))) {
+                // PostgreSQL looks at constants first.
+                guard = guard.unless(of(other).text(decisive), UNKNOWN);
+            }
+        }
+        return guard;
+    }
+
+    /** MariaDB stops at a NULL in a comparison and in CONCAT, and goes on in a sum or product of integers. */
+    private Guard afterNull(Node node, int at, CallingQuery query) throws SQLException {
+        String kind = kind(node, query);
+        if (isInteger(node, query)
+                || (node instanceof Expr.Compare compare && compare.operator() == Comparison.NULL_SAFE_EQUAL)) {
+            return this;
+        }
+        Node first = node.children().get(0);
+        return (node instanceof Expr.Compare || (kind.equals("CONCAT") && at == 1)) && query.isFollowed(first)
+                ? unless(isNull(first, query), "0")
+                : beside(node.children(), at, query);
+    }
+
+    private static boolean isInteger(Node value, CallingQuery query) {
+        String type = value instanceof Expr.Call call && query.isFollowed(call)
+                ? query.writer(call).result()
+                : value instanceof Expr.Column column
+                        ? query.bound
+                                .column(column)
+                                .map(origin -> origin.column().type())
+                                .orElse("")
+                        : "";
+        return type.matches("(?is)(tiny|small|medium|big)?int\\b.*")
+                || (value instanceof Expr.Literal
+                        && query.bound.text(value.span()).matches("\\d{1,18}"))
+                || (value instanceof Expr.Operation operation
+                        && operation.operator().matches("[-+*]")
+                        && operation.operands().size() > 1
+                        && operation.operands().stream().allMatch(each -> isInteger(each, query)));
+    }
+
+    private static boolean varies(Node value, CallingQuery query) throws SQLException {
+        return query.hasCalls(value)
+                || (value instanceof Expr.Column column
+                        && query.bound.column(column).isPresent())
+                || (value instanceof Expr.Call call
+                        && query.bound.function(call).aggregate());
     }
 
     /** MariaDB may stop at a NULL, and PostgreSQL leaves out all that stands beside a constant one. */
@@ -86,12 +157,7 @@ record Guard(UnaryOperator<SqlText> around) {
         Guard guard = this;
         for (int i = 0; i < (query.mysql ? at : operands.size()); i++) {
             Node other = operands.get(i);
-            boolean varies = query.hasCalls(other)
-                    || (other instanceof Expr.Column column
-                            && query.bound.column(column).isPresent())
-                    || (other instanceof Expr.Call call
-                            && query.bound.function(call).aggregate());
-            if (!(other instanceof Expr.Literal) && (query.mysql || !varies)) {
+            if (!(other instanceof Expr.Literal) && (query.mysql || !varies(other, query))) {
                 guard = guard.unless(isNull(other, query), UNKNOWN);
             }
         }

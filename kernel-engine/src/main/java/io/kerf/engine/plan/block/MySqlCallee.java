@@ -140,7 +140,8 @@ final class MySqlCallee implements Callee {
     private boolean follow(MySqlWalk walk, List<String> session) throws SQLException {
         Executor executor = walk.run.executor();
         Writer.Context context = routine.context();
-        Step<Boolean> code = () -> executor.assuming("sql_select_limit", null, () -> walk.follow(program.block()));
+        Step<Boolean> code = () -> executor.assuming(
+                "sql_select_limit", null, () -> executor.procedures().follow(() -> walk.follow(program.block())));
         Step<Boolean> collated = context.collation().equals(session.get(1))
                 ? code
                 : () -> executor.assuming("collation_connection", "'" + context.collation() + "'", code);

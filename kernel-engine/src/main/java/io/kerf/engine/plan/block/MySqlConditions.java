@@ -4,6 +4,7 @@ import java.sql.SQLException;
 import java.sql.SQLIntegrityConstraintViolationException;
 import java.sql.SQLSyntaxErrorException;
 import java.sql.SQLWarning;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -68,12 +69,21 @@ final class MySqlConditions {
         return null;
     }
 
-    /** An item of GET DIAGNOSTICS. {@code first} is an error, or a chain of warnings. */
+    /** An item of GET DIAGNOSTICS. {@code first} is a chain of warnings, or an error with those that came before it. */
     static Value item(Block.Diagnose asked, @Nullable SQLException first, Variables variables) throws SQLException {
-        List<SQLException> all = Stream.iterate(
-                        first,
+        List<Throwable> chains = new ArrayList<>();
+        if (first != null) {
+            Stream.of(first.getSuppressed())
+                    .filter(SQLWarning.class::isInstance)
+                    .limit(1)
+                    .forEach(chains::add);
+            chains.add(first);
+        }
+        List<SQLException> all = chains.stream()
+                .flatMap(chain -> Stream.iterate(
+                        (SQLException) chain,
                         Objects::nonNull,
-                        each -> each instanceof SQLWarning warning ? warning.getNextWarning() : null)
+                        each -> each instanceof SQLWarning warning ? warning.getNextWarning() : null))
                 .toList();
         if (asked.condition() == null) {
             return asked.item().equals("NUMBER")

@@ -18,6 +18,7 @@ import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.routine.Calls;
 import io.kerf.engine.routine.Writer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -185,7 +186,7 @@ final class MySqlSteps extends Steps {
             expect("FOR");
             Variable cursor = scopes.hidden(first, Variable.RECORD);
             String sql = until();
-            cursors.put(cursor, afresh(sql, new Block.Cursor(cursor, names.resolve(sql), List.of())));
+            cursors.put(cursor, afresh(sql, new Block.Open(cursor, names.resolve(sql), false)));
             scopes.declare(CURSOR + first, List.of(cursor));
             steps.add(new Block.Clear(cursor));
         } else {
@@ -354,7 +355,12 @@ final class MySqlSteps extends Steps {
             String target = text(at, at + 1);
             if (next().kind() == Token.Kind.VARIABLE && !target.startsWith("@@")) {
                 at += 2;
-                steps.add(discard("SET " + target + " =", until(",")));
+                String value = until(",");
+                // A SET runs on the default source, and a query wherever its functions have their tables.
+                steps.add(
+                        Calls.names(value).stream().anyMatch(routine::isCalled)
+                                ? discard("SELECT", value + " INTO " + target)
+                                : discard("SET " + target + " =", value));
             } else {
                 Variable variable = targets().get(0);
                 take("=", ":=");
@@ -430,7 +436,7 @@ final class MySqlSteps extends Steps {
         Variable cursor = declared(CURSOR);
         return verb.is("OPEN")
                 ? Objects.requireNonNull(cursors.get(cursor))
-                : new Block.Cursor(cursor, null, take("INTO") ? targets() : List.of());
+                : take("INTO") ? new Block.Fetch(cursor, targets(), false, 1, null) : new Block.Close(cursor);
     }
 
     private Block sql() throws Obstacle {

@@ -18,6 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** One run of MySQL's stored code. */
@@ -48,6 +49,7 @@ final class MySqlWalk extends Walk {
     /** Whether a handler has gone on after a write that one database may have left half done. */
     private boolean torn;
 
+    private final AtomicLong affected;
     private final long affectedBefore;
 
     /** Those that a procedure has for its caller. */
@@ -58,7 +60,8 @@ final class MySqlWalk extends Walk {
 
     MySqlWalk(Run run, Writer routine, MySqlValues values) {
         super(run, routine.syntax(), values);
-        this.affectedBefore = run.call().affected;
+        this.affected = run.executor().procedures().affected;
+        this.affectedBefore = affected.get();
         this.fresh = values.warnings;
         this.source = routine.source();
         this.procedure = routine.procedure();
@@ -170,8 +173,13 @@ final class MySqlWalk extends Walk {
             }
             cursors.remove(clear.variable());
             variables.clear(clear.variable());
-        } else if (step instanceof Block.Cursor cursor) {
-            cursor(cursor);
+        } else if (step instanceof Block.Open open) {
+            open(open);
+        } else if (step instanceof Block.Fetch fetch) {
+            fetch(fetch);
+        } else if (step instanceof Block.Close close) {
+            opened(close.cursor());
+            cursors.remove(close.cursor());
         } else if (step instanceof Block.Each each) {
             each(each);
         } else if (step instanceof Block.Diagnose diagnose) {
@@ -204,11 +212,11 @@ final class MySqlWalk extends Walk {
 
     /** The rows that it has affected, with those of the code that it has called. */
     long affected() {
-        return run.call().affected - affectedBefore;
+        return affected.get() - affectedBefore;
     }
 
     private void counted(long rows) throws SQLException {
-        run.call().affected += Math.max(rows, 0);
+        affected.addAndGet(Math.max(rows, 0));
         variables.set(Variable.ROW_COUNT, new Value(Long.toString(rows), "SIGNED"));
     }
 
@@ -224,9 +232,11 @@ final class MySqlWalk extends Walk {
         try {
             // A procedure that it calls sees to its own statements, and its count has all of theirs.
             boolean calls = sql.startsWith("CALL");
-            long before = run.call().affected;
+            long before = affected.get();
             long count = calls ? drain(sql) : alone(() -> drain(sql));
-            run.call().affected = calls ? before : run.call().affected;
+            if (calls) {
+                affected.set(before);
+            }
             counted(sql.startsWith("SELECT") || sql.startsWith("SET") ? 0 : count);
         } catch (SQLException e) {
             torn |= !send.whole();
@@ -321,23 +331,29 @@ final class MySqlWalk extends Walk {
     }
 
     /** The server, too, reads all the rows when a cursor is opened. */
-    private void cursor(Block.Cursor step) throws SQLException {
-        Deque<List<Value>> rows = cursors.get(step.cursor());
-        if (step.query() != null) {
-            if (rows != null) {
-                throw new SQLException("Cursor is already open", "24000", 1325);
-            }
-            cursors.put(step.cursor(), new ArrayDeque<>(select(step.query()).rows()));
-        } else if (rows == null) {
-            throw new SQLException("Cursor is not open", "24000", 1326);
-        } else if (step.targets().isEmpty()) {
-            cursors.remove(step.cursor());
-        } else if (rows.isEmpty()) {
-            throw new SQLException(MySqlConditions.NO_DATA_TEXT, "02000", MySqlConditions.NO_DATA);
-        } else if (rows.element().size() != step.targets().size()) {
-            throw new SQLException("Incorrect number of FETCH variables", "HY000", 1328);
-        } else {
-            give(step.targets(), rows.remove());
+    private void open(Block.Open step) throws SQLException {
+        if (cursors.containsKey(step.cursor())) {
+            throw new SQLException("Cursor is already open", "24000", 1325);
         }
+        cursors.put(step.cursor(), new ArrayDeque<>(select(step.query()).rows()));
+    }
+
+    private Deque<List<Value>> opened(Variable cursor) throws SQLException {
+        Deque<List<Value>> rows = cursors.get(cursor);
+        if (rows == null) {
+            throw new SQLException("Cursor is not open", "24000", 1326);
+        }
+        return rows;
+    }
+
+    private void fetch(Block.Fetch step) throws SQLException {
+        Deque<List<Value>> rows = opened(step.cursor());
+        if (rows.isEmpty()) {
+            throw new SQLException(MySqlConditions.NO_DATA_TEXT, "02000", MySqlConditions.NO_DATA);
+        }
+        if (rows.element().size() != step.targets().size()) {
+            throw new SQLException("Incorrect number of FETCH variables", "HY000", 1328);
+        }
+        give(step.targets(), rows.remove());
     }
 }

@@ -11,6 +11,7 @@ import io.kerf.api.sql.Limit;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
+import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.SortKey;
 import io.kerf.api.sql.Span;
@@ -108,6 +109,12 @@ final class Names {
         }
         List<Node> nodes = parse(sql).descendants();
         List<Place> places = new ArrayList<>();
+        From.Table only = nodes.get(0) instanceof Query query
+                        && query.body() instanceof Select select
+                        && select.from().size() == 1
+                        && select.from().get(0) instanceof From.Table table
+                ? table
+                : null;
         // Where one more table of one row changes nothing.
         List<Expr> joinable = nodes.get(0) instanceof Query query
                         && query.body() instanceof Select select
@@ -116,7 +123,10 @@ final class Names {
                                 ? select.span().equals(query.span())
                                         && select.children().size()
                                                 == select.items().size()
-                                : nodes.stream().noneMatch(Names::seesAllRows))
+                                : nodes.stream()
+                                        .noneMatch(node -> seesAllRows(node)
+                                                && !(only != null
+                                                        && select.items().contains(node))))
                 ? select.items().stream().map(Select.Item::expr).toList()
                 : List.of();
         Code from = Code.of("");
@@ -133,11 +143,13 @@ final class Names {
                     boolean bare = nodes.stream()
                             .anyMatch(other -> other instanceof Select.Item item
                                     && item.expr().equals(node));
-                    if (bare && type.matches("(bool|tinyint ?\\(1\\)|(tiny|medium)?text).*")) {
+                    // So would a union.
+                    boolean united =
+                            nodes.get(0) instanceof Query whole && whole.body() instanceof QueryBody.SetOperation;
+                    if (bare && !united && type.matches("(bool|tinyint ?\\(1\\)|(tiny|medium)?text).*")) {
                         if (!joinable.contains(node)) {
                             throw new Obstacle(
-                                    "a BOOLEAN or TEXT variable in a result with a star, an aggregate, a union or"
-                                            + " a write. Select it apart, or cast it");
+                                    "a BOOLEAN or TEXT variable beside an aggregate, the star of a join, or in RETURNING. Select it apart, or cast it");
                         }
                         String alias = " kerf_" + places.size();
                         from = from.then(
@@ -149,11 +161,19 @@ final class Names {
                 places.add(new Place(node.span(), new Code(List.of("", ""), List.of(use))));
             }
         }
+        for (Expr value : from.uses().isEmpty() ? List.<Expr>of() : joinable) {
+            if (only != null && value instanceof Expr.Star star && star.table() == null) {
+                places.add(new Place(
+                        star.span(),
+                        Code.of(" " + syntax.dialect().quote(only.knownAs().name()) + ".*")));
+            }
+        }
         // An expression is selected bare.
         List<Select.Item> items = nodes.stream()
                 .filter(Select.Item.class::isInstance)
                 .map(Select.Item.class::cast)
                 .filter(item -> item.alias() == null
+                        && !item.expr().expands()
                         && (labelled
                                 || item.span().start() > "SELECT ".length()
                                 || item.span().end() < sql.length()))

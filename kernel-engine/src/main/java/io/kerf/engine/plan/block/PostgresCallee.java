@@ -120,6 +120,7 @@ final class PostgresCallee implements Callee {
                     : List.of(Collections.nCopies(function.columns().size(), NULL));
         }
         boolean returned = walk.follow(program.block());
+        walk.cursors.requireNoneLeft();
         if (function.set()) {
             return walk.returned;
         }

@@ -5,7 +5,6 @@ import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.routine.Writer;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -19,18 +18,12 @@ final class PostgresSteps extends Steps {
     static final String SQL =
             "CREATE|ALTER|DROP|COMMENT|GRANT|REVOKE|TRUNCATE|INSERT|UPDATE|DELETE|MERGE|LOCK|ANALYZE|REFRESH";
 
-    /** The type of a cursor that gets its query when it is opened. */
-    static final String UNBOUND = "refcursor";
-
-    /** The query of a cursor that is declared with one, and its parameters. */
-    private record Declared(Code query, List<Variable> parameters) {}
-
     private static final String[] VERBS = {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"};
 
     /** Null for a DO, which may change the schema, and has no variables. */
     private final @Nullable Writer routine;
 
-    private final Map<Variable, Declared> cursors = new HashMap<>();
+    private final PostgresCursors cursors = new PostgresCursors(this);
 
     PostgresSteps(Writer routine) {
         super(routine.name(), routine.code(), routine.syntax(), routine.tables());
@@ -169,7 +162,7 @@ final class PostgresSteps extends Steps {
             return new Block.Control(verb.word(), true);
         }
         if (routine != null && take("OPEN", "FETCH", "MOVE", "CLOSE")) {
-            return cursor(verb);
+            return cursors.statement(verb);
         }
         if (next().is("EXECUTE")) {
             return execute();
@@ -240,7 +233,7 @@ final class PostgresSteps extends Steps {
     }
 
     /** As {@link #rows}, where the server computes them as they are fetched. */
-    private Code fetched(List<Block> steps) throws Obstacle {
+    Code fetched(List<Block> steps) throws Obstacle {
         for (Token token : next().is("EXECUTE") ? List.<Token>of() : tokens.subList(at, find(tokens, at, "LOOP"))) {
             if (token.is("NEXTVAL") || Objects.requireNonNull(routine).callees().contains(token.value())) {
                 throw new Obstacle("a loop or cursor whose query calls " + token.value() + "() between its rows");
@@ -257,80 +250,6 @@ final class PostgresSteps extends Steps {
             steps.add(assignment(
                     part, until(Stream.concat(Stream.of(before), Stream.of(",")).toArray(String[]::new))));
         }
-    }
-
-    /** After the name of a cursor with a query. */
-    private Variable declaredCursor(String name) throws Obstacle {
-        until("CURSOR");
-        at++;
-        scopes.open("", false);
-        List<Variable> parameters = new ArrayList<>();
-        while (take("(", ",")) {
-            Variable parameter = variable(name(), until(",", ")"));
-            parameters.add(parameter);
-            scopes.declare(parameter.name(), List.of(parameter));
-        }
-        take(")");
-        take("FOR", "IS");
-        if (!next().is("SELECT", "WITH", "VALUES", "(")) {
-            throw unknown();
-        }
-        Declared declared = new Declared(fetched(new ArrayList<>()), parameters);
-        scopes.close();
-        Variable cursor = scopes.hidden(name, "cursor");
-        cursors.put(cursor, declared);
-        return cursor;
-    }
-
-    /** The query of such a cursor, once {@code steps} have given it the arguments that follow. */
-    private Code opened(Declared cursor, List<Block> steps) throws Obstacle {
-        List<Variable> open = new ArrayList<>(cursor.parameters());
-        while (!open.isEmpty() && take("(", ",")) {
-            String name = ahead(1).is(":=") ? name() : open.get(0).name();
-            take(":=");
-            Variable parameter = open.stream()
-                    .filter(each -> each.name().equals(name))
-                    .findFirst()
-                    .orElseThrow(this::unknown);
-            open.remove(parameter);
-            steps.add(assignment(parameter, until(",", ")")));
-        }
-        take(")");
-        return cursor.query();
-    }
-
-    /** The cursor with a query that is named next, if any. */
-    private @Nullable Declared nextCursor() {
-        return scopes.find(null, next().value()).stream()
-                .findFirst()
-                .map(cursors::get)
-                .orElse(null);
-    }
-
-    private Block cursor(Token verb) throws Obstacle {
-        take("NEXT");
-        take("FROM", "IN");
-        Declared declared = nextCursor();
-        Obstacle unknown = unknown();
-        Variable cursor = scopes.find(null, name()).stream()
-                .filter(each -> declared != null || each.type().equals(UNBOUND))
-                .findFirst()
-                .orElseThrow(() -> unknown);
-        if (!verb.is("OPEN")) {
-            return new Block.Cursor(
-                    cursor,
-                    null,
-                    take("INTO")
-                            ? targets()
-                            : verb.is("MOVE") ? List.of(scopes.hidden("skipped", Variable.RECORD)) : List.of());
-        }
-        List<Block> steps = new ArrayList<>();
-        if (declared == null) {
-            until("FOR");
-            expect("FOR");
-        }
-        steps.add(new Block.Cursor(cursor, declared == null ? fetched(steps) : opened(declared, steps), List.of()));
-        return new Block.Together(steps);
     }
 
     private Block block(String label) throws Obstacle {
@@ -367,7 +286,7 @@ final class PostgresSteps extends Steps {
             return;
         }
         if (next().is("CURSOR", "SCROLL", "NO")) {
-            scopes.declare(name, List.of(declaredCursor(name)));
+            scopes.declare(name, List.of(cursors.declaration(name)));
             return;
         }
         take("CONSTANT");
@@ -377,7 +296,7 @@ final class PostgresSteps extends Steps {
                         && Objects.requireNonNull(routine).tables().containsKey(next().value()))) {
             declared.addAll(anchored(name));
         } else if (ahead(1).is(";") && take("REFCURSOR")) {
-            declared.add(scopes.hidden(name, UNBOUND));
+            declared.add(scopes.hidden(name, PostgresCursors.UNBOUND));
         } else if (take("RECORD")) {
             declared.add(record(name));
         } else {
@@ -454,19 +373,19 @@ final class PostgresSteps extends Steps {
             return count(number, dots);
         }
         // A loop over a cursor declares its own record.
-        at += 2;
-        Declared cursor = ahead(-1).is("IN") ? nextCursor() : null;
-        at -= 2;
+        Variable cursor = ahead(1).is("IN") ? cursors.bound(ahead(2)) : null;
         List<Variable> targets = cursor == null ? targets() : List.of(record(name()));
         expect("IN");
         boolean reads = cursor != null || next().is("SELECT", "EXECUTE");
-        at += cursor == null ? 0 : 1;
         List<Block> steps = new ArrayList<>();
-        Code query = cursor == null ? fetched(steps) : opened(cursor, steps);
+        Code query = cursor == null ? fetched(steps) : cursors.open(steps).query();
         if (cursor != null) {
+            steps.add(new Block.Unused(cursor));
             scopes.declare(targets.get(0).name(), targets);
+            cursors.looping.add(cursor);
         }
         steps.add(new Block.Each(number, query, targets, true, turn()));
+        cursors.looping.remove(cursor);
         if (controlsTransaction && !reads) {
             throw new Obstacle("COMMIT or ROLLBACK, and a loop over more than a SELECT");
         }

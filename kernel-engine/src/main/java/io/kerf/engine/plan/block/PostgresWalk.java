@@ -15,9 +15,7 @@ import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -29,17 +27,7 @@ final class PostgresWalk extends Walk {
     /** What the driver appends to a message, which may have several lines itself. */
     private static final Pattern DETAILS = Pattern.compile("\\n  [^\\n:]+: ");
 
-    private static final class Portal {
-        final Selected result;
-        int fetched;
-        boolean open = true;
-
-        Portal(Selected result) {
-            this.result = result;
-        }
-    }
-
-    private final Map<Variable, Portal> cursors = new HashMap<>();
+    final Portals cursors = new Portals();
     private final Sources sources;
     private final Source source;
     private final Notices notices;
@@ -91,8 +79,9 @@ final class PostgresWalk extends Walk {
             assign(assign);
         } else if (step instanceof Block.Clear clear) {
             // Nothing may read the name of a cursor.
-            cursors.remove(clear.variable());
-            if (!clear.variable().type().equals(PostgresSteps.UNBOUND)) {
+            if (clear.variable().type().equals(PostgresCursors.UNBOUND)) {
+                cursors.forget(clear.variable());
+            } else {
                 variables.clear(clear.variable());
             }
         } else if (step instanceof Block.Count count) {
@@ -108,8 +97,19 @@ final class PostgresWalk extends Walk {
             end(control.sql().equals("COMMIT"));
         } else if (step instanceof Block.Raise raise) {
             raise(raise.code());
+        } else if (step instanceof Block.Open open) {
+            cursors.requireClosed(open.cursor());
+            check(open.query(), true, true);
+            if (open.query().isComputed()) {
+                ComputedStatement.requireOnlyReads(open.query(), this);
+            }
+            cursors.open(open, select(open.query()));
+        } else if (step instanceof Block.Fetch fetch) {
+            counted(cursors.fetch(fetch, variables) ? 1 : 0);
+        } else if (step instanceof Block.Close close) {
+            cursors.close(close.cursor());
         } else {
-            cursor((Block.Cursor) step);
+            cursors.requireClosed(((Block.Unused) step).cursor());
         }
     }
 
@@ -125,29 +125,6 @@ final class PostgresWalk extends Walk {
         }
         if (query.isComputed() && record) {
             ComputedStatement.requireDefaultCollation(query, this, source.name());
-        }
-    }
-
-    /** Its rows are those of the moment when it is opened, so Kerf reads them all then. */
-    private void cursor(Block.Cursor step) throws SQLException {
-        Variable cursor = step.cursor();
-        Portal portal = cursors.get(cursor);
-        boolean open = portal != null && portal.open;
-        if (step.query() != null) {
-            if (open) {
-                throw new SQLException("cursor \"" + cursor.name() + "\" already in use", "42P03");
-            }
-            check(step.query(), true, true);
-            cursors.put(cursor, new Portal(select(step.query())));
-        } else if (portal == null && cursor.type().equals(PostgresSteps.UNBOUND)) {
-            throw new SQLException("cursor variable \"" + cursor.name() + "\" is null", "22004");
-        } else if (portal == null || !open) {
-            throw new SQLException("cursor \"" + cursor.name() + "\" does not exist", "34000");
-        } else if (step.targets().isEmpty()) {
-            portal.open = false;
-        } else {
-            variables.assign(step.targets(), portal.result, portal.fetched);
-            counted(portal.fetched++ < portal.result.rows().size() ? 1 : 0);
         }
     }
 
@@ -197,7 +174,7 @@ final class PostgresWalk extends Walk {
         } else {
             run.executor().rollback();
         }
-        cursors.values().forEach(portal -> portal.open = false);
+        cursors.closeAllBut(List.of());
         drain("BEGIN");
     }
 
@@ -258,7 +235,7 @@ final class PostgresWalk extends Walk {
     }
 
     private void guard(Block.Guarded guarded) throws SQLException {
-        List<Portal> earlier = List.copyOf(cursors.values());
+        List<Portals.Portal> earlier = cursors.known();
         SQLException failure = run.executor()
                 .attempt(
                         () -> {
@@ -274,7 +251,7 @@ final class PostgresWalk extends Walk {
         if (failure == null) {
             return;
         }
-        cursors.values().forEach(portal -> portal.open &= earlier.contains(portal));
+        cursors.closeAllBut(earlier);
         String state = Objects.requireNonNull(state(failure));
         Block.Handler handler = handler(guarded.handlers(), state);
         if (handler == null) {

@@ -4,6 +4,8 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.rewrite.Template;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A query that calls functions which Kerf follows. Once they have run, a query without calls or tables takes its place. */
 sealed interface Stage permits Stage.Around, ListStage {
@@ -22,25 +24,33 @@ sealed interface Stage permits Stage.Around, ListStage {
     /** Reads all that it needs of tables, which must not show what any call writes. */
     Started select(Run run, Values values, Notices notices) throws SQLException;
 
-    /** A query that reads nothing but all the rows of another. */
-    record Around(Template before, Stage inner, Template after) implements Stage {
+    /** A query that reads nothing but all the rows of others, of which one stands between each two texts. */
+    record Around(List<Template> texts, List<Stage> inner) implements Stage {
         @Override
         public Template rows() {
-            return inner.rows();
+            return inner.get(0).rows();
         }
 
         @Override
         public Started select(Run run, Values values, Notices notices) throws SQLException {
-            Started started = inner.select(run, values, notices);
+            List<Started> started = new ArrayList<>();
+            for (Stage each : inner) {
+                started.add(each.select(run, values, notices));
+            }
             return new Started() {
                 @Override
                 public void call() throws SQLException {
-                    started.call();
+                    for (Started each : started) {
+                        each.call();
+                    }
                 }
 
                 @Override
                 public Phrase answer(Phrase into) throws SQLException {
-                    return started.answer(into.add(before)).add(after);
+                    for (int i = 0; i < started.size(); i++) {
+                        started.get(i).answer(into.add(texts.get(i)));
+                    }
+                    return into.add(texts.get(started.size()));
                 }
             };
         }

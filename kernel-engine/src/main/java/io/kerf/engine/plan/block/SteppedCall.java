@@ -1,7 +1,5 @@
 package io.kerf.engine.plan.block;
 
-import io.kerf.api.sql.From;
-import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
@@ -15,7 +13,6 @@ import io.kerf.engine.routine.Calls;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -30,9 +27,6 @@ public final class SteppedCall implements Plan {
     private final Callee first;
     private final String functions;
 
-    /** Whether it is one call of one row, so that what is selected first is also computed first on one database. */
-    private final boolean single;
-
     private final ShardSql whole;
     private final Routing routing;
 
@@ -41,9 +35,6 @@ public final class SteppedCall implements Plan {
         this.first = query.callees.get(0);
         this.functions =
                 query.sites.stream().map(site -> site.routine().name() + "()").collect(Collectors.joining(", "));
-        this.single = query.sites.size() == 1
-                && draft.bound().all(From.class).isEmpty()
-                && draft.bound().all(Select.Item.class).size() == 1;
         this.whole = draft.whole();
         this.routing = draft.routing(List.of());
     }
@@ -62,17 +53,10 @@ public final class SteppedCall implements Plan {
         Notices notices = new Notices();
         return first.asOneStatement(run, () -> {
             Stage.Started started = stage.select(run, first.values(run), notices);
-            SQLWarning early = notices.take();
             started.call();
-            SQLWarning called = notices.take();
-            notices.add(early);
-            notices.add(called);
-            if (early != null && called != null && !single) {
-                throw mixed(early);
-            }
             Phrase answer = started.answer(new Phrase(run));
             try {
-                return notices.warnings() == null ? answer.restated(Plan::run) : warned(answer, run, notices);
+                return warned(answer, run, notices);
             } catch (SQLException e) {
                 throw UNGROUPED.equals(e.getSQLState())
                         ? Obstacle.met("a column that is not in GROUP BY, even if the primary key is")
@@ -81,20 +65,15 @@ public final class SteppedCall implements Plan {
         });
     }
 
-    private Outcome warned(Phrase answer, Run run, Notices notices) throws SQLException {
-        Outcome outcome = run.consulting(() -> answer.restated(Plan::run));
-        SQLWarning late = outcome.warnings();
-        if (late != null && !single) {
-            outcome.close();
-            throw mixed(late);
-        }
-        notices.add(late);
-        return new CombinedOutcome(outcome.rows(), outcome.count(), null, List.of(notices, outcome));
-    }
-
-    private static SQLException mixed(SQLWarning other) {
-        return Obstacle.met("warnings of both its calls and its other columns, whose order Kerf cannot tell: "
-                + other.getMessage());
+    /** The statements that end the call would clear the answer's own warnings. */
+    private static Outcome warned(Phrase answer, Run run, Notices notices) throws SQLException {
+        Outcome outcome = notices.warnings() == null
+                ? answer.restated(Plan::run)
+                : run.consulting(() -> answer.restated(Plan::run));
+        notices.add(outcome.warnings());
+        return notices.warnings() == null
+                ? outcome
+                : new CombinedOutcome(outcome.rows(), outcome.count(), null, List.of(notices, outcome));
     }
 
     @Override

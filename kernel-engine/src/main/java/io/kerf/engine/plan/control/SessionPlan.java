@@ -12,6 +12,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Bound;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.execute.state.AdvisoryLocks;
 import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.execute.state.SessionUse.Trait;
@@ -105,7 +106,12 @@ public record SessionPlan(
         }
         boolean insertId = bound.dialect() == Dialect.MYSQL
                 && !Collections.disjoint(names, Set.of("LAST_INSERT_ID", "@@LAST_INSERT_ID", "@@IDENTITY"));
-        if (insertId) {
+        boolean counts = bound.lexed().isCounted() && callsWriter(bound);
+        if (counts) {
+            traits.add(Trait.COUNTS_WRITES);
+        }
+        // The compound statement that counts them tells no keys.
+        if (insertId || (counts && bound.syntax() instanceof Dml.Insert)) {
             traits.add(Trait.LAST_INSERT_ID);
         }
         List<SetConfig> settings = settings(bound);
@@ -113,6 +119,16 @@ public record SessionPlan(
                 ? plan
                 : new SessionPlan(
                         plan, traits, settings, locks(bound), insertId && !onlySetsInsertId(bound, names), question);
+    }
+
+    private static boolean callsWriter(Bound bound) throws SQLException {
+        for (Expr.Call call : bound.all(Expr.Call.class)) {
+            FunctionTraits function = bound.function(call);
+            if (function.stored() && function.dependence() == FunctionTraits.Dependence.WRITES) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** What a query or a SET needs for its stored functions. One that only reads rows is left alone, so that it can stream. */
@@ -265,7 +281,13 @@ public record SessionPlan(
                 throw computedSetting();
             }
         }
-        return run.executor().using(new SessionUse(needs, set, lockNames(run)), run.call(), () -> plan.run(run));
+        Step<Outcome> statement = () -> plan.run(run);
+        // The packets of a compound statement are not those that a client of the proxy expects.
+        return run.executor()
+                .using(
+                        new SessionUse(needs, set, lockNames(run)),
+                        run.call(),
+                        traits.contains(Trait.COUNTS_WRITES) ? () -> run.untapped(statement) : statement);
     }
 
     /** A variable or a lock outlasts the failure of its statement. */
