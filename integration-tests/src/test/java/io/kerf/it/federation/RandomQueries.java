@@ -47,12 +47,13 @@ final class RandomQueries {
         this.backend = backend;
         this.budget = 2 + shape.nextInt(5);
         boolean prepared = chance(30);
-        String marked = MARKED.matcher(statement()).replaceAll(number -> {
-            if (prepared) {
-                parameters.add(Integer.valueOf(number.group(1)));
-            }
-            return prepared ? "?" : number.group(1);
-        });
+        String marked = MARKED.matcher(shapeSeed % 20 == 2 && backend == Backend.MARIADB ? implied() : statement())
+                .replaceAll(number -> {
+                    if (prepared) {
+                        parameters.add(Integer.valueOf(number.group(1)));
+                    }
+                    return prepared ? "?" : number.group(1);
+                });
         sql = marked.replaceAll("[⟦⟧]", "");
         String fence =
                 switch (backend) {
@@ -103,6 +104,22 @@ final class RandomQueries {
                     + pick(List.of(first, other)) + "_own < " + number();
         }
         return with + query(types(), List.of(), 2, true).sql();
+    }
+
+    /** What MariaDB implies: groups come sorted, and a text that no column gave yields to another's collation. */
+    private String implied() {
+        List<Value> columns = new ArrayList<>();
+        String rest = fromWhere(columns, List.of(), 0);
+        String key = column(columns, Type.INT).sql();
+        String text = "ELT(MOD(" + key + ", 3) + 1, 'cat', 'ant', 'dog')";
+        ordered = chance(50);
+        return ordered
+                ? "SELECT " + key + " AS c0, " + aggregate(columns, Type.INT) + " AS c1" + rest + " GROUP BY " + key
+                        + (chance(30) ? " DESC" : "") + " LIMIT " + number()
+                : "SELECT id FROM " + pick(RandomLayout.TABLES)
+                        + " WHERE CAST(w AS CHAR CHARACTER SET latin1 COLLATE latin1_bin) "
+                        + pick(List.of("=", "<")) + " (SELECT " + pick(List.of("MIN(", "MAX(")) + text + ")" + rest
+                        + ")";
     }
 
     private Relation recursion() {

@@ -2,6 +2,8 @@ package io.kerf.it.federation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.engine.Kerf;
+import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Resources;
 import io.kerf.it.support.Twin;
@@ -210,9 +212,11 @@ class TypesTest {
     void floatsKeepTheDigitsThatASessionDoesNotShow() throws SQLException {
         try (Twin twin = Pair.start(Backend.POSTGRESQL, 8, "", new Pair.Log())) {
             twin.execute(
-                    "ALTER TABLE one ADD f float8, ADD r real, ADD many float8[]",
+                    "CREATE TYPE spot AS (x float8, y text)",
+                    "ALTER TABLE one ADD f float8, ADD r real, ADD many float8[], ADD fine spot, ADD plain spot",
                     "ALTER TABLE two ADD f float8",
-                    "UPDATE one SET f = 1 + id * 2.3e-16, r = 1 + id * 1.2e-7, many = '{1}'",
+                    "UPDATE one SET f = 1 + id * 2.3e-16, r = 1 + id * 1.2e-7, plain = '(1.5,a)'",
+                    "UPDATE one SET many = ARRAY[f], fine = ROW(f, 'a')",
                     "SET extra_float_digits = 0",
                     "INSERT INTO two (id, f) SELECT id + 101, f FROM one");
             twin.assertSameInOrder("SELECT id FROM one ORDER BY f DESC LIMIT 5");
@@ -220,9 +224,68 @@ class TypesTest {
             twin.assertSame("SELECT count(*), (max(f * 1) - 1) * 1e15 FROM one GROUP BY r");
             twin.assertSame("SELECT a.id, b.id FROM one a JOIN two b ON b.f = a.f * 1 WHERE a.id = 3");
             twin.assertSame("SELECT id, (f - 1) * 1e15 FROM two");
+            twin.assertSame("INSERT INTO two (id, f) SELECT id + 201, unnest(many) FROM one");
+            twin.assertSame("SELECT plain FROM one a JOIN two b ON b.id = a.ref");
+            twin.assertRefused("SELECT (fine).x - 1 FROM one a JOIN two b ON b.id = a.ref");
             twin.assertRefused("INSERT INTO one (id, many) SELECT id + 101, many FROM one");
             assertThat(twin.assertRefused("SELECT many FROM one a JOIN two b ON b.id = a.ref"))
                     .contains("extra_float_digits");
+        }
+    }
+
+    @Test
+    void floatsKeepTheDigitsThatASourceDoesNotShow() throws SQLException {
+        try (Twin twin = Pair.start(Backend.POSTGRESQL, 8, "", new Pair.Log())) {
+            twin.execute("ALTER TABLE one ADD f float8", "UPDATE one SET f = 1 + id * 2.3e-16");
+            for (Connection source : List.of(twin.source(0), twin.source(1))) {
+                Twin.execute(source, "ALTER DATABASE " + source.getCatalog() + " SET extra_float_digits = 0");
+            }
+            try (KerfDataSource kerf = Kerf.builder().yaml(twin.yaml()).build();
+                    Connection client = kerf.getConnection()) {
+                assertThat(shown(client, "SELECT current_setting('extra_float_digits')"))
+                        .contains("0");
+                for (String sql : List.of(
+                        "SELECT id FROM one ORDER BY f DESC",
+                        "SELECT (max(f * 1) - 1 > 0) AND count(*) > 0 FROM one WHERE id < 3")) {
+                    assertThat(shown(client, sql)).isEqualTo(shown(twin.oracle(), sql));
+                }
+            }
+        }
+    }
+
+    /** A text that no column gave takes the collation of the column that it meets. */
+    @Test
+    void aComputedTextYieldsItsCollation() throws SQLException {
+        try (Twin twin = Twin.start(Backend.MARIADB, 2, Pair.RULES)) {
+            twin.execute(
+                    "CREATE TABLE one (id INT PRIMARY KEY, day DATE, j JSON, ip INET6, u UUID)",
+                    "CREATE TABLE two (id INT PRIMARY KEY, b VARCHAR(9) COLLATE latin1_bin, s VARCHAR(9) COLLATE utf8mb4_unicode_ci)",
+                    "INSERT INTO one VALUES (1, '2024-01-01', '\"MON\"', '::9', NULL),"
+                            + " (2, '2024-01-02', '\"Tue\"', '::15', '123e4567-e89b-12d3-a456-426614174000')",
+                    "INSERT INTO two VALUES (1, 'mon', 'mon'), (2, 'Tue', 'Tue')");
+            for (String text : List.of("DATE_FORMAT(day, '%a')", "JSON_UNQUOTE(j)")) {
+                String groups = "(SELECT " + text + " AS k, COUNT(*) AS n FROM one GROUP BY k) x";
+                for (String other : List.of("b", "s")) {
+                    twin.assertSame("SELECT id, n FROM " + groups + " JOIN two ON k = " + other);
+                    twin.assertSame("SELECT id, n FROM " + groups + " JOIN (SELECT id, LOWER(" + other
+                            + ") AS l FROM two) y ON l = k");
+                    twin.assertSame("SELECT n FROM " + groups + " WHERE k IN (SELECT " + other + " FROM two)");
+                    twin.assertSame("SELECT id FROM two WHERE " + other + " = (SELECT MIN(" + text + ") FROM one)");
+                }
+            }
+            twin.assertSame("SELECT CONCAT(MAX(COALESCE(ip, ip)), COUNT(*)) FROM one");
+            twin.assertSame("SELECT MAX(CAST(id AS CHAR)) / 7 FROM one");
+            twin.execute("SET collation_connection = binary");
+            twin.assertSame("SELECT u, ip FROM one JOIN two ON two.id = one.id - 1");
+        }
+    }
+
+    @Test
+    void aComputedKeyKeepsItsDomain() throws SQLException {
+        try (Twin twin = Pair.start(Backend.POSTGRESQL, 8, "", new Pair.Log())) {
+            twin.execute("CREATE DOMAIN small AS int");
+            twin.assertSame(
+                    "SELECT pg_typeof(k)::text, n FROM (SELECT kind::small AS k, count(*) AS n FROM one GROUP BY 1) x");
         }
     }
 

@@ -451,6 +451,8 @@ class ViewsTest {
                                 + " AS SELECT id, extract(epoch FROM interval '-1 2:03:04') AS typed,"
                                 + " extract(epoch FROM INTERVAL '-1 2' DAY TO HOUR) AS fields, INTERVAL '2' DAY = '48:00' AS days,"
                                 + " make_interval(hours => -23) < '-1 2:00' AS bare, 'a\\b' AS escaped, note = NULL AS nothing,"
+                                + " interval(1) '1.26 s' = '1.3 s' AS sized, numeric(5, 1) '1.25', money '$2,000.25'::text AS typed_money,"
+                                + " '-3'::money::text AS cast_money, id::money > '2' AS bare_money,"
                                 + " home(id), concat('abcdefgh', id)::short AS cut FROM public.orders");
             }
             for (String setting : settings) {

@@ -6,14 +6,18 @@ import static io.kerf.it.transaction.SequenceValuesTest.spelled;
 import static io.kerf.it.transaction.TwoClients.assertSame;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
+import org.h2.api.Trigger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Triggers, views, defaults and routines that draw from sequences or ask for their last values. */
 class SequencesInCodeTest {
@@ -213,6 +217,47 @@ class SequencesInCodeTest {
             b: CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = quiet)
             refused: SELECT ### 1
             """);
+    }
+
+    /** Called by H2. */
+    public static final class Idle implements Trigger {
+        @Override
+        public void fire(Connection connection, Object[] before, Object[] after) {}
+    }
+
+    /** Called by H2. */
+    public static final class Asks implements Trigger {
+        @Override
+        public void fire(Connection connection, Object[] before, Object[] after) throws SQLException {
+            value(connection, "SELECT CURRENT VALUE FOR s");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void javaTriggersRunBesideASequence(boolean remote) throws Exception {
+        // Without the property, which the build sets, H2 would listen on every address.
+        assumeTrue(!remote || "127.0.0.1".equals(org.h2.engine.SysProperties.BIND_ADDRESS));
+        org.h2.tools.Server server = org.h2.tools.Server.createTcpServer("-tcpPort", "0");
+        String url = remote ? "jdbc:h2:tcp://127.0.0.1:" + server.start().getPort() + "/" : "jdbc:h2:";
+        List<String> setUp = List.of(
+                "CREATE SEQUENCE s",
+                "CREATE TRIGGER idle AFTER UPDATE ON account FOR EACH ROW CALL '" + Idle.class.getName() + "'",
+                "CREATE TRIGGER asks AFTER DELETE ON account FOR EACH ROW CALL '" + Asks.class.getName() + "'");
+        try {
+            TwoClients.assertSameAfter(Backend.H2, setUp, yaml -> yaml.replace("jdbc:h2:", url), """
+                    UPDATE account SET balance = 2 WHERE id = 3
+                    SELECT NEXT VALUE FOR s
+                    UPDATE account SET balance = 3 WHERE id = 3
+                    UPDATE account SET balance = 3 WHERE id = 1
+                    b: UPDATE account SET balance = 4
+                    b: SELECT NEXT VALUE FOR s
+                    UPDATE account SET balance = 5
+                    refused: DELETE FROM account WHERE id = 3
+                    """);
+        } finally {
+            server.stop();
+        }
     }
 
     @Test

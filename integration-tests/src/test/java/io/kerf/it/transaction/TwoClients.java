@@ -12,6 +12,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /**
  * Two clients take turns at a script, and each line must give what it gives on two connections to one database. A line that
@@ -42,11 +43,16 @@ final class TwoClients {
 
     /** The first statements run directly on each database. */
     static void assertSameAfter(Backend backend, List<String> setUp, String script) throws SQLException {
+        assertSameAfter(backend, setUp, yaml -> yaml, script);
+    }
+
+    static void assertSameAfter(Backend backend, List<String> setUp, UnaryOperator<String> configure, String script)
+            throws SQLException {
         Bank oracle = oneDatabase(backend);
         Bank shards = Bank.open(backend);
         oracle.runEverywhere(setUp.toArray(String[]::new));
         shards.runEverywhere(setUp.toArray(String[]::new));
-        assertSame(oracle, shards.yaml(1, ""), script);
+        assertSame(oracle, configure.apply(shards.yaml(1, "")), script);
     }
 
     private static void assertSame(Bank oracle, String yaml, String script) throws SQLException {

@@ -27,7 +27,7 @@ public interface Execution {
         return false;
     }
 
-    /** Whether the session has set PostgreSQL's extra_float_digits below 1, so that a float's text has lost digits. */
+    /** Whether the session has PostgreSQL's extra_float_digits below 1, so that a float's text has lost digits. */
     default boolean roundsFloats() {
         return false;
     }

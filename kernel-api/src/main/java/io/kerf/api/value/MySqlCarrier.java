@@ -72,7 +72,9 @@ final class MySqlCarrier implements Carrier {
         return switch (form) {
             // A FLOAT shows only six of its digits, and a DOUBLE all.
             case NUMBER -> "CAST(" + sql + (column.family() == TypeFamily.FLOAT ? " + 0e0" : " + 0") + " AS CHAR)";
-            case SPELLED -> "CAST(" + sql + " AS CHAR)";
+            // For a connection whose character set is binary, a UUID would give its bytes.
+            case SPELLED ->
+                "CAST(" + sql + (column.family() == TypeFamily.UUID ? " AS CHAR CHARACTER SET ascii)" : " AS CHAR)");
             case TEXT -> sql;
             case BYTES -> column.family() == TypeFamily.TEXT ? "CAST(" + sql + " AS BINARY)" : sql;
             case EPOCH -> "CAST(IF(" + sql + " + 0 = 0, 0, UNIX_TIMESTAMP(" + sql + ")) AS CHAR)";

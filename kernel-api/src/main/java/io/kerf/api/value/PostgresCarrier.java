@@ -13,21 +13,36 @@ import org.jspecify.annotations.Nullable;
 /** Every type of PostgreSQL reads what it writes as text. */
 record PostgresCarrier(ColumnSchema column) implements Carrier {
 
-    private static final Pattern OF_FLOATS = Pattern.compile(
-            "(real|double precision)\\[.*|_float[48]|_?(point|line|lseg|box|path|polygon|circle)(\\[])?");
-    private static final String ROUNDED = "rounded";
+    /** The types of PostgreSQL's own that hold no float, and their arrays. */
+    private static final Pattern WITHOUT_FLOATS = Pattern.compile(
+            "_?(jsonb?|jsonpath|xml|inet|cidr|macaddr8?|interval|(var)?bit|money|oid|reg\\w+|[xtc]id8?|pg_\\w+|void|\"char\""
+                    + "|ts(vector|query)|(int[48]|num|ts|tstz|date)(multi)?range|(small|big)?int(eger|[248])?|numeric|bool(ean)?"
+                    + "|text|name|(bp|var)?char(acter)?|bytea|uuid|date|time(stamp)?(tz)?)([ (\\[].*)?");
+
+    private static final String ROUNDED = "kerf_rounded";
 
     /** A cast to text would strip a CHAR. */
     @Override
     public String select(String sql) {
-        boolean single = column.family() == TypeFamily.FLOAT;
-        if (single || OF_FLOATS.matcher(column.type()).matches()) {
-            // Below 1 that setting rounds a float's text, so its bits are sent.
-            return "CASE WHEN CAST(current_setting('extra_float_digits') AS int) > 0 THEN CAST(" + sql
-                    + " AS text) ELSE "
-                    + (single ? "'x' || encode(float8send(" + sql + "), 'hex')" : "'" + ROUNDED + "'") + " END";
+        String text = "CAST(" + sql + " AS text)";
+        if (column.family() != TypeFamily.FLOAT && !mayHoldFloats()) {
+            return column.family() == TypeFamily.TEXT ? sql : text;
         }
-        return column.family() == TypeFamily.TEXT ? sql : "CAST(" + sql + " AS text)";
+        // Below 1 that setting rounds a float's text, so its bits are sent.
+        return "CASE WHEN CAST(current_setting('extra_float_digits') AS int) > 0 THEN " + text + " ELSE "
+                + (mayHoldFloats() ? unlessRounded(sql) : "'x' || encode(float8send(" + sql + "), 'hex')") + " END";
+    }
+
+    /** The text is read back as the field of a row, which needs no name for its type. */
+    private static String unlessRounded(String sql) {
+        return ("CASE WHEN record_image_eq(ROW(%1$s), jsonb_populate_record(ROW(%1$s), jsonb_build_object('f1', %2$s)))"
+                        + " THEN %2$s ELSE '%3$s' END")
+                .formatted(sql, "CAST(" + sql + " AS text)", ROUNDED);
+    }
+
+    private boolean mayHoldFloats() {
+        return column.family() == TypeFamily.OTHER
+                && !WITHOUT_FLOATS.matcher(column.type()).matches();
     }
 
     @Override
@@ -36,7 +51,7 @@ record PostgresCarrier(ColumnSchema column) implements Carrier {
         if (column.family() == TypeFamily.FLOAT && text != null && text.startsWith("x")) {
             return Double.toString(Double.longBitsToDouble(Long.parseUnsignedLong(text.substring(1), 16)));
         }
-        if (ROUNDED.equals(text) && OF_FLOATS.matcher(column.type()).matches()) {
+        if (ROUNDED.equals(text) && mayHoldFloats()) {
             throw KerfException.refused(
                     "to carry a value of type " + column.type(), "extra_float_digits is below 1, which would round it");
         }

@@ -220,6 +220,12 @@ public abstract sealed class ClientControl extends Turns permits Destinations {
         return e;
     }
 
+    /** Whether PostgreSQL's extra_float_digits is below 1. */
+    public boolean roundsFloats() {
+        String digits = variables().get("extra_float_digits");
+        return digits == null ? client.executors.sources.roundsFloats() : digits.matches("\\D*(0|-\\d+)\\D*");
+    }
+
     /** What the client has SET. */
     public SessionVariables variables() {
         return client.settings.variables();

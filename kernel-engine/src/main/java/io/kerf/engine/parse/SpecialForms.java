@@ -185,7 +185,7 @@ final class SpecialForms {
         boolean sized = at < text - 1 && (name.is("TIME") || name.is("INTERVAL"));
         if (!(sized || name.is(SqlParser.Word) || name.is(SqlParser.Quoted) || name.is(SqlParser.CHARACTER))
                 || is(at - 1, "{")
-                || !isQuery()) {
+                || !(sized || isInQuery(at))) {
             return;
         }
         at -= is(at - 1, "NATIONAL") ? 1 : 0;
@@ -197,9 +197,12 @@ final class SpecialForms {
     }
 
     /** DDL and settings have words before texts that are no types. */
-    private boolean isQuery() {
-        return Stream.of("SELECT", "WITH", "VALUES", "INSERT", "UPDATE", "DELETE", "PREVIEW", "EXPLAIN", "(")
-                .anyMatch(tokens.get(0)::is);
+    private boolean isInQuery(int at) {
+        return Stream.of(
+                                "SELECT", "WITH", "VALUES", "INSERT", "UPDATE", "DELETE", "MERGE", "CALL", "PREVIEW",
+                                "EXPLAIN", "(")
+                        .anyMatch(tokens.get(0)::is)
+                || (is(0, "CREATE") && IntStream.range(1, at).anyMatch(before -> is(before, "SELECT")));
     }
 
     private void bareLabels() {

@@ -103,8 +103,7 @@ public final class Run implements Execution, Cell.Reader {
 
     @Override
     public boolean roundsFloats() {
-        String digits = executor().variables().get("extra_float_digits");
-        return digits != null && digits.matches("\\D*(0|-\\d+)\\D*");
+        return executor().roundsFloats();
     }
 
     @Override

@@ -25,6 +25,7 @@ final class H2Reset implements Reset {
     private final Map<String, String> own;
 
     private String drawn = "";
+    private boolean keepsDraws;
 
     /** The fields of an embedded session. */
     private static final class Local {
@@ -90,7 +91,7 @@ final class H2Reset implements Reset {
 
     @Override
     public boolean keepsDraws() {
-        return local == null;
+        return keepsDraws;
     }
 
     /** It changes with the session's variables, if that is in this process. */
@@ -106,8 +107,10 @@ final class H2Reset implements Reset {
     @SuppressWarnings("ReferenceEquality") // H2 has one null
     public boolean run(Link link) throws SQLException {
         if (local == null) {
-            // No SQL makes a session forget the values that it has drawn.
-            return undo(link) && (!link.answersAboutSequences() || drawn.equals(Sql.text(link.connection(), DRAWN)));
+            // No SQL makes a session forget the values that it has drawn, so it is closed if unseen questions may come.
+            boolean clean = undo(link);
+            keepsDraws = !link.answersAboutSequences() && !link.sequenceCode().asks();
+            return clean && (keepsDraws || drawn.equals(Sql.text(link.connection(), DRAWN)));
         }
         try {
             if (local.sequences.get(local.session) != null) {

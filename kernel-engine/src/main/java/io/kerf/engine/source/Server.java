@@ -13,7 +13,7 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** What kind of database answers, and how it reads SQL. */
-record Server(Source source, Syntax syntax) {
+record Server(Source source, Syntax syntax, boolean roundsFloats) {
 
     static Server detect(Source source, Connection connection) throws SQLException {
         DatabaseMetaData about = connection.getMetaData();
@@ -24,9 +24,10 @@ record Server(Source source, Syntax syntax) {
                         source,
                         Syntax.of(Dialect.MYSQL)
                                 .withSqlMode(SqlMode.of(connection))
-                                .withServerVersion(Sql.text(connection, "SELECT @@version")));
+                                .withServerVersion(Sql.text(connection, "SELECT @@version")),
+                        false);
             case "PostgreSQL" -> postgres(source, connection);
-            case "H2" -> new Server(source, Syntax.of(Dialect.H2).withFolding(folding(about)));
+            case "H2" -> new Server(source, Syntax.of(Dialect.H2).withFolding(folding(about)), false);
             default ->
                 throw new KerfException(
                         ErrorCode.BAD_CONFIGURATION,
@@ -38,7 +39,8 @@ record Server(Source source, Syntax syntax) {
     private static Server postgres(Source source, Connection connection) throws SQLException {
         List<String> settings = Sql.rows(
                         connection,
-                        "SELECT current_setting('standard_conforming_strings'), current_setting('array_nulls')")
+                        "SELECT current_setting('standard_conforming_strings'), current_setting('array_nulls'),"
+                                + " current_setting('extra_float_digits')")
                 .get(0);
         if (settings.get(1).equals("off")) {
             throw new KerfException(
@@ -49,7 +51,8 @@ record Server(Source source, Syntax syntax) {
         return new Server(
                 source,
                 Syntax.of(Dialect.POSTGRESQL)
-                        .withBackslashEscapes(settings.get(0).equals("off")));
+                        .withBackslashEscapes(settings.get(0).equals("off")),
+                Integer.parseInt(settings.get(2)) < 1);
     }
 
     private static Folding folding(DatabaseMetaData about) throws SQLException {

@@ -37,6 +37,7 @@ public final class Sources implements AutoCloseable {
     private final AtomicInteger schemaChanges;
     private final AtomicBoolean watchesViews;
     private volatile @Nullable Server server;
+    private volatile boolean roundsFloats;
     private volatile boolean retired;
     private volatile boolean closed;
     private volatile boolean direct;
@@ -299,12 +300,20 @@ public final class Sources implements AutoCloseable {
 
     /** Called for the first connection to each source. */
     synchronized void admit(Server found) throws KerfException {
+        if (found.roundsFloats()) {
+            roundsFloats = true;
+        }
         Server first = server;
         if (first == null) {
             server = found;
         } else {
             found.requireLike(first);
         }
+    }
+
+    /** Whether extra_float_digits is below 1 by default on any source that has had a connection. */
+    public boolean roundsFloats() {
+        return roundsFloats;
     }
 
     /** The dialect, once any connection has been made. */

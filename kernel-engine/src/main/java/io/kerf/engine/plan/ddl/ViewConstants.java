@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -24,8 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Only the server knows the type of a text, so it is asked for that of a parameter in the place of each.
  */
 final class ViewConstants {
-    private static final Pattern MAY_BE_TIME =
-            Pattern.compile("(?i)\\d[-/.:, ]+\\w|[-/. ]\\d|\\d{6}|now|today|tomorrow|yesterday");
+    private static final Pattern MAY_BE_TIME_OR_MONEY = Pattern.compile("(?i)\\d|now|today|tomorrow|yesterday");
     private static final Pattern BY_SESSION = Pattern.compile(
             "(?i)\\b(date|time(stamp)?(tz)?|(date|ts|tstz)(multi)?range|interval|reg(config|dictionary|type|proc\\w*))\\b");
     private static final String USERS_TYPE =
@@ -35,6 +35,14 @@ final class ViewConstants {
             "SELECT pg_catalog.format('%%s', v) FROM (SELECT %s AS v, pg_catalog.set_config('IntervalStyle',"
                     + " 'postgres', true), pg_catalog.set_config('DateStyle', 'ISO', true),"
                     + " pg_catalog.set_config('search_path', '', true) OFFSET 0) kerf_view";
+
+    /** Money is a count of the smallest coins, whose worth and spelling follow lc_monetary. */
+    private static final String COINS =
+            "SELECT CAST(CAST('x' || pg_catalog.encode(pg_catalog.cash_send(CAST(%s AS money)), 'hex') AS bit(64)) AS int8)";
+
+    private static final String MONEY =
+            "(CAST(1 AS money) / CAST(10 ^ pg_catalog.scale(CAST(CAST(0 AS money) AS numeric)) AS int8) * CAST('%s' AS int8))";
+    private static final Pattern OF_MONEY = Pattern.compile("(?i)(pg_catalog\\.)?\"?money\"?(\\s*(\\[|array).*)?");
 
     private static final String TYPE =
             "SELECT parameter_types[1] FROM pg_catalog.pg_prepared_statements WHERE name = 'kerf_view'";
@@ -74,10 +82,14 @@ final class ViewConstants {
                             && outer.children().contains(expr))
                     .findFirst()
                     .orElse(null);
-            boolean asked =
-                    cast != null || MAY_BE_TIME.matcher(change.text(text)).find() || isFirstArgument(expr);
+            boolean asked = cast != null
+                    || MAY_BE_TIME_OR_MONEY.matcher(change.text(text)).find()
+                    || isFirstArgument(expr);
             String type = asked ? typeOf(text) : null;
-            if (type != null && (BY_SESSION.matcher(type).find() || isUsers(type))) {
+            Matcher money = OF_MONEY.matcher(String.valueOf(type));
+            if (money.matches()) {
+                settleMoney(text, cast, money.group(2) != null, constants);
+            } else if (type != null && (BY_SESSION.matcher(type).find() || isUsers(type))) {
                 // The fields after INTERVAL '1' tell what it means.
                 String value = cast != null && cast.span().start() < text.start()
                         ? change.text(cast.span())
@@ -91,6 +103,18 @@ final class ViewConstants {
             }
         }
         return constants;
+    }
+
+    private void settleMoney(Span text, @Nullable Expr cast, boolean array, Map<Span, String> constants)
+            throws SQLException {
+        if (array) {
+            throw KerfException.refused(
+                    "a text for an array of money in a view over shards",
+                    "its readers may have another lc_monetary. Write ARRAY[...]");
+        }
+        String coins = aside(connection -> Sql.text(connection, COINS.formatted(change.text(text))));
+        String value = MONEY.formatted(coins);
+        constants.put(cast == null ? text : cast.span(), cast == null ? value : " CAST(" + value + " AS money)");
     }
 
     private static boolean isInterval(Expr expr) {

@@ -8,6 +8,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Name;
+import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
@@ -114,6 +115,12 @@ final class InsertedQuery {
         boolean random = false;
         for (Select.Item item : select.items()) {
             random |= Needs.of(bound, item).random();
+            for (Node node : item.descendants()) {
+                // The item that spells its value may be a CASE, which takes no such function.
+                if (node instanceof Expr.Call call && bound.function(call).returnsRows()) {
+                    return false;
+                }
+            }
         }
         return !select.distinct()
                 && !select.items().isEmpty()

@@ -229,7 +229,7 @@ final class Probes {
         if (!canCompare(target, operator, excerpt)) {
             return;
         }
-        Input.Column key = new Input.Column(KEY, null, false, -1, null);
+        Input.Column key = new Input.Column(KEY, null);
         SqlText sql = excerpt.with(ctes)
                 .text("SELECT " + String.join(", ", Wire.select(outline.dialect, key, KEY)) + " FROM (")
                 .append(values)

@@ -49,19 +49,20 @@ final class Shipment {
                             slot.schema(),
                             joined.contains(slot),
                             -1,
-                            cluster.local ? null : outline.domains.of(slot)),
+                            cluster.local ? null : outline.domains.of(slot),
+                            List.of()),
                     SqlText.of(cluster.sql(slot, dialect)),
                     true));
         }
         if (cluster.summary != null) {
             for (Summary.Key key : cluster.summary.keys()) {
-                SqlText column = SqlText.of(add(ShardSelect.enclosed(key.expr()), null, -1, true));
+                List<String> demands = new Demands(outline, key.places()).ofKey();
+                SqlText column = SqlText.of(add(ShardSelect.enclosed(key.expr()), null, -1, true, demands));
                 key.places().forEach(place -> replacements.put(place, column));
             }
             cluster.summary.aggregates().forEach(call -> replacements.put(call, split(call)));
             if (cluster.summary.weighs()) {
-                items.add(new ShardSelect.Item(
-                        new Input.Column(Weights.COLUMN, COUNT, false, -1, null), SqlText.of("COUNT(*)"), false));
+                items.add(new ShardSelect.Item(new Input.Column(Weights.COLUMN, COUNT), SqlText.of("COUNT(*)"), false));
             }
         }
         for (Expr.Call call : cluster.defaults) {
@@ -96,16 +97,20 @@ final class Shipment {
 
     /** Returns the column's name in the final query. */
     private String add(SqlText sql, @Nullable ColumnSchema schema, int typeBlank, boolean groups) {
+        return add(sql, schema, typeBlank, groups, List.of());
+    }
+
+    private String add(
+            SqlText sql, @Nullable ColumnSchema schema, int typeBlank, boolean groups, List<String> demands) {
         String name = cluster.unmatched("kerf_v" + (items.size() + 1));
-        items.add(new ShardSelect.Item(new Input.Column(name, schema, false, typeBlank, null), sql, groups));
+        items.add(new ShardSelect.Item(new Input.Column(name, schema, false, typeBlank, null, demands), sql, groups));
         return dialect.quote(cluster.alias()) + "." + dialect.quote(name);
     }
 
     private SqlText split(Expr.Call call) {
         Product product = cluster.products.get(call);
         if (product != null) {
-            items.add(new ShardSelect.Item(
-                    new Input.Column(product.column(), null, false, -1, null), product.part(cluster), false));
+            items.add(new ShardSelect.Item(new Input.Column(product.column(), null), product.part(cluster), false));
             return product.whole(dialect);
         }
         SqlText whole = SqlText.EMPTY.copy(call.span());
@@ -142,8 +147,10 @@ final class Shipment {
                                 .contains(extreme.schema().family())) {
                     whole = SqlText.of("CAST(").append(whole).text(" AS CHAR)");
                 }
-                return SqlText.of(
-                        call.function() + "(" + add(whole, extreme == null ? null : extreme.schema(), -1, false) + ")");
+                String part = extreme == null
+                        ? add(whole, null, -1, false, new Demands(outline, List.of(call)).ofExtreme())
+                        : add(whole, extreme.schema(), -1, false);
+                return SqlText.of(call.function() + "(" + part + ")");
             }
         }
     }

@@ -44,10 +44,6 @@ public final class FederatedPlan implements MergePlan {
     @Override
     public Rows run(Execution execution) throws SQLException {
         Choice choice = choose(execution);
-        if (execution.roundsFloats()) {
-            // A computed column would cross as its text.
-            return run(choice.plain(), execution);
-        }
         try {
             return run(choice.best(), execution);
         } catch (Wire.Uncarriable e) {

@@ -80,7 +80,7 @@ final class Finisher {
             String value = rows.text(1);
             nulls |= value == null;
             Stream.ofNullable(value).forEach(values::add);
-            collation = dialect == Dialect.MYSQL ? rows.text(3) : null;
+            collation = dialect != Dialect.H2 ? rows.text(3) : null;
         }
         try {
             ColumnSchema type = Wire.describe(dialect, "", rows.metaData(), 1, collation);
@@ -88,9 +88,7 @@ final class Finisher {
             boolean lost = nulls
                     && dialect == Dialect.MYSQL
                     && (type.family() == TypeFamily.DATE || type.family() == TypeFamily.DATETIME);
-            return lost
-                            || (type.family() == TypeFamily.FLOAT && execution.roundsFloats())
-                            || values.size() + (nulls ? 1 : 0) > Probe.MOST_KEYS
+            return lost || values.size() + (nulls ? 1 : 0) > Probe.MOST_KEYS
                     ? Optional.empty()
                     : Keys.of(Carrier.of(dialect, type), values, nulls);
         } catch (Wire.Uncarriable e) {

@@ -85,7 +85,7 @@ final class Gathered {
                             column.name(),
                             result.getMetaData(),
                             positions[i],
-                            onRow && dialect == Dialect.MYSQL ? result.getString(positions[i] + 2) : null);
+                            onRow && dialect != Dialect.H2 ? result.getString(positions[i] + 2) : null);
             carriers.add(Carrier.of(dialect, schema));
         }
     }

@@ -58,13 +58,21 @@ public record Input(
      * @param schema null if it is computed, so that only a result tells its type
      * @param typeBlank where the name of its type goes in the final query, or -1
      * @param domain PostgreSQL's domain that it has to have there
+     * @param demands what must hold of a computed one, called {@link Wire#VALUE}, if a stored one is to act like it
      */
     public record Column(
             String name,
             @Nullable ColumnSchema schema,
             boolean indexed,
             int typeBlank,
-            @Nullable String domain) {}
+            @Nullable String domain,
+            List<String> demands) {
+
+        /** One that has no place but in what Kerf writes itself. */
+        public Column(String name, @Nullable ColumnSchema schema) {
+            this(name, schema, false, -1, null, List.of());
+        }
+    }
 
     /**
      * Says that this input's rows matter only if a value of theirs compares in some way with one from elsewhere.

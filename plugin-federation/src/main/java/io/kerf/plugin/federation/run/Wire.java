@@ -13,11 +13,22 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How an input's columns are selected, and how the type of a computed one is learnt from the result. */
 public final class Wire {
+    /** Stands for a computed column in a condition on it. */
+    public static final String VALUE = "kerf_value";
+
+    private static final String UNFIT = "unfit";
+    /** Below 1 that setting rounds a float's text. */
+    private static final String KEEPS_DIGITS = "(pg_typeof(" + VALUE
+            + ") <> CAST('float8' AS regtype) OR CAST(current_setting('extra_float_digits') AS int) > 0)";
+    /** Drivers report an INET6 or a UUID as a text. Its coercibility is that of a number. */
+    private static final String IS_TEXT = "COERCIBILITY(" + VALUE + ") <> 5";
+
     private static final Map<String, TypeFamily> FAMILIES = families();
 
     /** A computed column has a type that may not cross exactly, so the query has to do without. */
@@ -53,10 +64,21 @@ public final class Wire {
             return List.of(Carrier.of(dialect, column.schema()).select(sql));
         }
         return switch (dialect) {
-            case POSTGRESQL -> List.of("CAST(" + sql + " AS text)", "CASE WHEN false THEN " + sql + " END");
-            case MYSQL -> List.of("CAST(" + sql + " AS CHAR)", sql, "COLLATION(" + sql + ")");
+            case POSTGRESQL ->
+                List.of(
+                        "CAST(" + sql + " AS text)",
+                        "CASE WHEN false THEN " + sql + " END",
+                        ifFit(KEEPS_DIGITS, column, sql, "''"));
+            case MYSQL ->
+                List.of("CAST(" + sql + " AS CHAR)", sql, ifFit(IS_TEXT, column, sql, "COLLATION(" + sql + ")"));
             case H2 -> List.of(sql);
         };
+    }
+
+    private static String ifFit(String always, Input.Column column, String sql, String answer) {
+        String fits =
+                Stream.concat(Stream.of(always), column.demands().stream()).collect(Collectors.joining(" AND "));
+        return "CASE WHEN " + fits.replace(VALUE, sql) + " THEN " + answer + " ELSE '" + UNFIT + "' END";
     }
 
     /** Some of H2's modes have no LIMIT. */
@@ -73,7 +95,7 @@ public final class Wire {
     /**
      * The type of a computed column whose first item is at this position.
      *
-     * @param collated what its last item gives in MySQL; null if there is no row to tell
+     * @param collated what its third item gives; null if there is no row to tell
      */
     static ColumnSchema describe(
             Dialect dialect, String name, ResultSetMetaData about, int position, @Nullable String collated)
@@ -86,7 +108,8 @@ public final class Wire {
         int scale = about.getScale(probe);
         Collation collation = null;
         String type;
-        if (family == null) {
+        if (family == null
+                || (UNFIT.equals(collated) && (dialect == Dialect.POSTGRESQL || family == TypeFamily.TEXT))) {
             throw new Uncarriable(reported);
         } else if (dialect == Dialect.POSTGRESQL) {
             type = base.equals("char") ? "\"char\"" : base;
