@@ -1,6 +1,7 @@
 package io.kerf.engine.access;
 
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.From;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import java.sql.SQLException;
@@ -100,7 +101,9 @@ final class PostgresNames {
     private boolean hideLocation(int at) {
         for (Expr.Call call : review.all(Expr.Call.class)) {
             if (call.name().last().span().equals(review.at(at).span())
-                    && call.arguments().size() == 1) {
+                    && call.arguments().size() == 1
+                    && review.all(From.Function.class).stream()
+                            .noneMatch(item -> item.calls().contains(call))) {
                 Span argument = call.arguments().get(0).span();
                 review.replace(new Span(call.span().start(), argument.start()), "(SELECT CASE WHEN (");
                 review.replace(

@@ -105,7 +105,6 @@ final class Reads {
         return stream(asked || size.isLarge() ? read.streamed().run() : units, maxRows, asked);
     }
 
-    /** Whether to ask with a cap on the rows first, and again as a stream if that is hit. */
     /** Whether a cursor's client has asked for fewer rows than there may be. */
     private boolean isPaced() {
         return call.demanded(Integer.MAX_VALUE) < Integer.MAX_VALUE
@@ -114,6 +113,7 @@ final class Reads {
                 && !read.size().has(ResultSize.Trait.ONE_ROW);
     }
 
+    /** Whether to ask with a cap on the rows first, and again as a stream if that is hit. */
     private boolean isBetterCapped(List<Unit> units) throws SQLException {
         ResultSize size = read.size();
         if (!mysql) {

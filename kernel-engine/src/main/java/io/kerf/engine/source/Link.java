@@ -144,6 +144,18 @@ public final class Link {
             forgetStatements(pinned);
             session.schemaChanges = changes;
         }
+        rereadLiterals();
+    }
+
+    /** Unlike DEALLOCATE this reaches PL/pgSQL's statements too, and leaves a client its own. */
+    private void rereadLiterals() throws SQLException {
+        session.hasLiterals |= statements.hasLiterals();
+        // A proxy sees to its own sources.
+        if (variables.takeLiteralsChanged()
+                && !pool.source().isRemote()
+                && (session.hasLiterals || storedCode().hasAny())) {
+            Sql.run(connection, "DISCARD PLANS");
+        }
     }
 
     /** @param pinned whether the client may have statements of its own, made by PREPARE */
@@ -369,6 +381,9 @@ public final class Link {
         if (fit && stale) {
             forgetStatements(false);
         }
+        if (fit) {
+            rereadLiterals();
+        }
         return fit;
     }
 
@@ -379,6 +394,7 @@ public final class Link {
         if (!variables.has(SessionVariables.NONE) && variables.apply(SessionVariables.NONE)) {
             forgetStatements(false);
         }
+        rereadLiterals();
         statements.clear();
         autoCommit(borrowedInAutoCommit);
     }

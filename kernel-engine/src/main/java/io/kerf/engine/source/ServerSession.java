@@ -16,6 +16,8 @@ public final class ServerSession {
     final boolean waitsForever;
     /** The DDL that the statements cached by its driver have seen. */
     int schemaChanges;
+    /** Whether one of those may have a quoted literal. */
+    boolean hasLiterals;
 
     /** Whether it has run a read without a guard since its last reset. That may have run stored code. */
     boolean readUnguarded;

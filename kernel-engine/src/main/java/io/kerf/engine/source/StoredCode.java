@@ -162,6 +162,10 @@ public final class StoredCode {
         return DRAWS.matcher(code).find();
     }
 
+    boolean hasAny() {
+        return !bodies.isEmpty();
+    }
+
     String allText() {
         return String.join(";\n", bodies.values());
     }

@@ -8,6 +8,7 @@ import io.kerf.proxy.postgres.client.Named;
 import io.kerf.proxy.postgres.client.Parsed;
 import io.kerf.proxy.postgres.client.Portal;
 import io.kerf.proxy.postgres.run.Describer;
+import io.kerf.proxy.postgres.run.RelativeTimes;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.type.Argument;
@@ -141,6 +142,9 @@ final class Extended {
         }
         Parsed parsed = new Parsed(client, sql, types, !name.isEmpty());
         performer.request = parsed.request;
+        if (parsed.named) {
+            RelativeTimes.note(client, parsed);
+        }
         client.statements.put(name, parsed, parsed.size());
         waiting = new Unchecked(name, parsed);
     }

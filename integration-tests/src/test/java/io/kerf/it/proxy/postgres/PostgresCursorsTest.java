@@ -168,6 +168,49 @@ class PostgresCursorsTest {
     }
 
     @Test
+    void aQueuesWorkerChangesTheRowsThatItHasFetched() throws Exception {
+        assertSameForAnyUser((c, heard) -> {
+            for (String sql : List.of(
+                    "SELECT id FROM note ORDER BY id LIMIT 3 FOR UPDATE SKIP LOCKED",
+                    "SELECT id FROM note ORDER BY id FOR UPDATE SKIP LOCKED LIMIT 50",
+                    "WITH w AS (SELECT 7 AS n) SELECT id FROM note JOIN w USING (n) ORDER BY id FOR UPDATE",
+                    "SELECT id FROM note JOIN (SELECT 7 AS n) w USING (n) ORDER BY id FOR UPDATE OF note")) {
+                query(c, heard, "BEGIN; INSERT INTO note (id) SELECT generate_series(1, 9)");
+                heard.add(c.parse("", sql).bind("p", "", false).execute("p", 2).sync());
+                query(c, heard, "UPDATE note SET body = 'done' WHERE id IN (1, 2, 5)");
+                heard.add(c.execute("p", 0).sync());
+                query(c, heard, "ROLLBACK");
+            }
+            // The first rows of two shards have the same version.
+            query(c, heard, "CREATE TABLE visit (id int, body text)", "BEGIN");
+            query(c, heard, "INSERT INTO visit SELECT g % 7 FROM generate_series(1, 9) g");
+            query(c, heard, "DECLARE c CURSOR FOR SELECT id FROM visit ORDER BY id FOR UPDATE; FETCH c");
+            query(c, heard, "UPDATE visit SET body = body WHERE id IN (0, 3); DELETE FROM visit WHERE id = 6");
+            query(c, heard, "FETCH ALL c", "ROLLBACK", "DROP TABLE visit");
+            // The server takes the IST that it prints for Israel's.
+            query(
+                    c,
+                    heard,
+                    "BEGIN; SET LOCAL TIME ZONE 'Asia/Kolkata'; SET LOCAL DateStyle = SQL",
+                    "CREATE TEMP TABLE due (at timestamptz NOT NULL UNIQUE, n int)",
+                    "INSERT INTO due VALUES ('2024-01-02', 1), ('2024-01-03', 2), ('2024-01-04', 3)",
+                    "DECLARE c CURSOR FOR SELECT n FROM due ORDER BY n FOR UPDATE; FETCH c",
+                    "DELETE FROM due WHERE CURRENT OF c; DELETE FROM due WHERE n = 2; FETCH ALL c");
+        });
+    }
+
+    @Test
+    void anErrorInTheFirstRowWaitsForTheFetch() throws Exception {
+        assertSame((c, heard) -> {
+            for (String sql : List.of(
+                    "1 / (id - 1) FROM item ORDER BY id", "id, label::int FROM near", "1 / 0", "id + 'a' FROM item")) {
+                query(c, heard, "BEGIN; INSERT INTO note (id) VALUES (1)", "DECLARE c CURSOR FOR SELECT " + sql);
+                query(c, heard, "SELECT count(*) FROM note", "MOVE c", "ROLLBACK");
+            }
+        });
+    }
+
+    @Test
     void aCursorMeetsNoErrorBeyondTheRowsThatAreAskedFor() throws Exception {
         assertSame((c, heard) -> {
             for (String sql : List.of(

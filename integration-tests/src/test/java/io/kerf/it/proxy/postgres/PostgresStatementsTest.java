@@ -39,6 +39,56 @@ class PostgresStatementsTest {
         });
     }
 
+    @Test
+    void aLiteralFollowsTheZoneInARoutineAndOnAPinnedConnection() throws Exception {
+        String epoch = "extract(epoch FROM timestamptz '2024-01-01')";
+        Talks.assertSame((c, heard) -> {
+            Talks.query(c, heard, "SELECT pg_advisory_lock(1)");
+            for (String zone : List.of("UTC", "Asia/Tokyo")) {
+                Talks.query(c, heard, "SET TIME ZONE '" + zone + "'");
+                for (int i = 0; i < 7; i++) {
+                    heard.add(c.run("SELECT " + epoch + " FROM near WHERE id = $1", "1")
+                            .sync());
+                }
+            }
+            Talks.query(
+                    c,
+                    heard,
+                    "CREATE FUNCTION epoch() RETURNS text LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN " + epoch
+                            + "; END $$");
+        });
+        for (String zone : List.of("UTC", "Asia/Tokyo", "America/Lima")) {
+            Talks.assertSame((c, heard) -> Talks.query(c, heard, "SET TIME ZONE '" + zone + "'", "SELECT epoch()"));
+        }
+        Talks.assertSame((c, heard) -> Talks.query(c, heard, "DROP FUNCTION epoch"));
+    }
+
+    @Test
+    void nowIsReadOnceWhenItsStatementIsParsed() throws Exception {
+        Talks.assertSameForAnyUser((c, heard) -> {
+            heard.add(c.parse(
+                            "n",
+                            "SELECT 'now' = now(), 'now', timestamp 'now' < localtimestamp FROM item WHERE id > $1")
+                    .bind("", "n", false, "3")
+                    .execute("", 0)
+                    .sync());
+            heard.add(c.bind("", "n", false, "3").execute("", 0).sync());
+            for (int i = 0; i < 7; i++) {
+                heard.add(c.run("SELECT $$now$$ = now() FROM near WHERE id = $1", "1")
+                        .sync());
+            }
+            Talks.query(
+                    c,
+                    heard,
+                    "PREPARE p AS SELECT 'now'::time = localtime, '10:00 tomorrow'::timestamp - 'Today', '[yesterday,now]'::daterange @> current_date",
+                    "EXECUTE p",
+                    "SELECT count(DISTINCT 'now'::timestamptz) FROM item",
+                    "BEGIN; SELECT json_build_object('now', 1)",
+                    "INSERT INTO sample (id, t) VALUES (901, 'now'), (902, 'now()')",
+                    "SELECT t = now() FROM sample WHERE id > 900");
+        });
+    }
+
     private static final String FIND_OR_CREATE =
             "CREATE OR REPLACE FUNCTION pg_temp.testfunc(OUT response \"note\", OUT sequelize_caught_exception text)"
                     + " RETURNS RECORD AS $func_1a$ BEGIN INSERT INTO \"note\" (\"id\",\"body\",\"n\") VALUES %s"

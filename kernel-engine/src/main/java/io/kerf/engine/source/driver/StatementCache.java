@@ -150,6 +150,7 @@ public final class StatementCache {
     private int lastRecent;
 
     private int placesTaken;
+    private boolean hasLiterals;
     private @Nullable Entry plain;
 
     public StatementCache(Connection connection, int morePlaces) {
@@ -191,6 +192,7 @@ public final class StatementCache {
             return entry;
         }
         Entry fresh = new Entry(way == null ? connection.prepareStatement(sql) : way.prepare(connection, sql), way);
+        hasLiterals = hasLiterals || sql.indexOf('\'') >= 0 || sql.indexOf('$') >= 0;
         if (sql.length() <= MAX_SQL_LENGTH) {
             fresh.cached = true;
             fresh.query = isOneSelect(sql);
@@ -203,6 +205,11 @@ public final class StatementCache {
             prepared.put(sql, fresh);
         }
         return fresh;
+    }
+
+    /** Whether it may ever have prepared a quoted literal. A driver's own cache outlasts this one. */
+    public boolean hasLiterals() {
+        return hasLiterals;
     }
 
     private static boolean isOneSelect(String sql) {

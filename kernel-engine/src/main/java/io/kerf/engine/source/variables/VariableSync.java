@@ -30,7 +30,7 @@ public final class VariableSync {
     public static final String ABSENT = "\0";
     /** They decide what else may be set, so they are undone first and set last. */
     public static final List<String> ROLES = List.of("session_authorization", "role");
-    /** They change what the text of a prepared statement means. PostgreSQL reads its literals only once. */
+    /** They change what the text of a prepared statement means. */
     private static final Set<String> MEANING = Set.of(
             "search_path",
             "schema",
@@ -38,13 +38,10 @@ public final class VariableSync {
             "standard_conforming_strings",
             "role",
             "session_authorization",
-            "datestyle",
-            "timezone",
-            "timezone_abbreviations",
-            "intervalstyle",
-            "lc_monetary",
-            "array_nulls",
             "transform_null_equals");
+    /** They change only what a quoted literal means, which a prepared statement or a routine reads once. */
+    private static final Set<String> LITERALS =
+            Set.of("datestyle", "timezone", "timezone_abbreviations", "intervalstyle", "lc_monetary", "array_nulls");
 
     private static final Pattern WORD = Pattern.compile("[\\w.]+");
 
@@ -56,6 +53,7 @@ public final class VariableSync {
 
     private @Nullable SessionVariables applied = SessionVariables.NONE;
     private boolean changed;
+    private boolean literalsChanged;
 
     private final BooleanSupplier untouched;
     /** Those whose original was read after stored code may have changed it. */
@@ -85,7 +83,9 @@ public final class VariableSync {
         names.removeAll(wanted.names());
         names.addAll(wanted.names());
         names.removeIf(name -> holds(name, wanted.get(name)));
-        boolean stale = !Collections.disjoint(names, MEANING);
+        boolean literals = !Collections.disjoint(names, LITERALS);
+        literalsChanged |= literals;
+        boolean stale = !Collections.disjoint(names, MEANING) || (literals && dialect == Dialect.H2);
         if (!names.isEmpty() && dialect == Dialect.POSTGRESQL) {
             for (String role : ROLES) {
                 if (originals.containsKey(role)) {
@@ -105,6 +105,13 @@ public final class VariableSync {
         }
         applied = wanted;
         return stale;
+    }
+
+    /** Whether PostgreSQL reads literals otherwise than when this was last asked. */
+    public boolean takeLiteralsChanged() {
+        boolean was = literalsChanged;
+        literalsChanged = false;
+        return was && dialect == Dialect.POSTGRESQL;
     }
 
     private boolean holds(String name, @Nullable String value) {
@@ -182,6 +189,7 @@ public final class VariableSync {
     /** Whether a reset will change what the text of a prepared statement means. */
     public boolean losesMeaning() {
         return !Collections.disjoint(doubtful, MEANING)
+                || (dialect == Dialect.H2 && !Collections.disjoint(doubtful, LITERALS))
                 || ROLES.stream().anyMatch(role -> originals.containsKey(role) && !holds(role, null));
     }
 
@@ -193,6 +201,7 @@ public final class VariableSync {
     /** What a reset has to set again, since the next client is likely to want the same. The others are forgotten. */
     public Map<String, String> keptThroughReset() {
         Map<String, String> kept = new LinkedHashMap<>();
+        literalsChanged |= !Collections.disjoint(doubtful, LITERALS);
         // MySQL's reset leaves the role alone.
         if (dialect == Dialect.MYSQL) {
             doubtful.remove("role");

@@ -162,6 +162,10 @@ public final class Answer {
         return this;
     }
 
+    boolean isOpen() {
+        return !closed && outcome != null;
+    }
+
     public Rows rows() {
         return Objects.requireNonNull(rows);
     }

@@ -79,7 +79,7 @@ public final class ClientSettings {
     }
 
     void start(Map<String, String> given, String serverVersion) throws SQLException {
-        Map<String, String> defaults = client.shared().defaults();
+        Map<String, String> defaults = client.shared().defaults.reported();
         REPORTED.forEach((name, otherwise) -> initial.put(name, defaults.getOrDefault(name, otherwise)));
         initial.put("server_version", serverVersion);
         initial.put("is_superuser", client.user.admin() ? defaults.getOrDefault("is_superuser", "off") : "off");
@@ -95,7 +95,7 @@ public final class ClientSettings {
             }
         });
         startUp.remove(DATE_STYLE, "ISO");
-        String style = client.shared().dateStyle();
+        String style = client.shared().defaults.dateStyle();
         if (style != null && !given.containsKey(DATE_STYLE)) {
             startUp.put(DATE_STYLE, style);
         }
@@ -273,7 +273,9 @@ public final class ClientSettings {
     /** Null in the ISO style. */
     public @Nullable StyledDates dates() {
         String style = client.executor().variables().get(DATE_STYLE);
-        return style == null ? null : StyledDates.of(style, value(TIME_ZONE), client.shared().zones);
+        return style == null || style.startsWith("ISO")
+                ? null
+                : StyledDates.of(style, value(TIME_ZONE), client.shared().zones);
     }
 
     private void learnZone(StyledDates dates) throws SQLException {

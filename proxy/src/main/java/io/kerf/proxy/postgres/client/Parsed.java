@@ -8,6 +8,7 @@ import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Parser;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
+import io.kerf.proxy.postgres.sql.RelativeLiteral;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.sql.Script;
 import io.kerf.proxy.postgres.type.Builtin;
@@ -31,9 +32,6 @@ public final class Parsed {
     /** Spares a plain write a parse. */
     private static final Pattern HAS_COLUMNS = Pattern.compile("(?i)select|returning");
 
-    private static final Pattern RELATIVE_TIME =
-            Pattern.compile("(?i)'[^']{0,20}\\b(now|today|tomorrow|yesterday)\\b(?!\\s*\\()[^']{0,30}'");
-
     /** As the client has sent it. */
     public final String sql;
 
@@ -41,6 +39,9 @@ public final class Parsed {
 
     /** The client's text that has the PREPARE; null if a message has made it. */
     public @Nullable String preparation;
+
+    /** The time by which a named statement reads a literal such as 'now'; null if it has none. */
+    public @Nullable String parsedAt;
 
     /** How often it has been bound. */
     public long runs;
@@ -140,7 +141,7 @@ public final class Parsed {
         if (marks != null && request.kind() == Request.Kind.OTHER && marks.count() == 0) {
             marks = null;
         }
-        boolean relative = sql.indexOf('\'') >= 0 && RELATIVE_TIME.matcher(sql).find();
+        boolean relative = marks != null && !RelativeLiteral.in(sql, syntax).isEmpty();
         boolean plainWrite = marks != null
                 && !relative
                 && marks.count() > 0

@@ -71,6 +71,11 @@ public final class Portal {
         key = key == null ? null : key.rolledBack();
     }
 
+    /** Whether a source may still hold rows of it. */
+    public boolean isReading() {
+        return stored == null && answer != null && answer.isOpen();
+    }
+
     public void close() {
         if (stored != null) {
             stored.close();

@@ -56,7 +56,7 @@ final class CurrentRow {
         if (cursor.key == null || tables.isEmpty() || !(tables.get(0) instanceof From.Table table)) {
             throw KerfException.refused(
                     CONSTRUCT,
-                    "it takes a cursor that is declared for a plain SELECT of one table with a primary key, and is FOR"
+                    "it takes a cursor that is declared for a plain SELECT of one table with a key, and is FOR"
                             + " UPDATE or selects a column");
         }
         this.key = cursor.key;

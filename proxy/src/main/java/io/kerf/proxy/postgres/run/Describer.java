@@ -18,6 +18,7 @@ import io.kerf.engine.unit.Parameters;
 import io.kerf.engine.unit.Unit;
 import io.kerf.proxy.postgres.client.Answer;
 import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.CursorKey;
 import io.kerf.proxy.postgres.client.Description;
 import io.kerf.proxy.postgres.client.Parsed;
 import io.kerf.proxy.postgres.client.Portal;
@@ -41,6 +42,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.Field;
 
@@ -58,12 +60,17 @@ public final class Describer {
             FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = attrelid
             WHERE attrelid = CAST(? AS oid) AND attnum > 0 AND NOT attisdropped""";
 
-    /** The system columns, which go with it, take the right to the whole table. */
-    private static final String PRIMARY_KEY = """
-            SELECT attname, relname FROM pg_catalog.pg_constraint JOIN pg_catalog.pg_class c ON c.oid = conrelid
-            JOIN pg_catalog.pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
-            WHERE conrelid = CAST(? AS oid) AND conrelid >= 16384 AND contype = 'p'
-              AND pg_catalog.has_table_privilege(conrelid, 'SELECT')""";
+    /**
+     * The primary key, or else a unique one without NULL, or else the address. The system columns, which go with it, take
+     * the right to the whole table.
+     */
+    private static final String ROW_KEY = """
+            SELECT attname, relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_attribute ON attrelid = c.oid
+            WHERE c.oid = CAST(? AS oid) AND c.oid >= 16384 AND relkind IN ('r', 'p')
+              AND pg_catalog.has_table_privilege(c.oid, 'SELECT') AND attnum = ANY (coalesce((
+                SELECT conkey FROM pg_catalog.pg_constraint WHERE conrelid = c.oid AND contype IN ('p', 'u') AND NOT EXISTS (
+                  SELECT FROM pg_catalog.pg_attribute WHERE attrelid = conrelid AND attnum = ANY (conkey) AND NOT attnotnull)
+                ORDER BY contype, conkey LIMIT 1), '{-1}'))""";
 
     /**
      * What COPY needs to know of a table.
@@ -287,18 +294,18 @@ public final class Describer {
     }
 
     /**
-     * Empty if it has none, or is a view or of the catalog.
+     * Only {@link CursorKey#ADDRESS} if it has none, and empty for a view or a table of the catalog.
      *
      * @param last the name without schema and quotes
      */
-    List<Column> primaryKey(String hints, String name, String last) throws SQLException {
+    List<Column> rowKey(String hints, String name, String last) throws SQLException {
         Description key = remembered("KEY OF " + hints + name, List.of(), new int[0], () -> {
-            Inspection found = inspect(hints, name, PRIMARY_KEY);
+            Inspection found = inspect(hints, name, ROW_KEY);
             List<Column> columns = new ArrayList<>();
             for (List<String> row : found.rows()) {
                 // The columns of a view that the kernel has written out come from its tables.
                 if (client.session.engine().names().table(row.get(1)).equals(last)) {
-                    found.columns().stream()
+                    Stream.concat(found.columns().stream(), Stream.of(CursorKey.ADDRESS))
                             .filter(column -> column.name().equals(row.get(0)))
                             .forEach(columns::add);
                 }

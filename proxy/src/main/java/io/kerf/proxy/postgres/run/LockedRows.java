@@ -10,6 +10,7 @@ import io.kerf.engine.logical.RowVersions;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.variables.SessionVariables;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.client.CursorKey;
@@ -38,9 +39,16 @@ final class LockedRows implements Rows {
     private final Client client;
     private final Rows rows;
     private final List<CursorKey> keys;
-    private final boolean limited;
+    private final long limit;
+    private long read;
+    private boolean skipped;
 
-    /** Without keys, how many rows of each locked table had been changed at first. */
+    /** They decide the text that a digest is made of. */
+    private final SessionVariables variables;
+
+    private final boolean digests;
+
+    /** Unless keys alone will do, how many rows of each locked table had been changed at first. */
     private final Map<String, String> changed;
 
     /** What {@link Client#calls} was when all rows were last known to be unchanged. */
@@ -50,14 +58,17 @@ final class LockedRows implements Rows {
 
     /**
      * @param keys of the locked tables, whose values and versions end each row; none if those cannot be had
-     * @param limited whether a server would give another row for one that it skips
+     * @param limit the count from which a server may have further rows for those that it skips; 0 if it is not known, or
+     *     there is an offset
      */
-    LockedRows(Client client, Rows rows, List<CursorKey> keys, boolean limited) throws SQLException {
+    LockedRows(Client client, Rows rows, List<CursorKey> keys, long limit) throws SQLException {
         this.client = client;
         this.rows = rows;
         this.keys = keys;
-        this.limited = limited;
-        this.changed = keys.isEmpty() ? changes() : Map.of();
+        this.limit = limit;
+        this.variables = client.executor().variables();
+        this.digests = keys.stream().anyMatch(CursorKey::isAddress);
+        this.changed = keys.isEmpty() || digests ? changes() : Map.of();
         this.calls = client.calls();
     }
 
@@ -65,6 +76,7 @@ final class LockedRows implements Rows {
     public boolean next() throws SQLException {
         copy = null;
         while (rows.next()) {
+            read++;
             if (calls == client.calls()) {
                 return true;
             }
@@ -74,16 +86,22 @@ final class LockedRows implements Rows {
                 String text = StyleScreen.shown(rows, i);
                 row.add(new Cell(text, text));
             }
-            if (keys.isEmpty()) {
+            boolean blind = keys.isEmpty()
+                    || (digests && !variables.equals(client.executor().variables()));
+            if (blind) {
                 requireNoChange();
             }
-            if (isUnchanged(row)) {
+            if (blind || isUnchanged(row)) {
                 copy = row;
                 return true;
             }
-            if (limited) {
-                throw refusal("it has a LIMIT or OFFSET");
+            skipped = true;
+            if (limit == 0) {
+                break;
             }
+        }
+        if (skipped && read >= limit) {
+            throw refusal("a server would fill its LIMIT or OFFSET with other rows");
         }
         return false;
     }
@@ -91,23 +109,32 @@ final class LockedRows implements Rows {
     private boolean isUnchanged(List<Cell> row) throws SQLException {
         int at = row.size() - CursorKey.width(keys);
         for (CursorKey key : keys) {
-            StringJoiner condition = new StringJoiner(" AND ");
-            for (String column : key.columns()) {
-                String value = row.get(at++).text();
-                // A table that inherits from this one has its columns, but not its key.
-                condition.add(Dialect.POSTGRESQL.quote(column)
-                        + (value == null ? " IS NULL" : " = " + client.syntax().literal(value)));
-            }
-            if (!exists(key, condition.toString(), row.get(at++).text())) {
+            int end = at + key.columns().size();
+            String version = Objects.requireNonNull(row.get(end).text());
+            if (!exists(key, condition(key, row.subList(at, end), version), version)) {
                 return false;
             }
+            at = end + 1;
         }
         return true;
     }
 
+    private String condition(CursorKey key, List<Cell> values, String version) throws SQLException {
+        StringJoiner all = new StringJoiner(" AND ");
+        for (int i = 0; i < values.size(); i++) {
+            String value = values.get(i).text();
+            // A table that inherits from this one has its columns, but not its key.
+            all.add((key.isAddress()
+                            ? CursorKey.digest("t")
+                            : Dialect.POSTGRESQL.quote(key.columns().get(i)))
+                    + (value == null ? " IS NULL" : " = " + client.syntax().literal(value)));
+        }
+        return key.isAddress() ? RowVersions.at(version) + " AND " + all : all.toString();
+    }
+
     /** The lock, which the transaction has already, keeps the query off the replicas. */
     private boolean exists(CursorKey key, String condition, @Nullable String version) throws SQLException {
-        String sql = "%sSELECT %s FROM %s WHERE %s FOR KEY SHARE"
+        String sql = "%sSELECT %s FROM %s AS t WHERE %s FOR KEY SHARE"
                 .formatted(key.hints(), RowVersions.ITEM, key.table(), condition);
         boolean found = false;
         try (Outcome outcome = client.session.execute(sql, client.session.newCall())) {
@@ -121,7 +148,7 @@ final class LockedRows implements Rows {
     /** Each copy of a broadcast table has versions of its own, and a join reads the one beside its shard. */
     private boolean isInCopy(CursorKey key, String condition, @Nullable String version) throws SQLException {
         Engine engine = client.session.engine();
-        String sql = "SELECT %s FROM %s WHERE %s".formatted(RowVersions.ITEM, key.table(), condition);
+        String sql = "SELECT %s FROM %s AS t WHERE %s".formatted(RowVersions.ITEM, key.table(), condition);
         for (DataNode node : engine.ruleTables().getOrDefault(key.name(), List.of())) {
             if (node.table().equals(key.name())
                     && client
@@ -137,7 +164,7 @@ final class LockedRows implements Rows {
 
     private void requireNoChange() throws SQLException {
         if (!changes().entrySet().containsAll(changed.entrySet())) {
-            throw refusal("it is no plain SELECT of tables with primary keys that one source joins");
+            throw refusal("it is no plain SELECT of tables that one source joins");
         }
         calls = client.calls();
     }

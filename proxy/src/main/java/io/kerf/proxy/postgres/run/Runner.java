@@ -6,6 +6,7 @@ import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Select;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.MemoryRows;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.parse.Parser;
@@ -109,6 +110,7 @@ public final class Runner {
         if (parsed == null && request.kind() == Request.Kind.PLANNED) {
             Tokens.refuseParameters(request, client.syntax());
         }
+        sql = RelativeTimes.writeInto(sql, portal, client);
         CurrentRow current = request.tag().equals("UPDATE ") || request.tag().equals("DELETE ")
                 ? CurrentRow.of(client, sql, parameters != null)
                 : null;
@@ -147,9 +149,12 @@ public final class Runner {
     }
 
     private Answer execute(Portal portal, String sql, @Nullable Parameters parameters) throws SQLException {
-        return portal.declaration == null && !portal.locks
-                ? send(portal, sql, parameters)
-                : CursorKeys.run(client, portal, sql, parameters != null, keyed -> send(portal, keyed, parameters));
+        if (portal.declaration == null && !portal.locks) {
+            return send(portal, sql, parameters);
+        }
+        TypeProbes.Use<Answer> send = text -> send(portal, text, parameters);
+        Step<Answer> start = () -> CursorKeys.run(client, portal, sql, parameters, send);
+        return portal.locks || portal.demand == 0 ? start.run() : FirstRow.start(client, sql, start, send);
     }
 
     private Answer send(Portal portal, String sql, @Nullable Parameters parameters) throws SQLException {

@@ -48,6 +48,7 @@ final class SqlPrepared {
             throw Tokens.unexpected(tokens);
         }
         parsed.types = new Describer(client).describe(parsed).parameters();
+        RelativeTimes.note(client, parsed);
         parsed.preparation = Objects.requireNonNullElse(client.query, sql);
         client.statements.put(name, parsed, parsed.size());
     }

@@ -2,6 +2,7 @@ package io.kerf.proxy.postgres.type;
 
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +58,7 @@ public enum Builtin {
     JSONPATH(4072, 4073);
 
     private static final int FIRST_UNSTABLE = 10_000;
+    private static final Set<Integer> TIME_RANGES = Set.of(3908, 3910, 3912);
     private static final Map<Integer, Builtin> BY_OID =
             Stream.of(values()).collect(Collectors.toUnmodifiableMap(Builtin::oid, type -> type));
 
@@ -81,6 +83,13 @@ public enum Builtin {
         return oid == RECORD.oid || oid == RECORD.array;
     }
 
+    /** Whether it is a date or a time, or an array or a range of those. */
+    public static boolean holdsTimes(int oid) {
+        return TIME_RANGES.contains(oid)
+                || Stream.of(DATE, TIME, TIMETZ, TIMESTAMP, TIMESTAMPTZ)
+                        .anyMatch(type -> type.oid == oid || type.array == oid);
+    }
+
     /** The function that gives a type's binary form, where its text does not tell that; else null. */
     public static @Nullable String sender(int oid, boolean exactFloats) {
         if (holdsRecords(oid)) {
@@ -100,7 +109,7 @@ public enum Builtin {
         };
     }
 
-    static @Nullable Builtin of(int oid) {
+    public static @Nullable Builtin of(int oid) {
         return BY_OID.get(oid);
     }
 
