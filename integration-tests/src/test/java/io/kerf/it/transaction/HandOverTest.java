@@ -300,6 +300,12 @@ class HandOverTest {
                         assertThat(Clients.state(() -> run(client, "INSERT INTO counted VALUES (" + row + ")")))
                                 .isEqualTo(row.startsWith("DEFAULT") ? "" : "23505");
                     }
+                    try (Connection one = pool.getConnection();
+                            Connection other = pool.getConnection()) {
+                        assertThat(List.of(value(one, "SHOW work_mem"), value(other, "SHOW work_mem")))
+                                .as("the application's own, after " + row)
+                                .containsOnly(fresh);
+                    }
                     try (Connection one = kerf.getConnection();
                             Connection other = kerf.getConnection()) {
                         String state = "SELECT current_setting('work_mem') FROM account WHERE id = ";

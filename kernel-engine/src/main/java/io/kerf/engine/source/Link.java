@@ -358,6 +358,19 @@ public final class Link {
         return true;
     }
 
+    /** For a connection that has no lease. */
+    void scrubOrAbort() throws SQLException {
+        boolean fit = false;
+        try {
+            fit = scrub();
+        } finally {
+            statements.clear();
+            if (!fit) {
+                abort();
+            }
+        }
+    }
+
     /** Call this after {@link #scrub}, if another client follows. */
     void changeHands() throws SQLException {
         if (guard == null && dialect != Dialect.H2 && !pool.source().isRemote()) {

@@ -350,10 +350,18 @@ public final class Sources implements AutoCloseable {
     public <T> T readingTables(Source source, Catalog.Work<T> work) throws SQLException {
         LeasePool pool = pool(primary(source));
         return pool.withSideConnection(connection -> {
-            if (dialect() != Dialect.H2) {
-                ServerSession.of(connection, pool).readUnguarded = true;
+            if (dialect() == Dialect.H2) {
+                return work.apply(connection);
             }
-            return work.apply(connection);
+            ServerSession.of(connection, pool).readUnguarded = true;
+            try {
+                return work.apply(connection);
+            } finally {
+                // The application may take it next, and would not reset it.
+                if (pool.isUnsized() && !connection.isClosed()) {
+                    new Link(connection, connection, pool, this).scrubOrAbort();
+                }
+            }
         });
     }
 
