@@ -94,6 +94,11 @@ final class Cursor extends Held implements DriverRows, Occupant {
     }
 
     @Override
+    boolean isArriving() {
+        return arriving;
+    }
+
+    @Override
     public boolean isAskedFor() {
         return run.asked;
     }

@@ -5,6 +5,7 @@ import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Tap;
+import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
@@ -17,6 +18,8 @@ abstract sealed class Held implements Outcome permits Result, Results, Cursor {
     private final StatementCache.Entry entry;
     private final @Nullable Tally tally;
     private boolean closed;
+    private @Nullable SQLWarning noted;
+    private boolean hasNoted;
 
     /** The rows read so far, but for those that the tally has. */
     private short rows;
@@ -52,8 +55,24 @@ abstract sealed class Held implements Outcome permits Result, Results, Cursor {
 
     @Override
     public @Nullable SQLWarning warnings() throws SQLException {
+        if (hasNoted || closed) {
+            return noted;
+        }
         Tap tap = client.tap;
-        return closed ? null : tap == null ? statement().getWarnings() : tap.warnings(statement());
+        return tap == null ? statement().getWarnings() : tap.warnings(statement());
+    }
+
+    /** MySQL keeps its warnings only until the connection's next statement, which may be another shard's or a commit. */
+    final void noteWarnings(Unit unit) throws SQLException {
+        if (!hasNoted && !isArriving()) {
+            noted = unit.retell(warnings(), statement());
+            hasNoted = true;
+        }
+    }
+
+    /** Whether some of its rows are still on the wire. */
+    boolean isArriving() {
+        return false;
     }
 
     final Statement statement() {

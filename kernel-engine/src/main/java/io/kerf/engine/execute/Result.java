@@ -32,6 +32,11 @@ final class Result extends Held implements DriverRows, Occupant, WholeResult {
     }
 
     @Override
+    boolean isArriving() {
+        return arriving;
+    }
+
+    @Override
     public boolean isAskedFor() {
         return true;
     }

@@ -4,10 +4,8 @@ import io.kerf.api.merge.Rows;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.unit.Outcome;
-import io.kerf.engine.unit.Unit;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -45,23 +43,10 @@ final class Results extends Held {
     private static final Outcome NO_MORE = new Outcome.Count(-1);
 
     private final List<Outcome> parts = new ArrayList<>(2);
-    private @Nullable SQLWarning noted;
-    private boolean hasNoted;
     private int position;
 
     Results(Client client, Lease lease, StatementCache.Entry entry) {
         super(client, lease, entry);
-    }
-
-    /** MySQL keeps them only until the connection's next statement, which may be a commit. */
-    void noteWarnings(Unit unit) throws SQLException {
-        noted = unit.retell(super.warnings(), statement());
-        hasNoted = true;
-    }
-
-    @Override
-    public @Nullable SQLWarning warnings() throws SQLException {
-        return hasNoted ? noted : super.warnings();
     }
 
     void add(ResultSet results) {

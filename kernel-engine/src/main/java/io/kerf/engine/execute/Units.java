@@ -209,7 +209,12 @@ final class Units {
         try (Lanes lanes = Lanes.open(client, units, effect, client.executors.options.maxConnectionsPerQuery())) {
             SQLException failure = lanes.run(Lanes.Policy.of(effect), (lease, positions) -> {
                 for (int i = 0; i < positions.length; i++) {
-                    outcomes[positions[i]] = job.send(lease, units.get(positions[i]), i == positions.length - 1);
+                    Unit unit = units.get(positions[i]);
+                    boolean last = i == positions.length - 1;
+                    outcomes[positions[i]] = job.send(lease, unit, last);
+                    if (!last && client.dialect() == Dialect.MYSQL && outcomes[positions[i]] instanceof Held held) {
+                        noteWarnings(held, unit);
+                    }
                 }
             });
             List<Outcome> done = adopt(client, outcomes);
@@ -218,6 +223,14 @@ final class Units {
                 throw client.failed(failure);
             }
             return done;
+        }
+    }
+
+    private static void noteWarnings(Held held, Unit unit) throws SQLException {
+        try {
+            held.noteWarnings(unit);
+        } catch (SQLException e) {
+            throw held.lease.failed(e);
         }
     }
 
