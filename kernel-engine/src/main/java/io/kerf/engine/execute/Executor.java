@@ -232,7 +232,7 @@ public final class Executor extends Destinations {
     }
 
     /**
-     * Within {@link #atomically} on PostgreSQL, runs steps under a savepoint.
+     * Within {@link #atomically}, runs steps under a savepoint.
      *
      * @return null, or a failure that may be caught, after the steps have been undone
      */

@@ -5,7 +5,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
-import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -65,7 +64,7 @@ public record Share(int[] rows, @Nullable Mark mark, boolean tellsKey) {
 
     /** The statement has just given them. Its connection is asked for the rows that they do not name. */
     public @Nullable SQLWarning retell(@Nullable SQLWarning first, Statement statement) throws SQLException {
-        boolean unclear = Stream.iterate(first, Objects::nonNull, SQLWarning::getNextWarning)
+        boolean unclear = Warnings.all(first).stream()
                 .anyMatch(warning -> rows.length > 1
                         ? Warnings.named(warning) == 0 && !isKerfs(warning)
                         : Repeats.isOfStatement(warning));

@@ -7,6 +7,7 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Lets a wire protocol take from a source's driver what JDBC would lose. A call's tap may run on several threads at once. */
@@ -45,6 +46,14 @@ public interface Tap {
         return outcome;
     }
 
+    /** These units have just repeated a write on other copies of its rows, and must not count towards the statement. */
+    default void repeated(List<Unit> units) {}
+
+    /** Runs writes that only check a row. Nothing of them counts towards the statement but the warnings that they return. */
+    default List<SQLWarning> trying(Sending<List<SQLWarning>> writes) throws SQLException {
+        return writes.run();
+    }
+
     /** The last row of a result has been copied, and its statement has not moved on. */
     default void copied(ResultSet results, ResultSetMetaData metaData) throws SQLException {}
 
@@ -58,7 +67,7 @@ public interface Tap {
         return work.run();
     }
 
-    /** What {@link #copying} runs. */
+    /** What {@link #copying} or {@link #trying} runs. */
     interface Sending<T> {
         T run() throws SQLException;
     }

@@ -33,8 +33,7 @@ public final class Warnings {
      */
     public record Said(@Nullable SQLWarning first, long rows) {
         private List<SQLWarning> all() {
-            return Stream.iterate(first, Objects::nonNull, SQLWarning::getNextWarning)
-                    .toList();
+            return Warnings.all(first);
         }
     }
 
@@ -51,6 +50,21 @@ public final class Warnings {
     }
 
     private Warnings() {}
+
+    public static List<SQLWarning> all(@Nullable SQLWarning first) {
+        return Stream.iterate(first, Objects::nonNull, SQLWarning::getNextWarning)
+                .toList();
+    }
+
+    /** A new chain, of copies. */
+    public static @Nullable SQLWarning chain(List<SQLWarning> warnings) {
+        SQLWarning head = new SQLWarning();
+        SQLWarning last = head;
+        for (SQLWarning warning : warnings) {
+            last = append(last, warning, warning.getMessage(), row(warning));
+        }
+        return head.getNextWarning();
+    }
 
     public static @Nullable SQLWarning of(List<Outcome> parts, Repeats repeats) throws SQLException {
         List<Said> said = new ArrayList<>(parts.size());
@@ -98,12 +112,7 @@ public final class Warnings {
             scanned += rows;
         }
         kept.sort(Comparator.comparingInt(Warnings::row));
-        SQLWarning head = new SQLWarning();
-        SQLWarning last = head;
-        for (SQLWarning warning : kept) {
-            last = append(last, warning, warning.getMessage(), row(warning));
-        }
-        return head.getNextWarning();
+        return chain(kept);
     }
 
     /** Those that are about the statement. Other servers than MySQL do not tell, so there each part must say it once. */

@@ -26,8 +26,10 @@ import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -237,6 +239,33 @@ final class Tally implements Tap {
         } finally {
             parts.clear();
         }
+    }
+
+    @Override
+    public synchronized void repeated(List<Unit> units) {
+        Set<List<Object>> copies = new HashSet<>();
+        units.forEach(unit -> copies.add(List.of(unit.source(), unit.sql())));
+        parts.removeIf(part ->
+                copies.contains(List.of(part.unit().source(), part.unit().sql())));
+    }
+
+    @Override
+    public List<SQLWarning> trying(Sending<List<SQLWarning>> writes) throws SQLException {
+        int before;
+        synchronized (this) {
+            before = parts.size();
+        }
+        List<SQLWarning> kept = writes.run();
+        synchronized (this) {
+            List<Part> tried = parts.subList(before, parts.size());
+            Part first = kept.isEmpty() || tried.isEmpty() ? null : tried.get(0);
+            tried.clear();
+            if (first != null) {
+                // Of a DELETE within an upsert only the warnings count.
+                parts.add(new Part(first.unit(), Verb.DELETE, 0, 0, 0, 0, first.ok(), Warnings.chain(kept), 0, 0));
+            }
+        }
+        return kept;
     }
 
     /** Once they have been asked for, a driver no longer has them. The kernel goes only by those of a share. */

@@ -202,7 +202,7 @@ final class Conflicts {
             if (value == null && fallback == null) {
                 return;
             }
-            String[] around = stored(column, bound.dialect()).split(Form.HOLE, -1);
+            String[] around = StoredValue.of(column, bound.dialect()).split(Form.HOLE, -1);
             tests.add(SqlText.of(bound.dialect().quote(column.name()) + " = ")
                     .text(around[0])
                     .append(
@@ -225,24 +225,6 @@ final class Conflicts {
                                 .append(SqlText.join(" AND ", tests))
                                 .text(")")),
                 values));
-    }
-
-    /** A value, in place of {@link Form#HOLE}, as the column would store it. */
-    static String stored(ColumnSchema column, Dialect dialect) {
-        boolean mysql = dialect == Dialect.MYSQL;
-        String type =
-                switch (column.family()) {
-                    case INTEGER, DECIMAL -> mysql ? "DECIMAL(65, " + Math.max(0, column.scale()) + ")" : column.type();
-                    case DATE -> "DATE";
-                    case DATETIME, INSTANT -> mysql ? "DATETIME(" + Math.max(0, column.scale()) + ")" : column.type();
-                    case TEXT -> null;
-                    default -> dialect == Dialect.POSTGRESQL ? column.type() : null;
-                };
-        if (type != null) {
-            return "CAST((" + Form.HOLE + ") AS " + type + ")";
-        }
-        // MySQL would compare a text with a number as a number.
-        return (mysql && column.family() == TypeFamily.TEXT ? "CONCAT(" : "(") + Form.HOLE + ")";
     }
 
     private static @Nullable Object rounded(@Nullable Object value, ColumnSchema column) {

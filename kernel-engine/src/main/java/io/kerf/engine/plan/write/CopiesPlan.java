@@ -23,6 +23,7 @@ import io.kerf.engine.route.Selection;
 import io.kerf.engine.unit.BatchEntry;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
+import io.kerf.engine.unit.Tap;
 import io.kerf.engine.unit.Unit;
 import io.kerf.engine.write.Patience;
 import io.kerf.engine.write.RowKey;
@@ -116,7 +117,16 @@ final class CopiesPlan implements Plan {
         Outcome outcome = onlyInserts
                 ? CombinedOutcome.ofCopies(run.executor().all(units, Effect.WRITE, run.call()))
                 : run.executor().atomically(run.call(), () -> compared(units, run));
+        countOnce(units, 1, run);
         return generated == null ? outcome : generated.report().addTo(outcome, run);
+    }
+
+    /** Of these units, which have run, so many were for the first copy. */
+    static void countOnce(List<Unit> units, int first, Run run) {
+        Tap tap = run.executor().tap();
+        if (tap != null && units.size() > first) {
+            tap.repeated(units.subList(first, units.size()));
+        }
     }
 
     private Outcome compared(List<Unit> units, Run run) throws SQLException {

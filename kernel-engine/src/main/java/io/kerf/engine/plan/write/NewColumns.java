@@ -198,7 +198,7 @@ final class NewColumns {
                 || !EXACTLY_CAST.contains(column.family())) {
             repeatable.remove(column);
         } else {
-            String[] around = Conflicts.stored(column, bound.dialect()).split(Form.HOLE, -1);
+            String[] around = StoredValue.of(column, bound.dialect()).split(Form.HOLE, -1);
             repeatable.put(column, SqlText.of(around[0]).append(asRead).text(around[1]));
         }
         if (read && asRead != null) {

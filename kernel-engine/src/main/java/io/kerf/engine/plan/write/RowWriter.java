@@ -327,6 +327,7 @@ final class RowWriter {
         }
         List<Outcome> outcomes = run.executor().all(units, Effect.WRITE, run.call());
         done.addAll(outcomes.subList(0, groups.size()));
+        CopiesPlan.countOnce(units, groups.size(), run);
         try (Outcome others = CombinedOutcome.closing(outcomes.subList(groups.size(), outcomes.size()))) {
             for (int i = 0; i < outcomes.size(); i++) {
                 long count = outcomes.get(i).count();

@@ -2,21 +2,21 @@ package io.kerf.engine.plan.write;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
-import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.IndexSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
-import io.kerf.api.sql.Node;
-import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.plan.CombinedOutcome;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.plan.restate.Spliced;
+import io.kerf.engine.plan.write.NewRows.Clause;
+import io.kerf.engine.plan.write.NewRows.NewValue;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.unit.Outcome;
@@ -26,15 +26,15 @@ import io.kerf.engine.write.Form;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,14 +42,9 @@ import org.jspecify.annotations.Nullable;
  * other shards for each. Each row looks for the one that it meets, and then becomes an UPDATE or an INSERT.
  */
 final class UpsertByRow implements Plan {
-    /** A column's value in each new row. Without a position, they all have its default. */
-    private record NewValue(ColumnSchema column, int position, String fallback) {}
-
-    /** A part of the statement, with the new values that go into its gaps. */
-    private record Clause(Spliced text, List<NewValue> gaps) {}
-
     private final Dialect dialect;
     private final boolean updates;
+    private final Dml.Insert.Verb verb;
     private final Template with;
     private final Template table;
     private final Template head;
@@ -69,9 +64,10 @@ final class UpsertByRow implements Plan {
         Bound bound = draft.bound();
         dialect = bound.dialect();
         EditSet edits = draft.logicalEdits();
-        Values values = new Values(draft, insert, scan, InsertedRows.of(insert, scan), defaults);
+        NewRows values = new NewRows(draft, insert, scan, InsertedRows.of(insert, scan), defaults);
         Dml.Upsert upsert = insert.upsert();
-        boolean merges = insert.verb() == Dml.Insert.Verb.MERGE;
+        verb = insert.verb();
+        boolean merges = verb == Dml.Insert.Verb.MERGE;
         updates = merges || !Clauses.assignments(insert).isEmpty();
         ChosenRowsPlan.refuseObstacles(draft, insert);
         returned = dialect == Dialect.MYSQL && !insert.returning().isEmpty()
@@ -94,11 +90,10 @@ final class UpsertByRow implements Plan {
         with = edits.compile(Clauses.with(insert));
         table = edits.compile(insert.table().span());
         List<String> columns = values.columns();
-        head = edits.compile(
-                SqlText.of((insert.verb() == Dml.Insert.Verb.REPLACE ? "REPLACE " : "INSERT " + ignore) + "INTO ")
-                        .copy(insert.table().span())
-                        .text(columns.stream().map(dialect::quote).collect(Collectors.joining(", ", " (", ") "))
-                                + GeneratedKeys.overriding(bound, insert) + " VALUES "));
+        head = edits.compile(SqlText.of("INTO ")
+                .copy(insert.table().span())
+                .text(columns.stream().map(dialect::quote).collect(Collectors.joining(", ", " (", ") "))
+                        + GeneratedKeys.overriding(bound, insert) + " VALUES "));
         tail = edits.compile((updates || upsert == null ? SqlText.EMPTY : SqlText.EMPTY.copy(upsert.span()))
                 .append(
                         insert.returning().isEmpty()
@@ -117,86 +112,19 @@ final class UpsertByRow implements Plan {
         }
         Expr where = upsert == null ? null : upsert.where();
         filter = where == null ? null : values.clause(where);
+        values.refuseRepeats(gaps());
     }
 
-    /** The new rows, while the plan is made. */
-    private record Values(Draft draft, Dml.Insert insert, Scan table, InsertedRows inserted, Defaults defaults) {
-        List<List<Expr>> rows() {
-            return Objects.requireNonNull(inserted.rows());
-        }
-
-        /** As the table spells them. */
-        List<String> columns() {
-            return inserted.columns().stream()
-                    .limit(insert.columnList() == null ? rows().get(0).size() : Integer.MAX_VALUE)
-                    .map(name -> table.schema()
-                            .orElseThrow()
-                            .column(name)
-                            .map(ColumnSchema::name)
-                            .orElse(name))
-                    .toList();
-        }
-
-        /** Empty if only an insertion tells it. */
-        Optional<NewValue> of(String name) throws SQLException {
-            ColumnSchema column = table.schema().orElseThrow().column(name).orElse(null);
-            if (column == null || column.defaultValue() == ColumnSchema.Default.COMPUTED) {
-                throw refused("only the database can tell the new value of " + name);
-            }
-            int position = inserted.position(name);
-            boolean made = column.defaultValue() == ColumnSchema.Default.COUNTER || table.generates(name);
-            String fallback = made ? null : defaults.sql(draft.bound(), table, column);
-            return made && position < 0
-                    ? Optional.empty()
-                    : Optional.of(new NewValue(column, position, Objects.requireNonNullElse(fallback, "NULL")));
-        }
-
-        NewValue required(String name) throws SQLException {
-            return of(name).orElseThrow(() -> refused("it assigns the value that " + name + " would be given"));
-        }
-
-        /** Empty if a row cannot meet another by it. */
-        Optional<List<NewValue>> key(IndexSchema index) throws SQLException {
-            List<NewValue> key = new ArrayList<>();
-            for (String name : Conflicts.wholeColumns(draft, index, table)) {
-                of(name).ifPresent(key::add);
-                for (List<Expr> row : rows()) {
-                    Expr value = InsertedRows.value(row, inserted.position(name));
-                    if (value != null
-                            && !InsertedCells.isBare(value)
-                            && Needs.of(draft.bound(), value).random()) {
-                        throw refused("the value of " + name + " would be computed twice");
-                    }
-                }
-            }
-            return key.size() == index.columns().size() ? Optional.of(key) : Optional.empty();
-        }
-
-        Clause clause(Node part) throws SQLException {
-            Map<Span, NewValue> gaps = new TreeMap<>(Comparator.comparingInt(Span::start));
-            for (Node node : part.descendants()) {
-                Node named = node instanceof Expr.Call call && call.arguments().size() == 1
-                        ? call.arguments().get(0)
-                        : node;
-                if (named instanceof Expr.Column column
-                        && KeyChanges.isNewValue((Expr) node, column.name().name(), insert)) {
-                    gaps.put(node.span(), required(column.name().name()));
-                }
-            }
-            return new Clause(
-                    Spliced.of(draft.logicalEdits(), part.span(), List.copyOf(gaps.keySet())),
-                    List.copyOf(gaps.values()));
-        }
-
-        KerfException refused(String reason) {
-            return KerfException.refused(draft.describe() + " across shards", reason);
-        }
+    private List<NewValue> gaps() {
+        return Stream.concat(assignments.stream(), Stream.ofNullable(filter))
+                .flatMap(clause -> clause.gaps().stream())
+                .toList();
     }
 
     private Phrase value(NewValue value, int row, Run run) throws SQLException {
         List<@Nullable Template> given = rows.get(row);
         Template own = value.position() < 0 || value.position() >= given.size() ? null : given.get(value.position());
-        String[] around = Conflicts.stored(value.column(), dialect).split(Form.HOLE, -1);
+        String[] around = value.form().split(Form.HOLE, -1);
         Phrase sql = new Phrase(run).add(around[0]);
         return (own == null ? sql.add(value.fallback()) : sql.add(own)).add(around[1]);
     }
@@ -241,13 +169,21 @@ final class UpsertByRow implements Plan {
     }
 
     private Phrase insertion(int row, Run run) throws SQLException {
-        Phrase sql = new Phrase(run).add(with).add(head).add("(");
+        return new Phrase(run)
+                .add(with)
+                .add(verb == Dml.Insert.Verb.REPLACE ? "REPLACE " : "INSERT " + ignore)
+                .add(into(row, run))
+                .add(tail);
+    }
+
+    private Phrase into(int row, Run run) throws SQLException {
+        Phrase sql = new Phrase(run).add(head).add("(");
         for (int i = 0; i < rows.get(row).size(); i++) {
             Template value = rows.get(row).get(i);
             sql.add(i == 0 ? "" : ", ")
                     .add(value == null ? new Phrase(run).add("DEFAULT") : new Phrase(run).add(value));
         }
-        return sql.add(") ").add(tail);
+        return sql.add(") ");
     }
 
     /** {@code written} has the rows that the statement has left so far, where it may not meet them again. */
@@ -257,21 +193,42 @@ final class UpsertByRow implements Plan {
         for (int key = 0; key < keys.size() && outcome == null; key++) {
             condition = condition(keys.get(key), row, run);
             List<String> met = find(condition, run);
+            if (met.isEmpty()) {
+                continue;
+            }
+            // H2's MERGE tries the update first.
+            RowTrial.Verdict verdict =
+                    verb == Dml.Insert.Verb.MERGE ? RowTrial.Verdict.GOOD : check(row, keys.get(key), run);
             if (written.contains(met)) {
                 throw new SQLException("ON CONFLICT DO UPDATE command cannot affect row a second time", "21000");
             }
-            outcome = met.isEmpty() ? null : update(row, condition, met, run);
+            outcome = verdict.skipped() ? inserted(row, run) : verdict.before(update(row, condition, met, run), run);
         }
         if (outcome == null) {
-            Phrase insertion = insertion(row, run);
-            outcome = rows.size() == 1
-                    ? insertion.restated(Plan::run)
-                    : run.call().amongRows(() -> insertion.restated(Plan::run));
+            outcome = inserted(row, run);
         }
         if (dialect == Dialect.POSTGRESQL && condition != null && row < rows.size() - 1 && outcome.count() != 0) {
             Optional.of(find(condition, run)).filter(left -> !left.isEmpty()).ifPresent(written::add);
         }
         return outcome;
+    }
+
+    private Outcome inserted(int row, Run run) throws SQLException {
+        return asListed(() -> insertion(row, run).restated(Plan::run), run);
+    }
+
+    /** MySQL is stricter with a row that is alone. */
+    private <T> T asListed(Step<T> insertion, Run run) throws SQLException {
+        return rows.size() == 1 ? insertion.run() : run.call().amongRows(insertion);
+    }
+
+    private RowTrial.Verdict check(int row, List<NewValue> key, Run run) throws SQLException {
+        Map<NewValue, Phrase> uses = new LinkedHashMap<>();
+        for (NewValue gap : gaps()) {
+            uses.put(gap, value(gap, row, run));
+        }
+        RowTrial trial = new RowTrial(new Phrase(run).add(with), into(row, run), uses, run);
+        return asListed(() -> trial.check(key, !ignore.isEmpty()), run);
     }
 
     private Outcome update(int row, Phrase condition, List<String> before, Run run) throws SQLException {
