@@ -21,6 +21,9 @@ public final class LogicalFailures {
                     + "|(?<=`)(?!mysql`|sys`|\\w+_schema`)[\\w$-]++(?=`\\.`[^`]++`\\.`[^`]++`)"
                     + "|(?<=')[\\w$-]++(?=\\.[^.']++\\.[^.']++' isn't in GROUP BY)");
 
+    /** The value that MySQL quotes, which is the user's text. */
+    private static final Pattern VALUE = Pattern.compile("(?s)(?<= value: ').*(?=')");
+
     private static final String PARTLY_DONE = "The statement cannot be undone";
 
     /** A name, after the database that MySQL may put before it. */
@@ -131,6 +134,13 @@ public final class LogicalFailures {
 
     /** A message of a source, with logical names. */
     public String rename(String text) throws SQLException {
+        Matcher value = VALUE.matcher(text);
+        return value.find()
+                ? renameAll(text.substring(0, value.start())) + value.group() + renameAll(text.substring(value.end()))
+                : renameAll(text);
+    }
+
+    private String renameAll(String text) throws SQLException {
         StringBuilder renamed = new StringBuilder();
         text = DATABASE.matcher(text)
                 .replaceAll(

@@ -103,6 +103,9 @@ final class MySqlConversation implements Conversation {
     private void command(Payload message, Admitted known) throws SQLException {
         try {
             dispatch(message, known.client(), known.runner(), known.statements());
+            if (known.runner().isReleased()) {
+                end();
+            }
         } catch (SQLException e) {
             if (ended || Payload.isMalformed(e) || (e instanceof KerfException own && own.code() == ErrorCode.CLOSED)) {
                 throw e;

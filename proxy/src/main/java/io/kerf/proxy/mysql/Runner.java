@@ -76,6 +76,7 @@ final class Runner {
     private @Nullable CallResults procedure;
 
     private @Nullable Cursor cursor;
+    private boolean released;
 
     Runner(Client client, Replies replies) {
         this.client = client;
@@ -96,6 +97,7 @@ final class Runner {
                 throw severalStatements(sql, end);
             }
             text(sql.substring(start, end), decoded.plain() ? null : charset, more);
+            more &= !released;
             start = end + 1;
             if (more && client.isAborted()) {
                 throw new Wire.Closed();
@@ -190,6 +192,7 @@ final class Runner {
                 }
                 answer(request, execute(request, sql));
             }
+            case TRANSACTION -> transaction(request, sql);
             case CALL -> call(request, sql);
             case OTHER -> other(request, sql);
             default -> answer(request, execute(request, sql));
@@ -202,6 +205,23 @@ final class Runner {
 
     private void done(Request request) throws SQLException {
         replies.ok(status(request.more()));
+    }
+
+    /** Whether the client has asked for its connection to end. */
+    boolean isReleased() {
+        return released;
+    }
+
+    /** The RELEASE after a COMMIT or ROLLBACK is about the client's connection, and so is not for the kernel. */
+    private void transaction(Request request, String sql) throws SQLException {
+        int release = Verb.release(sql, client.syntax());
+        if (release < 0) {
+            answer(request, execute(request, sql));
+            return;
+        }
+        Request last = new Request(request.statement(), null, request.parameters(), request.known(), false);
+        answer(last, execute(last, sql.substring(0, release)));
+        released = true;
     }
 
     /** The results that a procedure has given before it failed come before its error. */
@@ -303,6 +323,8 @@ final class Runner {
         }
         writer.writeColumns(status(request.more()));
         writer.writeRows(Limited.NO_LIMIT);
+        // For ROW_COUNT().
+        client.session().executor().ended(-1);
         replies.endOfRows(status(request.more()), 0);
     }
 

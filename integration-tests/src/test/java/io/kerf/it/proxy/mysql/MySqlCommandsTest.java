@@ -642,6 +642,20 @@ class MySqlCommandsTest {
     }
 
     @Test
+    void releaseEndsTheConnectionAfterItsTransaction() throws IOException {
+        for (String end : List.of("COMMIT RELEASE", "rollback work and no chain release")) {
+            try (Pair pair = STAGE.pair(0, UTF8MB4)) {
+                pair.succeed("DELETE FROM item", "COMMIT NO RELEASE", "BEGIN", "INSERT INTO item (id) VALUES (1), (2)");
+                pair.same(end);
+                pair.same("after " + end, client -> List.of(client.rest()));
+            }
+            try (Pair pair = STAGE.pair(0, UTF8MB4)) {
+                pair.same(end, client -> List.of(client.value("SELECT COUNT(*) FROM item")));
+            }
+        }
+    }
+
+    @Test
     void preparedStatementsAreBounded() throws IOException {
         try (RawClient client = STAGE.client(DEPRECATE_EOF, UTF8MB4)) {
             for (int i = 0; i < 16382; i++) {

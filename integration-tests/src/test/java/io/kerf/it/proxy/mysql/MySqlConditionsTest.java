@@ -38,6 +38,11 @@ class MySqlConditionsTest {
             warnAlike(
                     pair,
                     "SELECT s + 0 FROM item WHERE id IN (2, 3)",
+                    "SELECT CAST('`a`.`b`.`c` kinds_1' AS SIGNED) x",
+                    "SELECT 1 / (id - id) FROM kinds",
+                    "SELECT 1 / (id - id) FROM kinds LIMIT 9",
+                    "SELECT SUM(1 / (id - id)) FROM kinds",
+                    "SELECT id FROM kinds WHERE 1 / (id - id)",
                     "SELECT CAST('x' AS SIGNED) FROM item WHERE id IN (2, 3)",
                     "SELECT COUNT(*), CAST('x' AS SIGNED) FROM item",
                     "SELECT id FROM item WHERE id IN (2, 3) AND n = '5x'",
@@ -50,6 +55,7 @@ class MySqlConditionsTest {
                     "UPDATE IGNORE item SET n = s + 0 WHERE id IN (2, 3)",
                     "UPDATE IGNORE item SET n = 1e12",
                     "UPDATE IGNORE item SET n = 1e12 ORDER BY id DESC LIMIT 3");
+            pair.same("after SHOW WARNINGS", client -> List.of(client.value("SELECT ROW_COUNT()")));
             pair.samePrepared("SELECT id FROM item WHERE n = ?", join(integer(253, 2), latin1("\0025x")));
             for (int most : new int[] {3, 80}) {
                 pair.succeed("SET max_error_count = " + most);
@@ -70,6 +76,10 @@ class MySqlConditionsTest {
                     "INSERT IGNORE INTO item (id) VALUES (32), (1), (2), (3) RETURNING id",
                     "INSERT IGNORE INTO item (id, s) VALUES (60, 'too long'), (1, ''), (62, 'too long')"
                             + " ON DUPLICATE KEY UPDATE id = id + 101, n = 1e12",
+                    "INSERT INTO item (id, s) VALUES (3, 'too long') ON DUPLICATE KEY UPDATE id = id + 101",
+                    "INSERT INTO item (id, s) VALUES (64, ''), (3, 'too long') ON DUPLICATE KEY UPDATE id = id + 101",
+                    "INSERT IGNORE INTO item (id, n, s) VALUES (65, 1, 'too long'), (4, 1e12, 'too long')"
+                            + " ON DUPLICATE KEY UPDATE id = id + 101, s = VALUES(s)",
                     "INSERT INTO item (id, s) VALUES (70, ''), (71, 'too long'), (72, 'too long')",
                     "INSERT INTO item (id) VALUES (70), (3), (2)",
                     "INSERT INTO item (id, s) VALUES (70, ''), (71, ''), (2, ''), (73, 'too long')",
@@ -79,6 +89,21 @@ class MySqlConditionsTest {
                     "INSERT IGNORE INTO sbtest1 (id) VALUES (11), (12)",
                     "INSERT IGNORE INTO sbtest1 VALUES (21, DEFAULT), (22, DEFAULT)");
             pair.same("SELECT COUNT(*), SUM(id) FROM item", "ROLLBACK", "DROP TABLE sbtest1");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theCopiesOfAWriteInStepsCountOnce(Stage stage) throws IOException {
+        String counted = "n = (SELECT COUNT(*) FROM item WHERE item.id < copied.id)";
+        try (Pair pair = filled(stage)) {
+            pair.succeed("DELETE FROM copied", "INSERT INTO copied (id, n) VALUES (2, 1), (3, 0), (4, 0)");
+            pair.same(
+                    "INSERT INTO copied (id) VALUES (2), (7) ON DUPLICATE KEY UPDATE " + counted,
+                    "INSERT IGNORE INTO copied (id, s) VALUES (3, 'too long'), (8, '') ON DUPLICATE KEY UPDATE "
+                            + counted,
+                    "UPDATE copied SET " + counted,
+                    "DELETE FROM copied");
         }
     }
 

@@ -64,6 +64,19 @@ public enum Verb {
         return first.atEnd() ? NONE : OTHER;
     }
 
+    /** Where the RELEASE begins that ends a COMMIT or ROLLBACK; -1 if none does. */
+    public static int release(String sql, Syntax syntax) {
+        if (!Mentions.has(sql, "release")) {
+            return -1;
+        }
+        Scanner token = new Scanner(sql, syntax);
+        boolean ends = token.accept("COMMIT") || token.accept("ROLLBACK");
+        token.accept("WORK");
+        ends &= !token.accept("AND") || (token.accept("NO") && token.accept("CHAIN"));
+        int start = token.start();
+        return ends && !token.isInComment() && token.accept("RELEASE") && token.atEnd() ? start : -1;
+    }
+
     public boolean changesRows() {
         return this == INSERT || this == UPDATE || this == DELETE;
     }
