@@ -281,6 +281,13 @@ class TypesTest {
     }
 
     @Test
+    void distinctOnSortsByItsKeys() throws SQLException {
+        try (Twin twin = Pair.start(Backend.POSTGRESQL, 8, "", new Pair.Log())) {
+            twin.assertSameInOrder("SELECT DISTINCT ON (id) id, note FROM one LIMIT 3");
+        }
+    }
+
+    @Test
     void aComputedKeyKeepsItsDomain() throws SQLException {
         try (Twin twin = Pair.start(Backend.POSTGRESQL, 8, "", new Pair.Log())) {
             twin.execute("CREATE DOMAIN small AS int");

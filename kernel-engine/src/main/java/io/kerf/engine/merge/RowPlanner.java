@@ -117,7 +117,8 @@ final class RowPlanner {
                 on.add(term);
             }
         }
-        if (planning.keepsTogether(on)) {
+        // Without an ORDER BY the server sorts by these keys, which decides the rows of a page.
+        if (planning.keepsTogether(on) && (!asked.isEmpty() || planning.parts().limit() == null)) {
             return SortedRows.KEEP_ALL;
         }
         if (planning.calls().returnsRows(select.items())) {

@@ -13,9 +13,12 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Types;
+import java.time.LocalDate;
+import java.time.format.DateTimeParseException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +39,7 @@ public record Form(
     public static final String HOLE = "\0";
 
     private static final Collation UNICODE = new Collation("utf8mb4_bin", true, true, false);
+    private static final Pattern TIME = Pattern.compile("[-0-9:. ]{8,}");
     private static final String AMBIGUOUS = "?";
 
     /** For a table's column, whose values go to a column like it. */
@@ -53,6 +57,13 @@ public record Form(
         boolean plain = number || family == TypeFamily.TEXT;
         if (key != null && !plain && dialect != Dialect.MYSQL && isConverted(key.family())) {
             return new Form(dialect, key, false, false, key.type());
+        }
+        if (dialect == Dialect.MYSQL
+                && key != null
+                && key.family().isNumber()
+                && !timeWord(family).isEmpty()) {
+            // A number takes its digits.
+            family = TypeFamily.BOOLEAN;
         }
         return switch (dialect) {
             case POSTGRESQL -> new Form(dialect, column(family, name), plain, family != TypeFamily.TEXT, null);
@@ -178,11 +189,37 @@ public record Form(
         if (dialect == Dialect.H2 && direct && type.family() == TypeFamily.TEXT) {
             return "'" + text.replace("'", "''") + "'";
         }
+        if (dialect == Dialect.MYSQL && type.name().isEmpty() && isValidTime(text)) {
+            // A column of another type would take a text otherwise.
+            return timeWord(type.family()) + "'" + text + "'";
+        }
         String literal = Carrier.of(dialect, type).literal(text);
         if (!typed) {
             return literal;
         }
         return "CAST(" + literal + " AS " + postgresType(type.type()) + ")";
+    }
+
+    private static String timeWord(TypeFamily family) {
+        return switch (family) {
+            case DATE -> "DATE ";
+            case TIME -> "TIME ";
+            case DATETIME, INSTANT -> "TIMESTAMP ";
+            default -> "";
+        };
+    }
+
+    /** The SQL mode decides whether a literal may have a zero, or a day that its month lacks. */
+    private boolean isValidTime(String text) {
+        if (timeWord(type.family()).isEmpty() || !TIME.matcher(text).matches()) {
+            return false;
+        }
+        try {
+            return type.family() == TypeFamily.TIME
+                    || LocalDate.parse(text.substring(0, 10)).getYear() > 0;
+        } catch (DateTimeParseException e) {
+            return false;
+        }
     }
 
     /**

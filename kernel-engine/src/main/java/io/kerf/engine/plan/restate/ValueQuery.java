@@ -13,6 +13,7 @@ import io.kerf.engine.write.Form;
 import io.kerf.engine.write.Value;
 import java.math.BigDecimal;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -53,9 +54,15 @@ public final class ValueQuery {
 
     private final Dialect dialect;
     private final String subject;
+    private final Strictness strictness;
     private volatile Guess guess = new Guess(Map.of(), 0);
 
     public ValueQuery(Dialect dialect, String subject) {
+        this(dialect, subject, Strictness.NONE);
+    }
+
+    public ValueQuery(Dialect dialect, String subject, Strictness strictness) {
+        this.strictness = strictness;
         this.dialect = dialect;
         this.subject = subject;
     }
@@ -65,11 +72,17 @@ public final class ValueQuery {
         for (int attempt = 0; attempt < 3; attempt++) {
             Guess used = tried;
             List<List<Value>> rows = new ArrayList<>();
+            @Nullable SQLWarning[] warnings = new SQLWarning[1];
             try {
                 tried = text.with(used.extra(), used.width())
                         .planned((plan, inner) -> inner.reading(() -> {
                             try (Outcome outcome = plan.run(inner)) {
-                                return read(Objects.requireNonNull(outcome.rows()), columns, used, rows);
+                                Guess found = read(Objects.requireNonNull(outcome.rows()), columns, used, rows);
+                                if (strictness != Strictness.NONE
+                                        && found.extra().equals(used.extra())) {
+                                    warnings[0] = outcome.warnings();
+                                }
+                                return found;
                             }
                         }));
             } catch (KerfException e) {
@@ -80,6 +93,7 @@ public final class ValueQuery {
             }
             guess = tried;
             if (tried.extra().equals(used.extra())) {
+                strictness.check(warnings[0], subject, run);
                 return rows;
             }
         }
@@ -167,7 +181,7 @@ public final class ValueQuery {
             // Within one row H2 draws from a sequence only once.
             for (List<Integer> part : parts(positions, draws && dialect == Dialect.H2 ? 1 : MOST_ITEMS)) {
                 boolean alone = !draws && positions.size() <= MOST_ITEMS;
-                List<Value> row = (alone ? this : new ValueQuery(dialect, subject))
+                List<Value> row = (alone ? this : new ValueQuery(dialect, subject, strictness))
                         .ask(
                                 run,
                                 draws ? new Phrase(run) : with,

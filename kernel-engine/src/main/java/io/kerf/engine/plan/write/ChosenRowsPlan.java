@@ -85,7 +85,7 @@ final class ChosenRowsPlan implements Plan {
         point = bound.scans().size() == 1 && KeyChanges.pinnedKey(targets.get(0)) != null;
         with = draft.logicalEdits().compile(Clauses.with(dml));
         rest = draft.logicalEdits().compile(rest(dml));
-        choice = new ValueQuery(dialect, subject);
+        choice = new ValueQuery(dialect, subject, Clauses.strictness(bound, dml));
         draws = new ValueQuery(dialect, subject);
     }
 

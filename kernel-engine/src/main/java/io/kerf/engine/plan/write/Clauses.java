@@ -1,16 +1,20 @@
 package io.kerf.engine.plan.write;
 
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Limit;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.SortKey;
+import io.kerf.api.sql.Span;
 import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.plan.restate.Strictness;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -75,5 +79,23 @@ final class Clauses {
                                         .map(found -> found.table() == table)
                                         .orElse(true)))
                 .toList();
+    }
+
+    static boolean ignores(Bound bound, Dml dml) {
+        return dml instanceof Dml.Insert insert
+                ? insert.ignore()
+                : bound.dialect() == Dialect.MYSQL
+                        && Pattern.compile("(?i)\\bIGNORE\\b")
+                                .matcher(bound.text(new Span(
+                                        afterWith(dml),
+                                        tables(dml).get(0).span().start())))
+                                .find();
+    }
+
+    static Strictness strictness(Bound bound, Dml dml) {
+        if (bound.dialect() != Dialect.MYSQL || dml instanceof Dml.Delete || ignores(bound, dml)) {
+            return Strictness.NONE;
+        }
+        return bound.all(Limit.class).isEmpty() ? Strictness.EXACT : Strictness.DOUBTFUL;
     }
 }

@@ -149,6 +149,15 @@ final class InsertedCells {
                 : null;
     }
 
+    AssignedValue assigned(Dml.Assignment assignment) {
+        return assigned(assignment.columns().get(0).name().name());
+    }
+
+    AssignedValue assigned(String column) {
+        return new AssignedValue(
+                bound, table.schema().flatMap(schema -> schema.column(column)).orElse(null));
+    }
+
     private Optional<Asked> ask(Expr value, String column) throws SQLException {
         if (InsertedRows.isDefault(value)) {
             ColumnSchema schema =
@@ -171,7 +180,8 @@ final class InsertedCells {
             throw KerfException.refused(
                     subject, "the value of " + column + " has to be computed first, and it refers to a column");
         }
-        return Optional.of(new Asked(SqlText.EMPTY.copy(value.span()), key, needs.draws(), false));
+        SqlText stored = assigned(column).of(value, SqlText.EMPTY.copy(value.span()));
+        return Optional.of(new Asked(stored, key, needs.draws(), false));
     }
 
     /** Whether a shard or a copy cannot be left to compute it. */
@@ -238,10 +248,13 @@ final class InsertedCells {
                 && !(node instanceof Expr.Operation operation
                         && Set.of("INTERVAL", "[]=").contains(operation.operator()));
         if (value && needs.columns().isEmpty() && node.descendants().stream().noneMatch(this::isOfWrittenRow)) {
-            tail.add(new Gap(
-                    node.span(),
-                    new Asked(
-                            SqlText.EMPTY.copy(node.span()), null, needs.draws(), !needs.random() && !needs.draws())));
+            SqlText text = SqlText.EMPTY.copy(node.span());
+            for (Dml.Assignment assignment : Clauses.assignments(insert)) {
+                if (assignment.value().span().contains(node.span())) {
+                    text = assigned(assignment).ofPart(assignment.value(), (Expr) node);
+                }
+            }
+            tail.add(new Gap(node.span(), new Asked(text, null, needs.draws(), !needs.random() && !needs.draws())));
         } else if (node instanceof Query) {
             dependsOnRow = true;
         } else {

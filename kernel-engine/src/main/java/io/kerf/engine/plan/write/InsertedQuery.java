@@ -50,12 +50,18 @@ final class InsertedQuery {
     private final List<@Nullable ColumnSchema> keys = new ArrayList<>();
     private final Map<Integer, InsertedCells.Asked> drawn = new TreeMap<>();
     private final List<Span> borrowed = new ArrayList<>();
+    /** The positions of the values that are read from further items, which follow the borrowed ones. */
+    private final List<Integer> respelled = new ArrayList<>();
+
+    /** Of the borrowed texts that need theirs, by their position among the borrowed values. */
+    private final Map<Integer, String> collations = new HashMap<>();
+
     private final Set<String> written;
 
     InsertedQuery(Draft draft, Dml.Insert insert, Query query, Scan table, InsertedCells cells) throws SQLException {
         Bound bound = draft.bound();
         dialect = bound.dialect();
-        reader = new ValueQuery(dialect, draft.describe());
+        reader = new ValueQuery(dialect, draft.describe(), Clauses.strictness(bound, insert));
         written = ChosenRowsPlan.actualNames(List.of(table));
         cells.columns().forEach(column -> keys.add(cells.key(column)));
         EditSet edits = draft.logicalEdits().fork();
@@ -87,14 +93,31 @@ final class InsertedQuery {
                         draft.describe(),
                         "its ON DUPLICATE KEY UPDATE refers to a column of a query that is not a plain SELECT. Use VALUES()");
             }
+            Dml.Assignment assignment = Clauses.assignments(insert).stream()
+                    .filter(each -> each.span().contains(column.span()))
+                    .findFirst()
+                    .orElseThrow();
+            AssignedValue assigned = cells.assigned(assignment);
+            assigned.collation(assignment.value(), column).ifPresent(name -> collations.put(borrowed.size(), name));
+            SqlText value = assigned.ofPart(assignment.value(), column);
             borrowed.add(column.span());
-            expressions.add(SqlText.EMPTY.copy(column.span()));
-            more = more.text(", ").copy(column.span()).text(" AS kerf_more_" + borrowed.size());
+            expressions.add(value);
+            more = more.text(", ").append(value).text(" AS kerf_more_" + borrowed.size());
+        }
+        for (Map.Entry<Integer, SqlText> stored :
+                asStored(bound, query, table, cells).entrySet()) {
+            if (select == null) {
+                edits.replace(placeOf(draft, query, stored.getKey()), stored.getValue());
+                continue;
+            }
+            respelled.add(stored.getKey());
+            expressions.add(stored.getValue());
+            more = more.text(", ").append(stored.getValue()).text(" AS kerf_stored_" + respelled.size());
         }
         if (select != null
                 && !outputs.isEmpty()
                 && select.groupBy() == null
-                && expressions.size() == outputs.size() + borrowed.size()) {
+                && expressions.size() == outputs.size() + borrowed.size() + respelled.size()) {
             expressions.forEach(expression -> items.add(edits.compile(expression)));
         }
         int cut = select == null
@@ -108,6 +131,68 @@ final class InsertedQuery {
                 ? ValueQuery.cap(dialect)
                 : "";
         nests = insert.with() != null && query.with() != null;
+    }
+
+    /** See {@link AssignedValue}. On their way through a temporary table, values lose the digits that they do not show. */
+    private Map<Integer, SqlText> asStored(Bound bound, Query query, Scan table, InsertedCells cells)
+            throws SQLException {
+        Map<Integer, SqlText> stored = new TreeMap<>();
+        if (dialect != Dialect.MYSQL || !(innermost(query).body() instanceof Select select)) {
+            return stored;
+        }
+        boolean buffered = !isExtensible(bound, query, select)
+                || select.items().stream()
+                        .flatMap(item -> item.descendants().stream())
+                        .anyMatch(node -> node instanceof Expr.Call call && call.over() != null)
+                || bound.scans().stream()
+                        .anyMatch(scan -> scan != table && scan.table().equals(table.table()));
+        List<BoundQuery.Output> outputs = bound.outputsOf(select).orElse(List.of());
+        for (int i = 0; i < Math.min(outputs.size(), cells.columns().size()); i++) {
+            BoundQuery.Output output = outputs.get(i);
+            Expr value = output.item().expr();
+            SqlText text = expression(bound, output, outputs).orElse(null);
+            if (text == null || drawn.containsKey(i)) {
+                continue;
+            }
+            AssignedValue assigned = cells.assigned(cells.columns().get(i));
+            Optional<SqlText> other = assigned.converted(value, output.column(), text);
+            if (other.isEmpty() && !buffered && (select.groupBy() == null || aggregates(bound, value))) {
+                other = assigned.unrounded(
+                        value, value.expands() && output.column() == null ? output.name() : null, text);
+            }
+            if (other.isPresent()) {
+                stored.put(i, other.get());
+            }
+        }
+        return stored;
+    }
+
+    private static Query innermost(Query query) {
+        return query.body() instanceof Query inner ? innermost(inner) : query;
+    }
+
+    private static Span placeOf(Draft draft, Query query, int position) throws SQLException {
+        Expr value = draft.bound()
+                .outputsOf((Select) innermost(query).body())
+                .orElseThrow()
+                .get(position)
+                .item()
+                .expr();
+        if (value.expands()) {
+            throw KerfException.refused(
+                    draft.describe(),
+                    "a column of its star would be stored as another value than a query shows. List the columns");
+        }
+        return value.span();
+    }
+
+    private static boolean aggregates(Bound bound, Expr value) throws SQLException {
+        for (Node node : value.descendants()) {
+            if (node instanceof Expr.Call call && bound.function(call).aggregate()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether one more item changes nothing else. A random one would not be the value that the rows were sorted by. */
@@ -175,12 +260,35 @@ final class InsertedQuery {
     }
 
     List<List<Value>> read(Run run) throws SQLException {
-        return run.locking(
-                written,
-                () -> reader.read(
-                        run,
-                        (extra, width) -> text(extra, width, run),
-                        position -> position < keys.size() ? keys.get(position) : null));
+        List<List<Value>> rows =
+                run.locking(written, () -> reader.read(run, (extra, width) -> text(extra, width, run), this::key));
+        if (!respelled.isEmpty() || !collations.isEmpty()) {
+            rows.replaceAll(this::withStored);
+        }
+        return rows;
+    }
+
+    private @Nullable ColumnSchema key(int position) {
+        int further = position - keys.size() - borrowed.size();
+        return position < keys.size()
+                ? keys.get(position)
+                : further >= 0 && further < respelled.size() ? keys.get(respelled.get(further)) : null;
+    }
+
+    private List<Value> withStored(List<Value> row) {
+        int width = row.size() - respelled.size();
+        List<Value> stored = new ArrayList<>(row.subList(0, width));
+        for (int i = 0; i < respelled.size(); i++) {
+            stored.set(respelled.get(i), row.get(width + i));
+        }
+        collations.forEach((position, collation) -> {
+            int at = width - borrowed.size() + position;
+            Value value = stored.get(at);
+            String sql = "(CONVERT(%s USING %s) COLLATE %s)"
+                    .formatted(value.sql(), collation.replaceFirst("_.*", ""), collation);
+            stored.set(at, new Value(sql, value.text(), value.kind()));
+        });
+        return stored;
     }
 
     Phrase text(Map<Integer, Form> extra, int width, Run run) throws SQLException {

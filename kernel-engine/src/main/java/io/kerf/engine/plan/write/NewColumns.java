@@ -202,7 +202,8 @@ final class NewColumns {
             repeatable.put(column, SqlText.of(around[0]).append(asRead).text(around[1]));
         }
         if (read && asRead != null) {
-            carried.add(new Carried(draft.logicalEdits().compile(asRead), key ? column : null, needs.draws()));
+            SqlText stored = new AssignedValue(bound, column).of(value, asRead);
+            carried.add(new Carried(draft.logicalEdits().compile(stored), key ? column : null, needs.draws()));
         }
         changes.add(new Change(
                 column,

@@ -7,9 +7,7 @@ import io.kerf.api.run.Operand;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
-import io.kerf.api.sql.From;
 import io.kerf.api.sql.SortKey;
-import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Step;
@@ -38,7 +36,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -70,12 +67,7 @@ final class RowWriter {
         this.unique = unique;
         table = target.table();
         update = dml instanceof Dml.Update assigning ? NewColumns.of(draft, assigning, target, unique) : null;
-        List<From> tables = Clauses.tables(dml);
-        ignore = dialect == Dialect.MYSQL
-                && Pattern.compile("(?i)\\bIGNORE\\b")
-                        .matcher(bound.text(new Span(
-                                Clauses.afterWith(dml), tables.get(0).span().start())))
-                        .find();
+        ignore = Clauses.ignores(draft.bound(), dml);
         logicalName = draft.logicalEdits().compile(scan.name().span());
         sorted = !Clauses.orderBy(dml).isEmpty();
         EditSet edits = draft.spreadEdits();

@@ -82,7 +82,7 @@ final class StagedInsert implements Plan {
         EditSet edits = draft.logicalEdits();
         with = edits.compile(Clauses.with(insert));
         head = edits.compile(head(bound, insert, cells));
-        answers = new ValueQuery(dialect, subject);
+        answers = new ValueQuery(dialect, subject, Clauses.strictness(bound, insert));
         query = insert.source() instanceof Query select ? new InsertedQuery(draft, insert, select, table, cells) : null;
         cells.columns().forEach(column -> keys.add(cells.key(column)));
         cells.added()

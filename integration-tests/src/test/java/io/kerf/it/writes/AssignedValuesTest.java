@@ -1,0 +1,119 @@
+package io.kerf.it.writes;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.kerf.it.support.Backend;
+import io.kerf.it.support.Twin;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** On MariaDB, a value that Kerf reads for a write is stored as if it had never left the server. */
+class AssignedValuesTest {
+    private static Twin twin;
+
+    @BeforeAll
+    static void start() throws SQLException {
+        twin = Twin.start(Backend.MARIADB, 2, """
+                rules:
+                - !SHARDING
+                  autoTables:
+                    one: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: two}}}
+                    two: {actualDataSources: 'ds_0,ds_1', shardingStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: three}}}
+                  shardingAlgorithms:
+                    two: {type: MOD, props: {sharding-count: 2}}
+                    three: {type: MOD, props: {sharding-count: 3}}
+                """);
+        twin.execute(
+                "CREATE TABLE one (id INT PRIMARY KEY, n INT, e ENUM('7', '5'), s SET('a', 'b'), d DATE, t TIME(1), u UUID)",
+                "CREATE TABLE two (id INT PRIMARY KEY, x DECIMAL(30,10), cents DECIMAL(9,2), t TIME, b VARBINARY(40))",
+                "INSERT INTO one VALUES (1, 8899, '5', 'b', '2024-01-02', '10:00:00.5', '123e4567-e89b-12d3-a456-426614174000'),"
+                        + " (2, 1, '7', 'a,b', '2024-03-04', '-01:00', NULL), (3, 1, NULL, '', NULL, NULL, NULL)");
+    }
+
+    @AfterAll
+    static void stop() throws SQLException {
+        twin.close();
+    }
+
+    @BeforeEach
+    void beStrict() throws SQLException {
+        twin.execute("SET sql_mode = 'STRICT_TRANS_TABLES,ERROR_FOR_DIVISION_BY_ZERO'");
+    }
+
+    private static void assertStoresSame(String... writes) throws SQLException {
+        twin.execute("DELETE FROM two");
+        for (String write : writes) {
+            twin.execute(write);
+            twin.assertSame("SELECT id, x, cents, CONCAT(t), HEX(b) FROM two /* " + write + " */");
+        }
+    }
+
+    @Test
+    void aColumnTakesAValueByItsType() throws SQLException {
+        for (String value : List.of("n / 7", "IF(n > 1, -n / 7, 0)", "e", "s", "d", "t", "0x41")) {
+            assertStoresSame(
+                    "INSERT INTO two (id, x) SELECT id, " + value.replace("t", "one.t") + " FROM one",
+                    "UPDATE two JOIN one ON one.id = two.id + 1 SET x = " + value.replace("t", "one.t"),
+                    "INSERT IGNORE INTO two (id, x) VALUES (9, (SELECT " + value + " FROM one WHERE id = 1))");
+        }
+        assertStoresSame("INSERT INTO two (id, t, b) SELECT id, d, u FROM one");
+        assertStoresSame("INSERT INTO two (id) SELECT d FROM one WHERE d IS NOT NULL");
+        assertStoresSame("INSERT INTO two (id, x) SELECT DISTINCT id, e FROM one");
+    }
+
+    @Test
+    void aQuotientIsRoundedOnce() throws SQLException {
+        for (String query : List.of(
+                "SELECT id, n / 20000 FROM one",
+                "(SELECT id, n / 20000 FROM one)",
+                "SELECT * FROM (SELECT id, n / 20000 AS q FROM one) x",
+                "SELECT n, SUM(n) / 20000 FROM one GROUP BY n",
+                "SELECT id, SUM(n) OVER (PARTITION BY n) / 20000 FROM one")) {
+            assertStoresSame("INSERT INTO two (id, cents) " + query);
+        }
+        assertStoresSame(
+                "INSERT INTO two (id, x) SELECT 1, AVG(n + id * id) FROM one",
+                "INSERT INTO two (id) VALUES (1) ON DUPLICATE KEY UPDATE x = (SELECT AVG(id * id) FROM one)",
+                "UPDATE two SET x = id / 7, id = id + 1");
+        assertThat(twin.assertRefused("INSERT INTO two (id, b) SELECT id, n / 7 FROM one"))
+                .contains("ROUND");
+    }
+
+    @Test
+    void anUpsertSeesTheColumnsOfItsQuery() throws SQLException {
+        twin.execute("ALTER TABLE one ADD word VARCHAR(9) COLLATE utf8mb4_bin DEFAULT 'B', ADD j JSON DEFAULT '[]'");
+        String upsert = "INSERT INTO two (id) SELECT id FROM one ON DUPLICATE KEY UPDATE ";
+        assertStoresSame(
+                upsert + "x = 0",
+                upsert + "x = e, cents = (word = 'b')",
+                upsert + "x = d, b = CONCAT(word, n)",
+                "INSERT INTO two (id) VALUES (1) ON DUPLICATE KEY UPDATE x = id + (SELECT n / 7 FROM one WHERE id = 2)");
+        for (String lossy : List.of("x = e + 0", "b = JSON_ARRAY(j)")) {
+            assertThat(twin.assertRefused(upsert + lossy)).contains("VALUES()");
+        }
+    }
+
+    @Test
+    void strictModeFailsOnTheWarningsOfTheQuery() throws SQLException {
+        assertStoresSame("INSERT IGNORE INTO two (id, x) SELECT id, n / 0 FROM one");
+        for (String sql : List.of(
+                "INSERT INTO two (id, x) SELECT id + 10, n / 0 FROM one",
+                "INSERT INTO two (id, x) VALUES (10, (SELECT n / 0 FROM one WHERE id = 2))",
+                "UPDATE two JOIN one ON one.id = two.id + 1 SET x = n / 0")) {
+            for (Connection connection : List.of(twin.oracle(), twin.client())) {
+                assertThatThrownBy(() -> Twin.execute(connection, sql))
+                        .isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getErrorCode())
+                                .isEqualTo(1365));
+            }
+        }
+        twin.assertRefused("INSERT INTO two (id, t) SELECT id + 10, STR_TO_DATE(s, '%H') FROM one");
+        twin.execute("SET sql_mode = 'ERROR_FOR_DIVISION_BY_ZERO'");
+        assertStoresSame("INSERT INTO two (id, x) SELECT id, n / 0 FROM one");
+    }
+}
