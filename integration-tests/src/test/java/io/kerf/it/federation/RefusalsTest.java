@@ -68,6 +68,7 @@ class RefusalsTest {
             twin.execute("ALTER TABLE two ADD next INT DEFAULT (ABS(id) + 1), ADD token CHAR(36) DEFAULT (UUID())");
             twin.assertSame(
                     "SELECT a.id, DEFAULT(next) FROM one a JOIN two b ON b.id = a.ref WHERE DEFAULT(next) > a.kind + 1");
+            twin.assertSame("SELECT LENGTH(DEFAULT(token)), COUNT(*) OVER (PARTITION BY DEFAULT(token)) FROM two");
             assertThat(twin.assertRefused(JOIN.replace("a.note", "DEFAULT(token)")))
                     .contains("DEFAULT()");
             twin.execute(

@@ -98,6 +98,8 @@ class SideEffectsTest {
             twin.assertSame("SELECT count(DISTINCT one.id) FROM one TABLESAMPLE system_rows (2)");
             twin.assertSame("SELECT count(*) FROM one AS a (n) TABLESAMPLE system_rows (?) JOIN two ON id = n", 3);
             twin.assertSame("SELECT * FROM one TABLESAMPLE system_rows (1000)");
+            assertThat(Answer.of(twin.client(), "SELECT * FROM one TABLESAMPLE system_rows (NULL)"))
+                    .isInstanceOf(Answer.Failure.class);
             twin.execute("CREATE EXTENSION tsm_system_time");
             twin.assertSame("SELECT * FROM one TABLESAMPLE system_time (600000)");
             twin.execute(function.formatted("total() RETURNS bigint", "count(*) FROM two"));

@@ -56,8 +56,9 @@ final class Samples {
             splice.around(
                     new Span(name, table.span().end()),
                     table.arguments().get(0).span(),
-                    " ORDER BY pg_catalog.random() LIMIT (",
-                    ")) " + alias);
+                    // A size of NULL is an error, as is a negative limit.
+                    " ORDER BY pg_catalog.random() LIMIT COALESCE((",
+                    "), -1)) " + alias);
             splice.unqualify(scan);
         }
     }

@@ -9,6 +9,7 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.With;
+import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Declined;
 import io.kerf.plugin.federation.outline.Leaf;
 import io.kerf.plugin.federation.outline.Nodes;
@@ -52,7 +53,7 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
         if (!constant
                 && (outline.mayAggregate(cluster.block())
                         || (optional && column.nullable())
-                        || !followsFromRow(formula))) {
+                        || !suitsShards(formula, cluster.block()))) {
             throw unknown();
         }
         if (!column.nullable() && optional && !isRead(slot.leaf())) {
@@ -122,14 +123,19 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
         return formula;
     }
 
-    /** Whether it gives one value for a row, wherever and however often it is computed. */
-    private boolean followsFromRow(String formula) throws SQLException {
+    /** Whether it gives one value for a row however often it is computed, or is random and each row is read once. */
+    private boolean suitsShards(String formula, Block block) throws SQLException {
+        boolean once = outline.blocks.size() == 1 && block.leaves.size() == 1;
         Matcher used = FUNCTION.matcher(formula);
         while (used.find()) {
             String function = used.group(1);
-            if (function == null
-                    || outline.query.catalog().function(null, function).dependence()
-                            != FunctionTraits.Dependence.NONE) {
+            FunctionTraits.Dependence dependence = function == null
+                    ? null
+                    : outline.query.catalog().function(null, function).dependence();
+            if (dependence != FunctionTraits.Dependence.NONE
+                    && !(once
+                            && dependence == FunctionTraits.Dependence.RANDOM
+                            && !formula.matches("(?is).*rand\\([^)].*"))) {
                 return false;
             }
         }
