@@ -224,7 +224,7 @@ class TypesTest {
             twin.assertSame("SELECT count(*), (max(f * 1) - 1) * 1e15 FROM one GROUP BY r");
             twin.assertSame("SELECT a.id, b.id FROM one a JOIN two b ON b.f = a.f * 1 WHERE a.id = 3");
             twin.assertSame("SELECT id, (f - 1) * 1e15 FROM two");
-            twin.assertSame("INSERT INTO two (id, f) SELECT id + 201, unnest(many) FROM one");
+            twin.assertSame("INSERT INTO two (id, f) SELECT id + 201, unnest(ARRAY[f]) FROM one");
             twin.assertSame("SELECT plain FROM one a JOIN two b ON b.id = a.ref");
             twin.assertRefused("SELECT (fine).x - 1 FROM one a JOIN two b ON b.id = a.ref");
             twin.assertRefused("INSERT INTO one (id, many) SELECT id + 101, many FROM one");
