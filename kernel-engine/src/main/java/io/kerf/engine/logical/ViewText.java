@@ -28,7 +28,7 @@ public final class ViewText {
      *
      * @param labels the view's list of columns as typed, if it has one
      * @param schemas the schema as SQL of each table that the query names without one
-     * @param constants see {@link ViewConstants}
+     * @param constants those that the session would read otherwise, each spelled so that all read it alike
      */
     public static String of(
             Bound bound, Query query, @Nullable String labels, Map<Name, String> schemas, Map<Span, String> constants)

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A token in a list, for code that looks back and ahead in text that the grammar does not cover, or skips. {@link
- * Scanner} reads the start of a text without making one.
+ * io.kerf.engine.lex.Scanner} reads the start of a text without making one.
  *
  * @param word a word in upper case, or a symbol; else empty
  * @param value a name as the database reads it, or the text of a string; else empty

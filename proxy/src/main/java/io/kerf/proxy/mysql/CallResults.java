@@ -17,7 +17,6 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +29,7 @@ final class CallResults {
     private final Client client;
     private final Syntax syntax;
     private final List<SourceDriver.Rowless> withheld = new ArrayList<>();
-    private final Map<Rows, List<@Nullable StoredForm>> forms = new IdentityHashMap<>(2);
+    private final IdentityHashMap<Rows, List<@Nullable StoredForm>> forms = new IdentityHashMap<>(2);
     private @Nullable Outcome unfinished;
     private @Nullable ResultSetMetaData outParameters;
 

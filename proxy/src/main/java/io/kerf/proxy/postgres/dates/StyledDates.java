@@ -7,6 +7,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -105,7 +106,7 @@ public record StyledDates(String setting, String zone, Zones zones) implements D
             }
             seconds -= meaning.seconds();
         }
-        return seconds * 1_000_000 + time.getNano() / 1000;
+        return seconds * 1_000_000 + time.get(ChronoField.MICRO_OF_SECOND);
     }
 
     /** Null if a source would read all dates within a text as those that it has printed. */
