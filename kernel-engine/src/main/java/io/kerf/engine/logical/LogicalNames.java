@@ -156,7 +156,7 @@ public final class LogicalNames {
     }
 
     /** A name that may be quoted and qualified. */
-    String qualified(String name, String actualTable) throws SQLException {
+    public String qualified(String name, String actualTable) throws SQLException {
         return rename(name, actualTable, true);
     }
 }

@@ -288,6 +288,50 @@ class PostgresOidsTest {
     }
 
     @Test
+    void aStoredNameIsTheLogicalOne() throws Exception {
+        Pair pair = Pair.shared();
+        String fill = "UPDATE far SET r = '%s', i = '%<s_pkey', t = '%<s[]', rs = '[0:2]={%<s,NULL,far}',"
+                + " e = ROW('item_1', '%<s', '{%<s,int}')";
+        Talk create = (c, heard) -> query(
+                c,
+                heard,
+                "CREATE TYPE entry AS (s text, r regclass, ts regtype[])",
+                "ALTER TABLE far ADD r regclass, ADD i regclass, ADD t regtype, ADD rs regclass[], ADD e entry",
+                "CREATE TABLE item_0_old (o oid, r regclass)",
+                "INSERT INTO item_0_old VALUES (NULL, 'item_0_old')",
+                "CREATE VIEW registered AS SELECT o::regclass, r FROM item_0_old");
+        assertSameForAnyUser(create);
+        try (RawClient c = RawClient.loggedIn(pair.kerf())) {
+            // As a trigger would store them.
+            Twin.execute(pair.twin().oracle(), fill.formatted("item") + "; UPDATE item_0_old SET o = 'item'::regclass");
+            Twin.execute(pair.twin().source(1), fill.formatted("item_1"));
+            Twin.execute(pair.twin().source(0), "UPDATE item_0_old SET o = 'item_2'::regclass");
+            assertSameForAnyUser((each, heard) -> query(
+                    each,
+                    heard,
+                    "SELECT *, ARRAY[e] FROM far ORDER BY id",
+                    "BEGIN; SELECT * FROM registered",
+                    "COPY far TO STDOUT",
+                    "DECLARE c CURSOR FOR SELECT r FROM far; FETCH 1 c; FETCH 1 c"));
+            String oids =
+                    "SELECT 'item'::regclass::oid, oid, 'item[]'::regtype::oid FROM pg_class WHERE relname = 'item_pkey'";
+            assertThat(binary(c, "SELECT r, i, t FROM far").get(3))
+                    .isEqualTo(binary(c, oids).get(3));
+            assertThat(binary(c, "SELECT ROW(r) FROM far")).endsWith("E ERROR 0A000", "Z I");
+            Twin.execute(pair.twin().source(0), "UPDATE item_0_old SET r = 'kerf_decision'");
+            assertThat(c.query("SELECT r FROM registered").until('Z')).endsWith("E ERROR 0A000", "Z I");
+        } finally {
+            assertSameForAnyUser((c, heard) -> query(
+                    c,
+                    heard,
+                    "DROP VIEW registered",
+                    "DROP TABLE item_0_old",
+                    "ALTER TABLE far DROP r, DROP i, DROP t, DROP rs, DROP e",
+                    "DROP TYPE entry"));
+        }
+    }
+
+    @Test
     void aRoutineNamesNoShard() throws Exception {
         Connection source = Pair.shared().twin().source(0);
         Twin.execute(source, "CREATE FUNCTION of_shard(item_0) RETURNS int RETURN 1");

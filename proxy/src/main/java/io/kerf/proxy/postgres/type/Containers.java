@@ -1,5 +1,6 @@
 package io.kerf.proxy.postgres.type;
 
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -53,6 +54,25 @@ final class Containers {
             at++;
             return item.isEmpty() && !quoted ? null : item;
         }
+    }
+
+    /** An array or a composite with other names in it. A logical name needs quotes where the actual one does. */
+    static String renamed(String text, boolean array, List<StoredNames.@Nullable Renaming> parts) throws SQLException {
+        Items items = new Items(text, array ? text.indexOf('{') : 1);
+        StringBuilder out = new StringBuilder().append(text, 0, items.at);
+        for (int i = 0; items.at < text.length(); i++) {
+            int start = items.at;
+            String item = items.next(array ? "{,}" : ",)");
+            StoredNames.Renaming part = array ? parts.get(0) : i < parts.size() ? parts.get(i) : null;
+            String name = part == null || item.isEmpty() ? item : part.of(item);
+            if (name.equals(item)) {
+                out.append(text, start, items.at);
+            } else {
+                out.append(items.quoted ? '"' + name.replaceAll("[\"\\\\]", array ? "\\\\$0" : "$0$0") + '"' : name);
+            }
+            out.append(text.charAt(items.at++));
+        }
+        return out.toString();
     }
 
     static BinaryForm array(int elementType, char delimiter, BinaryForm element) {

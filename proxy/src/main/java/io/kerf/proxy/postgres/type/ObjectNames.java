@@ -25,8 +25,8 @@ public final class ObjectNames {
     static final int REGCLASS = 2205;
     static final int REGTYPE = 2206;
     static final int REGCLASS_ARRAY = 2210;
+    static final int REGTYPE_ARRAY = 2211;
 
-    private static final int REGTYPE_ARRAY = 2211;
     private static final Pattern MENTION = Pattern.compile(
             "(?i)regclass|regtype|pg_typeof|pg_\\w+_size|_privilege\\b|pg_partition_root|_identity_index");
     private static final Pattern SIZE = Pattern.compile("PG_(RELATION|TABLE|INDEXES|TOTAL_RELATION)_SIZE");

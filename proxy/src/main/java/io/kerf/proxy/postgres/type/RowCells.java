@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Gives the cells of each row in the formats that a client has asked for. Text is the source's own bytes. */
 public final class RowCells {
     private final List<Column> columns;
+    private final Formats formats;
     private final Encoding encoding;
     private final @Nullable BinaryForm[] forms;
     /** Which column of the rows, from 1, each cell comes from. */
@@ -29,6 +30,7 @@ public final class RowCells {
     public RowCells(List<Column> columns, Formats formats, BinaryForms binary) throws SQLException {
         formats.require(columns.size(), "columns");
         this.columns = columns;
+        this.formats = formats;
         this.encoding = binary.encoding();
         this.forms = new BinaryForm[columns.size()];
         this.cells = new byte[columns.size()][];
@@ -36,6 +38,11 @@ public final class RowCells {
         for (int i = 0; i < forms.length; i++) {
             places[i] = i + 1;
             forms[i] = formats.isBinary(i) ? binary.of(columns.get(i).type()) : null;
+            StoredNames.Renaming names = StoredNames.of(columns.get(i).type(), binary.catalog());
+            if (names != null) {
+                BinaryForm form = forms[i] != null ? forms[i] : binary.of(Builtin.TEXT.oid());
+                forms[i] = (text, out) -> form.write(names.of(text), out);
+            }
         }
     }
 
@@ -52,7 +59,7 @@ public final class RowCells {
     public void twins(List<Integer> twins, BinaryForms binary) {
         for (int i = 0; i < twins.size(); i++) {
             int column = twins.get(i);
-            if (forms[column] != null) {
+            if (formats.isBinary(column)) {
                 forms[column] = binary.ofSent(columns.get(column).type());
                 places[column] = forms.length + i + 1;
             }

@@ -1,12 +1,15 @@
 package io.kerf.proxy.postgres.type;
 
 import io.kerf.proxy.postgres.wire.Encoding;
+import io.kerf.proxy.postgres.wire.ServerError;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.sql.SQLException;
 
 /** Makes a source's own binary form of a record right for the client: the OIDs of its fields, and the encoding of their text. */
 final class SentRecords {
+    private static final int FIRST_OWN_OID = 16_384;
+
     private final TypeCatalog catalog;
     private final Encoding encoding;
 
@@ -17,7 +20,16 @@ final class SentRecords {
 
     void copy(int type, ByteBuf in, ByteBuf out) throws SQLException {
         int base = catalog.base(type);
-        char kind = Builtin.isFixed(base) ? ' ' : catalog.facts(base).kind();
+        TypeFacts facts = Builtin.of(base) != null || Builtin.elementOf(base) != null ? null : catalog.facts(base);
+        char kind = facts == null ? ' ' : facts.kind();
+        if (facts != null
+                && facts.send().startsWith("pg_catalog.reg")
+                && Integer.compareUnsigned(in.getInt(in.readerIndex()), FIRST_OWN_OID) >= 0
+                && !catalog.isDirect()) {
+            throw new ServerError(
+                            "0A000", "Kerf cannot give this record in binary format: a field has a source's own OID")
+                    .with(ServerError.HINT, "Select the field as a column.");
+        }
         if (base == Builtin.RECORD.oid() || kind == TypeFacts.COMPOSITE) {
             out.writeBytes(in, 4);
             while (in.isReadable()) {

@@ -112,6 +112,33 @@ public final class TypeCatalog {
         return find(oid, snapshot -> snapshot.type(oid), facts -> facts.kind() != TypeFacts.COMPOSITE);
     }
 
+    /** As {@link #facts}, without a look at whether a composite has changed. */
+    TypeFacts lastFacts(int oid) throws SQLException {
+        return find(oid, snapshot -> snapshot.type(oid), facts -> true);
+    }
+
+    boolean isDirect() {
+        return session.engine().sources().isDirect();
+    }
+
+    /** Of a table, a row type or a part of a table, as a source prints it. */
+    String logicalName(String actual) throws SQLException {
+        return session.engine().names().qualified(actual, "");
+    }
+
+    /** Whether it is a date or a time, or a domain, an array or a range of those. */
+    public boolean holdsTimes(int oid) throws SQLException {
+        if (oid == 0 || Builtin.of(oid) != null || Builtin.holdsTimes(oid)) {
+            return Builtin.holdsTimes(oid);
+        }
+        TypeFacts type = lastFacts(oid);
+        return switch (type.kind()) {
+            case TypeFacts.DOMAIN, TypeFacts.ARRAY, TypeFacts.RANGE, TypeFacts.MULTIRANGE ->
+                holdsTimes(type.parts().get(0));
+            default -> false;
+        };
+    }
+
     public String name(int oid) throws SQLException {
         return find(oid, snapshot -> snapshot.type(oid), facts -> false).name();
     }
