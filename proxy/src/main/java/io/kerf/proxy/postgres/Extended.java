@@ -202,7 +202,9 @@ final class Extended {
     private Argument argument(Parsed parsed, int index, byte @Nullable [] value, boolean binary) throws SQLException {
         Encoding encoding = client.replies.encoding();
         if (value == null || !binary) {
-            return Argument.ofText(value == null ? null : encoding.decode(value), parsed.types[index]);
+            String text =
+                    value == null ? null : RelativeTimes.ofParameter(encoding.decode(value), index, parsed, client);
+            return Argument.ofText(text, parsed.types[index]);
         }
         if (parsed.types[index] == 0) {
             described(parsed);

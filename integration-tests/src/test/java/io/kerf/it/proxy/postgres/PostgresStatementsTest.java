@@ -89,6 +89,54 @@ class PostgresStatementsTest {
         });
     }
 
+    @Test
+    void nowIsReadOnceInAParameterInADomainAndBesideAText() throws Exception {
+        assertSameForAnyUser((c, heard) -> {
+            query(c, heard, "CREATE DOMAIN moment AS timestamptz");
+            for (String start : List.of("SELECT 1", "BEGIN")) {
+                query(
+                        c,
+                        heard,
+                        start,
+                        "SELECT 'now'::moment = now(), moment 'now' = now(), ('{now}'::moment[])[1] = now() FROM item",
+                        "SELECT concat('now'), 'now' = now(), timestamptz(6) 'now' = now(), text 'now' FROM item",
+                        "SELECT count(DISTINCT 'now BC'::timestamp), count(DISTINCT '{[now,]}'::tstzmultirange::text) FROM item");
+                heard.add(c.run("SELECT $1 = now(), $2::moment = now(), $3 FROM item", "now", " NOW ", "now")
+                        .run("SELECT $1::timestamptz, $2::timestamptz", "today Asia/Tokyo", "tomorrow 10:00 pm EST")
+                        .sync());
+                for (int type : List.of(1184, 1043)) {
+                    heard.add(c.parse("", "SELECT $1::timestamptz = now(), $2 FROM item", type, 1043)
+                            .bind("", "", false, "now", "now")
+                            .execute("", 0)
+                            .sync());
+                }
+            }
+            for (String id : List.of("901", "902", "903", "904")) {
+                c.run("INSERT INTO sample (id, t) VALUES ($1, $2)", id, "now");
+            }
+            heard.add(c.sync());
+            query(
+                    c,
+                    heard,
+                    "SELECT t = now() FROM sample WHERE id > 900",
+                    "PREPARE q (timestamptz) AS SELECT count(DISTINCT $1) FROM item; EXECUTE q ('now')",
+                    "PREPARE z AS SELECT 'today Asia/Tokyo'::timestamptz, 'yesterday Japan'::timestamptz, 'not today' FROM item",
+                    "EXECUTE z",
+                    // The day was read when it was parsed, and one of these zones has another by now.
+                    "PREPARE d AS SELECT 'today UTC'::timestamptz = 'today +00'::timestamptz FROM item",
+                    "SET TIME ZONE 'Etc/GMT+12'; EXECUTE d",
+                    "SET TIME ZONE 'Etc/GMT-14'; EXECUTE d",
+                    "ROLLBACK",
+                    "DROP DOMAIN moment");
+        });
+        try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
+            assertThat(c.parse("", "SELECT $1::timestamptz, $1 FROM item", 25)
+                            .bind("", "", false, "now")
+                            .sync())
+                    .endsWith("E ERROR 0A000", "Z I");
+        }
+    }
+
     private static final String FIND_OR_CREATE =
             "CREATE OR REPLACE FUNCTION pg_temp.testfunc(OUT response \"note\", OUT sequelize_caught_exception text)"
                     + " RETURNS RECORD AS $func_1a$ BEGIN INSERT INTO \"note\" (\"id\",\"body\",\"n\") VALUES %s"

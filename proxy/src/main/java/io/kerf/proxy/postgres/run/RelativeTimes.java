@@ -1,8 +1,11 @@
 package io.kerf.proxy.postgres.run;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Rows;
+import io.kerf.api.sql.Span;
 import io.kerf.engine.execute.Step;
 import io.kerf.engine.lex.Mentions;
+import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.client.Parsed;
@@ -14,14 +17,22 @@ import io.kerf.proxy.postgres.type.Builtin;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes out the time that a literal such as 'now' means. A server reads it once, when it parses the statement; each
  * source would read it by its own clock, at each run.
  */
 public final class RelativeTimes {
+    private static final String UNDETERMINED = "42P18";
+    private static final String BAD_TIME = "22007";
+
     private RelativeTimes() {}
 
     /** Call this when a statement has been given a name. */
@@ -64,52 +75,119 @@ public final class RelativeTimes {
         return request.kind() == Request.Kind.PLANNED && request.isCounted();
     }
 
-    /** Which of the literals are times. A source tells that of parameters in their place. */
+    /** A parameter's text as the sources are to get it. A server reads it once, when it is bound. */
+    public static String ofParameter(String value, int index, Parsed parsed, Client client) throws SQLException {
+        int type = parsed.types[index];
+        RelativeLiteral literal =
+                type == Builtin.INT4.oid() || type == Builtin.INT8.oid() ? null : RelativeLiteral.ofValue(value);
+        if (literal == null || !(isQueryOrWrite(parsed.request) || isCursor(parsed.request, client))) {
+            return value;
+        }
+        boolean text = type == Builtin.TEXT.oid() || type == Builtin.VARCHAR.oid();
+        boolean time = type == 0
+                ? client.types.holdsTimes(
+                        probe(client, parsed.request.sql(), parsed.declared).types()[index])
+                : text ? literal.isNow() && isCastToTime(index, parsed, client) : client.types.holdsTimes(type);
+        return time ? literal.at(now(client)) : value;
+    }
+
+    private static boolean isCursor(Request request, Client client) {
+        return request.kind() == Request.Kind.DECLARE && client.executor().inTransaction();
+    }
+
+    private static boolean isCastToTime(int index, Parsed parsed, Client client) throws SQLException {
+        String sql = parsed.request.sql();
+        List<Span> uses = new ArrayList<>();
+        for (Scanner token = new Scanner(sql, client.syntax()); !token.atEnd(); token.next()) {
+            if (token.isSymbol() && token.text().equals("$" + (index + 1))) {
+                uses.add(new Span(token.start(), token.end()));
+            }
+        }
+        int times = timesAmong(uses, sql, parsed.types, client).size();
+        if (times > 0 && times < uses.size()) {
+            throw KerfException.refused(
+                    "'now' in a parameter that is both a text and a time",
+                    "each source would read its own clock. Use two parameters");
+        }
+        return times > 0;
+    }
+
+    /** Which of the literals are times. */
     private static List<Integer> times(Client client, Portal portal) throws SQLException {
         String sql = portal.request.sql();
         List<RelativeLiteral> literals = RelativeLiteral.in(sql, client.syntax());
-        int[] declared = portal.parsed == null ? new int[0] : portal.parsed.declared;
-        List<Integer> times = new ArrayList<>();
-        List<Integer> open = new ArrayList<>();
-        Edits edits = new Edits();
-        for (int i = 0; i < literals.size(); i++) {
-            RelativeLiteral literal = literals.get(i);
-            if (literal.isPlain() && literal.typed()) {
-                times.add(i);
-            } else if (literal.isPlain()) {
-                open.add(i);
-                edits.replace(literal.span(), " $" + (declared.length + open.size()) + " ");
-            }
+        List<Span> open = literals.stream()
+                .filter(literal -> literal.isPlain() && !literal.typed())
+                .map(RelativeLiteral::span)
+                .toList();
+        Set<Span> times = timesAmong(open, sql, portal.parsed == null ? new int[0] : portal.parsed.declared, client);
+        return IntStream.range(0, literals.size())
+                .filter(i -> literals.get(i).isPlain()
+                        && (literals.get(i).typed()
+                                || times.contains(literals.get(i).span())))
+                .boxed()
+                .toList();
+    }
+
+    /** A source tells that of parameters in their place. Not every place takes one, and halving finds those that do not. */
+    private static Set<Span> timesAmong(List<Span> places, String sql, int[] declared, Client client)
+            throws SQLException {
+        Set<Span> times = new HashSet<>();
+        if (places.isEmpty()) {
+            return times;
         }
-        int[] types = open.isEmpty()
-                ? declared
-                : typesOf(client, edits.applyTo(sql), Arrays.copyOf(declared, declared.length + open.size()));
-        for (int i = 0; i < open.size(); i++) {
-            if (Builtin.holdsTimes(types[declared.length + i])) {
-                times.add(open.get(i));
+        Edits edits = new Edits();
+        for (int i = 0; i < places.size(); i++) {
+            edits.replace(places.get(i), " $" + (declared.length + i + 1) + " ");
+        }
+        Probe found = probe(client, edits.applyTo(sql), Arrays.copyOf(declared, declared.length + places.size()));
+        if (found.error() == null) {
+            for (int i = 0; i < places.size(); i++) {
+                if (client.types.holdsTimes(found.types()[declared.length + i])) {
+                    times.add(places.get(i));
+                }
             }
+        } else if (places.size() == 1) {
+            // After the name of a type only a literal can stand. The error for one that is no time tells the type.
+            Edits spoilt = new Edits();
+            spoilt.replace(places.get(0), " 'no time' ");
+            if (!UNDETERMINED.equals(found.error())
+                    && BAD_TIME.equals(
+                            probe(client, spoilt.applyTo(sql), declared).error())) {
+                times.addAll(places);
+            }
+        } else if (probe(client, sql, declared).error() == null) {
+            int half = places.size() / 2;
+            times.addAll(timesAmong(places.subList(0, half), sql, declared, client));
+            times.addAll(timesAmong(places.subList(half, places.size()), sql, declared, client));
         }
         return times;
     }
 
-    /** Not every place takes a parameter. The types then stay open, and the sources read the literals themselves. */
-    private static int[] typesOf(Client client, String sql, int[] declared) throws SQLException {
-        List<int[]> found = new ArrayList<>();
-        Step<Boolean> ask = () -> found.add(new Describer(client)
-                .describe(new Parsed(client, sql, declared, false))
-                .parameters());
+    /** The types of a text's parameters; as declared if it has an error, whose SQLSTATE is then given. */
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Probe(int[] types, @Nullable String error) {}
+
+    private static Probe probe(Client client, String sql, int[] declared) throws SQLException {
+        List<Probe> found = new ArrayList<>();
+        Step<Boolean> ask = () -> found.add(new Probe(
+                new Describer(client)
+                        .describe(new Parsed(client, sql, declared, false))
+                        .parameters(),
+                null));
+        Predicate<SQLException> noted = e -> isAboutText(e) && found.add(new Probe(declared, e.getSQLState()));
         try {
             if (client.executor().inTransaction()) {
-                client.executor().attempt(ask, RelativeTimes::isAboutText);
+                client.executor().attempt(ask, noted);
             } else {
                 ask.run();
             }
         } catch (SQLException e) {
-            if (!isAboutText(e)) {
+            if (!noted.test(e)) {
                 throw e;
             }
         }
-        return found.isEmpty() ? declared : found.get(0);
+        return found.get(0);
     }
 
     private static boolean isAboutText(SQLException e) {

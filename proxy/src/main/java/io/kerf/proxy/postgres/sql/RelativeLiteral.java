@@ -5,12 +5,15 @@ import io.kerf.engine.lex.Mentions;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
 import java.time.LocalDate;
+import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A string such as 'now' or 'tomorrow 10:00', which depends on the clock if it is read as a time.
@@ -19,11 +22,19 @@ import java.util.regex.Pattern;
  */
 public record RelativeLiteral(Span span, String value, boolean typed) {
     private static final Pattern WORD = Pattern.compile("(?i)(?<![a-z])(now|today|tomorrow|yesterday)(?![a-z])");
+    /** The other words of a time: an era, a half of the day, or a zone by its abbreviation or its name. */
+    private static final Pattern BESIDE_DAY = Pattern.compile(
+            "(?i)(?<![a-z])(bc|ad|am|pm|allballs|z|zulu|utc|msk|[a-z]{0,4}t|[a-z]++(/[\\w+-]++)++|[a-z]{3}\\d[a-z]{3})(?![a-z])");
+
+    private static final Pattern ERA = Pattern.compile("(?i)\\b(bc|ad)\\b");
     private static final Set<String> TYPES = Set.of("DATE", "TIME", "TIMETZ", "TIMESTAMP", "TIMESTAMPTZ", "ZONE");
+    private static final Set<String> ZONES = ZoneId.getAvailableZoneIds().stream()
+            .map(zone -> zone.toLowerCase(Locale.ROOT))
+            .collect(Collectors.toUnmodifiableSet());
     private static final int MAX_LENGTH = 100;
 
     public static List<RelativeLiteral> in(String sql, Syntax syntax) {
-        if (!Mentions.has(sql, "now") && !Mentions.has(sql, "day") && !Mentions.has(sql, "tomorrow")) {
+        if (!mayBeIn(sql)) {
             return List.of();
         }
         List<RelativeLiteral> found = new ArrayList<>();
@@ -38,13 +49,32 @@ public record RelativeLiteral(Span span, String value, boolean typed) {
         return found;
     }
 
+    /** Null unless a parameter's value is such a string, and a plain one. */
+    public static @Nullable RelativeLiteral ofValue(String value) {
+        if (value.length() > MAX_LENGTH
+                || !mayBeIn(value)
+                || !WORD.matcher(value).find()) {
+            return null;
+        }
+        RelativeLiteral literal = new RelativeLiteral(new Span(0, value.length()), value, false);
+        return literal.isPlain() ? literal : null;
+    }
+
+    private static boolean mayBeIn(String text) {
+        return Mentions.has(text, "now") || Mentions.has(text, "day") || Mentions.has(text, "tomorrow");
+    }
+
     public boolean isNow() {
         return Mentions.has(value, "now");
     }
 
-    /** Whether it has no other words, as a sentence would. */
+    /** Whether it has only the words of a time, unlike a sentence. PostgreSQL takes no zone beside 'now'. */
     public boolean isPlain() {
-        return WORD.matcher(value).replaceAll("").chars().noneMatch(Character::isLetter);
+        String rest = (isNow() ? ERA : BESIDE_DAY)
+                .matcher(WORD.matcher(value).replaceAll(" "))
+                .replaceAll("");
+        return rest.chars().noneMatch(Character::isLetter)
+                || (!isNow() && ZONES.contains(rest.replaceAll("[^a-zA-Z]", "").toLowerCase(Locale.ROOT)));
     }
 
     /** What it means at a time such as 2024-01-31 23:59:59.5+01:00, which any type of date or time can read. */
