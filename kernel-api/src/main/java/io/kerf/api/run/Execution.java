@@ -32,6 +32,11 @@ public interface Execution {
         return false;
     }
 
+    /** Whether the client has set MySQL's character_set_connection to one that does not extend ASCII, such as UTF-16. */
+    default boolean hasWideCharset() {
+        return false;
+    }
+
     /** Whether each query of a merge plan locks the rows that it reads, so that it should read no others. */
     default boolean locksReads() {
         return false;

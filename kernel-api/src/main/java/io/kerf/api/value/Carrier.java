@@ -28,9 +28,10 @@ public sealed interface Carrier permits MySqlCarrier, PostgresCarrier, H2Carrier
     static String insert(Dialect dialect, boolean ignore) {
         String verb = ignore ? " IGNORE" : "";
         String settings = "time_zone='+00:00', sql_mode='STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO'";
+        // MariaDB finds no zone by a name in UTF-16.
         return dialect != Dialect.MYSQL
                 ? "INSERT"
-                : "/*M! SET STATEMENT " + settings + " FOR */ INSERT /*+ SET_VAR("
+                : "/*M! SET STATEMENT " + settings.replace("='", "=_ascii'") + " FOR */ INSERT /*+ SET_VAR("
                         + settings.replace(", ", ") SET_VAR(") + ") */" + verb;
     }
 

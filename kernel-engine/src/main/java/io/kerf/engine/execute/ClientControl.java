@@ -226,6 +226,12 @@ public abstract sealed class ClientControl extends Turns permits Destinations {
         return digits == null ? client.executors.sources.roundsFloats() : digits.matches("\\D*(0|-\\d+)\\D*");
     }
 
+    /** Whether MySQL's collation_connection, which is kept in hexadecimal, starts with ucs2, utf16 or utf32. */
+    public boolean hasWideCharset() {
+        String collation = variables().get("collation_connection");
+        return collation != null && collation.matches(".*X'(75637332|7574663136|7574663332).*");
+    }
+
     /** What the client has SET. */
     public SessionVariables variables() {
         return client.settings.variables();

@@ -1,5 +1,6 @@
 package io.kerf.engine.logical;
 
+import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
@@ -43,11 +44,17 @@ final class Samples {
     }
 
     /** Each shard would give that many rows. */
-    private static void countRows(Bound bound, From.Table table, Splice splice) {
+    private static void countRows(Bound bound, From.Table table, Splice splice) throws KerfException {
         Code code = Code.within(table.span(), bound.lexed().sql(), bound.lexed().syntax());
         int at = code.find(0, "TABLESAMPLE", "SYSTEM_ROWS");
         Scan scan = scan(bound, table);
         if (at > 0 && scan != null && scan.keyed() != null && table.arguments().size() == 1) {
+            if (bound.all(Expr.Column.class).stream().anyMatch(column -> isSystemColumn(bound, column, table))
+                    || bound.all(Select.class).stream().anyMatch(select -> groupsByKey(bound, select, scan))) {
+                throw KerfException.refused(
+                        "SYSTEM_ROWS of a sharded table with a system column, or grouped by its primary key",
+                        "the sample is drawn in a subquery, which has neither. Use ORDER BY random() with a limit");
+            }
             int start = code.at(at).span().start();
             int name = table.name().span().end();
             String alias =
@@ -61,6 +68,34 @@ final class Samples {
                     "), -1)) " + alias);
             splice.unqualify(scan);
         }
+    }
+
+    private static boolean isSystemColumn(Bound bound, Expr.Column column, From.Table table) {
+        String name =
+                (table.alias() == null ? table.name().last() : table.alias().name()).name();
+        return column.name().name().matches("[xc]m(in|ax)")
+                && bound.column(column).isEmpty()
+                && (column.table() == null || column.table().last().name().equals(name));
+    }
+
+    private static boolean groupsByKey(Bound bound, Select select, Scan scan) {
+        List<Expr> keys =
+                select.groupBy() == null ? List.of() : select.groupBy().keys();
+        List<BoundColumn> grouped = new ArrayList<>();
+        keys.forEach(key -> bound.column(key).ifPresent(grouped::add));
+        // A position or an alias may mean any of the outputs.
+        if (keys.stream()
+                .anyMatch(key -> key.mayBePosition()
+                        || (key instanceof Expr.Column && bound.column(key).isEmpty()))) {
+            bound.outputsOf(select).orElse(List.of()).forEach(output -> grouped.add(output.column()));
+        }
+        List<String> names = grouped.stream()
+                .filter(own -> own != null && own.table() == scan)
+                .map(own -> own.column().name())
+                .toList();
+        return scan.schema().stream()
+                .flatMap(schema -> schema.indexes().stream())
+                .anyMatch(index -> index.primary() && names.containsAll(index.columns()));
     }
 
     /** The item's own FOR SYSTEM_TIME, if it has one. */

@@ -107,6 +107,11 @@ public final class Run implements Execution, Cell.Reader {
     }
 
     @Override
+    public boolean hasWideCharset() {
+        return executor().hasWideCharset();
+    }
+
+    @Override
     public boolean hasOwnTimeSettings() {
         return call.hasOwnTimeSettings();
     }

@@ -12,9 +12,11 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.control.ControlPlan;
 import io.kerf.engine.plan.control.SelectedVariables;
+import io.kerf.engine.routine.Calls;
 import io.kerf.engine.source.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
 /** Plans the statements about the transaction and the session, such as COMMIT, SET and USE. */
 final class ControlPlanner {
@@ -26,7 +28,7 @@ final class ControlPlanner {
         this.defaultSource = defaultSource;
     }
 
-    Plan plan(Control control, Bound bound) throws SQLException {
+    Plan plan(Control control, Bound bound, @Nullable Calls calls) throws SQLException {
         if (bound.hints().dataSource() != null && reachesData(bound)) {
             throw KerfException.refused(
                     "this SET with a data-source hint", "Kerf itself chooses where a SET runs. Connect to that source");
@@ -51,6 +53,14 @@ final class ControlPlanner {
                         "SET from table " + scan.table(),
                         "SET runs on the default data source, which does not hold all of its rows. Select the value first");
             }
+        }
+        if (calls != null && !calls.homes().contains(defaultSource.name())) {
+            Plan selected = SelectedVariables.of(control, bound);
+            if (selected == null) {
+                throw calls.refused(
+                        calls.reason() + ", and SET runs on the default data source. Select the value first");
+            }
+            return selected;
         }
         return new ControlPlan(control, reachesData(bound) ? defaultSource : null, bound.effect() == Effect.WRITE);
     }

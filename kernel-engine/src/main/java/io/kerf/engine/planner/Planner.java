@@ -276,7 +276,7 @@ public final class Planner {
                 && !(statement instanceof Statement.Explain)
                 && Evasions.ranksOrRefuses(statement, bound);
         if (statement instanceof Control control) {
-            Plan plan = SessionPlan.around(controls.plan(control, bound), bound, SessionPlan.ofCalls(bound));
+            Plan plan = SessionPlan.around(controls.plan(control, bound, calls), bound, SessionPlan.ofCalls(bound));
             plan = writes.drawing(plan, bound, sources);
             return new Planned(
                     ControlPlanner.reachesData(bound) ? redirected(plan, statement, bound) : plan,

@@ -281,11 +281,21 @@ public final class Calls {
 
     /** Whether a write must have its values selected first, since a node that it writes cannot run the code. */
     public boolean needsQuery() {
-        return isSeparable()
-                && bound.scans().stream()
-                        .filter(Scan::written)
-                        .flatMap(scan -> scan.placement().nodes().stream())
-                        .anyMatch(node -> !homes().contains(node.source()));
+        return isSeparable() && writesAwayFromHome();
+    }
+
+    /** Refuses a write that neither its nodes nor a query before it can run the code for. */
+    public void checkWrite() throws KerfException {
+        if (!isSeparable() && writesAwayFromHome()) {
+            throw refused(reason() + ", and this statement writes on another data source. Select the value first");
+        }
+    }
+
+    private boolean writesAwayFromHome() {
+        return bound.scans().stream()
+                .filter(Scan::written)
+                .flatMap(scan -> scan.placement().nodes().stream())
+                .anyMatch(node -> !homes().contains(node.source()));
     }
 
     public KerfException refused(String reason) {

@@ -11,6 +11,7 @@ import io.kerf.engine.execute.state.SessionUse.Trait;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.OneShardPlan;
 import io.kerf.engine.plan.Plan;
+import io.kerf.engine.routine.Calls;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -108,6 +109,14 @@ public final class UnparsedStatements {
             // Kerf has read all of its code.
             return SessionPlan.around(
                     call, draft.bound(), dialect == Dialect.MYSQL ? Set.of(Trait.ASSIGNS_USER_VARIABLES) : Set.of());
+        }
+        Calls calls = draft.calls();
+        if (dialect == Dialect.MYSQL
+                && verb.equals("DO")
+                && calls != null
+                && draft.bound().scans().isEmpty()
+                && !calls.homes().contains(draft.defaultSource().name())) {
+            throw calls.refused(calls.reason() + ", and DO runs on the default data source. Use SELECT");
         }
         Plan plan = new OneShardPlan(draft.routing(List.of()), draft.whole(), effect, "this statement", false, defines);
         plan = SessionPlan.around(plan, draft.bound(), traits(words, inspects, several, effect, dialect));

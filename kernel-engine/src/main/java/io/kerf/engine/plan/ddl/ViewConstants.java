@@ -44,6 +44,16 @@ final class ViewConstants {
             "(CAST(1 AS money) / CAST(10 ^ pg_catalog.scale(CAST(CAST(0 AS money) AS numeric)) AS int8) * CAST('%s' AS int8))";
     private static final Pattern OF_MONEY = Pattern.compile("(?i)(pg_catalog\\.)?\"?money\"?(\\s*(\\[|array).*)?");
 
+    private static final String HOLDS_MONEY = """
+            WITH RECURSIVE parts (oid) AS (
+              SELECT CAST(pg_catalog.to_regtype(?) AS oid)
+              UNION SELECT part FROM parts JOIN pg_catalog.pg_type t USING (oid), LATERAL (
+                VALUES (t.typbasetype), (t.typelem)
+                UNION ALL SELECT atttypid FROM pg_catalog.pg_attribute WHERE attrelid = t.typrelid
+                UNION ALL SELECT rngsubtype FROM pg_catalog.pg_range r
+                  WHERE CAST(t.oid AS text) IN (CAST(rngtypid AS text), pg_catalog.to_jsonb(r) ->> 'rngmultitypid')) held (part))
+            SELECT 1 FROM parts WHERE oid = CAST('pg_catalog.money' AS regtype)""";
+
     private static final String TYPE =
             "SELECT parameter_types[1] FROM pg_catalog.pg_prepared_statements WHERE name = 'kerf_view'";
 
@@ -90,6 +100,13 @@ final class ViewConstants {
             if (money.matches()) {
                 settleMoney(text, cast, money.group(2) != null, constants);
             } else if (type != null && (BY_SESSION.matcher(type).find() || isUsers(type))) {
+                if (isUsers(type)
+                        && !aside(connection -> Sql.rows(connection, HOLDS_MONEY, type))
+                                .isEmpty()) {
+                    throw KerfException.refused(
+                            "a text for type " + type + ", which holds money, in a view over shards",
+                            "its readers may have another lc_monetary. Build the value from CAST('...' AS money)");
+                }
                 // The fields after INTERVAL '1' tell what it means.
                 String value = cast != null && cast.span().start() < text.start()
                         ? change.text(cast.span())

@@ -45,6 +45,9 @@ final class Description {
     /** PostgreSQL's types that show a name. For a logical table Kerf can compute only the text. */
     private static final Set<String> NAMES = Set.of("regclass", "regtype");
 
+    private static final Set<String> TEXT_TRAITS =
+            Set.of("getColumnTypeName", "getColumnType", "getPrecision", "getColumnDisplaySize");
+
     /** A driver's description, with the answers that need its connection by their methods' names. */
     private record Described(ResultSetMetaData driver, List<Map<String, Object>> columns) {}
 
@@ -56,6 +59,9 @@ final class Description {
 
     /** Whether a number that the shards compute in parts may come to have more digits than one database gives it. */
     private final boolean widens;
+
+    /** The columns of MySQL's that are a MIN or MAX of all rows. That of the shards' texts has a wider type. */
+    private final Set<Integer> extremes = new HashSet<>();
 
     private final @Nullable H2Labels labels;
     private final Sources sources;
@@ -70,8 +76,8 @@ final class Description {
         List<Select.Item> items = bound.all(Select.Item.class);
         widens = bound.dialect() == Dialect.MYSQL
                 && (bound.all(Select.class).stream().anyMatch(select -> select.groupBy() != null)
-                        || bound.all(Expr.Call.class).stream()
-                                .anyMatch(call -> Set.of("SUM", "AVG").contains(call.function())))
+                        || bound.all(Expr.Call.class).stream().anyMatch(call -> Set.of("SUM", "AVG", "MIN", "MAX")
+                                .contains(call.function())))
                 && items.stream()
                         .flatMap(item -> item.descendants().stream())
                         .noneMatch(Expr.Parameter.class::isInstance);
@@ -84,6 +90,15 @@ final class Description {
                 ? bound.outputs(select).orElse(List.of())
                 : List.of();
         for (int i = 0; i < outputs.size(); i++) {
+            if (widens
+                    && bound.syntax().body() instanceof Select select
+                    && select.groupBy() == null
+                    && !select.distinct()
+                    && outputs.get(i).item().expr() instanceof Expr.Call call
+                    && call.over() == null
+                    && call.function().matches("MIN|MAX")) {
+                extremes.add(i + 1);
+            }
             BoundColumn column = outputs.get(i).column();
             List<DataNode> nodes =
                     column == null ? List.of() : column.table().placement().nodes();
@@ -262,6 +277,12 @@ final class Description {
             Map<String, Object> answers = described.columns().get(column - 1);
             if (name.equals("described")) {
                 return described.driver();
+            }
+            if (extremes.contains(column)
+                    && TEXT_TRAITS.contains(name)
+                    && actual.getColumnTypeName(column).endsWith("TEXT")
+                    && described.driver().getColumnTypeName(column).matches(".*(TEXT|CHAR)")) {
+                return method.invoke(described.driver(), arguments);
             }
             boolean sized = name.equals("getPrecision") || name.equals("getColumnDisplaySize");
             if (answers.containsKey(name)

@@ -200,7 +200,12 @@ public final class QueryPlan implements Plan {
                 rows = new GuardedRows(rows, run.opened(), run.statements().blame());
             }
             return rows instanceof PlannedFinal.Assigned assigned
-                    ? new CombinedOutcome(null, assigned.count(), null, run.opened())
+                    ? new CombinedOutcome(
+                            null,
+                            assigned.count(),
+                            null,
+                            run.opened(),
+                            run.call().repeats(rowByRow))
                     : new CombinedOutcome(
                             RowsResultSet.unwrapping(rows),
                             -1,

@@ -37,17 +37,17 @@ public final class ValueQuery {
         Phrase with(Map<Integer, Form> extra, int width) throws SQLException;
     }
 
-    /** The columns of a result. */
-    public interface Columns {
-        /** Its form, if the query selects it in that form. */
-        default @Nullable Form fixed(int position) {
-            return null;
-        }
-
-        /** The sharding column that its values go to. */
-        @Nullable
-        ColumnSchema key(int position);
-    }
+    /**
+     * The columns of a result, by their positions.
+     *
+     * @param forms its form, if the query selects it in that form
+     * @param keys the sharding column that its values go to
+     * @param destinations the column that they go to, if that may reject their type
+     */
+    public record Columns(
+            IntFunction<@Nullable Form> forms,
+            IntFunction<@Nullable ColumnSchema> keys,
+            IntFunction<@Nullable Destination> destinations) {}
 
     /** Only the result tells the types of expressions, so a run starts with those of the last. */
     private record Guess(Map<Integer, Form> extra, int width) {}
@@ -77,7 +77,7 @@ public final class ValueQuery {
                 tried = text.with(used.extra(), used.width())
                         .planned((plan, inner) -> inner.reading(() -> {
                             try (Outcome outcome = plan.run(inner)) {
-                                Guess found = read(Objects.requireNonNull(outcome.rows()), columns, used, rows);
+                                Guess found = read(Objects.requireNonNull(outcome.rows()), columns, used, rows, run);
                                 if (strictness != Strictness.NONE
                                         && found.extra().equals(used.extra())) {
                                     warnings[0] = outcome.warnings();
@@ -101,14 +101,20 @@ public final class ValueQuery {
     }
 
     /** Reads nothing if the guess was wrong. */
-    private Guess read(Rows result, Columns columns, Guess used, List<List<Value>> into) throws SQLException {
+    private Guess read(Rows result, Columns columns, Guess used, List<List<Value>> into, Run run) throws SQLException {
         int width = result.width() - used.extra().size();
         Form[] forms = new Form[width];
         int[] positions = new int[width];
         Map<Integer, Form> extra = new TreeMap<>();
         for (int i = 0; i < width; i++) {
-            Form fixed = columns.fixed(i);
-            forms[i] = fixed != null ? fixed : Form.of(dialect, result.metaData(), i + 1, columns.key(i));
+            Form fixed = columns.forms().apply(i);
+            Destination destination = fixed == null ? columns.destinations().apply(i) : null;
+            if (destination != null) {
+                destination.check(result.metaData().getColumnTypeName(i + 1), run);
+            }
+            forms[i] = fixed != null
+                    ? fixed
+                    : Form.of(dialect, result.metaData(), i + 1, columns.keys().apply(i));
             positions[i] = i + 1;
             if (fixed == null && !forms[i].direct()) {
                 extra.put(i, forms[i]);
@@ -154,21 +160,15 @@ public final class ValueQuery {
 
     /** For a query whose values place no row as they are read. */
     public static Columns fixed(IntFunction<@Nullable Form> forms) {
-        return new Columns() {
-            @Override
-            public @Nullable Form fixed(int position) {
-                return forms.apply(position);
-            }
-
-            @Override
-            public @Nullable ColumnSchema key(int position) {
-                return null;
-            }
-        };
+        return new Columns(forms, position -> null, position -> null);
     }
 
     /** An expression that refers to no row. */
-    public record Question(Phrase expression, @Nullable ColumnSchema key, boolean draws) {}
+    public record Question(
+            Phrase expression,
+            @Nullable ColumnSchema key,
+            boolean draws,
+            @Nullable Destination destination) {}
 
     /** The value of each, computed once. Those that draw from a sequence do so in their order, on the default source. */
     public List<Value> answer(Run run, Phrase with, List<Question> questions) throws SQLException {
@@ -210,7 +210,10 @@ public final class ValueQuery {
                             .expression());
                     return query;
                 },
-                position -> questions.get(position).key());
+                new Columns(
+                        position -> null,
+                        position -> questions.get(position).key(),
+                        position -> questions.get(position).destination()));
         if (rows.size() != 1) {
             throw KerfException.refused(subject, "a function among its values returns " + rows.size() + " rows");
         }

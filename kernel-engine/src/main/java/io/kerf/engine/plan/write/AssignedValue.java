@@ -82,10 +82,10 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
                 : kind.matches("CONCAT.*|LENGTH|HEX") && type.matches("(?i)bit.*|.*zerofill");
     }
 
-    /** What gives a column's literal its collation, where the value may compare it and names no column with another. */
+    /** What gives a column's literal its collation, where the value may compare it. Only MariaDB's can meet another. */
     Optional<String> collation(Expr value, Expr.Column part) {
         Set<String> collations = new HashSet<>();
-        for (Node node : value.descendants()) {
+        for (Node node : (bound.lexed().syntax().mariaDb() ? part : value).descendants()) {
             if (node instanceof Expr.Column name) {
                 origin(name).map(found -> found.column().collation()).ifPresent(found -> collations.add(found.name()));
             }
@@ -94,6 +94,20 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
                 .filter(found ->
                         found.column().family() == TypeFamily.TEXT && !value.equals(part) && collations.size() == 1)
                 .flatMap(found -> collations.stream().findFirst());
+    }
+
+    /** Whether a part of the value may be a text of MariaDB's with another collation than its literal would have. */
+    boolean mayLoseCollation(Expr value, Expr part) {
+        return bound.lexed().syntax().mariaDb()
+                && !value.equals(part)
+                && part.descendants().stream()
+                        .anyMatch(node -> node instanceof Expr.Collate
+                                || node instanceof Expr.Cast
+                                || kind(node).equals("CONVERT")
+                                || (node instanceof Expr.Column name
+                                        && origin(name)
+                                                .map(found -> found.column().collation() != null)
+                                                .orElse(true)));
     }
 
     /** The binder does not follow an upsert's names into its query. */

@@ -3,7 +3,6 @@ package io.kerf.engine.plan.write;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
-import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
@@ -151,17 +150,15 @@ final class ChosenRowsPlan implements Plan {
     }
 
     private List<List<Value>> choose(Run run) throws SQLException {
-        return choice.read(run, (extra, width) -> query(extra, run), new ValueQuery.Columns() {
-            @Override
-            public @Nullable Form fixed(int position) {
-                return forms.get(position);
-            }
-
-            @Override
-            public @Nullable ColumnSchema key(int position) {
-                return Objects.requireNonNull(carried.get(position)).key();
-            }
-        });
+        return choice.read(
+                run,
+                (extra, width) -> query(extra, run),
+                new ValueQuery.Columns(
+                        forms::get,
+                        position ->
+                                Objects.requireNonNull(carried.get(position)).key(),
+                        position ->
+                                Objects.requireNonNull(carried.get(position)).destination()));
     }
 
     @Override
@@ -243,7 +240,7 @@ final class ChosenRowsPlan implements Plan {
         List<ValueQuery.Question> each = new ArrayList<>();
         for (NewColumns.Carried value : values) {
             if (value.draws()) {
-                each.add(new ValueQuery.Question(new Phrase(run).add(value.expression()), value.key(), true));
+                each.add(new ValueQuery.Question(new Phrase(run).add(value.expression()), value.key(), true, null));
             }
         }
         if (each.isEmpty()) {

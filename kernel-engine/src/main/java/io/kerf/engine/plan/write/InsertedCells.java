@@ -17,6 +17,7 @@ import io.kerf.engine.bind.Scan;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.plan.Draft;
+import io.kerf.engine.plan.restate.Destination;
 import io.kerf.engine.write.Defaults;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -40,8 +41,20 @@ final class InsertedCells {
      *
      * @param key the column, if Kerf has to read the value: to place the row, or to move a counter
      * @param once whether all rows get the same value
+     * @param destination the column, if it is all of that column's value
+     * @param collated whether an expression around it needs its collation
      */
-    record Asked(SqlText expression, @Nullable ColumnSchema key, boolean draws, boolean once) {}
+    record Asked(
+            SqlText expression,
+            @Nullable ColumnSchema key,
+            boolean draws,
+            boolean once,
+            @Nullable Destination destination,
+            boolean collated) {
+        Asked(SqlText expression, @Nullable ColumnSchema key, boolean draws, boolean once) {
+            this(expression, key, draws, once, null, false);
+        }
+    }
 
     /** A place in the statement that gets such a value. */
     record Gap(Span span, Asked value) {}
@@ -158,6 +171,11 @@ final class InsertedCells {
                 bound, table.schema().flatMap(schema -> schema.column(column)).orElse(null));
     }
 
+    @Nullable
+    Destination destination(String column, @Nullable Expr value) {
+        return Destination.of(bound.dialect(), table, column, value != null && isBare(value));
+    }
+
     private Optional<Asked> ask(Expr value, String column) throws SQLException {
         if (InsertedRows.isDefault(value)) {
             ColumnSchema schema =
@@ -181,7 +199,7 @@ final class InsertedCells {
                     subject, "the value of " + column + " has to be computed first, and it refers to a column");
         }
         SqlText stored = assigned(column).of(value, SqlText.EMPTY.copy(value.span()));
-        return Optional.of(new Asked(stored, key, needs.draws(), false));
+        return Optional.of(new Asked(stored, key, needs.draws(), false, destination(column, value), false));
     }
 
     /** Whether a shard or a copy cannot be left to compute it. */
@@ -249,12 +267,22 @@ final class InsertedCells {
                         && Set.of("INTERVAL", "[]=").contains(operation.operator()));
         if (value && needs.columns().isEmpty() && node.descendants().stream().noneMatch(this::isOfWrittenRow)) {
             SqlText text = SqlText.EMPTY.copy(node.span());
+            Destination destination = null;
+            boolean collated = false;
             for (Dml.Assignment assignment : Clauses.assignments(insert)) {
                 if (assignment.value().span().contains(node.span())) {
                     text = assigned(assignment).ofPart(assignment.value(), (Expr) node);
+                    collated = !needs.draws() && assigned(assignment).mayLoseCollation(assignment.value(), (Expr) node);
+                    if (assignment.value().equals(node)
+                            && assignment.columns().get(0).table() == null) {
+                        destination =
+                                destination(assignment.columns().get(0).name().name(), assignment.value());
+                    }
                 }
             }
-            tail.add(new Gap(node.span(), new Asked(text, null, needs.draws(), !needs.random() && !needs.draws())));
+            tail.add(new Gap(
+                    node.span(),
+                    new Asked(text, null, needs.draws(), !needs.random() && !needs.draws(), destination, collated)));
         } else if (node instanceof Query) {
             dependsOnRow = true;
         } else {

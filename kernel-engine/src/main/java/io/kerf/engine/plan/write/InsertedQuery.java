@@ -10,12 +10,14 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
+import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Destination;
 import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.plan.restate.ValueQuery;
 import io.kerf.engine.rewrite.EditSet;
@@ -44,6 +46,7 @@ final class InsertedQuery {
     private final Template rest;
     private final String cap;
     private final boolean nests;
+    private final boolean mariaDb;
     /** Each column's expression; empty if items cannot be added to the select list, so that the query is wrapped. */
     private final List<Template> items = new ArrayList<>();
 
@@ -56,11 +59,13 @@ final class InsertedQuery {
     /** Of the borrowed texts that need theirs, by their position among the borrowed values. */
     private final Map<Integer, String> collations = new HashMap<>();
 
+    private final Map<Integer, Destination> destinations = new HashMap<>();
     private final Set<String> written;
 
     InsertedQuery(Draft draft, Dml.Insert insert, Query query, Scan table, InsertedCells cells) throws SQLException {
         Bound bound = draft.bound();
         dialect = bound.dialect();
+        mariaDb = bound.lexed().syntax().mariaDb();
         reader = new ValueQuery(dialect, draft.describe(), Clauses.strictness(bound, insert));
         written = ChosenRowsPlan.actualNames(List.of(table));
         cells.columns().forEach(column -> keys.add(cells.key(column)));
@@ -86,6 +91,7 @@ final class InsertedQuery {
                 edits.replace(expr.span(), SqlText.of("0"));
             }
         }
+        findDestinations(bound, innermost(query).body(), cells);
         SqlText more = SqlText.EMPTY;
         for (Expr.Column column : borrowedColumns(bound, insert, table)) {
             if (select == null || select.groupBy() != null) {
@@ -131,6 +137,20 @@ final class InsertedQuery {
                 ? ValueQuery.cap(dialect)
                 : "";
         nests = insert.with() != null && query.with() != null;
+    }
+
+    private void findDestinations(Bound bound, QueryBody body, InsertedCells cells) throws SQLException {
+        List<BoundQuery.Output> outputs =
+                body instanceof Select select ? bound.outputsOf(select).orElse(List.of()) : List.of();
+        int width = body instanceof QueryBody.SetOperation ? keys.size() : Math.min(keys.size(), outputs.size());
+        for (int i = 0; i < width; i++) {
+            Destination destination = cells.destination(
+                    cells.columns().get(i),
+                    outputs.isEmpty() ? null : outputs.get(i).item().expr());
+            if (destination != null && !drawn.containsKey(i)) {
+                destinations.put(i, destination);
+            }
+        }
     }
 
     /** See {@link AssignedValue}. On their way through a temporary table, values lose the digits that they do not show. */
@@ -260,8 +280,9 @@ final class InsertedQuery {
     }
 
     List<List<Value>> read(Run run) throws SQLException {
+        ValueQuery.Columns columns = new ValueQuery.Columns(position -> null, this::key, destinations::get);
         List<List<Value>> rows =
-                run.locking(written, () -> reader.read(run, (extra, width) -> text(extra, width, run), this::key));
+                run.locking(written, () -> reader.read(run, (extra, width) -> text(extra, width, run), columns));
         if (!respelled.isEmpty() || !collations.isEmpty()) {
             rows.replaceAll(this::withStored);
         }
@@ -284,8 +305,9 @@ final class InsertedQuery {
         collations.forEach((position, collation) -> {
             int at = width - borrowed.size() + position;
             Value value = stored.get(at);
-            String sql = "(CONVERT(%s USING %s) COLLATE %s)"
-                    .formatted(value.sql(), collation.replaceFirst("_.*", ""), collation);
+            String sql = mariaDb
+                    ? StoredValue.likeColumn(value.sql(), collation)
+                    : StoredValue.insisting(value.sql(), collation);
             stored.set(at, new Value(sql, value.text(), value.kind()));
         });
         return stored;

@@ -3,6 +3,7 @@ package io.kerf.engine.plan.write;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
@@ -21,6 +22,7 @@ import io.kerf.engine.parse.Token;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.Run;
+import io.kerf.engine.plan.restate.Destination;
 import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.plan.restate.ValueQuery;
 import io.kerf.engine.rewrite.EditSet;
@@ -41,7 +43,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,6 +82,7 @@ final class MergeByKey implements Plan {
     /** The columns of the query after the key: the position of the clause, and then the values. */
     private final List<Template> items = new ArrayList<>();
 
+    private final Map<Integer, Destination> destinations = new HashMap<>();
     private final ValueQuery reader;
     private final Source home;
     private final Template described;
@@ -154,10 +159,17 @@ final class MergeByKey implements Plan {
         items.add(edits.compile(choice));
         for (MergeSyntax.When when : merge.clauses()) {
             List<Given> values = new ArrayList<>();
+            List<String> columns = assignedColumns(bound, when, schema);
             for (List<Token> value : when.values()) {
                 if (isConstant(value)) {
                     values.add(new Given(edits.compile(MergeSyntax.span(value)), -1));
                 } else {
+                    Destination destination = values.size() < columns.size()
+                            ? Destination.of(dialect, scan, columns.get(values.size()), false)
+                            : null;
+                    if (destination != null) {
+                        destinations.put(forms.size() + items.size(), destination);
+                    }
                     // Only for the rows that the clause takes: for others it might fail.
                     values.add(new Given(null, forms.size() + items.size()));
                     items.add(edits.compile(SqlText.of("CASE WHEN ")
@@ -196,6 +208,24 @@ final class MergeByKey implements Plan {
                 }
             }
         }
+    }
+
+    /** One for each value of the clause; none if it assigns to a part of a column. */
+    private static List<String> assignedColumns(Bound bound, MergeSyntax.When when, TableSchema schema) {
+        String list = when.action() == Action.INSERT
+                ? bound.text(when.head())
+                : when.columns().stream().map(bound::text).collect(Collectors.joining(", ", "(", ")"));
+        List<Token> tokens = Token.all(list, bound.lexed().syntax());
+        if (tokens.isEmpty() || !tokens.get(0).is("(")) {
+            return schema.columns().stream().map(ColumnSchema::name).toList();
+        }
+        return tokens.stream().anyMatch(token -> token.is(".", "["))
+                ? List.of()
+                : tokens.stream()
+                        .takeWhile(token -> !token.is(")"))
+                        .flatMap(token -> Stream.ofNullable(token.name()))
+                        .map(Identifier::name)
+                        .toList();
     }
 
     /** Gives the tables their names on one shard, where the statement is described. */
@@ -265,7 +295,8 @@ final class MergeByKey implements Plan {
             List<List<Value>> rows = reader.read(
                     run,
                     (extra, width) -> query(extra, run),
-                    ValueQuery.fixed(at -> at < forms.size() ? forms.get(at) : null));
+                    new ValueQuery.Columns(
+                            at -> at < forms.size() ? forms.get(at) : null, at -> null, destinations::get));
             Set<List<Value>> met = new LinkedHashSet<>();
             for (List<Value> row : rows) {
                 Clause clause = clause(row);

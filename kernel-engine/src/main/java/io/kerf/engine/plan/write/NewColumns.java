@@ -15,6 +15,7 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
+import io.kerf.engine.plan.restate.Destination;
 import io.kerf.engine.rewrite.Template;
 import io.kerf.engine.write.Form;
 import io.kerf.engine.write.UniqueColumn;
@@ -53,7 +54,11 @@ final class NewColumns {
             boolean constant) {}
 
     /** An expression on logical tables, which is read with each row or, if it draws from a sequence, after the rows. */
-    record Carried(Template expression, @Nullable ColumnSchema key, boolean draws) {}
+    record Carried(
+            Template expression,
+            @Nullable ColumnSchema key,
+            boolean draws,
+            @Nullable Destination destination) {}
 
     private static final Set<TypeFamily> EXACTLY_CAST =
             Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL, TypeFamily.DATE, TypeFamily.DATETIME);
@@ -203,7 +208,12 @@ final class NewColumns {
         }
         if (read && asRead != null) {
             SqlText stored = new AssignedValue(bound, column).of(value, asRead);
-            carried.add(new Carried(draft.logicalEdits().compile(stored), key ? column : null, needs.draws()));
+            boolean bare = InsertedCells.isBare(value);
+            Scan table = target.table().scan();
+            Destination destination =
+                    needs.draws() ? null : Destination.of(bound.dialect(), table, column.name(), bare);
+            carried.add(
+                    new Carried(draft.logicalEdits().compile(stored), key ? column : null, needs.draws(), destination));
         }
         changes.add(new Change(
                 column,

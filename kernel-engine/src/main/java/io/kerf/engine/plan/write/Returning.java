@@ -80,7 +80,7 @@ record Returning(List<List<Template>> items, List<NewColumns.Carried> carried, L
 
     private void carry(Draft draft, SqlText value, ColumnSchema type, String label) throws SQLException {
         types.add(type);
-        carried.add(new NewColumns.Carried(draft.logicalEdits().compile(value), null, false));
+        carried.add(new NewColumns.Carried(draft.logicalEdits().compile(value), null, false, null));
         items.add(List.of(
                 draft.spreadEdits().compile(SqlText.EMPTY), draft.spreadEdits().compile(SqlText.of(" AS " + label))));
     }
@@ -96,7 +96,7 @@ record Returning(List<List<Template>> items, List<NewColumns.Carried> carried, L
             BoundColumn column = draft.bound().column(used).orElseThrow(Returning::refused);
             if (column.table() != table) {
                 types.add(column.column());
-                carried.add(new NewColumns.Carried(draft.logicalEdits().compile(used.span()), null, false));
+                carried.add(new NewColumns.Carried(draft.logicalEdits().compile(used.span()), null, false, null));
                 pieces.add(draft.spreadEdits()
                         .compile(piece.copy(new Span(from, used.span().start())).text("(SELECT ")));
                 Collation collation = column.column().collation();

@@ -25,11 +25,13 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +47,7 @@ final class StagedInsert implements Plan {
     private static final int MOST_ROWS = 1000;
 
     /** A value that the database computes. */
-    private record Ask(Template expression, @Nullable ColumnSchema key, boolean draws, boolean once) {}
+    private record Ask(Template expression, InsertedCells.Asked asked) {}
 
     /** A listed row, without its parentheses. */
     private record Listed(List<Spliced> parts, List<Ask> asks) {}
@@ -110,7 +112,7 @@ final class StagedInsert implements Plan {
     }
 
     private static Ask ask(InsertedCells.Asked asked, EditSet edits) {
-        return new Ask(edits.compile(asked.expression()), asked.key(), asked.draws(), asked.once());
+        return new Ask(edits.compile(asked.expression()), asked);
     }
 
     private SqlText head(Bound bound, Dml.Insert insert, InsertedCells cells) {
@@ -191,12 +193,21 @@ final class StagedInsert implements Plan {
         List<ValueQuery.Question> questions = new ArrayList<>();
         List<Integer> positions = new ArrayList<>();
         Map<Ask, Integer> asked = new HashMap<>();
+        Set<Integer> collated = new HashSet<>();
         for (int row = 0; row < rows; row++) {
             for (Ask ask : asks(row)) {
-                if (!ask.once() || !asked.containsKey(ask)) {
+                InsertedCells.Asked cell = ask.asked();
+                if (!cell.once() || !asked.containsKey(ask)) {
                     asked.put(ask, questions.size());
-                    questions.add(
-                            new ValueQuery.Question(new Phrase(run).add(ask.expression()), ask.key(), ask.draws()));
+                    Phrase value = new Phrase(run).add(ask.expression());
+                    questions.add(new ValueQuery.Question(value, cell.key(), cell.draws(), cell.destination()));
+                    if (cell.collated()) {
+                        collated.add(questions.size() - 1);
+                        Phrase traits =
+                                new Phrase(run).add("CONCAT(COERCIBILITY(").add(value);
+                        traits.add("), COLLATION(").add(value).add("))");
+                        questions.add(new ValueQuery.Question(traits, null, false, null));
+                    }
                 }
                 positions.add(asked.get(ask));
             }
@@ -204,9 +215,18 @@ final class StagedInsert implements Plan {
         List<Value> values = answers.answer(run, new Phrase(run).add(with), questions);
         List<String> sql = new ArrayList<>();
         for (int position : positions) {
-            sql.add(sql(values.get(position), questions.get(position).key(), run));
+            String literal = sql(values.get(position), questions.get(position).key(), run);
+            sql.add(collated.contains(position) ? collate(literal, values.get(position + 1)) : literal);
         }
         return sql.iterator();
+    }
+
+    /** {@code answer} is the digit of a coercibility, and then a collation. */
+    private static String collate(String literal, Value answer) {
+        String traits = String.valueOf(answer.text());
+        return traits.matches("0\\w+_\\w+")
+                ? StoredValue.insisting(literal, traits.substring(1))
+                : traits.matches("2\\w+_\\w+") ? StoredValue.likeColumn(literal, traits.substring(1)) : literal;
     }
 
     private static String sql(Value value, @Nullable ColumnSchema key, Run run) throws KerfException {

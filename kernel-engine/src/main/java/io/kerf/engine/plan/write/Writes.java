@@ -17,6 +17,7 @@ import io.kerf.engine.plan.lock.ClaimingRead;
 import io.kerf.engine.plan.lock.LockedInputs;
 import io.kerf.engine.plan.restate.PlanMaker;
 import io.kerf.engine.plan.restate.RefusedPlan;
+import io.kerf.engine.routine.Calls;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.write.Defaults;
 import io.kerf.engine.write.PlainSequences;
@@ -54,6 +55,10 @@ public final class Writes {
                             + written.placement().nodes().get(0) + " is missing");
         }
         refuseVaryingDefaults(draft, written);
+        Calls calls = draft.calls();
+        if (calls != null) {
+            calls.checkWrite();
+        }
         Plan plan = dml instanceof Dml.Insert insert ? insert(draft, insert, written) : change(draft, dml, written);
         return AssignedCounter.around(RelativeTimes.around(plan, bound, dml, written), bound, dml, defaults);
     }

@@ -32,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes one layout of a query. */
 final class Assembly {
+    private static final Set<TypeFamily> FIXED_LENGTH =
+            Set.of(TypeFamily.INTEGER, TypeFamily.FLOAT, TypeFamily.DATE, TypeFamily.INSTANT);
+
     private final Outline outline;
     private final Clusters clusters;
     private final Map<Cluster, Uses> uses = new HashMap<>();
@@ -185,6 +188,14 @@ final class Assembly {
                     ? null
                     : outline.slot(call.arguments().get(0));
             Cluster cluster = slot == null ? null : clusters.of(slot.leaf());
+            if (measures(call)
+                    && !clusters.isAbsorbed(call)
+                    && call.descendants().stream().anyMatch(this::mayBeRepacked)
+                    && clusters.all().stream().noneMatch(any -> any.summary != null && any.summary.computes(call))) {
+                throw new Declined(
+                        call.name().last().name() + "() of a gathered value",
+                        "only its shard knows how it is stored. Call it in a query of that table alone");
+            }
             if (outline.dialect != Dialect.MYSQL || clusters.isAbsorbed(call) || (cluster != null && cluster.local)) {
                 continue;
             }
@@ -195,6 +206,22 @@ final class Assembly {
             }
         }
         return constants;
+    }
+
+    /** Whether it is PostgreSQL's and tells how a value is stored. A gathered one is neither packed nor compressed. */
+    static boolean measures(Expr.Call call) {
+        return call.function().matches("PG_COLUMN_(SIZE|COMPRESSION|TOAST_CHUNK_ID)");
+    }
+
+    private boolean mayBeRepacked(Node node) {
+        if (!(node instanceof Expr.Column column)) {
+            return node instanceof Expr.Star;
+        }
+        Slot slot = outline.slot(column);
+        Cluster cluster = slot == null ? null : clusters.of(slot.leaf());
+        return slot == null
+                || cluster == null
+                || !(cluster.local || FIXED_LENGTH.contains(slot.schema().family()));
     }
 
     private void search(Expr.Call call, @Nullable Cluster cluster) throws Declined {

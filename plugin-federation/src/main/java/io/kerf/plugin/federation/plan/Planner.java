@@ -17,6 +17,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Declined;
 import io.kerf.plugin.federation.outline.Outline;
+import io.kerf.plugin.federation.outline.Slot;
 import io.kerf.plugin.federation.run.FederatedPlan;
 import io.kerf.plugin.federation.run.Layout;
 import io.kerf.plugin.federation.run.Resources;
@@ -81,8 +82,10 @@ public final class Planner {
             }
         }
         Layout best = assembly.layout(source);
-        return new FederatedPlan.Choice(
-                best, best.computes() ? new Assembly(outline, inPlace, false).layout(source) : best);
+        // Only the shards can measure their values, so such a query has no plainer layout.
+        boolean plainer =
+                best.computes() && outline.all(Expr.Call.class).stream().noneMatch(Assembly::measures);
+        return new FederatedPlan.Choice(best, plainer ? new Assembly(outline, inPlace, false).layout(source) : best);
     }
 
     private void check() throws Declined {
@@ -121,10 +124,32 @@ public final class Planner {
             }
         }
         for (Expr.Call call : outline.all(Expr.Call.class)) {
+            if (outline.dialect == Dialect.MYSQL && dependsOnPlan(call)) {
+                throw new Declined(
+                        call.function() + " of a BIT column, grouped by an indexed column",
+                        "one database sends its bits or its digits, depending on its plan. Add 0 to it");
+            }
             if (OF_THE_PAST.contains(call.function())) {
                 throw new Declined(call.function() + "()", "it depends on the connection, and the query needs several");
             }
         }
+    }
+
+    /** MariaDB sends such an extreme as digits if it groups by an index, and as bits from a temporary table. */
+    private boolean dependsOnPlan(Expr.Call call) {
+        Slot slot = call.over() == null ? Summary.extremeOf(outline, call) : null;
+        Block block = outline.blockOf(outline.query.syntax().body());
+        return slot != null
+                && slot.leaf().scan != null
+                && slot.schema().type().matches("(?i)bit.*")
+                && block != null
+                && block.select.items().stream().anyMatch(item -> item.expr().equals(call))
+                && outline.groupSlots(block).stream().anyMatch(key -> key.leaf().scan != null && leadsIndex(key));
+    }
+
+    private static boolean leadsIndex(Slot key) {
+        return key.leaf().table().schema().orElseThrow().indexes().stream()
+                .anyMatch(index -> index.columns().indexOf(key.schema().name()) == 0);
     }
 
     private static boolean readsOnlyCatalog(@Nullable Block block) {

@@ -119,7 +119,9 @@ final class Finisher {
         for (Gathered rows : inputs) {
             refuseZeroDates(rows);
             Input input = rows.input();
-            boolean inline = input.fullText() == null && InlineRows.canHold(dialect, rows);
+            // MariaDB reads the paths of JSON_TABLE in the connection's character set, without converting them.
+            boolean inline =
+                    input.fullText() == null && !execution.hasWideCharset() && InlineRows.canHold(dialect, rows);
             if (input.lookup() >= 0) {
                 blanks.put(input.blank(), InlineRows.lookup(rows, input.lookup()));
                 blanks.put(input.blank() + 1, InlineRows.AFTER_KEY);

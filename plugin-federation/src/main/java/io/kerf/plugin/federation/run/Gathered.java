@@ -8,12 +8,16 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of one input in one run. */
 final class Gathered {
     private static final int LONGEST_VARCHAR = 1000;
+    /** How many each type holds at four bytes apiece. */
+    private static final Map<String, Integer> CHARACTERS =
+            Map.of("text", 16_383, "mediumtext", 4_194_303, "longtext", Integer.MAX_VALUE);
 
     private final Dialect dialect;
     private final Input input;
@@ -116,14 +120,18 @@ final class Gathered {
         return dialect.quote(input.columns().get(column).name());
     }
 
-    /** The type with its collation. A text that MySQL has computed is as long as its longest value. */
+    /** The type with its collation. A text that MySQL has computed keeps its type, if that surely holds its longest value. */
     String declaration(int column) {
         Carrier carrier = carriers.get(column);
         if (dialect == Dialect.MYSQL
                 && input.columns().get(column).schema() == null
                 && carrier.column().family() == TypeFamily.TEXT) {
             int longest = values(column).mapToInt(String::length).max().orElse(0);
-            return (longest > LONGEST_VARCHAR ? "longtext" : "varchar(" + (longest + 1) + ")") + carrier.collate();
+            String type = carrier.type();
+            int holds = type.startsWith("varchar(") ? Integer.parseInt(type.replaceAll("\\D", "")) : 0;
+            holds = CHARACTERS.getOrDefault(type, holds > LONGEST_VARCHAR ? 0 : holds);
+            String snug = longest > LONGEST_VARCHAR ? "longtext" : "varchar(" + (longest + 1) + ")";
+            return (holds >= Math.max(1, longest) ? type : snug) + carrier.collate();
         }
         return carrier.type() + carrier.collate();
     }

@@ -119,7 +119,7 @@ public final class Wire {
         } else if (family == TypeFamily.TIME || family == TypeFamily.DATETIME) {
             type = base + "(" + scale + ")";
         } else if (dialect == Dialect.MYSQL && family == TypeFamily.TEXT) {
-            type = "longtext";
+            type = base.endsWith("char") ? "varchar(" + precision + ")" : base;
             collation = new Collation(Objects.requireNonNullElse(collated, "utf8mb4_general_ci"), false, false, true);
         } else {
             type = reported;
