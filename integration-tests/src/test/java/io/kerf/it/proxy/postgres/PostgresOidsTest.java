@@ -341,6 +341,12 @@ class PostgresOidsTest {
             for (String sql : List.of(oid + "::regprocedure", "g::regprocedure::text FROM abs(" + oid + ") g")) {
                 assertThat(c.query("SELECT " + sql).until('Z')).endsWith("E ERROR 42883", "Z I");
             }
+            c.query("BEGIN; CREATE TABLE registry (p regprocedure); INSERT INTO registry VALUES ('abs(int)')")
+                    .until('Z');
+            assertThat(c.query("SELECT p FROM registry").until('Z')).endsWith("C SELECT 1", "Z T");
+            assertThat(c.query("UPDATE registry SET p = " + oid + " RETURNING p")
+                            .until('Z'))
+                    .endsWith("E ERROR 0A000", "Z E");
         } finally {
             Twin.execute(source, "DROP FUNCTION of_shard");
         }

@@ -8,6 +8,7 @@ import io.kerf.engine.lex.Mentions;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.client.Description;
 import io.kerf.proxy.postgres.client.Parsed;
 import io.kerf.proxy.postgres.client.Portal;
 import io.kerf.proxy.postgres.sql.Edits;
@@ -80,7 +81,8 @@ public final class RelativeTimes {
         int type = parsed.types[index];
         RelativeLiteral literal =
                 type == Builtin.INT4.oid() || type == Builtin.INT8.oid() ? null : RelativeLiteral.ofValue(value);
-        if (literal == null || !(isQueryOrWrite(parsed.request) || isCursor(parsed.request, client))) {
+        if (literal == null
+                || !(isQueryOrWrite(parsed.request) || client.executor().inTransaction())) {
             return value;
         }
         boolean text = type == Builtin.TEXT.oid() || type == Builtin.VARCHAR.oid();
@@ -89,10 +91,6 @@ public final class RelativeTimes {
                         probe(client, parsed.request.sql(), parsed.declared).types()[index])
                 : text ? literal.isNow() && isCastToTime(index, parsed, client) : client.types.holdsTimes(type);
         return time ? literal.at(now(client)) : value;
-    }
-
-    private static boolean isCursor(Request request, Client client) {
-        return request.kind() == Request.Kind.DECLARE && client.executor().inTransaction();
     }
 
     private static boolean isCastToTime(int index, Parsed parsed, Client client) throws SQLException {
@@ -121,10 +119,9 @@ public final class RelativeTimes {
                 .map(RelativeLiteral::span)
                 .toList();
         Set<Span> times = timesAmong(open, sql, portal.parsed == null ? new int[0] : portal.parsed.declared, client);
+        Predicate<RelativeLiteral> isTime = each -> each.isPlain() && (each.typed() || times.contains(each.span()));
         return IntStream.range(0, literals.size())
-                .filter(i -> literals.get(i).isPlain()
-                        && (literals.get(i).typed()
-                                || times.contains(literals.get(i).span())))
+                .filter(i -> isTime.test(literals.get(i)))
                 .boxed()
                 .toList();
     }
@@ -170,11 +167,8 @@ public final class RelativeTimes {
 
     private static Probe probe(Client client, String sql, int[] declared) throws SQLException {
         List<Probe> found = new ArrayList<>();
-        Step<Boolean> ask = () -> found.add(new Probe(
-                new Describer(client)
-                        .describe(new Parsed(client, sql, declared, false))
-                        .parameters(),
-                null));
+        Step<Description> describe = () -> new Describer(client).describe(new Parsed(client, sql, declared, false));
+        Step<Boolean> ask = () -> found.add(new Probe(describe.run().parameters(), null));
         Predicate<SQLException> noted = e -> isAboutText(e) && found.add(new Probe(declared, e.getSQLState()));
         try {
             if (client.executor().inTransaction()) {

@@ -51,13 +51,11 @@ public record RelativeLiteral(Span span, String value, boolean typed) {
 
     /** Null unless a parameter's value is such a string, and a plain one. */
     public static @Nullable RelativeLiteral ofValue(String value) {
-        if (value.length() > MAX_LENGTH
-                || !mayBeIn(value)
-                || !WORD.matcher(value).find()) {
+        if (value.length() > MAX_LENGTH || !mayBeIn(value)) {
             return null;
         }
         RelativeLiteral literal = new RelativeLiteral(new Span(0, value.length()), value, false);
-        return literal.isPlain() ? literal : null;
+        return WORD.matcher(value).find() && literal.isPlain() ? literal : null;
     }
 
     private static boolean mayBeIn(String text) {

@@ -8,8 +8,6 @@ import java.sql.SQLException;
 
 /** Makes a source's own binary form of a record right for the client: the OIDs of its fields, and the encoding of their text. */
 final class SentRecords {
-    private static final int FIRST_OWN_OID = 16_384;
-
     private final TypeCatalog catalog;
     private final Encoding encoding;
 
@@ -24,7 +22,7 @@ final class SentRecords {
         char kind = facts == null ? ' ' : facts.kind();
         if (facts != null
                 && facts.send().startsWith("pg_catalog.reg")
-                && Integer.compareUnsigned(in.getInt(in.readerIndex()), FIRST_OWN_OID) >= 0
+                && !Builtin.isFixed(in.getInt(in.readerIndex()))
                 && !catalog.isDirect()) {
             throw new ServerError(
                             "0A000", "Kerf cannot give this record in binary format: a field has a source's own OID")

@@ -8,16 +8,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Gives logical names to the values of regclass and the like that a source has printed itself, as those of a column. */
 final class StoredNames {
     private static final int REGPROCEDURE = 2202;
     private static final int REGOPERATOR = 2204;
-    private static final int REGPROCEDURE_ARRAY = 2207;
-    private static final Pattern ARGUMENT = Pattern.compile("(?<=[(,])(?:\"[^\"]*+\"|[^,()\"])++");
+    private static final String UNKNOWN = "Kerf cannot show this value: it names no object of the logical database";
 
     interface Renaming {
         String of(String text) throws SQLException;
@@ -34,10 +31,7 @@ final class StoredNames {
             return new Lookup(oid, catalog);
         }
         if (oid == REGPROCEDURE || oid == REGOPERATOR) {
-            return arguments(new Lookup(ObjectNames.REGTYPE, catalog));
-        }
-        if (oid < REGPROCEDURE_ARRAY) {
-            return null;
+            return text -> checkArguments(text, catalog);
         }
         TypeFacts type = catalog.lastFacts(oid);
         List<@Nullable Renaming> parts = new ArrayList<>();
@@ -54,15 +48,13 @@ final class StoredNames {
                 : text -> Containers.renamed(text, type.kind() == TypeFacts.ARRAY, parts);
     }
 
-    private static Renaming arguments(Renaming types) {
-        return text -> {
-            StringBuilder renamed = new StringBuilder();
-            Matcher argument = ARGUMENT.matcher(text);
-            while (argument.find()) {
-                argument.appendReplacement(renamed, Matcher.quoteReplacement(types.of(argument.group())));
-            }
-            return argument.appendTail(renamed).toString();
-        };
+    /** What takes a shard's row is no part of the logical database. */
+    private static String checkArguments(String text, TypeCatalog catalog) throws SQLException {
+        String arguments = text.substring(text.indexOf('(') + 1);
+        if (!catalog.logicalName(arguments).equals(arguments)) {
+            throw new ServerError("0A000", UNKNOWN);
+        }
+        return text;
     }
 
     /** Asks the catalog only about a name that looks like a shard's or Kerf's, since a user's table may look so too. */
@@ -83,13 +75,10 @@ final class StoredNames {
                 return text;
             }
             known = known != null ? known : catalog.oidsByName(type).keySet();
-            if (known.contains(text)) {
-                return text;
+            if (!known.contains(text) && !known.contains(logical)) {
+                throw new ServerError("0A000", UNKNOWN);
             }
-            if (known.contains(logical)) {
-                return logical;
-            }
-            throw new ServerError("0A000", "Kerf cannot show this value: it names no object of the logical database");
+            return known.contains(text) ? text : logical;
         }
     }
 }
