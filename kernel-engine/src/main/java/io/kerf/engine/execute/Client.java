@@ -1,6 +1,7 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.fetch.Pace;
 import io.kerf.engine.execute.state.SessionUse;
@@ -157,6 +158,15 @@ final class Client implements Borrower.Client {
             triggered.check(statement());
         }
         Lease lease = leaseOn(source, effect);
+        if (use != null && use.has(SessionUse.Trait.CALLS_FUNCTIONS)) {
+            try {
+                triggered.checkCharset(lease);
+            } catch (SQLException e) {
+                SQLException failure = e instanceof KerfException ? e : failedLater(lease, e);
+                borrower.drop(lease);
+                throw failure;
+            }
+        }
         if (effect.writes()) {
             try {
                 past.wrote(lease, effect);

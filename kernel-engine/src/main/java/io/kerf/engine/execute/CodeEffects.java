@@ -51,6 +51,7 @@ final class CodeEffects {
             throw client.failedLater(lease, e);
         }
         client.triggered.check(reach.text());
+        client.triggered.checkCharset(reach.text());
         if (StoredCode.notifies(reach.text())) {
             lease.mayNotify();
         }

@@ -288,6 +288,11 @@ public final class Executor extends Destinations {
         return client.isAtomic();
     }
 
+    /** Call this before stored code is followed. It refuses code that would read a source's character set. */
+    public void checkCharset(String code) throws SQLException {
+        client.triggered.checkCharset(code);
+    }
+
     /** That of the client's statement, also while Kerf consults. */
     public @Nullable Tap tap() {
         return client.tap;

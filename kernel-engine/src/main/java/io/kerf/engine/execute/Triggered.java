@@ -72,6 +72,9 @@ final class Triggered {
         }
         Setters setters = link.setters();
         Setters.Sets sets = setters.of(sql);
+        if (sets.readsCharset()) {
+            checkCharset(sets.code());
+        }
         if (setters.draws() || client.past.mayHaveDrawn(lease)) {
             client.past.reaches(lease, code -> code.of(sql, true));
         }
@@ -228,6 +231,27 @@ final class Triggered {
                                 + " Set it anew, or write to one shard at a time");
             }
         }
+    }
+
+    /** Refuses code that would take its connection's character set for the client's. */
+    void checkCharset(String code) throws KerfException {
+        if (hasOwnCharset() && StoredCode.readsResultCharset(code)) {
+            throw KerfException.refused(
+                    "code that reads @@character_set_results",
+                    "the proxy converts the results, so it would see utf8mb4. Set that, or pass the value as an argument");
+        }
+    }
+
+    /** For a statement that calls functions, however many units it has. */
+    void checkCharset(Lease lease) throws SQLException {
+        String sql = client.statement();
+        if (sql != null && hasOwnCharset() && !lease.source().isRemote()) {
+            checkCharset(lease.link().storedCode().reach(sql).text());
+        }
+    }
+
+    private boolean hasOwnCharset() {
+        return client.tap != null && client.tap.hasOwnResultCharset();
     }
 
     /** The client's statement, or code that it has called, may have given a variable this value. */

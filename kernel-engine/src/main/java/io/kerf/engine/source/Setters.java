@@ -46,8 +46,9 @@ public final class Setters {
     }
 
     /** What a write may set, and the text of the stored code that it reaches. */
-    public record Sets(Map<String, Scope> names, String code, boolean readsInsertId, boolean notifies) {
-        static final Sets NOTHING = new Sets(Map.of(), "", false, false);
+    public record Sets(
+            Map<String, Scope> names, String code, boolean readsInsertId, boolean notifies, boolean readsCharset) {
+        static final Sets NOTHING = new Sets(Map.of(), "", false, false, false);
     }
 
     private final Dialect dialect;
@@ -73,7 +74,7 @@ public final class Setters {
         StoredCode found = any ? new StoredCode(link) : null;
         Sets all = found == null ? Sets.NOTHING : find(found.allText(), found.settings());
         draws = found != null && StoredCode.mayDraw(all.code());
-        code = all.names().isEmpty() && !all.readsInsertId() && !all.notifies() ? null : found;
+        code = all.names().isEmpty() && !all.readsInsertId() && !all.notifies() && !all.readsCharset() ? null : found;
     }
 
     /** Whether any routine or trigger may draw from a sequence, which {@link SequenceCode} then tells more about. */
@@ -128,7 +129,8 @@ public final class Setters {
                 names,
                 text,
                 dialect == Dialect.MYSQL && lower(text).contains("last_insert_id"),
-                dialect == Dialect.POSTGRESQL && StoredCode.notifies(text));
+                dialect == Dialect.POSTGRESQL && StoredCode.notifies(text),
+                dialect == Dialect.MYSQL && StoredCode.readsResultCharset(text));
     }
 
     private Scope scope(String text, MatchResult set) {

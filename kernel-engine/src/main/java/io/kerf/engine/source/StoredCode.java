@@ -71,6 +71,8 @@ public final class StoredCode {
 
     private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s++[`\"]?+([\\p{L}\\w$]++)[`\"]?+(\\.)?");
     private static final Pattern NOTIFY = Pattern.compile("(?i)\\b(?:pg_)?notify\\b");
+    private static final Pattern RESULT_CHARSET =
+            Pattern.compile("(?i)(?<!`)@@(?:session\\.|local\\.)?`?character_set_results\\b");
     /** An insert may draw from a sequence by a default. */
     static final Pattern DRAWS =
             Pattern.compile("(?i)\\b(?:nextval|setval|next\\s++value|insert|replace\\s++into|execute|"
@@ -156,6 +158,10 @@ public final class StoredCode {
 
     public static boolean notifies(String code) {
         return NOTIFY.matcher(code).find();
+    }
+
+    public static boolean readsResultCharset(String code) {
+        return RESULT_CHARSET.matcher(code).find();
     }
 
     public static boolean mayDraw(String code) {

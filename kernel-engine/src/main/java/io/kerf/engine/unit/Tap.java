@@ -95,6 +95,11 @@ public interface Tap {
         return statement.getWarnings();
     }
 
+    /** Whether the client's {@code character_set_results} is another than that of the sources' connections. */
+    default boolean hasOwnResultCharset() {
+        return false;
+    }
+
     /** As {@link io.kerf.api.run.Execution#dateStyle}. */
     default @Nullable DateStyle dateStyle() {
         return null;

@@ -31,7 +31,7 @@ final class Client {
     final Wire wire;
     final Charsets charsets = new Charsets();
     final Diagnostics diagnostics = new Diagnostics(this);
-    final Tally tally = new Tally();
+    final Tally tally = new Tally(charsets);
     final NamedStatements named = new NamedStatements(this);
     boolean multiStatements;
 

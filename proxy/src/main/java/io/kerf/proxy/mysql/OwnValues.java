@@ -1,9 +1,11 @@
 package io.kerf.proxy.mysql;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.proxy.mysql.driver.RowValues;
+import io.kerf.proxy.mysql.text.ClientCharset;
 import io.kerf.proxy.mysql.text.Limited;
 import io.kerf.proxy.mysql.text.Verb;
 import java.sql.SQLException;
@@ -23,8 +25,11 @@ final class OwnValues {
 
     /** The same instance if it needs none. */
     static String fill(String sql, Verb verb, Client client) throws SQLException {
-        if ((client.hasDatabase() && !sql.contains("@@"))
-                || !(verb == Verb.QUERY || verb == Verb.SET || verb.changesRows())) {
+        if (client.hasDatabase() && !sql.contains("@@")) {
+            return sql;
+        }
+        if (!(verb == Verb.QUERY || verb == Verb.SET || verb == Verb.CALL || verb.changesRows())) {
+            checkCode(sql, client);
             return sql;
         }
         StringBuilder out = new StringBuilder();
@@ -58,9 +63,25 @@ final class OwnValues {
         return copied == 0 ? sql : out.append(sql, copied, sql.length()).toString();
     }
 
-    private static @Nullable String variable(String token, Client client) {
+    /** Stored code keeps the client's character set from when it was made, which on a source is always utf8mb4. */
+    private static void checkCode(String sql, Client client) throws SQLException {
+        boolean converted = client.charsets.client != ClientCharset.UTF8MB4;
+        for (Scanner token = new Scanner(sql, client.syntax()); converted && !token.atEnd(); token.next()) {
+            if (token.isVariable() && systemName(token.text()).equals(Charsets.CLIENT)) {
+                throw KerfException.refused(
+                        "@@character_set_client in this statement",
+                        "the proxy converts the text, so it would be utf8mb4. Set that, or use a user variable");
+            }
+        }
+    }
+
+    private static String systemName(String token) {
         Matcher system = SYSTEM.matcher(token);
-        String name = system.matches() ? system.group(1).toLowerCase(Locale.ROOT) : "";
+        return system.matches() ? system.group(1).toLowerCase(Locale.ROOT) : "";
+    }
+
+    private static @Nullable String variable(String token, Client client) {
+        String name = systemName(token);
         return switch (name) {
             case Charsets.CLIENT, Charsets.RESULTS -> text(client.charsets.variable(name));
             case OwnAssignments.SELECT_LIMIT ->

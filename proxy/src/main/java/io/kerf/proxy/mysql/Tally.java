@@ -17,6 +17,7 @@ import io.kerf.proxy.mysql.driver.RowValues;
 import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.BinaryValues;
 import io.kerf.proxy.mysql.packet.Column;
+import io.kerf.proxy.mysql.text.ClientCharset;
 import io.kerf.proxy.mysql.text.Verb;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -71,6 +72,7 @@ final class Tally implements Tap {
         }
     }
 
+    private final Charsets charsets;
     private final List<Part> parts = new ArrayList<>(1);
     private volatile Syntax syntax = Syntax.of(Dialect.MYSQL);
 
@@ -81,6 +83,15 @@ final class Tally implements Tap {
 
     /** Null unless the statement is a CALL. */
     private @Nullable CallResults call;
+
+    Tally(Charsets charsets) {
+        this.charsets = charsets;
+    }
+
+    @Override
+    public boolean hasOwnResultCharset() {
+        return charsets.results.charset() != ClientCharset.UTF8MB4;
+    }
 
     synchronized void begin(
             Syntax current, Parameters given, boolean binaryRows, @Nullable CallResults procedure, boolean foundRows) {

@@ -130,6 +130,53 @@ class MySqlValuesTest {
         }
     }
 
+    @Test
+    void storedCodeNeverTakesTheSourcesCharacterSetForTheClients() throws IOException {
+        Stage stage = Stage.MARIADB_DRIVER;
+        try (Pair pair = stage.pair(0, UTF8MB4);
+                RawClient other = stage.client(0, UTF8MB4)) {
+            pair.origins(false);
+            pair.succeed(
+                    "CREATE TABLE seen (s text)",
+                    "CREATE TRIGGER seen BEFORE INSERT ON seen FOR EACH ROW SET NEW.s = @@character_set_results",
+                    "CREATE FUNCTION results() RETURNS text NO SQL RETURN @@session.character_set_results",
+                    "CREATE FUNCTION spoken() RETURNS text NO SQL RETURN @@character_set_client",
+                    "CREATE PROCEDURE results_of() SELECT results() r",
+                    "CREATE PROCEDURE echo(v text) SELECT v",
+                    "CREATE PROCEDURE noted() BEGIN DELETE FROM item WHERE n = -7; SET @r = @@character_set_results; END",
+                    "CREATE PROCEDURE stepped() BEGIN DELETE FROM item WHERE n = -7;"
+                            + " IF @@character_set_results = 'utf8mb4' THEN SELECT 1 a; END IF; END");
+            List<String> readers = List.of(
+                    "SELECT results() r",
+                    "SELECT id, results() r FROM kinds ORDER BY id",
+                    "SELECT results() r FROM kinds WHERE id = 1",
+                    "SET @r = results()",
+                    "CALL results_of()",
+                    "CALL stepped()",
+                    "CALL noted()",
+                    "INSERT INTO seen VALUES ('')");
+            other.query("SET NAMES latin1");
+            for (String sql : readers) {
+                pair.same(sql, client -> Pair.rows(client.query(sql)));
+                assertThat(other.query(sql).toString()).as(sql).contains("reads @@character_set_results");
+            }
+            assertThat(other.query("CREATE FUNCTION mine() RETURNS text NO SQL RETURN @@character_set_client")
+                            .toString())
+                    .contains("@@character_set_client in this statement");
+            pair.succeed("SET NAMES latin1");
+            pair.same("argument", client -> Pair.rows(client.query("CALL echo(@@character_set_results)")));
+            pair.same("creator's", client -> Pair.rows(client.query("SELECT spoken(), @@character_set_results")));
+            pair.succeed(
+                    "DROP TABLE seen",
+                    "DROP FUNCTION results",
+                    "DROP FUNCTION spoken",
+                    "DROP PROCEDURE results_of",
+                    "DROP PROCEDURE echo",
+                    "DROP PROCEDURE noted",
+                    "DROP PROCEDURE stepped");
+        }
+    }
+
     /** Each character of the first plane goes out, and each code that a set has for one comes back in. */
     @Test
     void everyCharacterOfASet() throws IOException {

@@ -112,6 +112,7 @@ final class MySqlCallee implements Callee {
 
     /** Gives the session's sql_mode and collation, if the routine's statements mean the same there. One round trip also runs the {@code check}, since a privilege may be revoked at any time. */
     private List<String> session(Run run, String check) throws SQLException {
+        run.executor().checkCharset(routine.code());
         List<String> session = values(run)
                 .compound(check + " SELECT @@sql_mode, @@collation_connection, @@collation_database, CURRENT_USER()")
                 .stream()

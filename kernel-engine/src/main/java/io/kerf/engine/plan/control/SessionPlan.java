@@ -4,6 +4,7 @@ import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.FunctionTraits;
+import io.kerf.api.schema.Routine;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
@@ -21,6 +22,7 @@ import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.PlanWrapper;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.query.FoundRows;
+import io.kerf.engine.source.StoredCode;
 import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -135,6 +137,15 @@ public record SessionPlan(
     public static Set<Trait> ofCalls(Bound bound) throws SQLException {
         if (!(bound.syntax() instanceof Query || bound.syntax() instanceof Control.SetVariables)) {
             return Set.of();
+        }
+        // The executor refuses such code for some clients of the proxy.
+        for (Expr.Call call : bound.dialect() == Dialect.MYSQL ? bound.all(Expr.Call.class) : List.<Expr.Call>of()) {
+            if (bound.function(call).stored()
+                    && bound.catalog().routines().stream()
+                            .map(Routine::text)
+                            .anyMatch(StoredCode::readsResultCharset)) {
+                return Set.of(Trait.CALLS_FUNCTIONS);
+            }
         }
         boolean writes = bound.effect() == Effect.WRITE;
         if (writes || bound.tables().isEmpty()) {
