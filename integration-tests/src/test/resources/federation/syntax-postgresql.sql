@@ -125,3 +125,17 @@ SELECT *, b.xmin IS NULL FROM (one JOIN kinds USING (kind)) j JOIN two b ON b.id
 SELECT * FROM (one a JOIN two b ON b.id = a.ref AND a.xmin IS NOT NULL) j;
 SELECT j::text, j.* FROM (one a JOIN two b ON b.id = a.ref AND a.xmin IS NOT NULL AND b.xmin IS NOT NULL) AS j (p, q) WHERE p > 1;
 SELECT *, b.xmin IS NULL FROM generate_series(1, 3) g JOIN two b ON b.id = g JOIN one a ON b.id = a.ref;
+SELECT * FROM (one a JOIN two b ON b.id = a.ref AND a.xmin IS NOT NULL) j (p, q, r, s, t, u) JOIN kinds USING (kind);
+SELECT * FROM ((one a JOIN (SELECT id AS i FROM two) b ON b.i = a.ref AND a.xmin IS NOT NULL) LEFT JOIN kinds USING (kind)) j;
+SELECT j::text FROM (one a JOIN (SELECT id AS i FROM two) b ON b.i = a.ref AND a.xmin IS NOT NULL NATURAL FULL JOIN kinds) j (k);
+SELECT *, b.xmin IS NULL FROM (one JOIN kinds USING (kind)) j RIGHT JOIN two b USING (ref, id);
+SELECT *, b.xmin IS NULL FROM (one JOIN kinds USING (kind)) j (k, i) NATURAL FULL JOIN two b;
+SELECT *, a.xmin IS NULL FROM one a FULL JOIN (SELECT id + 3::bigint AS id, abs(ref) FROM two) b USING (id) JOIN two c ON c.id = 1;
+SELECT *, a.xmin IS NULL FROM one a RIGHT JOIN two b USING (id, price), (two c JOIN kinds USING (kind)) j WHERE j.id = 2;
+WITH w (id, n) AS (SELECT ref, 1 FROM two UNION SELECT 0, 2) SELECT * FROM (one a JOIN w v (id, m) USING (id) JOIN kinds k ON k.kind = m AND a.xmin IS NOT NULL) j;
+SELECT * FROM ((one a JOIN kinds k ON k.kind = a.ref AND a.xmin IS NOT NULL) i (p, q, r) JOIN two b USING (kind) JOIN kinds l ON b.xmin IS NOT NULL AND l.kind = 1) j;
+SELECT *, pg_column_size(a.note), pg_column_size(b.price), pg_column_compression(b.note) FROM one a LEFT JOIN two b ON b.id = a.ref;
+SELECT pg_column_size(b.note), count(*), sum(DISTINCT pg_column_size(a.price)) FROM one a JOIN two b ON b.id = a.ref GROUP BY pg_column_size(b.note);
+SELECT DISTINCT pg_column_size(b.price) FROM one a JOIN two b ON b.id = a.ref ORDER BY pg_column_size(b.price) LIMIT 1;
+SELECT a.id, (SELECT pg_column_size(a.note) + b.id FROM two b WHERE b.id = a.ref) FROM one a;
+SELECT count(*) FROM one a JOIN two b ON b.id = a.ref WHERE pg_column_size(a.note) > pg_column_size(b.price);

@@ -159,7 +159,8 @@ class CarriedTraitsTest {
     void onlyAShardMeasuresItsValues() {
         postgres.assertSame("SELECT pg_size_pretty(sum(pg_column_size(note))) FROM one");
         postgres.assertSame("SELECT pg_column_size(a.id)" + JOIN + " WHERE pg_column_size(a.note) < 8");
-        assertThat(postgres.assertRefused("SELECT pg_column_size(a.note)" + JOIN))
+        postgres.assertSame("SELECT pg_column_size(a.note)" + JOIN);
+        assertThat(postgres.assertRefused("SELECT pg_column_size(a.note)" + JOIN + " GROUP BY a.note"))
                 .contains("pg_column_size()");
     }
 

@@ -68,6 +68,15 @@ class RefusalsTest {
             twin.execute("ALTER TABLE two ADD next INT DEFAULT (ABS(id) + 1), ADD token CHAR(36) DEFAULT (UUID())");
             twin.assertSame(
                     "SELECT a.id, DEFAULT(next) FROM one a JOIN two b ON b.id = a.ref WHERE DEFAULT(next) > a.kind + 1");
+            twin.assertSame("SELECT SUM(DEFAULT(next)), MIN(DEFAULT(next)) FROM one a JOIN two b ON b.id = a.ref");
+            twin.assertSame(
+                    "SELECT a.kind, COUNT(*) FROM one a JOIN two b ON b.id <= a.ref WHERE DEFAULT(next) > a.id GROUP BY a.kind");
+            assertThat(twin.assertRefused("SELECT DEFAULT(next), COUNT(*) FROM two GROUP BY 1"))
+                    .contains("DEFAULT()");
+            twin.execute(
+                    "CREATE TABLE three (id INT PRIMARY KEY, n INT AUTO_INCREMENT, g INT AS (id + 1), KEY (n))",
+                    "INSERT INTO three (id, n) VALUES (1, 1), (2, 2)");
+            twin.assertSame("SELECT DEFAULT(n), DEFAULT(g), t.id FROM one a LEFT JOIN three t ON t.id = a.ref");
             twin.assertSame("SELECT LENGTH(DEFAULT(token)), COUNT(*) OVER (PARTITION BY DEFAULT(token)) FROM two");
             assertThat(twin.assertRefused(JOIN.replace("a.note", "DEFAULT(token)")))
                     .contains("DEFAULT()");
@@ -115,6 +124,8 @@ class RefusalsTest {
                     "INSERT INTO three VALUES (1, 1), (2, 2), (3, 3)",
                     "UPDATE three SET n = n + 10");
             twin.assertSame("SELECT *, one.h, two.h FROM one NATURAL JOIN two");
+            twin.assertSame("SELECT *, one.h FROM one RIGHT JOIN two USING (ref, ID), two c WHERE c.id = 1");
+            twin.assertSame("SELECT *, one.h FROM one JOIN (SELECT id, ref + 1 FROM two) d USING (id)");
             twin.assertSame("SELECT *, H FROM kinds NATURAL RIGHT JOIN two");
             twin.assertSame("SELECT *, one.h FROM one NATURAL JOIN (SELECT 3 AS h, 2 AS id) d");
             twin.assertSameInOrder("SELECT two.h, id FROM one NATURAL LEFT JOIN two ORDER BY one.h, id LIMIT 2");
@@ -167,6 +178,8 @@ class RefusalsTest {
             assertThat(twin.assertRefused(search + " ORDER BY NULL LIMIT 1")).contains("relevance");
             assertThat(twin.assertRefused("SELECT id FROM one PROCEDURE ANALYSE()"))
                     .contains("refuses PROCEDURE ANALYSE");
+            twin.execute("CREATE FUNCTION pies() RETURNS INT RETURN (SELECT COUNT(*) FROM three WHERE " + pie + ")");
+            assertThat(twin.assertRefused("SELECT pies()")).contains("definition of three");
             searchOneShard(twin);
         }
     }
@@ -197,6 +210,18 @@ class RefusalsTest {
                             + " WHERE MATCH (body) AGAINST ('+apple' IN BOOLEAN MODE) ORDER BY id")) {
                 twin.assertSameInOrder(sql.formatted(match));
             }
+            twin.execute(
+                    "CREATE FUNCTION score(x INT) RETURNS DOUBLE RETURN (SELECT " + match + " FROM three WHERE id = x)",
+                    "ALTER TABLE two ADD f DOUBLE NOT NULL DEFAULT 0.30000000000000004, ADD b VARBINARY(3) DEFAULT 0xFF0027, ADD t VARCHAR(3) CHARSET utf8mb4 DEFAULT '😀', ADD n INT DEFAULT (id + 1), ADD h INT DEFAULT 7 INVISIBLE",
+                    "CREATE FUNCTION usual(x INT) RETURNS TEXT RETURN (SELECT CONCAT_WS(' ', DEFAULT(f), HEX(DEFAULT(b)), HEX(DEFAULT(t)), DEFAULT(n), DEFAULT(h)) FROM two WHERE id = x)");
+            for (String start : List.of("START TRANSACTION READ ONLY", "BEGIN")) {
+                twin.execute(start);
+                twin.assertSame("SELECT score(1), usual(1)");
+                twin.assertSame("SELECT id, score(id), usual(ref) FROM one");
+                twin.execute("COMMIT");
+            }
+            twin.execute("ALTER TABLE two ADD rough FLOAT DEFAULT 1.2345678");
+            assertThat(twin.assertRefused("SELECT usual(1)")).contains("definition of two");
             assertThatThrownBy(() -> Twin.execute(twin.client(), "SELECT MATCH (title) AGAINST ('cake') FROM three"))
                     .hasMessageContaining("FULLTEXT index");
             assertThat(twin.assertRefused("UPDATE three SET title = " + match + " WHERE id = 1"))
@@ -288,6 +313,31 @@ class RefusalsTest {
             twin.assertSame("SELECT id FROM one MINUS SELECT ref FROM two");
             twin.assertSame("SELECT s.nextval FROM one");
             twin.assertSame("SELECT s.currval, id FROM one WHERE id < s.currval - 3");
+        }
+    }
+
+    @Test
+    void codeOverCopiesTellsAFieldsCallFromAColumn() throws SQLException {
+        try (Twin twin = Pair.start(Backend.POSTGRESQL, 6, "", new Pair.Log())) {
+            twin.execute(
+                    "CREATE FUNCTION label(one) RETURNS text LANGUAGE sql AS 'SELECT max(note) FROM two WHERE id = $1.ref'");
+            String define = "CREATE OR REPLACE FUNCTION tried() RETURNS text LANGUAGE plpgsql AS $$ %s; END $$";
+            for (String body : List.of(
+                    "BEGIN RETURN (SELECT max(o.label) FROM one o)",
+                    "BEGIN RETURN (SELECT min(label) FROM (SELECT one.label FROM one WHERE one.id > 1) s)",
+                    "BEGIN RETURN (SELECT string_agg(k.label || o.label, ',' ORDER BY o.id) FROM one AS o, kinds k WHERE k.kind = o.kind)",
+                    "BEGIN RETURN (SELECT count(o.label) FROM two t LEFT JOIN one o ON o.id = t.ref)")) {
+                twin.execute(define.formatted(body));
+                twin.assertSame("SELECT tried()");
+            }
+            for (String body : List.of(
+                    "BEGIN RETURN (SELECT max(o.label) FROM one o (label))",
+                    "BEGIN RETURN (SELECT max(o.label) FROM one o) || (SELECT max(o.label) FROM kinds o)",
+                    "BEGIN RETURN (WITH one AS (SELECT note AS label FROM two) SELECT max(o.label) FROM one o)",
+                    "DECLARE o kinds; BEGIN PERFORM FROM one o; RETURN o.label")) {
+                twin.execute(define.formatted(body));
+                assertThat(twin.assertRefused("SELECT tried()")).contains("as a field");
+            }
         }
     }
 

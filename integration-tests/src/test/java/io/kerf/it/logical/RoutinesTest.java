@@ -385,10 +385,6 @@ class RoutinesTest {
             assertThat(twin.assertRefused("CALL counts('people')")).contains("computes its SQL");
             twin.execute("CREATE PROCEDURE begins() BEGIN START TRANSACTION; SELECT * FROM people; END");
             twin.assertRefused("CALL begins()");
-            for (String value : List.of("LENGTH(DEFAULT(note))", "MATCH (note) AGAINST ('a')")) {
-                define(twin, "tried", "RETURN (SELECT " + value + " FROM orders WHERE id = x)");
-                assertThat(twin.assertRefused("SELECT tried(1)")).contains("copies");
-            }
             return;
         }
         twin.execute(
@@ -404,7 +400,7 @@ class RoutinesTest {
         String computed = "EXECUTE 'SELECT count(*) FROM peo' || 'ple'";
         for (String body : List.of(
                 "SET LOCAL search_path = public, pg_temp; RETURN (SELECT count(*) FROM people)",
-                "RETURN (SELECT max(p.field) FROM products p)")) {
+                "RETURN (SELECT max((p).field) FROM products p)")) {
             define(twin, "tried", body);
             twin.assertRefused("SELECT tried(1)");
         }

@@ -5,6 +5,7 @@ import io.kerf.api.sql.Dialect;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 
 /** Gathers tables for stored code, which finds them as temporary tables under their logical names. Any thread may use it. */
 public interface TableCopier {
@@ -18,6 +19,11 @@ public interface TableCopier {
 
         /** Its columns and indexes. */
         TableSchema schema();
+
+        /** A table of the code's source, as SQL, that the copy must be {@code LIKE}: the code uses its defaults or its full-text indexes. */
+        default Optional<String> model() {
+            return Optional.empty();
+        }
 
         /** Selects these items from each row that the code may need, up to a limit, within the client's transaction. */
         void read(String items, long limit, Reader reader) throws SQLException;

@@ -81,13 +81,20 @@ public final class Searches {
         if (column == null) {
             return false;
         }
-        DataNode node = column.table().placement().nodes().get(0);
-        String sql = "SHOW CREATE TABLE " + Dialect.MYSQL.quote(column.table().schemaName(), node.table());
+        String table = definition(
+                bound,
+                column.table().schemaName(),
+                column.table().placement().nodes().get(0));
+        return table.matches("(?s).*\n\\) ENGINE=(MyISAM|Aria)\\b.*") && !table.contains("WITH PARSER");
+    }
+
+    /** What SHOW CREATE TABLE says of an actual table. */
+    public static String definition(Bound bound, @Nullable String schema, DataNode node) throws SQLException {
+        String sql = "SHOW CREATE TABLE " + Dialect.MYSQL.quote(schema, node.table());
         return bound.catalog().withAnyCopy(node.source(), connection -> {
             try (Statement statement = connection.createStatement();
                     ResultSet found = statement.executeQuery(sql)) {
-                String table = found.next() ? found.getString(2) : "";
-                return table.matches("(?s).*\n\\) ENGINE=(MyISAM|Aria)\\b.*") && !table.contains("WITH PARSER");
+                return found.next() ? found.getString(2) : "";
             }
         });
     }

@@ -7,6 +7,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -61,6 +62,8 @@ final class Body {
     /** The words of its strings, if it may run those as SQL. */
     final Set<String> hidden = new LinkedHashSet<>();
 
+    /** Those of the calls that are written {@code t.f}. */
+    final Set<Call> asFields = new HashSet<>();
     /** Those of the calls that stand in the defaults of its parameters, by their names in the head, the last first. */
     final Map<Span, Call> inDefaults =
             new TreeMap<>(Comparator.comparingInt(Span::start).reversed());
@@ -73,6 +76,8 @@ final class Body {
     /** A construct that would mean something else over copies of tables; empty if there is none. */
     String needsOriginals = "";
 
+    /** Those of MySQL's MATCH and DEFAULT that it calls. They go by a table's definition. */
+    final Set<String> definitionUses = new HashSet<>();
     /** Whether it calls a routine that may assign to an argument. */
     boolean hasOutputArguments;
 
@@ -185,7 +190,11 @@ final class Body {
             name(at);
         }
         if (mysql && asksTable(at)) {
-            needsOriginals = token.word();
+            if (token.is("MATCH", "DEFAULT")) {
+                definitionUses.add(token.word());
+            } else {
+                needsOriginals = token.word();
+            }
         }
     }
 
@@ -196,7 +205,7 @@ final class Body {
                         || (mysql ? word.is("ONLY") : word.is("IGNORE", "DELAYED", "QUICK", "OJ", "LOOP")));
     }
 
-    /** A copy has the rows, but no defaults, full-text index, history or partitions. */
+    /** A plain copy has the rows, but no defaults, full-text index, history or partitions. */
     private boolean asksTable(int at) {
         boolean declares = at(at).is("DEFAULT") && isFirstAfterDeclare(at);
         return at(at).is("SYSTEM_TIME")

@@ -2,6 +2,8 @@ package io.kerf.engine.routine;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.FinalQuery;
+import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.Routine;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
@@ -9,6 +11,7 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Placer;
 import io.kerf.engine.bind.Scan;
+import io.kerf.engine.bind.Searches;
 import io.kerf.engine.catalog.TableWatch;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
@@ -24,6 +27,7 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a connection needs to run code whose tables lie elsewhere: temporary tables under the logical names. PostgreSQL's
@@ -35,13 +39,27 @@ public final class Copies {
      *
      * @param sql its logical name
      * @param inPlace whether the client's own connection has it whole
+     * @param defined whether the code needs its defaults or full-text indexes
+     * @param model then its actual table on the source, as SQL; null if a temporary table cannot be like that
      */
-    public record Table(String name, String sql, TableSchema schema, boolean inPlace, Narrowing.Filter filter) {}
+    public record Table(
+            String name,
+            String sql,
+            TableSchema schema,
+            boolean inPlace,
+            Narrowing.Filter filter,
+            boolean defined,
+            @Nullable String model) {}
 
     private record Routines(String create, List<String> drops) {}
 
     private static final Pattern OWN_PATH = Pattern.compile("(\\n SET search_path TO [^\\n]*)'pg_temp'");
 
+    private static final Pattern MODEL = Pattern.compile("\\n\\) ENGINE=(InnoDB|MyISAM|Aria)\\b");
+    /** What a temporary table cannot have, or would compute anew in another session. */
+    private static final Pattern NO_MODEL = Pattern.compile(
+            "(?s)\\n  FULLTEXT .*\\n\\) ENGINE=InnoDB|PARTITION BY|SYSTEM VERSIONING|PERIOD FOR|GENERATED ALWAYS"
+                    + "|ROW_FORMAT=COMPRESSED|KEY_BLOCK_SIZE|(next|last|set)val\\(|@[`\"]");
     /** Stands for the time of the client's statement. */
     private static final String NOW = "kerf_time_of_the_call";
 
@@ -77,18 +95,42 @@ public final class Copies {
                     same.stream()
                             .map(table -> Objects.requireNonNullElse(
                                     table.scan().schemaName(), reach.overloads.usualSchema())));
+            Set<String> uses = reach.definitionUses(same);
             tables.add(new Table(
                     scan.table(),
                     Narrowing.sql(scan, dialect),
                     scan.schema().orElseThrow(),
                     same.get(0).isWholeOn(source),
-                    narrowing.of(same)));
+                    // Relevance depends on all rows.
+                    uses.contains("MATCH") ? Narrowing.ALL : narrowing.of(same),
+                    !uses.isEmpty(),
+                    uses.isEmpty() || (uses.contains("DEFAULT") && hasFloatDefault(scan)) ? null : model(scan, bound)));
         }
         sites.keySet()
                 .forEach(site -> called.add(Overloads.lower(site.name().last().name())));
         if (dialect == Dialect.POSTGRESQL) {
             copyRoutines(reach, bound, sites);
         }
+    }
+
+    /** LIKE keeps six of its digits. */
+    private static boolean hasFloatDefault(Scan table) {
+        return table.schema().orElseThrow().columns().stream()
+                .anyMatch(column ->
+                        column.type().startsWith("float") && column.defaultValue() == ColumnSchema.Default.CONSTANT);
+    }
+
+    private @Nullable String model(Scan table, Bound bound) throws SQLException {
+        for (DataNode node : table.placement().nodes()) {
+            if (node.source().equals(source)) {
+                String definition = Searches.definition(bound, table.schemaName(), node);
+                return MODEL.matcher(definition).find()
+                                && !NO_MODEL.matcher(definition).find()
+                        ? Dialect.MYSQL.quote(table.schemaName(), node.table())
+                        : null;
+            }
+        }
+        return null;
     }
 
     private static void requireOneSchema(String name, Stream<String> schemas) throws KerfException {
@@ -212,7 +254,11 @@ public final class Copies {
         Map<Integer, String> edits = new TreeMap<>();
         reach.calls.getOrDefault(body, Map.of()).forEach((call, callees) -> {
             if (call.at() >= 0 && routines.contains(callees.get(0).name())) {
-                edits.put(call.at(), temporary(callees.get(0).name()));
+                String name = temporary(callees.get(0).name());
+                // The server does not look for a field's function in pg_temp.
+                edits.put(
+                        call.at(),
+                        body.asFields.contains(call) ? "(" + name + "(" + body.text(call.at() - 2) + ".*))" : name);
             }
         });
         reach.mentions.getOrDefault(body, Map.of()).forEach((mention, table) -> {

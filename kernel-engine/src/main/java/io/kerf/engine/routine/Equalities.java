@@ -152,7 +152,7 @@ final class Equalities {
     /** The caller's own parameter that it passes as an argument, or -1. */
     static int passed(Body caller, Body.Call call, int position) {
         int at = call.at() + 2;
-        for (int i = 0; call.at() >= 0; i++, at += 2) {
+        for (int i = 0; call.at() >= 0 && !caller.asFields.contains(call); i++, at += 2) {
             at += isOwnName(caller, at) ? 2 : 0;
             if (caller.at(at).is(")")
                     || !caller.at(at + 1).is(",", ")")

@@ -54,7 +54,7 @@ public final class Narrowing {
     }
 
     private static final int MOST_KEYS = 50_000;
-    private static final Filter ALL = (execution, gathered) -> null;
+    static final Filter ALL = (execution, gathered) -> null;
     private static final Pattern INTEGER = Pattern.compile("[0-9]{1,18}");
     private static final Pattern UUID = Pattern.compile("[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}");
 

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -158,9 +159,12 @@ public final class Reach {
         if (!body.needsOriginals.isEmpty()) {
             needsOriginals = name + " has " + body.needsOriginals + ", which does not work on copies of tables";
         }
-        Set<String> fields = overloads.fieldCalls(body.tokens);
-        for (String field : fields) {
-            body.calls.add(new Body.Call(-1, null, field));
+        Set<String> fields = new HashSet<>();
+        for (String field : overloads.fieldCalls(body.tokens)) {
+            if (!RowFields.addCalls(body, own, field)) {
+                fields.add(field);
+                body.calls.add(new Body.Call(-1, null, field));
+            }
         }
         for (SessionUses.Use use : body.session.all()) {
             usesSession = name + " has '" + use.word() + "' in its body, which would reach only one data source";
@@ -198,6 +202,15 @@ public final class Reach {
         }
         calls.put(body, callees);
         bodies.add(body);
+    }
+
+    /** Those of MATCH and DEFAULT that the code may apply to a table. */
+    Set<String> definitionUses(List<Table> same) {
+        return bodies.stream()
+                .filter(body ->
+                        mentions.getOrDefault(body, Map.of()).values().stream().anyMatch(same::contains))
+                .flatMap(body -> body.definitionUses.stream())
+                .collect(Collectors.toSet());
     }
 
     /** The table of which a word names a shard; else empty. */

@@ -26,6 +26,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
@@ -114,6 +115,12 @@ public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boo
         }
         List<TableCopier.Table> tables = new ArrayList<>();
         for (Copies.Table table : copies.tables(apart)) {
+            if (table.defined() && table.model() == null) {
+                throw KerfException.refused(
+                        "MATCH or DEFAULT() in code over copies of tables",
+                        "no temporary table can have the definition of " + table.name()
+                                + ". Send the code's queries themselves");
+            }
             tables.add(new Reading(table, table.filter().sql(run, gathered), run));
         }
         Unit moved = unit.on(run.executor().primaryBehind(unit.source()));
@@ -154,6 +161,11 @@ public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boo
         @Override
         public TableSchema schema() {
             return table.schema();
+        }
+
+        @Override
+        public Optional<String> model() {
+            return Optional.ofNullable(table.model());
         }
 
         @Override

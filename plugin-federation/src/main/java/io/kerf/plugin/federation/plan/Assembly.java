@@ -192,9 +192,7 @@ final class Assembly {
                     && !clusters.isAbsorbed(call)
                     && call.descendants().stream().anyMatch(this::mayBeRepacked)
                     && clusters.all().stream().noneMatch(any -> any.summary != null && any.summary.computes(call))) {
-                throw new Declined(
-                        call.name().last().name() + "() of a gathered value",
-                        "only its shard knows how it is stored. Call it in a query of that table alone");
+                measure(call, cluster);
             }
             if (outline.dialect != Dialect.MYSQL || clusters.isAbsorbed(call) || (cluster != null && cluster.local)) {
                 continue;
@@ -211,6 +209,29 @@ final class Assembly {
     /** Whether it is PostgreSQL's and tells how a value is stored. A gathered one is neither packed nor compressed. */
     static boolean measures(Expr.Call call) {
         return call.function().matches("PG_COLUMN_(SIZE|COMPRESSION|TOAST_CHUNK_ID)");
+    }
+
+    /** Has the shards send the value. A group has none, unless it is a key. */
+    private void measure(Expr.Call call, @Nullable Cluster cluster) throws Declined {
+        if (cluster == null
+                || call.function().endsWith("CHUNK_ID")
+                || cluster.block().hidesNames()
+                || (cluster.summary != null && cluster.summary.whole())
+                || !isOfRows(call, cluster.block())) {
+            throw new Declined(
+                    call.name().last().name() + "() of a gathered value",
+                    "only its shard knows how it is stored. Call it on a table's column, before any grouping");
+        }
+        cluster.measures.add(call);
+    }
+
+    private boolean isOfRows(Expr.Call call, Block block) {
+        return !outline.mayAggregate(block)
+                || !block.isEvaluated(call)
+                || outline.callsAround(block, call).anyMatch(outline::isAggregate)
+                || block.groupKeys().stream()
+                        .map(key -> outline.meaning(block, key, false))
+                        .anyMatch(key -> key != null && outline.query.same(key, call));
     }
 
     private boolean mayBeRepacked(Node node) {
@@ -252,6 +273,7 @@ final class Assembly {
                     && !cluster.local
                     && (!cluster.defaults.isEmpty()
                             || !cluster.searches.isEmpty()
+                            || !cluster.measures.isEmpty()
                             || cluster.needed.stream()
                                     .anyMatch(slot -> slot.leaf() == leaf
                                             && !slot.schema().visible()));

@@ -38,6 +38,8 @@ final class Cluster {
     /** The calls of MySQL's MATCH on its columns, of which the final query asks whether they are true. */
     final List<Expr.Call> searches = new ArrayList<>();
 
+    /** The calls that tell how PostgreSQL stores one of its columns, and that the final query reads. */
+    final List<Expr.Call> measures = new ArrayList<>();
     /** The other clusters of its select whose folded rows each stand for several. */
     final List<Cluster> weighedBy = new ArrayList<>();
 

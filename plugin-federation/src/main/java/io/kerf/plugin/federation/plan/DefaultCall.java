@@ -35,8 +35,13 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
         Expr argument = call.arguments().stream().findFirst().orElseThrow(DefaultCall::unknown);
         BoundColumn origin = outline.query.column(argument).orElseThrow(DefaultCall::unknown);
         ColumnSchema column = origin.column();
-        boolean constant = column.defaultValue() == ColumnSchema.Default.CONSTANT
-                || column.defaultValue() == ColumnSchema.Default.NONE;
+        // A generated column has no default, and AUTO_INCREMENT is none.
+        boolean constant =
+                switch (column.defaultValue()) {
+                    case NONE, CONSTANT, COMPUTED -> true;
+                    case COUNTER -> formula(origin).isEmpty();
+                    case VOLATILE -> false;
+                };
         Slot slot = outline.slot(argument);
         if (slot == null || cluster == null) {
             if (!constant || !outlivesDerivedTables(column)) {
@@ -47,11 +52,14 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
         boolean optional = slot.leaf().region != cluster.block().root();
         boolean mayLackRow = optional || outline.mayAggregate(cluster.block());
         String formula = constant ? "" : formula(origin);
+        if (!constant && (formula.isEmpty() || column.defaultValue() == ColumnSchema.Default.COUNTER)) {
+            throw unknown();
+        }
         if (CLOCK.matcher(formula).matches() && (column.nullable() || !mayLackRow) && isOnlyClock()) {
             return Optional.of(constant(origin));
         }
         if (!constant
-                && (outline.mayAggregate(cluster.block())
+                && (!isOfCurrentRow(cluster.block())
                         || (optional && column.nullable())
                         || !suitsShards(formula, cluster.block()))) {
             throw unknown();
@@ -62,7 +70,7 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
                     "it is NULL or not by whether the database leaves out that join. Write the value");
         }
         // Only a column that may be NULL shows its default where its table has no row.
-        if (mayLackRow && column.nullable()) {
+        if (constant && mayLackRow && column.nullable()) {
             return Optional.of(constant(origin));
         }
         cluster.defaults.add(call);
@@ -93,6 +101,17 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
                 + " ON FALSE)");
     }
 
+    /** For a group, and in some aggregates, the server computes it from whichever row it has read last. */
+    private boolean isOfCurrentRow(Block block) {
+        return !outline.mayAggregate(block)
+                || !block.isEvaluated(call)
+                || (block.select.groupBy() == null
+                        && outline.callsAround(block, call)
+                                .anyMatch(around -> outline.isAggregate(around)
+                                        && !around.distinct()
+                                        && around.function().matches("COUNT|SUM|AVG|MIN|MAX")));
+    }
+
     /** NOW() is read earlier than the finishing source would read a default. */
     private boolean isOnlyClock() {
         return outline.all(Expr.Call.class).stream()
@@ -101,13 +120,11 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
     }
 
     private String formula(BoundColumn origin) throws SQLException {
-        if (origin.column().defaultValue() != ColumnSchema.Default.VOLATILE) {
-            throw unknown();
-        }
+
         DataNode node = origin.table().placement().nodes().get(0);
         String sql = "SELECT column_default FROM information_schema.columns"
                 + " WHERE table_schema = COALESCE(?, DATABASE()) AND table_name = ? AND column_name = ?";
-        String formula = outline.query.catalog().withAnyCopy(node.source(), connection -> {
+        return outline.query.catalog().withAnyCopy(node.source(), connection -> {
             try (PreparedStatement statement = connection.prepareStatement(sql)) {
                 statement.setString(1, origin.table().schemaName());
                 statement.setString(2, node.table());
@@ -117,10 +134,6 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
                 }
             }
         });
-        if (formula.isEmpty()) {
-            throw unknown();
-        }
-        return formula;
     }
 
     /** Whether it gives one value for a row however often it is computed, or is random and each row is read once. */

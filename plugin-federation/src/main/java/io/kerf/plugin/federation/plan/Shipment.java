@@ -13,8 +13,10 @@ import io.kerf.plugin.federation.run.Wire;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntSupplier;
@@ -74,6 +76,18 @@ final class Shipment {
             SqlText found = SqlText.of("IF(").copy(call.span()).text(", 1, 0)");
             // The row that an outer join adds matches nothing.
             replacements.put(call, SqlText.of("COALESCE(" + add(found, COUNT, -1, true) + ", 0)"));
+        }
+        // GROUP BY and DISTINCT must find one column for equal calls.
+        Map<String, String> measured = new HashMap<>();
+        for (Expr.Call call : cluster.measures) {
+            Slot slot = Objects.requireNonNull(outline.slot(call.arguments().get(0)));
+            ColumnSchema type = call.function().endsWith("SIZE")
+                    ? Wire.column("", TypeFamily.INTEGER, "integer", null)
+                    : Wire.column("", TypeFamily.TEXT, "text", null);
+            String column = measured.computeIfAbsent(
+                    call.function() + "(" + cluster.sql(slot, dialect) + ")",
+                    sql -> add(SqlText.of(sql), type, -1, true));
+            replacements.put(call, SqlText.of(column));
         }
         if (items.isEmpty()) {
             add(SqlText.of("1"), Wire.column("", TypeFamily.INTEGER, "int", null), -1, false);

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 public record TableCopies(Resources resources) implements TableCopier {
     private static final int STATEMENT_CHARACTERS = 256 << 10;
     private static final int KEY_LENGTH = 100;
+    private static final String MODEL = "kerf_model";
+    private static final String DROP_MODEL = "DROP TEMPORARY TABLE IF EXISTS " + MODEL;
 
     @Override
     public <T> T copy(Dialect dialect, List<Table> tables, Use<T> use) throws SQLException {
@@ -28,6 +30,7 @@ public record TableCopies(Resources resources) implements TableCopier {
             for (Table table : tables) {
                 Copy copy = new Copy(dialect, table, before);
                 copy.make(budget);
+                table.model().ifPresent(model -> after.add(DROP_MODEL));
                 after.add(
                         dialect == Dialect.MYSQL
                                 ? "DROP TEMPORARY TABLE IF EXISTS " + copy.name
@@ -78,8 +81,16 @@ public record TableCopies(Resources resources) implements TableCopier {
                                     : ", KEY " + dialect.quote(index.primary() ? "kerf_key" : index.name()))
                             + columns(index))
                     .collect(Collectors.joining());
-            statements.add("CREATE TEMPORARY TABLE " + name + " (" + each(carrier -> declaration(carrier, primary))
-                    + keys + ")");
+            String model = table.model().orElse(null);
+            if (model == null) {
+                statements.add("CREATE TEMPORARY TABLE " + name + " (" + each(carrier -> declaration(carrier, primary))
+                        + keys + ")");
+            } else {
+                // The model may have the copy's name, and to rename a table would commit.
+                statements.add("CREATE TEMPORARY TABLE " + MODEL + " LIKE " + model);
+                statements.add("CREATE TEMPORARY TABLE " + name + " LIKE " + MODEL);
+                statements.add(DROP_MODEL);
+            }
             table.read(
                     each(carrier -> carrier.select(nameOf(carrier))),
                     budget.rowsToPass(carriers.size()),
