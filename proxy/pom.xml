@@ -36,6 +36,18 @@
       <version>3.49.5</version>
       <scope>provided</scope>
     </dependency>
+    <!-- Not shipped: users add it. -->
+    <dependency>
+      <groupId>com.mysql</groupId>
+      <artifactId>mysql-connector-j</artifactId>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>com.google.protobuf</groupId>
+          <artifactId>protobuf-java</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>com.ongres.stringprep</groupId>
       <artifactId>saslprep</artifactId>

@@ -3,6 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** The wire proxy. */
 @NullMarked
 module io.kerf.proxy {
+    requires static mysql.connector.j;
     requires static org.checkerframework.checker.qual;
     requires static org.jspecify;
     requires transitive io.kerf.api;
@@ -18,5 +19,6 @@ module io.kerf.proxy {
     requires org.slf4j;
 
     exports io.kerf.proxy;
+    exports io.kerf.proxy.mysql.connectorj;
     exports io.kerf.proxy.socket;
 }

@@ -77,7 +77,19 @@ class ArchitectureTest {
                 "org.slf4j..",
                 "org.postgresql..",
                 "com.ongres..",
+                "com.mysql..",
                 "com.github.benmanes.caffeine..");
+    }
+
+    @Test
+    void theProxyRunsWithoutMySqlsDriver() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.kerf.proxy.mysql.connectorj")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("com.mysql..", "io.kerf.proxy.mysql.connectorj")
+                .check(KERF);
     }
 
     @Test

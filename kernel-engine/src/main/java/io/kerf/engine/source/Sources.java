@@ -336,11 +336,6 @@ public final class Sources implements AutoCloseable {
                 : pool(source).supplies().clients().vendor();
     }
 
-    /** Whether any is known to be reached through MySQL Connector/J. */
-    public boolean useConnectorJ() {
-        return pooled().stream().anyMatch(source -> expectedVendor(source) == Vendor.CONNECTOR_J);
-    }
-
     /** Lends an auto-committing connection from outside the clients' pool. Leave its settings as they were. */
     public <T> T withConnection(Source source, Catalog.Work<T> work) throws SQLException {
         return pool(primary(source)).withSideConnection(work);

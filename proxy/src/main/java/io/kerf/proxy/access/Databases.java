@@ -100,12 +100,6 @@ public final class Databases implements AutoCloseable {
         return configuration.statedVersion().orElseGet(version::get);
     }
 
-    /** Whether any source is reached through MySQL Connector/J. */
-    public boolean useConnectorJ() {
-        return byName.values().stream()
-                .anyMatch(database -> database.engine().sources().useConnectorJ());
-    }
-
     /** Null if no user of this name may connect from there. */
     public @Nullable User user(String name, InetAddress from) {
         return authority.user(name, from);

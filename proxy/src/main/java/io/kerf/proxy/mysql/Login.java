@@ -65,10 +65,7 @@ final class Login {
         boolean mariaDb = version.contains("MariaDB");
         id = protocol.databases.nextId();
         offered = OFFERED
-                | (mariaDb ? Capability.CACHE_METADATA : Capability.MYSQL)
-                // That driver does not ask the server for the marks of JSON, UUID and the like, so they cannot be
-                // promised.
-                | (mariaDb && !protocol.databases.useConnectorJ() ? Capability.EXTENDED_METADATA : 0)
+                | (mariaDb ? Capability.CACHE_METADATA | Capability.EXTENDED_METADATA : Capability.MYSQL)
                 | (wire.offersTls() ? Capability.SSL : 0);
         boolean old = mariaDb || version.startsWith("5.");
         usual = old ? Scramble.NATIVE : Scramble.CACHING_SHA2;

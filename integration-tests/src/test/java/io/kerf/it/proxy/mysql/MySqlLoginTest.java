@@ -15,6 +15,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
@@ -38,6 +39,23 @@ class MySqlLoginTest {
     private static String user(String url, String user, String password) throws SQLException {
         try (Connection connection = DriverManager.getConnection(url, user, password)) {
             return connection.isValid(10) ? user : "nobody";
+        }
+    }
+
+    /** The source is a second proxy, since the tests' servers have no TLS. */
+    @Test
+    void connectorJAsksItsSourceForMarksOverTlsToo(@TempDir Path folder) throws Exception {
+        String yaml = RunningProxy.sources(Backend.MARIADB, 1, 2) + RunningProxy.USERS;
+        try (RunningProxy source = RunningProxy.start(yaml + "props:\n" + RunningProxy.tlsProps(folder));
+                RunningProxy proxy = RunningProxy.start(
+                        "databaseName: shop\ndataSources:\n  ds: {jdbcUrl: '%s?sslMode=REQUIRED', username: root, password: %s}\n%s"
+                                .formatted(
+                                        source.url().replace("mariadb", "mysql"),
+                                        RunningProxy.PASSWORD,
+                                        RunningProxy.USERS));
+                Connection client = proxy.connect("app");
+                ResultSet row = client.createStatement().executeQuery("SELECT CAST(NULL AS UUID)")) {
+            assertThat(row.getMetaData().getColumnTypeName(1)).isEqualTo("uuid");
         }
     }
 

@@ -44,15 +44,14 @@ class MySqlValuesTest {
     @EnumSource
     void rowsOfOneShardOrOfSeveral(Stage stage) throws IOException {
         for (int collation : new int[] {UTF8MB4, UTF8MB3, LATIN1}) {
-            int extended = stage == Stage.MARIADB_DRIVER ? EXTENDED : 0;
-            try (Pair pair = stage.pair(collation == UTF8MB4 ? DEPRECATE_EOF | extended : 0, collation)) {
-                // MySQL's driver gets no marks for JSON and UUID, so the proxy must not offer them.
-                assertThat(pair.proxied().isOfferedExtended).isEqualTo(stage == Stage.MARIADB_DRIVER);
+            try (Pair pair = stage.pair(collation == UTF8MB4 ? DEPRECATE_EOF | EXTENDED : 0, collation)) {
+                assertThat(pair.proxied().isOfferedExtended).isTrue();
                 for (String list : List.of("*", UNROUNDED)) {
                     both(pair, "SELECT " + list + " FROM kinds WHERE id = 1");
                     both(pair, "SELECT " + list + " FROM kinds k WHERE id = 2");
                     both(pair, "SELECT " + list + " FROM kinds ORDER BY id DESC");
                 }
+                both(pair, "SELECT JSON_ARRAY(id) j, COALESCE(c31) u, CAST('::1' AS INET6) i FROM kinds ORDER BY id");
                 pair.same("prepare", client -> client.prepare("SELECT * FROM kinds WHERE id = ?"));
                 pair.same("SELECT * FROM kinds WHERE id = 9", "SELECT 1, 'a', NULL, 1.50, 1e0, x'ff'");
             }
@@ -62,7 +61,7 @@ class MySqlValuesTest {
     @ParameterizedTest
     @EnumSource
     void computedAndFederatedRows(Stage stage) throws IOException {
-        try (Pair pair = stage.pair(0, UTF8MB4)) {
+        try (Pair pair = stage.pair(EXTENDED, UTF8MB4)) {
             pair.origins(false);
             both(pair, "SELECT COUNT(*), SUM(c6), AVG(c7), SUM(c10), SUM(c8), AVG(c2), SUM(c0 * 1e0) FROM kinds");
             both(pair, "SELECT SUM(c9), AVG(c9), SUM(c11), AVG(c11) FROM kinds");
@@ -79,7 +78,7 @@ class MySqlValuesTest {
             assertThat(pair.proxied()
                             .query("SELECT b.c21 x FROM kinds a JOIN kinds b ON a.id = b.id + 1")
                             .get(0))
-                    .startsWith("column [def, shop, b, kinds, x, c21]");
+                    .startsWith("column [def, shop, b, kinds, x, c21, ]");
             pair.origins(true);
             both(
                     pair,
@@ -111,7 +110,7 @@ class MySqlValuesTest {
     @ParameterizedTest
     @EnumSource
     void rowsOfAWriteOrAProcedure(Stage stage) throws IOException {
-        try (Pair pair = stage.pair(0, UTF8MB4)) {
+        try (Pair pair = stage.pair(EXTENDED, UTF8MB4)) {
             pair.succeed(
                     "CREATE TABLE every AS SELECT * FROM kinds WHERE id = 1",
                     "CREATE PROCEDURE every() BEGIN SELECT * FROM every; SELECT 1 FROM every WHERE 0;"

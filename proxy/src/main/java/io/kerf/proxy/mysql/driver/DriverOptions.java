@@ -40,16 +40,24 @@ public final class DriverOptions {
             // MySQL's driver means another interface by the same option.
             properties.putAll(BlockingSockets.optionFor(source));
         }
-        properties.merge(VARIABLES, OWN_MODE, (given, mode) -> mode + "," + given);
-
+        Map<String, String> firsts = new HashMap<>(Map.of(VARIABLES, OWN_MODE));
+        if (source.url().startsWith("jdbc:mysql:")) {
+            // The installer extends that driver, which may lie on the class path.
+            DriverOptions.class
+                    .getModule()
+                    .addReads(Internals.type("com.mysql.cj.Session").getModule());
+            firsts.put("queryInterceptors", "io.kerf.proxy.mysql.connectorj.Installer");
+        }
+        firsts.forEach((name, first) -> properties.merge(name, first, (given, own) -> own + "," + given));
         // The drivers differ on whether the URL or a property wins.
         String[] parts = source.url().split("\\?", 2);
         StringJoiner options = new StringJoiner("&", "?", "").setEmptyValue("");
         for (String option : parts.length == 1 ? new String[0] : parts[1].split("&", -1)) {
-            if (option.startsWith(VARIABLES + "=")) {
-                options.add(VARIABLES + "=" + OWN_MODE + "," + option.substring(VARIABLES.length() + 1));
-                properties.remove(VARIABLES);
-            } else if (!isFixed(option.split("=", 2)[0])) {
+            String[] pair = option.split("=", 2);
+            if (pair.length == 2 && firsts.containsKey(pair[0])) {
+                options.add(pair[0] + "=" + firsts.get(pair[0]) + "," + pair[1]);
+                properties.remove(pair[0]);
+            } else if (!isFixed(pair[0])) {
                 options.add(option);
             }
         }
