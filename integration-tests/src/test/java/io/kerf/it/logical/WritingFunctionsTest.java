@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
+import io.kerf.it.support.Conditions;
 import io.kerf.it.support.Twin;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -413,11 +416,81 @@ class WritingFunctionsTest {
         for (String code : List.of(
                 "DECLARE c CURSOR FOR SELECT 1; BEGIN OPEN c;",
                 "DECLARE c CURSOR FOR SELECT 1; BEGIN OPEN c; MOVE LAST IN c; CLOSE c;",
-                "DECLARE c CURSOR FOR SELECT id FROM orders FOR SHARE; BEGIN OPEN c; CLOSE c;",
+                "DECLARE c CURSOR FOR SELECT id FROM orders LIMIT 1 FOR SHARE; BEGIN OPEN c; CLOSE c;",
+                "DECLARE c CURSOR FOR SELECT id FROM orders; BEGIN OPEN c; MOVE c; DELETE FROM orders WHERE CURRENT OF c;",
                 "DECLARE c refcursor; BEGIN OPEN c FOR EXECUTE 'DELETE FROM orders RETURNING id';")) {
             procedural("tried() RETURNS int", code + " DELETE FROM people; RETURN 1; END");
             assertThat(twin.assertRefused("SELECT tried()")).contains("a cursor");
         }
+    }
+
+    @Test
+    void cursorsThatLock() throws SQLException {
+        assertBodies(
+                """
+DECLARE c CURSOR (low int) FOR SELECT * FROM orders o WHERE id > low OR id = n ORDER BY note || 1 DESC FOR UPDATE OF o; s text := '';
+BEGIN
+  FOR r IN c(2) LOOP
+    n := n + 1; s := s || r.id;
+    UPDATE orders x SET note = concat(x.note, s) WHERE CURRENT OF c;
+    UPDATE orders SET qty = qty WHERE id = r.id - 1;
+  END LOOP;
+  RETURN concat(s, FOUND, (SELECT string_agg(note, ',' ORDER BY id) FROM orders));
+END""",
+                """
+DECLARE c refcursor; k int; v text; gone int; BEGIN
+  OPEN c FOR SELECT id FROM orders WHERE id < 5 ORDER BY id FOR NO KEY UPDATE SKIP LOCKED;
+  DELETE FROM orders WHERE id = 2; MOVE c; FETCH c INTO k, v;
+  DELETE FROM orders WHERE CURRENT OF c RETURNING id INTO gone;
+  MOVE c; FETCH c INTO n; RETURN concat(k, v, gone, n, FOUND);
+END""",
+                "DECLARE c CURSOR FOR SELECT id FROM orders FOR SHARE; BEGIN OPEN c; DELETE FROM orders WHERE CURRENT OF c; END",
+                "DECLARE c CURSOR FOR SELECT id FROM orders FOR UPDATE; BEGIN OPEN c; MOVE c; DELETE FROM people WHERE CURRENT OF c; END");
+        procedural(
+                "tried() RETURNS int",
+                "DECLARE c CURSOR FOR SELECT id FROM orders FOR UPDATE; BEGIN OPEN c; MOVE c;"
+                        + " UPDATE orders SET qty = 1 WHERE CURRENT OF c; DELETE FROM orders WHERE CURRENT OF c; CLOSE c; RETURN 1; END");
+        assertThat(twin.assertRefused("SELECT tried()")).contains("written since its FETCH");
+    }
+
+    @Test
+    void aCursorLocksOnlyWhatItFetchesAndSeesWhatItHasWaitedFor() throws Exception {
+        twin.execute(
+                "CREATE TABLE archive (id int PRIMARY KEY, qty int)",
+                "INSERT INTO archive SELECT g, g FROM generate_series(1, 7) g");
+        procedural("three(n int) RETURNS text", """
+        DECLARE c CURSOR FOR SELECT id, qty + n AS sum FROM archive WHERE qty > 0 ORDER BY id FOR UPDATE; s text := '';
+        BEGIN
+          FOR r IN c LOOP n := n + 1; s := concat(s, r.id, ':', r.sum, ' '); EXIT WHEN n = 3; END LOOP;
+          RETURN s;
+        END""");
+        List<Object> seen = new ArrayList<>();
+        for (boolean sharded : List.of(false, true)) {
+            try (Connection caller = sharded ? twin.connect() : twin.connectToOracle();
+                    Connection other = sharded ? twin.connect() : twin.connectToOracle()) {
+                caller.setAutoCommit(false);
+                other.setAutoCommit(false);
+                Twin.execute(other, "UPDATE archive SET qty = CASE id WHEN 2 THEN 0 ELSE 50 END WHERE id IN (2, 4, 5)");
+                Twin.execute(other, "DELETE FROM archive WHERE id = 3");
+                CompletableFuture<Answer> call =
+                        CompletableFuture.supplyAsync(() -> Answer.of(caller, "SELECT three(0)"));
+                Conditions.await(
+                        "a wait",
+                        () -> call.isDone()
+                                || !Store.column(
+                                                twin.oracle(),
+                                                "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query ~ 'three\\(0|archive_'")
+                                        .isEmpty());
+                other.commit();
+                seen.add(call.join());
+                seen.add(Store.column(other, "SELECT id FROM archive ORDER BY id FOR UPDATE SKIP LOCKED"));
+                other.rollback();
+                caller.rollback();
+            }
+        }
+        assertThat(seen.subList(2, 4)).isEqualTo(seen.subList(0, 2));
+        assertThat(seen.toString()).contains("1:1 4:50 5:50", "[6, 7]");
+        twin.execute("DROP TABLE archive");
     }
 
     @Test

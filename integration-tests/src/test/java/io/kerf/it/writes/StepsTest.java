@@ -140,6 +140,32 @@ class StepsTest {
         }
     }
 
+    @Test
+    void aViewACteAndAnOffsetLockWhatOneDatabaseDoes() throws SQLException {
+        Twin twin = Desk.with(
+                Backend.POSTGRESQL,
+                "CREATE TABLE n (id INT PRIMARY KEY, v INT)",
+                "INSERT INTO n SELECT g, 9 - g FROM generate_series(1, 9) g",
+                "CREATE VIEW late AS SELECT v AS w, id FROM n WHERE id > 2");
+        for (String sql : List.of(
+                "SELECT * FROM late ORDER BY w LIMIT 2 OFFSET 1 FOR UPDATE",
+                "WITH c AS (SELECT v AS x FROM n WHERE id < 4) SELECT id FROM n JOIN c ON x = id ORDER BY id LIMIT 2 FOR UPDATE",
+                "SELECT id FROM n WHERE id > 5 ORDER BY v OFFSET 2 FOR UPDATE",
+                "SELECT a.id FROM late a JOIN n b ON b.id = a.w ORDER BY 1 LIMIT 1 FOR UPDATE OF a FOR SHARE OF b")) {
+            try (Connection wanted = twin.connectToOracle();
+                    Connection found = twin.connect()) {
+                wanted.setAutoCommit(false);
+                found.setAutoCommit(false);
+                assertThat(Desk.rows(found, sql)).as(sql).isEqualTo(Desk.rows(wanted, sql));
+                twin.assertSame("SELECT id FROM n FOR SHARE SKIP LOCKED");
+                twin.assertSame("SELECT id FROM n FOR UPDATE SKIP LOCKED");
+                wanted.rollback();
+                found.rollback();
+            }
+        }
+        twin.execute("DROP VIEW late");
+    }
+
     private static boolean isFree(Twin twin, int id) throws SQLException {
         return !Desk.rows(twin.client(), "SELECT id FROM n WHERE id = " + id + " FOR UPDATE SKIP LOCKED")
                 .isEmpty();

@@ -56,6 +56,9 @@ public interface Route {
     /** Whether a call gives the same value on every source. Kerf sees to that for NOW() and its kin. */
     boolean isPortable(Expr.Call call) throws SQLException;
 
+    /** Whether a {@code ctid} only tells the versions of one row apart, for which its shard's value will do. */
+    boolean isRowVersion(Expr.Column column);
+
     /** The source that answers statements that name no table. */
     String defaultSource();
 

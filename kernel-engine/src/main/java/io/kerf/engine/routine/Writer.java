@@ -1,9 +1,11 @@
 package io.kerf.engine.routine;
 
 import io.kerf.api.schema.ColumnSchema;
+import io.kerf.api.schema.IndexSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.write.RowKey;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -27,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param rowType whether it returns rows of a table, whose columns are then its outputs
  * @param deterministic whether MariaDB may take a call of constants for a constant
  * @param tables those that its code uses, with their columns
+ * @param keys the columns that find a row, for those tables that have such, and no second copy of it
  * @param callees the routines that its code calls and that may write
  * @param callsPlainly whether those assign to no argument, and leave the transaction alone
  * @param usesSession whether it may set what its caller reads of the session
@@ -46,6 +49,7 @@ public record Writer(
         boolean rowType,
         boolean deterministic,
         Map<String, List<ColumnSchema>> tables,
+        Map<String, List<ColumnSchema>> keys,
         Set<String> written,
         Set<String> callees,
         boolean callsPlainly,
@@ -101,6 +105,17 @@ public record Writer(
         Map<String, List<ColumnSchema>> tables = new HashMap<>();
         mentions.forEach((mention, table) ->
                 table.scan().schema().ifPresent(schema -> tables.put(mention.name(), schema.columns())));
+        Map<String, List<ColumnSchema>> keys = new HashMap<>();
+        mentions.forEach((mention, table) -> table.scan()
+                .schema()
+                .filter(schema ->
+                        !table.scan().replicated() && schema.indexes().stream().noneMatch(IndexSchema::deferrable))
+                .filter(schema -> mentions.entrySet().stream()
+                        .allMatch(other -> !other.getKey().name().equals(mention.name())
+                                || other.getValue().equals(table)))
+                .flatMap(schema -> RowKey.of(Dialect.POSTGRESQL, schema))
+                .ifPresent(key -> keys.put(
+                        mention.name(), key.with(RowKey.placing(table.scan())).columns())));
         String returned = procedure ? "void" : result.group(1);
         List<Token> type = Token.all(returned.replaceFirst("^" + SETOF, ""), definition.syntax());
         List<ColumnSchema> row = mysql
@@ -132,6 +147,7 @@ public record Writer(
                 row != null,
                 mysql && result.group().contains(" DETERMINISTIC\n"),
                 tables,
+                keys,
                 reach.written().stream().map(table -> table.scan().table()).collect(Collectors.toSet()),
                 reach.calls.getOrDefault(body, Map.of()).values().stream()
                         .flatMap(List::stream)

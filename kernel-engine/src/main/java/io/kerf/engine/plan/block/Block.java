@@ -66,7 +66,17 @@ sealed interface Block {
             @Nullable Variable number,
             @Nullable Variable message) implements Block {}
 
-    record Open(Variable cursor, Code query, boolean scrolls) implements Block {}
+    record Open(
+            Variable cursor,
+            Code query,
+            boolean scrolls,
+            @Nullable LockingQuery locking) implements Block {}
+
+    /** FOR over a cursor that locks, and so is fetched row by row. */
+    record EachLocked(int label, Open cursor, List<Variable> targets, List<Block> statements) implements Block {}
+
+    /** Before WHERE CURRENT OF: gives a record the key of the cursor's row. */
+    record Current(Variable cursor, String table, Variable key) implements Block {}
 
     /** FETCH, and MOVE, which has no targets. It goes by the {@code offset}, or else by the {@code sign}: from an end if {@code absolute}. */
     record Fetch(

@@ -4,8 +4,9 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** The cursors of one run of PL/pgSQL. Each has all the rows of the moment when it was opened. */
+/** The cursors of one run of PL/pgSQL. Each has all the rows of the moment when it was opened; one that locks checks them as it goes. */
 final class Portals {
     static final class Portal {
         private final Selected result;
@@ -16,9 +17,17 @@ final class Portals {
 
         private boolean open = true;
 
-        private Portal(Selected result, boolean scrolls) {
+        private final @Nullable LockingQuery locking;
+        /** Its {@link LockingQuery#rows} as they were at OPEN. */
+        private final String sql;
+        /** The row that it has locked last. */
+        private @Nullable List<Value> current;
+
+        private Portal(Selected result, Block.Open step, String sql) {
             this.result = result;
-            this.scrolls = scrolls;
+            this.scrolls = step.scrolls();
+            this.locking = step.locking();
+            this.sql = sql;
         }
     }
 
@@ -31,8 +40,11 @@ final class Portals {
         }
     }
 
-    void open(Block.Open step, Selected result) {
-        all.put(step.cursor(), new Portal(result, step.scrolls()));
+    void open(Block.Open step, Walk walk) throws SQLException {
+        LockingQuery locking = step.locking();
+        all.put(
+                step.cursor(),
+                new Portal(walk.select(step.query()), step, locking == null ? "" : walk.sql(locking.rows())));
     }
 
     void close(Variable cursor) throws SQLException {
@@ -64,7 +76,8 @@ final class Portals {
     }
 
     /** Tells whether it has come to a row. */
-    boolean fetch(Block.Fetch step, Variables variables) throws SQLException {
+    boolean fetch(Block.Fetch step, Walk walk) throws SQLException {
+        Variables variables = walk.variables;
         Portal portal = opened(step.cursor());
         String offset = step.offset() == null
                 ? "" + step.sign()
@@ -78,9 +91,51 @@ final class Portals {
         if (!portal.scrolls && (by <= 0 || to <= portal.position)) {
             throw Obstacle.met("a cursor without SCROLL that does not move forward, which only some plans allow");
         }
+        LockingQuery locking = portal.locking;
+        if (locking != null) {
+            if (by != 1 || step.absolute()) {
+                throw Obstacle.met("a cursor that locks, and moves by more than to its next row");
+            }
+            List<Value> row = null;
+            while (row == null && portal.position < end - 1) {
+                row = locking.lock(portal.result.rows().get(portal.position++), portal.sql, walk);
+            }
+            portal.current = row;
+            variables.assign(
+                    step.targets(),
+                    new Selected(
+                            locking.shown(portal.result.names()),
+                            locking.shown(portal.result.nulls()),
+                            row == null ? List.of() : List.of(locking.shown(row))),
+                    0);
+            return row != null;
+        }
         portal.position = (int) Math.max(0, Math.min(to, end));
         variables.assign(step.targets(), portal.result, portal.position == 0 ? end : portal.position - 1);
         return portal.position > 0 && portal.position < end;
+    }
+
+    void current(Block.Current step, Walk walk) throws SQLException {
+        Portal portal = opened(step.cursor());
+        LockingQuery locking = portal.locking;
+        List<Value> row = portal.current;
+        if (locking == null) {
+            throw Obstacle.met("WHERE CURRENT OF a cursor that does not lock, which only some plans allow");
+        }
+        if (!locking.table().equals(step.table()) || row == null) {
+            throw new SQLException(
+                    "cursor \"" + step.cursor().name() + "\" "
+                            + (locking.table().equals(step.table())
+                                    ? "is not positioned on a row"
+                                    : "does not have a FOR UPDATE/SHARE reference to table \"" + step.table() + "\""),
+                    "24000");
+        }
+        // The server would follow it to its new key, and know it from a new row with the old one.
+        if (!locking.isUnchanged(row, walk)) {
+            throw Obstacle.met("WHERE CURRENT OF a row that has been written since its FETCH. Use the row's key");
+        }
+        List<Value> key = locking.hidden(row);
+        walk.variables.assign(List.of(step.key()), new Selected(locking.key(), key, List.of(key)), 0);
     }
 
     private Portal opened(Variable cursor) throws SQLException {

@@ -1,5 +1,9 @@
 package io.kerf.engine.plan.block;
 
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Dml;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Statement;
 import io.kerf.engine.parse.Token;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -7,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what PL/pgSQL says of cursors. */
@@ -14,8 +19,11 @@ final class PostgresCursors {
     /** The type of a cursor that gets its query when it is opened. */
     static final String UNBOUND = "refcursor";
 
+    /** The record that has the key of a cursor's row. */
+    private static final String CURRENT = "kerf_current";
+
     /** The query of a cursor that is declared with one, and its parameters. */
-    private record Declared(Code query, List<Variable> parameters, boolean scrolls) {}
+    private record Declared(Block.Open open, List<Variable> parameters) {}
 
     private final PostgresSteps code;
     private final Map<Variable, Declared> declared = new HashMap<>();
@@ -23,11 +31,14 @@ final class PostgresCursors {
     /** Those of the loops around the next statement. */
     final Set<Variable> looping = new HashSet<>();
 
+    /** Whether one of them locks. */
+    boolean locks;
+
     PostgresCursors(PostgresSteps code) {
         this.code = code;
     }
 
-    /** Kerf reads all the rows at OPEN, and the server each at its FETCH. Nothing may show the difference. */
+    /** Kerf reads all the rows at OPEN, and the server each at its FETCH. A lock or a write would show the difference. */
     static boolean onlyReads(List<Token> query) {
         for (int i = 0; i < query.size(); i++) {
             if (query.get(i).is("INSERT", "UPDATE", "DELETE", "MERGE")
@@ -38,11 +49,51 @@ final class PostgresCursors {
         return true;
     }
 
-    private Code query(List<Block> steps) throws Obstacle {
-        if (!code.next().is("EXECUTE") && !onlyReads(code.tokens.subList(code.at, Steps.find(code.tokens, code.at)))) {
-            throw new Obstacle("a cursor that locks or writes. Loop over its query with FOR");
+    private Block.Open query(Variable cursor, boolean scrolls, List<Block> steps) throws Obstacle {
+        int first = code.at;
+        if (code.next().is("EXECUTE") || onlyReads(code.tokens.subList(first, Steps.find(code.tokens, first)))) {
+            return new Block.Open(cursor, code.fetched(steps), scrolls, null);
         }
-        return code.fetched(steps);
+        if (scrolls) {
+            throw new Obstacle("a cursor with SCROLL that locks or writes");
+        }
+        code.requireNoCalls();
+        LockingQuery query = LockingQuery.of(code.until(), code.names, code.routine());
+        locks = true;
+        return new Block.Open(cursor, query.sorted(), false, query);
+    }
+
+    /** A write's text with a key in the place of any CURRENT OF. {@code steps} gets what has to run before it. */
+    String write(int first, int end, List<Block> steps) throws Obstacle {
+        int current = Steps.find(code.tokens, first, "WHERE") + 1;
+        if (current + 2 >= end
+                || !code.tokens.get(current).is("CURRENT")
+                || !code.tokens.get(current + 1).is("OF")) {
+            return code.text(first, end);
+        }
+        String before = code.text(first, current) + " ";
+        String after = " " + code.text(current + 3, end);
+        Statement write = code.names.parse(before + "true" + after);
+        List<From> tables = write instanceof Dml.Update update
+                ? update.tables()
+                : write instanceof Dml.Delete delete ? delete.tables() : List.of();
+        List<Variable> cursor =
+                code.scopes.find(null, code.tokens.get(current + 2).value());
+        if (cursor.size() != 1
+                || tables.isEmpty()
+                || !(tables.get(0) instanceof From.Table table)
+                || !code.routine().keys().containsKey(table.name().last().name())) {
+            throw new Obstacle("this WHERE CURRENT OF. Use the row's key");
+        }
+        String name = table.name().last().name();
+        Variable row = code.scopes.hidden(CURRENT, Variable.RECORD);
+        code.scopes.declare(CURRENT, List.of(row));
+        steps.add(new Block.Current(cursor.get(0), name, row));
+        String prefix = table.knownAs().span().textIn(before) + ".";
+        return LockingQuery.key(name, code.routine()).stream()
+                .map(Dialect.POSTGRESQL::quote)
+                .map(column -> prefix + column + " = " + CURRENT + "." + column)
+                .collect(Collectors.joining(" AND ", before, after));
     }
 
     /** After the name of a cursor with a query. */
@@ -62,9 +113,9 @@ final class PostgresCursors {
         if (!code.next().is("SELECT", "WITH", "VALUES", "(")) {
             throw code.unknown();
         }
-        Declared read = new Declared(query(new ArrayList<>()), parameters, scrolls);
-        code.scopes.close();
         Variable cursor = code.scopes.hidden(name, "cursor");
+        Declared read = new Declared(query(cursor, scrolls, new ArrayList<>()), parameters);
+        code.scopes.close();
         declared.put(cursor, read);
         return cursor;
     }
@@ -95,7 +146,7 @@ final class PostgresCursors {
             boolean scrolls = code.next().is("SCROLL");
             code.until("FOR");
             code.expect("FOR");
-            return new Block.Open(cursor, query(steps), scrolls);
+            return query(cursor, scrolls, steps);
         }
         List<Variable> open = new ArrayList<>(known.parameters());
         while (!open.isEmpty() && code.take("(", ",")) {
@@ -109,7 +160,7 @@ final class PostgresCursors {
             steps.add(code.assignment(parameter, code.until(",", ")")));
         }
         code.take(")");
-        return new Block.Open(cursor, known.query(), known.scrolls());
+        return known.open();
     }
 
     /** After OPEN, FETCH, MOVE or CLOSE. */

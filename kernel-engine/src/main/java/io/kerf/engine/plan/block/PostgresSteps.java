@@ -68,14 +68,13 @@ final class PostgresSteps extends Steps {
         if (tokens.stream().anyMatch(token -> token.value().equals("statement_timestamp"))) {
             throw new Obstacle("statement_timestamp(), which each of its statements would read anew");
         }
-        if (IntStream.range(0, tokens.size())
-                .anyMatch(i -> ahead(i).is("CURRENT") && ahead(i + 1).is("OF"))) {
-            throw new Obstacle("WHERE CURRENT OF. Use the row's key");
-        }
         if (!routine.procedural()) {
             return plain();
         }
         Block block = super.whole();
+        if (controlsTransaction && cursors.locks) {
+            throw new Obstacle("COMMIT or ROLLBACK, and a cursor that locks");
+        }
         return routine.rowType() && !routine.set()
                 ? new Block.Together(
                         List.of(block, new Block.Fail("2F005", 0, "control reached end of function without RETURN")))
@@ -234,12 +233,21 @@ final class PostgresSteps extends Steps {
 
     /** As {@link #rows}, where the server computes them as they are fetched. */
     Code fetched(List<Block> steps) throws Obstacle {
+        requireNoCalls();
+        return rows(steps, "LOOP");
+    }
+
+    Writer routine() {
+        return Objects.requireNonNull(routine);
+    }
+
+    /** Of the query that comes next. */
+    void requireNoCalls() throws Obstacle {
         for (Token token : next().is("EXECUTE") ? List.<Token>of() : tokens.subList(at, find(tokens, at, "LOOP"))) {
-            if (token.is("NEXTVAL") || Objects.requireNonNull(routine).callees().contains(token.value())) {
+            if (token.is("NEXTVAL") || routine().callees().contains(token.value())) {
                 throw new Obstacle("a loop or cursor whose query calls " + token.value() + "() between its rows");
             }
         }
-        return rows(steps, "LOOP");
     }
 
     /** Reads the text of an EXECUTE, unless {@code parts} has that, and the values of any USING. */
@@ -292,8 +300,7 @@ final class PostgresSteps extends Steps {
         take("CONSTANT");
         List<Variable> declared = new ArrayList<>();
         if (ahead(ahead(1).is(".") ? 3 : 1).is("%")
-                || (!knows(next().value())
-                        && Objects.requireNonNull(routine).tables().containsKey(next().value()))) {
+                || (!knows(next().value()) && routine().tables().containsKey(next().value()))) {
             declared.addAll(anchored(name));
         } else if (ahead(1).is(";") && take("REFCURSOR")) {
             declared.add(scopes.hidden(name, PostgresCursors.UNBOUND));
@@ -335,7 +342,7 @@ final class PostgresSteps extends Steps {
             expect(only == null ? "ROWTYPE" : "TYPE");
         }
         List<Variable> declared = new ArrayList<>();
-        for (ColumnSchema column : Objects.requireNonNull(routine).tables().getOrDefault(table, List.of())) {
+        for (ColumnSchema column : routine().tables().getOrDefault(table, List.of())) {
             if (only == null || only.equals(column.name())) {
                 declared.add(variable(
                         only == null ? name + "." + column.name() : name,
@@ -378,13 +385,17 @@ final class PostgresSteps extends Steps {
         expect("IN");
         boolean reads = cursor != null || next().is("SELECT", "EXECUTE");
         List<Block> steps = new ArrayList<>();
-        Code query = cursor == null ? fetched(steps) : cursors.open(steps).query();
+        Block.Open open = cursor == null ? null : cursors.open(steps);
+        Code query = open == null ? fetched(steps) : open.query();
         if (cursor != null) {
             steps.add(new Block.Unused(cursor));
             scopes.declare(targets.get(0).name(), targets);
             cursors.looping.add(cursor);
         }
-        steps.add(new Block.Each(number, query, targets, true, turn()));
+        steps.add(
+                open != null && open.locking() != null
+                        ? new Block.EachLocked(number, open, targets, turn())
+                        : new Block.Each(number, query, targets, true, turn()));
         cursors.looping.remove(cursor);
         if (controlsTransaction && !reads) {
             throw new Obstacle("COMMIT or ROLLBACK, and a loop over more than a SELECT");
@@ -494,7 +505,15 @@ final class PostgresSteps extends Steps {
         boolean query = verb().is("SELECT");
         boolean returns = ahead(find(tokens, at, "RETURNING") - at).is("RETURNING");
         at = find(tokens, query ? at : find(tokens, at, "RETURNING"), "INTO");
-        String start = text(first, at);
+        List<Block> steps = new ArrayList<>();
+        String start = cursors.write(first, at, steps);
+        Block statement = sql(start, query, returns);
+        steps.add(statement);
+        return steps.size() == 1 ? statement : new Block.Together(steps);
+    }
+
+    /** After the part of a statement that precedes any INTO. */
+    private Block sql(String start, boolean query, boolean returns) throws Obstacle {
         if (!take("INTO")) {
             if (query || returns) {
                 throw new Obstacle("a result without INTO");

@@ -103,9 +103,13 @@ final class PostgresWalk extends Walk {
             if (open.query().isComputed()) {
                 ComputedStatement.requireOnlyReads(open.query(), this);
             }
-            cursors.open(open, select(open.query()));
+            cursors.open(open, this);
+        } else if (step instanceof Block.EachLocked each) {
+            eachLocked(each);
+        } else if (step instanceof Block.Current current) {
+            cursors.current(current, this);
         } else if (step instanceof Block.Fetch fetch) {
-            counted(cursors.fetch(fetch, variables) ? 1 : 0);
+            counted(cursors.fetch(fetch, this) ? 1 : 0);
         } else if (step instanceof Block.Close close) {
             cursors.close(close.cursor());
         } else {
@@ -126,6 +130,20 @@ final class PostgresWalk extends Walk {
         if (query.isComputed() && record) {
             ComputedStatement.requireDefaultCollation(query, this, source.name());
         }
+    }
+
+    private void eachLocked(Block.EachLocked loop) throws SQLException {
+        Variable cursor = loop.cursor().cursor();
+        cursors.open(loop.cursor(), this);
+        Block.Fetch next = new Block.Fetch(cursor, loop.targets(), false, 1, null);
+        boolean any = false;
+        boolean more = true;
+        while (more && cursors.fetch(next, this)) {
+            any = true;
+            more = turn(loop.label(), loop.statements());
+        }
+        cursors.close(cursor);
+        found(any);
     }
 
     private void give(Block.Next next) throws SQLException {

@@ -90,6 +90,9 @@ public final class ClaimingRead implements Plan {
     /** Whether one query locks candidates and checks them. Else each table is locked by itself first. */
     private final boolean direct;
 
+    /** Empty, or its WITH clause. */
+    private final Template with;
+
     private final Template source;
     private final Template sourceByKey;
     private final Template filter;
@@ -116,7 +119,7 @@ public final class ClaimingRead implements Plan {
         routing = draft.routing(List.of());
         whole = draft.whole();
         dialect = bound.dialect();
-        limit = clause == null
+        limit = clause == null || !LockedSelect.isLimited(clause)
                 ? null
                 : clause.count() == null
                         ? run -> 1
@@ -128,7 +131,9 @@ public final class ClaimingRead implements Plan {
         keepsLimit = locked.tables().size() < locked.leaves().size();
         // MySQL shows the latest version of a row only to a query that locks it.
         direct = dialect == Dialect.MYSQL
-                || (!joins && (where == null || where.descendants().stream().noneMatch(Query.class::isInstance)));
+                || (!joins
+                        && query.with() == null
+                        && (where == null || where.descendants().stream().noneMatch(Query.class::isInstance)));
         reader = new ValueQuery(dialect, draft.describe());
         StringJoiner keys = new StringJoiner(", ");
         for (LockedSelect.Table table : locked.tables()) {
@@ -146,6 +151,10 @@ public final class ClaimingRead implements Plan {
         }
         items = keys.toString();
         Span from = fromClause(bound, locked);
+        with = edits.compile(
+                query.with() == null
+                        ? SqlText.EMPTY
+                        : SqlText.EMPTY.copy(query.with().span()).text(" "));
         source = edits.compile(from);
         sourceByKey = edits.compile(byKey(locked, from));
         filter = edits.compile(
@@ -155,10 +164,10 @@ public final class ClaimingRead implements Plan {
         SqlText ofRows = dialect == Dialect.MYSQL ? locked.rowFilter(bound) : null;
         rowFilter = ofRows == null ? null : edits.compile(ofRows);
         order = edits.compile(locked.order());
-        lock = edits.compile(direct ? SqlText.of(" ").copy(locked.lock().span()) : SqlText.EMPTY);
+        lock = edits.compile(direct ? SqlText.of(" ").copy(locked.locks()) : SqlText.EMPTY);
         Span rows = new Span(from.start(), locked.select().span().end());
         Span page = keepsLimit || clause == null ? null : clause.span();
-        unlocked = without(draft, rows, page, locked.lock().span());
+        unlocked = without(draft, rows, page, locked.locks());
         // With both its LIMIT and SKIP LOCKED it would come here again.
         relocking = dialect == Dialect.MYSQL && !(bound.syntax() instanceof Dml)
                 ? without(draft, rows, page, keepsLimit ? locked.skipping(bound) : null)
@@ -189,7 +198,7 @@ public final class ClaimingRead implements Plan {
                             && query.span().contains(scan.name().span()));
             boolean needed = sharded
                     && (query.limit() != null
-                            ? writes || query.locks().get(0).skipLocked()
+                            ? writes || query.locks().stream().anyMatch(Query.Lock::skipLocked)
                             : writes && !(bound.syntax() instanceof Dml.Insert) && routing.mayBeApart());
             // A query of MySQL that waits must see what it has waited for, which no list of candidates can have.
             // A subquery without a limit may be narrowed by the query around it.
@@ -233,8 +242,8 @@ public final class ClaimingRead implements Plan {
         SqlText sql = SqlText.EMPTY;
         int at = from.start();
         for (LockedSelect.Table table : locked.tables()) {
-            From.Table named = table.from();
             if (dialect == Dialect.MYSQL
+                    && table.from() instanceof From.Table named
                     && named.indexHints().isEmpty()
                     && table.scan().schema().orElseThrow().indexes().stream().anyMatch(IndexSchema::primary)) {
                 sql = sql.copy(new Span(at, named.span().end())).text(" FORCE INDEX (PRIMARY)");
@@ -245,7 +254,11 @@ public final class ClaimingRead implements Plan {
     }
 
     private Phrase keys(Template from, Template where, Run run) throws SQLException {
-        return new Phrase(run).add("SELECT " + items + " FROM ").add(from).add(where);
+        return new Phrase(run)
+                .add(with)
+                .add("SELECT " + items + " FROM ")
+                .add(from)
+                .add(where);
     }
 
     private List<List<Value>> read(Phrase query, List<Form> columns, Run run) throws SQLException {
@@ -262,7 +275,7 @@ public final class ClaimingRead implements Plan {
         for (Part part : parts) {
             all.add(part.matches(rows));
         }
-        if (parts.size() > 1 && limit != null && rows.size() > 1) {
+        if (parts.size() > 1 && (limit != null || offset != null) && rows.size() > 1) {
             StringJoiner any = new StringJoiner(" OR ", "(", ")");
             for (List<Value> row : rows) {
                 any.add(matches(List.of(row)));

@@ -4,10 +4,13 @@ import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.bind.ImpliedNames;
 import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
+import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Limit;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
@@ -18,10 +21,12 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.plan.Clock;
 import io.kerf.engine.write.RowKey;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -34,18 +39,23 @@ import org.jspecify.annotations.Nullable;
  * @param order its ORDER BY for another select list
  */
 record LockedSelect(Query query, Select select, List<From> leaves, List<Table> tables, SqlText order) {
-    /** A table whose rows it locks. The key includes what tells a row's shard. */
-    record Table(From.Table from, Scan scan, RowKey key) {
+    /**
+     * A table whose rows it locks. The key includes what tells a row's shard.
+     *
+     * @param from the table, or a derived table that shows the keys of some of its rows
+     */
+    record Table(From from, Scan scan, RowKey key, Query.Lock lock) {
         String prefix() {
-            return key.dialect().quote(from.knownAs().name()) + ".";
+            return key.dialect().quote(knownAs(from).name()) + ".";
         }
     }
 
     /** Null unless the query takes rows of its tables, or a number of them, and depends on nothing around it. */
     static @Nullable LockedSelect of(Bound bound, Query query) throws SQLException {
-        if (query.locks().size() != 1
+        boolean postgres = bound.dialect() == Dialect.POSTGRESQL;
+        if ((query.locks().size() != 1 && !postgres)
                 || (query.limit() != null && !isPlain(query.limit(), query, bound))
-                || query.with() != null
+                || (query.with() != null && !(postgres && isRepeatable(bound, query.with())))
                 || !(query.body() instanceof Select select)
                 || select.distinct()
                 || select.modifiers().contains("SQL_CALC_FOUND_ROWS")
@@ -69,17 +79,14 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
                 select.from().stream().flatMap(from -> leaves(from, true)).toList();
         List<From> present =
                 select.from().stream().flatMap(from -> leaves(from, false)).toList();
-        // H2 lists columns there, and ignores them.
-        List<Name> named =
-                bound.dialect() == Dialect.H2 ? List.of() : query.locks().get(0).tables();
         List<Table> tables = new ArrayList<>();
         for (From leaf : leaves) {
-            // The rows of a function take no lock.
-            if (named.isEmpty()
-                    ? !(leaf instanceof From.Function)
-                    : named.stream().anyMatch(name -> isKnownAs(leaf, name))) {
-                Optional<Table> table = leaf instanceof From.Table from && present.contains(leaf)
-                        ? table(bound, from)
+            List<Query.Lock> locks = query.locks().stream()
+                    .filter(lock -> reaches(bound, lock, leaf))
+                    .toList();
+            if (!locks.isEmpty()) {
+                Optional<Table> table = locks.size() == 1 && present.contains(leaf)
+                        ? table(bound, leaf, locks.get(0))
                         : Optional.empty();
                 if (table.isEmpty()) {
                     return null;
@@ -87,10 +94,44 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
                 tables.add(table.get());
             }
         }
+        int named = query.locks().stream()
+                .mapToInt(lock -> named(bound, lock).size())
+                .sum();
         SqlText order = order(bound, query, select, leaves);
-        return order == null || tables.isEmpty() || tables.size() < named.size()
+        return order == null || tables.isEmpty() || tables.size() < named
                 ? null
                 : new LockedSelect(query, select, leaves, tables, order);
+    }
+
+    /** H2 lists columns there, and ignores them. */
+    private static List<Name> named(Bound bound, Query.Lock lock) {
+        return bound.dialect() == Dialect.H2 ? List.of() : lock.tables();
+    }
+
+    /** The rows of a function or a CTE take no lock. */
+    private static boolean reaches(Bound bound, Query.Lock lock, From leaf) {
+        List<Name> named = named(bound, lock);
+        return named.isEmpty()
+                ? !(leaf instanceof From.Function)
+                        && !(leaf instanceof From.Table table
+                                && bound.dialect() == Dialect.POSTGRESQL
+                                && scan(bound, table).isEmpty())
+                : named.stream().anyMatch(name -> isKnownAs(leaf, name));
+    }
+
+    /** Whether each step of a claim may evaluate it anew. */
+    private static boolean isRepeatable(Bound bound, Node part) throws SQLException {
+        for (Node node : part.descendants()) {
+            if (node instanceof Dml
+                    || (node instanceof Query query && !query.locks().isEmpty())
+                    || (node instanceof From.Table table && table.sampled())
+                    || (node instanceof Expr.Call call
+                            && bound.function(call).dependence() != FunctionTraits.Dependence.NONE
+                            && !Clock.isRead(call, bound))) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** PostgreSQL rejects a lock on such a query, but would not see one on the rows that were claimed for it. */
@@ -108,25 +149,28 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
         return false;
     }
 
-    Query.Lock lock() {
-        return query.locks().get(0);
+    /** Its locking clauses. */
+    Span locks() {
+        return new Span(
+                query.locks().get(0).span().start(),
+                query.locks().get(query.locks().size() - 1).span().end());
     }
 
     /** Its locking clause, for a query of one of its tables. */
     SqlText lockOf(Table table) {
-        List<Name> named = lock().tables();
-        Span whole = lock().span();
+        List<Name> named = table.lock().tables();
+        Span whole = table.lock().span();
         return named.size() < 2 || table.key().dialect() == Dialect.H2
                 ? SqlText.of(" ").copy(whole)
                 : SqlText.of(" ")
                         .copy(new Span(whole.start(), named.get(0).span().start()))
-                        .copy(table.from().knownAs().span())
+                        .copy(knownAs(table.from()).span())
                         .copy(new Span(named.get(named.size() - 1).span().end(), whole.end()));
     }
 
     /** The words SKIP LOCKED, with which its locking clause ends. */
     Span skipping(Bound bound) {
-        Span whole = lock().span();
+        Span whole = locks();
         List<Token> words = Token.all(bound.text(whole), bound.lexed().syntax());
         return new Span(whole.start() + words.get(words.size() - 2).span().start(), whole.end());
     }
@@ -177,9 +221,16 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
     private static boolean isPlain(Limit limit, Query query, Bound bound) {
         return !limit.withTies()
                 && !limit.percent()
-                && (limit.oneRow() || isValue(limit.count(), bound))
+                && (limit.oneRow() || !isLimited(limit) || isValue(limit.count(), bound))
                 && (limit.offset() == null || isValue(limit.offset(), bound))
                 && limit.span().start() >= query.body().span().end();
+    }
+
+    /** False for LIMIT ALL, LIMIT NULL and a lone OFFSET. */
+    static boolean isLimited(Limit limit) {
+        return limit.oneRow()
+                || (limit.count() != null
+                        && !(limit.count() instanceof Expr.Keyword word && word.word() == Expr.Keyword.Word.NULL));
     }
 
     private static boolean isValue(@Nullable Expr expr, Bound bound) {
@@ -204,17 +255,64 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
     }
 
     private static boolean isKnownAs(From leaf, Name name) {
-        return leaf instanceof From.Table table
-                && table.knownAs().name().equals(name.last().name());
+        return (leaf instanceof From.Table || leaf.alias() != null)
+                && knownAs(leaf).name().equals(name.last().name());
     }
 
-    private static Optional<Table> table(Bound bound, From.Table from) {
+    private static Identifier knownAs(From leaf) {
+        return leaf instanceof From.Table table
+                ? table.knownAs()
+                : Objects.requireNonNull(leaf.alias()).name();
+    }
+
+    private static Optional<Scan> scan(Bound bound, From.Table table) {
         return bound.scans().stream()
-                .filter(scan -> scan.name().equals(from.name()))
-                .findFirst()
-                .flatMap(scan -> scan.schema()
-                        .flatMap(schema -> RowKey.of(bound.dialect(), schema))
-                        .map(key -> new Table(from, scan, key.with(RowKey.placing(scan)))));
+                .filter(scan -> scan.name().equals(table.name()))
+                .findFirst();
+    }
+
+    private static Optional<Table> table(Bound bound, From leaf, Query.Lock lock) throws SQLException {
+        if (leaf instanceof From.Table from) {
+            return scan(bound, from).flatMap(scan -> scan.schema()
+                    .flatMap(schema -> RowKey.of(bound.dialect(), schema))
+                    .map(key -> new Table(from, scan, key.with(RowKey.placing(scan)), lock)));
+        }
+        From.Alias alias = leaf.alias();
+        if (bound.dialect() != Dialect.POSTGRESQL
+                || alias == null
+                || !alias.columns().isEmpty()
+                || !(leaf instanceof From.Derived derived)
+                || derived.lateral()
+                || !(derived.query().body() instanceof Select select)
+                || !keepsRows(bound, derived.query(), select)) {
+            return Optional.empty();
+        }
+        List<BoundQuery.Output> outputs = bound.outputsOf(select).orElse(List.of());
+        return table(bound, select.from().get(0), lock)
+                .filter(inner -> inner.key().columns().stream().allMatch(column -> shows(outputs, column)))
+                .map(inner -> new Table(leaf, inner.scan(), inner.key(), lock));
+    }
+
+    /** Whether each of its rows is one of its only FROM item. */
+    private static boolean keepsRows(Bound bound, Query query, Select select) throws SQLException {
+        return query.with() == null
+                && query.limit() == null
+                && !select.distinct()
+                && select.distinctOn().isEmpty()
+                && select.groupBy() == null
+                && select.having() == null
+                && select.from().size() == 1
+                && bound.isRowByRow(query)
+                && isRepeatable(bound, query)
+                && !selectsSets(bound, query, select, List.of());
+    }
+
+    /** Whether a column is among them under its own name. */
+    private static boolean shows(List<BoundQuery.Output> outputs, ColumnSchema column) {
+        return outputs.stream()
+                .anyMatch(output -> column.name().equals(output.name())
+                        && output.column() != null
+                        && output.column().column().equals(column));
     }
 
     private static boolean looksOutside(Bound bound, Query query) {
@@ -294,6 +392,9 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
         }
         BoundColumn column = output.column();
         for (From leaf : leaves) {
+            if (leaves.size() == 1 && leaf instanceof From.Derived && leaf.alias() != null && output.name() != null) {
+                return SqlText.of(" " + bound.dialect().quote(knownAs(leaf).name(), output.name()) + " ");
+            }
             if (column != null
                     && leaf instanceof From.Table table
                     && table.name().equals(column.table().name())) {

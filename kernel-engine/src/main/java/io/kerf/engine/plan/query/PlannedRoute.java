@@ -23,6 +23,7 @@ import io.kerf.engine.bind.Searches;
 import io.kerf.engine.execute.Read;
 import io.kerf.engine.execute.fetch.ResultSize;
 import io.kerf.engine.logical.RowTypes;
+import io.kerf.engine.logical.RowVersions;
 import io.kerf.engine.plan.Clock;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
@@ -122,6 +123,11 @@ final class PlannedRoute implements Route {
         FunctionTraits.Dependence dependence = draft.bound().function(call).dependence();
         return dependence == FunctionTraits.Dependence.NONE
                 || (dependence == FunctionTraits.Dependence.CLOCK && Clock.canPin(call, draft.bound()));
+    }
+
+    @Override
+    public boolean isRowVersion(Expr.Column column) {
+        return RowVersions.has(draft.bound(), column);
     }
 
     @Override

@@ -14,7 +14,7 @@ import java.util.Optional;
 /** The columns that a table has without declaring them. They are gathered as invisible ones. */
 final class SystemColumns {
     private static final Map<String, String> POSTGRESQL =
-            Map.of("xmin", "xid", "xmax", "xid", "cmin", "cid", "cmax", "cid");
+            Map.of("xmin", "xid", "xmax", "xid", "cmin", "cid", "cmax", "cid", "ctid", "tid");
 
     private SystemColumns() {}
 

@@ -108,6 +108,7 @@ public final class Planner {
             if (outline.dialect != Dialect.MYSQL
                     && ADDRESSES.contains(column.name().name())
                     && outline.query.reference(column).isEmpty()
+                    && !outline.route.isRowVersion(column)
                     && !readsOnlyCatalog(outline.blockAround(column))) {
                 throw new Declined(
                         column.name().name() + " across shards", "it tells rows apart only within one shard");
