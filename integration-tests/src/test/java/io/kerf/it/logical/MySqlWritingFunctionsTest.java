@@ -291,6 +291,24 @@ class MySqlWritingFunctionsTest {
     }
 
     @Test
+    void inAWideCharacterSet() throws SQLException {
+        twin.execute(
+                "SET @before = @@collation_connection",
+                "CREATE PROCEDURE shown(t VARCHAR(5)) BEGIN " + TOUCH + " SELECT t, COUNT(*) n FROM people; END");
+        try {
+            for (String collation : List.of("utf16le_bin", "utf32_bin", "ucs2_general_ci")) {
+                twin.execute("SET collation_connection = " + collation);
+                assertAlike(
+                        "SELECT id, e, move(4, 1, 1) FROM share WHERE id = 1",
+                        "SELECT move(3, 1, 1), 5",
+                        "CALL shown('é')");
+            }
+        } finally {
+            twin.execute("SET collation_connection = @before");
+        }
+    }
+
+    @Test
     void callsInBranchesAggregatesAndSubqueries() throws SQLException {
         // The first records the order of its calls, and the second only their number and arguments.
         define(

@@ -9,4 +9,10 @@ package io.kerf.api.schema;
  * @param padded whether it compares as if the shorter text were padded with spaces. PostgreSQL and H2 strip
  *     trailing spaces instead, which sorts otherwise only where a text holds a control character
  */
-public record Collation(String name, boolean exact, boolean codePointOrder, boolean padded) {}
+public record Collation(String name, boolean exact, boolean codePointOrder, boolean padded) {
+    /** The character set of one of MySQL's collations, with which its name starts. */
+    public static String charsetOf(String name) {
+        int end = name.indexOf('_');
+        return end < 0 ? name : name.substring(0, end);
+    }
+}

@@ -44,7 +44,7 @@ final class MySqlCarrier implements Carrier {
     MySqlCarrier(ColumnSchema column) {
         this.column = column;
         Collation collation = column.collation();
-        this.charset = collation == null ? "" : collation.name().replaceFirst("_.*", "");
+        this.charset = collation == null ? "" : Collation.charsetOf(collation.name());
         String base = column.type().toLowerCase(Locale.ROOT).replaceFirst("(?s)[( ].*", "");
         this.form = switch (column.family()) {
             case INTEGER, DECIMAL, FLOAT, BOOLEAN -> Form.NUMBER;

@@ -162,7 +162,7 @@ final class MySqlReader implements MetadataReader {
         boolean bytes = lower.equals("binary");
         boolean binary = bytes || lower.endsWith("_bin");
         boolean padded = !(bytes || lower.contains("_nopad_") || lower.contains("_0900_"));
-        boolean unicode = UNICODE.contains(lower.substring(0, Math.max(0, lower.indexOf('_'))));
+        boolean unicode = UNICODE.contains(Collation.charsetOf(lower));
         return new Collation(lower, binary && !padded && !fixedLength, binary && unicode, padded);
     }
 

@@ -158,7 +158,9 @@ final class Client implements Borrower.Client {
             triggered.check(statement());
         }
         Lease lease = leaseOn(source, effect);
-        if (use != null && use.has(SessionUse.Trait.CALLS_FUNCTIONS)) {
+        if (effect == Effect.DDL
+                ? triggered.createsFromQuery()
+                : use != null && use.has(SessionUse.Trait.CALLS_FUNCTIONS)) {
             try {
                 triggered.checkCharset(lease);
             } catch (SQLException e) {

@@ -51,7 +51,8 @@ final class CodeEffects {
             throw client.failedLater(lease, e);
         }
         client.triggered.check(reach.text());
-        client.triggered.checkCharset(reach.text());
+        // The statement's own text counts only if it has a variable: its literals may say anything.
+        client.triggered.checkCharset(reach.text().substring(text.contains("@@") ? 0 : text.length()));
         if (StoredCode.notifies(reach.text())) {
             lease.mayNotify();
         }

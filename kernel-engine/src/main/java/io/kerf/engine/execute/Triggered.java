@@ -235,23 +235,25 @@ final class Triggered {
 
     /** Refuses code that would take its connection's character set for the client's. */
     void checkCharset(String code) throws KerfException {
-        if (hasOwnCharset() && StoredCode.readsResultCharset(code)) {
-            throw KerfException.refused(
-                    "code that reads @@character_set_results",
-                    "the proxy converts the results, so it would see utf8mb4. Set that, or pass the value as an argument");
+        if (client.tap != null) {
+            client.tap.checkCode(code);
         }
+    }
+
+    /** Other DDL may name functions, but calls none. */
+    boolean createsFromQuery() {
+        return String.valueOf(client.statement()).matches("(?is)\\s*create\\s+(\\w+\\s+){0,3}table\\b.*\\bselect\\b.*");
     }
 
     /** For a statement that calls functions, however many units it has. */
     void checkCharset(Lease lease) throws SQLException {
         String sql = client.statement();
-        if (sql != null && hasOwnCharset() && !lease.source().isRemote()) {
-            checkCharset(lease.link().storedCode().reach(sql).text());
+        if (sql != null
+                && client.tap != null
+                && client.dialect() == Dialect.MYSQL
+                && !lease.source().isRemote()) {
+            checkCharset(lease.link().setters().of(sql).code());
         }
-    }
-
-    private boolean hasOwnCharset() {
-        return client.tap != null && client.tap.hasOwnResultCharset();
     }
 
     /** The client's statement, or code that it has called, may have given a variable this value. */

@@ -61,7 +61,8 @@ final class DerivedRelation {
             own = byOid(oid.owner());
         }
         if (mysql) {
-            return literals();
+            // Without an inventory the text is kept for every client, whatever its character set.
+            return reading.tookInventory() ? literals() : select(this::portable) + " WHERE FALSE";
         }
         return select(this::local) + " WHERE " + own + (fetched.isEmpty() ? "" : " UNION ALL " + literals());
     }
@@ -284,7 +285,7 @@ final class DerivedRelation {
         }
     }
 
-    private String literals() {
+    private String literals() throws SQLException {
         if (reading.dialect() == Dialect.H2) {
             return fetched.stream()
                     .map(row -> row.stream().map(reading.syntax::literal).collect(Collectors.joining(", ", "(", ")")))
@@ -304,12 +305,14 @@ final class DerivedRelation {
         }
         String json = reading.syntax.literal(rows.toString());
         if (mysql) {
+            String sample = reading.rows(reading.home, Json.SAMPLE).get(0).text(0);
             // The limit has it read once, and not for each row of a join.
-            return "SELECT * FROM JSON_TABLE(%s, '$[*]' COLUMNS (%s)) kerf_rows LIMIT 2147483647"
+            return "SELECT * FROM JSON_TABLE(_utf8mb4 %s, %s COLUMNS (%s)) kerf_rows LIMIT 2147483647"
                     .formatted(
                             json,
-                            each((i, column) -> Dialect.MYSQL.quote(column.label()) + " " + column.type() + " PATH '$.c"
-                                    + i + "'"));
+                            Json.path("$[*]", sample),
+                            each((i, column) -> Dialect.MYSQL.quote(column.label()) + " " + column.type() + " PATH "
+                                    + Json.path("$.c" + i, sample)));
         }
         return "SELECT %s FROM pg_catalog.jsonb_array_elements(%s::jsonb) AS kerf_rows (j)"
                 .formatted(each((i, column) -> "CAST(j ->> 'c" + i + "' AS " + column.portableType() + ")"), json);

@@ -14,6 +14,8 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.rewrite.TableNames;
+import io.kerf.engine.source.driver.Sql;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -119,6 +121,13 @@ public final class StandIn {
                         .collect(Collectors.joining(", ", "SELECT ", ""));
     }
 
+    /** The text for a connection of a client whose character set is {@linkplain Json#path wide}. */
+    public static String widened(String sql, Connection connection) throws SQLException {
+        String sample = Sql.text(connection, Json.SAMPLE);
+        return sql.replace("'[]', '$[0]'", "'[]', " + Json.path("$[0]", sample))
+                .replace(" PATH '$'", " PATH " + Json.path("$", sample));
+    }
+
     private static String mysqlType(ColumnSchema column) {
         Collation collation = column.collation();
         String type =
@@ -127,6 +136,6 @@ public final class StandIn {
                         : collation != null || column.family() == TypeFamily.UUID ? "VARCHAR(255)" : "LONGBLOB";
         return collation == null || !collation.name().contains("_")
                 ? type
-                : type + " CHARACTER SET " + collation.name().replaceFirst("_.*", "") + " COLLATE " + collation.name();
+                : type + " CHARACTER SET " + Collation.charsetOf(collation.name()) + " COLLATE " + collation.name();
     }
 }

@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
 /** MySQL gives the texts in a view the collation of the connection that made it, and those of a subquery the reader's. */
 final class ViewCollation {
     private static final String MAKER = """
-            SELECT v.COLLATION_CONNECTION, SUBSTRING_INDEX(v.COLLATION_CONNECTION, '_', 1), @@collation_connection,
+            SELECT v.COLLATION_CONNECTION, @@collation_connection,
               (SELECT COUNT(*) FROM information_schema.CHARACTER_SETS WHERE DEFAULT_COLLATE_NAME = v.COLLATION_CONNECTION)
             FROM information_schema.VIEWS v WHERE TABLE_SCHEMA = %s AND TABLE_NAME = %s""";
 
@@ -75,13 +75,13 @@ final class ViewCollation {
                                         view.schema().orElseThrow().name())))
                 .get(0);
         String maker = row.text(0);
-        String charset = row.text(1);
+        String charset = Collation.charsetOf(maker);
         // A literal can be given only its character set's default, unless it is also to rank as a column does.
-        lasting = row.number(3) > 0 || (loose.isEmpty() && casts.isEmpty());
-        if (!lasting && maker.equals(row.text(2))) {
+        lasting = row.number(2) > 0 || (loose.isEmpty() && casts.isEmpty());
+        if (!lasting && maker.equals(row.text(1))) {
             return sql;
         }
-        Set<Expr> raised = lasting ? Set.of() : raised(loose, maker, row.text(2), reader);
+        Set<Expr> raised = lasting ? Set.of() : raised(loose, maker, row.text(1), reader);
         boolean mariaDb = reading.syntax.mariaDb();
         String collate = " COLLATE " + maker;
         String type = " CHARACTER SET " + charset + (mariaDb && !lasting ? collate : "");
@@ -129,9 +129,10 @@ final class ViewCollation {
         }
         // Between equals, as with the reader's literals and DATE_FORMAT, a binary collation or a wider character set
         // wins.
-        String charset = maker.substring(0, maker.indexOf('_') + 1);
-        boolean prevails =
-                own.startsWith(charset) ? !own.endsWith("_bin") : charset.equals("utf8mb4_") && !own.equals("binary");
+        String charset = Collation.charsetOf(maker);
+        boolean prevails = Collation.charsetOf(own).equals(charset)
+                ? !own.endsWith("_bin")
+                : charset.equals("utf8mb4") && !own.equals("binary");
         if (clash || (!raised.isEmpty() && !prevails) || (shown && meetsRival(reader, maker))) {
             throw KerfException.refused(
                     "the view " + view.table() + " under the collation " + own,

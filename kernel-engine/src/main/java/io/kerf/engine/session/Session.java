@@ -10,6 +10,7 @@ import io.kerf.engine.execute.watch.Tally;
 import io.kerf.engine.lex.Command;
 import io.kerf.engine.lex.Commands;
 import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.lex.Mentions;
 import io.kerf.engine.lex.Viewer;
 import io.kerf.engine.logical.LogicalFailures;
 import io.kerf.engine.plan.Freshness;
@@ -32,6 +33,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One logical connection, which runs each statement's plan. For one thread at a time. */
 public final class Session extends ListedSession implements Statements {
+    private static final int BAD_JSON_PATH = 4042;
+
     /** What each dialect says of a table or a column that does not exist, and of a stored view that is read as it is. */
     private static final Set<String> NOT_FOUND =
             Set.of("42S02", "42S03", "42S04", "42S22", "42P01", "42703", "21000", "90053");
@@ -335,6 +338,14 @@ public final class Session extends ListedSession implements Statements {
 
     SQLException logical(SQLException thrown, Call call) {
         SQLException failure = engine.blame().named(thrown);
+        if (failure.getErrorCode() == BAD_JSON_PATH
+                && executor.hasWideCharset()
+                && !Mentions.has(call.sql(), "json_")) {
+            // A view would keep the path, which cannot be padded for good.
+            return KerfException.refused(
+                    "this statement under a collation_connection of UCS-2, UTF-16 or UTF-32",
+                    "it needs JSON_TABLE, which MariaDB cannot read then. Set a collation of utf8mb4");
+        }
         try {
             return engine.ruleTables().isEmpty()
                     ? failure

@@ -71,8 +71,11 @@ public final class StoredCode {
 
     private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s++[`\"]?+([\\p{L}\\w$]++)[`\"]?+(\\.)?");
     private static final Pattern NOTIFY = Pattern.compile("(?i)\\b(?:pg_)?notify\\b");
-    private static final Pattern RESULT_CHARSET =
-            Pattern.compile("(?i)(?<!`)@@(?:session\\.|local\\.)?`?character_set_results\\b");
+    private static final Pattern RESULT_CHARSET = Pattern.compile(
+            "(?i)(?<!`@@|`@@session\\.|`@@local\\.)\\bcharacter_set_results\\b|\\bset\\s++(?:names|charset|char(?:acter)?\\s++set)\\s++['\"`]?"
+                    + "(?:[a-z]++\\d|(?:ascii|binary|default|gbk|[su]jis|greek|hebrew|macce|macroman)\\b|euc)");
+    private static final String MYSQL_VIEWS =
+            "SELECT table_name, view_definition FROM information_schema.views WHERE table_schema = DATABASE()";
     /** An insert may draw from a sequence by a default. */
     static final Pattern DRAWS =
             Pattern.compile("(?i)\\b(?:nextval|setval|next\\s++value|insert|replace\\s++into|execute|"
@@ -114,6 +117,11 @@ public final class StoredCode {
                 bodies.merge(name, row.get(1), (one, other) -> one + ";\n" + other);
                 if (row.get(1).isEmpty()) {
                     unreadable.add(name);
+                }
+            }
+            if (dialect == Dialect.MYSQL && readsResultCharset(allText())) {
+                for (List<String> view : Sql.rows(connection, MYSQL_VIEWS)) {
+                    bodies.merge(key(view.get(0)), view.get(1), (one, other) -> one + ";\n" + other);
                 }
             }
         } catch (SQLException e) {
@@ -160,6 +168,7 @@ public final class StoredCode {
         return NOTIFY.matcher(code).find();
     }
 
+    /** Whether it may read or set MySQL's character set of results. */
     public static boolean readsResultCharset(String code) {
         return RESULT_CHARSET.matcher(code).find();
     }

@@ -72,8 +72,12 @@ final class Branch {
 
     /** MySQL can prepare only what began so. */
     void startXa(BranchId xid) throws SQLException {
-        run("XA START '" + xid + "'");
+        run("XA START " + xid.inXa());
         id = xid;
+    }
+
+    private String xid() {
+        return Objects.requireNonNull(id).inXa();
     }
 
     boolean isXa() {
@@ -107,7 +111,7 @@ final class Branch {
     /** In one round trip, where the driver pipelines. */
     private void endXaAnd(String next) throws SQLException {
         try (Statement statement = lease.connection().createStatement()) {
-            statement.addBatch("XA END '" + id + "'");
+            statement.addBatch("XA END " + xid());
             statement.addBatch(next);
             statement.executeBatch();
         } catch (SQLException e) {
@@ -163,7 +167,7 @@ final class Branch {
         leaveRole();
         state = State.PREPARED;
         switch (dialect) {
-            case MYSQL -> endXaAnd("XA PREPARE '" + id + "'");
+            case MYSQL -> endXaAnd("XA PREPARE " + xid());
             case H2 -> run("PREPARE COMMIT \"" + id + "\"");
             case POSTGRESQL -> {
                 // In a failed transaction PREPARE would roll back without an error, but the first statement raises one.
@@ -242,7 +246,7 @@ final class Branch {
     /** Commits without preparing. */
     void commit() throws SQLException {
         if (isXa()) {
-            endXaAnd("XA COMMIT '" + id + "' ONE PHASE");
+            endXaAnd("XA COMMIT " + xid() + " ONE PHASE");
         } else {
             try {
                 lease.connection().commit();
@@ -276,12 +280,12 @@ final class Branch {
 
     private void rollbackXa() throws SQLException {
         try {
-            run("XA END '" + id + "'");
+            run("XA END " + xid());
         } catch (SQLException e) {
             // After a deadlock it can only be rolled back.
             LOG.trace("XA END failed", e);
         }
-        run("XA ROLLBACK '" + id + "'");
+        run("XA ROLLBACK " + xid());
     }
 
     /** Rolls back what has not ended, and lets go of the lease. */

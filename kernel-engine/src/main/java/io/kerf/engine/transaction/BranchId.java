@@ -1,5 +1,6 @@
 package io.kerf.engine.transaction;
 
+import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -30,6 +31,11 @@ record BranchId(String decider, String transaction, int number) {
         return parts.matches()
                 ? Optional.of(new BranchId(parts.group(1), parts.group(2), Integer.parseInt(parts.group(3))))
                 : Optional.empty();
+    }
+
+    /** MySQL would convert a text to the client's {@code collation_connection}. */
+    String inXa() {
+        return "X'" + HexFormat.of().formatHex(toString().getBytes(StandardCharsets.US_ASCII)) + "'";
     }
 
     @Override

@@ -44,7 +44,7 @@ final class PreparedBranches {
             Sql.run(
                     connection,
                     switch (dialect) {
-                        case MYSQL -> "XA " + verb + " '" + id + "'";
+                        case MYSQL -> "XA " + verb + " " + id.inXa();
                         case POSTGRESQL -> verb + " PREPARED '" + id + "'";
                         case H2 -> verb + " TRANSACTION \"" + id + "\"";
                     });

@@ -1,5 +1,6 @@
 package io.kerf.engine.unit;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.run.DateStyle;
 import java.sql.ResultSet;
@@ -95,10 +96,8 @@ public interface Tap {
         return statement.getWarnings();
     }
 
-    /** Whether the client's {@code character_set_results} is another than that of the sources' connections. */
-    default boolean hasOwnResultCharset() {
-        return false;
-    }
+    /** Refuses stored code that would read or change what the proxy keeps for its client. */
+    default void checkCode(String code) throws KerfException {}
 
     /** As {@link io.kerf.api.run.Execution#dateStyle}. */
     default @Nullable DateStyle dateStyle() {

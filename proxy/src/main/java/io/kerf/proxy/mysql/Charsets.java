@@ -2,10 +2,12 @@ package io.kerf.proxy.mysql;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.execute.Executor;
+import io.kerf.engine.source.StoredCode;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.Payload;
 import io.kerf.proxy.mysql.text.ClientCharset;
 import java.sql.SQLException;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +18,11 @@ final class Charsets {
     static final String CLIENT = "character_set_client";
     static final String RESULTS = "character_set_results";
     static final String CONNECTION = "collation_connection";
+
+    private static final Pattern SETS_ANOTHER =
+            Pattern.compile("(?i)(?:\\bset\\s++(?:names|charset|char(?:acter)?\\s++set)\\s"
+                    + "|(?:\\bset\\s|,)\\s*+(?:@@)?(?:(?:session|local)[.\\s]++)?character_set_results\\s*+:?=)"
+                    + "\\s*+(?!['\"`]?utf8mb4\\b|=)");
 
     /**
      * How results are sent.
@@ -62,6 +69,22 @@ final class Charsets {
             throw KerfException.refused("the character set " + name, "the proxy cannot convert it. Use utf8mb4");
         }
         return charset;
+    }
+
+    /** Stored code sees a source's character sets, and would change those. */
+    void checkCode(String code) throws KerfException {
+        if (!StoredCode.readsResultCharset(code)) {
+            return;
+        }
+        if (SETS_ANOTHER.matcher(code).find()) {
+            throw KerfException.refused(
+                    "code that sets the character set of results", "the proxy converts them. Send that SET by itself");
+        }
+        if (results.charset() != ClientCharset.UTF8MB4) {
+            throw KerfException.refused(
+                    "code that reads @@character_set_results, or sets it",
+                    "the proxy converts the results, so it would see utf8mb4. Set that, or pass the value as an argument");
+        }
     }
 
     /** What a column's values must be converted to; null if they go as they have come, or as they are stored. */

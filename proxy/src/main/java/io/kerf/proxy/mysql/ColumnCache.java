@@ -69,12 +69,17 @@ final class ColumnCache {
                 || entry.extended() != extended
                 || !entry.results().equals(results)
                 || !Arrays.equals(entry.actual(), actual)) {
-            Column own = logical(Column.read(actual), engine);
-            Defined defined = encode(converted(own, results), client).holding(own.isText());
+            Defined defined = define(Column.read(actual), client);
             entry = new Entry(actual, engine.databaseName(), engine.serial(), results, extended, defined);
             entries.set(place, entry);
         }
         return entry.defined();
+    }
+
+    /** As a source has sent it. */
+    static Defined define(Column actual, Client client) throws SQLException {
+        Column own = logical(actual, client.session().engine());
+        return encode(converted(own, client.charsets.results), client).holding(own.isText());
     }
 
     /** For a column of the server's own, such as those of SHOW, given as a source would send it. */

@@ -1,6 +1,7 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.schema.Collation;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
@@ -139,7 +140,7 @@ final class OwnAssignments {
                 : asked.toLowerCase(Locale.ROOT).replaceFirst("^uca1400_", speaks.sqlName() + "_$0");
         ServerDefaults.Collation known =
                 defaults.find(one -> one.name().equals(name)).orElse(null);
-        String its = ClientCharset.canonical(name.replaceFirst("_.*", ""));
+        String its = ClientCharset.canonical(Collation.charsetOf(name));
         if (!its.equals(speaks.sqlName()) && defaults.hasCharset(its)) {
             throw new SQLException(
                     "COLLATION '" + asked + "' is not valid for CHARACTER SET '" + speaks.sqlName() + "'",

@@ -2,9 +2,7 @@ package io.kerf.proxy.mysql;
 
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.execute.Executor;
 import io.kerf.engine.lex.Scanner;
-import io.kerf.proxy.mysql.driver.RowValues;
 import io.kerf.proxy.mysql.text.ClientCharset;
 import io.kerf.proxy.mysql.text.Limited;
 import io.kerf.proxy.mysql.text.Verb;
@@ -24,11 +22,15 @@ final class OwnValues {
     private OwnValues() {}
 
     /** The same instance if it needs none. */
-    static String fill(String sql, Verb verb, Client client) throws SQLException {
+    static String fill(String typed, Verb verb, Client client) throws SQLException {
+        String sql = verb == Verb.SHOW
+                ? ListedVariables.inCondition(typed, client)
+                : verb == Verb.OTHER ? typed : ListedVariables.inTables(typed, client);
         if (client.hasDatabase() && !sql.contains("@@")) {
             return sql;
         }
-        if (!(verb == Verb.QUERY || verb == Verb.SET || verb == Verb.CALL || verb.changesRows())) {
+        boolean selects = verb == Verb.QUERY || (verb == Verb.OTHER && evaluates(sql, client));
+        if (!(selects || verb == Verb.SET || verb == Verb.CALL || verb.changesRows())) {
             checkCode(sql, client);
             return sql;
         }
@@ -53,14 +55,24 @@ final class OwnValues {
             if (value != null) {
                 out.append(sql, copied, start).append(value);
                 copied = end;
-                if (first
-                        && verb == Verb.QUERY
-                        && (token.atEnd() || token.is(",") || AFTER_ITEM.contains(token.word()))) {
+                if (first && selects && (token.atEnd() || token.is(",") || AFTER_ITEM.contains(token.word()))) {
                     out.append(" AS ").append(Dialect.MYSQL.quote(sql.substring(start, end)));
                 }
             }
         }
         return copied == 0 ? sql : out.append(sql, copied, sql.length()).toString();
+    }
+
+    /** Whether it is a DO or a CREATE TABLE, which keeps no expression with a variable. */
+    private static boolean evaluates(String sql, Client client) throws SQLException {
+        Scanner token = new Scanner(sql, client.syntax());
+        if (!token.accept("CREATE")) {
+            return token.is("DO");
+        }
+        while (token.is("OR") || token.is("REPLACE") || token.is("TEMPORARY")) {
+            token.next();
+        }
+        return token.is("TABLE") && Verb.mentions(sql, client.syntax(), "SELECT");
     }
 
     /** Stored code keeps the client's character set from when it was made, which on a source is always utf8mb4. */
@@ -102,25 +114,5 @@ final class OwnValues {
 
     private static String text(@Nullable String value) {
         return "NULLIF(_utf8mb4'" + Objects.requireNonNullElse(value, "") + "', _utf8mb4'')";
-    }
-
-    /** Corrects a row of SHOW VARIABLES. */
-    static void correct(RowValues row, Client client) {
-        String name = row.text(0);
-        Executor executor = client.session().executor();
-        String value =
-                switch (name) {
-                    case Charsets.CLIENT, Charsets.RESULTS ->
-                        Objects.requireNonNullElse(client.charsets.variable(name), "");
-                    case "autocommit" -> executor.autoCommit() ? "ON" : "OFF";
-                    case "in_transaction" -> executor.hasBegun() ? "1" : "0";
-                    case "last_insert_id", "identity" -> Objects.toString(executor.lastInsertId(), null);
-                    case OwnAssignments.SELECT_LIMIT ->
-                        client.selectLimit == Limited.NO_LIMIT ? null : Long.toString(client.selectLimit);
-                    default -> null;
-                };
-        if (value != null) {
-            row.setText(1, value);
-        }
     }
 }

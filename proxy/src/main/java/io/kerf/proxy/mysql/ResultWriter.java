@@ -209,7 +209,7 @@ final class ResultWriter {
         }
         RowValues row = load(current);
         if (variables) {
-            OwnValues.correct(row, client);
+            ListedVariables.correct(row, client);
         }
         ByteBuf out = packets.begin();
         int nulls = out.writerIndex() + 1;

@@ -378,8 +378,7 @@ final class Runner {
         SQLWarning early = null;
         if (verb == Verb.SHOW) {
             writer.correctList(request.sql());
-            if (Verb.mentions(request.sql(), client.syntax(), "VARIABLES")
-                    && !Verb.mentions(request.sql(), client.syntax(), "GLOBAL")) {
+            if (ListedVariables.areShownBy(request.sql(), client)) {
                 writer.correctVariables();
             }
         } else if (verb == Verb.QUERY

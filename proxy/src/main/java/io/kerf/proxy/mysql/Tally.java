@@ -1,5 +1,6 @@
 package io.kerf.proxy.mysql;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
@@ -17,7 +18,6 @@ import io.kerf.proxy.mysql.driver.RowValues;
 import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.BinaryValues;
 import io.kerf.proxy.mysql.packet.Column;
-import io.kerf.proxy.mysql.text.ClientCharset;
 import io.kerf.proxy.mysql.text.Verb;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -89,8 +89,8 @@ final class Tally implements Tap {
     }
 
     @Override
-    public boolean hasOwnResultCharset() {
-        return charsets.results.charset() != ClientCharset.UTF8MB4;
+    public void checkCode(String code) throws KerfException {
+        charsets.checkCode(code);
     }
 
     synchronized void begin(

@@ -141,6 +141,10 @@ class MySqlValuesTest {
                     "CREATE FUNCTION results() RETURNS text NO SQL RETURN @@session.character_set_results",
                     "CREATE FUNCTION spoken() RETURNS text NO SQL RETURN @@character_set_client",
                     "CREATE PROCEDURE results_of() SELECT results() r",
+                    "CREATE VIEW inner_view AS SELECT results() r",
+                    "CREATE VIEW outer_view AS SELECT r FROM inner_view",
+                    "CREATE PROCEDURE same_names() SET NAMES utf8mb4",
+                    "CREATE PROCEDURE other_names() SET NAMES latin1",
                     "CREATE PROCEDURE echo(v text) SELECT v",
                     "CREATE PROCEDURE noted() BEGIN DELETE FROM item WHERE n = -7; SET @r = @@character_set_results; END",
                     "CREATE PROCEDURE stepped() BEGIN DELETE FROM item WHERE n = -7;"
@@ -153,6 +157,10 @@ class MySqlValuesTest {
                     "CALL results_of()",
                     "CALL stepped()",
                     "CALL noted()",
+                    "CALL same_names()",
+                    "SELECT r FROM outer_view",
+                    "SELECT r FROM outer_view, kinds",
+                    "CREATE OR REPLACE TABLE kept AS SELECT r FROM outer_view",
                     "INSERT INTO seen VALUES ('')");
             other.query("SET NAMES latin1");
             for (String sql : readers) {
@@ -162,17 +170,64 @@ class MySqlValuesTest {
             assertThat(other.query("CREATE FUNCTION mine() RETURNS text NO SQL RETURN @@character_set_client")
                             .toString())
                     .contains("@@character_set_client in this statement");
+            assertThat(pair.proxied().query("CALL other_names()").toString()).contains("sets the character set");
             pair.succeed("SET NAMES latin1");
+            pair.same("literal", client -> Pair.rows(client.query("CALL echo('SET NAMES latin2')")));
             pair.same("argument", client -> Pair.rows(client.query("CALL echo(@@character_set_results)")));
             pair.same("creator's", client -> Pair.rows(client.query("SELECT spoken(), @@character_set_results")));
             pair.succeed(
-                    "DROP TABLE seen",
+                    "DROP TABLE seen, kept",
+                    "DROP VIEW outer_view, inner_view",
+                    "DROP PROCEDURE same_names",
+                    "DROP PROCEDURE other_names",
                     "DROP FUNCTION results",
                     "DROP FUNCTION spoken",
                     "DROP PROCEDURE results_of",
                     "DROP PROCEDURE echo",
                     "DROP PROCEDURE noted",
                     "DROP PROCEDURE stepped");
+        }
+    }
+
+    @Test
+    void everyListOfVariablesHasTheClients() throws IOException {
+        String names = "variable_name IN ('character_set_results', 'character_set_client', 'autocommit',"
+                + " 'in_transaction', 'sql_select_limit')";
+        try (Pair pair = Stage.MARIADB_DRIVER.pair(0, LATIN1)) {
+            pair.succeed(
+                    "DO @seen := @@character_set_client",
+                    "CREATE TEMPORARY TABLE noted AS SELECT @@character_set_results",
+                    "SET sql_select_limit = 9",
+                    "BEGIN");
+            for (String sql : List.of(
+                    "SELECT @seen, `@@character_set_results` FROM noted",
+                    "SELECT * FROM information_schema.session_variables WHERE " + names + " ORDER BY 1",
+                    "SELECT v.* FROM information_schema.SYSTEM_VARIABLES v WHERE " + names + " ORDER BY 1",
+                    "SHOW VARIABLES WHERE " + names + " AND Value IN ('latin1', 'ON')")) {
+                assertThat(pair.same(sql, client -> Pair.rows(client.query(sql))))
+                        .isNotEmpty()
+                        .allMatch(line -> line.startsWith("row"));
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aWideCollationOfTheConnection(Stage stage) throws IOException {
+        try (Pair pair = stage.pair(0, UTF8MB4)) {
+            for (String collation : List.of("utf16_general_ci", "utf16le_bin", "utf32_bin")) {
+                pair.succeed("DELETE FROM item", "SET collation_connection = " + collation);
+                pair.succeed("INSERT INTO item (id, s) VALUES (1, 'é'), (2, 'b')");
+                for (String sql : List.of(
+                        "SELECT id, s FROM item ORDER BY id",
+                        "SHOW TABLES LIKE 'kinds'",
+                        "SELECT column_name FROM information_schema.columns WHERE table_schema = DATABASE()"
+                                + " AND table_name = 'item' ORDER BY ordinal_position")) {
+                    assertThat(pair.same(sql, client -> Pair.rows(client.query(sql))))
+                            .isNotEmpty()
+                            .allMatch(line -> line.startsWith("row"));
+                }
+            }
         }
     }
 

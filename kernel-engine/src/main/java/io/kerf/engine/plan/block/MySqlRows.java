@@ -1,5 +1,7 @@
 package io.kerf.engine.plan.block;
 
+import io.kerf.api.schema.Collation;
+import io.kerf.engine.logical.Json;
 import java.nio.charset.StandardCharsets;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -52,11 +54,12 @@ final class MySqlRows {
     static String collated(String type, @Nullable String collation) {
         return collation == null || !collation.contains("_")
                 ? type
-                : type.replace(" CHARSET utf8mb4", " CHARSET " + collation.split("_", 2)[0] + " COLLATE " + collation);
+                : type.replace(
+                        " CHARSET utf8mb4", " CHARSET " + Collation.charsetOf(collation) + " COLLATE " + collation);
     }
 
     /** A variable as a subquery. */
-    static String shown(Value value, Variable variable) throws SQLException {
+    static String shown(Value value, Variable variable, Values values) throws SQLException {
         // The value's type has the collation that the server has given the variable.
         String type = value.type().startsWith("CHAR")
                 ? variable.type()
@@ -64,11 +67,11 @@ final class MySqlRows {
                                 .replace("json", "longtext")
                         + value.type().substring("CHAR".length())
                 : variable.type();
-        return "(SELECT c0 FROM " + table(List.of(type), List.of(List.of(value))) + ")";
+        return "(SELECT c0 FROM " + values.table(List.of(type), List.of(List.of(value))) + ")";
     }
 
     /** The document is binary if a column is. Then no text is converted. */
-    static String table(List<String> types, List<List<Value>> rows) throws SQLException {
+    static String table(List<String> types, List<List<Value>> rows, @Nullable String sample) throws SQLException {
         boolean binary = types.stream().anyMatch(MySqlValues::isBytes);
         int[] longest = new int[types.size()];
         StringJoiner array = new StringJoiner(",", "[", "]");
@@ -98,14 +101,14 @@ final class MySqlRows {
             }
             array.add(object.toString());
         }
-        StringJoiner columns = new StringJoiner(", ", "', '$[*]' COLUMNS (", ")) AS t");
+        StringJoiner columns = new StringJoiner(", ", "', " + Json.path("$[*]", sample) + " COLUMNS (", ")) AS t");
         for (int i = 0; i < types.size(); i++) {
             String type = types.get(i).replaceFirst("^(JSON|NULL)$", "LONGTEXT CHARSET utf8mb4");
             if (binary && type.matches("(?i).* charset (?!utf8|ascii|binary).*")) {
                 throw Obstacle.met("bytes beside a result of type " + type);
             }
             type = longest[i] > LONGEST_TEXT ? type.replaceFirst("(?i)^(?=text|blob)", "MEDIUM") : type;
-            columns.add("c%d %s PATH '$.c%1$d'".formatted(i, type));
+            columns.add("c" + i + " " + type + " PATH " + Json.path("$.c" + i, sample));
         }
         return "JSON_TABLE(" + (binary ? "_binary" : "_utf8mb4") + " X'"
                 + HexFormat.of().formatHex(array.toString().getBytes(StandardCharsets.ISO_8859_1)) + columns;

@@ -2,6 +2,7 @@ package io.kerf.engine.plan.block;
 
 import io.kerf.api.merge.Rows;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.logical.Json;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.source.driver.Sql;
 import java.math.BigDecimal;
@@ -230,7 +231,10 @@ final class MySqlValues implements Values {
 
     @Override
     public String table(List<String> types, List<List<Value>> rows) throws SQLException {
-        return MySqlRows.table(types, rows);
+        String sample = run.hasWideCharset()
+                ? run.withConnection(source, connection -> Sql.text(connection, Json.SAMPLE))
+                : null;
+        return MySqlRows.table(types, rows, sample);
     }
 
     @Override

@@ -87,7 +87,7 @@ final class Variables {
         for (int i = 0; i < code.uses().size(); i++) {
             Code.Use use = code.uses().get(i);
             String value = Code.Use.SHOWN.equals(use.plain())
-                    ? MySqlRows.shown(get(use), use.variable())
+                    ? MySqlRows.shown(get(use), use.variable(), values)
                     : values.sql(get(use), use.plain());
             String next = code.texts().get(i + 1);
             sql.append(next.stripLeading().startsWith("[") ? "(" + value + ")" : " " + value + " ")

@@ -9,10 +9,12 @@ import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Bound;
+import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Step;
 import io.kerf.engine.execute.state.AdvisoryLocks;
 import io.kerf.engine.execute.state.SessionUse;
@@ -139,13 +141,10 @@ public record SessionPlan(
             return Set.of();
         }
         // The executor refuses such code for some clients of the proxy.
-        for (Expr.Call call : bound.dialect() == Dialect.MYSQL ? bound.all(Expr.Call.class) : List.<Expr.Call>of()) {
-            if (bound.function(call).stored()
-                    && bound.catalog().routines().stream()
-                            .map(Routine::text)
-                            .anyMatch(StoredCode::readsResultCharset)) {
-                return Set.of(Trait.CALLS_FUNCTIONS);
-            }
+        if (bound.dialect() == Dialect.MYSQL
+                && callsStored(bound)
+                && bound.catalog().routines().stream().map(Routine::text).anyMatch(StoredCode::readsResultCharset)) {
+            return Set.of(Trait.CALLS_FUNCTIONS);
         }
         boolean writes = bound.effect() == Effect.WRITE;
         if (writes || bound.tables().isEmpty()) {
@@ -166,6 +165,24 @@ public record SessionPlan(
             }
         }
         return Set.of();
+    }
+
+    /** Also behind views. */
+    private static boolean callsStored(Bound bound) throws SQLException {
+        List<Node> nodes = new ArrayList<>(bound.all(Expr.Call.class));
+        for (Scan scan : bound.scans()) {
+            if (scan.mayBeView() && !scan.isSystem()) {
+                nodes.addAll(bound.catalog()
+                        .viewNodes(scan.schemaName(), scan.placement().nodes().get(0)));
+            }
+        }
+        for (Node node : nodes) {
+            if (node instanceof Expr.Call call
+                    && bound.catalog().function(call.name()).stored()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     SessionPlan with(Plan other) {

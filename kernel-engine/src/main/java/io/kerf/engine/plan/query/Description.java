@@ -173,7 +173,8 @@ final class Description {
         Vendor vendor = Vendor.of(
                 run.executor().syntax().dialect(), connection.getMetaData().getDriverName());
         Savepoint guard = vendor == Vendor.POSTGRESQL && !connection.getAutoCommit() ? connection.setSavepoint() : null;
-        try (PreparedStatement statement = statement(connection, vendor, unit.sql())) {
+        String sql = run.hasWideCharset() ? StandIn.widened(unit.sql(), connection) : unit.sql();
+        try (PreparedStatement statement = statement(connection, vendor, sql)) {
             int[] slots = vendor == Vendor.POSTGRESQL || vendor == Vendor.H2 ? unit.slots() : null;
             for (int i = 0; slots != null && i < slots.length; i++) {
                 run.call().parameters().bind(slots[i], statement, i + 1);

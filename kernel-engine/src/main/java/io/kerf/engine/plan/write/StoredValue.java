@@ -41,12 +41,12 @@ final class StoredValue {
 
     /** MariaDB's text that gives way to another collation just as a column does. */
     static String likeColumn(String value, String collation) {
-        return cast(value, "CHAR CHARACTER SET " + charset(collation) + " COLLATE " + collation);
+        return cast(value, "CHAR CHARACTER SET " + Collation.charsetOf(collation) + " COLLATE " + collation);
     }
 
     /** MySQL's text that gives way to no other collation. */
     static String insisting(String value, String collation) {
-        return "(CONVERT(%s USING %s) COLLATE %s)".formatted(value, charset(collation), collation);
+        return "(CONVERT(%s USING %s) COLLATE %s)".formatted(value, Collation.charsetOf(collation), collation);
     }
 
     /** MySQL has no cast to an ENUM, a SET, a BIT and the like. */
@@ -78,13 +78,9 @@ final class StoredValue {
         if (collation == null) {
             return "CONCAT" + VALUE;
         }
-        String text = "CONVERT(" + VALUE + " USING " + charset(collation.name()) + ")";
+        String text = "CONVERT(" + VALUE + " USING " + Collation.charsetOf(collation.name()) + ")";
         text = type.contains("char(") ? "LEFT(" + text + ", " + column.precision() + ")" : text;
         return "(" + (type.startsWith("char") ? "RTRIM(" + text + ")" : text) + " COLLATE " + collation.name() + ")";
-    }
-
-    private static String charset(String collation) {
-        return collation.split("_", -1)[0];
     }
 
     private static String cast(String value, String type) {
