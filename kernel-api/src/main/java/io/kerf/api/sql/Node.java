@@ -15,6 +15,13 @@ public interface Node {
         return List.of();
     }
 
+    /** The {@linkplain Expr.Call#function function} of a call, or the operator of an {@link Expr.Operation}; else empty. */
+    default String operationName() {
+        return this instanceof Expr.Call call
+                ? call.function()
+                : this instanceof Expr.Operation operation ? operation.operator() : "";
+    }
+
     /** This node and every node below it, parents first. */
     default List<Node> descendants() {
         List<Node> found = new ArrayList<>();

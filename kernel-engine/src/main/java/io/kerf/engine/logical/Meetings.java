@@ -82,9 +82,7 @@ final class Meetings {
     }
 
     private void collect(Node node, Set<Expr> parts) throws SQLException {
-        String kind = node instanceof Expr.Operation operation
-                ? operation.operator()
-                : node instanceof Expr.Call call ? call.function() : "";
+        String kind = node.operationName();
         List<Node> inner = new ArrayList<>(node.children());
         inner.removeIf(part -> !(part instanceof Expr)
                 || (part instanceof Expr.Literal

@@ -82,9 +82,7 @@ public final class ViewText {
     /** A view keeps the functions of its maker's mode, and a subquery has its reader's. */
     static void refuseOracleMode(Bound bound) throws KerfException {
         for (Expr expr : bound.lexed().syntax().oracle() ? bound.all(Expr.class) : List.<Expr>of()) {
-            String name = expr instanceof Expr.Call call
-                    ? call.function()
-                    : expr instanceof Expr.Operation operation ? operation.operator() : "";
+            String name = expr.operationName();
             if (OF_THE_MODE.matcher(name).matches()) {
                 throw KerfException.refused(
                         name + " in a view over shards under the sql_mode ORACLE",

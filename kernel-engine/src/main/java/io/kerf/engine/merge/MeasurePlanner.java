@@ -240,9 +240,7 @@ final class MeasurePlanner {
     /** Whether MySQL may compute a decimal with more digits than its type has. */
     boolean mayHideDigits(Expr expr) {
         return expr.descendants().stream()
-                .anyMatch(node -> (node instanceof Expr.Operation operation
-                                && operation.operator().equals("/"))
-                        || (node instanceof Expr.Call call && call.function().equals("AVG"))
+                .anyMatch(node -> node.operationName().matches("/|AVG")
                         || (node instanceof Expr.Column column
                                 && planning.query().column(column).isEmpty()));
     }

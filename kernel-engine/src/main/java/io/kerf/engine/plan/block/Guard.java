@@ -88,9 +88,7 @@ record Guard(UnaryOperator<SqlText> around) {
     }
 
     static String kind(Node node, CallingQuery query) throws SQLException {
-        return node instanceof Expr.Operation operation
-                ? operation.operator()
-                : node instanceof Expr.Call call && !query.bound.function(call).stored() ? call.function() : "";
+        return node instanceof Expr.Call call && query.bound.function(call).stored() ? "" : node.operationName();
     }
 
     /** Of AND and OR, which stop at an operand that is {@code decisive}. */

@@ -63,13 +63,13 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
     }
 
     private boolean tellsFromLiteral(Node parent, Expr part) {
-        String kind = kind(parent);
+        String kind = parent.operationName();
         String type = origin(part).map(found -> found.column().type()).orElse("");
         if (BUILDS_JSON.matcher(kind).matches()) {
             // Conditions and JSON go in without quotes.
             return !(part instanceof Expr.Column || part instanceof Expr.Subquery)
                     || part.descendants().stream()
-                            .anyMatch(node -> kind(node).startsWith("JSON_")
+                            .anyMatch(node -> node.operationName().startsWith("JSON_")
                                     || (node instanceof Expr.Column name
                                             && origin(name)
                                                     .filter(found -> found.column()
@@ -103,7 +103,7 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
                 && part.descendants().stream()
                         .anyMatch(node -> node instanceof Expr.Collate
                                 || node instanceof Expr.Cast
-                                || kind(node).equals("CONVERT")
+                                || node.operationName().equals("CONVERT")
                                 || (node instanceof Expr.Column name
                                         && origin(name)
                                                 .map(found -> found.column().collation() != null)
@@ -136,12 +136,6 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
                         .map(found -> new BoundColumn(scan, found))
                         .stream())
                 .findFirst();
-    }
-
-    private static String kind(Node node) {
-        return node instanceof Expr.Call call
-                ? call.function()
-                : node instanceof Expr.Operation operation ? operation.operator() : "";
     }
 
     /** Empty unless the value has another form for such a column. */
@@ -220,7 +214,7 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
             return subquery.query().body() instanceof Select select
                     && hidesDigits(select.items().get(0).expr(), seen);
         }
-        String kind = kind(node);
+        String kind = node.operationName();
         List<Node> parts = node.children();
         return kind.equals("/")
                 || kind.equals("AVG")

@@ -103,9 +103,7 @@ record TimeKeys(Outline outline) {
         if (node instanceof Expr.Star) {
             return mayNameTime("", seen);
         }
-        String kind = node instanceof Expr.Call call
-                ? call.function()
-                : node instanceof Expr.Operation operation ? operation.operator() : "";
+        String kind = node.operationName();
         List<? extends Node> parts = node instanceof Expr.Subquery subquery
                 ? items(subquery.query())
                 : KEEPS_TYPE.matcher(kind).matches() ? node.children() : List.of();
