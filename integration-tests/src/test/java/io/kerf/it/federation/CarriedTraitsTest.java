@@ -165,15 +165,34 @@ class CarriedTraitsTest {
     }
 
     @Test
-    void aSampleOfRowsHasNoSystemColumnsAndNoKey() throws SQLException {
+    void aSampleOfRowsKeepsItsSystemColumnsAndItsKey() throws SQLException {
         postgres.execute("CREATE EXTENSION tsm_system_rows");
         String sample = " FROM one TABLESAMPLE system_rows (99)";
         postgres.assertSame("SELECT kind, max(id)" + sample + " GROUP BY 1");
         postgres.assertSame("SELECT note" + sample + " GROUP BY note");
-        for (String sql : List.of(
-                "SELECT xmin" + sample, "SELECT note" + sample + " GROUP BY id", "SELECT *" + sample + " GROUP BY 1")) {
-            assertThat(postgres.assertRefused(sql)).contains("SYSTEM_ROWS");
+        postgres.assertSame("SELECT xmin IS NULL" + sample);
+        postgres.assertSame("SELECT note" + sample + " GROUP BY id");
+        postgres.assertSame("SELECT count(*) FROM (SELECT * FROM one a TABLESAMPLE system_rows (2) GROUP BY 1) x");
+        assertThat(postgres.assertRefused("SELECT xmin FROM one a (n) TABLESAMPLE system_rows (2)"))
+                .contains("SYSTEM_ROWS");
+    }
+
+    @Test
+    void aGroupOfAPrimaryKeyHasAllOfItsRow() throws SQLException {
+        postgres.execute(
+                "CREATE TABLE three (id INT PRIMARY KEY, name TEXT, doc JSON)",
+                "INSERT INTO three VALUES (1, 'a', '{ }'), (2, NULL, NULL), (3, 'a', '[1]')");
+        for (String list : List.of("t.*", "to_jsonb(t), row_to_json(t.*)", "t, (t).name")) {
+            for (String keys : List.of("t.id", "(t.id, a.kind)", "t.id, ROLLUP (a.kind)")) {
+                postgres.assertSame(
+                        "SELECT " + list + ", count(*) FROM three t JOIN one a ON a.id > t.id GROUP BY " + keys);
+            }
         }
+        postgres.assertSame("SELECT t.*, count(*) FROM three t JOIN one a ON a.id > t.id GROUP BY 1");
+        postgres.assertSame("SELECT * FROM three t JOIN three u USING (name) GROUP BY t.id, u.id");
+        postgres.assertSame("SELECT count(t.*) FROM three t JOIN one a ON a.id > t.id GROUP BY ROLLUP (t.id)");
+        postgres.assertSame("SELECT k, count(*) FROM kinds k JOIN one a ON a.id > k.kind GROUP BY 1, k.kind");
+        postgres.execute("DROP TABLE three");
     }
 
     @Test

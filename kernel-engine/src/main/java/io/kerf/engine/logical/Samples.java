@@ -3,6 +3,7 @@ package io.kerf.engine.logical;
 import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.DataNode;
+import io.kerf.api.schema.IndexSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
@@ -49,24 +50,45 @@ final class Samples {
         int at = code.find(0, "TABLESAMPLE", "SYSTEM_ROWS");
         Scan scan = scan(bound, table);
         if (at > 0 && scan != null && scan.keyed() != null && table.arguments().size() == 1) {
-            if (bound.all(Expr.Column.class).stream().anyMatch(column -> isSystemColumn(bound, column, table))
-                    || bound.all(Select.class).stream().anyMatch(select -> groupsByKey(bound, select, scan))) {
-                throw KerfException.refused(
-                        "SYSTEM_ROWS of a sharded table with a system column, or grouped by its primary key",
-                        "the sample is drawn in a subquery, which has neither. Use ORDER BY random() with a limit");
-            }
             int start = code.at(at).span().start();
             int name = table.name().span().end();
-            String alias =
-                    table.alias() == null ? bound.text(table.name().last().span()) : bound.text(new Span(name, start));
-            splice.replace(Span.at(table.span().start()), "(SELECT * FROM ");
+            Span clause = new Span(name, table.span().end());
+            Span size = table.arguments().get(0).span();
+            // A size of NULL is an error, as is a negative limit.
+            String limit = " ORDER BY pg_catalog.random() LIMIT COALESCE((";
+            String alias = bound.text(new Span(name, start));
+            if (bound.all(Expr.Column.class).stream().noneMatch(column -> isSystemColumn(bound, column, table))
+                    && bound.all(Select.class).stream().noneMatch(select -> groupsByKey(bound, select, scan))) {
+                splice.replace(Span.at(table.span().start()), "(SELECT * FROM ");
+                splice.around(
+                        clause,
+                        size,
+                        limit,
+                        "), -1)) "
+                                + (table.alias() == null
+                                        ? bound.text(table.name().last().span())
+                                        : alias));
+                splice.unqualify(scan);
+                return;
+            }
+            // A subquery has neither system columns nor a key, so it only chooses the table's rows.
+            List<String> key =
+                    primaryKey(scan).stream().map(Dialect.POSTGRESQL::quote).toList();
+            if (key.isEmpty()
+                    || (table.alias() != null && !table.alias().columns().isEmpty())) {
+                throw KerfException.refused(
+                        "SYSTEM_ROWS of a sharded table with a system column, or grouped by its primary key",
+                        "its rows are chosen by a primary key, which it lacks or renames. Use ORDER BY random() with a limit");
+            }
+            String own = bound.text(table.knownAs().span()) + ".";
+            splice.replace(Span.at(table.span().start()), "(");
             splice.around(
-                    new Span(name, table.span().end()),
-                    table.arguments().get(0).span(),
-                    // A size of NULL is an error, as is a negative limit.
-                    " ORDER BY pg_catalog.random() LIMIT COALESCE((",
-                    "), -1)) " + alias);
-            splice.unqualify(scan);
+                    clause,
+                    size,
+                    alias + " JOIN (SELECT) kerf_sample_" + start + " ON (" + own + String.join(", " + own, key)
+                            + ") IN (SELECT " + String.join(", ", key) + " FROM "
+                            + bound.text(new Span(table.span().start(), name)) + limit,
+                    "), -1)))");
         }
     }
 
@@ -93,9 +115,15 @@ final class Samples {
                 .filter(own -> own != null && own.table() == scan)
                 .map(own -> own.column().name())
                 .toList();
+        return !primaryKey(scan).isEmpty() && names.containsAll(primaryKey(scan));
+    }
+
+    private static List<String> primaryKey(Scan scan) {
         return scan.schema().stream()
                 .flatMap(schema -> schema.indexes().stream())
-                .anyMatch(index -> index.primary() && names.containsAll(index.columns()));
+                .filter(IndexSchema::primary)
+                .flatMap(index -> index.columns().stream())
+                .toList();
     }
 
     /** The item's own FOR SYSTEM_TIME, if it has one. */

@@ -7,26 +7,20 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
-import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Labels;
 import io.kerf.plugin.federation.outline.Leaf;
-import io.kerf.plugin.federation.outline.Nodes;
 import io.kerf.plugin.federation.outline.Outline;
 import io.kerf.plugin.federation.outline.Slot;
 import java.util.HashSet;
-import java.util.List;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Edits the query so that it reads its inputs in place of their tables. */
 final class FinalEdits {
     private static final int LONGEST_LABEL = 255;
-    private static final Pattern UNGROUPABLE =
-            Pattern.compile("(json|jsonpath|xml|point|line|lseg|box|path|polygon|circle)(\\[])?");
 
     private final Outline outline;
     private final Dialect dialect;
@@ -63,7 +57,7 @@ final class FinalEdits {
             edits.replace(expr.span(), SqlText.of(" ").append(sql));
             changed.add(expr);
         });
-        groupByDependents(cluster);
+        changed.addAll(Dependents.edit(outline, cluster, edits));
     }
 
     /** {@code TABLE t} takes no derived table. */
@@ -88,43 +82,6 @@ final class FinalEdits {
         // MySQL labels the column of a table as it was typed, and that of a derived table as it was defined.
         if (renamed || (dialect == Dialect.MYSQL && !column.name().name().equals(slot.name()))) {
             changed.add(column);
-        }
-    }
-
-    /** A database lets a select use any column of a table whose primary key it groups by. Gathered rows have no key. */
-    private void groupByDependents(Cluster cluster) {
-        Block block = cluster.block();
-        Select.GroupBy groupBy = block.select.groupBy();
-        if (groupBy == null || !groupBy.plain() || dialect == Dialect.H2 || block.hidesNames()) {
-            return;
-        }
-        List<Slot> grouped = outline.groupSlots(block);
-        List<Expr.Column> used = block.evaluated().stream()
-                .flatMap(clause -> Nodes.within(clause, Expr.Column.class).stream())
-                .filter(column -> outline.callsAround(block, column).noneMatch(outline::isAggregate))
-                .toList();
-        for (Slot slot : cluster.needed) {
-            // A sample has no more rows for a key than its table, but MariaDB's history has.
-            boolean depends = dialect == Dialect.POSTGRESQL
-                    ? slot.leaf().isKeyOfTable(grouped, true)
-                    : slot.leaf().isKey(grouped, true);
-            if (grouped.contains(slot) || !depends) {
-                continue;
-            }
-            String sql = cluster.qualified(slot, dialect);
-            List<Expr.Column> own = used.stream()
-                    .filter(column -> slot.equals(outline.slot(column)))
-                    .toList();
-            if (dialect == Dialect.POSTGRESQL
-                    && UNGROUPABLE.matcher(slot.schema().type()).matches()) {
-                own.forEach(column -> edits.replace(
-                        column.span(),
-                        SqlText.of(" CAST(MIN(CAST(" + sql + " AS text)) AS "
-                                + slot.schema().type() + ")")));
-                changed.addAll(own);
-            } else if (!own.isEmpty() || Uses.wantsWholeRow(outline, slot.leaf())) {
-                edits.append(groupBy.span(), SqlText.of(", " + sql));
-            }
         }
     }
 

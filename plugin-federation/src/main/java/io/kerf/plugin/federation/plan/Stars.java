@@ -150,7 +150,7 @@ final class Stars {
         return rows;
     }
 
-    private static boolean isRowOf(Outline outline, Expr expr, Leaf table) {
+    static boolean isRowOf(Outline outline, Expr expr, Leaf table) {
         String name =
                 expr instanceof Expr.Star star && star.table() != null && !(outline.parent(star) instanceof Select.Item)
                         ? star.table().last().name()

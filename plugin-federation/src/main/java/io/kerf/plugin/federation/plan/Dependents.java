@@ -1,0 +1,161 @@
+package io.kerf.plugin.federation.plan;
+
+import io.kerf.api.bind.BoundQuery;
+import io.kerf.api.rewrite.Edits;
+import io.kerf.api.rewrite.SqlText;
+import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Span;
+import io.kerf.plugin.federation.outline.Block;
+import io.kerf.plugin.federation.outline.Leaf;
+import io.kerf.plugin.federation.outline.Nodes;
+import io.kerf.plugin.federation.outline.Outline;
+import io.kerf.plugin.federation.outline.Slot;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A database lets a select use any column of a table whose primary key it groups by. Gathered rows have no key, so such a
+ * column is grouped by too, or else taken through an aggregate.
+ */
+final class Dependents {
+    private static final Pattern UNGROUPABLE =
+            Pattern.compile("(json|jsonpath|xml|point|line|lseg|box|path|polygon|circle)(\\[])?");
+
+    private final Outline outline;
+    private final Dialect dialect;
+    private final Block block;
+    private final List<BoundQuery.Output> outputs;
+    private final List<Slot> grouped = new ArrayList<>();
+
+    private Dependents(Outline outline, Block block, Select.GroupBy groupBy) {
+        this.outline = outline;
+        this.dialect = outline.dialect;
+        this.block = block;
+        this.outputs = outline.query.outputs(block.select).orElse(List.of());
+        // The keys within grouping sets are missing from some groups.
+        int from = groupBy.span().start();
+        int depth = 0;
+        for (Expr key : groupBy.keys()) {
+            String gap = outline.query.text(new Span(from, key.span().start()));
+            depth += gap.chars().map(c -> c == '(' ? 1 : c == ')' ? -1 : 0).sum();
+            if (groupBy.plain() || depth == 0) {
+                (key instanceof Expr.Row row ? row.values() : List.of(key))
+                        .forEach(part -> Stream.ofNullable(slotOf(part)).forEach(grouped::add));
+            }
+            from = key.span().end();
+        }
+    }
+
+    /** Returns the expressions that are now spelled otherwise. */
+    static List<Expr> edit(Outline outline, Cluster cluster, Edits edits) {
+        Block block = cluster.block();
+        Select.GroupBy groupBy = block.select.groupBy();
+        return groupBy == null
+                        || (!groupBy.plain() && outline.dialect != Dialect.POSTGRESQL)
+                        || outline.dialect == Dialect.H2
+                        || block.hidesNames()
+                ? List.of()
+                : new Dependents(outline, block, groupBy).edit(cluster, groupBy, edits);
+    }
+
+    private @Nullable Slot slotOf(Expr key) {
+        if (key instanceof Expr.Literal literal
+                && outline.query.constant(literal) instanceof Integer position
+                && position >= 1
+                && position <= outputs.size()) {
+            return outline.slotOf(outputs.get(position - 1), block);
+        }
+        Expr meant = outline.meaning(block, key, false);
+        return meant == null ? null : outline.slot(meant);
+    }
+
+    /** A sample has no more rows for a key than its table, but MariaDB's history has. */
+    private boolean hasKey(Leaf leaf) {
+        return dialect == Dialect.POSTGRESQL ? leaf.isKeyOfTable(grouped, true) : leaf.isKey(grouped, true);
+    }
+
+    private boolean isUngroupable(@Nullable Slot slot) {
+        return slot != null
+                && dialect == Dialect.POSTGRESQL
+                && hasKey(slot.leaf())
+                && UNGROUPABLE.matcher(slot.schema().type()).matches();
+    }
+
+    private List<Expr> edit(Cluster cluster, Select.GroupBy groupBy, Edits edits) {
+        List<Expr> used = block.evaluated().stream()
+                .flatMap(clause -> Nodes.within(clause, Expr.class).stream())
+                .filter(expr -> expr instanceof Expr.Column || expr instanceof Expr.Star)
+                .filter(name -> outline.callsAround(block, name).noneMatch(outline::isAggregate))
+                .toList();
+        List<Slot> inSets = outline.groupSlots(block);
+        List<Expr> changed = new ArrayList<>();
+        for (Slot slot : cluster.needed) {
+            if (grouped.contains(slot) || inSets.contains(slot) || !hasKey(slot.leaf())) {
+                continue;
+            }
+            String sql = cluster.qualified(slot, dialect);
+            List<Expr> own = used.stream()
+                    .filter(name -> slot.equals(outline.slot(name)))
+                    .toList();
+            if (isUngroupable(slot)) {
+                own.forEach(name -> edits.replace(name.span(), SqlText.of(aggregated(sql, slot))));
+                changed.addAll(own);
+            } else if (!own.isEmpty() || Uses.wantsWholeRow(outline, slot.leaf())) {
+                edits.append(groupBy.span(), SqlText.of(", " + sql));
+            }
+        }
+        for (Expr name : dialect == Dialect.POSTGRESQL ? used : List.<Expr>of()) {
+            if (name instanceof Expr.Star && outline.parent(name) instanceof Select.Item item) {
+                spelledOut(item).ifPresent(list -> edits.replace(name.span(), SqlText.of(list)));
+            } else if (!(name instanceof Expr.Star && outline.parent(name) instanceof Expr.Row)
+                    && cluster.members.stream()
+                            .anyMatch(
+                                    leaf -> Stars.isRowOf(outline, name, leaf) && hasKey(leaf) && !groupsByRow(leaf))) {
+                edits.insert(name.span().start(), SqlText.of(" (pg_catalog.array_agg("));
+                edits.append(name.span(), SqlText.of("))[1]"));
+                changed.add(name);
+            }
+        }
+        return changed;
+    }
+
+    private boolean groupsByRow(Leaf leaf) {
+        return block.groupKeys().stream()
+                .map(key -> Objects.requireNonNullElse(outline.meaning(block, key, false), key))
+                .flatMap(key -> Nodes.within(key, Expr.class).stream())
+                .anyMatch(part -> Stars.isRowOf(outline, part, leaf));
+    }
+
+    private static String aggregated(String sql, Slot slot) {
+        return " CAST(MIN(CAST(" + sql + " AS text)) AS " + slot.schema().type() + ")";
+    }
+
+    /** The columns of a star, if one of them cannot be grouped by. */
+    private Optional<String> spelledOut(Select.Item star) {
+        List<BoundQuery.Output> own =
+                outputs.stream().filter(output -> output.item().equals(star)).toList();
+        if (own.stream().noneMatch(output -> isUngroupable(outline.slotOf(output, block)))
+                || own.stream().anyMatch(output -> output.name() == null)) {
+            return Optional.empty();
+        }
+        StringJoiner list = new StringJoiner(", ", " ", " ");
+        for (BoundQuery.Output output : own) {
+            Slot slot = outline.slotOf(output, block);
+            String name = Objects.requireNonNull(output.name());
+            // A column that USING shares has only its bare name.
+            boolean bare = ((Expr.Star) star.expr()).table() == null
+                    && own.stream().filter(other -> name.equals(other.name())).count() == 1;
+            String sql = (slot == null || bare ? "" : dialect.quote(slot.leaf().name()) + ".") + dialect.quote(name);
+            list.add(slot != null && isUngroupable(slot) ? aggregated(sql, slot) + " AS " + dialect.quote(name) : sql);
+        }
+        return Optional.of(list.toString());
+    }
+}
