@@ -130,8 +130,10 @@ final class KeyPlanner {
         return term.column() != null && term.column().column().type().startsWith("bit");
     }
 
-    private static boolean isWholeDouble(Term term) {
-        return term.column() != null && term.column().column().type().equalsIgnoreCase("double");
+    private boolean isWholeDouble(Term term) {
+        return term.column() != null
+                ? term.column().column().type().equalsIgnoreCase("double")
+                : planning.typing().isWholeDouble(term.expr());
     }
 
     /** UNIX_TIMESTAMP sees the stored instant only when it is given the column itself. */

@@ -220,7 +220,12 @@ final class MeasurePlanner {
             return once(call, average(call, argument, kind, column, bare(call, shown)));
         }
         boolean rounded = dialect == Dialect.MYSQL && planning.typing().kind(shown) != Kind.EXACT;
-        int precise = rounded ? shard.hidden(shard.copyOf(shown).text(" + 0e0")) : column;
+        // A copy would compute each row's value again, and warn again.
+        int precise = !rounded
+                ? column
+                : planning.typing().isWholeDouble(call)
+                        ? bare(call, shown)
+                        : shard.hidden(shard.copyOf(shown).text(" + 0e0"));
         return once(call, Folds.sum(column, precise));
     }
 
@@ -256,7 +261,9 @@ final class MeasurePlanner {
             precise = sum;
         } else {
             sum = shard.hidden(like(call, "SUM", value));
-            boolean rounded = dialect == Dialect.MYSQL && kind != Kind.EXACT;
+            boolean rounded = dialect == Dialect.MYSQL
+                    && kind != Kind.EXACT
+                    && !planning.typing().isWholeDouble(call);
             precise = rounded ? shard.hidden(like(call, "SUM", value).text(" + 0e0")) : sum;
         }
         int count = shard.hidden(like(call, "COUNT", value));

@@ -43,6 +43,24 @@ final class Typing {
                 : Optional.ofNullable(term.column());
     }
 
+    /** Whether MySQL shows every digit of a double. It does once an operand has no fixed number of them, as a text has not. */
+    boolean isWholeDouble(Expr expr) {
+        String name = expr instanceof Expr.Call call ? Functions.builtIn(call) : expr.operationName();
+        boolean computes = name.matches("[-+*/]|SUM|AVG");
+        if (computes || name.matches("MIN|MAX")) {
+            return expr.children().stream().noneMatch(part -> part instanceof Expr operand && isInterval(operand))
+                    && expr.children().stream()
+                            .anyMatch(part -> part instanceof Expr operand
+                                    && (isWholeDouble(operand)
+                                            || (computes
+                                                    && operand instanceof Expr.Column
+                                                    && kind(operand) == Kind.TEXT)));
+        }
+        return query.column(expr)
+                .filter(found -> found.column().type().equalsIgnoreCase("double"))
+                .isPresent();
+    }
+
     private Kind kind(ColumnSchema column) {
         String type = column.type().toLowerCase(Locale.ROOT);
         if (type.contains("large object") && column.family() != TypeFamily.ENUM) {
