@@ -3,11 +3,17 @@ package io.kerf.it.writes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.kerf.it.support.Answer;
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -33,7 +39,9 @@ class AssignedValuesTest {
                 "CREATE TABLE one (id INT PRIMARY KEY, n INT, e ENUM('7', '5'), s SET('a', 'b'), d DATE, t TIME(1), u UUID)",
                 "CREATE TABLE two (id INT PRIMARY KEY, x DECIMAL(30,10), cents DECIMAL(9,2), t TIME, b VARBINARY(40))",
                 "INSERT INTO one VALUES (1, 8899, '5', 'b', '2024-01-02', '10:00:00.5', '123e4567-e89b-12d3-a456-426614174000'),"
-                        + " (2, 1, '7', 'a,b', '2024-03-04', '-01:00', NULL), (3, 1, NULL, '', NULL, NULL, NULL)");
+                        + " (2, 1, '7', 'a,b', '2024-03-04', '-01:00', NULL), (3, 1, NULL, '', NULL, NULL, NULL)",
+                "ALTER TABLE one ADD code VARCHAR(9), ADD at TIMESTAMP NULL DEFAULT '2024-01-01 00:00:00'",
+                "UPDATE one SET code = ELT(id, '1.5x', '', '-2e1')");
     }
 
     @AfterAll
@@ -56,7 +64,16 @@ class AssignedValuesTest {
 
     @Test
     void aColumnTakesAValueByItsType() throws SQLException {
-        for (String value : List.of("n / 7", "IF(n > 1, -n / 7, 0)", "e", "s", "d", "t", "0x41")) {
+        for (String value : List.of(
+                "n / 7",
+                "IF(n > 1, -n / 7, 0)",
+                "NULLIF(n / 7, '0')",
+                "LAST_VALUE(1, n / 7)",
+                "e",
+                "s",
+                "d",
+                "t",
+                "0x41")) {
             assertStoresSame(
                     "INSERT INTO two (id, x) SELECT id, " + value.replace("t", "one.t") + " FROM one",
                     "UPDATE two JOIN one ON one.id = two.id + 1 SET x = " + value.replace("t", "one.t"),
@@ -86,6 +103,28 @@ class AssignedValuesTest {
     }
 
     @Test
+    void aQuotientKeepsTheDigitsThatEveryPlanGivesIt() throws SQLException {
+        for (String query : List.of(
+                "SELECT DISTINCT 1, SUM(n) / 7 FROM one",
+                "SELECT n, SUM(id) / 7 FROM one GROUP BY n ORDER BY n",
+                "SELECT n, SUM(id / 100) FROM one GROUP BY n",
+                "SELECT id, n / 7 FROM one ORDER BY RAND()",
+                "SELECT SQL_BUFFER_RESULT id, n / 7 FROM one",
+                "SELECT id, `n / 7` FROM (SELECT id, n / 7 FROM one) x",
+                "WITH x (a, q) AS (SELECT id, n / 7 FROM one) SELECT a, q FROM x")) {
+            assertStoresSame("INSERT INTO two (id, x) " + query);
+        }
+        for (String query : List.of(
+                "SELECT DISTINCT id, n / 7 FROM one",
+                "SELECT id, n / 7 FROM one GROUP BY id",
+                "SELECT n, SUM(id / 7) FROM one GROUP BY n",
+                "SELECT n, AVG(id) FROM one GROUP BY n ORDER BY 2",
+                "SELECT a.id, a.n / 7 FROM one a JOIN one b ON b.id = a.id + 1 ORDER BY a.n + b.n")) {
+            assertThat(twin.assertRefused("INSERT INTO two (id, x) " + query)).contains("plan", "ROUND");
+        }
+    }
+
+    @Test
     void anUpsertSeesTheColumnsOfItsQuery() throws SQLException {
         twin.execute("ALTER TABLE one ADD word VARCHAR(9) COLLATE utf8mb4_bin DEFAULT 'B', ADD j JSON DEFAULT '[]'");
         String upsert = "INSERT INTO two (id) SELECT id FROM one ON DUPLICATE KEY UPDATE ";
@@ -100,19 +139,57 @@ class AssignedValuesTest {
     }
 
     @Test
+    void aWriteHasTheWarningsOfItsQuery() throws SQLException {
+        for (String query : List.of(
+                "SELECT id, CAST(CONCAT(n, ' ') AS SIGNED) FROM one",
+                "SELECT id, code + 0 FROM one",
+                "SELECT id, CAST(code AS DECIMAL(9, 2)) FROM one")) {
+            assertWarnsAlike("INSERT INTO two (id, x) " + query);
+        }
+        for (String query : List.of(
+                "SELECT id, n / 0 FROM one",
+                "SELECT id, 0e0 / (n - 1) FROM one",
+                "SELECT id, n FROM one WHERE code < 9")) {
+            assertWarnsAlike("INSERT IGNORE INTO two (id, x) " + query);
+        }
+        twin.assertSame("SELECT @@sql_notes");
+    }
+
+    private static void assertWarnsAlike(String write) throws SQLException {
+        twin.execute("DELETE FROM two");
+        List<List<String>> said = new ArrayList<>();
+        for (Connection connection : List.of(twin.oracle(), twin.client())) {
+            try (Statement statement = connection.createStatement()) {
+                statement.executeUpdate(write);
+                said.add(Stream.iterate(statement.getWarnings(), Objects::nonNull, SQLWarning::getNextWarning)
+                        .map(SQLWarning::getMessage)
+                        .sorted()
+                        .toList());
+            }
+        }
+        assertThat(said.get(1)).as(write).isEqualTo(said.get(0));
+        twin.assertSame("SELECT id, x FROM two");
+    }
+
+    @Test
     void strictModeFailsOnTheWarningsOfTheQuery() throws SQLException {
         assertStoresSame("INSERT IGNORE INTO two (id, x) SELECT id, n / 0 FROM one");
+        twin.execute("SET group_concat_max_len = 4");
         for (String sql : List.of(
                 "INSERT INTO two (id, x) SELECT id + 10, n / 0 FROM one",
                 "INSERT INTO two (id, x) VALUES (10, (SELECT n / 0 FROM one WHERE id = 2))",
-                "UPDATE two JOIN one ON one.id = two.id + 1 SET x = n / 0")) {
-            for (Connection connection : List.of(twin.oracle(), twin.client())) {
-                assertThatThrownBy(() -> Twin.execute(connection, sql))
-                        .isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getErrorCode())
-                                .isEqualTo(1365));
-            }
+                "UPDATE two JOIN one ON one.id = two.id + 1 SET x = n / 0",
+                "INSERT INTO two (id, t) SELECT id + 10, STR_TO_DATE(s, '%H') FROM one",
+                "INSERT INTO two (id, b) SELECT id + 10, FROM_BASE64(s) FROM one",
+                // A TIMESTAMP is gathered in a temporary table.
+                "INSERT INTO two (id, b) SELECT 10, GROUP_CONCAT(a.n, b.at) FROM one a JOIN one b ON b.id = a.id + 1")) {
+            SQLException wanted = ((Answer.Failure) Answer.of(twin.oracle(), sql)).error();
+            assertThatThrownBy(() -> Twin.execute(twin.client(), sql))
+                    .as(sql)
+                    .isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getErrorCode() + e.getSQLState())
+                            .isEqualTo(wanted.getErrorCode() + wanted.getSQLState()));
         }
-        twin.assertRefused("INSERT INTO two (id, t) SELECT id + 10, STR_TO_DATE(s, '%H') FROM one");
+        twin.assertRefused("INSERT INTO two (id, t) SELECT id + 10, STR_TO_DATE(s, '%H') FROM one LIMIT 2");
         twin.execute("SET sql_mode = 'ERROR_FOR_DIVISION_BY_ZERO'");
         assertStoresSame("INSERT INTO two (id, x) SELECT id, n / 0 FROM one");
     }

@@ -1,11 +1,15 @@
 package io.kerf.it.writes;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.sql.SQLException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What one database evaluates once, though Kerf runs the statement in several steps. */
 class OnceOnlyTest {
@@ -44,6 +48,38 @@ class OnceOnlyTest {
         twin.assertSame("WITH made AS (INSERT INTO n VALUES (1) RETURNING id) SELECT counted() FROM made");
         twin.assertRefused("CREATE TRIGGER stamps BEFORE UPDATE ON r FOR EACH ROW EXECUTE FUNCTION stamp()");
         twin.execute("DROP FUNCTION counted", "DROP FUNCTION stamp");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void aFunctionThatWritesOnAnotherSourceRunsOnceForEachRow(Backend backend) throws SQLException {
+        String body = "BEGIN UPDATE s SET drawn = drawn + 1; RETURN (SELECT drawn FROM s); END";
+        Twin twin = Desk.with(
+                backend,
+                "CREATE TABLE n (id INT PRIMARY KEY, v VARCHAR(9), f DOUBLE PRECISION)",
+                "CREATE TABLE r (id INT PRIMARY KEY)",
+                "CREATE TABLE s (drawn INT)",
+                "INSERT INTO s VALUES (10)",
+                "CREATE FUNCTION next_no() RETURNS INT "
+                        + (backend == Backend.MARIADB ? body : "LANGUAGE plpgsql AS $$ " + body + " $$"));
+        twin.assertSame("INSERT INTO n VALUES (1, CONCAT('no ', next_no()), SQRT(2)), (2, '', 0), (3, next_no(), 0)");
+        twin.assertSame("INSERT INTO n (id) VALUES (next_no()), (next_no() * 2)");
+        twin.assertSame("UPDATE n SET v = next_no(), f = id WHERE id = 3");
+        twin.assertSame("UPDATE n SET v = next_no() WHERE id = 99");
+        twin.assertSame("INSERT INTO r VALUES (next_no())");
+        assertThatThrownBy(() -> Twin.execute(twin.client(), "INSERT INTO n (id, v) VALUES (1, next_no())"))
+                .isInstanceOfSatisfying(
+                        SQLException.class, e -> assertThat(e.getSQLState()).startsWith("23"));
+        for (String sql : List.of(
+                "INSERT INTO n (id, f) VALUES (5, SQRT(next_no()))",
+                "INSERT INTO n (id, v) VALUES (next_no(), next_no())",
+                "UPDATE n SET f = id + next_no()")) {
+            assertThat(twin.assertRefused(sql)).contains("Select the value first");
+        }
+        Desk.assertSame(twin, "n");
+        Desk.assertCopiesAlike(twin);
+        twin.assertSame("SELECT * FROM s, r");
+        twin.execute("DROP FUNCTION next_no");
     }
 
     @Test

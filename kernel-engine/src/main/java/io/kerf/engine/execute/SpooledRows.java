@@ -50,6 +50,7 @@ public final class SpooledRows implements Outcome, Rows {
         try {
             Tap tap = Objects.requireNonNullElse(call.tap(), Unreadable::orValue);
             copy.add(tap.metaData(original.results()), original.resultSet(), call, false);
+            copy.warnings = original.warnings();
             return copy;
         } catch (SQLException | RuntimeException e) {
             copy.close();

@@ -51,6 +51,10 @@ final class StagedQuery {
                     ? new Reads(client, read, call).runOn(lease)
                     : send(lease, query, effect, call.maxRows());
             Outcome outcome = session == null ? step.run() : session.around(lease, query.sql(), step);
+            if (client.dialect() == Dialect.MYSQL && outcome instanceof Held held) {
+                // Dropping the tables clears them.
+                Units.noteWarnings(held, query);
+            }
             return own || !lease.isSpare() || outcome instanceof SpooledRows ? outcome : copy(outcome);
         } finally {
             clean(lease, staging.after());

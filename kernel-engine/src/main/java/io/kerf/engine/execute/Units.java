@@ -226,7 +226,7 @@ final class Units {
         }
     }
 
-    private static void noteWarnings(Held held, Unit unit) throws SQLException {
+    static void noteWarnings(Held held, Unit unit) throws SQLException {
         try {
             held.noteWarnings(unit);
         } catch (SQLException e) {

@@ -69,6 +69,11 @@ public final class Draft {
         return calls != null && calls.needsQuery();
     }
 
+    /** Whether those functions write too. Like draws from a sequence, they are then called apart, and once for each row. */
+    public boolean writesElsewhere() {
+        return calls != null && calls.needsQuery() && calls.writes();
+    }
+
     /** Null if it calls none. */
     public @Nullable Calls calls() {
         return calls;

@@ -19,11 +19,13 @@ import io.kerf.engine.route.Selection;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.engine.unit.Tap;
+import io.kerf.engine.unit.Warnings;
 import io.kerf.engine.write.LockingReads;
 import io.kerf.engine.write.Stock;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -42,6 +44,7 @@ public final class Run implements Execution, Cell.Reader {
     private final @Nullable RenderedUnits rendered;
     private List<Selection.Shard> shards = List.of();
     private @Nullable List<Outcome> opened;
+    private @Nullable List<SQLWarning> warned;
     private @Nullable Now now;
     private Freshness freshness = Freshness.NONE;
     private @Nullable Map<Object, Object> notes;
@@ -182,6 +185,35 @@ public final class Run implements Execution, Cell.Reader {
             opened = new ArrayList<>();
         }
         return opened;
+    }
+
+    /** What the queries of a write in steps have warned of so far. */
+    public List<SQLWarning> warned() {
+        if (warned == null) {
+            warned = new ArrayList<>();
+        }
+        return warned;
+    }
+
+    /** The outcome of such a write, with those warnings before its own. */
+    public Outcome withWarned(Outcome write) throws SQLException {
+        List<SQLWarning> all = warned;
+        warned = null;
+        if (all == null || all.isEmpty()) {
+            return write;
+        }
+        Tap tap = call.tap();
+        if (tap != null) {
+            tap.warnedByQuery(Warnings.chain(all));
+        }
+        try {
+            all.addAll(Warnings.all(write.warnings()));
+            Outcome said = new SuccessiveOutcomes(List.of(), 0, Warnings.chain(all));
+            return new CombinedOutcome(write.rows(), write.count(), write.keys(), List.of(said, write));
+        } catch (SQLException | RuntimeException | Error e) {
+            CombinedOutcome.closeAfter(e, List.of(write));
+            throw e;
+        }
     }
 
     Now now() {

@@ -12,6 +12,7 @@ import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
+import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Binder;
@@ -24,6 +25,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -265,7 +267,7 @@ public final class Calls {
     /** Whether a write can have its values selected first: the code would not see the rows that it has written so far. */
     private boolean isSeparable() {
         if (!(bound.syntax() instanceof Dml dml)
-                || writes()
+                || (writes() && !isOneValue(dml))
                 || bound.all(Dml.class).size() > 1) {
             return false;
         }
@@ -277,6 +279,29 @@ public final class Calls {
                         .anyMatch(site -> part.span().contains(site.name().span())))
                 && bound.scans().stream().filter(Scan::written).noneMatch(target -> reach.tables.stream()
                         .anyMatch(table -> table.view() || table.scan().table().equalsIgnoreCase(target.table())));
+    }
+
+    /** Whether the calls give one column its values, and nothing else in the write could see when they are made. */
+    private boolean isOneValue(Dml dml) {
+        List<List<Expr>> rows = List.of();
+        if (dml instanceof Dml.Update update) {
+            rows = List.of(update.set().stream().map(Dml.Assignment::value).toList());
+        } else if (dml instanceof Dml.Insert insert && insert.source() instanceof QueryBody.Values values) {
+            rows = values.rows().stream().map(Expr.Row::values).toList();
+        }
+        Set<Integer> columns = new HashSet<>();
+        Set<Span> calls =
+                sites.keySet().stream().map(site -> site.name().span()).collect(Collectors.toCollection(HashSet::new));
+        for (List<Expr> row : rows) {
+            for (int i = 0; i < row.size(); i++) {
+                if (row.get(i).descendants().stream()
+                                .noneMatch(node -> node instanceof Expr.Column || node instanceof Expr.Row)
+                        && calls.removeIf(row.get(i).span()::contains)) {
+                    columns.add(i);
+                }
+            }
+        }
+        return calls.isEmpty() && columns.size() == 1 && bound.scans().size() == 1;
     }
 
     /** Whether a write must have its values selected first, since a node that it writes cannot run the code. */

@@ -25,7 +25,7 @@ public record Repeats(String sql, Syntax syntax, Parameters parameters, boolean 
     private static final Set<String> CONDITIONS = Set.of("WHERE", "ON", "HAVING");
     private static final Set<String> OTHER_CLAUSES = Set.of("GROUP", "ORDER", "SET", "UPDATE", "SELECT", "RETURNING");
 
-    static boolean isOfStatement(SQLWarning warning) {
+    public static boolean isOfStatement(SQLWarning warning) {
         return OF_STATEMENT.contains(warning.getErrorCode());
     }
 

@@ -47,6 +47,9 @@ public interface Tap {
         return outcome;
     }
 
+    /** The query of a write in steps has given these, which count towards the write. */
+    default void warnedByQuery(@Nullable SQLWarning warnings) {}
+
     /** These units have just repeated a write on other copies of its rows, and must not count towards the statement. */
     default void repeated(List<Unit> units) {}
 

@@ -74,6 +74,7 @@ final class Tally implements Tap {
 
     private final Charsets charsets;
     private final List<Part> parts = new ArrayList<>(1);
+    private final List<Diagnostics.Entry> ofQuery = new ArrayList<>();
     private volatile Syntax syntax = Syntax.of(Dialect.MYSQL);
 
     private volatile boolean binary;
@@ -102,6 +103,7 @@ final class Tally implements Tap {
         unlisted = 0;
         binary = binaryRows;
         parts.clear();
+        ofQuery.clear();
     }
 
     @Override
@@ -249,7 +251,13 @@ final class Tally implements Tap {
                     total.warnings() > 0 ? Diagnostics.chain(total.entries()) : outcome.warnings());
         } finally {
             parts.clear();
+            ofQuery.clear();
         }
+    }
+
+    @Override
+    public synchronized void warnedByQuery(@Nullable SQLWarning warnings) {
+        ofQuery.addAll(Diagnostics.of(warnings));
     }
 
     @Override
@@ -328,6 +336,7 @@ final class Tally implements Tap {
             parts.removeIf(part -> !Verb.mentions(part.unit().sql(), syntax, "CALL"));
         }
         if (parts.size() == 1
+                && ofQuery.isEmpty()
                 && !(selects && parts.get(0).ok().info().isEmpty())
                 && parts.get(0).found() == found
                 && (verb != Verb.UPDATE || parts.get(0).verb() != Verb.INSERT)
@@ -379,8 +388,8 @@ final class Tally implements Tap {
         }
         // A statement that has written nothing reports no key.
         insertId = insertId != 0 && lastMet != 0 ? lastMet : insertId;
-        List<Diagnostics.Entry> entries =
-                Diagnostics.of(Warnings.join(chains, new Repeats(sql, syntax, parameters, true)));
+        List<Diagnostics.Entry> entries = new ArrayList<>(ofQuery);
+        entries.addAll(Diagnostics.of(Warnings.join(chains, new Repeats(sql, syntax, parameters, true))));
         warnings += entries.size();
         String info = "";
         if (verb == Verb.UPDATE) {

@@ -12,6 +12,7 @@ import io.kerf.api.sql.SortKey;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.plan.restate.HiddenDigits;
 import io.kerf.engine.rewrite.EditSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -253,7 +254,7 @@ final class CallingList {
                         .orElse(whole.isAmong(column, names))
                 : value instanceof Expr.Star && !names.isEmpty();
         if (whole.mysql
-                ? loses || (computed && MySqlSteps.divides(value, name -> false))
+                ? loses || (computed && HiddenDigits.in(value))
                 : computed && Site.passesCollation(value, bound)) {
             throw new Obstacle("select " + bound.text(value.span()) + " apart or cast it, since Kerf would lose its "
                     + (whole.mysql ? "zeros, positions or hidden digits" : "collation"));

@@ -11,13 +11,13 @@ import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
-import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.plan.restate.HiddenDigits;
 import io.kerf.engine.routine.Calls;
 import io.kerf.engine.routine.Writer;
 import java.util.ArrayList;
@@ -26,7 +26,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Reads the stored code of MySQL's language. */
@@ -97,29 +96,13 @@ final class MySqlSteps extends Steps {
                             .anyMatch(each -> each.type().matches("(?is)(float|enum|set)\\b.*"));
             return numeric && hides ? "%s + 0" : "%s";
         }
-        if (!divides(value, routine::isCalled)) {
+        if (!HiddenDigits.in(value)) {
             return "%s";
         }
         if (!numeric) {
             throw new Obstacle("a quotient for a value of type " + type + ". Use ROUND");
         }
         return "COALESCE(%s, CAST(NULL AS DECIMAL(65, 30)))";
-    }
-
-    /** A quotient has more digits than it shows, unless something has rounded it or made it a text or a truth. */
-    static boolean divides(Node node, Predicate<String> stored) {
-        if (node instanceof Expr.Call call) {
-            if (call.function().matches("AVG|STD(DEV\\w*)?|VAR(IANCE|_POP|_SAMP)")) {
-                return true;
-            }
-            if (call.function().matches("ROUND|TRUNCATE|FLOOR|CEIL(ING)?|FORMAT|CONCAT(_WS)?|COUNT")
-                    || stored.test(call.name().last().name())) {
-                return false;
-            }
-        }
-        return (node instanceof Expr.Operation operation && operation.operator().equals("/"))
-                || (!(node instanceof Expr.Cast || node instanceof Expr.Compare)
-                        && node.children().stream().anyMatch(child -> divides(child, stored)));
     }
 
     @Override

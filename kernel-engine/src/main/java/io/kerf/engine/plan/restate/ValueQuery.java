@@ -6,8 +6,10 @@ import io.kerf.api.merge.Rows;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Warnings;
 import io.kerf.engine.write.CountedColumn;
 import io.kerf.engine.write.Form;
 import io.kerf.engine.write.Value;
@@ -55,6 +57,9 @@ public final class ValueQuery {
     private final Dialect dialect;
     private final String subject;
     private final Strictness strictness;
+    /** Whether its functions write, so that it must neither run again nor repeat an item. */
+    private final boolean once;
+
     private volatile Guess guess = new Guess(Map.of(), 0);
 
     public ValueQuery(Dialect dialect, String subject) {
@@ -62,25 +67,34 @@ public final class ValueQuery {
     }
 
     public ValueQuery(Dialect dialect, String subject, Strictness strictness) {
+        this(dialect, subject, strictness, false);
+    }
+
+    public ValueQuery(Dialect dialect, String subject, Strictness strictness, boolean once) {
+        this.once = once;
         this.strictness = strictness;
         this.dialect = dialect;
         this.subject = subject;
     }
 
     public List<List<Value>> read(Run run, Text text, Columns columns) throws SQLException {
+        return read(run, text, columns, null);
+    }
+
+    /** If the query warns, the warnings of {@code warner} count in place of its own. */
+    public List<List<Value>> read(Run run, Text text, Columns columns, @Nullable Phrase warner) throws SQLException {
         Guess tried = guess;
         for (int attempt = 0; attempt < 3; attempt++) {
             Guess used = tried;
             List<List<Value>> rows = new ArrayList<>();
-            @Nullable SQLWarning[] warnings = new SQLWarning[1];
+            List<SQLWarning> warnings = new ArrayList<>();
             try {
                 tried = text.with(used.extra(), used.width())
                         .planned((plan, inner) -> inner.reading(() -> {
                             try (Outcome outcome = plan.run(inner)) {
                                 Guess found = read(Objects.requireNonNull(outcome.rows()), columns, used, rows, run);
-                                if (strictness != Strictness.NONE
-                                        && found.extra().equals(used.extra())) {
-                                    warnings[0] = outcome.warnings();
+                                if (found.extra().equals(used.extra())) {
+                                    warnings.addAll(Warnings.all(outcome.warnings()));
                                 }
                                 return found;
                             }
@@ -91,13 +105,37 @@ public final class ValueQuery {
                                 e.code(), "Kerf cannot read the rows for " + subject + ". " + e.getMessage(), e)
                         : e;
             }
+            if (once && !tried.extra().isEmpty()) {
+                throw KerfException.refused(
+                        subject,
+                        "a function that writes on another data source gives it a value that is no exact number or text. Select the value first");
+            }
             guess = tried;
             if (tried.extra().equals(used.extra())) {
-                strictness.check(warnings[0], subject, run);
+                Step<List<SQLWarning>> again =
+                        () -> warnings(warner != null ? warner : text.with(Map.of(), used.width()));
+                // The further items repeat others, and so their warnings.
+                boolean untrue = warner != null
+                        || (dialect == Dialect.MYSQL && !used.extra().isEmpty());
+                List<SQLWarning> said = untrue && !warnings.isEmpty() ? again.run() : warnings;
+                strictness.check(said, once ? null : again, subject, run);
+                run.warned().addAll(said);
                 return rows;
             }
         }
         throw KerfException.refused(subject, "the types of its values change from run to run");
+    }
+
+    private static List<SQLWarning> warnings(Phrase query) throws SQLException {
+        return query.planned((plan, inner) -> inner.reading(() -> {
+            try (Outcome outcome = plan.run(inner)) {
+                Rows rows = Objects.requireNonNull(outcome.rows());
+                while (rows.next()) {
+                    // They come after the last row.
+                }
+                return Warnings.all(outcome.warnings());
+            }
+        }));
     }
 
     /** Reads nothing if the guess was wrong. */
@@ -181,7 +219,7 @@ public final class ValueQuery {
             // Within one row H2 draws from a sequence only once.
             for (List<Integer> part : parts(positions, draws && dialect == Dialect.H2 ? 1 : MOST_ITEMS)) {
                 boolean alone = !draws && positions.size() <= MOST_ITEMS;
-                List<Value> row = (alone ? this : new ValueQuery(dialect, subject, strictness))
+                List<Value> row = (alone && !once ? this : new ValueQuery(dialect, subject, strictness, once && draws))
                         .ask(
                                 run,
                                 draws ? new Phrase(run) : with,

@@ -11,8 +11,11 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
+import io.kerf.engine.plan.restate.HiddenDigits;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -29,9 +32,8 @@ import org.jspecify.annotations.Nullable;
  */
 record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
     private static final String ALL_DIGITS = ") + 0." + "0".repeat(30);
-    /** Their result has the digits of an argument. */
-    private static final Pattern KEEPS_DIGITS =
-            Pattern.compile("[-+*%]|CASE.*|MOD|ABS|COALESCE|IF(NULL)?|NULLIF|NVL2?|LEAST|GREATEST|SUM|MIN|MAX");
+    /** The fewest that a quotient shows, with the default div_precision_increment. */
+    private static final int SHOWN_DIGITS = 4;
 
     private static final Pattern BUILDS_JSON = Pattern.compile("JSON_(OBJECT|ARRAY.*|SET|INSERT|REPLACE)");
     private static final Pattern BITS = Pattern.compile("0x.*|0b.*|[bB]'.*");
@@ -176,6 +178,30 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
         return takesNumbers(target) ? Optional.of(SqlText.of("(").append(text).text(ALL_DIGITS)) : Optional.empty();
     }
 
+    /** For a value with hidden digits that some plans of one database round, on its way through a temporary table. */
+    void refuseIfKept(Expr value) throws KerfException {
+        boolean keeps = target != null && (target.family() == TypeFamily.FLOAT || target.scale() > SHOWN_DIGITS);
+        if (keeps && target != null && !readsFloat(value) && !onlyShifts(value)) {
+            throw KerfException.refused(
+                    "to carry this quotient or average into " + target.name(),
+                    "one database's plan decides how many of its digits are stored. Use ROUND");
+        }
+    }
+
+    /** Whether it divides a table's values by powers of ten, of which it shows every digit. */
+    private boolean onlyShifts(Expr value) {
+        return value.descendants().stream()
+                .allMatch(node -> node instanceof Expr.Column name
+                        ? origin(name).isPresent()
+                        : !node.operationName().matches("/|AVG")
+                                || (node instanceof Expr.Operation quotient
+                                        && quotient.operands().stream()
+                                                .skip(1)
+                                                .allMatch(divisor -> divisor instanceof Expr.Literal
+                                                        && bound.text(divisor.span())
+                                                                .matches("10{0,4}(\\.0*)?"))));
+    }
+
     private boolean isBits(Expr value) {
         return (value instanceof Expr.Subquery subquery && subquery.query().body() instanceof Select select)
                 ? isBits(select.items().get(0).expr())
@@ -191,36 +217,42 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
 
     private boolean readsFloat(Expr value) {
         return value.descendants().stream()
-                .flatMap(node -> node instanceof Expr.Column name
-                        ? origin(name).stream()
-                        : Optional.<BoundColumn>empty().stream())
-                .anyMatch(found -> found.column().family() == TypeFamily.FLOAT);
+                .anyMatch(node -> node instanceof Expr.Column name
+                        ? origin(name)
+                                .filter(found -> found.column().family() == TypeFamily.FLOAT)
+                                .isPresent()
+                        : node.operationName().matches(HiddenDigits.DEVIATIONS));
     }
 
     /** A derived table's item may be merged into the place of its name. */
     private boolean namesHiddenDigits(String name, Set<String> seen) {
-        return seen.add(name.toLowerCase(Locale.ROOT))
-                && bound.all(Select.Item.class).stream()
-                        .filter(item ->
-                                item.alias() != null && item.alias().name().equalsIgnoreCase(name))
-                        .anyMatch(item -> hidesDigits(item.expr(), seen));
+        if (!seen.add(name.toLowerCase(Locale.ROOT))) {
+            return false;
+        }
+        for (With.Cte cte : bound.all(With.Cte.class)) {
+            List<Select.Item> items = cte.body() instanceof Query query && query.body() instanceof Select select
+                    ? select.items()
+                    : List.of();
+            for (int i = 0; i < Math.min(items.size(), cte.columns().size()); i++) {
+                if (cte.columns().get(i).name().equalsIgnoreCase(name)
+                        && hidesDigits(items.get(i).expr(), seen)) {
+                    return true;
+                }
+            }
+        }
+        // Only a name that is no word can be an expression's own label.
+        boolean label = !name.matches("\\w+");
+        return bound.all(Select.Item.class).stream()
+                .filter(item -> item.alias() != null
+                        ? item.alias().name().equalsIgnoreCase(name)
+                        : label && bound.text(item.span()).equalsIgnoreCase(name))
+                .anyMatch(item -> hidesDigits(item.expr(), seen));
     }
 
     private boolean hidesDigits(Node node, Set<String> seen) {
-        if (node instanceof Expr.Column column) {
-            return origin(column).isEmpty() && namesHiddenDigits(column.name().name(), seen);
-        }
-        if (node instanceof Expr.Subquery subquery) {
-            return subquery.query().body() instanceof Select select
-                    && hidesDigits(select.items().get(0).expr(), seen);
-        }
-        String kind = node.operationName();
-        List<Node> parts = node.children();
-        return kind.equals("/")
-                || kind.equals("AVG")
-                || (KEEPS_DIGITS.matcher(kind).matches()
-                        && parts.stream().anyMatch(part -> hidesDigits(part, seen))
-                        && !(parts.get(parts.size() - 1) instanceof Expr.Literal last
-                                && last.kind() == Expr.Literal.Kind.STRING));
+        return HiddenDigits.in(
+                node,
+                column -> origin(column).isEmpty()
+                        && namesHiddenDigits(column.name().name(), seen));
     }
 }

@@ -85,7 +85,7 @@ final class ChosenRowsPlan implements Plan {
         with = draft.logicalEdits().compile(Clauses.with(dml));
         rest = draft.logicalEdits().compile(rest(dml));
         choice = new ValueQuery(dialect, subject, Clauses.strictness(bound, dml));
-        draws = new ValueQuery(dialect, subject);
+        draws = new ValueQuery(dialect, subject, Clauses.strictness(bound, dml), draft.writesElsewhere());
     }
 
     static void refuseObstacles(Draft draft, Dml dml) throws KerfException {
@@ -150,6 +150,7 @@ final class ChosenRowsPlan implements Plan {
     }
 
     private List<List<Value>> choose(Run run) throws SQLException {
+        run.warned().clear();
         return choice.read(
                 run,
                 (extra, width) -> query(extra, run),
@@ -169,7 +170,7 @@ final class ChosenRowsPlan implements Plan {
     /** Leaves out the rows of one node, which have been written already. */
     Outcome runExceptOn(int node, Run run) throws SQLException {
         GivenValues given = new GivenValues();
-        return given.write(run.call(), () -> {
+        return run.withWarned(given.write(run.call(), () -> {
             List<List<Target.Row>> locked = chooseAndLock(run);
             List<Outcome> done = new ArrayList<>();
             try {
@@ -186,7 +187,7 @@ final class ChosenRowsPlan implements Plan {
             return done.isEmpty()
                     ? writers.get(0).writeNothing(run)
                     : CombinedOutcome.ofWrite(done).ofOtherRows(run.call());
-        });
+        }));
     }
 
     private List<List<Target.Row>> chooseAndLock(Run run) throws SQLException {

@@ -13,6 +13,7 @@ import io.kerf.api.sql.With;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.restate.Strictness;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -92,10 +93,14 @@ final class Clauses {
                                 .find();
     }
 
-    static Strictness strictness(Bound bound, Dml dml) {
+    static Strictness strictness(Bound bound, Dml dml) throws SQLException {
         if (bound.dialect() != Dialect.MYSQL || dml instanceof Dml.Delete || ignores(bound, dml)) {
             return Strictness.NONE;
         }
-        return bound.all(Limit.class).isEmpty() ? Strictness.EXACT : Strictness.DOUBTFUL;
+        boolean doubtful = !bound.all(Limit.class).isEmpty();
+        for (Expr.Call call : bound.all(Expr.Call.class)) {
+            doubtful |= bound.function(call).stored();
+        }
+        return doubtful ? Strictness.DOUBTFUL : Strictness.EXACT;
     }
 }

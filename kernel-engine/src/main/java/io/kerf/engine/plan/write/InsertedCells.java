@@ -59,6 +59,7 @@ final class InsertedCells {
     /** A place in the statement that gets such a value. */
     record Gap(Span span, Asked value) {}
 
+    private final Draft draft;
     private final Bound bound;
     private final Dml.Insert insert;
     private final Scan table;
@@ -67,7 +68,6 @@ final class InsertedCells {
     private final InsertedRows inserted;
     private final boolean allKeys;
     private final boolean readsOthers;
-    private final boolean callsElsewhere;
     private final Set<String> placing = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Set<String> filled = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Set<String> counted = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
@@ -84,6 +84,7 @@ final class InsertedCells {
 
     /** With {@code allKeys} the database computes each sharding key, also one that Kerf could follow. */
     InsertedCells(Draft draft, Dml.Insert insert, Scan table, Defaults defaults, boolean allKeys) throws SQLException {
+        this.draft = draft;
         this.bound = draft.bound();
         this.insert = insert;
         this.table = table;
@@ -91,7 +92,6 @@ final class InsertedCells {
         this.subject = draft.describe();
         this.inserted = InsertedRows.of(insert, table);
         this.allKeys = allKeys;
-        this.callsElsewhere = draft.callsElsewhere();
         this.readsOthers =
                 table.replicated() || bound.scans().stream().anyMatch(scan -> scan != table && !scan.replicated());
         Optional.ofNullable(table.keyed()).ifPresent(keyed -> placing.addAll(keyed.columns()));
@@ -186,7 +186,7 @@ final class InsertedCells {
             return Optional.empty();
         }
         ColumnSchema key = key(column);
-        Needs needs = Needs.of(bound, value);
+        Needs needs = Needs.ofValue(draft, value);
         boolean unseen = probed.contains(column) && !isConstant(value);
         if (placing.contains(column) || counted.contains(column)) {
             unseen |= allKeys || bound.operand(value).isEmpty();
@@ -210,7 +210,7 @@ final class InsertedCells {
         return (needs.queries() && (readsOthers || needs.random()))
                 || (needs.draws() && spread)
                 || (needs.random() && table.replicated())
-                || (needs.oneDatabase() && (several || callsElsewhere));
+                || (needs.oneDatabase() && (several || draft.callsElsewhere()));
     }
 
     /** The column's default, if it has to be computed first. */

@@ -12,12 +12,14 @@ import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
+import io.kerf.api.sql.SortKey;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.restate.Destination;
+import io.kerf.engine.plan.restate.HiddenDigits;
 import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.plan.restate.ValueQuery;
 import io.kerf.engine.rewrite.EditSet;
@@ -44,6 +46,9 @@ final class InsertedQuery {
     private final Template with;
     private final Template head;
     private final Template rest;
+    /** The query that warns as the write would, if that is another: see {@link QuietNumbers}. */
+    private final @Nullable Template quiet;
+
     private final String cap;
     private final boolean nests;
     private final boolean mariaDb;
@@ -112,7 +117,15 @@ final class InsertedQuery {
         }
         for (Map.Entry<Integer, SqlText> stored :
                 asStored(bound, query, table, cells).entrySet()) {
-            if (select == null) {
+            // A further item warns once more, but leaves the item as it is for the clauses that name it.
+            if (select == null
+                    || (query.orderBy().isEmpty()
+                            && select.having() == null
+                            && (select.groupBy() == null
+                                    || aggregates(
+                                            bound,
+                                            outputs.get(stored.getKey()).item().expr()))
+                            && !outputs.get(stored.getKey()).item().expr().expands())) {
                 edits.replace(placeOf(draft, query, stored.getKey()), stored.getValue());
                 continue;
             }
@@ -137,6 +150,18 @@ final class InsertedQuery {
                 ? ValueQuery.cap(dialect)
                 : "";
         nests = insert.with() != null && query.with() != null;
+        boolean direct = mariaDb
+                && select != null
+                && select.groupBy() == null
+                && select.having() == null
+                && query.orderBy().isEmpty()
+                && !isBuffered(bound, query, select, table);
+        EditSet quieted = draft.logicalEdits().fork();
+        boolean respells = false;
+        for (int i = 0; direct && i < outputs.size(); i++) {
+            respells |= QuietNumbers.respell(bound, outputs.get(i).item().expr(), quieted);
+        }
+        quiet = respells && insert.with() == null ? quieted.compile(query.span()) : null;
     }
 
     private void findDestinations(Bound bound, QueryBody body, InsertedCells cells) throws SQLException {
@@ -160,12 +185,7 @@ final class InsertedQuery {
         if (dialect != Dialect.MYSQL || !(innermost(query).body() instanceof Select select)) {
             return stored;
         }
-        boolean buffered = !isExtensible(bound, query, select)
-                || select.items().stream()
-                        .flatMap(item -> item.descendants().stream())
-                        .anyMatch(node -> node instanceof Expr.Call call && call.over() != null)
-                || bound.scans().stream()
-                        .anyMatch(scan -> scan != table && scan.table().equals(table.table()));
+        boolean buffered = isBuffered(bound, query, select, table);
         List<BoundQuery.Output> outputs = bound.outputsOf(select).orElse(List.of());
         for (int i = 0; i < Math.min(outputs.size(), cells.columns().size()); i++) {
             BoundQuery.Output output = outputs.get(i);
@@ -176,15 +196,61 @@ final class InsertedQuery {
             }
             AssignedValue assigned = cells.assigned(cells.columns().get(i));
             Optional<SqlText> other = assigned.converted(value, output.column(), text);
-            if (other.isEmpty() && !buffered && (select.groupBy() == null || aggregates(bound, value))) {
+            if (other.isEmpty() && !buffered) {
                 other = assigned.unrounded(
                         value, value.expands() && output.column() == null ? output.name() : null, text);
+                if (other.isPresent() && mayBeBuffered(bound, query, select, value)) {
+                    assigned.refuseIfKept(value);
+                    // Either is the answer of some plan, and this is the likelier.
+                    boolean rounded = select.distinct() || (select.groupBy() != null && !aggregates(bound, value));
+                    other = rounded ? Optional.empty() : other;
+                }
             }
             if (other.isPresent()) {
                 stored.put(i, other.get());
             }
         }
         return stored;
+    }
+
+    /** Whether every plan passes the rows through a temporary table. */
+    private static boolean isBuffered(Bound bound, Query query, Select select, Scan table) throws SQLException {
+        boolean random = false;
+        for (SortKey key : query.orderBy()) {
+            random |= Needs.of(bound, key).random();
+        }
+        return random
+                || select.modifiers().contains("SQL_BUFFER_RESULT")
+                || (!select.distinct() && !isExtensible(bound, query, select))
+                || select.items().stream()
+                        .flatMap(item -> item.descendants().stream())
+                        .anyMatch(node -> node instanceof Expr.Call call && call.over() != null)
+                || bound.scans().stream()
+                        .anyMatch(scan -> scan != table && scan.table().equals(table.table()));
+    }
+
+    /** Whether it depends on the indexes and the order of the joins. A quotient of a group's totals is computed last. */
+    private static boolean mayBeBuffered(Bound bound, Query query, Select select, Expr value) throws SQLException {
+        Select.GroupBy groups = select.groupBy();
+        if (groups == null) {
+            return (select.distinct()
+                            || (!query.orderBy().isEmpty() && select.fromItems().size() > 1))
+                    && !aggregates(bound, value);
+        }
+        List<SortKey> order = query.orderBy();
+        boolean may = select.distinct()
+                || !aggregates(bound, value)
+                || order.size() > groups.keys().size();
+        for (int i = 0; !may && i < order.size(); i++) {
+            may = !bound.text(order.get(i).expr().span())
+                    .equals(bound.text(groups.keys().get(i).span()));
+        }
+        for (Node node : value.descendants()) {
+            may |= node instanceof Expr.Call call
+                    && bound.function(call).aggregate()
+                    && call.arguments().stream().anyMatch(HiddenDigits::in);
+        }
+        return may;
     }
 
     private static Query innermost(Query query) {
@@ -281,8 +347,13 @@ final class InsertedQuery {
 
     List<List<Value>> read(Run run) throws SQLException {
         ValueQuery.Columns columns = new ValueQuery.Columns(position -> null, this::key, destinations::get);
-        List<List<Value>> rows =
-                run.locking(written, () -> reader.read(run, (extra, width) -> text(extra, width, run), columns));
+        List<List<Value>> rows = run.locking(
+                written,
+                () -> reader.read(
+                        run,
+                        (extra, width) -> text(extra, width, run),
+                        columns,
+                        quiet == null ? null : new Phrase(run).add(quiet)));
         if (!respelled.isEmpty() || !collations.isEmpty()) {
             rows.replaceAll(this::withStored);
         }

@@ -7,6 +7,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.plan.Clock;
+import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Hazards;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -47,6 +48,17 @@ record Needs(List<Expr.Column> columns, boolean queries, boolean random, boolean
             }
         }
         return new Needs(columns, queries, random, draws, oneDatabase || draws);
+    }
+
+    /** The same for a column's whole value, where a function that writes on another source counts as a sequence. */
+    static Needs ofValue(Draft draft, Expr value) throws SQLException {
+        Needs needs = of(draft.bound(), value);
+        boolean calls = false;
+        for (Node node : draft.writesElsewhere() ? value.descendants() : List.<Node>of()) {
+            calls |= node instanceof Expr.Call call
+                    && draft.bound().function(call).stored();
+        }
+        return calls ? new Needs(needs.columns, needs.queries, needs.random, true, true) : needs;
     }
 
     /** Whether each node of a table, given only its own row, computes what one database would. */

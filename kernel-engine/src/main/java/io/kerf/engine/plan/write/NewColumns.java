@@ -164,7 +164,7 @@ final class NewColumns {
         ColumnSchema column = bound.column(name).orElseThrow().column();
         boolean key = target.table().placing().contains(column)
                 || unique.stream().anyMatch(checked -> checked.column().equals(column));
-        Needs needs = Needs.of(bound, value);
+        Needs needs = Needs.ofValue(draft, value);
         boolean asksDefault = InsertedRows.isDefault(value);
         if (asksDefault
                 && (key

@@ -84,7 +84,7 @@ final class StagedInsert implements Plan {
         EditSet edits = draft.logicalEdits();
         with = edits.compile(Clauses.with(insert));
         head = edits.compile(head(bound, insert, cells));
-        answers = new ValueQuery(dialect, subject, Clauses.strictness(bound, insert));
+        answers = new ValueQuery(dialect, subject, Clauses.strictness(bound, insert), draft.writesElsewhere());
         query = insert.source() instanceof Query select ? new InsertedQuery(draft, insert, select, table, cells) : null;
         cells.columns().forEach(column -> keys.add(cells.key(column)));
         cells.added()
@@ -240,7 +240,7 @@ final class StagedInsert implements Plan {
                     subject,
                     "it has a sharding key or a counted value of a type that Kerf cannot read, or an upsert that no shard can compute");
         }
-        return run.executor().atomically(run.call(), () -> {
+        return run.withWarned(run.executor().atomically(run.call(), () -> {
             List<List<Value>> selected = query == null ? List.of() : query.read(run);
             int rows = query == null ? listed.size() : selected.size();
             if (rows == 0) {
@@ -252,7 +252,7 @@ final class StagedInsert implements Plan {
             return query == null && rows == 1
                     ? insert(rows, selected, answered, run)
                     : run.call().amongRows(() -> insert(rows, selected, answered, run));
-        });
+        }));
     }
 
     private Outcome insert(int rows, List<List<Value>> selected, Iterator<String> answered, Run run)
