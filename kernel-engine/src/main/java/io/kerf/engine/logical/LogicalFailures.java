@@ -1,5 +1,6 @@
 package io.kerf.engine.logical;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.engine.unit.Reworded;
 import java.lang.reflect.Constructor;
 import java.sql.BatchUpdateException;
@@ -67,6 +68,11 @@ public final class LogicalFailures {
                 || message.startsWith(PARTLY_DONE)
                 || (NOT_FOUND.matcher(String.valueOf(error.getSQLState())).matches() && namesLostShard(message))) {
             return error;
+        }
+        if (message.contains('"' + ShardNames.REFUSAL)) {
+            return KerfException.refused(
+                    "this use of " + ShardNames.REFUSAL,
+                    "the shards of a table would differ. Return it as it is, or cast it to text");
         }
         String logical = rename(message);
         if (logical.equals(message)) {

@@ -64,6 +64,8 @@ final class OidFunctions {
      * @param needed whether it is known to speak of the logical database's objects
      */
     Map<String, Printing> rewrite(boolean needed) throws SQLException {
+        ShardNames shards = new ShardNames(names, tried);
+        shards.guard();
         ForeignObjects objects = away.areRead() && (bound.syntax() instanceof Query || bound.syntax() instanceof Dml)
                 ? new ForeignObjects(reading, oids, bound, splice, names, tried)
                 : null;
@@ -77,6 +79,7 @@ final class OidFunctions {
         }
         order.rewrite();
         hideRoutines();
+        shards.finish();
         return printings;
     }
 
@@ -144,6 +147,7 @@ final class OidFunctions {
     }
 
     private void regtype(Expr whole, Expr value, String label) throws SQLException {
+        names.refuseUnreadable(whole, value, "regtype");
         boolean late = RowTypeNames.getsName(whole, value);
         if (late && !names.isColumnOfSubquery(whole)) {
             String shown = names.isShown(whole) ? tried.masked("kerf_o::regtype::text", "kerf_o::text") : null;

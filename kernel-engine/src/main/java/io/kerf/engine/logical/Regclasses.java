@@ -1,6 +1,7 @@
 package io.kerf.engine.logical;
 
 import io.kerf.api.error.KerfException;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
@@ -65,6 +66,11 @@ final class Regclasses {
     /** The type of the column that a value is written into; empty if it is not. */
     String writtenAs(Node value) {
         return written.typeFor(value);
+    }
+
+    @Nullable
+    ColumnSchema target(Node value) {
+        return written.of(value);
     }
 
     static boolean isToText(@Nullable Node node) {
@@ -267,23 +273,23 @@ final class Regclasses {
                         .matches("'(pg_catalog\\.pg_\\w+|pg_(class|proc|type|extension|rewrite|am\\w*|op\\w+))'")) {
             return;
         }
-        refuseUnreadable(whole, name);
+        refuseUnreadable(whole, name, "regclass");
         if (isShown(whole)) {
             show(whole, label);
         }
         splice.around(whole.span(), name.span(), beforeName(whole instanceof Expr.Call, label), AFTER_NAME);
     }
 
-    private void refuseUnreadable(Expr whole, Expr name) throws SQLException {
-        if (!(name instanceof Expr.Literal) || !written.typeFor(whole).equals("regclass")) {
+    void refuseUnreadable(Expr whole, Expr name, String type) throws SQLException {
+        if (!(name instanceof Expr.Literal) || !written.typeFor(whole).equals(type)) {
             return;
         }
         for (Relation relation : speakers()) {
             String logical = reading.inventory().logicalName(relation);
             if (!logical.equals(relation.name()) && logical.equals(tableIn(bound.text(name.span())))) {
                 throw KerfException.refused(
-                        logical + " in a column of the type regclass",
-                        "it would be read back as the name of a shard. Give the column the type oid or text");
+                        logical + " in a column of the type " + type,
+                        "it could only hold one of its shards. Give the column the type oid or text");
             }
         }
     }

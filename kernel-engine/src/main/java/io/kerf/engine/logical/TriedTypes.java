@@ -194,7 +194,7 @@ record TriedTypes(Reading reading, Bound bound, Splice splice, Regclasses names,
         return reading.syntax.literal(hiddenTables("(?i)^(.*[.])?\"?(", ")\"?([(][0-9]+[)])?([[][]])?$"));
     }
 
-    private String hiddenTables(String before, String after) {
+    String hiddenTables(String before, String after) {
         StringJoiner tables = new StringJoiner("|", before, after);
         tables.add(OwnTables.PREFIX + ".*");
         reading.placer.ruleTables().values().stream()

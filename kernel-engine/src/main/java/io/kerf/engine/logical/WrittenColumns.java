@@ -14,6 +14,7 @@ import io.kerf.engine.bind.Scan;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The columns into which a statement of PostgreSQL writes its values. */
 final class WrittenColumns {
@@ -29,6 +30,11 @@ final class WrittenColumns {
                 }
             }
         }
+    }
+
+    @Nullable
+    ColumnSchema of(Node value) {
+        return targets.get(value);
     }
 
     /** Empty for a value that is not written as it is. */

@@ -332,6 +332,74 @@ class PostgresOidsTest {
     }
 
     @Test
+    void aStoredShardIsOnlyReturnedOrCastToText() throws Exception {
+        Pair pair = Pair.shared();
+        List<String> uses = List.of(
+                "SELECT id FROM trail WHERE r = 'near'::regclass AND %s",
+                "SELECT id FROM trail WHERE t <> 'int'::regtype AND %s",
+                "SELECT r, count(*) FROM trail WHERE %s GROUP BY r",
+                "SELECT DISTINCT * FROM trail WHERE %s",
+                "SELECT ROW(r), format('%%s', t), r || '' FROM trail WHERE %s",
+                "SELECT to_json(x) FROM trail x WHERE %s",
+                "SELECT ROW(trail.*)::text FROM trail WHERE %s",
+                "SELECT id FROM trail WHERE trail::text ~ 'near' AND %s",
+                "SELECT rs::text FROM trail WHERE %s",
+                "SELECT (e).r::text FROM trail WHERE %s",
+                "SELECT x::text FROM (SELECT * FROM trail WHERE %s) x",
+                "SELECT a.id FROM (SELECT id FROM near) n, trail a JOIN trail b USING (r, id) WHERE a.%s",
+                "SELECT r FROM trail WHERE %s UNION SELECT NULL ORDER BY 1",
+                "WITH gone AS (DELETE FROM trail WHERE %s AND note = 'x' RETURNING *) SELECT gone::text FROM gone",
+                "UPDATE trail SET note = r WHERE %s RETURNING note");
+        assertSameForAnyUser((c, heard) -> query(
+                c,
+                heard,
+                "CREATE TYPE step AS (n int, r regclass); CREATE DOMAIN place AS regclass",
+                "CREATE TABLE trail (id int, r place, t regtype, rs regclass[], e step, note text)",
+                "INSERT INTO trail VALUES (1, 'near', 'near'::regtype, '{near}', '(1,near)', 'y')",
+                "UPDATE trail SET rs[2] = 'colour', e.n = 2, t = 'colour'::regtype",
+                "SELECT x::text, 'near'::place::text FROM (TABLE trail) x"));
+        try (RawClient c = RawClient.loggedIn(pair.kerf())) {
+            String row = "INSERT INTO trail VALUES (2, '%s', '%<s', '{%<s}', '(1,%<s)', 'x')";
+            Twin.execute(pair.twin().oracle(), row.formatted("item"));
+            Twin.execute(pair.twin().source(0), row.formatted("item_2"));
+            assertSameForAnyUser((each, heard) -> {
+                uses.forEach(sql -> each.query(sql.formatted("id = 1")));
+                for (int i = 0; i < uses.size(); i++) {
+                    heard.add(each.until('Z'));
+                }
+                query(
+                        each,
+                        heard,
+                        "SELECT *, r::text, CAST(t AS varchar) FROM trail WHERE r IS NOT NULL ORDER BY id",
+                        "SELECT r::text, count(*) FROM trail WHERE r::text = 'item' GROUP BY r::text",
+                        "SELECT EXISTS (SELECT * FROM trail WHERE id = 2)");
+            });
+            String own;
+            try (Statement statement = pair.twin().source(0).createStatement()) {
+                own = text(statement, "SELECT 'kerf_decision'::regclass::oid");
+            }
+            List<String> refused = new ArrayList<>(List.of(
+                    "UPDATE trail SET t = 'item'::regtype",
+                    "UPDATE trail SET r = 'item_2'",
+                    "UPDATE trail SET r = lower('ITEM_2')",
+                    "INSERT INTO trail (rs) VALUES ('{near,item_0}')",
+                    "INSERT INTO trail (r) SELECT " + own,
+                    "SELECT " + own + "::place::text",
+                    "SELECT ROW(1, " + own + ")::step::text"));
+            uses.forEach(sql -> refused.add(sql.formatted("id = 2")));
+            for (String sql : refused) {
+                assertThat(c.query(sql).until('Z')).as(sql).endsWith("E ERROR 0A000", "Z I");
+            }
+            assertThat(c.run("INSERT INTO trail (r) VALUES ($1)", "item_2").sync())
+                    .endsWith("E ERROR 0A000", "Z I");
+            Twin.execute(pair.twin().source(0), "UPDATE trail SET r = " + own);
+            assertThat(c.query("SELECT r::text FROM trail").until('Z')).endsWith("E ERROR 0A000", "Z I");
+        } finally {
+            assertSameForAnyUser((c, heard) -> query(c, heard, "DROP TABLE trail", "DROP TYPE step, place"));
+        }
+    }
+
+    @Test
     void aRoutineNamesNoShard() throws Exception {
         Connection source = Pair.shared().twin().source(0);
         Twin.execute(source, "CREATE FUNCTION of_shard(item_0) RETURNS int RETURN 1");
