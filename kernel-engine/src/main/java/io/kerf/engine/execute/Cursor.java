@@ -199,6 +199,10 @@ final class Cursor extends Held implements DriverRows, Occupant {
     private SQLException fail(SQLException e) {
         failed = true;
         run.failed(e);
+        Tap tap = run.call.tap();
+        if (tap != null) {
+            tap.failedLater(statement(), e);
+        }
         SQLWarning notices = vendor == Vendor.POSTGRESQL ? notices() : null;
         if (notices != null) {
             e.addSuppressed(notices);

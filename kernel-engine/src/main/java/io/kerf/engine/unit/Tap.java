@@ -24,6 +24,16 @@ public interface Tap {
     /** A statement has failed, and is still open. What this adds to the error as suppressed stays with it. */
     default void failed(Statement statement, Unit unit, SQLException error) {}
 
+    /** As {@link #failed}, for a later fetch of its rows. */
+    default void failedLater(Statement statement, SQLException error) {}
+
+    /**
+     * A query has failed before its first row. The last call for an error is about the outermost one.
+     *
+     * @param relayed whether one source's rows were to be its own
+     */
+    default void failedQuery(SQLException error, boolean relayed) {}
+
     /** A batch has run, and its statement is still open. */
     default void batched(Statement statement) throws SQLException {}
 

@@ -3,6 +3,7 @@ package io.kerf.proxy.config;
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.proxy.postgres.dates.StyleScreen;
 import io.kerf.proxy.postgres.dates.Zones;
+import io.kerf.proxy.postgres.order.Transcript;
 import io.kerf.proxy.socket.BlockingSockets;
 import java.util.HashMap;
 import java.util.Map;
@@ -36,7 +37,8 @@ public final class PostgresSources {
     private final Zones zones = new Zones();
 
     /** One for all, so that a RELOAD finds a source unchanged. */
-    private final SourceConfig.Opening screen = connection -> StyleScreen.install(connection, zones);
+    private final SourceConfig.Opening screen =
+            connection -> StyleScreen.install(connection, zones, Transcript.install(connection)::marked);
 
     public Zones zones() {
         return zones;

@@ -47,6 +47,9 @@ final class Extended {
     private final Pipeline pipeline;
     private @Nullable Waiting waiting;
 
+    /** The portal that the answers which are owed are about. */
+    private @Nullable Portal lastBound;
+
     Extended(Client client, Describer describer, Performer performer) {
         this.client = client;
         this.describer = describer;
@@ -120,10 +123,28 @@ final class Extended {
                     run.limit(),
                     beforeSync ? Performer.Next.SYNC : Performer.Next.STATEMENT);
         } else if (due instanceof Undescribed asked) {
-            client.replies.describe(columns(asked.portal()), asked.portal().formats);
+            describe(asked.portal());
         } else if (due instanceof Unchecked statement) {
             check(statement.name(), statement.parsed());
             client.replies.send(Replies.Signal.PARSED);
+        }
+    }
+
+    private void describe(Portal portal) throws SQLException {
+        settleUnless(portal);
+        try {
+            client.replies.describe(columns(portal), portal.formats);
+        } catch (SQLException e) {
+            new FailedStart(client, describer, portal, e).withdraw();
+            throw e;
+        }
+    }
+
+    /** The failure of an older portal must not take back the answers about a later one. */
+    private void settleUnless(Portal portal) throws SQLException {
+        if (!portal.equals(lastBound)) {
+            pipeline.run();
+            client.replies.settle();
         }
     }
 
@@ -195,6 +216,7 @@ final class Extended {
         Portal portal = new Portal(parsed.request, parsed, text == null ? null : text.bind(arguments), results);
         portal.bytes = size;
         parsed.runs++;
+        lastBound = portal;
         client.portals.put(name, portal, size);
         pipeline.signal(Replies.Signal.BOUND);
     }
@@ -278,6 +300,8 @@ final class Extended {
             settle(false);
         }
         Portal portal = client.portals.get(name);
+        settleUnless(portal);
+        lastBound = null;
         if (portal.postponed) {
             pipeline.run();
         }

@@ -84,6 +84,7 @@ final class Flow {
                 pipelining |= type != 'H';
                 skipping = skipping || !attempt(() -> extended.take(type, message, syncIsNext));
                 if (type == 'H' && !syncIsNext) {
+                    client.replies.settle();
                     client.wire.flush();
                 }
             }
@@ -97,6 +98,7 @@ final class Flow {
     }
 
     private void startQuery(char type, Message message) throws SQLException {
+        client.replies.settle();
         if (type == 'F') {
             new FunctionCalls(client).call(message);
             return;

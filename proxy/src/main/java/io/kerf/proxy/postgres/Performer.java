@@ -67,7 +67,16 @@ final class Performer {
             runWithoutRows(portal.request, copying, next);
             return;
         }
-        answer = answer != null ? answer : start(portal, limit);
+        if (answer == null) {
+            try {
+                answer = start(portal, limit);
+            } catch (SQLException e) {
+                new FailedStart(client, describer, portal, e).send(describes, limit);
+                throw e;
+            }
+            // A simple query is described only once its write is over.
+            answer.sendNotices(portal.parsed == null && !portal.request.tag().startsWith("SELECT"));
+        }
         if (portal.stored != null) {
             // An Execute may name a cursor.
             portal.stored.aimAtRest();

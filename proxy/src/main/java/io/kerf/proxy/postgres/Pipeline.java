@@ -66,7 +66,7 @@ final class Pipeline {
     /** Sends an answer, once the writes before it have had theirs. */
     void signal(Replies.Signal signal) throws SQLException {
         if (writes.isEmpty()) {
-            client.replies.send(signal);
+            client.replies.owe(signal);
             return;
         }
         List<Replies.Signal> then = writes.get(writes.size() - 1).then();
@@ -102,7 +102,7 @@ final class Pipeline {
                 performer.answer(
                         write.portal(), write.describes(), outcomes.get(i).count());
             }
-            write.then().forEach(client.replies::send);
+            write.then().forEach(client.replies::owe);
         }
     }
 

@@ -137,6 +137,40 @@ class PostgresStatementsTest {
         }
     }
 
+    @Test
+    void nowIsReadOnceInACompositeAndThroughAText() throws Exception {
+        assertSameForAnyUser((c, heard) -> {
+            query(c, heard, "CREATE TYPE stamp AS (s text, t timestamptz, ts timestamptz[])");
+            String value = "(now and " + "then ".repeat(30) + ",now,\"{now,today}\")";
+            String same =
+                    "SELECT (x).s, (x).t = now(), (x).ts[1] = now(), (x).ts[2] = current_date FROM item, (SELECT %s x) v";
+            for (String start : List.of("SELECT 1", "BEGIN")) {
+                query(
+                        c,
+                        heard,
+                        start,
+                        same.formatted("'" + value + "'::stamp"),
+                        same.formatted("stamp '(now,now,{now})'"),
+                        same.formatted("('{NULL,\"(now,now,)\"}'::stamp[])[2]"),
+                        same.formatted("ROW('now', 'now', NULL)::stamp"),
+                        "SELECT 'now'::text::timestamptz = now(), lower('NOW')::timestamp = localtimestamp, 'now'::text FROM item",
+                        "SELECT x, x::timestamptz = now() FROM item, (VALUES ('now'), ('2001-01-01')) v (x) ORDER BY 1",
+                        "SELECT count(DISTINCT coalesce(nullif(name, name), 'now')::timestamptz) FROM item",
+                        "SELECT 'now'::text::date, '(now,x)'::text FROM item",
+                        "PREPARE late AS SELECT 'now'::text::timestamptz = now() FROM item",
+                        "EXECUTE late; DEALLOCATE late");
+                heard.add(c.run(same.formatted("$1::stamp"), value)
+                        .run("SELECT $1::text::timestamptz = now(), $2::text FROM item", "now", "now")
+                        .sync());
+            }
+            query(c, heard, "ROLLBACK; DROP TYPE stamp");
+        });
+        try (RawClient c = RawClient.loggedIn(Pair.shared().kerf())) {
+            assertThat(c.run("SELECT lower($1)::timestamptz FROM item", "now").sync())
+                    .endsWith("E ERROR 0A000", "Z I");
+        }
+    }
+
     private static final String FIND_OR_CREATE =
             "CREATE OR REPLACE FUNCTION pg_temp.testfunc(OUT response \"note\", OUT sequelize_caught_exception text)"
                     + " RETURNS RECORD AS $func_1a$ BEGIN INSERT INTO \"note\" (\"id\",\"body\",\"n\") VALUES %s"

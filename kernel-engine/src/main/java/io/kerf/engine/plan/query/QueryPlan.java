@@ -27,6 +27,7 @@ import io.kerf.engine.route.Selection;
 import io.kerf.engine.routine.Calls;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.engine.unit.Tap;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -132,13 +133,23 @@ public final class QueryPlan implements Plan {
     @Override
     public Outcome run(Run run) throws SQLException {
         Selection selection = select(run);
-        if (selection instanceof Selection.Shard shard) {
-            return one(shard, run);
+        try {
+            if (selection instanceof Selection.Shard shard) {
+                return one(shard, run);
+            }
+            if (counted != null) {
+                return counted.run(run);
+            }
+            return selection instanceof Selection.Scatter several
+                    ? scatter(several, run)
+                    : merge(apart, selection, run);
+        } catch (SQLException e) {
+            Tap tap = run.call().tap();
+            if (tap != null) {
+                tap.failedQuery(e, selection instanceof Selection.Shard);
+            }
+            throw e;
         }
-        if (counted != null) {
-            return counted.run(run);
-        }
-        return selection instanceof Selection.Scatter several ? scatter(several, run) : merge(apart, selection, run);
     }
 
     /** The driver's application gets the result as from the database's own driver. */

@@ -6,6 +6,8 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.proxy.postgres.dates.StyleScreen;
 import io.kerf.proxy.postgres.dates.StyledDates;
+import io.kerf.proxy.postgres.order.Remains;
+import io.kerf.proxy.postgres.order.Stage;
 import io.kerf.proxy.postgres.type.BinaryForms;
 import io.kerf.proxy.postgres.type.Builtin;
 import io.kerf.proxy.postgres.type.Pgjdbc;
@@ -14,6 +16,7 @@ import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Encoding;
 import io.kerf.proxy.postgres.wire.Formats;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -52,6 +55,9 @@ public final class Answer {
     private long served;
     private long remaining = Long.MAX_VALUE;
     private boolean closed;
+
+    /** The last notice that has been sent in its place among the rows. */
+    private @Nullable SQLWarning told;
 
     /** The row on which a FETCH has left a cursor, and what {@link #position} was then. */
     private List<@Nullable String> fetched = List.of();
@@ -194,6 +200,9 @@ public final class Answer {
                 && rows != null
                 && remaining-- > 0
                 && (cursor != null ? cursor.fetch(remaining == 0) : rows.next())) {
+            if (outcome != null && (served == 1 || rows instanceof Outcome)) {
+                sendNoticesOfRow(outcome);
+            }
             return rows;
         }
         if (!closed && outcome != null) {
@@ -203,6 +212,62 @@ public final class Answer {
         }
         closed = true;
         return null;
+    }
+
+    /** Those of parsing and planning, or else all. */
+    public void sendNotices(boolean all) throws SQLException {
+        if (outcome != null && !closed) {
+            client.replies.notices(outcome.warnings(), all ? Stage.EXECUTE : Stage.BIND, Long.MAX_VALUE);
+        }
+    }
+
+    /** Only one source's query has them among its rows. A write is over before its first row, and a merge reads ahead. */
+    private void sendNoticesOfRow(Outcome from) throws SQLException {
+        SQLWarning first = from.warnings();
+        if (first != null) {
+            boolean among = rows instanceof Outcome && tag.startsWith("SELECT");
+            sendNotices(first, among ? served - 1 : Long.MAX_VALUE);
+        }
+    }
+
+    private void sendNotices(@Nullable SQLWarning first, long rowsSent) {
+        SQLWarning last = client.replies.notices(told == null ? first : told.getNextWarning(), Stage.EXECUTE, rowsSent);
+        told = last != null ? last : told;
+    }
+
+    /** What the source had said when it failed. */
+    public static @Nullable SQLWarning noticesBefore(SQLException error) {
+        for (Throwable earlier : error.getSuppressed()) {
+            if (earlier instanceof SQLWarning notices) {
+                return notices;
+            }
+        }
+        return null;
+    }
+
+    /** Sends its rows, which are those that came before an error. */
+    public void sendBefore(SQLException error, Formats formats, int limit) throws SQLException {
+        sendRest(rows(), 0, error, cells(formats, client.replies.encoding()), limit);
+    }
+
+    private void sendRest(Rows rest, long before, SQLException error, RowCells cells, int limit) throws SQLException {
+        for (long sent = before; (limit == 0 || count++ < limit) && rest.next(); sent++) {
+            sendNotices(noticesBefore(error), sent);
+            client.replies.row(cells.of(rest));
+        }
+    }
+
+    /** The source's driver drops the rows of a fetch that fails. */
+    private void sendLast(SQLException error, RowCells cells, int limit) {
+        Remains remains = cursor == null && rows instanceof Outcome ? Remains.of(error) : null;
+        Rows rest = remains == null ? null : remains.after(served - 1);
+        try {
+            if (rest != null) {
+                sendRest(rest, served - 1, error, cells, limit);
+            }
+        } catch (SQLException also) {
+            error.addSuppressed(also);
+        }
     }
 
     private @Nullable Rows next(int limit) throws SQLException {
@@ -252,11 +317,16 @@ public final class Answer {
             RowCells cells = cells(formats, client.replies.encoding());
 
             count = 0;
-            for (Rows row = next(limit); row != null; row = next(limit)) {
-                client.replies.row(cells.of(row));
-                if (++count == limit) {
-                    return null;
+            try {
+                for (Rows row = next(limit); row != null; row = next(limit)) {
+                    client.replies.row(cells.of(row));
+                    if (++count == limit) {
+                        return null;
+                    }
                 }
+            } catch (SQLException e) {
+                sendLast(e, cells, limit);
+                throw e;
             }
         }
         return tag.endsWith(" ") ? tag + count : tag;

@@ -11,6 +11,8 @@ import io.kerf.engine.unit.Unit;
 import io.kerf.proxy.config.User;
 import io.kerf.proxy.net.Wire;
 import io.kerf.proxy.postgres.dates.StyleScreen;
+import io.kerf.proxy.postgres.order.Remains;
+import io.kerf.proxy.postgres.order.Transcript;
 import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.type.TypeCatalog;
 import io.kerf.proxy.postgres.wire.Replies;
@@ -67,6 +69,17 @@ public final class Client {
         @Override
         public void failed(Statement statement, Unit unit, SQLException error) {
             Pgjdbc.noteSent(statement, unit, error);
+            Transcript.explain(statement, error);
+        }
+
+        @Override
+        public void failedLater(Statement statement, SQLException error) {
+            Transcript.explain(statement, error);
+        }
+
+        @Override
+        public void failedQuery(SQLException error, boolean relayed) {
+            Remains.relayed(error, relayed);
         }
 
         @Override

@@ -8,6 +8,7 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.Encoding;
@@ -34,26 +35,29 @@ public final class StyleScreen extends Encoding {
     }
 
     private final Zones zones;
+    private final UnaryOperator<String> marks;
     private String zone;
     private @Nullable StyledDates dates;
 
     /** The parameter whose value comes next. */
     private @Nullable String reported;
 
-    private StyleScreen(Zones zones, String zone) {
+    private StyleScreen(Zones zones, String zone, UnaryOperator<String> marks) {
         super(StandardCharsets.UTF_8, true);
         this.zones = zones;
         this.zone = zone;
+        this.marks = marks;
     }
 
-    public static void install(Connection connection, Zones zones) throws SQLException {
+    /** The text of each message that is not a row passes through {@code marks}. */
+    public static void install(Connection connection, Zones zones, UnaryOperator<String> marks) throws SQLException {
         BaseConnection driver = connection.unwrap(BaseConnection.class);
         QueryExecutorBase protocol = (QueryExecutorBase) driver.getQueryExecutor();
         try {
             // It ignores an encoding with the name of the one that it has.
             protocol.setEncoding(Encoding.getJVMEncoding("US-ASCII"));
             protocol.setEncoding(
-                    new StyleScreen(zones, Objects.requireNonNullElse(driver.getParameterStatus(ZONE), "")));
+                    new StyleScreen(zones, Objects.requireNonNullElse(driver.getParameterStatus(ZONE), ""), marks));
         } catch (IOException e) {
             throw new SQLException(e.getMessage(), "08006", e);
         }
@@ -83,6 +87,11 @@ public final class StyleScreen extends Encoding {
             throw new Misread(text, refusal);
         }
         return text;
+    }
+
+    @Override
+    public String decode(byte[] bytes, int offset, int length) throws IOException {
+        return marks.apply(super.decode(bytes, offset, length));
     }
 
     /** A value that goes only to the client. */

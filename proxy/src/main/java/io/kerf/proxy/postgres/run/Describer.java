@@ -22,6 +22,7 @@ import io.kerf.proxy.postgres.client.CursorKey;
 import io.kerf.proxy.postgres.client.Description;
 import io.kerf.proxy.postgres.client.Parsed;
 import io.kerf.proxy.postgres.client.Portal;
+import io.kerf.proxy.postgres.order.Transcript;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
@@ -31,6 +32,7 @@ import io.kerf.proxy.postgres.type.ObjectNames;
 import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -228,6 +230,38 @@ public final class Describer {
             return new Description(
                     types, fields == null ? null : client.types.columns(found.url(), fields, fields.length));
         });
+    }
+
+    /** For a key that Kerf cannot place: the server's own error if it rejects the value too, and else Kerf's. */
+    SQLException aboutValues(Portal portal, SQLException unplaced) {
+        try {
+            Placeholders marks = portal.parsed == null ? null : portal.parsed.placeholders;
+            Placeholders text =
+                    marks != null ? marks : new Placeholders(portal.request.sql(), client.syntax(), Map.of());
+            Parameters values = portal.parameters != null ? portal.parameters : text.bind(List.of());
+            onAnyShard(text, values, unit -> client.executor().withConnection(unit.source(), connection -> {
+                Unit planned = new Unit(unit.source(), "EXPLAIN " + unit.sql(), unit.slots());
+                try (PreparedStatement plan = connection.prepareStatement(planned.sql())) {
+                    int[] slots = Objects.requireNonNullElse(unit.slots(), new int[0]);
+                    for (int i = 0; i < slots.length; i++) {
+                        values.bind(slots[i], plan, i + 1);
+                    }
+                    try {
+                        return plan.execute();
+                    } catch (SQLException e) {
+                        Pgjdbc.noteSent(plan, planned, e);
+                        Transcript.explain(plan, e);
+                        throw e;
+                    }
+                }
+            }));
+            return unplaced;
+        } catch (SQLException e) {
+            return !(e instanceof KerfException)
+                            && String.valueOf(e.getSQLState()).startsWith("22")
+                    ? e
+                    : unplaced;
+        }
     }
 
     private interface Question<T> {

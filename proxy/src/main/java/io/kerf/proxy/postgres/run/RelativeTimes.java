@@ -18,12 +18,11 @@ import io.kerf.proxy.postgres.type.Builtin;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +32,13 @@ import org.jspecify.annotations.Nullable;
 public final class RelativeTimes {
     private static final String UNDETERMINED = "42P18";
     private static final String BAD_TIME = "22007";
+    private static final String BAD_TEXT = "22P02";
+
+    /** Stands for any type of date or time. */
+    private static final int TIME = Builtin.TIMESTAMPTZ.oid();
+
+    /** Stands for the type whose name is before a literal. */
+    private static final int NAMED = -1;
 
     private RelativeTimes() {}
 
@@ -41,13 +47,13 @@ public final class RelativeTimes {
         if (parsed.relative
                 && isQueryOrWrite(parsed.request)
                 && RelativeLiteral.in(parsed.request.sql(), client.syntax()).stream()
-                        .anyMatch(RelativeLiteral::isPlain)) {
+                        .anyMatch(RelativeLiteral::mayBeTime)) {
             parsed.parsedAt = now(client);
         }
     }
 
     /** @param sql the portal's text, in which parameters may have become question marks */
-    static String writeInto(String sql, Portal portal, Client client) throws SQLException {
+    static String writeInto(String sql, boolean prepared, Portal portal, Client client) throws SQLException {
         Parsed parsed = portal.parsed;
         if ((parsed == null ? !mayHaveNow(sql) : !parsed.relative) || !isQueryOrWrite(portal.request)) {
             return sql;
@@ -55,17 +61,28 @@ public final class RelativeTimes {
         String now = parsed == null ? null : parsed.parsedAt;
         List<RelativeLiteral> literals = RelativeLiteral.in(sql, client.syntax());
         // Within one run, the sources agree on the day.
-        if (now == null && literals.stream().noneMatch(literal -> literal.isPlain() && literal.isNow())) {
+        if (now == null && literals.stream().noneMatch(literal -> literal.mayBeTime() && literal.isNow())) {
             return sql;
         }
         Edits edits = new Edits();
-        for (int index : times(client, portal)) {
+        for (Map.Entry<Integer, Integer> time : times(client, portal).entrySet()) {
             now = now != null ? now : now(client);
-            edits.replace(
-                    literals.get(index).span(),
-                    client.syntax().literal(literals.get(index).at(now)));
+            RelativeLiteral literal = literals.get(time.getKey());
+            edits.replace(literal.span(), client.syntax().literal(at(now, literal, time.getValue(), client)));
         }
-        return edits.applyTo(sql);
+        return TextTimes.writeInto(edits.applyTo(sql), prepared, client);
+    }
+
+    private static String at(String now, RelativeLiteral literal, int type, Client client) throws SQLException {
+        return client.types.withTimes(type, literal.value(), text -> {
+            RelativeLiteral part = RelativeLiteral.ofValue(text);
+            return part == null ? text : part.at(now);
+        });
+    }
+
+    /** Zero if there is none. */
+    static int typeNamed(String name, Client client) throws SQLException {
+        return probe(client, "SELECT $1::" + name, new int[1]).types()[0];
     }
 
     private static boolean mayHaveNow(String sql) {
@@ -85,15 +102,20 @@ public final class RelativeTimes {
                 || !(isQueryOrWrite(parsed.request) || client.executor().inTransaction())) {
             return value;
         }
-        boolean text = type == Builtin.TEXT.oid() || type == Builtin.VARCHAR.oid();
-        boolean time = type == 0
-                ? client.types.holdsTimes(
-                        probe(client, parsed.request.sql(), parsed.declared).types()[index])
-                : text ? literal.isNow() && isCastToTime(index, parsed, client) : client.types.holdsTimes(type);
-        return time ? literal.at(now(client)) : value;
+        int read = type != 0
+                ? type
+                : probe(client, parsed.request.sql(), parsed.declared).types()[index];
+        if (literal.isNow() && (read == Builtin.TEXT.oid() || read == Builtin.VARCHAR.oid())) {
+            read = type == 0 ? 0 : castTo(index, parsed, client);
+            if (read == 0 && parsed.placeholders != null && TextTimes.isCast(index, parsed.placeholders, client)) {
+                read = TIME;
+            }
+        }
+        return client.types.holdsTimes(read) ? at(now(client), literal, read, client) : value;
     }
 
-    private static boolean isCastToTime(int index, Parsed parsed, Client client) throws SQLException {
+    /** The type with times that a parameter of text is cast to; else zero. */
+    private static int castTo(int index, Parsed parsed, Client client) throws SQLException {
         String sql = parsed.request.sql();
         List<Span> uses = new ArrayList<>();
         for (Scanner token = new Scanner(sql, client.syntax()); !token.atEnd(); token.next()) {
@@ -101,35 +123,41 @@ public final class RelativeTimes {
                 uses.add(new Span(token.start(), token.end()));
             }
         }
-        int times = timesAmong(uses, sql, parsed.types, client).size();
-        if (times > 0 && times < uses.size()) {
+        Map<Span, Integer> times = timesAmong(uses, sql, parsed.types, client);
+        if (!times.isEmpty() && times.size() < uses.size()) {
             throw KerfException.refused(
                     "'now' in a parameter that is both a text and a time",
                     "each source would read its own clock. Use two parameters");
         }
-        return times > 0;
+        return times.values().stream().findAny().orElse(0);
     }
 
-    /** Which of the literals are times. */
-    private static List<Integer> times(Client client, Portal portal) throws SQLException {
+    /** The types of those literals that hold times, by their numbers. */
+    private static Map<Integer, Integer> times(Client client, Portal portal) throws SQLException {
         String sql = portal.request.sql();
         List<RelativeLiteral> literals = RelativeLiteral.in(sql, client.syntax());
         List<Span> open = literals.stream()
-                .filter(literal -> literal.isPlain() && !literal.typed())
+                .filter(literal -> literal.mayBeTime() && !literal.typed())
                 .map(RelativeLiteral::span)
                 .toList();
-        Set<Span> times = timesAmong(open, sql, portal.parsed == null ? new int[0] : portal.parsed.declared, client);
-        Predicate<RelativeLiteral> isTime = each -> each.isPlain() && (each.typed() || times.contains(each.span()));
-        return IntStream.range(0, literals.size())
-                .filter(i -> isTime.test(literals.get(i)))
-                .boxed()
-                .toList();
+        Map<Span, Integer> found =
+                timesAmong(open, sql, portal.parsed == null ? new int[0] : portal.parsed.declared, client);
+        Map<Integer, Integer> times = new HashMap<>();
+        for (int i = 0; i < literals.size(); i++) {
+            RelativeLiteral literal = literals.get(i);
+            int type = literal.mayBeTime() && literal.typed() ? TIME : found.getOrDefault(literal.span(), 0);
+            type = type == NAMED ? typeNamed(literal.before(), client) : type;
+            if (client.types.holdsTimes(type)) {
+                times.put(i, type);
+            }
+        }
+        return times;
     }
 
     /** A source tells that of parameters in their place. Not every place takes one, and halving finds those that do not. */
-    private static Set<Span> timesAmong(List<Span> places, String sql, int[] declared, Client client)
+    private static Map<Span, Integer> timesAmong(List<Span> places, String sql, int[] declared, Client client)
             throws SQLException {
-        Set<Span> times = new HashSet<>();
+        Map<Span, Integer> times = new HashMap<>();
         if (places.isEmpty()) {
             return times;
         }
@@ -141,22 +169,23 @@ public final class RelativeTimes {
         if (found.error() == null) {
             for (int i = 0; i < places.size(); i++) {
                 if (client.types.holdsTimes(found.types()[declared.length + i])) {
-                    times.add(places.get(i));
+                    times.put(places.get(i), found.types()[declared.length + i]);
                 }
             }
         } else if (places.size() == 1) {
             // After the name of a type only a literal can stand. The error for one that is no time tells the type.
             Edits spoilt = new Edits();
             spoilt.replace(places.get(0), " 'no time' ");
-            if (!UNDETERMINED.equals(found.error())
-                    && BAD_TIME.equals(
-                            probe(client, spoilt.applyTo(sql), declared).error())) {
-                times.addAll(places);
+            String error = UNDETERMINED.equals(found.error())
+                    ? null
+                    : probe(client, spoilt.applyTo(sql), declared).error();
+            if (BAD_TIME.equals(error) || BAD_TEXT.equals(error)) {
+                times.put(places.get(0), BAD_TIME.equals(error) ? TIME : NAMED);
             }
         } else if (probe(client, sql, declared).error() == null) {
             int half = places.size() / 2;
-            times.addAll(timesAmong(places.subList(0, half), sql, declared, client));
-            times.addAll(timesAmong(places.subList(half, places.size()), sql, declared, client));
+            times.putAll(timesAmong(places.subList(0, half), sql, declared, client));
+            times.putAll(timesAmong(places.subList(half, places.size()), sql, declared, client));
         }
         return times;
     }
@@ -189,7 +218,7 @@ public final class RelativeTimes {
     }
 
     /** The transaction makes it the statement's now() too. */
-    private static String now(Client client) throws SQLException {
+    static String now(Client client) throws SQLException {
         client.blocks.open();
         try (Outcome outcome = client.session.execute("SELECT to_json(now()) #>> '{}'", client.session.newCall())) {
             Rows rows = Objects.requireNonNull(outcome.rows());

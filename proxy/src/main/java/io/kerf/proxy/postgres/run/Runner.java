@@ -1,5 +1,7 @@
 package io.kerf.proxy.postgres.run;
 
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Node;
@@ -20,6 +22,7 @@ import io.kerf.proxy.postgres.client.Named;
 import io.kerf.proxy.postgres.client.Parsed;
 import io.kerf.proxy.postgres.client.Portal;
 import io.kerf.proxy.postgres.client.StoredRows;
+import io.kerf.proxy.postgres.order.Remains;
 import io.kerf.proxy.postgres.sql.Assignment;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
@@ -110,7 +113,7 @@ public final class Runner {
         if (parsed == null && request.kind() == Request.Kind.PLANNED) {
             Tokens.refuseParameters(request, client.syntax());
         }
-        sql = RelativeTimes.writeInto(sql, portal, client);
+        sql = RelativeTimes.writeInto(sql, parameters != null, portal, client);
         CurrentRow current = request.tag().equals("UPDATE ") || request.tag().equals("DELETE ")
                 ? CurrentRow.of(client, sql, parameters != null)
                 : null;
@@ -144,6 +147,13 @@ public final class Runner {
                             .showing(shown, sent.twins())
                     : client.settings.withExactFloats(() -> execute(portal, sql, parameters));
         } catch (SQLException e) {
+            if (e instanceof KerfException own && own.code() == ErrorCode.BAD_KEY) {
+                throw new Describer(client).aboutValues(portal, e);
+            }
+            if (sent != null || portal.locks) {
+                // The source was asked for other columns.
+                Remains.relayed(e, false);
+            }
             return TypeProbes.instead(client, sql, parameters != null, e, other -> send(portal, other, parameters));
         }
     }

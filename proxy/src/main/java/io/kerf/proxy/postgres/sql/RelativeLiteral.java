@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A string such as 'now' or 'tomorrow 10:00', which depends on the clock if it is read as a time.
  *
- * @param typed whether the name of a date's or time's type stands before it, where no parameter can
+ * @param before the word before it, in capitals, which may name its type
  */
-public record RelativeLiteral(Span span, String value, boolean typed) {
+public record RelativeLiteral(Span span, String value, String before) {
     private static final Pattern WORD = Pattern.compile("(?i)(?<![a-z])(now|today|tomorrow|yesterday)(?![a-z])");
     /** The other words of a time: an era, a half of the day, or a zone by its abbreviation or its name. */
     private static final Pattern BESIDE_DAY = Pattern.compile(
@@ -33,6 +33,10 @@ public record RelativeLiteral(Span span, String value, boolean typed) {
             .collect(Collectors.toUnmodifiableSet());
     private static final int MAX_LENGTH = 100;
 
+    /** The start of a composite, or of an array of them. */
+    private static final Pattern FIELDS =
+            Pattern.compile("(?i)\\s*+(?:(?:\\[[-\\d:\\[\\]]++=)?\\{(?:[{\\s\",]|null)*+)?\\(");
+
     public static List<RelativeLiteral> in(String sql, Syntax syntax) {
         if (!mayBeIn(sql)) {
             return List.of();
@@ -40,22 +44,36 @@ public record RelativeLiteral(Span span, String value, boolean typed) {
         List<RelativeLiteral> found = new ArrayList<>();
         String before = "";
         for (Scanner tokens = new Scanner(sql, syntax); !tokens.atEnd(); tokens.next()) {
-            String value = tokens.isLiteral() && tokens.end() - tokens.start() <= MAX_LENGTH ? tokens.value() : null;
-            if (value != null && WORD.matcher(value).find()) {
-                found.add(new RelativeLiteral(new Span(tokens.start(), tokens.end()), value, TYPES.contains(before)));
+            String value = tokens.isLiteral() ? tokens.value() : null;
+            if (value != null && fits(value) && WORD.matcher(value).find()) {
+                found.add(new RelativeLiteral(new Span(tokens.start(), tokens.end()), value, before));
             }
             before = tokens.word();
         }
         return found;
     }
 
-    /** Null unless a parameter's value is such a string, and a plain one. */
+    /** Null unless a parameter's value is such a string, and may be a time. */
     public static @Nullable RelativeLiteral ofValue(String value) {
-        if (value.length() > MAX_LENGTH || !mayBeIn(value)) {
+        if (!fits(value) || !mayBeIn(value)) {
             return null;
         }
-        RelativeLiteral literal = new RelativeLiteral(new Span(0, value.length()), value, false);
-        return WORD.matcher(value).find() && literal.isPlain() ? literal : null;
+        RelativeLiteral literal = new RelativeLiteral(new Span(0, value.length()), value, "");
+        return WORD.matcher(value).find() && literal.mayBeTime() ? literal : null;
+    }
+
+    private static boolean fits(String value) {
+        return value.length() <= MAX_LENGTH || FIELDS.matcher(value).lookingAt();
+    }
+
+    /** Whether the name of a date's or time's type stands before it, where no parameter can. */
+    public boolean typed() {
+        return TYPES.contains(before);
+    }
+
+    /** Or have one among its fields. */
+    public boolean mayBeTime() {
+        return isPlain() || FIELDS.matcher(value).lookingAt();
     }
 
     private static boolean mayBeIn(String text) {
@@ -67,7 +85,7 @@ public record RelativeLiteral(Span span, String value, boolean typed) {
     }
 
     /** Whether it has only the words of a time, unlike a sentence. PostgreSQL takes no zone beside 'now'. */
-    public boolean isPlain() {
+    private boolean isPlain() {
         String rest = (isNow() ? ERA : BESIDE_DAY)
                 .matcher(WORD.matcher(value).replaceAll(" "))
                 .replaceAll("");

@@ -56,7 +56,7 @@ final class Containers {
         }
     }
 
-    /** An array or a composite with other names in it. A logical name needs quotes where the actual one does. */
+    /** An array or a composite with other texts in it. */
     static String renamed(String text, boolean array, List<StoredNames.@Nullable Renaming> parts) throws SQLException {
         Items items = new Items(text, array ? text.indexOf('{') : 1);
         StringBuilder out = new StringBuilder().append(text, 0, items.at);
@@ -68,7 +68,8 @@ final class Containers {
             if (name.equals(item)) {
                 out.append(text, start, items.at);
             } else {
-                out.append(items.quoted ? '"' + name.replaceAll("[\"\\\\]", array ? "\\\\$0" : "$0$0") + '"' : name);
+                boolean quoted = items.quoted || name.matches("(?s).*[\\s\"].*");
+                out.append(quoted ? '"' + name.replaceAll("[\"\\\\]", array ? "\\\\$0" : "$0$0") + '"' : name);
             }
             out.append(text.charAt(items.at++));
         }

@@ -3,8 +3,8 @@ package io.kerf.proxy.postgres.type;
 import io.kerf.api.merge.Cell;
 import io.kerf.engine.unit.Origins;
 import io.kerf.engine.unit.Unit;
+import io.kerf.proxy.postgres.order.DriverParts;
 import io.kerf.proxy.postgres.wire.Column;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -35,11 +35,13 @@ import org.postgresql.jdbc.PgResultSetMetaData;
 
 /** What the proxy needs of PostgreSQL's driver and JDBC does not offer: OIDs and modifiers, both ways. */
 public final class Pgjdbc {
-    private static final Class<? extends PreparedStatement> STATEMENT = statementClass();
-    private static final VarHandle PARAMETERS = field(STATEMENT, "preparedParameters", ParameterList.class);
-    private static final VarHandle QUERY = field(STATEMENT, "preparedQuery", CachedQuery.class);
-    private static final VarHandle FIELDS = field(PgResultSetMetaData.class, "fields", Field[].class);
-    private static final VarHandle CONNECTION = field(PgResultSetMetaData.class, "connection", BaseConnection.class);
+    private static final Class<? extends PreparedStatement> STATEMENT =
+            DriverParts.hidden("jdbc.PgPreparedStatement").asSubclass(PreparedStatement.class);
+    private static final VarHandle PARAMETERS = DriverParts.field(STATEMENT, "preparedParameters", ParameterList.class);
+    private static final VarHandle QUERY = DriverParts.field(STATEMENT, "preparedQuery", CachedQuery.class);
+    private static final VarHandle FIELDS = DriverParts.field(PgResultSetMetaData.class, "fields", Field[].class);
+    private static final VarHandle CONNECTION =
+            DriverParts.field(PgResultSetMetaData.class, "connection", BaseConnection.class);
 
     private static final Set<Builtin> COMPUTABLE = EnumSet.of(
             Builtin.BOOL,
@@ -94,26 +96,6 @@ public final class Pgjdbc {
             }
         }
         return error.getCause() == null ? null : sent(error.getCause());
-    }
-
-    private static Class<? extends PreparedStatement> statementClass() {
-        try {
-            return Class.forName("org.postgresql.jdbc.PgPreparedStatement").asSubclass(PreparedStatement.class);
-        } catch (ClassNotFoundException e) {
-            throw unsuited(e);
-        }
-    }
-
-    private static VarHandle field(Class<?> owner, String name, Class<?> type) {
-        try {
-            return MethodHandles.privateLookupIn(owner, MethodHandles.lookup()).findVarHandle(owner, name, type);
-        } catch (ReflectiveOperationException e) {
-            throw unsuited(e);
-        }
-    }
-
-    private static IllegalStateException unsuited(Exception cause) {
-        return new IllegalStateException("The proxy cannot work with this version of PostgreSQL's driver", cause);
     }
 
     public static PreparedStatement preparedForEachRun(Connection connection, String sql) throws SQLException {

@@ -21,6 +21,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.Field;
 
@@ -126,7 +127,7 @@ public final class TypeCatalog {
         return session.engine().names().qualified(actual, "");
     }
 
-    /** Whether it is a date or a time, or a domain, an array or a range of those. */
+    /** Whether it is a date or a time, or has one anywhere within. */
     public boolean holdsTimes(int oid) throws SQLException {
         if (oid == 0 || Builtin.of(oid) != null || Builtin.holdsTimes(oid)) {
             return Builtin.holdsTimes(oid);
@@ -135,8 +136,46 @@ public final class TypeCatalog {
         return switch (type.kind()) {
             case TypeFacts.DOMAIN, TypeFacts.ARRAY, TypeFacts.RANGE, TypeFacts.MULTIRANGE ->
                 holdsTimes(type.parts().get(0));
+            case TypeFacts.COMPOSITE -> {
+                boolean any = false;
+                for (int field : facts(oid).parts()) {
+                    any = any || holdsTimes(field);
+                }
+                yield any;
+            }
             default -> false;
         };
+    }
+
+    /** Whether it is a composite, or a domain or an array of one. */
+    public boolean hasFields(int oid) throws SQLException {
+        if (oid == 0 || Builtin.isFixed(oid)) {
+            return false;
+        }
+        TypeFacts type = lastFacts(oid);
+        return type.kind() == TypeFacts.COMPOSITE
+                || ((type.kind() == TypeFacts.DOMAIN || type.kind() == TypeFacts.ARRAY)
+                        && hasFields(type.parts().get(0)));
+    }
+
+    /** A value's text with its times changed, and any other fields as they are. A malformed one stays, for a source to reject. */
+    public String withTimes(int oid, String text, UnaryOperator<String> change) throws SQLException {
+        if (!hasFields(oid)) {
+            return holdsTimes(oid) ? change.apply(text) : text;
+        }
+        TypeFacts type = facts(oid);
+        if (type.kind() == TypeFacts.DOMAIN) {
+            return withTimes(type.parts().get(0), text, change);
+        }
+        List<StoredNames.@Nullable Renaming> parts = new ArrayList<>();
+        for (int part : type.parts()) {
+            parts.add(item -> withTimes(part, item, change));
+        }
+        try {
+            return Containers.renamed(text.strip(), type.kind() == TypeFacts.ARRAY, parts);
+        } catch (IndexOutOfBoundsException malformed) {
+            return text;
+        }
     }
 
     public String name(int oid) throws SQLException {

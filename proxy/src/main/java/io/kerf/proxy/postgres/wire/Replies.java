@@ -1,6 +1,8 @@
 package io.kerf.proxy.postgres.wire;
 
 import io.kerf.proxy.net.Wire;
+import io.kerf.proxy.postgres.order.Place;
+import io.kerf.proxy.postgres.order.Stage;
 import io.netty.buffer.ByteBuf;
 import java.sql.SQLWarning;
 import java.util.List;
@@ -31,6 +33,11 @@ public final class Replies {
     private Encoding encoding = Encoding.UTF8;
     private int lengthAt;
 
+    /** Whether a Parse and a Bind have yet to be answered, since only the statement's run tells if they succeed. */
+    private boolean owesParsed;
+
+    private boolean owesBound;
+
     public Replies(Wire wire) {
         this.wire = wire;
     }
@@ -43,7 +50,45 @@ public final class Replies {
         encoding = changed;
     }
 
+    /** Sends a ParseComplete or a BindComplete with the next message, unless it is withdrawn. */
+    public void owe(Signal signal) {
+        if (owesBound || (owesParsed && signal == Signal.PARSED)) {
+            settle();
+        }
+        owesParsed |= signal == Signal.PARSED;
+        owesBound = signal == Signal.BOUND;
+    }
+
+    /** Drops what is owed for the stage that has failed, and after it. Returns whether that includes a Parse. */
+    public boolean withdraw(Stage failed) {
+        boolean unparsed = owesParsed && failed == Stage.PARSE;
+        owesParsed &= !unparsed;
+        owesBound &= failed == Stage.EXECUTE;
+        return unparsed;
+    }
+
+    /** Sends what is owed. */
+    public void settle() {
+        settleBefore(Stage.EXECUTE);
+    }
+
+    private void settleBefore(Stage stage) {
+        if (owesParsed && stage != Stage.PARSE) {
+            owesParsed = false;
+            end(open(Signal.PARSED.type));
+        }
+        if (owesBound && stage == Stage.EXECUTE) {
+            owesBound = false;
+            end(open(Signal.BOUND.type));
+        }
+    }
+
     private ByteBuf begin(char type) {
+        settle();
+        return open(type);
+    }
+
+    private ByteBuf open(char type) {
         ByteBuf out = wire.out().writeByte(type);
         lengthAt = out.writerIndex();
         return out.writeInt(0);
@@ -163,25 +208,52 @@ public final class Replies {
 
     /** Never FATAL, whatever a source said of its own connection. */
     public void error(ServerError error) {
-        report('E', "ERROR", error);
+        report(begin('E'), "ERROR", error);
     }
 
     public void fatal(ServerError error) {
-        report('E', "FATAL", error);
+        report(begin('E'), "FATAL", error);
     }
 
     public void notices(@Nullable SQLWarning first) {
         for (SQLWarning notice = first; notice != null; notice = notice.getNextWarning()) {
-            notice(ServerError.of(notice));
+            notice(notice, Stage.EXECUTE);
         }
     }
 
-    public void notice(ServerError notice) {
-        report('N', Objects.requireNonNullElse(notice.field(ServerError.SEVERITY), "WARNING"), notice);
+    /** Sends those of a source that came by this stage and so many rows. Returns the last of them, or null. */
+    public @Nullable SQLWarning notices(@Nullable SQLWarning first, Stage reached, long rows) {
+        SQLWarning last = null;
+        for (SQLWarning notice = first; notice != null; notice = notice.getNextWarning()) {
+            Place place = Place.of(notice);
+            if (place != null && place.isAfter(reached, rows)) {
+                break;
+            }
+            if (place != null) {
+                notice(notice, place.stage());
+            }
+            last = notice;
+        }
+        return last;
     }
 
-    private void report(char type, String severity, ServerError error) {
-        ByteBuf out = begin(type);
+    private void notice(SQLWarning notice, Stage stage) {
+        if (Place.take(notice)) {
+            settleBefore(stage);
+            ServerError fields = ServerError.of(notice);
+            report(open('N'), severity(fields), fields);
+        }
+    }
+
+    private static String severity(ServerError notice) {
+        return Objects.requireNonNullElse(notice.field(ServerError.SEVERITY), "WARNING");
+    }
+
+    public void notice(ServerError notice) {
+        report(begin('N'), severity(notice), notice);
+    }
+
+    private void report(ByteBuf out, String severity, ServerError error) {
         string(out.writeByte(ServerError.SEVERITY), severity);
         string(out.writeByte('V'), severity);
         error.fields().forEach((field, value) -> {
