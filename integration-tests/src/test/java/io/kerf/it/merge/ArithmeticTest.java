@@ -45,7 +45,13 @@ class ArithmeticTest {
                                     .collect(Collectors.joining()),
                     rows);
             String sql = Stream.concat(
-                            Stream.of("i", "b", "d2 * d4"),
+                            Stream.of(
+                                    "i",
+                                    "b",
+                                    "d2 * d4",
+                                    "ABS(d8)",
+                                    "COALESCE(d14, 0)",
+                                    "CASE WHEN i > 0 THEN d8 ELSE 0 END"),
                             Arrays.stream(SCALES).mapToObj(scale -> "d" + scale))
                     .map(column -> "SUM(" + column + "), AVG(" + column + ")")
                     .collect(Collectors.joining(", ", "SELECT g, ", " FROM t GROUP BY g"));

@@ -267,18 +267,37 @@ final class MeasurePlanner {
             precise = rounded ? shard.hidden(like(call, "SUM", value).text(" + 0e0")) : sum;
         }
         int count = shard.hidden(like(call, "COUNT", value));
-        boolean mixedScales = argument.expr().descendants().stream()
-                .anyMatch(node ->
-                        node instanceof Expr.Call || (node instanceof Expr.Operation operation && Cases.is(operation)));
         return new Folds.Average(
                 shown,
                 column,
                 sum,
                 precise,
                 count,
-                mixedScales && !(argument.expr() instanceof Expr.Cast),
+                dialect == Dialect.MYSQL && mixesScales(argument.expr()),
                 planning.query() instanceof Bound bound
                         && bound.lexed().syntax().mariaDb());
+    }
+
+    /** Whether a sum of it may have fewer decimals than its type. A zero that stands in for a value adds nothing. */
+    private boolean mixesScales(Expr value) {
+        List<Expr> options = value instanceof Expr.Operation operation && Cases.is(operation)
+                ? Cases.results(operation)
+                : value instanceof Expr.Call call && Functions.builtIn(call).matches("COALESCE|IFNULL|IF|ABS")
+                        ? call.arguments().stream()
+                                .skip(call.function().equals("IF") ? 1 : 0)
+                                .toList()
+                        : List.of();
+        List<Expr> others = options.stream()
+                .filter(option -> !(option instanceof Expr.Literal zero
+                        && Integer.valueOf(0).equals(planning.query().constant(zero))))
+                .toList();
+        if (others.size() == 1) {
+            return mixesScales(others.get(0));
+        }
+        return !(value instanceof Expr.Cast)
+                && value.descendants().stream()
+                        .anyMatch(node -> node instanceof Expr.Call
+                                || (node instanceof Expr.Operation operation && Cases.is(operation)));
     }
 
     /** Another aggregate with the same DISTINCT and FILTER. */
