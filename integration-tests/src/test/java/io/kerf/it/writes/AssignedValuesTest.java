@@ -118,6 +118,7 @@ class AssignedValuesTest {
                 "SELECT DISTINCT id, n / 7 FROM one",
                 "SELECT id, n / 7 FROM one GROUP BY id",
                 "SELECT n, SUM(id / 7) FROM one GROUP BY n",
+                "SELECT * FROM (SELECT id, AVG(n / 7) AS q FROM one GROUP BY id) x",
                 "SELECT n, AVG(id) FROM one GROUP BY n ORDER BY 2",
                 "SELECT a.id, a.n / 7 FROM one a JOIN one b ON b.id = a.id + 1 ORDER BY a.n + b.n")) {
             assertThat(twin.assertRefused("INSERT INTO two (id, x) " + query)).contains("plan", "ROUND");

@@ -31,6 +31,13 @@ public final class HiddenDigits {
         return in(value, column -> derived);
     }
 
+    /** Whether an aggregate within it takes such digits, which a temporary table of groups rounds for each row. */
+    public static boolean areAggregated(Node value) {
+        return value.descendants().stream()
+                .anyMatch(node -> node.operationName().matches("SUM|AVG|MIN|MAX")
+                        && node.children().stream().anyMatch(HiddenDigits::in));
+    }
+
     /** {@code named} tells it of a column. */
     public static boolean in(Node value, Predicate<Expr.Column> named) {
         if (value instanceof Expr.Column column) {

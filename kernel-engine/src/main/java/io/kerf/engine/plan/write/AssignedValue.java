@@ -175,6 +175,14 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
                     "to carry a quotient or an average into the text " + target.name(),
                     "the server would store more digits than it shows. Use ROUND");
         }
+        for (Select inner : bound.all(Select.class)) {
+            boolean own = inner.items().stream().anyMatch(item -> item.span().contains(value.span()));
+            for (Select.Item item : own || inner.groupBy() == null ? List.<Select.Item>of() : inner.items()) {
+                if (HiddenDigits.in(item.expr()) && HiddenDigits.areAggregated(item.expr())) {
+                    refuseIfKept(item.expr());
+                }
+            }
+        }
         return takesNumbers(target) ? Optional.of(SqlText.of("(").append(text).text(ALL_DIGITS)) : Optional.empty();
     }
 

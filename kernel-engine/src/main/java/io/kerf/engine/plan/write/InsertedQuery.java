@@ -245,12 +245,7 @@ final class InsertedQuery {
             may = !bound.text(order.get(i).expr().span())
                     .equals(bound.text(groups.keys().get(i).span()));
         }
-        for (Node node : value.descendants()) {
-            may |= node instanceof Expr.Call call
-                    && bound.function(call).aggregate()
-                    && call.arguments().stream().anyMatch(HiddenDigits::in);
-        }
-        return may;
+        return may || HiddenDigits.areAggregated(value);
     }
 
     private static Query innermost(Query query) {
