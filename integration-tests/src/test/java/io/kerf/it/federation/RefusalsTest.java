@@ -140,6 +140,42 @@ class RefusalsTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"", ", s TIMESTAMP(6) AS ROW START, e TIMESTAMP(6) AS ROW END, PERIOD FOR SYSTEM_TIME (s, e)"})
+    void theTimeOfAHistoryMayDifferForEachRow(String period) throws SQLException {
+        try (Twin twin = Pair.start(Backend.MARIADB, 6, "", new Pair.Log())) {
+            String create = "CREATE TABLE three%s (id INT PRIMARY KEY, n INT" + period + ") WITH SYSTEM VERSIONING";
+            Twin.execute(twin.oracle(), create.formatted(""));
+            for (int shard = 0; shard < 4; shard++) {
+                Twin.execute(twin.source(shard % 2), create.formatted("_" + shard));
+            }
+            twin.execute(
+                    "ALTER TABLE one ADD day DATETIME",
+                    "UPDATE one SET day = FROM_UNIXTIME(1600000000) + INTERVAL id DAY WHERE id < 5",
+                    "SET timestamp = 1600086400",
+                    "INSERT INTO three (id, n) VALUES (1, 1), (2, 2), (3, 3)",
+                    "SET timestamp = 1600259200",
+                    "UPDATE three SET n = n + 10",
+                    "SET timestamp = DEFAULT",
+                    "UPDATE three SET n = n + 100");
+            for (String time : List.of(
+                    "AS OF TIMESTAMP (o.day + INTERVAL 0 DAY)",
+                    "AS OF (SELECT o.day)",
+                    "BETWEEN o.day + INTERVAL 1 DAY AND FROM_UNIXTIME(1600259200)",
+                    "FROM day - INTERVAL 1 DAY TO day + INTERVAL 0 DAY",
+                    "FROM o.day + INTERVAL 0 DAY TO NOW()")) {
+                String table = "three FOR SYSTEM_TIME " + time;
+                twin.assertSame("SELECT id, (SELECT SUM(n) FROM " + table + ") FROM one o");
+                twin.assertSame("SELECT o.id, n FROM (one o, " + table + " t) ORDER BY n");
+                twin.assertSame("SELECT o.id, n FROM one o JOIN " + table + " t WHERE t.id = o.id OR n = 1");
+                twin.assertSame("SELECT o.id, n FROM one o LEFT JOIN " + table + " t ON t.id = o.id OR n = 1");
+                twin.assertSame("SELECT o.id, n FROM " + table
+                        + " t JOIN kinds k ON k.kind = t.id RIGHT JOIN one o ON t.id = o.id");
+            }
+        }
+    }
+
     @Test
     void aSearchIsAnsweredWhereRelevanceDoesNotShow() throws SQLException {
         try (Twin twin = Pair.start(Backend.MARIADB, 6, "", new Pair.Log())) {

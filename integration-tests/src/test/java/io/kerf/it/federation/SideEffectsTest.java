@@ -142,6 +142,16 @@ class SideEffectsTest {
             twin.assertRefused(
                     "SELECT set_config('app.note', 'x', false) FROM one" + " WHERE note = current_setting('app.note')");
 
+            for (String sql : List.of(
+                    "SELECT set_config('app.turn', note, false), current_setting('app.turn') || id FROM one",
+                    "SELECT set_config('app.turn', 'x', false) FROM one WHERE note <> current_setting('app.note')",
+                    "SELECT id, current_setting('app.note') FROM set_config('app.turn', 'y', false), one",
+                    "SELECT current_setting('app.turn')")) {
+                twin.assertSame(sql);
+            }
+            twin.assertRefused(
+                    "SELECT set_config('app.turn', note, false), current_setting('APP.turn') FROM one ORDER BY ref");
+
             String early = "SELECT id FROM set_config('%s', 'UTC', false), one";
             twin.assertRefused(early.formatted("TimeZone"));
             twin.execute(

@@ -38,6 +38,19 @@ final class Samples {
                 // An outer clause then sees which tables are left to it.
                 return;
             }
+            if (clause != null
+                    && splice.isEmpty()
+                    && item instanceof From.Table table
+                    && bound instanceof Bound.OfQuery reader
+                    && RowTimes.namesColumns(reader, table)) {
+                Scan scan = scan(bound, table);
+                if (scan != null && !scan.mayBeView()) {
+                    RowTimes.rewrite(bound, table, scan, clause, splice);
+                }
+                if (!splice.isEmpty()) {
+                    return;
+                }
+            }
             if (item instanceof From.Table table && table.sampled() && bound.syntax() instanceof Query) {
                 countRows(bound, table, splice);
             }

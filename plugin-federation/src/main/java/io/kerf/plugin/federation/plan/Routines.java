@@ -7,13 +7,13 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Identifier;
 import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Declined;
-import io.kerf.plugin.federation.outline.Nodes;
 import io.kerf.plugin.federation.outline.Outline;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Decides whether one source may run the functions that a query calls. Kerf has read the bodies of those that it can. */
 final class Routines {
@@ -65,7 +65,7 @@ final class Routines {
                 || !(call.arguments().get(0) instanceof Expr.Literal name)
                 || !outline.query.text(name.span()).contains(".")
                 || outline.all(Expr.Call.class).stream()
-                        .anyMatch(other -> other.function().equals("CURRENT_SETTING")
+                        .anyMatch(other -> mayRead(outline, other, call)
                                 || outline.traits(other).stored())) {
             return false;
         }
@@ -88,14 +88,44 @@ final class Routines {
                         && table.placement().nodes().size() == 1);
     }
 
-    /** Whether it is in the outermost select list, and the query asks for no setting. */
+    /**
+     * Whether it is in the outermost select list, and whatever asks for its setting is there too. Sorting or grouping would then have
+     * the plan decide which is evaluated first.
+     */
     private static boolean followsAllReads(Outline outline, Expr.Call call) {
         Block block = outline.block(outline.query.syntax());
-        return block != null
-                && outline.blockAround(call) == block
-                && block.select.items().stream().anyMatch(item -> Nodes.holds(item, call))
-                && outline.all(Expr.Call.class).stream()
-                        .noneMatch(other -> other.function().equals("CURRENT_SETTING"));
+        if (block == null || !isSelected(outline, block, call)) {
+            return false;
+        }
+        boolean inTurn = block.orderBy().isEmpty()
+                && !block.select.distinct()
+                && !outline.mayAggregate(block)
+                && !outline.hasWindows(block);
+        return outline.all(Expr.Call.class).stream()
+                .filter(other -> mayRead(outline, other, call))
+                .allMatch(read -> inTurn && isSelected(outline, block, read) && !outline.isPortable(read));
+    }
+
+    private static boolean isSelected(Outline outline, Block block, Expr.Call call) {
+        return outline.blockAround(call) == block && block.itemAround(call).isPresent();
+    }
+
+    /** Whether a call may ask for what another sets. A built-in setting may change a second one. */
+    private static boolean mayRead(Outline outline, Expr.Call read, Expr.Call write) {
+        if (!read.function().equals("CURRENT_SETTING")) {
+            return false;
+        }
+        String asked = setting(outline, read);
+        String set = setting(outline, write);
+        return asked == null || set == null || asked.equalsIgnoreCase(set) || !(asked + set).contains(".");
+    }
+
+    private static @Nullable String setting(Outline outline, Expr.Call call) {
+        return !call.arguments().isEmpty()
+                        && call.arguments().get(0) instanceof Expr.Literal name
+                        && outline.query.constant(name) instanceof String text
+                ? text
+                : null;
     }
 
     /** Sequences count there, and there all clients keep their locks and listen. */
