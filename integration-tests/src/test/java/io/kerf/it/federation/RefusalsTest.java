@@ -12,7 +12,10 @@ import io.kerf.it.support.Twin;
 import io.kerf.plugin.sharding.ShardingPlugin;
 import io.kerf.plugin.single.SinglePlugin;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -177,6 +180,46 @@ class RefusalsTest {
     }
 
     @Test
+    void procedureAnalyseJudgesAllRows() throws SQLException {
+        try (Twin twin = Pair.start(Backend.MARIADB, 9, "", new Pair.Log())) {
+            twin.execute(
+                    "ALTER TABLE one ADD c CHAR(4) CHARSET latin1, ADD e ENUM('x', 'y'), ADD f FLOAT, ADD z INT(4) ZEROFILL, ADD d DATE, ADD b BLOB",
+                    "UPDATE one SET c = 'é ', e = 1 + id % 2, f = id / 4, z = id, d = '2024-01-01', b = 0xFF00 WHERE id > 2",
+                    "CREATE TABLE whole (id INT PRIMARY KEY)",
+                    "INSERT INTO whole VALUES (1), (5)",
+                    "SET @low = 2");
+            for (String start : List.of("START TRANSACTION READ ONLY", "BEGIN")) {
+                twin.execute(start);
+                for (String sql : List.of(
+                        "SELECT * FROM one PROCEDURE ANALYSE()",
+                        "SELECT o.id + 1, t.note AS n FROM one o LEFT JOIN two t ON t.id = o.ref WHERE o.id > @low PROCEDURE ANALYSE(2, 20)",
+                        "SELECT kind, SUM(price) FROM two, whole WHERE two.id > whole.id GROUP BY kind PROCEDURE ANALYSE()",
+                        "SELECT * FROM one WHERE id < 0 PROCEDURE ANALYSE()",
+                        "SELECT * FROM kinds, whole PROCEDURE ANALYSE()")) {
+                    assertThat(analysis(twin.client(), sql)).as(sql).isEqualTo(analysis(twin.oracle(), sql));
+                }
+                twin.execute("COMMIT");
+            }
+            twin.assertSame("SELECT id / 0 AS n, ref + 1 AS m FROM one WHERE id > ? PROCEDURE ANALYSE();", 3);
+            assertThat(twin.assertRefused("SELECT id FROM one PROCEDURE ANALYSE() FOR UPDATE"))
+                    .contains("locks table one");
+        }
+    }
+
+    private static List<String> analysis(Connection connection, String sql) throws SQLException {
+        List<String> cells = new ArrayList<>();
+        try (Statement statement = connection.createStatement();
+                ResultSet rows = statement.executeQuery(sql)) {
+            while (rows.next()) {
+                for (int i = 1; i <= rows.getMetaData().getColumnCount(); i++) {
+                    cells.add(String.valueOf(rows.getString(i)).replace(connection.getCatalog() + ".", "own."));
+                }
+            }
+        }
+        return cells;
+    }
+
+    @Test
     void aSearchIsAnsweredWhereRelevanceDoesNotShow() throws SQLException {
         try (Twin twin = Pair.start(Backend.MARIADB, 6, "", new Pair.Log())) {
             twin.execute(
@@ -212,8 +255,7 @@ class RefusalsTest {
             twin.assertSame("SELECT 1 || 0 FROM one");
             assertThat(twin.assertRefused(search)).contains("relevance");
             assertThat(twin.assertRefused(search + " ORDER BY NULL LIMIT 1")).contains("relevance");
-            assertThat(twin.assertRefused("SELECT id FROM one PROCEDURE ANALYSE()"))
-                    .contains("refuses PROCEDURE ANALYSE");
+
             twin.execute("CREATE FUNCTION pies() RETURNS INT RETURN (SELECT COUNT(*) FROM three WHERE " + pie + ")");
             assertThat(twin.assertRefused("SELECT pies()")).contains("definition of three");
             searchOneShard(twin);

@@ -428,11 +428,11 @@ class WritingFunctionsTest {
     void cursorsThatLock() throws SQLException {
         assertBodies(
                 """
-DECLARE c CURSOR (low int) FOR SELECT * FROM orders o WHERE id > low OR id = n ORDER BY note || 1 DESC FOR UPDATE OF o; s text := '';
+DECLARE c CURSOR (low int) FOR SELECT * FROM orders o WHERE id > low OR id = $1 ORDER BY note || 1 DESC FOR UPDATE OF o; s text := '';
 BEGIN
   FOR r IN c(2) LOOP
     n := n + 1; s := s || r.id;
-    UPDATE orders x SET note = concat(x.note, s) WHERE CURRENT OF c;
+    UPDATE orders x SET note = concat(x.note, s, $1) WHERE CURRENT OF c;
     UPDATE orders SET qty = qty WHERE id = r.id - 1;
   END LOOP;
   RETURN concat(s, FOUND, (SELECT string_agg(note, ',' ORDER BY id) FROM orders));

@@ -151,6 +151,8 @@ class StepsTest {
                 "SELECT * FROM late ORDER BY w LIMIT 2 OFFSET 1 FOR UPDATE",
                 "WITH c AS (SELECT v AS x FROM n WHERE id < 4) SELECT id FROM n JOIN c ON x = id ORDER BY id LIMIT 2 FOR UPDATE",
                 "SELECT id FROM n WHERE id > 5 ORDER BY v OFFSET 2 FOR UPDATE",
+                "SELECT id FROM n ORDER BY v LIMIT least(2.5, 100) OFFSET 3 - 1 FOR UPDATE SKIP LOCKED",
+                "SELECT id FROM n WHERE id < 4 ORDER BY v LIMIT nullif(1, 1) OFFSET NULL FOR UPDATE",
                 "SELECT a.id FROM late a JOIN n b ON b.id = a.w ORDER BY 1 LIMIT 1 FOR UPDATE OF a FOR SHARE OF b")) {
             try (Connection wanted = twin.connectToOracle();
                     Connection found = twin.connect()) {

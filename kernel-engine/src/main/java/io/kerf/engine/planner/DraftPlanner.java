@@ -59,7 +59,9 @@ final class DraftPlanner {
                     "EXPLAIN across shards (PREVIEW shows that plan)", "it calls code that needs several");
         }
         return statement instanceof Statement.Unparsed unparsed
-                ? UnparsedStatements.plan(draft, unparsed, places, copied == null ? null : copied.call(draft))
+                ? AnalysisPlan.around(
+                        UnparsedStatements.plan(draft, unparsed, places, copied == null ? null : copied.call(draft)),
+                        draft.bound())
                 : statement instanceof Statement.Explain explain
                         ? explain(draft, explain)
                         : SessionPlan.around(

@@ -70,7 +70,7 @@ final class MaintenanceReport {
         return sum;
     }
 
-    private static String text(Cell cell) {
+    static String text(Cell cell) {
         return cell.value() instanceof byte[] bytes
                 ? new String(bytes, StandardCharsets.UTF_8)
                 : String.valueOf(cell.value());

@@ -66,6 +66,9 @@ public final class Calls {
     private Calls(Bound bound, Reach reach, List<Site> candidates, String defaultSource) throws SQLException {
         this.bound = bound;
         this.reach = reach;
+        if (isAnalysis(bound)) {
+            reach.follow("ANALYSE", bound.text(bound.syntax().span()), true);
+        }
         for (Site site : candidates) {
             Identifier qualifier = site.name().qualifier();
             String schema = qualifier == null ? null : qualifier.name();
@@ -82,6 +85,31 @@ public final class Calls {
                 && needs.allowReadingAhead(bound, sites.keySet(), homeless);
     }
 
+    /** Whether it is a query with PROCEDURE ANALYSE. That takes only real tables, and so runs as code does. */
+    public static boolean isAnalysis(Bound bound) {
+        if (bound.dialect() != Dialect.MYSQL
+                || bound.placer().passThrough()
+                || !verb(bound).equals("SELECT")) {
+            return false;
+        }
+        List<Token> tokens =
+                Token.all(bound.text(bound.syntax().span()), bound.lexed().syntax());
+        // Kerf itself would have to answer these.
+        return IntStream.range(1, tokens.size())
+                        .anyMatch(at -> tokens.get(at - 1).is("PROCEDURE")
+                                && tokens.get(at).is("ANALYSE"))
+                && tokens.stream()
+                        .noneMatch(token -> token.is(
+                                ";",
+                                "INTO",
+                                "DATABASE",
+                                "SCHEMA",
+                                "CONNECTION_ID",
+                                "FOUND_ROWS",
+                                "SQL_CALC_FOUND_ROWS",
+                                "ROW_COUNT"));
+    }
+
     private boolean isQuery() {
         return bound.syntax() instanceof Query && bound.all(Dml.class).isEmpty();
     }
@@ -94,7 +122,7 @@ public final class Calls {
                 && bound.dialect() == Dialect.POSTGRESQL
                 && bound.all(Expr.Operation.class).stream()
                         .anyMatch(field -> field.operator().equals("."));
-        if (sites.isEmpty() && !fields) {
+        if (sites.isEmpty() && !fields && !isAnalysis(bound)) {
             return null;
         }
         List<Routine> all = bound.catalog().routines();
@@ -240,7 +268,12 @@ public final class Calls {
                 .noneMatch(site -> site.getKey().name().span().end() == 0);
         String hindrance = !reach.refusal().isEmpty()
                 ? reach.refusal()
-                : !editable || !(isQuery() || isSeparable() || verb(bound).equals("CALL"))
+                : !editable
+                                || !(isQuery()
+                                        || isSeparable()
+                                        || verb(bound).equals("CALL")
+                                        || (isAnalysis(bound)
+                                                && reach.tables.stream().noneMatch(Reach.Table::view)))
                         ? reach.whyHomeless() + ", and this statement would run it on one. Select the value first"
                         : unfit.isEmpty() ? "" : reach.whyHomeless() + ", and " + unfit;
         if (!hindrance.isEmpty()) {
@@ -325,11 +358,13 @@ public final class Calls {
 
     public KerfException refused(String reason) {
         return KerfException.refused(
-                "this call of "
-                        + sites.keySet().stream()
-                                .map(site -> site.name().last().name() + "()")
-                                .distinct()
-                                .collect(Collectors.joining(", ")),
+                sites.isEmpty()
+                        ? "this statement"
+                        : "this call of "
+                                + sites.keySet().stream()
+                                        .map(site -> site.name().last().name() + "()")
+                                        .distinct()
+                                        .collect(Collectors.joining(", ")),
                 reason);
     }
 

@@ -2,6 +2,7 @@ package io.kerf.engine.plan.block;
 
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
@@ -29,12 +30,13 @@ record LockingQuery(String table, Code rows, Code sorted, String from, List<Stri
                     .formatted("txid_snapshot_xmax(txid_current_snapshot())");
 
     static LockingQuery of(String sql, Names names, Writer routine) throws Obstacle {
-        if (!(names.parse(sql) instanceof Query query)
+        if (!(names.outline(sql) instanceof Query query)
                 || !(query.body() instanceof Select select)
                 || query.with() != null
                 || query.limit() != null
                 || query.locks().size() != 1
                 || query.descendants().stream().filter(Select.class::isInstance).count() > 1
+                || query.descendants().stream().anyMatch(node -> node instanceof Expr.Call call && call.over() != null)
                 || select.distinct()
                 || select.groupBy() != null
                 || select.having() != null

@@ -69,6 +69,11 @@ final class Names {
         }
     }
 
+    /** Only for the places of its parts: each $1 becomes a name of the same length. */
+    Statement outline(String sql) throws Obstacle {
+        return parse(sql.replaceAll("(?<![\\w$])\\$(?=\\d)", "_"));
+    }
+
     Code resolve(String sql) throws Obstacle {
         return noted(resolve(sql, false));
     }

@@ -73,7 +73,7 @@ final class PostgresCursors {
         }
         String before = code.text(first, current) + " ";
         String after = " " + code.text(current + 3, end);
-        Statement write = code.names.parse(before + "true" + after);
+        Statement write = code.names.outline(before + "true" + after);
         List<From> tables = write instanceof Dml.Update update
                 ? update.tables()
                 : write instanceof Dml.Delete delete ? delete.tables() : List.of();

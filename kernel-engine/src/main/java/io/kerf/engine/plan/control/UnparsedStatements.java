@@ -69,19 +69,18 @@ public final class UnparsedStatements {
     /** {@code call} runs a CALL that no source can answer by itself. */
     public static Plan plan(Draft draft, Statement.Unparsed statement, Placer placer, @Nullable Plan call)
             throws SQLException {
+        boolean analyses = Calls.isAnalysis(draft.bound());
         for (Identifier word : statement.words()) {
             String table = placer.logicalTable(word.name());
-            if (placer.isSpread(table)) {
-                if (Collections.indexOfSubList(words(statement), List.of("PROCEDURE", "ANALYSE")) > 0) {
-                    throw KerfException.refused(
-                            "PROCEDURE ANALYSE of " + table,
-                            "it would name and judge the columns of one shard, or of gathered copies");
-                }
+            if (placer.isSpread(table) && !(analyses && table.equalsIgnoreCase(word.name()))) {
                 throw new KerfException(
                         ErrorCode.CANNOT_PARSE,
                         "Kerf cannot parse this statement, and it names " + table + ", which no one data source holds: "
                                 + statement.problem());
             }
+        }
+        if (analyses && call != null) {
+            return call;
         }
         List<String> words = words(statement);
         String verb = words.isEmpty() ? "" : words.get(0);

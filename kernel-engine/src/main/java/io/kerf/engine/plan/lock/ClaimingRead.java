@@ -121,12 +121,8 @@ public final class ClaimingRead implements Plan {
         dialect = bound.dialect();
         limit = clause == null || !LockedSelect.isLimited(clause)
                 ? null
-                : clause.count() == null
-                        ? run -> 1
-                        : bound.operand(clause.count()).orElseThrow();
-        offset = clause == null || clause.offset() == null
-                ? null
-                : bound.operand(clause.offset()).orElseThrow();
+                : clause.count() == null ? run -> 1 : number(draft, clause.count(), Long.MAX_VALUE);
+        offset = clause == null || clause.offset() == null ? null : number(draft, clause.offset(), 0);
         joins = locked.leaves().size() > 1;
         keepsLimit = locked.tables().size() < locked.leaves().size();
         // MySQL shows the latest version of a row only to a query that locks it.
@@ -172,6 +168,16 @@ public final class ClaimingRead implements Plan {
         relocking = dialect == Dialect.MYSQL && !(bound.syntax() instanceof Dml)
                 ? without(draft, rows, page, keepsLimit ? locked.skipping(bound) : null)
                 : null;
+    }
+
+    /** A LIMIT or an OFFSET. {@code none} is what NULL means. */
+    private static Operand number(Draft draft, Expr value, long none) throws SQLException {
+        if (LockedSelect.isValue(value, draft.bound())) {
+            return draft.bound().operand(value).orElseThrow();
+        }
+        Template query = draft.logicalEdits()
+                .compile(SqlText.of("SELECT COALESCE(CAST((").copy(value.span()).text(") AS bigint), " + none + ")"));
+        return run -> new Phrase((Run) run).add(query).rows().get(0).get(0).value();
     }
 
     private static Spliced without(Draft draft, Span rows, @Nullable Span limit, @Nullable Span lock)

@@ -218,11 +218,14 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
         return false;
     }
 
-    private static boolean isPlain(Limit limit, Query query, Bound bound) {
+    private static boolean isPlain(Limit limit, Query query, Bound bound) throws SQLException {
         return !limit.withTies()
                 && !limit.percent()
-                && (limit.oneRow() || !isLimited(limit) || isValue(limit.count(), bound))
-                && (limit.offset() == null || isValue(limit.offset(), bound))
+                && (limit.oneRow()
+                        || !isLimited(limit)
+                        || isValue(limit.count(), bound)
+                        || isComputable(limit.count(), bound))
+                && (limit.offset() == null || isValue(limit.offset(), bound) || isComputable(limit.offset(), bound))
                 && limit.span().start() >= query.body().span().end();
     }
 
@@ -233,7 +236,15 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
                         && !(limit.count() instanceof Expr.Keyword word && word.word() == Expr.Keyword.Word.NULL));
     }
 
-    private static boolean isValue(@Nullable Expr expr, Bound bound) {
+    /** Whether a query of its own can select it, and gives the same each time. */
+    private static boolean isComputable(@Nullable Expr count, Bound bound) throws SQLException {
+        return count != null
+                && bound.dialect() == Dialect.POSTGRESQL
+                && isRepeatable(bound, count)
+                && count.descendants().stream().noneMatch(node -> node instanceof Query || node instanceof Expr.Column);
+    }
+
+    static boolean isValue(@Nullable Expr expr, Bound bound) {
         if (expr instanceof Expr.Cast cast) {
             return isValue(cast.value(), bound) && bound.operand(cast).isPresent();
         }

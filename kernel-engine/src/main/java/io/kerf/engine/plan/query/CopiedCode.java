@@ -54,18 +54,19 @@ public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boo
         copies.renamed().forEach((span, name) -> edits.replace(span, SqlText.of(name)));
     }
 
-    /** The plan of a CALL. */
+    /** The plan of a CALL, or of a query with PROCEDURE ANALYSE. */
     public Plan call(Draft draft) throws SQLException {
         EditSet edits = draft.edits().fork();
         rename(edits);
         ShardSql sql = draft.sql(edits.compile(draft.span()));
         Selection.Shard shard = Objects.requireNonNull(
                 draft.routing(List.of(), List.of()).on(draft.sources().get(copies.source())));
+        boolean mysqlCall = dialect == Dialect.MYSQL && !Calls.isAnalysis(draft.bound());
         return new Plan() {
             @Override
             public Outcome run(Run run) throws SQLException {
                 // Only the first result could be kept from a spare connection.
-                if (dialect == Dialect.MYSQL && !run.executor().canStage()) {
+                if (mysqlCall && !run.executor().canStage()) {
                     throw KerfException.refused("this CALL in a read-only transaction", "it needs temporary tables");
                 }
                 Unit unit = sql.unit(shard, run);
@@ -78,7 +79,7 @@ public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boo
                                         unit,
                                         null,
                                         column -> null,
-                                        writes || dialect == Dialect.MYSQL ? Effect.WRITE : Effect.READ,
+                                        writes || mysqlCall ? Effect.WRITE : Effect.READ,
                                         null));
             }
 
