@@ -43,7 +43,7 @@ public final class Call implements Execution, Cell.Reader {
     private int rowsBefore;
     private int rowsInStep;
 
-    private int timeoutSeconds;
+    private long timeoutMillis;
     private int fetchSize;
     private long demand;
     private boolean streaming;
@@ -179,12 +179,12 @@ public final class Call implements Execution, Cell.Reader {
     }
 
     /** Zero for none. */
-    public int timeoutSeconds() {
-        return timeoutSeconds;
+    public long timeoutMillis() {
+        return timeoutMillis;
     }
 
-    public void timeoutSeconds(int value) {
-        timeoutSeconds = value;
+    public void timeoutMillis(long value) {
+        timeoutMillis = value;
     }
 
     /** Zero for the driver's default; negative to stream, as with MySQL's driver. */

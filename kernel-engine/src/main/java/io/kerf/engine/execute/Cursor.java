@@ -210,6 +210,9 @@ final class Cursor extends Held implements DriverRows, Occupant {
         lease.beginStream(statement(), run.call);
         try {
             stop();
+            if (client.tap != null && !lease.isBroken()) {
+                client.tap.failedAmongRows(statement(), e);
+            }
         } catch (SQLException also) {
             lease.failed(also);
         }

@@ -154,8 +154,10 @@ final class Sender {
             Outcome received = null;
             lease.sending(unit.sql(), effect, guarded != null);
             lease.begin(statement);
+            Tap listener = null;
             try {
                 borrower.checkStop();
+                listener = client.tap != null && client.tap.sends(statement) ? client.tap : null;
                 if (client.use != null
                         && client.use.has(SessionUse.Trait.COUNTS_WRITES)
                         && unit.slots() == null
@@ -174,6 +176,9 @@ final class Sender {
             } finally {
                 lease.end();
                 client.activity.answered();
+                if (listener != null) {
+                    listener.sent();
+                }
             }
             // A cancelled SLEEP returns as if nothing had happened.
             // A write that got through has to be reported as done.

@@ -46,7 +46,7 @@ public final class TableLocks {
         keeper = new Executor(executors);
         kept = units.stream().map(Unit::source).toList();
         Call apart = new Call(keeper);
-        apart.timeoutSeconds(call.timeoutSeconds());
+        apart.timeoutMillis(call.timeoutMillis());
         take(keeper, units, apart, call);
     }
 

@@ -78,11 +78,11 @@ public abstract sealed class Turns implements AutoCloseable permits ClientContro
                 client.foundRows = null;
             }
             long run = borrower.beginRun();
-            if (call != null && call.timeoutSeconds() > 0) {
+            if (call != null && call.timeoutMillis() > 0) {
                 deadline = executors
                         .sources
                         .threads()
-                        .after(call.timeoutSeconds() * 1000L, () -> borrower.interrupt(run, Stop.TIMEOUT));
+                        .after(call.timeoutMillis(), () -> borrower.interrupt(run, Stop.TIMEOUT));
             }
         }
     }

@@ -68,14 +68,14 @@ abstract class StatementOptions extends Unwrappable implements Statement {
     @Override
     public final int getQueryTimeout() throws SQLException {
         checkOpen();
-        return call.timeoutSeconds();
+        return (int) (call.timeoutMillis() / 1000);
     }
 
     @Override
     public final void setQueryTimeout(int seconds) throws SQLException {
         checkOpen();
         Errors.requireNotNegative(seconds, "timeout");
-        call.timeoutSeconds(seconds);
+        call.timeoutMillis(seconds * 1000L);
     }
 
     @Override

@@ -18,7 +18,7 @@ public final class LogicalFailures {
 
     /** How MySQL quotes a table or a routine that it has not found, a column in an expression, and one that is not grouped. */
     private static final Pattern DATABASE =
-            Pattern.compile("(?<=(?:[Tt]able|VIEW:) '|PROCEDURE |FUNCTION )([\\w$-]++)(?=\\.)"
+            Pattern.compile("(?<=(?:[Tt]able|VIEW:) '|PROCEDURE |FUNCTION |^At line \\d{1,9} in )([\\w$-]++)(?=\\.)"
                     + "|(?<=`)(?!mysql`|sys`|\\w+_schema`)[\\w$-]++(?=`\\.`[^`]++`\\.`[^`]++`)"
                     + "|(?<=')[\\w$-]++(?=\\.[^.']++\\.[^.']++' isn't in GROUP BY)");
 

@@ -34,6 +34,9 @@ public interface Tap {
      */
     default void failedQuery(SQLException error, boolean relayed) {}
 
+    /** As above, for a result that was still arriving. */
+    default void failedAmongRows(Statement statement, SQLException error) {}
+
     /** A batch has run, and its statement is still open. */
     default void batched(Statement statement) throws SQLException {}
 
@@ -70,6 +73,16 @@ public interface Tap {
 
     /** The last row of a result has been copied, and its statement has not moved on. */
     default void copied(ResultSet results, ResultSetMetaData metaData) throws SQLException {}
+
+    /** The next unit's result is the whole answer to this query. */
+    default void relays(String query) {}
+
+    /** A unit is about to run. Returns whether to call {@link #sent} when it has returned or failed. */
+    default boolean sends(Statement statement) throws SQLException {
+        return false;
+    }
+
+    default void sent() throws SQLException {}
 
     /** What to send for a write whose results will be copied. */
     default Unit toCopy(Unit unit) {

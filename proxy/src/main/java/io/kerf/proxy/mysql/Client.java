@@ -142,7 +142,7 @@ final class Client {
         call.keys(null);
         call.lookups(null);
         call.maxRows(0);
-        call.timeoutSeconds(0);
+        call.timeoutMillis(0);
         return call;
     }
 

@@ -4,8 +4,10 @@ import io.kerf.api.merge.Cell;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.logical.LogicalFailures;
 import io.kerf.engine.session.Engine;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.FieldType;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
@@ -41,6 +43,9 @@ final class Diagnostics {
     private List<Entry> entries = List.of();
     private int count;
 
+    /** The error that the client has got, which has its logical names already. */
+    private @Nullable Entry own;
+
     /** Whether the running statement has asked for the count, which leaves the entries as they are. */
     private boolean recalled;
 
@@ -56,8 +61,17 @@ final class Diagnostics {
 
     void failed(SQLException e) {
         clear();
-        entries = List.of(new Entry(ERROR, Replies.code(e), Replies.message(e)));
-        count = 1;
+        own = new Entry(ERROR, Replies.code(e), Replies.message(e));
+        List<Entry> all = new ArrayList<>(client.tally.errors.take(own.code()));
+        int at = all.stream()
+                .map(entry -> entry.level().equals(ERROR) ? entry.code() : 0)
+                .toList()
+                .indexOf(own.code());
+        if (at >= 0) {
+            all.set(at, own);
+        }
+        entries = at >= 0 ? all : List.of(own);
+        count = entries.size();
     }
 
     /** @param keep whether a statement without warnings of its own leaves the earlier ones */
@@ -73,6 +87,13 @@ final class Diagnostics {
     private int most() {
         String set = client.session().executor().variables().get("max_error_count");
         return set != null && set.matches("[0-9]{1,5}") ? Integer.parseInt(set) : MOST;
+    }
+
+    /** Those of a source's last statement. */
+    static List<Entry> on(Connection connection) throws SQLException {
+        return Sql.rows(connection, "SHOW WARNINGS").stream()
+                .map(row -> new Entry(row.get(0), Integer.parseInt(row.get(1)), row.get(2)))
+                .toList();
     }
 
     static @Nullable SQLWarning chain(List<Entry> entries) {
@@ -147,7 +168,10 @@ final class Diagnostics {
         for (Entry entry : entries) {
             boolean error = entry.level().equals(ERROR);
             if ((error || !errors) && skip-- <= 0 && rows.size() < limit) {
-                rows.add(cells(entry.level(), entry.code(), error ? entry.message() : names.rename(entry.message())));
+                rows.add(cells(
+                        entry.level(),
+                        entry.code(),
+                        entry.equals(own) ? entry.message() : names.rename(entry.message())));
             }
         }
         return new Shown(

@@ -1,6 +1,7 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.api.merge.Rows;
+import io.kerf.proxy.mysql.driver.Overheard;
 import io.kerf.proxy.mysql.driver.RowValues;
 import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.BinaryValues;
@@ -40,6 +41,7 @@ final class ResultWriter {
     private List<byte[]> sent = List.of();
     private boolean variables;
     private boolean ahead;
+    private long written;
     private @Nullable RowValues values;
 
     // Of the source's result that the last row came from.
@@ -75,6 +77,7 @@ final class ResultWriter {
         sent = definitions;
         for (int i = 0; i < columns.length; i++) {
             columns[i] = client.protocol.columns.define(definitions.get(i), client);
+            charsets[i] = client.charsets.conversion(columns[i].column());
         }
     }
 
@@ -181,9 +184,19 @@ final class ResultWriter {
     }
 
     void writeRows(long most) throws SQLException {
-        for (long left = most; left > 0 && rows.next(); left--) {
+        for (; written < most && rows.next(); written++) {
             writeRow(rows.current());
             packets.drain();
+        }
+    }
+
+    /** The rows that have come before an error, and that the source's driver has not given. */
+    void writeDropped(Overheard heard, long most) throws SQLException {
+        for (byte[] packet : heard.rowsAfter(written)) {
+            if (written++ < most) {
+                values().load(packet, heard.isBinary(), columns.length);
+                write(values());
+            }
         }
     }
 
@@ -207,7 +220,10 @@ final class ResultWriter {
             packets.send(packet);
             return;
         }
-        RowValues row = load(current);
+        write(load(current));
+    }
+
+    private void write(RowValues row) throws SQLException {
         if (variables) {
             ListedVariables.correct(row, client);
         }
@@ -229,20 +245,25 @@ final class ResultWriter {
         packets.end();
     }
 
-    private RowValues load(@Nullable ResultSet current) throws SQLException {
+    private RowValues values() {
         if (values == null) {
             int[] types = new int[columns.length];
             Arrays.setAll(types, i -> columns[i].column().type());
             values = new RowValues(types);
         }
+        return values;
+    }
+
+    private RowValues load(@Nullable ResultSet current) throws SQLException {
+        RowValues row = values();
         if (current != null && driver != null) {
-            values.load(driver, current, cameBinary);
+            row.load(driver, current, cameBinary);
         } else {
             for (int i = 0; i < columns.length; i++) {
-                values.load(i, current == null ? rows.cell(i + 1) : RowValues.cell(current, i + 1));
+                row.load(i, current == null ? rows.cell(i + 1) : RowValues.cell(current, i + 1));
             }
         }
-        return values;
+        return row;
     }
 
     private void writeValue(ByteBuf out, RowValues row, int i) throws SQLException {

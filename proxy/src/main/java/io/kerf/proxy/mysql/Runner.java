@@ -14,6 +14,7 @@ import io.kerf.engine.unit.KeyRequest;
 import io.kerf.engine.unit.MemoryMetaData;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
+import io.kerf.proxy.mysql.driver.Overheard;
 import io.kerf.proxy.mysql.driver.SourceDriver;
 import io.kerf.proxy.mysql.packet.Capability;
 import io.kerf.proxy.mysql.packet.Payload;
@@ -169,7 +170,7 @@ final class Runner {
         try {
             dispatch(request);
         } catch (SQLTimeoutException e) {
-            throw request.statement().seconds() == 0
+            throw request.statement().millis() == 0
                     ? e
                     : new SQLException(
                             "Query execution was interrupted (max_statement_time exceeded)", "70100", 1969, e);
@@ -194,6 +195,7 @@ final class Runner {
             }
             case TRANSACTION -> transaction(request, sql);
             case CALL -> call(request, sql);
+            case QUERY -> query(request, sql);
             case OTHER -> other(request, sql);
             default -> answer(request, execute(request, sql));
         }
@@ -222,6 +224,31 @@ final class Runner {
         Request last = new Request(request.statement(), null, request.parameters(), request.known(), false);
         answer(last, execute(last, sql.substring(0, release)));
         released = true;
+    }
+
+    /** What its one shard has sent before an error comes before that error. */
+    private void query(Request request, String sql) throws SQLException {
+        Relay relay = client.tally.relay;
+        relay.expect(cursor == null ? sql : null);
+        try {
+            Outcome outcome;
+            try {
+                outcome = execute(request, sql);
+            } catch (SQLException e) {
+                Overheard heard = relay.failed();
+                if (heard != null) {
+                    ResultWriter writer = ownWriter(heard.definitions().size(), List.of(), request);
+                    writer.defineAsSent(heard.definitions());
+                    chooseCharsets(request, writer, null, 0);
+                    writeColumns(request, writer, 0);
+                    writer.writeDropped(heard, mostRows(request));
+                }
+                throw e;
+            }
+            answer(request, outcome);
+        } finally {
+            relay.expect(null);
+        }
     }
 
     /** The results that a procedure has given before it failed come before its error. */
@@ -341,7 +368,7 @@ final class Runner {
         Call call = client.call(request.parameters());
         long most = mostRows(request);
         call.maxRows(most == Limited.NO_LIMIT ? 0 : Math.max(1, most));
-        call.timeoutSeconds(request.statement().seconds());
+        call.timeoutMillis(request.statement().millis());
         call.keys(request.verb() == Verb.INSERT ? KeyRequest.DEFAULT : null);
         client.tally.begin(
                 client.syntax(), request.parameters(), request.binary(), procedure, client.can(Capability.FOUND_ROWS));
@@ -406,7 +433,7 @@ final class Runner {
             if (definition >= 0) {
                 writer.writeDefinition();
             } else {
-                writer.writeRows(mostRows(request));
+                writeRows(writer, mostRows(request));
             }
         }
         boolean another = outcome.advance();
@@ -422,6 +449,18 @@ final class Runner {
         }
         replies.endOfRows(status(another || request.more()) | flags, count);
         return another;
+    }
+
+    private void writeRows(ResultWriter writer, long most) throws SQLException {
+        try {
+            writer.writeRows(most);
+        } catch (SQLException e) {
+            Overheard heard = client.tally.relay.failed();
+            if (heard != null) {
+                writer.writeDropped(heard, most);
+            }
+            throw e;
+        }
     }
 
     private void writeColumns(Request request, ResultWriter writer, int flags) throws SQLException {

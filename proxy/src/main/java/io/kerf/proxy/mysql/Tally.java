@@ -72,6 +72,9 @@ final class Tally implements Tap {
         }
     }
 
+    final Relay relay = new Relay();
+    final AroundErrors errors = new AroundErrors();
+
     private final Charsets charsets;
     private final List<Part> parts = new ArrayList<>(1);
     private final List<Diagnostics.Entry> ofQuery = new ArrayList<>();
@@ -135,6 +138,34 @@ final class Tally implements Tap {
         return binary;
     }
 
+    /** The row numbers of a part of a write's rows would not be the client's. */
+    @Override
+    public void failed(Statement statement, Unit unit, SQLException error) {
+        if (unit.share() == null) {
+            errors.ask(statement, error);
+        }
+    }
+
+    @Override
+    public void failedAmongRows(Statement statement, SQLException error) {
+        errors.ask(statement, error);
+    }
+
+    @Override
+    public void relays(String query) {
+        relay.announce(query);
+    }
+
+    @Override
+    public boolean sends(Statement statement) throws SQLException {
+        return relay.overhear(statement);
+    }
+
+    @Override
+    public void sent() throws SQLException {
+        relay.returned();
+    }
+
     @Override
     public Unit toCopy(Unit unit) {
         return call == null ? unit : call.toCopy(unit);
@@ -177,7 +208,7 @@ final class Tally implements Tap {
         if (counted == 0) {
             return null;
         }
-        List<Diagnostics.Entry> entries = warnings(statement.getConnection());
+        List<Diagnostics.Entry> entries = Diagnostics.on(statement.getConnection());
         synchronized (this) {
             unlisted += Math.max(0, counted - entries.size());
         }
@@ -215,7 +246,7 @@ final class Tally implements Tap {
             second = ignores || told ? second : 0;
         }
         Connection connection = statement.getConnection();
-        List<Diagnostics.Entry> entries = ok.warnings() == 0 ? List.of() : warnings(connection);
+        List<Diagnostics.Entry> entries = ok.warnings() == 0 ? List.of() : Diagnostics.on(connection);
         Share share = unit.share();
         SQLWarning warnings = unit.retell(Diagnostics.chain(entries), statement);
         boolean lacksKey = share != null && share.tellsKey() && ok.insertId() == 0 && found > 0;
@@ -314,12 +345,6 @@ final class Tally implements Tap {
 
     private boolean upserts(String sql) {
         return Verb.mentions(sql, syntax, "DUPLICATE", "KEY", "UPDATE");
-    }
-
-    private static List<Diagnostics.Entry> warnings(Connection connection) throws SQLException {
-        return Sql.rows(connection, "SHOW WARNINGS").stream()
-                .map(row -> new Diagnostics.Entry(row.get(0), Integer.parseInt(row.get(1)), row.get(2)))
-                .toList();
     }
 
     /**

@@ -141,6 +141,69 @@ class MySqlConditionsTest {
 
     @ParameterizedTest
     @EnumSource
+    void aQueryOfOneShardGivesAllThatCameBeforeItsError(Stage stage) throws IOException {
+        try (Pair pair = filled(stage)) {
+            pair.succeed("INSERT INTO plain (id, n, s) SELECT seq, seq, 'é' FROM seq_5_to_60");
+            for (String results : List.of("utf8mb4", "latin1", "NULL")) {
+                pair.succeed("SET character_set_results = " + results);
+                for (String sql : List.of(
+                        "SELECT EXP(n * 2000) x FROM plain",
+                        "SELECT id, s, b, EXP(n * 70) x FROM plain ORDER BY id",
+                        "SELECT id, s, b, EXP(n * 70) x FROM plain ORDER BY id LIMIT 20",
+                        "SELECT id, s, b, EXP(n * 22) x FROM plain ORDER BY id",
+                        "SELECT id, s, b, EXP(n * 15) x FROM plain ORDER BY id",
+                        "SELECT EXP(n * 2000) x FROM item WHERE id = 1",
+                        "SELECT lost FROM plain")) {
+                    assertThat(pair.same(sql, client -> client.query(sql)))
+                            .last()
+                            .asString()
+                            .startsWith("error");
+                    if (!sql.contains("lost")) {
+                        pair.samePrepared(sql);
+                        pair.same("again " + sql, RawClient::execute);
+                    }
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anErrorKeepsWhatItsShardListsBesideIt(Stage stage) throws IOException {
+        try (Pair pair = filled(stage)) {
+            pair.succeed(
+                    "INSERT INTO plain (id, n, s) SELECT seq, seq, 'x' FROM seq_5_to_60",
+                    "CREATE OR REPLACE PROCEDURE fails() SIGNAL SQLSTATE '45000'");
+            String oracle = stage.running().oracle();
+            for (String sql : List.of(
+                    "SELECT s + 0 a, EXP(n * 300) x FROM plain ORDER BY id",
+                    "SELECT s + 0 a, EXP(n * 15) x FROM plain ORDER BY id",
+                    "SELECT s + 0 a, EXP(n * 2000) x FROM item WHERE id = 1",
+                    "INSERT INTO item (id, s) VALUES (1, 'abc    ')",
+                    "INSERT INTO plain (id, s) VALUES (99, 'abc    '), (1, '')",
+                    "UPDATE kinds SET c7 = 1e-20, c0 = 1000 WHERE id = 1",
+                    "CALL fails()")) {
+                pair.same(sql);
+                // A message's length goes with the name of its database.
+                assertThat(pair.same("warnings of " + sql, client -> rows(client.query("SHOW WARNINGS")).stream()
+                                .map(row -> row.replace(oracle, "shop").replaceFirst("(?s)(1690|4094).", "$1"))
+                                .toList()))
+                        .as(sql)
+                        .hasSizeGreaterThan(1);
+            }
+            pair.same("counts", client -> rows(client.query("SELECT @@warning_count, @@error_count")));
+            pair.succeed("DROP PROCEDURE fails");
+            String late =
+                    "SET STATEMENT max_statement_time = 0.05 FOR SELECT COUNT(*) FROM plain WHERE SLEEP(0.015) = 0";
+            assertThat(pair.same(late, client -> rows(client.query(late))))
+                    .singleElement()
+                    .asString()
+                    .startsWith("error 1969");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void aQueryThatFailsGivesNoOtherRowsAndTheSameError(Stage stage) throws IOException {
         try (Pair pair = filled(stage)) {
             for (String table : List.of("item", "plain")) {

@@ -156,6 +156,10 @@ public final class QueryPlan implements Plan {
     private Outcome one(Selection.Shard shard, Run run) throws SQLException {
         Unit unit = lookup == null ? whole.unit(shard, run) : lookup.unit(shard, run);
         Call call = run.call();
+        Tap tap = lookup == null ? call.tap() : null;
+        if (tap != null && !run.isDerived()) {
+            tap.relays(call.sql());
+        }
         if (bareCall || (!call.streaming() && call.fetchSize() >= 0)) {
             return run.executor().one(unit, effect, call);
         }

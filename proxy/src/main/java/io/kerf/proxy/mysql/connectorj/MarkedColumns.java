@@ -3,7 +3,6 @@ package io.kerf.proxy.mysql.connectorj;
 import com.mysql.cj.protocol.a.ColumnDefinitionReader;
 import com.mysql.cj.protocol.a.NativeConstants.StringSelfDataType;
 import com.mysql.cj.protocol.a.NativePacketPayload;
-import com.mysql.cj.protocol.a.NativeProtocol;
 import com.mysql.cj.result.Field;
 import java.util.Arrays;
 
@@ -13,8 +12,11 @@ final class MarkedColumns extends ColumnDefinitionReader {
     /** With its length. */
     private static final int FIXED_PART = 13;
 
-    MarkedColumns(NativeProtocol protocol) {
+    private final MarkingProtocol protocol;
+
+    MarkedColumns(MarkingProtocol protocol) {
         super(protocol);
+        this.protocol = protocol;
     }
 
     @Override
@@ -30,6 +32,7 @@ final class MarkedColumns extends ColumnDefinitionReader {
         System.arraycopy(bytes, packet.getPayloadLength() - FIXED_PART, bytes, marks, FIXED_PART);
         Field column = super.unpackField(packet, charset);
         System.arraycopy(covered, 0, bytes, marks, FIXED_PART);
+        protocol.defined(bytes);
         return column;
     }
 }

@@ -6,15 +6,20 @@ import com.mysql.cj.protocol.ColumnDefinition;
 import com.mysql.cj.protocol.MessageSender;
 import com.mysql.cj.protocol.a.NativePacketPayload;
 import com.mysql.cj.protocol.a.NativeProtocol;
+import io.kerf.proxy.mysql.driver.Overheard;
 import io.kerf.proxy.mysql.packet.Capability;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Asks MariaDB to mark JSON, UUID and the like in its column definitions. With MySQL it changes nothing. */
-final class MarkingProtocol extends NativeProtocol {
+/** Asks MariaDB to mark JSON, UUID and the like in its column definitions, and lets a result be {@link Overheard}. */
+final class MarkingProtocol extends NativeProtocol implements Overheard.Speaker {
     /** Where a login, and the request for TLS before it, have MariaDB's capabilities. */
     private static final int OWN_CAPABILITIES = 28;
+
+    private @Nullable Overheard listener;
 
     MarkingProtocol(Log log) {
         super(log);
@@ -23,12 +28,12 @@ final class MarkingProtocol extends NativeProtocol {
     @Override
     public void beforeHandshake() {
         super.beforeHandshake();
+        MarkedColumns columns = new MarkedColumns(this);
+        PROTOCOL_ENTITY_CLASS_TO_TEXT_READER = new HashMap<>(PROTOCOL_ENTITY_CLASS_TO_TEXT_READER);
+        PROTOCOL_ENTITY_CLASS_TO_TEXT_READER.put(ColumnDefinition.class, columns);
+        PROTOCOL_ENTITY_CLASS_TO_BINARY_READER = new HashMap<>(PROTOCOL_ENTITY_CLASS_TO_BINARY_READER);
+        PROTOCOL_ENTITY_CLASS_TO_BINARY_READER.put(ColumnDefinition.class, columns);
         if (isMariaDb()) {
-            MarkedColumns columns = new MarkedColumns(this);
-            PROTOCOL_ENTITY_CLASS_TO_TEXT_READER = new HashMap<>(PROTOCOL_ENTITY_CLASS_TO_TEXT_READER);
-            PROTOCOL_ENTITY_CLASS_TO_TEXT_READER.put(ColumnDefinition.class, columns);
-            PROTOCOL_ENTITY_CLASS_TO_BINARY_READER = new HashMap<>(PROTOCOL_ENTITY_CLASS_TO_BINARY_READER);
-            PROTOCOL_ENTITY_CLASS_TO_BINARY_READER.put(ColumnDefinition.class, columns);
             askInNextPacket();
         }
     }
@@ -46,6 +51,26 @@ final class MarkingProtocol extends NativeProtocol {
     public void setQueryInterceptors(List<QueryInterceptor> all) {
         super.setQueryInterceptors(
                 all.stream().filter(each -> !(each instanceof Installer)).toList());
+    }
+
+    @Override
+    public void tell(@Nullable Overheard next) {
+        listener = next;
+    }
+
+    void defined(byte[] definition) {
+        if (listener != null) {
+            listener.define(definition);
+        }
+    }
+
+    /** Every row passes here, in a buffer that may be used again. */
+    @Override
+    public void checkErrorMessage(NativePacketPayload packet) {
+        if (listener != null && !listener.definitions().isEmpty()) {
+            listener.hear(Arrays.copyOf(packet.getByteBuffer(), packet.getPayloadLength()));
+        }
+        super.checkErrorMessage(packet);
     }
 
     private boolean isMariaDb() {

@@ -79,6 +79,16 @@ final class ConnectorJDriver implements SourceDriver {
                         .find();
     }
 
+    /** Within a stream it reads no row ahead. */
+    @Override
+    public Returned overhear(Statement statement, Overheard heard) throws SQLException {
+        if (!(get(PROTOCOL, get(SESSION, statement.getConnection())) instanceof Overheard.Speaker speaker)) {
+            return () -> {};
+        }
+        speaker.tell(heard);
+        return () -> speaker.tell(null);
+    }
+
     @Override
     public int packetNumber(Statement statement) throws SQLException {
         return (Byte) get(SEQUENCE, get(READER, get(PROTOCOL, get(SESSION, statement.getConnection()))));

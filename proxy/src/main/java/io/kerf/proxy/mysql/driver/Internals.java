@@ -72,6 +72,16 @@ final class Internals {
         }
     }
 
+    static void set(MethodHandle setter, Object owner, Object value) {
+        try {
+            Object unused = (Object) setter.invokeExact(owner, value);
+        } catch (RuntimeException | Error e) {
+            throw e;
+        } catch (Throwable e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
     static Object call(MethodHandle method, Object... arguments) throws SQLException {
         try {
             return method.invokeWithArguments(arguments);

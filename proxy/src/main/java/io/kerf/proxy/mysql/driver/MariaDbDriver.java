@@ -20,6 +20,8 @@ import java.util.List;
 final class MariaDbDriver implements SourceDriver {
     static final MariaDbDriver INSTANCE = new MariaDbDriver();
 
+    private static final int ERROR = 0xFF;
+
     private static final String ROOT = "org.mariadb.jdbc.";
     private static final String RESULT = ROOT + "client.result.Result";
     private static final String BUFFER = ROOT + "client.impl.StandardReadableByteBuf";
@@ -86,7 +88,7 @@ final class MariaDbDriver implements SourceDriver {
         Object context = get(CONTEXT, statement.getConnection());
         Object reader = get(READER, client);
         PassedResults passed = new PassedResults(reader, () -> lastPacket(reader));
-        Internals.call(SET_READER, client, passed.standIn());
+        Internals.set(SET_READER, client, passed.standIn());
         try {
             return work.run();
         } catch (SQLException e) {
@@ -95,8 +97,50 @@ final class MariaDbDriver implements SourceDriver {
             Internals.call(SET_STATUS, context, (Integer) get(STATUS, context) & ~Status.MORE_RESULTS);
             throw e;
         } finally {
-            Internals.call(SET_READER, client, reader);
+            Internals.set(SET_READER, client, reader);
         }
+    }
+
+    /** A stream keeps the reader that it has begun with. */
+    @Override
+    public Returned overhear(Statement statement, Overheard heard) throws SQLException {
+        Object client = client(statement);
+        Object reader = get(READER, client);
+        ListeningReader listener = new ListeningReader(reader) {
+            /** The definitions that are yet to come. */
+            private long expected = -1;
+
+            @Override
+            void begin() throws SQLException {
+                if (expected < 0) {
+                    Payload first = lastPacket(reader);
+                    long columns = lastPacket(reader).int1() == ERROR ? 0 : first.length();
+                    expected = first.remaining() == 1 && first.int1() == 0 ? 0 : columns;
+                }
+            }
+
+            @Override
+            void hear(byte[] packet) {
+                if (expected > 0) {
+                    expected--;
+                    heard.define(packet);
+                } else {
+                    heard.hear(packet);
+                }
+            }
+        };
+        Internals.set(SET_READER, client, listener.standIn());
+        return () -> {
+            Internals.set(SET_READER, client, reader);
+            heard.stream();
+            // The server leaves out the definitions that the driver knows.
+            if (heard.hasFailed() && heard.isBinary() && heard.definitions().isEmpty()) {
+                ResultSetMetaData about = ((PreparedStatement) statement).getMetaData();
+                for (int i = 1; i <= about.getColumnCount(); i++) {
+                    heard.definitions().add(definition(about, i));
+                }
+            }
+        };
     }
 
     private static Object client(Statement statement) throws SQLException {

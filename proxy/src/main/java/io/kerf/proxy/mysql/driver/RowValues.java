@@ -84,16 +84,22 @@ public final class RowValues {
     }
 
     public void load(SourceDriver driver, ResultSet row, boolean isBinary) throws SQLException {
-        Arrays.fill(binary, isBinary);
         byte[] packet = driver.packet(row);
         if (packet == null) {
+            Arrays.fill(binary, isBinary);
             for (int i = 0; i < types.length; i++) {
                 set(i, row.getBytes(i + 1));
             }
             return;
         }
+        load(packet, isBinary, isBinary ? row.getMetaData().getColumnCount() : 0);
+    }
+
+    /** A binary row needs its {@code width}, in columns. */
+    public void load(byte[] packet, boolean isBinary, int width) throws SQLException {
+        Arrays.fill(binary, isBinary);
         Payload in = new Payload(packet);
-        in.skip(isBinary ? 1 + nullsSize(row.getMetaData().getColumnCount()) : 0);
+        in.skip(isBinary ? 1 + nullsSize(width) : 0);
         for (int i = 0; i < types.length; i++) {
             if (isBinary ? (packet[1 + (i + 2) / 8] >> (i + 2) % 8 & 1) != 0 : in.acceptNull()) {
                 set(i, null);

@@ -70,6 +70,14 @@ public sealed interface SourceDriver permits MariaDbDriver, ConnectorJDriver {
         return work.run();
     }
 
+    /** Has {@code heard} hear the result of a query that is about to run. Returns what to call when the statement returns. */
+    Returned overhear(Statement statement, Overheard heard) throws SQLException;
+
+    /** Also after a failure. */
+    interface Returned {
+        void run() throws SQLException;
+    }
+
     /** Of the packet that has come last, if {@link #hasEnded} needs it from before a result's first row. */
     default int packetNumber(Statement statement) throws SQLException {
         return 0;

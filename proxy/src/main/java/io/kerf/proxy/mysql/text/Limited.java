@@ -8,11 +8,14 @@ import java.util.regex.Pattern;
  * A statement without the SET STATEMENT … FOR by which MariaDB's drivers give it a timeout or a row limit. Kerf applies
  * those to the whole statement, where each shard would apply them to its part.
  *
- * @param seconds zero for no timeout
+ * @param millis zero for no timeout
  * @param rows {@link #NO_LIMIT} unless the statement has its own sql_select_limit
  */
-public record Limited(String sql, Verb verb, int seconds, long rows) {
+public record Limited(String sql, Verb verb, long millis, long rows) {
     public static final long NO_LIMIT = Long.MAX_VALUE;
+
+    /** A year in seconds, to which the server cuts a timeout too. */
+    private static final double LONGEST = 31_536_000;
 
     private static final Pattern NUMBER = Pattern.compile("[0-9]{1,20}(\\.[0-9]{0,20})?");
 
@@ -24,7 +27,7 @@ public record Limited(String sql, Verb verb, int seconds, long rows) {
             return whole;
         }
         whole = new Limited(sql, Verb.ofWrite(sql, syntax), 0, NO_LIMIT);
-        int seconds = 0;
+        long millis = 0;
         long rows = NO_LIMIT;
         do {
             boolean time = token.accept("max_statement_time");
@@ -34,7 +37,7 @@ public record Limited(String sql, Verb verb, int seconds, long rows) {
                 return whole;
             }
             double value = Double.parseDouble(token.text());
-            seconds = time ? (int) Math.ceil(value) : seconds;
+            millis = time ? (long) Math.ceil(Math.min(value, LONGEST) * 1000) : millis;
             rows = time ? rows : (long) value;
             token.next();
         } while (token.accept(","));
@@ -42,11 +45,11 @@ public record Limited(String sql, Verb verb, int seconds, long rows) {
             return whole;
         }
         String rest = sql.substring(token.end());
-        return new Limited(rest, Verb.ofWrite(rest, syntax), seconds, rows);
+        return new Limited(rest, Verb.ofWrite(rest, syntax), millis, rows);
     }
 
     public Limited with(String changed) {
-        return new Limited(changed, verb, seconds, rows);
+        return new Limited(changed, verb, millis, rows);
     }
 
     /** The most rows to send, given the session's sql_select_limit. A LIMIT goes before either. */
