@@ -129,8 +129,8 @@ public class UnseenCodeTest {
                     "CREATE EXTENSION pg_trgm",
                     "CREATE EXTENSION dblink",
                     """
-                    CREATE FUNCTION deeper() RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN PERFORM pg_advisory_lock(7),
-                    set_config('app.' || 'init', 'left', false), set_config('work_mem', '9MB', false); RETURN 1; END $$""",
+                    CREATE FUNCTION deeper() RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN EXECUTE replace($q$SELECT pg_adv#isory_lock(7),
+                    set_con#fig('app.' || 'init', 'left', false), set_con#fig('work_mem', '9MB', false)$q$, '#', ''); RETURN 1; END $$""",
                     "CREATE FUNCTION leaves() RETURNS int LANGUAGE sql STABLE AS 'SELECT deeper()'",
                     "ALTER EXTENSION pg_trgm ADD FUNCTION leaves");
             String fresh = once(kerf, state);

@@ -82,7 +82,15 @@ final class Assignments {
         }
         StringBuilder sql = new StringBuilder(text.sql());
         edits.descendingMap().forEach((span, replacement) -> sql.replace(span.start(), span.end(), replacement));
-        Outcome outcome = carried.isEmpty() ? Done.ZERO : carry(carried, sql.toString(), call);
+        List<Unit> reads = carried.stream().anyMatch(Assignments::computes) && client.remote() == null
+                ? List.of(new Unit(client.executors.defaultSource, text.sql(), null))
+                : List.of();
+        Outcome outcome = client.indirect
+                .around(
+                        reads,
+                        Effect.READ,
+                        () -> List.of(carried.isEmpty() ? Done.ZERO : carry(carried, sql.toString(), call)))
+                .get(0);
         for (Step<Outcome> effect : effects) {
             outcome = effect.run();
         }

@@ -66,19 +66,29 @@ final class Batch {
         this.call = call;
         this.counts = new long[entries.size()];
         this.keys = new MemoryRows[call.keys() == null ? 0 : entries.size()];
+        group();
+    }
+
+    /** A unit for each text that it sends. */
+    private List<Unit> samples() {
+        return groups.stream()
+                .flatMap(group -> group.units.stream().limit(group.units.get(0).slots() == null ? Long.MAX_VALUE : 1))
+                .toList();
     }
 
     List<Outcome> run() throws SQLException {
-        group();
         try {
-            if (client.dialect() == Dialect.POSTGRESQL) {
-                whole();
-            } else if (spreads) {
-                wholeOrSingly();
-            } else {
-                continues = true;
-                send(Lanes.Policy.INDEPENDENT);
-            }
+            client.indirect.around(samples(), Effect.WRITE, () -> {
+                if (client.dialect() == Dialect.POSTGRESQL) {
+                    whole();
+                } else if (spreads) {
+                    wholeOrSingly();
+                } else {
+                    continues = true;
+                    send(Lanes.Policy.INDEPENDENT);
+                }
+                return List.of();
+            });
         } catch (SQLException e) {
             failure = e;
             if (!continues || isRolledBack()) {
@@ -153,7 +163,6 @@ final class Batch {
         for (int i = 0; i < entries.size(); i++) {
             try {
                 Batch single = new Batch(client, entries.subList(i, i + 1), call);
-                single.group();
                 single.whole();
                 counts[i] = single.counts[0];
                 System.arraycopy(single.keys, 0, keys, Math.min(i, keys.length), single.keys.length);

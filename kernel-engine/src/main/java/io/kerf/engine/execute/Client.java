@@ -35,6 +35,7 @@ final class Client implements Borrower.Client {
     final OpenResults results = new OpenResults(this);
     final Past past = new Past(this);
     final Triggered triggered = new Triggered(this);
+    final IndirectCode indirect = new IndirectCode(this);
     final ProcedureWork procedures = new ProcedureWork();
     /** Guards all of this. A statement holds it while it runs. */
     final ReentrantLock lock = new ReentrantLock();
@@ -203,9 +204,16 @@ final class Client implements Borrower.Client {
             }
             return current.join(source, effect);
         } catch (SQLException e) {
-            Stop stop = borrower.stop();
-            throw stop != null && stop.endsTransaction() ? current.failed(e) : borrower.explain(e);
+            throw notLeased(e);
         }
+    }
+
+    /** The error to report for a lease that could not be had. */
+    SQLException notLeased(SQLException e) {
+        Stop stop = borrower.stop();
+        return transaction != null && stop != null && stop.endsTransaction()
+                ? transaction.failed(e)
+                : borrower.explain(e);
     }
 
     /** A lease that does not make its source join the transaction, unless it has. */
@@ -220,7 +228,7 @@ final class Client implements Borrower.Client {
     /** One more, for a statement outside a transaction. */
     @Nullable
     Lease anotherLease(Source source) throws SQLException {
-        Lease lease = borrower.tryTakeAnother(source);
+        Lease lease = indirect.isFollowing() ? null : borrower.tryTakeAnother(source);
         return lease == null ? null : ready(lease, peeking ? SecondConnection.UNCOMMITTED : characteristics);
     }
 
@@ -422,6 +430,15 @@ final class Client implements Borrower.Client {
         if (ending == null) {
             return true;
         }
+        if (indirect.hasDeferred() && !ending.hasFailed()) {
+            try {
+                // What the triggers set could not be told from the commit's own doing.
+                indirect.setConstraints("SET CONSTRAINTS ALL IMMEDIATE");
+            } catch (SQLException e) {
+                rollback();
+                throw e;
+            }
+        }
         transaction = null;
         try {
             return ending.commit();
@@ -454,6 +471,7 @@ final class Client implements Borrower.Client {
 
     private void ended() {
         owesCommit = false;
+        indirect.transactionEnded();
         membership.transactionEnded();
         if (uncommittedDdl) {
             uncommittedDdl = false;

@@ -91,8 +91,8 @@ public abstract sealed class ClientControl extends Turns permits Destinations {
         return client.lastInsertId == null ? null : new BigInteger(client.lastInsertId);
     }
 
-    public boolean knowsLastInsertId() {
-        return client.lastInsertId != null;
+    public void checkLastInsertId() throws SQLException {
+        client.past.checkLastInsertId();
     }
 
     /** Whether a statement would now be part of a transaction. */

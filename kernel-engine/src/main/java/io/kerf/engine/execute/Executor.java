@@ -37,13 +37,21 @@ public final class Executor extends Destinations {
             if (executors.trace.showing) {
                 executors.trace.show(call.sql(), List.of(unit), call.parameters());
             }
-            if (effect == Effect.DDL || client.use != null) {
-                return unusual(List.of(unit), effect, call, call.maxRows()).get(0);
+            if (client.indirect.isReachedBy(unit, effect, true)) {
+                return client.indirect
+                        .follow(List.of(unit), effect, () -> List.of(send(unit, effect, call)))
+                        .get(0);
             }
-            return Units.one(client, unit, effect, call, call.maxRows(), call.fetchSize());
+            return send(unit, effect, call);
         } finally {
             exit();
         }
+    }
+
+    private Outcome send(Unit unit, Effect effect, Call call) throws SQLException {
+        return effect == Effect.DDL || client.use != null
+                ? unusual(List.of(unit), effect, call, call.maxRows()).get(0)
+                : Units.one(client, unit, effect, call, call.maxRows(), call.fetchSize());
     }
 
     private void show(List<Unit> units, Call call) {
@@ -69,10 +77,12 @@ public final class Executor extends Destinations {
         enter(call);
         try {
             show(units, call);
-            if (effect == Effect.DDL || client.use != null) {
-                return unusual(units, effect, call, 0);
-            }
-            return Units.all(client, units, effect, call, 0, call.fetchSize());
+            return client.indirect.around(
+                    units,
+                    effect,
+                    () -> effect == Effect.DDL || client.use != null
+                            ? unusual(units, effect, call, 0)
+                            : Units.all(client, units, effect, call, 0, call.fetchSize()));
         } finally {
             exit();
         }
@@ -103,10 +113,12 @@ public final class Executor extends Destinations {
             show(read.units(), call);
             SessionUse use = client.use;
             pinning &= use == null;
-            if (use != null && whole) {
-                return new SessionWork(client, use).spool(read, call);
-            }
-            return new Reads(client, read, call).run(whole ? call.maxRows() : 0);
+            return client.indirect.around(
+                    read.units(),
+                    read.effect(),
+                    () -> use != null && whole
+                            ? new SessionWork(client, use).spool(read, call)
+                            : new Reads(client, read, call).run(whole ? call.maxRows() : 0));
         } finally {
             exit();
         }
@@ -203,7 +215,9 @@ public final class Executor extends Destinations {
         return together(call, () -> {
             show(units, call);
             // PostgreSQL streams only within a transaction, and then without parallel workers.
-            return Units.all(client, units, Effect.READ, call, 0, client.dialect() == Dialect.MYSQL ? fetchSize : 0);
+            int size = client.dialect() == Dialect.MYSQL ? fetchSize : 0;
+            return client.indirect.around(
+                    units, Effect.READ, () -> Units.all(client, units, Effect.READ, call, 0, size));
         });
     }
 
@@ -217,7 +231,17 @@ public final class Executor extends Destinations {
             throws SQLException {
         return together(call, () -> {
             show(List.of(query), call);
-            return new StagedQuery(client, call).run(staging, query, read, effect);
+            if (!canStage() && client.indirect.isReachedBy(query, effect, true)) {
+                throw KerfException.refused(
+                        "this query within this transaction",
+                        "it needs temporary tables on another connection, where a view or policy of it would use the session");
+            }
+            return client.indirect
+                    .around(
+                            List.of(query),
+                            effect,
+                            () -> List.of(new StagedQuery(client, call).run(staging, query, read, effect)))
+                    .get(0);
         });
     }
 

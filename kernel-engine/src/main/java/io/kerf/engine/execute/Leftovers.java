@@ -4,6 +4,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.Setters;
 import io.kerf.engine.source.StoredCode;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
@@ -36,10 +37,6 @@ final class Leftovers {
 
     private static final Pattern BEGINS = Pattern.compile("(?i)\\bstart\\s++transaction\\b");
     private static final Pattern POSTGRES_UNLISTED = Pattern.compile("(?i)\\bsetseed\\b|dblink_connect");
-    /** The name of a setting that is put together. */
-    private static final Pattern COMPUTED_NAME = Pattern.compile(
-            "(?i)\\bset_config\\s*+\\((?!\\s*+'[\\w.]++'\\s*+,)|'\\s*+set\\s++(?:(?:session|local)\\s++)?+[\\w.\"]*+[%']");
-
     private static final Pattern LASTING = Pattern.compile("(?i)\\bfalse\\b|'\\s*+set\\s++(?!local)");
     private static final Pattern TEMPORARY = Pattern.compile(
             "(?i)CREATE\\s++(?:OR\\s++REPLACE\\s++)?(?:LOCAL\\s++)?TEMPORARY\\s++TABLE\\s++(?:IF\\s++NOT\\s++EXISTS\\s++)?"
@@ -152,7 +149,7 @@ final class Leftovers {
     /** Whether a call of functions may leave more than variables. */
     static boolean mayLeave(StoredCode.Reach code, Dialect dialect) {
         return SIGNS.matcher(code.text()).find()
-                || COMPUTED_NAME.matcher(code.text()).find()
+                || Setters.COMPUTED_NAME.matcher(code.text()).find()
                 || (code.hidden() && dialect != Dialect.MYSQL);
     }
 
@@ -162,7 +159,7 @@ final class Leftovers {
         changed = true;
         String text = code.text();
         if (syntax.dialect() == Dialect.POSTGRESQL) {
-            computesSettings |= COMPUTED_NAME.matcher(text).find();
+            computesSettings |= Setters.COMPUTED_NAME.matcher(text).find();
             unknown |= POSTGRES_UNLISTED.matcher(text).find()
                     || (computesSettings && LASTING.matcher(text).find());
         } else if (syntax.dialect() == Dialect.MYSQL) {

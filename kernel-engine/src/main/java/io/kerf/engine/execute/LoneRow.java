@@ -99,7 +99,7 @@ final class LoneRow {
 
     /** The failure has not undone that, so it would happen twice. */
     private boolean setsVariables(Link link) throws SQLException {
-        return !link.setters().of(unit.sql()).names().isEmpty();
+        return !link.setters().of(unit.sql(), true).names().isEmpty();
     }
 
     private static List<String> visibleColumns(String table, Link link) throws SQLException {

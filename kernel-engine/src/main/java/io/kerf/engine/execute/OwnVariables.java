@@ -158,8 +158,7 @@ final class OwnVariables {
         if (!client.inTransaction()) {
             return Done.warning("SET CONSTRAINTS can only be used in transaction blocks", "25P01");
         }
-        client.transaction()
-                .runEverywhere(client.executors.sources.areSeveral() ? ofOwnConstraints(sql, syntax) : sql, true);
+        client.indirect.setConstraints(client.executors.sources.areSeveral() ? ofOwnConstraints(sql, syntax) : sql);
         return Done.ZERO;
     }
 

@@ -83,6 +83,15 @@ final class Past {
         }
     }
 
+    /** Refuses to give a LAST_INSERT_ID() that is not known. */
+    void checkLastInsertId() throws KerfException {
+        if (client.lastInsertId == null) {
+            throw KerfException.refused(
+                    "LAST_INSERT_ID() here",
+                    "after a batch, or an insert that may have skipped rows, it is not known. Use the generated keys");
+        }
+    }
+
     /** One of the application's statements is over. */
     void ended(long count) {
         client.borrower.statementEnded();

@@ -96,7 +96,7 @@ final class Reads {
             return spool(maxRows);
         }
         boolean asked = given == null && call.fetchSize() < 0;
-        if (!asked && read.effect() == Effect.READ && isBetterCapped(units)) {
+        if (!asked && read.effect() == Effect.READ && !client.indirect.isFollowing() && isBetterCapped(units)) {
             List<Outcome> whole = capped(cap);
             if (whole != null) {
                 return whole;
@@ -193,7 +193,7 @@ final class Reads {
                 return outcome;
             }
             cursor.occupy();
-            if (given != null || (read.effect() != Effect.READ && !asked)) {
+            if (given != null || client.indirect.isFollowing() || (read.effect() != Effect.READ && !asked)) {
                 // Rows are locked, and functions called, as they are fetched.
                 try {
                     cursor.spoolAll(read.effect());

@@ -149,6 +149,7 @@ final class Sender {
             } else {
                 client.past.sending(lease, unit.sql(), effect);
             }
+            int version = lease.link().stateVersion();
             Statement statement = entry.statement();
             boolean hasRows = true;
             Outcome received = null;
@@ -195,6 +196,8 @@ final class Sender {
             }
             if (watch != null) {
                 watch.look(!(outcome instanceof Done || outcome instanceof Outcome.Count) || outcome.count() != 0);
+            } else if (outcome instanceof Held && lease.link().stateVersion() != version) {
+                client.triggered.changedByQuery(lease);
             }
         } catch (SQLException | RuntimeException e) {
             if (guarded != null) {

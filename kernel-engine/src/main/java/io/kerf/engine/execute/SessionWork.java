@@ -104,6 +104,11 @@ final class SessionWork {
         }
     }
 
+    /** Whether {@link #around} sees to all that the stored code of this text leaves. */
+    static boolean followsCode(SessionUse use, String sql) {
+        return use.has(Trait.LEAVES_STATE) ? Leftovers.runsCode(sql) : use.has(Trait.CALLS_FUNCTIONS);
+    }
+
     Outcome around(Lease lease, String sql, Step<Outcome> statement) throws SQLException {
         Adoption adoption = new Adoption(client);
         client.past.queried();
@@ -114,8 +119,7 @@ final class SessionWork {
         adoption.announce(lease, names);
 
         boolean leaves = use.has(Trait.LEAVES_STATE);
-        CodeEffects code = (leaves ? Leftovers.runsCode(sql) : use.has(Trait.CALLS_FUNCTIONS))
-                        && !lease.source().isRemote()
+        CodeEffects code = followsCode(use, sql) && !lease.source().isRemote()
                 ? new CodeEffects(client, lease, sql, leaves)
                 : null;
         String idBefore = use.has(Trait.LAST_INSERT_ID) || (code != null && code.readsInsertId())
@@ -181,7 +185,7 @@ final class SessionWork {
     }
 
     /** Null if a remote does not know it, or has gone: the statement has succeeded all the same. */
-    private static @Nullable String readLastInsertId(Lease lease) throws SQLException {
+    static @Nullable String readLastInsertId(Lease lease) throws SQLException {
         try {
             return Sql.text(lease.connection(), "SELECT CAST(LAST_INSERT_ID() AS CHAR)");
         } catch (SQLException e) {

@@ -2,15 +2,26 @@ package io.kerf.engine.execute;
 
 import java.util.regex.Pattern;
 
-/** What the text of a statement tells {@link Past} about its use of sequences. */
+/** What the text of a statement tells about the stored code that it may run. */
 final class StatementKinds {
     private static final Pattern ADDS_SERIAL = Pattern.compile("(?is)\\bADD\\b.*(?:SERIAL\\d?|IDENTITY)\\b");
     private static final Pattern RUNS_CODE =
             Pattern.compile("(?is)\\s*+(?:TRUNCATE|CREATE\\s++(?:\\w++\\s++)?TABLE\\b.*\\bSELECT)\\b");
     private static final Pattern NO_QUERY =
             Pattern.compile("(?is)(?:\\s++|/\\*.*?\\*/|--[^\\n]*+)*+(?:SET|RESET|SHOW|LOCK)\\b");
+    private static final Pattern QUERY =
+            Pattern.compile("(?is)(?:[\\s(]++|/\\*.*?\\*/|--[^\\n]*+)*+(?:SELECT|WITH|TABLE|VALUES)\\b");
+    private static final Pattern READS_TABLES = Pattern.compile("(?i)\\b(?:FROM|TABLE)\\b");
 
     private StatementKinds() {}
+
+    static boolean isQuery(String sql) {
+        return QUERY.matcher(sql).lookingAt();
+    }
+
+    static boolean mayReadTables(String sql) {
+        return READS_TABLES.matcher(sql).find();
+    }
 
     /** Whether PostgreSQL's DDL fills a column from a new sequence. */
     static boolean addsSerial(String ddl) {

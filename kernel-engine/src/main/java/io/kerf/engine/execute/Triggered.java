@@ -27,7 +27,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the variables that triggers and functions set during a write the client's. Where several shards have set one, the
+ * Makes the variables that triggers and functions set during a statement the client's. Where several shards have set one, the
  * value that one database would have is not known, and reading it is refused until it is set again.
  */
 final class Triggered {
@@ -43,6 +43,8 @@ final class Triggered {
 
     /** Whether {@link CodeEffects} sees to the running statement. */
     boolean followed;
+    /** Whether {@link IndirectCode} looks when all its units are over. */
+    boolean watchedWhole;
 
     Triggered(Client client) {
         this.client = client;
@@ -62,7 +64,7 @@ final class Triggered {
             if (client.past.sequences != null) {
                 client.past.mayDrawAny(lease);
             }
-            return new Watch(lease, sql, Map.of(), "");
+            return new Watch(lease, sql, Setters.Sets.NOTHING);
         }
         // A query before PostgreSQL's LOCK would take the transaction's snapshot too early.
         if (link.dialect() == Dialect.POSTGRESQL
@@ -71,24 +73,44 @@ final class Triggered {
             return null;
         }
         Setters setters = link.setters();
-        Setters.Sets sets = setters.of(sql);
-        if (sets.readsCharset()) {
-            checkCharset(sets.code());
-        }
+        Setters.Sets sets = watchedWhole ? Setters.Sets.NOTHING : setters.of(sql, true);
+        ready(lease, sets);
         if (setters.draws() || client.past.mayHaveDrawn(lease)) {
             client.past.reaches(lease, code -> code.of(sql, true));
-        }
-        if (sets.notifies()) {
-            lease.mayNotify();
         }
         Signer signer = client.borrower.signer;
         if (signer != null && signer.isWanted() && StoredCode.notifies(sql)) {
             lease.sign();
         }
-        if (sets.readsInsertId() && client.lastInsertId != null) {
-            Sql.run(link.connection(), "SET last_insert_id = " + client.lastInsertId);
+        return sets.names().isEmpty() ? null : new Watch(lease, sql, sets);
+    }
+
+    /** Call this before any unit that runs this code is sent on the lease. */
+    Watch watchWhole(Lease lease, Setters.Sets sets) throws SQLException {
+        if (sets.readsInsertId()) {
+            client.past.checkLastInsertId();
         }
-        return sets.names().isEmpty() ? null : new Watch(lease, sql, sets.names(), sets.code());
+        ready(lease, sets);
+        return new Watch(lease, "", sets);
+    }
+
+    /** An embedded H2 has told that a query has changed its session, as a view may. */
+    void changedByQuery(Lease lease) throws SQLException {
+        if (client.use == null && !followed) {
+            new Watch(lease, "", Setters.Sets.NOTHING).read(false);
+        }
+    }
+
+    private void ready(Lease lease, Setters.Sets sets) throws SQLException {
+        if (sets.readsCharset()) {
+            checkCharset(sets.code());
+        }
+        if (sets.notifies()) {
+            lease.mayNotify();
+        }
+        if (sets.readsInsertId() && client.lastInsertId != null) {
+            Sql.run(lease.connection(), "SET last_insert_id = " + client.lastInsertId);
+        }
     }
 
     /** One unit's part. */
@@ -97,17 +119,21 @@ final class Triggered {
         private final String sql;
         private final Map<String, Scope> names;
         private final String code;
+        private final boolean readsInsertId;
+        private final boolean deferred;
         private final int version;
         /** Whether the connection still has what the unit before has left. */
         private final boolean continues;
 
         private Map<String, String> before = Map.of();
 
-        private Watch(Lease lease, String sql, Map<String, Scope> names, String code) throws SQLException {
+        private Watch(Lease lease, String sql, Setters.Sets sets) throws SQLException {
             this.lease = lease;
             this.sql = sql;
-            this.names = names;
-            this.code = code;
+            this.names = sets.names();
+            this.code = sets.code();
+            this.deferred = sets.deferred();
+            this.readsInsertId = sets.readsInsertId();
             Link link = lease.link();
             version = link.stateVersion();
             continues = !link.variables().isApplied();
@@ -125,10 +151,22 @@ final class Triggered {
 
         /** @param touched false if the unit has met no row */
         void look(boolean touched) throws SQLException {
-            Link link = lease.link();
-            if (names.isEmpty() && link.stateVersion() == version) {
-                return;
+            if (!names.isEmpty() || lease.link().stateVersion() != version) {
+                // A deferred trigger has yet to run.
+                read(touched && !deferred);
             }
+        }
+
+        void lookAfterWhole() throws SQLException {
+            look(false);
+            // A view may give it a value, which a routine would have put back.
+            if (readsInsertId && client.lastInsertId != null) {
+                client.lastInsertId = SessionWork.readLastInsertId(lease);
+            }
+        }
+
+        private void read(boolean touched) throws SQLException {
+            Link link = lease.link();
             Map<String, String> olds = new LinkedHashMap<>(before);
             if (isBlind()) {
                 Set<String> all = new HashSet<>(Settings.userVariables(link.connection(), client.syntax()));

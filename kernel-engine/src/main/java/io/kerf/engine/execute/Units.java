@@ -114,7 +114,7 @@ final class Units {
 
     /** A write's errors must all be known when it returns, and a commit would close a cursor. */
     private static int fetchSize(Client client, Effect effect, int wanted) {
-        return effect.writes() || client.commitsAtOnce() ? 0 : wanted;
+        return effect.writes() || client.commitsAtOnce() || client.indirect.isFollowing() ? 0 : wanted;
     }
 
     /** Whether a write may give more rows than its text has, to a client that must get them in constant memory. */

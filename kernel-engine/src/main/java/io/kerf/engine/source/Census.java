@@ -24,14 +24,21 @@ final class Census<T> {
     }
 
     T get(Link link, int schemaChanges) throws SQLException {
-        Reading<T> known = latest;
-        long start = System.nanoTime();
-        if (known == null || known.schemaChanges != schemaChanges || start - known.start > known.lasts) {
-            T value = reader.read(link);
+        T value = ifFresh(schemaChanges);
+        if (value == null) {
+            long start = System.nanoTime();
+            value = reader.read(link);
             long lasts = Math.min(Math.max(SHORTEST_NANOS, SHARE * (System.nanoTime() - start)), 30 * SHORTEST_NANOS);
-            known = new Reading<>(value, schemaChanges, start, lasts);
-            latest = known;
+            latest = new Reading<>(value, schemaChanges, start, lasts);
         }
-        return known.value;
+        return value;
+    }
+
+    @Nullable
+    T ifFresh(int schemaChanges) {
+        Reading<T> known = latest;
+        return known == null || known.schemaChanges != schemaChanges || System.nanoTime() - known.start > known.lasts
+                ? null
+                : known.value;
     }
 }

@@ -153,7 +153,7 @@ public final class Link {
         // A proxy sees to its own sources.
         if (variables.takeLiteralsChanged()
                 && !pool.source().isRemote()
-                && (session.hasLiterals || storedCode().hasAny())) {
+                && (session.hasLiterals || storedCode().hasRoutines())) {
             Sql.run(connection, "DISCARD PLANS");
         }
     }

@@ -1,8 +1,8 @@
 package io.kerf.engine.source;
 
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.source.SequenceCatalog.Entry;
-import io.kerf.engine.source.SequenceCatalog.Kind;
+import io.kerf.engine.source.CodeCatalog.Entry;
+import io.kerf.engine.source.CodeCatalog.Kind;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -93,7 +93,7 @@ public final class SequenceCode {
 
     SequenceCode(Link link) throws SQLException {
         dialect = link.dialect();
-        List<Entry> entries = SequenceCatalog.read(link);
+        List<Entry> entries = CodeCatalog.ofSequences(link);
         text = new SequenceText(link.syntax(), entries);
         Map<String, String> defaults = new HashMap<>();
         for (Entry entry : entries) {
@@ -124,7 +124,7 @@ public final class SequenceCode {
                 StoredCode.mayDraw(code),
                 dialect == Dialect.POSTGRESQL && Words.of(code).contains("setval"),
                 HANDLER.matcher(code).find(),
-                code.endsWith(SequenceCatalog.DEFERRED),
+                code.endsWith(CodeCatalog.DEFERRED),
                 text.asks(code, true));
     }
 
@@ -156,7 +156,7 @@ public final class SequenceCode {
         // One text is never both a write and a read.
         Use use = known.get(sql);
         if (use == null) {
-            Set<String> words = Words.of(sql + " " + SequenceCatalog.UNNAMED);
+            Set<String> words = Words.of(sql + " " + CodeCatalog.UNNAMED);
             int events = writes ? events(words) : 0;
             use = Use.NONE;
             for (String word : words) {

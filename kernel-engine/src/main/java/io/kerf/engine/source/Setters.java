@@ -12,7 +12,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Tells which variables a write may set through a source's triggers and functions. Any thread may use it. */
+/** Tells what a statement may leave in its session through a source's stored code. Any thread may use it. */
 public final class Setters {
     /** Stands for all user variables, where code cannot be read. */
     public static final String ANY = "@";
@@ -22,19 +22,36 @@ public final class Setters {
 
     private static final String POSTGRESQL = """
             SELECT 1 FROM pg_catalog.pg_proc
-            WHERE oid >= 16384 AND prosrc ~* 'set|notify|nextval|insert|execute|^$' LIMIT 1""";
+            WHERE oid >= 16384 AND prosrc ~* 'set|notify|nextval|insert|execute|advisory|temp|^$'
+            UNION ALL SELECT 1 FROM (SELECT concat(polqual, polwithcheck) FROM pg_catalog.pg_policy
+                UNION ALL SELECT ev_action::text FROM pg_catalog.pg_rewrite WHERE oid >= 16384
+                UNION ALL SELECT conbin::text FROM pg_catalog.pg_constraint WHERE oid >= 16384 AND contype = 'c'
+                UNION ALL SELECT adbin::text FROM pg_catalog.pg_attrdef) AS t (tree)
+            WHERE tree ~ 'funcid (""" + TreeCalls.CHANGING + ") ' LIMIT 1";
     private static final String MYSQL = """
             SELECT 1 FROM information_schema.triggers WHERE event_object_schema = DATABASE()
-            UNION ALL SELECT 1 FROM information_schema.routines WHERE routine_schema = DATABASE() LIMIT 1""";
+            UNION ALL SELECT 1 FROM information_schema.routines WHERE routine_schema = DATABASE()
+            UNION ALL SELECT 1 FROM information_schema.views WHERE table_schema = DATABASE()
+                AND LOWER(view_definition) RLIKE '^$|_lock|last_insert_id' LIMIT 1""";
 
     private static final Pattern USER = Pattern.compile("(?<![@\\w])@[`'\"]?+([\\p{L}\\w$.]{1,64}+)");
     private static final Pattern SETTING = Pattern.compile(
-            "(?i)(?:\\bset_config\\s*+\\(\\s*+'|\\b(?:re)?set\\s++(?:(session|local)\\s++)?+\"?|@@(?:session\\.)?)(time zone|[\\w.]++)");
+            "(?i)(?:\\bset_config\\s*+\\(\\s*+'|\\b(?:re)?set\\s++(?:(session|local)\\s++)?+[\"`]?|@@(?:session\\.|local\\.)?)(time zone|[\\w.]++)");
+    private static final Pattern LATER_IN_SET =
+            Pattern.compile("(?i),\\s*+(?:(?:session|local)\\s++)?+`?(\\w++)`?\\s*+:?=");
     private static final Pattern TARGET =
             Pattern.compile("(?is)(?:\\binto|\\binto\\s++(?:@[^\\s,]++\\s*+,\\s*+)++)\\s*+$");
     private static final Pattern SET_LIST = Pattern.compile("(?is)\\bset\\s++(?:(?:[^;()]|\\([^;()]*+\\))*?,\\s*+)?$");
     private static final Pattern READER =
             Pattern.compile("(?i)(?:current_setting\\s*+\\(\\s*+'|\\bshow\\s++\"?|@@(?:session\\.)?)$");
+    private static final Pattern LOCKS =
+            Pattern.compile("(?i)\\b(?:get_lock|pg_(?:try_)?advisory_lock(?:_shared)?)\\s*+\\(");
+    private static final Pattern UNLOCKS = Pattern.compile("(?i)\\b(?:release_(?:all_)?lock|pg_advisory_unlock)");
+    private static final Pattern CREATES = Pattern.compile("(?i)\\bcreate\\s++(?:\\w++\\s++){0,3}temp(?:orary)?\\s");
+    private static final Pattern DROPS = Pattern.compile("(?i)\\bdrop\\b");
+    /** The name of a setting that is put together. */
+    public static final Pattern COMPUTED_NAME = Pattern.compile(
+            "(?i)\\bset_config\\s*+\\((?!\\s*+'[\\w.]++'\\s*+,)|'\\s*+set\\s++(?:(?:session|local)\\s++)?+[\\w.\"]*+[%']");
     /** How far before a name its role in a statement is looked for. */
     private static final int CONTEXT = 200;
 
@@ -45,10 +62,28 @@ public final class Setters {
         EITHER
     }
 
-    /** What a write may set, and the text of the stored code that it reaches. */
+    /** Of what code may leave that cannot follow its client to another connection. */
+    public enum Leaves {
+        NOTHING,
+        /** It also has what takes that away again, or it computes the name of a setting. */
+        PERHAPS,
+        LOCK_OR_TABLE
+    }
+
+    /** What a statement may set, and the text of the stored code that it reaches. */
     public record Sets(
-            Map<String, Scope> names, String code, boolean readsInsertId, boolean notifies, boolean readsCharset) {
-        static final Sets NOTHING = new Sets(Map.of(), "", false, false, false);
+            Map<String, Scope> names,
+            String code,
+            Leaves leaves,
+            boolean deferred,
+            boolean readsInsertId,
+            boolean notifies,
+            boolean readsCharset) {
+        public static final Sets NOTHING = new Sets(Map.of(), "", Leaves.NOTHING, false, false, false, false);
+
+        public boolean concernsSession() {
+            return !names.isEmpty() || leaves != Leaves.NOTHING || readsInsertId || notifies || readsCharset;
+        }
     }
 
     private final Dialect dialect;
@@ -74,7 +109,7 @@ public final class Setters {
         StoredCode found = any ? new StoredCode(link) : null;
         Sets all = found == null ? Sets.NOTHING : find(found.allText(), found.settings());
         draws = found != null && StoredCode.mayDraw(all.code());
-        code = all.names().isEmpty() && !all.readsInsertId() && !all.notifies() && !all.readsCharset() ? null : found;
+        code = all.concernsSession() ? found : null;
     }
 
     /** Whether any routine or trigger may draw from a sequence, which {@link SequenceCode} then tells more about. */
@@ -82,25 +117,45 @@ public final class Setters {
         return draws;
     }
 
-    public Sets of(String sql) {
+    public Sets of(String sql, boolean writes) {
         if (code == null) {
             return Sets.NOTHING;
         }
+        // One text is never both a write and a read.
         Sets sets = known.get(sql);
         if (sets == null) {
-            String text = code.reach(sql).text().substring(sql.length());
-            sets = byCode.get(text);
-            if (sets == null) {
-                sets = find(text, code.settings());
-                if (byCode.size() < MOST_REMEMBERED) {
-                    byCode.put(text, sets);
-                }
-            }
+            sets = ofCode(code.behind(sql, writes));
             if (known.size() < MOST_REMEMBERED && sql.length() <= LONGEST_REMEMBERED) {
                 known.put(sql, sets);
             }
         }
         return sets;
+    }
+
+    public Sets ofCode(String text) {
+        Sets sets = byCode.get(text);
+        if (sets == null) {
+            sets = find(text, code == null ? Set.of() : code.settings());
+            if (byCode.size() < MOST_REMEMBERED) {
+                byCode.put(text, sets);
+            }
+        }
+        return sets;
+    }
+
+    private Leaves leaves(String text) {
+        boolean locks = LOCKS.matcher(text).find();
+        boolean unlocks = UNLOCKS.matcher(text).find();
+        boolean creates = CREATES.matcher(text).find();
+        if ((locks && !unlocks) || (creates && !DROPS.matcher(text).find())) {
+            return Leaves.LOCK_OR_TABLE;
+        }
+        return unlocks
+                        || creates
+                        || (dialect == Dialect.POSTGRESQL
+                                && COMPUTED_NAME.matcher(text).find())
+                ? Leaves.PERHAPS
+                : Leaves.NOTHING;
     }
 
     private Sets find(String text, Set<String> settings) {
@@ -119,6 +174,14 @@ public final class Setters {
                 }
             }
         }
+        for (MatchResult later : LATER_IN_SET
+                .matcher(dialect == Dialect.MYSQL ? text : "")
+                .results()
+                .toList()) {
+            if (settings.contains(lower(later.group(1)))) {
+                names.put(lower(later.group(1)), Scope.SESSION);
+            }
+        }
         for (MatchResult set : SETTING.matcher(text).results().toList()) {
             String name = lower(set.group(2)).replace(" ", "");
             if (settings.contains(name) || (dialect == Dialect.POSTGRESQL && name.contains("."))) {
@@ -128,6 +191,8 @@ public final class Setters {
         return new Sets(
                 names,
                 text,
+                leaves(text),
+                !names.isEmpty() && text.contains(CodeCatalog.DEFERRED),
                 dialect == Dialect.MYSQL && lower(text).contains("last_insert_id"),
                 dialect == Dialect.POSTGRESQL && StoredCode.notifies(text),
                 dialect == Dialect.MYSQL && StoredCode.readsResultCharset(text));

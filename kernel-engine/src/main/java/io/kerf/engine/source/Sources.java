@@ -409,6 +409,11 @@ public final class Sources implements AutoCloseable {
         return threads;
     }
 
+    /** Null if they have to be read first, by {@link Link#setters}. */
+    public @Nullable Setters freshSetters(Source source) {
+        return pool(source).censuses.setters.ifFresh(schemaChanges());
+    }
+
     public LeasePool pool(Source source) {
         return pools[source.index()];
     }

@@ -2,6 +2,8 @@ package io.kerf.engine.source;
 
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.source.CodeCatalog.Entry;
+import io.kerf.engine.source.CodeCatalog.Kind;
 import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.source.variables.VariableSync;
 import java.sql.Connection;
@@ -17,50 +19,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The text of a source's routines and triggers, which tells what to look for after a call, so that it can stay with the
+ * The text of a source's routines, triggers, views and the like, which tells what to look for after a call, so that it can stay with the
  * caller. That it reaches no other client does not rest on this: see {@link Reset}.
  */
 public final class StoredCode {
     private static final Logger LOG = LoggerFactory.getLogger(StoredCode.class);
-
-    /** The text is empty if it cannot be read. */
-    private static final String POSTGRESQL = """
-            SELECT p.proname, CASE WHEN l.lanname NOT IN ('sql', 'plpgsql') THEN ''
-                WHEN p.prosrc = '' THEN pg_catalog.pg_get_functiondef(p.oid) ELSE p.prosrc END
-            FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang
-            WHERE p.oid >= 16384 AND p.prokind IN ('f', 'p') AND l.lanname NOT IN ('internal', 'c')
-            UNION ALL SELECT c.relname, p.proname || '()' FROM pg_catalog.pg_trigger t JOIN pg_catalog.pg_proc p ON p.oid = t.tgfoid,
-                pg_catalog.pg_class c WHERE c.oid = t.tgrelid AND NOT t.tgisinternal""";
-
-    /** Trees of expressions. To ask for their text would wait for locks on their tables. */
-    private static final String POSTGRESQL_READERS = """
-            SELECT tree FROM (SELECT concat(polqual, polwithcheck) FROM pg_catalog.pg_policy
-                UNION ALL SELECT adbin::text FROM pg_catalog.pg_attrdef
-                UNION ALL SELECT ev_action::text FROM pg_catalog.pg_rewrite WHERE oid >= 16384) AS t (tree)
-            WHERE tree ~ 'funcid (2077|3294) '""";
-
-    /** A call of current_setting in such a tree, and the bytes of its constant after the four of the length. */
-    private static final Pattern READS =
-            Pattern.compile("funcid (?:2077|3294) [^{]*+\\{CONST [^\\[}]*+\\[(?: -?\\d++){4}((?: \\d++)++) ]");
 
     /** Those that every role may read. */
     private static final String POSTGRESQL_SETTINGS =
             "SELECT lower(name) FROM pg_catalog.pg_settings WHERE name !~ '^transaction_'"
                     + " AND (context = 'user' OR name = 'session_replication_role')";
 
-    /** The text of a trigger that the user may not read. */
+    /** The text of code that the user may not read. */
     static final String UNREADABLE = "kerf_unreadable";
-
-    private static final String MYSQL = """
-            SELECT routine_name, routine_definition FROM information_schema.routines WHERE routine_schema = DATABASE()
-            UNION ALL SELECT event_object_table, COALESCE(NULLIF(action_statement, ''), '%s')
-            FROM information_schema.triggers WHERE event_object_schema = DATABASE()""".formatted(UNREADABLE);
 
     /** A CALL reports the count of its statements. A text that the user may not read is null or empty. */
     private static final String MYSQL_COUNTING = """
@@ -70,12 +45,11 @@ public final class StoredCode {
                 WHERE event_object_schema = DATABASE() AND UPPER(COALESCE(action_statement, '')) RLIKE '^$|ROW_COUNT'""";
 
     private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s++[`\"]?+([\\p{L}\\w$]++)[`\"]?+(\\.)?");
+    private static final Pattern WRITES = Pattern.compile("(?i)\\b(?:insert|update|delete|replace|merge|truncate)\\b");
     private static final Pattern NOTIFY = Pattern.compile("(?i)\\b(?:pg_)?notify\\b");
     private static final Pattern RESULT_CHARSET = Pattern.compile(
             "(?i)(?<!`@@|`@@session\\.|`@@local\\.)\\bcharacter_set_results\\b|\\bset\\s++(?:names|charset|char(?:acter)?\\s++set)\\s++['\"`]?"
                     + "(?:[a-z]++\\d|(?:ascii|binary|default|gbk|[su]jis|greek|hebrew|macce|macroman)\\b|euc)");
-    private static final String MYSQL_VIEWS =
-            "SELECT table_name, view_definition FROM information_schema.views WHERE table_schema = DATABASE()";
     /** An insert may draw from a sequence by a default. */
     static final Pattern DRAWS =
             Pattern.compile("(?i)\\b(?:nextval|setval|next\\s++value|insert|replace\\s++into|execute|"
@@ -97,6 +71,9 @@ public final class StoredCode {
 
     private final Dialect dialect;
     private final Map<String, String> bodies = new HashMap<>();
+    private final Map<String, String> whenRead = new HashMap<>();
+    private final Set<String> routines = new HashSet<>();
+    private final Set<String> tables = new HashSet<>();
     private final Set<String> unreadable = new HashSet<>();
     private final Set<String> settings = new LinkedHashSet<>();
     private final Set<String> custom = new HashSet<>();
@@ -112,18 +89,7 @@ public final class StoredCode {
             return;
         }
         try {
-            for (List<String> row : Sql.rows(connection, dialect == Dialect.MYSQL ? MYSQL : POSTGRESQL)) {
-                String name = key(row.get(0));
-                bodies.merge(name, row.get(1), (one, other) -> one + ";\n" + other);
-                if (row.get(1).isEmpty()) {
-                    unreadable.add(name);
-                }
-            }
-            if (dialect == Dialect.MYSQL && readsResultCharset(allText())) {
-                for (List<String> view : Sql.rows(connection, MYSQL_VIEWS)) {
-                    bodies.merge(key(view.get(0)), view.get(1), (one, other) -> one + ";\n" + other);
-                }
-            }
+            add(CodeCatalog.ofCode(connection, dialect));
         } catch (SQLException e) {
             if (dialect == Dialect.POSTGRESQL || Failures.isConnectionLoss(e)) {
                 throw e;
@@ -137,9 +103,26 @@ public final class StoredCode {
             Sql.rows(connection, POSTGRESQL_SETTINGS).forEach(row -> settings.add(row.get(0)));
             settings.addAll(VariableSync.ROLES);
             bodies.values().forEach(body -> custom.addAll(Settings.askedIn(body)));
-            Sql.rows(connection, POSTGRESQL_READERS).forEach(row -> READS.matcher(row.get(0))
-                    .results()
-                    .forEach(call -> custom.addAll(Settings.customIn("'" + text(call.group(1))))));
+        }
+    }
+
+    private void add(List<Entry> entries) {
+        for (Entry entry : entries) {
+            if (entry.kind() == Kind.SEQUENCE) {
+                continue;
+            }
+            String name = key(entry.name());
+            boolean routine = entry.kind() == Kind.ROUTINE;
+            // A view that the user may not read may call routines that it may not even list.
+            String text = dialect == Dialect.MYSQL && entry.text().isEmpty() ? UNREADABLE : entry.text();
+            (routine ? routines : tables).add(name);
+            bodies.merge(name, text, (one, other) -> one + ";\n" + other);
+            if (routine || entry.detail().isEmpty()) {
+                whenRead.merge(name, text, (one, other) -> one + ";\n" + other);
+            }
+            if (routine && (!entry.detail().isEmpty() || text.equals(UNREADABLE))) {
+                unreadable.add(name);
+            }
         }
     }
 
@@ -158,12 +141,6 @@ public final class StoredCode {
         }
     }
 
-    private static String text(String bytes) {
-        return Stream.of(bytes.trim().split(" "))
-                .map(code -> Character.toString(Integer.parseInt(code)))
-                .collect(Collectors.joining());
-    }
-
     public static boolean notifies(String code) {
         return NOTIFY.matcher(code).find();
     }
@@ -177,8 +154,8 @@ public final class StoredCode {
         return DRAWS.matcher(code).find();
     }
 
-    boolean hasAny() {
-        return !bodies.isEmpty();
+    boolean hasRoutines() {
+        return !routines.isEmpty();
     }
 
     String allText() {
@@ -201,26 +178,42 @@ public final class StoredCode {
                 .orElse("");
     }
 
-    public Reach reach(String sql) {
-        StringBuilder all = new StringBuilder(sql);
+    /** The text of the code that a statement may run. A query fires no trigger, unless by a routine. */
+    String behind(String sql, boolean writes) {
         Set<String> words = Words.of(sql);
-        Set<String> reached = new HashSet<>();
+        // A column may have a routine's name.
+        words.removeIf(word -> routines.contains(word)
+                && !tables.contains(word)
+                && !Pattern.compile("(?i)\\bcall\\b|" + word + "[^\\s(),]*+\\s*+\\(")
+                        .matcher(sql)
+                        .find());
+        String read = writes ? "" : walk(new HashSet<>(words), whenRead);
+        return writes || WRITES.matcher(read).find() ? walk(words, bodies) : read;
+    }
+
+    /** Adds the words of the code that it meets. */
+    private static String walk(Set<String> words, Map<String, String> code) {
+        StringBuilder all = new StringBuilder();
+        words.add(CodeCatalog.UNNAMED);
         for (Deque<String> open = new ArrayDeque<>(words); !open.isEmpty(); ) {
-            String name = open.pop();
-            String body = bodies.get(name);
+            String body = code.get(open.pop());
             if (body != null) {
-                reached.add(name);
                 all.append(";\n").append(body);
                 Words.of(body).stream().filter(words::add).forEach(open::add);
             }
         }
-        String text = all.toString();
+        return all.toString();
+    }
+
+    public Reach reach(String sql) {
+        Set<String> words = Words.of(sql);
+        String text = sql + walk(words, bodies);
         boolean hidden = dialect == Dialect.H2
-                || !Collections.disjoint(reached, unreadable)
+                || !Collections.disjoint(words, unreadable)
                 || (dialect == Dialect.MYSQL
                         && CALL.matcher(text)
                                 .results()
-                                .anyMatch(call -> call.group(2) != null || !bodies.containsKey(key(call.group(1)))));
+                                .anyMatch(call -> call.group(2) != null || !routines.contains(key(call.group(1)))));
         boolean any = hidden || ANY_SETTING.matcher(text).find();
         Set<String> named = new LinkedHashSet<>();
         if (any || !Collections.disjoint(words, Set.of("set", "reset", "set_config"))) {

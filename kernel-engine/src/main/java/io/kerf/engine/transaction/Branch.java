@@ -97,7 +97,7 @@ final class Branch {
     }
 
     /** For what may run deferred triggers, and so wait for a lock. */
-    private void runCancellably(String sql) throws SQLException {
+    void runCancellably(String sql) throws SQLException {
         try (Statement statement = lease.connection().createStatement()) {
             lease.begin(statement);
             try {

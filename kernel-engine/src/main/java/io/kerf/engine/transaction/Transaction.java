@@ -272,12 +272,12 @@ public final class Transaction {
     /** Runs a statement about the transaction on every branch so far, and perhaps on those to come. */
     public void runEverywhere(String sql, boolean alsoLater) throws SQLException {
         checkUsable();
-        try {
-            for (Branch branch : branches) {
-                branch.run(sql);
+        for (Branch branch : branches) {
+            try {
+                branch.runCancellably(sql);
+            } catch (SQLException e) {
+                throw failed(borrower.explain(branch.lease.failed(e)));
             }
-        } catch (SQLException e) {
-            throw failed(e);
         }
         if (alsoLater) {
             savepoints.replayOnJoin(sql);

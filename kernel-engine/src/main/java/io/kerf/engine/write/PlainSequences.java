@@ -7,8 +7,8 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.cache.Attachments;
+import io.kerf.engine.source.CodeCatalog;
 import io.kerf.engine.source.Draws;
-import io.kerf.engine.source.SequenceCatalog;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the sequences that a database counts itself. Each is given as its one question: see {@link Draws}. */
 public final class PlainSequences {
-    private static final String POSTGRESQL = "SELECT " + SequenceCatalog.POSTGRESQL_QUESTION
+    private static final String POSTGRESQL = "SELECT " + CodeCatalog.POSTGRESQL_QUESTION
             + " FROM pg_class s JOIN pg_namespace n ON n.oid = s.relnamespace WHERE s.relkind = 'S' AND s.oid = ";
     private static final String OF_COLUMN = """
             ANY (ARRAY(SELECT CASE WHEN a.attidentity = '' THEN d.refobjid
@@ -31,9 +31,9 @@ public final class PlainSequences {
             FROM pg_attribute a LEFT JOIN pg_attrdef f ON f.adrelid = a.attrelid AND f.adnum = a.attnum
                 LEFT JOIN pg_depend d ON d.classid = f.tableoid AND d.objid = f.oid
             WHERE a.attrelid = to_regclass(?) AND a.attname = ?))""";
-    private static final String MYSQL = "SELECT " + SequenceCatalog.MYSQL_QUESTION
+    private static final String MYSQL = "SELECT " + CodeCatalog.MYSQL_QUESTION
             + " FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ? AND table_type = 'SEQUENCE'";
-    private static final String H2 = "SELECT " + SequenceCatalog.H2_QUESTION + " FROM INFORMATION_SCHEMA.SEQUENCES"
+    private static final String H2 = "SELECT " + CodeCatalog.H2_QUESTION + " FROM INFORMATION_SCHEMA.SEQUENCES"
             + " WHERE COALESCE(NULLIF(?, ''), CURRENT_SCHEMA) = SEQUENCE_SCHEMA AND SEQUENCE_NAME = ?";
 
     /** A default of MariaDB or H2 that is one draw. */

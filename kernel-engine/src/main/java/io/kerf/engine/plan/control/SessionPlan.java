@@ -285,10 +285,8 @@ public record SessionPlan(
 
     @Override
     public Outcome run(Run run) throws SQLException {
-        if (readsInsertId && !run.executor().knowsLastInsertId()) {
-            throw KerfException.refused(
-                    "LAST_INSERT_ID() here",
-                    "after a batch, or an insert that may have skipped rows, it is not known. Use the generated keys");
+        if (readsInsertId) {
+            run.executor().checkLastInsertId();
         }
         boolean direct = run.executor().isDirect();
         if (question != null && !direct) {
