@@ -1,7 +1,6 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.fetch.Pace;
 import io.kerf.engine.execute.state.SessionUse;
@@ -159,17 +158,6 @@ final class Client implements Borrower.Client {
             triggered.check(statement());
         }
         Lease lease = leaseOn(source, effect);
-        if (effect == Effect.DDL
-                ? triggered.createsFromQuery()
-                : use != null && use.has(SessionUse.Trait.CALLS_FUNCTIONS)) {
-            try {
-                triggered.checkCharset(lease);
-            } catch (SQLException e) {
-                SQLException failure = e instanceof KerfException ? e : failedLater(lease, e);
-                borrower.drop(lease);
-                throw failure;
-            }
-        }
         if (effect.writes()) {
             try {
                 past.wrote(lease, effect);

@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 final class StatementKinds {
     private static final Pattern ADDS_SERIAL = Pattern.compile("(?is)\\bADD\\b.*(?:SERIAL\\d?|IDENTITY)\\b");
     private static final Pattern RUNS_CODE =
-            Pattern.compile("(?is)\\s*+(?:TRUNCATE|CREATE\\s++(?:\\w++\\s++)?TABLE\\b.*\\bSELECT)\\b");
+            Pattern.compile("(?is)\\s*+(?:TRUNCATE|CREATE\\s++(?:\\w++\\s++){0,3}TABLE\\b.*\\bSELECT)\\b");
     private static final Pattern NO_QUERY =
             Pattern.compile("(?is)(?:\\s++|/\\*.*?\\*/|--[^\\n]*+)*+(?:SET|RESET|SHOW|LOCK)\\b");
     private static final Pattern QUERY =

@@ -278,22 +278,6 @@ final class Triggered {
         }
     }
 
-    /** Other DDL may name functions, but calls none. */
-    boolean createsFromQuery() {
-        return String.valueOf(client.statement()).matches("(?is)\\s*create\\s+(\\w+\\s+){0,3}table\\b.*\\bselect\\b.*");
-    }
-
-    /** For a statement that calls functions, however many units it has. */
-    void checkCharset(Lease lease) throws SQLException {
-        String sql = client.statement();
-        if (sql != null
-                && client.tap != null
-                && client.dialect() == Dialect.MYSQL
-                && !lease.source().isRemote()) {
-            checkCharset(lease.link().setters().of(sql).code());
-        }
-    }
-
     /** The client's statement, or code that it has called, may have given a variable this value. */
     void assigned(String name, String value) {
         if (unknown.contains(name)

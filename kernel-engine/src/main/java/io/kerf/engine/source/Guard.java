@@ -16,14 +16,13 @@ final class Guard {
     private static final int MOST_WITH_RESET = 2;
 
     private final Link link;
-    private PlainReads plain;
+    private @Nullable PlainReads plain;
     private int left;
     /** Those of the present client, which foretell the next one's. */
     private int reads = 1;
 
-    Guard(Link link) throws SQLException {
+    Guard(Link link) {
         this.link = link;
-        this.plain = link.inventory().plainReads();
     }
 
     void nextClient() throws SQLException {
@@ -43,7 +42,7 @@ final class Guard {
         if (reads <= MOST_WITH_RESET) {
             reads++;
         }
-        if (left == 0) {
+        if (left == 0 || plain == null) {
             return null;
         }
         left--;

@@ -4,17 +4,14 @@ import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.FunctionTraits;
-import io.kerf.api.schema.Routine;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Expr;
-import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Bound;
-import io.kerf.engine.bind.Scan;
 import io.kerf.engine.execute.Step;
 import io.kerf.engine.execute.state.AdvisoryLocks;
 import io.kerf.engine.execute.state.SessionUse;
@@ -24,7 +21,6 @@ import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.PlanWrapper;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.query.FoundRows;
-import io.kerf.engine.source.StoredCode;
 import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -140,12 +136,6 @@ public record SessionPlan(
         if (!(bound.syntax() instanceof Query || bound.syntax() instanceof Control.SetVariables)) {
             return Set.of();
         }
-        // The executor refuses such code for some clients of the proxy.
-        if (bound.dialect() == Dialect.MYSQL
-                && callsStored(bound)
-                && bound.catalog().routines().stream().map(Routine::text).anyMatch(StoredCode::readsResultCharset)) {
-            return Set.of(Trait.CALLS_FUNCTIONS);
-        }
         boolean writes = bound.effect() == Effect.WRITE;
         if (writes || bound.tables().isEmpty()) {
             for (Expr.Call call : bound.all(Expr.Call.class)) {
@@ -165,24 +155,6 @@ public record SessionPlan(
             }
         }
         return Set.of();
-    }
-
-    /** Also behind views. */
-    private static boolean callsStored(Bound bound) throws SQLException {
-        List<Node> nodes = new ArrayList<>(bound.all(Expr.Call.class));
-        for (Scan scan : bound.scans()) {
-            if (scan.mayBeView() && !scan.isSystem()) {
-                nodes.addAll(bound.catalog()
-                        .viewNodes(scan.schemaName(), scan.placement().nodes().get(0)));
-            }
-        }
-        for (Node node : nodes) {
-            if (node instanceof Expr.Call call
-                    && bound.catalog().function(call.name()).stored()) {
-                return true;
-            }
-        }
-        return false;
     }
 
     SessionPlan with(Plan other) {
