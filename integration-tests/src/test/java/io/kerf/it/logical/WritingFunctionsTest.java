@@ -428,7 +428,7 @@ class WritingFunctionsTest {
     void cursorsThatLock() throws SQLException {
         assertBodies(
                 """
-DECLARE c CURSOR (low int) FOR SELECT * FROM orders o WHERE id > low OR id = $1 ORDER BY note || 1 DESC FOR UPDATE OF o; s text := '';
+DECLARE c CURSOR (low int) FOR SELECT * FROM public.orders o WHERE id > low OR id = $1 ORDER BY note || 1 DESC FOR UPDATE OF o; s text := '';
 BEGIN
   FOR r IN c(2) LOOP
     n := n + 1; s := s || r.id;

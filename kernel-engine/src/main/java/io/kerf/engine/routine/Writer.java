@@ -112,7 +112,10 @@ public record Writer(
                         !table.scan().replicated() && schema.indexes().stream().noneMatch(IndexSchema::deferrable))
                 .filter(schema -> mentions.entrySet().stream()
                         .allMatch(other -> !other.getKey().name().equals(mention.name())
-                                || other.getValue().equals(table)))
+                                || other.getValue()
+                                        .scan()
+                                        .schema()
+                                        .equals(table.scan().schema())))
                 .flatMap(schema -> RowKey.of(Dialect.POSTGRESQL, schema))
                 .ifPresent(key -> keys.put(
                         mention.name(), key.with(RowKey.placing(table.scan())).columns())));

@@ -33,6 +33,7 @@ record StarColumns(Outline outline, Predicate<Leaf> hiding) {
     /**
      * One column of a FROM item, with what is known of it.
      *
+     * @param name empty if the server chooses it; null if this stands for all of the item's columns, which are not known
      * @param sql what means it whichever other columns are in scope; null if there is no such thing
      * @param shared whether USING or NATURAL has made it of two
      */
@@ -69,7 +70,7 @@ record StarColumns(Outline outline, Predicate<Leaf> hiding) {
 
     private @Nullable String item(Column column, List<Column> scope) {
         String name = column.name();
-        if (name == null || (column.sql() != null && !column.shared())) {
+        if (name == null || name.isEmpty() || (column.sql() != null && !column.shared())) {
             return column.sql();
         }
         return named(scope, name).size() == 1
@@ -91,7 +92,9 @@ record StarColumns(Outline outline, Predicate<Leaf> hiding) {
                 .map(column -> {
                     String name = column.name();
                     String sql =
-                            name == null || named(all, name).size() > 1 ? null : outline.dialect.quote(qualifier, name);
+                            name == null || name.isEmpty() || named(all, name).size() > 1
+                                    ? null
+                                    : outline.dialect.quote(qualifier, name);
                     return new Column(name, sql, column.schema(), column.visible(), false);
                 })
                 .toList();
@@ -131,14 +134,15 @@ record StarColumns(Outline outline, Predicate<Leaf> hiding) {
     private Column column(BoundQuery.Output output) {
         BoundColumn origin = output.column();
         String name = output.name() != null ? output.name() : Labels.of(output.item(), outline.dialect);
-        return new Column(name, null, origin == null ? null : origin.column(), true, false);
+        return new Column(
+                Objects.requireNonNullElse(name, ""), null, origin == null ? null : origin.column(), true, false);
     }
 
     private static List<Column> renamed(List<Column> columns, List<Identifier> names) {
         List<Column> all = new ArrayList<>(columns);
         for (int i = 0; i < names.size() && i < all.size(); i++) {
             // Where the columns are not known, their positions are not either.
-            if (all.get(i).equals(UNKNOWN)) {
+            if (all.get(i).name() == null) {
                 break;
             }
             all.set(i, new Column(names.get(i).name(), null, all.get(i).schema(), true, false));
@@ -156,7 +160,10 @@ record StarColumns(Outline outline, Predicate<Leaf> hiding) {
                 .flatMap(List::stream)
                 .collect(Collectors.toCollection(ArrayList::new));
         if (shares(join)
-                && (outline.dialect == Dialect.H2 || rest.stream().anyMatch(column -> column.name() == null))) {
+                && (outline.dialect == Dialect.H2
+                        || rest.stream()
+                                .anyMatch(column ->
+                                        column.name() == null || column.name().isEmpty()))) {
             return List.of(UNKNOWN);
         }
         List<String> names = (join.natural()
