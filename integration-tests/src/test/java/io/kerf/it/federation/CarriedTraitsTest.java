@@ -111,14 +111,11 @@ class CarriedTraitsTest {
                 "INSERT INTO far VALUES (7)",
                 "CREATE FUNCTION bump() RETURNS INT BEGIN UPDATE far SET n = n + 1; RETURN (SELECT n FROM far); END",
                 "SET @x = bump()");
-        for (String sql : List.of(
-                "DO bump()",
-                "SET @x = bump(), @y = @x",
-                "INSERT INTO near VALUES (bump())",
-                "INSERT INTO one (id, ref) VALUES (8, bump())")) {
+        for (String sql : List.of("DO bump()", "SET @x = bump(), @y = @x")) {
             assertThat(maria.assertRefused(sql)).contains("ds_1");
         }
-        maria.assertSame("SELECT @x, n FROM far");
+        maria.execute("INSERT INTO near VALUES (bump())", "INSERT INTO one (id, ref) VALUES (8, bump())");
+        maria.assertSame("SELECT @x, n, (SELECT n FROM near), (SELECT ref FROM one WHERE id = 8) FROM far");
     }
 
     @Test
