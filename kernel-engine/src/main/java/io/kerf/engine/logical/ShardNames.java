@@ -64,7 +64,9 @@ final class ShardNames {
 
     /** Call it before other edits, which lie within these. */
     void guard() throws SQLException {
-        if (!(bound.syntax() instanceof Query || bound.syntax() instanceof Dml)) {
+        // The parts of a write are planned again.
+        if (!(bound.syntax() instanceof Query || bound.syntax() instanceof Dml)
+                || bound.lexed().sql().contains(REFUSAL)) {
             return;
         }
         for (Scan scan : bound.scans()) {
@@ -84,8 +86,8 @@ final class ShardNames {
         for (Expr.Cast cast : bound.all(Expr.Cast.class)) {
             String type = bound.text(cast.type().span());
             // Those to regclass and regtype themselves look the logical name up.
-            if (!COMMON.matcher(type).matches() && holdsNames(type)) {
-                check(cast, type, names.label(cast));
+            if (!COMMON.matcher(type).matches() && holdsNames(type) && check(cast, type)) {
+                tried.keepLabel(cast, names.label(cast));
             }
         }
     }
@@ -114,39 +116,61 @@ final class ShardNames {
         return asked.getOrDefault(type, true);
     }
 
-    private void guardWrites(ColumnSchema column) {
+    private void guardWrites(ColumnSchema column) throws SQLException {
         for (Node value : bound.syntax().descendants()) {
-            Node parent = names.parent(value);
-            // A call among a query's columns may give rows, and a part of a column has another type.
-            boolean fits = parent instanceof Dml.Assignment assignment
-                    ? bound.text(assignment.span()).matches("(?s)[^=\\[.(]*=.*")
-                    : parent instanceof Expr.Row || value.descendants().stream().noneMatch(Expr.Call.class::isInstance);
-            if (fits && column.equals(names.target(value)) && !(value instanceof Expr.Keyword)) {
-                check(value, column.type(), column.name());
+            // A part of a column has another type. What is copied from a column is guarded where it is used.
+            if (column.equals(names.target(value))
+                    && !(value instanceof Expr.Keyword || value instanceof Expr.Column)
+                    && !(names.parent(value) instanceof Dml.Assignment assignment
+                            && !bound.text(assignment.span()).matches("(?s)[^=\\[.(]*=.*"))) {
+                check(value, column.type());
             }
         }
     }
 
-    private void check(Node value, String type, String label) {
+    /** No type can read the refusal, so the cast back fails. */
+    private boolean check(Node value, String type) throws SQLException {
+        if (isClean(value)) {
+            return false;
+        }
         splice.around(
                 value.span(),
                 value.span(),
-                "(SELECT %s AS %s FROM (SELECT ("
-                        .formatted(checked("kerf_v", "kerf_v"), bound.dialect().quote(label)),
-                // Without the last cast, ANY would take it for a query.
-                ")::%s AS kerf_v OFFSET 0) kerf_g)::%<s".formatted(type));
+                "pg_catalog.regexp_replace((",
+                ")::%s::text, %s, '\"%s\"')::%1$s".formatted(type, pattern("^.*", ".*$"), REFUSAL));
+        return true;
+    }
+
+    /** Whether it is a literal with neither an OID nor an actual name. */
+    private boolean isClean(Node value) throws SQLException {
+        if (!(value instanceof Expr.Literal)) {
+            return value instanceof Expr.Cast cast && isClean(cast.value());
+        }
+        String text = bound.text(value.span());
+        for (String word : text.split("[^\\p{L}\\w$]+", -1)) {
+            if (word.matches("[0-9].*")
+                    || tried.isActual(word)
+                    || !reading.names().part(word).equals(word)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private void guardUses(Scan scan, From.Table table, ColumnSchema column) throws SQLException {
         String known = table.knownAs().name();
-        String qualified = bound.dialect().quote(known) + "." + bound.dialect().quote(column.name());
+        int place = scan.schema().orElseThrow().columns().indexOf(column);
+        From.Alias alias = table.alias();
+        String name = alias != null && place < alias.columns().size()
+                ? alias.columns().get(place).name()
+                : column.name();
+        String qualified = bound.dialect().quote(known) + "." + bound.dialect().quote(name);
         Node owner = table;
         boolean everyRow = false;
         while (owner instanceof From) {
             everyRow |= owner instanceof From.Join join
                     && (join.natural()
-                            || join.using().stream()
-                                    .anyMatch(name -> name.name().equals(column.name())));
+                            || join.using().stream().anyMatch(key -> key.name().equals(name)));
             owner = Objects.requireNonNull(names.parent(owner));
         }
         for (Node node : bound.syntax().descendants()) {
@@ -254,10 +278,14 @@ final class ShardNames {
     }
 
     private String namesShard(String value) {
-        // An index or a sequence has its table's name at the start or the end of its own.
-        String pattern = tried.hiddenTables(
-                "(?i)(^|[^[:alnum:]])(", ")(_[[:alnum:]_]*(key|idx|seq|excl)[0-9]*)?($|[^[:alnum:]_])");
-        return value + "::text ~ " + reading.syntax.literal(pattern);
+        return value + "::text ~ " + pattern("", "");
+    }
+
+    /** An index or a sequence has its table's name at the start or the end of its own. */
+    private String pattern(String before, String after) {
+        return reading.syntax.literal(tried.hiddenTables(
+                "(?i)" + before + "(^|[^[:alnum:]])(",
+                ")(_[[:alnum:]_]*(key|idx|seq|excl)[0-9]*)?($|[^[:alnum:]_])" + after));
     }
 
     /** The value keeps it from failing as the statement is planned. */

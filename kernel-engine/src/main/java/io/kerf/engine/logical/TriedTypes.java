@@ -165,7 +165,7 @@ record TriedTypes(Reading reading, Bound bound, Splice splice, Regclasses names,
         }
     }
 
-    private void keepLabel(Expr whole, String label) {
+    void keepLabel(Expr whole, String label) {
         for (Select.Item item : bound.all(Select.Item.class)) {
             if (item.alias() == null && TableOids.uncast(item.expr()).equals(TableOids.uncast(whole))) {
                 splice.append(item.span(), " AS " + Dialect.POSTGRESQL.quote(label));

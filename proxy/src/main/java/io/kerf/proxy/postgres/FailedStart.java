@@ -11,6 +11,7 @@ import io.kerf.proxy.postgres.run.Describer;
 import io.kerf.proxy.postgres.run.TypedColumns;
 import io.kerf.proxy.postgres.sql.Request;
 import io.kerf.proxy.postgres.type.ObjectNames;
+import io.kerf.proxy.postgres.type.RowCells;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.SQLException;
@@ -62,7 +63,8 @@ record FailedStart(Client client, Describer describer, Portal portal, SQLExcepti
         if (describes) {
             client.replies.describe(answer.columns(), portal.formats);
         }
-        answer.sendBefore(error, portal.formats, limit);
+        RowCells cells = answer.cells(portal.formats, client.replies.encoding());
+        answer.sendBefore(error, limit, row -> client.replies.row(cells.of(row)));
     }
 
     private @Nullable List<Column> columns() throws SQLException {

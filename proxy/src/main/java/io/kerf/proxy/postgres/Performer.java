@@ -68,6 +68,12 @@ final class Performer {
             return;
         }
         if (answer == null) {
+            if (next == Next.SYNC
+                    && !client.executor().inTransaction()
+                    && portal.request.tag().startsWith("SELECT")) {
+                // It ends with the Sync, so a server never computes the rest.
+                portal.maxRows = limit;
+            }
             try {
                 answer = start(portal, limit);
             } catch (SQLException e) {

@@ -400,6 +400,28 @@ class PostgresOidsTest {
     }
 
     @Test
+    void aRegclassIsWrittenToShardsAndCopies() throws Exception {
+        assertSameForAnyUser((c, heard) -> {
+            query(
+                    c,
+                    heard,
+                    "BEGIN; ALTER TABLE note ADD r regclass; ALTER TABLE colour ADD r regclass",
+                    "INSERT INTO note (id, r) VALUES (1, 'colour'), (2, 'pg_class'), (3, NULL)",
+                    "UPDATE colour SET r = 'colour'",
+                    "UPDATE note SET id = 6, r = r WHERE id = 1",
+                    "INSERT INTO note (id, r) SELECT id + 21, r FROM note WHERE id < 4");
+            heard.add(c.run("INSERT INTO note (id, r) VALUES (7, $1), (8, $2)", "colour", "pg_type")
+                    .run("UPDATE colour SET r = $1 WHERE id = 1", "pg_class")
+                    .sync());
+            query(
+                    c,
+                    heard,
+                    "SELECT n.id, c.id FROM note n LEFT JOIN colour c USING (r) ORDER BY 1, 2",
+                    "SELECT ROW(v)::text FROM note a (x, y, z, w, v) ORDER BY x");
+        });
+    }
+
+    @Test
     void aRoutineNamesNoShard() throws Exception {
         Connection source = Pair.shared().twin().source(0);
         Twin.execute(source, "CREATE FUNCTION of_shard(item_0) RETURNS int RETURN 1");

@@ -2,6 +2,7 @@ package io.kerf.it.proxy.postgres;
 
 import static io.kerf.it.proxy.postgres.Talks.assertSame;
 import static io.kerf.it.proxy.postgres.Talks.query;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -73,6 +74,49 @@ class PostgresOrderTest {
             heard.add(c.sync());
             heard.add(Talks.binary(c, "SELECT m, 1 / (id - 3) FROM far"));
         });
+    }
+
+    @Test
+    void aCopyFailsAsOnAServer() throws Exception {
+        assertSame((c, heard) -> {
+            for (int bad : List.of(1, 3, 300)) {
+                query(
+                        c,
+                        heard,
+                        "COPY (SELECT g::text, 1 / (g - %d) FROM far, generate_series(1, 400) g WHERE id = 1) TO STDOUT"
+                                .formatted(bad));
+            }
+            heard.add(c.query("COPY note (id) FROM STDIN")
+                    .copyData("1\nx\n")
+                    .send('c')
+                    .until('Z'));
+        });
+    }
+
+    @Test
+    void aPortalThatEndsWithItsSyncComputesNoMoreRowsThanAreAskedFor() throws Exception {
+        assertSame((c, heard) -> {
+            query(c, heard, "CREATE SEQUENCE drawn");
+            for (String sql : List.of(
+                    "SELECT 1 / (id - 3) FROM far",
+                    "SELECT nextval('drawn') FROM near",
+                    "SELECT id FROM item ORDER BY id DESC",
+                    "SELECT m, count(*) FROM item GROUP BY m ORDER BY 2 DESC, 1",
+                    "SELECT count(DISTINCT name) FROM item",
+                    "SELECT i.id FROM item i JOIN far f ON f.m = i.m ORDER BY 1 DESC",
+                    "WITH made AS (INSERT INTO note (id) VALUES (1), (2), (5) RETURNING id) SELECT id > 0 FROM made")) {
+                heard.add(c.parse("", sql).bind("", "", false).execute("", 1).sync());
+            }
+            query(c, heard, "SELECT nextval('drawn')", "SELECT count(*) FROM note", "DROP SEQUENCE drawn");
+        });
+    }
+
+    @Test
+    void aNoticeHasLogicalNames() throws Exception {
+        String script = "CREATE TABLE IF NOT EXISTS item (id int); ALTER TABLE item DROP IF EXISTS absent;";
+        assertThat(Pair.shared().kerf().run(script, "psql", "-X"))
+                .contains("relation \"item\"")
+                .isEqualTo(Pair.shared().direct().run(script, "psql", "-X"));
     }
 
     @Test

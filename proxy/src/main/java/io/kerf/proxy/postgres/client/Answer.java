@@ -245,25 +245,30 @@ public final class Answer {
         return null;
     }
 
-    /** Sends its rows, which are those that came before an error. */
-    public void sendBefore(SQLException error, Formats formats, int limit) throws SQLException {
-        sendRest(rows(), 0, error, cells(formats, client.replies.encoding()), limit);
+    /** Sends one row. */
+    public interface Sink {
+        void take(Rows row) throws SQLException;
     }
 
-    private void sendRest(Rows rest, long before, SQLException error, RowCells cells, int limit) throws SQLException {
+    /** Sends its rows, which are those that came before an error. */
+    public void sendBefore(SQLException error, int limit, Sink sink) throws SQLException {
+        sendRest(rows(), 0, error, limit, sink);
+    }
+
+    private void sendRest(Rows rest, long before, SQLException error, int limit, Sink sink) throws SQLException {
         for (long sent = before; (limit == 0 || count++ < limit) && rest.next(); sent++) {
             sendNotices(noticesBefore(error), sent);
-            client.replies.row(cells.of(rest));
+            sink.take(rest);
         }
     }
 
-    /** The source's driver drops the rows of a fetch that fails. */
-    private void sendLast(SQLException error, RowCells cells, int limit) {
+    /** For an error of {@link #next}: sends the rows of the fetch that has failed, which the source's driver drops. */
+    public void sendLast(SQLException error, int limit, Sink sink) {
         Remains remains = cursor == null && rows instanceof Outcome ? Remains.of(error) : null;
         Rows rest = remains == null ? null : remains.after(served - 1);
         try {
             if (rest != null) {
-                sendRest(rest, served - 1, error, cells, limit);
+                sendRest(rest, served - 1, error, limit, sink);
             }
         } catch (SQLException also) {
             error.addSuppressed(also);
@@ -325,7 +330,7 @@ public final class Answer {
                     }
                 }
             } catch (SQLException e) {
-                sendLast(e, cells, limit);
+                sendLast(e, limit, row -> client.replies.row(cells.of(row)));
                 throw e;
             }
         }

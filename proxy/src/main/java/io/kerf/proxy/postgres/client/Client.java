@@ -5,6 +5,7 @@ import io.kerf.api.run.DateStyle;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.logical.LogicalFailures;
 import io.kerf.engine.session.Session;
 import io.kerf.engine.unit.Tap;
 import io.kerf.engine.unit.Unit;
@@ -129,6 +130,23 @@ public final class Client {
         this.user = user;
         this.shared = shared;
         this.types = new TypeCatalog(session, shared.snapshots);
+        replies.naming(this::withLogicalNames);
+    }
+
+    /** What a RAISE says is the user's text. */
+    private ServerError withLogicalNames(ServerError notice) {
+        boolean raised = "exec_stmt_raise".equals(notice.field(ServerError.ROUTINE));
+        try {
+            LogicalFailures names = new LogicalFailures(
+                    session.engine().names(), session.engine().databaseName(), "");
+            for (char field : (raised ? "W" : "MDHWtn").toCharArray()) {
+                String text = notice.field(field);
+                notice.with(field, text == null ? null : names.rename(text));
+            }
+        } catch (SQLException e) {
+            LOG.debug("A notice keeps the actual names", e);
+        }
+        return notice;
     }
 
     public static long key(int id, int secret) {

@@ -42,6 +42,9 @@ public final class Portal {
     /** How many rows are asked for when it starts; 0 for all. */
     public int demand;
 
+    /** How many rows can ever be asked for; 0 for all. */
+    public int maxRows;
+
     /** Null unless it is a cursor that WHERE CURRENT OF can name. */
     public @Nullable CursorKey key;
 

@@ -6,6 +6,8 @@ import io.kerf.proxy.postgres.client.Answer;
 import io.kerf.proxy.postgres.client.Client;
 import io.kerf.proxy.postgres.client.Parsed;
 import io.kerf.proxy.postgres.client.Portal;
+import io.kerf.proxy.postgres.order.Remains;
+import io.kerf.proxy.postgres.order.Stage;
 import io.kerf.proxy.postgres.run.Describer;
 import io.kerf.proxy.postgres.run.Runner;
 import io.kerf.proxy.postgres.sql.Request;
@@ -19,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Starts a COPY from the client, and runs one to it. */
 public final class Copies {
@@ -72,26 +75,57 @@ public final class Copies {
             Tokens.refuseParameters(query, client.syntax());
             portal = new Portal(query, new Parsed(client, query.sql(), new int[0], false), null, Formats.BINARY);
         }
-        Answer answer = new Runner(client).run(portal);
+        Answer answer;
         try {
-            List<Column> columns = answer.columns();
-            if (columns == null) {
-                throw new ServerError("0A000", "COPY query must have a RETURNING clause");
+            answer = new Runner(client).run(portal);
+        } catch (SQLException e) {
+            Remains remains = Remains.of(e);
+            Rows rest = remains != null && remains.isRelayed() && remains.stage() == Stage.EXECUTE
+                    ? remains.after(0)
+                    : null;
+            try {
+                if (rest != null) {
+                    write(copy, Answer.of(client, query.tag(), rest), e);
+                }
+            } catch (SQLException also) {
+                e.addSuppressed(also);
             }
-            CopyFormat format = new CopyFormat(copy, names(columns), client.replies.encoding());
-            RowCells cells = answer.cells(format.isBinary() ? Formats.BINARY : Formats.TEXT, format.encoding());
-            RowWriter writer = new RowWriter(format, client.replies);
-            writer.start();
-            long count = 0;
-            for (Rows row = answer.next(); row != null; row = answer.next()) {
-                writer.row(cells.of(row));
-                count++;
-            }
-            writer.finish();
-            return count;
+            throw e;
+        }
+        try {
+            return write(copy, answer, null);
         } finally {
             answer.close();
         }
+    }
+
+    /** @param failure the error that is to follow these rows */
+    private long write(CopyStatement copy, Answer answer, @Nullable SQLException failure) throws SQLException {
+        List<Column> columns = answer.columns();
+        if (columns == null) {
+            throw new ServerError("0A000", "COPY query must have a RETURNING clause");
+        }
+        CopyFormat format = new CopyFormat(copy, names(columns), client.replies.encoding());
+        RowCells cells = answer.cells(format.isBinary() ? Formats.BINARY : Formats.TEXT, format.encoding());
+        RowWriter writer = new RowWriter(format, client.replies);
+        Answer.Sink sink = row -> writer.row(cells.of(row));
+        writer.start();
+        if (failure != null) {
+            answer.sendBefore(failure, 0, sink);
+            return 0;
+        }
+        long count = 0;
+        try {
+            for (Rows row = answer.next(); row != null; row = answer.next()) {
+                sink.take(row);
+                count++;
+            }
+        } catch (SQLException e) {
+            answer.sendLast(e, 0, sink);
+            throw e;
+        }
+        writer.finish();
+        return count;
     }
 
     private static List<Column> chosen(CopyStatement copy, Describer.Table table) throws ServerError {

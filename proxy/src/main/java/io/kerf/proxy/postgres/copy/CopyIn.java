@@ -5,12 +5,17 @@ import io.kerf.engine.source.Failures;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.postgres.client.Client;
+import io.kerf.proxy.postgres.run.Describer;
+import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.type.Argument;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A running COPY FROM STDIN, within a transaction. Its rows go to the kernel as INSERTs of many rows, which routes each. */
@@ -174,7 +179,7 @@ public final class CopyIn {
     }
 
     /** Sends the batch again row by row, for the error of the first that fails. */
-    private SQLException blameRow(List<Row> rows, SQLException ofBatch) {
+    private SQLException blameRow(List<Row> rows, SQLException ofBatch) throws SQLException {
         for (Row row : rows) {
             try {
                 send(List.of(row));
@@ -184,10 +189,18 @@ public final class CopyIn {
                     break;
                 }
                 sending = row.line();
-                return e;
+                return Describer.isBadKey(e) ? aboutValues(row, e) : e;
             }
         }
         return ofBatch;
+    }
+
+    private SQLException aboutValues(Row row, SQLException unplaced) throws SQLException {
+        String marks = IntStream.rangeClosed(1, columns.size())
+                .mapToObj(n -> "$" + n)
+                .collect(Collectors.joining(",", "(", ")"));
+        Placeholders text = new Placeholders(insert + marks, client.syntax(), Map.of());
+        return new Describer(client).aboutValues(text, text.bind(row.values()), unplaced);
     }
 
     static Parameters parameters(List<Row> rows) throws SQLException {

@@ -232,13 +232,13 @@ public final class Describer {
         });
     }
 
+    public static boolean isBadKey(SQLException error) {
+        return error instanceof KerfException own && own.code() == ErrorCode.BAD_KEY;
+    }
+
     /** For a key that Kerf cannot place: the server's own error if it rejects the value too, and else Kerf's. */
-    SQLException aboutValues(Portal portal, SQLException unplaced) {
+    public SQLException aboutValues(Placeholders text, Parameters values, SQLException unplaced) {
         try {
-            Placeholders marks = portal.parsed == null ? null : portal.parsed.placeholders;
-            Placeholders text =
-                    marks != null ? marks : new Placeholders(portal.request.sql(), client.syntax(), Map.of());
-            Parameters values = portal.parameters != null ? portal.parameters : text.bind(List.of());
             onAnyShard(text, values, unit -> client.executor().withConnection(unit.source(), connection -> {
                 Unit planned = new Unit(unit.source(), "EXPLAIN " + unit.sql(), unit.slots());
                 try (PreparedStatement plan = connection.prepareStatement(planned.sql())) {

@@ -1,7 +1,5 @@
 package io.kerf.proxy.postgres.run;
 
-import io.kerf.api.error.ErrorCode;
-import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Node;
@@ -61,7 +59,8 @@ public final class Runner {
             case BEGIN, COMMIT, ROLLBACK -> control(request);
             case SAVEPOINT, ROLLBACK_TO -> {
                 if (client.blocks.isImplicit()) {
-                    throw new ServerError(NO_TRANSACTION, "savepoints can only be used in transaction blocks");
+                    throw new ServerError(
+                            NO_TRANSACTION, savepointCommand(request) + " can only be used in transaction blocks");
                 }
                 Answer answer = inKernel(portal);
                 client.savepoints.follow(request);
@@ -92,6 +91,12 @@ public final class Runner {
             }
             default -> inKernel(request.tag().equals("EXPLAIN") ? new SqlPrepared(client).explained(portal) : portal);
         };
+    }
+
+    private static String savepointCommand(Request request) {
+        return request.tag().equals("SAVEPOINT")
+                ? "SAVEPOINT"
+                : (request.kind() == Request.Kind.ROLLBACK_TO ? "ROLLBACK TO" : "RELEASE") + " SAVEPOINT";
     }
 
     private Answer inKernel(Portal portal) throws SQLException {
@@ -147,8 +152,12 @@ public final class Runner {
                             .showing(shown, sent.twins())
                     : client.settings.withExactFloats(() -> execute(portal, sql, parameters));
         } catch (SQLException e) {
-            if (e instanceof KerfException own && own.code() == ErrorCode.BAD_KEY) {
-                throw new Describer(client).aboutValues(portal, e);
+            if (Describer.isBadKey(e)) {
+                Placeholders marks = portal.parsed == null ? null : portal.parsed.placeholders;
+                Placeholders text =
+                        marks != null ? marks : new Placeholders(portal.request.sql(), client.syntax(), Map.of());
+                throw new Describer(client)
+                        .aboutValues(text, portal.parameters != null ? portal.parameters : text.bind(List.of()), e);
             }
             if (sent != null || portal.locks) {
                 // The source was asked for other columns.
@@ -173,6 +182,7 @@ public final class Runner {
                 ? client.newShowingCall()
                 : client.newCall();
         call.demand(portal.demand);
+        call.maxRows(portal.maxRows);
         if (parameters == null) {
             // If DDL from outside has changed its columns, the driver prepares anew; but a transaction would fail.
             if (request.tag().startsWith("SELECT") && !client.executor().inTransaction()) {

@@ -8,6 +8,7 @@ import java.sql.SQLWarning;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the server's messages. */
@@ -32,6 +33,7 @@ public final class Replies {
     private final Wire wire;
     private Encoding encoding = Encoding.UTF8;
     private int lengthAt;
+    private UnaryOperator<ServerError> naming = UnaryOperator.identity();
 
     /** Whether a Parse and a Bind have yet to be answered, since only the statement's run tells if they succeed. */
     private boolean owesParsed;
@@ -48,6 +50,11 @@ public final class Replies {
 
     public void encoding(Encoding changed) {
         encoding = changed;
+    }
+
+    /** The sources' notices pass through this. */
+    public void naming(UnaryOperator<ServerError> logical) {
+        naming = logical;
     }
 
     /** Sends a ParseComplete or a BindComplete with the next message, unless it is withdrawn. */
@@ -240,7 +247,7 @@ public final class Replies {
     private void notice(SQLWarning notice, Stage stage) {
         if (Place.take(notice)) {
             settleBefore(stage);
-            ServerError fields = ServerError.of(notice);
+            ServerError fields = naming.apply(ServerError.of(notice));
             report(open('N'), severity(fields), fields);
         }
     }

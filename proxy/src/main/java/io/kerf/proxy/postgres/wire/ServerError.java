@@ -33,6 +33,9 @@ public final class ServerError extends SQLException {
     private static final Pattern DUPLICATE =
             Pattern.compile("(?s)ERROR: (duplicate key [^\"]++\"(.*?)\")\n  Detail: (.*)");
 
+    /** The driver's name for a portal of its own. */
+    private static final Pattern PORTAL = Pattern.compile("(?m)^portal \"C_\\d+\"");
+
     private final LinkedHashMap<Character, String> fields = new LinkedHashMap<>();
 
     public ServerError(String sqlState, String message) {
@@ -60,6 +63,7 @@ public final class ServerError extends SQLException {
                             .with('n', duplicate.group(2))
                     : new ServerError(STATES.getOrDefault(state, state), message);
         }
+        String where = sent.getWhere();
         return new ServerError(state, String.valueOf(sent.getMessage()))
                 .with(SEVERITY, sent.getSeverity())
                 .with('D', sent.getDetail())
@@ -67,7 +71,7 @@ public final class ServerError extends SQLException {
                 .with(POSITION, positive(sent.getPosition()))
                 .with('p', positive(sent.getInternalPosition()))
                 .with('q', sent.getInternalQuery())
-                .with(CONTEXT, sent.getWhere())
+                .with(CONTEXT, where == null ? null : PORTAL.matcher(where).replaceFirst("unnamed portal"))
                 .with('s', sent.getSchema())
                 .with('t', sent.getTable())
                 .with('c', sent.getColumn())
