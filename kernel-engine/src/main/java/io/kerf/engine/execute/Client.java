@@ -74,6 +74,9 @@ final class Client implements Borrower.Client {
     /** How deep it is within {@link Executor#undoably}, whose savepoints do the work of a statement's own. */
     int undoable;
 
+    /** Whether the client's transaction had begun before the running statement, if that has a {@link #use}. */
+    boolean wasInTransaction;
+
     /** See {@link Executor#peeking}. */
     boolean peeking;
 
@@ -156,6 +159,9 @@ final class Client implements Borrower.Client {
         }
         if (triggered.hasUnknown()) {
             triggered.check(statement());
+        }
+        if (use != null) {
+            wasInTransaction = transaction != null && !implicit;
         }
         Lease lease = leaseOn(source, effect);
         if (effect.writes()) {

@@ -1,14 +1,18 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.state.UserVariables;
 import io.kerf.engine.execute.state.VariableKind;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Link;
+import io.kerf.engine.source.Setters;
 import io.kerf.engine.source.Settings;
 import io.kerf.engine.source.StoredCode;
 import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.transaction.Transaction;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -16,6 +20,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 
 /** Makes what one call of stored code leaves on its connection the caller's: settings, user variables and a transaction. */
@@ -53,11 +58,46 @@ final class CodeEffects {
         client.triggered.check(reach.text());
         // The statement's own text counts only if it has a variable: its literals may say anything.
         client.triggered.checkCharset(reach.text().substring(text.contains("@@") ? 0 : text.length()));
+        if (client.wasInTransaction
+                && client.dialect() == Dialect.MYSQL
+                && reach.text().contains("@@")) {
+            showTransaction(Objects.requireNonNull(client.begun()));
+        }
         if (StoredCode.notifies(reach.text())) {
             lease.mayNotify();
         }
         if (procedure || Leftovers.mayLeave(reach, client.dialect())) {
             client.pins.keepBriefly(lease.source()).addCode(reach, procedure);
+        }
+    }
+
+    /**
+     * A source's part of a transaction is a connection without auto-commit, which begins only with its first table. Code
+     * that took itself to be outside a transaction would commit the caller's.
+     */
+    private void showTransaction(Transaction transaction) throws SQLException {
+        try {
+            Connection connection = lease.connection();
+            if (client.autoCommit() && Setters.reads(reach.text(), "autocommit") && !connection.getAutoCommit()) {
+                throw KerfException.refused(
+                        "code that reads @@autocommit after BEGIN",
+                        "it would see 0. Use @@in_transaction, or SET autocommit = 0");
+            }
+            if (!client.syntax().mariaDb()
+                    || !Setters.reads(reach.text(), "in_transaction")
+                    || Sql.text(connection, "SELECT @@in_transaction").equals("1")) {
+                return;
+            }
+            // Both would end with the start.
+            if (transaction.hasSavepoints()
+                    || Objects.requireNonNull(client.running).executor().holdsTableLocks()) {
+                throw KerfException.refused(
+                        "code that reads @@in_transaction here",
+                        "the transaction has not used " + lease.source() + " yet. Read one of its tables first");
+            }
+            Sql.run(connection, "START TRANSACTION");
+        } catch (SQLException e) {
+            throw e instanceof KerfException ? e : client.failedLater(lease, e);
         }
     }
 

@@ -249,6 +249,10 @@ public final class Transaction {
         return failure == null && branches.isEmpty();
     }
 
+    public boolean hasSavepoints() {
+        return !savepoints.isEmpty();
+    }
+
     public boolean hasFailed() {
         return failure != null;
     }

@@ -1,12 +1,19 @@
 package io.kerf.proxy.mysql;
 
 import io.kerf.api.merge.Cell;
+import io.kerf.api.sql.From;
+import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Statement;
+import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Scanner;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.logical.LogicalFailures;
+import io.kerf.engine.parse.Parser;
 import io.kerf.engine.session.Engine;
 import io.kerf.engine.source.driver.Sql;
 import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.FieldType;
+import io.kerf.proxy.mysql.text.Verb;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -74,14 +81,30 @@ final class Diagnostics {
         count = entries.size();
     }
 
-    /** @param keep whether a statement without warnings of its own leaves the earlier ones */
-    void ended(List<Entry> latest, int total, boolean keep) {
-        if (total > 0 || !(keep || recalled)) {
+    void ended(List<Entry> latest, int total, String sql, Verb verb) throws SQLException {
+        if (total > 0 || (count > 0 && !recalled && !keeps(sql, verb))) {
             int most = latest.isEmpty() ? 0 : most();
             entries = latest.size() > most ? List.copyOf(latest.subList(0, most)) : latest;
             count = total;
         }
         recalled = false;
+    }
+
+    /** MariaDB's statements leave the earlier warnings unless they have a table. */
+    private boolean keeps(String sql, Verb verb) throws SQLException {
+        Syntax syntax = client.syntax();
+        Scanner first = new Scanner(sql, syntax);
+        boolean does = first.is("DO");
+        if (!syntax.mariaDb() || !(does || verb == Verb.QUERY || verb == Verb.SET)) {
+            return verb == Verb.SET || verb == Verb.TRANSACTION;
+        }
+        Statement statement = Parser.parse(Lexed.of(does ? "SELECT " + sql.substring(first.end()) : sql, syntax, true));
+        for (Node node : statement.descendants()) {
+            if (node instanceof From.Table) {
+                return false;
+            }
+        }
+        return verb == Verb.SET || !(statement instanceof Statement.Unparsed);
     }
 
     private int most() {

@@ -101,6 +101,10 @@ final class OwnValues {
             case "autocommit" ->
                 "IF(1, " + (client.session().executor().autoCommit() ? 1 : 0) + ", @@global.autocommit)";
             case "in_transaction" -> unsigned(client.session().executor().hasBegun() ? 1 : 0);
+            case "pseudo_thread_id" ->
+                client.session().executor().variables().get(name) != null
+                        ? null
+                        : "IF(1, CONNECTION_ID(), @@global.max_allowed_packet)";
             case "warning_count" -> unsigned(client.diagnostics.recalledCount(false));
             case "error_count" -> unsigned(client.diagnostics.recalledCount(true));
             default -> null;

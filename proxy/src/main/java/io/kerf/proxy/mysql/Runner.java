@@ -442,7 +442,7 @@ final class Runner {
         int count = warnings.isEmpty() ? 0 : warnings.size() + client.tally.unlisted();
         if (!another) {
             outcome.close();
-            client.diagnostics.ended(warnings, count, false);
+            client.diagnostics.ended(warnings, count, request.sql(), verb);
             if (verb == Verb.QUERY) {
                 writer.keepColumns();
             }
@@ -507,7 +507,7 @@ final class Runner {
         if (!another) {
             outcome.close();
         }
-        client.diagnostics.ended(warnings, count, verb == Verb.SET || verb == Verb.TRANSACTION);
+        client.diagnostics.ended(warnings, count, request.sql(), verb);
         replies.ok(affected, insertId, status(another || request.more()), count, total.info());
         return another;
     }

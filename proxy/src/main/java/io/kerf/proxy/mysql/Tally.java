@@ -420,8 +420,9 @@ final class Tally implements Tap {
         if (verb == Verb.UPDATE) {
             info = "Rows matched: " + found + "  Changed: " + (found - unchanged) + "  Warnings: " + warnings;
         } else if (verb == Verb.INSERT && several) {
-            if (!ignores && found - records > duplicates && upserts(sql)) {
+            if (!ignores && found - records > (selects ? -1 : duplicates) && upserts(sql)) {
                 // A row that changes shards is inserted there, but counts twice as any other that has changed.
+                // Of a query's rows only such count, though as values the unchanged ones may have.
                 duplicates = found - records;
             }
             duplicates = Math.min(records, duplicates + (countsFound && !selects && !ignores ? unchanged : 0));

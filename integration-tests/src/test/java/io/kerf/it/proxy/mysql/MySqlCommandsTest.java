@@ -172,6 +172,7 @@ class MySqlCommandsTest {
                         "INSERT INTO item (id) VALUES (1), (2), (3), (4)",
                         "UPDATE item SET n = 4 + id",
                         "INSERT INTO item (id) VALUES (1), (2), (3), (6) ON DUPLICATE KEY UPDATE n = 5",
+                        "INSERT INTO item (id) SELECT id FROM kinds ON DUPLICATE KEY UPDATE n = 5",
                         "INSERT INTO item (id) VALUES (1) ON DUPLICATE KEY UPDATE n = 5",
                         "INSERT INTO item (id) VALUES (1), (8) ON DUPLICATE KEY UPDATE n = 5",
                         "INSERT INTO item (id) VALUES (9), (8) ON DUPLICATE KEY UPDATE n = 5",

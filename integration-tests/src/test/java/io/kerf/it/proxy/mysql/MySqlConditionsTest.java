@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -199,6 +200,60 @@ class MySqlConditionsTest {
                     .singleElement()
                     .asString()
                     .startsWith("error 1969");
+        }
+    }
+
+    @Test
+    void warningsOutlastAStatementWithoutTables() throws IOException {
+        try (Pair pair = filled(Stage.MARIADB_DRIVER)) {
+            pair.succeed(
+                    "CREATE OR REPLACE FUNCTION same(n INT) RETURNS INT RETURN n",
+                    "CREATE OR REPLACE FUNCTION counted() RETURNS INT RETURN (SELECT COUNT(*) FROM plain)");
+            for (String sql : List.of(
+                    "SELECT 1",
+                    "SELECT ABS(2) FROM dual",
+                    "DO 1",
+                    "SET @a = 1",
+                    "SELECT CONNECTION_ID() = @@pseudo_thread_id",
+                    "SELECT (SELECT 1)",
+                    "SELECT 1 UNION SELECT 2",
+                    "SELECT same(1)",
+                    "SELECT counted()",
+                    "SET @a = (SELECT MAX(id) FROM plain)",
+                    "SELECT id FROM item WHERE id = 1")) {
+                for (String step : List.of("SELECT 1 / 0", sql, "SHOW WARNINGS")) {
+                    pair.same(sql, client -> rows(client.query(step)));
+                }
+            }
+            pair.succeed("DROP FUNCTION same", "DROP FUNCTION counted");
+        }
+    }
+
+    @Test
+    void aProcedureKnowsThatItIsInItsCallersTransaction() throws IOException {
+        String body = "() BEGIN DECLARE was INT DEFAULT @@in_transaction; IF NOT was THEN START TRANSACTION; END IF;"
+                + " UPDATE %s SET n = n + 1; IF NOT was THEN COMMIT; END IF; END";
+        try (Pair pair = filled(Stage.MARIADB_DRIVER)) {
+            pair.succeed(
+                    "CREATE OR REPLACE PROCEDURE nests" + body.formatted("plain"),
+                    "CREATE OR REPLACE PROCEDURE spreads" + body.formatted("item"),
+                    "CREATE OR REPLACE PROCEDURE asks() SET @a = @@autocommit");
+            for (String before : List.of(
+                    "DO 0",
+                    "BEGIN",
+                    "SET autocommit = 0",
+                    "SET autocommit = 0; BEGIN",
+                    "SET autocommit = 0; UPDATE item SET n = 9 WHERE id = 1")) {
+                pair.succeed(before.split("; "));
+                pair.succeed("CALL nests()", "ROLLBACK", "SET autocommit = 1");
+                pair.same(before, client -> rows(client.query("SELECT SUM(n), (SELECT SUM(n) FROM item) FROM plain")));
+            }
+            pair.succeed("CALL spreads()", "BEGIN", "SAVEPOINT a");
+            for (String name : List.of("nests", "spreads", "asks")) {
+                assertThat(pair.proxied().query("CALL " + name + "()").toString())
+                        .contains("Kerf refuses");
+            }
+            pair.succeed("ROLLBACK", "DROP PROCEDURE nests", "DROP PROCEDURE spreads", "DROP PROCEDURE asks");
         }
     }
 

@@ -12,6 +12,7 @@ import io.kerf.engine.plan.Now;
 import io.kerf.engine.plan.Run;
 import io.kerf.engine.plan.SuccessiveOutcomes;
 import io.kerf.engine.routine.Writer;
+import io.kerf.engine.source.Setters;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Tap;
@@ -113,6 +114,11 @@ final class MySqlCallee implements Callee {
     /** Gives the session's sql_mode and collation, if the routine's statements mean the same there. One round trip also runs the {@code check}, since a privilege may be revoked at any time. */
     private List<String> session(Run run, String check) throws SQLException {
         run.executor().checkCharset(routine.code());
+        if (run.executor().hasBegun()
+                && (Setters.reads(routine.code(), "in_transaction")
+                        || (run.executor().autoCommit() && Setters.reads(routine.code(), "autocommit")))) {
+            throw Obstacle.met("a variable that tells of the transaction, which no one source knows");
+        }
         List<String> session = values(run)
                 .compound(check + " SELECT @@sql_mode, @@collation_connection, @@collation_database, CURRENT_USER()")
                 .stream()
