@@ -22,6 +22,9 @@ public final class LogicalFailures {
                     + "|(?<=`)(?!mysql`|sys`|\\w+_schema`)[\\w$-]++(?=`\\.`[^`]++`\\.`[^`]++`)"
                     + "|(?<=')[\\w$-]++(?=\\.[^.']++\\.[^.']++' isn't in GROUP BY)");
 
+    /** That of a table which PostgreSQL has not found. */
+    private static final Pattern SCHEMA = Pattern.compile("relation \"([^\".]++)\\.");
+
     /** The value that MySQL quotes, which is the user's text. */
     private static final Pattern VALUE = Pattern.compile("(?s)(?<= value: ').*(?=')");
 
@@ -93,8 +96,10 @@ public final class LogicalFailures {
 
     /** Which shard is missing beside the others is just what such an error has to tell. */
     private boolean namesLostShard(String message) throws SQLException {
+        Matcher qualified = SCHEMA.matcher(message);
+        String schema = qualified.find() ? qualified.group(1) : null;
         for (Matcher name = NAME.matcher(message.replace("doesn't", "")); name.find(); ) {
-            if (names.hasRule(name.group(2)) && names.hasAnyNode(name.group(2))) {
+            if (names.hasRule(name.group(2)) && names.hasAnyNode(schema, name.group(2))) {
                 return true;
             }
         }

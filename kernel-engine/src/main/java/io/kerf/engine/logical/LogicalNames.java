@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** What the logical database calls the tables, indexes, constraints and sequences of the sources. */
 public final class LogicalNames {
@@ -67,10 +68,10 @@ public final class LogicalNames {
     }
 
     /** Whether any node exists of the table that an actual one with a rule belongs to. */
-    boolean hasAnyNode(String actual) throws SQLException {
+    boolean hasAnyNode(@Nullable String schema, String actual) throws SQLException {
         List<DataNode> nodes = placer.ruleTables().getOrDefault(table(actual), List.of());
         for (String source : nodes.stream().map(DataNode::source).distinct().toList()) {
-            if (catalog.tables(source, null).stream()
+            if (catalog.tables(source, schema).stream()
                     .anyMatch(node -> table(node.table()).equalsIgnoreCase(table(actual)))) {
                 return true;
             }

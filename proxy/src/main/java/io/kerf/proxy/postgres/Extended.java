@@ -74,7 +74,7 @@ final class Extended {
             execute(message);
             return;
         }
-        if (type == 'B' && waiting instanceof Unchecked) {
+        if (type == 'B' && waiting instanceof Unchecked last && binds(message.ahead(), last.name())) {
             waiting = null;
             pipeline.signal(Replies.Signal.PARSED);
         }
@@ -94,6 +94,11 @@ final class Extended {
             case 'C' -> close(message);
             default -> message.end();
         }
+    }
+
+    private boolean binds(Message bind, String statement) throws SQLException {
+        string(bind);
+        return string(bind).equals(statement);
     }
 
     private void postpone() throws SQLException {

@@ -70,6 +70,11 @@ class PostgresOrderTest {
                     .bind("", "", false)
                     .send('D', 'P', "")
                     .sync());
+            // The Bind of another statement proves nothing of this one.
+            heard.add(c.parse("t", "SELECT absent FROM item")
+                    .bind("", "s", false)
+                    .execute("", 0)
+                    .sync());
             heard.add(c.parse("", "SELECT 1").bind("", "", false).send('H').until('2'));
             heard.add(c.sync());
             heard.add(Talks.binary(c, "SELECT m, 1 / (id - 3) FROM far"));
@@ -112,8 +117,9 @@ class PostgresOrderTest {
     }
 
     @Test
-    void aNoticeHasLogicalNames() throws Exception {
-        String script = "CREATE TABLE IF NOT EXISTS item (id int); ALTER TABLE item DROP IF EXISTS absent;";
+    void noticesAndErrorsHaveLogicalNames() throws Exception {
+        String script = "CREATE TABLE IF NOT EXISTS item (id int); ALTER TABLE item DROP IF EXISTS absent;"
+                + " TABLE absent.item;";
         assertThat(Pair.shared().kerf().run(script, "psql", "-X"))
                 .contains("relation \"item\"")
                 .isEqualTo(Pair.shared().direct().run(script, "psql", "-X"));

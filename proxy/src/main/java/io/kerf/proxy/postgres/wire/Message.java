@@ -23,6 +23,11 @@ public final class Message {
         return body.isReadable() && body.getByte(body.readerIndex()) == first;
     }
 
+    /** The rest, to be read without moving on. */
+    public Message ahead() {
+        return new Message(body.duplicate());
+    }
+
     public char kind() {
         return (char) having(1).readUnsignedByte();
     }
