@@ -288,6 +288,27 @@ public sealed class Bound implements BoundStatement {
                         || (scan.schema().isEmpty() && scan.placement().nodes().size() > 1));
     }
 
+    /**
+     * Whether it is a query of tables' columns that calls, locks, samples and writes nothing. Such a one skips the steps
+     * that look for those, which spares start-up their classes.
+     */
+    public boolean isPlainQuery() {
+        boolean plain = statement instanceof Query && effect == Effect.READ;
+        for (Scan scan : scans) {
+            plain &= scan.schema().isPresent() && !scan.mayBeView();
+        }
+        for (Node node : nodes) {
+            plain &= !(node instanceof Expr.Call
+                    || node instanceof Expr.Operation
+                    || node instanceof Dml
+                    || (node instanceof Expr.Column column && !isResolved(column))
+                    || (node instanceof Query query && !query.locks().isEmpty())
+                    || (node instanceof From.Table table
+                            && (table.sampled() || !table.arguments().isEmpty())));
+        }
+        return plain;
+    }
+
     /** Whether no function in a query, even in a subquery, looks at other rows or counts them. */
     public boolean isRowByRow(Query query) throws SQLException {
         return isRowByRow(query, List.of());

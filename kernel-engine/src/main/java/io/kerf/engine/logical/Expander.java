@@ -65,14 +65,16 @@ public final class Expander {
             return new Expansion.Text(creation, false, false);
         }
         new RowTypes(placer).answerTypeOf(bound, splice);
-        if (splice.isEmpty() && !placer.passThrough()) {
+        boolean plain = bound.isPlainQuery();
+        // The tree does not show MySQL's FOR SYSTEM_TIME ALL.
+        if (splice.isEmpty() && !placer.passThrough() && (!plain || bound.dialect() == Dialect.MYSQL)) {
             Samples.rewrite(bound, splice);
         }
         boolean lasting = !splice.isEmpty() || ViewQueries.rewrite(reading, bound, splice);
         if (splice.isEmpty() && !bound.all(With.Cte.class).isEmpty()) {
             CteNames.rewrite(bound, splice);
         }
-        if (splice.isEmpty() && bound.syntax() instanceof Query && !placer.passThrough()) {
+        if (splice.isEmpty() && bound.syntax() instanceof Query && !placer.passThrough() && !plain) {
             TableOids.rewrite(reading, bound, splice);
             FieldCalls.rewrite(bound, splice);
         }

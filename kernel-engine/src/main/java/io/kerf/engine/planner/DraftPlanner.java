@@ -83,7 +83,7 @@ final class DraftPlanner {
                 refuseSpreadWrites(bound, "a write within WITH");
             }
         }
-        Plan sampled = SampleArguments.of(draft);
+        Plan sampled = bound.isPlainQuery() ? null : SampleArguments.of(draft);
         if (sampled != null) {
             return sampled;
         }

@@ -9,6 +9,7 @@ import io.kerf.api.route.SQLRouter;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.sql.Control;
 import io.kerf.api.sql.Ddl;
+import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
@@ -231,7 +232,10 @@ public final class Planner {
         if (statement instanceof Statement.Unparsed unparsed) {
             NamedTables.bind(unparsed, text, binder);
         }
-        Calls calls = Calls.of(bound, binder, defaultSource.name());
+        // The tree does not show MySQL's PROCEDURE ANALYSE.
+        Calls calls = bound.isPlainQuery() && bound.dialect() != Dialect.MYSQL
+                ? null
+                : Calls.of(bound, binder, defaultSource.name());
         Freshness freshness = Freshness.of(bound, false).and(Freshness.of(calls, catalog));
         try {
             Planned planned = planBound(statement, span, bound, calls);

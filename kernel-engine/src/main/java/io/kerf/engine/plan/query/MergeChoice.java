@@ -46,7 +46,7 @@ record MergeChoice(@Nullable MergePlan accepted, List<ResultMerger> later, Strin
                     "ROWS EXAMINED across shards",
                     "it counts the steps of one server's plan. Use LIMIT, or a timeout");
         }
-        CopiedCode copied = CopiedCode.of(draft, mergers);
+        CopiedCode copied = draft.calls() == null ? null : CopiedCode.of(draft, mergers);
         PlannedRoute route = new PlannedRoute(draft, routing, obstacle, copied);
         MergeChoice first = null;
         for (int i = 0; i < mergers.size(); i++) {

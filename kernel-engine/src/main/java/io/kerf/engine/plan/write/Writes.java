@@ -87,18 +87,21 @@ public final class Writes {
 
     /** Call this before a statement that may write is planned. */
     public void findClockDefaults(Draft draft) throws SQLException {
-        if (!draft.sources().isDirect()) {
+        if (!draft.sources().isDirect() && !draft.bound().isPlainQuery()) {
             draft.clockDefaults(ClockDefaults.of(draft.bound(), defaults));
         }
     }
 
     /** Whether {@link #inParts} will take a statement apart, whatever else is in it. */
     public boolean computesSequenceName(Bound bound) {
-        return SequenceNames.areComputed(bound);
+        return !bound.isPlainQuery() && SequenceNames.areComputed(bound);
     }
 
     /** The plan of a statement that runs as several others; else the usual one. */
     public Plan inParts(Draft draft, PlanMaker usual) throws SQLException {
+        if (draft.bound().isPlainQuery()) {
+            return usual.make();
+        }
         Plan plan = SequenceNames.of(draft);
         plan = plan != null ? plan : NestedWrites.of(draft);
         plan = plan != null ? plan : AssignedDefaults.of(draft, defaults);
