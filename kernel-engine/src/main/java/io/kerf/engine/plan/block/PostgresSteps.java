@@ -1,6 +1,5 @@
 package io.kerf.engine.plan.block;
 
-import io.kerf.api.schema.ColumnSchema;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.routine.Writer;
@@ -24,6 +23,7 @@ final class PostgresSteps extends Steps {
     private final @Nullable Writer routine;
 
     private final PostgresCursors cursors = new PostgresCursors(this);
+    private final PostgresDeclarations declarations = new PostgresDeclarations(this, cursors);
 
     PostgresSteps(Writer routine) {
         super(routine.name(), routine.code(), routine.syntax(), routine.tables());
@@ -253,7 +253,7 @@ final class PostgresSteps extends Steps {
     /** Reads the text of an EXECUTE, unless {@code parts} has that, and the values of any USING. */
     private void computed(List<Variable> parts, List<Block> steps, String... before) throws Obstacle {
         while (parts.isEmpty() || take("USING", ",")) {
-            Variable part = parts.isEmpty() ? variable("sql", "text") : record("value");
+            Variable part = parts.isEmpty() ? variable("sql", "text") : declarations.record("value");
             parts.add(part);
             steps.add(assignment(
                     part, until(Stream.concat(Stream.of(before), Stream.of(",")).toArray(String[]::new))));
@@ -265,7 +265,7 @@ final class PostgresSteps extends Steps {
         List<Block> all = new ArrayList<>();
         while (!take("BEGIN")) {
             if (!take("DECLARE")) {
-                declaration(all);
+                declarations.read(all);
                 expect(";");
             }
         }
@@ -282,77 +282,6 @@ final class PostgresSteps extends Steps {
         end();
         all.addAll(catches ? List.of(new Block.Guarded(number, statements, handlers)) : statements);
         return new Block.Body(number, all);
-    }
-
-    private void declaration(List<Block> steps) throws Obstacle {
-        String name = name();
-        if (take("ALIAS")) {
-            expect("FOR");
-            String other = next().word().startsWith("$") ? next().word().replace("$", Names.NUMBERED) : next().value();
-            at++;
-            scopes.declare(name, scopes.find(null, other));
-            return;
-        }
-        if (next().is("CURSOR", "SCROLL", "NO")) {
-            scopes.declare(name, List.of(cursors.declaration(name)));
-            return;
-        }
-        take("CONSTANT");
-        List<Variable> declared = new ArrayList<>();
-        if (ahead(ahead(1).is(".") ? 3 : 1).is("%")
-                || (!knows(next().value()) && routine().tables().containsKey(next().value()))) {
-            declared.addAll(anchored(name));
-        } else if (ahead(1).is(";") && take("REFCURSOR")) {
-            declared.add(scopes.hidden(name, PostgresCursors.UNBOUND));
-        } else if (take("RECORD")) {
-            declared.add(record(name));
-        } else {
-            declared.add(variable(name, until(":=", "=", "DEFAULT")));
-        }
-        if (take(":=", "=", "DEFAULT")) {
-            if (declared.size() > 1 || declared.get(0).isRecord()) {
-                throw new Obstacle("an assignment of a whole row");
-            }
-            steps.add(assignment(declared.get(0), until()));
-        } else {
-            declared.forEach(each -> steps.add(new Block.Clear(each)));
-        }
-        scopes.declare(name, declared);
-    }
-
-    /** Its fields would keep the collations of the columns that they come from. */
-    private Variable record(String name) throws Obstacle {
-        if (tokens.stream()
-                .anyMatch(token ->
-                        token.is("COLLATE") || names.columns(token.value()).anyMatch(PostgresSteps::isCollated))) {
-            throw new Obstacle("a record, and texts with a collation of their own");
-        }
-        return scopes.hidden(name, Variable.RECORD);
-    }
-
-    private static boolean isCollated(ColumnSchema column) {
-        return column.collation() != null && !column.collation().name().equals("default");
-    }
-
-    /** %TYPE of a column, and a table's row, which is a variable for each column. */
-    private List<Variable> anchored(String name) throws Obstacle {
-        String table = name();
-        String only = take(".") ? name() : null;
-        if (take("%")) {
-            expect(only == null ? "ROWTYPE" : "TYPE");
-        }
-        List<Variable> declared = new ArrayList<>();
-        for (ColumnSchema column : routine().tables().getOrDefault(table, List.of())) {
-            if (only == null || only.equals(column.name())) {
-                declared.add(variable(
-                        only == null ? name + "." + column.name() : name,
-                        column.type() + (isCollated(column) ? " with a collation" : "")));
-            }
-        }
-        if (declared.isEmpty()) {
-            throw new Obstacle("a type that is taken from " + table);
-        }
-        return declared;
     }
 
     private Block loop(String label) throws Obstacle {
@@ -381,7 +310,7 @@ final class PostgresSteps extends Steps {
         }
         // A loop over a cursor declares its own record.
         Variable cursor = ahead(1).is("IN") ? cursors.bound(ahead(2)) : null;
-        List<Variable> targets = cursor == null ? targets() : List.of(record(name()));
+        List<Variable> targets = cursor == null ? targets() : List.of(declarations.record(name()));
         expect("IN");
         boolean reads = cursor != null || next().is("SELECT", "EXECUTE");
         List<Block> steps = new ArrayList<>();
