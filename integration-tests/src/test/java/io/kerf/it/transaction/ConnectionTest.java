@@ -100,6 +100,27 @@ class ConnectionTest {
         }
     }
 
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
+    void aTimeoutWhileKerfReadsTheCatalogIsReportedAsATimeout() throws Exception {
+        Bank bank = Bank.open(Backend.POSTGRESQL);
+        try (Relay relay = relay(bank);
+                KerfDataSource kerf = bank.through(relay::divert).kerf(1);
+                Connection connection = kerf.getConnection();
+                Statement statement = connection.createStatement()) {
+            String query = "SELECT balance FROM account WHERE id = 1";
+            connection.setAutoCommit(false);
+            run(connection, query);
+            // What Kerf knows of the stored code grows old.
+            Thread.sleep(1500);
+            relay.freeze();
+            statement.setQueryTimeout(1);
+            assertThat(Clients.result(Clients.attempt(() -> statement.execute(query))))
+                    .containsInstanceOf(SQLTimeoutException.class);
+            relay.shut();
+        }
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"MARIADB", "POSTGRESQL"})
     @Execution(ExecutionMode.CONCURRENT)

@@ -42,6 +42,33 @@ class IndirectCodeTest {
             SELECT t.n FROM tokyo t JOIN account a ON a.id < 2
             b: each 1
             each current_setting('TimeZone')
+            BEGIN
+            CREATE VIEW fresh AS SELECT set_config('app.last', 'fresh', false) AS n
+            b: each 1
+            SELECT n FROM fresh
+            COMMIT
+            each current_setting('app.last')
+            SET TimeZone = 'UTC'
+            PREPARE later AS SELECT n FROM tokyo
+            EXECUTE later
+            DEALLOCATE later
+            each current_setting('TimeZone')
+            SET TimeZone = 'UTC'
+            BEGIN
+            DECLARE rest CURSOR FOR SELECT n FROM tokyo
+            FETCH 1 FROM rest
+            COMMIT
+            each current_setting('TimeZone')
+            BEGIN
+            refused: DECLARE held CURSOR WITH HOLD FOR SELECT n FROM tokyo
+            ROLLBACK
+            b: BEGIN ISOLATION LEVEL REPEATABLE READ
+            b: each 1
+            CREATE VIEW newer AS SELECT set_config('app.last', 'newer', false) AS n
+            b: each 1
+            SELECT n FROM newer
+            b: COMMIT
+            each current_setting('app.last')
             SELECT n FROM takes
             b: SELECT pg_try_advisory_lock(7)
             b: SELECT n FROM takes
@@ -71,6 +98,16 @@ class IndirectCodeTest {
             SET @other = (SELECT n FROM notes)
             b: each 1
             each @noted + @other
+            SET time_zone = '+01:00'
+            PREPARE later FROM 'SELECT n FROM notes'
+            EXECUTE later
+            DEALLOCATE PREPARE later
+            each @@time_zone
+            CREATE TABLE counted (id INT AUTO_INCREMENT PRIMARY KEY, n INT)
+            CREATE VIEW counts AS SELECT n FROM counted
+            INSERT INTO counts VALUES (1), (2)
+            b: INSERT INTO counts VALUES (3)
+            each LAST_INSERT_ID()
             SET last_insert_id = 41
             b: SELECT n FROM last_id
             SELECT n FROM last_id
@@ -113,6 +150,7 @@ class IndirectCodeTest {
                         "CREATE FUNCTION noted() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN"
                                 + " PERFORM set_config('app.noted', (100 / NEW.balance)::text, false); RETURN NEW; END$$",
                         "CREATE CONSTRAINT TRIGGER notes AFTER UPDATE ON account INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION noted()",
+                        "CREATE FUNCTION bump(n int) RETURNS int LANGUAGE sql AS 'UPDATE account SET balance = n WHERE id = 0 RETURNING 1'",
                         "ALTER TABLE account ADD zone text",
                         "ALTER TABLE account ALTER zone SET DEFAULT set_config('TimeZone', 'Asia/Tokyo', false)"),
                 """
@@ -137,6 +175,11 @@ class IndirectCodeTest {
                 UPDATE account SET balance = 0 WHERE id = 2
                 COMMIT
                 each current_setting('app.noted') || balance
+                BEGIN
+                SELECT bump(2) FROM account WHERE id = 0
+                COMMIT
+                b: each 1
+                each current_setting('app.noted')
                 INSERT INTO account (id, balance) VALUES (100, 1)
                 b: each 1
                 each current_setting('TimeZone')
@@ -162,11 +205,51 @@ class IndirectCodeTest {
                     b: each balance
                     b: SELECT %s
                     SELECT %s
+                    DELETE FROM account WHERE id = 4
+                    INSERT INTO account VALUES (4, 4)
                     refused: UPDATE account SET balance = 1 WHERE id = 1
                     """.formatted(
                                     maria ? "GET_LOCK('trigger', 0)" : "pg_try_advisory_lock(8)",
                                     maria ? "RELEASE_LOCK('trigger')" : "pg_advisory_unlock(8)"));
         }
+    }
+
+    @Test
+    void aCommentOrAColumnsNameIsNoReasonToRefuse() throws Exception {
+        String script = "UPDATE account SET balance = 1 WHERE id < 3";
+        TwoClients.assertSameAfter(
+                Backend.POSTGRESQL,
+                List.of(
+                        "CREATE FUNCTION locks() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN -- not pg_advisory_lock(8), it's kept\n"
+                                + " PERFORM pg_advisory_xact_lock(8); RETURN NEW; END$$",
+                        "CREATE TRIGGER locks AFTER UPDATE ON account FOR EACH ROW EXECUTE FUNCTION locks()"),
+                script);
+        TwoClients.assertSameAfter(
+                Backend.MARIADB,
+                List.of(
+                        "CREATE TABLE audit (report INT)",
+                        "CREATE PROCEDURE report() CREATE TEMPORARY TABLE made AS SELECT 1 AS n",
+                        "CREATE TRIGGER audits AFTER UPDATE ON account FOR EACH ROW INSERT INTO audit SET report = 1"),
+                script);
+    }
+
+    @Test
+    void askingForVariablesFalsifiesNoCountAndNoWarning() throws Exception {
+        TwoClients.assertSame(Backend.MARIADB, TwoClients.alone(Backend.MARIADB, 1), """
+                CREATE FUNCTION noted(n INT) RETURNS INT BEGIN SET @noted = n; RETURN n; END
+                CREATE VIEW notes AS SELECT noted(id) AS n FROM account
+                SELECT n FROM notes WHERE n < 5
+                SELECT FOUND_ROWS()
+                SELECT SQL_CALC_FOUND_ROWS noted(id) FROM account ORDER BY id LIMIT 1
+                SELECT FOUND_ROWS()
+                SELECT n / 0 FROM notes WHERE n = 1
+                SELECT @@warning_count
+                SELECT noted(id) / 0 FROM account WHERE id = 1
+                refused: SHOW WARNINGS
+                refused: SELECT @@warning_count
+                SELECT id / 0 FROM account WHERE id = 1
+                SHOW WARNINGS
+                """);
     }
 
     @Test

@@ -13,6 +13,7 @@ import io.kerf.engine.source.Stop;
 import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Tap;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -99,6 +100,9 @@ final class Client implements Borrower.Client {
     private boolean wroteInStatement;
     private @Nullable SQLException statementFailure;
     private boolean uncommittedDdl;
+    /** The DDL that was done when the transaction began. */
+    private int schemaAtBegin;
+
     private List<Runnable> atEnd = List.of();
 
     Client(Executors executors) {
@@ -115,6 +119,15 @@ final class Client implements Borrower.Client {
     @Override
     public boolean hasEverSet(String variable) {
         return settings.hasEverSet(variable);
+    }
+
+    @Override
+    public boolean hasOwnCatalog() {
+        Transaction current = transaction;
+        return uncommittedDdl
+                || (current != null
+                        && schemaAtBegin != executors.sources.schemaChanges()
+                        && current.characteristics().isolation() > Connection.TRANSACTION_READ_COMMITTED);
     }
 
     @Override
@@ -374,6 +387,7 @@ final class Client implements Borrower.Client {
     /** The transaction, which begins now if it has not. */
     Transaction transaction() throws SQLException {
         if (transaction == null) {
+            schemaAtBegin = executors.sources.schemaChanges();
             transaction = executors.coordinator.begin(borrower, settings, takeCharacteristics());
             // While auto-commit is on, this is a single statement's own transaction.
             for (String name : autoCommit ? List.<String>of() : earlySavepoints.names()) {

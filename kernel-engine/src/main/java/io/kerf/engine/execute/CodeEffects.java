@@ -46,6 +46,9 @@ final class CodeEffects {
             if (client.past.mayHaveDrawn(lease) || StoredCode.mayDraw(reach.text())) {
                 client.past.reaches(lease, code -> procedure ? code.ofBlock(text) : code.of(text, false));
             }
+            if (reach.defers() && client.begun() != null) {
+                client.indirect.defer(lease.source(), lease.link().setters().of(text, true));
+            }
             Set<String> names = new LinkedHashSet<>(reach.settings());
             if (!names.isEmpty() && client.dialect() == Dialect.POSTGRESQL) {
                 // RESET ALL does not name the custom ones.
@@ -111,6 +114,11 @@ final class CodeEffects {
         Link link = lease.link();
         Dialect dialect = link.dialect();
         Adoption adoption = new Adoption(client);
+        boolean lists =
+                dialect != Dialect.POSTGRESQL && (reach.hidden() || reach.text().indexOf('@') >= 0 || procedure);
+        if (lists || !before.isEmpty()) {
+            client.past.beforeLook(lease, true);
+        }
         if (!before.isEmpty()) {
             for (var now : Settings.read(link, before.keySet()).entrySet()) {
                 String old = before.get(now.getKey());
@@ -119,7 +127,7 @@ final class CodeEffects {
                 }
             }
         }
-        if (dialect != Dialect.POSTGRESQL && (reach.hidden() || reach.text().indexOf('@') >= 0 || procedure)) {
+        if (lists) {
             List<String> listed = Settings.userVariables(lease.connection(), client.syntax());
             Set<String> names = new LinkedHashSet<>(listed.isEmpty() ? UserVariables.namedIn(reach.text()) : listed);
             // H2 does not list one that has become null.

@@ -75,11 +75,11 @@ final class IndirectCode {
 
     private Setters.Sets of(Unit unit, Effect effect) throws SQLException {
         Source source = client.primary(unit.source());
-        String sql = unit.sql();
+        String sql = client.pins.code(source, unit.sql());
         if (source.isRemote() || (effect == Effect.DDL && !StatementKinds.runsCode(sql))) {
             return Setters.Sets.NOTHING;
         }
-        Setters setters = client.executors.sources.freshSetters(source);
+        Setters setters = client.hasUncommittedDdl() ? null : client.executors.sources.freshSetters(source);
         if (setters == null) {
             // To ask the catalog would take a snapshot too early, or clear warnings that such a query leaves alone.
             if ((client.dialect() == Dialect.POSTGRESQL && StatementKinds.precedesSnapshot(sql))
@@ -101,7 +101,7 @@ final class IndirectCode {
         try {
             return lease.link().setters();
         } catch (SQLException e) {
-            throw client.failedLater(lease, e);
+            throw client.borrower.explain(client.failedLater(lease, e));
         } finally {
             client.borrower.drop(lease);
         }
@@ -115,12 +115,15 @@ final class IndirectCode {
                 .toList()) {
             Setters.Sets sets = of(unit, effect);
             Source source = client.primary(unit.source());
+            if (!sets.names().isEmpty() && client.inTransaction() && StatementKinds.holdsCursor(unit.sql())) {
+                throw KerfException.refused(
+                        "a cursor WITH HOLD over code that changes settings, within a transaction",
+                        "that code would run during the commit. Declare it outside the transaction");
+            }
             if (sets.leaves() != Setters.Leaves.NOTHING) {
                 keep(source, sets);
             }
-            if (sets.deferred()) {
-                deferred.computeIfAbsent(source, first -> new LinkedHashSet<>()).add(sets.code());
-            }
+            defer(source, sets);
             if (sets.concernsSession() && isWatched(unit, effect)) {
                 watched.computeIfAbsent(source, first -> new LinkedHashSet<>()).add(sets.code());
             }
@@ -156,6 +159,13 @@ final class IndirectCode {
                     "Kerf keeps those on " + home + ". Make it in a statement of its own");
         }
         client.pins.keepBriefly(source).addCode(new StoredCode.Reach(sets.code(), Set.of(), false), false);
+    }
+
+    /** The transaction has run this code, some of which may wait for its commit. */
+    void defer(Source source, Setters.Sets sets) {
+        if (sets.deferred()) {
+            deferred.computeIfAbsent(source, first -> new LinkedHashSet<>()).add(sets.code());
+        }
     }
 
     boolean hasDeferred() {
@@ -205,7 +215,7 @@ final class IndirectCode {
             return outcomes;
         } catch (SQLException e) {
             Units.close(outcomes);
-            throw at == null || e instanceof KerfException ? e : client.failedLater(at, e);
+            throw at == null || e instanceof KerfException ? e : client.borrower.explain(client.failedLater(at, e));
         } finally {
             leases.forEach(client.borrower::drop);
         }

@@ -9,6 +9,7 @@ import io.kerf.engine.source.StoredCode;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -43,12 +44,16 @@ final class Leftovers {
                     + NAME);
     private static final Pattern PREPARE = Pattern.compile(
             "(?i)PREPARE\\s++(\\w++)\\s++FROM\\s++['\"]\\s*+(?:SELECT|INSERT|UPDATE|DELETE|REPLACE)\\b");
-    private static final Pattern DEALLOCATE = Pattern.compile("(?i)(?:DEALLOCATE|DROP)\\s++PREPARE\\s++(\\w++)");
+    private static final Pattern DEALLOCATE =
+            Pattern.compile("(?i)(?:DEALLOCATE(?:\\s++PREPARE\\b)?|DROP\\s++PREPARE)\\s++(\\w++)");
     private static final Pattern MYSQL_HARMLESS = Pattern.compile("(?i)(?:DO|UNLOCK|EXECUTE(?!\\s++IMMEDIATE))\\b");
     private static final Pattern RUNS_CODE = Pattern.compile("(?i);|\\b(?:CALL|DO|EXECUTE)\\b");
     private static final Pattern DO = Pattern.compile("(?is)DO\\b[^;$']*+(?:\\$.*\\$|'(?:[^']|'')*+')[^;$']*+$");
     private static final Pattern CODE =
             Pattern.compile("(?i)(?:CALL|DO|BEGIN|IF|CASE|LOOP|WHILE|REPEAT|FOR|SELECT|WITH|EXECUTE)\\b");
+    private static final Pattern DEFINES = Pattern.compile("(?i)(PREPARE|DECLARE)\\s++[`\"]?+([^\\s`\"(]++)");
+    private static final Pattern RUNS_DEFINED =
+            Pattern.compile("(?is)EXECUTE\\s++[`\"]?+([^\\s`\"(]++)|(?:FETCH|MOVE)\\b.*[\\s\"]([^\\s\"]++)\"?$");
     private static final Pattern RENAME = Pattern.compile("(?i)\\bRENAME\\b");
     /** What these leave, the server can list; but for what their text shows. */
     private static final Pattern POSTGRES_LISTED = Pattern.compile(
@@ -74,6 +79,9 @@ final class Leftovers {
     private final Set<String> tables = new HashSet<>();
     private final Set<String> locks = new HashSet<>();
     private final Set<String> prepared = new HashSet<>();
+    // What an EXECUTE or a FETCH runs, by its name.
+    private final Map<String, String> statements = new HashMap<>();
+    private final Map<String, String> cursors = new HashMap<>();
     /** Whether only calls of functions have made the client keep it. */
     boolean brief = true;
     /** Whether there may be more than settings. */
@@ -121,6 +129,11 @@ final class Leftovers {
                         : sql.toLowerCase(Locale.ROOT).contains("set_config"))) {
             oddPrepare = sql;
         }
+        Matcher defines = DEFINES.matcher(sql);
+        if (defines.lookingAt()) {
+            (defines.group(1).equalsIgnoreCase("PREPARE") ? statements : cursors)
+                    .put(defines.group(2).toLowerCase(Locale.ROOT), sql.substring(defines.end()));
+        }
 
         boolean single = !sql.contains(";");
         if (single && CALL.matcher(sql).lookingAt()) {
@@ -143,7 +156,14 @@ final class Leftovers {
     }
 
     String code(String sql) {
-        return bare(sql).regionMatches(true, 0, "EXECUTE", 0, 7) ? sql + "\n;" + oddPrepare : sql;
+        Matcher runs = RUNS_DEFINED.matcher(bare(sql));
+        if (!runs.lookingAt()) {
+            return sql;
+        }
+        return runs.group(1) != null
+                ? sql + "\n;" + oddPrepare + "\n;"
+                        + statements.getOrDefault(runs.group(1).toLowerCase(Locale.ROOT), "")
+                : sql + "\n;" + cursors.getOrDefault(runs.group(2).toLowerCase(Locale.ROOT), "");
     }
 
     /** Whether a call of functions may leave more than variables. */
@@ -220,6 +240,7 @@ final class Leftovers {
         Matcher deallocate = DEALLOCATE.matcher(sql);
         if (deallocate.lookingAt()) {
             prepared.remove(deallocate.group(1).toLowerCase(Locale.ROOT));
+            statements.remove(deallocate.group(1).toLowerCase(Locale.ROOT));
         }
         lockedTables &= !sql.regionMatches(true, 0, "UNLOCK ", 0, 7);
         unnamedLocks &= !sql.matches("(?i)(?:SELECT|DO)\\s+RELEASE_ALL_LOCKS\\s*\\(\\s*\\)");
@@ -242,6 +263,8 @@ final class Leftovers {
 
     /** Call this between transactions. It asks the server only after a statement that could change the answer. */
     boolean areGone() throws SQLException {
+        // Those that outlive a transaction have computed all their rows.
+        cursors.clear();
         if (!any && !unknown) {
             return true;
         }

@@ -9,6 +9,7 @@ import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.SequenceCode;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -28,6 +29,8 @@ final class Past {
     private long rowCount;
     private boolean foundRowsIntact;
     private boolean queried;
+    /** Whether a query of Kerf's has cleared warnings that the connection would still show. */
+    private boolean lostWarnings;
 
     private int movesAtWrite = -1;
     /** Whether it may have drawn from a sequence on an earlier connection, and has not named a draw on this one. */
@@ -66,6 +69,9 @@ final class Past {
 
     /** Call this before a statement is sent that {@link Triggered} does not watch. */
     void sending(Lease lease, String sql, Effect effect) throws SQLException {
+        if (lostWarnings && StatementKinds.mayReadTables(sql)) {
+            lostWarnings = false;
+        }
         if (effect == Effect.DDL ? StatementKinds.runsCode(sql) : mayHaveDrawn(lease) && !client.triggered.followed) {
             if (client.dialect() != Dialect.POSTGRESQL || !StatementKinds.precedesSnapshot(sql)) {
                 reaches(lease, code -> code.of(sql, effect.writes()));
@@ -125,7 +131,26 @@ final class Past {
         queried = true;
     }
 
+    /**
+     * Call this before Kerf asks for the variables that a statement has set.
+     *
+     * @param listing whether it will read a table for that
+     */
+    void beforeLook(Lease lease, boolean listing) throws SQLException {
+        if (!client.executors.sources.isDirect() || client.dialect() != Dialect.MYSQL) {
+            return;
+        }
+        List<String> left = Sql.rows(lease.connection(), "SELECT FOUND_ROWS(), @@warning_count")
+                .get(0);
+        if (!queried) {
+            client.foundRows = Long.valueOf(left.get(0));
+        }
+        queried = true;
+        lostWarnings |= !left.get(1).equals("0") && (listing || !client.syntax().mariaDb());
+    }
+
     void wrote(Lease lease, Effect effect) throws SQLException {
+        lostWarnings = false;
         if (sequences != null) {
             sequences.writes(lease);
         }
@@ -194,6 +219,11 @@ final class Past {
     Lease recall(boolean ofSequences) throws SQLException {
         if (client.remote() != null || (ofSequences ? wroteElsewhere : ranElsewhere)) {
             throw KerfException.refused("a question about earlier statements", "they were forwarded");
+        }
+        if (lostWarnings && !ofSequences) {
+            throw KerfException.refused(
+                    "a question about earlier statements",
+                    "asking what their stored code has set has cleared their warnings. Use Statement.getWarnings()");
         }
         client.executors.sources.pool(client.executors.defaultSource).keepFirmly();
         int before = client.borrower.moves();

@@ -99,7 +99,7 @@ final class Pins {
         }
     }
 
-    /** The text of what a statement may run. For an EXECUTE, the client has sent that earlier. */
+    /** The text of what a statement may run. For an EXECUTE or FETCH, the client has sent that earlier. */
     String code(Source source, String sql) {
         Pin pin = on(source);
         return pin == null ? sql : pin.leftovers().code(sql);

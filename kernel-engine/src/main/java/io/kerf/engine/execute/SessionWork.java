@@ -138,6 +138,9 @@ final class SessionWork {
             lease.footprint().wantsUserLocks(List.of());
         }
         try {
+            if (use.has(Trait.COUNTS_FOUND_ROWS)) {
+                client.foundRows = Long.valueOf(Sql.text(lease.connection(), "SELECT FOUND_ROWS()"));
+            }
             if (code != null) {
                 code.follow();
             }
@@ -146,9 +149,6 @@ final class SessionWork {
                 if (!local || lease.inTransaction()) {
                     adoption.adopt(lease, name, false, local);
                 }
-            }
-            if (use.has(Trait.COUNTS_FOUND_ROWS)) {
-                client.foundRows = Long.valueOf(Sql.text(lease.connection(), "SELECT FOUND_ROWS()"));
             }
             if (idBefore != null) {
                 String id = readLastInsertId(lease);

@@ -9,11 +9,17 @@ final class StatementKinds {
             Pattern.compile("(?is)\\s*+(?:TRUNCATE|CREATE\\s++(?:\\w++\\s++){0,3}TABLE\\b.*\\bSELECT)\\b");
     private static final Pattern NO_QUERY =
             Pattern.compile("(?is)(?:\\s++|/\\*.*?\\*/|--[^\\n]*+)*+(?:SET|RESET|SHOW|LOCK)\\b");
-    private static final Pattern QUERY =
-            Pattern.compile("(?is)(?:[\\s(]++|/\\*.*?\\*/|--[^\\n]*+)*+(?:SELECT|WITH|TABLE|VALUES)\\b");
+    private static final Pattern QUERY = Pattern.compile(
+            "(?is)(?:[\\s(]++|/\\*.*?\\*/|--[^\\n]*+)*+(?:SELECT|WITH|TABLE|VALUES|DECLARE|FETCH|MOVE)\\b");
     private static final Pattern READS_TABLES = Pattern.compile("(?i)\\b(?:FROM|TABLE)\\b");
 
+    private static final Pattern HOLDS = Pattern.compile("(?i)\\bCURSOR\\s++WITH\\s++HOLD\\b");
+
     private StatementKinds() {}
+
+    static boolean holdsCursor(String sql) {
+        return HOLDS.matcher(sql).find();
+    }
 
     static boolean isQuery(String sql) {
         return QUERY.matcher(sql).lookingAt();

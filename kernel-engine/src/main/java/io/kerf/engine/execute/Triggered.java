@@ -168,6 +168,7 @@ final class Triggered {
         private void read(boolean touched) throws SQLException {
             Link link = lease.link();
             Map<String, String> olds = new LinkedHashMap<>(before);
+            client.past.beforeLook(lease, isBlind());
             if (isBlind()) {
                 Set<String> all = new HashSet<>(Settings.userVariables(link.connection(), client.syntax()));
                 // H2 does not list one that has become null.

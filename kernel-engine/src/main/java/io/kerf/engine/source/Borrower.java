@@ -31,6 +31,9 @@ public final class Borrower {
 
         boolean hasEverSet(String variable);
 
+        /** Whether its transaction may see another catalog than everyone else does. */
+        boolean hasOwnCatalog();
+
         /** Keeps it from running anything, if it can be had at once and sees the same tables as everyone. */
         @Nullable
         Lock tryHold();

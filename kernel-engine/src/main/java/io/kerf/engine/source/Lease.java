@@ -373,7 +373,7 @@ public final class Lease extends LeasedLink {
                 if (pool.hadRecentLoss() && !connection.isValid(VALIDATION_SECONDS)) {
                     throw new SQLException("the connection does not answer", "08006");
                 }
-                link = new Link(borrowed, connection, pool, sources);
+                link = new Link(this, borrowed, connection, pool, sources);
                 age = 0;
             } catch (SQLException e) {
                 supply.discard(borrowed);

@@ -23,6 +23,7 @@ public final class Link {
 
     private static final int MOST_ASKED = 64;
 
+    private final @Nullable Lease lease;
     private final Connection borrowed;
     private final Connection connection;
     private Sources sources;
@@ -49,12 +50,17 @@ public final class Link {
     /** Null unless its client may have drawn from a sequence. */
     private @Nullable Stay stay;
 
+    /** Null until a transaction has had a catalog of its own. */
+    private @Nullable Censuses own;
+
     private boolean wrote;
     private boolean autoCommit = true;
     private Characteristics characteristics = Characteristics.DEFAULT;
     private int ownIsolation = Characteristics.SOURCE_DEFAULT;
 
-    Link(Connection borrowed, Connection connection, LeasePool pool, Sources sources) throws SQLException {
+    Link(@Nullable Lease lease, Connection borrowed, Connection connection, LeasePool pool, Sources sources)
+            throws SQLException {
+        this.lease = lease;
         this.borrowed = borrowed;
         this.connection = connection;
         this.sources = sources;
@@ -199,16 +205,27 @@ public final class Link {
         characteristics = wanted;
     }
 
+    private Censuses censuses() {
+        Borrower owner = lease == null ? null : lease.owner();
+        if (dialect != Dialect.POSTGRESQL || owner == null || owner.client == null || !owner.client.hasOwnCatalog()) {
+            return pool.censuses;
+        }
+        if (own == null) {
+            own = new Censuses(pool);
+        }
+        return own;
+    }
+
     public StoredCode storedCode() throws SQLException {
-        return pool.censuses.code.get(this, sources.schemaChanges());
+        return censuses().code.get(this, sources.schemaChanges());
     }
 
     public Setters setters() throws SQLException {
-        return pool.censuses.setters.get(this, sources.schemaChanges());
+        return censuses().setters.get(this, sources.schemaChanges());
     }
 
     public SequenceCode sequenceCode() throws SQLException {
-        return pool.censuses.sequenceCode().get(this, sources.schemaChanges());
+        return censuses().sequenceCode().get(this, sources.schemaChanges());
     }
 
     /** Whether it may still have the values that an earlier client has drawn from sequences. */

@@ -44,6 +44,10 @@ public final class Setters {
     private static final Pattern SET_LIST = Pattern.compile("(?is)\\bset\\s++(?:(?:[^;()]|\\([^;()]*+\\))*?,\\s*+)?$");
     private static final Pattern READER =
             Pattern.compile("(?i)(?:current_setting\\s*+\\(\\s*+'|\\bshow\\s++\"?|@@(?:session\\.)?)$");
+    /** Or a literal, in which none begins. */
+    private static final Pattern COMMENT =
+            Pattern.compile("(?sm)('[^'\n]*+')|(?:--|^\\s*+#)[^\n]*+|/\\*(?!M?!).*?\\*/");
+
     private static final Pattern LOCKS =
             Pattern.compile("(?i)\\b(?:get_lock|pg_(?:try_)?advisory_lock(?:_shared)?)\\s*+\\(");
     private static final Pattern UNLOCKS = Pattern.compile("(?i)\\b(?:release_(?:all_)?lock|pg_advisory_unlock)");
@@ -143,7 +147,8 @@ public final class Setters {
         return sets;
     }
 
-    private Leaves leaves(String text) {
+    private Leaves leaves(String commented) {
+        String text = COMMENT.matcher(commented).replaceAll("$1 ");
         boolean locks = LOCKS.matcher(text).find();
         boolean unlocks = UNLOCKS.matcher(text).find();
         boolean creates = CREATES.matcher(text).find();

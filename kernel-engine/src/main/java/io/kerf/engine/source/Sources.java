@@ -354,7 +354,7 @@ public final class Sources implements AutoCloseable {
             } finally {
                 // The application may take it next, and would not reset it.
                 if (pool.isUnsized() && !connection.isClosed()) {
-                    new Link(connection, connection, pool, this).scrubOrAbort();
+                    new Link(null, connection, connection, pool, this).scrubOrAbort();
                 }
             }
         });
@@ -396,7 +396,7 @@ public final class Sources implements AutoCloseable {
         schemaChanges.incrementAndGet();
     }
 
-    int schemaChanges() {
+    public int schemaChanges() {
         return schemaChanges.get();
     }
 

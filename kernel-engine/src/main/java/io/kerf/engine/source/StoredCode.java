@@ -9,6 +9,7 @@ import io.kerf.engine.source.variables.VariableSync;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
@@ -44,8 +45,11 @@ public final class StoredCode {
             UNION ALL SELECT 1 FROM information_schema.triggers
                 WHERE event_object_schema = DATABASE() AND UPPER(COALESCE(action_statement, '')) RLIKE '^$|ROW_COUNT'""";
 
+    private static final int INSERT = 1;
+    private static final int UPDATE = 2;
+    private static final int DELETE = 4;
+
     private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s++[`\"]?+([\\p{L}\\w$]++)[`\"]?+(\\.)?");
-    private static final Pattern WRITES = Pattern.compile("(?i)\\b(?:insert|update|delete|replace|merge|truncate)\\b");
     private static final Pattern NOTIFY = Pattern.compile("(?i)\\b(?:pg_)?notify\\b");
     private static final Pattern RESULT_CHARSET = Pattern.compile(
             "(?i)(?<!`@@|`@@session\\.|`@@local\\.)\\bcharacter_set_results\\b|\\bset\\s++(?:names|charset|char(?:acter)?\\s++set)\\s++['\"`]?"
@@ -67,13 +71,17 @@ public final class StoredCode {
      * @param settings those that it may change
      * @param hidden whether some of it cannot be read
      */
-    public record Reach(String text, Set<String> settings, boolean hidden) {}
+    public record Reach(String text, Set<String> settings, boolean hidden) {
+        /** Whether a trigger in it may wait for the commit. */
+        public boolean defers() {
+            return text.contains(CodeCatalog.DEFERRED);
+        }
+    }
 
     private final Dialect dialect;
     private final Map<String, String> bodies = new HashMap<>();
-    private final Map<String, String> whenRead = new HashMap<>();
+    private final Map<String, List<Entry>> entries = new HashMap<>();
     private final Set<String> routines = new HashSet<>();
-    private final Set<String> tables = new HashSet<>();
     private final Set<String> unreadable = new HashSet<>();
     private final Set<String> settings = new LinkedHashSet<>();
     private final Set<String> custom = new HashSet<>();
@@ -106,8 +114,8 @@ public final class StoredCode {
         }
     }
 
-    private void add(List<Entry> entries) {
-        for (Entry entry : entries) {
+    private void add(List<Entry> found) {
+        for (Entry entry : found) {
             if (entry.kind() == Kind.SEQUENCE) {
                 continue;
             }
@@ -115,10 +123,11 @@ public final class StoredCode {
             boolean routine = entry.kind() == Kind.ROUTINE;
             // A view that the user may not read may call routines that it may not even list.
             String text = dialect == Dialect.MYSQL && entry.text().isEmpty() ? UNREADABLE : entry.text();
-            (routine ? routines : tables).add(name);
             bodies.merge(name, text, (one, other) -> one + ";\n" + other);
-            if (routine || entry.detail().isEmpty()) {
-                whenRead.merge(name, text, (one, other) -> one + ";\n" + other);
+            entries.computeIfAbsent(name, first -> new ArrayList<>())
+                    .add(new Entry(name, entry.kind(), entry.detail(), text));
+            if (routine) {
+                routines.add(name);
             }
             if (routine && (!entry.detail().isEmpty() || text.equals(UNREADABLE))) {
                 unreadable.add(name);
@@ -180,23 +189,77 @@ public final class StoredCode {
 
     /** The text of the code that a statement may run. A query fires no trigger, unless by a routine. */
     String behind(String sql, boolean writes) {
-        Set<String> words = Words.of(sql);
-        // A column may have a routine's name.
-        words.removeIf(word -> routines.contains(word)
-                && !tables.contains(word)
-                && !Pattern.compile("(?i)\\bcall\\b|" + word + "[^\\s(),]*+\\s*+\\(")
-                        .matcher(sql)
-                        .find());
-        String read = writes ? "" : walk(new HashSet<>(words), whenRead);
-        return writes || WRITES.matcher(read).find() ? walk(words, bodies) : read;
+        Set<Visit> seen = new HashSet<>();
+        Set<String> texts = new LinkedHashSet<>();
+        Deque<Visit> open = new ArrayDeque<>(List.of(new Visit(CodeCatalog.UNNAMED, 0, true)));
+        open.add(new Visit(sql, writes ? events(sql) : 0, false));
+        while (!open.isEmpty()) {
+            Visit visit = open.pop();
+            for (String word : Words.of(visit.text)) {
+                for (Entry entry : entries.getOrDefault(word, List.of())) {
+                    if (visit.runs(entry, word)) {
+                        Visit next = visit.to(entry, dialect);
+                        if (seen.add(next)) {
+                            texts.add(";\n" + entry.text());
+                            open.add(next);
+                        }
+                    }
+                }
+            }
+        }
+        return String.join("", texts);
+    }
+
+    /**
+     * @param events the kinds of write that its tables may undergo
+     * @param bare whether it lists routines without calling them
+     */
+    private record Visit(String text, int events, boolean bare) {
+        boolean runs(Entry entry, String word) {
+            if (entry.kind() == Kind.ROUTINE) {
+                // A column may have a routine's name.
+                return bare
+                        || Pattern.compile("(?i)\\b(?:call|execute)\\b|" + word + "[^\\s(),]*+\\s*+\\(")
+                                .matcher(text)
+                                .find();
+            }
+            return entry.detail().isEmpty()
+                    || (events & (entry.kind() == Kind.DEFAULT ? INSERT : StoredCode.events(entry.detail()))) != 0;
+        }
+
+        Visit to(Entry entry, Dialect dialect) {
+            boolean postgres = dialect == Dialect.POSTGRESQL;
+            // An UPDATE may move a row to another partition.
+            int passed = postgres && (events & UPDATE) != 0 ? INSERT | UPDATE | DELETE : events;
+            return new Visit(
+                    entry.text(),
+                    entry.kind() == Kind.LINK ? passed : StoredCode.events(entry.text()),
+                    postgres && entry.kind() != Kind.ROUTINE);
+        }
+    }
+
+    private static int events(String text) {
+        int events = 0;
+        for (String word : Words.of(text)) {
+            events |= switch (word) {
+                case "insert", "copy", "load", "default" -> INSERT;
+                case "update" -> UPDATE;
+                case "delete", "truncate" -> DELETE;
+                case "replace" -> INSERT | DELETE;
+                // FOR PORTION OF splits rows.
+                case "execute", "portion" -> INSERT | UPDATE | DELETE;
+                default -> 0;
+            };
+        }
+        return events;
     }
 
     /** Adds the words of the code that it meets. */
-    private static String walk(Set<String> words, Map<String, String> code) {
+    private String walk(Set<String> words) {
         StringBuilder all = new StringBuilder();
         words.add(CodeCatalog.UNNAMED);
         for (Deque<String> open = new ArrayDeque<>(words); !open.isEmpty(); ) {
-            String body = code.get(open.pop());
+            String body = bodies.get(open.pop());
             if (body != null) {
                 all.append(";\n").append(body);
                 Words.of(body).stream().filter(words::add).forEach(open::add);
@@ -207,7 +270,7 @@ public final class StoredCode {
 
     public Reach reach(String sql) {
         Set<String> words = Words.of(sql);
-        String text = sql + walk(words, bodies);
+        String text = sql + walk(words);
         boolean hidden = dialect == Dialect.H2
                 || !Collections.disjoint(words, unreadable)
                 || (dialect == Dialect.MYSQL

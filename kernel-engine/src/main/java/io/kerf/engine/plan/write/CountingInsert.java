@@ -56,6 +56,14 @@ public record CountingInsert(Plan plan, @Nullable List<Operand> given, boolean u
                 .filter(column -> column.defaultValue() == ColumnSchema.Default.COUNTER)
                 .findFirst()
                 .orElse(null);
+        // A view's columns do not tell which of them counts.
+        if (counter == null
+                && bound.catalog()
+                        .viewDefinition(
+                                table.schemaName(), table.placement().nodes().get(0))
+                        .isPresent()) {
+            return new CountingInsert(plan, null, false);
+        }
         if (counter == null || table.generates(counter.name())) {
             return plan;
         }
