@@ -180,7 +180,11 @@ class CarriedTraitsTest {
                 "CREATE TABLE three (id INT PRIMARY KEY, name TEXT, doc JSON)",
                 "INSERT INTO three VALUES (1, 'a', '{ }'), (2, NULL, NULL), (3, 'a', '[1]')");
         for (String list : List.of("t.*", "to_jsonb(t), row_to_json(t.*)", "t, (t).name")) {
-            for (String keys : List.of("t.id", "(t.id, a.kind)", "t.id, ROLLUP (a.kind)")) {
+            for (String keys : List.of(
+                    "t.id",
+                    "(t.id, a.kind)",
+                    "t.id, ROLLUP (a.kind)",
+                    "GROUPING SETS (t.id, /* ) */ (a.kind, t.id))")) {
                 postgres.assertSame(
                         "SELECT " + list + ", count(*) FROM three t JOIN one a ON a.id > t.id GROUP BY " + keys);
             }
@@ -188,6 +192,8 @@ class CarriedTraitsTest {
         postgres.assertSame("SELECT t.*, count(*) FROM three t JOIN one a ON a.id > t.id GROUP BY 1");
         postgres.assertSame("SELECT * FROM three t JOIN three u USING (name) GROUP BY t.id, u.id");
         postgres.assertSame("SELECT count(t.*) FROM three t JOIN one a ON a.id > t.id GROUP BY ROLLUP (t.id)");
+        postgres.assertSame(
+                "SELECT (SELECT b::text), count(*) FROM one a LEFT JOIN two b ON b.id > a.id GROUP BY b.id");
         postgres.assertSame("SELECT k, count(*) FROM kinds k JOIN one a ON a.id > k.kind GROUP BY 1, k.kind");
         postgres.execute("DROP TABLE three");
     }

@@ -50,6 +50,62 @@ class PartsOfGroupsTest {
     }
 
     @Test
+    void mariaDbRoundsADoubleWithFixedDecimalsAsItGroups() throws SQLException {
+        try (Twin twin = Pair.start(Backend.MARIADB, 9, "", new Pair.Log())) {
+            twin.execute(
+                    "ALTER TABLE one ADD d DATE, ADD x DOUBLE(10,2)",
+                    "UPDATE one SET d = '2020-01-15' + INTERVAL id * 47 DAY, x = id * 0.37");
+            for (String value : List.of("DATE_FORMAT(d, '%Y.%m') + 0", "CAST(price AS CHAR) + 0", "x * 0.01")) {
+                for (String sql : List.of(
+                        "SELECT SUM(%s), AVG(%<s) FROM one",
+                        "SELECT COUNT(DISTINCT %s), SUM(DISTINCT %<s) FROM one",
+                        "SELECT id > 2 AS late, SUM(%s) FROM one GROUP BY late",
+                        "SELECT %s AS m, COUNT(*) FROM one GROUP BY m",
+                        "SELECT DISTINCT %s FROM one")) {
+                    twin.assertSame(sql.formatted(value));
+                }
+            }
+            for (String exact : List.of("x * ref", "DATE_FORMAT(d, '%Y%m') + 0")) {
+                assertThat(twin.preview("SELECT kind, SUM(" + exact + ") FROM one GROUP BY kind")
+                                .toString())
+                        .doesNotContain("gather");
+            }
+        }
+    }
+
+    @Test
+    void aTotalOfMariaDbHasNullOnlyWhereOneDatabaseHas() throws SQLException {
+        try (Twin twin = Pair.start(Backend.MARIADB, 9, "", new Pair.Log())) {
+            for (String key : List.of("kind", "id", "kind % 2", "UPPER(note)")) {
+                twin.assertSame(
+                        "SELECT COALESCE(%s, 'Total'), SUM(price) FROM one GROUP BY %<s WITH ROLLUP".formatted(key));
+                twin.assertSame("SELECT %s, IFNULL(%<s, 'all'), COUNT(*) FROM one GROUP BY ref > 4, %<s WITH ROLLUP"
+                        .formatted(key));
+            }
+            String totals = "SELECT %s AS k, COUNT(*) FROM one GROUP BY k WITH ROLLUP HAVING %s";
+            for (String test : List.of("k IS NULL", "ISNULL(k)", "NOT (k IS NOT NULL)")) {
+                twin.assertSame(totals.formatted("kind", test));
+                twin.assertSame(totals.formatted("COALESCE(kind, 0)", test));
+                assertThat(twin.assertRefused(totals.formatted("id", test))).contains("<=> NULL");
+                assertThat(twin.assertRefused(totals.formatted("id + 1", test))).contains("<=> NULL");
+            }
+            twin.assertSame(totals.formatted("id", "k <=> NULL"));
+        }
+    }
+
+    @Test
+    void anAverageOfNegativeZerosIsPositive() throws SQLException {
+        try (Twin twin = Pair.start(Backend.POSTGRESQL, 9, "", new Pair.Log())) {
+            twin.execute(
+                    "ALTER TABLE one ADD f float8, ADD r real, ADD span interval",
+                    "UPDATE one SET f = '-0', r = '-0', span = id * interval '1 day 1 second'");
+            twin.assertSame("SELECT avg(f), sum(f), avg(r), sum(r) FROM one");
+            twin.assertSame(
+                    "SELECT avg(f), sum(f), avg(r), avg(span), avg(price), rank() OVER (ORDER BY kind) FROM one GROUP BY kind");
+        }
+    }
+
+    @Test
     void hundredsOfAggregatesAreEachComputedInParts() throws SQLException {
         try (Twin twin = Pair.start(Backend.POSTGRESQL, 9, "", new Pair.Log())) {
             twin.assertSame(IntStream.range(0, 300)

@@ -76,6 +76,8 @@ class RefusalsTest {
                     "SELECT a.kind, COUNT(*) FROM one a JOIN two b ON b.id <= a.ref WHERE DEFAULT(next) > a.id GROUP BY a.kind");
             assertThat(twin.assertRefused("SELECT DEFAULT(next), COUNT(*) FROM two GROUP BY 1"))
                     .contains("DEFAULT()");
+            assertThat(twin.assertRefused("SELECT id, DEFAULT(next), COUNT(*) FROM two GROUP BY id"))
+                    .contains("DEFAULT()");
             twin.execute(
                     "CREATE TABLE three (id INT PRIMARY KEY, n INT AUTO_INCREMENT, g INT AS (id + 1), KEY (n))",
                     "INSERT INTO three (id, n) VALUES (1, 1), (2, 2)");
@@ -175,6 +177,8 @@ class RefusalsTest {
                 twin.assertSame("SELECT o.id, n FROM one o LEFT JOIN " + table + " t ON t.id = o.id OR n = 1");
                 twin.assertSame("SELECT o.id, n FROM " + table
                         + " t JOIN kinds k ON k.kind = t.id RIGHT JOIN one o ON t.id = o.id");
+                twin.assertRefused("SELECT n FROM one o LEFT JOIN (two w LEFT JOIN " + table
+                        + " t ON t.id = w.id) ON w.id = o.ref");
             }
         }
     }

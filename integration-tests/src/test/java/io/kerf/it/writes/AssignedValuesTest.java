@@ -49,6 +49,21 @@ class AssignedValuesTest {
         twin.close();
     }
 
+    @Test
+    void aTextTakesNoProductWithMoreDecimalsThanAQueryShows() throws SQLException {
+        String product = "CAST(n AS DECIMAL(30,20)) * 0.12345678901234567891";
+        String insert = "INSERT INTO two (id, b) SELECT id + 100, %s FROM %s";
+        for (String sql : List.of(
+                insert.formatted(product, "one"),
+                insert.formatted("m", "(SELECT id, " + product + " AS m FROM one) d"),
+                "UPDATE two JOIN one ON one.id = two.id + 1 SET b = " + product)) {
+            assertThat(twin.assertRefused(sql)).contains("so many decimals");
+        }
+        twin.execute(insert.formatted("ROUND(" + product + ", 30)", "one"));
+        twin.assertSame("SELECT b FROM two WHERE id > 100");
+        twin.execute("DELETE FROM two WHERE id > 100");
+    }
+
     @BeforeEach
     void beStrict() throws SQLException {
         twin.execute("SET sql_mode = 'STRICT_TRANS_TABLES,ERROR_FOR_DIVISION_BY_ZERO'");

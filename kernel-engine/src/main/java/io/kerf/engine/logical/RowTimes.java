@@ -1,5 +1,6 @@
 package io.kerf.engine.logical;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
@@ -64,6 +65,11 @@ final class RowTimes {
                 outer = join;
             }
         }
+        if (outer != null && looksPast(table, select, outer.span())) {
+            throw KerfException.refused(
+                    "a column in FOR SYSTEM_TIME from outside its table's outer join",
+                    "compare row_start and row_end under FOR SYSTEM_TIME ALL");
+        }
         Expr filter = outer == null ? select.where() : outer.on();
         if (filter != null) {
             splice.enclose(filter.span(), "(", ") AND " + condition);
@@ -82,6 +88,21 @@ final class RowTimes {
         }
         splice.replace(clause, " FOR SYSTEM_TIME ALL ");
         splice.keepLabels(bound);
+    }
+
+    /** Whether it may name an earlier table of its select, which the ON of a join cannot see. Its columns are not bound. */
+    private static boolean looksPast(From.Table table, Select select, Span join) {
+        List<String> joined = select.fromItems().stream()
+                .filter(item -> item instanceof From.Table && join.contains(item.span()))
+                .map(item -> ((From.Table) item).knownAs().name())
+                .toList();
+        return select.fromItems().stream().anyMatch(item -> item.span().end() <= join.start())
+                && table.arguments().stream()
+                        .flatMap(argument -> argument.descendants().stream())
+                        .anyMatch(node -> node instanceof Expr.Column column
+                                && (column.table() == null
+                                        || !joined.contains(
+                                                column.table().last().name())));
     }
 
     /** Null if the history goes by transactions. */

@@ -1,5 +1,6 @@
 package io.kerf.engine.merge;
 
+import io.kerf.api.merge.FixedDoubles;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
@@ -76,6 +77,13 @@ final class KeyPlanner {
         }
         if (kind == Kind.UNKNOWN || kind.isOpen()) {
             throw new Declined(construct + " " + describe(term), "Kerf does not know how its values compare");
+        }
+        if (kind != Kind.EXACT
+                && kind.isNumber()
+                && FixedDoubles.mayCollapse(planning.query(), term.expr())
+                && (planning.parts().select().distinct()
+                        || shardGroups.contains(planning.names().key(term)))) {
+            throw new Declined(construct + " a double with fixed decimals", "MySQL rounds it to find equal values");
         }
         if (kind == Kind.TEXT) {
             return text(term, need, construct);

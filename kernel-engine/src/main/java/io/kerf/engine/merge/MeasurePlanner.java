@@ -2,6 +2,7 @@ package io.kerf.engine.merge;
 
 import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.merge.Cell;
+import io.kerf.api.merge.FixedDoubles;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
@@ -229,7 +230,7 @@ final class MeasurePlanner {
         return once(call, Folds.sum(column, precise));
     }
 
-    private Kind numberKind(Expr.Call call, Term argument) throws Declined {
+    private Kind numberKind(Expr.Call call, Term argument) throws SQLException {
         Kind kind = planning.typing().kind(argument);
         if (!kind.isNumber()) {
             throw new Declined(call.function() + " of a value that may not be a number", "only numbers are added up");
@@ -238,6 +239,11 @@ final class MeasurePlanner {
             throw new Declined(
                     call.function() + " of a quotient",
                     "MySQL adds up more digits than it shows, depending on its plan");
+        }
+        if (kind != Kind.EXACT
+                && FixedDoubles.mayRound(
+                        planning.query(), call, !planning.groupKeys().isEmpty() || splitsGroups())) {
+            throw new Declined(call.function() + " of a double with fixed decimals", "MySQL rounds it as it adds");
         }
         return kind;
     }

@@ -4,8 +4,10 @@ import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.merge.MergePlan;
 import io.kerf.api.merge.Route;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
+import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import java.sql.SQLException;
@@ -36,6 +38,10 @@ final class Planning {
         paging = Paging.of(query, parts);
         aggregates = !calls.aggregates(parts.evaluated()).isEmpty();
         Select.GroupBy groupBy = parts.select().groupBy();
+        if ((groupBy != null || aggregates) && parts.evaluated().stream().anyMatch(this::computesDefault)) {
+            throw new Declined(
+                    "DEFAULT() of an expression in a group", "MySQL computes it from the row that it read last");
+        }
         if (groupBy != null) {
             if (!groupBy.plain()) {
                 throw new Declined(
@@ -45,6 +51,17 @@ final class Planning {
                 groupKeys.add(names.groupKey(key));
             }
         }
+    }
+
+    private boolean computesDefault(Node clause) {
+        return clause.descendants().stream()
+                .anyMatch(node -> node.operationName().equals("DEFAULT")
+                        && node.children().stream()
+                                .anyMatch(name -> name instanceof Expr.Column column
+                                        && query.column(column)
+                                                .filter(found ->
+                                                        found.column().defaultValue() == ColumnSchema.Default.VOLATILE)
+                                                .isPresent()));
     }
 
     BoundQuery query() {

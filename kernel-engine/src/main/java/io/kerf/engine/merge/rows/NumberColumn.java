@@ -65,7 +65,8 @@ record NumberColumn(
 
     private Number quotient(Number sum, long count) {
         if (form.isApproximate() || (sum instanceof Double && !decfloat)) {
-            return sum.doubleValue() / count;
+            // An average adds to a positive zero, where PostgreSQL's sum begins with its first value.
+            return (sum.doubleValue() + 0.0) / count;
         }
         BigDecimal exact = Numbers.decimal(sum);
         return switch (dialect) {

@@ -176,7 +176,9 @@ public final class ClaimingRead implements Plan {
             return draft.bound().operand(value).orElseThrow();
         }
         Template query = draft.logicalEdits()
-                .compile(SqlText.of("SELECT COALESCE(CAST((").copy(value.span()).text(") AS bigint), " + none + ")"));
+                .compile(SqlText.of("SELECT COALESCE(CAST((")
+                        .copy(value.span())
+                        .text(") + 0 AS bigint), " + none + ")"));
         return run -> new Phrase((Run) run).add(query).rows().get(0).get(0).value();
     }
 

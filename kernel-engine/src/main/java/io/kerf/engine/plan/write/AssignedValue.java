@@ -163,6 +163,11 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
      * @param computed the column that is meant, if the value is a star and that is no table's
      */
     Optional<SqlText> unrounded(Expr value, @Nullable String computed, SqlText text) throws KerfException {
+        if (target != null && bound.dialect() == Dialect.MYSQL && takesText(target) && isLongProduct(value)) {
+            throw KerfException.refused(
+                    "to carry a product with so many decimals into the text " + target.name(),
+                    "the server would store more digits than it shows. Use ROUND");
+        }
         if (target == null
                 || bound.dialect() != Dialect.MYSQL
                 || !(computed == null
@@ -170,7 +175,7 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
                         : namesHiddenDigits(computed, new HashSet<>()))) {
             return Optional.empty();
         }
-        if ((target.family() == TypeFamily.TEXT || target.family() == TypeFamily.BINARY) && !readsFloat(value)) {
+        if (takesText(target) && !readsFloat(value)) {
             throw KerfException.refused(
                     "to carry a quotient or an average into the text " + target.name(),
                     "the server would store more digits than it shows. Use ROUND");
@@ -215,6 +220,32 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
                 ? isBits(select.items().get(0).expr())
                 : value instanceof Expr.Literal
                         && BITS.matcher(bound.text(value.span())).matches();
+    }
+
+    /** Whether it may have more decimals than a type can. A name that is no table's may stand for any item. */
+    private boolean isLongProduct(Expr value) {
+        return HiddenDigits.decimals(value, bound, name -> origin(name)
+                        .map(this::decimals)
+                        .orElseGet(() -> bound.all(Select.Item.class).stream()
+                                .filter(item -> !(name instanceof Expr.Column column)
+                                        || item.alias() == null
+                                        || item.alias()
+                                                .name()
+                                                .equalsIgnoreCase(column.name().name()))
+                                .mapToInt(item -> HiddenDigits.decimals(item.expr(), bound, inner -> origin(inner)
+                                        .map(this::decimals)
+                                        .orElse(0)))
+                                .max()
+                                .orElse(0)))
+                > (bound.lexed().syntax().mariaDb() ? 38 : 30);
+    }
+
+    private int decimals(BoundColumn found) {
+        return found.column().family() == TypeFamily.DECIMAL ? found.column().scale() : 0;
+    }
+
+    private static boolean takesText(ColumnSchema column) {
+        return column.family() == TypeFamily.TEXT || column.family() == TypeFamily.BINARY;
     }
 
     private static boolean takesNumbers(ColumnSchema column) {

@@ -6,7 +6,6 @@ import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Select;
-import io.kerf.api.sql.Span;
 import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Leaf;
 import io.kerf.plugin.federation.outline.Nodes;
@@ -16,9 +15,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,25 +32,14 @@ final class Dependents {
     private final Dialect dialect;
     private final Block block;
     private final List<BoundQuery.Output> outputs;
-    private final List<Slot> grouped = new ArrayList<>();
+    private final Set<Slot> grouped;
 
     private Dependents(Outline outline, Block block, Select.GroupBy groupBy) {
         this.outline = outline;
         this.dialect = outline.dialect;
         this.block = block;
         this.outputs = outline.query.outputs(block.select).orElse(List.of());
-        // The keys within grouping sets are missing from some groups.
-        int from = groupBy.span().start();
-        int depth = 0;
-        for (Expr key : groupBy.keys()) {
-            String gap = outline.query.text(new Span(from, key.span().start()));
-            depth += gap.chars().map(c -> c == '(' ? 1 : c == ')' ? -1 : 0).sum();
-            if (groupBy.plain() || depth == 0) {
-                (key instanceof Expr.Row row ? row.values() : List.of(key))
-                        .forEach(part -> Stream.ofNullable(slotOf(part)).forEach(grouped::add));
-            }
-            from = key.span().end();
-        }
+        this.grouped = GroupingSets.common(outline.query, groupBy, this::slotOf);
     }
 
     /** Returns the expressions that are now spelled otherwise. */
@@ -124,7 +112,23 @@ final class Dependents {
                 changed.add(name);
             }
         }
+        for (Leaf leaf : dialect == Dialect.POSTGRESQL ? cluster.members : List.<Leaf>of()) {
+            if (hasKey(leaf)
+                    && used.stream().anyMatch(name -> isRowInSubquery(name, leaf))
+                    && cluster.needed.stream().noneMatch(slot -> slot.leaf() == leaf && isUngroupable(slot))) {
+                edits.append(groupBy.span(), SqlText.of(", " + dialect.quote(leaf.name()) + ".*"));
+            }
+        }
         return changed;
+    }
+
+    /** The name may mean something nearer, but then grouping by the row does no harm. */
+    private boolean isRowInSubquery(Expr name, Leaf leaf) {
+        Block around = outline.blockAround(name);
+        return around != null
+                && around != block
+                && leaf.name().equals(Stars.rowName(outline, name))
+                && around.leaves.stream().noneMatch(near -> near.name().equals(leaf.name()));
     }
 
     private boolean groupsByRow(Leaf leaf) {

@@ -1,6 +1,7 @@
 package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.bind.BoundColumn;
+import io.kerf.api.merge.FixedDoubles;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
@@ -99,6 +100,7 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
             case MYSQL ->
                 function.equals("COUNT")
                         || (!Types.divides(call)
+                                && !FixedDoubles.mayRound(outline.query, call, true)
                                 && (!function.equals("AVG")
                                         || (Averages.staysExact(outline, block, call) && !isFractionalTime(argument))));
         };
@@ -155,7 +157,7 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
             }
         }
         keys.removeIf(key -> key.places().isEmpty());
-        return keys;
+        return keys.stream().anyMatch(new Totals(outline, block)::tellFromColumn) ? List.of() : keys;
     }
 
     private boolean canCompute(Expr expr) {
@@ -166,6 +168,7 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
                 && Types.hasPlainCollation(outline, expr)
                 && !mayFailInVain(expr)
                 && !becomesJson(expr)
+                && !FixedDoubles.mayCollapse(outline.query, expr)
                 && !(outline.dialect == Dialect.MYSQL
                         && (Types.divides(expr)
                                 || !Nodes.within(expr, Expr.Collate.class).isEmpty()))

@@ -124,6 +124,9 @@ public final class Planner {
                         "each shard would give a whole sample. Use SYSTEM, BERNOULLI, or ORDER BY random() with a limit");
             }
         }
+        for (Block block : outline.blocks) {
+            new Totals(outline, block).check();
+        }
         for (Expr.Call call : outline.all(Expr.Call.class)) {
             if (outline.dialect == Dialect.MYSQL && dependsOnPlan(call)) {
                 throw new Declined(

@@ -148,8 +148,11 @@ final class Shipment {
             case "AVG" -> {
                 Span rest = new Span(call.name().span().end(), call.span().end());
                 String sum = part(SqlText.of("SUM").copy(rest), null, -1);
+                // PostgreSQL's average adds to a positive zero, and its sum does not. In quotes, it suits an interval
+                // too.
+                String total = dialect == Dialect.POSTGRESQL ? "(SUM(" + sum + ") + '0')" : "SUM(" + sum + ")";
                 return SqlText.of(
-                        "(SUM(" + sum + ") / SUM(" + count(SqlText.of("COUNT").copy(rest)) + "))");
+                        "(" + total + " / SUM(" + count(SqlText.of("COUNT").copy(rest)) + "))");
             }
             default -> {
                 Slot extreme = Summary.extremeOf(outline, call);

@@ -21,6 +21,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Spells out the stars of a select, where they would otherwise show a gathered column that is invisible in its table. */
 final class Stars {
@@ -151,15 +152,18 @@ final class Stars {
     }
 
     static boolean isRowOf(Outline outline, Expr expr, Leaf table) {
-        String name =
-                expr instanceof Expr.Star star && star.table() != null && !(outline.parent(star) instanceof Select.Item)
-                        ? star.table().last().name()
-                        : expr instanceof Expr.Column column && column.table() == null && outline.slot(column) == null
-                                ? column.name().name()
-                                : null;
-        return table.name().equals(name)
+        return table.name().equals(rowName(outline, expr))
                 && outline.blockAround(expr) == table.region.block
                 && table.region.block.aliased(table.name()).isEmpty();
+    }
+
+    /** The table whose whole row it may stand for. */
+    static @Nullable String rowName(Outline outline, Expr expr) {
+        return expr instanceof Expr.Star star && star.table() != null && !(outline.parent(star) instanceof Select.Item)
+                ? star.table().last().name()
+                : expr instanceof Expr.Column column && column.table() == null && outline.slot(column) == null
+                        ? column.name().name()
+                        : null;
     }
 
     private static Declined declined(Leaf table) {

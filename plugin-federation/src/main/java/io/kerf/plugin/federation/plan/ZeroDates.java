@@ -112,7 +112,7 @@ final class ZeroDates {
         return !column.nullable() && (column.family() == TypeFamily.DATE || column.family() == TypeFamily.DATETIME);
     }
 
-    private static List<Expr> operands(Outline outline, Expr test) {
+    static List<Expr> operands(Outline outline, Expr test) {
         if (test instanceof Expr.Call call && call.function().equals("ISNULL")) {
             return call.arguments();
         }
