@@ -123,6 +123,7 @@ class AssignedValuesTest {
                 "SELECT DISTINCT 1, SUM(n) / 7 FROM one",
                 "SELECT n, SUM(id) / 7 FROM one GROUP BY n ORDER BY n",
                 "SELECT n, SUM(id / 100) FROM one GROUP BY n",
+                "SELECT DISTINCT id, n / 80 FROM one",
                 "SELECT id, n / 7 FROM one ORDER BY RAND()",
                 "SELECT SQL_BUFFER_RESULT id, n / 7 FROM one",
                 "SELECT id, `n / 7` FROM (SELECT id, n / 7 FROM one) x",
@@ -136,7 +137,10 @@ class AssignedValuesTest {
                 "SELECT * FROM (SELECT id, AVG(n / 7) AS q FROM one GROUP BY id) x",
                 "SELECT n, AVG(id) FROM one GROUP BY n ORDER BY 2",
                 "SELECT a.id, a.n / 7 FROM one a JOIN one b ON b.id = a.id + 1 ORDER BY a.n + b.n")) {
-            assertThat(twin.assertRefused("INSERT INTO two (id, x) " + query)).contains("plan", "ROUND");
+            for (String column : List.of("x", "cents")) {
+                assertThat(twin.assertRefused("INSERT INTO two (id, " + column + ") " + query))
+                        .contains("plan", "ROUND");
+            }
         }
     }
 

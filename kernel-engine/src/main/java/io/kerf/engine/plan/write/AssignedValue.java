@@ -32,8 +32,8 @@ import org.jspecify.annotations.Nullable;
  */
 record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
     private static final String ALL_DIGITS = ") + 0." + "0".repeat(30);
-    /** The fewest that a quotient shows, with the default div_precision_increment. */
-    private static final int SHOWN_DIGITS = 4;
+    /** The divisors of 10,000. A quotient shows four more decimals, with the default div_precision_increment. */
+    private static final Pattern EVEN_DIVISOR = Pattern.compile("(10{0,4}|[25]0{0,3}|(4|25)0{0,2}|80?)(\\.0*)?");
 
     private static final Pattern BUILDS_JSON = Pattern.compile("JSON_(OBJECT|ARRAY.*|SET|INSERT|REPLACE)");
     private static final Pattern BITS = Pattern.compile("0x.*|0b.*|[bB]'.*");
@@ -193,16 +193,15 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
 
     /** For a value with hidden digits that some plans of one database round, on its way through a temporary table. */
     void refuseIfKept(Expr value) throws KerfException {
-        boolean keeps = target != null && (target.family() == TypeFamily.FLOAT || target.scale() > SHOWN_DIGITS);
-        if (keeps && target != null && !readsFloat(value) && !onlyShifts(value)) {
+        if (target != null && takesNumbers(target) && !readsFloat(value) && !showsAllDigits(value)) {
             throw KerfException.refused(
                     "to carry this quotient or average into " + target.name(),
                     "one database's plan decides how many of its digits are stored. Use ROUND");
         }
     }
 
-    /** Whether it divides a table's values by powers of ten, of which it shows every digit. */
-    private boolean onlyShifts(Expr value) {
+    /** Whether it divides a table's values only by numbers that leave no digit unshown. */
+    private boolean showsAllDigits(Expr value) {
         return value.descendants().stream()
                 .allMatch(node -> node instanceof Expr.Column name
                         ? origin(name).isPresent()
@@ -211,8 +210,9 @@ record AssignedValue(Bound bound, @Nullable ColumnSchema target) {
                                         && quotient.operands().stream()
                                                 .skip(1)
                                                 .allMatch(divisor -> divisor instanceof Expr.Literal
-                                                        && bound.text(divisor.span())
-                                                                .matches("10{0,4}(\\.0*)?"))));
+                                                        && EVEN_DIVISOR
+                                                                .matcher(bound.text(divisor.span()))
+                                                                .matches())));
     }
 
     private boolean isBits(Expr value) {
