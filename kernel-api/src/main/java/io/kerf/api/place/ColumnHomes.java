@@ -2,6 +2,7 @@ package io.kerf.api.place;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.error.UnplacedKey;
 import io.kerf.api.run.Execution;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.Collation;
@@ -38,6 +39,7 @@ final class ColumnHomes implements Partitioner {
         LOOSE
     }
 
+    private final String table;
     private final String subject;
     private final String column;
     private final List<String> sources;
@@ -56,6 +58,7 @@ final class ColumnHomes implements Partitioner {
             Function<String, @Nullable String> home,
             @Nullable IndexSchema looseKey)
             throws SQLException {
+        this.table = table.name();
         this.subject = table.name() + "." + column;
         this.column = column;
         this.sources = sources;
@@ -154,7 +157,10 @@ final class ColumnHomes implements Partitioner {
                             + " to that key");
         }
         if (value == null) {
-            throw new KerfException(ErrorCode.NULL_KEY, subject + " decides where a row lies, and cannot be NULL");
+            throw new KerfException(
+                    ErrorCode.NULL_KEY,
+                    subject + " decides where a row lies, and cannot be NULL",
+                    UnplacedKey.of(table, column, null));
         }
         String key = text(type.stored(value, execution));
         if (key == null) {
@@ -164,7 +170,8 @@ final class ColumnHomes implements Partitioner {
                             .formatted(
                                     subject,
                                     value,
-                                    reading == Reading.FOLDED ? "; beyond ASCII it needs an exact collation" : ""));
+                                    reading == Reading.FOLDED ? "; beyond ASCII it needs an exact collation" : ""),
+                    UnplacedKey.of(table, column, value));
         }
         int position = position(key);
         if (position < 0) {

@@ -166,7 +166,7 @@ final class Controls {
         if (isEarly()) {
             client.earlySavepoints = client.earlySavepoints.upTo(name, true);
         } else {
-            withSavepoint(name).rollbackTo(name);
+            withSavepoint("ROLLBACK TO", name).rollbackTo(name);
         }
     }
 
@@ -174,7 +174,7 @@ final class Controls {
         if (isEarly()) {
             client.earlySavepoints = client.earlySavepoints.upTo(name, false);
         } else {
-            withSavepoint(name).release(name);
+            withSavepoint("RELEASE", name).release(name);
         }
     }
 
@@ -183,12 +183,12 @@ final class Controls {
     }
 
     /** The transaction in which to look for a savepoint. */
-    private Transaction withSavepoint(String name) throws SQLException {
+    private Transaction withSavepoint(String verb, String name) throws SQLException {
         if (client.inTransaction()) {
             return client.transaction();
         }
         throw dialect == Dialect.POSTGRESQL
-                ? new SQLException("savepoints can only be used in transaction blocks", NOT_ACTIVE)
+                ? new SQLException(verb + " SAVEPOINT can only be used in transaction blocks", NOT_ACTIVE)
                 : Transaction.noSuchSavepoint(dialect, name);
     }
 

@@ -69,7 +69,9 @@ public final class LogicalFailures {
         // Kerf's own errors and denials have the names that they mean.
         if ((error.getClass().getName().startsWith("io.kerf.") && !(error instanceof DataTruncation))
                 || message.startsWith(PARTLY_DONE)
-                || (NOT_FOUND.matcher(String.valueOf(error.getSQLState())).matches() && namesLostShard(message))) {
+                || (NOT_FOUND.matcher(String.valueOf(error.getSQLState())).matches()
+                        && !message.contains("Unknown VIEW")
+                        && namesLostShard(message))) {
             return error;
         }
         if (message.contains('"' + ShardNames.REFUSAL)) {

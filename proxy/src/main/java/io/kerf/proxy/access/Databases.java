@@ -17,6 +17,7 @@ import io.kerf.proxy.config.ProxyOptions;
 import io.kerf.proxy.config.User;
 import io.kerf.proxy.mysql.driver.DriverOptions;
 import io.kerf.proxy.postgres.dates.Zones;
+import io.kerf.proxy.postgres.order.DriverParts;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -46,6 +47,9 @@ public final class Databases implements AutoCloseable {
     public static Databases open(Path fileOrFolder, @Nullable Path pluginDirectory) throws SQLException {
         Databases databases = new Databases(ProxyConfiguration.read(fileOrFolder));
         try {
+            if (databases.dialect() == Dialect.POSTGRESQL) {
+                DriverParts.require();
+            }
             for (Map.Entry<String, ConfigurationFile> entry :
                     databases.configuration.databases().entrySet()) {
                 databases.add(entry.getKey(), entry.getValue(), pluginDirectory);

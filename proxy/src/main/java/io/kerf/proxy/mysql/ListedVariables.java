@@ -1,7 +1,12 @@
 package io.kerf.proxy.mysql;
 
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
+import io.kerf.api.sql.Identifier;
+import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Node;
+import io.kerf.api.sql.Select;
+import io.kerf.api.sql.Span;
 import io.kerf.engine.execute.Executor;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Mentions;
@@ -17,6 +22,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 
@@ -28,6 +34,9 @@ final class ListedVariables {
     private static final String SYSTEM = "VARIABLE_NAME, %s AS SESSION_VALUE, GLOBAL_VALUE, GLOBAL_VALUE_ORIGIN,"
             + " DEFAULT_VALUE, VARIABLE_SCOPE, VARIABLE_TYPE, VARIABLE_COMMENT, NUMERIC_MIN_VALUE, NUMERIC_MAX_VALUE,"
             + " NUMERIC_BLOCK_SIZE, ENUM_VALUE_LIST, READ_ONLY, COMMAND_LINE_ARGUMENT, GLOBAL_VALUE_PATH";
+
+    private static final Set<String> COLUMNS =
+            Set.copyOf(List.of((SESSION + ", " + SYSTEM).replace("%s AS ", "").split(", ", -1)));
 
     private ListedVariables() {}
 
@@ -84,32 +93,53 @@ final class ListedVariables {
 
     /** Replaces the catalog's tables of variables. The same instance if there are none. */
     static String inTables(String sql, Client client) throws SQLException {
-        if (!Mentions.has(sql, "_variables")) {
+        // Applications have tables such as task_variables, whose queries must not be parsed each time.
+        if (!Mentions.has(sql, "_variables")
+                || !(Mentions.has(sql, "information_schema") || Mentions.has(sql, "performance_schema"))) {
             return sql;
         }
-        List<From.Table> tables = Parser.parse(Lexed.of(sql, client.syntax(), true)).descendants().stream()
-                .filter(From.Table.class::isInstance)
-                .sorted(Comparator.comparingInt((Node node) -> -node.span().start()))
-                .map(From.Table.class::cast)
-                .toList();
-        StringBuilder out = new StringBuilder(sql);
-        for (From.Table table : tables) {
-            String name = table.name().span().textIn(sql);
-            String plain = name.replaceAll("[`\"\\s]", "").toLowerCase(Locale.ROOT);
-            if (TABLE.matcher(plain).matches()) {
-                String columns = plain.contains(".system")
-                        ? SYSTEM.formatted(corrected("SESSION_VALUE", client))
-                        : SESSION.formatted(corrected("VARIABLE_VALUE", client));
-                String alias = table.alias() != null
-                        ? ""
-                        : " " + table.name().last().span().textIn(sql);
-                out.replace(
-                        table.name().span().start(),
-                        table.name().span().end(),
-                        "(SELECT " + columns + " FROM " + name + ")" + alias);
+        List<Node> nodes = Parser.parse(Lexed.of(sql, client.syntax(), true)).descendants();
+        if (nodes.stream().noneMatch(node -> node instanceof From.Table table && isList(table.name()))) {
+            return sql;
+        }
+        Map<Span, String> edits = new TreeMap<>(Comparator.comparingInt(span -> -span.start()));
+        for (Node node : nodes) {
+            if (node instanceof From.Table table && isList(table.name())) {
+                edits.put(table.name().span(), derived(table, sql, client));
+            } else if (node instanceof Select.Item item
+                    && item.alias() == null
+                    && item.expr() instanceof Expr.Column column
+                    && COLUMNS.contains(column.name().name().toUpperCase(Locale.ROOT))) {
+                // A derived table would label it in its own spelling.
+                edits.put(
+                        Span.at(item.span().end()),
+                        " AS " + column.name().span().textIn(sql));
+            }
+            Name qualifier = node instanceof Expr.Column column
+                    ? column.table()
+                    : node instanceof Expr.Star star ? star.table() : null;
+            if (qualifier != null && isList(qualifier)) {
+                edits.put(qualifier.span(), qualifier.last().span().textIn(sql));
             }
         }
-        return out.length() == sql.length() ? sql : out.toString();
+        StringBuilder out = new StringBuilder(sql);
+        edits.forEach((span, text) -> out.replace(span.start(), span.end(), text));
+        return out.toString();
+    }
+
+    private static boolean isList(Name table) {
+        Identifier schema = table.qualifier();
+        return schema != null
+                && TABLE.matcher(schema.name() + "." + table.last().name()).matches();
+    }
+
+    private static String derived(From.Table table, String sql, Client client) {
+        Identifier last = table.name().last();
+        String columns = last.name().equalsIgnoreCase("system_variables")
+                ? SYSTEM.formatted(corrected("SESSION_VALUE", client))
+                : SESSION.formatted(corrected("VARIABLE_VALUE", client));
+        return "(SELECT " + columns + " FROM " + table.name().span().textIn(sql) + ")"
+                + (table.alias() != null ? "" : " " + last.span().textIn(sql));
     }
 
     private static String corrected(String column, Client client) {

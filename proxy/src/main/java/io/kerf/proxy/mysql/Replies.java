@@ -91,14 +91,18 @@ final class Replies {
     }
 
     void error(SQLException e) {
+        ByteBuf out = packets.begin().writeByte(0xFF).writeShortLE(code(e)).writeByte('#');
+        out.writeCharSequence(state(e), StandardCharsets.US_ASCII);
+        out.writeBytes(encode(message(e)));
+        packets.end();
+    }
+
+    static String state(SQLException e) {
         String state = code(e) == INTERRUPTED ? "70100" : String.valueOf(e.getSQLState());
         if (e instanceof DataTruncation) {
             state = DATA_STATES.getOrDefault(code(e), state);
         }
-        ByteBuf out = packets.begin().writeByte(0xFF).writeShortLE(code(e)).writeByte('#');
-        out.writeCharSequence(STATE.matcher(state).matches() ? state : "HY000", StandardCharsets.US_ASCII);
-        out.writeBytes(encode(message(e)));
-        packets.end();
+        return STATE.matcher(state).matches() ? state : "HY000";
     }
 
     /** A driver's own errors have no number, and 0xFFFF would announce a progress report. */

@@ -50,7 +50,7 @@ final class StandIns {
         return column.names().schema().equals("*any*");
     }
 
-    private static List<Column> columns(String sql, Connection shard) throws SQLException {
+    static List<Column> columns(String sql, Connection shard) throws SQLException {
         try (PreparedStatement statement = OnServer.FORWARD.prepare(shard, sql)) {
             return SourceDriver.columns(statement.getMetaData());
         }

@@ -34,6 +34,41 @@ class MySqlConditionsTest {
 
     @ParameterizedTest
     @EnumSource
+    void whatKerfStopsFailsAsOnAServer(Stage stage) throws IOException {
+        try (Pair pair = filled(stage)) {
+            for (String sql : List.of(
+                    "SELECT nofn(id) FROM item",
+                    "DELETE FROM item WHERE nofn(id)",
+                    "DROP VIEW item",
+                    "INSERT INTO item (s, id) VALUES ('a')",
+                    "INSERT INTO item (nope) VALUES (71)",
+                    "INSERT INTO item (id) VALUES (nope)",
+                    "INSERT INTO item (id) VALUES (71), (NULL)",
+                    "INSERT INTO item (s) VALUES ('a')",
+                    "INSERT INTO item (id) SELECT NULL FROM item",
+                    "UPDATE item SET id = NULL WHERE id = 1",
+                    "INSERT INTO item (id) VALUES ('x')",
+                    "INSERT INTO item (id) VALUES (71), (99999999999)",
+                    "UPDATE item SET id = 'x' WHERE id = 1")) {
+                Pair.Exchange failing = client -> client.query(sql).stream()
+                        .map(line -> line.replaceAll("oracle_\\d+", "shop").replaceAll(" at row \\d+", ""))
+                        .toList();
+                assertThat(pair.same(sql, failing)).singleElement().asString().startsWith("error");
+            }
+            pair.same(
+                    "a query of another width",
+                    client -> List.of(client.query("INSERT INTO item (id, n) SELECT id + 90 FROM item")
+                            .get(0)
+                            .substring(0, 16)));
+            pair.same("SELECT id FROM item ORDER BY id");
+            pair.succeed("SET sql_mode = ''");
+            assertThat(pair.proxied().query("INSERT INTO item (s) VALUES ('a')").get(0))
+                    .startsWith("error 30202");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void aWarningCountsForEachRowOrOnceForTheStatement(Stage stage) throws IOException {
         try (Pair pair = filled(stage)) {
             warnAlike(

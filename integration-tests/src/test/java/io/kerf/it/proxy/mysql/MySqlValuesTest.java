@@ -501,4 +501,17 @@ class MySqlValuesTest {
             }
         }
     }
+
+    @Test
+    void aListOfVariablesKeepsItsLabelsAndOrigins() throws IOException {
+        try (Pair pair = Stage.MARIADB_DRIVER.pair(0, UTF8MB4)) {
+            String one = " WHERE variable_name = 'sql_select_limit'";
+            pair.succeed("SET sql_select_limit = 5");
+            pair.same(
+                    "SELECT variable_name, v.Variable_Value FROM information_schema.session_variables v" + one,
+                    "SELECT session_value, `read_only` FROM information_schema.system_variables" + one,
+                    "SELECT information_schema.session_variables.variable_value FROM information_schema.session_variables"
+                            + one);
+        }
+    }
 }

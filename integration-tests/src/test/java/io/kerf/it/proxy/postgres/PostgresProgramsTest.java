@@ -36,6 +36,30 @@ class PostgresProgramsTest {
     }
 
     @Test
+    void whatKerfStopsFailsAsOnAServer() throws Exception {
+        assertSame("errors.psql", "psql", "-X", "-A", "--echo-all");
+    }
+
+    @Test
+    void aNullKeyViolatesItsConstraint() throws Exception {
+        Pair pair = Pair.shared();
+        String script = """
+                INSERT INTO item (id, name) VALUES (71, 'a'), (NULL, 'a');
+                INSERT INTO item (name) VALUES ('a');
+                BEGIN; UPDATE item SET id = NULL WHERE id = 1; ROLLBACK;
+                INSERT INTO item (id, name) SELECT NULL, name FROM item;
+                COPY item (id, name) FROM STDIN CSV;
+                ,a
+                \\.
+                """;
+        String[] psql = {"psql", "-X", "-vVERBOSITY=verbose"};
+        // No server has seen the row.
+        assertThat(pair.kerf().run(script, psql))
+                .contains("COLUMN NAME:  id")
+                .isEqualTo(pair.direct().run(script, psql).replaceAll("(?m)^(DETAIL|LOCATION):.*\n", ""));
+    }
+
+    @Test
     void cursorsExecuteAndCopyWithWhere() throws Exception {
         assertSame("cursors.psql", "psql", "-X", "-A", "--echo-all");
     }

@@ -3,6 +3,7 @@ package io.kerf.engine.plan.write;
 import io.kerf.api.bind.Effect;
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.error.UnplacedKey;
 import io.kerf.api.merge.Rows;
 import io.kerf.api.place.Distribution;
 import io.kerf.api.place.RowLocator;
@@ -89,7 +90,7 @@ final class InsertPlan implements Plan {
                 Expr value = InsertedRows.value(rows.get(row), position);
                 keys[row][column] = filled != null
                         ? filled
-                        : ignoringNull(key(bound, value, keyColumns.get(column)), insert, table);
+                        : ignoringNull(key(bound, value, table, keyColumns.get(column)), insert, table);
                 computed |= value != null && !InsertedCells.isBare(value);
             }
         }
@@ -109,11 +110,12 @@ final class InsertPlan implements Plan {
         staged = keyed != null && (computed || rows.size() <= 8) ? RefusedPlan.unless(staging) : null;
     }
 
-    private Operand key(Bound bound, @Nullable Expr value, String column) throws KerfException {
+    private Operand key(Bound bound, @Nullable Expr value, Scan table, String column) throws KerfException {
         if (value == null) {
             throw new KerfException(
                     ErrorCode.NULL_KEY,
-                    "Kerf cannot place the row of " + subject + ": it gives no value for sharding column " + column);
+                    "Kerf cannot place the row of " + subject + ": it gives no value for sharding column " + column,
+                    UnplacedKey.omitted(table.table(), column));
         }
         return bound.operand(value).orElseThrow(() -> unknownKey(subject, column));
     }

@@ -288,7 +288,8 @@ final class StagedInsert implements Plan {
             if (!unlisted && width != keys.size()) {
                 throw new SQLException(
                         "The query of " + subject + " has " + width + " columns, for " + keys.size() + " to insert",
-                        dialect == Dialect.POSTGRESQL ? "42601" : "21S01");
+                        dialect == Dialect.POSTGRESQL ? "42601" : "21S01",
+                        dialect == Dialect.MYSQL ? 1136 : 0);
             }
             for (int i = 0; i < width; i++) {
                 sql.add(separator)

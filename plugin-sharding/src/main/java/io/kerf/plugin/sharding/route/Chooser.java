@@ -2,6 +2,7 @@ package io.kerf.plugin.sharding.route;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.error.UnplacedKey;
 import io.kerf.api.run.Execution;
 import io.kerf.api.run.Operand;
 import io.kerf.api.schema.TypeFamily;
@@ -250,7 +251,10 @@ final class Chooser {
         for (int i = 0; i < values.length; i++) {
             Object key = columns[i].type().stored(values[i], execution);
             if (key.equals(Operand.UNKNOWN) && prunes) {
-                throw badKey(values, "it is not sure what the database would store in " + columns[i].name(), null);
+                throw badKey(
+                        values,
+                        "it is not sure what the database would store in " + columns[i].name(),
+                        UnplacedKey.of(axis.targets.table(), columns[i].name(), values[i]));
             }
             // Where reads ask every target any will do, but a number in a text column is at home with its text.
             boolean spelledOut = columns[i].family() == TypeFamily.TEXT && values[i] instanceof Number;

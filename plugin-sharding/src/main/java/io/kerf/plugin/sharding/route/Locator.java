@@ -2,6 +2,7 @@ package io.kerf.plugin.sharding.route;
 
 import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.error.UnplacedKey;
 import io.kerf.api.place.RowLocator;
 import io.kerf.api.place.ShardSet;
 import io.kerf.api.run.Execution;
@@ -63,7 +64,8 @@ final class Locator implements RowLocator {
                 throw new KerfException(
                         value == null ? ErrorCode.NULL_KEY : ErrorCode.BAD_KEY,
                         "Cannot place a row of " + table() + ": its shard key " + columns.get(positions[i])
-                                + (value == null ? " is NULL" : " has a value that only the database can tell"));
+                                + (value == null ? " is NULL" : " has a value that only the database can tell"),
+                        value == null ? UnplacedKey.of(table(), columns.get(positions[i]), null) : null);
             }
             values[i] = value;
         }

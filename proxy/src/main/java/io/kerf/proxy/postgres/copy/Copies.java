@@ -20,6 +20,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -39,8 +40,8 @@ public final class Copies {
         List<Column> columns = chosen(copy, table);
         CopyFormat format = new CopyFormat(copy, names(columns), client.replies.encoding());
         boolean overrides = !Collections.disjoint(table.identities(), names(columns));
-        String insert = copy.hints() + "INSERT INTO " + copy.subject() + " (" + list(columns) + ")"
-                + (overrides ? " OVERRIDING SYSTEM VALUE" : "") + " VALUES ";
+        Function<List<Column>, String> insert = some -> copy.hints() + "INSERT INTO " + copy.subject() + " ("
+                + list(some) + ")" + (overrides ? " OVERRIDING SYSTEM VALUE" : "") + " VALUES ";
         CopyFilter filter =
                 copy.condition() == null ? null : new CopyFilter(client, copy, copy.condition(), table, names(columns));
         CopyIn in = new CopyIn(

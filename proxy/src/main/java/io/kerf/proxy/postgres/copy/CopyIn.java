@@ -5,15 +5,18 @@ import io.kerf.engine.source.Failures;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Parameters;
 import io.kerf.proxy.postgres.client.Client;
-import io.kerf.proxy.postgres.run.Describer;
+import io.kerf.proxy.postgres.run.ForestalledErrors;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.type.Argument;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.ServerError;
+import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -29,12 +32,16 @@ public final class CopyIn {
     private static final List<String> OF_A_ROW = List.of("22", "23", "27", "44", "54", "P0");
 
     private static final String FOREIGN_KEY_VIOLATION = "23503";
+    private static final Pattern PARAMETER = Pattern.compile("(?ms)^(?:unnamed portal|portal \\S+) parameter \\$.*");
     private static final int MAX_VALUES = 60_000;
 
-    record Row(long line, List<Argument> values, long bytes) {}
+    /** @param start that of its line, for an error; null in the binary format */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Row(long line, List<Argument> values, long bytes, byte[] @Nullable [] fields, byte @Nullable [] start) {}
 
     private final Client client;
     private final String table;
+    private final Function<List<Column>, String> insertOf;
     private final String insert;
     private final List<Column> columns;
     private final CopyFormat format;
@@ -48,10 +55,14 @@ public final class CopyIn {
     /** The line that an error is about, while rows that were read earlier are sent; 0 for none. */
     private long sending = -1;
 
+    /** What the context of that error has after the line. */
+    private String culprit = "";
+
+    /** @param insertOf the start of an INSERT into some columns, up to its rows */
     CopyIn(
             Client client,
             String table,
-            String insert,
+            Function<List<Column>, String> insertOf,
             List<Column> columns,
             CopyFormat format,
             @Nullable CopyFilter filter,
@@ -60,7 +71,8 @@ public final class CopyIn {
         this.orphans = orphans;
         this.client = client;
         this.table = table;
-        this.insert = insert;
+        this.insertOf = insertOf;
+        this.insert = insertOf.apply(columns);
         this.columns = columns;
         this.format = format;
         this.reader = RowReader.of(format, client.wire.messageLimit(), this::add);
@@ -92,9 +104,25 @@ public final class CopyIn {
         long line = sending < 0 ? reader.line() : sending;
         String inner = error.field(ServerError.CONTEXT);
         // What the source says of a parameter is about Kerf's INSERT.
-        String outer = inner == null || inner.contains("parameter $") ? "" : inner + "\n";
+        String outer = inner == null ? "" : PARAMETER.matcher(inner + "\n").replaceFirst("");
+        boolean malformed = sending < 0 && "22P04".equals(error.getSQLState());
         return error.with(ServerError.POSITION, null)
-                .with(ServerError.CONTEXT, outer + "COPY " + table + (line > 0 ? ", line " + line : ""));
+                .with(
+                        ServerError.CONTEXT,
+                        outer + "COPY " + table + (line > 0 ? ", line " + line : "")
+                                + (malformed ? quoted(reader.start()) : culprit));
+    }
+
+    /** As a server cuts it. */
+    private static String quoted(byte @Nullable [] text) {
+        if (text == null) {
+            return "";
+        }
+        int end = Math.min(text.length, RowReader.SHOWN_BYTES);
+        while (end > 0 && end < text.length && (text[end] & 0xC0) == 0x80) {
+            end--;
+        }
+        return ": \"" + new String(text, 0, end, StandardCharsets.UTF_8) + (end < text.length ? "..." : "") + '"';
     }
 
     private void add(byte[] @Nullable [] fields) throws SQLException {
@@ -114,7 +142,7 @@ public final class CopyIn {
                             : Argument.ofText(
                                     field == null ? null : format.encoding().decode(field), 0));
         }
-        batch.add(new Row(reader.line(), values, bytes));
+        batch.add(new Row(reader.line(), values, bytes, fields, reader.start()));
         batchBytes += bytes;
         if (isFull(batch.size(), batchBytes)) {
             flush();
@@ -189,18 +217,44 @@ public final class CopyIn {
                     break;
                 }
                 sending = row.line();
-                return Describer.isBadKey(e) ? aboutValues(row, e) : e;
+                return blameValue(row, e);
             }
         }
         return ofBatch;
     }
 
-    private SQLException aboutValues(Row row, SQLException unplaced) throws SQLException {
-        String marks = IntStream.rangeClosed(1, columns.size())
+    /** A server reads the values in turn, and then checks the row. An INSERT does not tell which value it has failed on. */
+    private SQLException blameValue(Row row, SQLException ofRow) throws SQLException {
+        ForestalledErrors errors = new ForestalledErrors(client);
+        ServerError error = ServerError.of(ofRow);
+        String state = Failures.state(error);
+        if (ForestalledErrors.isOfKey(ofRow) || state.startsWith("22") || error.field('d') != null) {
+            client.executor().rollbackTo(SAVEPOINT);
+            for (int i = 0; i < columns.size(); i++) {
+                Placeholders text = values(List.of(columns.get(i)));
+                SQLException bad =
+                        errors.inPlanning(text, text.bind(List.of(row.values().get(i))));
+                if (bad != null && !Failures.state(bad).matches("2[23]...")) {
+                    break;
+                }
+                if (bad != null) {
+                    byte[] field = row.fields()[i];
+                    culprit = ", column " + columns.get(i).name()
+                            + (format.isBinary() ? "" : field == null ? ": null input" : quoted(field));
+                    return bad;
+                }
+            }
+        }
+        culprit = state.matches("23502|23514") ? quoted(row.start()) : "";
+        Placeholders text = values(columns);
+        return ForestalledErrors.isOfKey(ofRow) ? errors.of(text, text.bind(row.values()), ofRow) : ofRow;
+    }
+
+    private Placeholders values(List<Column> chosen) throws SQLException {
+        String marks = IntStream.rangeClosed(1, chosen.size())
                 .mapToObj(n -> "$" + n)
                 .collect(Collectors.joining(",", "(", ")"));
-        Placeholders text = new Placeholders(insert + marks, client.syntax(), Map.of());
-        return new Describer(client).aboutValues(text, text.bind(row.values()), unplaced);
+        return new Placeholders(insertOf.apply(chosen) + marks, client.syntax(), Map.of());
     }
 
     static Parameters parameters(List<Row> rows) throws SQLException {

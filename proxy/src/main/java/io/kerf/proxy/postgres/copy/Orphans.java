@@ -43,7 +43,9 @@ final class Orphans {
     /** Takes a batch that has violated a foreign key. */
     void add(List<CopyIn.Row> batch) throws ServerError {
         for (CopyIn.Row row : batch) {
-            bytes += 2 * row.bytes() + (long) VALUE_BYTES * row.values().size();
+            bytes += 3 * row.bytes()
+                    + RowReader.SHOWN_BYTES
+                    + (long) VALUE_BYTES * row.values().size();
         }
         if (bytes > maxBytes) {
             throw new ServerError(

@@ -12,6 +12,9 @@ abstract class RowReader {
         void row(byte[] @Nullable [] fields) throws SQLException;
     }
 
+    /** An error shows no more of a line or a value. */
+    static final int SHOWN_BYTES = 100;
+
     final CopyFormat format;
     final Sink sink;
     long line = 1;
@@ -34,6 +37,11 @@ abstract class RowReader {
     /** The line that is being read, from 1. */
     long line() {
         return line;
+    }
+
+    /** As much of that line as an error needs; null if it is no text. */
+    byte @Nullable [] start() {
+        return null;
     }
 
     void checkSize(long rowBytes) throws ServerError {

@@ -62,6 +62,11 @@ final class TextRows extends RowReader {
         }
     }
 
+    @Override
+    byte[] start() {
+        return Arrays.copyOf(text, Math.min(length, SHOWN_BYTES + 1));
+    }
+
     private void cut(byte[] data) throws SQLException {
         for (int i = 0; i < data.length && !ended; i++) {
             byte b = data[i];
@@ -96,7 +101,8 @@ final class TextRows extends RowReader {
             quoted = !quoted;
         }
         escaped = quoted && !escaped && b == format.escape && format.escape != format.quote;
-        if (b == '\n') {
+        // A server counts only what it knows to end a line.
+        if (b == (ending == Ending.LF ? '\n' : '\r')) {
             line++;
         }
     }

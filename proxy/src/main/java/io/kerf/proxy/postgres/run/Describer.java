@@ -22,7 +22,7 @@ import io.kerf.proxy.postgres.client.CursorKey;
 import io.kerf.proxy.postgres.client.Description;
 import io.kerf.proxy.postgres.client.Parsed;
 import io.kerf.proxy.postgres.client.Portal;
-import io.kerf.proxy.postgres.order.Transcript;
+import io.kerf.proxy.postgres.order.DriverParts;
 import io.kerf.proxy.postgres.sql.CursorSyntax;
 import io.kerf.proxy.postgres.sql.Placeholders;
 import io.kerf.proxy.postgres.sql.Request;
@@ -32,7 +32,6 @@ import io.kerf.proxy.postgres.type.ObjectNames;
 import io.kerf.proxy.postgres.type.Pgjdbc;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.Formats;
-import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -232,38 +231,6 @@ public final class Describer {
         });
     }
 
-    public static boolean isBadKey(SQLException error) {
-        return error instanceof KerfException own && own.code() == ErrorCode.BAD_KEY;
-    }
-
-    /** For a key that Kerf cannot place: the server's own error if it rejects the value too, and else Kerf's. */
-    public SQLException aboutValues(Placeholders text, Parameters values, SQLException unplaced) {
-        try {
-            onAnyShard(text, values, unit -> client.executor().withConnection(unit.source(), connection -> {
-                Unit planned = new Unit(unit.source(), "EXPLAIN " + unit.sql(), unit.slots());
-                try (PreparedStatement plan = connection.prepareStatement(planned.sql())) {
-                    int[] slots = Objects.requireNonNullElse(unit.slots(), new int[0]);
-                    for (int i = 0; i < slots.length; i++) {
-                        values.bind(slots[i], plan, i + 1);
-                    }
-                    try {
-                        return plan.execute();
-                    } catch (SQLException e) {
-                        Pgjdbc.noteSent(plan, planned, e);
-                        Transcript.explain(plan, e);
-                        throw e;
-                    }
-                }
-            }));
-            return unplaced;
-        } catch (SQLException e) {
-            return !(e instanceof KerfException)
-                            && String.valueOf(e.getSQLState()).startsWith("22")
-                    ? e
-                    : unplaced;
-        }
-    }
-
     private interface Question<T> {
         T ask(Unit unit) throws SQLException;
     }
@@ -305,9 +272,9 @@ public final class Describer {
     }
 
     /** The columns of a table, and what a query of the catalog says of the OID that its first one comes from. */
-    private record Inspection(List<Column> columns, List<List<String>> rows) {}
+    record Inspection(List<Column> columns, List<List<String>> rows) {}
 
-    private Inspection inspect(String hints, String name, String query) throws SQLException {
+    Inspection inspect(String hints, String name, String query) throws SQLException {
         Placeholders text = new Placeholders(hints + "SELECT * FROM " + name, client.syntax(), Map.of());
         List<List<String>> rows = new ArrayList<>();
         Pgjdbc.Described found = onAnyShard(
@@ -322,7 +289,7 @@ public final class Describer {
         List<Column> columns = new ArrayList<>();
         for (Field field : Objects.requireNonNullElse(found.fields(), new Field[0])) {
             int type = client.types.type(found.url(), field.getOID());
-            columns.add(new Column(field.getColumnLabel(), 0, 0, type, field.getLength(), field.getMod()));
+            columns.add(new Column(field.getColumnLabel(), 0, 0, type, DriverParts.length(field), field.getMod()));
         }
         return new Inspection(columns, rows);
     }

@@ -1,5 +1,6 @@
 package io.kerf.proxy.postgres.run;
 
+import io.kerf.api.error.KerfException;
 import io.kerf.api.merge.Cell;
 import io.kerf.api.sql.Dml;
 import io.kerf.api.sql.Node;
@@ -152,18 +153,15 @@ public final class Runner {
                             .showing(shown, sent.twins())
                     : client.settings.withExactFloats(() -> execute(portal, sql, parameters));
         } catch (SQLException e) {
-            if (Describer.isBadKey(e)) {
-                Placeholders marks = portal.parsed == null ? null : portal.parsed.placeholders;
-                Placeholders text =
-                        marks != null ? marks : new Placeholders(portal.request.sql(), client.syntax(), Map.of());
-                throw new Describer(client)
-                        .aboutValues(text, portal.parameters != null ? portal.parameters : text.bind(List.of()), e);
-            }
             if (sent != null || portal.locks) {
                 // The source was asked for other columns.
                 Remains.relayed(e, false);
             }
-            return TypeProbes.instead(client, sql, parameters != null, e, other -> send(portal, other, parameters));
+            try {
+                return TypeProbes.instead(client, sql, parameters != null, e, other -> send(portal, other, parameters));
+            } catch (KerfException own) {
+                throw new ForestalledErrors(client).of(portal, own);
+            }
         }
     }
 

@@ -7,6 +7,7 @@ import io.kerf.engine.catalog.Lender;
 import io.kerf.engine.session.Session;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.unit.Outcome;
+import io.kerf.proxy.postgres.order.DriverParts;
 import io.kerf.proxy.postgres.wire.Column;
 import io.kerf.proxy.postgres.wire.ServerError;
 import java.sql.PreparedStatement;
@@ -55,7 +56,7 @@ public final class TypeCatalog {
                     table,
                     table == 0 ? 0 : field.getPositionInTable(),
                     type(url, field.getOID()),
-                    field.getLength(),
+                    DriverParts.length(field),
                     field.getMod()));
         }
         return columns;
