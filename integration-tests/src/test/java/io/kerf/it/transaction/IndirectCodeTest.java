@@ -194,11 +194,15 @@ class IndirectCodeTest {
                     backend,
                     maria
                             ? List.of(
-                                    "CREATE TRIGGER locks AFTER UPDATE ON account FOR EACH ROW DO GET_LOCK('trigger', 0)")
+                                    "CREATE TRIGGER locks AFTER UPDATE ON account FOR EACH ROW DO GET_LOCK('trigger', 0)",
+                                    "CREATE TRIGGER frees AFTER UPDATE ON rate FOR EACH ROW DO RELEASE_LOCK('trigger')")
                             : List.of(
                                     "CREATE FUNCTION locks() RETURNS trigger LANGUAGE plpgsql AS"
                                             + " 'BEGIN PERFORM pg_advisory_lock(8); RETURN NEW; END'",
-                                    "CREATE TRIGGER locks AFTER UPDATE ON account FOR EACH ROW EXECUTE FUNCTION locks()"),
+                                    "CREATE TRIGGER locks AFTER UPDATE ON account FOR EACH ROW EXECUTE FUNCTION locks()",
+                                    "CREATE FUNCTION frees() RETURNS trigger LANGUAGE plpgsql AS"
+                                            + " 'BEGIN PERFORM pg_advisory_unlock(8); RETURN NEW; END'",
+                                    "CREATE TRIGGER frees AFTER UPDATE ON rate FOR EACH ROW EXECUTE FUNCTION frees()"),
                     yaml -> yaml.replace("maxPoolSize: 1", "maxPoolSize: 2"),
                     """
                     UPDATE account SET balance = 1 WHERE id = 0
@@ -207,6 +211,7 @@ class IndirectCodeTest {
                     SELECT %s
                     DELETE FROM account WHERE id = 4
                     INSERT INTO account VALUES (4, 4)
+                    refused: UPDATE rate SET n = 1
                     refused: UPDATE account SET balance = 1 WHERE id = 1
                     """.formatted(
                                     maria ? "GET_LOCK('trigger', 0)" : "pg_try_advisory_lock(8)",

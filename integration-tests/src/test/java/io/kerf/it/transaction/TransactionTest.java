@@ -158,6 +158,24 @@ class TransactionTest {
             connection.setAutoCommit(false);
             run(connection, "UPDATE account SET balance = 0 WHERE id IN (3, 6)");
             connection.commit();
+            if (backend != Backend.H2) {
+                // These run on the first source, and write nothing there.
+                value(
+                        connection,
+                        backend == Backend.MARIADB
+                                ? "SELECT GET_LOCK('one source', 0)"
+                                : "SELECT set_config('app.tenant', '1', true), pg_advisory_xact_lock(1)");
+                Bank.add(connection, 1, 1);
+                connection.commit();
+            }
+            if (backend == Backend.POSTGRESQL) {
+                Bank.add(connection, 1, 1);
+                value(connection, "SELECT set_config('app.tenant', '2', false)");
+                connection.commit();
+                assertThat(value(connection, "SELECT current_setting('app.tenant') FROM account WHERE id = 2"))
+                        .isEqualTo("2");
+                connection.commit();
+            }
             connection.setReadOnly(true);
             value(connection, "SELECT balance FROM account");
             connection.commit();

@@ -155,8 +155,9 @@ final class IndirectCode {
         Source home = client.executors.defaultSource;
         if (sets.leaves() == Setters.Leaves.LOCK_OR_TABLE && source != client.primary(home)) {
             throw KerfException.refused(
-                    "a view, policy or trigger that leaves an advisory lock or a temporary table on " + source,
-                    "Kerf keeps those on " + home + ". Make it in a statement of its own");
+                    "a view, policy or trigger that keeps or frees an advisory lock, or leaves a temporary table, on "
+                            + source,
+                    "Kerf keeps those on " + home + ". Do that in a statement of its own");
         }
         client.pins.keepBriefly(source).addCode(new StoredCode.Reach(sets.code(), Set.of(), false), false);
     }

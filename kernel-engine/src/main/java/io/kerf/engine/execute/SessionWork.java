@@ -50,9 +50,10 @@ final class SessionWork {
         if (effect == Effect.DDL) {
             return SchemaChanges.run(client, units, call);
         }
-        Lease lease = client.lease(unit.source(), effect);
+        Effect real = inTransaction(effect);
+        Lease lease = client.lease(unit.source(), real);
         try {
-            Outcome outcome = around(lease, unit.sql(), () -> Units.on(client, lease, unit, effect, call, maxRows, 0));
+            Outcome outcome = around(lease, unit.sql(), () -> Units.on(client, lease, unit, real, call, maxRows, 0));
             if (use.has(Trait.PREPARES)) {
                 client.commit();
             }
@@ -65,6 +66,14 @@ final class SessionWork {
         } finally {
             client.borrower.drop(lease);
         }
+    }
+
+    /** A transaction that then writes to another source needs no second phase. */
+    private Effect inTransaction(Effect effect) {
+        if (effect != Effect.WRITE || !use.has(Trait.WRITES_NO_DATA) || !client.inTransaction()) {
+            return effect;
+        }
+        return use.has(Trait.NAMES_LOCKS) ? Effect.LOCK : Effect.READ;
     }
 
     /** For a query on one shard whose functions may write, and whose result may be large. */

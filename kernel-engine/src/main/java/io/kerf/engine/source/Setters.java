@@ -152,7 +152,7 @@ public final class Setters {
         boolean locks = LOCKS.matcher(text).find();
         boolean unlocks = UNLOCKS.matcher(text).find();
         boolean creates = CREATES.matcher(text).find();
-        if ((locks && !unlocks) || (creates && !DROPS.matcher(text).find())) {
+        if (locks != unlocks || (creates && !DROPS.matcher(text).find())) {
             return Leaves.LOCK_OR_TABLE;
         }
         return unlocks

@@ -25,6 +25,8 @@ public record SessionUse(Set<Trait> traits, Map<String, Boolean> settings, List<
         TAKES_LOCKS,
         /** Its advisory locks exclude others only if all are taken in one database. */
         NAMES_LOCKS,
+        /** It counts as a write only for its settings and advisory locks, which leave nothing to commit. */
+        WRITES_NO_DATA,
         /** It calls stored functions. If it runs on one shard, what they leave is the client's, as after a procedure. */
         CALLS_FUNCTIONS,
         /** It is a statement of a MariaDB procedure, whose CALL counts the rows that its functions write. */

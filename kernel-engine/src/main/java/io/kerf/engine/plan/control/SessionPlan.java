@@ -115,10 +115,28 @@ public record SessionPlan(
             traits.add(Trait.LAST_INSERT_ID);
         }
         List<SetConfig> settings = settings(bound);
+        if ((!settings.isEmpty() || traits.contains(Trait.NAMES_LOCKS)) && writesNoData(bound)) {
+            traits.add(Trait.WRITES_NO_DATA);
+        }
         return traits.isEmpty() && settings.isEmpty()
                 ? plan
                 : new SessionPlan(
                         plan, traits, settings, locks(bound), insertId && !onlySetsInsertId(bound, names), question);
+    }
+
+    private static boolean writesNoData(Bound bound) throws SQLException {
+        for (Expr.Call call : bound.all(Expr.Call.class)) {
+            FunctionTraits function = bound.function(call);
+            if (function.stored()
+                    || (function.dependence() == FunctionTraits.Dependence.WRITES
+                            && !call.function().equals("SET_CONFIG")
+                            && !AdvisoryLocks.areUsedBy(call.function()))) {
+                return false;
+            }
+        }
+        return bound.syntax() instanceof Query
+                && bound.tables().isEmpty()
+                && bound.all(Select.class).stream().allMatch(select -> select.into() == null);
     }
 
     private static boolean callsWriter(Bound bound) throws SQLException {
