@@ -23,6 +23,7 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -353,6 +354,24 @@ class ProxyConfigurationTest {
             return session.engine().databaseName();
         } catch (SQLException e) {
             return e.getErrorCode() + " " + e.getSQLState();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void whereTlsIsRequiredNobodyLogsInWithoutIt(Backend backend, @TempDir Path keys) throws Exception {
+        boolean mysql = backend == Backend.MARIADB;
+        String yaml = RunningProxy.sources(backend, 1, 2) + RunningProxy.USERS
+                + "props:\n  proxy-frontend-ssl-required: true\n" + RunningProxy.tlsProps(keys);
+        try (RunningProxy proxy = RunningProxy.start(yaml);
+                Connection secure = DriverManager.getConnection(
+                        proxy.url() + (mysql ? "?sslMode=trust" : "?sslmode=require"), "root", RunningProxy.PASSWORD)) {
+            assertThat(secure.isValid(10)).isTrue();
+            assertThatThrownBy(() -> DriverManager.getConnection(
+                            proxy.url() + (mysql ? "?sslMode=disable" : "?sslmode=disable"),
+                            "root",
+                            RunningProxy.PASSWORD))
+                    .hasMessageContaining(mysql ? "insecure transport" : "only connections with SSL");
         }
     }
 }
