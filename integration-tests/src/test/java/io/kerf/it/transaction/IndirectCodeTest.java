@@ -220,6 +220,34 @@ class IndirectCodeTest {
     }
 
     @Test
+    void aBriefLockOrARemadeTableIsRefusedWhereItWouldBeOneSourcesOwn() throws Exception {
+        String script = """
+                UPDATE account SET balance = 1 WHERE id = 0
+                refused: UPDATE account SET balance = 1 WHERE id = 1
+                refused: UPDATE account SET balance = 1 WHERE id < 3
+                """;
+        for (String body : List.of(
+                "PERFORM pg_advisory_xact_lock(8)",
+                "PERFORM pg_advisory_lock(8); PERFORM pg_advisory_unlock(8)",
+                "DROP TABLE IF EXISTS pg_temp.made; CREATE TEMP TABLE made (n int)")) {
+            TwoClients.assertSameAfter(
+                    Backend.POSTGRESQL,
+                    List.of(
+                            "CREATE FUNCTION locks() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN " + body
+                                    + "; RETURN NEW; END'",
+                            "CREATE TRIGGER locks AFTER UPDATE ON account FOR EACH ROW EXECUTE FUNCTION locks()"),
+                    script);
+        }
+        TwoClients.assertSameAfter(
+                Backend.POSTGRESQL, List.of("ALTER TABLE account ADD CHECK (pg_try_advisory_xact_lock(id))"), script);
+        TwoClients.assertSameAfter(
+                Backend.MARIADB,
+                List.of(
+                        "CREATE TRIGGER locks AFTER UPDATE ON account FOR EACH ROW DO GET_LOCK('brief', 0), RELEASE_LOCK('brief')"),
+                script);
+    }
+
+    @Test
     void aCommentOrAColumnsNameIsNoReasonToRefuse() throws Exception {
         String script = "UPDATE account SET balance = 1 WHERE id < 3";
         TwoClients.assertSameAfter(
@@ -228,6 +256,7 @@ class IndirectCodeTest {
                         "CREATE FUNCTION locks() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN -- not pg_advisory_lock(8), it's kept\n"
                                 + " PERFORM pg_advisory_xact_lock(8); RETURN NEW; END$$",
                         "CREATE TRIGGER locks AFTER UPDATE ON account FOR EACH ROW EXECUTE FUNCTION locks()"),
+                yaml -> yaml + "props: {shard-locks: true}",
                 script);
         TwoClients.assertSameAfter(
                 Backend.MARIADB,

@@ -49,7 +49,8 @@ final class GlobalReader {
                 count(props.get("max-connections-size-per-query"), 1, defaults.maxConnectionsPerQuery()),
                 localTransactions(root.get("transaction")),
                 cacheSize(parser.get("sqlStatementCache")),
-                props.get("shard-relevance").flag(defaults.shardRelevance()));
+                props.get("shard-relevance").flag(defaults.shardRelevance()),
+                props.get("shard-locks").flag(defaults.shardLocks()));
         cacheSize(parser.get("parseTreeCache"));
         parser.get("sqlCommentParseEnabled").flag(true);
         unusedProps(props);

@@ -6,6 +6,7 @@ package io.kerf.engine.config;
  * @param executorSize the most threads that run units in parallel; 0 sets no bound
  * @param localTransactions whether {@code transaction.defaultType: LOCAL} was given, which asks for best-effort commits
  * @param shardRelevance whether a full-text search of one shard may rank by that shard's rows alone
+ * @param shardLocks whether a view or trigger may take a brief advisory lock on the source where it runs
  */
 public record KernelOptions(
         boolean sqlShow,
@@ -15,6 +16,7 @@ public record KernelOptions(
         int maxConnectionsPerQuery,
         boolean localTransactions,
         int planCacheSize,
-        boolean shardRelevance) {
-    static final KernelOptions DEFAULTS = new KernelOptions(false, false, false, 0, 1, false, 65535, false);
+        boolean shardRelevance,
+        boolean shardLocks) {
+    static final KernelOptions DEFAULTS = new KernelOptions(false, false, false, 0, 1, false, 65535, false, false);
 }

@@ -60,11 +60,12 @@ final class IndirectCode {
             return false;
         }
         SessionUse use = client.use;
-        if (use != null && (use.has(Trait.RECALLS_STATEMENT) || (alone && SessionWork.followsCode(use, unit.sql())))) {
+        if (use != null && use.has(Trait.RECALLS_STATEMENT)) {
             return false;
         }
         Setters.Sets sets = of(unit, effect);
         return sets.concernsSession()
+                && !(use != null && alone && SessionWork.followsCode(use, unit.sql()))
                 && (sets.leaves() != Setters.Leaves.NOTHING || sets.deferred() || isWatched(unit, effect));
     }
 
@@ -88,7 +89,14 @@ final class IndirectCode {
             }
             setters = read(source);
         }
-        return setters.of(sql, effect.writes());
+        Setters.Sets sets = setters.of(sql, effect.writes());
+        if (sets.namesLocks() && !client.executors.options.shardLocks()) {
+            requireHome(
+                    source,
+                    "uses an advisory lock",
+                    "If only code on one source must be excluded, set props.shard-locks: true");
+        }
+        return sets;
     }
 
     private Setters read(Source source) throws SQLException {
@@ -152,14 +160,22 @@ final class IndirectCode {
     }
 
     private void keep(Source source, Setters.Sets sets) throws SQLException {
-        Source home = client.executors.defaultSource;
-        if (sets.leaves() == Setters.Leaves.LOCK_OR_TABLE && source != client.primary(home)) {
-            throw KerfException.refused(
-                    "a view, policy or trigger that keeps or frees an advisory lock, or leaves a temporary table, on "
-                            + source,
-                    "Kerf keeps those on " + home + ". Do that in a statement of its own");
+        if (sets.leaves() == Setters.Leaves.LOCK_OR_TABLE) {
+            requireHome(
+                    source,
+                    "keeps or frees an advisory lock, or leaves a temporary table,",
+                    "Do that in a statement of its own");
         }
         client.pins.keepBriefly(source).addCode(new StoredCode.Reach(sets.code(), Set.of(), false), false);
+    }
+
+    private void requireHome(Source source, String deed, String remedy) throws SQLException {
+        Source home = client.executors.defaultSource;
+        if (source != client.primary(home)) {
+            throw KerfException.refused(
+                    "a view, policy or trigger that " + deed + " on " + source,
+                    "Kerf keeps those on " + home + ". " + remedy);
+        }
     }
 
     /** The transaction has run this code, some of which may wait for its commit. */

@@ -50,6 +50,8 @@ public final class Setters {
 
     private static final Pattern LOCKS =
             Pattern.compile("(?i)\\b(?:get_lock|pg_(?:try_)?advisory_lock(?:_shared)?)\\s*+\\(");
+    private static final Pattern NAMES_LOCKS =
+            Pattern.compile("(?i)\\b(?:(?:get|is_free|is_used)_lock|pg_(?:try_)?advisory_\\w++)\\s*+\\(");
     private static final Pattern UNLOCKS = Pattern.compile("(?i)\\b(?:release_(?:all_)?lock|pg_advisory_unlock)");
     private static final Pattern CREATES = Pattern.compile("(?i)\\bcreate\\s++(?:\\w++\\s++){0,3}temp(?:orary)?\\s");
     private static final Pattern DROPS = Pattern.compile("(?i)\\bdrop\\b");
@@ -79,11 +81,12 @@ public final class Setters {
             Map<String, Scope> names,
             String code,
             Leaves leaves,
+            boolean namesLocks,
             boolean deferred,
             boolean readsInsertId,
             boolean notifies,
             boolean readsCharset) {
-        public static final Sets NOTHING = new Sets(Map.of(), "", Leaves.NOTHING, false, false, false, false);
+        public static final Sets NOTHING = new Sets(Map.of(), "", Leaves.NOTHING, false, false, false, false, false);
 
         public boolean concernsSession() {
             return !names.isEmpty() || leaves != Leaves.NOTHING || readsInsertId || notifies || readsCharset;
@@ -113,7 +116,7 @@ public final class Setters {
         StoredCode found = any ? new StoredCode(link) : null;
         Sets all = found == null ? Sets.NOTHING : find(found.allText(), found.settings());
         draws = found != null && StoredCode.mayDraw(all.code());
-        code = all.concernsSession() ? found : null;
+        code = all.concernsSession() || all.namesLocks() ? found : null;
     }
 
     /** Whether any routine or trigger may draw from a sequence, which {@link SequenceCode} then tells more about. */
@@ -147,12 +150,13 @@ public final class Setters {
         return sets;
     }
 
-    private Leaves leaves(String commented) {
-        String text = COMMENT.matcher(commented).replaceAll("$1 ");
+    private Leaves leaves(String text) {
         boolean locks = LOCKS.matcher(text).find();
         boolean unlocks = UNLOCKS.matcher(text).find();
-        boolean creates = CREATES.matcher(text).find();
-        if (locks != unlocks || (creates && !DROPS.matcher(text).find())) {
+        int created =
+                CREATES.matcher(text).results().mapToInt(MatchResult::end).max().orElse(-1);
+        boolean creates = created >= 0;
+        if (locks != unlocks || (creates && !DROPS.matcher(text).find(created))) {
             return Leaves.LOCK_OR_TABLE;
         }
         return unlocks
@@ -193,10 +197,12 @@ public final class Setters {
                 names.merge(name, scope(text, set), (one, other) -> one == other ? one : Scope.EITHER);
             }
         }
+        String bare = COMMENT.matcher(text).replaceAll("$1 ");
         return new Sets(
                 names,
                 text,
-                leaves(text),
+                leaves(bare),
+                NAMES_LOCKS.matcher(bare).find(),
                 !names.isEmpty() && text.contains(CodeCatalog.DEFERRED),
                 dialect == Dialect.MYSQL && lower(text).contains("last_insert_id"),
                 dialect == Dialect.POSTGRESQL && StoredCode.notifies(text),

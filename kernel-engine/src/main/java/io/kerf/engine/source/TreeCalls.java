@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 
 /** Writes out the calls in one of PostgreSQL's expression trees that concern the session. */
 final class TreeCalls {
-    /** The ids of set_config, and of the functions for advisory locks that outlive a transaction. */
-    static final String CHANGING = "2078|288[0-9]|289[0-2]";
+    /** The ids of set_config, and of the functions for advisory locks. */
+    static final String CHANGING = "2078|288[0-9]|289[0-2]|3089|309[0-6]";
     /** Those, and the ids of current_setting. */
     static final String ALL = CHANGING + "|2077|3294";
 
@@ -32,7 +32,7 @@ final class TreeCalls {
             case "2078" -> "set_config(" + name(arguments.get(0)) + ", x, " + truth(arguments.get(2)) + ")";
             case "2077", "3294" -> "current_setting(" + name(arguments.get(0)) + ")";
             case "2884", "2885", "2890", "2891", "2892" -> "pg_advisory_unlock(x)";
-            default -> "pg_advisory_lock(x)";
+            default -> call.group(1).startsWith("3") ? "pg_advisory_xact_lock(x)" : "pg_advisory_lock(x)";
         };
     }
 

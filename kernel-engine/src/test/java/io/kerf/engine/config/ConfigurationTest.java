@@ -92,7 +92,7 @@ class ConfigurationTest {
         assertThat(configuration.databaseName()).isEqualTo("logic_db");
         assertThat(configuration.sources()).containsExactly(SourceConfig.of("ds", "jdbc:h2:mem:a", null, null));
         assertThat(configuration.options())
-                .isEqualTo(new KernelOptions(false, false, false, 0, 1, false, 65535, false));
+                .isEqualTo(new KernelOptions(false, false, false, 0, 1, false, 65535, false, false));
     }
 
     @Test
@@ -109,7 +109,8 @@ class ConfigurationTest {
                 props: {sql-show: Yes, sql-simple: on, kernel-executor-size: 4, proxy-default-port: 3307}
                 """);
         configuration.verify();
-        assertThat(configuration.options()).isEqualTo(new KernelOptions(true, true, false, 4, 1, true, 77, false));
+        assertThat(configuration.options())
+                .isEqualTo(new KernelOptions(true, true, false, 4, 1, true, 77, false, false));
     }
 
     @Test

@@ -67,7 +67,7 @@ class ExecutorTest {
                 Map.of());
         executors = new Executors(
                 sources,
-                new KernelOptions(false, false, false, workers, perQuery, false, 10, false),
+                new KernelOptions(false, false, false, workers, perQuery, false, 10, false, false),
                 List.of(listener),
                 List.of(),
                 "a",
