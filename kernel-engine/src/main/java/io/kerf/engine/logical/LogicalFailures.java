@@ -74,9 +74,9 @@ public final class LogicalFailures {
                         && namesLostShard(message))) {
             return error;
         }
-        if (message.contains('"' + ShardNames.REFUSAL)) {
+        if (message.contains('"' + ShardReferences.REFUSAL)) {
             return KerfException.refused(
-                    "this use of " + ShardNames.REFUSAL,
+                    "this use of " + ShardReferences.REFUSAL,
                     "the shards of a table would differ. Return it as it is, or cast it to text");
         }
         String logical = rename(message);

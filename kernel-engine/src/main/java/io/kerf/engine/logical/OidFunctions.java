@@ -64,7 +64,7 @@ final class OidFunctions {
      * @param needed whether it is known to speak of the logical database's objects
      */
     Map<String, Printing> rewrite(boolean needed) throws SQLException {
-        ShardNames shards = new ShardNames(names, tried);
+        ShardReferences shards = new ShardReferences(names, tried);
         shards.guard();
         ForeignObjects objects = away.areRead() && (bound.syntax() instanceof Query || bound.syntax() instanceof Dml)
                 ? new ForeignObjects(reading, oids, bound, splice, names, tried)

@@ -25,7 +25,7 @@ import java.util.regex.Pattern;
  * A stored regclass or regtype may name a shard, as when a trigger has written TG_RELID. Such a value can be returned, or
  * cast to text. Any other use would tell the shards apart, so the source is made to fail where it meets one.
  */
-final class ShardNames {
+final class ShardReferences {
     /** The source quotes it in its error. */
     static final String REFUSAL = "a regclass or regtype that names a shard or a table of Kerf";
 
@@ -54,7 +54,7 @@ final class ShardNames {
     /** Where a WHERE has been added. */
     private final Set<Integer> filtered = new HashSet<>();
 
-    ShardNames(Regclasses names, TriedTypes tried) {
+    ShardReferences(Regclasses names, TriedTypes tried) {
         this.reading = tried.reading();
         this.bound = tried.bound();
         this.splice = tried.splice();
