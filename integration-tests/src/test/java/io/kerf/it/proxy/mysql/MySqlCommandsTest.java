@@ -264,6 +264,11 @@ class MySqlCommandsTest {
         try (Pair pair = stage.pair(DEPRECATE_EOF, UTF8MB4)) {
             pair.same("BEGIN", "SELECT id FROM kinds WHERE id = 1", "COMMIT", "SET autocommit = 0");
             pair.same("SELECT 1", "SET @a = 1", "DO 1", "DESCRIBE item", "SELECT @@in_transaction");
+            pair.same(
+                    "SELECT COUNT(*) FROM information_schema.session_variables WHERE variable_name = 'autocommit'",
+                    "SELECT COUNT(*) FROM information_schema.tables WHERE table_name = 'item' AND table_schema = DATABASE()",
+                    "SELECT COUNT(*) > 0 FROM information_schema.engines",
+                    "SHOW TABLES LIKE 'absent'");
             pair.same("START TRANSACTION READ ONLY", "SELECT 1", "SHOW VARIABLES LIKE 'in_transaction'", "COMMIT");
             pair.same("SAVEPOINT a", "SAVEPOINT b", "SAVEPOINT c", "SELECT @@in_transaction", "RELEASE SAVEPOINT C");
             pair.same("ROLLBACK TO c", "ROLLBACK TO b", "SET TRANSACTION READ WRITE");

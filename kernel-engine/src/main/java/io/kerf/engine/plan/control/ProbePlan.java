@@ -1,6 +1,7 @@
 package io.kerf.engine.plan.control;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.bind.TableScan;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
@@ -24,7 +25,8 @@ public record ProbePlan(Plan plan) implements PlanWrapper {
 
     /** As {@link #around}, where there is no other source. */
     public static Plan onOneSource(Plan plan, Bound bound) throws SQLException {
-        return bound.dialect() == Dialect.MYSQL && around(plan, bound) instanceof ProbePlan
+        return bound.dialect() == Dialect.MYSQL
+                        && (around(plan, bound) instanceof ProbePlan || readsOnlyTheCatalog(plan, bound))
                 ? new TablelessPlan(plan)
                 : plan;
     }
@@ -39,7 +41,17 @@ public record ProbePlan(Plan plan) implements PlanWrapper {
         boolean settings = bound.scans().stream()
                 .allMatch(scan ->
                         bound.dialect() == Dialect.POSTGRESQL && scan.table().equals("pg_settings"));
-        return plan.repeatable() && settings && isProbe(bound) ? new ProbePlan(plan) : plan;
+        if (plan.repeatable() && settings && isProbe(bound)) {
+            return new ProbePlan(plan);
+        }
+        return readsOnlyTheCatalog(plan, bound) ? new TablelessPlan(plan) : plan;
+    }
+
+    private static boolean readsOnlyTheCatalog(Plan plan, Bound bound) throws SQLException {
+        return bound.dialect() == Dialect.MYSQL
+                && plan.repeatable()
+                && bound.scans().stream().allMatch(TableScan::isSystem)
+                && isProbe(bound);
     }
 
     /** PostgreSQL's drivers use set_config for SET. */

@@ -6,7 +6,7 @@ import io.kerf.engine.plan.Run;
 import io.kerf.engine.unit.Outcome;
 import java.sql.SQLException;
 
-/** A statement that uses no table, and so begins no transaction in MySQL. */
+/** A statement that uses no table but the catalog's, and so begins no transaction in MySQL. */
 record TablelessPlan(Plan plan) implements PlanWrapper {
     @Override
     public Outcome run(Run run) throws SQLException {
