@@ -290,7 +290,9 @@ class UniqueKeysTest {
             throws Exception {
         Twin twin = tables(backend);
         Connection shard = twin.source(1);
-        try (KerfDataSource second = Kerf.builder().yaml(twin.yaml()).build();
+        try (KerfDataSource second = Kerf.builder()
+                        .yaml(twin.yaml().replace("\nprops:\n", "\nprops:\n  shard-locks: true\n"))
+                        .build();
                 Connection maker = second.getConnection();
                 PreparedStatement insert = maker.prepareStatement("INSERT INTO b (k) VALUES (5)")) {
             // A trigger holds the row up, and keeps nobody from reading its shard.

@@ -8,6 +8,7 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Bound;
+import io.kerf.engine.execute.state.SessionUse.Trait;
 import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.PlanWrapper;
 import io.kerf.engine.plan.Run;
@@ -34,7 +35,7 @@ public record ProbePlan(Plan plan) implements PlanWrapper {
     /** The plan as it is, for any other statement. */
     public static Plan around(Plan plan, Bound bound) throws SQLException {
         if (plan instanceof SessionPlan session) {
-            return session.traits().isEmpty() && onlyConfigures(bound)
+            return Set.of(Trait.WRITES_NO_DATA).containsAll(session.traits()) && onlyConfigures(bound)
                     ? session.with(new ProbePlan(session.plan()))
                     : plan;
         }
