@@ -37,7 +37,8 @@ public final class Executor extends Destinations {
             if (executors.trace.showing) {
                 executors.trace.show(call.sql(), List.of(unit), call.parameters());
             }
-            if (client.indirect.isReachedBy(unit, effect, true)) {
+            if ((client.hasUncommittedDdl() || !executors.sources.isPlain(unit.source()))
+                    && client.indirect.isReachedBy(unit, effect, true)) {
                 return client.indirect
                         .follow(List.of(unit), effect, () -> List.of(send(unit, effect, call)))
                         .get(0);

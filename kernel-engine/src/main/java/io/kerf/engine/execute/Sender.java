@@ -149,7 +149,8 @@ final class Sender {
             } else {
                 client.past.sending(lease, unit.sql(), effect);
             }
-            int version = lease.link().stateVersion();
+            Link link = lease.link();
+            int version = link.stateVersion();
             Statement statement = entry.statement();
             boolean hasRows = true;
             Outcome received = null;
@@ -196,7 +197,7 @@ final class Sender {
             }
             if (watch != null) {
                 watch.look(!(outcome instanceof Done || outcome instanceof Outcome.Count) || outcome.count() != 0);
-            } else if (outcome instanceof Held && lease.link().stateVersion() != version) {
+            } else if (link.stateVersion() != version && outcome instanceof Held) {
                 client.triggered.changedByQuery(lease);
             }
         } catch (SQLException | RuntimeException e) {

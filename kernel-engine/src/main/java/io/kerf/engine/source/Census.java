@@ -18,7 +18,11 @@ final class Census<T> {
         T read(Link link) throws SQLException;
     }
 
-    private record Reading<T>(T value, int schemaChanges, long start, long lasts, AtomicBoolean renewing) {
+    record Reading<T>(T value, int schemaChanges, long start, long lasts, AtomicBoolean renewing) {
+        long freshMillis() {
+            return TimeUnit.NANOSECONDS.toMillis(start + lasts - lasts / EARLY - System.nanoTime());
+        }
+
         boolean holds(int changes, long now, long margin) {
             return schemaChanges == changes && now - start <= lasts - margin;
         }
@@ -52,8 +56,8 @@ final class Census<T> {
 
     /** Null if it is time to {@link #get} it. */
     @Nullable
-    T ifFresh(int schemaChanges) {
+    Reading<T> ifFresh(int schemaChanges) {
         Reading<T> known = latest;
-        return known != null && known.holds(schemaChanges, System.nanoTime(), known.lasts / EARLY) ? known.value : null;
+        return known != null && known.holds(schemaChanges, System.nanoTime(), known.lasts / EARLY) ? known : null;
     }
 }

@@ -2,6 +2,7 @@ package io.kerf.engine.source;
 
 import io.kerf.engine.source.driver.Guarded;
 import java.sql.SQLException;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** What is known of one source's stored code, from its catalog. */
@@ -18,6 +19,18 @@ final class Censuses {
 
     Censuses(LeasePool pool) {
         codeCountsRows = new Census<>(link -> StoredCode.countsRows(pool::withSideConnection));
+    }
+
+    /** Null if it is time to read them. While they have no code, the pool is marked as plain. */
+    @Nullable
+    Setters freshSetters(LeasePool pool, Sources sources) {
+        int schemaChanges = sources.schemaChanges();
+        Census.Reading<Setters> reading = setters.ifFresh(schemaChanges);
+        if (reading != null && reading.value().isEmpty() && pool.plainAt != schemaChanges) {
+            pool.plainAt = schemaChanges;
+            Future<?> unused = sources.threads().after(reading.freshMillis(), () -> pool.plainAt = -1);
+        }
+        return reading == null ? null : reading.value();
     }
 
     /** MariaDB's do. MySQL is asked, once: its information_schema consists of views. */

@@ -48,6 +48,8 @@ public final class LeasePool {
     private volatile boolean firm;
 
     final Censuses censuses = new Censuses(this);
+    /** The count of schema changes at which no code concerns a session, or -1. Every statement asks, and can afford no clock. */
+    volatile int plainAt = -1;
 
     /** The custom PostgreSQL settings that clients have asked for without having set them. */
     final Set<String> asked = ConcurrentHashMap.newKeySet();

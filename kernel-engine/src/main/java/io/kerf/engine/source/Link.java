@@ -235,7 +235,7 @@ public final class Link {
 
     /** A number that changes when code sets a variable, where the database has one. */
     public int stateVersion() {
-        return session.reset instanceof H2Reset h2 ? h2.version() : 0;
+        return dialect == Dialect.H2 && session.reset instanceof H2Reset h2 ? h2.version() : 0;
     }
 
     /** Whether its client has changed nothing that could colour an answer. */

@@ -124,6 +124,10 @@ public final class Setters {
         return draws;
     }
 
+    boolean isEmpty() {
+        return code == null;
+    }
+
     public Sets of(String sql, boolean writes) {
         if (code == null) {
             return Sets.NOTHING;

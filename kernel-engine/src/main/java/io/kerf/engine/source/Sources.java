@@ -411,7 +411,12 @@ public final class Sources implements AutoCloseable {
 
     /** Null if they have to be read first, by {@link Link#setters}. */
     public @Nullable Setters freshSetters(Source source) {
-        return pool(source).censuses.setters.ifFresh(schemaChanges());
+        return pool(source).censuses.freshSetters(pool(source), this);
+    }
+
+    /** A quick way to tell that they would find nothing. */
+    public boolean isPlain(Source source) {
+        return !source.isGroup() && pool(source).plainAt == schemaChanges();
     }
 
     public LeasePool pool(Source source) {
