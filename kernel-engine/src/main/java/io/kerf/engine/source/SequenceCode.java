@@ -26,19 +26,6 @@ public final class SequenceCode {
     private static final Pattern HANDLER =
             Pattern.compile("(?i)\\b(?:when|or)\\s++(?:others|object_not_in_prerequisite_state|sqlstate\\s++'55000')");
 
-    private static final int INSERT = 1;
-    private static final int UPDATE = 2;
-    private static final int DELETE = 4;
-    private static final Map<String, Integer> EVENTS = Map.of(
-            "insert", INSERT,
-            "load", INSERT,
-            "copy", INSERT,
-            "default", INSERT,
-            "update", UPDATE,
-            "delete", DELETE,
-            "truncate", DELETE,
-            "merge", INSERT | UPDATE | DELETE);
-
     /**
      * What some code may do.
      *
@@ -101,15 +88,22 @@ public final class SequenceCode {
                 defaults.merge(entry.name(), entry.text(), (one, other) -> one + "; " + other);
             } else if (entry.kind() != Kind.SEQUENCE) {
                 Set<String> words = Words.of(entry.text());
-                int when = events(Words.of(entry.detail()));
-                add(entry.name(), new Piece(when, events(words), entry.kind() == Kind.LINK, words, use(entry.text())));
+                int when = Events.of(Words.of(entry.detail()), dialect);
+                add(
+                        entry.name(),
+                        new Piece(
+                                when, Events.of(words, dialect), entry.kind() == Kind.LINK, words, use(entry.text())));
             }
         }
         // What a default draws by itself, the statement's plan knows better.
         defaults.forEach((table, sql) -> add(
                 table,
                 new Piece(
-                        INSERT, 0, false, Words.of(sql), new Use(false, false, false, false, text.asks(sql, false)))));
+                        Events.INSERT,
+                        0,
+                        false,
+                        Words.of(sql),
+                        new Use(false, false, false, false, text.asks(sql, false)))));
     }
 
     private void add(String owner, Piece piece) {
@@ -126,14 +120,6 @@ public final class SequenceCode {
                 HANDLER.matcher(code).find(),
                 code.endsWith(CodeCatalog.DEFERRED),
                 text.asks(code, true));
-    }
-
-    private int events(Set<String> words) {
-        int events = dialect == Dialect.MYSQL && words.contains("replace") ? INSERT | DELETE : 0;
-        for (String word : words) {
-            events |= EVENTS.getOrDefault(word, 0);
-        }
-        return events;
     }
 
     /** Whether anything on the source asks for a last value. */
@@ -157,7 +143,7 @@ public final class SequenceCode {
         Use use = known.get(sql);
         if (use == null) {
             Set<String> words = Words.of(sql + " " + CodeCatalog.UNNAMED);
-            int events = writes ? events(words) : 0;
+            int events = writes ? Events.of(words, dialect) : 0;
             use = Use.NONE;
             for (String word : words) {
                 if (pieces.containsKey(word)) {

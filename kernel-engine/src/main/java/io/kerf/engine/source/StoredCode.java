@@ -45,10 +45,6 @@ public final class StoredCode {
             UNION ALL SELECT 1 FROM information_schema.triggers
                 WHERE event_object_schema = DATABASE() AND UPPER(COALESCE(action_statement, '')) RLIKE '^$|ROW_COUNT'""";
 
-    private static final int INSERT = 1;
-    private static final int UPDATE = 2;
-    private static final int DELETE = 4;
-
     private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s++[`\"]?+([\\p{L}\\w$]++)[`\"]?+(\\.)?");
     private static final Pattern NOTIFY = Pattern.compile("(?i)\\b(?:pg_)?notify\\b");
     private static final Pattern RESULT_CHARSET = Pattern.compile(
@@ -192,12 +188,12 @@ public final class StoredCode {
         Set<Visit> seen = new HashSet<>();
         Set<String> texts = new LinkedHashSet<>();
         Deque<Visit> open = new ArrayDeque<>(List.of(new Visit(CodeCatalog.UNNAMED, 0, true)));
-        open.add(new Visit(sql, writes ? events(sql) : 0, false));
+        open.add(new Visit(sql, writes ? Events.of(Words.of(sql), dialect) : 0, false));
         while (!open.isEmpty()) {
             Visit visit = open.pop();
             for (String word : Words.of(visit.text)) {
                 for (Entry entry : entries.getOrDefault(word, List.of())) {
-                    if (visit.runs(entry, word)) {
+                    if (visit.runs(entry, word, dialect)) {
                         Visit next = visit.to(entry, dialect);
                         if (seen.add(next)) {
                             texts.add(";\n" + entry.text());
@@ -215,7 +211,7 @@ public final class StoredCode {
      * @param bare whether it lists routines without calling them
      */
     private record Visit(String text, int events, boolean bare) {
-        boolean runs(Entry entry, String word) {
+        boolean runs(Entry entry, String word, Dialect dialect) {
             if (entry.kind() == Kind.ROUTINE) {
                 // A column may have a routine's name.
                 return bare
@@ -224,34 +220,22 @@ public final class StoredCode {
                                 .find();
             }
             return entry.detail().isEmpty()
-                    || (events & (entry.kind() == Kind.DEFAULT ? INSERT : StoredCode.events(entry.detail()))) != 0;
+                    || (events
+                                    & (entry.kind() == Kind.DEFAULT
+                                            ? Events.INSERT
+                                            : Events.of(Words.of(entry.detail()), dialect)))
+                            != 0;
         }
 
         Visit to(Entry entry, Dialect dialect) {
             boolean postgres = dialect == Dialect.POSTGRESQL;
             // An UPDATE may move a row to another partition.
-            int passed = postgres && (events & UPDATE) != 0 ? INSERT | UPDATE | DELETE : events;
+            int passed = postgres && (events & Events.UPDATE) != 0 ? Events.ALL : events;
             return new Visit(
                     entry.text(),
-                    entry.kind() == Kind.LINK ? passed : StoredCode.events(entry.text()),
+                    entry.kind() == Kind.LINK ? passed : Events.of(Words.of(entry.text()), dialect),
                     postgres && entry.kind() != Kind.ROUTINE);
         }
-    }
-
-    private static int events(String text) {
-        int events = 0;
-        for (String word : Words.of(text)) {
-            events |= switch (word) {
-                case "insert", "copy", "load", "default" -> INSERT;
-                case "update" -> UPDATE;
-                case "delete", "truncate" -> DELETE;
-                case "replace" -> INSERT | DELETE;
-                // FOR PORTION OF splits rows.
-                case "execute", "portion" -> INSERT | UPDATE | DELETE;
-                default -> 0;
-            };
-        }
-        return events;
     }
 
     /** Adds the words of the code that it meets. */
