@@ -94,6 +94,8 @@ public final class Relay implements AutoCloseable {
     /** Drops all connections, and takes no new ones until {@link #reopen}. */
     void shut() {
         refusing = true;
+        // Else a client that sees the first one drop could still get an answer on another.
+        freeze();
         pairs.forEach(Pair::close);
     }
 
