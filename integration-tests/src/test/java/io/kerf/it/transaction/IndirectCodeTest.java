@@ -9,11 +9,14 @@ import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a view, a policy, a default or a trigger leaves is its client's, on every shard and past another client's turn. */
-class IndirectCodeTest {
+public class IndirectCodeTest {
     private static final String POSTGRESQL_VIEWS = """
             CREATE VIEW tokyo AS SELECT set_config('TimeZone', 'Asia/Tokyo', false) AS n
             CREATE VIEW outer_tokyo AS SELECT n FROM tokyo
@@ -131,15 +134,48 @@ class IndirectCodeTest {
         }
     }
 
-    @Test
-    void aViewOfH2() throws Exception {
-        TwoClients.assertSame(Backend.H2, 1, """
-                CREATE VIEW notes AS SELECT SET(@noted, 4) AS n
-                SET @noted = 1
-                SELECT n FROM notes
-                b: each @noted
-                each @noted
-                """);
+    /** Called by H2. */
+    public static final class Counts implements org.h2.api.Trigger {
+        @Override
+        public void fire(Connection connection, Object[] before, Object[] after) throws SQLException {
+            run(connection, "SET @counted = " + after[1], "SET TIME ZONE '+0" + after[0] + ":00'");
+            if (after[1].equals(7)) {
+                run(connection, "CREATE LOCAL TEMPORARY TABLE made (n INT) TRANSACTIONAL");
+            } else if (after[1].equals(13)) {
+                throw new SQLException("unlucky", "45000");
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void viewsAndTriggersOfH2(boolean remote) throws Exception {
+        try (H2Server server = new H2Server(remote)) {
+            String trigger = "CREATE TRIGGER counts AFTER UPDATE ON account FOR EACH ROW CALL '%s'";
+            TwoClients.assertSameAfter(
+                    Backend.H2, List.of(trigger.formatted(Counts.class.getName())), server::serve, """
+                    CREATE VIEW notes AS SELECT SET(@noted, 4) AS n
+                    CREATE VIEW fails AS SELECT SET(@noted, 5) AS m, 1 / (X - 1) AS n FROM SYSTEM_RANGE(1, 1)
+                    SET @noted = 1
+                    SELECT n FROM notes
+                    b: each @noted
+                    each @noted
+                    SELECT m, n FROM fails
+                    b: each @noted
+                    each @noted
+                    UPDATE account SET balance = 5 WHERE id = 1
+                    b: each CONCAT_WS('/', @counted, EXTRACT(TIMEZONE_HOUR FROM CURRENT_TIMESTAMP))
+                    each CONCAT_WS('/', @counted, EXTRACT(TIMEZONE_HOUR FROM CURRENT_TIMESTAMP))
+                    UPDATE account SET balance = 13 WHERE id = 2
+                    b: each CONCAT_WS('/', @counted, EXTRACT(TIMEZONE_HOUR FROM CURRENT_TIMESTAMP))
+                    each CONCAT_WS('/', @counted, EXTRACT(TIMEZONE_HOUR FROM CURRENT_TIMESTAMP))
+                    UPDATE account SET balance = 7 WHERE id = 3
+                    b: SELECT COUNT(*) FROM made
+                    SELECT COUNT(*) FROM made
+                    reconnect
+                    SELECT COUNT(*) FROM made
+                    """);
+        }
     }
 
     @Test
@@ -301,23 +337,6 @@ class IndirectCodeTest {
             assertThat(scan.executeQuery().next()).isTrue();
             run(other, "SELECT 1 FROM account WHERE id = 1");
             assertThat(value(client, "SELECT current_setting('app.seen')")).isEqualTo("58");
-        }
-    }
-
-    @Test
-    void aMariaDbViewThatMayNotBeRead() throws Exception {
-        Bank bank = Bank.open(Backend.MARIADB);
-        try (Connection owner = bank.direct(0)) {
-            run(
-                    owner,
-                    "CREATE FUNCTION noted() RETURNS INT BEGIN SET @noted = 4; RETURN 1; END",
-                    "CREATE VIEW notes AS SELECT noted() AS n");
-        }
-        try (KerfDataSource kerf =
-                        Kerf.builder().yaml(bank.yamlForNewUser("viewer", 1)).build();
-                Connection client = kerf.getConnection()) {
-            run(client, "SELECT n FROM notes");
-            assertThat(value(client, "SELECT @noted FROM account WHERE id = 1")).isEqualTo("4");
         }
     }
 }

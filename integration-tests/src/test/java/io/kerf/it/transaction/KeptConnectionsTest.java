@@ -179,14 +179,16 @@ class KeptConnectionsTest {
         }
         try (KerfDataSource kerf =
                         Kerf.builder().yaml(bank.yamlForNewUser("blind", 1)).build();
-                Connection client = kerf.getConnection();
                 Connection next = kerf.getConnection()) {
-            for (int round = 0; round < 3; round++) {
-                Bank.add(client, 0, 0);
-                assertThat(Queries.column(next, "SELECT @mark", 1)).containsOnlyNulls();
-            }
             String session = "SELECT @@pseudo_thread_id FROM account WHERE id = 0";
-            assertThat(value(client, session)).isEqualTo(value(next, session));
+            String first = value(next, session);
+            for (int round = 0; round < 3; round++) {
+                try (Connection client = kerf.getConnection()) {
+                    Bank.add(client, 0, 0);
+                }
+                assertThat(Queries.column(next, "SELECT @mark", 1)).containsOnlyNulls();
+                assertThat(value(next, session)).isEqualTo(first);
+            }
         }
     }
 }

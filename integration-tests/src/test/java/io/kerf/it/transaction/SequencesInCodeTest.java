@@ -6,7 +6,6 @@ import static io.kerf.it.transaction.SequenceValuesTest.spelled;
 import static io.kerf.it.transaction.TwoClients.assertSame;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
@@ -236,16 +235,12 @@ class SequencesInCodeTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void javaTriggersRunBesideASequence(boolean remote) throws Exception {
-        // Without the property, which the build sets, H2 would listen on every address.
-        assumeTrue(!remote || "127.0.0.1".equals(org.h2.engine.SysProperties.BIND_ADDRESS));
-        org.h2.tools.Server server = org.h2.tools.Server.createTcpServer("-tcpPort", "0");
-        String url = remote ? "jdbc:h2:tcp://127.0.0.1:" + server.start().getPort() + "/" : "jdbc:h2:";
         List<String> setUp = List.of(
                 "CREATE SEQUENCE s",
                 "CREATE TRIGGER idle AFTER UPDATE ON account FOR EACH ROW CALL '" + Idle.class.getName() + "'",
                 "CREATE TRIGGER asks AFTER DELETE ON account FOR EACH ROW CALL '" + Asks.class.getName() + "'");
-        try {
-            TwoClients.assertSameAfter(Backend.H2, setUp, yaml -> yaml.replace("jdbc:h2:", url), """
+        try (H2Server server = new H2Server(remote)) {
+            TwoClients.assertSameAfter(Backend.H2, setUp, server::serve, """
                     UPDATE account SET balance = 2 WHERE id = 3
                     SELECT NEXT VALUE FOR s
                     UPDATE account SET balance = 3 WHERE id = 3
@@ -255,8 +250,6 @@ class SequencesInCodeTest {
                     UPDATE account SET balance = 5
                     refused: DELETE FROM account WHERE id = 3
                     """);
-        } finally {
-            server.stop();
         }
     }
 

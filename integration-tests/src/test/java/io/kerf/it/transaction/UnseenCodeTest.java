@@ -5,7 +5,6 @@ import static io.kerf.it.support.Queries.value;
 import static io.kerf.it.transaction.TwoClients.alone;
 import static io.kerf.it.transaction.TwoClients.assertSame;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.kerf.engine.Kerf;
@@ -41,16 +40,8 @@ public class UnseenCodeTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void javaCodeInH2(boolean remote) throws Exception {
-        // Without the property, which the build sets, H2 would listen on every address.
-        assumeTrue(!remote || "127.0.0.1".equals(org.h2.engine.SysProperties.BIND_ADDRESS));
-        org.h2.tools.Server server = org.h2.tools.Server.createTcpServer("-tcpPort", "0");
-        String yaml = alone(Backend.H2, 1);
-        if (remote) {
-            yaml = yaml.replace(
-                    "jdbc:h2:", "jdbc:h2:tcp://127.0.0.1:" + server.start().getPort() + "/");
-        }
-        try {
-            assertSame(Backend.H2, yaml, """
+        try (H2Server server = new H2Server(remote)) {
+            assertSame(Backend.H2, server.serve(alone(Backend.H2, 1)), """
                     CREATE ALIAS leaves FOR 'io.kerf.it.transaction.UnseenCodeTest.leave'
                     CREATE VIEW leaving AS SELECT leaves() AS n
                     CREATE SEQUENCE s
@@ -58,13 +49,13 @@ public class UnseenCodeTest {
                     SELECT n FROM leaving
                     b: SELECT CONCAT_WS('/', @mark, @own, LOCK_TIMEOUT(), TIMESTAMP '2024-01-01 00:00:00' AT LOCAL)
                     b: SELECT n FROM scratch
+                    SELECT CONCAT_WS('/', @mark, @own, LOCK_TIMEOUT(), TIMESTAMP '2024-01-01 00:00:00' AT LOCAL)
+                    SELECT n FROM scratch
                     SELECT NEXT VALUE FOR s
                     reconnect
                     UPDATE account SET balance = 1 WHERE id = 1
                     SELECT CURRENT VALUE FOR s
                     """);
-        } finally {
-            server.stop();
         }
     }
 

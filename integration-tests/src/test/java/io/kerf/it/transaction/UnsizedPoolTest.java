@@ -39,6 +39,14 @@ class UnsizedPoolTest {
                   keyGenerateStrategy: {column: n, keyGeneratorName: flake}
             """;
 
+    /** Kerf cannot tell its size. */
+    static DataSource opaque(DataSource pool) {
+        return (DataSource) Proxy.newProxyInstance(
+                UnsizedPoolTest.class.getClassLoader(),
+                new Class<?>[] {DataSource.class},
+                (self, method, arguments) -> method.invoke(pool, arguments));
+    }
+
     private static final class Pools implements AutoCloseable {
         final Bank bank;
         final KerfDataSource kerf;
@@ -68,10 +76,7 @@ class UnsizedPoolTest {
                 pool.setMaximumPoolSize(size);
                 pool.setConnectionInitSql(backend == Backend.POSTGRESQL ? "SET app.region = 'north'" : null);
                 pool.setConnectionTimeout(3_600_000);
-                builder.dataSource("ds_" + pools.size(), (DataSource) Proxy.newProxyInstance(
-                        getClass().getClassLoader(),
-                        new Class<?>[] {DataSource.class},
-                        (self, method, arguments) -> method.invoke(pool, arguments)));
+                builder.dataSource("ds_" + pools.size(), opaque(pool));
                 pools.add(pool);
             }
             kerf = builder.build();

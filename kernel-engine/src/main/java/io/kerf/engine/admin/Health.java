@@ -75,14 +75,6 @@ public final class Health {
     }
 
     private static String ping(Connection connection) throws SQLException {
-        int before = connection.getNetworkTimeout();
-        connection.setNetworkTimeout(Runnable::run, (int) QUICK_MILLIS * 2);
-        try {
-            return Sql.text(connection, "SELECT 1");
-        } finally {
-            if (!connection.isClosed()) {
-                connection.setNetworkTimeout(Runnable::run, before);
-            }
-        }
+        return Sql.timed(connection, (int) QUICK_MILLIS * 2, timed -> Sql.text(timed, "SELECT 1"));
     }
 }

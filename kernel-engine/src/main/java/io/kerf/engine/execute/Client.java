@@ -259,12 +259,10 @@ final class Client implements Borrower.Client {
 
     /** Goes on with the sources of another configuration. Open results keep the leases that they have. */
     void moveTo(Executors next) {
-        pins.moveTo(next.sources);
-        List<Lease> kept = pins.leases();
-        borrower.moveTo(next.sources, kept);
+        borrower.moveTo(next.sources, pins.moveTo(next.sources));
         executors = next;
         activity.tally = null;
-        membership.moved(kept);
+        membership.moved(pins.leases());
     }
 
     // Failures

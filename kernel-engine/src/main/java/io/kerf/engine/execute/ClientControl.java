@@ -262,6 +262,16 @@ public abstract sealed class ClientControl extends Turns permits Destinations {
         return !client.pins.isEmpty();
     }
 
+    /** Whether closing it would lose temporary tables or locks. If code that Kerf may not read has left those, asking ends it. */
+    public boolean wouldLoseState() {
+        client.lock.lock();
+        try {
+            return client.pins.haveAnything();
+        } finally {
+            client.lock.unlock();
+        }
+    }
+
     public boolean hasUncommittedDdl() {
         return client.hasUncommittedDdl();
     }

@@ -69,6 +69,9 @@ final class CodeEffects {
         if (StoredCode.notifies(reach.text())) {
             lease.mayNotify();
         }
+        if (reach.isPartlyUnreadable() && client.dialect() == Dialect.MYSQL) {
+            client.pins.keepLoosely(lease);
+        }
         if (procedure || Leftovers.mayLeave(reach, client.dialect())) {
             client.pins.keepBriefly(lease.source()).addCode(reach, procedure);
         }
@@ -114,8 +117,8 @@ final class CodeEffects {
         Link link = lease.link();
         Dialect dialect = link.dialect();
         Adoption adoption = new Adoption(client);
-        boolean lists =
-                dialect != Dialect.POSTGRESQL && (reach.hidden() || reach.text().indexOf('@') >= 0 || procedure);
+        boolean lists = dialect != Dialect.POSTGRESQL
+                && (reach.isPartlyUnreadable() || reach.text().indexOf('@') >= 0 || procedure);
         if (lists || !before.isEmpty()) {
             client.past.beforeLook(lease, true);
         }

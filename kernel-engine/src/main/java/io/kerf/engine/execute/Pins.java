@@ -1,12 +1,12 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
-import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,8 +21,10 @@ final class Pins {
 
     private final Client client;
     private List<Pin> all = List.of();
-    /** The source of one that a RELOAD has ended. */
-    private @Nullable Source forfeited;
+    /** Null until the client has run code that cannot be read. */
+    private @Nullable LoosePins loose;
+    /** Why one has been ended. */
+    private @Nullable String forfeited;
 
     Pins(Client client) {
         this.client = client;
@@ -30,6 +32,10 @@ final class Pins {
 
     boolean isEmpty() {
         return all.isEmpty();
+    }
+
+    boolean needReview() {
+        return !all.isEmpty() || loose != null;
     }
 
     List<Lease> leases() {
@@ -62,14 +68,43 @@ final class Pins {
     /** As {@link #keep}, for what will hardly outlast the transaction. Until then it has its place in the pool as any other. */
     Leftovers keepBriefly(Source source) throws SQLException {
         Pin pin = on(source);
+        if (pin != null) {
+            return pin.leftovers();
+        }
+        Lease lease = client.borrower.take(source);
+        try {
+            return keepBriefly(lease);
+        } finally {
+            client.borrower.drop(lease);
+        }
+    }
+
+    /** As above, for a lease that it holds. The units of a statement may call this side by side. */
+    synchronized Leftovers keepBriefly(Lease lease) throws SQLException {
+        Pin pin = on(lease.source());
         if (pin == null) {
-            Syntax syntax = client.syntax();
-            Lease lease = client.borrower.take(source);
+            pin = new Pin(lease, new Leftovers(lease, client.syntax()));
+            client.borrower.retain(lease);
             lease.pin();
-            pin = new Pin(lease, new Leftovers(lease, syntax));
             all = Stream.concat(all.stream(), Stream.of(pin)).toList();
         }
         return pin.leftovers();
+    }
+
+    /** MySQL is about to run code that cannot be read. The units of a statement may call this side by side. */
+    synchronized void keepLoosely(Lease lease) {
+        if (loose == null) {
+            loose = new LoosePins(client);
+        }
+        loose.keep(lease);
+    }
+
+    /** Whether it has anything that would be lost with its connections. Finding that out can lose it. */
+    boolean haveAnything() {
+        if (loose != null) {
+            loose.decide();
+        }
+        return !all.isEmpty() || forfeited != null;
     }
 
     /** A unit that might have left something has failed. */
@@ -120,6 +155,9 @@ final class Pins {
                 pin.lease().park();
             }
         }
+        if (loose != null) {
+            loose.review();
+        }
     }
 
     private boolean isEmpty(Pin pin) {
@@ -142,29 +180,45 @@ final class Pins {
         client.borrower.drop(pin.lease());
     }
 
-    /** The source whose connection took temporary tables or locks with it, after which the client must not go on. */
+    /** Says which connection has taken temporary tables or locks with it, after which the client must not go on. */
     @Nullable
-    Source lost() {
+    String lost() {
         for (int i = 0; i < all.size(); i++) {
             if (all.get(i).lease().isBroken()) {
-                return all.get(i).lease().source();
+                return lossOf(all.get(i));
             }
         }
         return forfeited;
     }
 
-    /** Takes them along to the sources of another configuration, where those have the same databases. */
-    void moveTo(Sources next) {
+    private static String lossOf(Pin pin) {
+        return "The connection to " + pin.lease().source() + " was lost, and with it this session's temporary tables"
+                + " and locks. Open a new connection";
+    }
+
+    void forfeit(String why) {
+        forfeited = why;
+    }
+
+    /** Takes them along to the sources of another configuration, where those have the same databases, and returns those. */
+    List<Lease> moveTo(Sources next) {
+        List<Lease> moved = loose == null ? new ArrayList<>() : loose.moveTo(next);
         for (Pin pin : all) {
-            if (!next.adopt(pin.lease())) {
-                forfeited = pin.lease().source();
+            if (next.adopt(pin.lease())) {
+                moved.add(pin.lease());
+            } else {
+                forfeit(lossOf(pin));
                 drop(pin);
             }
         }
+        return moved;
     }
 
     /** Ends the connections, and what is left on them. */
     void end() {
+        if (loose != null) {
+            loose.end();
+        }
         for (int i = 0; i < all.size(); i++) {
             client.borrower.drop(all.get(i).lease());
         }

@@ -215,6 +215,8 @@ final class Sender {
             SQLException failure = failed(client, lease, entry, unit, start, e);
             if (watch != null) {
                 watch.failed(failure);
+            } else if (effect == Effect.READ) {
+                client.triggered.queryFailed(lease, failure);
             }
             throw failure;
         } catch (Error e) {

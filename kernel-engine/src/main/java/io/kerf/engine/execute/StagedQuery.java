@@ -46,6 +46,9 @@ final class StagedQuery {
         try {
             for (String sql : staging.before()) {
                 send(lease, new Unit(query.source(), sql, null), Effect.READ, 0).close();
+                if (sql.startsWith("CREATE TEMPORARY")) {
+                    lease.link().session().staged();
+                }
             }
             Step<Outcome> step = () -> read != null && Reads.canSpool(client, read.effect(), call)
                     ? new Reads(client, read, call).runOn(lease)

@@ -5,6 +5,7 @@ import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.execute.state.VariableKind;
+import io.kerf.engine.source.H2Changes;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Link;
 import io.kerf.engine.source.Setters;
@@ -13,6 +14,7 @@ import io.kerf.engine.source.Settings;
 import io.kerf.engine.source.Signer;
 import io.kerf.engine.source.StoredCode;
 import io.kerf.engine.source.driver.Sql;
+import io.kerf.engine.source.variables.SessionVariables;
 import io.kerf.engine.transaction.ClientSettings;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -94,10 +96,21 @@ final class Triggered {
         return new Watch(lease, "", sets);
     }
 
-    /** An embedded H2 has told that a query has changed its session, as a view may. */
+    /** H2 has told that a query has changed its session, as a view may. */
     void changedByQuery(Lease lease) throws SQLException {
         if (client.use == null && !followed) {
             new Watch(lease, "", Setters.Sets.NOTHING).read(false);
+        }
+    }
+
+    /** An H2 server does not tell what a statement has changed before it failed. */
+    void queryFailed(Lease lease, Exception failure) {
+        try {
+            if (client.dialect() == Dialect.H2 && !lease.isBroken()) {
+                changedByQuery(lease);
+            }
+        } catch (SQLException e) {
+            failure.addSuppressed(lease.failed(e));
         }
     }
 
@@ -137,6 +150,9 @@ final class Triggered {
             Link link = lease.link();
             version = link.stateVersion();
             continues = !link.variables().isApplied();
+            if (names.containsKey(Setters.ANY)) {
+                client.pins.keepLoosely(lease);
+            }
             for (String name : names.keySet()) {
                 if (!name.equals(Setters.ANY) && VariableKind.isCarried(name, link.dialect())) {
                     before = new LinkedHashMap<>(before);
@@ -182,6 +198,10 @@ final class Triggered {
                                     client.settings.variables().get(name), "NULL"));
                 }
             }
+            H2Changes changes = link.h2Changes();
+            if (changes != null) {
+                readH2(changes, olds);
+            }
             Adoption adoption = new Adoption(client);
             for (var old : olds.entrySet()) {
                 String name = old.getKey();
@@ -193,10 +213,27 @@ final class Triggered {
             }
         }
 
+        /** Java code may also change settings, and make temporary tables. */
+        private void readH2(H2Changes changes, Map<String, String> olds) throws SQLException {
+            SessionVariables own = client.settings.variables();
+            for (var setting : changes.originals().entrySet()) {
+                String name = setting.getKey();
+                if (own.get(name) != null || changes.changed().contains(name)) {
+                    lease.link().variables().mayHaveChanged(name, setting.getValue());
+                    olds.put(name, Objects.requireNonNullElse(own.get(name), setting.getValue()));
+                }
+            }
+            if (changes.hasTables()) {
+                client.pins.keepBriefly(lease).addCode(new StoredCode.Reach("", Set.of(), true), false);
+            }
+        }
+
         /** A failure undoes no variable, but in PostgreSQL. */
         void failed(Exception failure) {
             try {
-                if (client.dialect() != Dialect.POSTGRESQL && !lease.isBroken()) {
+                if (client.dialect() == Dialect.H2 && !lease.isBroken()) {
+                    read(false);
+                } else if (client.dialect() == Dialect.MYSQL && !lease.isBroken()) {
                     look(false);
                 }
             } catch (SQLException e) {

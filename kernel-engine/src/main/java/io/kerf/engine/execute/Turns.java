@@ -4,7 +4,6 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Lease;
-import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Stop;
 import java.sql.SQLException;
 import java.util.concurrent.Future;
@@ -60,15 +59,10 @@ public abstract sealed class Turns implements AutoCloseable permits ClientContro
 
     final void enter(@Nullable Call call) throws SQLException {
         client.lock.lock();
-        Source lost = client.pins.lost();
+        String lost = client.pins.lost();
         if (closed || lost != null) {
             client.lock.unlock();
-            throw new KerfException(
-                    ErrorCode.CLOSED,
-                    closed
-                            ? "The connection is closed"
-                            : "The connection to " + lost + " was lost, and with it this session's temporary tables"
-                                    + " and locks. Open a new connection");
+            throw new KerfException(ErrorCode.CLOSED, closed || lost == null ? "The connection is closed" : lost);
         }
         if (depth++ == 0) {
             client.running = call;
@@ -90,7 +84,7 @@ public abstract sealed class Turns implements AutoCloseable permits ClientContro
     final void exit() {
         if (--depth == 0) {
             client.triggered.settle();
-            if (!client.pins.isEmpty() && !pinning) {
+            if (client.pins.needReview() && !pinning) {
                 client.pins.review();
             }
             borrower.endRun();

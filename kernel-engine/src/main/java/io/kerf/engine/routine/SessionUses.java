@@ -1,8 +1,8 @@
 package io.kerf.engine.routine;
 
 import io.kerf.api.sql.Dialect;
-import io.kerf.engine.execute.state.AdvisoryLocks;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.source.AdvisoryLocks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;

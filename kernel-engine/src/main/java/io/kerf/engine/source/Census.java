@@ -47,6 +47,10 @@ final class Census<T> {
                         || (known.holds(schemaChanges, now, 0) && known.renewing.getAndSet(true)))) {
             return known.value;
         }
+        return renew(link, schemaChanges, now);
+    }
+
+    T renew(Link link, int schemaChanges, long now) throws SQLException {
         long start = System.nanoTime();
         T value = reader.read(link);
         long lasts = Math.min(Math.max(SHORTEST_NANOS, SHARE * (System.nanoTime() - start)), 30 * SHORTEST_NANOS);

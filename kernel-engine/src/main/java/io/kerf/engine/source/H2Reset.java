@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** H2 has no reset, but it lists a session's state. In this process, a counter tells for free whether that has changed. */
+/** H2 has no reset, but it lists a session's state. Its driver knows for free whether that has changed. */
 final class H2Reset implements Reset {
     private static final Logger LOG = LoggerFactory.getLogger(H2Reset.class);
     private static final String STATE = "SELECT STATE_KEY, STATE_COMMAND FROM INFORMATION_SCHEMA.SESSION_STATE"
@@ -24,6 +24,10 @@ final class H2Reset implements Reset {
     /** The commands that give the session its own state. */
     private final Map<String, String> own;
 
+    /** Null if the session is embedded, or its driver is not as expected. */
+    private final @Nullable Remote remote;
+
+    private int version;
     private String drawn = "";
     private boolean keepsDraws;
 
@@ -40,39 +44,57 @@ final class H2Reset implements Reset {
 
         Local(Object session) throws ReflectiveOperationException {
             this.session = session;
-            changes = field(session, "modificationId");
-            lockTimeout = field(session, "lockTimeout");
-            sequences = field(session, "currentValueFor");
-            identity = field(session, "lastIdentity");
+            changes = field(session.getClass(), "modificationId");
+            lockTimeout = field(session.getClass(), "lockTimeout");
+            sequences = field(session.getClass(), "currentValueFor");
+            identity = field(session.getClass(), "lastIdentity");
             noIdentity = identity.get(session);
             changesSeen = changes.getInt(session);
             ownLockTimeout = lockTimeout.getInt(session);
         }
+    }
 
-        private static Field field(Object session, String name) throws NoSuchFieldException {
-            Field field = session.getClass().getDeclaredField(name);
-            field.setAccessible(true);
-            return field;
+    /** A server tells of each change, and the driver then makes a new list of the session's state. */
+    private static final class Remote {
+        final Object session;
+        final Field list;
+
+        @Nullable
+        Object seen;
+
+        Remote(Object session) throws ReflectiveOperationException {
+            this.session = session;
+            list = field(session.getClass().getSuperclass(), "sessionState");
         }
     }
 
+    private static Field field(Class<?> type, String name) throws NoSuchFieldException {
+        Field field = type.getDeclaredField(name);
+        field.setAccessible(true);
+        return field;
+    }
+
     H2Reset(Connection connection) throws SQLException {
-        local = local(connection);
+        Local embedded = null;
+        Remote served = null;
+        try {
+            Class<?> type = Drivers.type(connection, "org.h2.jdbc.JdbcConnection");
+            Object session = type.getMethod("getSession").invoke(connection.unwrap(type));
+            if (session.getClass().getName().endsWith("Remote")) {
+                served = new Remote(session);
+            } else {
+                embedded = new Local(session);
+            }
+        } catch (ReflectiveOperationException | RuntimeException e) {
+            LOG.debug("H2's session cannot be read, so it is asked after each statement", e);
+        }
+        local = embedded;
+        remote = served;
         own = local != null && local.changesSeen == 0
                 ? Map.of("LOCK_TIMEOUT", "SET LOCK_TIMEOUT " + local.ownLockTimeout)
                 : state(connection);
         if (local == null) {
             drawn = Sql.text(connection, DRAWN);
-        }
-    }
-
-    private static @Nullable Local local(Connection connection) throws SQLException {
-        try {
-            Class<?> type = Drivers.type(connection, "org.h2.jdbc.JdbcConnection");
-            return new Local(type.getMethod("getSession").invoke(connection.unwrap(type)));
-        } catch (ReflectiveOperationException | RuntimeException e) {
-            LOG.trace("The session is not in this process", e);
-            return null;
         }
     }
 
@@ -94,13 +116,29 @@ final class H2Reset implements Reset {
         return keepsDraws;
     }
 
-    /** It changes with the session's variables, if that is in this process. */
+    /** It changes with the session's variables, schema, time zone and temporary tables. */
+    @SuppressWarnings("ReferenceEquality") // an equal list is news too
     int version() {
         try {
-            return local == null ? 0 : local.changes.getInt(local.session);
+            if (local != null) {
+                return local.changes.getInt(local.session);
+            }
+            if (remote == null) {
+                return ++version;
+            }
+            Object now = remote.list.get(remote.session);
+            if (now != remote.seen) {
+                remote.seen = now;
+                version++;
+            }
+            return version;
         } catch (IllegalAccessException e) {
             throw new IllegalStateException(e);
         }
+    }
+
+    H2Changes changes(Connection connection) throws SQLException {
+        return H2Changes.between(own, state(connection));
     }
 
     @Override

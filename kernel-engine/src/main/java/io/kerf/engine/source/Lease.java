@@ -431,6 +431,25 @@ public final class Lease extends LeasedLink {
         return owner != null && (parked || stalled >= STALLED);
     }
 
+    /** Whether its client is to give up its loose pin now. If the pool is short, another client may be asked instead. */
+    public boolean mustGiveWay() {
+        LoosePin pin = loose;
+        if (spare || (pin != null && pin.asked && pool.overflow.isShort())) {
+            return true;
+        }
+        pool.overflow.reclaim();
+        return false;
+    }
+
+    public boolean hasOneUse() {
+        return uses == 1;
+    }
+
+    /** Kerf has changed what its client could ask about its past, so that one too finds it reset. */
+    public void forgetUser() {
+        user = new Object();
+    }
+
     boolean isBeyondPool() {
         return beyondPool;
     }

@@ -54,7 +54,7 @@ public final class LeasePool {
     /** The custom PostgreSQL settings that clients have asked for without having set them. */
     final Set<String> asked = ConcurrentHashMap.newKeySet();
 
-    private final Overflow overflow;
+    final Overflow overflow;
     private final @Nullable Unsized unsized;
 
     LeasePool(Sources sources, Source source, Supply.Pair supplies, Waits waits) {
@@ -101,6 +101,9 @@ public final class LeasePool {
     void adopt(Lease lease, LeasePool earlier) {
         lease.moveTo(this);
         beside.add(lease);
+        if (lease.loose != null) {
+            overflow.hasLoose = true;
+        }
         earlier.forget(lease);
     }
 
@@ -378,7 +381,7 @@ public final class LeasePool {
     }
 
     /** Whether someone waits in the supply, and not in the queue. */
-    private boolean isWantedElsewhere() {
+    boolean isWantedElsewhere() {
         Supply supply = supplies.clients();
         return (isOpaque(supplies) || supply.isOverbooked()) && supply.isAwaited();
     }
@@ -393,6 +396,7 @@ public final class LeasePool {
                 sources.threads().run(lease::rest);
             }
         }
+        overflow.reclaim();
         if (contended) {
             waits.dispatch(this);
         }

@@ -27,6 +27,7 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
     volatile boolean inTransaction;
     volatile boolean pinned;
     volatile boolean parked;
+    volatile @Nullable LoosePin loose;
     volatile Footprint footprint = new Footprint();
 
     private volatile boolean locking;
@@ -132,6 +133,16 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
         parked = false;
     }
 
+    /** It may have such state, and stays its client's while the pool can spare it. Null ends that. */
+    public void pinLoosely(@Nullable LoosePin pin) {
+        loose = pin;
+        if (pin != null) {
+            pool.overflow.hasLoose = true;
+        } else if (!pinned) {
+            parked = false;
+        }
+    }
+
     /** It stays pinned while its client does other things, or nothing. */
     public void park() {
         if (!parked) {
@@ -143,7 +154,7 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
     /** The text to send in place of a read, so that it leaves nothing behind; null to send the read itself. */
     public @Nullable String guard(String sql, boolean streams) throws SQLException {
         Link current = link;
-        return current == null || pinned ? null : current.guard(sql, streams);
+        return current == null || pinned || loose != null ? null : current.guard(sql, streams);
     }
 
     /** A read may leave state, though it was guarded or is Kerf's own. */
@@ -235,7 +246,7 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
 
     /** Whether no other connection would do for its owner. */
     public boolean isBound() {
-        return inTransaction || pinned;
+        return inTransaction || pinned || loose != null;
     }
 
     /** Call this before a query whose rows are to be streamed, and {@link #afterCursor} when they no longer are. */

@@ -105,7 +105,7 @@ public final class Link {
         return vendor;
     }
 
-    ServerSession session() {
+    public ServerSession session() {
         return session;
     }
 
@@ -220,6 +220,11 @@ public final class Link {
         return censuses().code.get(this, sources.schemaChanges());
     }
 
+    /** What is built on it would otherwise be as old as both together. */
+    StoredCode storedCodeAnew() throws SQLException {
+        return censuses().code.renew(this, sources.schemaChanges(), System.nanoTime());
+    }
+
     public Setters setters() throws SQLException {
         return censuses().setters.get(this, sources.schemaChanges());
     }
@@ -233,7 +238,12 @@ public final class Link {
         return session.reset.keepsDraws();
     }
 
-    /** A number that changes when code sets a variable, where the database has one. */
+    /** Null but for H2. */
+    public @Nullable H2Changes h2Changes() throws SQLException {
+        return session.reset instanceof H2Reset h2 ? h2.changes(connection) : null;
+    }
+
+    /** A number that changes with the session's state, where the database has one. */
     public int stateVersion() {
         return dialect == Dialect.H2 && session.reset instanceof H2Reset h2 ? h2.version() : 0;
     }
@@ -406,6 +416,7 @@ public final class Link {
             // The drivers remember them.
             characteristics(Characteristics.DEFAULT);
         }
+        session.stagedTables = 0;
         boolean stale = variables.losesMeaning();
         boolean fit = session.reset.run(this);
         if (fit && stale) {

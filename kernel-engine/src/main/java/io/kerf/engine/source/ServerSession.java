@@ -1,6 +1,7 @@
 package io.kerf.engine.source;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -21,6 +22,9 @@ public final class ServerSession {
 
     /** Whether it has run a read without a guard since its last reset. That may have run stored code. */
     boolean readUnguarded;
+
+    /** The temporary tables that Kerf has made for its own queries since the last reset. */
+    int stagedTables;
 
     final LeftWarnings warnings = new LeftWarnings();
     final Reset reset;
@@ -81,6 +85,18 @@ public final class ServerSession {
                 row.get(1).equals("0"),
                 pool.sources().schemaChanges(),
                 reset);
+    }
+
+    /** Kerf has made a temporary table for a query of its own. */
+    public void staged() {
+        stagedTables++;
+    }
+
+    /** MySQL lists no temporary table, but counts the statements that make one. */
+    public boolean mayHaveTemporaryTables(Connection connection, Syntax syntax) throws SQLException {
+        String counter = syntax.mariaDb() ? "Com_create_temporary_table" : "Com_create_table";
+        List<List<String>> rows = Sql.rows(connection, "SHOW SESSION STATUS LIKE '" + counter + "'");
+        return Long.parseLong(rows.get(0).get(1)) > stagedTables;
     }
 
     /** The number by which the server knows the session. */

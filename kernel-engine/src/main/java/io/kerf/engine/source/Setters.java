@@ -4,6 +4,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -32,7 +33,7 @@ public final class Setters {
             SELECT 1 FROM information_schema.triggers WHERE event_object_schema = DATABASE()
             UNION ALL SELECT 1 FROM information_schema.routines WHERE routine_schema = DATABASE()
             UNION ALL SELECT 1 FROM information_schema.views WHERE table_schema = DATABASE()
-                AND LOWER(view_definition) RLIKE '^$|_lock|last_insert_id' LIMIT 1""";
+                AND LOWER(view_definition) RLIKE '^$|_lock|last_insert_id|`[.]`[^`]+`[(]' LIMIT 1""";
 
     private static final Pattern USER = Pattern.compile("(?<![@\\w])@[`'\"]?+([\\p{L}\\w$.]{1,64}+)");
     private static final Pattern SETTING = Pattern.compile(
@@ -48,11 +49,6 @@ public final class Setters {
     private static final Pattern COMMENT =
             Pattern.compile("(?sm)('[^'\n]*+')|(?:--|^\\s*+#)[^\n]*+|/\\*(?!M?!).*?\\*/");
 
-    private static final Pattern LOCKS =
-            Pattern.compile("(?i)\\b(?:get_lock|pg_(?:try_)?advisory_lock(?:_shared)?)\\s*+\\(");
-    private static final Pattern NAMES_LOCKS =
-            Pattern.compile("(?i)\\b(?:(?:get|is_free|is_used)_lock|pg_(?:try_)?advisory_\\w++)\\s*+\\(");
-    private static final Pattern UNLOCKS = Pattern.compile("(?i)\\b(?:release_(?:all_)?lock|pg_advisory_unlock)");
     private static final Pattern CREATES = Pattern.compile("(?i)\\bcreate\\s++(?:\\w++\\s++){0,3}temp(?:orary)?\\s");
     private static final Pattern DROPS = Pattern.compile("(?i)\\bdrop\\b");
     /** The name of a setting that is put together. */
@@ -113,7 +109,7 @@ public final class Setters {
                 throw e;
             }
         }
-        StoredCode found = any ? new StoredCode(link) : null;
+        StoredCode found = any ? link.storedCodeAnew() : null;
         Sets all = found == null ? Sets.NOTHING : find(found.allText(), found.settings());
         draws = found != null && StoredCode.mayDraw(all.code());
         code = all.concernsSession() || all.namesLocks() ? found : null;
@@ -154,9 +150,9 @@ public final class Setters {
         return sets;
     }
 
-    private Leaves leaves(String text) {
-        boolean locks = LOCKS.matcher(text).find();
-        boolean unlocks = UNLOCKS.matcher(text).find();
+    private Leaves leaves(String text, List<String> lockCalls) {
+        boolean locks = lockCalls.stream().anyMatch(AdvisoryLocks::areKeptBy);
+        boolean unlocks = lockCalls.stream().anyMatch(AdvisoryLocks::areFreedBy);
         int created =
                 CREATES.matcher(text).results().mapToInt(MatchResult::end).max().orElse(-1);
         boolean creates = created >= 0;
@@ -202,11 +198,12 @@ public final class Setters {
             }
         }
         String bare = COMMENT.matcher(text).replaceAll("$1 ");
+        List<String> lockCalls = AdvisoryLocks.calledIn(bare);
         return new Sets(
                 names,
                 text,
-                leaves(bare),
-                NAMES_LOCKS.matcher(bare).find(),
+                leaves(bare, lockCalls),
+                !lockCalls.stream().allMatch(AdvisoryLocks::areFreedBy),
                 !names.isEmpty() && text.contains(CodeCatalog.DEFERRED),
                 dialect == Dialect.MYSQL && lower(text).contains("last_insert_id"),
                 dialect == Dialect.POSTGRESQL && StoredCode.notifies(text),

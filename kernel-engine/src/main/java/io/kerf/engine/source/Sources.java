@@ -7,6 +7,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.result.Vendor;
+import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -378,17 +379,7 @@ public final class Sources implements AutoCloseable {
 
     /** As {@link #withConnection}, for work that must not hang on a server that has gone silent. */
     public <T> T withTimedConnection(Source source, Catalog.Work<T> work) throws SQLException {
-        return withConnection(source, connection -> {
-            int before = connection.getNetworkTimeout();
-            connection.setNetworkTimeout(Runnable::run, NETWORK_TIMEOUT_MILLIS);
-            try {
-                return work.apply(connection);
-            } finally {
-                if (!connection.isClosed()) {
-                    connection.setNetworkTimeout(Runnable::run, before);
-                }
-            }
-        });
+        return withConnection(source, connection -> Sql.timed(connection, NETWORK_TIMEOUT_MILLIS, work));
     }
 
     /** Makes every connection forget its prepared statements before its next use. */

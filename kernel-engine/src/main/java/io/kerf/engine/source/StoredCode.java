@@ -20,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,6 +48,11 @@ public final class StoredCode {
                 WHERE event_object_schema = DATABASE() AND UPPER(COALESCE(action_statement, '')) RLIKE '^$|ROW_COUNT'""";
 
     private static final Pattern CALL = Pattern.compile("(?i)\\bcall\\s++[`\"]?+([\\p{L}\\w$]++)[`\"]?+(\\.)?");
+    /** A MySQL routine with its database's name. The first group is a keyword, if it is a table with a list of columns instead. */
+    private static final Pattern FOREIGN_CALL = Pattern.compile(
+            "(?i)(\\b(?:into|insert|ignore|replace|table|exists)\\s++)?+(?:`[^`]++`|(?<![\\w$.])[\\w$]++)\\.(?:`[^`]++`|[\\w$]++)\\s*+\\("
+                    + "|\\bcall\\s++(?:`[^`]++`|[\\w$]++)\\.");
+
     private static final Pattern NOTIFY = Pattern.compile("(?i)\\b(?:pg_)?notify\\b");
     private static final Pattern RESULT_CHARSET = Pattern.compile(
             "(?i)(?<!`@@|`@@session\\.|`@@local\\.)\\bcharacter_set_results\\b|\\bset\\s++(?:names|charset|char(?:acter)?\\s++set)\\s++['\"`]?"
@@ -68,6 +75,11 @@ public final class StoredCode {
      * @param hidden whether some of it cannot be read
      */
     public record Reach(String text, Set<String> settings, boolean hidden) {
+        /** As {@link #hidden}, which speaks of routines, but also of views and triggers. */
+        public boolean isPartlyUnreadable() {
+            return hidden || text.contains(UNREADABLE);
+        }
+
         /** Whether a trigger in it may wait for the commit. */
         public boolean defers() {
             return text.contains(CodeCatalog.DEFERRED);
@@ -75,7 +87,6 @@ public final class StoredCode {
     }
 
     private final Dialect dialect;
-    private final Map<String, String> bodies = new HashMap<>();
     private final Map<String, List<Entry>> entries = new HashMap<>();
     private final Set<String> routines = new HashSet<>();
     private final Set<String> unreadable = new HashSet<>();
@@ -106,7 +117,7 @@ public final class StoredCode {
         } else {
             Sql.rows(connection, POSTGRESQL_SETTINGS).forEach(row -> settings.add(row.get(0)));
             settings.addAll(VariableSync.ROLES);
-            bodies.values().forEach(body -> custom.addAll(Settings.askedIn(body)));
+            texts().forEach(text -> custom.addAll(Settings.askedIn(text)));
         }
     }
 
@@ -118,8 +129,7 @@ public final class StoredCode {
             String name = key(entry.name());
             boolean routine = entry.kind() == Kind.ROUTINE;
             // A view that the user may not read may call routines that it may not even list.
-            String text = dialect == Dialect.MYSQL && entry.text().isEmpty() ? UNREADABLE : entry.text();
-            bodies.merge(name, text, (one, other) -> one + ";\n" + other);
+            String text = dialect == Dialect.MYSQL && entry.text().isEmpty() ? UNREADABLE : marked(entry.text());
             entries.computeIfAbsent(name, first -> new ArrayList<>())
                     .add(new Entry(name, entry.kind(), entry.detail(), text));
             if (routine) {
@@ -129,6 +139,13 @@ public final class StoredCode {
                 unreadable.add(name);
             }
         }
+    }
+
+    /** Another database's code is not read. */
+    private String marked(String text) {
+        boolean foreign = dialect == Dialect.MYSQL
+                && FOREIGN_CALL.matcher(text).results().anyMatch(call -> call.group(1) == null);
+        return foreign ? text + ";\n" + UNREADABLE : text;
     }
 
     interface SideConnection {
@@ -164,7 +181,11 @@ public final class StoredCode {
     }
 
     String allText() {
-        return String.join(";\n", bodies.values());
+        return texts().collect(Collectors.joining(";\n"));
+    }
+
+    private Stream<String> texts() {
+        return entries.values().stream().flatMap(List::stream).map(Entry::text);
     }
 
     Set<String> settings() {
@@ -185,15 +206,19 @@ public final class StoredCode {
 
     /** The text of the code that a statement may run. A query fires no trigger, unless by a routine. */
     String behind(String sql, boolean writes) {
+        return walk(new Visit(sql, writes ? Events.of(Words.of(sql), dialect) : 0, false), true);
+    }
+
+    /** @param exact false for all code that a text names, whether or not it seems to run it */
+    private String walk(Visit first, boolean exact) {
         Set<Visit> seen = new HashSet<>();
         Set<String> texts = new LinkedHashSet<>();
-        Deque<Visit> open = new ArrayDeque<>(List.of(new Visit(CodeCatalog.UNNAMED, 0, true)));
-        open.add(new Visit(sql, writes ? Events.of(Words.of(sql), dialect) : 0, false));
+        Deque<Visit> open = new ArrayDeque<>(List.of(new Visit(CodeCatalog.UNNAMED, 0, true), first));
         while (!open.isEmpty()) {
             Visit visit = open.pop();
             for (String word : Words.of(visit.text)) {
                 for (Entry entry : entries.getOrDefault(word, List.of())) {
-                    if (visit.runs(entry, word, dialect)) {
+                    if (!exact || visit.runs(entry, word, dialect)) {
                         Visit next = visit.to(entry, dialect);
                         if (seen.add(next)) {
                             texts.add(";\n" + entry.text());
@@ -238,23 +263,9 @@ public final class StoredCode {
         }
     }
 
-    /** Adds the words of the code that it meets. */
-    private String walk(Set<String> words) {
-        StringBuilder all = new StringBuilder();
-        words.add(CodeCatalog.UNNAMED);
-        for (Deque<String> open = new ArrayDeque<>(words); !open.isEmpty(); ) {
-            String body = bodies.get(open.pop());
-            if (body != null) {
-                all.append(";\n").append(body);
-                Words.of(body).stream().filter(words::add).forEach(open::add);
-            }
-        }
-        return all.toString();
-    }
-
     public Reach reach(String sql) {
-        Set<String> words = Words.of(sql);
-        String text = sql + walk(words);
+        String text = marked(sql) + walk(new Visit(sql, Events.ALL, true), false);
+        Set<String> words = Words.of(text);
         boolean hidden = dialect == Dialect.H2
                 || !Collections.disjoint(words, unreadable)
                 || (dialect == Dialect.MYSQL

@@ -79,6 +79,7 @@ final class Unsized {
     }
 
     private void look(@Nullable Borrower borrower) throws SQLException {
+        pool.overflow.reclaim();
         if (borrower != null) {
             borrower.checkStop();
             borrower.awaited = pool;

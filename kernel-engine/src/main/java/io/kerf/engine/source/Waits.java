@@ -45,6 +45,7 @@ final class Waits {
             pool.contended = true;
             borrower.awaited = pool;
             dispatch(pool);
+            pool.overflow.reclaim();
             while (waiter.granted == null) {
                 pool.checkOpen();
                 borrower.checkStop();

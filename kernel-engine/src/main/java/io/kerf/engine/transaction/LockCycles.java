@@ -62,7 +62,7 @@ final class LockCycles {
         boolean isSpread() {
             return held.stream()
                     .anyMatch(kept -> awaited != null
-                            || ((kept.isBound() || kept.isStreaming())
+                            || ((kept.inTransaction() || kept.isPinned() || kept.isStreaming())
                                     && running.stream().anyMatch(l -> l.source() != kept.source())));
         }
 

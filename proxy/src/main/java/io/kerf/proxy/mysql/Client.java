@@ -218,7 +218,7 @@ final class Client {
         Session next = connect(database);
         try {
             if ((begun && (chosen || !adrift))
-                    || session.executor().hasPins()
+                    || session.executor().wouldLoseState()
                     || session.executor().holdsTableLocks()) {
                 throw KerfException.refused(
                         "a change of database here",

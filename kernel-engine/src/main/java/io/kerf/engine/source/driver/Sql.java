@@ -62,6 +62,19 @@ public final class Sql {
         }
     }
 
+    /** Runs work that must not hang on a server that has gone silent. */
+    public static <T> T timed(Connection connection, int millis, Catalog.Work<T> work) throws SQLException {
+        int before = connection.getNetworkTimeout();
+        connection.setNetworkTimeout(Runnable::run, millis);
+        try {
+            return work.apply(connection);
+        } finally {
+            if (!connection.isClosed()) {
+                connection.setNetworkTimeout(Runnable::run, before);
+            }
+        }
+    }
+
     /** Takes values from a result. */
     @FunctionalInterface
     public interface Reader<T> {
