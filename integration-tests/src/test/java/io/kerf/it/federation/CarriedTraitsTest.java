@@ -157,8 +157,13 @@ class CarriedTraitsTest {
         postgres.assertSame("SELECT pg_size_pretty(sum(pg_column_size(note))) FROM one");
         postgres.assertSame("SELECT pg_column_size(a.id)" + JOIN + " WHERE pg_column_size(a.note) < 8");
         postgres.assertSame("SELECT pg_column_size(a.note)" + JOIN);
-        assertThat(postgres.assertRefused("SELECT pg_column_size(a.note)" + JOIN + " GROUP BY a.note"))
-                .contains("pg_column_size()");
+        postgres.assertSame("SELECT pg_column_size(a.note)" + JOIN + " GROUP BY a.note");
+        for (String sql : List.of(
+                "SELECT pg_column_size(a)" + JOIN,
+                "SELECT pg_column_size(a.note || 'x')" + JOIN + " GROUP BY a.note || 'x'",
+                "SELECT pg_column_size(v) FROM (SELECT a.note || 'x' AS v" + JOIN + " OFFSET 0) d")) {
+            assertThat(postgres.assertRefused(sql)).contains("pg_column_size()", "plan");
+        }
     }
 
     @Test
@@ -170,8 +175,11 @@ class CarriedTraitsTest {
         postgres.assertSame("SELECT xmin IS NULL" + sample);
         postgres.assertSame("SELECT note" + sample + " GROUP BY id");
         postgres.assertSame("SELECT count(*) FROM (SELECT * FROM one a TABLESAMPLE system_rows (2) GROUP BY 1) x");
-        assertThat(postgres.assertRefused("SELECT xmin FROM one a (n) TABLESAMPLE system_rows (2)"))
-                .contains("SYSTEM_ROWS");
+        String renamed = "SELECT count(xmin) FROM one a (n) TABLESAMPLE system_rows (2)";
+        postgres.assertSame(renamed);
+        assertThat(postgres.assertRefused(renamed + " WHERE n = 1")).contains("SYSTEM_ROWS");
+        postgres.assertSame("SELECT count(*) FROM (SELECT * FROM one a (n) TABLESAMPLE system_rows (2) GROUP BY n) x");
+        postgres.assertSame("SELECT a.id, (SELECT count(*) FROM one TABLESAMPLE system_rows (a.id)) FROM one a");
     }
 
     @Test
@@ -179,7 +187,7 @@ class CarriedTraitsTest {
         postgres.execute(
                 "CREATE TABLE three (id INT PRIMARY KEY, name TEXT, doc JSON)",
                 "INSERT INTO three VALUES (1, 'a', '{ }'), (2, NULL, NULL), (3, 'a', '[1]')");
-        for (String list : List.of("t.*", "to_jsonb(t), row_to_json(t.*)", "t, (t).name")) {
+        for (String list : List.of("t.*", "to_jsonb(t), row_to_json(t.*)", "t, (t).name", "(SELECT row_to_json(t))")) {
             for (String keys : List.of(
                     "t.id",
                     "(t.id, a.kind)",

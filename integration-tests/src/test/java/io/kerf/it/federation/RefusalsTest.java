@@ -83,8 +83,10 @@ class RefusalsTest {
                     "INSERT INTO three (id, n) VALUES (1, 1), (2, 2)");
             twin.assertSame("SELECT DEFAULT(n), DEFAULT(g), t.id FROM one a LEFT JOIN three t ON t.id = a.ref");
             twin.assertSame("SELECT LENGTH(DEFAULT(token)), COUNT(*) OVER (PARTITION BY DEFAULT(token)) FROM two");
-            assertThat(twin.assertRefused(JOIN.replace("a.note", "DEFAULT(token)")))
-                    .contains("DEFAULT()");
+            twin.assertSame(
+                    JOIN.replace("a.note", "LENGTH(DEFAULT(token)), COUNT(*) OVER (PARTITION BY DEFAULT(token))"));
+            twin.assertSame("SELECT DEFAULT(kind) FROM (SELECT kind FROM two UNION ALL SELECT kind FROM one) u");
+            twin.assertSame("SELECT DEFAULT(b.kind) FROM (SELECT * FROM two) b, (SELECT id FROM one UNION SELECT 9) u");
             twin.execute(
                     "ALTER TABLE two ADD made DATETIME(6) DEFAULT NOW(6), ADD seen TIMESTAMP(6) NOT NULL DEFAULT NOW(6)");
             for (String sql : List.of("SELECT DEFAULT(made) FROM two", "SELECT DEFAULT(seen) FROM two")) {
@@ -94,8 +96,13 @@ class RefusalsTest {
                         .isNotEqualTo(Collections.singletonList(null));
             }
             twin.assertSame("SELECT id, DEFAULT(made) = DEFAULT(seen) FROM two WHERE DEFAULT(seen) >= made");
-            assertThat(twin.assertRefused("SELECT DEFAULT(made) = NOW(6) FROM two"))
-                    .contains("DEFAULT()");
+            for (String start : List.of("START TRANSACTION READ ONLY", "BEGIN")) {
+                twin.execute(start);
+                twin.assertSame(
+                        "SELECT DEFAULT(made) = NOW(6), label FROM two FORCE INDEX (two_ref) JOIN kinds USING (kind) WHERE ref > ?",
+                        2);
+                twin.execute("COMMIT");
+            }
             for (String derived : List.of("(SELECT * FROM two) b", "(SELECT * FROM two LIMIT 9) b")) {
                 twin.assertSame(defaults + " FROM one a JOIN " + derived + " ON b.id = a.ref");
                 twin.assertSame("SELECT DEFAULT(b.kind) FROM " + derived + " UNION ALL SELECT id FROM one");
@@ -131,6 +138,8 @@ class RefusalsTest {
             twin.assertSame("SELECT *, one.h, two.h FROM one NATURAL JOIN two");
             twin.assertSame("SELECT *, one.h FROM one RIGHT JOIN two USING (ref, ID), two c WHERE c.id = 1");
             twin.assertSame("SELECT *, one.h FROM one JOIN (SELECT id, ref + 1 FROM two) d USING (id)");
+            twin.assertSame(
+                    "SELECT *, H FROM JSON_TABLE('[1, 2]', '$[*]' COLUMNS (id INT PATH '$')) j NATURAL JOIN two");
             twin.assertSame("SELECT *, H FROM kinds NATURAL RIGHT JOIN two");
             twin.assertSame("SELECT *, one.h FROM one NATURAL JOIN (SELECT 3 AS h, 2 AS id) d");
             twin.assertSameInOrder("SELECT two.h, id FROM one NATURAL LEFT JOIN two ORDER BY one.h, id LIMIT 2");
@@ -180,6 +189,25 @@ class RefusalsTest {
                 twin.assertRefused("SELECT n FROM one o LEFT JOIN (two w LEFT JOIN " + table
                         + " t ON t.id = w.id) ON w.id = o.ref");
             }
+            twin.assertSame(
+                    "SELECT o.id + ? AS x, n FROM one o JOIN three FOR SYSTEM_TIME BETWEEN o.day + INTERVAL ? DAY AND ? t WHERE t.id = ?",
+                    7,
+                    1,
+                    "2020-09-17",
+                    2);
+            twin.execute(
+                    "CREATE FUNCTION ever(x INT) RETURNS INT READS SQL DATA RETURN (SELECT SUM(n) FROM three FOR SYSTEM_TIME ALL WHERE id = x)",
+                    "CREATE PROCEDURE history(x INT) SELECT n FROM three FOR SYSTEM_TIME ALL WHERE id = x");
+            twin.assertSame("SELECT id, ever(id) FROM one");
+            twin.assertSame("CALL history(2)");
+            assertThat(
+                            twin.assertRefused(
+                                    "WITH c AS (SELECT n FROM three) SELECT n FROM one o, c FOR SYSTEM_TIME AS OF (o.day + INTERVAL 0 DAY)"))
+                    .contains("FOR SYSTEM_TIME");
+            twin.execute("SET system_versioning_asof = '2020-09-17'");
+            twin.assertSame(
+                    "SELECT o.id, a.n, b.n FROM one o JOIN three FOR SYSTEM_TIME AS OF (o.day + INTERVAL 0 DAY) b"
+                            + " LEFT JOIN three a ON a.id = b.id");
         }
     }
 
@@ -205,6 +233,8 @@ class RefusalsTest {
                 twin.execute("COMMIT");
             }
             twin.assertSame("SELECT id / 0 AS n, ref + 1 AS m FROM one WHERE id > ? PROCEDURE ANALYSE();", 3);
+            twin.execute("CREATE FUNCTION twins(x INT) RETURNS INT RETURN (SELECT COUNT(*) FROM two WHERE id = x)");
+            twin.assertSame("SELECT twins(1) AS n, twins(id + 3) AS m FROM one PROCEDURE ANALYSE()");
             assertThat(twin.assertRefused("SELECT id FROM one PROCEDURE ANALYSE() FOR UPDATE"))
                     .contains("locks table one");
         }
@@ -261,7 +291,9 @@ class RefusalsTest {
             assertThat(twin.assertRefused(search + " ORDER BY NULL LIMIT 1")).contains("relevance");
 
             twin.execute("CREATE FUNCTION pies() RETURNS INT RETURN (SELECT COUNT(*) FROM three WHERE " + pie + ")");
-            assertThat(twin.assertRefused("SELECT pies()")).contains("definition of three");
+            twin.assertSame("SELECT pies()");
+            assertThat(twin.assertRefused("SELECT id FROM one WHERE id > pies()"))
+                    .contains("select list");
             searchOneShard(twin);
         }
     }
@@ -303,7 +335,7 @@ class RefusalsTest {
                 twin.execute("COMMIT");
             }
             twin.execute("ALTER TABLE two ADD rough FLOAT DEFAULT 1.2345678");
-            assertThat(twin.assertRefused("SELECT usual(1)")).contains("definition of two");
+            twin.assertSame("SELECT usual(1)");
             assertThatThrownBy(() -> Twin.execute(twin.client(), "SELECT MATCH (title) AGAINST ('cake') FROM three"))
                     .hasMessageContaining("FULLTEXT index");
             assertThat(twin.assertRefused("UPDATE three SET title = " + match + " WHERE id = 1"))
@@ -418,8 +450,16 @@ class RefusalsTest {
                     "BEGIN RETURN (WITH one AS (SELECT note AS label FROM two) SELECT max(o.label) FROM one o)",
                     "DECLARE o kinds; BEGIN PERFORM FROM one o; RETURN o.label")) {
                 twin.execute(define.formatted(body));
-                assertThat(twin.assertRefused("SELECT tried()")).contains("as a field");
+                twin.assertSame("SELECT tried()");
             }
+            twin.execute("ALTER FUNCTION tried STABLE");
+            assertThat(twin.assertRefused("SELECT tried()")).contains("as a field");
+
+            twin.execute(
+                    "CREATE FUNCTION partner(int) RETURNS text LANGUAGE sql AS 'SELECT max(note) FROM two WHERE id = $1'");
+            twin.assertSame("SELECT (o).label, length((o.*).label) FROM one o");
+            twin.assertSame("SELECT label(d.r) FROM (SELECT o AS r FROM one o) d");
+            twin.assertRefused("SELECT (d).partner FROM (SELECT partner(ref) FROM one) d");
         }
     }
 
@@ -527,6 +567,11 @@ class RefusalsTest {
                     .containsIgnoringCase("more of two")
                     .contains("20000 bytes", "maxGatheredBytes");
             twin.assertSame(stories + 1);
+            if (backend == Backend.POSTGRESQL) {
+                String copied = "SELECT pg_column_size(a.note || b.note) FROM one a, one b WHERE a.id = 1 AND b.id < ";
+                assertThat(twin.assertRefused(copied + 150)).contains("more of one", "maxGathered");
+                twin.assertSame(copied + 3);
+            }
         }
     }
 

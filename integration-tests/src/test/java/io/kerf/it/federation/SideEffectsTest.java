@@ -118,11 +118,10 @@ class SideEffectsTest {
                 assertSame(twin, sample, "SELECT nextval('s')");
                 assertThat(twin.assertRefused("EXPLAIN ANALYZE " + sample)).contains("() in TABLESAMPLE");
             }
-            for (String share : List.of("a.id", "(SELECT a.id)", "added(a.id)")) {
-                assertThat(twin.assertRefused(
-                                "SELECT (SELECT count(*) FROM two TABLESAMPLE SYSTEM (" + share + ")) FROM one a"))
-                        .contains("TABLESAMPLE");
-            }
+            String correlated = "SELECT a.id, (SELECT count(*) FROM two TABLESAMPLE SYSTEM (%s %% 2 * 100)) FROM one a";
+            twin.assertSame(correlated.formatted("a.id"));
+            twin.assertSame(correlated.formatted("(SELECT a.id)"));
+            assertThat(twin.assertRefused(correlated.formatted("added(a.id)"))).contains("TABLESAMPLE");
             assertSame(
                     twin,
                     "WITH s AS (SELECT set_config('app.last', max(note), false) FROM two) SELECT id FROM s, one",
@@ -146,7 +145,10 @@ class SideEffectsTest {
                     "SELECT set_config('app.turn', note, false), current_setting('app.turn') || id FROM one",
                     "SELECT set_config('app.turn', 'x', false) FROM one WHERE note <> current_setting('app.note')",
                     "SELECT id, current_setting('app.note') FROM set_config('app.turn', 'y', false), one",
-                    "SELECT current_setting('app.turn')")) {
+                    "SELECT current_setting('app.turn')",
+                    "SELECT id FROM set_config('work_mem', '9MB', false), one",
+                    "SELECT id, share() FROM set_config('app.turn', 'z', false), one",
+                    "SELECT id, current_setting('work_mem'), current_setting('app.turn') FROM one")) {
                 twin.assertSame(sql);
             }
             twin.assertRefused(

@@ -398,17 +398,16 @@ class RoutinesTest {
         assertThat(twin.assertRefused("SELECT split(1)")).contains("several schemas");
         twin.execute("RESET search_path");
         String computed = "EXECUTE 'SELECT count(*) FROM peo' || 'ple'";
-        for (String body : List.of(
-                "SET LOCAL search_path = public, pg_temp; RETURN (SELECT count(*) FROM people)",
-                "RETURN (SELECT max((p).field) FROM products p)")) {
-            define(twin, "tried", body);
-            twin.assertRefused("SELECT tried(1)");
-        }
+        define(twin, "tried", "SET LOCAL search_path = public, pg_temp; RETURN (SELECT count(*) FROM people)");
+        twin.assertRefused("SELECT tried(1)");
+        define(twin, "tried", "RETURN (SELECT max((p).field) FROM products p)");
+        twin.assertSame("SELECT tried(1)");
         define(twin, "tried", computed + " INTO x; RETURN x");
         twin.assertSame("SELECT tried(1)");
         twin.assertRefused("SELECT id FROM orders WHERE tried(1) > 0");
         twin.assertSame("SELECT given(), p.field FROM products p");
-        List.of("SELECT (1).heads", "DO $$ BEGIN " + computed + "; END $$").forEach(twin::assertRefused);
+        twin.assertRefused("SELECT (1).heads");
+        twin.assertRefused("DO $$ BEGIN " + computed + "; END $$");
     }
 
     @Test

@@ -156,8 +156,20 @@ class ViewsTest {
             }
             twin.assertSame("SELECT * FROM kept FOR SYSTEM_TIME BETWEEN ? AND NOW(6) WHERE id < ?", "2001-01-01", 3);
             twin.assertSame("SELECT * FROM (SELECT id FROM orders) FOR SYSTEM_TIME AS OF ? d", "2001-01-01");
-            twin.assertRefused(
-                    "SELECT * FROM (SELECT id FROM orders WHERE id = ?) FOR SYSTEM_TIME AS OF ? d", 1, "2001-01-01");
+            twin.execute(
+                    "CREATE TABLE notes (id INT PRIMARY KEY, n INT) WITH SYSTEM VERSIONING",
+                    "INSERT INTO notes VALUES (1, 1), (2, 2)",
+                    "UPDATE notes SET n = n + 1",
+                    "CREATE VIEW noted AS SELECT * FROM notes",
+                    "CREATE VIEW pairs AS SELECT a.id, b.qty, n FROM orders a JOIN orders b ON b.id = a.id + 1 JOIN noted c ON c.id = a.id");
+            for (String sql : List.of(
+                    "SELECT * FROM (SELECT qty FROM orders WHERE id = ?) # d WHERE qty > ?",
+                    "SELECT qty + ?, n FROM pairs # WHERE id <= ?",
+                    "WITH w AS (SELECT qty FROM orders WHERE id = ?), v (q) AS (SELECT * FROM w) SELECT * FROM v # WHERE q > ?")) {
+                for (String end : List.of("2002-01-01", "2037-01-01")) {
+                    twin.assertSame(sql.replace("#", "FOR SYSTEM_TIME FROM ? TO ?"), 1, "2001-01-01", end, 2);
+                }
+            }
             twin.assertRefused("WITH w AS (SELECT id FROM orders) SELECT 1 FROM w, w FOR SYSTEM_TIME ALL x");
         }
     }

@@ -47,11 +47,14 @@ public interface Route {
      */
     Optional<Fragment> fragment(List<TableScan> tables, List<TableScan> drivers) throws SQLException;
 
-    /**
-     * Every row of the table that a call of MySQL's MATCH searches, whatever the query's conditions. Empty unless a MyISAM
-     * table of those rows would give the same relevance.
-     */
-    Optional<Fragment> searched(Expr.Call match, TableScan table) throws SQLException;
+    /** Every row of a table, whatever the query's conditions. */
+    Fragment whole(TableScan table) throws SQLException;
+
+    /** Whether a MyISAM table of all the rows that a call of MySQL's MATCH searches would give the same relevance. */
+    boolean ranksByRows(Expr.Call match) throws SQLException;
+
+    /** A table's node on a source, as SQL, if a temporary table can be made {@code LIKE} that. */
+    Optional<String> model(TableScan table, String source) throws SQLException;
 
     /** Whether a call gives the same value on every source. Kerf sees to that for NOW() and its kin. */
     boolean isPortable(Expr.Call call) throws SQLException;

@@ -17,6 +17,11 @@ public interface TableCopier {
         /** The name that its copy must have. */
         String name();
 
+        /** Its own name, for messages. */
+        default String original() {
+            return name();
+        }
+
         /** Its columns and indexes. */
         TableSchema schema();
 

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** What takes the place of a statement that speaks of the logical database. */
 public sealed interface Expansion {
     /**
-     * Another text, with the same parameters.
+     * Another text, with the same parameters. See {@link MovedParameters} for their order.
      *
      * @param finished whether it must not be expanded again
      * @param lasting whether it holds until the schema changes

@@ -28,13 +28,12 @@ final class RowTimes {
 
     private RowTimes() {}
 
-    /** Whether it differs from row to row. The server takes no bare column, and a parameter cannot be repeated. */
+    /** Whether it differs from row to row. The server takes no bare column. */
     static boolean namesColumns(Bound.OfQuery bound, From.Table table) {
         List<Node> nodes = table.arguments().stream()
                 .flatMap(argument -> argument.descendants().stream())
                 .toList();
         return table.arguments().stream().noneMatch(Expr.Column.class::isInstance)
-                && nodes.stream().noneMatch(Expr.Parameter.class::isInstance)
                 && nodes.stream()
                         .anyMatch(node -> node instanceof Expr.Column column
                                 && bound.reference(column)
@@ -127,7 +126,7 @@ final class RowTimes {
 
     /** Here NOW() has all its digits. */
     private static String time(Bound bound, Expr argument) {
-        String text = bound.text(argument.span());
+        String text = MovedParameters.copy(bound, argument.span());
         return text.matches("(?i)(NOW|CURRENT_TIMESTAMP|LOCALTIME(STAMP)?)\\s*(\\([\\s0]*\\))?")
                 ? "NOW(6)"
                 : "(" + text + ")";

@@ -2,6 +2,7 @@ package io.kerf.engine.logical;
 
 import io.kerf.api.bind.BoundColumn;
 import io.kerf.api.error.KerfException;
+import io.kerf.api.place.Condition;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.schema.IndexSchema;
 import io.kerf.api.sql.Dialect;
@@ -22,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Respells those uses of FOR SYSTEM_TIME and TABLESAMPLE that a shard could not follow by itself. */
 final class Samples {
-    private static final String VERSIONED = "SELECT 1 FROM information_schema.tables"
-            + " WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? AND table_type = 'SYSTEM VERSIONED'";
+    private static final int NOT_VERSIONED = 4124;
+    private static final String UNSEEN = "its tables could not see the column that it names";
     private static final int DEEPEST = 32;
 
     private Samples() {}
@@ -31,25 +32,28 @@ final class Samples {
     static void rewrite(Bound bound, Splice splice) throws SQLException {
         for (From item : bound.all(From.class)) {
             Span clause = bound.dialect() == Dialect.MYSQL ? history(bound, item) : null;
-            Query query = clause == null ? null : queryOf(bound, item);
-            if (clause != null && query != null) {
-                push(bound, clause, bound, query, splice);
-                splice.replace(clause, " ");
-                // An outer clause then sees which tables are left to it.
-                return;
-            }
             if (clause != null
                     && splice.isEmpty()
                     && item instanceof From.Table table
                     && bound instanceof Bound.OfQuery reader
                     && RowTimes.namesColumns(reader, table)) {
                 Scan scan = scan(bound, table);
-                if (scan != null && !scan.mayBeView()) {
+                if (scan == null || ViewQueries.of(scan, bound.catalog()).isPresent()) {
+                    throw refusal(UNSEEN);
+                }
+                if (!scan.mayBeView()) {
                     RowTimes.rewrite(bound, table, scan, clause, splice);
                 }
                 if (!splice.isEmpty()) {
                     return;
                 }
+            }
+            Query query = clause == null ? null : queryOf(bound, item);
+            if (clause != null && query != null) {
+                push(bound, clause, bound, query, splice);
+                splice.replace(clause, " ");
+                // An outer clause then sees which tables are left to it.
+                return;
             }
             if (item instanceof From.Table table && table.sampled() && bound.syntax() instanceof Query) {
                 countRows(bound, table, splice);
@@ -84,14 +88,18 @@ final class Samples {
                 splice.unqualify(scan);
                 return;
             }
-            // A subquery has neither system columns nor a key, so it only chooses the table's rows.
+            // A subquery has neither system columns nor a key, so it only chooses the table's rows. Else it takes a
+            // copy.
             List<String> key =
                     primaryKey(scan).stream().map(Dialect.POSTGRESQL::quote).toList();
             if (key.isEmpty()
                     || (table.alias() != null && !table.alias().columns().isEmpty())) {
+                // A condition could lead to one shard, which would give the whole sample.
+                if (scan.condition().equals(Condition.ALWAYS)) {
+                    return;
+                }
                 throw KerfException.refused(
-                        "SYSTEM_ROWS of a sharded table with a system column, or grouped by its primary key",
-                        "its rows are chosen by a primary key, which it lacks or renames. Use ORDER BY random() with a limit");
+                        "this SYSTEM_ROWS under a condition", "its table lacks or renames a primary key");
             }
             String own = bound.text(table.knownAs().span()) + ".";
             splice.replace(Span.at(table.span().start()), "(");
@@ -162,26 +170,18 @@ final class Samples {
 
     /** Gives the clause to those tables in the query's FROM that have a history, and no clause of their own, as MariaDB does. */
     static void push(Bound reader, Span clause, Bound own, Query query, Splice splice) throws SQLException {
+        Code code = Code.within(clause, reader.lexed().sql(), reader.lexed().syntax());
+        if (code.has(".")
+                && !code.has("SELECT")
+                && !code.at(code.find(0, ".") + 2).is("(")) {
+            throw refusal(UNSEEN);
+        }
         List<From.Table> tables = versioned(own, query, 0);
         if (tables.isEmpty()) {
             throw refusal("it reaches no system-versioned table");
         }
-        // Parameters go by their order, so none may be repeated or pass another.
-        for (int i = 0; i < reader.lexed().parameterCount(); i++) {
-            int at = reader.lexed().parameterOffset(i);
-            if (at >= clause.start() && at < clause.end() && !keepsOrder(reader, clause, own, tables)) {
-                throw refusal("its parameter would have to be repeated or moved");
-            }
-        }
-        tables.forEach(table -> splice.append(Span.at(table.aliasOffset()), " " + reader.text(clause) + " "));
-    }
-
-    private static boolean keepsOrder(Bound reader, Span clause, Bound own, List<From.Table> tables) {
-        return tables.size() == 1
-                && (own != reader
-                        || reader.all(Expr.Parameter.class).stream()
-                                .map(parameter -> parameter.span().start())
-                                .noneMatch(at -> at >= tables.get(0).aliasOffset() && at < clause.start()));
+        tables.forEach(
+                table -> splice.append(Span.at(table.aliasOffset()), " " + MovedParameters.copy(reader, clause) + " "));
     }
 
     private static List<From.Table> versioned(Bound bound, Query query, int depth) throws SQLException {
@@ -191,9 +191,8 @@ final class Samples {
                 if (history(bound, item) != null) {
                     continue;
                 }
-                Query inner = queryOf(bound, item);
-                if (inner != null) {
-                    tables.addAll(versioned(bound, inner, depth + 1));
+                if (item instanceof From.Derived derived) {
+                    tables.addAll(versioned(bound, derived.query(), depth + 1));
                 } else if (item instanceof From.Table table && isVersioned(bound, table, depth)) {
                     tables.add(table);
                 }
@@ -205,7 +204,11 @@ final class Samples {
     private static boolean isVersioned(Bound bound, From.Table table, int depth) throws SQLException {
         Scan scan = scan(bound, table);
         if (scan == null) {
-            return false;
+            With.Cte cte = cteOf(bound, table);
+            return cte != null
+                    && !cte.span().contains(table.span())
+                    && cte.body() instanceof Query query
+                    && !versioned(bound, query, depth + 1).isEmpty();
         }
         DataNode node = scan.placement().nodes().get(0);
         String stored = ViewQueries.of(scan, bound.catalog()).orElse(null);
@@ -214,32 +217,49 @@ final class Samples {
                     ViewQueries.bind(ViewText.forReader(stored, bound.lexed().syntax()), scan, bound);
             return !versioned(view, (Query) view.syntax(), depth + 1).isEmpty();
         }
-        if (scan.mayBeView()
-                && bound.catalog().viewQuery(scan.schemaName(), node).isPresent()) {
-            throw refusal("Kerf does not look into the view " + scan.table());
-        }
-        String schema = scan.schemaName() == null ? "" : scan.schemaName();
-        return !bound.catalog()
-                .withAnyCopy(node.source(), connection -> Sql.rows(connection, VERSIONED, schema, node.table()))
-                .isEmpty();
+        String probe = "SELECT 1 FROM " + Dialect.MYSQL.quote(scan.schemaName(), node.table())
+                + " FOR SYSTEM_TIME ALL LIMIT 0";
+        return bound.catalog().withAnyCopy(node.source(), connection -> {
+            try {
+                Sql.run(connection, probe);
+                return true;
+            } catch (SQLException e) {
+                if (e.getErrorCode() != NOT_VERSIONED) {
+                    throw e;
+                }
+                return false;
+            }
+        });
     }
 
     /** That of a derived table or a CTE, which then must have no other reader. */
     private static @Nullable Query queryOf(Bound bound, From item) throws KerfException {
-        if (!(item instanceof From.Table table) || scan(bound, table) != null) {
+        With.Cte cte = cteOf(bound, item);
+        if (cte == null) {
             return item instanceof From.Derived derived ? derived.query() : null;
+        }
+        String name = cte.name().name();
+        if (bound.all(From.Table.class).stream()
+                        .filter(other -> other.name().last().name().equalsIgnoreCase(name))
+                        .count()
+                > 1) {
+            throw refusal("the CTE " + name + " has other readers");
+        }
+        return cte.body() instanceof Query query ? query : null;
+    }
+
+    private static With.@Nullable Cte cteOf(Bound bound, From item) throws KerfException {
+        if (!(item instanceof From.Table table) || scan(bound, table) != null) {
+            return null;
         }
         String name = table.name().last().name();
         List<With.Cte> named = bound.all(With.Cte.class).stream()
                 .filter(cte -> cte.name().name().equalsIgnoreCase(name))
                 .toList();
-        long readers = bound.all(From.Table.class).stream()
-                .filter(other -> other.name().last().name().equalsIgnoreCase(name))
-                .count();
-        if (named.size() > 1 || (named.size() == 1 && readers > 1)) {
-            throw refusal("the CTE " + name + " has other readers");
+        if (named.size() > 1) {
+            throw refusal("several CTEs are called " + name);
         }
-        return !named.isEmpty() && named.get(0).body() instanceof Query query ? query : null;
+        return named.isEmpty() ? null : named.get(0);
     }
 
     private static @Nullable Scan scan(Bound bound, From.Table table) {

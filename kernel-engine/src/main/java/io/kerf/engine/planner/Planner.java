@@ -26,6 +26,7 @@ import io.kerf.engine.lex.Commands;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.logical.Expander;
 import io.kerf.engine.logical.Expansion;
+import io.kerf.engine.logical.MovedParameters;
 import io.kerf.engine.logical.RowTypes;
 import io.kerf.engine.logical.StandIn;
 import io.kerf.engine.parse.Parser;
@@ -259,13 +260,14 @@ public final class Planner {
                     ErrorCode.TOO_LARGE, "Views nest more than " + MAX_EXPANSIONS + " deep, or one contains itself");
         }
         Lexed text = bound.lexed().rewritten(other.sql());
+        int[] origins = MovedParameters.origins(bound.lexed(), text);
+        text = origins == null ? text : text.rewritten(MovedParameters.unmarked(other.sql()));
         Planned inner = plan(text, context, other.finished() ? EXPANDED : expansions + 1);
+        Plan plan = origins == null ? inner.plan() : new RenumberedPlan(inner.plan(), origins);
         BitSet literals = new BitSet();
         literals.set(0, bound.lexed().literalCount());
         return new Planned(
-                expansions == 0 && !other.finished()
-                        ? DescribedPlan.ofExpanded(inner.plan(), bound, sources)
-                        : inner.plan(),
+                expansions == 0 && !other.finished() ? DescribedPlan.ofExpanded(plan, bound, sources) : plan,
                 inner.yields(),
                 literals,
                 other.lasting() && inner.reusable(),

@@ -133,7 +133,7 @@ public final class Calls {
             }
         }
         Calls calls = new Calls(bound, new Reach(context, syntax, all, defaultSource), sites, defaultSource);
-        calls.writers = calls.findWriters();
+        calls.writers = calls.findWriters(calls.reach.homes().isEmpty() && calls.reach.needsOriginals());
         if (calls.writers.isEmpty() && calls.reach.homes().isEmpty()) {
             String source = calls.finisher(defaultSource);
             // A definition speaks of its own source's shards.
@@ -141,16 +141,24 @@ public final class Calls {
                     ? calls
                     : new Calls(bound, new Reach(context, syntax, all, source), sites, defaultSource);
             calls.copies = new Copies(calls.reach, bound, calls.sites, source);
+            for (Copies.Table table : calls.copies.tables(false)) {
+                if (table.defined() && table.model() == null) {
+                    calls.writers = calls.findWriters(true);
+                }
+            }
+            calls.copies = calls.writers.isEmpty() ? calls.copies : null;
         }
         calls.check();
         return calls;
     }
 
-    private Map<Span, Writer> findWriters() {
+    /** {@code uncopyable} says that copies of its tables would not do for the code. */
+    private Map<Span, Writer> findWriters(boolean uncopyable) {
         // On one source, SQL from strings would miss a table.
-        boolean wanted = bound.dialect() != Dialect.MYSQL
-                && reach.bodies.stream().anyMatch(Body::executes)
-                && (reach.homes().isEmpty() || namedTable() != null);
+        boolean wanted = uncopyable
+                || (bound.dialect() != Dialect.MYSQL
+                        && reach.bodies.stream().anyMatch(Body::executes)
+                        && (reach.homes().isEmpty() || namedTable() != null));
         Map<Span, Writer> found = new HashMap<>();
         Name procedure = procedure(bound);
         sites.forEach((site, bodies) -> {
@@ -264,8 +272,8 @@ public final class Calls {
     /** The source that takes the writes, and to which the fewest tables have to move. */
     private String finisher(String defaultSource) throws KerfException {
         String unfit = reach.hindersCopies(withSession);
-        boolean editable = sites.entrySet().stream()
-                .noneMatch(site -> site.getKey().name().span().end() == 0);
+        boolean editable = isAnalysis(bound)
+                || sites.keySet().stream().noneMatch(site -> site.name().span().end() == 0);
         String hindrance = !reach.refusal().isEmpty()
                 ? reach.refusal()
                 : !editable
@@ -374,7 +382,10 @@ public final class Calls {
             List<Body> bodies = sites.getOrDefault(new Site(call.name(), call.arguments()), List.of());
             if ((withSession && !bodies.isEmpty())
                     || (bodies.stream().anyMatch(reach::usesTables) && (writes() || !isEverywhere()))) {
-                bound.raise(call, writes() ? FunctionTraits.Dependence.WRITES : FunctionTraits.Dependence.READS);
+                boolean followed = writers.containsKey(call.name().span());
+                bound.raise(
+                        call,
+                        writes() || followed ? FunctionTraits.Dependence.WRITES : FunctionTraits.Dependence.READS);
             }
         }
         String named = writers.isEmpty() ? namedTable() : null;

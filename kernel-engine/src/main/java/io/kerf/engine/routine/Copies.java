@@ -104,7 +104,7 @@ public final class Copies {
                     // Relevance depends on all rows.
                     uses.contains("MATCH") ? Narrowing.ALL : narrowing.of(same),
                     !uses.isEmpty(),
-                    uses.isEmpty() || (uses.contains("DEFAULT") && hasFloatDefault(scan)) ? null : model(scan, bound)));
+                    uses.isEmpty() ? null : model(scan, bound, source, uses.contains("DEFAULT"))));
         }
         sites.keySet()
                 .forEach(site -> called.add(Overloads.lower(site.name().last().name())));
@@ -120,12 +120,17 @@ public final class Copies {
                         column.type().startsWith("float") && column.defaultValue() == ColumnSchema.Default.CONSTANT);
     }
 
-    private @Nullable String model(Scan table, Bound bound) throws SQLException {
+    /** A table's node on a source, as SQL; null if no temporary table can be like that, with its defaults if those matter. */
+    public static @Nullable String model(Scan table, Bound bound, String source, boolean defaults) throws SQLException {
         for (DataNode node : table.placement().nodes()) {
             if (node.source().equals(source)) {
+                if (bound.dialect() == Dialect.POSTGRESQL) {
+                    return Dialect.POSTGRESQL.quote(table.schemaName(), node.table());
+                }
                 String definition = Searches.definition(bound, table.schemaName(), node);
                 return MODEL.matcher(definition).find()
                                 && !NO_MODEL.matcher(definition).find()
+                                && !(defaults && hasFloatDefault(table))
                         ? Dialect.MYSQL.quote(table.schemaName(), node.table())
                         : null;
             }

@@ -351,6 +351,10 @@ public final class Reach {
         return refusal;
     }
 
+    boolean needsOriginals() {
+        return !needsOriginals.isEmpty();
+    }
+
     /** Why it would be wrong on copies of tables, though right on their sources; empty if it would not. */
     String hindersCopies(boolean withSession) {
         return obstacle(withSession).isEmpty() ? needsOriginals : obstacle(withSession);

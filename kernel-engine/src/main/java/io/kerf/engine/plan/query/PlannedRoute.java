@@ -32,6 +32,7 @@ import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.route.Selection;
 import io.kerf.engine.routine.Calls;
+import io.kerf.engine.routine.Copies;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
 import java.sql.ResultSet;
@@ -111,11 +112,19 @@ final class PlannedRoute implements Route {
     }
 
     @Override
-    public Optional<Fragment> searched(Expr.Call match, TableScan table) throws SQLException {
+    public Fragment whole(TableScan table) throws SQLException {
         List<Scan> alone = List.of((Scan) table);
-        return Searches.ranksByRows(match, draft.bound())
-                ? Optional.of(new PlannedFragment(draft, edits, draft.routing(alone, alone), true))
-                : Optional.empty();
+        return new PlannedFragment(draft, edits, draft.routing(alone, alone), true);
+    }
+
+    @Override
+    public boolean ranksByRows(Expr.Call match) throws SQLException {
+        return Searches.ranksByRows(match, draft.bound());
+    }
+
+    @Override
+    public Optional<String> model(TableScan table, String source) throws SQLException {
+        return Optional.ofNullable(Copies.model((Scan) table, draft.bound(), source, true));
     }
 
     @Override

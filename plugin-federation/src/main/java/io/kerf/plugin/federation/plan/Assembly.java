@@ -130,6 +130,8 @@ final class Assembly {
                     .toList();
             if (cluster.local) {
                 cluster.needed.addAll(lent);
+            } else {
+                Dependents.check(outline, cluster);
             }
             if (!cluster.local || lendsToGathered(cluster, new HashSet<>())) {
                 shipments.add(new Shipment(outline, cluster, joined(cluster, lent), () -> blanks++));
@@ -213,16 +215,46 @@ final class Assembly {
 
     /** Has the shards send the value. A group has none, unless it is a key. */
     private void measure(Expr.Call call, @Nullable Cluster cluster) throws Declined {
+        if (call.function().endsWith("CHUNK_ID")) {
+            throw new Declined(call.name().last().name() + "() across shards", "it is an address within one shard");
+        }
+        if (isPackedByPlan(call)) {
+            throw new Declined(
+                    "pg_column_size() of a row or a computed column here",
+                    "one database's answer depends on whether its plan puts the value into a hash or a sort."
+                            + " Call it on a table's columns, or in a query of that table alone");
+        }
         if (cluster == null
-                || call.function().endsWith("CHUNK_ID")
                 || cluster.block().hidesNames()
                 || (cluster.summary != null && cluster.summary.whole())
                 || !isOfRows(call, cluster.block())) {
             throw new Declined(
-                    call.name().last().name() + "() of a gathered value",
-                    "only its shard knows how it is stored. Call it on a table's column, before any grouping");
+                            call.name().last().name() + "() of a gathered value",
+                            "only its shard knows how it is stored. Call it on a table's column, before any grouping")
+                    .unlessCopied();
         }
         cluster.measures.add(call);
+    }
+
+    /** A short value that no table stores has a header of four bytes, but of one once a plan has held it. */
+    private boolean isPackedByPlan(Expr.Call call) {
+        Block block = outline.blockAround(call);
+        if (block == null
+                || !call.function().endsWith("SIZE")
+                || call.arguments().size() != 1) {
+            return false;
+        }
+        Expr value = call.arguments().get(0);
+        if (!(value instanceof Expr.Column || value instanceof Expr.Star)) {
+            return block.groupKeys().stream()
+                    .map(key -> outline.meaning(block, key, false))
+                    .anyMatch(key -> key != null && outline.query.same(key, value));
+        }
+        boolean alone = outline.blocks.size() == 1
+                && block.leaves.size() == 1
+                && block.select.groupBy() == null
+                && !outline.hasWindows(block);
+        return !alone && outline.query.column(value).isEmpty();
     }
 
     private boolean isOfRows(Expr.Call call, Block block) {

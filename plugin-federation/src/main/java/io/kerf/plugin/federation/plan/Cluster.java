@@ -150,8 +150,18 @@ final class Cluster {
 
     /** A column on the shards. A table without an alias keeps its name only if the query uses that as a qualifier. */
     String sql(Slot slot, Dialect dialect) {
-        return (isShared(slot.name(), members) ? dialect.quote(slot.leaf().name()) + "." : "")
+        // The others may have a system column too, though the query does not name theirs.
+        boolean system = !slot.schema().visible() && members.size() > 1 && qualifies(slot.leaf());
+        return (system || isShared(slot.name(), members)
+                        ? dialect.quote(slot.leaf().name()) + "."
+                        : "")
                 + dialect.quote(slot.name());
+    }
+
+    private boolean qualifies(Leaf table) {
+        return Nodes.within(block().whole(), Expr.Column.class).stream()
+                .anyMatch(column -> column.table() != null
+                        && table.isCalled(column.table().last().name()));
     }
 
     String tables() {

@@ -144,13 +144,10 @@ final class Clusters {
                         .filter(call -> table.slots()
                                 .contains(outline.slot(call.arguments().get(0))))
                         .toList();
-        Optional<Fragment> whole = searches.stream().allMatch(outline::isPortable)
-                ? Optional.empty()
-                : outline.route.searched(searches.get(0), table.table());
-        if (whole.isEmpty()) {
+        if (searches.stream().allMatch(outline::isPortable) || !outline.route.ranksByRows(searches.get(0))) {
             return;
         }
-        cluster.fragment = whole.get();
+        cluster.fragment = outline.route.whole(table.table());
         cluster.ranked = true;
         for (Expr.Call search : searches) {
             List<Slot> slots = search.arguments().stream()
@@ -180,12 +177,19 @@ final class Clusters {
                         ? table.subqueries().stream().noneMatch(query -> Nodes.holds(query, column))
                         : !stays && !Nodes.holds(table, slot.leaf().from)) {
                     throw new Declined(
-                            "this correlated TABLESAMPLE or FOR SYSTEM_TIME",
-                            "the rows of " + leaf.name() + " are gathered once, and not for each outer row");
+                                    "this correlated TABLESAMPLE or FOR SYSTEM_TIME",
+                                    "the rows of " + leaf.name() + " are gathered once, and not for each outer row")
+                            .unlessCopied();
                 }
             }
         }
         if (!stays) {
+            if (Nodes.within(table, From.Table.class).stream().anyMatch(read -> isOuterCte(read, table))) {
+                throw new Declined(
+                                "a CTE in TABLESAMPLE or FOR SYSTEM_TIME",
+                                "the shards of " + leaf.name() + " do not know it. Select the value first")
+                        .unlessCopied();
+            }
             leaf.from
                     .children()
                     .forEach(query ->
@@ -194,8 +198,14 @@ final class Clusters {
         return fragment(List.of(leaf), leaf.region, List.of())
                 .filter(found -> stays || outline.isPortable(leaf.from))
                 .orElseThrow(() -> new Declined(
-                        "this subquery in TABLESAMPLE or FOR SYSTEM_TIME",
-                        "each shard of " + leaf.name() + " would come to another value. Select the value first"));
+                                "this subquery in TABLESAMPLE or FOR SYSTEM_TIME",
+                                "each shard of " + leaf.name() + " would come to another value. Select the value first")
+                        .unlessCopied());
+    }
+
+    private boolean isOuterCte(From.Table read, From.Table sampled) {
+        With.Cte cte = outline.cte(read);
+        return outline.leaf(read).scan == null && (cte == null || !Nodes.holds(sampled, cte));
     }
 
     private boolean joinAny(List<Cluster> clusters) throws SQLException {

@@ -33,7 +33,8 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
     /** Returns what replaces it, or has the cluster's shards send its value. A derived table has no cluster. */
     Optional<SqlText> plan(@Nullable Cluster cluster) throws SQLException {
         Expr argument = call.arguments().stream().findFirst().orElseThrow(DefaultCall::unknown);
-        BoundColumn origin = outline.query.column(argument).orElseThrow(DefaultCall::unknown);
+        BoundColumn origin =
+                outline.query.column(argument).orElseThrow(() -> unknown().unlessCopied());
         ColumnSchema column = origin.column();
         // A generated column has no default, and AUTO_INCREMENT is none.
         boolean constant =
@@ -47,6 +48,9 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
             if (!constant || !outlivesDerivedTables(column)) {
                 throw unknown();
             }
+            if (hasDerivedUnion()) {
+                throw unknown().unlessCopied();
+            }
             return Optional.of(constant(origin));
         }
         boolean optional = slot.leaf().region != cluster.block().root();
@@ -55,14 +59,17 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
         if (!constant && (formula.isEmpty() || column.defaultValue() == ColumnSchema.Default.COUNTER)) {
             throw unknown();
         }
-        if (CLOCK.matcher(formula).matches() && (column.nullable() || !mayLackRow) && isOnlyClock()) {
+        if (CLOCK.matcher(formula).matches() && (column.nullable() || !mayLackRow)) {
+            if (!isOnlyClock()) {
+                throw unknown().unlessCopied();
+            }
             return Optional.of(constant(origin));
         }
-        if (!constant
-                && (!isOfCurrentRow(cluster.block())
-                        || (optional && column.nullable())
-                        || !suitsShards(formula, cluster.block()))) {
+        if (!constant && (!isOfCurrentRow(cluster.block()) || (optional && column.nullable()))) {
             throw unknown();
+        }
+        if (!constant && !suitsShards(formula, cluster.block())) {
+            throw unknown().unlessCopied();
         }
         if (!column.nullable() && optional && !isRead(slot.leaf())) {
             throw new Declined(
@@ -77,15 +84,19 @@ record DefaultCall(Outline outline, Expr.Call call, String source) {
         return Optional.empty();
     }
 
-    /** Whether it is the same if the server merges a derived table and if it materialises it. A union has no defaults. */
+    /** Whether it is the same if the server merges a derived table and if it materialises it. */
     private boolean outlivesDerivedTables(ColumnSchema column) {
+        return column.nullable()
+                || (column.defaultValue() == ColumnSchema.Default.CONSTANT
+                        && outline.blocks.stream()
+                                .allMatch(block -> block.regions.size() == 1 && !outline.mayAggregate(block)));
+    }
+
+    /** A union has no defaults. */
+    private boolean hasDerivedUnion() {
         return Stream.concat(outline.all(From.Derived.class).stream(), outline.all(With.Cte.class).stream())
-                        .flatMap(table -> table.descendants().stream())
-                        .noneMatch(QueryBody.SetOperation.class::isInstance)
-                && (column.nullable()
-                        || (column.defaultValue() == ColumnSchema.Default.CONSTANT
-                                && outline.blocks.stream()
-                                        .allMatch(block -> block.regions.size() == 1 && !outline.mayAggregate(block))));
+                .flatMap(table -> table.descendants().stream())
+                .anyMatch(QueryBody.SetOperation.class::isInstance);
     }
 
     /** Asks the table's shard on the finishing source. Materialised, a NOT NULL column shows its default without a row too. */

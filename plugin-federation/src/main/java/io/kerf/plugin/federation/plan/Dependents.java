@@ -7,6 +7,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Select;
 import io.kerf.plugin.federation.outline.Block;
+import io.kerf.plugin.federation.outline.Declined;
 import io.kerf.plugin.federation.outline.Leaf;
 import io.kerf.plugin.federation.outline.Nodes;
 import io.kerf.plugin.federation.outline.Outline;
@@ -40,6 +41,26 @@ final class Dependents {
         this.block = block;
         this.outputs = outline.query.outputs(block.select).orElse(List.of());
         this.grouped = GroupingSets.common(outline.query, groupBy, this::slotOf);
+    }
+
+    /** A subquery can have a whole row only if that is grouped by, which its columns may not allow. */
+    static void check(Outline outline, Cluster cluster) throws Declined {
+        Block block = cluster.block();
+        Select.GroupBy groupBy = block.select.groupBy();
+        if (groupBy == null || outline.dialect != Dialect.POSTGRESQL) {
+            return;
+        }
+        Dependents own = new Dependents(outline, block, groupBy);
+        for (Slot slot : cluster.needed) {
+            if (own.isUngroupable(slot)
+                    && own.used().stream().anyMatch(name -> own.isRowInSubquery(name, slot.leaf()))) {
+                throw new Declined(
+                                "the whole row of " + slot.leaf().name() + " in a subquery of a grouped query",
+                                "gathered rows have no key, and " + slot.name()
+                                        + " cannot be grouped by. List the columns")
+                        .unlessCopied();
+            }
+        }
     }
 
     /** Returns the expressions that are now spelled otherwise. */
@@ -77,12 +98,17 @@ final class Dependents {
                 && UNGROUPABLE.matcher(slot.schema().type()).matches();
     }
 
-    private List<Expr> edit(Cluster cluster, Select.GroupBy groupBy, Edits edits) {
-        List<Expr> used = block.evaluated().stream()
+    /** The names that are evaluated for a group. */
+    private List<Expr> used() {
+        return block.evaluated().stream()
                 .flatMap(clause -> Nodes.within(clause, Expr.class).stream())
                 .filter(expr -> expr instanceof Expr.Column || expr instanceof Expr.Star)
                 .filter(name -> outline.callsAround(block, name).noneMatch(outline::isAggregate))
                 .toList();
+    }
+
+    private List<Expr> edit(Cluster cluster, Select.GroupBy groupBy, Edits edits) {
+        List<Expr> used = used();
         List<Slot> inSets = outline.groupSlots(block);
         List<Expr> changed = new ArrayList<>();
         for (Slot slot : cluster.needed) {
@@ -113,9 +139,7 @@ final class Dependents {
             }
         }
         for (Leaf leaf : dialect == Dialect.POSTGRESQL ? cluster.members : List.<Leaf>of()) {
-            if (hasKey(leaf)
-                    && used.stream().anyMatch(name -> isRowInSubquery(name, leaf))
-                    && cluster.needed.stream().noneMatch(slot -> slot.leaf() == leaf && isUngroupable(slot))) {
+            if (hasKey(leaf) && used.stream().anyMatch(name -> isRowInSubquery(name, leaf))) {
                 edits.append(groupBy.span(), SqlText.of(", " + dialect.quote(leaf.name()) + ".*"));
             }
         }

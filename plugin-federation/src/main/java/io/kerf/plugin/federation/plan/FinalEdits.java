@@ -50,7 +50,7 @@ final class FinalEdits {
                             : SqlText.of(" (SELECT 1 AS kerf_none) AS "
                                     + dialect.quote(cluster.alias() + "_" + cluster.members.indexOf(leaf))));
         }
-        spellOutTable(cluster.block().select);
+        spellOutTable(outline, cluster.block().select, edits);
         cluster.absorbed().forEach(conjunct -> edits.replace(conjunct.span(), SqlText.of("(1 = 1)")));
         uses.names().forEach(column -> rename(column, cluster));
         shipment.replacements.forEach((expr, sql) -> {
@@ -61,7 +61,7 @@ final class FinalEdits {
     }
 
     /** {@code TABLE t} takes no derived table. */
-    private void spellOutTable(Select select) {
+    static void spellOutTable(Outline outline, Select select, Edits edits) {
         Span first = select.items().isEmpty() ? null : select.items().get(0).span();
         if (first != null
                 && select.items().get(0).expr() instanceof Expr.Star

@@ -58,6 +58,18 @@ public final class Planner {
     private MergePlan plan(Resources resources) throws SQLException {
         check();
         String source = source();
+        try {
+            checkSamples();
+            return overRows(source, resources);
+        } catch (Declined declined) {
+            if (!declined.needsTables || outline.dialect == Dialect.H2) {
+                throw declined;
+            }
+            return new RealTables(outline, source, declined).plan(table -> hasCopy(table, source), resources);
+        }
+    }
+
+    private MergePlan overRows(String source, Resources resources) throws SQLException {
         FederatedPlan.Choice usual = choice(source, table -> hasCopy(table, source));
         boolean same = (outline.dialect == Dialect.POSTGRESQL
                         && !outline.route.storedCalls().copiesTables())
@@ -114,16 +126,6 @@ public final class Planner {
                         column.name().name() + " across shards", "it tells rows apart only within one shard");
             }
         }
-        for (From.Table table : outline.all(From.Table.class)) {
-            if (outline.dialect == Dialect.POSTGRESQL
-                    && table.sampled()
-                    && outline.leaf(table).isSharded()
-                    && !BY_SHARE.matcher(outline.query.text(table.span())).find()) {
-                throw new Declined(
-                        "this method of TABLESAMPLE across shards",
-                        "each shard would give a whole sample. Use SYSTEM, BERNOULLI, or ORDER BY random() with a limit");
-            }
-        }
         for (Block block : outline.blocks) {
             new Totals(outline, block).check();
         }
@@ -135,6 +137,20 @@ public final class Planner {
             }
             if (OF_THE_PAST.contains(call.function())) {
                 throw new Declined(call.function() + "()", "it depends on the connection, and the query needs several");
+            }
+        }
+    }
+
+    private void checkSamples() throws Declined {
+        for (From.Table table : outline.all(From.Table.class)) {
+            if (outline.dialect == Dialect.POSTGRESQL
+                    && table.sampled()
+                    && outline.leaf(table).isSharded()
+                    && !BY_SHARE.matcher(outline.query.text(table.span())).find()) {
+                throw new Declined(
+                                "this method of TABLESAMPLE across shards",
+                                "each shard would give a whole sample. Use SYSTEM, BERNOULLI, or ORDER BY random() with a limit")
+                        .unlessCopied();
             }
         }
     }

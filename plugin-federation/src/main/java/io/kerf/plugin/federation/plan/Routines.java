@@ -1,5 +1,6 @@
 package io.kerf.plugin.federation.plan;
 
+import io.kerf.api.bind.TableScan;
 import io.kerf.api.merge.StoredCalls;
 import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.sql.Dialect;
@@ -19,6 +20,19 @@ import org.jspecify.annotations.Nullable;
 final class Routines {
     private static final Pattern OF_THE_DEFAULT_SOURCE = Pattern.compile(
             "(NEXT|SET)VAL|PG_(TRY_)?ADVISORY_\\w+|(GET|RELEASE)_LOCK|RELEASE_ALL_LOCKS|PG_NOTIFY|SET_CONFIG");
+
+    /** The built-in settings on which no value depends. */
+    private static final Pattern INERT = Pattern.compile(
+            "(?i)application_name|\\w*work_mem|enable_\\w+|jit\\w*|\\w+_(cost|timeout)|max_parallel_\\w+|plan_cache_mode"
+                    + "|effective_\\w+|\\w+_collapse_limit|synchronous_commit|log_\\w+");
+
+    /** Whether there is a policy, and whether anything that users have stored may ask for a setting. */
+    private static final String READERS = """
+            SELECT EXISTS (SELECT FROM pg_catalog.pg_policy), EXISTS (SELECT FROM (
+              SELECT concat(pg_get_expr(polqual, polrelid)) FROM pg_catalog.pg_policy
+              UNION ALL SELECT pg_get_ruledef(oid) FROM pg_catalog.pg_rewrite WHERE oid >= 16384
+              UNION ALL SELECT pg_get_functiondef(oid) FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prokind <> 'a'
+            ) AS stored (code) WHERE code ~* 'current_setting|pg_settings|pg_show_all|pg_stat_|[[:<:]](show|execute)[[:>:]]')""";
 
     private Routines() {}
 
@@ -59,33 +73,31 @@ final class Routines {
         }
     }
 
-    /** Whether it sets a custom setting, which no function of the query and no policy can read. */
+    /** Whether it sets a setting that changes no value by itself, and that nothing in the query can ask for. */
     private static boolean isUnread(Outline outline, Expr.Call call) throws SQLException {
-        if (call.arguments().isEmpty()
-                || !(call.arguments().get(0) instanceof Expr.Literal name)
-                || !outline.query.text(name.span()).contains(".")
-                || outline.all(Expr.Call.class).stream()
-                        .anyMatch(other -> mayRead(outline, other, call)
-                                || outline.traits(other).stored())) {
+        String name = setting(outline, call);
+        if (name == null
+                || !(name.contains(".")
+                        || (INERT.matcher(name).matches()
+                                && outline.query.tables().stream().noneMatch(TableScan::isSystem)))
+                || outline.all(Expr.Call.class).stream().anyMatch(other -> mayRead(outline, other, call))) {
             return false;
         }
+        boolean usesCode = outline.query.tables().stream().anyMatch(TableScan::mayBeView)
+                || outline.all(Expr.Call.class).stream()
+                        .anyMatch(other -> outline.traits(other).stored());
         for (String source : outline.query.catalog().sources()) {
-            boolean policies = outline.query.catalog().withAnyCopy(source, connection -> {
+            boolean read = outline.query.catalog().withAnyCopy(source, connection -> {
                 try (Statement statement = connection.createStatement();
-                        ResultSet found = statement.executeQuery("SELECT FROM pg_catalog.pg_policy")) {
-                    return found.next();
+                        ResultSet found = statement.executeQuery(READERS)) {
+                    return found.next() && (usesCode || found.getBoolean(1)) && found.getBoolean(2);
                 }
             });
-            if (policies) {
+            if (read) {
                 return false;
             }
         }
-        // A table without an index may be a view.
-        return outline.query.tables().stream()
-                .noneMatch(table -> table.schema()
-                                .filter(schema -> schema.indexes().isEmpty())
-                                .isPresent()
-                        && table.placement().nodes().size() == 1);
+        return true;
     }
 
     /**

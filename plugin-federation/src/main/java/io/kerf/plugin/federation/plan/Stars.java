@@ -123,7 +123,7 @@ final class Stars {
 
     /**
      * PostgreSQL finds no field in an anonymous row that has passed through an expression. So where a query may take
-     * fields, such a row gets the type of its table's shard on the finishing source.
+     * fields or call a user's function, such a row gets the type of its table's shard on the finishing source.
      */
     static Map<Expr, SqlText> typedRows(Outline outline, Leaf table, String source) {
         Map<Expr, SqlText> rows = new HashMap<>();
@@ -133,6 +133,7 @@ final class Stars {
         if (node.isEmpty()
                 || outline.dialect != Dialect.POSTGRESQL
                 || (outline.all(From.Function.class).isEmpty()
+                        && outline.route.storedCalls().names().isEmpty()
                         && outline.all(Expr.Operation.class).stream()
                                 .noneMatch(field -> Set.of(".", "[]").contains(field.operator())))) {
             return rows;
@@ -168,8 +169,9 @@ final class Stars {
 
     private static Declined declined(Leaf table) {
         return new Declined(
-                "the whole row of " + table.name()
-                        + " beside an invisible or system column, or a value that its shards compute",
-                "once gathered, the column would show. List the columns");
+                        "the whole row of " + table.name()
+                                + " beside an invisible or system column, or a value that its shards compute",
+                        "once gathered, the column would show. List the columns")
+                .unlessCopied();
     }
 }

@@ -15,12 +15,30 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers the tables that stored code reads, under the usual caps, for temporary tables of their own names. */
+/** Gathers the rows of tables, under the usual caps, for temporary tables that are like them. */
 public record TableCopies(Resources resources) implements TableCopier {
     private static final int STATEMENT_CHARACTERS = 256 << 10;
     private static final int KEY_LENGTH = 100;
     private static final String MODEL = "kerf_model";
     private static final String DROP_MODEL = "DROP TEMPORARY TABLE IF EXISTS " + MODEL;
+
+    /** A copy's name as SQL. */
+    public static String name(Dialect dialect, String copy) {
+        return dialect.quote(dialect == Dialect.MYSQL ? null : "pg_temp", copy);
+    }
+
+    /**
+     * What a system column was in the original of a row of PostgreSQL's. The rows lie in an heir of their copy, whose further
+     * columns no star shows.
+     */
+    public static String systemColumn(String copy, String column, String alias) {
+        return "(SELECT kerf_heir.kerf_%s AS %s FROM %s AS kerf_heir WHERE kerf_heir.ctid = %s.ctid)"
+                .formatted(column, column, heir(copy), alias);
+    }
+
+    private static String heir(String copy) {
+        return name(Dialect.POSTGRESQL, copy + "_rows");
+    }
 
     @Override
     public <T> T copy(Dialect dialect, List<Table> tables, Use<T> use) throws SQLException {
@@ -30,7 +48,7 @@ public record TableCopies(Resources resources) implements TableCopier {
             for (Table table : tables) {
                 Copy copy = new Copy(dialect, table, before);
                 copy.make(budget);
-                table.model().ifPresent(model -> after.add(DROP_MODEL));
+                table.model().filter(model -> dialect == Dialect.MYSQL).ifPresent(model -> after.add(DROP_MODEL));
                 after.add(
                         dialect == Dialect.MYSQL
                                 ? "DROP TEMPORARY TABLE IF EXISTS " + copy.name
@@ -47,6 +65,10 @@ public record TableCopies(Resources resources) implements TableCopier {
         private final Table table;
         private final String name;
         private final List<Carrier> carriers;
+        private final List<Carrier> system;
+        /** The table that takes the rows. */
+        private final String holder;
+
         private final List<String> statements;
         private final StringBuilder values = new StringBuilder();
         private boolean invalidLabels;
@@ -55,10 +77,14 @@ public record TableCopies(Resources resources) implements TableCopier {
             this.dialect = dialect;
             this.mysql = dialect == Dialect.MYSQL;
             this.table = table;
-            this.name = dialect.quote(mysql ? null : "pg_temp", table.name());
+            this.name = name(dialect, table.name());
             this.carriers = table.schema().columns().stream()
                     .map(column -> Carrier.of(dialect, column))
                     .toList();
+            this.system = carriers.stream()
+                    .filter(carrier -> !mysql && !carrier.column().visible())
+                    .toList();
+            this.holder = system.isEmpty() ? name : heir(table.name());
             this.statements = statements;
         }
 
@@ -83,13 +109,24 @@ public record TableCopies(Resources resources) implements TableCopier {
                     .collect(Collectors.joining());
             String model = table.model().orElse(null);
             if (model == null) {
-                statements.add("CREATE TEMPORARY TABLE " + name + " (" + each(carrier -> declaration(carrier, primary))
-                        + keys + ")");
+                statements.add(carriers.stream()
+                        .filter(carrier -> !system.contains(carrier))
+                        .map(carrier -> declaration(carrier, primary))
+                        .collect(Collectors.joining(", ", "CREATE TEMPORARY TABLE " + name + " (", keys + ")")));
+            } else if (!mysql) {
+                statements.add("CREATE TEMPORARY TABLE " + name + " (LIKE " + model
+                        + " INCLUDING STORAGE INCLUDING COMPRESSION)");
             } else {
                 // The model may have the copy's name, and to rename a table would commit.
                 statements.add("CREATE TEMPORARY TABLE " + MODEL + " LIKE " + model);
                 statements.add("CREATE TEMPORARY TABLE " + name + " LIKE " + MODEL);
                 statements.add(DROP_MODEL);
+            }
+            if (!system.isEmpty()) {
+                statements.add(system.stream()
+                        .map(carrier -> storedName(carrier) + " " + carrier.type())
+                        .collect(Collectors.joining(
+                                ", ", "CREATE TEMPORARY TABLE " + holder + " (", ") INHERITS (" + name + ")")));
             }
             table.read(
                     each(carrier -> carrier.select(nameOf(carrier))),
@@ -98,10 +135,12 @@ public record TableCopies(Resources resources) implements TableCopier {
             flush();
             for (IndexSchema index : mysql ? List.<IndexSchema>of() : indexes) {
                 // GROUP BY goes by a primary key.
-                statements.add(
-                        index.primary()
-                                ? "ALTER TABLE " + name + " ADD PRIMARY KEY" + columns(index)
-                                : "CREATE INDEX ON " + name + columns(index));
+                if (index.primary()) {
+                    statements.add("ALTER TABLE " + name + " ADD PRIMARY KEY" + columns(index));
+                }
+                if (!index.primary() || !system.isEmpty()) {
+                    statements.add("CREATE INDEX ON " + holder + columns(index));
+                }
             }
         }
 
@@ -111,6 +150,10 @@ public record TableCopies(Resources resources) implements TableCopier {
 
         private String nameOf(Carrier carrier) {
             return dialect.quote(carrier.column().name());
+        }
+
+        private String storedName(Carrier carrier) {
+            return system.contains(carrier) ? "kerf_" + carrier.column().name() : nameOf(carrier);
         }
 
         /** Without the word NULL, an older MySQL would fill the first TIMESTAMP with the time. */
@@ -163,7 +206,7 @@ public record TableCopies(Resources resources) implements TableCopier {
             values.append(')');
             budget.add(
                     (long) Character.BYTES * (values.length() - start) + (long) Budget.VALUE_BYTES * carriers.size(),
-                    table.name());
+                    table.original());
             if (values.length() > STATEMENT_CHARACTERS) {
                 flush();
             }
@@ -171,8 +214,8 @@ public record TableCopies(Resources resources) implements TableCopier {
 
         private void flush() {
             if (!values.isEmpty()) {
-                statements.add(Carrier.insert(dialect, invalidLabels) + " INTO " + name + " (" + each(this::nameOf)
-                        + ") VALUES " + values);
+                statements.add(Carrier.insert(dialect, invalidLabels) + " INTO " + holder + " ("
+                        + each(this::storedName) + ") VALUES " + values);
                 values.setLength(0);
             }
         }
