@@ -41,6 +41,7 @@ module io.kerf.engine {
             io.kerf.proxy;
     exports io.kerf.engine.source.driver to
             io.kerf.proxy;
+    exports io.kerf.engine.source.socket;
     exports io.kerf.engine.source.variables to
             io.kerf.proxy;
     exports io.kerf.engine.unit to

@@ -100,6 +100,31 @@ class ConnectionTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"MARIADB, false", "MARIADB, true", "POSTGRESQL, false"})
+    @Execution(ExecutionMode.CONCURRENT)
+    void aPoolsCheckReplacesASilentConnectionAndLeavesNoTimeout(Backend backend, boolean connectorJ) throws Exception {
+        Bank bank = Bank.open(backend);
+        try (Relay relay = relay(bank)) {
+            String yaml = bank.through(url -> connectorJ ? connectorJ(relay.divert(url)) : relay.divert(url))
+                    .yaml(1, "")
+                    .replace("maxPoolSize", "validationTimeout: 1000, maxPoolSize");
+            try (KerfDataSource kerf = Kerf.builder().yaml(yaml).build();
+                    Connection connection = kerf.getConnection()) {
+                String query = "SELECT balance FROM account WHERE id = 1";
+                assertThat(value(connection, query)).isEqualTo("1000");
+                // The connection goes back to its pool, and lies there for long enough to be checked.
+                Thread.sleep(2000);
+                assertThat(value(connection, query + " AND " + sleep(backend, 1.2) + " IS NOT NULL"))
+                        .isEqualTo("1000");
+                Thread.sleep(2000);
+                relay.freeze();
+                assertThat(value(connection, query)).isEqualTo("1000");
+                relay.shut();
+            }
+        }
+    }
+
     @Test
     @Execution(ExecutionMode.CONCURRENT)
     void aTimeoutWhileKerfReadsTheCatalogIsReportedAsATimeout() throws Exception {

@@ -85,6 +85,7 @@ final class Supply {
         Drivers.Found driver = Drivers.find(config);
 
         Supply clients = own(config, driver, threads, pool(config));
+        Objects.requireNonNull(clients.connector).serveClients(threads::pingTimer);
         HikariDataSource side = pool(config);
         makeSide(side, config.name());
         return new Pair(
@@ -113,6 +114,10 @@ final class Supply {
     private static Supply own(SourceConfig config, Drivers.Found driver, Threads threads, HikariDataSource pool) {
         Connector connector = new Connector(config, driver);
         pool.setDataSource(connector);
+        if (connector.vendor() == Vendor.CONNECTOR_J) {
+            // Else its version 8 sets and lifts the timeout of HikariCP's checks on other threads, in either order.
+            pool.setJdbcUrl("jdbc:mysql:");
+        }
         pool.setScheduledExecutor(threads.poolTimer());
         return new Supply(config.name(), pool, connector, true, orForever(config.connectionTimeoutMillis()));
     }
@@ -301,7 +306,7 @@ final class Supply {
 
     /** The connection to work with. Kerf resets and judges its own, so HikariCP's proxy would only cost time. */
     Connection usable(Connection borrowed) throws SQLException {
-        return connector == null ? borrowed : borrowed.unwrap(Connection.class);
+        return connector == null ? borrowed : connector.physical(borrowed.unwrap(Connection.class));
     }
 
     /** Ends a borrowed connection, so that nobody meets what was left on it. */

@@ -2,12 +2,15 @@ package io.kerf.engine.source.driver;
 
 import io.kerf.engine.config.SourceConfig;
 import io.kerf.engine.result.Vendor;
+import io.kerf.engine.source.socket.DriverSockets;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
 import java.util.logging.Logger;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,8 @@ public final class Connector implements DataSource {
     private final SourceConfig config;
     private final Drivers.Found driver;
     private final @Nullable Vendor vendor;
+    private boolean servesClients;
+    private @Nullable ScheduledExecutorService pingTimer;
     private @Nullable SQLException failure;
     private boolean wanted;
     private boolean closed;
@@ -31,6 +36,20 @@ public final class Connector implements DataSource {
         this.config = config;
         this.driver = driver;
         this.vendor = vendorOf(driver);
+    }
+
+    /**
+     * Has its connections wait for an answer in one system call. Call this before the first. Kerf's own work has
+     * timeouts on most reads, and would gain nothing.
+     */
+    public void serveClients(Supplier<ScheduledExecutorService> timer) {
+        servesClients = true;
+        pingTimer = vendor == Vendor.CONNECTOR_J ? timer.get() : null;
+    }
+
+    /** The driver's own connection, for one that this has given to its pool. */
+    public Connection physical(Connection given) {
+        return pingTimer == null ? given : WatchedPings.behind(given);
     }
 
     /** Null for a driver that wraps another. */
@@ -72,6 +91,9 @@ public final class Connector implements DataSource {
         if (driver.url().startsWith("jdbc:mysql:") && !driver.url().contains(STREAM_TIMEOUT)) {
             properties.setProperty(STREAM_TIMEOUT, "0");
         }
+        if (servesClients && (vendor == Vendor.POSTGRESQL || vendor == Vendor.MARIADB)) {
+            properties.putAll(DriverSockets.optionFor(config, driver.driver()));
+        }
         properties.putAll(config.driverProperties());
         if (config.username() != null) {
             properties.setProperty("user", config.username());
@@ -98,7 +120,7 @@ public final class Connector implements DataSource {
             if (opening != null) {
                 opening.prepare(connection);
             }
-            return connection;
+            return pingTimer == null ? connection : WatchedPings.around(connection, pingTimer);
         } catch (SQLException | RuntimeException e) {
             connection.close();
             throw e;

@@ -1,0 +1,2 @@
+/** Sockets for the sources' drivers, which load their factory by its name. */
+package io.kerf.engine.source.socket;
