@@ -456,9 +456,17 @@ class RefusalsTest {
             assertThat(twin.assertRefused("SELECT tried()")).contains("as a field");
 
             twin.execute(
-                    "CREATE FUNCTION partner(int) RETURNS text LANGUAGE sql AS 'SELECT max(note) FROM two WHERE id = $1'");
-            twin.assertSame("SELECT (o).label, length((o.*).label) FROM one o");
-            twin.assertSame("SELECT label(d.r) FROM (SELECT o AS r FROM one o) d");
+                    "CREATE FUNCTION partner(int) RETURNS text LANGUAGE sql AS 'SELECT max(note) FROM two WHERE id = $1'",
+                    "CREATE FUNCTION caption(one) RETURNS text LANGUAGE sql AS 'SELECT partner($1.ref)'",
+                    "CREATE FUNCTION next(x int) RETURNS text LANGUAGE sql AS 'SELECT (x + 1).partner'");
+            for (String sql : List.of(
+                    "SELECT (o).label, (o.*).label FROM one o",
+                    "SELECT (ref).partner, (length((ref + 1).partner) - 3).partner AS x FROM one",
+                    "SELECT d.caption FROM (SELECT * FROM one) d",
+                    "SELECT (d.r).caption FROM (SELECT o AS r FROM one o) d",
+                    "SELECT next(id) FROM one")) {
+                twin.assertSame(sql);
+            }
             twin.assertRefused("SELECT (d).partner FROM (SELECT partner(ref) FROM one) d");
         }
     }

@@ -406,7 +406,7 @@ class RoutinesTest {
         twin.assertSame("SELECT tried(1)");
         twin.assertRefused("SELECT id FROM orders WHERE tried(1) > 0");
         twin.assertSame("SELECT given(), p.field FROM products p");
-        twin.assertRefused("SELECT (1).heads");
+        twin.assertSame("SELECT (1).heads");
         twin.assertRefused("DO $$ BEGIN " + computed + "; END $$");
     }
 

@@ -165,12 +165,14 @@ class ViewsTest {
             for (String sql : List.of(
                     "SELECT * FROM (SELECT qty FROM orders WHERE id = ?) # d WHERE qty > ?",
                     "SELECT qty + ?, n FROM pairs # WHERE id <= ?",
-                    "WITH w AS (SELECT qty FROM orders WHERE id = ?), v (q) AS (SELECT * FROM w) SELECT * FROM v # WHERE q > ?")) {
+                    "WITH w (q) AS (SELECT qty FROM orders WHERE id = ?) SELECT * FROM w #, w x WHERE w.q > ?",
+                    "WITH w AS (SELECT qty FROM orders WHERE id = ?), v AS (SELECT * FROM w) SELECT * FROM v #, w WHERE w.qty > ?")) {
                 for (String end : List.of("2002-01-01", "2037-01-01")) {
                     twin.assertSame(sql.replace("#", "FOR SYSTEM_TIME FROM ? TO ?"), 1, "2001-01-01", end, 2);
                 }
             }
-            twin.assertRefused("WITH w AS (SELECT id FROM orders) SELECT 1 FROM w, w FOR SYSTEM_TIME ALL x");
+            twin.assertRefused(
+                    "WITH RECURSIVE w AS (SELECT id FROM orders UNION SELECT id FROM w) SELECT 1 FROM w FOR SYSTEM_TIME ALL");
         }
     }
 

@@ -48,6 +48,9 @@ final class Samples {
                     return;
                 }
             }
+            if (clause != null && separate(bound, item, splice)) {
+                return;
+            }
             Query query = clause == null ? null : queryOf(bound, item);
             if (clause != null && query != null) {
                 push(bound, clause, bound, query, splice);
@@ -232,20 +235,38 @@ final class Samples {
         });
     }
 
-    /** That of a derived table or a CTE, which then must have no other reader. */
+    /** That of a derived table or a CTE, which then has no other reader unless it is recursive. */
     private static @Nullable Query queryOf(Bound bound, From item) throws KerfException {
         With.Cte cte = cteOf(bound, item);
         if (cte == null) {
             return item instanceof From.Derived derived ? derived.query() : null;
         }
-        String name = cte.name().name();
-        if (bound.all(From.Table.class).stream()
-                        .filter(other -> other.name().last().name().equalsIgnoreCase(name))
-                        .count()
-                > 1) {
-            throw refusal("the CTE " + name + " has other readers");
+        if (readers(bound, cte).size() > 1) {
+            throw refusal("the CTE " + cte.name().name() + " is recursive");
         }
         return cte.body() instanceof Query query ? query : null;
+    }
+
+    /** Gives one of a CTE's several readers a twin of it, unless it is recursive. */
+    private static boolean separate(Bound bound, From item, Splice splice) throws KerfException {
+        With.Cte cte = cteOf(bound, item);
+        if (cte == null
+                || readers(bound, cte).size() == 1
+                || readers(bound, cte).stream().anyMatch(reader -> cte.span().contains(reader.span()))) {
+            return false;
+        }
+        From.Table table = (From.Table) item;
+        String twin = "kerf_cte_" + table.span().start();
+        Span rest = new Span(cte.name().span().end(), cte.span().end());
+        String definition = MovedParameters.copy(bound, rest);
+        splice.replace(rest, definition + ", " + twin + " " + definition);
+        splice.replace(table.name().span(), twin);
+        if (table.alias() == null) {
+            splice.append(
+                    Span.at(table.aliasOffset()), " " + bound.text(table.name().span()));
+        }
+        splice.keepLabels(bound);
+        return true;
     }
 
     private static With.@Nullable Cte cteOf(Bound bound, From item) throws KerfException {
@@ -260,6 +281,13 @@ final class Samples {
             throw refusal("several CTEs are called " + name);
         }
         return named.isEmpty() ? null : named.get(0);
+    }
+
+    private static List<From.Table> readers(Bound bound, With.Cte cte) {
+        return bound.all(From.Table.class).stream()
+                .filter(table ->
+                        table.name().last().name().equalsIgnoreCase(cte.name().name()))
+                .toList();
     }
 
     private static @Nullable Scan scan(Bound bound, From.Table table) {
