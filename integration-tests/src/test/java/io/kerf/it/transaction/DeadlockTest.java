@@ -63,6 +63,30 @@ class DeadlockTest {
         bank.assertTotalHolds();
     }
 
+    @Test
+    void aTransactionThatHoldsAConnectionGoesBeforeALongQueueOfNewOnes() throws Exception {
+        try (KerfDataSource kerf = Bank.open(Backend.H2).kerf(1);
+                Connection occupant = kerf.getConnection();
+                Connection holder = kerf.getConnection();
+                Connection newcomer = kerf.getConnection()) {
+            for (Connection client : List.of(occupant, holder, newcomer)) {
+                client.setAutoCommit(false);
+            }
+            add(occupant, 1, 0);
+            add(holder, 0, 0);
+            var late = Clients.attempt(() -> add(newcomer, 4, 0));
+            var early = Clients.attempt(() -> {
+                Thread.sleep(600);
+                add(holder, 7, 0);
+                holder.commit();
+            });
+            Thread.sleep(1_200);
+            occupant.commit();
+            assertThat(Clients.result(early)).isEmpty();
+            assertThat(Clients.result(late)).isEmpty();
+        }
+    }
+
     @ParameterizedTest
     @EnumSource
     void oppositeOrdersOnPoolsOfOneBothCommit(Backend backend) throws Exception {

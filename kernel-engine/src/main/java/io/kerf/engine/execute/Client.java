@@ -1,6 +1,7 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.fetch.Pace;
 import io.kerf.engine.execute.state.SessionUse;
@@ -140,6 +141,11 @@ final class Client implements Borrower.Client {
             return null;
         }
         return lock;
+    }
+
+    @Override
+    public void giveWay() throws KerfException {
+        pins.giveWay();
     }
 
     Dialect dialect() throws SQLException {

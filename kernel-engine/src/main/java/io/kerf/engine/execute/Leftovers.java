@@ -4,6 +4,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.ServerSession;
 import io.kerf.engine.source.Setters;
 import io.kerf.engine.source.StoredCode;
 import io.kerf.engine.source.driver.Sql;
@@ -250,6 +251,10 @@ final class Leftovers {
                 && RENAME.matcher(sql).find();
         if (ddl) {
             tablesChanged = tables.size() > 1 || !TEMPORARY.matcher(sql).lookingAt();
+        }
+        ServerSession session = lease.session();
+        if (session != null && TEMPORARY.matcher(sql).lookingAt()) {
+            session.madeKnownTable();
         }
         changed = true;
     }

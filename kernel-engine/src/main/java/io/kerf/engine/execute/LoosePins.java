@@ -1,5 +1,6 @@
 package io.kerf.engine.execute;
 
+import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Lease;
@@ -11,6 +12,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,7 +20,7 @@ import org.slf4j.LoggerFactory;
  * The MySQL connections on which a client has run code that Kerf may not read. That has hardly ever left a lock, but the
  * only way to tell is to release them all. So the client keeps such a connection until others would have to wait for it.
  */
-final class LoosePins {
+final class LoosePins implements LoosePin.Holder {
     private static final Logger LOG = LoggerFactory.getLogger(LoosePins.class);
     /** The client can do nothing while its connection is examined. */
     private static final int PATIENCE_MILLIS = 2_000;
@@ -36,14 +38,16 @@ final class LoosePins {
             client.borrower.retain(lease);
             leases.add(lease);
         }
-        lease.pinLoosely(new LoosePin(() -> giveWay(lease)));
+        lease.pinLoosely(new LoosePin(this));
     }
 
     /** Between statements. */
     void review() {
         for (Lease lease : leases) {
             if (lease.isBroken()) {
-                // The statement's error has told of that.
+                if (!client.borrower.reportsLossOf(lease)) {
+                    client.borrower.lose(lease);
+                }
                 drop(lease);
             } else if (!lease.inTransaction()) {
                 lease.park();
@@ -54,13 +58,43 @@ final class LoosePins {
         }
     }
 
-    /** Any thread. Returns false if the client cannot do without it now. */
-    private boolean giveWay(Lease lease) {
+    void giveUpRecalled() {
+        leases.stream().filter(Lease::isRecalled).forEach(this::giveWay);
+    }
+
+    @Override
+    public boolean giveWay(Lease lease) {
+        return whileUnused(lease, this::examine);
+    }
+
+    @Override
+    public void ping(Lease lease) {
+        whileUnused(lease, unused -> {
+            try {
+                if (!unused.connection().isValid(PATIENCE_MILLIS / 1000)) {
+                    throw new SQLException("the connection does not answer", "08006");
+                }
+            } catch (SQLException e) {
+                lose(unused, e);
+            }
+            return true;
+        });
+    }
+
+    private void lose(Lease lease, SQLException cause) {
+        LOG.debug("What is left on {} is lost", lease.source(), lease.failed(cause));
+        lease.abort();
+        client.borrower.takeLost();
+        client.borrower.lose(lease);
+        drop(lease);
+    }
+
+    private boolean whileUnused(Lease lease, Predicate<Lease> work) {
         if (!client.lock.tryLock()) {
             return false;
         }
         try {
-            return leases.contains(lease) && lease.hasOneUse() && examine(lease);
+            return leases.contains(lease) && lease.hasOneUse() && work.test(lease);
         } finally {
             client.lock.unlock();
         }
@@ -80,10 +114,16 @@ final class LoosePins {
                 return false;
             }
             if (releaseLocks(lease) || tables) {
+                client.executors.sources.pool(lease.source()).foundLocks();
                 forfeit(lease);
             }
         } catch (SQLException e) {
-            LOG.debug("What is left on {} is lost", lease.source(), e instanceof KerfException ? e : lease.failed(e));
+            if (!(e instanceof KerfException own && own.code() == ErrorCode.TOO_MANY_KEPT)) {
+                lose(lease, e);
+                return true;
+            }
+            // Its locks must go with it.
+            lease.abort();
             forfeit(lease);
         }
         lease.forgetUser();

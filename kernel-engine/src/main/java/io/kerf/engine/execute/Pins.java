@@ -1,6 +1,8 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.error.ErrorCode;
+import io.kerf.api.error.KerfException;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Sources;
@@ -97,6 +99,16 @@ final class Pins {
             loose = new LoosePins(client);
         }
         loose.keep(lease);
+    }
+
+    /** While it waits for a connection. */
+    void giveWay() throws KerfException {
+        if (loose != null) {
+            loose.giveUpRecalled();
+            if (forfeited != null) {
+                throw new KerfException(ErrorCode.CLOSED, forfeited);
+            }
+        }
     }
 
     /** Whether it has anything that would be lost with its connections. Finding that out can lose it. */

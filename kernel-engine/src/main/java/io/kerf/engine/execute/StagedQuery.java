@@ -47,7 +47,7 @@ final class StagedQuery {
             for (String sql : staging.before()) {
                 send(lease, new Unit(query.source(), sql, null), Effect.READ, 0).close();
                 if (sql.startsWith("CREATE TEMPORARY")) {
-                    lease.link().session().staged();
+                    lease.link().session().madeKnownTable();
                 }
             }
             Step<Outcome> step = () -> read != null && Reads.canSpool(client, read.effect(), call)

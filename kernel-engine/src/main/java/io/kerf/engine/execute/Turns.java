@@ -139,7 +139,7 @@ public abstract sealed class Turns implements AutoCloseable permits ClientContro
                                 return false;
                             }
                         }
-                        return true;
+                        return !borrower.hasUntoldLoss();
                     });
         } catch (SQLException e) {
             return false;

@@ -4,7 +4,10 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +40,9 @@ public final class Borrower {
         /** Keeps it from running anything, if it can be had at once and sees the same tables as everyone. */
         @Nullable
         Lock tryHold();
+
+        /** It has to wait, and gives up what other pools want back. Throws if it has lost something by that. */
+        void giveWay() throws SQLException;
     }
 
     /** Null for Kerf's own. */
@@ -52,6 +58,9 @@ public final class Borrower {
 
     /** What open results hold in the pools from before a RELOAD. */
     private List<Lease> left = List.of();
+
+    /** The names of the sources to which it has lost a loosely pinned connection, and has yet to be told so. */
+    private final Set<String> untold = new HashSet<>(0);
 
     private int held;
 
@@ -98,10 +107,10 @@ public final class Borrower {
             Lease apart = lease != null && lease.isTakenFrom(this) ? pool.claimApart(this) : null;
             if (apart != null) {
                 lease = apart;
-            } else if (lease == null
-                    || lease.isSpare()
-                    || !pool.mayReclaim(lease, this)
-                    || !lease.claimIfConnected(this)) {
+            } else if (lease == null) {
+                tellLoss(source);
+                lease = pool.acquire(this);
+            } else if (lease.isSpare() || !pool.mayReclaim(lease, this) || !lease.claimIfConnected(this)) {
                 lease = pool.acquire(this);
             }
         } else if (lease.isBroken() && !lease.isBound()) {
@@ -123,11 +132,53 @@ public final class Borrower {
                 moves++;
             }
         }
-        use(lease);
+        try {
+            use(lease);
+        } catch (SQLException e) {
+            if (lease.isBeyondPool() && pool.overflow.shrinkAfter(e) && !pool.overflow.hasRoom()) {
+                lost = null;
+                return take(source);
+            }
+            throw e;
+        }
         if (pool.keeps && !lease.isSpare()) {
             lease.keepFor(this);
         }
         return lease;
+    }
+
+    /** Makes the next statement that needs this lease's source fail, as it would on the connection itself. */
+    public void lose(Lease lease) {
+        int index = Arrays.asList(latest).indexOf(lease);
+        if (index >= 0) {
+            untold.add(lease.source().name());
+            latest[index] = null;
+        }
+    }
+
+    /** Whether it has yet to be told of such a loss. */
+    public boolean hasUntoldLoss() {
+        return !untold.isEmpty();
+    }
+
+    private void tellLoss(Source source) throws KerfException {
+        if (!untold.isEmpty() && untold.remove(source.name())) {
+            throw new KerfException(
+                    ErrorCode.SOURCE_UNAVAILABLE,
+                    "Lost the connection to data source " + source + ", and with it any locks or temporary tables of"
+                            + " stored code that the account may not read. This statement has not run there");
+        }
+    }
+
+    /** Whether its running statement is about to report that this lease is lost. */
+    public boolean reportsLossOf(Lease lease) {
+        return lost == lease.source() && stop() == null;
+    }
+
+    void giveWay() throws SQLException {
+        if (client != null) {
+            client.giveWay();
+        }
     }
 
     public void serve(Client served) {

@@ -434,11 +434,31 @@ public final class Lease extends LeasedLink {
     /** Whether its client is to give up its loose pin now. If the pool is short, another client may be asked instead. */
     public boolean mustGiveWay() {
         LoosePin pin = loose;
-        if (spare || (pin != null && pin.asked && pool.overflow.isShort())) {
+        boolean asked = pin != null && pin.askedAt != 0;
+        if (pin != null && hasOneUse()) {
+            pin.askedAt = 0;
+        }
+        if (spare || (asked && pool.overflow.isShort())) {
             return true;
         }
         pool.overflow.reclaim();
         return false;
+    }
+
+    /** Whether its client can be expected to give it up when asked. Any thread may ask. */
+    boolean isLoose() {
+        LoosePin pin = loose;
+        return pin != null && !pinned && (inTransaction || isRunning() || !pin.isOverdue());
+    }
+
+    /** Whether it is pinned loosely, and its pool wants it back. Any thread may ask. */
+    public boolean isRecalled() {
+        return isLoose() && pool.overflow.isShort();
+    }
+
+    /** Whether it is in use in addition to its pool's own places. */
+    boolean isAdded() {
+        return owner != null && !spare && (beyondPool || adopted);
     }
 
     public boolean hasOneUse() {

@@ -35,6 +35,9 @@ public final class LeasePool {
     /** Guarded by the lock of {@link Waits}. */
     final List<Waits.Waiter> queue = new ArrayList<>();
 
+    /** How many have been served since the head of the queue last was. Guarded likewise. */
+    int overtakes;
+
     volatile boolean contended;
 
     private volatile Lease[] leases = {};
@@ -314,6 +317,11 @@ public final class LeasePool {
         }
     }
 
+    /** A loose pin has turned out to have a lock, so others may too. */
+    public void foundLocks() {
+        overflow.foundLocks = true;
+    }
+
     /** A lease has been parked, which may make room. */
     void parked() {
         if (contended) {
@@ -396,7 +404,7 @@ public final class LeasePool {
                 sources.threads().run(lease::rest);
             }
         }
-        overflow.reclaim();
+        overflow.keepHouse();
         if (contended) {
             waits.dispatch(this);
         }

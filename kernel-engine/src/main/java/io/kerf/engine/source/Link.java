@@ -416,7 +416,7 @@ public final class Link {
             // The drivers remember them.
             characteristics(Characteristics.DEFAULT);
         }
-        session.stagedTables = 0;
+        session.knownTables = 0;
         boolean stale = variables.losesMeaning();
         boolean fit = session.reset.run(this);
         if (fit && stale) {

@@ -23,8 +23,8 @@ public final class ServerSession {
     /** Whether it has run a read without a guard since its last reset. That may have run stored code. */
     boolean readUnguarded;
 
-    /** The temporary tables that Kerf has made for its own queries since the last reset. */
-    int stagedTables;
+    /** The temporary tables that Kerf has seen made since the last reset. */
+    int knownTables;
 
     final LeftWarnings warnings = new LeftWarnings();
     final Reset reset;
@@ -87,16 +87,16 @@ public final class ServerSession {
                 reset);
     }
 
-    /** Kerf has made a temporary table for a query of its own. */
-    public void staged() {
-        stagedTables++;
+    /** Kerf has made a temporary table for a query of its own, or its client has in plain sight. */
+    public void madeKnownTable() {
+        knownTables++;
     }
 
     /** MySQL lists no temporary table, but counts the statements that make one. */
     public boolean mayHaveTemporaryTables(Connection connection, Syntax syntax) throws SQLException {
         String counter = syntax.mariaDb() ? "Com_create_temporary_table" : "Com_create_table";
         List<List<String>> rows = Sql.rows(connection, "SHOW SESSION STATUS LIKE '" + counter + "'");
-        return Long.parseLong(rows.get(0).get(1)) > stagedTables;
+        return Long.parseLong(rows.get(0).get(1)) > knownTables;
     }
 
     /** The number by which the server knows the session. */

@@ -298,6 +298,17 @@ final class Supply {
         return borrowing.get() > 0;
     }
 
+    /** Whether it is the application's, and someone waits there for a connection to come back. */
+    boolean isDrained() {
+        if (owned || !(dataSource instanceof HikariDataSource hikari)) {
+            return false;
+        }
+        HikariPoolMXBean pool = hikari.getHikariPoolMXBean();
+        return pool != null
+                && pool.getThreadsAwaitingConnection() > 0
+                && pool.getActiveConnections() >= hikari.getMaximumPoolSize();
+    }
+
     /** Whether it is known to have an open connection that nobody has borrowed. */
     boolean hasIdle() {
         HikariPoolMXBean pool = dataSource instanceof HikariDataSource hikari ? hikari.getHikariPoolMXBean() : null;

@@ -82,6 +82,7 @@ final class Unsized {
         pool.overflow.reclaim();
         if (borrower != null) {
             borrower.checkStop();
+            borrower.giveWay();
             borrower.awaited = pool;
             waits.awaitedOutside(pool, borrower);
         } else if (hasStalled() && held().anyMatch(lease -> !lease.isRunning())) {

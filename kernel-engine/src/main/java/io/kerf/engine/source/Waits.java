@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class Waits {
     private static final long RECHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final int MOST_OVERTAKES = 8;
 
     private final ReentrantLock lock = new ReentrantLock();
 
@@ -24,6 +25,9 @@ final class Waits {
         final Borrower borrower;
         final Condition turn;
         final boolean holdsOthers;
+        /** Whether it needs any of those while it waits. */
+        final boolean blocksOthers;
+
         final long since = System.nanoTime();
 
         @Nullable
@@ -33,6 +37,8 @@ final class Waits {
             this.borrower = borrower;
             this.turn = turn;
             this.holdsOthers = borrower.holdsAny();
+            this.blocksOthers = holdsOthers
+                    && borrower.leases().stream().anyMatch(lease -> lease.loose == null || !lease.hasOneUse());
         }
     }
 
@@ -50,6 +56,9 @@ final class Waits {
                 pool.checkOpen();
                 borrower.checkStop();
                 if (waiter.holdsOthers) {
+                    giveWay(waiter);
+                }
+                if (waiter.holdsOthers && waiter.granted == null) {
                     breakDeadlock(pool, borrower);
                 }
                 long left = deadline - System.nanoTime();
@@ -61,6 +70,11 @@ final class Waits {
                 }
             }
             return waiter.granted;
+        } catch (SQLException e) {
+            if (waiter.granted != null) {
+                waiter.granted.release();
+            }
+            throw e;
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             if (waiter.granted != null) {
@@ -71,6 +85,16 @@ final class Waits {
         } finally {
             leave(pool, waiter);
             lock.unlock();
+        }
+    }
+
+    /** That asks databases, and so is done outside the lock. */
+    private void giveWay(Waiter waiter) throws SQLException {
+        lock.unlock();
+        try {
+            waiter.borrower.giveWay();
+        } finally {
+            lock.lock();
         }
     }
 
@@ -86,7 +110,7 @@ final class Waits {
         lock.lock();
         try {
             while (!pool.queue.isEmpty()) {
-                Waiter next = next(pool.queue);
+                Waiter next = next(pool);
                 Lease lease = pool.claim(next.borrower);
                 if (lease == null) {
                     // What came free may be the spare.
@@ -95,6 +119,7 @@ final class Waits {
                     }
                     return;
                 }
+                pool.overtakes = next == pool.queue.get(0) ? 0 : pool.overtakes + 1;
                 grant(pool, next, lease);
             }
         } finally {
@@ -102,12 +127,15 @@ final class Waits {
         }
     }
 
-    /** Who holds other leases goes first, since that frees them; but not forever. */
-    private static Waiter next(List<Waiter> queue) {
-        Waiter oldest = queue.get(0);
-        if (System.nanoTime() - oldest.since < PATIENCE_NANOS) {
-            for (Waiter waiter : queue) {
-                if (waiter.holdsOthers) {
+    /**
+     * Who holds other leases goes first, since that frees them; but not forever. Strict order in a long queue would fill
+     * every pool with clients that wait at the end of another's.
+     */
+    private static Waiter next(LeasePool pool) {
+        Waiter oldest = pool.queue.get(0);
+        if (pool.overtakes < MOST_OVERTAKES || System.nanoTime() - oldest.since < PATIENCE_NANOS) {
+            for (Waiter waiter : pool.queue) {
+                if (waiter.blocksOthers) {
                     return waiter;
                 }
             }
@@ -137,6 +165,9 @@ final class Waits {
             }
             for (Lease lease : reached.get(i).places()) {
                 Borrower owner = lease.owner();
+                if (owner != null && (lease.hasOneUse() || owner.awaited == null) && lease.isRecalled()) {
+                    return;
+                }
                 if (owner == null ? lease.isBeyondPool() : lease.isParked() && owner.awaited == null) {
                     continue;
                 }

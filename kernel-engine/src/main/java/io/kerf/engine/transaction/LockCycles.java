@@ -292,7 +292,7 @@ final class LockCycles {
         Set<Borrower> holders = new HashSet<>();
         for (Lease lease : pool.places()) {
             Borrower owner = lease.owner();
-            if (owner != null && (!lease.isParked() || owner.run() % 2 == 1)) {
+            if (owner != null && (!lease.isParked() || owner.run() % 2 == 1 || lease.isRecalled())) {
                 holders.add(owner);
             }
         }
