@@ -292,8 +292,7 @@ class RefusalsTest {
 
             twin.execute("CREATE FUNCTION pies() RETURNS INT RETURN (SELECT COUNT(*) FROM three WHERE " + pie + ")");
             twin.assertSame("SELECT pies()");
-            assertThat(twin.assertRefused("SELECT id FROM one WHERE id > pies()"))
-                    .contains("select list");
+            twin.assertSame("SELECT id FROM one WHERE id > pies()");
             searchOneShard(twin);
         }
     }
@@ -453,7 +452,7 @@ class RefusalsTest {
                 twin.assertSame("SELECT tried()");
             }
             twin.execute("ALTER FUNCTION tried STABLE");
-            assertThat(twin.assertRefused("SELECT tried()")).contains("as a field");
+            twin.assertSame("SELECT id FROM one WHERE tried() IS NULL");
 
             twin.execute(
                     "CREATE FUNCTION partner(int) RETURNS text LANGUAGE sql AS 'SELECT max(note) FROM two WHERE id = $1'",

@@ -414,7 +414,7 @@ class WritingFunctionsTest {
                 "DECLARE c refcursor; BEGIN CLOSE c; END",
                 "DECLARE c CURSOR FOR SELECT 1; BEGIN BEGIN OPEN c; RAISE 'no'; EXCEPTION WHEN others THEN NULL; END; FETCH c INTO n; END");
         for (String code : List.of(
-                "DECLARE c CURSOR FOR SELECT 1; BEGIN OPEN c;",
+                "DECLARE c CURSOR FOR SELECT id FROM orders FOR SHARE; BEGIN OPEN c;",
                 "DECLARE c CURSOR FOR SELECT 1; BEGIN OPEN c; MOVE LAST IN c; CLOSE c;",
                 "DECLARE c CURSOR FOR SELECT id FROM orders LIMIT 1 FOR SHARE; BEGIN OPEN c; CLOSE c;",
                 "DECLARE c CURSOR FOR SELECT id FROM orders; BEGIN OPEN c; MOVE c; DELETE FROM orders WHERE CURRENT OF c;",

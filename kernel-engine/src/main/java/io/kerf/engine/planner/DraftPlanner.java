@@ -42,9 +42,16 @@ final class DraftPlanner {
     Plan plan(Statement statement, Draft draft, Placer places) throws SQLException {
         Calls calls = draft.calls();
         if (calls != null && !calls.writers().isEmpty()) {
-            return statement instanceof Statement.Unparsed
-                    ? SteppedProcedure.of(draft, calls)
-                    : SteppedCall.of(statement, draft, calls);
+            try {
+                return statement instanceof Statement.Unparsed
+                        ? SteppedProcedure.of(draft, calls)
+                        : SteppedCall.of(statement, draft, calls);
+            } catch (KerfException refusal) {
+                // The driver's getObject finds a cursor on any source.
+                if (!calls.hidesCursors()) {
+                    throw refusal;
+                }
+            }
         }
         return statement instanceof Statement.Explain
                 ? whole(statement, draft, places)

@@ -99,9 +99,8 @@ final class Body {
             read(at);
         }
         endStatement();
-        String head = definition.head();
         readDefaults();
-        if (head.contains("refcursor")) {
+        if (sharesCursors()) {
             needsOriginals = "a refcursor";
         }
         if (!definition.readable()
@@ -142,6 +141,10 @@ final class Body {
 
     String name() {
         return definition.routine().name();
+    }
+
+    boolean sharesCursors() {
+        return definition.head().contains("refcursor");
     }
 
     /** Whether it has PL/pgSQL's EXECUTE, or MySQL's. */

@@ -56,6 +56,7 @@ public final class Calls {
     private final Reach reach;
     private final Map<Site, List<Body>> sites = new LinkedHashMap<>();
     private final SessionNeeds needs;
+    private final String defaultSource;
 
     /** Whether the code uses its session, and one step of a statement across shards can see to that. */
     private final boolean withSession;
@@ -66,6 +67,7 @@ public final class Calls {
     private Calls(Bound bound, Reach reach, List<Site> candidates, String defaultSource) throws SQLException {
         this.bound = bound;
         this.reach = reach;
+        this.defaultSource = defaultSource;
         if (isAnalysis(bound)) {
             reach.follow("ANALYSE", bound.text(bound.syntax().span()), true);
         }
@@ -133,9 +135,10 @@ public final class Calls {
             }
         }
         Calls calls = new Calls(bound, new Reach(context, syntax, all, defaultSource), sites, defaultSource);
-        calls.writers = calls.findWriters(calls.reach.homes().isEmpty() && calls.reach.needsOriginals());
+        calls.writers =
+                calls.findWriters(calls.reach.homes().isEmpty() ? calls.reach.needsOriginals() : calls.hidesCursors());
         if (calls.writers.isEmpty() && calls.reach.homes().isEmpty()) {
-            String source = calls.finisher(defaultSource);
+            String source = calls.finisher();
             // A definition speaks of its own source's shards.
             calls = source.equals(defaultSource)
                     ? calls
@@ -150,6 +153,13 @@ public final class Calls {
         }
         calls.check();
         return calls;
+    }
+
+    /** Whether they are right on some source as they are, but would leave their cursors where no FETCH looks. */
+    public boolean hidesCursors() {
+        return reach.sharesCursors()
+                && !reach.homes().isEmpty()
+                && !reach.homes().contains(defaultSource);
     }
 
     /** {@code uncopyable} says that copies of its tables would not do for the code. */
@@ -270,7 +280,7 @@ public final class Calls {
     }
 
     /** The source that takes the writes, and to which the fewest tables have to move. */
-    private String finisher(String defaultSource) throws KerfException {
+    private String finisher() throws KerfException {
         String unfit = reach.hindersCopies(withSession);
         boolean editable = isAnalysis(bound)
                 || sites.keySet().stream().noneMatch(site -> site.name().span().end() == 0);
@@ -380,9 +390,10 @@ public final class Calls {
     private void check() throws SQLException {
         for (Expr.Call call : bound.all(Expr.Call.class)) {
             List<Body> bodies = sites.getOrDefault(new Site(call.name(), call.arguments()), List.of());
+            boolean followed = writers.containsKey(call.name().span());
             if ((withSession && !bodies.isEmpty())
+                    || (followed && bodies.stream().anyMatch(Body::executes))
                     || (bodies.stream().anyMatch(reach::usesTables) && (writes() || !isEverywhere()))) {
-                boolean followed = writers.containsKey(call.name().span());
                 bound.raise(
                         call,
                         writes() || followed ? FunctionTraits.Dependence.WRITES : FunctionTraits.Dependence.READS);
@@ -429,6 +440,9 @@ public final class Calls {
 
     /** The sources on which they are right as they are. */
     public List<String> homes() {
+        if (reach.sharesCursors() && reach.homes().contains(defaultSource)) {
+            return List.of(defaultSource);
+        }
         return withSession && bound.scans().stream().anyMatch(scan -> scan.keyed() != null)
                 ? needs.among(reach.homes())
                 : reach.homes();

@@ -351,6 +351,18 @@ public final class Reach {
         return refusal;
     }
 
+    boolean sharesCursors() {
+        return bodies.stream().anyMatch(Body::sharesCursors);
+    }
+
+    /** Whether it changes neither a table nor its session. */
+    boolean onlyReads() {
+        return written.isEmpty()
+                && bodies.stream()
+                        .allMatch(body ->
+                                body.session.all().isEmpty() && (body.effect.isEmpty() || !body.definition.mayWrite()));
+    }
+
     boolean needsOriginals() {
         return !needsOriginals.isEmpty();
     }

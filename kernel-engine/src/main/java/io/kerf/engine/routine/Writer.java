@@ -18,8 +18,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A routine that writes or locks a sharded or broadcast table, and whose statements would mean the same if its caller
- * sent them.
+ * A routine that writes or locks a sharded or broadcast table, or that no copies of its tables suit, and whose statements would
+ * mean the same if its caller sent them.
  *
  * @param signature on PostgreSQL, its qualified name with the types of its parameters, as SQL
  * @param source one that has it
@@ -33,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  * @param callees the routines that its code calls and that may write
  * @param callsPlainly whether those assign to no argument, and leave the transaction alone
  * @param usesSession whether it may set what its caller reads of the session
+ * @param mayWrite false if PostgreSQL would not let it
+ * @param harmless whether the statement's code leaves no trace, so that it does not matter how often it is called
  */
 public record Writer(
         String name,
@@ -54,6 +56,8 @@ public record Writer(
         Set<String> callees,
         boolean callsPlainly,
         boolean usesSession,
+        boolean mayWrite,
+        boolean harmless,
         Context context) {
 
     /** The name may be empty, and so may {@code fallback}, the SQL of its default. */
@@ -90,7 +94,8 @@ public record Writer(
                 || !(mysql ? result.lookingAt() : procedure || result.find())
                 || !definition.readable()
                 || definition.bound()
-                || !definition.mayWrite()
+                // Its statements would see what others of the statement write.
+                || !(definition.mayWrite() || (reach.onlyReads() && (reach.usesTables(body) || body.executes())))
                 || (procedure && definition.isPlainSql() && definition.head().contains("OUT "))
                 || !definition.uncopyable().isEmpty()
                 || head.stream().anyMatch(token -> token.is("DEFINER", "SET", "VARIADIC"))
@@ -159,7 +164,10 @@ public record Writer(
                         .collect(Collectors.toSet()),
                 !body.hasOutputArguments
                         && reach.bodies.stream().allMatch(other -> other == body || other.effect.isEmpty()),
-                reach.bodies.stream().anyMatch(any -> !any.session.all().isEmpty() || any.executes()),
+                reach.bodies.stream()
+                        .anyMatch(any -> !any.session.all().isEmpty() || (any.executes() && any.definition.mayWrite())),
+                definition.mayWrite(),
+                reach.onlyReads() && !reach.sharesCursors() && !procedure,
                 mysql ? context(definition.shown(), result.group(2) != null) : new Context("", "", "", ""));
     }
 

@@ -66,10 +66,11 @@ sealed interface Block {
             @Nullable Variable number,
             @Nullable Variable message) implements Block {}
 
+    /** {@code scrolling} is SCROLL, NO SCROLL or empty. */
     record Open(
             Variable cursor,
             Code query,
-            boolean scrolls,
+            String scrolling,
             @Nullable LockingQuery locking) implements Block {}
 
     /** FOR over a cursor that locks, and so is fetched row by row. */

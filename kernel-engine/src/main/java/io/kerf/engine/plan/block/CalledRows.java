@@ -84,7 +84,7 @@ final class CalledRows implements Stage.Started {
             List<List<Value>> returned = List.of();
             for (int i = 0; i < stage.actions().size(); i++) {
                 ListStage.Action action = stage.actions().get(i);
-                if (!holds(action.guard(), row)) {
+                if (!holds(action, row)) {
                     continue;
                 }
                 if (action instanceof ListStage.Invoke invoke) {
@@ -106,7 +106,8 @@ final class CalledRows implements Stage.Started {
         called = true;
     }
 
-    private boolean holds(@Nullable Formula guard, List<Value> row) throws SQLException {
+    private boolean holds(ListStage.Action action, List<Value> row) throws SQLException {
+        Formula guard = action.guard();
         String verdict = guard == null
                 ? Guard.YES
                 : compute(List.of(guard), "%s", List.of(row), null)
@@ -114,6 +115,9 @@ final class CalledRows implements Stage.Started {
                         .get(0)
                         .text();
         if (Guard.UNKNOWN.equals(verdict)) {
+            if (action instanceof ListStage.Invoke invoke && invoke.routine().harmless()) {
+                return true;
+            }
             throw Obstacle.met("a NULL or a constant beside it, where one database's plan decides if it is called");
         }
         return Guard.YES.equals(verdict);
@@ -163,7 +167,7 @@ final class CalledRows implements Stage.Started {
         long named = stage.items().stream()
                 .filter(item -> item.formula() == null && !item.star())
                 .count();
-        String before = "SELECT ";
+        String before = stage.distinct() ? "SELECT DISTINCT " : "SELECT ";
         int column = 0;
         for (ListStage.Item item : stage.items()) {
             for (long n = item.star() ? own - named : 1; n > 0; n--) {

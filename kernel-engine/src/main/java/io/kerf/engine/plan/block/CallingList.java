@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Takes apart a select list that has calls. Whatever it reads of its rows is selected first, as inputs. The rest is
  * computed from those and from the results: a call's condition and arguments before it, and the list in the end.
  */
-final class CallingList {
+sealed class CallingList permits FilteringList {
     /** A call, or a subquery with calls. {@code late} says that its arguments cannot be selected first. */
     private record Found(
             Expr node,
@@ -36,9 +36,9 @@ final class CallingList {
             boolean late,
             @Nullable Stage inner) {}
 
-    private final CallingQuery whole;
+    final CallingQuery whole;
     private final Bound bound;
-    private final Query query;
+    final Query query;
     private final Span with;
     private final List<Expr> inputs = new ArrayList<>();
     private final List<Found> found = new ArrayList<>();
@@ -48,13 +48,26 @@ final class CallingList {
     private final Map<Span, Integer> holes = new HashMap<>();
 
     /** The clauses that give the rows. */
-    private Span source = Span.at(0);
+    Span source = Span.at(0);
+
+    /** The conditions in those that are left for the end, in their order. */
+    final List<Span> omitted = new ArrayList<>();
+
+    boolean distinct;
 
     CallingList(CallingQuery whole, Query query, Span with) {
         this.whole = whole;
         this.bound = whole.bound;
         this.query = query;
         this.with = with;
+    }
+
+    boolean hasCalls(Node node) {
+        return whole.hasCalls(node);
+    }
+
+    Guard guard(Guard guard, Node node, int operand) throws SQLException, Obstacle {
+        return guard.operand(node, operand, whole);
     }
 
     /** The call whose arguments are computed just once and before all others; or an empty span. */
@@ -66,14 +79,14 @@ final class CallingList {
     }
 
     /** The rows of a function in FROM. */
-    Stage function(Expr.Call call, String alias, IntPredicate omitted) throws SQLException, Obstacle {
-        call(call, Guard.ALWAYS, omitted);
+    Stage function(Expr.Call call, String alias, IntPredicate places) throws SQLException, Obstacle {
+        call(call, Guard.ALWAYS, places);
         return stage(List.of(), SqlText.EMPTY, SqlText.EMPTY, List.of(), alias);
     }
 
     Stage items(Select select, boolean nested) throws SQLException, Obstacle {
         List<Expr.Call> aggregates = whole.aggregates(select);
-        boolean grouped = aggregates.stream().anyMatch(whole::hasCalls);
+        boolean grouped = aggregates.stream().anyMatch(this::hasCalls);
         int listEnd = select.items().get(select.items().size() - 1).span().end();
         source = new Span(listEnd, grouped ? endOfRows(select) : query.span().end());
         List<Select.Item> own = new ArrayList<>();
@@ -93,7 +106,7 @@ final class CallingList {
             }
             if (grouped) {
                 total(item.expr(), aggregates, List.of());
-            } else if (whole.hasCalls(item)
+            } else if (hasCalls(item)
                     || (nested && select.groupBy() == null && query.orderBy().isEmpty() && isUntyped(item.expr()))) {
                 read(item.expr(), Guard.ALWAYS);
             } else {
@@ -102,10 +115,19 @@ final class CallingList {
             }
         }
         if (grouped) {
-            groups(select, aggregates);
+            groups(select);
         } else {
             checkRows(select);
         }
+        return stage(
+                select,
+                own,
+                SqlText.EMPTY.copy(new Span(source.end(), query.span().end())),
+                nested);
+    }
+
+    /** {@code own} are the items that are selected first. */
+    Stage stage(Select select, List<Select.Item> own, SqlText tail, boolean nested) throws SQLException, Obstacle {
         List<ListStage.Item> items = new ArrayList<>();
         for (Select.Item item : select.items()) {
             items.add(item(item, own.contains(item)));
@@ -115,11 +137,7 @@ final class CallingList {
             first = first.copy(item.span()).text(", ");
         }
         return stage(
-                items,
-                first,
-                SqlText.EMPTY.copy(new Span(source.end(), query.span().end())),
-                nested ? own.stream().map(Select.Item::expr).toList() : List.of(),
-                null);
+                items, first, tail, nested ? own.stream().map(Select.Item::expr).toList() : List.of(), null);
     }
 
     /** In a UNION, PostgreSQL gives it the type of the other branches. */
@@ -131,7 +149,7 @@ final class CallingList {
     }
 
     /** Where WHERE ends, or else FROM. */
-    private int endOfRows(Select select) {
+    int endOfRows(Select select) {
         Node last = select.where() != null
                 ? select.where()
                 : select.from().isEmpty()
@@ -147,8 +165,8 @@ final class CallingList {
     }
 
     /** A part of an expression that is computed for each row, if the guard holds. */
-    private void read(Node node, Guard guard) throws SQLException, Obstacle {
-        if (!whole.hasCalls(node)) {
+    void read(Node node, Guard guard) throws SQLException, Obstacle {
+        if (!hasCalls(node)) {
             inputs(node);
         } else if (node instanceof Expr.Call call && whole.isFollowed(call)) {
             if (whole.writer(call).set()
@@ -162,13 +180,16 @@ final class CallingList {
         } else {
             for (int i = 0; i < node.children().size(); i++) {
                 Node operand = node.children().get(i);
-                read(operand, whole.hasCalls(operand) ? guard.operand(node, i, whole) : guard);
+                if (operand instanceof Query) {
+                    throw whole.apart(operand);
+                }
+                read(operand, hasCalls(operand) ? guard(guard, node, i) : guard);
             }
         }
     }
 
-    private void call(Expr.Call call, Guard guard, IntPredicate omitted) throws SQLException, Obstacle {
-        boolean late = guard.sql() != null || call.arguments().stream().anyMatch(whole::hasCalls);
+    private void call(Expr.Call call, Guard guard, IntPredicate places) throws SQLException, Obstacle {
+        boolean late = guard.sql() != null || call.arguments().stream().anyMatch(this::hasCalls);
         for (int i = 0; late && i < call.arguments().size(); i++) {
             // PostgreSQL drops a strict function of a constant NULL, with its other arguments.
             read(
@@ -176,7 +197,7 @@ final class CallingList {
                     whole.writer(call).strict() ? guard.beside(call.arguments(), i, whole) : guard);
         }
         holes.put(call.span(), ~found.size());
-        found.add(new Found(call, guard, whole.add(call, omitted), late, null));
+        found.add(new Found(call, guard, whole.add(call, places), late, null));
     }
 
     /** The server runs it when a row first needs it, and keeps its value. */
@@ -215,7 +236,9 @@ final class CallingList {
         if (node instanceof Expr value
                 && (node instanceof Expr.Column
                         || node instanceof Expr.Variable
-                        || (node instanceof Expr.Call call && call.over() != null)
+                        || (node instanceof Expr.Call call
+                                && (call.over() != null || call.function().matches("DEFAULT|MATCH")))
+                        || node.children().stream().anyMatch(CallingList::isRow)
                         || (traits != null
                                 && (traits.aggregate()
                                         || traits.dependence().compareTo(FunctionTraits.Dependence.CLOCK) > 0))
@@ -226,6 +249,10 @@ final class CallingList {
         for (Node child : node.children()) {
             inputs(child);
         }
+    }
+
+    static boolean isRow(Node node) {
+        return node instanceof Expr.Star star && star.table() != null;
     }
 
     private void input(Expr value) throws Obstacle {
@@ -242,7 +269,7 @@ final class CallingList {
     }
 
     /** {@code computed} says that the value is not just shown. */
-    private void requireExact(Expr value, boolean computed) throws Obstacle {
+    void requireExact(Expr value, boolean computed) throws Obstacle {
         String lost = computed ? "(?is).* zerofill|(enum|set)\\(.*" : "(?is).* zerofill";
         List<String> names = whole.columns()
                 .filter(column -> column.type().matches(lost))
@@ -262,13 +289,13 @@ final class CallingList {
     }
 
     /** A part of an expression that is computed for each group, in the end. {@code labels} are names that it may use. */
-    private void total(Node node, List<Expr.Call> aggregates, List<String> labels) throws SQLException, Obstacle {
-        if (node instanceof Expr.Call call && aggregates.contains(call) && whole.hasCalls(call)) {
+    void total(Node node, List<Expr.Call> aggregates, List<String> labels) throws SQLException, Obstacle {
+        if (node instanceof Expr.Call call && aggregates.contains(call) && hasCalls(call)) {
             aggregate(call);
         } else if (whole.isFollowed(node)
-                || (node instanceof Expr.Call call && call.over() != null && whole.hasCalls(call))) {
+                || (node instanceof Expr.Call call && call.over() != null && hasCalls(call))) {
             throw CallingQuery.byPlan("call it either within aggregates or outside them");
-        } else if (node instanceof Query || (node instanceof Expr.Star star && star.table() != null)) {
+        } else if (node instanceof Query || isRow(node)) {
             throw whole.apart(node);
         } else if (node instanceof Expr.Column column) {
             if (column.table() != null || !whole.isAmong(column, labels)) {
@@ -298,12 +325,12 @@ final class CallingList {
         }
         for (int i = 0; i < call.children().size(); i++) {
             Node part = call.children().get(i);
-            if (i >= call.arguments().size() && whole.hasCalls(part)) {
+            if (i >= call.arguments().size() && hasCalls(part)) {
                 throw CallingQuery.elsewhere();
             }
             read(
                     part,
-                    whole.mysql && whole.hasCalls(part) && !call.function().equals("GROUP_CONCAT")
+                    whole.mysql && hasCalls(part) && !call.function().equals("GROUP_CONCAT")
                             ? guard.beside(call.arguments(), i, whole)
                             : guard);
         }
@@ -313,12 +340,18 @@ final class CallingList {
     }
 
     /** The clauses after WHERE, where the calls stand in aggregates. */
-    private void groups(Select select, List<Expr.Call> aggregates) throws SQLException, Obstacle {
+    private void groups(Select select) throws SQLException, Obstacle {
         if (!whole.groupsAll(query, select)
                 || select.distinct()
                 || (select.groupBy() != null && !select.groupBy().plain())) {
             throw CallingQuery.byPlan("leave out DISTINCT, ROLLUP, LIMIT, and any HAVING but of aggregates");
         }
+        clauses(select);
+    }
+
+    /** Those after WHERE. */
+    void clauses(Select select) throws SQLException, Obstacle {
+        List<Expr.Call> aggregates = whole.aggregates(select);
         List<String> all = select.items().stream().map(whole::label).toList();
         List<String> labels = select.items().stream()
                 .filter(item -> !(item.expr() instanceof Expr.Column column
@@ -345,10 +378,8 @@ final class CallingList {
         List<Expr> keys = new ArrayList<>(
                 select.groupBy() == null ? List.of() : select.groupBy().keys());
         query.orderBy().forEach(key -> keys.add(key.expr()));
-        List<String> called = select.items().stream()
-                .filter(whole::hasCalls)
-                .map(whole::label)
-                .toList();
+        List<String> called =
+                select.items().stream().filter(this::hasCalls).map(whole::label).toList();
         // Where MySQL needs a temporary table, its plan decides for which rows it calls.
         boolean plans = select.groupBy() != null
                 || select.having() != null
@@ -444,11 +475,17 @@ final class CallingList {
         for (int i = 0; i < selected.size(); i++) {
             rows = rows.append(selected.get(i)).text(" AS kerf_" + i + (i + 1 < selected.size() ? ", " : " "));
         }
+        int end = source.start();
+        for (Span condition : omitted) {
+            rows = rows.copy(new Span(end, condition.start())).text(" TRUE ");
+            end = condition.end();
+        }
         return new ListStage(
-                whole.draft.logicalEdits().compile(rows.copy(source)),
+                whole.draft.logicalEdits().compile(rows.copy(new Span(end, source.end()))),
                 new ListStage.Layout(selected.size(), inputs.size(), collated.size()),
                 actions,
                 items,
+                distinct,
                 formula(tail),
                 alias);
     }

@@ -50,8 +50,11 @@ final class CallingQuery {
     private final Map<Expr.Call, Writer> writers = new HashMap<>();
     private final List<CallingList> lists = new ArrayList<>();
 
-    /** @throws Obstacle with the way out, for any other statement */
-    CallingQuery(Statement statement, Draft draft, Calls calls) throws SQLException, Obstacle {
+    /**
+     * @param anywhere whether it does not matter how often they are called
+     * @throws Obstacle with the way out, for any other statement
+     */
+    CallingQuery(Statement statement, Draft draft, Calls calls, boolean anywhere) throws SQLException, Obstacle {
         this.draft = draft;
         this.calls = calls;
         this.bound = draft.bound();
@@ -61,6 +64,19 @@ final class CallingQuery {
             if (writer != null && bound.function(call).dependence() == FunctionTraits.Dependence.WRITES) {
                 writers.put(call, writer);
             }
+        }
+        if (anywhere && statement instanceof Query query) {
+            for (Expr.Call call : bound.all(Expr.Call.class)) {
+                if (!isFollowed(call) && bound.function(call).dependence() == FunctionTraits.Dependence.WRITES) {
+                    throw apart(call);
+                }
+            }
+            this.stage = new ReadingQuery(this).read(query, Span.at(0), false);
+            if (callees.isEmpty()) {
+                // They all lie deeper, but one must say how the statement runs.
+                add(writers.keySet().stream().findFirst().orElseThrow(CallingQuery::elsewhere), i -> false);
+            }
+            return;
         }
         this.stage = statement instanceof Query query && query.body() instanceof QueryBody.SetOperation
                 ? union(query)
@@ -160,12 +176,15 @@ final class CallingQuery {
         return new Stage.Around(texts, stages);
     }
 
+    static Query asQuery(QueryBody body) {
+        return body instanceof Query query
+                ? query
+                : new Query(body.span(), null, body, List.of(), null, List.of(), null);
+    }
+
     private static List<Query> branches(QueryBody body) throws Obstacle {
         if (!(body instanceof QueryBody.SetOperation set)) {
-            return List.of(
-                    body instanceof Query query
-                            ? query
-                            : new Query(body.span(), null, body, List.of(), null, List.of(), null));
+            return List.of(asQuery(body));
         }
         if (set.operator() != QueryBody.SetOperation.Operator.UNION) {
             throw byPlan("call it outside " + set.operator());
@@ -185,35 +204,53 @@ final class CallingQuery {
 
     /** {@code SELECT … FROM f(…)}, with nothing that might keep the server from calling it, or see what it writes. */
     private Stage function(Query query, Select select, From.Function from, Span with) throws SQLException, Obstacle {
-        if (from.calls().size() > 1 || select.items().stream().anyMatch(this::hasCalls)) {
+        if (select.items().stream().anyMatch(this::hasCalls)) {
             throw elsewhere();
         }
-        Expr.Call call = (Expr.Call) from.calls().get(0);
-        List<Writer.Parameter> columns = writer(call).columns();
-        String alias =
-                from.alias() == null ? writer(call).name() : from.alias().name().name();
-        // By that name the server would give the one value, and Kerf a row.
-        boolean unfit = columns.size() == 1
-                && !List.of("", alias).contains(columns.get(0).name())
-                && within(query, Expr.Column.class)
-                        .anyMatch(column -> column.name().name().equals(alias));
+        Stage rows = rowsOf(query, from, with);
+        Expr call = from.calls().get(0);
+        boolean unfit = false;
         for (Expr.Call inner : within(query, Expr.Call.class).toList()) {
             unfit |= !inner.equals(call) && bound.function(inner).returnsRows();
         }
         if (unfit
                 || select.children().size() != select.items().size() + 1
                 || !wantsRows(query)
-                || (from.alias() != null && !from.alias().columns().isEmpty())
-                || !bound.text(new Span(call.span().end(), from.span().end())).matches("(?is)\\s*(AS\\s+)?\\S*")
                 || hasSubqueries(query, call)) {
             throw new Obstacle("select from it alone, without WHERE, a subquery or another set");
+        }
+        return splice(query, from.span(), " (", rows, ") AS " + Dialect.POSTGRESQL.quote(alias(from)) + " ");
+    }
+
+    String alias(From.Function from) {
+        return from.alias() == null
+                ? ((Expr.Call) from.calls().get(0)).name().last().name()
+                : from.alias().name().name();
+    }
+
+    /** Those of a function in a query's FROM. */
+    Stage rowsOf(Query query, From.Function from, Span with) throws SQLException, Obstacle {
+        if (from.calls().size() > 1) {
+            throw elsewhere();
+        }
+        Expr.Call call = (Expr.Call) from.calls().get(0);
+        List<Writer.Parameter> columns = writer(call).columns();
+        String alias = alias(from);
+        // By that name the server would give the one value, and Kerf a row.
+        if ((columns.size() == 1
+                        && !List.of("", alias).contains(columns.get(0).name())
+                        && within(query, Expr.Column.class)
+                                .anyMatch(column -> column.name().name().equals(alias)))
+                || (from.alias() != null && !from.alias().columns().isEmpty())
+                || !bound.text(new Span(call.span().end(), from.span().end())).matches("(?is)\\s*(AS\\s+)?\\S*")) {
+            throw new Obstacle("select from it alone, and by the names of its columns");
         }
         // PostgreSQL's driver passes a place for the result of {? = call f(?)}, and for each output.
         List<Writer.Parameter> parameters = writer(call).parameters();
         List<Expr> given = call.arguments();
         boolean result = given.size() == parameters.size() + 1;
         boolean outputs = given.size() == parameters.size();
-        Stage rows = list(query, with)
+        return list(query, with)
                 .function(
                         call,
                         alias,
@@ -221,7 +258,6 @@ final class CallingQuery {
                                 && (result
                                         ? i == 0
                                         : outputs && !parameters.get(i).input()));
-        return splice(query, from.span(), " (", rows, ") AS " + Dialect.POSTGRESQL.quote(alias) + " ");
     }
 
     private Stage splice(Query query, Span gap, String before, Stage inner, String after) throws SQLException {
@@ -344,7 +380,7 @@ final class CallingQuery {
                         && !part.span().contains(inner.span()));
     }
 
-    private static Stream<Expr> conjuncts(@Nullable Expr condition) {
+    static Stream<Expr> conjuncts(@Nullable Expr condition) {
         return condition instanceof Expr.And and
                 ? and.operands().stream().flatMap(CallingQuery::conjuncts)
                 : Stream.ofNullable(condition);

@@ -93,6 +93,16 @@ final class ComputedStatement {
         }
     }
 
+    /** In a STABLE function, whose later statements would not see even what a function has written. */
+    static void requirePlainQuery(Code code, Walk walk) throws SQLException {
+        List<Token> tokens = Token.all(text(code, walk), walk.syntax);
+        if (!PostgresCursors.onlyReads(tokens)
+                || tokens.stream().limit(1).anyMatch(token -> token.word().matches(PostgresSteps.SQL))) {
+            throw Obstacle.met("a write or a lock, which is not allowed in a non-volatile function");
+        }
+        requireSteady(code, walk);
+    }
+
     /** Refuses a query that may give other rows, or do other things, if all its rows are read at once. */
     static void requireSteady(Code code, Walk walk) throws SQLException {
         List<Routine> stored = walk.run.statements().routines();

@@ -20,8 +20,10 @@ record ListStage(
         Layout layout,
         List<Action> actions,
         List<Item> items,
+        boolean distinct,
         Formula tail,
-        @Nullable String alias) implements Stage {
+        @Nullable String alias)
+        implements Stage {
     /** A constant, the inputs, MariaDB's collations of as many of the columns before, and the arguments. */
     record Layout(int width, int inputs, int collations) {}
 

@@ -169,7 +169,7 @@ final class MySqlSteps extends Steps {
             expect("FOR");
             Variable cursor = scopes.hidden(first, Variable.RECORD);
             String sql = until();
-            cursors.put(cursor, afresh(sql, new Block.Open(cursor, names.resolve(sql), false, null)));
+            cursors.put(cursor, afresh(sql, new Block.Open(cursor, names.resolve(sql), "", null)));
             scopes.declare(CURSOR + first, List.of(cursor));
             steps.add(new Block.Clear(cursor));
         } else {

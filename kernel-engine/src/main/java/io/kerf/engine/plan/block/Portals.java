@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The cursors of one run of PL/pgSQL. Each has all the rows of the moment when it was opened; one that locks checks them as it goes. */
+/** The cursors that one run of PL/pgSQL keeps to itself. Each has all the rows of the moment when it was opened; one that locks checks them as it goes. */
 final class Portals {
     static final class Portal {
         private final Selected result;
@@ -25,7 +25,7 @@ final class Portals {
 
         private Portal(Selected result, Block.Open step, String sql) {
             this.result = result;
-            this.scrolls = step.scrolls();
+            this.scrolls = step.scrolling().equals("SCROLL");
             this.locking = step.locking();
             this.sql = sql;
         }
@@ -75,18 +75,22 @@ final class Portals {
         }
     }
 
+    static long offset(Block.Fetch step, Walk walk) throws SQLException {
+        String offset = step.offset() == null
+                ? "" + step.sign()
+                : walk.variables.get(step.offset()).text();
+        if (offset == null) {
+            throw new SQLException("relative or absolute cursor position is null", "22004");
+        }
+        return Long.parseLong(offset);
+    }
+
     /** Tells whether it has come to a row. */
     boolean fetch(Block.Fetch step, Walk walk) throws SQLException {
         Variables variables = walk.variables;
         Portal portal = opened(step.cursor());
-        String offset = step.offset() == null
-                ? "" + step.sign()
-                : variables.get(step.offset()).text();
-        if (offset == null) {
-            throw new SQLException("relative or absolute cursor position is null", "22004");
-        }
         int end = portal.result.rows().size() + 1;
-        long by = Long.parseLong(offset);
+        long by = offset(step, walk);
         long to = by + (!step.absolute() ? portal.position : by < 0 ? end : 0);
         if (!portal.scrolls && (by <= 0 || to <= portal.position)) {
             throw Obstacle.met("a cursor without SCROLL that does not move forward, which only some plans allow");

@@ -20,6 +20,7 @@ import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.StringJoiner;
 
 /** A routine in SQL or PL/pgSQL. */
@@ -28,6 +29,7 @@ final class PostgresCallee implements Callee {
 
     private final Writer function;
     private final Steps.Program program;
+    private final Set<Variable> unshared;
     private final Sources sources;
     private final Source source;
     private final String name;
@@ -39,7 +41,9 @@ final class PostgresCallee implements Callee {
 
     PostgresCallee(Draft draft, Site site) throws Obstacle {
         this.function = site.routine();
-        this.program = new PostgresSteps(function).read(function);
+        PostgresSteps steps = new PostgresSteps(function);
+        this.program = steps.read(function);
+        this.unshared = steps.cursors.unshared();
         this.sources = draft.sources();
         this.source = draft.defaultSource();
         this.name = draft.bound().text(site.name());
@@ -101,6 +105,8 @@ final class PostgresCallee implements Callee {
     }
 
     private List<List<Value>> call(List<Value> arguments, PostgresWalk walk) throws SQLException {
+        walk.isShared = cursor -> !unshared.contains(cursor);
+        walk.readOnly = !function.mayWrite();
         boolean anyNull = false;
         for (int i = 0; i < program.parameters().size(); i++) {
             Writer.Parameter parameter = function.parameters().get(i);

@@ -19,6 +19,9 @@ final class PostgresCursors {
     /** The type of a cursor that gets its query when it is opened. */
     static final String UNBOUND = "refcursor";
 
+    /** That of one which is declared with its query, and is called after its variable. */
+    static final String BOUND = "cursor";
+
     /** The record that has the key of a cursor's row. */
     private static final String CURRENT = "kerf_current";
 
@@ -31,11 +34,35 @@ final class PostgresCursors {
     /** Those of the loops around the next statement. */
     final Set<Variable> looping = new HashSet<>();
 
+    /** Those that are declared without a name of the code's choosing. */
+    final Set<Variable> own = new HashSet<>();
+
+    /** Those with a query and no lock that an OPEN names, and those that a CLOSE does. */
+    private final Set<Variable> opened = new HashSet<>();
+
+    private final Set<Variable> closed = new HashSet<>();
+
     /** Whether one of them locks. */
     boolean locks;
 
     PostgresCursors(PostgresSteps code) {
         this.code = code;
+    }
+
+    /** Those that nothing outside the code can reach, once all of it has been read. */
+    Set<Variable> unshared() {
+        Set<Variable> unshared = new HashSet<>(own);
+        unshared.removeIf(
+                cursor -> code.assigned.contains(cursor) || (opened.contains(cursor) && !closed.contains(cursor)));
+        code.names.resolved.forEach(sql -> sql.uses().forEach(use -> unshared.remove(use.variable())));
+        return unshared;
+    }
+
+    /** Takes the words before FOR or CURSOR. */
+    private String scrolling(String before) {
+        String words = code.next().is("SCROLL") ? "SCROLL" : code.next().is("NO") ? "NO SCROLL" : "";
+        code.until(before);
+        return words;
     }
 
     /** Kerf reads all the rows at OPEN, and the server each at its FETCH. A lock or a write would show the difference. */
@@ -49,18 +76,18 @@ final class PostgresCursors {
         return true;
     }
 
-    private Block.Open query(Variable cursor, boolean scrolls, List<Block> steps) throws Obstacle {
+    private Block.Open query(Variable cursor, String scrolling, List<Block> steps) throws Obstacle {
         int first = code.at;
         if (code.next().is("EXECUTE") || onlyReads(code.tokens.subList(first, Steps.find(code.tokens, first)))) {
-            return new Block.Open(cursor, code.fetched(steps), scrolls, null);
+            return new Block.Open(cursor, code.fetched(steps), scrolling, null);
         }
-        if (scrolls) {
+        if (scrolling.equals("SCROLL")) {
             throw new Obstacle("a cursor with SCROLL that locks or writes");
         }
         code.requireNoCalls();
         LockingQuery query = LockingQuery.of(code.until(), code.names, code.routine());
         locks = true;
-        return new Block.Open(cursor, query.sorted(), false, query);
+        return new Block.Open(cursor, query.sorted(), scrolling, query);
     }
 
     /** A write's text with a key in the place of any CURRENT OF. {@code steps} gets what has to run before it. */
@@ -98,8 +125,7 @@ final class PostgresCursors {
 
     /** After the name of a cursor with a query. */
     Variable declaration(String name) throws Obstacle {
-        boolean scrolls = code.next().is("SCROLL");
-        code.until("CURSOR");
+        String scrolling = scrolling("CURSOR");
         code.at++;
         code.scopes.open("", false);
         List<Variable> parameters = new ArrayList<>();
@@ -113,8 +139,9 @@ final class PostgresCursors {
         if (!code.next().is("SELECT", "WITH", "VALUES", "(")) {
             throw code.unknown();
         }
-        Variable cursor = code.scopes.hidden(name, "cursor");
-        Declared read = new Declared(query(cursor, scrolls, new ArrayList<>()), parameters);
+        Variable cursor = code.scopes.hidden(name, BOUND);
+        own.add(cursor);
+        Declared read = new Declared(query(cursor, scrolling, new ArrayList<>()), parameters);
         code.scopes.close();
         declared.put(cursor, read);
         return cursor;
@@ -143,10 +170,9 @@ final class PostgresCursors {
         Variable cursor = named();
         Declared known = declared.get(cursor);
         if (known == null) {
-            boolean scrolls = code.next().is("SCROLL");
-            code.until("FOR");
+            String scrolling = scrolling("FOR");
             code.expect("FOR");
-            return query(cursor, scrolls, steps);
+            return query(cursor, scrolling, steps);
         }
         List<Variable> open = new ArrayList<>(known.parameters());
         while (!open.isEmpty() && code.take("(", ",")) {
@@ -167,9 +193,15 @@ final class PostgresCursors {
     Block statement(Token verb) throws Obstacle {
         List<Block> steps = new ArrayList<>();
         if (verb.is("OPEN")) {
-            steps.add(open(steps));
+            Block.Open open = open(steps);
+            steps.add(open);
+            if (declared.containsKey(open.cursor()) && open.locking() == null) {
+                opened.add(open.cursor());
+            }
         } else if (verb.is("CLOSE")) {
-            steps.add(new Block.Close(named()));
+            Variable cursor = named();
+            closed.add(cursor);
+            steps.add(new Block.Close(cursor));
         } else {
             Token way = code.next();
             Variable offset = null;

@@ -26,7 +26,9 @@ final class PostgresDeclarations {
             return;
         }
         if (code.next().is("CURSOR", "SCROLL", "NO")) {
-            code.scopes.declare(name, List.of(cursors.declaration(name)));
+            Variable cursor = cursors.declaration(name);
+            code.scopes.declare(name, List.of(cursor));
+            steps.add(new Block.Clear(cursor));
             return;
         }
         code.take("CONSTANT");
@@ -37,6 +39,7 @@ final class PostgresDeclarations {
             declared.addAll(anchored(name));
         } else if (code.ahead(1).is(";") && code.take("REFCURSOR")) {
             declared.add(code.scopes.hidden(name, PostgresCursors.UNBOUND));
+            cursors.own.addAll(declared);
         } else if (code.take("RECORD")) {
             declared.add(record(name));
         } else {

@@ -22,7 +22,7 @@ final class PostgresSteps extends Steps {
     /** Null for a DO, which may change the schema, and has no variables. */
     private final @Nullable Writer routine;
 
-    private final PostgresCursors cursors = new PostgresCursors(this);
+    final PostgresCursors cursors = new PostgresCursors(this);
     private final PostgresDeclarations declarations = new PostgresDeclarations(this, cursors);
 
     PostgresSteps(Writer routine) {

@@ -21,19 +21,29 @@ final class PostgresValues implements Values {
     /** The types to which a cast does what an assignment does, but for the length of a text. */
     private static final Pattern PLAIN = Pattern.compile("((small|big)?int|integer|int[248]|real|float[48]?"
             + "|double precision|(numeric|decimal)( ?\\([\\d, ]+\\))?|bool(ean)?|text|varchar|character varying|uuid|date"
-            + "|interval|timestamptz|time(stamp)?(\\(\\d\\))?( with(out)? time zone)?|jsonb?|bytea)(\\[])?");
+            + "|interval|timestamptz|time(stamp)?(\\(\\d\\))?( with(out)? time zone)?|jsonb?|bytea|refcursor)(\\[])?");
 
     static final Pattern LIMITED = Pattern.compile("(varchar|character varying|char|character) ?\\((\\d{1,8})\\)");
 
     private static final Map<String, String> SYNONYMS = Map.of(
-            "smallserial", "int2",
-            "smallint", "int2",
-            "serial", "int4",
-            "bigserial", "int8",
-            "int", "int4",
-            "integer", "int4",
-            "bigint", "int8",
-            "boolean", "bool");
+            "smallserial",
+            "int2",
+            "smallint",
+            "int2",
+            "serial",
+            "int4",
+            "bigserial",
+            "int8",
+            "int",
+            "int4",
+            "integer",
+            "int4",
+            "bigint",
+            "int8",
+            "boolean",
+            "bool",
+            PostgresCursors.BOUND,
+            "refcursor");
 
     /** The greatest length that a type can declare. */
     private static final int LONGEST = 10_485_760;

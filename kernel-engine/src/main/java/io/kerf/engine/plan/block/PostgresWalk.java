@@ -17,6 +17,7 @@ import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -28,6 +29,14 @@ final class PostgresWalk extends Walk {
     private static final Pattern DETAILS = Pattern.compile("\\n  [^\\n:]+: ");
 
     final Portals cursors = new Portals();
+    private final NamedCursors named;
+
+    /** Tells the cursors that go by their names. */
+    Predicate<Variable> isShared = cursor -> false;
+
+    /** Whether the code is declared not to write. */
+    boolean readOnly;
+
     private final Sources sources;
     private final Source source;
     private final Notices notices;
@@ -53,6 +62,7 @@ final class PostgresWalk extends Walk {
         this.sources = sources;
         this.source = source;
         this.notices = notices;
+        this.named = new NamedCursors(this, source);
         counted(0);
     }
 
@@ -78,12 +88,7 @@ final class PostgresWalk extends Walk {
         } else if (step instanceof Block.Assign assign) {
             assign(assign);
         } else if (step instanceof Block.Clear clear) {
-            // Nothing may read the name of a cursor.
-            if (clear.variable().type().equals(PostgresCursors.UNBOUND)) {
-                cursors.forget(clear.variable());
-            } else {
-                variables.clear(clear.variable());
-            }
+            clear(clear.variable());
         } else if (step instanceof Block.Count count) {
             count(count);
         } else if (step instanceof Block.Each each) {
@@ -103,22 +108,45 @@ final class PostgresWalk extends Walk {
             if (open.query().isComputed()) {
                 ComputedStatement.requireOnlyReads(open.query(), this);
             }
-            cursors.open(open, this);
+            if (isShared.test(open.cursor())) {
+                named.open(open);
+            } else {
+                cursors.open(open, this);
+            }
         } else if (step instanceof Block.EachLocked each) {
             eachLocked(each);
         } else if (step instanceof Block.Current current) {
+            if (isShared.test(current.cursor())) {
+                throw Obstacle.met("WHERE CURRENT OF a cursor that others may fetch from");
+            }
             cursors.current(current, this);
         } else if (step instanceof Block.Fetch fetch) {
-            counted(cursors.fetch(fetch, this) ? 1 : 0);
+            counted((isShared.test(fetch.cursor()) ? named.fetch(fetch) : cursors.fetch(fetch, this)) ? 1 : 0);
+        } else if (step instanceof Block.Close close && isShared.test(close.cursor())) {
+            named.close(close.cursor());
         } else if (step instanceof Block.Close close) {
             cursors.close(close.cursor());
+        } else if (step instanceof Block.Unused unused && isShared.test(unused.cursor())) {
+            named.requireClosed(unused.cursor());
         } else {
             cursors.requireClosed(((Block.Unused) step).cursor());
         }
     }
 
+    private void clear(Variable variable) throws SQLException {
+        if (variable.type().equals(PostgresCursors.BOUND)) {
+            variables.set(variable, new Value(variable.name(), "refcursor"));
+        } else {
+            cursors.forget(variable);
+            variables.clear(variable);
+        }
+    }
+
     @Override
     String sql(Code code) throws SQLException {
+        if (readOnly && code.isComputed()) {
+            ComputedStatement.requirePlainQuery(code, this);
+        }
         return code.isComputed() ? ComputedStatement.sql(code, this) : super.sql(code);
     }
 

@@ -10,6 +10,7 @@ import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.plan.restate.Restatement;
 import io.kerf.engine.route.Routing;
 import io.kerf.engine.routine.Calls;
+import io.kerf.engine.routine.Writer;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
 import java.sql.SQLException;
@@ -41,9 +42,20 @@ public final class SteppedCall implements Plan {
 
     public static Plan of(Statement statement, Draft draft, Calls calls) throws SQLException {
         try {
-            return new SteppedCall(draft, new CallingQuery(statement, draft, calls));
+            return new SteppedCall(draft, divide(statement, draft, calls));
         } catch (Obstacle e) {
             throw calls.refused(calls.reason() + ", or " + e.getMessage());
+        }
+    }
+
+    private static CallingQuery divide(Statement statement, Draft draft, Calls calls) throws SQLException, Obstacle {
+        try {
+            return new CallingQuery(statement, draft, calls, false);
+        } catch (Obstacle e) {
+            if (!calls.writers().values().stream().allMatch(Writer::harmless)) {
+                throw e;
+            }
+            return new CallingQuery(statement, draft, calls, true);
         }
     }
 

@@ -39,6 +39,9 @@ abstract sealed class Steps permits PostgresSteps, MySqlSteps {
     boolean controlsTransaction;
     final List<Variable> outputs = new ArrayList<>();
 
+    /** Those that a statement names as its targets. */
+    final List<Variable> assigned = new ArrayList<>();
+
     private @Nullable Variable result;
 
     Steps(String routine, String code, Syntax syntax, Map<String, List<ColumnSchema>> tables) {
@@ -289,6 +292,7 @@ abstract sealed class Steps permits PostgresSteps, MySqlSteps {
             }
             targets.addAll(found);
         } while (take(","));
+        assigned.addAll(targets);
         return targets;
     }
 

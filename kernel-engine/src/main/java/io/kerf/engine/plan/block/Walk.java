@@ -224,7 +224,7 @@ abstract sealed class Walk permits PostgresWalk, MySqlWalk {
         });
     }
 
-    private <T> T send(String sql, Reader<T> reader) throws SQLException {
+    final <T> T send(String sql, Reader<T> reader) throws SQLException {
         Tap tap = run.executor().tap();
         return run.consulting(() -> {
             try (Outcome sent = open(sql)) {

@@ -70,7 +70,7 @@ public final class UnparsedStatements {
     public static Plan plan(Draft draft, Statement.Unparsed statement, Placer placer, @Nullable Plan call)
             throws SQLException {
         boolean analyses = Calls.isAnalysis(draft.bound());
-        for (Identifier word : statement.words()) {
+        for (Identifier word : namesOnlyCursor(statement, draft) ? List.<Identifier>of() : statement.words()) {
             String table = placer.logicalTable(word.name());
             if (placer.isSpread(table) && !(analyses && table.equalsIgnoreCase(word.name()))) {
                 throw new KerfException(
@@ -122,6 +122,12 @@ public final class UnparsedStatements {
         return dialect == Dialect.MYSQL && verb.equals("DO") && !several && !mayUseTables(statement, draft)
                 ? new TablelessPlan(plan)
                 : plan;
+    }
+
+    /** That may be called after a table. */
+    private static boolean namesOnlyCursor(Statement.Unparsed statement, Draft draft) {
+        return words(statement).stream().limit(1).anyMatch(verb -> verb.matches("FETCH|MOVE|CLOSE"))
+                && !draft.bound().text(statement.span()).contains(";");
     }
 
     private static boolean mayUseTables(Statement.Unparsed statement, Draft draft) throws SQLException {
