@@ -91,7 +91,7 @@ final class Charsets {
     @Nullable
     ClientCharset conversion(Column column) {
         ClientCharset sent = results.sent();
-        return column.isText() && sent != ClientCharset.UTF8MB4 ? sent : null;
+        return sent != ClientCharset.UTF8MB4 && column.isText() ? sent : null;
     }
 
     /** The rest of a message, as the text of one or more statements. */

@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.zip.CRC32C;
 
 /** Turns a source's definition of a column into a client's, and remembers that by the source's very bytes. Any thread. */
 final class ColumnCache {
@@ -60,7 +61,7 @@ final class ColumnCache {
         Engine engine = client.session().engine();
         Charsets.Results results = client.charsets.results;
         boolean extended = client.can(Capability.EXTENDED_METADATA);
-        int hash = (Arrays.hashCode(actual) * 31 + results.collation()) * 2 + (extended ? 1 : 0);
+        int hash = (hash(actual) * 31 + results.collation()) * 2 + (extended ? 1 : 0);
         int place = (hash ^ hash >>> 12) & (SIZE - 1);
         Entry entry = entries.get(place);
         if (entry == null
@@ -74,6 +75,13 @@ final class ColumnCache {
             entries.set(place, entry);
         }
         return entry.defined();
+    }
+
+    /** The processor's own checksum, where Arrays.hashCode would take each byte by itself. */
+    private static int hash(byte[] definition) {
+        CRC32C sum = new CRC32C();
+        sum.update(definition, 0, definition.length);
+        return (int) sum.getValue();
     }
 
     /** As a source has sent it. */

@@ -81,13 +81,12 @@ final class Replies {
     }
 
     void endOfRows(int status, int warnings) {
-        ByteBuf out = packets.begin().writeByte(0xFE);
+        long count = Math.min(warnings, 0xFFFF);
         if (wantsEof()) {
-            out.writeShortLE(Math.min(warnings, 0xFFFF)).writeShortLE(status);
+            packets.send(0xFE | count << 8 | (long) status << 24, 5);
         } else {
-            out.writeShortLE(0).writeShortLE(status).writeShortLE(Math.min(warnings, 0xFFFF));
+            packets.send(0xFE | (long) status << 24 | count << 40, 7);
         }
-        packets.end();
     }
 
     void error(SQLException e) {

@@ -168,7 +168,9 @@ final class Runner {
     }
 
     private void dispatch(Request request) throws SQLException {
-        String sql = OwnValues.fill(request.sql(), request.verb(), client);
+        String sql = request.statement().plainQuery() && client.hasDatabase()
+                ? request.sql()
+                : OwnValues.fill(request.sql(), request.verb(), client);
         switch (request.verb()) {
             case NONE -> answers.done(request);
             case USE -> use(request, sql);

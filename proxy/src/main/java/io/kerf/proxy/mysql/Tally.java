@@ -97,14 +97,18 @@ final class Tally implements Tap {
         charsets.checkCode(code);
     }
 
+    @SuppressWarnings("ReferenceEquality")
     synchronized void begin(
             Syntax current, Parameters given, boolean binaryRows, @Nullable CallResults procedure, boolean foundRows) {
         call = procedure;
         wantsFound = foundRows;
-        syntax = current;
+        // A volatile store costs a fence, and these seldom change.
+        if (syntax != current || binary != binaryRows) {
+            syntax = current;
+            binary = binaryRows;
+        }
         parameters = given;
         unlisted = 0;
-        binary = binaryRows;
         parts.clear();
         ofQuery.clear();
     }

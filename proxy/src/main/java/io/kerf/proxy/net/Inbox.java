@@ -22,6 +22,7 @@ final class Inbox extends ChannelInboundHandlerAdapter {
     private ByteBuf arrived = Unpooled.EMPTY_BUFFER;
 
     private ByteBuf unread = Unpooled.EMPTY_BUFFER;
+    private boolean paused;
     private boolean ended;
     private boolean closed;
 
@@ -47,7 +48,7 @@ final class Inbox extends ChannelInboundHandlerAdapter {
             ByteBuf before = unread;
             unread = Unpooled.EMPTY_BUFFER;
             unread = join(before, more);
-            socket.config().setAutoRead(true);
+            resume();
         }
         return unread;
     }
@@ -67,8 +68,15 @@ final class Inbox extends ChannelInboundHandlerAdapter {
         ByteBuf all = socket.alloc().buffer().writeBytes(unread).writeBytes(arrived);
         arrived.release();
         arrived = Unpooled.EMPTY_BUFFER;
-        socket.config().setAutoRead(true);
+        resume();
         return all;
+    }
+
+    private void resume() {
+        if (paused) {
+            paused = false;
+            socket.config().setAutoRead(true);
+        }
     }
 
     void close() {
@@ -79,8 +87,11 @@ final class Inbox extends ChannelInboundHandlerAdapter {
         unread = Unpooled.EMPTY_BUFFER;
     }
 
+    @SuppressWarnings("ReferenceEquality")
     private ByteBuf join(ByteBuf first, ByteBuf second) {
-        return ByteToMessageDecoder.MERGE_CUMULATOR.cumulate(socket.alloc(), first, second);
+        return first == Unpooled.EMPTY_BUFFER
+                ? second
+                : ByteToMessageDecoder.MERGE_CUMULATOR.cumulate(socket.alloc(), first, second);
     }
 
     @Override
@@ -95,6 +106,7 @@ final class Inbox extends ChannelInboundHandlerAdapter {
         }
         arrived = join(arrived, bytes);
         if (arrived.readableBytes() >= MOST_WAITING) {
+            paused = true;
             socket.config().setAutoRead(false);
         }
         onNews.run();

@@ -160,7 +160,8 @@ public final class QueryPlan implements Plan {
         if (tap != null && !run.isDerived()) {
             tap.relays(call.sql());
         }
-        if (bareCall || (!call.streaming() && call.fetchSize() >= 0)) {
+        // A lookup's one row needs no stream.
+        if (bareCall || (call.streaming() ? lookup != null && call.fetchSize() == 0 : call.fetchSize() >= 0)) {
             return run.executor().one(unit, effect, call);
         }
         return run.executor().read(extent.read(unit, run), true, call).get(0);

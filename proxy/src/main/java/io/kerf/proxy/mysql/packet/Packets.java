@@ -68,12 +68,18 @@ public final class Packets {
 
     /** Starts a message, in place of any that a failure has left unfinished. */
     public ByteBuf begin() {
+        ByteBuf out = next();
+        start = out.writerIndex();
+        return out.writeIntLE(0);
+    }
+
+    private ByteBuf next() {
         ByteBuf out = wire.out();
         if (start >= 0) {
             out.writerIndex(start);
+            start = -1;
         }
-        start = out.writerIndex();
-        return out.writeIntLE(0);
+        return out;
     }
 
     public void end() {
@@ -93,8 +99,19 @@ public final class Packets {
     }
 
     public void send(byte[] message) {
-        begin().writeBytes(message);
-        end();
+        if (message.length < FULL) {
+            next().writeIntLE(message.length | sequence++ << 24).writeBytes(message);
+        } else {
+            begin().writeBytes(message);
+            end();
+        }
+    }
+
+    /** Sends up to seven bytes, the lowest first. */
+    public void send(long message, int length) {
+        ByteBuf out = next();
+        int from = out.writerIndex();
+        out.writeIntLE(length | sequence++ << 24).writeLongLE(message).writerIndex(from + HEADER + length);
     }
 
     /** Writes one message. */

@@ -1,5 +1,6 @@
 package io.kerf.proxy.mysql.text;
 
+import io.kerf.engine.lex.Mentions;
 import io.kerf.engine.lex.Scanner;
 import io.kerf.engine.lex.Syntax;
 import java.util.regex.Pattern;
@@ -10,14 +11,19 @@ import java.util.regex.Pattern;
  *
  * @param millis zero for no timeout
  * @param rows {@link #NO_LIMIT} unless the statement has its own sql_select_limit
+ * @param plainQuery whether it is a query that can name no system variable, nor a table of them
  */
-public record Limited(String sql, Verb verb, long millis, long rows) {
+public record Limited(String sql, Verb verb, long millis, long rows, boolean plainQuery) {
     public static final long NO_LIMIT = Long.MAX_VALUE;
 
     /** A year in seconds, to which the server cuts a timeout too. */
     private static final double LONGEST = 31_536_000;
 
     private static final Pattern NUMBER = Pattern.compile("[0-9]{1,20}(\\.[0-9]{0,20})?");
+
+    private Limited(String sql, Verb verb, long millis, long rows) {
+        this(sql, verb, millis, rows, verb == Verb.QUERY && !sql.contains("@@") && !Mentions.has(sql, "_variables"));
+    }
 
     /** One that sets any other variable stays as it is. */
     public static Limited of(String sql, Syntax syntax) {
@@ -49,7 +55,7 @@ public record Limited(String sql, Verb verb, long millis, long rows) {
     }
 
     public Limited with(String changed) {
-        return new Limited(changed, verb, millis, rows);
+        return changed.equals(sql) ? this : new Limited(changed, verb, millis, rows);
     }
 
     /** The most rows to send, given the session's sql_select_limit. A LIMIT goes before either. */
