@@ -96,3 +96,11 @@ SELECT a.id FROM one a JOIN two b ON b.id = a.ref WHERE a.id IN (1, 2) IN (0) AN
 SELECT id FROM one WHERE id BETWEEN 1 AND 2 IN (0, 1) OR id IN (3) NOT IN (1);
 SELECT *, DEFAULT(b.kind) FROM one a JOIN two b ON b.id = a.ref;
 SELECT *, DEFAULT(one.kind), DEFAULT(two.price), one._rowid, two._rowid FROM one NATURAL JOIN two;
+SELECT CAST(a.note AS CHAR CHARACTER SET latin1 COLLATE DEFAULT), mariadb_schema.substr(a.note, 2), oracle_schema.concat(b.note, NULL) FROM one a JOIN two b ON b.id = a.ref;
+SELECT a.day + INTERVAL (SELECT MAX(c.id) FROM two c, kinds k) DAY FROM one a JOIN two b ON b.id = a.ref;
+VALUES ((SELECT MAX(a.id) FROM one a JOIN two b ON b.id = a.ref), 'x'), (2, 'y');
+SELECT * FROM (VALUES ((SELECT MAX(a.id) FROM one a JOIN two b ON b.id = a.ref)), (1) INTERSECT SELECT 1) v;
+(SELECT a.id FROM one a JOIN two b ON b.id = a.ref) UNION (SELECT kind FROM kinds) ORDER BY 1 DESC LIMIT 1 INTO @x;
+SELECT @x;
+CREATE FUNCTION is_uuid(x INT) RETURNS INT READS SQL DATA RETURN (SELECT COUNT(*) FROM two WHERE id < x);
+SELECT is_uuid(a.id), NVL(b.note, CHR(65)) FROM one a JOIN two b ON b.id = a.ref;

@@ -7,10 +7,12 @@ import org.jspecify.annotations.Nullable;
 /** An expression. Parentheses have no node: the span of a parenthesised expression leaves them out. */
 public sealed interface Expr extends Node {
 
-    /** Whether it stands for any number of values in a list: a {@link Star}, or PostgreSQL's {@code (row).*}. */
+    /** Whether it stands for any number of values in a list: a {@link Star}, PostgreSQL's {@code (row).*} or H2's {@code * EXCEPT (…)}. */
     default boolean expands() {
         return this instanceof Star
-                || (this instanceof Operation operation && operation.operator().equals(".*"));
+                || (this instanceof Operation operation
+                        && (operation.operator().equals(".*")
+                                || operation.operator().equals("EXCEPT")));
     }
 
     /**

@@ -21,8 +21,8 @@ tokens {
     Arrow, Equal, Star, Sign, Operator,
     // Families of words, and words in one of their uses.
     Unit, TypeSuffix, Modifier, TrimSide, Lifetime, Skip, InMode, OnUpsert, JoinUsing, SetList, UnitInterval,
-    // What SpecialForms marks.
-    Filler, Divider, CallFor, ForHistory, Normalized, LeadingDot, Examined,
+    // What SpecialForms marks. A Suffix follows a value and a Tail prolongs a construct; neither holds a value.
+    Filler, Divider, CallFor, ForHistory, Suffix, Tail, LeadingDot, Examined, Tested, BareValues,
     // Keywords. An upper-case name is the word itself.
     ABORT, ADD, AGAINST, ALL, ALTER, ANALYZE, AND, ARRAY, AS, ASC, ASYMMETRIC, AT, BEGIN, BETWEEN, BINARY, BY, CASCADE,
     CASE, CHAIN, CHANGE, CHARACTER, CHARACTERISTICS, CHECK, COLLATE, COLUMN, COLUMNS, COMMENT, COMMIT, COMMITTED,
@@ -68,25 +68,24 @@ query: with? queryRest;
 
 with: WITH RECURSIVE? cte (Comma cte)*;
 
-cte: identifier identifiers? AS (NOT? MATERIALIZED)? (Open | QueryOpen) body Close cteOption*;
-
-cteOption
-    : SEARCH Word FIRST BY identifier (Comma identifier)* SET identifier
-    | CYCLE identifier (Comma identifier)* (RESTRICT | SET identifier (TO constant DEFAULT constant)? USING identifier)
+cte
+    : identifier identifiers? AS (NOT? MATERIALIZED)? (Open | QueryOpen) body Close
+      (SEARCH Word FIRST BY identifier (Comma identifier)* SET identifier)?
+      (CYCLE identifier (Comma identifier)* (RESTRICT | SET identifier (TO constant DEFAULT constant)? USING identifier))?
     ;
 
-constant: Sign? Number | (TypeWord Filler*)? Text | TRUE | FALSE;
+constant: Sign? Number | (TypeWord Filler*)? Text | INTERVAL Text units? | TRUE | FALSE;
 
-queryRest: term (setOperator term)* orderBy? (limit | examined | lock | into | FOR READ ONLY)*;
+queryRest: term (setOperator term)* orderBy? (limit | examined | lock | into | FOR (READ | FETCH) ONLY)*;
 examined: Examined+ (Number | Parameter);
 
 setOperator: (UNION | INTERSECT | EXCEPT) (ALL | DISTINCT)?;
 
 term: select | subquery | values | TABLE ONLY? name Star?;
 
-subquery: QueryOpen query Close;
+subquery: QueryOpen query Filler* Close;
 
-values: VALUES row (Comma row)*;
+values: VALUES row (Comma row)* | BareValues exprs;
 
 row: ROW? parens;
 
@@ -157,6 +156,7 @@ factor
     | ONLY Open name Close alias? sample?
     | LATERAL? ROWS FROM Open expr (AS aliasColumns)? (Comma expr (AS aliasColumns)?)* Close (WITH ORDINALITY)? alias?
     | Open tables Close alias?
+    | BareValues exprs alias?
     | OpenBrace Word joined CloseBrace
     ;
 
@@ -230,9 +230,8 @@ infix
 namedOperator: OPERATOR Open (identifier Dot)? (Equal | Star | Sign | Operator) Close;
 
 postfix
-    : IS NOT? (NULL | TRUE | FALSE | Word Normalized?)
-    | ISNULL
-    | NOTNULL
+    : IS NOT? (NULL | TRUE | FALSE | Word) Tail*
+    | (ISNULL | NOTNULL | Suffix) Tail*
     | COLLATE (name | BINARY | DEFAULT)
     | DoubleColon typeName
     | subscript field*
@@ -256,13 +255,17 @@ primary
     | (NEXT | CURRENT | PREVIOUS) VALUE FOR name                                         # nextValuePrimary
     | GROUPING SETS parens                                                               # setsPrimary
     | name call?                                                                         # namePrimary
-    | CASE subject=expr? (WHEN exprs THEN expr)+ (ELSE expr)? END                        # casePrimary
-    | EXISTS subquery                                                                    # existsPrimary
+    | CASE subject=expr? (when+ THEN expr)+ (ELSE expr)? END                             # casePrimary
+    | EXISTS Tail* subquery                                                              # existsPrimary
     | ARRAY (array | subquery)                                                           # arrayPrimary
     | CONVERT Open expr (Comma castType | USING label) Close                             # convertPrimary
-    | MATCH (Open exprs Close | name (Comma name)*) AGAINST Open expr searchMode? Close  # matchPrimary
+    | MATCH (Open exprs Close | name (Comma name)*) AGAINST Open expr
+      ((InMode | WITH) (Word | NATURAL | MODE | WITH)+)? Close                           # matchPrimary
     | OpenBrace Word expr CloseBrace                                                     # escapePrimary
     ;
+
+// In H2's WHEN > 1, the word stands for the subject of the CASE.
+when: (WHEN | Comma) expr | Tested (infix prefix* primary | postfix)+;
 
 parens: Open exprs? Close | PlainRow | subquery;
 
@@ -270,11 +273,13 @@ array: OpenBracket (exprs | array (Comma array)*)? CloseBracket;
 
 units: Unit group? (TO Unit group?)?;
 
-searchMode: (InMode | WITH) (Word | NATURAL | MODE | WITH)+;
-
 call
-    : (CallFor? Open (DISTINCT | ALL)? TrimSide? FROM? arguments? orderBy? callOption* Close | subquery)
-      (WITHIN GROUP Open within=orderBy Close)? (FILTER Open where Close)? ((IGNORE | RESPECT) NULLS)?
+    : ( CallFor? Open (DISTINCT | ALL)? TrimSide? FROM? arguments? (orderBy Filler*)?
+        (SEPARATOR (Text | Number | Parameter) | USING label)?
+        (LIMIT (Number | Parameter) ((Comma | OFFSET) (Number | Parameter))?)? Close
+      | subquery
+      )
+      Tail* (WITHIN GROUP Open within=orderBy Close)? (FILTER Open where Close)? ((IGNORE | RESPECT) NULLS)?
       (OVER (identifier | window))?
     ;
 
@@ -282,18 +287,7 @@ arguments: argument ((Comma | FROM | FOR | PLACING | Colon | VALUE | Arrow | Div
 
 argument: Filler+ (expr (AS castType)? Filler*)? | (VARIADIC | KEY)? expr (AS castType)? Filler*;
 
-// None of these can hold a column or a query.
-callOption
-    : SEPARATOR (Text | Number | Parameter)
-    | USING label
-    | LIMIT (Number | Parameter) ((Comma | OFFSET) (Number | Parameter))?
-    | RETURNING typeName
-    | (NULL | Word | DEFAULT constant) ON (NULL | Word)
-    | (WITH | WITHOUT) UNIQUE Word?
-    | COLUMNS group
-    ;
-
-castType: typeName (bareAlias | SET | BINARY | ARRAY | COLLATE | Text | Number)*;
+castType: typeName (bareAlias | SET | BINARY | ARRAY | COLLATE | DEFAULT | Text | Number)*;
 
 typeName
     : (NATIONAL identifier | name | BINARY | ARRAY) (TypeSuffix | timeZone | units | group)*
@@ -452,7 +446,7 @@ label: ~(Number | Parameter | Variable | PlainRow | Invalid | Open | QueryOpen |
 identifier: bareAlias | SET | OFFSET | WINDOW | RETURNING | USE | IGNORE;
 
 bareAlias
-    : Word | Quoted | Unit | TypeSuffix | Lifetime | Skip
+    : Word | Quoted | Unit | Suffix | TypeSuffix | Lifetime | Skip
     | ABORT | ADD | AGAINST | ALTER | ANALYZE | AT | BEGIN | BY | CASCADE | CHAIN | CHANGE | CHARACTER | CHARACTERISTICS
     | COLUMNS | COMMENT | COMMIT | COMMITTED | CONFLICT | CONSISTENT | CONSTRAINTS | CURRENT | CYCLE | DATA | DEFERRABLE
     | DELETE | DESCRIBE | DO | DROP | DUPLICATE | END | ESCAPE | EXCLUDE | EXPLAIN | FILTER | FIRST | FOLLOWING | FREEZE

@@ -35,6 +35,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A bound statement, and the literals that its plan has come to depend on. */
@@ -48,6 +49,7 @@ public sealed class Bound implements BoundStatement {
     private final IdentityHashMap<Expr, Field> fields = new IdentityHashMap<>();
     private final IdentityHashMap<Select, List<BoundQuery.Output>> outputs = new IdentityHashMap<>();
     private final IdentityHashMap<Expr.Call, FunctionTraits> functions = new IdentityHashMap<>();
+    private final IdentityHashMap<Expr, String> spelled = new IdentityHashMap<>();
     private final IdentityHashMap<Expr.Star, List<BoundColumn>> stars = new IdentityHashMap<>();
     private final BitSet tied = new BitSet();
     private final List<Node> nodes;
@@ -358,6 +360,41 @@ public sealed class Bound implements BoundStatement {
     void expand(Expr.Star star, List<Field> columns) {
         stars.put(
                 star, columns.stream().map(Field::row).filter(Objects::nonNull).toList());
+    }
+
+    /** Notes what H2's {@code * EXCEPT (…)} leaves of a star's columns, if each of them can be named. */
+    void spell(Expr.Operation except, Fields all) {
+        Expr omitted = except.operands().get(1);
+        List<Field> left = new ArrayList<>(all.list());
+        for (Expr column : omitted instanceof Expr.Row row ? row.values() : List.of(omitted)) {
+            // A bare name is looked for among the star's own columns.
+            List<Field> named = column instanceof Expr.Column bare && bare.table() == null
+                    ? all.find(bare.name().name(), true)
+                    : Stream.ofNullable(fields.get(column)).toList();
+            if (named.size() != 1 || !left.remove(named.get(0))) {
+                return;
+            }
+        }
+        List<String> names = new ArrayList<>();
+        for (Field field : left.stream().filter(Field::visible).toList()) {
+            From item = field.reference() == null ? null : field.reference().item();
+            Identifier table = item instanceof From.Table named
+                    ? named.knownAs()
+                    : item == null || item.alias() == null ? null : item.alias().name();
+            if (field.name() == null) {
+                return;
+            }
+            names.add((table == null ? "" : dialect().quote(table.name()) + ".")
+                    + dialect().quote(field.name()));
+        }
+        if (all.complete()) {
+            spelled.put(except, String.join(", ", names));
+        }
+    }
+
+    /** The select list that H2's {@code * EXCEPT (…)} stands for, if that is known. */
+    public Optional<String> spelled(Expr except) {
+        return Optional.ofNullable(spelled.get(except));
     }
 
     void setOutputs(Select select, List<BoundQuery.Output> columns) {

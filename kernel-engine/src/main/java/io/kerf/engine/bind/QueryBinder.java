@@ -174,15 +174,16 @@ final class QueryBinder {
         for (Select.Item item : items) {
             List<Field> given;
             if (item.expr() instanceof Expr.Star star) {
-                Scope.Relation relation = star.table() == null
-                        ? null
-                        : scope.relation(star.table().last().name(), ignoreCase);
-                Fields all =
-                        star.table() == null ? scope.fields() : relation == null ? Fields.UNKNOWN : relation.fields();
+                Fields all = fieldsOf(star, scope);
                 complete &= all.complete();
                 given = all.list().stream().filter(Field::visible).toList();
                 bound.expand(star, given);
             } else if (item.expr().expands()) {
+                if (item.expr() instanceof Expr.Operation except
+                        && except.operator().equals("EXCEPT")
+                        && except.operands().get(0) instanceof Expr.Star star) {
+                    bound.spell(except, fieldsOf(star, scope));
+                }
                 complete = false;
                 given = List.of();
             } else {
@@ -204,6 +205,14 @@ final class QueryBinder {
             given.forEach(field -> outputs.add(new BoundQuery.Output(item, field.name(), field.origin())));
         }
         return counted(new Fields(fields, complete));
+    }
+
+    private Fields fieldsOf(Expr.Star star, Scope scope) {
+        if (star.table() == null) {
+            return scope.fields();
+        }
+        Scope.Relation relation = scope.relation(star.table().last().name(), ignoreCase);
+        return relation == null ? Fields.UNKNOWN : relation.fields();
     }
 
     private Fields counted(Fields fields) throws KerfException {

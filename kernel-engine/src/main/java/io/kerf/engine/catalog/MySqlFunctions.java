@@ -1,6 +1,10 @@
 package io.kerf.engine.catalog;
 
+import io.kerf.api.schema.FunctionTraits;
 import io.kerf.api.schema.FunctionTraits.Dependence;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The built-in functions of MySQL 8 and MariaDB. The plain ones are listed too: a loadable function may be an aggregate,
@@ -16,7 +20,7 @@ final class MySqlFunctions {
                     curdate current_date current_time current_timestamp curtime localtime localtimestamp now
                     unix_timestamp utc_date utc_time utc_timestamp""")
             .scalars(Dependence.RANDOM, """
-                    benchmark encrypt rand random_bytes sleep sys_guid sysdate uuid uuid_short uuid_v4 uuid_v7""")
+                    benchmark encrypt rand random_bytes sleep sysdate uuid uuid_short""")
             .scalars(Dependence.CONNECTION, """
                     binlog_gtid_pos connection_id current_role current_user currval database found_rows icu_version
                     is_free_lock is_used_lock last_insert_id lastval load_file master_gtid_wait master_pos_wait
@@ -29,33 +33,33 @@ final class MySqlFunctions {
                     cume_dist dense_rank first_value lag last_value lead nth_value ntile percent_rank rank row_number
 
                     any_value binary cast coalesce convert decode decode_oracle default greatest if ifnull interval isnull
-                    least name_const nullif nvl nvl2 row value values
+                    least name_const nullif row value values
 
-                    abs acos asin atan atan2 bit_count ceil ceiling conv cos cot crc32 crc32c degrees exp floor ln log
+                    abs acos asin atan atan2 bit_count ceil ceiling conv cos cot crc32 degrees exp floor ln log
                     log10 log2 mod pi pow power radians round sign sin sqrt tan truncate
 
-                    ascii bin bit_length char char_length character_length charset chr coercibility collation concat
-                    concat_ws elt export_set extractvalue field find_in_set format format_bytes format_pico_time
-                    from_base64 hex insert instr lcase left length lengthb locate lower lpad ltrim make_set mid
-                    natural_sort_key oct octet_length ord position quote regexp_instr regexp_like regexp_replace
-                    regexp_substr repeat replace reverse right rpad rtrim sformat soundex space strcmp substr substring
-                    substring_index to_base64 to_char trim ucase unhex updatexml upper weight_string
+                    ascii bin bit_length char char_length character_length charset coercibility collation concat
+                    concat_ws elt export_set extractvalue field find_in_set format
+                    from_base64 hex insert instr lcase left length locate lower lpad ltrim make_set mid
+                    oct octet_length ord position quote regexp_instr regexp_replace
+                    regexp_substr repeat replace reverse right rpad rtrim soundex space strcmp substr substring
+                    substring_index to_base64 trim ucase unhex updatexml upper weight_string
 
-                    add_months adddate addtime convert_tz date date_add date_format date_sub datediff day dayname
+                    adddate addtime convert_tz date date_add date_format date_sub datediff day dayname
                     dayofmonth dayofweek dayofyear extract from_days from_unixtime get_format hour last_day makedate
                     maketime microsecond minute month monthname period_add period_diff quarter sec_to_time second
                     str_to_date subdate subtime time time_format time_to_sec timediff timestamp timestampadd
                     timestampdiff to_days to_seconds week weekday weekofyear year yearweek
 
-                    aes_decrypt aes_encrypt bin_to_uuid compress encode inet6_aton inet6_ntoa inet_aton inet_ntoa is_ipv4
-                    is_ipv4_compat is_ipv4_mapped is_ipv6 is_uuid kdf md5 old_password password sha sha1 sha2 uncompress
-                    uncompressed_length uuid_to_bin
+                    aes_decrypt aes_encrypt compress encode inet6_aton inet6_ntoa inet_aton inet_ntoa is_ipv4
+                    is_ipv4_compat is_ipv4_mapped is_ipv6 md5 old_password password sha sha1 sha2 uncompress
+                    uncompressed_length
 
                     column_add column_check column_create column_delete column_exists column_get column_json column_list
-                    json_array json_array_append json_array_insert json_array_intersect json_compact json_contains
+                    json_array json_array_append json_array_insert json_compact json_contains
                     json_contains_path json_depth json_detailed json_equals json_exists json_extract json_insert
-                    json_key_value json_keys json_length json_loose json_merge json_merge_patch json_merge_preserve
-                    json_normalize json_object json_object_filter_keys json_object_to_array json_overlaps json_pretty
+                    json_keys json_length json_loose json_merge json_merge_patch json_merge_preserve
+                    json_normalize json_object json_overlaps json_pretty
                     json_query json_quote json_remove json_replace json_schema_valid json_schema_validation_report
                     json_search json_set json_storage_free json_storage_size json_table json_type json_unquote json_valid
                     json_value
@@ -90,5 +94,34 @@ final class MySqlFunctions {
                     concat_operator_oracle decode_histogram des_decrypt des_encrypt lpad_oracle ltrim_oracle replace_oracle
                     rpad_oracle rtrim_oracle substr_oracle trim_oracle""");
 
+    /** Built into some servers only. On the others a stored function may have the name. */
+    private static final FunctionList SOME = new FunctionList()
+            .scalars(Dependence.RANDOM, "sys_guid uuid_v4 uuid_v7")
+            .scalars(Dependence.CONNECTION, "wsrep_last_seen_gtid wsrep_last_written_gtid wsrep_sync_wait_upto_gtid")
+            .scalars(Dependence.NONE, """
+                    add_months bin_to_uuid chr crc32c format_bytes format_pico_time gtid_subset gtid_subtract is_uuid kdf
+                    lengthb natural_sort_key nvl nvl2 regexp_like sformat statement_digest statement_digest_text to_char
+                    to_number trunc uuid_to_bin validate_password_strength
+
+                    json_array_intersect json_key_value json_object_filter_keys json_object_to_array
+
+                    from_vector string_to_vector to_vector vec_distance vec_distance_cosine vec_distance_euclidean
+                    vec_fromtext vec_totext vector_dim vector_distance vector_to_string
+
+                    st_buffer_strategy st_frechetdistance st_hausdorffdistance st_latfromgeohash st_lineinterpolatepoint
+                    st_lineinterpolatepoints st_longfromgeohash st_pointatdistance st_pointfromgeohash st_swapxy
+                    st_validate""");
+
+    /** MariaDB's names for a built-in function as it works under one sql_mode. */
+    private static final Pattern MODE_SCHEMA = Pattern.compile("(?i)(mariadb|oracle|maxdb)_schema");
+
     private MySqlFunctions() {}
+
+    /** What the name may mean besides a stored function. */
+    static Optional<FunctionTraits> besidesStored(@Nullable String schema, String name) {
+        if (schema == null) {
+            return SOME.get(name);
+        }
+        return MODE_SCHEMA.matcher(schema).matches() ? ALL.get(name) : Optional.empty();
+    }
 }

@@ -11,6 +11,7 @@ import io.kerf.api.schema.TypeFamily;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -219,7 +220,9 @@ final class MySqlReader implements MetadataReader {
         String sql = """
                 SELECT routine_definition, sql_data_access, is_deterministic FROM information_schema.routines
                 WHERE routine_schema = COALESCE(?, DATABASE()) AND routine_name = ? AND routine_type = 'FUNCTION'""";
-        return Queries.list(connection, sql, MySqlReader::routine, schema, name);
+        List<FunctionTraits> found = new ArrayList<>(Queries.list(connection, sql, MySqlReader::routine, schema, name));
+        MySqlFunctions.besidesStored(schema, name).ifPresent(found::add);
+        return found;
     }
 
     private static FunctionTraits routine(ResultSet row) throws SQLException {

@@ -11,6 +11,7 @@ import java.util.Set;
 public final class Lexer extends Cursor {
     private static final boolean[] WORD_PARTS = wordParts();
     private static final String POSTGRES_OPERATOR = "+-*/<>=~!@#%^&|`?";
+    private static final String UESCAPE = "UESCAPE";
     private static final List<String> MYSQL_OPERATORS =
             List.of("<=>", "->>", "<=", ">=", "<>", "!=", "<<", ">>", "&&", "||", ":=", "->");
     private static final List<String> H2_OPERATORS =
@@ -167,7 +168,7 @@ public final class Lexer extends Cursor {
                 return string(start + 2, false, Lexeme.STRING);
             }
             if (at(start + 2) == '"') {
-                return quotedName(start + 2);
+                return unicodeName();
             }
         }
         word();
@@ -225,6 +226,17 @@ public final class Lexer extends Cursor {
         position = afterQuoted(open, false);
         nameEnd = position;
         return position < 0 ? unclosed() : Lexeme.QUOTED_NAME;
+    }
+
+    /** {@code U&"…"}, with any UESCAPE clause, which is a part of how it is spelled. */
+    private Lexeme unicodeName() {
+        Lexeme kind = quotedName(start + 2);
+        int word = afterSpace(position);
+        int quote = afterSpace(word + UESCAPE.length());
+        if (sql.regionMatches(true, word, UESCAPE, 0, UESCAPE.length()) && at(quote) == '\'' && at(quote + 2) == '\'') {
+            position = quote + 3;
+        }
+        return kind;
     }
 
     private Lexeme string(int open, boolean escapes, Lexeme kind) {

@@ -38,7 +38,11 @@ public final class Literals {
         if (kind == Lexeme.OTHER_LITERAL || end - start > (mysql ? MYSQL_DIGITS : MAX_DIGITS)) {
             return Operand.UNKNOWN;
         }
-        return number(sql.substring(start, end).replaceAll("[_lL]", ""), kind, mysql);
+        Object number = number(sql.substring(start, end).replaceAll("[_lL]", ""), kind, mysql);
+        // H2's 2L is a BIGINT, and so no position in ORDER BY.
+        return number instanceof Integer small && (sql.charAt(end - 1) | 0x20) == 'l'
+                ? (Object) small.longValue()
+                : number;
     }
 
     private static Object narrowest(long value) {
@@ -91,7 +95,7 @@ public final class Literals {
             }
             open = lexer.continuation(after);
         }
-        return unicode ? unicodeEscapes(text.toString()) : text.toString();
+        return unicode ? unicodeEscapes(text.toString(), '\\') : text.toString();
     }
 
     private static boolean isPlain(String sql, int start, int end) {
@@ -168,14 +172,14 @@ public final class Literals {
         return offset + digits;
     }
 
-    private static @Nullable String unicodeEscapes(String source) {
+    private static @Nullable String unicodeEscapes(String source, char escape) {
         StringBuilder text = new StringBuilder(source.length());
         int i = 0;
         while (i >= 0 && i < source.length()) {
             char c = source.charAt(i++);
-            if (c != '\\') {
+            if (c != escape) {
                 text.append(c);
-            } else if (source.startsWith("\\", i)) {
+            } else if (source.startsWith(String.valueOf(escape), i)) {
                 text.append(c);
                 i++;
             } else {
@@ -188,8 +192,11 @@ public final class Literals {
     /** The name within the quotes of a token. */
     public static String unquoted(String token) {
         boolean unicode = (token.charAt(0) | 0x20) == 'u';
-        String quote = token.substring(token.length() - 1);
-        String name = token.substring(unicode ? 3 : 1, token.length() - 1).replace(quote + quote, quote);
-        return unicode ? Objects.requireNonNullElse(unicodeEscapes(name), name) : name;
+        boolean ownEscape = unicode && token.endsWith("'");
+        int close = ownEscape ? token.lastIndexOf('"', token.length() - 3) : token.length() - 1;
+        String quote = token.substring(close, close + 1);
+        String name = token.substring(unicode ? 3 : 1, close).replace(quote + quote, quote);
+        char escape = ownEscape ? token.charAt(token.length() - 2) : '\\';
+        return unicode ? Objects.requireNonNullElse(unicodeEscapes(name, escape), name) : name;
     }
 }

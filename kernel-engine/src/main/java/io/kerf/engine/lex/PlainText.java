@@ -144,6 +144,8 @@ public final class PlainText {
             case QUOTED_NAME, VARIABLE -> {
                 if (lexer.mysql && lexer.text().contains("\\")) {
                     doubt = "a backslash in a name";
+                } else if (lexer.postgres && lexer.text().endsWith("'")) {
+                    doubt = "UESCAPE";
                 }
             }
             case WORD -> {

@@ -65,6 +65,9 @@ public final class Expander {
             return new Expansion.Text(creation, false, false);
         }
         new RowTypes(placer).answerTypeOf(bound, splice);
+        if (splice.isEmpty() && !placer.passThrough()) {
+            PlainSpellings.rewrite(bound, splice);
+        }
         boolean plain = bound.isPlainQuery();
         // The tree does not show MySQL's FOR SYSTEM_TIME ALL.
         if (splice.isEmpty() && !placer.passThrough() && (!plain || bound.dialect() == Dialect.MYSQL)) {

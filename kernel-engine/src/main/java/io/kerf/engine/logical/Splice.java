@@ -116,15 +116,22 @@ final class Splice {
     void putInPlaceOf(Bound bound, From.Table table, String text) {
         String alias =
                 table.alias() == null ? " " + bound.text(table.name().last().span()) : "";
+        selectFrom(bound, table.name());
+        replace(table.name().span(), text + alias);
+    }
+
+    /** {@code TABLE t} takes neither an alias nor a query. */
+    void selectFrom(Bound bound, Name table) {
         for (Select select : bound.all(Select.class)) {
             Span star = select.items().isEmpty() ? null : select.items().get(0).span();
             if (star != null
-                    && select.from().contains(table)
+                    && select.from().size() == 1
+                    && select.from().get(0) instanceof From.Table only
+                    && only.name().equals(table)
                     && bound.text(star).equalsIgnoreCase("TABLE")) {
                 replace(star, "SELECT * FROM");
             }
         }
-        replace(table.name().span(), text + alias);
     }
 
     /** Drops the schema before the table's name, where a column has both and the table now has an alias. */

@@ -54,6 +54,7 @@ public final class StandIn {
                     splice.replace(new Span(scan.name().span().start(), kept.start()), "");
                 }
                 if (scan.aliasOffset() >= 0) {
+                    splice.selectFrom(bound, scan.name());
                     splice.unqualify(scan);
                     splice.append(Span.at(scan.aliasOffset()), " AS " + bound.text(name));
                 }

@@ -79,6 +79,9 @@ final class Calls {
             if (function.equals("ROW")) {
                 return new Expr.Row(span, arguments);
             }
+            if (function.equals("SET") && source.dialect == Dialect.H2 && arguments.size() == 2) {
+                return new Expr.Operation(span, ":=", arguments);
+            }
             CastTypeContext type = function.equals("CAST") && arguments.size() == 1 && call.arguments() != null
                     ? call.arguments().argument(0).castType()
                     : null;

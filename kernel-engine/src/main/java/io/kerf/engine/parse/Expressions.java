@@ -35,6 +35,7 @@ import io.kerf.engine.parse.SqlParser.SubqueryContext;
 import io.kerf.engine.parse.SqlParser.TextPrimaryContext;
 import io.kerf.engine.parse.SqlParser.TypedPrimaryContext;
 import io.kerf.engine.parse.SqlParser.UnitIntervalPrimaryContext;
+import io.kerf.engine.parse.SqlParser.WhenContext;
 import io.kerf.engine.parse.SqlParser.WhereContext;
 import java.util.ArrayList;
 import java.util.List;
@@ -176,7 +177,7 @@ final class Expressions {
             return new Expr.Operation(span, caseForm(choice), operandsOf(choice));
         }
         if (context instanceof ExistsPrimaryContext exists) {
-            return new Expr.Operation(span, "EXISTS", List.of(subquery(exists.subquery())));
+            return new Expr.Operation(span, first(exists).word, List.of(subquery(exists.subquery())));
         }
         if (context instanceof TypedPrimaryContext) {
             return new Expr.Cast(span, value(last(context)), source.type(tokens.subList(0, tokens.size() - 1)));
@@ -231,8 +232,8 @@ final class Expressions {
     }
 
     private static String caseForm(CasePrimaryContext choice) {
-        for (ExprsContext conditions : choice.exprs()) {
-            if (conditions.getChildCount() > 1) {
+        for (WhenContext condition : choice.when()) {
+            if (!first(condition).is(SqlParser.WHEN)) {
                 return "CASE OF LISTS";
             }
         }
@@ -244,8 +245,8 @@ final class Expressions {
         for (int i = 0; i < choice.getChildCount(); i++) {
             if (choice.getChild(i) instanceof ExprContext operand) {
                 operands.add(expr(operand));
-            } else if (choice.getChild(i) instanceof ExprsContext conditions) {
-                operands.addAll(exprs(conditions));
+            } else if (choice.getChild(i) instanceof WhenContext when) {
+                operands.add(when.expr() == null ? new Operators(source, this, when).whole() : expr(when.expr()));
             }
         }
         return List.copyOf(operands);

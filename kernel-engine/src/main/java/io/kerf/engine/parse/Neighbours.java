@@ -3,6 +3,7 @@ package io.kerf.engine.parse;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.Lexeme;
 import io.kerf.engine.lex.ReservedWords;
+import io.kerf.engine.lex.Syntax;
 import java.util.List;
 import java.util.Set;
 
@@ -13,7 +14,10 @@ import java.util.Set;
 final class Neighbours {
     private static final Set<String> BEFORE_KEY = Set.of("PRIMARY", "FOREIGN", "NO", "FOR");
     private static final Set<String> BEFORE_INDEX = Set.of("CREATE", "DROP", "ALTER", "UNIQUE", "USING");
-    private static final Set<String> BEFORE_OPERAND = ReservedWords.words("SELECT DISTINCT WHERE AND OR BY AS , ( =");
+    private static final Set<String> BEFORE_INTO = Set.of("INSERT", "MERGE", "REPLACE", "IGNORE");
+    private static final Set<String> BEFORE_ONLY = Set.of("ROW", "ROWS", "READ", "FETCH");
+    private static final Set<String> BEFORE_OPERAND =
+            ReservedWords.words("SELECT DISTINCT WHERE HAVING AND OR BY AS BETWEEN CASE WHEN THEN ELSE , ( =");
     private static final Set<String> DATE_TYPES = Set.of("DATE", "TIME", "TIMESTAMP");
     private static final Set<String> SET_OPERATORS = Set.of("UNION", "INTERSECT", "EXCEPT", "MINUS");
     private static final Set<String> QUERY_ENDS = Set.of("ORDER", "LIMIT", "OFFSET", "FETCH", "FOR", ")");
@@ -34,15 +38,15 @@ final class Neighbours {
         this.postgres = dialect == Dialect.POSTGRESQL;
     }
 
-    static void settle(Tokens tokens, Dialect dialect) {
-        Neighbours neighbours = new Neighbours(tokens, dialect);
+    static void settle(Tokens tokens, Syntax syntax) {
+        Neighbours neighbours = new Neighbours(tokens, syntax.dialect());
         List<SqlToken> list = tokens.list();
         for (int i = 0; i < list.size(); i++) {
             if (list.get(i).lexeme == Lexeme.WORD) {
                 list.get(i).setType(neighbours.wordType(i));
             }
         }
-        SpecialForms.settle(tokens, dialect);
+        SpecialForms.settle(tokens, syntax);
         for (int i = list.size() - 1; i >= 0; i--) {
             if (list.get(i).is(SqlParser.Open) && neighbours.opensQuery(i)) {
                 list.get(i).setType(SqlParser.QueryOpen);
@@ -82,13 +86,13 @@ final class Neighbours {
             case SqlParser.LEFT, SqlParser.RIGHT -> !next.opensParentheses();
             case SqlParser.DEFAULT -> !(mysql && next.is(SqlParser.Open));
             case SqlParser.CONVERT, SqlParser.OPERATOR -> next.is(SqlParser.Open);
-            case SqlParser.ALL -> !(next.opensParentheses() && isOperator(previous));
+            case SqlParser.ALL -> !(next.opensParentheses() && endsOperator(i - 1));
             case SqlParser.VALUES ->
                 !upserting && (next.opensParentheses() || next.is("ROW") || previous.is("DEFAULT"));
             case SqlParser.KEY -> !postgres || BEFORE_KEY.contains(previous.word);
             case SqlParser.INDEX -> mysql || BEFORE_INDEX.contains(previous.word) || (!postgres && startsIndex(i));
             case SqlParser.PARTITION -> mysql || next.is("BY") || next.is("OF");
-            case SqlParser.ONLY -> postgres || previous.is("ROW") || previous.is("ROWS") || previous.is("READ");
+            case SqlParser.ONLY -> postgres || BEFORE_ONLY.contains(previous.word);
             case SqlParser.OUTFILE -> next.is(SqlParser.Text);
             case SqlParser.EXISTS ->
                 next.opensParentheses()
@@ -97,16 +101,21 @@ final class Neighbours {
             case SqlParser.LATERAL -> next.is("(") || (next.isName() && !mysql);
             case SqlParser.IGNORE -> !postgres || next.is("NULLS");
             // PostgreSQL or H2 allows these as names, and none of them can start an operand.
-            case SqlParser.BETWEEN,
-                    SqlParser.ASC,
+            case SqlParser.BETWEEN, SqlParser.ILIKE, SqlParser.REGEXP ->
+                mysql || !expectsOperand(previous.is(SqlParser.NOT) ? tokens.get(i - 2) : previous);
+            case SqlParser.ASC,
+                    SqlParser.BY,
                     SqlParser.DESC,
                     SqlParser.COLLATE,
                     SqlParser.COLUMN,
-                    SqlParser.ILIKE,
-                    SqlParser.REGEXP,
                     SqlParser.REFERENCES,
                     SqlParser.OUTER,
-                    SqlParser.THEN -> mysql || !expectsOperand(previous);
+                    SqlParser.THEN -> mysql || !(expectsOperand(previous) || previous.is(SqlParser.NOT));
+            // H2 does not reserve these.
+            case SqlParser.TrimSide ->
+                mysql || postgres || (previous.is("(") && tokens.get(i - 2).is("TRIM"));
+            case SqlParser.CREATE -> mysql || postgres || i == 0 || previous.is("PREVIEW");
+            case SqlParser.INTO -> mysql || postgres || BEFORE_INTO.contains(previous.word);
             case SqlParser.Modifier -> !token.is("QUICK") || previous.is("DELETE") || previous.is(SqlParser.Modifier);
             case SqlParser.TOP ->
                 previous.is("SELECT") && (next.is(SqlParser.Number) || next.is(SqlParser.Parameter) || next.is("("));
@@ -121,8 +130,14 @@ final class Neighbours {
                 || previous.is(SqlParser.Operator);
     }
 
-    private static boolean isOperator(SqlToken token) {
-        return token.is(SqlParser.Equal) || token.is(SqlParser.Operator) || token.is("LIKE") || token.is("ILIKE");
+    private boolean endsOperator(int i) {
+        // OPERATOR(schema.=) has its symbol within parentheses.
+        SqlToken token = tokens.get(tokens.get(i).is(SqlParser.Close) ? i - 1 : i);
+        return token.is(SqlParser.Equal)
+                || token.is(SqlParser.Operator)
+                || token.is("LIKE")
+                || token.is("ILIKE")
+                || (token.is("FROM") && tokens.get(i - 1).is("DISTINCT"));
     }
 
     /** Whether the word is the type of a literal such as DATE '2024-01-31'. In MySQL other words are columns. */
@@ -166,7 +181,7 @@ final class Neighbours {
                 || (previous.equals(",") && tokens.get(0).is("CREATE"));
         return placed
                 && tokens.get(open).is(SqlParser.Open)
-                && tokens.get(open + 1).isName();
+                && (tokens.get(open + 1).isName() || previous.equals("USE"));
     }
 
     private boolean opensQuery(int i) {
@@ -183,6 +198,7 @@ final class Neighbours {
         return next.is(SqlParser.SELECT)
                 || next.is(SqlParser.WITH)
                 || next.is(SqlParser.VALUES)
+                || next.is(SqlParser.BareValues)
                 || next.is(SqlParser.TABLE);
     }
 }

@@ -4,7 +4,6 @@ import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Span;
-import io.kerf.engine.parse.SqlParser.ExprContext;
 import io.kerf.engine.parse.SqlParser.NamePrimaryContext;
 import io.kerf.engine.parse.SqlParser.ParensPrimaryContext;
 import io.kerf.engine.parse.SqlParser.PostfixContext;
@@ -35,10 +34,16 @@ final class Operators {
     private final List<ParserRuleContext> parts;
     private int next;
 
-    Operators(Reading source, Expressions expressions, ExprContext context) {
+    Operators(Reading source, Expressions expressions, ParserRuleContext context) {
         this.source = source;
         this.expressions = expressions;
-        this.parts = context.getRuleContexts(ParserRuleContext.class);
+        this.parts = new ArrayList<>(context.getRuleContexts(ParserRuleContext.class));
+        if (Reading.first(context).is(SqlParser.Tested)) {
+            ParserRuleContext subject = new ParserRuleContext();
+            subject.start = context.getStart();
+            subject.stop = context.getStart();
+            parts.add(0, subject);
+        }
     }
 
     Expr whole() {
@@ -84,6 +89,9 @@ final class Operators {
         if (part instanceof PrimaryContext primary) {
             return expressions.primary(primary);
         }
+        if (Reading.first(part).is(SqlParser.Tested)) {
+            return new Expr.Operation(Reading.span(part), "WHEN", List.of());
+        }
         String operator = symbol(part);
         Precedence level = Precedence.ofPrefix(operator, source.text.syntax());
         if (level == null) {
@@ -111,6 +119,9 @@ final class Operators {
         ParserRuleContext part = parts.get(next);
         boolean mysql = source.dialect == Dialect.MYSQL;
         String first = Reading.first(part).word;
+        if (Reading.first(part).is(SqlParser.Suffix) && !first.equals("AT")) {
+            return first.equals("FORMAT") ? "FORMAT JSON" : "AS INTERVAL";
+        }
         return switch (first) {
             case "&&" -> mysql ? "AND" : first;
             case "||" -> source.text.syntax().pipesAsConcat() ? first : "OR";
@@ -169,7 +180,9 @@ final class Operators {
         if (level.compareTo(Precedence.COMPARISON) >= 0 && atQuantifier()) {
             return quantified(from, left, operator, comparison);
         }
-        Expr right = rightOperand(level);
+        // H2 takes all that follows for the zone.
+        boolean greedy = source.dialect == Dialect.H2 && operator.equals("AT TIME ZONE");
+        Expr right = greedy ? climb(Precedence.OTHER) : rightOperand(level);
         // Under transform_null_equals it means IS NULL.
         boolean mayTestNull =
                 source.dialect == Dialect.POSTGRESQL && operator.equals("=") && (isNull(left) || isNull(right));

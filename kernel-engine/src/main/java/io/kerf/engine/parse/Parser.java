@@ -77,7 +77,7 @@ public final class Parser {
             Reading source = new Reading(text, tokens);
             try {
                 tokens.checkComments();
-                Neighbours.settle(tokens, text.syntax().dialect());
+                Neighbours.settle(tokens, text.syntax());
                 Statement statement = new Statements(source).root();
                 checkDepth(statement);
                 return statement;

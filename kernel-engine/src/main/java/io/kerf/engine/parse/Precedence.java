@@ -52,9 +52,9 @@ enum Precedence {
             case "MEMBER OF", "OVERLAPS" -> PREDICATE;
             case "+", "-" -> SUM;
             case "*", "/", "%", "DIV", "MOD" -> PRODUCT;
-            case "AT TIME ZONE" -> CONCAT;
+            case "AT TIME ZONE", "AT LOCAL" -> CONCAT;
             case "COLLATE" -> dialect == Dialect.POSTGRESQL ? COLLATE : POSTFIX;
-            case "::", "[]", ":=" -> POSTFIX;
+            case "::", "[]", ":=", "FORMAT JSON", "AS INTERVAL" -> POSTFIX;
             case "ESCAPE" -> null;
             default -> ofSymbol(operator, dialect);
         };
@@ -66,7 +66,7 @@ enum Precedence {
             case H2 ->
                 switch (symbol) {
                     case "&&" -> COMPARISON;
-                    case "||", "~", "~*", "!~", "!~*" -> OTHER;
+                    case "||", "~", "~*", "!~", "!~*", "UESCAPE", "EXCEPT" -> OTHER;
                     default -> null;
                 };
             case MYSQL ->

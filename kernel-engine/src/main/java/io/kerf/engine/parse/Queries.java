@@ -16,6 +16,7 @@ import io.kerf.api.sql.With;
 import io.kerf.engine.parse.SqlParser.BodyContext;
 import io.kerf.engine.parse.SqlParser.CteContext;
 import io.kerf.engine.parse.SqlParser.ExprContext;
+import io.kerf.engine.parse.SqlParser.ExprsContext;
 import io.kerf.engine.parse.SqlParser.IntoContext;
 import io.kerf.engine.parse.SqlParser.LimitContext;
 import io.kerf.engine.parse.SqlParser.LockContext;
@@ -67,7 +68,7 @@ final class Queries {
     private With.Cte cte(CteContext cte) {
         return new With.Cte(
                 span(cte),
-                source.identifier(cte.identifier()),
+                source.identifier(cte.identifier(0)),
                 source.identifiers(cte.identifiers()),
                 body(span(cte.body()), cte.body()),
                 cte.MATERIALIZED() != null && cte.NOT() == null);
@@ -112,13 +113,21 @@ final class Queries {
             return expressions.subquery(term.subquery()).query();
         }
         if (term.values() != null) {
-            return new QueryBody.Values(span(term), each(term.values().row(), this::row));
+            ExprsContext bare = term.values().exprs();
+            return new QueryBody.Values(
+                    span(term), bare == null ? each(term.values().row(), this::row) : each(bare.expr(), this::bareRow));
         }
         return selects.wholeTable(term);
     }
 
     private Expr.Row row(RowContext row) {
         return new Expr.Row(span(row), expressions.values(row.parens()));
+    }
+
+    /** In H2 one value is a row without parentheses. */
+    private Expr.Row bareRow(ExprContext row) {
+        Expr value = expressions.expr(row);
+        return new Expr.Row(span(row), value instanceof Expr.Row whole ? whole.values() : List.of(value));
     }
 
     private Query.Lock lock(LockContext lock) {

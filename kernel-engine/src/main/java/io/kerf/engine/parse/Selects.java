@@ -10,6 +10,7 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Limit;
+import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
@@ -90,6 +91,16 @@ final class Selects {
 
     /** Gives a select the INTO that stands at the end of its query. */
     QueryBody withInto(QueryBody body, IntoContext into) {
+        if (body instanceof Query query) {
+            return new Query(
+                    query.span(),
+                    query.with(),
+                    withInto(query.body(), into),
+                    query.orderBy(),
+                    query.limit(),
+                    query.locks(),
+                    query.examined());
+        }
         if (!(body instanceof Select select) || select.into() != null) {
             throw source.unexpected(into.getStart());
         }

@@ -2,24 +2,28 @@ package io.kerf.engine.parse;
 
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.lex.ReservedWords;
-import java.util.ArrayList;
+import io.kerf.engine.lex.Syntax;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/**
- * Marks the words of constructs with a syntax of their own, such as {@code xmlelement(NAME a, …)}, so that the grammar can
- * read them as plain calls: a Filler holds no value, and a Divider parts two values as a comma does.
- */
-final class SpecialForms {
-    /** Reserved words that PostgreSQL takes for a label without AS. */
+/** Marks the words of constructs with a syntax of their own, such as {@code xmlelement(NAME a, …)}. */
+final class SpecialForms extends Forms {
+    /** Reserved words that PostgreSQL takes for a label without AS. None can end an item in another way. */
     private static final Set<String> BARE_LABELS = ReservedWords.words("""
             ALL AND ASC BETWEEN BOTH CASE CHECK COLLATE COLUMN CONSTRAINT CROSS DEFAULT DESC ELSE FOREIGN FULL ILIKE IN
             INNER IS JOIN LEADING LEFT LIKE NATURAL NOT ONLY OR OUTER PRIMARY REFERENCES RIGHT SET TABLE THEN TRAILING
             UNIQUE USING WHEN
             """);
+
+    /** These are labels only after a whole value. */
+    private static final Set<String> LABELS_AFTER_VALUE = ReservedWords.words(
+            "ASYMMETRIC CONCURRENTLY DISTINCT FALSE LATERAL NULL SELECT SIMILAR SYMMETRIC TABLESAMPLE TRUE VARIADIC");
+
+    private static final Set<String> ITEM_ENDS =
+            ReservedWords.words(", FROM ) ; WHERE UNION INTERSECT EXCEPT ORDER LIMIT INTO");
 
     /** After these, MariaDB reads .t as t. */
     private static final Set<String> BEFORE_NAME =
@@ -29,13 +33,21 @@ final class SpecialForms {
     private static final Set<String> NORMAL_FORMS = Set.of("NFC", "NFD", "NFKC", "NFKD");
     private static final Set<String> COLUMN_OPTIONS = Set.of("PATH", "DEFAULT");
 
-    private final Tokens tokens;
+    /** The first long-term release that reserves the word. */
+    private static final int MYSQL_WITH_QUALIFY = 80400;
+
+    /** The parentheses of DISTINCT ON and OPERATOR, which no value ends with. */
+    private final BitSet beforeValues = new BitSet();
 
     private SpecialForms(Tokens tokens) {
-        this.tokens = tokens;
+        super(tokens);
     }
 
-    static void settle(Tokens tokens, Dialect dialect) {
+    static void settle(Tokens tokens, Syntax syntax) {
+        Dialect dialect = syntax.dialect();
+        boolean qualifies = !syntax.mariaDb() && syntax.mysqlVersion() >= MYSQL_WITH_QUALIFY;
+        JsonForms json = new JsonForms(tokens);
+        H2Forms h2 = dialect == Dialect.H2 ? new H2Forms(tokens) : null;
         SpecialForms forms = new SpecialForms(tokens);
         if (dialect == Dialect.POSTGRESQL) {
             forms.bareLabels();
@@ -43,10 +55,30 @@ final class SpecialForms {
             forms.aliasSigns();
         }
         for (int i = 0; i < tokens.list().size(); i++) {
-            if (dialect == Dialect.POSTGRESQL) {
+            json.settle(i);
+            if (qualifies && forms.is(i, "QUALIFY")) {
+                tokens.get(i).setType(SqlParser.QUALIFY);
+            }
+            forms.standard(i, dialect);
+            if (h2 != null) {
+                h2.settle(i);
+            } else if (dialect == Dialect.POSTGRESQL) {
                 forms.postgres(i);
-            } else if (dialect == Dialect.MYSQL) {
+            } else {
                 forms.mysql(i);
+            }
+        }
+    }
+
+    private void standard(int i, Dialect dialect) {
+        if (is(i, "AT") && is(i + 1, "LOCAL") && dialect != Dialect.MYSQL) {
+            suffix(i, i + 2);
+        } else if (is(i, "UESCAPE") && tokens.get(i - 1).is(SqlParser.Text) && dialect != Dialect.MYSQL) {
+            tokens.get(i).setType(SqlParser.Operator);
+        } else if (isCall(i, "NTH_VALUE")) {
+            int after = tokens.get(i + 1).close + 1;
+            if (is(after, "FROM") && (is(after + 1, "FIRST") || is(after + 1, "LAST"))) {
+                mark(after, after + 2, SqlParser.Tail);
             }
         }
     }
@@ -59,6 +91,8 @@ final class SpecialForms {
             token.setType(SqlParser.DISTINCT);
         } else if (token.is(SqlParser.UnitInterval) && previous.is(SqlParser.AS) && next.is(SqlParser.Unit)) {
             token.setType(SqlParser.Word);
+        } else if (token.is(SqlParser.UnitInterval) && previous.is(SqlParser.ZONE) && is(i - 2, "TIME")) {
+            token.setType(SqlParser.TypeWord);
         } else if (token.is(SqlParser.FOR) && next.is("SYSTEM_TIME")) {
             token.setType(SqlParser.ForHistory);
         } else if (token.is("TIMESTAMP") && previous.is("OF") && token.is(SqlParser.Word) && !next.opensParentheses()) {
@@ -91,21 +125,11 @@ final class SpecialForms {
                 && previous.is("COLLATION")
                 && tokens.get(i + 1).is(SqlParser.Open)) {
             token.setType(SqlParser.CallFor);
-        } else if (token.is("UESCAPE") && previous.is(SqlParser.Text)) {
-            token.setType(SqlParser.Operator);
         } else if (token.is("NORMALIZED") && NORMAL_FORMS.contains(previous.word)) {
-            token.setType(SqlParser.Normalized);
+            token.setType(SqlParser.Tail);
         } else if (isCall(i, token.word) && (token.word.startsWith("XML") || token.is("SUBSTRING"))) {
             call(token.word, i + 1);
         }
-    }
-
-    private boolean isCall(int i, String function) {
-        SqlToken next = tokens.get(i + 1);
-        return tokens.get(i).is(function)
-                && next.is(SqlParser.Open)
-                && next.close > i + 2
-                && !tokens.get(i - 1).is(SqlParser.Dot);
     }
 
     private void call(String function, int open) {
@@ -212,17 +236,44 @@ final class SpecialForms {
             SqlToken token = tokens.get(i);
             if (token.is(SqlParser.Open) || token.is(SqlParser.OpenBracket)) {
                 inItems.clear(++depth);
+                if (token.close > 0 && (is(i - 1, "ON") || is(i - 1, "OPERATOR"))) {
+                    beforeValues.set(token.close);
+                }
             } else if (token.is(SqlParser.Close) || token.is(SqlParser.CloseBracket)) {
                 depth = Math.max(0, depth - 1);
-            } else if (token.is(SqlParser.SELECT) || token.is(SqlParser.FROM) || token.is(SqlParser.BY)) {
-                inItems.set(depth, token.is(SqlParser.SELECT) || (inItems.get(depth) && is(i - 1, "DISTINCT")));
-            } else if (inItems.get(depth)
-                    && BARE_LABELS.contains(token.word)
-                    && (is(i + 1, ",") || is(i + 1, "FROM"))
-                    && !is(i - 1, "SELECT")) {
+            } else if (inItems.get(depth) && isLabel(i)) {
                 token.setType(SqlParser.Word);
+            } else if (token.is(SqlParser.SELECT) || token.is(SqlParser.FROM) || token.is(SqlParser.BY)) {
+                boolean compares = tokens.get(i - 1).is(SqlParser.DISTINCT);
+                inItems.set(depth, token.is(SqlParser.SELECT) || (inItems.get(depth) && compares));
             }
         }
+    }
+
+    private boolean isLabel(int i) {
+        String word = tokens.get(i).word;
+        SqlToken next = tokens.get(i + 1);
+        if (BARE_LABELS.contains(word) && (next.is(",") || next.is("FROM"))) {
+            return !is(i - 1, "SELECT");
+        }
+        return (BARE_LABELS.contains(word) || LABELS_AFTER_VALUE.contains(word))
+                && (ITEM_ENDS.contains(next.word) || next.is(SqlParser.EOF))
+                && endsValue(i - 1);
+    }
+
+    private boolean endsValue(int at) {
+        return switch (tokens.get(at).getType()) {
+            case SqlParser.Word,
+                    SqlParser.Quoted,
+                    SqlParser.Number,
+                    SqlParser.Text,
+                    SqlParser.Parameter,
+                    SqlParser.PlainRow,
+                    SqlParser.CloseBracket,
+                    SqlParser.END -> true;
+            case SqlParser.Close -> !beforeValues.get(at);
+            default -> false;
+        };
     }
 
     /** MariaDB's {@code FROM t = a}. */
@@ -245,34 +296,6 @@ final class SpecialForms {
                 if (Stream.of("FROM", ",", "JOIN", "STRAIGHT_JOIN").anyMatch(word -> is(before, word))) {
                     token.setType(SqlParser.AS);
                 }
-            }
-        }
-    }
-
-    /** The tokens within parentheses, without those within further ones. */
-    private List<Integer> members(int open) {
-        List<Integer> members = new ArrayList<>();
-        for (int at = open + 1; at < tokens.get(open).close; at = Math.max(at, tokens.get(at).close) + 1) {
-            members.add(at);
-        }
-        return members;
-    }
-
-    private boolean is(int at, String word) {
-        return tokens.get(at).is(word) && !tokens.get(at - 1).is(SqlParser.Dot);
-    }
-
-    private void divide(int at) {
-        tokens.get(at).setType(SqlParser.Divider);
-    }
-
-    /** A query stays what it is, so that the statement fails to parse rather than hides a table. */
-    private void fill(int from, int to) {
-        for (int at = from; at < Math.min(to, tokens.list().size() - 1); at++) {
-            boolean opensQuery =
-                    is(at, "(") && Stream.of("SELECT", "WITH", "TABLE").anyMatch(tokens.get(at + 1)::is);
-            if (!opensQuery) {
-                tokens.get(at).setType(SqlParser.Filler);
             }
         }
     }

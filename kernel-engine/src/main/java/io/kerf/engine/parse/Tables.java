@@ -144,6 +144,9 @@ final class Tables {
         if (factor.ROWS() != null) {
             return new From.Function(span, each(factor.expr(), expressions::expr), alias);
         }
+        if (factor.exprs() != null) {
+            return new From.Function(span, expressions.exprs(factor.exprs()), alias);
+        }
         return factor.joined() != null ? joined(factor.joined()) : nested(factor, alias);
     }
 
@@ -188,6 +191,13 @@ final class Tables {
         for (JoinedContext member : members.subList(1, members.size())) {
             Span span = span(members.get(0), member);
             left = new From.Join(span, From.Join.Kind.INNER, left, joined(member), false, null, List.of(), null);
+        }
+        if (left instanceof From.Table table
+                && (alias == null || table.alias() == null)
+                && source.dialect == Dialect.H2) {
+            From.Alias outermost = alias == null ? table.alias() : alias;
+            return new From.Table(
+                    span(factor), table.name(), outermost, table.aliasOffset(), table.indexHints(), false, List.of());
         }
         if (alias == null) {
             return left;

@@ -135,8 +135,11 @@ final class Tokens {
             token.row = opening.row;
         } else if (type == SqlParser.Comma && !open.isEmpty()) {
             // MySQL's INTERVAL(n, a, b) is a function.
-            SqlToken before = get(open.element().getTokenIndex() - 1);
-            if (before.is(SqlParser.UnitInterval)) {
+            int opening = open.element().getTokenIndex();
+            SqlToken before = get(opening - 1);
+            if (before.is(SqlParser.UnitInterval)
+                    && !get(opening + 1).is("SELECT")
+                    && !get(opening + 1).is("WITH")) {
                 before.setType(SqlParser.Word);
             }
         }

@@ -46,7 +46,7 @@ class LexedTest {
                         BigDecimal.ONE,
                         1000.0);
         assertThat(values(POSTGRESQL, "9007199254740993e0")).containsExactly(new BigDecimal("9007199254740993"));
-        assertThat(values(H2, "1_000, 2L")).containsExactly(1000, 2);
+        assertThat(values(H2, "1_000, 2L")).containsExactly(1000, 2L);
     }
 
     @Test

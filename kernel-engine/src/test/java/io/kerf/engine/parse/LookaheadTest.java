@@ -21,7 +21,7 @@ class LookaheadTest {
     @ValueSource(strings = {"o.qty", "CAST(a AS DECIMAL(4, 2))", "a::numeric(4)", "INTERVAL '1 day'", "f(a.b) c"})
     void eachTokenIsReadAFewTimes(String item) throws Exception {
         Tokens tokens = new Tokens(Trees.lex(Syntax.of(Dialect.POSTGRESQL), "SELECT 1" + (", " + item).repeat(1000)));
-        Neighbours.settle(tokens, Dialect.POSTGRESQL);
+        Neighbours.settle(tokens, Syntax.of(Dialect.POSTGRESQL));
         SqlParser parser = new SqlParser(new BufferedTokenStream(new ListTokenSource(tokens.list())) {
             @Override
             public void consume() {

@@ -19,6 +19,7 @@ import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Statement;
+import io.kerf.engine.lex.Syntax;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -50,6 +51,16 @@ class ParserTest {
         assertThat(spans(MYSQL, sql + " ;", Query.class)).containsExactly(sql);
         assertThat(spans(MYSQL, sql, From.Table.class)).containsExactly("a", "b");
         assertThat(unparsed(MYSQL, "SELECT 1 FROM a /*!80000 , b */").problem()).contains("only some servers run");
+    }
+
+    @Test
+    void qualifyIsAClauseOnlyWhereMySqlReservesIt() throws Exception {
+        String sql = "SELECT a FROM t QUALIFY RANK() OVER () = 1";
+        assertThat(Parser.parse(Trees.lex(Syntax.of(MYSQL).withServerVersion("8.4.3"), sql)))
+                .isInstanceOf(Query.class);
+        assertThat(Parser.parse(
+                        Trees.lex(Syntax.of(MYSQL).withServerVersion("11.4.2-MariaDB"), "SELECT qualify FROM t")))
+                .isInstanceOf(Query.class);
     }
 
     @Test

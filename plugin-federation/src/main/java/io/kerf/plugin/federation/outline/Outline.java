@@ -108,8 +108,7 @@ public final class Outline {
             }
             if ((node instanceof Expr.Call call && !route.isPortable(call))
                     || (node instanceof Expr.Variable variable && (variable.system() || assigns))
-                    || (node instanceof Expr.Operation operation
-                            && operation.operator().equals(":="))) {
+                    || (node instanceof Expr.Operation operation && staysInPlace(operation))) {
                 unportable.add(node);
             }
         }
@@ -359,6 +358,12 @@ public final class Outline {
             }
         }
         return namesAny && isPortable(expr);
+    }
+
+    /** H2 prints a derived table and reads it again, and then takes all that follows AT TIME ZONE for the zone. */
+    private boolean staysInPlace(Expr.Operation operation) {
+        return operation.operator().equals(":=")
+                || (dialect == Dialect.H2 && operation.operator().equals("AT TIME ZONE"));
     }
 
     public boolean isAliasWithin(Node expr, Expr.Column column) {

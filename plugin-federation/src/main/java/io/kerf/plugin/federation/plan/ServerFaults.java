@@ -28,12 +28,14 @@ import java.util.stream.Stream;
 final class ServerFaults {
     private final Outline outline;
     private final List<Expr> unkeyed;
+    private final List<Expr> rowLists;
     private final List<Query> windowedLists = new ArrayList<>();
     private final List<WindowedList> correlatedLists = new ArrayList<>();
 
     ServerFaults(Outline outline, Clusters clusters) throws Declined {
         this.outline = outline;
         unkeyed = outline.dialect == Dialect.MYSQL ? new TimeKeys(outline).unkeyed(clusters) : List.of();
+        rowLists = outline.dialect == Dialect.H2 ? rowLists(clusters) : List.of();
         for (Query query : outline.dialect == Dialect.MYSQL ? outline.all(Query.class) : List.<Query>of()) {
             Node parent = outline.parent(query);
             boolean compared = parent instanceof Expr.InQuery
@@ -51,6 +53,17 @@ final class ServerFaults {
         }
     }
 
+    /** H2 fails when it hands {@code (a, b) IN (…)} down to a derived table, and makes that of an OR of rows too. */
+    private List<Expr> rowLists(Clusters clusters) {
+        return outline.blocks.stream()
+                .flatMap(block -> block.regions.stream())
+                .flatMap(region -> region.conjuncts.stream())
+                .filter(conjunct -> (conjunct instanceof Expr.In || conjunct instanceof Expr.Or)
+                        && !clusters.isAbsorbed(conjunct)
+                        && !Nodes.within(conjunct, Expr.Row.class).isEmpty())
+                .toList();
+    }
+
     private boolean hasWindows(QueryBody body) {
         return Unions.operands(body).stream().anyMatch(operand -> outline.blocks.stream()
                 .anyMatch(block -> block.select.span().equals(operand.span()) && outline.hasWindows(block)));
@@ -64,6 +77,8 @@ final class ServerFaults {
         windowedLists.forEach(query -> enclose(query, "", edits));
         correlatedLists.forEach(list -> list.rewrite(edits));
         if (outline.dialect == Dialect.H2) {
+            rowLists.forEach(list ->
+                    edits.replace(list.span(), ShardSelect.enclosed(list).text(" IS TRUE")));
             // H2 moves conditions into a union, past its limit.
             derived()
                     .filter(query -> query.limit() != null && query.body() instanceof QueryBody.SetOperation)
