@@ -10,6 +10,7 @@ import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.io.IOException;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -55,6 +56,7 @@ class OriginsTest {
                 }
             }
             if (backend == Backend.MARIADB) {
+                keepsShortIntegers(twin, softly);
                 withConnectorJ(twin);
                 inAWideCharacterSet(twin, softly);
             }
@@ -63,6 +65,36 @@ class OriginsTest {
             }
             softly.assertAll();
         }
+    }
+
+    private static void keepsShortIntegers(Twin twin, SoftAssertions softly) throws SQLException, IOException {
+        String sql =
+                "SELECT (kind > 2) + 1 AS k, MAX(id > 3) * 2 AS m, ROUND(AVG(price)) AS p, MIN(note) AS n FROM one WHERE id > ? GROUP BY kind > 2";
+        try (RunningProxy proxy = RunningProxy.of(twin);
+                Connection text = proxy.connect("app");
+                Connection binary = DriverManager.getConnection(
+                        proxy.url() + "?useServerPrepStmts=true", "app", RunningProxy.PASSWORD)) {
+            for (Connection client : List.of(twin.client(), text, binary)) {
+                softly.assertThat(columns(client, sql).subList(0, 3))
+                        .isEqualTo(columns(twin.oracle(), sql).subList(0, 3));
+                softly.assertThat(objects(client, sql)).isEqualTo(objects(twin.oracle(), sql));
+            }
+        }
+    }
+
+    private static List<Object> objects(Connection connection, String sql) throws SQLException {
+        List<Object> all = new ArrayList<>();
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            statement.setInt(1, 0);
+            try (ResultSet rows = statement.executeQuery()) {
+                while (rows.next()) {
+                    for (int i = 1; i <= rows.getMetaData().getColumnCount(); i++) {
+                        all.add(rows.getObject(i));
+                    }
+                }
+            }
+        }
+        return all;
     }
 
     private static void showsNames(Twin twin, SoftAssertions softly) throws SQLException, IOException {

@@ -9,6 +9,7 @@ import io.kerf.proxy.mysql.packet.Column;
 import io.kerf.proxy.mysql.packet.FieldType;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Types;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -46,6 +47,10 @@ final class ColumnCache {
             Defined sent = define(origins.actual(), column, client);
             Column actual = sent.column();
             Column origin = define(origins.described(column), column, client).column();
+            if (origins.getColumnType(column) == Types.INTEGER
+                    && origins.actual().getColumnType(column) == Types.BIGINT) {
+                actual = actual.typed(origin.type());
+            }
             boolean widened = origins.getPrecision(column) != origins.actual().getPrecision(column);
             return encode((widened ? actual.in(actual.collation(), origin.length()) : actual).from(origin), client)
                     .holding(sent.text());

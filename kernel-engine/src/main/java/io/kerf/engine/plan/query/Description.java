@@ -48,6 +48,9 @@ final class Description {
     private static final Set<String> TEXT_TRAITS =
             Set.of("getColumnTypeName", "getColumnType", "getPrecision", "getColumnDisplaySize");
 
+    private static final Set<String> NUMBER_TRAITS =
+            Set.of("getColumnTypeName", "getColumnType", "getColumnClassName", "getPrecision", "getColumnDisplaySize");
+
     /** A driver's description, with the answers that need its connection by their methods' names. */
     private record Described(ResultSetMetaData driver, List<Map<String, Object>> columns) {}
 
@@ -263,7 +266,21 @@ final class Description {
                 named.add(column);
             }
         }
-        return new DescribedRows(rows, (Origins) origins, named);
+        Set<Integer> narrowed = new HashSet<>();
+        for (int column = 1; column <= width; column++) {
+            if (isNarrower(all.get(0), actual, column)) {
+                narrowed.add(column);
+            }
+        }
+        return new DescribedRows(rows, (Origins) origins, named, narrowed, run);
+    }
+
+    /** {@code MONTH(d) + 1} is an INT for its few digits. A gathered month is a column, which may have ten. */
+    private boolean isNarrower(Described described, ResultSetMetaData actual, int column) throws SQLException {
+        return widens
+                && actual.getColumnType(column) == Types.BIGINT
+                && described.driver().getColumnType(column) == Types.INTEGER
+                && described.driver().getColumnDisplaySize(column) < 10;
     }
 
     private @Nullable Object answer(
@@ -278,6 +295,9 @@ final class Description {
             Map<String, Object> answers = described.columns().get(column - 1);
             if (name.equals("described")) {
                 return described.driver();
+            }
+            if (NUMBER_TRAITS.contains(name) && isNarrower(described, actual, column)) {
+                return method.invoke(described.driver(), arguments);
             }
             if (extremes.contains(column)
                     && TEXT_TRAITS.contains(name)

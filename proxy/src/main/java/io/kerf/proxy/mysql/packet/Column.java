@@ -151,6 +151,10 @@ public record Column(Names names, String extension, int collation, long length, 
                 decimals);
     }
 
+    public Column typed(int otherType) {
+        return new Column(names, extension, collation, length, otherType, flags, decimals);
+    }
+
     public Column in(int otherCollation, long otherLength) {
         return new Column(names, extension, otherCollation, otherLength, type, flags, decimals);
     }
