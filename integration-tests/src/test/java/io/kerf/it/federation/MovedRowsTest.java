@@ -9,6 +9,7 @@ import io.kerf.it.support.Backend;
 import io.kerf.it.support.Twin;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
@@ -80,6 +81,10 @@ class MovedRowsTest {
                 this::subqueries,
                 this::otherJoins,
                 this::aggregatesOfWholeJoins,
+                this::groupsOfDerivedTables,
+                this::windows,
+                this::alternatives,
+                this::questionsForColumns,
                 this::recursion);
         if (backend == Backend.MARIADB) {
             foundRows();
@@ -196,6 +201,74 @@ class MovedRowsTest {
                 + byKind.replace(" WHERE", " LEFT JOIN one c ON c.ref = b.kind WHERE"));
     }
 
+    private void groupsOfDerivedTables() throws SQLException {
+        twin.execute(
+                "CREATE VIEW dear AS SELECT id, kind, MOD(ref, 3) AS rest, price * 2 AS twice FROM one WHERE price > 9");
+        assertMoves(12, "SELECT rest, ROUND(SUM(twice) + 1) AS n FROM dear WHERE 1 = 1 AND kind > 0 GROUP BY rest");
+        assertMoves(60, "SELECT kind, COUNT(DISTINCT rest) + 1 AS n FROM (SELECT * FROM dear) d GROUP BY kind");
+        assertMoves(4, "SELECT n, COUNT(*) + 1 AS m FROM (SELECT id, COUNT(*) AS n FROM one GROUP BY id) g GROUP BY n");
+        assertMoves(
+                4,
+                "SELECT MAX(r) + COUNT(*) AS n FROM (SELECT RANK() OVER (PARTITION BY id ORDER BY ref) AS r FROM one) w");
+        assertMoves(
+                2,
+                "SELECT g.n FROM two b JOIN (SELECT id, COUNT(*) AS n FROM dear GROUP BY id) g ON g.id = b.ref WHERE b.id = 20");
+        assertMoves(40, "SELECT kind FROM one UNION SELECT kind FROM two");
+        if (twin.backend() != Backend.H2) {
+            assertMoves(
+                    20,
+                    "WITH one AS (SELECT * FROM one), b AS (SELECT kind AS k, price FROM one) SELECT k, CONCAT('$', ROUND(AVG(price), 2)) AS mean FROM b GROUP BY k");
+        }
+        assertMoves(
+                2,
+                "WITH a AS (SELECT * FROM one), b AS (SELECT * FROM two) SELECT b.note FROM a JOIN b ON b.id = a.ref WHERE a.id = 7");
+        assertThat(gathered())
+                .as("a star gathers what is read")
+                .allMatch(sent -> !sent.sql().toLowerCase(Locale.ROOT).contains("price"));
+    }
+
+    private void windows() {
+        String ranked =
+                "(SELECT id, kind, ref, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY price DESC, id) AS r FROM one) w";
+        assertMoves(60, "SELECT * FROM " + ranked.formatted("kind") + " WHERE r BETWEEN 2 AND 3");
+        assertMoves(
+                2,
+                "SELECT w.id FROM two b LEFT JOIN " + ranked.formatted("ref")
+                        + " ON w.ref = b.id AND w.r = 1 WHERE b.id = 7");
+        assertMoves(40, "SELECT id, RANK() OVER (ORDER BY ref DESC) AS r FROM one ORDER BY ref DESC LIMIT 10");
+        assertMoves(
+                60, "SELECT a.*, COUNT(*) OVER () AS n FROM one a WHERE kind > 0 ORDER BY price, id LIMIT 10 OFFSET 5");
+        if (twin.backend() == Backend.POSTGRESQL) {
+            assertMoves(
+                    20, "SELECT sum(id) + 1 FROM (SELECT DISTINCT ON (kind) * FROM one ORDER BY kind, price, id) d");
+        }
+    }
+
+    private void alternatives() {
+        assertMoves(20, "SELECT note FROM one WHERE ref = 77 OR ref IN (SELECT id FROM two WHERE ref < 9)");
+        assertMoves(
+                20, "SELECT note FROM one WHERE ref = (SELECT MIN(ref) FROM two) OR ref = (SELECT MAX(id) FROM two)");
+        assertMoves(20, "SELECT b.note FROM one a JOIN two b ON b.id IN (a.ref, a.kind) WHERE a.id = 77");
+        String cursor = "(SELECT %s FROM one WHERE id = 9000)";
+        assertMoves(
+                110,
+                "SELECT id FROM one WHERE ref = " + cursor.formatted("ref") + " AND id > " + cursor.formatted("id")
+                        + " OR ref > " + cursor.formatted("ref") + " ORDER BY ref, id LIMIT 10");
+        assertMoves(
+                110,
+                "SELECT id FROM one WHERE (ref, id) > " + cursor.formatted("ref, id") + " ORDER BY ref, id LIMIT 10");
+    }
+
+    /** One plan serves both values of each literal. */
+    private void questionsForColumns() {
+        String rows =
+                "SELECT * FROM (SELECT a.id, RANK() OVER (ORDER BY b.id) AS r FROM one a JOIN two b ON b.id = a.ref WHERE a.id < 50) w ";
+        for (String end : List.of("WHERE 1 = %d", "WHERE r = 3 LIMIT %d")) {
+            twin.assertSame(rows + end.formatted(1));
+            assertMoves(0, rows + end.formatted(0));
+        }
+    }
+
     private void recursion() {
         String walk = "WITH RECURSIVE walk (id, ref) AS (SELECT id, ref FROM one WHERE id = %d UNION ALL"
                 + " SELECT b.id, b.ref FROM two b JOIN walk w ON b.id = w.ref%s) SELECT w.id, a.note FROM walk w JOIN one a ON a.id = w.id";
@@ -231,7 +304,7 @@ class MovedRowsTest {
                                         Answer.of(twin.source(sent.source().equals("ds_0") ? 0 : 1), sent.sql()))
                                 .rows()
                                 .size())));
-        assertThat(moved.get(false)).as("rows moved by %s", sql).isBetween(1, most);
+        assertThat(moved.get(false)).as("rows moved by %s", sql).isBetween(Math.min(1, most), most);
         assertThat(moved.get(true)).as("counts asked by %s", sql).isLessThanOrEqualTo(COUNTS);
     }
 }

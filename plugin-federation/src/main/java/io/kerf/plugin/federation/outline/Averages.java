@@ -13,6 +13,9 @@ public final class Averages {
     private static final Set<String> KEEP_EXACT =
             Set.of("ROUND", "TRUNCATE", "ABS", "COALESCE", "IFNULL", "NULLIF", "COUNT", "SUM", "AVG", "MIN", "MAX");
 
+    /** These see only the digits that a rounded number shows. */
+    private static final Set<String> WRITES_TEXT = Set.of("CONCAT", "CONCAT_WS", "FORMAT");
+
     private Averages() {}
 
     public static boolean staysExact(Outline outline, Block block, Expr average) {
@@ -35,6 +38,12 @@ public final class Averages {
                 if (above.children().stream().anyMatch(side -> isSurelyInexact(outline, side))) {
                     return false;
                 }
+                break;
+            }
+            if (above instanceof Expr.Call text
+                    && WRITES_TEXT.contains(text.function())
+                    && top instanceof Expr.Call number
+                    && number.function().equals("ROUND")) {
                 break;
             }
             top = above;

@@ -42,7 +42,12 @@ public final class Leaf {
 
     /** The name by which the query knows a table. */
     public String name() {
-        return alias != null ? alias.name().name() : table().name().last().name();
+        From.Alias own = from.alias();
+        return own != null
+                ? own.name().name()
+                : (scan != null ? scan.name() : ((From.Table) from).name())
+                        .last()
+                        .name();
     }
 
     public boolean isCalled(String name) {
@@ -85,7 +90,7 @@ public final class Leaf {
 
     /** Whether these include a unique key of the table, or only its primary key. */
     public boolean isKey(Collection<Slot> slots, boolean primary) {
-        return !(from instanceof From.Table table && table.sampled()) && isKeyOfTable(slots, primary);
+        return scan != null && !(from instanceof From.Table table && table.sampled()) && isKeyOfTable(slots, primary);
     }
 
     /** The same of the table as it is now, whichever sample or time the query reads. */

@@ -14,6 +14,7 @@ import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
+import io.kerf.api.sql.Window;
 import io.kerf.api.sql.With;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -53,7 +54,7 @@ public final class Outline {
 
     private final NavigableMap<Integer, Block> byStart = new TreeMap<>();
     private final IdentityHashMap<Block, @Nullable Block> enclosing = new IdentityHashMap<>();
-    private final IdentityHashMap<Node, Block> soleReaders = new IdentityHashMap<>();
+    private final IdentityHashMap<Node, Leaf> readers = new IdentityHashMap<>();
     private final IdentityHashMap<Node, Node> parents = new IdentityHashMap<>();
     private final IdentityHashMap<From, Leaf> leaves = new IdentityHashMap<>();
     private final IdentityHashMap<Expr.Call, FunctionTraits> traits = new IdentityHashMap<>();
@@ -100,7 +101,8 @@ public final class Outline {
             } else if (node instanceof With.Cte cte) {
                 ctes.computeIfAbsent(cte.name().name(), absent -> new ArrayList<>())
                         .add(cte);
-            } else if (node instanceof From.Table table) {
+            } else if (node instanceof From.Table table
+                    && !scans.containsKey(table.name().span())) {
                 mentions.merge(table.name().last().name(), 1, Integer::sum);
             } else if (node instanceof Expr expr && query.mayHideCall(expr)) {
                 hiddenCalls.add(expr);
@@ -118,10 +120,7 @@ public final class Outline {
         nestBlocks();
         domains = new Domains(this);
         for (Block block : blocks) {
-            Query read = block.leaves.size() == 1 ? soleQuery(block.leaves.get(0)) : null;
-            if (read != null) {
-                soleReaders.putIfAbsent(read, block);
-            }
+            block.leaves.forEach(leaf -> Stream.ofNullable(soleQuery(leaf)).forEach(read -> readers.put(read, leaf)));
         }
         for (Expr.Column column : all(Expr.Column.class)) {
             if (slot(column) == null) {
@@ -196,6 +195,19 @@ public final class Outline {
                 : null;
     }
 
+    /** The table's column that a name stands for, also through derived tables. */
+    public @Nullable Slot stored(Expr name) {
+        Slot slot = slot(name);
+        return slot == null || slot.leaf().scan != null
+                ? slot
+                : query.column(name).stream()
+                        .flatMap(origin -> leaves.values().stream()
+                                .filter(leaf -> origin.table().equals(leaf.scan))
+                                .map(leaf -> new Slot(leaf, leaf.columns.indexOf(origin.column()))))
+                        .findFirst()
+                        .orElse(null);
+    }
+
     /** Null if it is not known. */
     public BoundQuery.@Nullable Output output(Select select, int position) {
         List<BoundQuery.Output> outputs = query.outputs(select).orElse(List.of());
@@ -262,7 +274,13 @@ public final class Outline {
     /** The block that reads this query and nothing else, if no other reads it. */
     @Nullable
     Block soleReader(Node body) {
-        return soleReaders.get(body);
+        Leaf reader = reader(body);
+        return reader != null && reader.region.block.leaves.size() == 1 ? reader.region.block : null;
+    }
+
+    /** The FROM item that stands for this query, if no other does. */
+    public @Nullable Leaf reader(Node body) {
+        return readers.get(body);
     }
 
     /** Whether each row or group of a block gives one row, whichever others there are. */
@@ -333,6 +351,36 @@ public final class Outline {
                 || block.select.qualify() != null
                 || mayHideCall(block)
                 || calls(block).stream().anyMatch(call -> call.over() != null);
+    }
+
+    /** Whether each row of a block gives one row, but for what its windows and DISTINCT ON do. */
+    public boolean hasOnlyWindows(Block block) {
+        return block.select.qualify() == null
+                && !block.isSortedOutside()
+                && isPortable(block.whole())
+                && calls(block).stream().noneMatch(call -> traits(call).returnsRows());
+    }
+
+    public List<Expr.Call> windows(Block block) {
+        return calls(block).stream().filter(call -> call.over() != null).toList();
+    }
+
+    /** Those of a window's partition keys that surely mean no alias. */
+    public List<Expr> partitionOf(Block block, Expr.Call call) {
+        Window own = Objects.requireNonNull(call.over());
+        Identifier base = own.base();
+        return Stream.concat(
+                        Stream.of(own),
+                        block.select.windows().stream()
+                                .filter(named -> base != null
+                                        && named.name() != null
+                                        && named.name().name().equals(base.name())))
+                .flatMap(window -> window.partitionBy().stream())
+                .filter(key -> key instanceof Expr.Column column
+                        && (column.table() != null
+                                || block.aliased(column.name().name()).stream()
+                                        .allMatch(item -> query.same(item.expr(), key))))
+                .toList();
     }
 
     /** Whether it means the same on every source, however often it is evaluated. */

@@ -44,8 +44,13 @@ final class Assembly {
     Assembly(Outline outline, Predicate<TableScan> inPlace, boolean computes) throws SQLException {
         this.outline = outline;
         this.clusters = new Clusters(outline, inPlace);
+        if (computes) {
+            clusters.enclose();
+        }
         for (Cluster cluster : clusters.all()) {
-            if (!cluster.local) {
+            if (cluster.enclosure != null) {
+                uses.put(cluster, new Uses(List.of(), List.of()));
+            } else if (!cluster.local) {
                 reduce(cluster, computes);
             }
         }
@@ -77,6 +82,8 @@ final class Assembly {
         // One sorted input of a select is enough, and a second would cut off the partners of the first.
         boolean sorted = clusters.in(cluster.block()).stream().anyMatch(other -> other.top != null);
         cluster.top = sorted ? null : TopRows.of(outline, clusters, cluster);
+        cluster.totals = cluster.top == null ? List.of() : outline.windows(cluster.block());
+        cluster.ranks = Ranks.of(outline, cluster);
         needAllUsed(cluster);
     }
 
@@ -123,14 +130,14 @@ final class Assembly {
         Map<Expr, SqlText> defaults = columnFunctions(source);
         List<Shipment> shipments = new ArrayList<>();
         for (Cluster cluster : clusters.all()) {
-            List<Slot> lent = links.edges().stream()
+            List<Slot> lent = links.allEdges().stream()
                     .filter(edge -> edge.source() == cluster)
                     .map(Links.Edge::sourceSlot)
                     .distinct()
                     .toList();
             if (cluster.local) {
                 cluster.needed.addAll(lent);
-            } else {
+            } else if (cluster.enclosure == null) {
                 Dependents.check(outline, cluster);
             }
             if (!cluster.local || lendsToGathered(cluster, new HashSet<>())) {
@@ -304,6 +311,7 @@ final class Assembly {
             return cluster != null
                     && !cluster.local
                     && (!cluster.defaults.isEmpty()
+                            || !cluster.totals.isEmpty()
                             || !cluster.searches.isEmpty()
                             || !cluster.measures.isEmpty()
                             || cluster.needed.stream()
@@ -328,7 +336,7 @@ final class Assembly {
 
     private boolean lendsToGathered(Cluster cluster, Set<Cluster> seen) {
         return seen.add(cluster)
-                && links.edges().stream()
+                && links.allEdges().stream()
                         .anyMatch(edge -> edge.source() == cluster
                                 && (!edge.target().cluster().local
                                         || lendsToGathered(edge.target().cluster(), seen)));
@@ -339,7 +347,7 @@ final class Assembly {
         Set<Slot> slots = new HashSet<>(lent);
 
         Stream.concat(
-                        links.edges().stream().map(Links.Edge::target),
+                        links.allEdges().stream().map(Links.Edge::target),
                         links.probes().stream().map(Probes.Edge::target))
                 .filter(target -> target.cluster() == cluster)
                 .forEach(target -> Stream.ofNullable(target.slot()).forEach(slots::add));

@@ -62,6 +62,16 @@ final class Cluster {
     @Nullable
     TopRows top;
 
+    @Nullable
+    Ranks ranks;
+
+    /** The calls of {@code COUNT(*) OVER ()} beside a page, for which each shard tells how many rows it has. */
+    List<Expr.Call> totals = List.of();
+
+    /** Null if its members are tables. Otherwise it has one, which stands for a query. */
+    @Nullable
+    Enclosure enclosure;
+
     /** In PostgreSQL, how a correlated subquery looks up its rows. */
     Links.@Nullable Correlation correlation;
 
@@ -101,6 +111,12 @@ final class Cluster {
     boolean canEvaluate(Outline outline, Expr expr) {
         return !Nodes.hasSubquery(expr)
                 && (Nodes.within(expr, Expr.Column.class).isEmpty() || outline.isOver(expr, members));
+    }
+
+    /** Whether its shards join all the tables of its select, and apply all the conditions. */
+    boolean isWholeSelect() {
+        return members.size() == block().leaves.size()
+                && pushed.size() == block().root().conjuncts.size();
     }
 
     /** Whether its shards apply the select's HAVING. */
@@ -165,6 +181,10 @@ final class Cluster {
     }
 
     String tables() {
-        return members.stream().map(leaf -> leaf.table().name().last().name()).collect(Collectors.joining(" + "));
+        return enclosure != null
+                ? enclosure.core().tables()
+                : members.stream()
+                        .map(leaf -> leaf.table().name().last().name())
+                        .collect(Collectors.joining(" + "));
     }
 }

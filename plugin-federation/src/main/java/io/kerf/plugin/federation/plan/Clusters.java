@@ -27,6 +27,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
@@ -69,6 +70,24 @@ final class Clusters {
                     .add(cluster));
             byBlock.computeIfAbsent(cluster.block(), absent -> new ArrayList<>())
                     .add(cluster);
+        }
+    }
+
+    /** Lets the shards evaluate the queries around a cluster, wherever they can then fold its rows. */
+    void enclose() {
+        for (Cluster core : List.copyOf(all)) {
+            Cluster outer = Enclosing.around(outline, this, core);
+            if (outer != null) {
+                all.set(all.indexOf(core), outer);
+                core.members.forEach(byLeaf::remove);
+                core.members.forEach(leaf -> byScan.remove(leaf.table()));
+                byBlock.remove(core.block());
+                byBlock.put(outer.block(), List.of(outer));
+                Objects.requireNonNull(outer.enclosure)
+                        .gone(outer)
+                        .forEach(node ->
+                                absorbed.set(node.span().start(), node.span().end()));
+            }
         }
     }
 
@@ -283,8 +302,10 @@ final class Clusters {
                             && !ZeroDates.areTestedIn(outline, conjunct))
                     .forEach(conjunct -> cluster.implied.add(ShardSelect.enclosed(conjunct)));
         }
+        boolean alone = cluster.members.size() == cluster.block().leaves.size();
         for (Expr conjunct : cluster.region.conjuncts) {
-            if (!outline.isOver(conjunct, cluster.members)
+            boolean constant = alone && cluster.canEvaluate(outline, conjunct) && outline.isPortable(conjunct);
+            if (!(constant || outline.isOver(conjunct, cluster.members))
                     || (cluster.region.parent != null && ZeroDates.areTestedIn(outline, conjunct))) {
                 imply(conjunct, cluster);
                 continue;

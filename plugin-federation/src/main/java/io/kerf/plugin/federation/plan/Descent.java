@@ -24,6 +24,8 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Follows a column down through derived tables to the table whose rows may be dropped if a condition on it fails. */
@@ -90,12 +92,16 @@ final class Descent {
                     : List.of();
         }
         Block block = outline.blockOf(body);
-        return block == null || outline.hasWindows(block) ? List.of() : into(block, position);
+        return block == null ? List.of() : into(block, position);
     }
 
     private List<End> into(Block block, int position) {
         BoundQuery.Output output = outline.output(block.select, position);
         Slot slot = output == null ? null : slotOf(output, block, position);
+        boolean windows = outline.hasWindows(block);
+        if (windows && !dividesWindows(block, slot)) {
+            return List.of();
+        }
         boolean folds = outline.mayAggregate(block);
         Select.GroupBy groupBy = block.select.groupBy();
         if (folds
@@ -106,8 +112,22 @@ final class Descent {
             return List.of();
         }
         return from(slot, block.root()).stream()
-                .map(end -> end.unchangedIf(end.slot().isExact(outline.dialect) || !(folds || block.select.distinct())))
+                .map(end -> end.unchangedIf(
+                        end.slot().isExact(outline.dialect) || !(folds || windows || block.select.distinct())))
                 .toList();
+    }
+
+    /** Whether rows that differ in a column never see each other, so that some of its values can be dropped first. */
+    private boolean dividesWindows(Block block, @Nullable Slot slot) {
+        Predicate<Expr> isIt = key -> slot != null && slot.equals(outline.slot(key));
+        List<Expr> distinct = block.select.distinctOn();
+        return outline.hasOnlyWindows(block)
+                && outline.windows(block).stream().allMatch(call -> outline.partitionOf(block, call).stream()
+                        .anyMatch(isIt))
+                && (distinct.isEmpty()
+                        || distinct.stream()
+                                .flatMap(key -> Stream.ofNullable(outline.meaning(block, key, true)))
+                                .anyMatch(isIt));
     }
 
     /** A lone star over a derived table has its columns in their places. */

@@ -57,7 +57,14 @@ final class FinalEdits {
             edits.replace(expr.span(), SqlText.of(" ").append(sql));
             changed.add(expr);
         });
-        changed.addAll(Dependents.edit(outline, cluster, edits));
+        if (cluster.enclosure == null) {
+            changed.addAll(Dependents.edit(outline, cluster, edits));
+        } else {
+            cluster.enclosure
+                    .ctes()
+                    .forEach(cte -> edits.replace(
+                            cte.span(), SqlText.of(dialect.quote(cte.name().name()) + " AS (SELECT 1 AS kerf_none)")));
+        }
     }
 
     /** {@code TABLE t} takes no derived table. */

@@ -7,6 +7,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
+import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.SortKey;
 import io.kerf.plugin.federation.outline.Averages;
@@ -43,10 +44,22 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
         Node parent = block.query == null || block.limit() != null ? null : outline.parent(block.query);
         return block.select.distinct()
                 || outline.isExistence(block)
+                || isInDistinctUnion()
                 || parent instanceof Expr.InQuery
                 || (parent instanceof Expr.Subquery
                         && outline.parent(parent) instanceof Expr.Quantified any
                         && any.source().equals(parent));
+    }
+
+    /** Only a limit on the way would count its rows. */
+    private boolean isInDistinctUnion() {
+        return outline.upFrom(block.select)
+                .takeWhile(node -> node instanceof QueryBody && !(node instanceof Query query && query.limit() != null))
+                .filter(node -> node instanceof QueryBody.SetOperation operation
+                        && !(operation.all() && operation.operator() == QueryBody.SetOperation.Operator.UNION))
+                .findFirst()
+                .filter(node -> !((QueryBody.SetOperation) node).all())
+                .isPresent();
     }
 
     /** Those that the shards compute in parts; null if one that stays needs every row. */
@@ -83,7 +96,7 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
                 || !keepsLabel(call)
                 || mayFailInVain(call)
                 || (Summary.IDEMPOTENT.contains(function)
-                        && Summary.extremeOf(outline, call) == null
+                        && Summary.storedExtremeOf(outline, call) == null
                         && (!Types.hasPlainCollation(outline, call) || becomesJson(call)))) {
             return false;
         }
@@ -116,12 +129,7 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
 
     /** Whether the shards might fail on a row that the select leaves out. */
     private boolean mayFailInVain(Expr expr) {
-        return !seesFinalRows() && Partiality.mayFail(outline, expr);
-    }
-
-    private boolean seesFinalRows() {
-        return cluster.members.size() == block.leaves.size()
-                && cluster.pushed.size() == block.root().conjuncts.size();
+        return !cluster.isWholeSelect() && Partiality.mayFail(outline, expr);
     }
 
     /** MySQL writes a condition's value as true or false, and computed JSON without quotes. No gathered column does that. */
@@ -236,25 +244,34 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
 
     /** A group keeps one of its equal values, so this use must not tell them apart. */
     private boolean canGroupBy(Slot slot, Expr.Column use, List<Slot> grouped) {
-        if (slot.isExact(outline.dialect)) {
+        Slot stored = outline.stored(use);
+        if (stored == null) {
+            return !becomesJson(use) && isOnlyGrouped(slot, use, grouped);
+        }
+        if (stored.isExact(outline.dialect)) {
             return true;
         }
-        TypeFamily family = slot.schema().family();
+        TypeFamily family = stored.schema().family();
         if (family == TypeFamily.OTHER
-                || slot.schema().type().toLowerCase(Locale.ROOT).contains("large object")) {
+                || stored.schema().type().toLowerCase(Locale.ROOT).contains("large object")) {
             return false;
         }
         Node parent = outline.parent(use);
         if (parent instanceof Expr.Compare compare
                 && family == TypeFamily.TEXT
-                && slot.schema().precision() > 0
-                && slot.schema().precision() <= 255) {
+                && stored.schema().precision() > 0
+                && stored.schema().precision() <= 255) {
             Optional<BoundColumn> other =
                     outline.query.column(compare.left().equals(use) ? compare.right() : compare.left());
-            if (other.isPresent() && Types.alike(slot.schema(), other.get().column(), outline.dialect)) {
+            if (other.isPresent() && Types.alike(stored.schema(), other.get().column(), outline.dialect)) {
                 return true;
             }
         }
+        return isOnlyGrouped(slot, use, grouped);
+    }
+
+    private boolean isOnlyGrouped(Slot slot, Expr.Column use, List<Slot> grouped) {
+        Node parent = outline.parent(use);
         if (!block.isEvaluated(use)) {
             return false;
         }
@@ -279,7 +296,7 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
         return groupBy != null
                 && groupBy.plain()
                 && keys.isEmpty()
-                && seesFinalRows()
+                && cluster.isWholeSelect()
                 && grouped.size() == groupBy.keys().size()
                 && columns.equals(Set.copyOf(grouped))
                 && (having == null || (!outline.isShadowed(block, having) && cluster.canEvaluate(outline, having)))

@@ -6,6 +6,7 @@ import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Expr;
 import io.kerf.plugin.federation.outline.Equality;
 import io.kerf.plugin.federation.outline.Leaf;
+import io.kerf.plugin.federation.outline.Nodes;
 import io.kerf.plugin.federation.outline.Outline;
 import io.kerf.plugin.federation.outline.Slot;
 import io.kerf.plugin.federation.run.Input;
@@ -28,7 +29,7 @@ final class Guesses {
         }
         List<Slot> fixed = new ArrayList<>();
         for (Expr conjunct : cluster.pushed) {
-            share *= share(conjunct);
+            share *= Nodes.within(conjunct, Expr.Column.class).isEmpty() ? 1 : share(conjunct);
             Slot slot = conjunct instanceof Expr.In in && !in.negated() ? outline.slot(in.value()) : null;
             Stream.ofNullable(slot).forEach(fixed::add);
             for (Equality equality : Equality.of(outline, conjunct)) {
@@ -44,7 +45,8 @@ final class Guesses {
                 || cluster.inner().stream()
                         .anyMatch(
                                 leaf -> (leaf.isSharded() || cluster.members.size() == 1) && leaf.isKey(fixed, false));
-        Leaf main = cluster.members.stream().filter(Leaf::isSharded).findFirst().orElse(cluster.host());
+        Cluster core = cluster.enclosure == null ? cluster : cluster.enclosure.core();
+        Leaf main = core.members.stream().filter(Leaf::isSharded).findFirst().orElse(core.host());
         FragmentQuery count = outline.route
                 .fragment(List.of(main.table()), List.of(main.table()))
                 .orElseThrow()

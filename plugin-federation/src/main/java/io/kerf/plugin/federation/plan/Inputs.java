@@ -5,6 +5,7 @@ import io.kerf.api.place.Distribution;
 import io.kerf.api.rewrite.Edits;
 import io.kerf.api.rewrite.SqlText;
 import io.kerf.plugin.federation.outline.Equality;
+import io.kerf.plugin.federation.outline.Idleness;
 import io.kerf.plugin.federation.outline.Outline;
 import io.kerf.plugin.federation.outline.Slot;
 import io.kerf.plugin.federation.outline.Types;
@@ -12,9 +13,11 @@ import io.kerf.plugin.federation.run.Input;
 import io.kerf.plugin.federation.run.Probe;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,59 +41,98 @@ record Inputs(
     Input of(Shipment shipment) throws SQLException {
         Cluster cluster = shipment.cluster;
         List<Input.Link> inbound = new ArrayList<>();
-        List<SqlText> tests = new ArrayList<>();
-        for (Links.Edge edge : links.edges()) {
-            int lender = edge.target().cluster() == cluster ? indexOf(edge.source()) : -1;
-            int column = lender < 0 ? -1 : shipments.get(lender).position(edge);
-            if (column >= 0) {
-                inbound.add(new Input.Link(
-                        new Input.Lent(lender, column),
-                        target(edge.target(), tests),
-                        edge.operator(),
-                        edge.seesNulls()));
+
+        Tests tests = new Tests();
+        inbound.addAll(links(cluster, links.edges(), links.probes(), target -> target(target, tests)));
+        for (Alternatives alternatives : links.alternatives()) {
+            if (alternatives.cluster() == cluster) {
+                List<SqlText> branches = new ArrayList<>();
+                for (Alternatives.Branch branch : alternatives.branches()) {
+                    List<SqlText> parts = new ArrayList<>(branch.own());
+                    inbound.addAll(
+                            links(cluster, branch.edges(), branch.probes(), target -> tests.add(target, true, parts)));
+                    branches.add(parts.isEmpty() ? SqlText.of("1 = 1") : SqlText.join(" AND ", parts));
+                }
+                tests.all.add(
+                        SqlText.of("(").append(SqlText.join(" OR ", branches)).text(")"));
             }
         }
-        for (Probes.Edge edge : links.probes()) {
-            if (edge.target().cluster() == cluster) {
-                Input.Origin origin =
-                        new Input.Computed(probe(edge.excerpt(), edits -> {}, edge.sql()), edge.rounded());
-                inbound.add(new Input.Link(origin, target(edge.target(), tests), edge.operator(), false));
-            }
-        }
-        ShardSelect select = new ShardSelect(outline.dialect, cluster, shipment.items, tests);
+        ShardSelect select = new ShardSelect(outline.dialect, cluster, shipment.items, tests.all);
         return new Input(
                 cluster.tables(),
                 shipment.items.stream().map(ShardSelect.Item::column).toList(),
                 cluster.fragment.prepare(select.fetch()),
                 cluster.fragment.prepare(select.count()),
                 !cluster.pushed.isEmpty() || !cluster.implied.isEmpty(),
+                !tests.all.isEmpty(),
                 cluster.top == null ? null : cluster.top.page().rows(),
                 check(cluster),
                 inbound,
                 keyed(cluster).map(Distribution.Keyed::partitioner).orElse(null),
                 Guesses.of(outline, cluster),
+                Idleness.of(outline, cluster.region),
                 shipment.blank,
                 cluster.correlation == null ? -1 : cluster.needed.indexOf(cluster.correlation.slot()),
                 cluster.ranked ? List.copyOf(cluster.fullText) : null);
     }
 
+    /** The conditions of an input that a run completes. */
+    private static final class Tests {
+        final List<SqlText> all = new ArrayList<>();
+        private int next = Input.TARGETS;
+
+        Input.Target add(Target target, boolean alternative, List<SqlText> conjuncts) {
+            int blank = next;
+            next += 2;
+            conjuncts.add(SqlText.of("(")
+                    .blank(blank)
+                    .append(target.sql())
+                    .blank(blank + 1)
+                    .text(")"));
+            return new Input.Target("", blank, target.schema(), null, alternative);
+        }
+    }
+
+    private List<Input.Link> links(
+            Cluster cluster,
+            Collection<Links.Edge> edges,
+            List<Probes.Edge> probes,
+            Function<Target, Input.Target> targets)
+            throws SQLException {
+        List<Input.Link> inbound = new ArrayList<>();
+        for (Links.Edge edge : edges) {
+            int lender = edge.target().cluster() == cluster ? indexOf(edge.source()) : -1;
+            int column = lender < 0 ? -1 : shipments.get(lender).position(edge);
+            if (column >= 0) {
+                inbound.add(new Input.Link(
+                        new Input.Lent(lender, column),
+                        targets.apply(edge.target()),
+                        edge.operator(),
+                        edge.seesNulls()));
+            }
+        }
+        for (Probes.Edge edge : probes) {
+            if (edge.target().cluster() == cluster) {
+                Input.Origin origin =
+                        new Input.Computed(probe(edge.excerpt(), edits -> {}, edge.sql()), edge.rounded());
+                inbound.add(new Input.Link(origin, targets.apply(edge.target()), edge.operator(), false));
+            }
+        }
+        return inbound;
+    }
+
     /** An expression is added to the tests. */
-    private Input.Target target(Target target, List<SqlText> tests) {
+    private Input.Target target(Target target, Tests tests) {
         Slot slot = target.slot();
         if (slot != null) {
             return new Input.Target(
                     target.cluster().sql(slot, outline.dialect),
                     -1,
                     target.schema(),
-                    shardingColumn(target.cluster(), slot));
+                    shardingColumn(target.cluster(), slot),
+                    false);
         }
-        int blank = Input.TARGETS + 2 * tests.size();
-        tests.add(SqlText.of("(")
-                .blank(blank)
-                .append(target.sql())
-                .blank(blank + 1)
-                .text(")"));
-        return new Input.Target("", blank, target.schema(), null);
+        return tests.add(target, false, tests.all);
     }
 
     private Input.@Nullable Check check(Cluster cluster) throws SQLException {

@@ -10,6 +10,7 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Query;
+import io.kerf.api.sql.Select;
 import io.kerf.plugin.federation.outline.Block;
 import io.kerf.plugin.federation.outline.Equality;
 import io.kerf.plugin.federation.outline.Leaf;
@@ -19,9 +20,11 @@ import io.kerf.plugin.federation.outline.Outline;
 import io.kerf.plugin.federation.outline.Region;
 import io.kerf.plugin.federation.outline.Slot;
 import io.kerf.plugin.federation.outline.Types;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the comparisons along which one input's keys can narrow another. */
@@ -51,12 +54,17 @@ final class Links {
     private final Descent descent;
     private final Set<Edge> edges = new LinkedHashSet<>();
     private final Probes probes;
+    private final List<Alternatives> alternatives = new ArrayList<>();
 
-    Links(Outline outline, Clusters clusters, Descent descent) {
+    private Links(Outline outline, Clusters clusters, Descent descent, Probes probes) {
         this.outline = outline;
         this.clusters = clusters;
         this.descent = descent;
-        this.probes = new Probes(outline, clusters);
+        this.probes = probes;
+    }
+
+    Links(Outline outline, Clusters clusters, Descent descent) {
+        this(outline, clusters, descent, new Probes(outline, clusters));
         if (outline.dialect == Dialect.POSTGRESQL) {
             clusters.eachConjunct(this::correlate);
         }
@@ -68,6 +76,40 @@ final class Links {
         outline.all(Expr.InQuery.class).stream()
                 .filter(in -> !clusters.isAbsorbed(in))
                 .forEach(this::readMembership);
+        clusters.eachConjunct(this::readAlternatives);
+    }
+
+    private void readAlternatives(Expr conjunct, Region region) {
+        List<List<Expr>> branches = Alternatives.branches(outline, conjunct);
+        if (branches.isEmpty() || alternatives.size() >= Alternatives.MOST) {
+            return;
+        }
+        List<Links> found = new ArrayList<>();
+        for (List<Expr> branch : branches) {
+            Links own = new Links(outline, clusters, descent, new Probes(outline, clusters));
+            branch.forEach(part -> own.read(part, region));
+            found.add(own);
+        }
+        for (Cluster cluster : clusters.in(region.block)) {
+            if (cluster.region == region && !cluster.local) {
+                Alternatives.of(outline, cluster, conjunct instanceof Expr.Or ? branches : List.of(), found)
+                        .ifPresent(alternatives::add);
+            }
+        }
+    }
+
+    List<Alternatives> alternatives() {
+        return alternatives;
+    }
+
+    /** With those that hold in only one branch of a condition. */
+    List<Edge> allEdges() {
+        return Stream.concat(
+                        edges.stream(),
+                        alternatives.stream()
+                                .flatMap(each -> each.branches().stream())
+                                .flatMap(branch -> branch.edges().stream()))
+                .toList();
     }
 
     /** Where a side has to be there, the join's condition holds in the rows of the other side too. */
@@ -156,11 +198,25 @@ final class Links {
     private void readValue(Expr value, Comparison operator, Expr other, Region region) {
         if (other instanceof Expr.Subquery subquery && (operator == Comparison.EQUAL || !(value instanceof Expr.Row))) {
             readSubquery(value, operator, subquery.query(), region, false);
+        } else if (other instanceof Expr.Subquery subquery) {
+            readFirstOfRow(Equality.parts(value).get(0), operator, subquery.query(), region);
         } else {
             List<Target> targets = descent.targets(value, region);
             add(targets, operator, outline.query.column(other).orElse(null), null, false);
             targets.forEach(target -> probes.addValue(target, operator, other, region));
         }
+    }
+
+    /** From {@code (a, b) < (SELECT x, y …)} follows {@code a <= x}. */
+    private void readFirstOfRow(Expr first, Comparison operator, Query query, Region region) {
+        BoundQuery.Output output = query.body() instanceof Select select ? outline.output(select, 0) : null;
+        boolean below = operator == Comparison.LESS || operator == Comparison.LESS_OR_EQUAL;
+        add(
+                descent.targets(first, region),
+                below ? Comparison.LESS_OR_EQUAL : Comparison.GREATER_OR_EQUAL,
+                output == null ? null : output.column(),
+                null,
+                false);
     }
 
     /** {@code any} is false for a scalar subquery, which has to fail if it has a second row. */

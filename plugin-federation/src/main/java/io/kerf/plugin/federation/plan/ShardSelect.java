@@ -19,8 +19,20 @@ final class ShardSelect {
     /** PostgreSQL's driver holds a whole result, so the server has to stop in time where texts are longer than this. */
     private static final int NARROW = 32;
 
-    /** A column of the input with its expression on the shards. */
-    record Item(Input.Column column, SqlText sql, boolean groups) {}
+    /**
+     * A column of the input with its expression on the shards.
+     *
+     * @param once whether it is a count of which a shard's further rows have 0
+     */
+    record Item(Input.Column column, SqlText sql, boolean groups, boolean once) {
+        Item(Input.Column column, SqlText sql, boolean groups) {
+            this(column, sql, groups, false);
+        }
+
+        Item inOneRow() {
+            return new Item(column, sql, groups, true);
+        }
+    }
 
     private final Dialect dialect;
     private final Cluster cluster;
@@ -48,7 +60,10 @@ final class ShardSelect {
         List<String> lengths = new ArrayList<>();
         for (int i = 0; i < items.size(); i++) {
             Input.Column column = items.get(i).column();
-            selected.addAll(Wire.select(dialect, column, name(i)));
+            String value = items.get(i).once()
+                    ? "CASE WHEN ROW_NUMBER() OVER () = 1 THEN " + name(i) + " ELSE 0 END"
+                    : name(i);
+            selected.addAll(Wire.select(dialect, column, value));
             if (dialect == Dialect.POSTGRESQL && column.schema() != null && isWide(column.schema())) {
                 lengths.add("COALESCE(length(CAST(" + name(i) + " AS text)), 0)");
             }
@@ -84,6 +99,10 @@ final class ShardSelect {
         return SqlText.of("SELECT " + selected + " FROM (")
                 .append(rows())
                 .text(") AS kerf_part")
+                .append(
+                        cluster.ranks == null
+                                ? SqlText.EMPTY
+                                : SqlText.of(" WHERE kerf_rank <= ").append(cluster.ranks.most()))
                 .append(Wire.limit(dialect, SqlText.EMPTY.blank(Input.ROWS)));
     }
 
@@ -91,8 +110,13 @@ final class ShardSelect {
         List<SqlText> list = IntStream.range(0, items.size())
                 .mapToObj(i -> items.get(i).sql().text(" AS " + name(i)))
                 .toList();
-        SqlText sql = SqlText.of("SELECT ")
+        SqlText sql = (cluster.enclosure == null ? SqlText.EMPTY : cluster.enclosure.with())
+                .text("SELECT ")
                 .append(SqlText.join(", ", list))
+                .append(
+                        cluster.ranks == null
+                                ? SqlText.EMPTY
+                                : SqlText.of(", ").append(cluster.ranks.rank()).text(" AS kerf_rank"))
                 .text(" FROM ")
                 .append(SqlText.join(
                         " CROSS JOIN ",

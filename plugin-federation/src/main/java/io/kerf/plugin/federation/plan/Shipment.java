@@ -45,16 +45,19 @@ final class Shipment {
         this.cluster = cluster;
         this.blanks = blanks;
         for (Slot slot : cluster.needed) {
-            items.add(new ShardSelect.Item(
-                    new Input.Column(
-                            cluster.nameOf(slot),
-                            slot.schema(),
-                            joined.contains(slot),
-                            -1,
-                            cluster.local ? null : outline.domains.of(slot),
-                            List.of()),
-                    SqlText.of(cluster.sql(slot, dialect)),
-                    true));
+            items.add(
+                    cluster.enclosure != null
+                            ? cluster.enclosure.item(outline, slot)
+                            : new ShardSelect.Item(
+                                    new Input.Column(
+                                            cluster.nameOf(slot),
+                                            slot.schema(),
+                                            joined.contains(slot),
+                                            -1,
+                                            cluster.local ? null : outline.domains.of(slot),
+                                            List.of()),
+                                    SqlText.of(cluster.sql(slot, dialect)),
+                                    true));
         }
         if (cluster.summary != null) {
             for (Summary.Key key : cluster.summary.keys()) {
@@ -66,6 +69,11 @@ final class Shipment {
             if (cluster.summary.weighs()) {
                 items.add(new ShardSelect.Item(new Input.Column(Weights.COLUMN, COUNT), SqlText.of("COUNT(*)"), false));
             }
+        }
+        if (!cluster.totals.isEmpty()) {
+            String rows = add(SqlText.of("COUNT(*) OVER ()"), COUNT, -1, false);
+            items.set(items.size() - 1, items.get(items.size() - 1).inOneRow());
+            cluster.totals.forEach(call -> replacements.put(call, asCount("SUM(" + rows + ") OVER ()")));
         }
         for (Expr.Call call : cluster.defaults) {
             Slot slot = Objects.requireNonNull(outline.slot(call.arguments().get(0)));
@@ -134,8 +142,7 @@ final class Shipment {
                 // A row to which an outer join adds NULLs counts once.
                 boolean countsRows = call.arguments().get(0) instanceof Expr.Star
                         && cluster.region != cluster.block().root();
-                return SqlText.of("CAST(COALESCE(SUM(" + (countsRows ? "COALESCE(" + part + ", 1)" : part) + "), 0) AS "
-                        + (dialect == Dialect.MYSQL ? "SIGNED" : "BIGINT") + ")");
+                return asCount("SUM(" + (countsRows ? "COALESCE(" + part + ", 1)" : part) + ")");
             }
             case "SUM" -> {
                 // But for MySQL, a sum of sums has a wider type.
@@ -155,7 +162,7 @@ final class Shipment {
                         "(" + total + " / SUM(" + count(SqlText.of("COUNT").copy(rest)) + "))");
             }
             default -> {
-                Slot extreme = Summary.extremeOf(outline, call);
+                Slot extreme = Summary.storedExtremeOf(outline, call);
                 extremes.put(call, items.size());
                 // As a date, MySQL would store it by the SQL mode on its way, and lose one with a zero in it.
                 if (dialect == Dialect.MYSQL
@@ -170,6 +177,10 @@ final class Shipment {
                 return SqlText.of(call.function() + "(" + part + ")");
             }
         }
+    }
+
+    private SqlText asCount(String sum) {
+        return SqlText.of("CAST(COALESCE(" + sum + ", 0) AS " + (dialect == Dialect.MYSQL ? "SIGNED" : "BIGINT") + ")");
     }
 
     private String count(SqlText sql) {

@@ -106,4 +106,11 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
                 ? outline.slot(call.arguments().get(0))
                 : null;
     }
+
+    /** The same as a table's column; null also if a derived table computes it. */
+    static @Nullable Slot storedExtremeOf(Outline outline, Expr.Call call) {
+        return extremeOf(outline, call) == null
+                ? null
+                : outline.stored(call.arguments().get(0));
+    }
 }

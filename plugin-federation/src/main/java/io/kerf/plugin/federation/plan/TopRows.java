@@ -7,7 +7,9 @@ import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Select;
 import io.kerf.api.sql.SortKey;
+import io.kerf.api.sql.Window;
 import io.kerf.plugin.federation.outline.Block;
+import io.kerf.plugin.federation.outline.Labels;
 import io.kerf.plugin.federation.outline.Leaf;
 import io.kerf.plugin.federation.outline.Nodes;
 import io.kerf.plugin.federation.outline.Outline;
@@ -36,7 +38,9 @@ record TopRows(Page page, List<Page.Key> keys, @Nullable Excerpt check) {
 
     static @Nullable TopRows of(Outline outline, Clusters clusters, Cluster cluster) {
         Block block = cluster.block();
-        Page page = cluster.region == block.root() && !block.hidesNames() && outline.isRowByRow(block)
+        Page page = cluster.region == block.root()
+                        && !block.hidesNames()
+                        && (outline.isRowByRow(block) || onlyCountsRows(outline, cluster))
                 ? Page.of(outline, block)
                 : null;
         if (page == null) {
@@ -52,6 +56,9 @@ record TopRows(Page page, List<Page.Key> keys, @Nullable Excerpt check) {
         if (settles && keepsEachRow(cluster)) {
             return new TopRows(page, keys, null);
         }
+        if (outline.hasWindows(block)) {
+            return null;
+        }
         List<Node> parts = new ArrayList<>(block.select.from());
         Stream.of(block.select.where(), block.select.having())
                 .filter(Objects::nonNull)
@@ -59,6 +66,32 @@ record TopRows(Page page, List<Page.Key> keys, @Nullable Excerpt check) {
         keys.forEach(key -> Stream.ofNullable(key.expr()).forEach(parts::add));
         Excerpt check = Excerpt.of(outline, clusters, parts, List.of());
         return check == null ? null : new TopRows(page, keys, check);
+    }
+
+    /** Whether the only windows of its select are {@code COUNT(*) OVER ()}, the total beside a page. */
+    private static boolean onlyCountsRows(Outline outline, Cluster cluster) {
+        Block block = cluster.block();
+        return cluster.isWholeSelect()
+                && !folds(outline, block)
+                && block.select.distinctOn().isEmpty()
+                && outline.hasOnlyWindows(block)
+                && cluster.members.stream().allMatch(leaf -> Uses.showsRowOnlyByStars(outline, leaf))
+                && outline.windows(block).stream()
+                        .allMatch(call -> isTotal(outline, call)
+                                && (outline.dialect != Dialect.H2
+                                        || block.itemAround(call).stream().noneMatch(Labels::isUnnamed)));
+    }
+
+    private static boolean isTotal(Outline outline, Expr.Call call) {
+        Window window = Objects.requireNonNull(call.over());
+        return call.function().equals("COUNT")
+                && call.name().parts().size() == 1
+                && call.filter() == null
+                && !call.distinct()
+                && call.arguments().size() == 1
+                && call.arguments().get(0) instanceof Expr.Star star
+                && star.table() == null
+                && outline.query.text(window.span()).matches("(?i)(OVER)?[\\s()]*");
     }
 
     /** For a cluster whose shards each have whole groups, and fold them. */
@@ -89,7 +122,8 @@ record TopRows(Page page, List<Page.Key> keys, @Nullable Excerpt check) {
                 ? key.slot() != null && cluster.members.contains(key.slot().leaf())
                 : !Nodes.hasSubquery(expr)
                         && outline.isOver(expr, cluster.members)
-                        && expr.descendants().stream().noneMatch(outline::isAggregate)
+                        && Nodes.within(expr, Expr.Call.class).stream()
+                                .noneMatch(call -> call.over() != null || outline.isAggregate(call))
                         && (keepsEachRow(cluster) || !Partiality.mayFail(outline, expr))
                         // MySQL sorts by all the digits of a quotient, or by those that it shows, as its plan has it.
                         && (outline.dialect != Dialect.MYSQL || keepsEachRow(cluster) || !Types.divides(expr));
@@ -145,16 +179,18 @@ record TopRows(Page page, List<Page.Key> keys, @Nullable Excerpt check) {
     /** The ORDER BY clause, if there is one. {@code names} spells a column that the query does not. */
     SqlText orderBy(Function<Slot, String> names) {
         List<SqlText> order = keys.stream()
-                .map(key -> (key.expr() != null
+                .map(key -> sorted(
+                        key.expr() != null
                                 ? ShardSelect.enclosed(key.expr())
-                                : SqlText.of(names.apply(Objects.requireNonNull(key.slot()))))
-                        .text(key.sort().direction() == SortKey.Direction.DESCENDING ? " DESC" : "")
-                        .text(
-                                key.sort().nulls() == SortKey.Nulls.DEFAULT
-                                        ? ""
-                                        : " NULLS " + key.sort().nulls()))
+                                : SqlText.of(names.apply(Objects.requireNonNull(key.slot()))),
+                        key.sort()))
                 .toList();
         return SqlText.of(order.isEmpty() ? "" : " ORDER BY ").append(SqlText.join(", ", order));
+    }
+
+    static SqlText sorted(SqlText value, SortKey sort) {
+        return value.text(sort.direction() == SortKey.Direction.DESCENDING ? " DESC" : "")
+                .text(sort.nulls() == SortKey.Nulls.DEFAULT ? "" : " NULLS " + sort.nulls());
     }
 
     /**

@@ -7,9 +7,11 @@ import io.kerf.plugin.federation.outline.Leaf;
 import io.kerf.plugin.federation.outline.Nodes;
 import io.kerf.plugin.federation.outline.Outline;
 import io.kerf.plugin.federation.outline.Slot;
+import io.kerf.plugin.federation.outline.UnreadColumns;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * Where the final query reads the columns of a cluster.
@@ -41,11 +43,34 @@ record Uses(List<Expr.Column> names, List<Slot> unsure) {
         }
         for (Leaf leaf : cluster.members) {
             if (wantsWholeRow(outline, leaf)) {
-                leaf.slots().stream().filter(slot -> slot.schema().visible()).forEach(unsure::add);
+                Predicate<Slot> unread = showsRowOnlyByStars(outline, leaf) && keepsStars(outline, leaf)
+                        ? UnreadColumns.of(outline, block)
+                        : slot -> false;
+                leaf.slots().stream()
+                        .filter(slot -> slot.schema().visible() && !unread.test(slot))
+                        .forEach(unsure::add);
             }
             block.joins.forEach(join -> join.using().forEach(name -> unsure.addAll(leaf.named(name.name()))));
         }
         return new Uses(names, unsure);
+    }
+
+    static boolean showsRowOnlyByStars(Outline outline, Leaf leaf) {
+        Block block = leaf.region.block;
+        return !block.hidesNames()
+                && !block.joinsNaturally()
+                && !namesWholeRow(outline, leaf, Set.copyOf(UnreadColumns.stars(block)));
+    }
+
+    /** {@link Stars} names every column where the input has one that must not show. */
+    private static boolean keepsStars(Outline outline, Leaf leaf) {
+        return leaf.region.block.leaves.stream()
+                        .flatMap(each -> each.slots().stream())
+                        .allMatch(slot -> slot.schema().visible())
+                && outline.windows(leaf.region.block).stream()
+                        .noneMatch(call -> call.function().equals("COUNT"))
+                && outline.all(Expr.Call.class).stream()
+                        .noneMatch(call -> call.function().matches("DEFAULT|MATCH|PG_COLUMN_.*"));
     }
 
     /** Whether a key of ORDER BY surely means a select item. */

@@ -112,6 +112,9 @@ public final class FederatedPlan implements MergePlan {
                 predicates.add(link.target().column() + " " + test);
             }
         }
+        if (input.isIdle(execution)) {
+            predicates.add("1 = 0");
+        }
         blanks.put(Input.KEYS, input.conditions(predicates));
         blanks.put(Input.TOP, input.check() == null ? Long.toString(input.page(execution)) : "<batch>");
         return input.fetch().preview(execution, blank -> blanks.getOrDefault(blank, "<cap>"));

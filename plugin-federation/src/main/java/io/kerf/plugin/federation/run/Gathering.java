@@ -220,7 +220,7 @@ final class Gathering {
     private double unfiltered(int input) throws SQLException {
         double share = 1;
         for (Known known : restrictions(input)) {
-            if (known.restriction().listed() >= 0) {
+            if (known.restriction().listed() >= 0 && !known.link().target().alternative()) {
                 double smaller = size(input);
                 for (int source : known.link().origin().inputs()) {
                     smaller = Math.min(smaller, size(source));
@@ -298,11 +298,19 @@ final class Gathering {
         List<Condition> conditions = new ArrayList<>();
         Map<Integer, String> blanks = new HashMap<>();
         input.links().forEach(link -> link.target().leaveOpen(blanks));
+        if (input.isIdle(execution)) {
+            blanks.put(Input.KEYS, input.conditions(List.of("1 = 0")));
+            return new Narrowing(blanks, ShardSet.NONE);
+        }
         ShardSet shards = input.fetch().shards(execution);
         for (Known known : restrictions(index)) {
             Restriction restriction = known.restriction();
             Input.Target target = known.link().target();
             if (restriction.listed() > FEW_KEYS && restriction.listed() * 2.0 > size(index)) {
+                continue;
+            }
+            if (target.alternative() && restriction.tests().isEmpty()) {
+                target.fail(blanks);
                 continue;
             }
             if (target.isExpression() && !restriction.tests().isEmpty()) {

@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  * @param fetch selects each column as {@link Wire} says, and has the blanks that are named here
  * @param count counts the same rows, up to {@link #ROWS}
  * @param filtered whether the query gives it conditions
+ * @param tested whether its SQL has conditions that links complete
+ * @param idle true in a run in which none of its rows matter
  * @param top how many rows its select needs, if it is sorted
  * @param check null if as many of each shard are enough
  * @param blank where its rows go in the final query; -1 for a table that stays in place, and only lends its keys
@@ -31,11 +33,13 @@ public record Input(
         FragmentQuery fetch,
         FragmentQuery count,
         boolean filtered,
+        boolean tested,
         @Nullable Operand top,
         @Nullable Check check,
         List<Link> links,
         @Nullable Partitioner partitioner,
         Guess guess,
+        Operand idle,
         int blank,
         int lookup,
         @Nullable List<String> fullText) {
@@ -117,12 +121,14 @@ public record Input(
      * @param column as SQL; empty for an expression
      * @param blank the one before an expression; -1 for a column
      * @param shardingColumn the column of the driver that it equals, if that places rows
+     * @param alternative whether it stands in one branch of an OR, so that a row may matter without it
      */
     public record Target(
             String column,
             int blank,
             ColumnSchema schema,
-            @Nullable String shardingColumn) {
+            @Nullable String shardingColumn,
+            boolean alternative) {
         /** Whether it is no plain column. */
         public boolean isExpression() {
             return blank >= 0;
@@ -133,6 +139,11 @@ public record Input(
                 blanks.put(blank, "1 = 1 OR ");
                 blanks.put(blank + 1, " IS NULL");
             }
+        }
+
+        void fail(Map<Integer, String> blanks) {
+            blanks.put(blank, "1 = 0 AND ");
+            blanks.put(blank + 1, " IS NULL");
         }
 
         void test(String test, Map<Integer, String> blanks) {
@@ -162,6 +173,10 @@ public record Input(
         return blank < 0;
     }
 
+    boolean isIdle(Execution execution) throws SQLException {
+        return Boolean.TRUE.equals(idle.value(execution));
+    }
+
     /** The rows that its select needs. No cap lets an input have as many as stand for all. */
     long page(Execution execution) throws SQLException {
         return top != null && top.value(execution) instanceof Long rows ? rows : Integer.MAX_VALUE;
@@ -177,8 +192,9 @@ public record Input(
 
     /** What goes into {@link #KEYS}. */
     String conditions(List<String> predicates) {
-        boolean continues =
-                filtered || links.stream().anyMatch(link -> link.target().isExpression());
-        return predicates.isEmpty() ? "" : (continues ? " AND " : " WHERE ") + String.join(" AND ", predicates);
+
+        return predicates.isEmpty()
+                ? ""
+                : (filtered || tested ? " AND " : " WHERE ") + String.join(" AND ", predicates);
     }
 }
