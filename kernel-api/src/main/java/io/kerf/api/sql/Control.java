@@ -11,7 +11,14 @@ public sealed interface Control extends Statement {
      *
      * @param isolation a constant of {@link java.sql.Connection}
      */
-    record Mode(@Nullable Integer isolation, @Nullable Boolean readOnly) {}
+    record Mode(
+            @Nullable Integer isolation,
+            @Nullable Boolean readOnly,
+            @Nullable Boolean deferrable) {
+        public Mode(@Nullable Integer isolation, @Nullable Boolean readOnly) {
+            this(isolation, readOnly, null);
+        }
+    }
 
     /** BEGIN or START TRANSACTION. */
     record Begin(Span span, Mode mode) implements Control {}

@@ -11,12 +11,14 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.execute.state.VariableKind;
 import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -197,6 +199,12 @@ final class Assignments {
         if (!use.traits().isEmpty()) {
             work.admit(client.primary(client.executors.defaultSource), sql);
         }
+        boolean early = dialect == Dialect.POSTGRESQL
+                && client.inTransaction()
+                && !computes
+                && !names.isEmpty()
+                && client.transaction().hasOnlySettings();
+        boolean oneSnapshot = early && hasOneSnapshot(client.transaction());
         Lease lease = home(computes);
         try {
             adoption.announce(lease, names.keySet());
@@ -207,10 +215,22 @@ final class Assignments {
                     adoption.adopt(lease, name.getKey(), name.getValue(), local);
                 }
             }
+            if (early) {
+                client.transaction().setOnly();
+            }
+            if (oneSnapshot) {
+                client.transaction().forgetSnapshot();
+            }
             return outcome;
         } finally {
             client.borrower.drop(lease);
         }
+    }
+
+    private boolean hasOneSnapshot(Transaction transaction) throws SQLException {
+        int level = transaction.characteristics().isolation();
+        return (level == Characteristics.SOURCE_DEFAULT ? client.executors.defaultIsolation() : level)
+                > Connection.TRANSACTION_READ_COMMITTED;
     }
 
     void setSchema(@Nullable String name) throws SQLException {

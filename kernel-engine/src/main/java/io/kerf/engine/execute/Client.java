@@ -90,6 +90,12 @@ final class Client implements Borrower.Client {
     private Characteristics characteristics = Characteristics.DEFAULT;
     /** MySQL's SET TRANSACTION, for the next one only. */
     private @Nullable Characteristics once;
+    /** The run of the auto-committed statement that uses that up, on all its sources; else 0. */
+    private long onceRun;
+
+    /** The defaults from before a PostgreSQL transaction that has set others; else null. */
+    @Nullable
+    Characteristics modesAtBegin;
 
     EarlySavepoints earlySavepoints = EarlySavepoints.NONE;
 
@@ -203,7 +209,11 @@ final class Client implements Borrower.Client {
         if (transaction == null && autoCommit) {
             Characteristics mode = characteristics;
             if (once != null) {
-                mode = takeCharacteristics();
+                mode = nextCharacteristics();
+                // As in MySQL, a query of no table leaves it for the next.
+                if (effect != Effect.READ || StatementKinds.mayReadTables(String.valueOf(statement()))) {
+                    onceRun = borrower.run();
+                }
             }
             checkWritable(mode, effect);
             return ready(borrower.take(source), mode);
@@ -242,7 +252,7 @@ final class Client implements Borrower.Client {
     @Nullable
     Lease anotherLease(Source source) throws SQLException {
         Lease lease = indirect.isFollowing() ? null : borrower.tryTakeAnother(source);
-        return lease == null ? null : ready(lease, peeking ? SecondConnection.UNCOMMITTED : characteristics);
+        return lease == null ? null : ready(lease, peeking ? SecondConnection.UNCOMMITTED : nextCharacteristics());
     }
 
     /** Gives a lease the settings and the mode, or else drops it. */
@@ -365,6 +375,7 @@ final class Client implements Borrower.Client {
     /** Auto-commit is off, and the step is to leave the transaction unbegun. */
     <T> T beforeTransaction(Step<T> step) throws SQLException {
         Characteristics next = once;
+        long nextRun = onceRun;
         once = null;
         autoCommit = true;
         try {
@@ -372,6 +383,7 @@ final class Client implements Borrower.Client {
         } finally {
             autoCommit = false;
             once = next;
+            onceRun = nextRun;
         }
     }
 
@@ -408,11 +420,15 @@ final class Client implements Borrower.Client {
     }
 
     Characteristics nextCharacteristics() {
+        if (once != null && onceRun != 0 && onceRun != borrower.run()) {
+            once = null;
+        }
         return once != null ? once : characteristics;
     }
 
     void nextCharacteristics(Characteristics changed) {
         once = changed;
+        onceRun = 0;
     }
 
     Characteristics characteristics() {

@@ -12,6 +12,7 @@ import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -135,6 +136,7 @@ final class Controls {
             return Done.warning("there is no transaction in progress", NOT_ACTIVE);
         }
         Characteristics characteristics = client.transaction().characteristics();
+        Boolean deferrable = client.transaction().deferrable();
         boolean asAsked = true;
         if (commit) {
             try {
@@ -148,6 +150,7 @@ final class Controls {
         }
         if (chain) {
             client.transaction().characteristics(characteristics);
+            client.transaction().deferrable(deferrable);
         }
         return asAsked ? Done.ZERO : Done.warning("the transaction had failed, and was rolled back", "25P02");
     }
@@ -194,7 +197,8 @@ final class Controls {
 
     Outcome setTransaction(Control.Mode mode, boolean session) throws SQLException {
         if (session || dialect == Dialect.H2) {
-            client.characteristics(client.characteristics().with(mode));
+            commitForH2(mode);
+            setDefaults(mode, false);
         } else if (dialect == Dialect.MYSQL) {
             if (client.begun() != null) {
                 throw new SQLException(
@@ -211,10 +215,39 @@ final class Controls {
         return Done.ZERO;
     }
 
+    /** For the transactions to come. In PostgreSQL these are settings like any other, which a rollback undoes. */
+    void setDefaults(Control.Mode mode, boolean local) throws SQLException {
+        if (dialect == Dialect.POSTGRESQL && client.inTransaction()) {
+            client.transaction().checkUsable();
+            Characteristics before = Objects.requireNonNullElse(client.modesAtBegin, client.characteristics());
+            if (client.modesAtBegin == null) {
+                client.modesAtBegin = before;
+                client.onTransactionEnd(() -> {
+                    client.characteristics(
+                            Objects.requireNonNullElse(client.settings.current().modes(), before));
+                    client.settings.change(state -> state.withModes(null), false);
+                    client.modesAtBegin = null;
+                });
+            }
+            client.settings.change(
+                    state -> state.withModes(
+                            Objects.requireNonNullElse(state.modes(), before).with(mode)),
+                    local);
+        } else if (local) {
+            return;
+        }
+        if (dialect == Dialect.POSTGRESQL && mode.deferrable() != null) {
+            String value = mode.deferrable() ? "on" : "off";
+            client.settings.change(state -> state.with("default_transaction_deferrable", value), false);
+        }
+        client.characteristics(client.characteristics().with(mode));
+    }
+
     /** JDBC's setters: for the session, and for a transaction that has done nothing yet. */
     void configure(Control.Mode mode) throws SQLException {
+        commitForH2(mode);
         Transaction begun = client.begun();
-        if (begun != null && begun.firstSource() == null) {
+        if (begun != null && begun.firstSource() == null && client.modesAtBegin == null) {
             begun.characteristics(begun.characteristics().with(mode));
         } else if (begun != null && dialect == Dialect.POSTGRESQL) {
             throw new SQLException("Cannot change a transaction's characteristics in the middle of it", ACTIVE);
@@ -222,18 +255,29 @@ final class Controls {
         client.characteristics(client.characteristics().with(mode));
     }
 
+    /** H2 commits before it changes the level. */
+    private void commitForH2(Control.Mode mode) throws SQLException {
+        if (dialect == Dialect.H2 && mode.isolation() != null && !client.autoCommit()) {
+            client.commit();
+        }
+    }
+
     /** PostgreSQL judges for itself whether it is too late on the sources that have joined. */
     private void change(Transaction transaction, Control.Mode mode) throws SQLException {
-        if (dialect == Dialect.POSTGRESQL) {
-            Integer isolation = mode.isolation();
-            if (isolation != null) {
-                transaction.runEverywhere("SET TRANSACTION ISOLATION LEVEL " + level(isolation), false);
-            }
-            if (mode.readOnly() != null) {
-                transaction.runEverywhere("SET TRANSACTION " + (mode.readOnly() ? "READ ONLY" : "READ WRITE"), false);
-            }
+        if (dialect != Dialect.POSTGRESQL) {
+            transaction.characteristics(transaction.characteristics().with(mode));
+            return;
         }
-        transaction.characteristics(transaction.characteristics().with(mode));
+        transaction.forgetSnapshot();
+        Integer isolation = mode.isolation();
+        if (isolation != null) {
+            transaction.runEverywhere("SET TRANSACTION ISOLATION LEVEL " + level(isolation), false);
+            transaction.isolation(isolation);
+        }
+        transaction.deferrable(mode.deferrable());
+        if (mode.readOnly() != null) {
+            transaction.readOnly(mode.readOnly());
+        }
     }
 
     private static String level(int isolation) {

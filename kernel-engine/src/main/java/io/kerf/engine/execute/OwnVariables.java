@@ -36,7 +36,6 @@ final class OwnVariables {
     /** Checks the value now, and returns what applies it. */
     Step<Outcome> effect(Control.Variable variable, Lexed text) throws SQLException {
         VariableKind kind = assignments.kind(variable);
-        Controls controls = new Controls(client);
         String typed = variable.span().textIn(text.sql());
         if (kind == VariableKind.ALL) {
             return this::resetAll;
@@ -55,16 +54,24 @@ final class OwnVariables {
                 throw invalid(variable, value);
             }
             int known = value == null ? client.executors.defaultIsolation() : level;
-            return () -> controls.setTransaction(new Control.Mode(known, null), session);
+            return () -> set(new Control.Mode(known, null), variable, session);
         }
         boolean on = value == null ? kind == VariableKind.AUTOCOMMIT : truth(variable, value);
         if (kind == VariableKind.READ_ONLY) {
-            return () -> controls.setTransaction(new Control.Mode(null, on), session);
+            return () -> set(new Control.Mode(null, on), variable, session);
         }
         return () -> {
             client.autoCommit(on);
             return Done.ZERO;
         };
+    }
+
+    private Outcome set(Control.Mode mode, Control.Variable variable, boolean session) throws SQLException {
+        if (session && dialect == Dialect.POSTGRESQL) {
+            new Controls(client).setDefaults(mode, variable.scope() == Control.Scope.TRANSACTION);
+            return Done.ZERO;
+        }
+        return new Controls(client).setTransaction(mode, session);
     }
 
     private String constant(Control.Variable variable, Lexed text) throws SQLException {
@@ -119,7 +126,7 @@ final class OwnVariables {
                     return reset;
                 },
                 false);
-        client.characteristics(Characteristics.DEFAULT);
+        new Controls(client).setDefaults(new Control.Mode(Characteristics.SOURCE_DEFAULT, false), false);
         return Done.ZERO;
     }
 
@@ -128,7 +135,7 @@ final class OwnVariables {
             client.transaction().checkUsable();
             throw client.failed(new SQLException("DISCARD ALL cannot run inside a transaction block", "25001"));
         }
-        client.settings.change(state -> new ClientSettings.State(SessionVariables.NONE, null, null), false);
+        client.settings.change(state -> new ClientSettings.State(SessionVariables.NONE, null, null, null), false);
         client.characteristics(Characteristics.DEFAULT);
         if (!client.pins.isEmpty() || client.executors.sources.isDirect()) {
             Lease lease = client.leaseAside(client.executors.defaultSource);

@@ -1,7 +1,6 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.error.KerfException;
-import io.kerf.api.sql.Control;
 import io.kerf.engine.transaction.Transaction;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -32,7 +31,7 @@ final class RowLocks {
             Transaction begun = owner.client.transaction();
             // Below this level no gap is locked.
             int isolation = Math.max(owner.isolation(), Connection.TRANSACTION_REPEATABLE_READ);
-            begun.characteristics(begun.characteristics().with(new Control.Mode(isolation, null)));
+            begun.isolation(isolation);
             try {
                 taker.take(call);
             } catch (SQLException | RuntimeException e) {

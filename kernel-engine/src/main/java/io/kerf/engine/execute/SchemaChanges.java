@@ -4,7 +4,9 @@ import io.kerf.api.bind.Effect;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.source.Failures;
+import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
+import io.kerf.engine.source.driver.Sql;
 import io.kerf.engine.source.driver.StatementCache;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Outcome;
@@ -25,6 +27,10 @@ final class SchemaChanges {
     /** MySQL's only DDL that does not commit. */
     private static final Pattern TEMPORARY = Pattern.compile(
             "(?is)(?:\\s|/\\*.*?\\*/|(?:--|#)[^\\n]*+)*+(?:CREATE(?:\\s+OR\\s+REPLACE)?|DROP)\\s+TEMPORARY\\b");
+    /** And H2's. */
+    private static final Pattern TRANSACTIONAL = Pattern.compile(
+            "(?is)(?:\\s|/\\*.*?\\*/|--[^\\n]*+)*+CREATE\\s+(?:(?:CACHED|MEMORY)\\s+)?LOCAL\\s+TEMP(?:ORARY)?\\s+TABLE\\b"
+                    + ".*[\\s)]TRANSACTIONAL(?:\\s+NOT\\s+PERSISTENT)?(?:\\s+AS\\b|[\\s;]*+$)");
     /** It may take Kerf's tables along, so that there is nowhere to record a decision. */
     private static final Pattern WHOLE_SCHEMA = Pattern.compile("(?i)\\b(?:(?:DROP|ALTER)\\s+SCHEMA|DROP\\s+OWNED)\\b");
 
@@ -32,15 +38,20 @@ final class SchemaChanges {
     private static final Pattern LOCKS_SERVER =
             Pattern.compile("(?is)(?:\\s|/\\*.*?\\*/|--[^\\n]*+)*+(?:ANALY[SZ]E|(?:DROP|REASSIGN)\\s+OWNED)\\b");
 
+    private static final Pattern FOR_DRIVER = Pattern.compile("[?{]|;\\s*+\\S");
+    /** MySQL's and H2's. */
+    private static final Set<Integer> SYNTAX_ERRORS = Set.of(1064, 42000, 42001);
+
     private static final Pattern WORDS = Pattern.compile("[\\s(),;.]+");
 
     private SchemaChanges() {}
 
     static List<Outcome> run(Client client, List<Unit> units, Call call) throws SQLException {
         boolean postgres = client.dialect() == Dialect.POSTGRESQL;
+        Pattern harmless = client.dialect() == Dialect.MYSQL ? TEMPORARY : TRANSACTIONAL;
         if (units.size() == 1
-                && client.dialect() == Dialect.MYSQL
-                && TEMPORARY.matcher(units.get(0).sql()).lookingAt()) {
+                && !postgres
+                && harmless.matcher(units.get(0).sql()).lookingAt()) {
             return Units.all(client, units, Effect.WRITE, call, 0, 0);
         }
         try {
@@ -66,6 +77,9 @@ final class SchemaChanges {
         if (begun != null && begun.characteristics().readOnly()) {
             throw new SQLException("Cannot execute statement in a READ ONLY transaction", "25006", 1792);
         }
+        if (begun != null && !begun.isUntouched() && !begun.hasFailed() && !units.isEmpty()) {
+            requireSyntax(client, units.get(0));
+        }
         client.commit();
         boolean autoCommit = client.autoCommit();
         client.autoCommit(true);
@@ -73,6 +87,31 @@ final class SchemaChanges {
             return oneByOne(client, units, call);
         } finally {
             client.autoCommit(autoCommit);
+        }
+    }
+
+    /** What the database cannot parse commits nothing. */
+    private static void requireSyntax(Client client, Unit unit) throws SQLException {
+        // The driver would change these, or send them as several statements.
+        if (FOR_DRIVER.matcher(unit.sql()).find()) {
+            return;
+        }
+        Lease lease = client.leaseAside(unit.source());
+        try {
+            if (client.dialect() == Dialect.H2) {
+                lease.connection().prepareStatement(unit.sql()).close();
+            } else {
+                Sql.run(
+                        lease.connection(),
+                        "PREPARE kerf_ddl FROM " + client.syntax().literal(unit.sql()));
+                Sql.run(lease.connection(), "DEALLOCATE PREPARE kerf_ddl");
+            }
+        } catch (SQLException e) {
+            if (Failures.isConnectionLoss(e) || SYNTAX_ERRORS.contains(e.getErrorCode())) {
+                throw client.failedLater(lease, e);
+            }
+        } finally {
+            client.borrower.drop(lease);
         }
     }
 

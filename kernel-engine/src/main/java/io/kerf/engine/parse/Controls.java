@@ -75,6 +75,7 @@ final class Controls {
     private static Control.Mode mode(@Nullable ModesContext context) {
         Integer isolation = null;
         Boolean readOnly = null;
+        Boolean deferrable = null;
         for (TransactionModeContext mode :
                 context == null ? List.<TransactionModeContext>of() : context.transactionMode()) {
             if (mode.ISOLATION() != null) {
@@ -86,9 +87,11 @@ final class Controls {
                 };
             } else if (mode.READ() != null) {
                 readOnly = mode.ONLY() != null;
+            } else if (mode.DEFERRABLE() != null) {
+                deferrable = mode.NOT() == null;
             }
         }
-        return new Control.Mode(isolation, readOnly);
+        return new Control.Mode(isolation, readOnly, deferrable);
     }
 
     private Control set(Span span, SetContext set) {

@@ -1,6 +1,7 @@
 package io.kerf.engine.transaction;
 
 import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.variables.SessionVariables;
 import java.util.HashSet;
 import java.util.Set;
@@ -14,23 +15,29 @@ public final class ClientSettings {
      *
      * @param syntax null for that of the sources
      * @param schema null unless the client has changed it
+     * @param modes the defaults for transactions that the running one has set, on PostgreSQL; else null
      */
     public record State(
             SessionVariables variables,
             @Nullable Syntax syntax,
-            @Nullable String schema) {
-        static final State NONE = new State(SessionVariables.NONE, null, null);
+            @Nullable String schema,
+            @Nullable Characteristics modes) {
+        static final State NONE = new State(SessionVariables.NONE, null, null, null);
 
         public State with(String name, @Nullable String value) {
-            return new State(variables.with(name, value), syntax, schema);
+            return new State(variables.with(name, value), syntax, schema, modes);
         }
 
         public State withSyntax(@Nullable Syntax changed) {
-            return new State(variables, changed, schema);
+            return new State(variables, changed, schema, modes);
         }
 
         public State withSchema(@Nullable String changed) {
-            return new State(variables, syntax, changed);
+            return new State(variables, syntax, changed, modes);
+        }
+
+        public State withModes(@Nullable Characteristics changed) {
+            return new State(variables, syntax, schema, changed);
         }
     }
 

@@ -10,6 +10,8 @@ import java.util.List;
 final class Savepoints {
     /** Set when a branch joins, and stands there for every savepoint from before. */
     private static final int JOINED = 0;
+    /** PostgreSQL lets a transaction write again only by ending the savepoint under which it became read-only. */
+    static final String SEAL = "SAVEPOINT read_only_by_kerf; SET TRANSACTION READ ONLY";
 
     private record Savepoint(String name, int number, ClientSettings.Mark settings, int replayed) {}
 
@@ -38,6 +40,18 @@ final class Savepoints {
 
     void replayOnJoin(String sql) {
         replay.add(sql);
+    }
+
+    boolean isSealed() {
+        return replay.contains(SEAL);
+    }
+
+    /** Takes back a {@link #SEAL}, and with it all later savepoints on the sources. */
+    void unseal() throws SQLException {
+        replay.remove(SEAL);
+        for (Branch branch : branches) {
+            branch.run("RELEASE SAVEPOINT read_only_by_kerf");
+        }
     }
 
     void joined(Branch branch) throws SQLException {
@@ -90,6 +104,9 @@ final class Savepoints {
     void release(String name) throws SQLException {
         int position = find(name);
         int number = stack.get(position).number;
+        if (replay.indexOf(SEAL) >= stack.get(position).replayed) {
+            unseal();
+        }
         stack.subList(position, stack.size()).clear();
         for (Branch branch : branches) {
             if (dialect != Dialect.H2 && branch.firstSavepoint <= number) {

@@ -32,7 +32,10 @@ public final class Transaction {
     private final Writers writers;
 
     private Characteristics characteristics;
+    private @Nullable Boolean deferrable;
     private @Nullable Appearance appearance;
+    /** Whether its sources have run nothing but SET. */
+    private boolean onlySettings;
     /** Why it takes no more statements. */
     private @Nullable SQLException failure;
     /** Whether it is rolled back for good, savepoints or not. */
@@ -57,7 +60,41 @@ public final class Transaction {
     }
 
     public Characteristics characteristics() {
-        return characteristics;
+        return savepoints.isSealed() ? new Characteristics(characteristics.isolation(), true) : characteristics;
+    }
+
+    /** For the branches that have yet to join. */
+    public void isolation(int level) {
+        characteristics = new Characteristics(level, characteristics.readOnly());
+    }
+
+    /** PostgreSQL's SET TRANSACTION READ ONLY or READ WRITE. */
+    public void readOnly(boolean value) throws SQLException {
+        if (value && characteristics().readOnly()) {
+            checkUsable();
+        } else if (value && (hasSavepoints() || !writers.all().isEmpty())) {
+            // It ends with its savepoint, and must not keep the commit from recording a decision.
+            runEverywhere(Savepoints.SEAL, true);
+        } else {
+            runEverywhere("SET TRANSACTION " + (value ? "READ ONLY" : "READ WRITE"), false);
+            characteristics = new Characteristics(characteristics.isolation(), value);
+        }
+    }
+
+    /** PostgreSQL's; null if the transaction has not said. */
+    public @Nullable Boolean deferrable() {
+        return deferrable;
+    }
+
+    public void deferrable(@Nullable Boolean value) throws SQLException {
+        if (value != null) {
+            runEverywhere(deferring(value), false);
+            deferrable = value;
+        }
+    }
+
+    private static String deferring(boolean value) {
+        return "SET TRANSACTION " + (value ? "DEFERRABLE" : "NOT DEFERRABLE");
     }
 
     /** For the branches that have yet to join. */
@@ -105,6 +142,7 @@ public final class Transaction {
     /** The source's lease within this transaction, with a use that the caller must drop. */
     public Lease join(Source source, Effect effect) throws SQLException {
         checkUsable();
+        onlySettings = false;
         Branch branch = Branch.on(source, branches);
         if (branch == null) {
             refuseStraddling(source);
@@ -161,6 +199,9 @@ public final class Transaction {
             lease.link().variables().mark();
             if (xid != null) {
                 branch.startXa(xid);
+            }
+            if (deferrable != null) {
+                branch.run(deferring(deferrable));
             }
             savepoints.joined(branch);
         } catch (SQLException e) {
@@ -247,6 +288,25 @@ public final class Transaction {
     /** Whether it has neither failed nor begun on any source. */
     public boolean isUntouched() {
         return failure == null && branches.isEmpty();
+    }
+
+    public boolean hasOnlySettings() {
+        return onlySettings || isUntouched();
+    }
+
+    /** Call this after a SET, if it {@link #hasOnlySettings had only settings} before. */
+    public void setOnly() {
+        onlySettings = true;
+    }
+
+    /**
+     * PostgreSQL's SET takes no snapshot, but reading its value back does. If that is all that has happened, the sources
+     * join anew, and get the settings first.
+     */
+    public void forgetSnapshot() {
+        if (onlySettings && failure == null) {
+            restart();
+        }
     }
 
     public boolean hasSavepoints() {
@@ -366,6 +426,9 @@ public final class Transaction {
 
     private void commitWriters() throws SQLException {
         List<Branch> all = writers.all();
+        if (all.size() > 1 && savepoints.isSealed()) {
+            savepoints.unseal();
+        }
         for (int i = 0; dialect == Dialect.POSTGRESQL && i < all.size(); i++) {
             // Deferred triggers and constraints run under the settings of this moment.
             Lease lease = all.get(i).lease;

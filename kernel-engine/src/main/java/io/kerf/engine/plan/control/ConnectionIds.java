@@ -36,6 +36,10 @@ public final class ConnectionIds {
             }
             if (asksId(call, bound.dialect()) && !listsServerSessions(bound)) {
                 draft.edits().replace(call.span(), id(call, bound.dialect()));
+            } else if (bound.dialect() == Dialect.MYSQL
+                    && call.function().equals("IS_USED_LOCK")
+                    && !listsServerSessions(bound)) {
+                draft.edits().replace(call.span(), holder(call));
             }
         }
     }
@@ -58,10 +62,27 @@ public final class ConnectionIds {
                                 : scan.schemaName() != null));
     }
 
+    private static Operand sessionId() {
+        return new Template.Inline(
+                execution -> ((Run) execution).executor().activity().id());
+    }
+
+    /** The two ids change places, so that only the session's own lock has its id. */
+    private static SqlText holder(Expr.Call call) {
+        return SqlText.of("CAST(CASE ")
+                .copy(call.span())
+                .text(" WHEN CONNECTION_ID() THEN ")
+                .value(sessionId())
+                .text(" WHEN ")
+                .value(sessionId())
+                .text(" THEN CONNECTION_ID() ELSE ")
+                .copy(call.span())
+                .text(" END AS SIGNED)");
+    }
+
     /** Each form keeps the type, and PostgreSQL's the label. */
     private static SqlText id(Expr.Call call, Dialect dialect) {
-        Operand id = new Template.Inline(
-                execution -> ((Run) execution).executor().activity().id());
+        Operand id = sessionId();
         return switch (dialect) {
             case MYSQL ->
                 SqlText.of("IF(0, ").copy(call.span()).text(", CAST(").value(id).text(" AS UNSIGNED))");
