@@ -172,6 +172,30 @@ class UnreadableCodeTest {
         }
     }
 
+    @Test
+    void aLockOnAFormerPrimaryIsReportedAsLost(@TempDir Path folder) throws Exception {
+        String source = yaml.lines().skip(1).findFirst().orElseThrow();
+        String group = "dataSources:\n" + source + "\n" + source.replace("ds_0", "ds_1") + """
+
+                rules:
+                - !READWRITE_SPLITTING
+                  dataSourceGroups:
+                    both: {writeDataSourceName: %s, readDataSourceNames: [%s]}
+                """;
+        Path file = Files.writeString(folder.resolve("kerf.yaml"), group.formatted("ds_0", "ds_1"));
+        try (Connection holder = DriverManager.getConnection("jdbc:kerf:" + file);
+                Connection reader = DriverManager.getConnection("jdbc:kerf:" + file)) {
+            run(holder, "INSERT INTO job VALUES (1)");
+            run(reader, "BEGIN", "SELECT n FROM plain FOR UPDATE", "COMMIT", "SELECT n FROM plain");
+            Files.writeString(file, group.formatted("ds_1", "ds_0"));
+            run(reader, "RELOAD");
+
+            Bank.await("the lock is given up", () -> !isLocked());
+            assertThatThrownBy(() -> run(holder, "SELECT 1")).hasMessageContaining("may not read");
+            assertThat(value(reader, "SELECT n FROM plain")).isEqualTo("1");
+        }
+    }
+
     /** Kerf reads only the code of its sources' own databases. */
     @ParameterizedTest
     @ValueSource(strings = {"SELECT n FROM afar", "SELECT near()", "INSERT INTO job VALUES (1)"})

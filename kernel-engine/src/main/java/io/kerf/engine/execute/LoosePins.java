@@ -28,6 +28,9 @@ final class LoosePins implements LoosePin.Holder {
     private final Client client;
     private final List<Lease> leases = new CopyOnWriteArrayList<>();
 
+    /** Those of them that were taken on a replica, where no client can count on coming back. */
+    private final List<Lease> onReplicas = new CopyOnWriteArrayList<>();
+
     LoosePins(Client client) {
         this.client = client;
     }
@@ -37,6 +40,9 @@ final class LoosePins implements LoosePin.Holder {
         if (!leases.contains(lease)) {
             client.borrower.retain(lease);
             leases.add(lease);
+            if (client.executors.sources.isReplica(lease.source())) {
+                onReplicas.add(lease);
+            }
         }
         lease.pinLoosely(new LoosePin(this));
     }
@@ -46,7 +52,7 @@ final class LoosePins implements LoosePin.Holder {
         for (Lease lease : leases) {
             if (lease.isBroken()) {
                 if (!client.borrower.reportsLossOf(lease)) {
-                    client.borrower.lose(lease);
+                    tellLater(lease);
                 }
                 drop(lease);
             } else if (!lease.inTransaction()) {
@@ -70,6 +76,10 @@ final class LoosePins implements LoosePin.Holder {
     @Override
     public void ping(Lease lease) {
         whileUnused(lease, unused -> {
+            if (!onReplicas.contains(unused) && client.executors.sources.isReplica(unused.source())) {
+                // A lock on the former primary excludes nobody.
+                return examine(unused);
+            }
             try {
                 if (!unused.connection().isValid(PATIENCE_MILLIS / 1000)) {
                     throw new SQLException("the connection does not answer", "08006");
@@ -85,8 +95,14 @@ final class LoosePins implements LoosePin.Holder {
         LOG.debug("What is left on {} is lost", lease.source(), lease.failed(cause));
         lease.abort();
         client.borrower.takeLost();
-        client.borrower.lose(lease);
+        tellLater(lease);
         drop(lease);
+    }
+
+    private void tellLater(Lease lease) {
+        if (!onReplicas.contains(lease)) {
+            client.borrower.lose(lease);
+        }
     }
 
     private boolean whileUnused(Lease lease, Predicate<Lease> work) {
@@ -144,6 +160,7 @@ final class LoosePins implements LoosePin.Holder {
 
     private void drop(Lease lease) {
         leases.remove(lease);
+        onReplicas.remove(lease);
         lease.pinLoosely(null);
         client.borrower.drop(lease);
     }

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
@@ -151,9 +152,14 @@ public final class Borrower {
     public void lose(Lease lease) {
         int index = Arrays.asList(latest).indexOf(lease);
         if (index >= 0) {
-            untold.add(lease.source().name());
+            untold.add(placeOf(lease.source()));
             latest[index] = null;
         }
+    }
+
+    /** A group's next primary lacks the locks too. */
+    private String placeOf(Source source) {
+        return Objects.requireNonNullElse(sources.groupOf(source), source).name();
     }
 
     /** Whether it has yet to be told of such a loss. */
@@ -162,7 +168,7 @@ public final class Borrower {
     }
 
     private void tellLoss(Source source) throws KerfException {
-        if (!untold.isEmpty() && untold.remove(source.name())) {
+        if (!untold.isEmpty() && !sources.isReplica(source) && untold.remove(placeOf(source))) {
             throw new KerfException(
                     ErrorCode.SOURCE_UNAVAILABLE,
                     "Lost the connection to data source " + source + ", and with it any locks or temporary tables of"
