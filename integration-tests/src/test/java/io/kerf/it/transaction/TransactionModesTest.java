@@ -1,8 +1,12 @@
 package io.kerf.it.transaction;
 
+import static io.kerf.it.support.Queries.run;
 import static io.kerf.it.transaction.TwoClients.assertSame;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.engine.KerfDataSource;
 import io.kerf.it.support.Backend;
+import java.sql.Connection;
 import org.junit.jupiter.api.Test;
 
 /** Isolation levels, access modes and implicit commits hold for as long, and on as many rows, as on one database. */
@@ -53,6 +57,15 @@ class TransactionModesTest {
     }
 
     @Test
+    void afterASetItIsTooLateForJdbcToChangeTheMode() throws Exception {
+        try (KerfDataSource kerf = Bank.open(Backend.POSTGRESQL).kerf(1);
+                Connection client = kerf.getConnection()) {
+            run(client, "BEGIN ISOLATION LEVEL SERIALIZABLE", "SET LOCAL work_mem = '5MB'");
+            assertThat(Clients.state(() -> client.setReadOnly(true))).isEqualTo("25001");
+        }
+    }
+
+    @Test
     void mariaDb() throws Exception {
         play(Backend.MARIADB, """
                 b: BEGIN | b: @write
@@ -73,7 +86,7 @@ class TransactionModesTest {
                 SET AUTOCOMMIT OFF
                 @write | CREATE LOCAL TEMPORARY TABLE ids (id INT) TRANSACTIONAL | INSERT INTO ids VALUES (1) | ROLLBACK
                 @read | SELECT id FROM ids
-                @write | ALTER TABLE ( | ROLLBACK | @read
+                @write | ALTER TABLE ( | ALTER TABLE account ADD note NO_SUCH_TYPE | ROLLBACK | @read
                 @write | SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL SERIALIZABLE | ROLLBACK | @read
                 """);
     }

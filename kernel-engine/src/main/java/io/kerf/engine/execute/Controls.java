@@ -247,7 +247,7 @@ final class Controls {
     void configure(Control.Mode mode) throws SQLException {
         commitForH2(mode);
         Transaction begun = client.begun();
-        if (begun != null && begun.firstSource() == null && client.modesAtBegin == null) {
+        if (begun != null && begun.hasRunNothing() && client.modesAtBegin == null) {
             begun.characteristics(begun.characteristics().with(mode));
         } else if (begun != null && dialect == Dialect.POSTGRESQL) {
             throw new SQLException("Cannot change a transaction's characteristics in the middle of it", ACTIVE);
@@ -257,7 +257,7 @@ final class Controls {
 
     /** H2 commits before it changes the level. */
     private void commitForH2(Control.Mode mode) throws SQLException {
-        if (dialect == Dialect.H2 && mode.isolation() != null && !client.autoCommit()) {
+        if (dialect == Dialect.H2 && mode.isolation() != null) {
             client.commit();
         }
     }

@@ -39,8 +39,7 @@ final class SchemaChanges {
             Pattern.compile("(?is)(?:\\s|/\\*.*?\\*/|--[^\\n]*+)*+(?:ANALY[SZ]E|(?:DROP|REASSIGN)\\s+OWNED)\\b");
 
     private static final Pattern FOR_DRIVER = Pattern.compile("[?{]|;\\s*+\\S");
-    /** MySQL's and H2's. */
-    private static final Set<Integer> SYNTAX_ERRORS = Set.of(1064, 42000, 42001);
+    private static final int MYSQL_SYNTAX_ERROR = 1064;
 
     private static final Pattern WORDS = Pattern.compile("[\\s(),;.]+");
 
@@ -90,7 +89,7 @@ final class SchemaChanges {
         }
     }
 
-    /** What the database cannot parse commits nothing. */
+    /** What the database cannot parse, or H2 cannot prepare, commits nothing. */
     private static void requireSyntax(Client client, Unit unit) throws SQLException {
         // The driver would change these, or send them as several statements.
         if (FOR_DRIVER.matcher(unit.sql()).find()) {
@@ -107,7 +106,9 @@ final class SchemaChanges {
                 Sql.run(lease.connection(), "DEALLOCATE PREPARE kerf_ddl");
             }
         } catch (SQLException e) {
-            if (Failures.isConnectionLoss(e) || SYNTAX_ERRORS.contains(e.getErrorCode())) {
+            if (Failures.isConnectionLoss(e)
+                    || client.dialect() == Dialect.H2
+                    || e.getErrorCode() == MYSQL_SYNTAX_ERROR) {
                 throw client.failedLater(lease, e);
             }
         } finally {

@@ -290,6 +290,10 @@ public final class Transaction {
         return failure == null && branches.isEmpty();
     }
 
+    public boolean hasRunNothing() {
+        return branches.isEmpty() && !onlySettings;
+    }
+
     public boolean hasOnlySettings() {
         return onlySettings || isUntouched();
     }
