@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -122,6 +123,27 @@ class ConnectionTest {
                 assertThat(value(connection, query)).isEqualTo("1000");
                 relay.shut();
             }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"MARIADB, false", "MARIADB, true", "POSTGRESQL, false"})
+    void eachDriverReadsThroughKerfsSocket(Backend backend, boolean connectorJ) throws Exception {
+        Bank bank = Bank.open(backend);
+        try (KerfDataSource kerf =
+                        bank.through(url -> connectorJ ? connectorJ(url) : url).kerf(1);
+                Connection connection = kerf.getConnection();
+                Statement statement = connection.createStatement()) {
+            CompletableFuture<Thread> reader = new CompletableFuture<>();
+            var query = Clients.attempt(() -> {
+                reader.complete(Thread.currentThread());
+                statement.execute("SELECT " + sleep(backend, 600) + " FROM account WHERE id = 1");
+            });
+            await("the shard is at work", () -> sleepers(bank) == 1);
+            await("it waits there", () -> Arrays.toString(reader.get().getStackTrace())
+                    .contains("UntimedSocket"));
+            statement.cancel();
+            assertThat(Clients.result(query)).isPresent();
         }
     }
 

@@ -85,7 +85,7 @@ final class Supply {
         Drivers.Found driver = Drivers.find(config);
 
         Supply clients = own(config, driver, threads, pool(config));
-        Objects.requireNonNull(clients.connector).serveClients(threads::pingTimer);
+        Objects.requireNonNull(clients.connector).serveClients();
         HikariDataSource side = pool(config);
         makeSide(side, config.name());
         return new Pair(
@@ -317,7 +317,7 @@ final class Supply {
 
     /** The connection to work with. Kerf resets and judges its own, so HikariCP's proxy would only cost time. */
     Connection usable(Connection borrowed) throws SQLException {
-        return connector == null ? borrowed : connector.physical(borrowed.unwrap(Connection.class));
+        return connector == null ? borrowed : borrowed.unwrap(Connection.class);
     }
 
     /** Ends a borrowed connection, so that nobody meets what was left on it. */

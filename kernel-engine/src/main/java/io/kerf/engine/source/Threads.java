@@ -23,14 +23,12 @@ public final class Threads implements AutoCloseable {
 
     private final ScheduledThreadPoolExecutor timer = scheduler("timer");
     private final ScheduledThreadPoolExecutor poolTimer;
-    private final ScheduledThreadPoolExecutor pingTimer;
     private final AtomicInteger poolTimerUsers;
     private final ExecutorService background = Executors.newCachedThreadPool(factory("background"));
 
-    /** Pools outlast a RELOAD, so their timers are shared with the threads from before it. */
+    /** Pools outlast a RELOAD, so their timer is shared with the threads from before it. */
     Threads(@Nullable Threads earlier) {
         poolTimer = earlier == null ? scheduler("pools") : earlier.poolTimer;
-        pingTimer = earlier == null ? scheduler("pings") : earlier.pingTimer;
         poolTimerUsers = earlier == null ? new AtomicInteger() : earlier.poolTimerUsers;
         poolTimerUsers.incrementAndGet();
         // A thread that is made within a call from a plugin would keep that plugin's classes loaded.
@@ -99,17 +97,10 @@ public final class Threads implements AutoCloseable {
         return poolTimer;
     }
 
-    /** Ends the pools' checks that get no answer. Its tasks must not block. */
-    ScheduledExecutorService pingTimer() {
-        pingTimer.prestartCoreThread();
-        return pingTimer;
-    }
-
     @Override
     public void close() {
         boolean last = !timer.isShutdown() && poolTimerUsers.decrementAndGet() == 0;
-        List<ExecutorService> all =
-                last ? List.of(timer, poolTimer, pingTimer, background) : List.of(timer, background);
+        List<ExecutorService> all = last ? List.of(timer, poolTimer, background) : List.of(timer, background);
         all.forEach(ExecutorService::shutdown);
         try {
             for (ExecutorService service : all) {

@@ -9,8 +9,6 @@ import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.util.Objects;
 import java.util.Properties;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.function.Supplier;
 import java.util.logging.Logger;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +25,6 @@ public final class Connector implements DataSource {
     private final Drivers.Found driver;
     private final @Nullable Vendor vendor;
     private boolean servesClients;
-    private @Nullable ScheduledExecutorService pingTimer;
     private @Nullable SQLException failure;
     private boolean wanted;
     private boolean closed;
@@ -42,14 +39,8 @@ public final class Connector implements DataSource {
      * Has its connections wait for an answer in one system call. Call this before the first. Kerf's own work has
      * timeouts on most reads, and would gain nothing.
      */
-    public void serveClients(Supplier<ScheduledExecutorService> timer) {
+    public void serveClients() {
         servesClients = true;
-        pingTimer = vendor == Vendor.CONNECTOR_J ? timer.get() : null;
-    }
-
-    /** The driver's own connection, for one that this has given to its pool. */
-    public Connection physical(Connection given) {
-        return pingTimer == null ? given : WatchedPings.behind(given);
     }
 
     /** Null for a driver that wraps another. */
@@ -91,8 +82,8 @@ public final class Connector implements DataSource {
         if (driver.url().startsWith("jdbc:mysql:") && !driver.url().contains(STREAM_TIMEOUT)) {
             properties.setProperty(STREAM_TIMEOUT, "0");
         }
-        if (servesClients && (vendor == Vendor.POSTGRESQL || vendor == Vendor.MARIADB)) {
-            properties.putAll(DriverSockets.optionFor(config, driver.driver()));
+        if (servesClients && vendor != null && vendor != Vendor.H2) {
+            properties.putAll(DriverSockets.optionFor(config, driver.driver(), vendor));
         }
         properties.putAll(config.driverProperties());
         if (config.username() != null) {
@@ -120,7 +111,7 @@ public final class Connector implements DataSource {
             if (opening != null) {
                 opening.prepare(connection);
             }
-            return pingTimer == null ? connection : WatchedPings.around(connection, pingTimer);
+            return connection;
         } catch (SQLException | RuntimeException e) {
             connection.close();
             throw e;

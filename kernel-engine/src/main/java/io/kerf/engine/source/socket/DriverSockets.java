@@ -1,6 +1,7 @@
 package io.kerf.engine.source.socket;
 
 import io.kerf.engine.config.SourceConfig;
+import io.kerf.engine.result.Vendor;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -8,21 +9,33 @@ import java.net.Socket;
 import java.sql.Driver;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Makes {@link UntimedSocket}s for MariaDB's and PostgreSQL's drivers. It is public only for them. */
+/** Makes {@link UntimedSocket}s for the sources' drivers. It is public only for them. */
 public class DriverSockets extends SocketFactory {
     protected static final String OPTION = "socketFactory";
 
     public DriverSockets() {}
 
-    /** Their option, unless the source has a factory already or the driver cannot load this one. */
-    public static Map<String, String> optionFor(SourceConfig source, Driver driver) {
-        // PostgreSQL's file of services may name one.
-        return mentions(source, OPTION) || mentions(source, "service=") || !isVisibleTo(driver)
-                ? Map.of()
-                : Map.of(OPTION, DriverSockets.class.getName());
+    /** The option that gives a driver such sockets, unless the source wants others or the driver cannot load Kerf's. */
+    public static Map<String, String> optionFor(SourceConfig source, Driver driver, Vendor vendor) {
+        // PostgreSQL's file of services may name a factory, and Connector/J has its own for pipes and SOCKS.
+        if (Stream.of(OPTION, "service=", "=pipe", "socksProxy").anyMatch(word -> mentions(source, word))) {
+            return Map.of();
+        }
+        String name = DriverSockets.class.getName();
+        if (vendor == Vendor.CONNECTOR_J) {
+            ConnectorJFactory.define();
+            name = ConnectorJFactory.NAME;
+        }
+        Class<?> own = find(name, DriverSockets.class);
+        // A driver in a loader of its own may be another copy than Kerf sees.
+        boolean fits = own != null
+                && Stream.of(own, own.getSuperclass())
+                        .allMatch(type -> type == find(type.getName(), driver.getClass()));
+        return fits ? Map.of(OPTION, name) : Map.of();
     }
 
     protected static boolean mentions(SourceConfig source, String option) {
@@ -30,15 +43,11 @@ public class DriverSockets extends SocketFactory {
         return given.toLowerCase(Locale.ROOT).contains(option.toLowerCase(Locale.ROOT));
     }
 
-    private static boolean isVisibleTo(Driver driver) {
+    static @Nullable Class<?> find(String name, Class<?> seenFrom) {
         try {
-            return Class.forName(
-                            DriverSockets.class.getName(),
-                            false,
-                            driver.getClass().getClassLoader())
-                    == DriverSockets.class;
+            return Class.forName(name, false, seenFrom.getClassLoader());
         } catch (ClassNotFoundException e) {
-            return false;
+            return null;
         }
     }
 

@@ -16,6 +16,9 @@ final class UntimedSocket extends Socket {
     /** The end of the stream cannot be seen by looking, and so is noticed this much later. */
     private static final int LOOKING_MILLIS = 20;
 
+    /** A busy server takes longer over a login, and nobody goes through many that fail. */
+    private static final int LOOKING_AT_LOGIN_MILLIS = 100;
+
     private static final long SHORTEST_PAUSE_NANOS = 20_000;
     private static final int MOST_TIMED_READS = 32;
 
@@ -23,14 +26,16 @@ final class UntimedSocket extends Socket {
     private volatile int withheld;
 
     private volatile int timedReads;
+    private volatile int lookingMillis = LOOKING_AT_LOGIN_MILLIS;
     private boolean told;
 
     @Override
     public synchronized void setSoTimeout(int millis) throws SocketException {
-        boolean withholds = !told && millis > LOOKING_MILLIS;
+        boolean withholds = !told && millis > lookingMillis;
         super.setSoTimeout(withholds ? 0 : millis);
         withheld = withholds ? millis : 0;
-        if (millis == 0) {
+        if (millis == 0 && timedReads > 0) {
+            lookingMillis = LOOKING_MILLIS;
             timedReads = 0;
         }
     }
@@ -90,7 +95,7 @@ final class UntimedSocket extends Socket {
             long start = System.nanoTime();
             while (in.available() == 0) {
                 long waited = System.nanoTime() - start;
-                if (waited > TimeUnit.MILLISECONDS.toNanos(LOOKING_MILLIS)) {
+                if (waited > TimeUnit.MILLISECONDS.toNanos(lookingMillis)) {
                     return false;
                 }
                 LockSupport.parkNanos(Math.max(SHORTEST_PAUSE_NANOS, waited / 8));

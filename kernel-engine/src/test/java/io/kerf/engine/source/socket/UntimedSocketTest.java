@@ -36,7 +36,7 @@ class UntimedSocketTest {
 
     @Test
     void aSilentPeerEndsEachTimedReadAndTheSocketGoesOn() throws IOException {
-        for (int millis : new int[] {50, 1, 50}) {
+        for (int millis : new int[] {150, 1, 150}) {
             socket.setSoTimeout(millis);
             assertThat(socket.getSoTimeout()).isEqualTo(millis);
             assertThatThrownBy(socket.getInputStream()::read).isInstanceOf(SocketTimeoutException.class);
@@ -50,7 +50,7 @@ class UntimedSocketTest {
     @Test
     void aTimeoutHoldsAfterManyReads() throws IOException {
         send(100);
-        socket.setSoTimeout(50);
+        socket.setSoTimeout(150);
         for (int i = 0; i < 100; i++) {
             assertThat(socket.getInputStream().read()).isZero();
         }
