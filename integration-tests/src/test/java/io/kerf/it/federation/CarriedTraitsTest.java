@@ -177,7 +177,8 @@ class CarriedTraitsTest {
         postgres.assertSame("SELECT count(*) FROM (SELECT * FROM one a TABLESAMPLE system_rows (2) GROUP BY 1) x");
         String renamed = "SELECT count(xmin) FROM one a (n) TABLESAMPLE system_rows (2)";
         postgres.assertSame(renamed);
-        assertThat(postgres.assertRefused(renamed + " WHERE n = 1")).contains("SYSTEM_ROWS");
+        postgres.assertSame(renamed.replace("(2)", "(99)") + " WHERE n = 1");
+        postgres.assertSame(renamed.replace("(2)", "(0)") + " WHERE n = 1");
         postgres.assertSame("SELECT count(*) FROM (SELECT * FROM one a (n) TABLESAMPLE system_rows (2) GROUP BY n) x");
         postgres.assertSame("SELECT a.id, (SELECT count(*) FROM one TABLESAMPLE system_rows (a.id)) FROM one a");
     }

@@ -111,6 +111,19 @@ class RefusalsTest {
                 assertThat(twin.assertRefused(outer.formatted("due"))).contains("DEFAULT()");
             }
 
+            twin.execute(
+                    "CREATE SEQUENCE s",
+                    "ALTER TABLE one ADD drawn INT",
+                    "ALTER TABLE one ALTER drawn SET DEFAULT NEXTVAL(s)");
+            twin.assertSame("SELECT DEFAULT(drawn) + 1 FROM one JOIN two USING (id)");
+            twin.assertSame("SELECT DEFAULT(drawn) FROM one WHERE id = 1");
+            twin.execute(
+                    "DROP TABLE three",
+                    "CREATE TABLE three (id INT PRIMARY KEY, body TEXT, FULLTEXT (body)) ENGINE=MyISAM",
+                    "INSERT INTO three VALUES (1, 'apple pies'), (2, 'figs'), (3, 'plums'), (4, 'pears')");
+            twin.assertSame(
+                    "SELECT LENGTH(DEFAULT(token)), MATCH (body) AGAINST ('apple') FROM two JOIN three USING (id) WHERE three.id < 3");
+
             String left = "SELECT a.id, b.id AS other FROM one a LEFT JOIN two b ON b.id = a.ref ";
             for (String test : List.of("b.due IS NULL", "ISNULL(b.due)", "NOT (b.due IS NOT NULL)")) {
                 twin.assertSame(JOIN + " WHERE " + test);
@@ -200,10 +213,31 @@ class RefusalsTest {
                     "CREATE PROCEDURE history(x INT) SELECT n FROM three FOR SYSTEM_TIME ALL WHERE id = x");
             twin.assertSame("SELECT id, ever(id) FROM one");
             twin.assertSame("CALL history(2)");
-            assertThat(
-                            twin.assertRefused(
-                                    "WITH c AS (SELECT n FROM three) SELECT n FROM one o, c FOR SYSTEM_TIME AS OF (o.day + INTERVAL 0 DAY)"))
+            String daily = " FOR SYSTEM_TIME AS OF (day + INTERVAL 0 DAY) ";
+            twin.assertSame("SELECT * FROM one o NATURAL LEFT JOIN three" + daily + "WHERE id < 3");
+            twin.assertSame("SELECT id, n + id FROM three" + daily + "RIGHT JOIN one USING (id) WHERE id > 1");
+            twin.execute(
+                    "CREATE VIEW past AS SELECT id, n FROM three",
+                    "CREATE TABLE days (day DATETIME)",
+                    "INSERT INTO days VALUES ('2001-01-01')");
+            twin.assertSame(
+                    "WITH c AS (SELECT MAX(day) d FROM one) SELECT n FROM three FOR SYSTEM_TIME AS OF (SELECT d FROM c)");
+            // MariaDB itself may crash on these, so the table says what is right.
+            for (String sql : List.of(
+                    "SELECT o.id, t.* FROM one o, # t",
+                    "SELECT o.id, n FROM one o LEFT JOIN # t USING (id)",
+                    "SELECT id, (SELECT SUM(n) FROM # t) AS total FROM one")) {
+                Answer wanted = Answer.of(
+                        twin.oracle(), sql.replace("#", "three" + daily).replace("t.*", "t.id, t.n"));
+                for (String item : List.of("past", "c", "(SELECT id, n FROM three, days)")) {
+                    String own = "WITH c (id, n) AS (SELECT id, n + 0 FROM three) " + sql.replace("#", item + daily);
+                    Twin.assertAgrees(own, Answer.of(twin.client(), own), wanted, false);
+                }
+            }
+            assertThat(twin.assertRefused("SELECT n FROM one, (SELECT SUM(n) n FROM three)" + daily + "t"))
                     .contains("FOR SYSTEM_TIME");
+            twin.execute("ALTER TABLE two ADD token CHAR(36)", "ALTER TABLE two ALTER token SET DEFAULT (UUID())");
+            twin.assertSame("SELECT LENGTH(DEFAULT(token)), n FROM two JOIN three FOR SYSTEM_TIME ALL USING (id)");
             twin.execute("SET system_versioning_asof = '2020-09-17'");
             twin.assertSame(
                     "SELECT o.id, a.n, b.n FROM one o JOIN three FOR SYSTEM_TIME AS OF (o.day + INTERVAL 0 DAY) b"
@@ -463,10 +497,15 @@ class RefusalsTest {
                     "SELECT (ref).partner, (length((ref + 1).partner) - 3).partner AS x FROM one",
                     "SELECT d.caption FROM (SELECT * FROM one) d",
                     "SELECT (d.r).caption FROM (SELECT o AS r FROM one o) d",
-                    "SELECT next(id) FROM one")) {
+                    "SELECT next(id) FROM one",
+                    "SELECT (d).partner, d.partner FROM (SELECT partner(ref) FROM one) d",
+                    "SELECT (ref).partner, (d).partner AS own FROM (SELECT ref, note AS partner FROM one) d",
+                    "SELECT d.label, (k).label AS own FROM (SELECT * FROM one) d JOIN kinds k USING (kind)")) {
                 twin.assertSame(sql);
             }
-            twin.assertRefused("SELECT (d).partner FROM (SELECT partner(ref) FROM one) d");
+            twin.execute("BEGIN", "ALTER TABLE kinds ADD partner int");
+            twin.assertSame("SELECT (ref + ?).partner FROM one", 1);
+            twin.execute("ROLLBACK");
         }
     }
 

@@ -121,7 +121,8 @@ class SideEffectsTest {
             String correlated = "SELECT a.id, (SELECT count(*) FROM two TABLESAMPLE SYSTEM (%s %% 2 * 100)) FROM one a";
             twin.assertSame(correlated.formatted("a.id"));
             twin.assertSame(correlated.formatted("(SELECT a.id)"));
-            assertThat(twin.assertRefused(correlated.formatted("added(a.id)"))).contains("TABLESAMPLE");
+            twin.assertSame(correlated.formatted("(share() + a.id)"));
+            assertSame(twin, correlated.formatted("(a.id + 0 * drawn())"), "SELECT nextval('s')");
             assertSame(
                     twin,
                     "WITH s AS (SELECT set_config('app.last', max(note), false) FROM two) SELECT id FROM s, one",

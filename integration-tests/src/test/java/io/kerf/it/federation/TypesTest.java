@@ -226,10 +226,17 @@ class TypesTest {
             twin.assertSame("SELECT id, (f - 1) * 1e15 FROM two");
             twin.assertSame("INSERT INTO two (id, f) SELECT id + 201, unnest(ARRAY[f]) FROM one");
             twin.assertSame("SELECT plain FROM one a JOIN two b ON b.id = a.ref");
-            twin.assertRefused("SELECT (fine).x - 1 FROM one a JOIN two b ON b.id = a.ref");
+            twin.assertSame(
+                    "SELECT ((fine).x - 1) * 1e15, (many[1] - 1) * 1e15, CAST(many AS text) FROM one a JOIN two b ON b.id = a.ref");
             twin.assertRefused("INSERT INTO one (id, many) SELECT id + 101, many FROM one");
-            assertThat(twin.assertRefused("SELECT many FROM one a JOIN two b ON b.id = a.ref"))
-                    .contains("extra_float_digits");
+            twin.execute(
+                    "CREATE FUNCTION excess() RETURNS float8 LANGUAGE sql AS 'SELECT (max(many[1]) - 1) * 1e15 FROM one'",
+                    "BEGIN");
+            twin.assertSame(
+                    "SELECT excess(), pg_column_size(a.id + b.id), (many[1] - 1) * 1e15 FROM one a JOIN two b ON b.id = a.ref");
+            twin.assertSame("SELECT (many[1] - 1) * 1e15 FROM one a JOIN two b ON b.id = a.ref");
+            twin.assertSame("SELECT CAST(many AS text) FROM one");
+            twin.execute("COMMIT");
         }
     }
 

@@ -171,8 +171,10 @@ class ViewsTest {
                     twin.assertSame(sql.replace("#", "FOR SYSTEM_TIME FROM ? TO ?"), 1, "2001-01-01", end, 2);
                 }
             }
-            twin.assertRefused(
-                    "WITH RECURSIVE w AS (SELECT id FROM orders UNION SELECT id FROM w) SELECT 1 FROM w FOR SYSTEM_TIME ALL");
+            twin.assertSame(
+                    "WITH RECURSIVE w AS (SELECT n FROM notes UNION SELECT n FROM w) SELECT n FROM w FOR SYSTEM_TIME ALL");
+            twin.assertSame(
+                    "WITH w AS (SELECT n FROM notes) SELECT n, (WITH w AS (SELECT n FROM notes) SELECT MIN(n) FROM w) AS low FROM w FOR SYSTEM_TIME ALL");
         }
     }
 

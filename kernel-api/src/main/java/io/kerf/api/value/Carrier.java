@@ -41,6 +41,11 @@ public sealed interface Carrier permits MySqlCarrier, PostgresCarrier, H2Carrier
     /** The expression to select in place of the column, which is given as SQL. */
     String select(String column);
 
+    /** As {@link #select}, for a table's column in SQL that Kerf does not plan: it may raise a setting for the moment, and so loses no digit. */
+    default String selectInFull(String column) {
+        return select(column);
+    }
+
     /**
      * Reads what {@link #select} gave; null for NULL. Numbers come as their digits, and plain text as it is.
      *

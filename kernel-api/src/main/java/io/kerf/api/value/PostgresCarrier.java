@@ -33,6 +33,18 @@ record PostgresCarrier(ColumnSchema column) implements Carrier {
                 + (mayHoldFloats() ? unlessRounded(sql) : "'x' || encode(float8send(" + sql + "), 'hex')") + " END";
     }
 
+    /** An array's elements are computed in their order. */
+    @Override
+    public String selectInFull(String sql) {
+        return !mayHoldFloats()
+                ? select(sql)
+                : ("CASE WHEN CAST(current_setting('%2$s') AS int) > 0 THEN CAST(%1$s AS text) ELSE (SELECT"
+                                + " CASE WHEN set_config('%2$s', kerf_steps[1], true) <> '' THEN kerf_steps[3] END FROM (SELECT"
+                                + " ARRAY[current_setting('%2$s'), set_config('%2$s', '3', true), CAST(%1$s AS text)] AS kerf_steps"
+                                + " OFFSET 0) AS kerf_raised) END")
+                        .formatted(sql, "extra_float_digits");
+    }
+
     /** The text is read back as the field of a row, which needs no name for its type. */
     private static String unlessRounded(String sql) {
         return ("CASE WHEN record_image_eq(ROW(%1$s), jsonb_populate_record(ROW(%1$s), jsonb_build_object('f1', %2$s)))"

@@ -52,6 +52,7 @@ public sealed class Bound implements BoundStatement {
     private final IdentityHashMap<Expr, String> spelled = new IdentityHashMap<>();
     private final IdentityHashMap<Expr.Star, List<BoundColumn>> stars = new IdentityHashMap<>();
     private final BitSet tied = new BitSet();
+    private final BitSet fieldEnds = new BitSet();
     private final List<Node> nodes;
     private final Map<Class<?>, List<Node>> byKind = new ConcurrentHashMap<>();
     private final Sameness sameness = new Sameness(this);
@@ -161,6 +162,11 @@ public sealed class Bound implements BoundStatement {
     /** Whether a name surely stands for a column of a FROM item. */
     public boolean isResolved(Expr.Column column) {
         return fields.containsKey(column);
+    }
+
+    /** Where those of PostgreSQL's {@code x.f} end that a function's name might explain, but that are known to be fields. */
+    public BitSet fieldEnds() {
+        return fieldEnds;
     }
 
     /** The FROM item that surely offers a column. */

@@ -70,7 +70,12 @@ public final class Expander {
         }
         boolean plain = bound.isPlainQuery();
         // The tree does not show MySQL's FOR SYSTEM_TIME ALL.
-        if (splice.isEmpty() && !placer.passThrough() && (!plain || bound.dialect() == Dialect.MYSQL)) {
+        if (splice.isEmpty() && !placer.passThrough() && bound.dialect() == Dialect.MYSQL) {
+            History.rewrite(bound, splice);
+            if (splice.isEmpty() && !plain && bound.syntax() instanceof Query) {
+                DrawnDefaults.rewrite(bound, splice);
+            }
+        } else if (splice.isEmpty() && !placer.passThrough() && !plain && bound.syntax() instanceof Query) {
             Samples.rewrite(bound, splice);
         }
         boolean lasting = !splice.isEmpty() || ViewQueries.rewrite(reading, bound, splice);

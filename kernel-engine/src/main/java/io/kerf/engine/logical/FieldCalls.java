@@ -5,13 +5,15 @@ import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import io.kerf.api.sql.Name;
-import io.kerf.api.sql.Node;
-import io.kerf.api.sql.Query;
-import io.kerf.api.sql.Select;
 import io.kerf.api.sql.Span;
+import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Bound;
+import io.kerf.engine.lex.Lexed;
+import io.kerf.engine.parse.Parser;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.source.driver.Sql;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
@@ -20,8 +22,15 @@ import java.util.Set;
 final class FieldCalls {
     private static final Set<String> SYSTEM_COLUMNS = Set.of("ctid", "tableoid", "xmin", "xmax", "cmin", "cmax");
 
-    private static final String COLUMNS = "SELECT 1 FROM (SELECT attname::text FROM pg_catalog.pg_attribute"
-            + " UNION ALL SELECT unnest(proargnames) FROM pg_catalog.pg_proc) AS given (name) WHERE name = ? LIMIT 1";
+    /** Fails where the first value has no such field, and else is like the second. */
+    private static final String PROBE =
+            "(CASE WHEN EXISTS (SELECT FROM (SELECT %1$s.*) kerf_a JOIN (SELECT %1$s.*) kerf_b USING (%2$s)) THEN %3$s END)";
+
+    private enum Verdict {
+        FIELD,
+        CALL,
+        UNKNOWN
+    }
 
     private FieldCalls() {}
 
@@ -29,7 +38,9 @@ final class FieldCalls {
         for (Expr expr : bound.dialect() == Dialect.POSTGRESQL ? bound.all(Expr.class) : List.<Expr>of()) {
             if (expr instanceof Expr.Column column && column.table() != null && !bound.isResolved(column)) {
                 Identifier field = column.name();
-                if (isFunction(bound, field.name()) && (lacks(bound, column) || isNoColumn(bound, field.name()))) {
+                if (isFunction(bound, field.name())
+                        && (lacks(bound, column)
+                                || isNoField(bound, column, column.table().span(), field.name()))) {
                     splice.replace(
                             column.span(),
                             bound.text(field.span()) + "("
@@ -40,9 +51,11 @@ final class FieldCalls {
                         field.span().textIn(bound.lexed().sql()), bound.lexed().syntax());
                 String name = tokens.get(tokens.size() - 1).value();
                 Expr value = field.operands().get(0);
-                if (isFunction(bound, name) && (lacksAsRow(bound, value, name) || isNoColumn(bound, name))) {
-                    int dot = field.span().start()
-                            + tokens.get(tokens.size() - 2).span().start();
+                int dot = field.span().start()
+                        + tokens.get(tokens.size() - 2).span().start();
+                if (isFunction(bound, name)
+                        && (lacksAsRow(bound, value, name)
+                                || isNoField(bound, field, new Span(field.span().start(), dot), name))) {
                     splice.around(
                             field.span(),
                             new Span(field.span().start(), dot),
@@ -63,39 +76,46 @@ final class FieldCalls {
                 && lacks(bound, new Expr.Column(value.span(), row, new Identifier(value.span(), field, true)));
     }
 
-    /** Whether no row can have such a field: neither the database nor the query gives that name to a column. */
-    private static boolean isNoColumn(Bound bound, String name) throws SQLException {
-        List<Token> tokens = Token.all(bound.lexed());
-        for (int at = 1; at + 1 < tokens.size(); at++) {
-            if (tokens.get(at).names(name)
-                    && (!(tokens.get(at - 1).is(".") || tokens.get(at + 1).is("("))
-                            || mayLabel(bound, tokens.get(at).span()))) {
-                return false;
-            }
-        }
+    /** Has a source say whether a value, which is written before the dot, lacks the field. Notes it if it surely has it. */
+    private static boolean isNoField(Bound bound, Expr use, Span value, String field) throws SQLException {
+        Splice splice = new Splice(bound.lexed().sql());
+        splice.replace(
+                use.span(),
+                PROBE.formatted(bound.text(value), Dialect.POSTGRESQL.quote(field), bound.text(use.span())));
+        Lexed text = bound.lexed().rewritten(splice.apply(bound.syntax().span()));
+        Bound probe = new Binder(text, Parser.parse(text), bound.placer(), bound.catalog()).bind();
         for (String source : bound.catalog().sources()) {
-            if (!bound.catalog()
-                    .withAnyCopy(source, connection -> Sql.rows(connection, COLUMNS, name))
-                    .isEmpty()) {
-                return false;
+            String sql = StandIn.on(source, probe);
+            Verdict verdict = sql == null
+                    ? Verdict.UNKNOWN
+                    : bound.catalog()
+                            .withAnyCopy(
+                                    source,
+                                    own -> own.getAutoCommit()
+                                            ? ask(own, sql)
+                                            : Sql.undone(own, same -> ask(same, sql)));
+            if (verdict == Verdict.FIELD) {
+                bound.fieldEnds().set(use.span().end());
             }
-        }
-        return !name.matches("(f|column)\\d+|ordinality");
-    }
-
-    /** A call gives its name to a column, which a subquery then shows. */
-    private static boolean mayLabel(Bound bound, Span name) {
-        for (Node node : bound.all(Node.class)) {
-            boolean labels = node instanceof From.Function
-                    || (node instanceof Select.Item item
-                            && item.alias() == null
-                            && !(((Query) bound.syntax()).body() instanceof Select top
-                                    && top.items().contains(item)));
-            if (labels && node.span().contains(name)) {
-                return true;
+            if (verdict != Verdict.UNKNOWN) {
+                return verdict == Verdict.CALL;
             }
         }
         return false;
+    }
+
+    private static Verdict ask(Connection connection, String probe) {
+        try (PreparedStatement statement = connection.prepareStatement(probe)) {
+            statement.getMetaData();
+            return Verdict.FIELD;
+        } catch (SQLException e) {
+            // It is no row, or one without that column.
+            return "42809".equals(e.getSQLState())
+                            || ("42703".equals(e.getSQLState())
+                                    && String.valueOf(e.getMessage()).contains("USING"))
+                    ? Verdict.CALL
+                    : Verdict.UNKNOWN;
+        }
     }
 
     /** Whether its table's columns are known, and none has that name. */

@@ -37,8 +37,11 @@ public final class StandIn {
 
     private StandIn() {}
 
-    /** Null if the source lacks a table that is written, or one whose columns are not known. */
+    /** Null if the source lacks a table that is written, or one whose columns are not known; or must not see the statement. */
     public static @Nullable String on(String source, Bound bound) throws SQLException {
+        if (History.endangersServer(bound)) {
+            return null;
+        }
         String sql = bound.lexed().sql();
         Splice splice = new Splice(sql);
         for (Scan scan : bound.scans()) {

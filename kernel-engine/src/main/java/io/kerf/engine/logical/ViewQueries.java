@@ -89,14 +89,14 @@ public final class ViewQueries {
         return new Binder(text, query, reader.placer(), reader.catalog()).bind();
     }
 
-    /** Moves the reader's FOR SYSTEM_TIME into the view's query. */
+    /** Moves the reader's FOR SYSTEM_TIME into the view's query, unless it names columns. */
     private static Bound withHistory(Bound own, Scan view, Bound reader, Splice splice) throws SQLException {
         for (From.Table table : reader.all(From.Table.class)) {
-            Span clause = table.name().equals(view.name()) ? Samples.history(reader, table) : null;
-            if (clause != null) {
+            Span clause = table.name().equals(view.name()) ? History.clause(reader, table) : null;
+            if (clause != null && RowTimes.of(reader, table, clause) == null) {
                 String sql = own.lexed().sql();
                 Splice inner = new Splice(sql);
-                Samples.push(reader, clause, own, (Query) own.syntax(), inner);
+                History.push(reader, clause, own, (Query) own.syntax(), inner);
                 splice.replace(clause, " ");
                 return bind(inner.apply(new Span(0, sql.length())), view, reader);
             }

@@ -13,6 +13,7 @@ import io.kerf.api.sql.Select;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.logical.RowVersions;
+import io.kerf.engine.plan.words.Code;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -95,6 +96,20 @@ public final class Hazards {
             }
         }
         return null;
+    }
+
+    /** Whether it samples a number of a sharded table's rows, before any condition leads to a shard. */
+    public static boolean countsSample(Bound bound) {
+        return !bound.isPlainQuery()
+                && bound.all(From.Table.class).stream()
+                        .anyMatch(table -> table.sampled()
+                                && Code.within(
+                                                table.span(),
+                                                bound.lexed().sql(),
+                                                bound.lexed().syntax())
+                                        .has("TABLESAMPLE", "SYSTEM_ROWS")
+                                && bound.scans().stream()
+                                        .anyMatch(scan -> scan.name().equals(table.name()) && scan.keyed() != null));
     }
 
     /** Names that look like columns and are none: a row's address, and PostgreSQL's t.count for count(t). */

@@ -130,7 +130,10 @@ public final class Calls {
         List<Routine> all = bound.catalog().routines();
         Syntax syntax = bound.lexed().syntax();
         if (fields) {
-            for (String name : new Overloads(context.catalog(), syntax, all).fieldCalls(Token.all(bound.lexed()))) {
+            List<Token> doubtful = Token.all(bound.lexed()).stream()
+                    .map(token -> bound.fieldEnds().get(token.span().end()) ? Token.NONE : token)
+                    .toList();
+            for (String name : new Overloads(context.catalog(), syntax, all).fieldCalls(doubtful)) {
                 sites.add(unparsed(name));
             }
         }
@@ -202,7 +205,9 @@ public final class Calls {
                         .anyMatch(scan ->
                                 scan.schema().isPresent() && !scan.table().startsWith("pg_"))) {
             bound.all(Expr.Column.class).stream()
-                    .filter(column -> column.table() != null && !bound.isResolved(column))
+                    .filter(column -> column.table() != null
+                            && !bound.isResolved(column)
+                            && !bound.fieldEnds().get(column.span().end()))
                     .forEach(column -> sites.add(unparsed(column.name().name())));
         }
         if (bound.syntax() instanceof Statement.Unparsed unparsed && !SHOWING.contains(verb(bound))) {

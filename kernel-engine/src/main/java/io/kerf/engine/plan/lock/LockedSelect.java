@@ -374,6 +374,12 @@ record LockedSelect(Query query, Select select, List<From> leaves, List<Table> t
 
     /** The column of the result that a sort key names by its label or position. */
     private static BoundQuery.@Nullable Output output(Bound bound, Expr key, List<BoundQuery.Output> outputs) {
+        if (bound.dialect() == Dialect.MYSQL
+                && key.mayBePosition()
+                && key instanceof Expr.Operation sign
+                && sign.operator().equals("+")) {
+            return output(bound, sign.operands().get(0), outputs);
+        }
         if (key instanceof Expr.Literal literal && bound.constant(literal) instanceof Integer position) {
             return position >= 1 && position <= outputs.size() ? outputs.get(position - 1) : null;
         }

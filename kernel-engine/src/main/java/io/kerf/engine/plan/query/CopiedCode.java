@@ -9,6 +9,7 @@ import io.kerf.api.rewrite.SqlText;
 import io.kerf.api.schema.TableSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.config.Configuration;
+import io.kerf.engine.execute.Step;
 import io.kerf.engine.plan.Clock;
 import io.kerf.engine.plan.Draft;
 import io.kerf.engine.plan.Plan;
@@ -172,12 +173,18 @@ public record CopiedCode(Copies copies, TableCopier copier, Dialect dialect, boo
         @Override
         public void read(String items, long limit, TableCopier.Reader reader) throws SQLException {
             String where = condition == null ? "" : " WHERE " + condition;
-            run.query("SELECT " + items + " FROM " + table.sql() + where + " LIMIT " + limit, rows -> {
-                while (rows.next()) {
-                    reader.read(Objects.requireNonNull(rows.current()));
-                }
-                return true;
-            });
+            Step<Boolean> read =
+                    () -> run.query("SELECT " + items + " FROM " + table.sql() + where + " LIMIT " + limit, rows -> {
+                        while (rows.next()) {
+                            reader.read(Objects.requireNonNull(rows.current()));
+                        }
+                        return true;
+                    });
+            if (run.roundsFloats()) {
+                run.executor().assuming("extra_float_digits", "3", read);
+            } else {
+                read.run();
+            }
         }
     }
 }

@@ -77,7 +77,11 @@ public final class QueryPlan implements Plan {
         Calls calls = draft.calls();
         Selection.Apart homeless = Hazards.drawsForShardedRows(query)
                 ? SEQUENCE
-                : draft.ranks() ? new Selection.Apart("the relevance of MATCH depends on all of a table's rows") : null;
+                : draft.ranks()
+                        ? new Selection.Apart("the relevance of MATCH depends on all of a table's rows")
+                        : Hazards.countsSample(query)
+                                ? new Selection.Apart("one shard would give the whole of SYSTEM_ROWS")
+                                : null;
         boolean locks = !query.scans().isEmpty()
                 && query.all(Expr.Call.class).stream().anyMatch(call -> AdvisoryLocks.areUsedBy(call.function()));
         String keeper = draft.defaultSource().name();

@@ -57,7 +57,20 @@ public final class Planner {
 
     private MergePlan plan(Resources resources) throws SQLException {
         check();
-        String source = source();
+        Declined first = null;
+        for (String source : sources()) {
+            try {
+                return plan(source, resources);
+            } catch (Declined declined) {
+                first = first == null ? declined : first;
+            }
+        }
+        throw Objects.requireNonNull(first);
+    }
+
+    private MergePlan plan(String source, Resources resources) throws SQLException {
+        checkTables(source);
+        Routines.check(outline, source);
         try {
             checkSamples();
             return overRows(source, resources);
@@ -189,15 +202,15 @@ public final class Planner {
         return table.placement().nodes().stream().anyMatch(node -> node.source().equals(source));
     }
 
-    /** The source to which the fewest tables have to move, of those that can run the query's functions. */
-    private String source() throws SQLException {
+    /** Those that may finish the query. The fewest tables have to move to the first. */
+    private List<String> sources() throws SQLException {
         List<TableScan> tables = outline.query.tables();
         String preferred = outline.route.defaultSource();
         boolean asksServer = outline.all(Expr.Variable.class).stream().anyMatch(Expr.Variable::system)
                 || outline.all(Expr.Call.class).stream()
                         .anyMatch(call -> Routines.needsDefaultSource(call)
                                 || outline.traits(call).dependence() == FunctionTraits.Dependence.CONNECTION);
-        List<String> candidates = asksServer
+        return asksServer
                 ? List.of(preferred)
                 : outline.query.catalog().sources().stream()
                         .sorted(Comparator.<String>comparingLong(source -> -tables.stream()
@@ -208,17 +221,6 @@ public final class Planner {
                                         .count())
                                 .thenComparing(source -> !source.equals(preferred)))
                         .toList();
-        Declined first = null;
-        for (String source : candidates) {
-            try {
-                checkTables(source);
-                Routines.check(outline, source);
-                return source;
-            } catch (Declined declined) {
-                first = first == null ? declined : first;
-            }
-        }
-        throw Objects.requireNonNull(first);
     }
 
     /** A table whose columns are not known cannot move. */

@@ -53,11 +53,13 @@ record RealTables(Outline outline, String source, Declined need) {
         return outline.dialect == Dialect.MYSQL;
     }
 
-    /** A copy has no history, no full-text index, and system columns of its own. */
+    /** A copy has the rows of one time, and system columns of its own. */
     private boolean needsOriginal(Node node) {
         if (isMysql()) {
-            return (node instanceof From.Table table && table.sampled())
-                    || (node instanceof Expr.Call call && call.function().equals("MATCH"));
+            return node instanceof From.Table table
+                    && table.arguments().stream()
+                            .flatMap(time -> time.descendants().stream())
+                            .anyMatch(part -> part instanceof Expr.Column || part instanceof Query);
         }
         return node instanceof Expr.Column column
                 && outline.slot(column) == null
@@ -131,13 +133,14 @@ record RealTables(Outline outline, String source, Declined need) {
 
     private CopyingPlan.Copy copy(Leaf leaf) throws SQLException {
         From.Table table = (From.Table) leaf.from;
-        // A sample is drawn before any condition applies.
-        Fragment fragment = table.sampled()
+        // A sample is drawn before any condition applies, and relevance depends on all rows.
+        boolean whole = table.sampled() || isSearched(leaf);
+        Fragment fragment = whole
                 ? outline.route.whole(leaf.table())
                 : outline.route
                         .fragment(List.of(leaf.table()), List.of(leaf.table()))
                         .orElseThrow(() -> need);
-        boolean filters = !table.sampled()
+        boolean filters = !whole
                 && !leaf.region.block.hidesNames()
                 && (table.alias() == null || table.alias().columns().isEmpty());
         SqlText sql = SqlText.of("SELECT ")
@@ -151,12 +154,25 @@ record RealTables(Outline outline, String source, Declined need) {
             }
         }
         TableSchema schema = leaf.table().schema().orElseThrow();
+        // A row's versions share its key.
+        boolean history = isMysql() && table.sampled();
         return new CopyingPlan.Copy(
                 nameOfCopy(leaf),
                 new TableSchema(
-                        table.name().last().name(), isMysql() ? schema.columns() : leaf.columns, schema.indexes()),
+                        table.name().last().name(),
+                        isMysql() && !history ? schema.columns() : leaf.columns,
+                        history ? List.of() : schema.indexes()),
                 model(leaf),
                 fragment.prepare(sql.text(" LIMIT ").blank(CopyingPlan.LIMIT)));
+    }
+
+    private boolean isSearched(Leaf table) {
+        return isMysql()
+                && outline.all(Expr.Call.class).stream()
+                        .filter(call -> call.function().equals("MATCH")
+                                && !call.arguments().isEmpty())
+                        .map(call -> outline.slot(call.arguments().get(0)))
+                        .anyMatch(slot -> slot != null && slot.leaf() == table);
     }
 
     /** The final query evaluates it again, and must come to the same. */
@@ -169,7 +185,7 @@ record RealTables(Outline outline, String source, Declined need) {
     }
 
     private static boolean asksTable(Expr.Call call) {
-        return Assembly.measures(call) || call.function().equals("DEFAULT");
+        return Assembly.measures(call) || call.function().matches("DEFAULT|MATCH");
     }
 
     private boolean readsClock(Expr.Call call) {

@@ -71,7 +71,8 @@ public record CopyingPlan(Dialect dialect, Resources resources, String source, C
                 + "; finish on " + source;
     }
 
-    private record Reading(Copy copy, Execution execution) implements TableCopier.Table {
+    /** Its query goes to the shards as it is. */
+    record Reading(Copy copy, Execution execution) implements TableCopier.Table {
         @Override
         public String name() {
             return copy.name();

@@ -129,7 +129,9 @@ public record TableCopies(Resources resources) implements TableCopier {
                                 ", ", "CREATE TEMPORARY TABLE " + holder + " (", ") INHERITS (" + name + ")")));
             }
             table.read(
-                    each(carrier -> carrier.select(nameOf(carrier))),
+                    each(carrier -> table instanceof CopyingPlan.Reading
+                            ? carrier.selectInFull(nameOf(carrier))
+                            : carrier.select(nameOf(carrier))),
                     budget.rowsToPass(carriers.size()),
                     row -> add(row, budget));
             flush();

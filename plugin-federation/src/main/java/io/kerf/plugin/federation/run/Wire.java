@@ -61,7 +61,7 @@ public final class Wire {
     /** The select items for a column: its value, and for a computed one what tells its type. */
     public static List<String> select(Dialect dialect, Input.Column column, String sql) {
         if (column.schema() != null) {
-            return List.of(Carrier.of(dialect, column.schema()).select(sql));
+            return List.of(Carrier.of(dialect, column.schema()).selectInFull(sql));
         }
         return switch (dialect) {
             case POSTGRESQL ->
