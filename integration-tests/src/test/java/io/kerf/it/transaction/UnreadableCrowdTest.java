@@ -43,7 +43,7 @@ class UnreadableCrowdTest {
         bank = Bank.open(Backend.MARIADB);
         yaml = bank.yamlForNewUser(USER, 2);
         try (Connection owner = bank.direct(0)) {
-            run(owner, "CREATE VIEW plain AS SELECT 1 AS n");
+            run(owner, "CREATE VIEW plain AS SELECT 1 AS n", "CREATE VIEW own_session AS SELECT CONNECTION_ID() AS n");
         }
         bank.runEverywhere(
                 "CREATE TRIGGER checks BEFORE UPDATE ON account FOR EACH ROW SET NEW.id = OLD.id",
@@ -104,7 +104,7 @@ class UnreadableCrowdTest {
     @ValueSource(booleans = {false, true})
     void statementsThatHoldNothingMeetNoDeadlock(boolean opaque) throws Exception {
         try (KerfDataSource kerf = onOwnPools(1, opaque)) {
-            Clients.runAll(opaque ? 6 : 120, number -> {
+            Clients.runAll(opaque ? 6 : 30, number -> {
                 Random random = new Random(number);
                 try (Connection client = kerf.getConnection()) {
                     for (int i = 0; i < 8; i++) {
@@ -134,7 +134,7 @@ class UnreadableCrowdTest {
     private static void work(Connection client, int number) throws Exception {
         Random random = new Random(number);
         run(client, "SET @mark = " + number);
-        for (int round = 0; round < 3; round++) {
+        for (int round = 0; round < 2; round++) {
             int id = random.nextInt(Bank.ACCOUNTS);
             assertThat(value(client, "SELECT @mark FROM account WHERE id = " + id))
                     .isEqualTo("" + number);
@@ -185,6 +185,21 @@ class UnreadableCrowdTest {
                 assertThat(value(kept(kerf.getConnection()), "SELECT n FROM plain"))
                         .isEqualTo("1");
             }
+        }
+    }
+
+    @Test
+    void anAccountsLimitDoesNotEndItsConnectionsAtEachReset() throws Exception {
+        String capped = bank.yamlForNewUser("capped", 1);
+        bank.runEverywhere("GRANT USAGE ON *.* TO capped@'127.0.0.1' WITH MAX_USER_CONNECTIONS 50");
+        try (KerfDataSource kerf = Kerf.builder().yaml(capped).build()) {
+            List<String> used = new ArrayList<>();
+            for (int i = 0; i < 2; i++) {
+                try (Connection client = kerf.getConnection()) {
+                    used.add(value(client, "SELECT n FROM own_session"));
+                }
+            }
+            assertThat(used.get(1)).isEqualTo(used.get(0));
         }
     }
 

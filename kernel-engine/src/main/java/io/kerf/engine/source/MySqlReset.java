@@ -53,6 +53,8 @@ final class MySqlReset implements Reset {
     MySqlReset(Connection connection, Syntax syntax) throws SQLException {
         own = Settings.ofMysql(connection);
         own.remove("sql_select_limit");
+        // MariaDB's reset loses an account's limit, and it cannot be set.
+        own.remove("max_user_connections");
         VariableSync reader = new VariableSync(connection, syntax.dialect(), () -> true);
         for (String name : Settings.userVariables(connection, syntax)) {
             own.put(name, reader.read(name));
