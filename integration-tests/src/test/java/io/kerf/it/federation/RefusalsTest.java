@@ -510,6 +510,21 @@ class RefusalsTest {
     }
 
     @Test
+    void aSourceWithAShardOfTheTableFinishesIfTheBestOneHasNone() throws SQLException {
+        String rules = Pair.RULES.replace("one: {actualDataSources: 'ds_0,ds_1'", "one: {actualDataSources: ds_1")
+                + "- !SINGLE\n  tables: [ds_0.near]\n";
+        try (Twin twin = Twin.start(Backend.MARIADB, 2, rules)) {
+            twin.execute(
+                    "CREATE TABLE one (id INT PRIMARY KEY, n INT DEFAULT 4, token CHAR(36) DEFAULT (UUID()))",
+                    "CREATE TABLE near (id INT PRIMARY KEY)",
+                    "INSERT INTO one VALUES (1, 1, 'a'), (2, 2, 'b')",
+                    "INSERT INTO near VALUES (1), (3)");
+            twin.assertSame("SELECT DEFAULT(n), one.id FROM near LEFT JOIN one ON one.id = near.id");
+            twin.assertSame("SELECT LENGTH(DEFAULT(token)) FROM near JOIN one USING (id)");
+        }
+    }
+
+    @Test
     void aLimitOnExaminedRowsHoldsOnOneShardOnly() throws SQLException {
         Twin twin = Shop.shared(Backend.MARIADB);
         twin.assertSame("SELECT name FROM t_user WHERE user_id = 1 LIMIT ROWS EXAMINED 100");

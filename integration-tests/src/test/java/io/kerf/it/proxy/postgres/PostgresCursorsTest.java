@@ -351,6 +351,21 @@ class PostgresCursorsTest {
     }
 
     @Test
+    void aFunctionsCursorMayReadEveryShard() throws Exception {
+        assertSame((c, heard) -> query(
+                c,
+                heard,
+                "CREATE FUNCTION notes(r refcursor) RETURNS refcursor LANGUAGE plpgsql AS $$"
+                        + " BEGIN OPEN r FOR SELECT id + 1, upper(body) FROM note ORDER BY id; RETURN r; END $$",
+                "BEGIN; INSERT INTO note (id, body) VALUES (1, 'a'), (2, 'b'), (3, NULL)",
+                "SELECT notes('note'); FETCH 1 FROM note",
+                "FETCH ALL FROM note; CLOSE note",
+                "ROLLBACK",
+                "SELECT notes('c'); FETCH ALL FROM c",
+                "DROP FUNCTION notes"));
+    }
+
+    @Test
     void aFunctionsCursorIsListed() throws Exception {
         assertSame((c, heard) -> query(
                 c,
