@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.api.KerfPlugin;
 import io.kerf.api.Registry;
+import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.config.Settings;
+import io.kerf.api.merge.MergePlan;
+import io.kerf.api.merge.ResultMerger;
+import io.kerf.api.merge.Route;
 import io.kerf.api.run.ExecutionListener;
 import io.kerf.engine.Kerf;
 import io.kerf.engine.KerfDataSource;
@@ -18,6 +22,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -172,6 +177,51 @@ class ConnectionsTest {
                 try (Connection next = kerf.getConnection()) {
                     Twin.assertAgrees(JOIN, Answer.of(next, JOIN), Answer.of(twin.oracle(), JOIN), false);
                 }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aCancelWhileTheQueryIsPlannedIsNotLost(Backend backend) throws SQLException {
+        Statement[] running = new Statement[1];
+        class Canceller implements KerfPlugin, ResultMerger {
+            @Override
+            public String name() {
+                return "canceller";
+            }
+
+            @Override
+            public void install(Settings settings, Registry registry) {
+                registry.addMerger(this);
+            }
+
+            @Override
+            public int order() {
+                return 1;
+            }
+
+            @Override
+            public Optional<MergePlan> plan(BoundQuery query, Route route) throws SQLException {
+                if (running[0] != null) {
+                    running[0].cancel();
+                }
+                return Optional.empty();
+            }
+        }
+        KerfPlugin[] plugins = Pair.plugins(log);
+        plugins[plugins.length - 1] = new Canceller();
+        try (Twin twin = Pair.start(backend, 20, "", log);
+                KerfDataSource kerf =
+                        Kerf.builder().yaml(twin.yaml()).plugins(plugins).build();
+                Connection connection = kerf.getConnection();
+                Statement statement = connection.createStatement();
+                Statement idle = connection.createStatement()) {
+            for (String sql : List.of(JOIN, "SELECT COUNT(*) FROM one")) {
+                running[0] = statement;
+                assertThatThrownBy(() -> statement.executeQuery(sql)).as(sql).hasMessageContaining("cancel");
+                running[0] = idle;
+                assertThat(statement.executeQuery(sql + " LIMIT 1").next()).isTrue();
             }
         }
     }

@@ -20,6 +20,9 @@ public final class Activity {
         /** See {@link ClientState#ownsThread}. */
         boolean ownsThread();
 
+        /** Whether it is planning or running that call. Any thread may ask. */
+        boolean runs(Call call);
+
         /** Throws while the database is locked. */
         void checkUnlocked() throws SQLException;
 
@@ -34,6 +37,9 @@ public final class Activity {
     private volatile boolean writing;
 
     private volatile boolean cancelled;
+    /** The one call that a pending cancel is for; null for any. */
+    private volatile @Nullable Call target;
+
     private volatile int answeredTogether;
     private int answeredAlone;
     private int sent;
@@ -94,7 +100,10 @@ public final class Activity {
     public void checkCancel() throws SQLException {
         if (cancelled) {
             cancelled = false;
-            throw Stop.CANCEL.error(client.executors.sources.knownDialect(), null);
+            Call meant = target;
+            if (meant == null || owner == null || owner.runs(meant)) {
+                throw Stop.CANCEL.error(client.executors.sources.knownDialect(), null);
+            }
         }
     }
 
@@ -125,6 +134,7 @@ public final class Activity {
 
     /** Stops the running statement, also while it is planned or between its steps, and a result that is still arriving. */
     public void cancel(Call call) {
+        target = null;
         cancelled = true;
         long run = client.borrower.run();
         if (run % 2 != 0) {
@@ -135,6 +145,16 @@ public final class Activity {
             }
         }
         call.cancel();
+    }
+
+    /** The same, but a call that begins meanwhile goes on. */
+    public void cancelOnly(Call call) {
+        target = call;
+        cancelled = true;
+        call.cancel();
+        if (client.borrower.stop() != null) {
+            cancelled = false;
+        }
     }
 
     public boolean isWaitingForConnection() {

@@ -81,7 +81,7 @@ abstract class StatementOptions extends Unwrappable implements Statement {
     @Override
     public final void cancel() throws SQLException {
         checkOpen();
-        call.cancel();
+        connection.session.cancel(call);
     }
 
     @Override

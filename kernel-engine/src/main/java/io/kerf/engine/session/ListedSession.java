@@ -293,6 +293,20 @@ public abstract sealed class ListedSession implements Activity.Owner, AutoClosea
                 activity.sent());
     }
 
+    @Override
+    public final boolean runs(Call own) {
+        return busy > 0 && call == own;
+    }
+
+    /** As {@link #cancel()}, but it never reaches another call. */
+    public final void cancel(Call own) {
+        if (runs(own)) {
+            activity.cancelOnly(own);
+        } else {
+            own.cancel();
+        }
+    }
+
     /** Stops the running statement, if there is one, on every shard. Any thread; it returns at once. */
     public final void cancel() {
         // The count is read first, since that makes the call visible.
