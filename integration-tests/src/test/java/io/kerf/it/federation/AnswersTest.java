@@ -125,6 +125,20 @@ class AnswersTest {
     }
 
     @Test
+    void anExtremeOfADerivedColumnKeepsItsType() throws SQLException {
+        Twin twin = Shop.shared(Backend.MARIADB);
+        for (String column : List.of("name", "country", "tier", "active", "born", "referrer_id", "avatar")) {
+            String sql = "SELECT MAX(" + column + "), COUNT(*) + 1 FROM (SELECT * FROM t_user) u GROUP BY city";
+            try (Statement one = twin.oracle().createStatement();
+                    Statement kerf = twin.client().createStatement()) {
+                assertThat(kerf.executeQuery(sql).getMetaData().getColumnTypeName(1))
+                        .as(sql)
+                        .isEqualTo(one.executeQuery(sql).getMetaData().getColumnTypeName(1));
+            }
+        }
+    }
+
+    @Test
     void theFloorOfAnAverageKeepsItsType() throws SQLException {
         Twin twin = Shop.shared(Backend.MARIADB);
         String sql = "SELECT FLOOR(AVG(qty)) FROM t_order";

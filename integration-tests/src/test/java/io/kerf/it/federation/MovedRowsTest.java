@@ -85,6 +85,7 @@ class MovedRowsTest {
                 this::windows,
                 this::alternatives,
                 this::questionsForColumns,
+                this::keysOfOtherTypes,
                 this::recursion);
         if (backend == Backend.MARIADB) {
             foundRows();
@@ -249,6 +250,11 @@ class MovedRowsTest {
         assertMoves(
                 20, "SELECT note FROM one WHERE ref = (SELECT MIN(ref) FROM two) OR ref = (SELECT MAX(id) FROM two)");
         assertMoves(20, "SELECT b.note FROM one a JOIN two b ON b.id IN (a.ref, a.kind) WHERE a.id = 77");
+        assertMoves(
+                4,
+                "SELECT b.note FROM one a, two b WHERE b.id = a.ref AND a.id = 76 AND b.kind = 2 OR b.id = a.ref AND a.id = 80 AND b.kind = 1");
+        assertThat(gathered()).as("a key of every branch is sent once").noneMatch(sent -> sent.sql()
+                .matches(".*\\b77\\b.*\\b77\\b.*"));
         String cursor = "(SELECT %s FROM one WHERE id = 9000)";
         assertMoves(
                 110,
@@ -257,6 +263,29 @@ class MovedRowsTest {
         assertMoves(
                 110,
                 "SELECT id FROM one WHERE (ref, id) > " + cursor.formatted("ref, id") + " ORDER BY ref, id LIMIT 10");
+    }
+
+    private void keysOfOtherTypes() throws SQLException {
+        String join = "SELECT b.id, b.note FROM texts t JOIN two b ON ";
+        if (twin.backend() == Backend.MARIADB) {
+            twin.execute(
+                    "CREATE TABLE texts (n VARCHAR(9), exact VARCHAR(9) COLLATE utf8mb4_bin, old VARCHAR(9) CHARACTER SET latin1)",
+                    "INSERT INTO texts VALUES ('7', 'note 7', 'NOTE 7 '), ('008', 'NOTE 8', 'noté 8'), (NULL, 'note 9 ', NULL)");
+            for (String on : List.of("b.id = t.n", "b.note = t.exact", "b.note = t.old")) {
+                assertMoves(6, join + on);
+            }
+            twin.execute("INSERT INTO texts (n) VALUES ('9x'), (' 1e1')");
+            twin.assertSame(join + "b.id = t.n");
+        } else if (twin.backend() == Backend.POSTGRESQL) {
+            twin.execute(
+                    "CREATE TABLE texts (n VARCHAR(9), exact TEXT COLLATE \"C\")",
+                    "INSERT INTO texts VALUES ('7', 'note 7'), ('008', 'NOTE 8'), ('x', 'note 9 ')");
+            assertMoves(6, join + "b.id::text = t.n");
+            assertMoves(6, join + "b.note = t.exact");
+            assertMoves(
+                    20,
+                    "SELECT kind, avg(ref * interval '1 hour') AS mean, sum(ref * interval '1 day') AS total FROM one GROUP BY kind");
+        }
     }
 
     /** One plan serves both values of each literal. */

@@ -152,6 +152,11 @@ class OriginsTest {
                         .build();
                 Connection client = kerf.getConnection()) {
             assertThat(columns(client, QUERIES.get(0)).get(1)).startsWith("two.id AS other");
+            assertThat(objects(
+                                    client,
+                                    "SELECT (kind > 2) + 1, ROUND(AVG(price)) FROM one WHERE id > ? GROUP BY kind > 2")
+                            .get(0))
+                    .isEqualTo(1);
             Answer.of(client, "SET @n = 0");
             Answer.of(client, "SELECT @n := @n + 1 FROM one a JOIN two b ON b.id = a.ref");
             Twin.assertAgrees("@n", Answer.of(client, "SELECT @n AS n"), Answer.of(client, "SELECT 5 AS n"), true);

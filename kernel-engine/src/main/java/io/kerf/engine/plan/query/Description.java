@@ -66,6 +66,9 @@ final class Description {
     /** The columns of MySQL's that are a MIN or MAX of all rows. That of the shards' texts has a wider type. */
     private final Set<Integer> extremes = new HashSet<>();
 
+    /** The columns that are an INT only if they are short, which Connector/J does not tell. */
+    private final Set<Integer> arithmetic = new HashSet<>();
+
     private final @Nullable H2Labels labels;
     private final Sources sources;
 
@@ -101,6 +104,9 @@ final class Description {
                     && call.over() == null
                     && call.function().matches("MIN|MAX")) {
                 extremes.add(i + 1);
+            }
+            if (outputs.get(i).item().expr().operationName().matches("[-+*]|DIV")) {
+                arithmetic.add(i + 1);
             }
             BoundColumn column = outputs.get(i).column();
             List<DataNode> nodes =
@@ -280,7 +286,7 @@ final class Description {
         return widens
                 && actual.getColumnType(column) == Types.BIGINT
                 && described.driver().getColumnType(column) == Types.INTEGER
-                && described.driver().getColumnDisplaySize(column) < 10;
+                && (arithmetic.contains(column) || described.driver().getColumnDisplaySize(column) < 10);
     }
 
     private @Nullable Object answer(

@@ -1,6 +1,7 @@
 package io.kerf.plugin.federation.outline;
 
 import io.kerf.api.bind.BoundColumn;
+import io.kerf.api.schema.Collation;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Dialect;
@@ -32,7 +33,22 @@ public final class Types {
                 || (expr instanceof Expr.Call call && isBuiltIn(outline, call, Set.of("DATE")))) {
             return Optional.of(Wire.column("", TypeFamily.DATE, "date", null));
         }
+        if (isSpelledKey(outline, expr)) {
+            return Optional.of(Wire.column("", TypeFamily.TEXT, "text", null));
+        }
         return text(outline, expr);
+    }
+
+    /** PostgreSQL's {@code id::text}, which has no collation of its own. */
+    private static boolean isSpelledKey(Outline outline, Expr expr) {
+        return outline.dialect == Dialect.POSTGRESQL
+                && expr instanceof Expr.Cast cast
+                && cast.type().name().matches("TEXT|VARCHAR|CHARACTER VARYING")
+                && outline.query
+                        .column(cast.value())
+                        .map(found -> found.column().family())
+                        .filter(family -> family == TypeFamily.INTEGER || family == TypeFamily.UUID)
+                        .isPresent();
     }
 
     private static boolean isNumber(Outline outline, Expr expr) {
@@ -83,6 +99,30 @@ public final class Types {
                     case TEXT -> Objects.equals(one.collation(), other.collation());
                     case DATE, DATETIME, UUID, BINARY -> true;
                     case INSTANT -> dialect != Dialect.MYSQL;
+                    default -> false;
+                };
+    }
+
+    /** Whether the target equals a literal of the source's value wherever it equals the source, though their types differ. */
+    public static boolean findsEquals(ColumnSchema target, ColumnSchema source, Dialect dialect) {
+        Collation own = target.collation();
+        Collation other = source.collation();
+        if (source.family() != TypeFamily.TEXT || other == null || dialect == Dialect.H2) {
+            return false;
+        }
+        if (dialect == Dialect.POSTGRESQL) {
+            return target.family() == TypeFamily.TEXT && (own == null || own.exact()) && other.exact();
+        }
+        if (target.family() != TypeFamily.TEXT || own == null) {
+            return target.family() == TypeFamily.INTEGER;
+        }
+        // The wider character set decides, and within one a binary collation.
+        boolean binary = other.name().endsWith("_bin");
+        return Collation.charsetOf(own.name()).equals("utf8mb4")
+                && switch (Collation.charsetOf(other.name())) {
+                    case "utf8mb4" ->
+                        own.name().endsWith("_bin") ? !binary : binary && (own.padded() || !other.padded());
+                    case "utf8mb3", "utf8", "latin1" -> !binary;
                     default -> false;
                 };
     }

@@ -12,22 +12,29 @@ import io.kerf.plugin.federation.outline.Slot;
 import io.kerf.plugin.federation.outline.Types;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whether a column of a derived table, once it is gathered, acts as it did. */
 final class DerivedColumns {
+    private static final Pattern KEPT_BY_EXTREMES =
+            Pattern.compile("(?i)(small|big)?int|decimal|double|date|timestamp|varchar|uuid");
+
     private DerivedColumns() {}
 
     static boolean canMove(Outline outline, Expr.Column name, Slot slot) {
         return crosses(outline, slot) && looksAlike(outline, name, slot);
     }
 
-    /** MySQL spells the name of a derived column as it was defined, and widens its TEXT or BLOB. */
+    /** MySQL spells the name of a derived column as it was defined, and widens some types in a MIN or MAX of one. */
     private static boolean looksAlike(Outline outline, Expr.Column name, Slot slot) {
         String defined = Objects.requireNonNull(output(outline, slot)).name();
         Slot stored = outline.stored(name);
-        boolean wide = stored != null && stored.schema().type().matches("(?i).*(text|blob)");
+        boolean wide = stored != null
+                && outline.parent(name) instanceof Expr.Call call
+                && Summary.extremeOf(outline, call) != null
+                && !KEPT_BY_EXTREMES.matcher(stored.schema().type()).lookingAt();
         return outline.dialect != Dialect.MYSQL || (name.name().name().equals(defined) && !wide);
     }
 

@@ -88,6 +88,8 @@ final class Links {
         for (List<Expr> branch : branches) {
             Links own = new Links(outline, clusters, descent, new Probes(outline, clusters));
             branch.forEach(part -> own.read(part, region));
+            // What holds in every branch is sent once.
+            own.edges.removeAll(edges);
             found.add(own);
         }
         for (Cluster cluster : clusters.in(region.block)) {
@@ -346,7 +348,11 @@ final class Links {
                     .map(leaf -> new Slot(leaf, leaf.columns.indexOf(origin.column())))
                     .flatMap(slot -> targets.stream()
                             .filter(target -> target.cluster() != source
-                                    && Types.alike(target.schema(), origin.column(), outline.dialect))
+                                    && (Types.alike(target.schema(), origin.column(), outline.dialect)
+                                            || (operator == Comparison.EQUAL
+                                                    && !seesNulls
+                                                    && Types.findsEquals(
+                                                            target.schema(), origin.column(), outline.dialect))))
                             .map(target -> new Edge(source, slot, extreme, target, operator, seesNulls)))
                     .forEach(edges::add);
         }

@@ -6,6 +6,7 @@ import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.TypeFamily;
 import io.kerf.api.sql.Comparison;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.value.Carrier;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -37,6 +38,7 @@ record Restriction(List<String> tests, Condition condition, int listed) {
 
     private static final Map<String, Integer> H2_INTEGERS =
             Map.of("tinyint", 8, "smallint", 16, "integer", 32, "bigint", 64);
+    private static final Pattern SHORT_INTEGER = Pattern.compile("-?[0-9]{1,15}");
     private static final Pattern DATE = Pattern.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9:.]+)?");
 
     /** Empty if the keys tell nothing that can be sent. */
@@ -82,11 +84,30 @@ record Restriction(List<String> tests, Condition condition, int listed) {
             if (keys.family() == TypeFamily.DATETIME && target.family() == TypeFamily.DATE) {
                 return days();
             }
+            if (keys.family() == TypeFamily.TEXT && target.family() == TypeFamily.INTEGER) {
+                return spelledIntegers();
+            }
             boolean alike = keys.family() == target.family()
                     ? dialect != Dialect.MYSQL
+                            || link.origin() instanceof Input.Lent
                             || collation(target).equals(collation(keys.carrier().column()))
                     : keys.family() == TypeFamily.DATE && target.family() == TypeFamily.DATETIME;
             return alike ? ifFew(keys.values(), link.operator()) : Optional.empty();
+        }
+
+        /** MySQL reads a text as a number to compare it with one. A double holds so many digits exactly. */
+        private Optional<Restriction> spelledIntegers() {
+            boolean plain = dialect == Dialect.MYSQL
+                    && !keys.carrier().select("").contains("BINARY")
+                    && keys.values().stream()
+                            .allMatch(value -> SHORT_INTEGER.matcher(value).matches());
+            return plain
+                    ? new Maker(
+                                    dialect,
+                                    new Keys(Carrier.of(dialect, link.target().schema()), keys.values(), keys.nulls()),
+                                    link)
+                            .numbers()
+                    : Optional.empty();
         }
 
         private static String collation(ColumnSchema column) {

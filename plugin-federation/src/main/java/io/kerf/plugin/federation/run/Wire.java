@@ -30,6 +30,8 @@ public final class Wire {
     private static final String IS_TEXT = "COERCIBILITY(" + VALUE + ") <> 5";
 
     private static final Map<String, TypeFamily> FAMILIES = families();
+    private static final Map<String, TypeFamily> POSTGRES_ONLY =
+            Map.of("interval", TypeFamily.OTHER, "uuid", TypeFamily.UUID);
 
     /** A computed column has a type that may not cross exactly, so the query has to do without. */
     static final class Uncarriable extends SQLException {
@@ -103,7 +105,8 @@ public final class Wire {
         int probe = dialect == Dialect.H2 ? position : position + 1;
         String reported = about.getColumnTypeName(probe).toLowerCase(Locale.ROOT);
         String base = reported.replace(" unsigned", "");
-        TypeFamily family = FAMILIES.get(base);
+        TypeFamily family =
+                (dialect == Dialect.POSTGRESQL && POSTGRES_ONLY.containsKey(base) ? POSTGRES_ONLY : FAMILIES).get(base);
         int precision = about.getPrecision(probe);
         int scale = about.getScale(probe);
         Collation collation = null;
