@@ -127,11 +127,10 @@ class ConnectionTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"MARIADB, false", "MARIADB, true", "POSTGRESQL, false"})
-    void eachDriverReadsThroughKerfsSocket(Backend backend, boolean connectorJ) throws Exception {
+    @EnumSource(names = {"MARIADB", "POSTGRESQL"})
+    void theDriverReadsThroughKerfsSocket(Backend backend) throws Exception {
         Bank bank = Bank.open(backend);
-        try (KerfDataSource kerf =
-                        bank.through(url -> connectorJ ? connectorJ(url) : url).kerf(1);
+        try (KerfDataSource kerf = bank.kerf(1);
                 Connection connection = kerf.getConnection();
                 Statement statement = connection.createStatement()) {
             CompletableFuture<Thread> reader = new CompletableFuture<>();

@@ -82,8 +82,9 @@ public final class Connector implements DataSource {
         if (driver.url().startsWith("jdbc:mysql:") && !driver.url().contains(STREAM_TIMEOUT)) {
             properties.setProperty(STREAM_TIMEOUT, "0");
         }
-        if (servesClients && vendor != null && vendor != Vendor.H2) {
-            properties.putAll(DriverSockets.optionFor(config, driver.driver(), vendor));
+        // Connector/J takes only a factory of its own type, and the kernel depends on no driver.
+        if (servesClients && (vendor == Vendor.POSTGRESQL || vendor == Vendor.MARIADB)) {
+            properties.putAll(DriverSockets.optionFor(config, driver.driver()));
         }
         properties.putAll(config.driverProperties());
         if (config.username() != null) {

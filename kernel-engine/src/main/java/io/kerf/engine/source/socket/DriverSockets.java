@@ -1,7 +1,6 @@
 package io.kerf.engine.source.socket;
 
 import io.kerf.engine.config.SourceConfig;
-import io.kerf.engine.result.Vendor;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -9,33 +8,21 @@ import java.net.Socket;
 import java.sql.Driver;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Stream;
 import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Makes {@link UntimedSocket}s for the sources' drivers. It is public only for them. */
+/** Makes {@link UntimedSocket}s for MariaDB's and PostgreSQL's drivers. It is public only for them. */
 public class DriverSockets extends SocketFactory {
     protected static final String OPTION = "socketFactory";
 
     public DriverSockets() {}
 
     /** The option that gives a driver such sockets, unless the source wants others or the driver cannot load Kerf's. */
-    public static Map<String, String> optionFor(SourceConfig source, Driver driver, Vendor vendor) {
-        // PostgreSQL's file of services may name a factory, and Connector/J has its own for pipes and SOCKS.
-        if (Stream.of(OPTION, "service=", "=pipe", "socksProxy").anyMatch(word -> mentions(source, word))) {
-            return Map.of();
-        }
-        String name = DriverSockets.class.getName();
-        if (vendor == Vendor.CONNECTOR_J) {
-            ConnectorJFactory.define();
-            name = ConnectorJFactory.NAME;
-        }
-        Class<?> own = find(name, DriverSockets.class);
-        // A driver in a loader of its own may be another copy than Kerf sees.
-        boolean fits = own != null
-                && Stream.of(own, own.getSuperclass())
-                        .allMatch(type -> type == find(type.getName(), driver.getClass()));
-        return fits ? Map.of(OPTION, name) : Map.of();
+    public static Map<String, String> optionFor(SourceConfig source, Driver driver) {
+        // PostgreSQL's file of services may name a factory.
+        return mentions(source, OPTION) || mentions(source, "service=") || !isVisibleTo(driver)
+                ? Map.of()
+                : Map.of(OPTION, DriverSockets.class.getName());
     }
 
     protected static boolean mentions(SourceConfig source, String option) {
@@ -43,11 +30,12 @@ public class DriverSockets extends SocketFactory {
         return given.toLowerCase(Locale.ROOT).contains(option.toLowerCase(Locale.ROOT));
     }
 
-    static @Nullable Class<?> find(String name, Class<?> seenFrom) {
+    private static boolean isVisibleTo(Driver driver) {
         try {
-            return Class.forName(name, false, seenFrom.getClassLoader());
+            ClassLoader loader = driver.getClass().getClassLoader();
+            return Class.forName(DriverSockets.class.getName(), false, loader) == DriverSockets.class;
         } catch (ClassNotFoundException e) {
-            return null;
+            return false;
         }
     }
 
