@@ -86,6 +86,7 @@ class MovedRowsTest {
                 this::alternatives,
                 this::questionsForColumns,
                 this::keysOfOtherTypes,
+                this::functions,
                 this::recursion);
         if (backend == Backend.MARIADB) {
             foundRows();
@@ -285,6 +286,27 @@ class MovedRowsTest {
             assertMoves(
                     20,
                     "SELECT kind, avg(ref * interval '1 hour') AS mean, sum(ref * interval '1 day') AS total FROM one GROUP BY kind");
+        }
+    }
+
+    /** Neither is declared to be free of tables. */
+    private void functions() throws SQLException {
+        if (twin.backend() == Backend.H2) {
+            return;
+        }
+        String create = twin.backend() == Backend.MARIADB
+                ? "CREATE FUNCTION %s(x DECIMAL(9,2)) RETURNS INT BEGIN IF (x > 50) THEN RETURN %s; END IF; RETURN 0; END"
+                : "CREATE FUNCTION %s(x numeric) RETURNS int LANGUAGE plpgsql AS $$BEGIN IF (x > 50) THEN RETURN %s; END IF; RETURN 0; END$$";
+        String chance = twin.backend() == Backend.MARIADB ? "RAND()" : "random()";
+        twin.execute(create.formatted("band", "FLOOR(x / 40)"));
+        assertMoves(12, "SELECT band(price) AS b, COUNT(*) + 1 AS n FROM one GROUP BY band(price)");
+        assertMoves(20, "SELECT b.note FROM one a JOIN two b ON b.id = a.ref WHERE band(a.id) = 2 AND a.kind = 1");
+        List<String> unsteady =
+                List.of("FLOOR(" + chance + ")", "CASE WHEN CURRENT_DATE IS NULL THEN 1 END", "unsteady0(x)");
+        for (int i = 0; i < unsteady.size(); i++) {
+            twin.execute(create.formatted("unsteady" + i, unsteady.get(i)));
+            assertMoves(100, "SELECT COUNT(unsteady" + i + "(price)) + 1 AS n FROM one WHERE id < 100");
+            assertThat(gathered()).noneMatch(sent -> sent.sql().contains("unsteady"));
         }
     }
 

@@ -438,6 +438,17 @@ public final class Calls {
                 : List.of();
     }
 
+    /** Whether a call gives the same value on every source, and does nothing else. */
+    public boolean isPure(Expr.Call call) throws SQLException {
+        List<Body> bodies = sites.getOrDefault(new Site(call.name(), call.arguments()), List.of());
+        return bodies.size() == 1
+                && !bound.function(call).aggregate()
+                && copies == null
+                && writers.isEmpty()
+                && reach.holders().size() == bound.catalog().sources().size()
+                && Purity.holds(bodies.get(0), reach, bound.catalog());
+    }
+
     /** Whether every source can run them as they are. */
     public boolean isEverywhere() {
         return homes().size() == bound.catalog().sources().size();

@@ -130,7 +130,9 @@ final class PlannedRoute implements Route {
     @Override
     public boolean isPortable(Expr.Call call) throws SQLException {
         FunctionTraits.Dependence dependence = draft.bound().function(call).dependence();
+        Calls calls = draft.calls();
         return dependence == FunctionTraits.Dependence.NONE
+                || (calls != null && calls.isPure(call))
                 || (dependence == FunctionTraits.Dependence.CLOCK && Clock.canPin(call, draft.bound()));
     }
 

@@ -16,10 +16,12 @@ public final class Partiality {
 
     private Partiality() {}
 
-    /** A query in MySQL gives NULL and a warning instead. */
+    /** A query in MySQL gives NULL and a warning instead, but not within a stored function. */
     public static boolean mayFail(Outline outline, Expr expr) {
-        return outline.dialect != Dialect.MYSQL
-                && expr.descendants().stream().anyMatch(node -> mayFailItself(outline, node));
+        return expr.descendants().stream()
+                .anyMatch(node -> outline.dialect == Dialect.MYSQL
+                        ? node instanceof Expr.Call call && outline.traits(call).stored()
+                        : mayFailItself(outline, node));
     }
 
     /** The same of the node alone, and only for what is known to fail: a division or a cast of a column. */
