@@ -218,7 +218,8 @@ class TransactionTest {
     @ParameterizedTest
     @EnumSource(names = {"MARIADB", "POSTGRESQL"})
     void modesGivenAsTextHoldForOneTransaction(Backend backend) throws Exception {
-        try (KerfDataSource kerf = Bank.open(backend).kerf(1);
+        Bank bank = Bank.open(backend);
+        try (KerfDataSource kerf = bank.kerf(1);
                 Connection connection = kerf.getConnection()) {
             run(connection, "START TRANSACTION READ ONLY");
             assertThat(state(() -> run(connection, "UPDATE rate SET n = 1"))).isEqualTo("25006");
@@ -228,11 +229,23 @@ class TransactionTest {
 
             String set = "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE";
             run(connection, backend == Backend.MARIADB ? new String[] {set, "BEGIN"} : new String[] {"BEGIN", set});
-            String level = backend == Backend.MARIADB ? "@@tx_isolation" : "current_setting('transaction_isolation')";
-            String query = "SELECT " + level + " FROM account WHERE id = 2";
-            assertThat(value(connection, query)).isEqualToIgnoringCase("serializable");
-            run(connection, "COMMIT");
-            assertThat(value(connection, query)).isNotEqualToIgnoringCase("serializable");
+            assertThat(isSerializable(bank, connection)).isTrue();
+            run(connection, "COMMIT", "BEGIN");
+            assertThat(isSerializable(bank, connection)).isFalse();
+        }
+    }
+
+    /** MariaDB names only the session's level, but at this one a plain read locks its row. */
+    private static boolean isSerializable(Bank bank, Connection client) throws Exception {
+        String row = " FROM account WHERE id = 2";
+        if (bank.backend() == Backend.POSTGRESQL) {
+            return value(client, "SELECT current_setting('transaction_isolation')" + row)
+                    .equals("serializable");
+        }
+        run(client, "SELECT balance" + row);
+        try (Connection direct = bank.direct(2)) {
+            return !state(() -> run(direct, "SELECT balance" + row + " FOR UPDATE NOWAIT"))
+                    .isEmpty();
         }
     }
 

@@ -31,6 +31,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Code that an account may not read has nearly always left nothing, and then the connections kept for it must do no harm. */
 class UnreadableCrowdTest {
     private static final String USER = "crowd";
+    private static final String WAITING =
+            "SELECT COUNT(*) FROM information_schema.processlist WHERE user = 'crowd' AND info LIKE '%FOR UPDATE'";
 
     private static Bank bank;
     private static String yaml;
@@ -44,6 +46,7 @@ class UnreadableCrowdTest {
         yaml = bank.yamlForNewUser(USER, 2);
         try (Connection owner = bank.direct(0)) {
             run(owner, "CREATE VIEW plain AS SELECT 1 AS n", "CREATE VIEW own_session AS SELECT CONNECTION_ID() AS n");
+            run(owner, "CREATE VIEW takes AS SELECT GET_LOCK('crowd', 0) AS n");
         }
         bank.runEverywhere(
                 "CREATE TRIGGER checks BEFORE UPDATE ON account FOR EACH ROW SET NEW.id = OLD.id",
@@ -256,15 +259,62 @@ class UnreadableCrowdTest {
                 for (Connection client : clients) {
                     blocked.add(Clients.start(() -> value(client, "SELECT id FROM account WHERE id = 1 FOR UPDATE")));
                 }
-                String running = "SELECT COUNT(*) FROM information_schema.processlist"
-                        + " WHERE user = 'crowd' AND info LIKE '%FOR UPDATE'";
-                await("all wait", () -> value(blocker, running).equals("5"));
+                await("all wait", () -> value(blocker, WAITING).equals("5"));
                 touch(kept(kerf.getConnection()), 0);
                 assertThat(blocked).noneMatch(Future::isDone);
             }
             for (Future<?> client : blocked) {
                 assertThat(Clients.result(client)).isEqualTo("1");
             }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aClientThatIsStuckOnOneSourceGivesUpItsOnlyConnectionToAnother(boolean hasLock) throws Exception {
+        try (KerfDataSource kerf = onOwnPools(1, true)) {
+            Connection stuck = kept(kerf.getConnection());
+            touch(stuck, 1);
+            run(stuck, "SELECT n FROM " + (hasLock ? "takes" : "plain"));
+            Future<String> blocked;
+            try (Connection blocker = bank.direct(1)) {
+                run(blocker, "BEGIN", "SELECT * FROM account WHERE id = 1 FOR UPDATE");
+                blocked = Clients.start(
+                        () -> Clients.state(() -> run(stuck, "SELECT id FROM account WHERE id = 1 FOR UPDATE")));
+                // Kerf's own work may ask for the connection first.
+                await(
+                        "it waits",
+                        () -> blocked.isDone() || value(blocker, WAITING).equals("1"));
+                touch(kept(kerf.getConnection()), 0);
+                if (hasLock) {
+                    assertThat(Clients.result(blocked)).startsWith("08");
+                    return;
+                }
+                assertThat(blocked).isNotDone();
+            }
+            assertThat(Clients.result(blocked)).isEmpty();
+            touch(stuck, 0);
+        }
+    }
+
+    @Test
+    void theLossOfAReplicasConnectionFailsOneRead() throws Exception {
+        String group = yaml.lines().limit(3).reduce("", (all, line) -> all + line + "\n") + """
+                rules:
+                - !READWRITE_SPLITTING
+                  dataSourceGroups:
+                    all: {writeDataSourceName: ds_1, readDataSourceNames: [ds_0]}
+                """;
+        try (KerfDataSource kerf = Kerf.builder().yaml(group).build()) {
+            Connection client = kept(kerf.getConnection());
+            // Otherwise code that cannot be read goes to the primary.
+            assertThat(value(client, "/* kerf: DATA_SOURCE_NAME=ds_0 */ SELECT n FROM takes"))
+                    .isEqualTo("1");
+            endSessions(0);
+            assertThatThrownBy(() -> run(client, "SELECT n FROM rate"))
+                    .hasMessageContaining("ds_0, and with it any locks");
+            assertThat(client.isValid(5)).isTrue();
+            assertThat(value(client, "SELECT n FROM rate")).isEqualTo("0");
         }
     }
 

@@ -15,6 +15,7 @@ public sealed interface Control extends Statement {
             @Nullable Integer isolation,
             @Nullable Boolean readOnly,
             @Nullable Boolean deferrable) {
+        /** For the two that JDBC and every dialect have. */
         public Mode(@Nullable Integer isolation, @Nullable Boolean readOnly) {
             this(isolation, readOnly, null);
         }
@@ -23,11 +24,11 @@ public sealed interface Control extends Statement {
     /** BEGIN or START TRANSACTION. */
     record Begin(Span span, Mode mode) implements Control {}
 
-    /** COMMIT or END. */
-    record Commit(Span span, boolean chain) implements Control {}
+    /** COMMIT or END. With MySQL's RELEASE, it ends the connection too. */
+    record Commit(Span span, boolean chain, boolean release) implements Control {}
 
     /** ROLLBACK or ABORT. */
-    record Rollback(Span span, boolean chain) implements Control {}
+    record Rollback(Span span, boolean chain, boolean release) implements Control {}
 
     /** SAVEPOINT. */
     record Savepoint(Span span, Identifier name) implements Control {}

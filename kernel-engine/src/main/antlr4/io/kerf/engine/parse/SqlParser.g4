@@ -407,7 +407,7 @@ transaction
     | RELEASE SAVEPOINT? identifier                                                   # release
     ;
 
-chain: AND NO? CHAIN (NO RELEASE)? | NO RELEASE;
+chain: AND NO? CHAIN (NO? RELEASE)? | NO? RELEASE;
 
 modes: transactionMode (Comma? transactionMode)*;
 

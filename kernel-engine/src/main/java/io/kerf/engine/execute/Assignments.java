@@ -11,7 +11,6 @@ import io.kerf.api.sql.Span;
 import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.execute.state.VariableKind;
 import io.kerf.engine.lex.Lexed;
-import io.kerf.engine.source.Characteristics;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.driver.StatementCache;
@@ -228,9 +227,7 @@ final class Assignments {
     }
 
     private boolean hasOneSnapshot(Transaction transaction) throws SQLException {
-        int level = transaction.characteristics().isolation();
-        return (level == Characteristics.SOURCE_DEFAULT ? client.executors.defaultIsolation() : level)
-                > Connection.TRANSACTION_READ_COMMITTED;
+        return client.executors.isolation(transaction.characteristics()) > Connection.TRANSACTION_READ_COMMITTED;
     }
 
     void setSchema(@Nullable String name) throws SQLException {

@@ -8,7 +8,9 @@ import io.kerf.engine.execute.state.SessionUse;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.source.Borrower;
 import io.kerf.engine.source.Characteristics;
+import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
+import io.kerf.engine.source.ServerSession;
 import io.kerf.engine.source.Source;
 import io.kerf.engine.source.Stop;
 import io.kerf.engine.transaction.ClientSettings;
@@ -33,6 +35,7 @@ final class Client implements Borrower.Client {
     final ClientSettings settings = new ClientSettings();
     final Membership membership = new Membership(this);
     final Pins pins = new Pins(this);
+    final Visits visits = new Visits(this);
     final OpenResults results = new OpenResults(this);
     final Past past = new Past(this);
     final Triggered triggered = new Triggered(this);
@@ -154,6 +157,22 @@ final class Client implements Borrower.Client {
         pins.giveWay();
     }
 
+    @Override
+    public boolean setsIdleLimit() {
+        for (String name : ServerSession.IDLE_LIMITS) {
+            String value = settings.variables().get(name);
+            if (value != null && !value.equals("0")) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public void keepAlive(Lease lease) {
+        visits.keepAlive(lease);
+    }
+
     Dialect dialect() throws SQLException {
         return executors.sources.dialect();
     }
@@ -179,7 +198,8 @@ final class Client implements Borrower.Client {
         if (effect == Effect.DDL) {
             results.vacate();
         }
-        if (!pins.isEmpty()) {
+        if (pins.needReview()) {
+            borrower.tellLoss(source, !effect.writes());
             pins.beforeStatement();
         }
         if (triggered.hasUnknown()) {
@@ -208,12 +228,9 @@ final class Client implements Borrower.Client {
     private Lease leaseOn(Source source, Effect effect) throws SQLException {
         if (transaction == null && autoCommit) {
             Characteristics mode = characteristics;
-            if (once != null) {
-                mode = nextCharacteristics();
-                // As in MySQL, a query of no table leaves it for the next.
-                if (effect != Effect.READ || StatementKinds.mayReadTables(String.valueOf(statement()))) {
-                    onceRun = borrower.run();
-                }
+            // As in MySQL, a query of no table leaves it for the next.
+            if (once != null && (effect != Effect.READ || StatementKinds.mayReadTables(String.valueOf(statement())))) {
+                mode = statementCharacteristics();
             }
             checkWritable(mode, effect);
             return ready(borrower.take(source), mode);
@@ -225,9 +242,22 @@ final class Client implements Borrower.Client {
                 current.checkUsable();
                 return new SecondConnection(this).toPeek(source);
             }
-            return current.join(source, effect);
+            Lease lease = current.join(source, effect);
+            return modesAtBegin == null && current.characteristics().equals(characteristics)
+                    ? lease
+                    : showingDefaults(lease, current);
         } catch (SQLException e) {
             throw notLeased(e);
+        }
+    }
+
+    private Lease showingDefaults(Lease lease, Transaction current) throws SQLException {
+        try {
+            new Controls(this).showDefaults(current);
+            return lease;
+        } catch (SQLException e) {
+            borrower.drop(lease);
+            throw e;
         }
     }
 
@@ -286,6 +316,9 @@ final class Client implements Borrower.Client {
     /** A statement that was sent has failed. Returns the error to report. */
     SQLException failed(SQLException e) {
         triggered.undone();
+        if (once != null && Failures.precedesTransaction(e)) {
+            onceRun = 0;
+        }
         if (transaction == null) {
             return e;
         }
@@ -414,9 +447,24 @@ final class Client implements Borrower.Client {
     }
 
     private Characteristics takeCharacteristics() {
-        Characteristics next = nextCharacteristics();
-        once = null;
+        Characteristics next = statementCharacteristics();
+        if (!implicit) {
+            once = null;
+        }
         return next;
+    }
+
+    private Characteristics statementCharacteristics() {
+        Characteristics next = nextCharacteristics();
+        onceRun = borrower.run();
+        return next;
+    }
+
+    /** Its defaults, with what a rollback to a savepoint has undone of them. */
+    Characteristics defaultModes() {
+        return modesAtBegin == null
+                ? characteristics
+                : Objects.requireNonNullElse(settings.current().modes(), modesAtBegin);
     }
 
     Characteristics nextCharacteristics() {

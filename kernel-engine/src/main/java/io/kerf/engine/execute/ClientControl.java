@@ -338,9 +338,31 @@ public abstract sealed class ClientControl extends Turns permits Destinations {
         act(() -> new Controls(client).release(name));
     }
 
+    /** Begins a transaction, as BEGIN does where there is none. */
+    public void begin() throws SQLException {
+        act(client::transaction);
+    }
+
+    /** That of its transaction, if it has one. */
     public int isolation() throws SQLException {
         Transaction begun = client.begun();
-        int level = (begun != null ? begun.characteristics() : client.characteristics()).isolation();
+        return isolation(begun != null ? begun.characteristics() : client.characteristics());
+    }
+
+    /** The one that the database would name. For MySQL that is the session's, also within a transaction. */
+    public int shownIsolation() throws SQLException {
+        return executors.sources.knownDialect() == Dialect.MYSQL ? isolation(client.characteristics()) : isolation();
+    }
+
+    /** Whether its next statement runs at another level, or in another access mode, than the session's. */
+    public boolean departsFromSessionModes() {
+        Transaction begun = client.begun();
+        return !client.characteristics().equals(begun != null ? begun.characteristics() : client.nextCharacteristics());
+    }
+
+    private int isolation(Characteristics modes) throws SQLException {
+        Transaction begun = client.begun();
+        int level = modes.isolation();
         if (level != Characteristics.SOURCE_DEFAULT) {
             return level;
         }

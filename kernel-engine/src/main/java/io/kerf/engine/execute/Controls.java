@@ -12,6 +12,7 @@ import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Unit;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLSyntaxErrorException;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,22 @@ final class Controls {
         this.dialect = client.dialect();
     }
 
+    /** Whether it ends the client's connection too. */
+    static boolean releases(Control statement) {
+        return (statement instanceof Control.Commit commit && commit.release())
+                || (statement instanceof Control.Rollback rollback && rollback.release());
+    }
+
+    private static boolean chains(Control statement) {
+        return (statement instanceof Control.Commit commit && commit.chain())
+                || (statement instanceof Control.Rollback rollback && rollback.chain());
+    }
+
     Outcome run(Control statement, Call call) throws SQLException {
+        if (releases(statement) && (dialect != Dialect.MYSQL || chains(statement))) {
+            throw new SQLSyntaxErrorException(
+                    "Syntax error at RELEASE", dialect == Dialect.POSTGRESQL ? "42601" : "42000", 1064);
+        }
         if (mayMeanUnseenTransaction(statement)) {
             Unit unit = new Unit(client.primary(client.executors.defaultSource), call.sql(), null);
             return Units.one(client, unit, Effect.WRITE, call, 0, 0);
@@ -63,8 +79,9 @@ final class Controls {
                 && !client.inTransaction()
                 && dialect != Dialect.H2
                 && client.pins.has(client.primary(client.executors.defaultSource))
-                && ((statement instanceof Control.Commit commit && !commit.chain())
-                        || (statement instanceof Control.Rollback rollback && !rollback.chain())
+                && !chains(statement)
+                && (statement instanceof Control.Commit
+                        || statement instanceof Control.Rollback
                         || statement instanceof Control.Savepoint
                         || statement instanceof Control.RollbackTo
                         || statement instanceof Control.Release);
@@ -268,6 +285,12 @@ final class Controls {
             transaction.characteristics(transaction.characteristics().with(mode));
             return;
         }
+        if (transaction.hasSavepoints() && changes(transaction.characteristics(), mode)) {
+            // There may be no source to say so.
+            transaction.checkUsable();
+            throw client.failed(new SQLException(
+                    "the isolation level, READ WRITE and DEFERRABLE cannot be set within a subtransaction", ACTIVE));
+        }
         transaction.forgetSnapshot();
         Integer isolation = mode.isolation();
         if (isolation != null) {
@@ -277,6 +300,27 @@ final class Controls {
         transaction.deferrable(mode.deferrable());
         if (mode.readOnly() != null) {
             transaction.readOnly(mode.readOnly());
+        }
+    }
+
+    /** Whether it does more than make a transaction read-only. */
+    private boolean changes(Characteristics now, Control.Mode mode) throws SQLException {
+        return mode.deferrable() != null
+                || (now.readOnly() && Boolean.FALSE.equals(mode.readOnly()))
+                || (mode.isolation() != null && mode.isolation() != client.executors.isolation(now));
+    }
+
+    /**
+     * A transaction's modes reach its connections as their defaults. A PostgreSQL statement that may ask for those must find
+     * the client's.
+     */
+    void showDefaults(Transaction transaction) throws SQLException {
+        if (dialect == Dialect.POSTGRESQL && StatementKinds.mayAskDefaultModes(String.valueOf(client.statement()))) {
+            Characteristics defaults = client.defaultModes();
+            transaction.runEverywhere(
+                    "SET LOCAL default_transaction_isolation = '" + level(client.executors.isolation(defaults))
+                            + "'; SET LOCAL default_transaction_read_only = " + defaults.readOnly(),
+                    false);
         }
     }
 

@@ -363,7 +363,11 @@ public final class Executor extends Destinations {
         enter(call);
         try {
             show(List.of(), call);
-            return new Controls(client).run(statement, call);
+            Outcome outcome = new Controls(client).run(statement, call);
+            if (Controls.releases(statement)) {
+                close();
+            }
+            return outcome;
         } finally {
             exit();
         }

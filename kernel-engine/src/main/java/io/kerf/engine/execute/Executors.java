@@ -65,6 +65,10 @@ public final class Executors implements AutoCloseable {
         return defaultIsolation;
     }
 
+    int isolation(Characteristics modes) throws SQLException {
+        return modes.isolation() == Characteristics.SOURCE_DEFAULT ? defaultIsolation() : modes.isolation();
+    }
+
     /** Something to do on a source. */
     interface Visit<T> {
         T on(Source source) throws SQLException;

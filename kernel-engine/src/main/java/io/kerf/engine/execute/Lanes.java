@@ -43,6 +43,7 @@ final class Lanes implements AutoCloseable {
         final Lease lease;
         final int[] positions;
         long nanos;
+        volatile boolean ended;
 
         Lane(Lease lease, int[] positions) {
             this.lease = lease;
@@ -61,6 +62,7 @@ final class Lanes implements AutoCloseable {
                 fail(Failures.isConnectionLoss(e) ? client.borrower.explain(e) : e);
             }
             nanos = System.nanoTime() - start;
+            ended = true;
         }
     }
 
@@ -153,13 +155,28 @@ final class Lanes implements AutoCloseable {
         } else if (!rest.isEmpty()) {
             Borrower borrower = client.borrower;
             cancelsOnFailure = policy != Policy.INDEPENDENT;
-            client.executors.workers.runAll(rest, () -> borrower.interrupt(borrower.run(), Stop.CANCEL));
+            client.visits.lanes = this;
+            try {
+                client.executors.workers.runAll(rest, () -> borrower.interrupt(borrower.run(), Stop.CANCEL));
+            } finally {
+                client.visits.lanes = null;
+            }
             borrower.forgiveSibling();
             if (pace != null && done == 0) {
                 pace.ranTogether(quickestUnit());
             }
         }
         return failure();
+    }
+
+    /** Any thread may ask, while they run. */
+    boolean needs(Lease lease) {
+        for (Lane lane : lanes) {
+            if (lane.lease == lease && !lane.ended) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Returns how many lanes the caller has run. */

@@ -7,6 +7,7 @@ import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.LoosePin;
 import io.kerf.engine.source.ServerSession;
 import io.kerf.engine.source.Sources;
+import io.kerf.engine.source.Stop;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -28,7 +29,7 @@ final class LoosePins implements LoosePin.Holder {
     private final Client client;
     private final List<Lease> leases = new CopyOnWriteArrayList<>();
 
-    /** Those of them that were taken on a replica, where no client can count on coming back. */
+    /** Those of them that were taken on a replica. */
     private final List<Lease> onReplicas = new CopyOnWriteArrayList<>();
 
     LoosePins(Client client) {
@@ -51,7 +52,8 @@ final class LoosePins implements LoosePin.Holder {
     void review() {
         for (Lease lease : leases) {
             if (lease.isBroken()) {
-                if (!client.borrower.reportsLossOf(lease)) {
+                // A read that has failed on a replica runs again elsewhere, without a word.
+                if (!client.borrower.reportsLossOf(lease) || (onReplicas.contains(lease) && !lease.inTransaction())) {
                     tellLater(lease);
                 }
                 drop(lease);
@@ -68,14 +70,18 @@ final class LoosePins implements LoosePin.Holder {
         leases.stream().filter(Lease::isRecalled).forEach(this::giveWay);
     }
 
+    private void giveWay(Lease lease) {
+        giveWay(lease, false);
+    }
+
     @Override
-    public boolean giveWay(Lease lease) {
-        return whileUnused(lease, this::examine);
+    public boolean giveWay(Lease lease, boolean urgent) {
+        return whileUnused(lease, urgent, this::examine);
     }
 
     @Override
     public void ping(Lease lease) {
-        whileUnused(lease, unused -> {
+        whileUnused(lease, true, unused -> {
             if (!onReplicas.contains(unused) && client.executors.sources.isReplica(unused.source())) {
                 // A lock on the former primary excludes nobody.
                 return examine(unused);
@@ -100,20 +106,13 @@ final class LoosePins implements LoosePin.Holder {
     }
 
     private void tellLater(Lease lease) {
-        if (!onReplicas.contains(lease)) {
-            client.borrower.lose(lease);
-        }
+        client.borrower.lose(lease, onReplicas.contains(lease));
     }
 
-    private boolean whileUnused(Lease lease, Predicate<Lease> work) {
-        if (!client.lock.tryLock()) {
-            return false;
-        }
-        try {
-            return leases.contains(lease) && lease.hasOneUse() && work.test(lease);
-        } finally {
-            client.lock.unlock();
-        }
+    /** @param intrudes whether also while the client runs a statement elsewhere */
+    private boolean whileUnused(Lease lease, boolean intrudes, Predicate<Lease> work) {
+        return client.visits.run(
+                lease, intrudes, () -> leases.contains(lease) && lease.hasOneUse() && work.test(lease));
     }
 
     /** Returns whether it has gone back to its pool. */
@@ -156,6 +155,10 @@ final class LoosePins implements LoosePin.Holder {
         client.pins.forfeit("The connection to " + lease.source() + " had to be given up, and with it the locks or"
                 + " temporary tables of stored code that the account may not read. Open a new connection."
                 + " To prevent this, let the account read that code, or raise maximumPoolSize");
+        if (!client.lock.isHeldByCurrentThread()) {
+            // The statement that it runs elsewhere may count on the lock.
+            client.borrower.interrupt(client.borrower.run(), Stop.CLOSE);
+        }
     }
 
     private void drop(Lease lease) {

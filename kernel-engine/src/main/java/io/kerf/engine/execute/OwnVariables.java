@@ -60,6 +60,9 @@ final class OwnVariables {
         if (kind == VariableKind.READ_ONLY) {
             return () -> set(new Control.Mode(null, on), variable, session);
         }
+        if (kind == VariableKind.DEFERRABLE) {
+            return () -> set(new Control.Mode(null, null, on), variable, false);
+        }
         return () -> {
             client.autoCommit(on);
             return Done.ZERO;

@@ -80,6 +80,8 @@ final class SchemaChanges {
             requireSyntax(client, units.get(0));
         }
         client.commit();
+        // The implicit commit uses up a SET TRANSACTION.
+        client.characteristics(client.characteristics());
         boolean autoCommit = client.autoCommit();
         client.autoCommit(true);
         try {

@@ -15,7 +15,16 @@ final class StatementKinds {
 
     private static final Pattern HOLDS = Pattern.compile("(?i)\\bCURSOR\\s++WITH\\s++HOLD\\b");
 
+    private static final Pattern DEFAULT_MODES =
+            Pattern.compile("(?i)default_transaction_|pg_settings|\\bSHOW\\s++ALL\\b|current_setting\\s*+\\(\\s*+[^']");
+
     private StatementKinds() {}
+
+    static boolean mayAskDefaultModes(String sql) {
+        // Every statement of a read-only transaction comes here, and these tests are quick.
+        return (sql.contains("etting") || sql.contains("ETTING") || precedesSnapshot(sql))
+                && DEFAULT_MODES.matcher(sql).find();
+    }
 
     static boolean holdsCursor(String sql) {
         return HOLDS.matcher(sql).find();

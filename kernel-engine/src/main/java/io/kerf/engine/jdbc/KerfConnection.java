@@ -95,7 +95,7 @@ final class KerfConnection extends ConnectionStatements {
 
     @Override
     public int getTransactionIsolation() throws SQLException {
-        return executor().isolation();
+        return executor().shownIsolation();
     }
 
     @Override

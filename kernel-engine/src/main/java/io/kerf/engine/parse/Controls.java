@@ -54,10 +54,10 @@ final class Controls {
             return new Control.Begin(span, mode(begin.modes()));
         }
         if (context instanceof CommitContext commit) {
-            return new Control.Commit(span, chains(commit.chain()));
+            return new Control.Commit(span, chains(commit.chain()), releases(commit.chain()));
         }
         if (context instanceof RollbackContext rollback && rollback.TO() == null) {
-            return new Control.Rollback(span, chains(rollback.chain()));
+            return new Control.Rollback(span, chains(rollback.chain()), releases(rollback.chain()));
         }
         Identifier name = source.identifier(Reading.last(context));
         if (context instanceof RollbackContext) {
@@ -70,6 +70,12 @@ final class Controls {
 
     private boolean chains(@Nullable ChainContext chain) {
         return chain != null && source.wordsOf(chain).startsWith("AND CHAIN");
+    }
+
+    private boolean releases(@Nullable ChainContext chain) {
+        return chain != null
+                && chain.RELEASE() != null
+                && !source.wordsOf(chain).endsWith("NO RELEASE");
     }
 
     private static Control.Mode mode(@Nullable ModesContext context) {

@@ -17,6 +17,7 @@ import io.kerf.engine.plan.Plan;
 import io.kerf.engine.plan.block.SteppedCall;
 import io.kerf.engine.plan.block.SteppedProcedure;
 import io.kerf.engine.plan.control.ConnectionIds;
+import io.kerf.engine.plan.control.SessionModes;
 import io.kerf.engine.plan.control.SessionPlan;
 import io.kerf.engine.plan.control.UnparsedStatements;
 import io.kerf.engine.plan.query.CopiedCode;
@@ -85,6 +86,7 @@ final class DraftPlanner {
         }
         FoundRows.answer(draft);
         ConnectionIds.answer(draft);
+        SessionModes.answer(draft);
         for (Dml nested : bound.all(Dml.class)) {
             if (nested != bound.syntax()) {
                 refuseSpreadWrites(bound, "a write within WITH");

@@ -37,9 +37,6 @@ final class ScriptPlan implements OpaquePlan {
     /** In MySQL and H2 such a piece shows that the semicolons are those of a body of code. */
     private static final Pattern ENDS_BLOCK = Pattern.compile("(?i)(END|UNTIL)\\b");
 
-    private static final Pattern TRANSACTIONAL =
-            Pattern.compile("(?is)(/\\*.*?\\*/\\s*)?(BEGIN|START|COMMIT|ROLLBACK|END|ABORT|SAVEPOINT|RELEASE)\\b");
-
     private final List<Lexed> statements;
     private final Sources sources;
     private final Source source;
@@ -50,8 +47,7 @@ final class ScriptPlan implements OpaquePlan {
         this.statements = statements;
         this.sources = sources;
         this.source = source;
-        this.controls = statements.stream()
-                .anyMatch(text -> TRANSACTIONAL.matcher(text.sql()).lookingAt());
+        this.controls = statements.stream().anyMatch(ImplicitBlock::isControl);
     }
 
     /** Null if the text is one statement, or can pass to the only source as it is. */
@@ -129,7 +125,7 @@ final class ScriptPlan implements OpaquePlan {
         boolean streaming = call.streaming();
         Yield wanted = call.wanted();
         List<Outcome> outcomes = new ArrayList<>();
-        try {
+        try (ImplicitBlock block = new ImplicitBlock(run)) {
             // A stream would keep the next statement from its connection.
             call.fetchSize(0);
             call.streaming(false);
@@ -139,9 +135,11 @@ final class ScriptPlan implements OpaquePlan {
                 call.parameters(parameters.select(IntStream.range(first, first + statement.parameterCount())
                         .toArray()));
                 // A hint holds for the whole call.
-                outcomes.add(run.statements().run(text.rewritten(statement.sql()), call));
+                boolean last = outcomes.size() == statements.size() - 1;
+                outcomes.add(block.run(text.rewritten(statement.sql()), last));
                 first += statement.parameterCount();
             }
+            block.commit();
             // H2 shows only the first.
             return new SuccessiveOutcomes(outcomes, text.syntax().dialect() == Dialect.H2 ? 1 : outcomes.size(), null);
         } catch (Freshness.Stale e) {

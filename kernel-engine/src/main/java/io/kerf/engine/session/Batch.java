@@ -90,6 +90,11 @@ final class Batch {
             stock.release(call);
         }
         if (failure != null) {
+            if (!continues && session.executor().hasFailed()) {
+                // The entries before it are lost with the transaction.
+                done.clear();
+                done.addAll(Collections.nCopies(size, FAILED));
+            }
             // An entry that has failed may have been taken for the last to generate a key.
             if (!Objects.equals(idBefore, session.executor().lastInsertId())) {
                 session.executor().lastInsertId(null);

@@ -4,11 +4,10 @@ import io.kerf.api.error.ErrorCode;
 import io.kerf.api.error.KerfException;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +43,12 @@ public final class Borrower {
 
         /** It has to wait, and gives up what other pools want back. Throws if it has lost something by that. */
         void giveWay() throws SQLException;
+
+        /** Whether it has set one of {@link ServerSession#IDLE_LIMITS}. Another thread may get an answer that is late. */
+        boolean setsIdleLimit();
+
+        /** Keeps the database from taking its transaction for idle while it is busy on others. Any thread. */
+        void keepAlive(Lease lease);
     }
 
     /** Null for Kerf's own. */
@@ -60,8 +65,8 @@ public final class Borrower {
     /** What open results hold in the pools from before a RELOAD. */
     private List<Lease> left = List.of();
 
-    /** The names of the sources to which it has lost a loosely pinned connection, and has yet to be told so. */
-    private final Set<String> untold = new HashSet<>(0);
+    /** The sources to which it has lost a loosely pinned connection, and has yet to be told so; by {@link #placeOf}. */
+    private final Map<List<?>, Source> untold = new HashMap<>(0);
 
     private int held;
 
@@ -108,10 +113,10 @@ public final class Borrower {
             Lease apart = lease != null && lease.isTakenFrom(this) ? pool.claimApart(this) : null;
             if (apart != null) {
                 lease = apart;
-            } else if (lease == null) {
-                tellLoss(source);
-                lease = pool.acquire(this);
-            } else if (lease.isSpare() || !pool.mayReclaim(lease, this) || !lease.claimIfConnected(this)) {
+            } else if (lease == null
+                    || lease.isSpare()
+                    || !pool.mayReclaim(lease, this)
+                    || !lease.claimIfConnected(this)) {
                 lease = pool.acquire(this);
             }
         } else if (lease.isBroken() && !lease.isBound()) {
@@ -149,17 +154,14 @@ public final class Borrower {
     }
 
     /** Makes the next statement that needs this lease's source fail, as it would on the connection itself. */
-    public void lose(Lease lease) {
-        int index = Arrays.asList(latest).indexOf(lease);
-        if (index >= 0) {
-            untold.add(placeOf(lease.source()));
-            latest[index] = null;
-        }
+    public void lose(Lease lease, boolean onReplica) {
+        untold.put(placeOf(lease.source(), onReplica), lease.source());
     }
 
     /** A group's next primary lacks the locks too. */
-    private String placeOf(Source source) {
-        return Objects.requireNonNullElse(sources.groupOf(source), source).name();
+    private List<?> placeOf(Source source, boolean replica) {
+        return List.of(
+                Objects.requireNonNullElse(sources.groupOf(source), source).name(), replica);
     }
 
     /** Whether it has yet to be told of such a loss. */
@@ -167,12 +169,20 @@ public final class Borrower {
         return !untold.isEmpty();
     }
 
-    private void tellLoss(Source source) throws KerfException {
-        if (!untold.isEmpty() && !sources.isReplica(source) && untold.remove(placeOf(source))) {
+    /** A replica may never come back, so any read of its group stands for it. */
+    public void tellLoss(Source source, boolean reads) throws KerfException {
+        if (untold.isEmpty()) {
+            return;
+        }
+        Source gone = sources.isReplica(source) ? null : untold.remove(placeOf(source, false));
+        if (gone == null && reads) {
+            gone = untold.remove(placeOf(source, true));
+        }
+        if (gone != null) {
             throw new KerfException(
                     ErrorCode.SOURCE_UNAVAILABLE,
-                    "Lost the connection to data source " + source + ", and with it any locks or temporary tables of"
-                            + " stored code that the account may not read. This statement has not run there");
+                    "Lost the connection to data source " + gone + ", and with it any locks or temporary"
+                            + " tables of stored code that the account may not read. This statement has not run there");
         }
     }
 

@@ -5,6 +5,7 @@ import java.sql.Statement;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -16,6 +17,8 @@ public abstract sealed class Cancellable permits LeasedLink {
     private static final AtomicIntegerFieldUpdater<Cancellable> INTRUDERS =
             AtomicIntegerFieldUpdater.newUpdater(Cancellable.class, "intruders");
     private static final long PAUSE_NANOS = 200_000;
+    /** What an intruder counts for whom the owner awaits even if the connection is cut. */
+    private static final int FIRM = 1 << 20;
 
     Source source;
     volatile @Nullable Borrower owner;
@@ -74,8 +77,9 @@ public abstract sealed class Cancellable permits LeasedLink {
 
     /** Keeps a statement cancellable while its rows arrive, until {@link LeasedLink#afterCursor} or the next statement. */
     public void beginStream(Statement statement, Object caller) {
-        running = statement;
+        // In this order, lest it seem to be running for a moment.
         streamingFor = caller;
+        running = statement;
     }
 
     /** As {@link #begin}, for the rest of a stream. */
@@ -130,6 +134,16 @@ public abstract sealed class Cancellable permits LeasedLink {
             return true;
         } finally {
             INTRUDERS.decrementAndGet(this);
+        }
+    }
+
+    /** As {@link #whileRunning}, for brief work on the owner's other leases. */
+    public boolean holdingOwner(Borrower borrower, long run, BooleanSupplier work) {
+        INTRUDERS.addAndGet(this, FIRM);
+        try {
+            return isRunning() && owner == borrower && borrower.run() == run && work.getAsBoolean();
+        } finally {
+            INTRUDERS.addAndGet(this, -FIRM);
         }
     }
 
@@ -201,7 +215,7 @@ public abstract sealed class Cancellable permits LeasedLink {
     }
 
     void outwaitIntruders() {
-        while (intruders > 0 && !broken) {
+        while (intruders > 0 && (!broken || intruders >= FIRM)) {
             LockSupport.parkNanos(PAUSE_NANOS);
         }
     }

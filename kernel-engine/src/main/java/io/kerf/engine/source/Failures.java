@@ -55,6 +55,11 @@ public final class Failures {
         return e == null ? null : e.getCause();
     }
 
+    /** Whether MySQL has turned the statement away before it opened a table: as a write, unparsed or of no such table. */
+    public static boolean precedesTransaction(SQLException e) {
+        return e.getErrorCode() == 1792 || e.getErrorCode() == 1064 || e.getErrorCode() == 1146;
+    }
+
     /** The SQLSTATE, or the empty text. */
     public static String state(SQLException e) {
         return Objects.requireNonNullElse(e.getSQLState(), "");

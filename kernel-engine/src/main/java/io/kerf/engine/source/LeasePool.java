@@ -402,11 +402,25 @@ public final class LeasePool {
                 sources.threads().run(() -> giveBack(lease));
             } else if (lease.comesToRest() && lease.claim(housekeeper)) {
                 sources.threads().run(lease::rest);
+            } else if (lease.inTransaction()) {
+                keepAlive(lease);
             }
         }
         overflow.keepHouse();
         if (contended) {
             waits.dispatch(this);
+        }
+    }
+
+    private void keepAlive(Lease lease) {
+        Borrower owner = lease.owner();
+        Borrower.Client client = owner == null ? null : owner.client;
+        ServerSession session = lease.session();
+        if (client != null
+                && session != null
+                && sources.all().size() > 1
+                && (session.limitsIdling || client.setsIdleLimit())) {
+            sources.threads().run(() -> client.keepAlive(lease));
         }
     }
 

@@ -8,8 +8,12 @@ public final class LoosePin {
 
     /** Any thread may call it. */
     public interface Holder {
-        /** Returns false if the client cannot do without the lease now. */
-        boolean giveWay(Lease lease);
+        /**
+         * Returns false if the client cannot do without the lease now.
+         *
+         * @param urgent whether also while the client waits for a statement on another source
+         */
+        boolean giveWay(Lease lease, boolean urgent);
 
         /** Keeps the server from ending a connection that lies idle. */
         void ping(Lease lease);

@@ -73,7 +73,7 @@ final class Overflow {
                     if (!isShort()) {
                         return;
                     }
-                    if (!pin.holder.giveWay(held.getKey())) {
+                    if (!pin.holder.giveWay(held.getKey(), pin.isOverdue())) {
                         pin.askedAt = pin.askedAt == 0 ? System.nanoTime() : pin.askedAt;
                     } else if (!pool.contended) {
                         // Who waits outside Kerf is not seen to have got it yet.

@@ -12,7 +12,16 @@ import java.util.Set;
 
 /** The server's side of one physical connection, which outlives its leases. */
 public final class ServerSession {
+    /** PostgreSQL's and MariaDB's variables that end a transaction which gets no statement. */
+    public static final List<String> IDLE_LIMITS = List.of(
+            "idle_in_transaction_session_timeout",
+            "idle_transaction_timeout",
+            "idle_write_transaction_timeout",
+            "idle_readonly_transaction_timeout");
+
     private final long id;
+    /** Whether it was opened with one of those. */
+    final boolean limitsIdling;
     /** Whether it has no time limit for locks. */
     final boolean waitsForever;
     /** The DDL that the statements cached by its driver have seen. */
@@ -29,7 +38,8 @@ public final class ServerSession {
     final LeftWarnings warnings = new LeftWarnings();
     final Reset reset;
 
-    private ServerSession(long id, boolean waitsForever, int schemaChanges, Reset reset) {
+    private ServerSession(long id, boolean waitsForever, boolean limitsIdling, int schemaChanges, Reset reset) {
+        this.limitsIdling = limitsIdling;
         this.reset = reset;
         this.id = id;
         this.waitsForever = waitsForever;
@@ -61,9 +71,16 @@ public final class ServerSession {
         Dialect dialect = pool.sources().dialect();
         String sql =
                 switch (dialect) {
-                    case MYSQL -> "SELECT CONNECTION_ID(), 1";
-                    case POSTGRESQL -> "SELECT pg_backend_pid(), current_setting('lock_timeout')";
-                    case H2 -> "SELECT SESSION_ID(), 1";
+                    case MYSQL ->
+                        "SELECT CONNECTION_ID(), 1, "
+                                + (pool.sources().syntax().mariaDb()
+                                        ? "@@idle_transaction_timeout + @@idle_write_transaction_timeout"
+                                                + " + @@idle_readonly_transaction_timeout"
+                                        : "0");
+                    case POSTGRESQL ->
+                        "SELECT pg_backend_pid(), current_setting('lock_timeout'),"
+                                + " current_setting('idle_in_transaction_session_timeout')";
+                    case H2 -> "SELECT SESSION_ID(), 1, 0";
                 };
         if (dialect == Dialect.MYSQL) {
             // Rows are taken off the socket only as fast as the application reads them.
@@ -83,6 +100,7 @@ public final class ServerSession {
         return new ServerSession(
                 Long.parseLong(row.get(0)),
                 row.get(1).equals("0"),
+                !row.get(2).equals("0"),
                 pool.sources().schemaChanges(),
                 reset);
     }

@@ -24,6 +24,7 @@ import org.slf4j.LoggerFactory;
 /** The part of a transaction on one source. */
 final class Branch {
     private static final Logger LOG = LoggerFactory.getLogger(Branch.class);
+    private static final int PING_SECONDS = 5;
 
     private enum State {
         ACTIVE,
@@ -39,6 +40,10 @@ final class Branch {
     boolean writes;
     /** Whether it has a savepoint from just before the running statement. */
     boolean guarded;
+    /** The client's run in which its database last heard of it. */
+    long heardIn;
+    /** The run in which it was last looked at for that. */
+    long seenIn;
 
     private final Dialect dialect;
     private final Borrower borrower;
@@ -93,6 +98,15 @@ final class Branch {
             Sql.run(lease.connection(), sql);
         } catch (SQLException e) {
             throw lease.failed(e);
+        }
+    }
+
+    /** It takes no snapshot. If the connection is lost, its next use says so. */
+    void ping() {
+        try {
+            lease.connection().isValid(PING_SECONDS);
+        } catch (SQLException e) {
+            LOG.debug("A ping of {} has failed", source(), e);
         }
     }
 

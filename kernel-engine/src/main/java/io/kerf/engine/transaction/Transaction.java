@@ -162,6 +162,7 @@ public final class Transaction {
             }
         }
         branch.writes |= writes;
+        branch.heardIn = borrower.run();
         if (effect != Effect.READ) {
             branch.lease.markLocking();
         }
@@ -311,6 +312,26 @@ public final class Transaction {
         if (onlySettings && failure == null) {
             restart();
         }
+    }
+
+    /**
+     * Each database counts a transaction's idle time by itself. This tells one that the client has been at work since it last
+     * heard, or still is. Call it now and then, while the client is kept from the lease. Returns whether that is a branch's.
+     */
+    public boolean keepAlive(Lease lease) {
+        Branch branch = Branch.on(lease.source(), branches);
+        if (branch == null || branch.lease != lease) {
+            return false;
+        }
+        long run = borrower.run();
+        long latest = run % 2 == 1 ? run : run - 1;
+        boolean lasts = branch.seenIn == run && run == latest;
+        branch.seenIn = run;
+        if ((branch.heardIn < latest || lasts) && !lease.isStreaming() && !lease.isBroken()) {
+            branch.heardIn = latest;
+            branch.ping();
+        }
+        return true;
     }
 
     public boolean hasSavepoints() {

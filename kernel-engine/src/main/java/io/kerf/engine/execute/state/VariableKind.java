@@ -19,6 +19,7 @@ public enum VariableKind {
     AUTOCOMMIT,
     ISOLATION,
     READ_ONLY,
+    DEFERRABLE,
     /** PostgreSQL's SET CONSTRAINTS. */
     CONSTRAINTS,
     /** PostgreSQL's RESET ALL. */
@@ -34,8 +35,7 @@ public enum VariableKind {
             Map.entry("array_nulls", "Kerf carries values between shards in arrays"),
             Map.entry("gtid_next", "a transaction may span several sources"),
             Map.entry("gtid_seq_no", "a transaction may span several sources"),
-            Map.entry("pseudo_thread_id", "clients share connections"),
-            Map.entry("transaction_deferrable", "it cannot reach the sources that join later"));
+            Map.entry("pseudo_thread_id", "clients share connections"));
 
     private static final Set<String> H2_CARRIED = Set.of("schema", "timezone", "lock_timeout", "query_timeout");
     private static final Set<String> H2_SESSION = Set.of(
@@ -78,6 +78,7 @@ public enum VariableKind {
             case "autocommit" -> postgres ? CARRIED : AUTOCOMMIT;
             case "tx_isolation", "transaction_isolation", "default_transaction_isolation" -> ISOLATION;
             case "tx_read_only", "transaction_read_only", "default_transaction_read_only" -> READ_ONLY;
+            case "transaction_deferrable" -> postgres ? DEFERRABLE : CARRIED;
             case "constraints" -> postgres ? CONSTRAINTS : CARRIED;
             case "all" -> postgres ? ALL : CARRIED;
             default -> dialect == Dialect.H2 && !H2_CARRIED.contains(name) ? GLOBAL : CARRIED;

@@ -67,17 +67,17 @@ public final class ConnectionIds {
                 execution -> ((Run) execution).executor().activity().id());
     }
 
-    /** The two ids change places, so that only the session's own lock has its id. */
+    /** Only the session's own lock has its id. Every branch is a signed INT, as the function is. */
     private static SqlText holder(Expr.Call call) {
-        return SqlText.of("CAST(CASE ")
+        return SqlText.of("CASE ")
                 .copy(call.span())
                 .text(" WHEN CONNECTION_ID() THEN ")
                 .value(sessionId())
                 .text(" WHEN ")
                 .value(sessionId())
-                .text(" THEN CONNECTION_ID() ELSE ")
+                .text(" THEN 999999999 ELSE ")
                 .copy(call.span())
-                .text(" END AS SIGNED)");
+                .text(" END");
     }
 
     /** Each form keeps the type, and PostgreSQL's the label. */
