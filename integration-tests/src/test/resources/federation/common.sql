@@ -65,3 +65,8 @@ WITH j AS (SELECT r.review_id FROM t_review r JOIN t_user u ON u.user_id = r.use
 SELECT COUNT(*) AS n FROM t_review r RIGHT JOIN t_user u ON u.user_id = r.user_id AND 1 <> 1;
 WITH o AS (SELECT * FROM t_order), p AS (SELECT * FROM o) SELECT p.* FROM p JOIN t_review r ON r.review_id = p.order_id;
 SELECT d.order_id FROM (SELECT * FROM t_order ORDER BY 5 DESC, 1 LIMIT 30) d JOIN t_review r ON r.review_id = d.order_id;
+SELECT k, COUNT(*) AS n, SUM(v) AS s FROM (SELECT qty AS k, amount AS v FROM t_order UNION ALL SELECT stars, review_id FROM t_review) u GROUP BY k HAVING COUNT(*) > 1;
+SELECT SUM(v / 2) AS s, COUNT(v) AS n FROM (SELECT stars AS v FROM t_review UNION ALL SELECT amount FROM t_order) u;
+SELECT user_id, COUNT(*) AS n FROM (SELECT user_id FROM t_user UNION ALL SELECT user_id FROM t_order) u GROUP BY user_id HAVING COUNT(*) > 1 ORDER BY user_id LIMIT 3;
+SELECT COUNT(*) AS n, MAX(stars) AS m FROM (SELECT stars FROM t_review WHERE stars < 0 UNION ALL SELECT qty FROM t_order WHERE qty < -9) u;
+SELECT r.review_id, u.name FROM t_review r JOIN t_user u ON u.user_id = r.user_id ORDER BY (r.stars) FETCH FIRST 2 ROWS WITH TIES;

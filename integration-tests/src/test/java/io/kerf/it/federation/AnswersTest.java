@@ -139,6 +139,23 @@ class AnswersTest {
     }
 
     @Test
+    void onlyFullGroupByRejectsAColumnOfTheGroupedKey() throws SQLException {
+        Twin twin = Shop.shared(Backend.MARIADB);
+        String sql = "SELECT u.name, COUNT(*) FROM t_user u JOIN t_review r ON r.stars = u.user_id GROUP BY u.user_id";
+        twin.assertSame(sql);
+        try (Connection one = twin.connectToOracle();
+                Connection kerf = twin.connect()) {
+            for (Connection connection : List.of(one, kerf)) {
+                Twin.execute(connection, "SET sql_mode = 'ONLY_FULL_GROUP_BY'");
+                assertThat(Answer.of(connection, sql))
+                        .isInstanceOfSatisfying(Answer.Failure.class, failure -> assertThat(
+                                        failure.error().getErrorCode())
+                                .isEqualTo(1055));
+            }
+        }
+    }
+
+    @Test
     void theFloorOfAnAverageKeepsItsType() throws SQLException {
         Twin twin = Shop.shared(Backend.MARIADB);
         String sql = "SELECT FLOOR(AVG(qty)) FROM t_order";

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -82,6 +83,9 @@ class MovedRowsTest {
                 this::otherJoins,
                 this::aggregatesOfWholeJoins,
                 this::groupsOfDerivedTables,
+                this::groupsOfUnions,
+                this::calendars,
+                this::statistics,
                 this::windows,
                 this::alternatives,
                 this::questionsForColumns,
@@ -125,6 +129,8 @@ class MovedRowsTest {
                 520,
                 "SELECT a.id, SUM(b.price) AS n FROM one a JOIN two b ON b.ref = a.id GROUP BY a.id HAVING COUNT(*) = 1 ORDER BY a.id LIMIT 10");
         assertMoves(104, "SELECT DISTINCT a.id, a.note FROM one a JOIN two b ON b.id = a.ref ORDER BY a.id LIMIT 10");
+        assertMoves(60, join + "ORDER BY a.ref DESC FETCH FIRST 3 ROWS WITH TIES");
+        assertMoves(1200, join + "ORDER BY a.price FETCH FIRST 3 ROWS WITH TIES");
         assertMoves(104, "SELECT COUNT(*) AS n FROM (" + join + "LIMIT 10) page");
         assertMoves(104, "SELECT * FROM (" + join + ") joined ORDER BY id LIMIT 10");
     }
@@ -227,6 +233,61 @@ class MovedRowsTest {
         assertThat(gathered())
                 .as("a star gathers what is read")
                 .allMatch(sent -> !sent.sql().toLowerCase(Locale.ROOT).contains("price"));
+    }
+
+    private void groupsOfUnions() {
+        if (twin.backend() == Backend.H2) {
+            return;
+        }
+        assertMoves(
+                40,
+                "SELECT kind, COUNT(*), AVG(price), MAX(note) FROM (SELECT * FROM one UNION ALL SELECT * FROM two) u WHERE ref > 9 GROUP BY kind");
+        assertMoves(
+                5,
+                "WITH u AS (SELECT 'in' AS side, ref AS v FROM one WHERE id < 0 UNION ALL SELECT 'outgoing', -price FROM two"
+                        + " UNION ALL SELECT 'none', 0 FROM kinds) SELECT side, SUM(v), MIN(v), AVG(v) FROM u GROUP BY side");
+    }
+
+    /** Three days of times, on the hour and on the half hour. */
+    private void calendars() throws SQLException {
+        if (twin.backend() == Backend.H2) {
+            return;
+        }
+        twin.execute(
+                "CREATE TABLE days (d DATE)",
+                "INSERT INTO days VALUES ('2024-03-01'), ('2024-03-02'), ('2024-03-09')",
+                "CREATE TABLE three (id INT PRIMARY KEY, at "
+                        + (twin.backend() == Backend.MARIADB ? "DATETIME" : "timestamptz") + ")",
+                IntStream.range(0, 144)
+                        .mapToObj(id ->
+                                "(%d, '2024-03-0%d %02d:%d0:00')".formatted(id, 1 + id / 48, id / 2 % 24, id % 2 * 3))
+                        .collect(Collectors.joining(", ", "INSERT INTO three VALUES (999, NULL), ", "")));
+        String join = "SELECT d, COUNT(*), SUM(id), MAX(at) FROM days LEFT JOIN three ON %s GROUP BY d";
+        assertMoves(13, join.formatted("DATE(at) = d"));
+        assertMoves(13, join.formatted("at >= d AND at < d + INTERVAL '1' DAY"));
+        twin.assertSame(join.formatted("at > d AND at <= d + INTERVAL '1' DAY"));
+        twin.assertSame(join.formatted("at >= d AND at < d + INTERVAL '5' HOUR"));
+        if (twin.backend() == Backend.POSTGRESQL) {
+            assertMoves(
+                    13,
+                    join.formatted("date_trunc('day', at) = d")
+                            .replace("days", "generate_series(date '2024-03-01', '2024-03-05', '1 day') d"));
+        }
+    }
+
+    private void statistics() throws SQLException {
+        if (twin.backend() == Backend.POSTGRESQL) {
+            assertMoves(
+                    20,
+                    "SELECT kind, variance(ref), var_pop(price), stddev(price * ref * 99999), stddev_pop(price * 0.00001), stddev(kind),"
+                            + " stddev(ref) FILTER (WHERE id = 7) FROM one GROUP BY kind");
+            assertMoves(388, "SELECT percentile_cont(0.37) WITHIN GROUP (ORDER BY price), avg(price) FROM one");
+        } else if (twin.backend() == Backend.MARIADB) {
+            assertMoves(20, "SELECT DISTINCT MEDIAN(kind) OVER () AS m FROM one");
+            assertMoves(388, "SELECT SUM(price / 7), COUNT(*) FROM one");
+            // Each shard has more equal rows than one step repeats.
+            assertMoves(4, "SELECT SUM(1 / 7), COUNT(*) FROM one");
+        }
     }
 
     private void windows() {

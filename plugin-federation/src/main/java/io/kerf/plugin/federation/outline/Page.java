@@ -20,8 +20,9 @@ import org.jspecify.annotations.Nullable;
  * that does no more than pass its rows on.
  *
  * @param rows a Long, or anything else where the run's values do not tell
+ * @param ties whether the rows that sort like its last one belong to it too
  */
-public record Page(List<Key> keys, Operand rows) {
+public record Page(List<Key> keys, Operand rows, boolean ties) {
 
     /** A sort key as an expression of the select, or as a column that a star gives. It has neither if that is not sure. */
     public record Key(
@@ -30,7 +31,13 @@ public record Page(List<Key> keys, Operand rows) {
     /** The same by the positions of a result's columns, where -1 is not sure. */
     private record Imposed(List<SortKey> sorts, List<Integer> positions, Operand rows) {}
 
+    /** Only one without ties, whose length is known. */
     public static @Nullable Page of(Outline outline, Block block) {
+        Page page = withAnyTies(outline, block);
+        return page == null || page.ties ? null : page;
+    }
+
+    public static @Nullable Page withAnyTies(Outline outline, Block block) {
         if (block.isSortedOutside() || outline.countsAllRows) {
             return null;
         }
@@ -42,7 +49,8 @@ public record Page(List<Key> keys, Operand rows) {
                             block.orderBy().stream()
                                     .map(sort -> own(outline, block, sort))
                                     .toList(),
-                            rows);
+                            rows,
+                            block.limit().withTies());
         }
         Imposed imposed = imposedOn(outline, block.select);
         return imposed == null
@@ -55,7 +63,8 @@ public record Page(List<Key> keys, Operand rows) {
                                         imposed.sorts().get(i),
                                         imposed.positions().get(i)))
                                 .toList(),
-                        imposed.rows());
+                        imposed.rows(),
+                        false);
     }
 
     private static Key own(Outline outline, Block block, SortKey sort) {
@@ -99,7 +108,8 @@ public record Page(List<Key> keys, Operand rows) {
             return query.orderBy().isEmpty() ? imposedOn(outline, query) : null;
         }
         if (parent instanceof Query query) {
-            Operand rows = rows(outline, Objects.requireNonNull(query.limit()));
+            Limit limit = Objects.requireNonNull(query.limit());
+            Operand rows = limit.withTies() ? null : rows(outline, limit);
             return rows == null
                     ? null
                     : new Imposed(
@@ -153,7 +163,7 @@ public record Page(List<Key> keys, Operand rows) {
                 : limit.oneRow() ? Optional.of(run -> 1) : Optional.empty();
         Optional<Operand> offset =
                 limit.offset() == null ? Optional.of(run -> 0) : outline.query.operand(limit.offset());
-        if (limit.withTies() || limit.percent() || count.isEmpty() || offset.isEmpty()) {
+        if (limit.percent() || count.isEmpty() || offset.isEmpty()) {
             return null;
         }
         Operand taken = count.get();

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 
 /** Tells how an expression compares with a literal, for the few forms where that is plain. */
 public final class Types {
@@ -127,7 +128,7 @@ public final class Types {
                 };
     }
 
-    private static boolean isBuiltIn(Outline outline, Expr.Call call, Set<String> names) {
+    public static boolean isBuiltIn(Outline outline, Expr.Call call, Set<String> names) {
         return call.name().parts().size() == 1
                 && call.over() == null
                 && names.contains(call.function())

@@ -21,12 +21,14 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +58,7 @@ final class Assembly {
         }
         if (computes) {
             outline.blocks.forEach(this::weigh);
+            clusters.all().forEach(this::repeat);
         }
         Descent descent = new Descent(outline, clusters);
         descent.pushFilters();
@@ -103,8 +106,9 @@ final class Assembly {
     }
 
     private void weigh(Block block) {
-        List<Cluster> gathered =
-                clusters.in(block).stream().filter(cluster -> !cluster.local).toList();
+        List<Cluster> gathered = clusters.in(block).stream()
+                .filter(cluster -> !cluster.local && cluster.enclosure == null)
+                .toList();
         Map<Cluster, Summary> summaries = Weights.of(outline, block, gathered, uses);
         if (summaries.isEmpty() || gathered.stream().anyMatch(cluster -> cluster.ranked)) {
             return;
@@ -123,6 +127,18 @@ final class Assembly {
                         .filter(other -> other != cluster && summaries.containsKey(other))
                         .forEach(cluster.weighedBy::add);
             }
+        }
+    }
+
+    private void repeat(Cluster cluster) {
+        Summary summary = cluster.local || cluster.ranked || cluster.summary != null || cluster.top != null
+                ? null
+                : Repeats.of(outline, cluster, Objects.requireNonNull(uses.get(cluster)));
+        if (summary != null) {
+            cluster.repeated = true;
+            cluster.summary = summary;
+            cluster.needed.clear();
+            cluster.needed.addAll(summary.columns());
         }
     }
 
@@ -161,7 +177,10 @@ final class Assembly {
             spelled.forEach((expr, sql) -> edits.replace(expr.span(), sql));
             shipments.stream()
                     .filter(shipment -> !shipment.cluster.local)
-                    .forEach(shipment -> editor.apply(shipment, Objects.requireNonNull(uses.get(shipment.cluster))));
+                    .collect(Collectors.groupingBy(
+                            shipment -> shipment.cluster.host(), LinkedHashMap::new, Collectors.toList()))
+                    .values()
+                    .forEach(parts -> editor.apply(parts, Objects.requireNonNull(uses.get(parts.get(0).cluster))));
             editor.keepLabels();
             faults.avoid(edits);
         };
@@ -175,7 +194,8 @@ final class Assembly {
                 outline.route.finish(source, kept, finish.andThen(new TimeKeys(outline)::forbidKeys)),
                 source,
                 !kept.isEmpty(),
-                nullTested);
+                nullTested,
+                clusters.all().stream().anyMatch(cluster -> cluster.repeated));
     }
 
     /** The tables in place by which a page is sorted: gathered, their first rows would narrow the others. */

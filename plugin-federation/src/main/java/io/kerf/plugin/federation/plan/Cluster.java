@@ -53,6 +53,9 @@ final class Cluster {
     /** Whether it is a whole table, which is gathered for the final query to rank. */
     boolean ranked;
 
+    /** Whether the final query {@linkplain Repeats repeats} its folded rows. */
+    boolean repeated;
+
     /** The columns of each full-text index that its rows then need, as SQL. */
     final Set<String> fullText = new TreeSet<>();
 

@@ -78,16 +78,30 @@ final class Clusters {
         for (Cluster core : List.copyOf(all)) {
             Cluster outer = Enclosing.around(outline, this, core);
             if (outer != null) {
-                all.set(all.indexOf(core), outer);
-                core.members.forEach(byLeaf::remove);
-                core.members.forEach(leaf -> byScan.remove(leaf.table()));
-                byBlock.remove(core.block());
-                byBlock.put(outer.block(), List.of(outer));
-                Objects.requireNonNull(outer.enclosure)
-                        .gone(outer)
-                        .forEach(node ->
-                                absorbed.set(node.span().start(), node.span().end()));
+                replaceCores(List.of(outer));
             }
+        }
+        for (Block block : outline.blocks) {
+            if (block.leaves.size() == 1 && !isAbsorbed(block.select)) {
+                replaceCores(Branches.of(outline, this, block.leaves.get(0)));
+            }
+        }
+    }
+
+    /** These stand for one FROM item. */
+    private void replaceCores(List<Cluster> enclosing) {
+        for (Cluster outer : enclosing) {
+            Enclosure enclosure = Objects.requireNonNull(outer.enclosure);
+            Cluster core = enclosure.core();
+            all.set(all.indexOf(core), outer);
+            core.members.forEach(byLeaf::remove);
+            core.members.forEach(leaf -> byScan.remove(leaf.table()));
+            byBlock.remove(core.block());
+            byBlock.put(outer.block(), enclosing);
+            enclosure
+                    .gone(outer)
+                    .forEach(node ->
+                            absorbed.set(node.span().start(), node.span().end()));
         }
     }
 

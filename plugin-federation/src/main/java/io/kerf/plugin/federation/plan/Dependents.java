@@ -123,7 +123,7 @@ final class Dependents {
                 own.forEach(name -> edits.replace(name.span(), SqlText.of(aggregated(sql, slot))));
                 changed.addAll(own);
             } else if (!own.isEmpty() || Uses.wantsWholeRow(outline, slot.leaf())) {
-                edits.append(groupBy.span(), SqlText.of(", " + sql));
+                edits.append(groupBy.span(), SqlText.of(furtherKey(sql)));
             }
         }
         for (Expr name : dialect == Dialect.POSTGRESQL ? used : List.<Expr>of()) {
@@ -144,6 +144,14 @@ final class Dependents {
             }
         }
         return changed;
+    }
+
+    /**
+     * MariaDB knows no such dependence: it takes any column, or under ONLY_FULL_GROUP_BY none. It skips a comment for MySQL 5.7,
+     * which a name must not end.
+     */
+    private String furtherKey(String sql) {
+        return dialect == Dialect.MYSQL && !sql.contains("*") ? " /*!50700 , " + sql + " */" : ", " + sql;
     }
 
     /** The name may mean something nearer, but then grouping by the row does no harm. */

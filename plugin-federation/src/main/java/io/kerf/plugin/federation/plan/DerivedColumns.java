@@ -50,6 +50,10 @@ final class DerivedColumns {
             return block.select.items().get(0).equals(output.item())
                     && crosses(outline, new Slot(block.leaves.get(0), slot.position()));
         }
+        return crosses(outline, value);
+    }
+
+    static boolean crosses(Outline outline, Expr value) {
         return Types.hasPlainCollation(outline, value)
                 && (outline.dialect != Dialect.MYSQL || isSteady(outline, value))
                 && Nodes.within(value, Expr.Column.class).stream()

@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +28,7 @@ final class Enclosing {
 
     /** A cluster to take the place of the core, for the outermost select that can be folded; null if there is none. */
     static @Nullable Cluster around(Outline outline, Clusters clusters, Cluster core) {
-        if (core.local || core.ranked || !core.isWholeSelect() || !core.implied.isEmpty()) {
+        if (core.local || !canEnclose(core)) {
             return null;
         }
         List<With.Cte> ctes = new ArrayList<>();
@@ -46,15 +47,24 @@ final class Enclosing {
             if (!isSelfContained(outline, clusters, core, parts, ctes)) {
                 break;
             }
-            Cluster outer = fold(outline, core, reader, List.copyOf(ctes));
+            Cluster outer = fold(
+                    outline,
+                    core,
+                    reader,
+                    List.copyOf(ctes),
+                    (name, slot) -> DerivedColumns.canMove(outline, name, slot));
             found = outer == null || hasKeysInUse(outline, outer, parts) ? found : outer;
             inner = reader.region.block;
         }
         return found;
     }
 
+    static boolean canEnclose(Cluster core) {
+        return !core.ranked && core.isWholeSelect() && core.implied.isEmpty();
+    }
+
     /** Whether each of its rows arises from those of one shard. */
-    private static boolean staysOnShards(Outline outline, Cluster core, Block block) {
+    static boolean staysOnShards(Outline outline, Cluster core, Block block) {
         if (block.limit() != null
                 || block.select.distinct()
                 || !block.select.distinctOn().isEmpty()
@@ -74,7 +84,7 @@ final class Enclosing {
     }
 
     /** H2 loses the parameters of a CTE within a derived table. */
-    private static boolean isSelfContained(
+    static boolean isSelfContained(
             Outline outline, Clusters clusters, Cluster core, List<Node> parts, List<With.Cte> ctes) {
         Node last = parts.get(parts.size() - 1);
         Predicate<Node> within = node -> parts.stream().anyMatch(part -> Nodes.holds(part, node));
@@ -93,7 +103,9 @@ final class Enclosing {
                 });
     }
 
-    private static @Nullable Cluster fold(Outline outline, Cluster core, Leaf table, List<With.Cte> ctes) {
+    /** {@code moves} tells whether the shards may evaluate a use of one of the table's columns. */
+    static @Nullable Cluster fold(
+            Outline outline, Cluster core, Leaf table, List<With.Cte> ctes, BiPredicate<Expr.Column, Slot> moves) {
         Block block = table.region.block;
         Cluster cluster = new Cluster(table, core.fragment, false);
         From.Alias alias = table.from.alias();
@@ -113,7 +125,7 @@ final class Enclosing {
                 Slot slot = outline.slot(column);
                 if (slot == null
                         ? !outline.isAliasWithin(block.whole(), column)
-                        : slot.leaf() == table && !DerivedColumns.canMove(outline, column, slot)) {
+                        : slot.leaf() == table && !moves.test(column, slot)) {
                     return null;
                 }
                 if (slot != null && slot.leaf() == table) {
@@ -124,7 +136,7 @@ final class Enclosing {
                 return null;
             }
         }
-        cluster.enclosure = new Enclosure(core, ctes, names);
+        cluster.enclosure = new Enclosure(core, ctes, names, null);
         Summary summary = Summary.of(outline, cluster, new Uses(names, List.of()), true);
         if (summary == null) {
             return null;
@@ -136,7 +148,7 @@ final class Enclosing {
     }
 
     /** Keys and conditions from further out reach only a table, and may leave fewer of its rows than there are groups. */
-    private static boolean hasKeysInUse(Outline outline, Cluster cluster, List<Node> parts) {
+    static boolean hasKeysInUse(Outline outline, Cluster cluster, List<Node> parts) {
         Block block = cluster.block();
         Set<BoundColumn> keys = new HashSet<>();
         Objects.requireNonNull(cluster.enclosure).names().stream()

@@ -12,6 +12,7 @@ import io.kerf.plugin.federation.outline.Leaf;
 import io.kerf.plugin.federation.outline.Outline;
 import io.kerf.plugin.federation.outline.Slot;
 import java.util.HashSet;
+import java.util.List;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Set;
@@ -37,8 +38,10 @@ final class FinalEdits {
         this.edits = edits;
     }
 
-    /** Edits for one input. The shards' SQL is made from the unedited text, so a replaced span simply hides the edits within it. */
-    void apply(Shipment shipment, Uses uses) {
+    /** Edits for one input, or for those of a union's branches. The shards' SQL is made from the unedited text, so a replaced span simply hides the edits within it. */
+    void apply(List<Shipment> parts, Uses uses) {
+        Shipment shipment = parts.get(0);
+        SqlText rows = parts.size() == 1 ? shipment.rows() : Branches.union(parts);
         Cluster cluster = shipment.cluster;
         for (Leaf leaf : cluster.members) {
             gathered.add(leaf.from.span().start());
@@ -46,7 +49,7 @@ final class FinalEdits {
             edits.replace(
                     leaf.from.span(),
                     leaf == cluster.host()
-                            ? SqlText.of(" ").append(shipment.rows()).text(" AS " + dialect.quote(cluster.alias()))
+                            ? SqlText.of(" ").append(rows).text(" AS " + dialect.quote(cluster.alias()))
                             : SqlText.of(" (SELECT 1 AS kerf_none) AS "
                                     + dialect.quote(cluster.alias() + "_" + cluster.members.indexOf(leaf))));
         }

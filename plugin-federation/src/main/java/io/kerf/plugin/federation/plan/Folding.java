@@ -84,7 +84,9 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
         if (call.distinct()
                 || call.arguments().size() != 1
                 || !call.orderBy().isEmpty()
-                || !(Summary.ADDED.contains(function) || Summary.IDEMPOTENT.contains(function))) {
+                || !(Summary.ADDED.contains(function)
+                        || Summary.IDEMPOTENT.contains(function)
+                        || Variance.hasParts(outline, call))) {
             return false;
         }
         Expr argument = call.arguments().get(0);

@@ -73,7 +73,8 @@ record Inputs(
                 Idleness.of(outline, cluster.region),
                 shipment.blank,
                 cluster.correlation == null ? -1 : cluster.needed.indexOf(cluster.correlation.slot()),
-                cluster.ranked ? List.copyOf(cluster.fullText) : null);
+                cluster.ranked ? List.copyOf(cluster.fullText) : null,
+                cluster.host().from.span().start());
     }
 
     /** The conditions of an input that a run completes. */

@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Writes the SQL that gathers a cluster. */
 final class ShardSelect {
@@ -23,14 +24,20 @@ final class ShardSelect {
      * A column of the input with its expression on the shards.
      *
      * @param once whether it is a count of which a shard's further rows have 0
+     * @param bucket what the shards group by in its place, if it is one value that stands for several
      */
-    record Item(Input.Column column, SqlText sql, boolean groups, boolean once) {
+    record Item(
+            Input.Column column,
+            SqlText sql,
+            boolean groups,
+            boolean once,
+            @Nullable String bucket) {
         Item(Input.Column column, SqlText sql, boolean groups) {
-            this(column, sql, groups, false);
+            this(column, sql, groups, false, null);
         }
 
         Item inOneRow() {
-            return new Item(column, sql, groups, true);
+            return new Item(column, sql, groups, true, bucket);
         }
     }
 
@@ -121,7 +128,7 @@ final class ShardSelect {
                 .append(SqlText.join(
                         " CROSS JOIN ",
                         cluster.inner().stream()
-                                .map(leaf -> SqlText.EMPTY.copy(leaf.from.span()))
+                                .map(leaf -> Enclosure.from(cluster, leaf))
                                 .toList()));
         for (Leaf leaf : cluster.optional()) {
             sql = sql.text(" LEFT JOIN ")
@@ -153,7 +160,7 @@ final class ShardSelect {
     private SqlText grouping(Summary summary) {
         String keys = IntStream.range(0, items.size())
                 .filter(i -> items.get(i).groups())
-                .mapToObj(ShardSelect::name)
+                .mapToObj(i -> Objects.requireNonNullElse(items.get(i).bucket(), name(i)))
                 .collect(Collectors.joining(", "));
         if (keys.isEmpty()) {
             // A shard without rows must not add one, which other tables would be joined to.

@@ -48,16 +48,7 @@ final class Shipment {
             items.add(
                     cluster.enclosure != null
                             ? cluster.enclosure.item(outline, slot)
-                            : new ShardSelect.Item(
-                                    new Input.Column(
-                                            cluster.nameOf(slot),
-                                            slot.schema(),
-                                            joined.contains(slot),
-                                            -1,
-                                            cluster.local ? null : outline.domains.of(slot),
-                                            List.of()),
-                                    SqlText.of(cluster.sql(slot, dialect)),
-                                    true));
+                            : item(slot, joined.contains(slot)));
         }
         if (cluster.summary != null) {
             for (Summary.Key key : cluster.summary.keys()) {
@@ -102,9 +93,39 @@ final class Shipment {
         }
     }
 
+    private ShardSelect.Item item(Slot slot, boolean indexed) throws SQLException {
+        Input.Column column = new Input.Column(
+                cluster.nameOf(slot),
+                slot.schema(),
+                indexed,
+                -1,
+                cluster.local ? null : outline.domains.of(slot),
+                List.of());
+        SqlText value = SqlText.of(cluster.sql(slot, dialect));
+        String bucket = new Days(outline).bucket(cluster, slot);
+        return new ShardSelect.Item(
+                column,
+                bucket == null ? value : intact(SqlText.of("MIN(").append(value).text(")"), slot),
+                true,
+                false,
+                bucket);
+    }
+
+    /** As a date, MySQL would store an extreme by the SQL mode on its way, and lose one with a zero in it. */
+    private SqlText intact(SqlText extreme, Slot of) {
+        return dialect == Dialect.MYSQL
+                        && Set.of(TypeFamily.DATE, TypeFamily.DATETIME)
+                                .contains(of.schema().family())
+                ? SqlText.of("CAST(").append(extreme).text(" AS CHAR)")
+                : extreme;
+    }
+
     /** The table or derived table that holds its rows. */
     SqlText rows() {
         SqlText rows = SqlText.EMPTY.blank(blank);
+        if (cluster.repeated) {
+            return Repeats.expand(rows, dialect);
+        }
         Links.Correlation correlation = cluster.correlation;
         return correlation == null || !cluster.needed.contains(correlation.slot())
                 ? rows
@@ -135,6 +156,9 @@ final class Shipment {
             items.add(new ShardSelect.Item(new Input.Column(product.column(), null), product.part(cluster), false));
             return product.whole(dialect);
         }
+        if (Variance.is(call)) {
+            return Variance.split(call, sql -> part(sql, null, -1));
+        }
         SqlText whole = SqlText.EMPTY.copy(call.span());
         switch (call.function()) {
             case "COUNT" -> {
@@ -164,16 +188,9 @@ final class Shipment {
             default -> {
                 Slot extreme = Summary.storedExtremeOf(outline, call);
                 extremes.put(call, items.size());
-                // As a date, MySQL would store it by the SQL mode on its way, and lose one with a zero in it.
-                if (dialect == Dialect.MYSQL
-                        && extreme != null
-                        && Set.of(TypeFamily.DATE, TypeFamily.DATETIME)
-                                .contains(extreme.schema().family())) {
-                    whole = SqlText.of("CAST(").append(whole).text(" AS CHAR)");
-                }
                 String part = extreme == null
                         ? add(whole, null, -1, false, new Demands(outline, List.of(call)).ofExtreme())
-                        : add(whole, extreme.schema(), -1, false);
+                        : add(intact(whole, extreme), extreme.schema(), -1, false);
                 return SqlText.of(call.function() + "(" + part + ")");
             }
         }

@@ -79,7 +79,7 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
     }
 
     static boolean isAdded(Expr.Call call) {
-        return ADDED.contains(call.function());
+        return ADDED.contains(call.function()) || Variance.is(call);
     }
 
     /** Whether its groups are likely to be fewer than the cluster's rows. */
@@ -93,6 +93,11 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
     boolean computes(Expr part) {
         return Stream.concat(aggregates.stream(), keys.stream().flatMap(key -> key.places().stream()))
                 .anyMatch(whole -> Nodes.holds(whole, part));
+    }
+
+    /** The same, but for shards that leave HAVING and any limit to the final query. */
+    Summary inParts() {
+        return new Summary(columns, keys, aggregates, false, weighs);
     }
 
     boolean counts() {

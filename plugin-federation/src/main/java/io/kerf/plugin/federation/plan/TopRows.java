@@ -41,7 +41,7 @@ record TopRows(Page page, List<Page.Key> keys, @Nullable Excerpt check) {
         Page page = cluster.region == block.root()
                         && !block.hidesNames()
                         && (outline.isRowByRow(block) || onlyCountsRows(outline, cluster))
-                ? Page.of(outline, block)
+                ? Page.withAnyTies(outline, block)
                 : null;
         if (page == null) {
             return null;
@@ -49,7 +49,7 @@ record TopRows(Page page, List<Page.Key> keys, @Nullable Excerpt check) {
         List<Page.Key> keys = page.keys().stream()
                 .takeWhile(key -> canSort(outline, cluster, key))
                 .toList();
-        boolean settles = keys.size() == page.keys().size();
+        boolean settles = new TopRows(page, keys, null).settles();
         if ((keys.isEmpty() && !settles) || (folds(outline, block) && !foldsEachRowApart(outline, cluster))) {
             return null;
         }
@@ -173,7 +173,7 @@ record TopRows(Page page, List<Page.Key> keys, @Nullable Excerpt check) {
 
     /** Whether the cluster's rows settle the page's order, so that it does not matter which ties are left behind. */
     boolean settles() {
-        return keys.size() == page.keys().size();
+        return !page.ties() && keys.size() == page.keys().size();
     }
 
     /** The ORDER BY clause, if there is one. {@code names} spells a column that the query does not. */

@@ -38,7 +38,11 @@ public final class FederatedPlan implements MergePlan {
     }
 
     private Choice choose(Execution execution) throws SQLException {
-        return usual.best().finish().canStage(execution) ? usual : apart;
+        Choice choice = usual.best().finish().canStage(execution) ? usual : apart;
+        // MariaDB repeats rows by JSON_TABLE, whose paths it cannot read then.
+        return choice.best().repeats() && execution.hasWideCharset()
+                ? new Choice(choice.plain(), choice.plain())
+                : choice;
     }
 
     @Override

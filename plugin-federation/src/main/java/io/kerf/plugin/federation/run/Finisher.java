@@ -117,6 +117,7 @@ final class Finisher {
         boolean mayStage = dialect != Dialect.POSTGRESQL
                 && (!layout.keepsTables() || layout.finish().canStage(execution));
         for (Gathered rows : inputs) {
+            rows.borrowTexts(inputs);
             refuseZeroDates(rows);
             Input input = rows.input();
             // MariaDB reads the paths of JSON_TABLE in the connection's character set, without converting them.

@@ -9,6 +9,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -91,6 +92,17 @@ final class Gathered {
                             positions[i],
                             onRow && dialect != Dialect.H2 ? result.getString(positions[i] + 2) : null);
             carriers.add(Carrier.of(dialect, schema));
+        }
+    }
+
+    /** Only a row tells the collation of a computed text, and the branches of a union have to agree on it. */
+    void borrowTexts(List<Gathered> all) {
+        for (Gathered other : rows.isEmpty() ? all : List.<Gathered>of()) {
+            if (other.input.place() == input.place() && !other.rows.isEmpty()) {
+                IntStream.range(0, width())
+                        .filter(i -> other.carrier(i).column().family() == TypeFamily.TEXT)
+                        .forEach(i -> carriers.set(i, other.carrier(i)));
+            }
         }
     }
 

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param lookup the column by which a correlated subquery looks up its rows, or -1. The key then follows the blank, and
  *     the next blank follows the key
  * @param fullText the columns of each full-text index, if it has to be a MyISAM table that the final query searches
+ * @param place where its FROM item starts in the text. The branches of a union have the same, and the same columns
  */
 public record Input(
         String tables,
@@ -42,7 +43,8 @@ public record Input(
         Operand idle,
         int blank,
         int lookup,
-        @Nullable List<String> fullText) {
+        @Nullable List<String> fullText,
+        int place) {
 
     /** The blank for conditions on keys. */
     public static final int KEYS = 0;

@@ -11,11 +11,20 @@ import java.util.Set;
  * @param source where it is finished
  * @param keepsTables whether it reads tables there in place, so that it needs the client's own connection
  * @param nullTested the NOT NULL dates on which the final query uses IS NULL, by which MySQL may mean a zero date
+ * @param repeats whether the final query repeats folded rows
  */
 public record Layout(
-        List<Input> inputs, FinalQuery finish, String source, boolean keepsTables, Set<ColumnSchema> nullTested) {
+        List<Input> inputs,
+        FinalQuery finish,
+        String source,
+        boolean keepsTables,
+        Set<ColumnSchema> nullTested,
+        boolean repeats) {
 
     public boolean computes() {
-        return inputs.stream().flatMap(input -> input.columns().stream()).anyMatch(column -> column.schema() == null);
+        return repeats
+                || inputs.stream()
+                        .flatMap(input -> input.columns().stream())
+                        .anyMatch(column -> column.schema() == null);
     }
 }
