@@ -41,3 +41,9 @@ SELECT id, x FROM (SELECT a.id, a.ref FROM one a JOIN two b ON b.id = a.ref) JOI
 CREATE TABLE three (id INT PRIMARY KEY, format JSON, i INTERVAL DAY(3) TO SECOND(2) DEFAULT INTERVAL '1' DAY);
 INSERT INTO three (id, format) SELECT x, '[1]' FORMAT JSON FROM (VALUES 1, 2) v (x);
 SELECT t.*, (t.format)[1] FROM three t JOIN one a ON a.ref = t.id;
+SELECT * EXCEPT (a.note, b.price) FROM one a JOIN two b USING (kind, id);
+SELECT * EXCEPT (b.id) FROM one a LEFT JOIN two b USING (ref, kind);
+SELECT * EXCEPT (a.d) FROM kinds k JOIN one c ON c.id = k.kind, one a RIGHT JOIN (SELECT id AS ref, ref n FROM two) b USING (ref);
+SELECT * EXCEPT (note) FROM one NATURAL JOIN (SELECT ref AS id, 1 AS x, kind FROM two) b;
+SELECT * FROM (SELECT kind, ref, id a FROM one) a RIGHT JOIN (SELECT id b, ref, kind FROM two) b USING (ref, kind) ORDER BY 3, 4 DESC, 1 LIMIT 3;
+SELECT a.note desc, b.id returning, use.kind then FROM kinds use JOIN one a ON a.id = use.kind JOIN two b ON b.id = a.ref ORDER BY a.id DESC, 2 ASC LIMIT 2;

@@ -104,3 +104,5 @@ SELECT * FROM (VALUES ((SELECT MAX(a.id) FROM one a JOIN two b ON b.id = a.ref))
 SELECT @x;
 CREATE FUNCTION is_uuid(x INT) RETURNS INT READS SQL DATA RETURN (SELECT COUNT(*) FROM two WHERE id < x);
 SELECT is_uuid(a.id), NVL(b.note, CHR(65)) FROM one a JOIN two b ON b.id = a.ref;
+SELECT @@GLOBAL . max_connections, a.id + @@session .div_precision_increment, @@LOCAL . `autocommit` AS c FROM one a JOIN two b ON b.id = a.ref;
+SELECT SQL_NO_CACHE sql_cache.kind window, a.id sql_buffer_result FROM kinds AS sql_cache, one a JOIN two b ON b.id = a.ref;

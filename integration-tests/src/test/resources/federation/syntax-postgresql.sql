@@ -166,3 +166,6 @@ SELECT CASE WHEN between > 1 THEN between ELSE by END FROM (SELECT id AS between
 WITH RECURSIVE t (n) AS (SELECT 1 UNION ALL SELECT b.ref FROM t JOIN two b ON b.id = t.n) CYCLE n SET c TO interval '1' day DEFAULT interval '0' day USING p SELECT n, c FROM t;
 CREATE AGGREGATE any_value(int) (SFUNC = int4smaller, STYPE = int);
 SELECT any_value(a.id) FROM one a JOIN two b ON b.id = a.ref;
+SELECT t.*, a.id FROM current_date WITH ORDINALITY t, one a JOIN two b ON b.id = a.ref;
+SELECT * FROM current_date WITH ORDINALITY, one a JOIN two b ON b.id = a.ref;
+SELECT set.kind, a.id FROM kinds set, one a JOIN two b ON b.id = a.ref;

@@ -236,6 +236,11 @@ class RefusalsTest {
             }
             assertThat(twin.assertRefused("SELECT n FROM one, (SELECT SUM(n) n FROM three)" + daily + "t"))
                     .contains("FOR SYSTEM_TIME");
+            for (String sql : List.of(
+                    "CREATE VIEW risky AS SELECT n FROM one, past" + daily + "t",
+                    "CREATE VIEW risky AS SELECT n FROM one, (SELECT n FROM three)" + daily + "t")) {
+                assertThat(twin.assertRefused(sql)).contains("crash MariaDB");
+            }
             twin.execute("ALTER TABLE two ADD token CHAR(36)", "ALTER TABLE two ALTER token SET DEFAULT (UUID())");
             twin.assertSame("SELECT LENGTH(DEFAULT(token)), n FROM two JOIN three FOR SYSTEM_TIME ALL USING (id)");
             twin.execute("SET system_versioning_asof = '2020-09-17'");

@@ -70,7 +70,11 @@ class SyntaxTest {
                         2,
                         new Integer[] {1, 2, 5},
                         2);
+                twin.assertSame(
+                        "SELECT a.id, a.ref + ?2 n FROM " + from + " WHERE a.id IN (?3, ?1) OR a.id > ?2", 1, 4, 2);
             }
+            twin.assertSame(
+                    "SELECT id, ref FROM FINAL TABLE (INSERT INTO one (id, ref) VALUES (?2, $1), (?1, ?2))", 40, 41);
         }
     }
 

@@ -107,10 +107,12 @@ public interface Catalog {
     /** The traits of a built-in or user-defined function, taking the worst of its overloads. */
     FunctionTraits function(@Nullable String schema, String name) throws SQLException;
 
-    /** The same, for a name as a call gives it. */
+    /** The same, for a name as a call gives it. On MySQL an empty schema is the source's own database. */
     default FunctionTraits function(Name name) throws SQLException {
         Identifier qualifier = name.qualifier();
-        return function(qualifier == null ? null : qualifier.name(), name.last().name());
+        return function(
+                qualifier != null ? qualifier.name() : name.isMarkedStored() ? "" : null,
+                name.last().name());
     }
 
     /**

@@ -210,7 +210,8 @@ public sealed interface Expr extends Node {
             implements Expr {
         /** The function's own name in upper case. */
         public String function() {
-            return name.last().name().toUpperCase(Locale.ROOT);
+            String upper = name.last().name().toUpperCase(Locale.ROOT);
+            return name.isMarkedStored() ? "." + upper : upper;
         }
 
         @Override

@@ -58,6 +58,11 @@ public final class Binder {
         return bound;
     }
 
+    /** For a look at the syntax before anything is bound. */
+    public Bound untouched() {
+        return bound;
+    }
+
     /** Binds every query and write in the statement. */
     public Bound bind() throws SQLException {
         Statement statement = bound.syntax();

@@ -12,7 +12,6 @@ import io.kerf.api.run.Operand;
 import io.kerf.api.schema.Catalog;
 import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.schema.FunctionTraits;
-import io.kerf.api.schema.Routine;
 import io.kerf.api.sql.Ddl;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Dml;
@@ -195,11 +194,11 @@ public sealed class Bound implements BoundStatement {
     public FunctionTraits function(Expr.Call call) throws SQLException {
         FunctionTraits traits = functions.get(call);
         if (traits == null) {
-            Identifier schema = call.name().qualifier();
-            traits = catalog.function(
-                    schema == null ? null : schema.name(), call.name().last().name());
-            if (dialect() == Dialect.MYSQL && !traits.stored() && isSetApart(call)) {
-                refuseNamesake(call);
+            traits = catalog.function(call.name());
+            if (hasNamesake(call)) {
+                throw KerfException.refused(
+                        "the stored function " + call.name().last().name() + "()",
+                        "a built-in function has its name. Rename it, or call it in a query");
             }
             if ((call.function().equals("UNIX_TIMESTAMP") && !call.arguments().isEmpty())
                     || Searches.isPerRow(call, this)) {
@@ -215,18 +214,21 @@ public sealed class Bound implements BoundStatement {
     /** In quotes or before a space, the names of some of MySQL's built-in functions mean a stored one. */
     private boolean isSetApart(Expr.Call call) {
         int end = call.name().span().end();
-        return call.name().last().quoted()
-                || (end < call.span().end() && text.sql().charAt(end) != '(');
+        return call.name().qualifier() == null
+                && !call.name().isMarkedStored()
+                && (call.name().last().quoted()
+                        || (end < call.span().end() && text.sql().charAt(end) != '('));
     }
 
-    private void refuseNamesake(Expr.Call call) throws SQLException {
-        for (Routine routine : placer().passThrough() ? List.<Routine>of() : catalog.routines()) {
-            if (!routine.procedure() && routine.name().equalsIgnoreCase(call.function())) {
-                throw KerfException.refused(
-                        "the stored function " + routine.name() + "()",
-                        "a built-in function has its name. Qualify it with the database");
-            }
-        }
+    /** Whether a call that looks like one of a built-in function may be of a stored one. */
+    public boolean hasNamesake(Expr.Call call) throws SQLException {
+        return dialect() == Dialect.MYSQL
+                && isSetApart(call)
+                && !placer().passThrough()
+                && !catalog.function(null, call.name().last().name()).stored()
+                && catalog.routines().stream()
+                        .anyMatch(routine ->
+                                !routine.procedure() && routine.name().equalsIgnoreCase(call.function()));
     }
 
     /** MySQL's DEFAULT(column) can hide a reading of the clock. */
@@ -377,7 +379,7 @@ public sealed class Bound implements BoundStatement {
             List<Field> named = column instanceof Expr.Column bare && bare.table() == null
                     ? all.find(bare.name().name(), true)
                     : Stream.ofNullable(fields.get(column)).toList();
-            if (named.size() != 1 || !left.remove(named.get(0))) {
+            if (named.size() != 1 || !left.remove(firstLike(named.get(0), left))) {
                 return;
             }
         }
@@ -396,6 +398,22 @@ public sealed class Bound implements BoundStatement {
         if (all.complete()) {
             spelled.put(except, String.join(", ", names));
         }
+    }
+
+    /** Of a table that is joined with itself, H2 omits the column of its first mention, whichever is named. */
+    private static Field firstLike(Field field, List<Field> all) {
+        String table = tableOf(field);
+        return all.stream()
+                .filter(other ->
+                        table != null && table.equals(tableOf(other)) && Objects.equals(other.name(), field.name()))
+                .findFirst()
+                .orElse(field);
+    }
+
+    private static @Nullable String tableOf(Field field) {
+        return field.reference() != null && field.reference().item() instanceof From.Table table
+                ? table.name().last().name()
+                : null;
     }
 
     /** The select list that H2's {@code * EXCEPT (…)} stands for, if that is known. */

@@ -1,6 +1,7 @@
 package io.kerf.engine.bind;
 
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Identifier;
 import java.util.ArrayList;
@@ -13,8 +14,10 @@ import java.util.function.Consumer;
 final class Joins {
     private final Dialect dialect;
     private final Predicates predicates;
+    private final Bound bound;
 
-    Joins(Dialect dialect, Predicates predicates) {
+    Joins(Dialect dialect, Predicates predicates, Bound bound) {
+        this.bound = bound;
         this.dialect = dialect;
         this.predicates = predicates;
     }
@@ -73,6 +76,9 @@ final class Joins {
                     .toList();
         }
         List<Field> rest = new ArrayList<>(both.list());
+        // H2 has the shared columns before those of one of the tables, and not before all.
+        boolean ordered = dialect != Dialect.H2
+                || (hasExcept() && !(join.left() instanceof From.Join || join.right() instanceof From.Join));
         for (String name : names) {
             List<Field> one = left.find(name, ignoreCase);
             List<Field> other = right.find(name, ignoreCase);
@@ -80,10 +86,21 @@ final class Joins {
             Fact equal = one.size() == 1 && other.size() == 1 ? predicates.equal(one.get(0), other.get(0)) : Fact.TRUE;
             on.add(equal);
             boolean oneSide = equal instanceof Fact.Equal && join.kind() != From.Join.Kind.FULL;
+            // Nor is such a column that of one side, unless both have the same type.
+            ordered &= dialect != Dialect.H2 || (oneSide && typeOf(one.get(0)).equals(typeOf(other.get(0))));
             shared.add(!oneSide ? Field.computed(name) : (join.kind() == From.Join.Kind.RIGHT ? other : one).get(0));
         }
-        boolean ordered = dialect != Dialect.H2;
         boolean known = join.natural() ? !left.open() && !right.open() : left.complete() && right.complete();
         return new Fields(Part.concat(shared, rest), ordered && known);
+    }
+
+    /** Only that needs their order. Elsewhere a star must stay, since H2 takes no bare name of a shared column. */
+    private boolean hasExcept() {
+        return bound.all(Expr.Operation.class).stream()
+                .anyMatch(operation -> operation.operator().equals("EXCEPT"));
+    }
+
+    private static String typeOf(Field field) {
+        return field.origin() == null ? "" : field.origin().column().type();
     }
 }

@@ -45,7 +45,7 @@ final class QueryBinder {
         this.bound = bound;
         this.binder = binder;
         this.predicates = new Predicates(bound.fields(), bound.operands());
-        this.joins = new Joins(bound.dialect(), predicates);
+        this.joins = new Joins(bound.dialect(), predicates, bound);
         this.ignoreCase = bound.dialect() != Dialect.POSTGRESQL;
     }
 

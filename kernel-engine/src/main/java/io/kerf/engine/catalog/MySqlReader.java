@@ -219,7 +219,7 @@ final class MySqlReader implements MetadataReader {
             throws SQLException {
         String sql = """
                 SELECT routine_definition, sql_data_access, is_deterministic FROM information_schema.routines
-                WHERE routine_schema = COALESCE(?, DATABASE()) AND routine_name = ? AND routine_type = 'FUNCTION'""";
+                WHERE routine_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND routine_name = ? AND routine_type = 'FUNCTION'""";
         List<FunctionTraits> found = new ArrayList<>(Queries.list(connection, sql, MySqlReader::routine, schema, name));
         MySqlFunctions.besidesStored(schema, name).ifPresent(found::add);
         return found;

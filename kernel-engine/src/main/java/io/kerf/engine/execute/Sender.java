@@ -1,6 +1,7 @@
 package io.kerf.engine.execute;
 
 import io.kerf.api.bind.Effect;
+import io.kerf.api.merge.Cell;
 import io.kerf.api.sql.Dialect;
 import io.kerf.engine.execute.fetch.Buffers;
 import io.kerf.engine.execute.state.SessionUse;
@@ -13,6 +14,7 @@ import io.kerf.engine.source.Link;
 import io.kerf.engine.source.Stop;
 import io.kerf.engine.source.driver.Guarded;
 import io.kerf.engine.source.driver.StatementCache;
+import io.kerf.engine.unit.Delta;
 import io.kerf.engine.unit.KeyRequest;
 import io.kerf.engine.unit.Numbering;
 import io.kerf.engine.unit.Outcome;
@@ -191,7 +193,7 @@ final class Sender {
                             || (stop.endsTransaction() && lease.inTransaction()))) {
                 borrower.checkStop();
             }
-            outcome = received != null ? received : collect(client, lease, entry, unit, hasRows, effect, keys != null);
+            outcome = received != null ? received : collect(client, lease, entry, unit, hasRows, effect, keys);
             if (guarded != null && lease.vendor() == Vendor.POSTGRESQL && !Guarded.wroteNothing(statement)) {
                 lease.needReset();
             }
@@ -327,12 +329,21 @@ final class Sender {
             Unit unit,
             boolean hasRows,
             Effect effect,
-            boolean wantsKeys)
+            @Nullable KeyRequest keys)
             throws SQLException {
         Statement statement = entry.statement();
         boolean reads = effect == Effect.READ || effect == Effect.LOCK;
         if (hasRows && reads) {
             return new Result(client, lease, entry, statement.getResultSet());
+        }
+        Delta delta = keys == null ? null : keys.delta();
+        if (hasRows && delta != null && delta.suits(unit.sql())) {
+            List<List<Cell>> rows;
+            try (ResultSet changed = statement.getResultSet()) {
+                rows = delta.read(changed);
+            }
+            entry.giveBack();
+            return Done.of(rows.size(), new MemoryRows(delta.heads(), rows), null);
         }
         // A CALL, or several statements in one, has more results. H2 has neither.
         boolean single = reads || lease.link().dialect() == Dialect.H2;
@@ -346,7 +357,7 @@ final class Sender {
             rows = client.tap == null ? rows : client.tap.counted(statement, unit, rows);
             count = Done.of(
                     rows,
-                    wantsKeys && !reads ? keys(statement) : null,
+                    keys != null && keys.delta() == null && !reads ? keys(statement) : null,
                     client.tap == null
                             ? unit.retell(statement.getWarnings(), statement)
                             : client.tap.warningsOfCount(statement, unit));

@@ -164,8 +164,8 @@ abstract class ConnectionStatements extends Unwrappable implements Connection {
     }
 
     private CallableStatement callable(String sql, boolean scrollable, int hold) throws SQLException {
-        String call = Procedures.nativeSql(KerfStatement.requireSql(sql), database.dialect());
-        return Procedures.callable(prepare(call, scrollable, hold, null));
+        CallText text = CallText.of(KerfStatement.requireSql(sql), database.dialect());
+        return Procedures.callable(prepare(text.withAllParameters(), scrollable, hold, null), text);
     }
 
     @Override

@@ -1,7 +1,9 @@
 package io.kerf.engine.jdbc;
 
+import io.kerf.api.merge.Rows;
 import io.kerf.engine.execute.Yield;
 import io.kerf.engine.lex.Command;
+import io.kerf.engine.plan.restate.HeldRows;
 import io.kerf.engine.result.Errors;
 import io.kerf.engine.session.Prepared;
 import io.kerf.engine.unit.KeyRequest;
@@ -55,6 +57,28 @@ final class KerfPreparedStatement extends ParameterSetters {
         begin(wanted);
         call.parameters(parameters);
         return accept(connection.session.execute(prepared, call));
+    }
+
+    /** Runs another text in its place, with some of its parameters. */
+    boolean execute(CallText.Sent other) throws SQLException {
+        begin(Yield.UNKNOWN);
+        return accept(send(other));
+    }
+
+    /** Runs another text beside it, and copies the first row. Null if that gives a count. */
+    @Nullable
+    ResultSet firstRow(CallText.Sent other) throws SQLException {
+        checkOpen();
+        call.wanted(Yield.UNKNOWN);
+        try (Outcome outcome = send(other)) {
+            Rows rows = outcome.rows();
+            return rows == null ? null : new ScrollableResultSet(connection.database, null, HeldRows.of(rows), 1);
+        }
+    }
+
+    private Outcome send(CallText.Sent other) throws SQLException {
+        call.parameters(parameters.select(other.slots()));
+        return connection.session.execute(connection.session.prepare(other.sql()), call);
     }
 
     @Override

@@ -48,6 +48,10 @@ public final class Expander {
         Reading reading = new Reading(
                 placer, defaultSource, bound.catalog(), bound.lexed().syntax(), session);
         if (bound.syntax() instanceof Statement.Unparsed unparsed) {
+            String plain = placer.passThrough() ? null : UnparsedSpellings.of(bound.lexed());
+            if (plain != null) {
+                return new Expansion.Text(plain, false, true);
+            }
             refuseUnseenUse(unparsed.words(), unparsed.problem());
             return new ShowStatements(reading, binder, sql, unparsed).expand();
         }
@@ -91,7 +95,17 @@ public final class Expander {
         }
         new RowTypes(placer).rewrite(bound, defaultSource, splice);
         new CatalogQueries(reading, bound, splice).rewrite();
+        for (Scan scan : bound.scans()) {
+            if (splice.touches(scan.name().span()) && History.namesColumn(bound, scan)) {
+                throw History.danger();
+            }
+        }
         return splice.isEmpty() ? null : new Expansion.Text(splice.apply(span), true, !reading.tookInventory());
+    }
+
+    /** See {@link Namesakes}. The statement need not be resolved. */
+    public Expansion.@Nullable Text spellNamesakes(Bound bound, Span span, Lender session) throws SQLException {
+        return Namesakes.rewrite(bound, span, defaultSource, session);
     }
 
     /** PostgreSQL's SELECT … INTO as CREATE TABLE … AS; null for any other statement. */

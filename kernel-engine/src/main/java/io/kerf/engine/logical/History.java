@@ -3,6 +3,7 @@ package io.kerf.engine.logical;
 import io.kerf.api.error.KerfException;
 import io.kerf.api.schema.DataNode;
 import io.kerf.api.sql.Dialect;
+import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.From;
 import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
@@ -19,7 +20,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Moves FOR SYSTEM_TIME from a view, a derived table or a CTE to its tables, where a shard can follow it. */
-final class History {
+public final class History {
     private static final int NOT_VERSIONED = 4124;
     private static final int DEEPEST = 32;
 
@@ -58,15 +59,34 @@ final class History {
     }
 
     /** Whether a clause that names a column follows more than a table. MariaDB 10.11 can crash while it prepares that. */
-    static boolean endangersServer(Bound bound) throws SQLException {
+    public static boolean endangersServer(Bound bound) throws SQLException {
         for (From item : bound.dialect() == Dialect.MYSQL ? bound.all(From.class) : List.<From>of()) {
             Span clause = clause(bound, item);
             Scan scan = clause != null && item instanceof From.Table table ? scan(bound, table) : null;
-            if (clause != null && (scan == null || scan.mayBeView()) && RowTimes.of(bound, item, clause) != null) {
+            if (clause != null
+                    && (scan == null || scan.mayBeView())
+                    && (RowTimes.of(bound, item, clause) != null || (scan != null && namesColumn(bound, scan)))) {
                 return true;
             }
         }
         return false;
+    }
+
+    /** Whether a query in the table's place would {@linkplain #endangersServer endanger the server}. */
+    public static boolean namesColumn(Bound bound, Scan scan) {
+        return bound.dialect() == Dialect.MYSQL
+                && bound.all(From.Table.class).stream()
+                        .filter(table -> table.name().equals(scan.name()))
+                        .flatMap(table -> table.arguments().stream())
+                        .flatMap(argument -> argument.descendants().stream())
+                        .anyMatch(Expr.Column.class::isInstance);
+    }
+
+    public static KerfException danger() {
+        return KerfException.refused(
+                "a column in this FOR SYSTEM_TIME",
+                "it would follow a view or a derived table, which can crash MariaDB. Compare row_start and row_end"
+                        + " under FOR SYSTEM_TIME ALL");
     }
 
     /** The item's own FOR SYSTEM_TIME, if it has one. */

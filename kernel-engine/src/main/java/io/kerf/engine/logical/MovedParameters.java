@@ -22,6 +22,10 @@ public final class MovedParameters {
         return copy.toString();
     }
 
+    static String marked(int index) {
+        return "?" + MARK + index + "*/";
+    }
+
     /** For each parameter of an edited text, which of the original's it is; null if none has moved. */
     public static int @Nullable [] origins(Lexed original, Lexed edited) {
         String sql = edited.sql();

@@ -61,7 +61,7 @@ public final class StandIn {
                     splice.unqualify(scan);
                     splice.append(Span.at(scan.aliasOffset()), " AS " + bound.text(name));
                 }
-            } else if (scan.written() || scan.schema().isEmpty()) {
+            } else if (scan.written() || scan.schema().isEmpty() || History.namesColumn(bound, scan)) {
                 return null;
             } else {
                 splice.derive(bound, scan, empty(scan.schema().get(), bound.dialect()));

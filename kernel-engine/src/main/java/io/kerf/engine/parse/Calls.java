@@ -59,6 +59,13 @@ final class Calls {
         return BARE.getOrDefault(source.dialect, Set.of()).contains(word);
     }
 
+    private Name marked(Name name) {
+        int end = name.span().end();
+        return source.text.sql().startsWith(Name.STORED, end)
+                ? new Name(new Span(name.span().start(), end + Name.STORED.length()), name.parts())
+                : name;
+    }
+
     Expr call(NameContext name, CallContext call) {
         Span span = span(name, call);
         String function = source.wordsOf(name);
@@ -90,7 +97,13 @@ final class Calls {
             }
         }
         return new Expr.Call(
-                span, source.name(name), call.DISTINCT() != null, arguments, List.copyOf(orderBy), filter, over);
+                span,
+                marked(source.name(name)),
+                call.DISTINCT() != null,
+                arguments,
+                List.copyOf(orderBy),
+                filter,
+                over);
     }
 
     private List<Expr> arguments(String function, CallContext call) {

@@ -22,6 +22,16 @@ final class Neighbours {
     private static final Set<String> SET_OPERATORS = Set.of("UNION", "INTERSECT", "EXCEPT", "MINUS");
     private static final Set<String> QUERY_ENDS = Set.of("ORDER", "LIMIT", "OFFSET", "FETCH", "FOR", ")");
 
+    private static final Set<String> H2_ALIASES =
+            ReservedWords.words("ASC COLLATE COLUMN DESC IGNORE ILIKE OUTER REFERENCES REGEXP RETURNING THEN USE");
+    private static final Set<String> AFTER_ALIAS = ReservedWords.words(", ) ; FROM WHERE ON JOIN GROUP ORDER UNION");
+
+    /** MariaDB does not reserve these options of SELECT. */
+    private static final Set<String> FREE_OPTIONS = Set.of("SQL_CACHE", "SQL_NO_CACHE", "SQL_BUFFER_RESULT");
+
+    private static final Set<String> BEFORE_OPTION =
+            Set.of("SELECT", "ALL", "DISTINCT", "DISTINCTROW", "STRAIGHT_JOIN");
+
     private final Tokens tokens;
     private final boolean mysql;
     private final boolean postgres;
@@ -61,6 +71,9 @@ final class Neighbours {
         if (next.is(SqlParser.Dot) && next.getStartIndex() == token.end()) {
             return SqlParser.Word;
         }
+        if (isBareAlias(i, token, next)) {
+            return SqlParser.Word;
+        }
         inserting |= token.is(SqlParser.INSERT) || token.is(SqlParser.REPLACE);
         return switch (token.getType()) {
             case SqlParser.Word, SqlParser.TIME -> namesType(i) ? SqlParser.TypeWord : token.getType();
@@ -79,6 +92,26 @@ final class Neighbours {
             }
             default -> isKeyword(i, token, previous, next) ? token.getType() : SqlParser.Word;
         };
+    }
+
+    /** Whether a word that the dialect does not reserve ends a select item or a table, where it can be no keyword. */
+    private boolean isBareAlias(int i, SqlToken token, SqlToken next) {
+        if (!(mysql
+                        ? token.is("WINDOW")
+                        : postgres ? token.is("SET") || token.is("BETWEEN") : H2_ALIASES.contains(token.word))
+                || !(next.lexeme == Lexeme.END || AFTER_ALIAS.contains(next.word))
+                || (token.is("OUTER") && next.is("JOIN"))) {
+            return false;
+        }
+        int depth = 0;
+        for (int at = i - 1; at >= 0 && depth >= 0; at--) {
+            SqlToken before = tokens.get(at);
+            depth += before.is(SqlParser.Close) ? 1 : before.is(SqlParser.Open) ? -1 : 0;
+            if (depth == 0 && (before.is("SELECT") || before.is("BY"))) {
+                return before.is("SELECT");
+            }
+        }
+        return false;
     }
 
     private boolean isKeyword(int i, SqlToken token, SqlToken previous, SqlToken next) {
@@ -116,7 +149,10 @@ final class Neighbours {
                 mysql || postgres || (previous.is("(") && tokens.get(i - 2).is("TRIM"));
             case SqlParser.CREATE -> mysql || postgres || i == 0 || previous.is("PREVIEW");
             case SqlParser.INTO -> mysql || postgres || BEFORE_INTO.contains(previous.word);
-            case SqlParser.Modifier -> !token.is("QUICK") || previous.is("DELETE") || previous.is(SqlParser.Modifier);
+            case SqlParser.Modifier ->
+                FREE_OPTIONS.contains(token.word)
+                        ? previous.is(SqlParser.Modifier) || BEFORE_OPTION.contains(previous.word)
+                        : !token.is("QUICK") || previous.is("DELETE") || previous.is(SqlParser.Modifier);
             case SqlParser.TOP ->
                 previous.is("SELECT") && (next.is(SqlParser.Number) || next.is(SqlParser.Parameter) || next.is("("));
             default -> true;

@@ -26,6 +26,7 @@ import io.kerf.engine.lex.Commands;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.logical.Expander;
 import io.kerf.engine.logical.Expansion;
+import io.kerf.engine.logical.History;
 import io.kerf.engine.logical.MovedParameters;
 import io.kerf.engine.logical.RowTypes;
 import io.kerf.engine.logical.StandIn;
@@ -212,6 +213,12 @@ public final class Planner {
             return new Planned(
                     redirected(refresh, statement, binder.unresolved()), Yield.of(statement), new BitSet(), false);
         }
+        Expansion.Text plain = expansions == EXPANDED || text.syntax().dialect() != Dialect.MYSQL
+                ? null
+                : expander.spellNamesakes(binder.untouched(), span, context.session());
+        if (plain != null) {
+            return expanded(binder.untouched(), plain, context, expansions);
+        }
         BitSet sequences = Homes.bind(statement, text, binder);
         Bound bound = binder.bind();
         bound.tiedLiterals().or(sequences);
@@ -231,6 +238,10 @@ public final class Planner {
             return expanded(bound, other, context, expansions);
         }
         if (statement instanceof Statement.Unparsed unparsed) {
+            Planned delta = DeltaPlan.of(text, unparsed, placer, catalog);
+            if (delta != null) {
+                return delta;
+            }
             NamedTables.bind(unparsed, text, binder);
         }
         // The tree does not show MySQL's PROCEDURE ANALYSE.
@@ -293,6 +304,9 @@ public final class Planner {
         Draft draft = new Draft(bound, rewriter.rewrite(bound), span, sources, defaultSource)
                 .calling(calls)
                 .ranking(ranks);
+        if (History.endangersServer(bound) && !draft.routing(List.of()).alwaysOneShard()) {
+            throw History.danger();
+        }
         Plan drafted = drafts.plan(statement, draft, placer);
         Plan plan = redirected(
                 sources.areSeveral() ? ProbePlan.around(drafted, bound) : ProbePlan.onOneSource(drafted, bound),

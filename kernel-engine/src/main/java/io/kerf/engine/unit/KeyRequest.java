@@ -6,13 +6,24 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Which generated keys the application asked for: by name, by position, or with neither the driver's choice. */
-public record KeyRequest(List<String> names, List<Integer> positions) implements StatementCache.Way {
+public record KeyRequest(
+        List<String> names,
+        List<Integer> positions,
+        @Nullable Delta delta) implements StatementCache.Way {
     public static final KeyRequest DEFAULT = new KeyRequest(List.of(), List.of());
+
+    public KeyRequest(List<String> names, List<Integer> positions) {
+        this(names, positions, null);
+    }
 
     @Override
     public PreparedStatement prepare(Connection connection, String sql) throws SQLException {
+        if (delta != null) {
+            return connection.prepareStatement(delta.around(sql));
+        }
         if (!names.isEmpty()) {
             return connection.prepareStatement(sql, names.toArray(String[]::new));
         }
@@ -22,6 +33,9 @@ public record KeyRequest(List<String> names, List<Integer> positions) implements
     }
 
     public boolean execute(Statement statement, String sql) throws SQLException {
+        if (delta != null) {
+            return statement.execute(delta.around(sql));
+        }
         if (!names.isEmpty()) {
             return statement.execute(sql, names.toArray(String[]::new));
         }

@@ -18,6 +18,7 @@ import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Step;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.lex.Syntax;
+import io.kerf.engine.logical.History;
 import io.kerf.engine.logical.ViewQueries;
 import io.kerf.engine.plan.words.Code;
 import io.kerf.engine.rewrite.EditSet;
@@ -228,6 +229,9 @@ final class Change {
     /** The first call runs the checkers and the rewriters. */
     EditSet edits() throws SQLException {
         if (edits == null) {
+            if (!bound().placer().passThrough() && History.endangersServer(bound())) {
+                throw History.danger();
+            }
             edits = rewriter.rewrite(bound());
             Qualifiers.drop(this, bound(), edits);
         }

@@ -7,6 +7,7 @@ import io.kerf.api.sql.Name;
 import io.kerf.api.sql.Span;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.logical.Expander;
+import io.kerf.engine.logical.History;
 import io.kerf.engine.logical.StandIn;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.plan.words.Code;
@@ -55,6 +56,9 @@ final class StandIns {
 
     private static void replace(Change change, Scan table) throws SQLException {
         TableSchema schema = table.schema().orElseThrow(() -> Change.noSuchTable(table.table()));
+        if (History.namesColumn(change.bound(), table)) {
+            throw History.danger();
+        }
         From.Table from = change.bound().all(From.Table.class).stream()
                 .filter(mention -> mention.name().equals(table.name()))
                 .findFirst()

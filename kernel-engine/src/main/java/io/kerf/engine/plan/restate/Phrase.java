@@ -1,6 +1,7 @@
 package io.kerf.engine.plan.restate;
 
 import io.kerf.api.merge.Cell;
+import io.kerf.api.sql.Span;
 import io.kerf.engine.execute.Call;
 import io.kerf.engine.execute.Detour;
 import io.kerf.engine.lex.Lexed;
@@ -48,6 +49,15 @@ public final class Phrase {
         int[] own = template.slots();
         for (int i = 0; own != null && i < own.length; i++) {
             slots.add(own[i]);
+        }
+        return this;
+    }
+
+    /** A piece of the statement, as it is typed. */
+    public Phrase add(Lexed text, Span span) {
+        sql.append(text.sql(), span.start(), span.end());
+        for (int slot = text.firstParameterFrom(span.start()); slot < text.firstParameterFrom(span.end()); slot++) {
+            slots.add(slot);
         }
         return this;
     }

@@ -68,12 +68,8 @@ public final class Homes {
     }
 
     private void call(Expr.Call call) throws SQLException {
-        Identifier schema = call.name().qualifier();
         if (!call.function().matches("(NEXT|SET)VAL")) {
-            FunctionTraits traits = binder.catalog()
-                    .function(
-                            schema == null ? null : schema.name(),
-                            call.name().last().name());
+            FunctionTraits traits = binder.catalog().function(call.name());
             if (traits.stored() && calls == 1) {
                 routine(call.name());
             }

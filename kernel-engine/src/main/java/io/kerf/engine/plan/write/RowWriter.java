@@ -18,6 +18,7 @@ import io.kerf.engine.plan.restate.Phrase;
 import io.kerf.engine.plan.restate.ValueQuery;
 import io.kerf.engine.rewrite.EditSet;
 import io.kerf.engine.rewrite.Template;
+import io.kerf.engine.unit.KeyRequest;
 import io.kerf.engine.unit.Outcome;
 import io.kerf.engine.unit.Share;
 import io.kerf.engine.unit.Unit;
@@ -129,7 +130,7 @@ final class RowWriter {
             moves = mover.divide(rows, run);
             staying = moves.staying();
             // These go first, as the others may take their unique values.
-            remove(moves, run);
+            remove(moves, run, done);
         }
         send(staying, true, run, done);
         if (mover != null && moves != null) {
@@ -155,7 +156,7 @@ final class RowWriter {
             Outcome inserted = run.call().amongRows(() -> run.reading(insert));
             if (inserted.count() > 0) {
                 done.add(inserted);
-                remove(moves, run);
+                remove(moves, run, done);
                 return;
             }
             if (inserted.warnings() == null) {
@@ -201,10 +202,17 @@ final class RowWriter {
         return false;
     }
 
-    private void remove(RowMover.Moves moves, Run run) throws SQLException {
+    private void remove(RowMover.Moves moves, Run run, List<Outcome> done) throws SQLException {
         List<Outcome> deleted = new ArrayList<>();
         send(moves.leaving(), false, run, deleted);
-        CombinedOutcome.closing(deleted).close();
+        KeyRequest asked = run.call().keys();
+        if (asked != null && asked.delta() != null) {
+            // These are the rows of OLD TABLE. The insertions count them.
+            done.add(new CombinedOutcome(
+                    null, 0, CombinedOutcome.ofWrite(deleted).keys(), deleted));
+        } else {
+            CombinedOutcome.closing(deleted).close();
+        }
     }
 
     private boolean changes(UniqueColumn column) {
