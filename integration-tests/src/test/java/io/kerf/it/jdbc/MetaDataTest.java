@@ -189,9 +189,8 @@ class MetaDataTest {
     @ParameterizedTest
     @EnumSource
     void theProductIsTheDatabasesAndTheDriverIsKerfs(Drivers driver) throws Exception {
-        Pattern kerfs = Pattern.compile(
-                "get(Driver.*|JDBC.*|URL|Connection|ResultSetHoldability|UserName)"
-                        + "|supports(Positioned.*|MultipleOpenResults|NamedParameters|RefCursors|StoredFunctionsUsingCallSyntax|OpenStatements.*|StatementPooling)");
+        Pattern kerfs = Pattern.compile("get(Driver.*|JDBC.*|URL|Connection|ResultSetHoldability|UserName)"
+                + "|supports(Positioned.*|MultipleOpenResults|NamedParameters|OpenStatements.*|StatementPooling)");
         try (Twins twins = new Twins(driver)) {
             twins.compare((connection, seen) -> {
                 for (Method method : methods(DatabaseMetaData.class, 0)) {

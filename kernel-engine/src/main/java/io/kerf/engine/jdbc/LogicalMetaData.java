@@ -62,8 +62,6 @@ final class LogicalMetaData implements Proxies.Handler {
                     "supportsPositionedUpdate",
                     "supportsMultipleOpenResults",
                     "supportsNamedParameters",
-                    "supportsRefCursors",
-                    "supportsStoredFunctionsUsingCallSyntax",
                     "supportsStatementPooling",
                     "supportsSharding",
                     "ownUpdatesAreVisible",
