@@ -84,6 +84,7 @@ class MovedRowsTest {
                 this::aggregatesOfWholeJoins,
                 this::groupsOfDerivedTables,
                 this::groupsOfUnions,
+                this::groupsOfJoiningViews,
                 this::calendars,
                 this::statistics,
                 this::windows,
@@ -246,6 +247,23 @@ class MovedRowsTest {
                 5,
                 "WITH u AS (SELECT 'in' AS side, ref AS v FROM one WHERE id < 0 UNION ALL SELECT 'outgoing', -price FROM two"
                         + " UNION ALL SELECT 'none', 0 FROM kinds) SELECT side, SUM(v), MIN(v), AVG(v) FROM u GROUP BY side");
+    }
+
+    /** Each of four shards has five kinds, and each of those has one partner. */
+    private void groupsOfJoiningViews() throws SQLException {
+        if (twin.backend() == Backend.H2) {
+            return;
+        }
+        twin.execute(
+                "CREATE VIEW sales AS SELECT b.note, a.id, a.ref, a.price * 2 AS twice FROM one a JOIN two b ON b.id = a.kind");
+        assertMoves(
+                25,
+                "SELECT note, COUNT(*), SUM(twice * ref), AVG(twice), MAX(id) FROM sales WHERE ref > 70 GROUP BY note");
+        twin.assertSame("SELECT COUNT(*), SUM(twice) FROM sales WHERE ref < 0");
+        assertMoves(
+                25,
+                "SELECT kind, SUM(price) FROM (SELECT c.price, a.kind FROM one a JOIN two c ON c.id = a.id"
+                        + " LEFT JOIN two b ON b.id = a.kind AND b.ref > 2) d GROUP BY kind");
     }
 
     /** Three days of times, on the hour and on the half hour. */

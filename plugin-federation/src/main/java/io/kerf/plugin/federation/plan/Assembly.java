@@ -59,6 +59,7 @@ final class Assembly {
         if (computes) {
             outline.blocks.forEach(this::weigh);
             clusters.all().forEach(this::repeat);
+            clusters.all().forEach(this::pass);
         }
         Descent descent = new Descent(outline, clusters);
         descent.pushFilters();
@@ -136,9 +137,30 @@ final class Assembly {
                 : Repeats.of(outline, cluster, Objects.requireNonNull(uses.get(cluster)));
         if (summary != null) {
             cluster.repeated = true;
-            cluster.summary = summary;
-            cluster.needed.clear();
-            cluster.needed.addAll(summary.columns());
+            cluster.fold(summary);
+        }
+    }
+
+    /** Only one input of a view can count for its rows. */
+    private void pass(Cluster cluster) {
+        Passage passage = cluster.local
+                        || clusters.in(cluster.block()).stream()
+                                .anyMatch(other -> other.summary != null || other.top != null)
+                ? null
+                : Passage.of(outline, cluster);
+        if (passage == null) {
+            return;
+        }
+        Uses remaining = passage.remaining(Objects.requireNonNull(uses.get(cluster)));
+        Summary summary = Summary.weighing(outline, cluster, remaining, List.of());
+        if (summary != null && summary.folds(cluster)) {
+            uses.put(cluster, remaining);
+            cluster.passage = passage;
+            cluster.fold(summary);
+            passage.conditions()
+                    .forEach(conjunct -> cluster.implied.add(SqlText.of("(")
+                            .append(passage.onShards(conjunct, conjunct.span()))
+                            .text(")")));
         }
     }
 
@@ -182,6 +204,8 @@ final class Assembly {
                     .values()
                     .forEach(parts -> editor.apply(parts, Objects.requireNonNull(uses.get(parts.get(0).cluster))));
             editor.keepLabels();
+            shipments.forEach(shipment -> Stream.ofNullable(shipment.cluster.passage)
+                    .forEach(passage -> passage.edit(shipment.passed, edits)));
             faults.avoid(edits);
         };
         Inputs maker = new Inputs(outline, links, shipments, source, kept, finish, () -> blanks++);

@@ -68,6 +68,9 @@ final class Cluster {
     @Nullable
     Ranks ranks;
 
+    @Nullable
+    Passage passage;
+
     /** The calls of {@code COUNT(*) OVER ()} beside a page, for which each shard tells how many rows it has. */
     List<Expr.Call> totals = List.of();
 
@@ -83,6 +86,13 @@ final class Cluster {
         this.members.add(table);
         this.fragment = fragment;
         this.local = local;
+    }
+
+    /** Has its shards send groups in place of the rows that were planned. */
+    void fold(Summary groups) {
+        summary = groups;
+        needed.clear();
+        needed.addAll(groups.columns());
     }
 
     Block block() {

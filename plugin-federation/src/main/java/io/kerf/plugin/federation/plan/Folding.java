@@ -143,6 +143,10 @@ record Folding(Outline outline, Cluster cluster, Block block, Uses uses, boolean
 
     /** Whether the select's labels can be kept when this expression is replaced. */
     boolean keepsLabel(Expr replaced) {
+        return keepsLabel(outline, block, replaced);
+    }
+
+    static boolean keepsLabel(Outline outline, Block block, Expr replaced) {
         return block.itemAround(replaced).stream().filter(Labels::isUnnamed).allMatch(item -> switch (outline.dialect) {
             case MYSQL -> true;
             case POSTGRESQL ->

@@ -30,6 +30,9 @@ final class Shipment {
     final List<ShardSelect.Item> items = new ArrayList<>();
     final IdentityHashMap<Expr, SqlText> replacements = new IdentityHashMap<>();
 
+    /** The columns that a view {@linkplain Passage passes on}. */
+    final List<String> passed = new ArrayList<>();
+
     /** Where its rows go in the final query; -1 if they stay in place. */
     int blank = -1;
 
@@ -60,6 +63,12 @@ final class Shipment {
             if (cluster.summary.weighs()) {
                 items.add(new ShardSelect.Item(new Input.Column(Weights.COLUMN, COUNT), SqlText.of("COUNT(*)"), false));
             }
+        }
+        if (cluster.passage != null) {
+            int first = items.size();
+            cluster.passage.aggregates().forEach(call -> replacements.put(call, split(call)));
+            items.subList(first, items.size())
+                    .forEach(item -> passed.add(item.column().name()));
         }
         if (!cluster.totals.isEmpty()) {
             String rows = add(SqlText.of("COUNT(*) OVER ()"), COUNT, -1, false);
@@ -147,7 +156,15 @@ final class Shipment {
             SqlText sql, @Nullable ColumnSchema schema, int typeBlank, boolean groups, List<String> demands) {
         String name = cluster.unmatched("kerf_v" + (items.size() + 1));
         items.add(new ShardSelect.Item(new Input.Column(name, schema, false, typeBlank, null, demands), sql, groups));
-        return dialect.quote(cluster.alias()) + "." + dialect.quote(name);
+        String table = cluster.passage == null || groups
+                ? cluster.alias()
+                : cluster.passage.reader().name();
+        return dialect.quote(table) + "." + dialect.quote(name);
+    }
+
+    /** A stretch of an aggregate, as the shards evaluate it. */
+    private SqlText text(Expr.Call call, Span stretch) {
+        return cluster.passage == null ? SqlText.EMPTY.copy(stretch) : cluster.passage.onShards(call, stretch);
     }
 
     private SqlText split(Expr.Call call) {
@@ -159,7 +176,7 @@ final class Shipment {
         if (Variance.is(call)) {
             return Variance.split(call, sql -> part(sql, null, -1));
         }
-        SqlText whole = SqlText.EMPTY.copy(call.span());
+        SqlText whole = text(call, call.span());
         switch (call.function()) {
             case "COUNT" -> {
                 String part = count(whole);
@@ -177,13 +194,14 @@ final class Shipment {
                         : SqlText.of("CAST(" + sum + " AS ").blank(type).text(")");
             }
             case "AVG" -> {
-                Span rest = new Span(call.name().span().end(), call.span().end());
-                String sum = part(SqlText.of("SUM").copy(rest), null, -1);
+                SqlText rest = text(
+                        call, new Span(call.name().span().end(), call.span().end()));
+                String sum = part(SqlText.of("SUM").append(rest), null, -1);
                 // PostgreSQL's average adds to a positive zero, and its sum does not. In quotes, it suits an interval
                 // too.
                 String total = dialect == Dialect.POSTGRESQL ? "(SUM(" + sum + ") + '0')" : "SUM(" + sum + ")";
                 return SqlText.of(
-                        "(" + total + " / SUM(" + count(SqlText.of("COUNT").copy(rest)) + "))");
+                        "(" + total + " / SUM(" + count(SqlText.of("COUNT").append(rest)) + "))");
             }
             default -> {
                 Slot extreme = Summary.storedExtremeOf(outline, call);

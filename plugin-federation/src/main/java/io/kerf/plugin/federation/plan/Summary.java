@@ -41,7 +41,7 @@ record Summary(List<Slot> columns, List<Key> keys, List<Expr.Call> aggregates, b
         return computes && aggregates != null ? folding.with(aggregates) : null;
     }
 
-    private static boolean mayFold(Outline outline, Block block, Uses uses) {
+    static boolean mayFold(Outline outline, Block block, Uses uses) {
         return uses.unsure().isEmpty()
                 && !block.isSortedOutside()
                 && outline.isPortable(block.whole())
