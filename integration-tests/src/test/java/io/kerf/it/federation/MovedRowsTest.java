@@ -290,6 +290,10 @@ class MovedRowsTest {
                     13,
                     join.formatted("date_trunc('day', at) = d")
                             .replace("days", "generate_series(date '2024-03-01', '2024-03-05', '1 day') d"));
+        } else {
+            twin.execute("INSERT INTO three VALUES (998, '2024-04-00 10:00:00')", "SET sql_mode = 'TRADITIONAL'");
+            twin.assertSame("SELECT d, COUNT(id) FROM days LEFT JOIN three ON at < d GROUP BY d");
+            twin.execute("SET sql_mode = DEFAULT");
         }
     }
 

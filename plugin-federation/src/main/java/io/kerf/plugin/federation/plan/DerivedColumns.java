@@ -2,6 +2,7 @@ package io.kerf.plugin.federation.plan;
 
 import io.kerf.api.bind.BoundQuery;
 import io.kerf.api.merge.FixedDoubles;
+import io.kerf.api.schema.ColumnSchema;
 import io.kerf.api.sql.Dialect;
 import io.kerf.api.sql.Expr;
 import io.kerf.api.sql.Query;
@@ -34,8 +35,12 @@ final class DerivedColumns {
         boolean wide = stored != null
                 && outline.parent(name) instanceof Expr.Call call
                 && Summary.extremeOf(outline, call) != null
-                && !KEPT_BY_EXTREMES.matcher(stored.schema().type()).lookingAt();
+                && !isKeptType(stored.schema());
         return outline.dialect != Dialect.MYSQL || (name.name().name().equals(defined) && !wide);
+    }
+
+    static boolean isKeptType(ColumnSchema column) {
+        return KEPT_BY_EXTREMES.matcher(column.type()).lookingAt();
     }
 
     /** Whether what defines a derived column has none of the traits that keep an expression from being computed in parts. */

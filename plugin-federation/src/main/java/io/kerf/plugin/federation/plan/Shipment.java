@@ -112,21 +112,17 @@ final class Shipment {
                 List.of());
         SqlText value = SqlText.of(cluster.sql(slot, dialect));
         String bucket = new Days(outline).bucket(cluster, slot);
-        return new ShardSelect.Item(
-                column,
-                bucket == null ? value : intact(SqlText.of("MIN(").append(value).text(")"), slot),
-                true,
-                false,
-                bucket);
+        SqlText first = SqlText.of("MIN(").append(intact(value, slot)).text(")");
+        return new ShardSelect.Item(column, bucket == null ? value : first, true, false, bucket);
     }
 
-    /** As a date, MySQL would store an extreme by the SQL mode on its way, and lose one with a zero in it. */
-    private SqlText intact(SqlText extreme, Slot of) {
+    /** As a date, MySQL would store a value by the SQL mode on its way, and lose one with a zero in it. */
+    private SqlText intact(SqlText value, Slot of) {
         return dialect == Dialect.MYSQL
                         && Set.of(TypeFamily.DATE, TypeFamily.DATETIME)
                                 .contains(of.schema().family())
-                ? SqlText.of("CAST(").append(extreme).text(" AS CHAR)")
-                : extreme;
+                ? SqlText.of("CAST(").append(value).text(" AS CHAR)")
+                : value;
     }
 
     /** The table or derived table that holds its rows. */

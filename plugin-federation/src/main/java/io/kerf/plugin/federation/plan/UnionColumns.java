@@ -57,7 +57,7 @@ record UnionColumns(Outline outline, List<List<BoundQuery.Output>> outputs) {
     boolean canMove(Expr.Column name, Slot slot) {
         int position = slot.position();
         return name.name().name().equals(outputs.get(0).get(position).name())
-                && at(position).allMatch(this::crosses)
+                && at(position).allMatch(output -> crosses(output) && keepsType(output, name))
                 && (haveOneType(position)
                         || areTexts(position)
                         || outline.dialect == Dialect.POSTGRESQL
@@ -184,6 +184,16 @@ record UnionColumns(Outline outline, List<List<BoundQuery.Output>> outputs) {
                                 ? column.family() != TypeFamily.FLOAT
                                 : Carrier.of(outline.dialect, column).collate().isEmpty())
                 && DerivedColumns.crosses(outline, value);
+    }
+
+    /** MySQL reports some types otherwise once they are gathered as computed ones. A condition does not show them. */
+    private boolean keepsType(BoundQuery.Output output, Expr.Column name) {
+        BoundColumn stored = output.column();
+        return outline.dialect != Dialect.MYSQL
+                || stored == null
+                || outline.parent(name) instanceof Expr.Compare
+                || DerivedColumns.isKeptType(stored.column())
+                || stored.column().family() == TypeFamily.ENUM;
     }
 
     /** Whether the shards do nothing with a number for which its type would matter. */
