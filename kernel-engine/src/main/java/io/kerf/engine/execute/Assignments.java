@@ -126,7 +126,7 @@ final class Assignments {
             client.commit();
         }
         for (Source source : client.executors.sources.logical()) {
-            Lease lease = client.leaseAside(source);
+            Lease lease = Leases.aside(client, source);
             try {
                 send(
                         lease,
@@ -160,14 +160,14 @@ final class Assignments {
         Source remote = client.remote();
         Source preferred = remote != null ? remote : client.executors.defaultSource;
         if (computes) {
-            return client.lease(preferred, Effect.READ);
+            return Leases.take(client, preferred, Effect.READ);
         }
         Transaction begun = client.begun();
         Source joined = begun == null ? null : begun.firstSource();
         boolean transactional = dialect == Dialect.POSTGRESQL && client.inTransaction();
         return client.executors.onAnySource(
                 joined != null ? joined : preferred,
-                source -> transactional ? client.lease(source, Effect.READ) : client.leaseAside(source));
+                source -> transactional ? Leases.take(client, source, Effect.READ) : Leases.aside(client, source));
     }
 
     private static boolean computes(Node node) {

@@ -12,7 +12,6 @@ import io.kerf.engine.source.Failures;
 import io.kerf.engine.source.Lease;
 import io.kerf.engine.source.ServerSession;
 import io.kerf.engine.source.Source;
-import io.kerf.engine.source.Stop;
 import io.kerf.engine.transaction.ClientSettings;
 import io.kerf.engine.transaction.Transaction;
 import io.kerf.engine.unit.Tap;
@@ -182,125 +181,9 @@ final class Client implements Borrower.Client {
         return own != null ? own : executors.sources.syntax();
     }
 
-    // Leases
-
     /** The database that takes a group's writes. A database gives itself. */
     Source primary(Source source) throws SQLException {
         return source.isGroup() ? membership.primary(source) : source;
-    }
-
-    /** A lease that is ready for a statement, within the transaction if there is one. The caller drops it. */
-    Lease lease(Source wanted, Effect effect) throws SQLException {
-        if (effect.writes()) {
-            activity.admitWrite();
-        }
-        Source source = primary(wanted);
-        if (effect == Effect.DDL) {
-            results.vacate();
-        }
-        if (pins.needReview()) {
-            borrower.tellLoss(source, !effect.writes());
-            pins.beforeStatement();
-        }
-        if (triggered.hasUnknown()) {
-            triggered.check(statement());
-        }
-        if (use != null) {
-            wasInTransaction = transaction != null && !implicit;
-        }
-        Lease lease = leaseOn(source, effect);
-        if (effect.writes()) {
-            try {
-                past.wrote(lease, effect);
-            } catch (SQLException e) {
-                borrower.drop(lease);
-                throw e;
-            }
-            if (source.isMember()) {
-                membership.writesTo(source);
-            } else if (source.isRemote()) {
-                membership.writesAnywhere();
-            }
-        }
-        return lease;
-    }
-
-    private Lease leaseOn(Source source, Effect effect) throws SQLException {
-        if (transaction == null && autoCommit) {
-            Characteristics mode = characteristics;
-            // As in MySQL, a query of no table leaves it for the next.
-            if (once != null && (effect != Effect.READ || StatementKinds.mayReadTables(String.valueOf(statement())))) {
-                mode = statementCharacteristics();
-            }
-            checkWritable(mode, effect);
-            return ready(borrower.take(source), mode);
-        }
-        Transaction current = transaction();
-        checkWritable(current.characteristics(), effect);
-        try {
-            if (peeking && effect == Effect.READ) {
-                current.checkUsable();
-                return new SecondConnection(this).toPeek(source);
-            }
-            Lease lease = current.join(source, effect);
-            return modesAtBegin == null && current.characteristics().equals(characteristics)
-                    ? lease
-                    : showingDefaults(lease, current);
-        } catch (SQLException e) {
-            throw notLeased(e);
-        }
-    }
-
-    private Lease showingDefaults(Lease lease, Transaction current) throws SQLException {
-        try {
-            new Controls(this).showDefaults(current);
-            return lease;
-        } catch (SQLException e) {
-            borrower.drop(lease);
-            throw e;
-        }
-    }
-
-    /** The error to report for a lease that could not be had. */
-    SQLException notLeased(SQLException e) {
-        Stop stop = borrower.stop();
-        return transaction != null && stop != null && stop.endsTransaction()
-                ? transaction.failed(e)
-                : borrower.explain(e);
-    }
-
-    /** A lease that does not make its source join the transaction, unless it has. */
-    Lease leaseAside(Source wanted) throws SQLException {
-        Source source = primary(wanted);
-        if (transaction != null && transaction.hasJoined(source)) {
-            return transaction.join(source, Effect.READ);
-        }
-        return ready(borrower.take(source), characteristics);
-    }
-
-    /** One more, for a statement outside a transaction. */
-    @Nullable
-    Lease anotherLease(Source source) throws SQLException {
-        Lease lease = indirect.isFollowing() ? null : borrower.tryTakeAnother(source);
-        return lease == null ? null : ready(lease, peeking ? SecondConnection.UNCOMMITTED : nextCharacteristics());
-    }
-
-    /** Gives a lease the settings and the mode, or else drops it. */
-    Lease ready(Lease lease, Characteristics mode) throws SQLException {
-        try {
-            lease.prepare(settings.variables(), mode, false);
-            return lease;
-        } catch (SQLException e) {
-            borrower.drop(lease);
-            throw borrower.explain(e);
-        }
-    }
-
-    /** The other dialects see to it themselves. */
-    private void checkWritable(Characteristics mode, Effect effect) throws SQLException {
-        if (mode.readOnly() && effect.writes() && dialect() == Dialect.H2) {
-            throw new SQLException("Cannot write in a read-only transaction", "25006");
-        }
     }
 
     /** Goes on with the sources of another configuration. Open results keep the leases that they have. */
@@ -447,14 +330,21 @@ final class Client implements Borrower.Client {
     }
 
     private Characteristics takeCharacteristics() {
-        Characteristics next = statementCharacteristics();
+        Characteristics next = usingUpOnce();
         if (!implicit) {
             once = null;
         }
         return next;
     }
 
-    private Characteristics statementCharacteristics() {
+    Characteristics statementCharacteristics(Effect effect) {
+        // As in MySQL, a query of no table leaves those of SET TRANSACTION for the next.
+        return once == null || (effect == Effect.READ && !StatementKinds.mayReadTables(String.valueOf(statement())))
+                ? characteristics
+                : usingUpOnce();
+    }
+
+    private Characteristics usingUpOnce() {
         Characteristics next = nextCharacteristics();
         onceRun = borrower.run();
         return next;

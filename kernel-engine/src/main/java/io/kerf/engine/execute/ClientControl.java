@@ -372,7 +372,7 @@ public abstract sealed class ClientControl extends Turns permits Destinations {
         }
         // That pool may have no other connection.
         return locked(() -> {
-            Lease lease = client.leaseAside(first);
+            Lease lease = Leases.aside(client, first);
             try {
                 return lease.link().ownIsolation();
             } finally {

@@ -66,7 +66,7 @@ final class CommonSnapshot {
                     .toList();
             if (!tables.isEmpty()) {
                 // The transaction keeps it.
-                Lease lease = client.lease(source, Effect.READ);
+                Lease lease = Leases.take(client, source, Effect.READ);
                 client.borrower.drop(lease);
                 parts.add(new Part(lease, tables));
             }

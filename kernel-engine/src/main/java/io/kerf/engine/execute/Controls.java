@@ -100,7 +100,7 @@ final class Controls {
         Source source = client.executors.defaultSource;
         String name =
                 database != null ? database : client.executors.sources.withConnection(source, Connection::getCatalog);
-        Lease lease = client.leaseAside(source);
+        Lease lease = Leases.aside(client, source);
         try {
             Sql.run(lease.connection(), "USE " + dialect.quote(name));
             client.pins.keep(source).addUnknown();
@@ -136,7 +136,7 @@ final class Controls {
                 throw e;
             }
         } else if (snapshot) {
-            client.borrower.drop(client.lease(client.executors.defaultSource, Effect.READ));
+            client.borrower.drop(Leases.take(client, client.executors.defaultSource, Effect.READ));
             transaction.runEverywhere("START TRANSACTION WITH CONSISTENT SNAPSHOT", false);
         }
         return again && dialect == Dialect.POSTGRESQL

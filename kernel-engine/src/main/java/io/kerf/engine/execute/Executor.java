@@ -389,14 +389,15 @@ public final class Executor extends Destinations {
             }
             // The caller may have it from before a RELOAD.
             Source current = source == remote ? source : executors.sources.get(source.name());
-            return lend(joins ? client.lease(current, Effect.READ) : client.leaseAside(current), work);
+            return lend(joins ? Leases.take(client, current, Effect.READ) : Leases.aside(client, current), work);
         });
     }
 
     /** As {@link #withConnection}, but the database joins the transaction if there is one. */
     public <T> T within(Source database, Catalog.Work<T> work) throws SQLException {
-        return locked(() ->
-                lend(client.inTransaction() ? client.lease(database, Effect.READ) : client.leaseAside(database), work));
+        return locked(() -> lend(
+                client.inTransaction() ? Leases.take(client, database, Effect.READ) : Leases.aside(client, database),
+                work));
     }
 
     private <T> T lend(Lease lease, Catalog.Work<T> work) throws SQLException {

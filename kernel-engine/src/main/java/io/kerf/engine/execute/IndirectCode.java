@@ -102,9 +102,9 @@ final class IndirectCode {
     private Setters read(Source source) throws SQLException {
         Lease lease;
         try {
-            lease = client.leaseAside(source);
+            lease = Leases.aside(client, source);
         } catch (SQLException e) {
-            throw client.inTransaction() ? client.notLeased(e) : e;
+            throw client.inTransaction() ? Leases.notTaken(client, e) : e;
         }
         try {
             return lease.link().setters();
@@ -210,8 +210,8 @@ final class IndirectCode {
         try {
             for (var each : code.entrySet()) {
                 Lease lease = client.inTransaction()
-                        ? client.lease(each.getKey(), Effect.READ)
-                        : client.leaseAside(each.getKey());
+                        ? Leases.take(client, each.getKey(), Effect.READ)
+                        : Leases.aside(client, each.getKey());
                 leases.add(lease);
                 at = lease;
                 lease.needReset();

@@ -102,7 +102,7 @@ final class Lanes implements AutoCloseable {
                 client.transaction().admitWriters(used);
             }
             for (Source source : used) {
-                lanes.leases.add(client.lease(source, effect));
+                lanes.leases.add(Leases.take(client, source, effect));
             }
             for (int i = 0; i < used.size(); i++) {
                 lanes.fill(lanes.leases.get(i), units, counts[used.get(i).index()], perSource);
@@ -117,7 +117,7 @@ final class Lanes implements AutoCloseable {
     private void fill(Lease first, List<Unit> units, int count, int perSource) throws SQLException {
         List<Lease> own = new ArrayList<>(List.of(first));
         while (!first.isBound() && own.size() < Math.min(count, perSource)) {
-            Lease another = client.anotherLease(first.source());
+            Lease another = Leases.another(client, first.source());
             if (another == null) {
                 break;
             }

@@ -141,7 +141,7 @@ final class OwnVariables {
         client.settings.change(state -> new ClientSettings.State(SessionVariables.NONE, null, null, null), false);
         client.characteristics(Characteristics.DEFAULT);
         if (!client.pins.isEmpty() || client.executors.sources.isDirect()) {
-            Lease lease = client.leaseAside(client.executors.defaultSource);
+            Lease lease = Leases.aside(client, client.executors.defaultSource);
             try {
                 // The server would free the locks only some time after their connection is closed.
                 Sql.run(lease.connection(), "DISCARD SEQUENCES; DISCARD TEMP; SELECT pg_advisory_unlock_all()");

@@ -81,7 +81,7 @@ public final class OwnWork {
     /** Lends this client's connection for a write of Kerf's own, which is part of the transaction if that {@link #hasJoined}. */
     public <T> T writing(Source source, Catalog.Work<T> work) throws SQLException {
         return executor.locked(() -> {
-            Lease lease = hasJoined(source) ? client.lease(source, Effect.WRITE) : client.leaseAside(source);
+            Lease lease = hasJoined(source) ? Leases.take(client, source, Effect.WRITE) : Leases.aside(client, source);
             try {
                 return work.apply(lease.connection());
             } catch (SQLException e) {

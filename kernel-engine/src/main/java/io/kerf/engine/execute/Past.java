@@ -227,7 +227,7 @@ final class Past {
         }
         client.executors.sources.pool(client.executors.defaultSource).keepFirmly();
         int before = client.borrower.moves();
-        Lease lease = client.leaseAside(client.executors.defaultSource);
+        Lease lease = Leases.aside(client, client.executors.defaultSource);
         int moves = client.borrower.moves();
         Borrower.Rest rest = client.borrower.rest();
         if (moves != before && before != 0 && (rest == null || !rest.isEmpty())) {

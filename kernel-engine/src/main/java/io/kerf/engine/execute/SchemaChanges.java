@@ -97,7 +97,7 @@ final class SchemaChanges {
         if (FOR_DRIVER.matcher(unit.sql()).find()) {
             return;
         }
-        Lease lease = client.leaseAside(unit.source());
+        Lease lease = Leases.aside(client, unit.source());
         try {
             if (client.dialect() == Dialect.H2) {
                 lease.connection().prepareStatement(unit.sql()).close();

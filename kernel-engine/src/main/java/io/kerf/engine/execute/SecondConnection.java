@@ -55,7 +55,7 @@ final class SecondConnection {
         if (free == null) {
             require(source, construct);
         }
-        return client.ready(free != null ? free : borrower.takeBeside(source), mode);
+        return Leases.ready(client, free != null ? free : borrower.takeBeside(source), mode);
     }
 
     /** Call this before a wait for a connection that would never end, if the client keeps the only one. */

@@ -51,7 +51,7 @@ final class SessionWork {
             return SchemaChanges.run(client, units, call);
         }
         Effect real = inTransaction(effect);
-        Lease lease = client.lease(unit.source(), real);
+        Lease lease = Leases.take(client, unit.source(), real);
         try {
             Outcome outcome = around(lease, unit.sql(), () -> Units.on(client, lease, unit, real, call, maxRows, 0));
             if (use.has(Trait.PREPARES)) {
@@ -80,7 +80,7 @@ final class SessionWork {
     List<Outcome> spool(Read read, Call call) throws SQLException {
         Unit unit = read.units().get(0);
         Step<List<Outcome>> query = () -> {
-            Lease lease = client.lease(unit.source(), read.effect());
+            Lease lease = Leases.take(client, unit.source(), read.effect());
             try {
                 return List.of(around(lease, unit.sql(), () -> new Reads(client, read, call).runOn(lease)));
             } finally {

@@ -42,7 +42,9 @@ final class StagedQuery {
             session.admit(query.source(), query.sql());
         }
         boolean own = fitsOwnConnection(client);
-        Lease lease = own ? client.lease(query.source(), effect) : new SecondConnection(client).toWrite(query.source());
+        Lease lease = own
+                ? Leases.take(client, query.source(), effect)
+                : new SecondConnection(client).toWrite(query.source());
         try {
             for (String sql : staging.before()) {
                 send(lease, new Unit(query.source(), sql, null), Effect.READ, 0).close();

@@ -41,7 +41,7 @@ final class Units {
             // Its driver fetches in parts only within a transaction.
             return client.atomically(() -> one(client, unit, effect, call, maxRows, fetchSize));
         }
-        Lease lease = client.lease(unit.source(), effect);
+        Lease lease = Leases.take(client, unit.source(), effect);
         try {
             return on(client, lease, unit, effect, call, maxRows, fetchSize);
         } finally {
@@ -198,7 +198,7 @@ final class Units {
     /** The outcomes are in the units' order; after a failure none stays open. */
     static List<Outcome> each(Client client, List<Unit> units, Effect effect, Job job) throws SQLException {
         if (units.size() == 1) {
-            Lease lease = client.lease(units.get(0).source(), effect);
+            Lease lease = Leases.take(client, units.get(0).source(), effect);
             try {
                 return alone(client, lease, units.get(0), effect, job);
             } finally {

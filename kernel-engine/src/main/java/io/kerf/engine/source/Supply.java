@@ -202,7 +202,7 @@ final class Supply {
         try {
             return dataSource.getConnection();
         } catch (SQLException | RuntimeException e) {
-            throw unavailable(String.valueOf(e.getMessage()), e);
+            throw unavailable(e);
         }
     }
 
@@ -216,7 +216,7 @@ final class Supply {
             } catch (SQLTransientConnectionException notYet) {
                 SQLException failure = through.failure();
                 if (failure != null && failure != before) {
-                    throw unavailable(String.valueOf(failure.getMessage()), failure);
+                    throw unavailable(failure);
                 }
                 if (System.nanoTime() - deadline > 0) {
                     Throwable cause = notYet.getCause();
@@ -229,9 +229,13 @@ final class Supply {
                     borrower.checkStop();
                 }
             } catch (SQLException | RuntimeException e) {
-                throw unavailable(String.valueOf(e.getMessage()), e);
+                throw unavailable(e);
             }
         }
+    }
+
+    private KerfException unavailable(Exception cause) {
+        return unavailable(Objects.requireNonNullElseGet(cause.getMessage(), cause::toString), cause);
     }
 
     private KerfException unavailable(String reason, @Nullable Throwable cause) {
