@@ -115,7 +115,7 @@ final class Body {
                             .collect(Collectors.joining(" "))
                     : definition.body();
             WORD.matcher(strings).results().forEach(word -> hidden.add(word.group()));
-            hidden.addAll(Calls.names(strings));
+            hidden.addAll(CallSites.names(strings));
             hidden.forEach(word -> calls.add(new Call(-1, null, word)));
         }
     }

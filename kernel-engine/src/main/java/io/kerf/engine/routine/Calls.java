@@ -14,13 +14,13 @@ import io.kerf.api.sql.Node;
 import io.kerf.api.sql.Query;
 import io.kerf.api.sql.QueryBody;
 import io.kerf.api.sql.Span;
-import io.kerf.api.sql.Statement;
 import io.kerf.engine.bind.Binder;
 import io.kerf.engine.bind.Bound;
 import io.kerf.engine.bind.Scan;
 import io.kerf.engine.catalog.RoutineWatch;
 import io.kerf.engine.lex.Syntax;
 import io.kerf.engine.parse.Token;
+import io.kerf.engine.routine.CallSites.Site;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -28,11 +28,8 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -40,18 +37,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The stored routines that one statement calls. What is right on no source as it is gets copies of tables, or is refused. */
 public final class Calls {
-    private static final String NAME = "(?:(?<![\\w$])([\\w$]++)|\"([^\"]{1,128}+)\"|`([^`]{1,128}+)`)";
-    private static final String GAP = "\\s*+(?>/\\*.{0,9999}?\\*/\\s*+|(?:--|#)[^\\n]{0,9999}+\\s*+){0,99}+";
-
-    /** It only looks ahead, since a quote may as well end a name. */
-    private static final Pattern CALLED =
-            Pattern.compile("(?isU)(?=\\bCALL\\b" + GAP + "(?:[\\w$`\"]++\\.)?" + NAME + "|" + NAME + GAP + "\\()");
-
-    private static final Set<String> SHOWING = Set.of("SHOW", "DESCRIBE", "DESC", "HELP");
-
-    /** A call, with its arguments as far as Kerf has parsed them. */
-    record Site(Name name, List<Expr> arguments) {}
-
     private final Bound bound;
     private final Reach reach;
     private final Map<Site, List<Body>> sites = new LinkedHashMap<>();
@@ -82,7 +67,7 @@ public final class Calls {
         boolean homeless = reach.homes().isEmpty();
         this.withSession = !needs.uses().isEmpty()
                 && reach.obstacle(true).isEmpty()
-                && (isQuery() || (homeless && verb(bound).equals("CALL")))
+                && (isQuery() || (homeless && CallSites.verb(bound).equals("CALL")))
                 && (homeless || !needs.among(reach.homes()).isEmpty())
                 && needs.allowReadingAhead(bound, sites.keySet(), homeless);
     }
@@ -91,7 +76,7 @@ public final class Calls {
     public static boolean isAnalysis(Bound bound) {
         if (bound.dialect() != Dialect.MYSQL
                 || bound.placer().passThrough()
-                || !verb(bound).equals("SELECT")) {
+                || !CallSites.verb(bound).equals("SELECT")) {
             return false;
         }
         List<Token> tokens =
@@ -118,8 +103,9 @@ public final class Calls {
 
     /** Null if the statement calls nothing that a user may have made. */
     public static @Nullable Calls of(Bound bound, Binder context, String defaultSource) throws SQLException {
-        List<Site> sites =
-                bound.placer().passThrough() || bound.dialect() == Dialect.H2 ? new ArrayList<>() : candidates(bound);
+        List<Site> sites = bound.placer().passThrough() || bound.dialect() == Dialect.H2
+                ? new ArrayList<>()
+                : CallSites.candidates(bound);
         boolean fields = !bound.placer().passThrough()
                 && bound.dialect() == Dialect.POSTGRESQL
                 && bound.all(Expr.Operation.class).stream()
@@ -134,7 +120,7 @@ public final class Calls {
                     .map(token -> bound.fieldEnds().get(token.span().end()) ? Token.NONE : token)
                     .toList();
             for (String name : new Overloads(context.catalog(), syntax, all).fieldCalls(doubtful)) {
-                sites.add(unparsed(name));
+                sites.add(CallSites.unparsed(name));
             }
         }
         Calls calls = new Calls(bound, new Reach(context, syntax, all, defaultSource), sites, defaultSource);
@@ -173,7 +159,7 @@ public final class Calls {
                         && reach.bodies.stream().anyMatch(Body::executes)
                         && (reach.homes().isEmpty() || namedTable() != null));
         Map<Span, Writer> found = new HashMap<>();
-        Name procedure = procedure(bound);
+        Name procedure = CallSites.procedure(bound);
         sites.forEach((site, bodies) -> {
             List<Body> overloads = bodies.stream()
                     .filter(body -> bound.dialect() != Dialect.MYSQL
@@ -192,98 +178,6 @@ public final class Calls {
         return found;
     }
 
-    private static List<Site> candidates(Bound bound) throws SQLException {
-        List<Site> sites = new ArrayList<>();
-        for (Expr.Call call : bound.all(Expr.Call.class)) {
-            if (bound.function(call).stored()) {
-                sites.add(new Site(call.name(), call.arguments()));
-            }
-        }
-        // PostgreSQL reads t.f as f(t).
-        if (bound.dialect() == Dialect.POSTGRESQL
-                && bound.scans().stream()
-                        .anyMatch(scan ->
-                                scan.schema().isPresent() && !scan.table().startsWith("pg_"))) {
-            bound.all(Expr.Column.class).stream()
-                    .filter(column -> column.table() != null
-                            && !bound.isResolved(column)
-                            && !bound.fieldEnds().get(column.span().end()))
-                    .forEach(column -> sites.add(unparsed(column.name().name())));
-        }
-        if (bound.syntax() instanceof Statement.Unparsed unparsed && !SHOWING.contains(verb(bound))) {
-            Name procedure = procedure(bound);
-            String sql = bound.lexed().sql();
-            int start = procedure == null
-                    ? unparsed.span().start()
-                    : procedure.span().end();
-            Stream.ofNullable(procedure).forEach(name -> sites.add(new Site(name, arguments(bound, name))));
-            Set<String> words = unparsed.words().stream()
-                    .map(word -> Overloads.lower(word.name()))
-                    .collect(Collectors.toSet());
-            names(sql.substring(start)).stream()
-                    .filter(name -> words.contains(Overloads.lower(name)) || !name.matches("\\w+"))
-                    .forEach(name -> sites.add(unparsed(name)));
-        }
-        return sites;
-    }
-
-    /** The words of any text that look like calls. */
-    public static Set<String> names(String sql) {
-        return CALLED.matcher(sql)
-                .results()
-                .flatMap(call -> IntStream.rangeClosed(1, call.groupCount()).mapToObj(call::group))
-                .filter(Objects::nonNull)
-                .collect(Collectors.toSet());
-    }
-
-    /** Its empty span says that it cannot be edited. */
-    private static Site unparsed(String name) {
-        return new Site(new Name(Span.at(0), List.of(new Identifier(Span.at(0), name, true))), List.of());
-    }
-
-    private static String verb(Bound bound) {
-        return bound.syntax() instanceof Statement.Unparsed unparsed
-                        && !unparsed.words().isEmpty()
-                ? unparsed.words().get(0).name().toUpperCase(Locale.ROOT)
-                : "";
-    }
-
-    private static @Nullable Name procedure(Bound bound) {
-        if (!verb(bound).equals("CALL")) {
-            return null;
-        }
-        List<Identifier> words = ((Statement.Unparsed) bound.syntax()).words();
-        boolean qualified = words.size() > 2
-                && bound.lexed().sql().startsWith(".", words.get(1).span().end());
-        List<Identifier> parts = words.subList(1, Math.min(words.size(), qualified ? 3 : 2));
-        return parts.isEmpty()
-                ? null
-                : new Name(
-                        new Span(
-                                parts.get(0).span().start(),
-                                parts.get(parts.size() - 1).span().end()),
-                        parts);
-    }
-
-    /** The leading arguments of a CALL that are plain numbers or parameters. */
-    private static List<Expr> arguments(Bound bound, Name procedure) {
-        List<Token> tokens = Token.all(bound.lexed()).stream()
-                .filter(token -> token.span().start() >= procedure.span().end())
-                .toList();
-        List<Expr> arguments = new ArrayList<>();
-        for (int at = 1; at + 1 < tokens.size() && tokens.get(at + 1).is(",", ")"); at += 2) {
-            Token token = tokens.get(at);
-            if (token.kind() == Token.Kind.PARAMETER) {
-                arguments.add(new Expr.Parameter(token.span(), token.index()));
-            } else if (token.kind() == Token.Kind.NUMBER) {
-                arguments.add(new Expr.Literal(token.span(), Expr.Literal.Kind.INTEGER, token.index()));
-            } else {
-                break;
-            }
-        }
-        return arguments;
-    }
-
     /** The source that takes the writes, and to which the fewest tables have to move. */
     private String finisher() throws KerfException {
         String unfit = reach.hindersCopies(withSession);
@@ -294,7 +188,7 @@ public final class Calls {
                 : !editable
                                 || !(isQuery()
                                         || isSeparable()
-                                        || verb(bound).equals("CALL")
+                                        || CallSites.verb(bound).equals("CALL")
                                         || (isAnalysis(bound)
                                                 && reach.tables.stream().noneMatch(Reach.Table::view)))
                         ? reach.whyHomeless() + ", and this statement would run it on one. Select the value first"

@@ -81,7 +81,7 @@ public final class Copies {
     private final Set<String> called = new HashSet<>();
     private final List<Routines> routines = new ArrayList<>();
 
-    Copies(Reach reach, Bound bound, Map<Calls.Site, List<Body>> sites, String source) throws SQLException {
+    Copies(Reach reach, Bound bound, Map<CallSites.Site, List<Body>> sites, String source) throws SQLException {
         this.source = source;
         Dialect dialect = bound.dialect();
         Narrowing narrowing = new Narrowing(reach, bound, sites);
@@ -145,7 +145,7 @@ public final class Copies {
         }
     }
 
-    private void copyRoutines(Reach reach, Bound bound, Map<Calls.Site, List<Body>> sites) throws KerfException {
+    private void copyRoutines(Reach reach, Bound bound, Map<CallSites.Site, List<Body>> sites) throws KerfException {
         // Another connection does not see what this transaction has defined.
         boolean uncommitted = !(bound.catalog() instanceof TableWatch.Factory);
         Set<String> names = reach.bodies.stream()

@@ -60,9 +60,9 @@ public final class Narrowing {
 
     private final Reach reach;
     private final Bound bound;
-    private final Map<Calls.Site, List<Body>> sites;
+    private final Map<CallSites.Site, List<Body>> sites;
 
-    Narrowing(Reach reach, Bound bound, Map<Calls.Site, List<Body>> sites) {
+    Narrowing(Reach reach, Bound bound, Map<CallSites.Site, List<Body>> sites) {
         this.reach = reach;
         this.bound = bound;
         this.sites = sites;
@@ -174,7 +174,7 @@ public final class Narrowing {
     }
 
     /** Whether the call has an argument there, and it is not given by name. */
-    private boolean isPositional(Calls.Site site, int position) {
+    private boolean isPositional(CallSites.Site site, int position) {
         List<Expr> arguments = site.arguments();
         if (position >= arguments.size()) {
             return false;

@@ -34,7 +34,7 @@ record SessionNeeds(List<SessionUses.Use> uses, String defaultSource) {
     }
 
     /** Whether no rows that Kerf reads beforehand could depend on what the code sets. */
-    boolean allowReadingAhead(Bound bound, Collection<Calls.Site> sites, boolean copies) {
+    boolean allowReadingAhead(Bound bound, Collection<CallSites.Site> sites, boolean copies) {
         if (!has(Kind.STATE)) {
             return true;
         }

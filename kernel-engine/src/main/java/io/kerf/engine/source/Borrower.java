@@ -237,7 +237,7 @@ public final class Borrower {
         for (int i = 0; i < latest.length; i++) {
             Lease lease = latest[i];
             if (lease != null && lease.owner() == null) {
-                pools[i].left(lease, this);
+                pools[i].housekeeper.left(lease, this);
             }
         }
     }

@@ -27,7 +27,7 @@ public final class LeasePool {
     private final Source source;
     private final Supply.Pair supplies;
     private final Waits waits;
-    private final Borrower housekeeper;
+    final Housekeeper housekeeper;
     private volatile @Nullable Lease spare;
     private final Set<Lease> beside = ConcurrentHashMap.newKeySet();
     private final AtomicInteger losses = new AtomicInteger();
@@ -66,7 +66,7 @@ public final class LeasePool {
         this.supplies = supplies;
         this.waits = waits;
         this.unsized = isOpaque(supplies) ? new Unsized(this, waits) : null;
-        this.housekeeper = new Borrower(sources, new LeasePool[0]);
+        this.housekeeper = new Housekeeper(this, sources);
         this.overflow = new Overflow(
                 this,
                 isOpaque(supplies) ? 0 : Overflow.MOST,
@@ -97,7 +97,7 @@ public final class LeasePool {
 
     private boolean isInUse(Lease lease) {
         Borrower owner = lease.owner();
-        return owner != null && owner != housekeeper;
+        return owner != null && owner != housekeeper.self;
     }
 
     /** Takes over a pinned lease from the pool of an earlier configuration. It ends when it is released. */
@@ -150,7 +150,7 @@ public final class LeasePool {
     }
 
     /** Those that keep their connection for a while when they are free. */
-    private List<Lease> lasting() {
+    List<Lease> lasting() {
         List<Lease> all = new ArrayList<>(Arrays.asList(leases));
         all.addAll(overflow.leases());
         return all;
@@ -322,8 +322,8 @@ public final class LeasePool {
         overflow.foundLocks = true;
     }
 
-    /** A lease has been parked, which may make room. */
-    void parked() {
+    /** A lease has been parked, or time has passed, which may make room. */
+    void serveWaiters() {
         if (contended) {
             waits.dispatch(this);
         }
@@ -394,59 +394,6 @@ public final class LeasePool {
         return (isOpaque(supplies) || supply.isOverbooked()) && supply.isAwaited();
     }
 
-    /** Gives idle connections back to their pool, whose validation and lifetimes then apply. */
-    void keepHouse() {
-        boolean wanted = isWantedElsewhere();
-        for (Lease lease : lasting()) {
-            if (lease.isConnected() && (lease.ageAndIsIdle() || wanted) && lease.claim(housekeeper)) {
-                sources.threads().run(() -> giveBack(lease));
-            } else if (lease.comesToRest() && lease.claim(housekeeper)) {
-                sources.threads().run(lease::rest);
-            } else if (lease.inTransaction()) {
-                keepAlive(lease);
-            }
-        }
-        overflow.keepHouse();
-        if (contended) {
-            waits.dispatch(this);
-        }
-    }
-
-    private void keepAlive(Lease lease) {
-        Borrower owner = lease.owner();
-        Borrower.Client client = owner == null ? null : owner.client;
-        ServerSession session = lease.session();
-        if (client != null
-                && session != null
-                && sources.all().size() > 1
-                && (session.limitsIdling || client.setsIdleLimit())) {
-            sources.threads().run(() -> client.keepAlive(lease));
-        }
-    }
-
-    /** A client that has used the lease has closed. */
-    void left(Lease lease, Borrower closed) {
-        if (unsized == null
-                && !sources.isRetired()
-                && lease.isWorthCleaning(closed)
-                && lease.claimIfConnected(housekeeper)) {
-            sources.threads().run(() -> lease.clean(closed));
-        }
-    }
-
-    private void giveBack(Lease lease) {
-        lease.disconnect();
-        release(lease);
-    }
-
-    void giveBackFree() {
-        for (Lease lease : lasting()) {
-            if (lease.isConnected() && lease.claim(housekeeper)) {
-                giveBack(lease);
-            }
-        }
-    }
-
     <T> T readMetadata(Catalog.Work<T> work) throws SQLException {
         return unsized != null ? unsized.read(work) : withSideConnection(work);
     }
@@ -501,9 +448,9 @@ public final class LeasePool {
     }
 
     void close() {
-        giveBackFree();
+        housekeeper.giveBackFree();
         waits.wake(this);
-        leases().stream().filter(lease -> lease.owner() != housekeeper).forEach(Lease::abandon);
+        leases().stream().filter(lease -> lease.owner() != housekeeper.self).forEach(Lease::abandon);
         for (Lease lease : List.copyOf(beside)) {
             if (beside.remove(lease)) {
                 lease.leaveSupply();

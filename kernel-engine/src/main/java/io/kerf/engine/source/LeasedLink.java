@@ -147,7 +147,7 @@ public abstract sealed class LeasedLink extends Cancellable permits Lease {
     public void park() {
         if (!parked) {
             parked = true;
-            pool.parked();
+            pool.serveWaiters();
         }
     }
 

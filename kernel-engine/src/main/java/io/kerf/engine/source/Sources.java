@@ -120,7 +120,7 @@ public final class Sources implements AutoCloseable {
         }
         sources.threads.repeat(HOUSEKEEPING_MILLIS, () -> {
             for (LeasePool pool : sources.pools) {
-                pool.keepHouse();
+                pool.housekeeper.keepHouse();
             }
         });
         return sources;
@@ -456,7 +456,7 @@ public final class Sources implements AutoCloseable {
     public void retire() {
         retired = true;
         for (LeasePool pool : pools) {
-            threads.run(pool::giveBackFree);
+            threads.run(pool.housekeeper::giveBackFree);
         }
     }
 

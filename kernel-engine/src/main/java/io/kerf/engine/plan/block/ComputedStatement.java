@@ -5,7 +5,7 @@ import io.kerf.api.sql.Select;
 import io.kerf.engine.lex.Lexed;
 import io.kerf.engine.parse.Parser;
 import io.kerf.engine.parse.Token;
-import io.kerf.engine.routine.Calls;
+import io.kerf.engine.routine.CallSites;
 import io.kerf.engine.source.driver.Sql;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -106,7 +106,7 @@ final class ComputedStatement {
     /** Refuses a query that may give other rows, or do other things, if all its rows are read at once. */
     static void requireSteady(Code code, Walk walk) throws SQLException {
         List<Routine> stored = walk.run.statements().routines();
-        for (String name : Calls.names(text(code, walk))) {
+        for (String name : CallSites.names(text(code, walk))) {
             if (name.equalsIgnoreCase("nextval")
                     || stored.stream().anyMatch(each -> each.name().equalsIgnoreCase(name))) {
                 throw Obstacle.met("a query that calls " + name + "() while its rows are fetched");

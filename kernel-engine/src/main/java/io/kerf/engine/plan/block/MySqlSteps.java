@@ -18,7 +18,7 @@ import io.kerf.api.sql.Span;
 import io.kerf.api.sql.Statement;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.plan.restate.HiddenDigits;
-import io.kerf.engine.routine.Calls;
+import io.kerf.engine.routine.CallSites;
 import io.kerf.engine.routine.Writer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -341,7 +341,7 @@ final class MySqlSteps extends Steps {
                 String value = until(",");
                 // A SET runs on the default source, and a query wherever its functions have their tables.
                 steps.add(
-                        Calls.names(value).stream().anyMatch(routine::isCalled)
+                        CallSites.names(value).stream().anyMatch(routine::isCalled)
                                 ? discard("SELECT", value + " INTO " + target)
                                 : discard("SET " + target + " =", value));
             } else {

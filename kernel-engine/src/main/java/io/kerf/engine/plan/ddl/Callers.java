@@ -7,7 +7,7 @@ import io.kerf.api.sql.Dialect;
 import io.kerf.engine.catalog.StoredViews;
 import io.kerf.engine.parse.Token;
 import io.kerf.engine.plan.words.Code;
-import io.kerf.engine.routine.Calls;
+import io.kerf.engine.routine.CallSites;
 import io.kerf.engine.routine.Reach;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -53,7 +53,7 @@ final class Callers {
 
     /** What a text seems to call. */
     static Reach calledBy(Change change, String sql) throws SQLException {
-        Set<String> names = new HashSet<>(Calls.names(sql));
+        Set<String> names = new HashSet<>(CallSites.names(sql));
         NAMED_FUNCTION.matcher(sql).results().forEach(named -> names.add(named.group(1)));
         boolean none = names.isEmpty()
                 || change.dialect() == Dialect.H2
@@ -117,6 +117,6 @@ final class Callers {
     }
 
     private static boolean callsAny(String text, Set<String> names) {
-        return Calls.names(text).stream().anyMatch(names::contains);
+        return CallSites.names(text).stream().anyMatch(names::contains);
     }
 }
